@@ -60,9 +60,15 @@ func groupSections(path string, lines []line) (map[string][]line, error) {
 			return nil, at.errorf("a section's heading must be written as [name], on a line of its own")
 		case heading != "" && !strings.ContainsRune(heading, utf8.RuneError):
 			sections[heading] = append(sections[heading], l)
-		case isOurs(l.name):
-			return nil, at.errorf("%s must stand under [%s] or a data source's heading, written in UTF-8",
-				quoteIfHarmless(l.name), commonSection)
+		default:
+			a, err := l.assignment(path, isOurs)
+			if a != nil {
+				err = at.errorf("%s must stand under [%s] or a data source's heading, written in UTF-8",
+					quoteIfHarmless(a.name), commonSection)
+			}
+			if err != nil {
+				return nil, err
+			}
 		}
 	}
 	return sections, nil

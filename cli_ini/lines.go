@@ -30,10 +30,10 @@ type line struct {
 
 var (
 	lineBreak = regexp.MustCompile(`\r\n|\r|\n`)
-	firstWord = regexp.MustCompile(`[\w/.]+`)
+	word      = regexp.MustCompile(`[\w/.]+`)
 
 	// A comment needs a blank before it, and "#" one after it too, so that "ab#cd" and "disk #2" stay whole.
-	valueAndComment = regexp.MustCompile(`^(?:"([^"]*)"|'([^']*)'|(.*?))(?:\s+(?:;|#\s).*)?$`)
+	valueAndComment = regexp.MustCompile(`^(?:"([^"]*)"|'([^']*)'|(.*?))(?:(?:^|\s+)(?:;|#\s).*)?$`)
 
 	// The library's own rules for these would cut passwords and join a Windows path to the next line.
 	literalValues = ini.LoadOptions{
@@ -91,11 +91,14 @@ func parseLine(number int, text string) line {
 // The result is nil if the line is someone else's.
 func (l line) assignment(source string, ours func(name string) bool) (*assignment, error) {
 	at := origin{source, l.number}
-	switch {
-	case l.kind == pairLine && ours(l.name):
+	if l.kind == pairLine && ours(l.name) {
 		return &assignment{origin: at, name: l.name, value: l.value}, nil
-	case l.kind != headingLine && ours(firstWord.FindString(l.text)):
-		return nil, at.errorf("%s must be written as name = value", firstWord.FindString(l.text))
+	}
+	beforeValue, _, _ := strings.Cut(l.text, "=")
+	for _, name := range word.FindAllString(beforeValue, -1) {
+		if ours(name) {
+			return nil, at.errorf("%s must be written as name = value, on a line of its own", name)
+		}
 	}
 	return nil, nil
 }

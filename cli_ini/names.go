@@ -7,8 +7,9 @@ import (
 )
 
 const (
-	ownPrefix    = "dbsl/"
-	switchPrefix = "dbsl_use_"
+	ownPrefix        = "dbsl/"
+	switchInfix      = "dbsl_use_"
+	tableDegreeInfix = "/table_degree/"
 )
 
 var (
@@ -40,7 +41,7 @@ func findSetting(name string) (setting, error) {
 // isOurs reports whether name is one of our settings or an attempt at one.
 // Claiming the attempts makes them errors, where the inner driver would ignore them.
 func isOurs(name string) bool {
-	return isOursInProfile(name) || nearestName(name) != "" || strings.Contains(strings.ToLower(name), switchPrefix)
+	return isOursInProfile(name) || nearestName(name) != "" || strings.Contains(strings.ToLower(name), switchInfix)
 }
 
 // isOursInProfile claims fewer attempts than isOurs, since SAP's parameters
@@ -52,7 +53,7 @@ func isOursInProfile(name string) bool {
 			return true
 		}
 	}
-	return strings.HasPrefix(visible, ownPrefix) ||
+	return strings.HasPrefix(visible, ownPrefix) || strings.Contains(visible, tableDegreeInfix) ||
 		!strings.HasPrefix(name, localPrefix) && strings.HasPrefix(nearestName(name), ownPrefix)
 }
 
