@@ -1,0 +1,178 @@
+// Package backend is the seam between the contract, which internal/bulk keeps,
+// and the three databases. A back end describes tables, carries memory tables
+// to its server, makes writes undoable and explains its errors.
+package backend
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"sync"
+
+	"github.com/go-dbsl/go-dbsl/cli_ini"
+	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Opener prepares a back end for one connection string.
+type Opener func(config *cli_ini.Config) (Connector, error)
+
+var openers sync.Map // cli_ini.Backend to Opener
+
+// Register makes a back end available. Its package calls this from init.
+func Register(name cli_ini.Backend, open Opener) { openers.Store(name, open) }
+
+// Lookup returns a back end's opener, or nil if the program does not link it.
+func Lookup(name cli_ini.Backend) Opener {
+	open, _ := openers.Load(name)
+	opener, _ := open.(Opener)
+	return opener
+}
+
+// Connector opens sessions on one database.
+type Connector interface {
+	Connect(ctx context.Context) (Session, error)
+	Close() error
+}
+
+// Conn takes the statements that pass through. It may also be a driver.Pinger,
+// driver.SessionResetter or driver.Validator. The Commit of its transactions
+// must fail if the server has aborted the transaction.
+type Conn interface {
+	driver.Conn
+	driver.ConnPrepareContext
+	driver.ConnBeginTx
+	driver.ExecerContext
+	driver.QueryerContext
+	driver.NamedValueChecker
+}
+
+// Session is one connection. It is used by one goroutine at a time.
+type Session interface {
+	Executor
+	Conn() Conn
+	// Unwrap returns the inner driver's own connection.
+	Unwrap() driver.Conn
+	Traits() *Traits
+
+	// Describe looks a table up as the server would resolve the name. Unless
+	// fresh is set it may answer from a cache without asking the server. While
+	// a table is unchanged it returns the same *Table, which is read-only.
+	// A failure must leave the user's transaction usable.
+	Describe(ctx context.Context, name rewrite.Name, fresh bool) (*Table, error)
+	// Markers tells what each parameter of a statement takes, without running
+	// it. It returns nil if the server cannot say.
+	Markers(ctx context.Context, sql string) ([]Marker, error)
+
+	// Begin starts a unit: a transaction or, inside the user's, a savepoint.
+	Begin(ctx context.Context, scope Scope) (Unit, error)
+	// Send calls run with SQL that reads the rows: once, or once for each of
+	// several consecutive pieces. It returns the number of threads that
+	// delivered rows, or 0 if that cannot be seen.
+	Send(ctx context.Context, rows memtable.View, options SendOptions, run func(Piece) error) (threads int, err error)
+	// Sketch returns the first piece that Send would give for so many rows, without its arguments.
+	Sketch(ctx context.Context, columns []memtable.Column, rows int, options SendOptions) (Piece, error)
+
+	// Diagnose returns an error's SQLSTATE, or "" if the server did not report
+	// the error, and the column that it names, if any.
+	Diagnose(err error) (state, column string)
+}
+
+// Executor runs the driver's own SQL, whose markers are in the dialect's form.
+// The arguments are a piece's, or values as a caller of database/sql may pass them.
+type Executor interface {
+	Exec(ctx context.Context, sql string, args ...any) (int64, error)
+	Query(ctx context.Context, sql string, args ...any) (driver.Rows, error)
+	Prepare(ctx context.Context, sql string) (Prepared, error)
+}
+
+// Prepared is a statement that runs once per row.
+type Prepared interface {
+	Exec(ctx context.Context, args ...any) (int64, error)
+	Query(ctx context.Context, args ...any) (driver.Rows, error)
+	Close() error
+}
+
+// Traits are the fixed ways in which back ends differ.
+type Traits struct {
+	Dialect *rewrite.Dialect
+	// RowGroup is the rows in a full row group, where the client chooses the degree of parallelism.
+	RowGroup int
+	// ServerDegree says that the server chooses the degree of a large insert.
+	// With neither this nor RowGroup, every insert is serial.
+	ServerDegree bool
+	// NoResultSet, if set, is what Query returns after a write without RETURNING.
+	NoResultSet error
+	// Natural adapts the type that a Go value has by itself to the server. It may be nil.
+	Natural func(*memtable.Target)
+}
+
+// Marker is what a statement's parameter takes.
+type Marker struct {
+	// Known is false where the server could not tell.
+	Known bool
+	// Column describes the value. Its name is not set.
+	Column
+	// NumbersKeepType says that a Go number is not converted to Column's type,
+	// but enters the expression as BIGINT or DOUBLE.
+	NumbersKeepType bool
+}
+
+// Scope is what a unit is about to write.
+type Scope struct {
+	// Name and Table are nil for a statement that needs no description. Otherwise
+	// Begin, or the unit's first statement, fails with ErrStale unless Name still
+	// means exactly Table, and keeps that true until the unit ends.
+	Name  rewrite.Name
+	Table *Table
+	// Contended is set after a conflict with another writer. The back end
+	// should then keep other array statements off the table, as far as it can.
+	Contended bool
+}
+
+// ErrStale says that a table no longer matches its description.
+var ErrStale = errors.New("the table was altered during the statement")
+
+// ErrTransactionLost says that the user's transaction has been aborted.
+var ErrTransactionLost = errors.New("the transaction has been aborted and must be rolled back")
+
+// Unit makes the statements since Begin all or nothing. Its methods finish
+// their work whatever becomes of the statement's context.
+type Unit interface {
+	// Undoable reports whether Rollback keeps the user's transaction, if there is
+	// one, usable. If not, errors must be found before they reach the server.
+	Undoable() bool
+	// Try runs one statement so that the unit can go on after its failure. A
+	// back end that cannot do that is a Guard, and just calls run.
+	Try(run func() error) error
+	// Commit ends the unit, also when it fails. An error without a SQLSTATE, or
+	// with one for a lost connection, is taken as an unknown outcome unless it
+	// is ErrTransactionLost.
+	Commit() error
+	// Rollback undoes the unit. If that took the user's transaction with it, the
+	// error is ErrTransactionLost and that transaction's Commit fails. After any
+	// other error the connection must not be used again.
+	Rollback() error
+}
+
+// SendOptions say how rows are about to be used.
+type SendOptions struct {
+	// Large selects the CARDINALITY variant.
+	Large bool
+	// Degree is the number of threads to use; 0 leaves it to the server. At 1
+	// the rows arrive in order.
+	Degree int
+	// Whole forbids pieces.
+	Whole bool
+	// FirstSlot is the rewrite.Slot of a piece's first argument.
+	FirstSlot int
+}
+
+// Piece is some consecutive rows, ready to be read by SQL.
+type Piece struct {
+	// Source's column expressions have the types of the memory table's columns.
+	rewrite.Source
+	Args []any
+	// Route and Reason are for the report. They are empty for a memory table sent as usual.
+	Route, Reason string
+}

@@ -1,0 +1,84 @@
+package backend
+
+import (
+	"context"
+	"database/sql/driver"
+
+	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// A Session may also be any of the interfaces in this file.
+
+// Insert is an INSERT … SELECT over a memory table, for a back end that runs it its own way.
+type Insert struct {
+	Table *Table
+	// Columns holds the columns written, as indexes into Table.Columns.
+	Columns []int
+	Rows    memtable.View
+	// Bare says that column i of Rows goes to Columns[i], with no expression
+	// and no clause such as RETURNING or ON CONFLICT.
+	Bare bool
+	// SQL returns the statement over a source whose first columns are those of Rows.
+	SQL     func(rewrite.Source) rewrite.InsertSQL
+	Options SendOptions
+}
+
+// Copier has a faster way than INSERT … SELECT for some inserts.
+type Copier interface {
+	// CopyRoute returns the route's name and SQL, or "" if the insert of so many
+	// rows is better off without it. It may not read insert.Rows' data.
+	CopyRoute(insert *Insert, rows int) (route, sql string)
+	// Copy runs an insert that CopyRoute accepted, and returns the rows written.
+	Copy(ctx context.Context, insert *Insert) (int64, error)
+}
+
+// Skipper can skip duplicates on the server with exactly the outcome of
+// single-row statements, whatever the keys are.
+type Skipper interface {
+	// CanSkip reports whether that holds for the table, and whether for so many
+	// rows it is also faster than to ask for the stored keys first.
+	CanSkip(table *Table, rows int) (can, prefer bool)
+	// InsertSkipping runs the insert.
+	InsertSkipping(ctx context.Context, insert *Insert, skipping Skipping) (Skipped, error)
+	// SkipSQL returns the statement that would write, for a source, without running it.
+	SkipSQL(insert *Insert, source rewrite.Source) string
+}
+
+// Skipping says what the caller of InsertSkipping wants to learn.
+type Skipping struct {
+	// Written, if not nil, gets the number of each row that is written.
+	Written memtable.RowSet
+	// Returned, if not nil, takes the RETURNING rows, in order, in one or more
+	// calls. It keeps their first columns, dropping the last extra ones, and
+	// shows each whole row to seen, which may be nil. It closes rows.
+	Returned func(rows driver.Rows, extra int, seen func([]driver.Value)) (int64, error)
+}
+
+// Skipped is the outcome of InsertSkipping.
+type Skipped struct {
+	Written int64
+	SQL     string
+}
+
+// Ignorer may have Db2's IGNORE DUPLICATES, which skips the rows whose key is
+// stored, but in no defined order and without saying which.
+type Ignorer interface {
+	IgnoresDuplicates(ctx context.Context, table *Table) (bool, error)
+}
+
+// Guard cannot go on after a failed statement, so it renders single-row
+// statements that write nothing where a unique key would refuse the row.
+// Columns are indexes into Table.Columns, with a value for each.
+type Guard interface {
+	GuardInsert(table *Table, columns []int, insert rewrite.InsertSQL) string
+	GuardUpdate(table *Table, columns []int, update rewrite.ChangeSQL) string
+}
+
+// Prober can tell what its server supports, for the check command.
+type Prober interface {
+	Probe(ctx context.Context) ([]Finding, error)
+}
+
+// Finding is one line of the check command's output.
+type Finding struct{ Subject, Result string }

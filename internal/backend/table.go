@@ -1,0 +1,124 @@
+package backend
+
+import (
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Table describes a table or view as far as writing to it needs.
+type Table struct {
+	Schema, Name string
+	// SQL is the full name, quoted.
+	SQL     string
+	Columns []Column
+	// Keys holds every unique key.
+	Keys []Key
+	// RowByRow, if set, is why one statement over many rows could end otherwise
+	// than a statement per row: a trigger, say, or a foreign key to itself.
+	RowByRow string
+	// Checked says that the server can refuse values that pass the columns'
+	// rules: there is a CHECK, a domain, a foreign key, a policy or the like.
+	Checked bool
+	// ChecksFirst says that it can do so for a row that is also a duplicate.
+	ChecksFirst bool
+	// Unprobed, if set, is why a SELECT may not find every stored key.
+	Unprobed string
+	// Returning says how INSERT … RETURNING can run.
+	Returning Returning
+	// Private is the back end's own.
+	Private any
+}
+
+// Returning is a table's support for INSERT … RETURNING.
+type Returning uint8
+
+// The degrees of support.
+const (
+	ReturnsInOrder Returning = iota // a serial INSERT … SELECT returns its rows in order
+	ReturnsPerRow                   // only single-row statements keep the order
+	ReturnsNothing
+)
+
+// Column describes a column.
+type Column struct {
+	// Type is the type that values travel in.
+	memtable.Column
+	// Rules are how the server stores a value. NotNull is left unset where a
+	// trigger could still fill the column.
+	memtable.Rules
+	// SQLType is the type to cast to. A cast to it must not cut a value that
+	// an assignment to the column would refuse.
+	SQLType string
+	// Cast says that values always need that cast.
+	Cast bool
+	// Depth is how deep a slice can be nested and still be one value of the
+	// column: 0 for a scalar, 1 for a list, AnyDepth for JSON.
+	Depth int
+	// Inexact says that two values that differ in the memory table may be
+	// equal on the server, beyond signed zeros, NaNs and Padded.
+	Inexact bool
+	// Padded says that trailing blanks do not count.
+	Padded bool
+	// Collation, if set, is the clause that makes = compare as the unique keys do.
+	Collation string
+	// Default is the default's expression, where the back end needs it.
+	Default string
+	// Sequence says that the default draws from a sequence.
+	Sequence bool
+	// Implicit says that an INSERT without a column list leaves the column out.
+	Implicit bool
+}
+
+// AnyDepth is the Depth of a column that takes any slice as one value.
+const AnyDepth = -1
+
+// Key is a unique key.
+type Key struct {
+	Name    string
+	Primary bool
+	// Columns holds the key's columns; for an Opaque key, all that it depends on.
+	Columns []int
+	Nulls   Nulls
+	// Opaque, if set, is why equal column values do not decide the key: it is
+	// partial, say, or on an expression.
+	Opaque string
+}
+
+// Nulls is how a key treats NULL.
+type Nulls uint8
+
+// The treatments of NULL.
+const (
+	NullsDistinct   Nulls = iota // a key with any NULL clashes with none
+	NullsEqual                   // NULL equals NULL
+	AllNullDistinct              // NULL equals NULL, but a key of only NULLs clashes with none
+)
+
+// Find returns the index of the column that an identifier means, or -1.
+func (t *Table) Find(d *rewrite.Dialect, id rewrite.Ident) int {
+	return slices.IndexFunc(t.Columns, func(c Column) bool { return d.Same(id, c.Name) })
+}
+
+// Names returns the names of the columns.
+func (t *Table) Names() []string {
+	names := make([]string, len(t.Columns))
+	for i := range t.Columns {
+		names[i] = t.Columns[i].Name
+	}
+	return names
+}
+
+// PrimaryKey returns the primary key, or nil.
+func (t *Table) PrimaryKey() *Key {
+	if i := slices.IndexFunc(t.Keys, func(k Key) bool { return k.Primary }); i >= 0 {
+		return &t.Keys[i]
+	}
+	return nil
+}
+
+// Typed returns an expression cast to the column's type.
+func (c *Column) Typed(expression string) string {
+	return "CAST(" + expression + " AS " + c.SQLType + ")"
+}

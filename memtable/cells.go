@@ -1,0 +1,85 @@
+package memtable
+
+import (
+	"reflect"
+	"unsafe"
+)
+
+// This file holds all of the package's unsafe code. It reads the caller's
+// slices and structs in place, at offsets that reflection worked out once.
+
+// cells are n Go values of one type, stride bytes apart. A repeated value has stride 0.
+type cells struct {
+	base   unsafe.Pointer
+	stride uintptr
+	n      int
+}
+
+func cellsOf(slice reflect.Value) cells {
+	return cells{slice.UnsafePointer(), slice.Type().Elem().Size(), slice.Len()}
+}
+
+func (c cells) address(i int) unsafe.Pointer { return unsafe.Add(c.base, uintptr(i)*c.stride) }
+
+func cell[T any](c cells, i int) T { return *(*T)(c.address(i)) }
+
+// field returns n of the cells, from the given one, narrowed to the field at an offset.
+func (c cells) field(from, n int, offset uintptr) cells {
+	return cells{unsafe.Add(c.address(from), offset), c.stride, n}
+}
+
+// memory returns the bytes of cells that lie side by side.
+func (c cells) memory() []byte { return unsafe.Slice((*byte)(c.base), uintptr(c.n)*c.stride) }
+
+// hop leads from one value to the next on the way to a field: past an offset,
+// then through a pointer or, if flag is not 0, past a sql.Null's Valid flag.
+type hop struct{ offset, flag uintptr }
+
+// locate returns the address of a row's field, or nil for NULL.
+func (f *Field) locate(row int) unsafe.Pointer {
+	p := f.rows.address(row)
+	for _, h := range f.hops {
+		p = unsafe.Add(p, h.offset)
+		if h.flag == 0 {
+			p = *(*unsafe.Pointer)(p)
+		} else if !*(*bool)(unsafe.Add(p, h.flag)) {
+			p = nil
+		}
+		if p == nil {
+			return nil
+		}
+	}
+	return unsafe.Add(p, f.offset)
+}
+
+// gather copies a field of the rows from first on into values, marking NULLs.
+func gather[T any](f *Field, first int, values []T, nulls []bool) cells {
+	var zero T
+	for i := range values {
+		p := f.locate(first + i)
+		if nulls[i] = p == nil; p == nil {
+			values[i] = zero
+		} else {
+			values[i] = *(*T)(p)
+		}
+	}
+	return cells{unsafe.Pointer(unsafe.SliceData(values)), unsafe.Sizeof(zero), len(values)}
+}
+
+// value boxes a row's field.
+func (f *Field) value(row int) any {
+	p := f.locate(row)
+	if p == nil {
+		return nil
+	}
+	v := reflect.NewAt(f.leaf, p)
+	if f.byAddress {
+		return v.Interface()
+	}
+	return v.Elem().Interface()
+}
+
+func (c cells) isNilPointer(i int) bool { return cell[unsafe.Pointer](c, i) == nil }
+
+// asString views bytes as a string that must not outlive them.
+func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

@@ -1,0 +1,160 @@
+package memtable
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+
+	"github.com/vmihailenco/msgpack/v5"
+)
+
+// The columnar layout is described in docs/blob-format.md.
+const (
+	magic         = "DBSLMT"
+	formatVersion = 1
+	envelopeItems = 5
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// extent is where one column's bytes lie in an encoded block.
+type extent struct {
+	start, size int64
+	// seed ties the checksum to the column's place in the table.
+	seed, checksum uint32
+	nulls          bool
+}
+
+func checksumSeed(first, rows, column int) uint32 {
+	var place [12]byte
+	le.PutUint32(place[0:], uint32(first))
+	le.PutUint32(place[4:], uint32(rows))
+	le.PutUint32(place[8:], uint32(column))
+	// Byte by byte, because crc32.Update would move the array to the heap.
+	sum := ^uint32(0)
+	for _, b := range place {
+		sum = castagnoli[byte(sum)^b] ^ sum>>8
+	}
+	return ^sum
+}
+
+var errChecksum = errors.New("checksum mismatch")
+
+func (e *extent) verify(column []byte) error {
+	if crc32.Update(e.seed, castagnoli, column) != e.checksum {
+		return errChecksum
+	}
+	return nil
+}
+
+func validityBytes(rows int) int { return (rows + 7) / 8 }
+
+// packer writes msgpack to a buffer, which cannot fail.
+type packer struct {
+	*bytes.Buffer
+	encoder *msgpack.Encoder
+}
+
+func newPacker(buffer *bytes.Buffer) packer { return packer{buffer, msgpack.NewEncoder(buffer)} }
+
+func (p packer) array(n int)     { _ = p.encoder.EncodeArrayLen(n) }
+func (p packer) bin(size int)    { _ = p.encoder.EncodeBytesLen(size) }
+func (p packer) number(n uint64) { _ = p.encoder.EncodeUint(n) }
+func (p packer) text(s string)   { _ = p.encoder.EncodeString(s) }
+
+// encodeBlock writes a block to an empty buffer.
+func encodeBlock(buffer *bytes.Buffer, first int, block *Block) []extent {
+	p, rows := newPacker(buffer), block.Rows()
+	extents := make([]extent, len(block.Vectors))
+	p.array(1 + 2*len(block.Vectors))
+	p.number(uint64(rows))
+	for i := range block.Vectors {
+		v, e := &block.Vectors[i], &extents[i]
+		validity, bitmap := v.Validity[:min(len(v.Validity), validityBytes(rows))], 0
+		if e.nulls = bytes.Count(validity, []byte{0xFF}) < len(validity); e.nulls {
+			bitmap = validityBytes(rows)
+		}
+		size := 1 + bitmap + len(v.Offsets) + len(v.Data)
+		p.bin(size)
+		e.start, e.size = int64(p.Len()), int64(size)
+		p.WriteByte(byte(min(bitmap, 1)))
+		if e.nulls {
+			p.Write(validity)
+			for range bitmap - len(validity) {
+				p.WriteByte(0xFF)
+			}
+		}
+		p.Write(v.Offsets)
+		p.Write(v.Data)
+		e.seed = checksumSeed(first, rows, i)
+		e.checksum = crc32.Update(e.seed, castagnoli, p.Bytes()[e.start:])
+		p.number(uint64(e.checksum))
+	}
+	return extents
+}
+
+// view makes v read a column's bytes in place.
+func (v *Vector) view(t Type, rows int, column []byte) error {
+	if len(column) == 0 || column[0] > 1 {
+		return errors.New("the NULL flag is missing")
+	}
+	bitmap, offsets := int(column[0])*validityBytes(rows), 0
+	if t.Width() == 0 {
+		offsets = 4*rows + 4
+	}
+	if column = column[1:]; len(column) < bitmap+offsets {
+		return fmt.Errorf("%d bytes do not make %d values", len(column), rows)
+	}
+	*v = Vector{t, rows, column[:bitmap], column[bitmap : bitmap+offsets], column[bitmap+offsets:]}
+	return nil
+}
+
+// MarshalBinary returns the table as a columnar BLOB.
+func (t *Table) MarshalBinary() ([]byte, error) {
+	var blob bytes.Buffer
+	encoded, _ := t.Size()
+	blob.Grow(int(encoded) + 64*len(t.columns))
+	_, err := t.WriteTo(&blob)
+	return blob.Bytes(), err
+}
+
+// WriteTo writes the table as a columnar BLOB, one block at a time.
+func (t *Table) WriteTo(w io.Writer) (written int64, err error) {
+	header := newPacker(new(bytes.Buffer))
+	header.array(2)
+	header.number(uint64(t.rows))
+	header.array(len(t.columns))
+	for _, c := range t.columns {
+		header.array(4)
+		header.text(c.Name)
+		header.number(uint64(c.Type.Kind))
+		header.number(uint64(c.Type.Precision))
+		header.number(uint64(c.Type.Scale))
+	}
+	out := newPacker(new(bytes.Buffer))
+	out.array(envelopeItems)
+	out.text(magic)
+	out.number(formatVersion)
+	out.bin(header.Len())
+	out.Write(header.Bytes())
+	out.number(uint64(crc32.Checksum(header.Bytes(), castagnoli)))
+	out.array(len(t.blocks))
+	if written, err = out.WriteTo(w); err != nil {
+		return written, err
+	}
+	first := 0
+	for block, err := range t.View().Blocks() {
+		if err != nil {
+			return written, err
+		}
+		encodeBlock(out.Buffer, first, block)
+		first += block.Rows()
+		n, err := out.WriteTo(w)
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
+}

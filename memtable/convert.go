@@ -1,0 +1,264 @@
+package memtable
+
+import (
+	"encoding/binary"
+	"math"
+	"time"
+)
+
+// tileRows is how many rows of all columns are converted together, so that a
+// tile of structs stays in the cache from one column to the next.
+const tileRows = 256
+
+// converter appends up to n rows of a field, from first on. It returns how
+// many it appended. It stops at a value that it refuses and, without an error,
+// once the vector's data is past room bytes.
+type converter func(dst *Vector, first, n, room int) (int, error)
+
+// newConverter picks the loop for a field's Go type and its target, once.
+func newConverter(f *Field, t *Target) converter {
+	if t.Format != nil || t.AsText {
+		if f.kind == goString {
+			return textConverter(f, &Target{Column: t.wire(), Rules: Rules{NotNull: t.NotNull}})
+		}
+		return boxingConverter(f, t)
+	}
+	size := f.leaf.Size()
+	switch f.kind {
+	case goInt:
+		return [...]func(*Field, *Target) converter{
+			1: intConverter[int8], 2: intConverter[int16], 4: intConverter[int32], 8: intConverter[int64]}[size](f, t)
+	case goUint:
+		return [...]func(*Field, *Target) converter{
+			1: intConverter[uint8], 2: intConverter[uint16], 4: intConverter[uint32], 8: uint64Converter}[size](f, t)
+	case goFloat:
+		if size == 4 {
+			return floatConverter[float32](f, t)
+		}
+		return floatConverter[float64](f, t)
+	case goBool:
+		if t.Type.Kind == Boolean {
+			return typedConverter(f, t, t.putBool, copyIntegers[uint8](0, 1))
+		}
+		return typedConverter(f, t, t.putBool, nil)
+	case goString:
+		return textConverter(f, t)
+	case goBytes:
+		return typedConverter(f, t, t.putBytes, nil)
+	case goTime:
+		return typedConverter[time.Time](f, t, t.putTime, nil)
+	case goUUID:
+		if t.Type.Kind == UUID {
+			return typedConverter(f, t, func(dst *Vector, id [16]byte) error { dst.AppendBytes(id[:]); return nil }, nil)
+		}
+	}
+	return boxingConverter(f, t)
+}
+
+// kernel appends all the cells in one tight loop, or reports false if any of
+// them needs a closer look. What it appended by then is dropped.
+type kernel func(dst *Vector, c cells, room int) bool
+
+// typedConverter reads a field as T. It tries the kernel, if there is one, on
+// each tile, and put on the values of the tiles that the kernel leaves.
+func typedConverter[T any](f *Field, t *Target, put func(*Vector, T) error, whole kernel) converter {
+	var values []T
+	var flags []bool
+	return func(dst *Vector, first, n, room int) (int, error) {
+		var c cells
+		var nulls []bool
+		if len(f.hops) == 0 {
+			c = f.rows.field(first, n, f.offset)
+		} else {
+			if len(values) < n {
+				values, flags = make([]T, n), make([]bool, n)
+			}
+			nulls = flags[:n]
+			c = gather(f, first, values[:n], nulls)
+		}
+		if start := dst.Rows; whole != nil {
+			if whole(dst, c, room) && markNulls(dst, start, nulls, t.NotNull) {
+				return n, nil
+			}
+			dst.truncate(start)
+		}
+		return putEach(dst, n, room, func(i int) error {
+			if nulls != nil && nulls[i] {
+				return t.putNull(dst)
+			}
+			return put(dst, cell[T](c, i))
+		})
+	}
+}
+
+func markNulls(dst *Vector, start int, nulls []bool, notNull bool) bool {
+	for i, null := range nulls {
+		if null {
+			if notNull {
+				return false
+			}
+			dst.SetNull(start + i)
+		}
+	}
+	return true
+}
+
+func putEach(dst *Vector, n, room int, put func(i int) error) (int, error) {
+	for i := range n {
+		if i > 0 && len(dst.Data) > room {
+			return i, nil
+		}
+		if err := put(i); err != nil {
+			return i, err
+		}
+	}
+	return n, nil
+}
+
+func boxingConverter(f *Field, t *Target) converter {
+	return func(dst *Vector, first, n, room int) (int, error) {
+		return putEach(dst, n, room, func(i int) error { return t.putAny(dst, f.value(first+i)) })
+	}
+}
+
+// vectorConverter reads the column of another table.
+func vectorConverter(src **Block, column int, t *Target) converter {
+	return func(dst *Vector, first, n, room int) (int, error) {
+		v := &(*src).Vectors[column]
+		copies := v.Type == t.wire().Type && t.takesAllOf(v.Type)
+		return putEach(dst, n, room, func(i int) error {
+			switch row := first + i; {
+			case v.IsNull(row):
+				return t.putNull(dst)
+			case copies:
+				dst.AppendBytes(v.Bytes(row))
+				return nil
+			case t.Format != nil || t.AsText:
+				return t.putAny(dst, v.Value(row))
+			case v.Type.Kind.IsInteger():
+				return t.putInt(dst, v.Int(row))
+			case v.Type.Kind == Varchar:
+				return t.putText(dst, asString(v.Bytes(row)))
+			default:
+				return t.putAny(dst, v.Value(row))
+			}
+		})
+	}
+}
+
+// takesAllOf reports whether the target stores every value of a type as it is.
+func (t *Target) takesAllOf(from Type) bool {
+	return from == t.wire().Type && t.MaxLength == 0 && t.Min == 0 && t.Max == 0 && t.Tick <= time.Microsecond
+}
+
+type smallInteger interface {
+	int8 | int16 | int32 | int64 | uint8 | uint16 | uint32
+}
+
+func intConverter[T smallInteger](f *Field, t *Target) converter {
+	var whole kernel
+	if t.Type.Kind.IsInteger() {
+		whole = copyIntegers[T](t.integerRange())
+	}
+	return typedConverter(f, t, func(dst *Vector, n T) error { return t.putInt(dst, int64(n)) }, whole)
+}
+
+func uint64Converter(f *Field, t *Target) converter {
+	var whole kernel
+	if t.Type.Kind.IsInteger() {
+		_, high := t.integerRange()
+		whole = copyIntegers[int64](0, high) // a value past MaxInt64 reads as negative
+	}
+	return typedConverter(f, t, t.putUint, whole)
+}
+
+var littleEndianHost = binary.NativeEndian.Uint16([]byte{1, 0}) == 1
+
+func copyIntegers[T smallInteger](low, high int64) kernel {
+	size := binary.Size(T(0))
+	sameRange := T(0)-1 < 0 && low == -1<<(8*size-1) && high == ^low
+	span := uint64(high - low)
+	return func(dst *Vector, c cells, _ int) bool {
+		width := dst.Type.Width()
+		out := extend(&dst.Data, c.n*width)
+		dst.Rows += c.n
+		if sameRange && width == size && c.stride == uintptr(size) && littleEndianHost {
+			copy(out, c.memory())
+			return true
+		}
+		for i := range c.n {
+			n := int64(cell[T](c, i))
+			if uint64(n-low) > span {
+				return false
+			}
+			switch width {
+			case 2:
+				le.PutUint16(out[2*i:], uint16(n))
+			case 4:
+				le.PutUint32(out[4*i:], uint32(n))
+			case 8:
+				le.PutUint64(out[8*i:], uint64(n))
+			default:
+				out[i] = byte(n)
+			}
+		}
+		return true
+	}
+}
+
+func floatConverter[T float32 | float64](f *Field, t *Target) converter {
+	var whole kernel
+	if t.Type.Kind.IsFloat() && !t.Exact {
+		whole = copyFloats[T]
+	}
+	return typedConverter(f, t, func(dst *Vector, v T) error { return t.putFloat(dst, float64(v)) }, whole)
+}
+
+func copyFloats[T float32 | float64](dst *Vector, c cells, _ int) bool {
+	out := extend(&dst.Data, c.n*dst.Type.Width())
+	dst.Rows += c.n
+	for i := range c.n {
+		f := cell[T](c, i)
+		if dst.Type.Kind == Double {
+			le.PutUint64(out[8*i:], math.Float64bits(float64(f)))
+		} else if f > math.MaxFloat32 || f < -math.MaxFloat32 {
+			return false
+		} else {
+			le.PutUint32(out[4*i:], math.Float32bits(float32(f)))
+		}
+	}
+	return true
+}
+
+func textConverter(f *Field, t *Target) converter {
+	if t.Type.Kind != Varchar {
+		return typedConverter(f, t, t.putText, nil)
+	}
+	return typedConverter(f, t, t.putText, func(dst *Vector, c cells, room int) bool {
+		size, longest := 0, 0
+		for i := range c.n {
+			n := len(cell[string](c, i))
+			size, longest = size+n, max(longest, n)
+		}
+		if size > room || t.MaxLength > 0 && longest > t.MaxLength {
+			return false
+		}
+		start, first := len(dst.Data), dst.Rows
+		out, ends := extend(&dst.Data, size), extend(&dst.Offsets, 4*c.n)
+		at := 0
+		for i := range c.n {
+			s := cell[string](c, i)
+			if len(s) <= 4 { // codes are common, and a call to memmove costs more than they do
+				for j := range len(s) {
+					out[at+j] = s[j]
+				}
+			} else {
+				copy(out[at:], s)
+			}
+			at += len(s)
+			le.PutUint32(ends[4*i:], uint32(start+at))
+		}
+		dst.Rows += c.n
+		return dst.validText(first)
+	})
+}

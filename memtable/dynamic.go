@@ -1,0 +1,174 @@
+package memtable
+
+import (
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+)
+
+var (
+	timeType   = reflect.TypeFor[time.Time]()
+	valuerType = reflect.TypeFor[driver.Valuer]()
+)
+
+// maxIndirections stops a Valuer or pointer that leads back to itself.
+const maxIndirections = 16
+
+// plain strips pointers, Valuers and type names from a value. It returns nil,
+// int64, uint64, float64, bool, string, []byte or time.Time where it can.
+func plain(value any) (any, error) {
+	for range maxIndirections {
+		switch value.(type) {
+		case nil, int64, uint64, float64, bool, string, time.Time:
+			return value, nil
+		}
+		v := reflect.ValueOf(value)
+		valuer, isValuer := value.(driver.Valuer)
+		switch {
+		case v.Kind() == reflect.Pointer && v.IsNil() && (!isValuer || v.Type().Elem().Implements(valuerType)):
+			return nil, nil
+		case isSQLNull(v.Type()): // its Value method would refuse a large uint64
+			if !v.Field(1).Bool() {
+				return nil, nil
+			}
+			value = v.Field(0).Interface()
+		case isValuer:
+			var err error
+			if value, err = valuer.Value(); err != nil {
+				return nil, err
+			}
+		case v.Kind() == reflect.Pointer:
+			value = v.Elem().Interface()
+		default:
+			return underlying(v), nil
+		}
+	}
+	return nil, errors.New("the value leads back to itself")
+}
+
+func underlying(v reflect.Value) any {
+	switch kind := kindOf(v.Type()); {
+	case v.CanInt():
+		return v.Int()
+	case v.CanUint():
+		return v.Uint()
+	case v.CanFloat():
+		return v.Float()
+	case kind == goBool:
+		return v.Bool()
+	case kind == goString:
+		return v.String()
+	case kind == goTime:
+		return v.Convert(timeType).Interface()
+	case (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.IsNil():
+		return nil
+	case kind == goBytes:
+		return v.Bytes()
+	case kind == goUUID:
+		id := make([]byte, 16)
+		reflect.Copy(reflect.ValueOf(id), v)
+		return id
+	}
+	return v.Interface()
+}
+
+// putAny appends a value of any Go type to a vector of the target's wire type.
+func (t *Target) putAny(dst *Vector, original any) error {
+	value, err := plain(original)
+	if err != nil {
+		return err
+	}
+	if b, ok := value.([]byte); ok && t.BytesAreText && t.Type.Kind != Blob && (t.AsText || t.Format != nil) {
+		value = string(b)
+	}
+	s, isText := value.(string)
+	switch {
+	case value == nil:
+		return t.putNull(dst)
+	case isText && t.AsText:
+		return new(Target).putVarchar(dst, s)
+	case t.AsText:
+		return t.putSpelled(dst, value)
+	case t.Format != nil && !isText:
+		// The type's name can matter here: a time.Duration is not just an integer.
+		if _, isValuer := original.(driver.Valuer); isValuer {
+			original = value
+		}
+		text, ok := t.Format(original)
+		if !ok {
+			return refuse("22018", "a %T has %w", original, ErrNeedsDriver)
+		}
+		return t.putVarchar(dst, text)
+	}
+	return t.putPlain(dst, value)
+}
+
+// putSpelled converts a value to the target's type and appends that as text.
+func (t *Target) putSpelled(dst *Vector, value any) error {
+	if t.Type.Kind == Blob {
+		return t.needsDriver("a mix of text and bytes")
+	}
+	var typed Vector
+	typed.Reset(t.Type)
+	if err := t.putPlain(&typed, value); err != nil {
+		return err
+	}
+	dst.appendSpelled(&typed)
+	return nil
+}
+
+// appendSpelled appends every row of src as text.
+func (v *Vector) appendSpelled(src *Vector) {
+	for i := range src.Rows {
+		if src.IsNull(i) {
+			v.AppendNull()
+			continue
+		}
+		v.Data = src.FormatText(v.Data, i)
+		v.endValue()
+	}
+}
+
+func (t *Target) putPlain(dst *Vector, value any) error {
+	switch v := value.(type) {
+	case int64:
+		return t.putInt(dst, v)
+	case uint64:
+		return t.putUint(dst, v)
+	case float64:
+		return t.putFloat(dst, v)
+	case bool:
+		return t.putBool(dst, v)
+	case string:
+		return t.putText(dst, v)
+	case []byte:
+		return t.putBytes(dst, v)
+	case time.Time:
+		return t.putTime(dst, v)
+	}
+	return t.needsDriver(fmt.Sprintf("a %T", value))
+}
+
+// Bind converts one value, of the given row from 0, for a single-row statement.
+// It applies the same rules as [Input.Encode], and returns the value unchanged
+// where only the driver or the server can judge it.
+func (t *Target) Bind(row int, value any, scratch *Vector) (any, error) {
+	scratch.Reset(t.wire().Type)
+	switch err := t.putAny(scratch, value); {
+	case err == nil:
+		return scratch.Value(0), nil
+	case t.givesUp(err) || errors.Is(err, errUnreadText):
+		return value, nil
+	default:
+		return nil, t.at(row, err)
+	}
+}
+
+// givesUp reports whether a conversion failure leaves the value to the driver.
+// A value that an Exact column cannot hold is still good for a comparison.
+func (t *Target) givesUp(err error) bool {
+	_, refused := errors.AsType[refusal](err)
+	return errors.Is(err, ErrNeedsDriver) || t.Exact && refused
+}

@@ -1,0 +1,219 @@
+package memtable
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// goKind is a Go type as conversion sees it.
+type goKind uint8
+
+const (
+	goOther   goKind = iota // a list, map or struct
+	goDynamic               // an interface or a driver.Valuer: each value decides
+	goBool
+	goInt
+	goUint
+	goFloat
+	goString
+	goBytes
+	goTime
+	goUUID
+)
+
+func kindOf(t reflect.Type) goKind {
+	switch kind := t.Kind(); {
+	case kind == reflect.Interface:
+		return goDynamic
+	case kind == reflect.Array && t.Len() == 16 && t.Elem().Kind() == reflect.Uint8 && !isValuer(t):
+		return goUUID
+	case isValuer(t):
+		return goDynamic
+	case kind == reflect.Bool:
+		return goBool
+	case kind >= reflect.Int && kind <= reflect.Int64:
+		return goInt
+	case kind >= reflect.Uint && kind <= reflect.Uint64:
+		return goUint
+	case kind == reflect.Float32 || kind == reflect.Float64:
+		return goFloat
+	case kind == reflect.String:
+		return goString
+	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
+		return goBytes
+	case kind == reflect.Struct && t.ConvertibleTo(timeType):
+		return goTime
+	}
+	return goOther
+}
+
+func isValuer(t reflect.Type) bool {
+	return t.Implements(valuerType) || t.PkgPath() != "" && reflect.PointerTo(t).Implements(valuerType)
+}
+
+// isSQLNull reports whether t is one of database/sql's {value, Valid} structs.
+func isSQLNull(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.PkgPath() == "database/sql" &&
+		strings.HasPrefix(t.Name(), "Null") && t.Field(1).Offset > 0
+}
+
+// isRow reports whether t is a struct of columns rather than one value.
+func isRow(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct || kindOf(t) == goTime {
+		return false
+	}
+	// A row can be a Valuer too, if only through a field that it embeds.
+	exported := 0
+	for f := range t.Fields() {
+		if f.Name == "Valid" && isValuer(t) {
+			return false
+		}
+		if f.IsExported() {
+			exported++
+		}
+	}
+	return exported > 1 || !isValuer(t)
+}
+
+// Field is a column of an [Input].
+type Field struct {
+	Name string
+	// Tagged says that Name was given, in a db tag or a table, and so matches
+	// only a column of that name.
+	Tagged bool
+
+	rows      cells
+	hops      []hop
+	offset    uintptr // after the last hop
+	leaf      reflect.Type
+	kind      goKind
+	byAddress bool // leaf's methods need a pointer
+	depth     int
+}
+
+// through returns the field one pointer or Valid flag further on.
+func (f Field) through(flag uintptr) Field {
+	f.hops = append(slices.Clip(f.hops), hop{f.offset, flag})
+	f.offset = 0
+	return f
+}
+
+// ending follows pointers and sql.Null wrappers from a value of type t.
+func (f Field) ending(t reflect.Type) Field {
+	for range maxIndirections {
+		if t.Kind() == reflect.Pointer && (!t.Implements(valuerType) || t.Elem().Implements(valuerType)) {
+			// big.Int and its like have all their methods on the pointer.
+			f.byAddress = t.NumMethod() > 0 && t.Elem().NumMethod() == 0 && kindOf(t.Elem()) == goOther
+			f, t = f.through(0), t.Elem()
+		} else if isSQLNull(t) {
+			f, t = f.through(t.Field(1).Offset), t.Field(0).Type
+		} else {
+			break
+		}
+	}
+	f.leaf, f.kind = t, kindOf(t)
+	if f.kind == goDynamic {
+		f.byAddress = t.Kind() != reflect.Interface && !t.Implements(valuerType)
+	}
+	return f
+}
+
+var rowFields sync.Map // reflect.Type to []Field
+
+// fieldsOf returns the columns of one element of a slice or iterator.
+func fieldsOf(element reflect.Type) ([]Field, error) {
+	if cached, ok := rowFields.Load(element); ok {
+		return slices.Clone(cached.([]Field)), nil
+	}
+	root, row := Field{}, element
+	if row.Kind() == reflect.Pointer {
+		root, row = root.through(0), row.Elem()
+	}
+	if !isRow(row) {
+		return []Field{Field{Name: ScalarName}.ending(element)}, nil
+	}
+	all := flatten(root, row, nil)
+	shallowest := map[string]Field{}
+	for _, f := range all {
+		if other, seen := shallowest[f.Name]; !seen || f.depth < other.depth {
+			shallowest[f.Name] = f
+		}
+	}
+	// As in Go, an outer field hides an embedded one of the same name.
+	fields := slices.DeleteFunc(all, func(f Field) bool { return f.depth > shallowest[f.Name].depth })
+	if len(fields) == 0 {
+		return nil, fmt.Errorf("%s has no exported fields", row)
+	}
+	if len(fields) != len(shallowest) {
+		return nil, fmt.Errorf("%s has two fields of one name", row)
+	}
+	rowFields.Store(element, fields)
+	return slices.Clone(fields), nil
+}
+
+func flatten(parent Field, row reflect.Type, enclosing []reflect.Type) (fields []Field) {
+	if slices.Contains(enclosing, row) {
+		return nil
+	}
+	for member := range row.Fields() {
+		tag, _, _ := strings.Cut(member.Tag.Get("db"), ",")
+		f := parent
+		f.Name, f.Tagged, f.depth = member.Name, tag != "", len(enclosing)
+		f.offset += member.Offset
+		embedded, inner := f, member.Type
+		if inner.Kind() == reflect.Pointer {
+			embedded, inner = f.through(0), inner.Elem()
+		}
+		switch {
+		case tag == "-":
+		case member.Anonymous && !f.Tagged && isRow(inner):
+			fields = append(fields, flatten(embedded, inner, append(enclosing, row))...)
+		case member.IsExported():
+			if f.Tagged {
+				f.Name = tag
+			}
+			fields = append(fields, f.ending(member.Type))
+		}
+	}
+	return fields
+}
+
+// Match returns the index of the name that the field belongs to, or -1. An
+// equal name is best, then one in another case, then, unless the field is
+// tagged, one with other underscores. Two equally good names are an error.
+func (f *Field) Match(names []string) (int, error) {
+	if i := slices.Index(names, f.Name); i >= 0 {
+		return i, nil
+	}
+	for _, same := range []func(a, b string) bool{strings.EqualFold, f.sameLetters} {
+		matches := func(name string) bool { return same(name, f.Name) }
+		if i := slices.IndexFunc(names, matches); i >= 0 {
+			if j := slices.IndexFunc(names[i+1:], matches); j >= 0 {
+				return -1, fmt.Errorf("field %s matches both %q and %q; name one in a db tag", f.Name, names[i], names[i+1+j])
+			}
+			return i, nil
+		}
+	}
+	return -1, nil
+}
+
+func (f *Field) sameLetters(a, b string) bool {
+	return !f.Tagged && strings.EqualFold(strings.ReplaceAll(a, "_", ""), strings.ReplaceAll(b, "_", ""))
+}
+
+// sample returns a value of the field's type that is not NULL.
+func (f *Field) sample() any {
+	switch v := reflect.New(f.leaf); {
+	case f.byAddress:
+		return v.Interface()
+	case f.leaf.Kind() == reflect.Slice:
+		return reflect.MakeSlice(f.leaf, 0, 0).Interface()
+	case f.leaf.Kind() == reflect.Map:
+		return reflect.MakeMap(f.leaf).Interface()
+	default:
+		return v.Elem().Interface()
+	}
+}

@@ -1,0 +1,167 @@
+package memtable
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+)
+
+// ScalarName names the one column of a slice or iterator of scalars.
+const ScalarName = "value"
+
+// Input reads rows where the caller keeps them: in column slices, a slice of
+// structs, an iterator or a table. It never changes them.
+type Input struct {
+	Fields []Field
+
+	rows     int
+	iterator *iterator
+	table    *Table
+}
+
+// Repeat is an argument of [ColumnInput] that has the same value in every row.
+type Repeat struct{ Value any }
+
+// IsColumn reports whether a value is a slice of values. A []byte and a
+// driver.Valuer are one value.
+func IsColumn(value any) bool {
+	t := reflect.TypeOf(value)
+	return t != nil && t.Kind() == reflect.Slice && kindOf(t) == goOther
+}
+
+// ColumnInput reads one field from each argument: a slice or a [Repeat]. The
+// slices must have one length; without a slice there is one row.
+func ColumnInput(columns ...any) (*Input, error) {
+	in := &Input{Fields: make([]Field, len(columns)), rows: 1}
+	first := -1
+	for i, column := range columns {
+		if repeat, ok := column.(Repeat); ok {
+			in.Fields[i] = repeated(repeat.Value)
+			continue
+		}
+		if !IsColumn(column) {
+			return nil, fmt.Errorf("argument %d is a %T, not a slice of values", i+1, column)
+		}
+		slice := reflect.ValueOf(column)
+		if first < 0 {
+			first, in.rows = i, slice.Len()
+		} else if slice.Len() != in.rows {
+			return nil, fmt.Errorf("the slices differ in length: argument %d has %d values, argument %d has %d",
+				first+1, in.rows, i+1, slice.Len())
+		}
+		in.Fields[i] = Field{rows: cellsOf(slice)}.ending(slice.Type().Elem())
+	}
+	return in, nil
+}
+
+func repeated(value any) Field {
+	one := reflect.ValueOf([]any{nil})
+	if value != nil {
+		one = reflect.MakeSlice(reflect.SliceOf(reflect.TypeOf(value)), 1, 1)
+		one.Index(0).Set(reflect.ValueOf(value))
+	}
+	rows := cellsOf(one)
+	rows.stride = 0
+	return Field{rows: rows}.ending(one.Type().Elem())
+}
+
+// RowInput reads a []T, []*T, iter.Seq[T], iter.Seq2[T, error] or *Table.
+// A struct T has a field per column; any other T is one column, [ScalarName].
+func RowInput(rows any) (*Input, error) {
+	if table, ok := rows.(*Table); ok && table != nil {
+		in := &Input{table: table, rows: table.Len()}
+		for _, c := range table.columns {
+			in.Fields = append(in.Fields, Field{Name: c.Name, Tagged: true})
+		}
+		return in, nil
+	}
+	v := reflect.ValueOf(rows)
+	in := &Input{}
+	if v.Kind() == reflect.Func && !v.IsNil() {
+		if in.iterator = newIterator(v); in.iterator != nil {
+			v = in.iterator.buffer
+		}
+	}
+	if v.Kind() != reflect.Slice || in.iterator == nil && kindOf(v.Type()) == goBytes {
+		return nil, fmt.Errorf("rows must be a slice, an iter.Seq, an iter.Seq2[T, error] or a *memtable.Table, not %T", rows)
+	}
+	var err error
+	if in.Fields, err = fieldsOf(v.Type().Elem()); err != nil {
+		return nil, err
+	}
+	elements := cellsOf(v)
+	for i := range in.Fields {
+		in.Fields[i].rows = elements
+	}
+	if in.iterator != nil {
+		return in, nil
+	}
+	in.rows = v.Len()
+	if isRowPointer(v.Type().Elem()) {
+		for i := range in.rows {
+			if elements.isNilPointer(i) {
+				return nil, nilRow(i)
+			}
+		}
+	}
+	return in, nil
+}
+
+func isRowPointer(t reflect.Type) bool { return t.Kind() == reflect.Pointer && isRow(t.Elem()) }
+
+func nilRow(row int) error {
+	return &ValueError{Row: row + 1, SQLState: "22004", Err: errors.New("the row is a nil pointer")}
+}
+
+// Len returns the number of rows; for an iterator, those read so far.
+func (in *Input) Len() int {
+	if in.iterator != nil {
+		return in.iterator.rows
+	}
+	return in.rows
+}
+
+// Streams reports whether the input is an iterator, which can be read once only.
+func (in *Input) Streams() bool { return in.iterator != nil }
+
+// Spent reports whether the input is an iterator that has been started.
+func (in *Input) Spent() bool { return in.iterator != nil && in.iterator.started }
+
+// Each calls visit with the number, from 0, and the Go values of each row in
+// [from, to); an iterator gives all its rows. The slice is reused.
+func (in *Input) Each(from, to int, visit func(row int, values []any) error) error {
+	values := make([]any, len(in.Fields))
+	if in.table != nil {
+		row := from
+		for block, err := range in.table.View().Range(from, to).Blocks() {
+			if err != nil {
+				return err
+			}
+			for i := range block.Rows() {
+				for c := range values {
+					values[c] = block.Vectors[c].Value(i)
+				}
+				if err := visit(row, values); err != nil {
+					return err
+				}
+				row++
+			}
+		}
+		return nil
+	}
+	visitAt := func(row, position int) error {
+		for c := range values {
+			values[c] = in.Fields[c].value(position)
+		}
+		return visit(row, values)
+	}
+	if in.iterator != nil {
+		return in.iterator.drain(1, func(first, _ int) error { return visitAt(first, 0) })
+	}
+	for row := from; row < to; row++ {
+		if err := visitAt(row, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}

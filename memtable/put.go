@@ -1,0 +1,282 @@
+package memtable
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// The put methods are the conversion rules, one per kind of Go value. Each
+// appends one value to a vector of the target's type, or nothing and an error.
+
+func (t *Target) outOfRange(value any) error {
+	if t.Min != 0 || t.Max != 0 {
+		return refuse("22003", "%.50s is out of range (%d to %d)", fmt.Sprint(value), t.Min, t.Max)
+	}
+	return refuse("22003", "%.50s is out of range for %s", fmt.Sprint(value), t.Type)
+}
+
+func (t *Target) needsDriver(what string) error {
+	return refuse("22018", "%s has %w as %s", what, ErrNeedsDriver, t.Type)
+}
+
+func (t *Target) putInt(dst *Vector, n int64) error {
+	switch kind := t.Type.Kind; {
+	case kind.IsInteger():
+		if low, high := t.integerRange(); n < low || n > high {
+			return t.outOfRange(n)
+		}
+		dst.AppendInt(n)
+	case kind == Boolean && (n == 0 || n == 1):
+		dst.AppendInt(n)
+	case kind.IsFloat():
+		if t.Exact && (n > 1<<24 || n < -1<<24) {
+			return t.needsDriver("a rounded integer")
+		}
+		if kind == Real {
+			dst.AppendFloat(float64(float32(n))) // one rounding, not two
+		} else {
+			dst.AppendFloat(float64(n))
+		}
+	case kind == Decimal:
+		magnitude := uint128{low: uint64(n)}
+		if n < 0 {
+			magnitude.low = -magnitude.low
+		}
+		if !magnitude.less(powersOfTen[t.Type.Precision-t.Type.Scale]) {
+			return t.outOfRange(n)
+		}
+		for range t.Type.Scale {
+			magnitude = magnitude.times(10)
+		}
+		dst.appendDecimal(magnitude, n < 0)
+	case kind == Varchar && !t.Exact:
+		var digits [20]byte
+		return t.putText(dst, string(strconv.AppendInt(digits[:0], n, 10)))
+	default:
+		return t.needsDriver("this integer")
+	}
+	return nil
+}
+
+func (t *Target) putUint(dst *Vector, n uint64) error {
+	switch kind := t.Type.Kind; {
+	case n <= math.MaxInt64:
+		return t.putInt(dst, int64(n))
+	case kind.IsInteger() || kind.IsFloat() || kind == Decimal || kind == Varchar:
+		return t.putText(dst, strconv.FormatUint(n, 10))
+	}
+	return t.needsDriver("this integer")
+}
+
+func (t *Target) putFloat(dst *Vector, f float64) error {
+	switch kind := t.Type.Kind; {
+	case kind.IsFloat():
+		if kind == Real && math.IsInf(float64(float32(f)), 0) && !math.IsInf(f, 0) {
+			return t.outOfRange(f)
+		}
+		if kind == Real && t.Exact && float64(float32(f)) != f {
+			return t.needsDriver("a rounded float")
+		}
+		dst.AppendFloat(f)
+		return nil
+	case kind.IsInteger():
+		if !(f >= math.MinInt64 && f < math.MaxInt64) {
+			return t.outOfRange(f)
+		}
+		if f != math.Trunc(f) {
+			// One driver would round it and the others cut it.
+			return refuse("22003", "%v is not a whole number, as %s needs", f, t.Type)
+		}
+		return t.putInt(dst, int64(f))
+	case kind != Decimal || t.Exact:
+		return t.needsDriver("a float")
+	case math.IsNaN(f):
+		return t.needsDriver("NaN")
+	case math.IsInf(f, 0):
+		return t.outOfRange(f)
+	case t.Rounding == ScaledFloat:
+		scaled := math.Abs(math.Round(f * math.Pow10(int(t.Type.Scale))))
+		if scaled >= math.Pow10(int(t.Type.Precision)) || !dst.appendDecimal(floatMagnitude(scaled), f < 0) {
+			return t.outOfRange(f)
+		}
+		return nil
+	}
+	var digits [32]byte
+	return t.putText(dst, asString(strconv.AppendFloat(digits[:0], f, 'e', -1, 64)))
+}
+
+func (t *Target) putBool(dst *Vector, b bool) error {
+	switch {
+	case t.Type.Kind != Boolean && !t.Type.Kind.IsInteger():
+		return t.needsDriver("a bool")
+	case b:
+		dst.AppendInt(1)
+	default:
+		dst.AppendInt(0)
+	}
+	return nil
+}
+
+func (t *Target) putTime(dst *Vector, at time.Time) error {
+	kind, seconds := t.Type.Kind, at.Unix()
+	if kind != Date && kind != Time && kind != Timestamp && kind != TimestampTZ {
+		return t.needsDriver("a time.Time")
+	}
+	if kind == Date || kind == Time || kind == Timestamp && t.WallClock {
+		_, offset := at.Zone()
+		seconds += int64(offset)
+	}
+	ofDay := (seconds%secondsPerDay + secondsPerDay) % secondsPerDay
+	day := (seconds - ofDay) / secondsPerDay
+	micros := ofDay*1e6 + int64(at.Nanosecond())/1e3
+	if tick := t.Tick.Microseconds(); tick > 0 && micros%tick != 0 {
+		if t.Exact {
+			return t.needsDriver("a rounded time")
+		}
+		micros -= micros % tick
+	}
+	switch {
+	case kind == Time:
+		dst.AppendInt(micros)
+	case day < minDay || day > maxDay:
+		return t.needsDriver("a year outside 1 to 9999")
+	case kind == Date:
+		dst.AppendInt(day)
+	default:
+		dst.AppendInt(day*microsPerDay + micros)
+	}
+	return nil
+}
+
+func (t *Target) putBytes(dst *Vector, b []byte) error {
+	switch kind := t.Type.Kind; {
+	case b == nil:
+		return t.putNull(dst)
+	case kind == Blob && len(b) > MaxValueSize:
+		return tooLarge(len(b))
+	case kind == Blob && t.MaxLength > 0 && len(b) > t.MaxLength:
+		return refuse("22001", "%d bytes are too long for a length of %d", len(b), t.MaxLength)
+	case kind == Blob || kind == UUID && len(b) == 16:
+		dst.AppendBytes(b)
+		return nil
+	case t.BytesAreText || kind == Varchar && t.Format == nil && isPlainASCII(asString(b)):
+		return t.putText(dst, asString(b))
+	}
+	return t.needsDriver("this []byte")
+}
+
+func (t *Target) putNull(dst *Vector) error {
+	if t.NotNull {
+		return errNull
+	}
+	dst.AppendNull()
+	return nil
+}
+
+func (t *Target) putText(dst *Vector, s string) error {
+	switch t.Type.Kind {
+	case Varchar:
+		return t.putVarchar(dst, s)
+	case SmallInt, Integer, BigInt, Real, Double, Decimal:
+		if n, ok := parseNumeral(s); ok {
+			return t.putNumeral(dst, n, s)
+		}
+	case Boolean:
+		if b, err := strconv.ParseBool(s); err == nil {
+			return t.putBool(dst, b)
+		}
+	case Blob:
+		// Servers read escapes in text that is cast to a binary string.
+		if !t.ServerParses || isPlainASCII(s) {
+			return t.putBytes(dst, append([]byte{}, s...))
+		}
+	case UUID:
+		if id, ok := parseUUID(s); ok {
+			dst.AppendBytes(id[:])
+			return nil
+		}
+	default:
+		if at, ok := parseTime(s, t.Type.Kind); ok && (t.Type.Kind == Time || at.UTC().Year() > 0) {
+			return t.putTime(dst, at)
+		}
+	}
+	return t.unread(s)
+}
+
+func (t *Target) unread(s string) error {
+	return refuse("22018", "%.50q has an %w for %s", strings.Clone(s), errUnreadText, t.Type)
+}
+
+func (t *Target) putNumeral(dst *Vector, n numeral, s string) error {
+	if t.Type.Kind.IsFloat() {
+		f, err := strconv.ParseFloat(s, 8*t.Type.Width())
+		if err != nil {
+			return t.outOfRange(strings.Clone(s))
+		}
+		if f == 0 && strings.Trim(n.whole+n.fraction, "0") != "" {
+			return t.unread(s) // servers differ on an underflow
+		}
+		dst.AppendFloat(f)
+		return nil
+	}
+	magnitude, dropped, exact := n.scaled(int(t.Type.Scale))
+	if t.Type.Kind == Decimal {
+		if !exact && t.Exact {
+			return t.needsDriver("a rounded number")
+		}
+		if dropped >= 5 && t.Rounding != Truncate {
+			magnitude = magnitude.plus(1)
+		}
+		if !dst.appendDecimal(magnitude, n.negative) {
+			return t.outOfRange(strings.Clone(s))
+		}
+		return nil
+	}
+	switch {
+	case !exact:
+		return t.unread(s)
+	case n.negative && !(uint128{low: 1 << 63}).less(magnitude):
+		return t.putInt(dst, -int64(magnitude.low))
+	case !n.negative && magnitude.less(uint128{low: 1 << 63}):
+		return t.putInt(dst, int64(magnitude.low))
+	}
+	return t.outOfRange(strings.Clone(s))
+}
+
+func (t *Target) putVarchar(dst *Vector, s string) error {
+	if len(s) > MaxValueSize {
+		return tooLarge(len(s))
+	}
+	if !utf8.ValidString(s) {
+		return refuse("22021", "the text is not valid UTF-8")
+	}
+	if t.MaxLength > 0 && len(s) > t.MaxLength {
+		length := t.LengthUnit.count(s)
+		if excess := length - t.MaxLength; excess > 0 {
+			if t.Exact || len(s)-len(strings.TrimRight(s, " ")) < excess {
+				return refuse("22001", "a text of length %d is too long for a length of %d", length, t.MaxLength)
+			}
+			s = s[:len(s)-excess]
+		}
+	}
+	dst.AppendString(s)
+	return nil
+}
+
+func (u LengthUnit) count(s string) (n int) {
+	switch u {
+	case Octets:
+		return len(s)
+	case UTF16Units:
+		for _, r := range s {
+			n += utf16.RuneLen(r)
+		}
+		return n
+	}
+	return utf8.RuneCountInString(s)
+}

@@ -1,0 +1,141 @@
+package memtable
+
+import (
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Target is a column to fill from a field of an [Input].
+type Target struct {
+	Column
+	Rules
+	Field int // index into [Input.Fields]
+	// AsText makes the column travel as Varchar, for the server to cast.
+	AsText bool
+}
+
+// Rules say how a back end stores a Go value in one column. The zero value
+// checks the type's own range and rounds decimals half away from zero.
+type Rules struct {
+	NotNull bool
+	// MaxLength, if not 0, limits a Varchar in LengthUnit and a Blob in bytes.
+	// As in SQL, blanks past the limit are dropped.
+	MaxLength  int
+	LengthUnit LengthUnit
+	// Min and Max, unless both are 0, narrow an integer type's range.
+	Min, Max int64
+	Rounding Rounding
+	// WallClock stores a time.Time in a Timestamp by its local reading, not in UTC.
+	WallClock bool
+	// Tick, if not 0, is the step that a Time or Timestamp is cut down to.
+	Tick time.Duration
+	// BytesAreText lets a []byte stand for the text that it holds.
+	BytesAreText bool
+	// Exact gives ErrNeedsDriver for a value that would be rounded or cut.
+	Exact bool
+	// ServerParses lets a column turn to AsText at a string in a spelling
+	// that this package does not read. Otherwise such a string is an error.
+	ServerParses bool
+	// Format is set on a Varchar that stands in for a type outside this
+	// package. It spells any value but a string, or reports that it cannot.
+	Format func(value any) (text string, ok bool)
+}
+
+// LengthUnit is what a text column's length counts.
+type LengthUnit uint8
+
+// The units of a text length.
+const (
+	Characters LengthUnit = iota
+	Octets
+	UTF16Units
+)
+
+// Rounding is how a number with too many decimals becomes a Decimal.
+type Rounding uint8
+
+const (
+	// HalfAway rounds half away from zero, a float by its shortest spelling.
+	HalfAway Rounding = iota
+	// ScaledFloat is HalfAway, but scales a float in floating point first.
+	ScaledFloat
+	// Truncate drops the extra decimals.
+	Truncate
+)
+
+// ErrNeedsDriver marks a value with no certain form in its column's type. Only
+// the database driver can tell what a single-row statement would store.
+var ErrNeedsDriver = errors.New("no memory-table form")
+
+// errUnreadText marks a string that only the server can judge.
+var errUnreadText = errors.New("unrecognised spelling")
+
+// ValueError is a value that its column cannot take.
+type ValueError struct {
+	Row      int // from 1
+	Column   string
+	SQLState string
+	Err      error
+}
+
+func (e *ValueError) Error() string {
+	if e.Column == "" {
+		return fmt.Sprintf("row %d: %v", e.Row, e.Err)
+	}
+	return fmt.Sprintf("row %d, column %s: %v", e.Row, e.Column, e.Err)
+}
+
+func (e *ValueError) Unwrap() error { return e.Err }
+
+// refusal is a conversion failure that does not know its row yet.
+type refusal struct {
+	error
+	state string
+}
+
+func (r refusal) Unwrap() error { return r.error }
+
+func refuse(state, format string, args ...any) error {
+	return refusal{fmt.Errorf(format, args...), state}
+}
+
+var errNull = refusal{errors.New("NULL in a NOT NULL column"), "23502"}
+
+func tooLarge(size int) error {
+	return refuse("54000", "a value of %d bytes is past the limit of %d", size, MaxValueSize)
+}
+
+// at places a conversion failure in a row, counted from 0.
+func (t *Target) at(row int, err error) *ValueError {
+	placed := &ValueError{Row: row + 1, Column: t.Name, SQLState: "22000", Err: err}
+	if r, ok := errors.AsType[refusal](err); ok {
+		placed.SQLState, placed.Err = r.state, r.error
+	}
+	return placed
+}
+
+// wire returns the column as it travels.
+func (t *Target) wire() Column {
+	if t.AsText {
+		return Column{t.Name, Type{Kind: Varchar}}
+	}
+	return t.Column
+}
+
+// WireColumns returns the columns of the table that the targets make.
+func WireColumns(targets []Target) []Column {
+	columns := make([]Column, len(targets))
+	for i := range targets {
+		columns[i] = targets[i].wire()
+	}
+	return columns
+}
+
+func (t *Target) integerRange() (low, high int64) {
+	if t.Min != 0 || t.Max != 0 {
+		return t.Min, t.Max
+	}
+	low = -1 << (8*t.Type.Width() - 1)
+	return low, ^low
+}

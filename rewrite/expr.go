@@ -1,0 +1,221 @@
+package rewrite
+
+import (
+	"slices"
+	"strings"
+)
+
+// Expr is a run of tokens.
+type Expr []Token
+
+// at returns token i, or the zero Token past either end.
+func (e Expr) at(i int) Token {
+	if i < 0 || i >= len(e) {
+		return Token{}
+	}
+	return e[i]
+}
+
+func (e Expr) contains(match func(Token) bool) bool { return slices.ContainsFunc(e, match) }
+
+// startsWith reports whether e begins with these keywords and symbols.
+func (e Expr) startsWith(words ...string) bool {
+	for i, word := range words {
+		if !e.at(i).is(word) {
+			return false
+		}
+	}
+	return true
+}
+
+// index returns where these keywords first stand outside brackets and CASE, or -1.
+func (e Expr) index(words ...string) int {
+	depth := 0
+	for i, t := range e {
+		if depth == 0 && e[i:].startsWith(words...) && !e.at(i-1).is(".") {
+			return i
+		}
+		depth += nesting(t)
+	}
+	return -1
+}
+
+func nesting(t Token) int {
+	switch {
+	case t.is("(") || t.is("[") || t.is("{") || t.is("CASE"):
+		return 1
+	case t.is(")") || t.is("]") || t.is("}") || t.is("END"):
+		return -1
+	}
+	return 0
+}
+
+// cut divides e around the first of these keywords outside brackets.
+func (e Expr) cut(words ...string) (before, after Expr, found bool) {
+	if i := e.index(words...); i >= 0 {
+		return e[:i], e[i+len(words):], true
+	}
+	return e, nil, false
+}
+
+// split divides e at every separator outside brackets.
+func (e Expr) split(separator string) (parts []Expr) {
+	for found := true; found; {
+		var part Expr
+		part, e, found = e.cut(separator)
+		parts = append(parts, part)
+	}
+	return parts
+}
+
+// group returns what the parentheses at the start of e enclose, and what follows them.
+func (e Expr) group() (inside, rest Expr, ok bool) {
+	if !e.startsWith("(") {
+		return nil, e, false
+	}
+	for i, depth := 0, 0; i < len(e); i++ {
+		if e[i].is("(") {
+			depth++
+		} else if e[i].is(")") {
+			if depth--; depth == 0 {
+				return e[1:i], e[i+1:], true
+			}
+		}
+	}
+	return nil, e, false
+}
+
+// Marker returns the argument of an expression that is nothing but a marker.
+func (e Expr) Marker() (argument int, ok bool) {
+	return e.at(0).Argument, len(e) == 1 && e[0].Kind == Marker
+}
+
+// Arguments returns the argument of each marker.
+func (e Expr) Arguments() (arguments []int) {
+	for _, t := range e {
+		if t.Kind == Marker {
+			arguments = append(arguments, t.Argument)
+		}
+	}
+	return arguments
+}
+
+// IsDefault reports whether the expression is the keyword DEFAULT.
+func (e Expr) IsDefault() bool { return len(e) == 1 && e[0].is("DEFAULT") }
+
+// HasSubquery reports whether the expression can read a table.
+func (e Expr) HasSubquery() bool {
+	for i, t := range e {
+		if t.is("SELECT") || e.at(i-1).is("(") && (t.is("FROM") || t.is("TABLE") || t.is("WITH")) {
+			return true
+		}
+	}
+	return false
+}
+
+// HasSequence reports whether the expression draws from a sequence.
+func (e Expr) HasSequence() bool {
+	for i, t := range e {
+		if t.is("NEXTVAL") || e[i:].startsWith("NEXT", "VALUE") {
+			return true
+		}
+	}
+	return false
+}
+
+// steady holds words that a parenthesis can follow without calling a function
+// whose result could depend on the rows written so far.
+var steady = wordSet(`ABS AND BETWEEN CAST CEIL CHAR COALESCE CONCAT CONFLICT DECIMAL ELSE FLOOR GREATEST IN LEAST LENGTH LOWER
+	NOT NOW NULLIF NUMERIC OR REPLACE ROUND SUBSTR SUBSTRING THEN TRIM UPPER VARCHAR WHEN WHERE`)
+
+// IsRowLocal reports whether the expression certainly depends on nothing but
+// its own row and its markers.
+func (e Expr) IsRowLocal() bool {
+	for i, t := range e {
+		if t.isName() && e.at(i+1).is("(") && !steady[strings.ToUpper(t.Text)] {
+			return false
+		}
+	}
+	return !e.HasSubquery() && !e.HasSequence()
+}
+
+// Render returns the expression's text with each marker replaced.
+func (e Expr) Render(marker func(argument int) string) string {
+	var out strings.Builder
+	for i, t := range e {
+		if i > 0 {
+			out.WriteString(t.Lead)
+		}
+		if t.Kind == Marker {
+			out.WriteString(marker(t.Argument))
+		} else {
+			out.WriteString(t.Text)
+		}
+	}
+	return out.String()
+}
+
+// String returns the expression's text with a [Slot] for each marker.
+func (e Expr) String() string { return e.Render(Slot) }
+
+// Ident is one part of a name as the statement wrote it.
+type Ident struct {
+	Text   string // without its quotes
+	Quoted bool
+}
+
+func (t Token) ident() Ident {
+	if t.Kind == QuotedName {
+		return Ident{strings.ReplaceAll(t.Text[1:len(t.Text)-1], `""`, `"`), true}
+	}
+	return Ident{Text: t.Text}
+}
+
+// Stored returns the identifier as the dialect's catalog holds it.
+func (d *Dialect) Stored(id Ident) string {
+	if id.Quoted {
+		return id.Text
+	}
+	return d.fold(id.Text)
+}
+
+// Same reports whether an identifier means the name that a catalog holds.
+func (d *Dialect) Same(id Ident, stored string) bool {
+	if d == DuckDB {
+		return foldASCII(id.Text) == foldASCII(stored)
+	}
+	return d.Stored(id) == stored
+}
+
+// Name is a table's name: up to three parts, the table's own last.
+type Name []Ident
+
+// String returns the name as the statement wrote it.
+func (n Name) String() string {
+	parts := make([]string, len(n))
+	for i, id := range n {
+		if parts[i] = id.Text; id.Quoted {
+			parts[i] = Quote(id.Text)
+		}
+	}
+	return strings.Join(parts, ".")
+}
+
+// name reads a dotted name at the start of e.
+func (e Expr) name() (name Name, rest Expr) {
+	for len(name) < 3 && e.at(0).isName() {
+		name = append(name, e[0].ident())
+		if !e.at(1).is(".") {
+			return name, e[1:]
+		}
+		e = e[2:]
+	}
+	return nil, e
+}
+
+// ParseName reads text that is exactly one table name.
+func (d *Dialect) ParseName(text string) (Name, bool) {
+	tokens, err := d.Lex(text)
+	name, rest := tokens.name()
+	return name, err == nil && name != nil && len(rest) == 0
+}

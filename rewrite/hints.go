@@ -1,0 +1,86 @@
+package rewrite
+
+import (
+	"errors"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// AllCores is the Degree of a directive that asks for parallelism without a number.
+const AllCores = math.MaxInt32
+
+var (
+	hintComment  = regexp.MustCompile(`(?s)/\*\+(.*?)\*/`)
+	parallelHint = regexp.MustCompile(`(?i)\b(NO_?)?PARALLEL\b\s*(?:\(\s*(?:[^\s,()]+[\s,]+)?([^\s,()]+)\s*\))?`)
+)
+
+// cutHints reads /*+ PARALLEL(n) */ and removes OPTION (MAXDOP n), which wins over it.
+func (s *Statement) cutHints() error {
+	for _, t := range s.Tokens {
+		if s.Degree != 0 || !strings.Contains(t.Lead, "/*+") {
+			continue
+		}
+		for _, comment := range hintComment.FindAllStringSubmatch(t.Lead, -1) {
+			if hint := parallelHint.FindStringSubmatch(comment[1]); hint != nil {
+				s.Degree = hintedDegree(hint[1] != "", hint[2])
+			}
+		}
+	}
+	before, after, found := s.Tokens.cut("OPTION", "(", "MAXDOP")
+	if !found {
+		return nil
+	}
+	degree, ok := after.at(0).count()
+	if !ok || !after.at(1).is(")") {
+		return errors.New("expected OPTION (MAXDOP n), where n is a whole number")
+	}
+	if s.Degree, s.Tokens = degree, append(before[:len(before):len(before)], after[2:]...); degree == 0 {
+		s.Degree = AllCores
+	}
+	return nil
+}
+
+func hintedDegree(negated bool, argument string) int {
+	n, err := strconv.Atoi(argument)
+	switch {
+	case negated || err == nil && n <= 1:
+		return 1
+	case strings.EqualFold(argument, "AUTO"):
+		return 0
+	case err != nil:
+		return AllCores
+	}
+	return min(n, AllCores)
+}
+
+func (t Token) count() (int, bool) {
+	n, err := strconv.ParseInt(t.Text, 10, 32)
+	return int(n), err == nil && t.Kind == Literal
+}
+
+// parseAlterSession recognises ALTER SESSION … PARALLEL DML and leaves any other to the server.
+func (s *Statement) parseAlterSession() error {
+	e := s.Tokens[2:]
+	if !e.at(1).is("PARALLEL") {
+		return nil
+	}
+	s.Verb = AlterSession
+	degree, numbered := e.at(4).count()
+	switch {
+	case !e.at(2).is("DML"):
+	case len(e) == 3 && e[0].is("ENABLE"):
+		return nil
+	case len(e) == 3 && e[0].is("DISABLE"):
+		s.Degree = 1
+		return nil
+	case len(e) == 3 && e[0].is("FORCE"):
+		s.Degree = AllCores
+		return nil
+	case len(e) == 5 && e[0].is("FORCE") && e[3].is("PARALLEL") && numbered && degree > 0:
+		s.Degree = degree
+		return nil
+	}
+	return errors.New("expected ALTER SESSION {ENABLE | DISABLE} PARALLEL DML or ALTER SESSION FORCE PARALLEL DML [PARALLEL n], with n from 1")
+}

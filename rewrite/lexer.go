@@ -1,0 +1,224 @@
+package rewrite
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+)
+
+// TokenKind is the class of a token.
+type TokenKind uint8
+
+// The classes of token.
+const (
+	Word       TokenKind = iota + 1 // a keyword or an unquoted name
+	QuotedName                      // "name"
+	Literal                         // a string or a number
+	Marker                          // ? or $1
+	Symbol                          // one character of punctuation or of an operator
+)
+
+// Token is one lexical element.
+type Token struct {
+	Kind TokenKind
+	// Lead is the white space and comments before Text.
+	Lead, Text string
+	// Argument is the argument, from 0, that a Marker takes.
+	Argument int
+}
+
+// is reports whether the token is the given upper-case keyword or symbol.
+func (t Token) is(text string) bool {
+	return (t.Kind == Word || t.Kind == Symbol) && len(t.Text) == len(text) && strings.EqualFold(t.Text, text)
+}
+
+func (t Token) isName() bool { return t.Kind == Word || t.Kind == QuotedName }
+
+// Lex splits SQL into tokens. It fails on a string, name or comment that does not end.
+func (d *Dialect) Lex(sql string) (Expr, error) {
+	var tokens Expr
+	for {
+		lead, err := triviaLength(sql)
+		if err != nil {
+			return tokens, err
+		}
+		if lead == len(sql) {
+			d.numberMarkers(tokens)
+			return tokens, nil
+		}
+		kind, n := d.scan(sql[lead:])
+		if n < 0 {
+			return tokens, errors.New("a string or quoted name does not end")
+		}
+		tokens = append(tokens, Token{Kind: kind, Lead: sql[:lead], Text: sql[lead : lead+n]})
+		sql = sql[lead+n:]
+	}
+}
+
+// triviaLength measures the white space and comments at the start of s.
+func triviaLength(s string) (int, error) {
+	for i := 0; ; {
+		switch rest := s[i:]; {
+		case rest != "" && strings.IndexByte(" \t\r\n\f\v", rest[0]) >= 0:
+			i++
+		case strings.HasPrefix(rest, "\uFEFF"):
+			i += len("\uFEFF")
+		case strings.HasPrefix(rest, "--"):
+			i += lineLength(rest)
+		case strings.HasPrefix(rest, "/*"):
+			n := commentLength(rest)
+			if n < 0 {
+				return 0, errors.New("a comment does not end")
+			}
+			i += n
+		default:
+			return i, nil
+		}
+	}
+}
+
+func lineLength(s string) int {
+	if n := strings.IndexAny(s, "\r\n"); n >= 0 {
+		return n
+	}
+	return len(s)
+}
+
+// commentLength measures a comment, which may hold others, or returns -1.
+func commentLength(s string) int {
+	for i, depth := 0, 0; i+1 < len(s); i++ {
+		switch s[i : i+2] {
+		case "/*":
+			depth, i = depth+1, i+1
+		case "*/":
+			if depth, i = depth-1, i+1; depth == 0 {
+				return i + 1
+			}
+		}
+	}
+	return -1
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+func isLetter(c byte) bool { return c|0x20-'a' < 26 || c == '_' || c >= 0x80 }
+
+func isWordPart(c byte) bool { return isLetter(c) || isDigit(c) || c == '$' }
+
+func span(s string, from int, part func(byte) bool) int {
+	for from < len(s) && part(s[from]) {
+		from++
+	}
+	return from
+}
+
+// scan measures the token at the start of s; the length is -1 if it does not end.
+func (d *Dialect) scan(s string) (TokenKind, int) {
+	switch c := s[0]; {
+	case c == '\'':
+		return Literal, quotedLength(s, 0, false)
+	case c == '"':
+		return QuotedName, quotedLength(s, 0, false)
+	case d.dollars && c|0x20 == 'e' && strings.HasPrefix(s[1:], "'"):
+		return Literal, quotedLength(s, 1, true)
+	case d.db2 && (isLetter(c) || c == '$' || c == '#' || c == '@'):
+		return Word, span(s, 1, func(c byte) bool { return isWordPart(c) || c == '#' || c == '@' })
+	case isLetter(c):
+		return Word, span(s, 1, isWordPart)
+	case isDigit(c):
+		return Literal, span(s, 1, func(c byte) bool { return isDigit(c) || c == '.' })
+	case c == '?' && d == DuckDB:
+		return Marker, span(s, 1, isDigit)
+	case c == '?':
+		return Marker, 1
+	case c == '$' && d.dollars:
+		return scanDollar(s)
+	}
+	return Symbol, 1
+}
+
+func quotedLength(s string, open int, backslashes bool) int {
+	for i := open + 1; i < len(s); i++ {
+		switch {
+		case backslashes && s[i] == '\\':
+			i++
+		case s[i] != s[open]:
+		case i+1 < len(s) && s[i+1] == s[open]:
+			i++
+		default:
+			return i + 1
+		}
+	}
+	return -1
+}
+
+func scanDollar(s string) (TokenKind, int) {
+	if n := span(s, 1, isDigit); n > 1 {
+		return Marker, n
+	}
+	n := span(s, 1, func(c byte) bool { return isLetter(c) || isDigit(c) })
+	if n == len(s) || s[n] != '$' {
+		return Symbol, n // $name, a named parameter, or a lone dollar
+	}
+	tag := s[:n+1]
+	body := strings.Index(s[len(tag):], tag)
+	if body < 0 {
+		return Literal, -1
+	}
+	return Literal, body + 2*len(tag)
+}
+
+// numberMarkers gives each marker its argument. Where ? is also an operator,
+// it is a marker only in the place of an operand, and never beside $1.
+func (d *Dialect) numberMarkers(tokens Expr) {
+	dollars := tokens.contains(func(t Token) bool { return t.Kind == Marker && t.Text[0] == '$' })
+	next := 0
+	for i := range tokens {
+		switch t := &tokens[i]; {
+		case t.Kind != Marker:
+		case len(t.Text) > 1:
+			n, err := strconv.ParseInt(t.Text[1:], 10, 20)
+			if err != nil || n == 0 {
+				t.Kind = Symbol // the server says what is wrong with it
+			}
+			t.Argument, next = int(n)-1, max(next, int(n))
+		case d.numbered && (dollars || isOperator(tokens, i)):
+			t.Kind = Symbol
+		default:
+			t.Argument, next = next, next+1
+		}
+	}
+}
+
+// beforeOperand holds the keywords that an operand can follow.
+var beforeOperand = wordSet(`ALL AND ANY ASYMMETRIC BETWEEN BOTH BY CASE DEFAULT DISTINCT ELSE ESCAPE FIRST FOR FROM
+	GROUPS HAVING ILIKE IN INTERVAL LEADING LIKE LIMIT NEXT NOT OFFSET ON OR PASSING PLACING RANGE RETURN RETURNING ROWS
+	SELECT SIMILAR SOME SYMMETRIC TABLE THEN TO TRAILING USING VALUE VALUES VARIADIC WHEN WHERE ZONE`)
+
+// alsoNames holds those of them that are common as column names.
+var alsoNames = wordSet(`FIRST GROUPS NEXT RANGE ROWS VALUE VALUES ZONE`)
+
+func wordSet(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}
+
+func isOperator(tokens Expr, i int) bool {
+	before, after := tokens.at(i-1), tokens.at(i+1)
+	switch before.Kind {
+	case Word:
+		word := strings.ToUpper(before.Text)
+		if !beforeOperand[word] || tokens.at(i-2).is(".") {
+			return true
+		}
+		// "value ? 'key'" tests a column, but "FETCH FIRST ? ROWS" does not.
+		return after.Kind == Literal || after.Kind == Marker ||
+			alsoNames[word] && (after.is("(") || after.Lead == "" && (after.is("|") || after.is("&")))
+	case Symbol:
+		return before.is(")") || before.is("]") || before.is("@") && tokens[i].Lead == ""
+	}
+	return before.Kind != 0
+}

@@ -1,0 +1,174 @@
+package rewrite
+
+import "slices"
+
+// parseShape fills in the parts of a write from what follows its verb. It
+// reports false for a statement with any other part.
+func (s *Statement) parseShape(e Expr) bool {
+	if s.Verb == Insert && (e.startsWith("OR", "IGNORE") || e.startsWith("OR", "REPLACE")) {
+		s.Or, e = e[:2], e[2:]
+	}
+	if s.Verb == Insert && e.startsWith("INTO") || s.Verb == Delete && e.startsWith("FROM") {
+		e = e[1:]
+	}
+	if s.Table, e = e.name(); s.Table == nil {
+		return false
+	}
+	if s.Verb == Insert {
+		return s.parseInsert(e)
+	}
+	if rest, ok := e.fromTable(); ok {
+		s.FromTable = true
+		return len(rest) == 0
+	}
+	e = s.parseAlias(e, !e.startsWith("SET") && !e.startsWith("WHERE"))
+	before, where, found := e.cut("WHERE")
+	switch {
+	case !found:
+		return false
+	case s.Verb == Update:
+		return before.startsWith("SET") && s.parseSet(before[1:]) && s.parseWhere(where)
+	}
+	return s.Verb == Delete && len(before) == 0 && s.parseWhere(where)
+}
+
+func (s *Statement) parseAlias(e Expr, bare bool) Expr {
+	if e.startsWith("AS") {
+		e, bare = e[1:], true
+	}
+	if bare && e.at(0).isName() {
+		s.Alias, e = e[0].ident(), e[1:]
+	}
+	return e
+}
+
+// fromTable recognises FROM TABLE ? and FROM TABLE(?).
+func (e Expr) fromTable() (rest Expr, ok bool) {
+	if !e.startsWith("FROM", "TABLE") {
+		return nil, false
+	}
+	if e.at(2).Kind == Marker {
+		return e[3:], true
+	}
+	if _, ok := e[1:].tableArgument(); ok {
+		return e[5:], true
+	}
+	return nil, false
+}
+
+func (s *Statement) parseInsert(e Expr) bool {
+	e = s.parseAlias(e, false)
+	if list, rest, ok := e.group(); ok {
+		for _, column := range list.split(",") {
+			if len(column) != 1 || !column[0].isName() {
+				return false
+			}
+			s.Columns = append(s.Columns, column[0].ident())
+		}
+		e = rest
+	}
+	if e.startsWith("OVERRIDING") && e.at(2).is("VALUE") {
+		s.Overriding, e = e[:3], e[3:]
+	}
+	if rest, ok := e.fromTable(); ok {
+		s.FromTable, e = true, rest
+	} else if e, ok = s.parseValues(e); !ok {
+		return false
+	}
+	if len(e) == 0 {
+		return true
+	}
+	s.Conflict = e
+	if _, update, found := e.cut("DO", "UPDATE", "SET"); found {
+		if set, _, _ := update.cut("WHERE"); !s.parseSet(set) {
+			s.Set = []Assignment{{}} // assigns columns that are not known
+		}
+	}
+	return e.startsWith("ON", "CONFLICT")
+}
+
+func (s *Statement) parseValues(e Expr) (rest Expr, ok bool) {
+	for separator := "VALUES"; e.startsWith(separator); separator = "," {
+		var row Expr
+		if row, e, ok = e[1:].group(); !ok {
+			return nil, false
+		}
+		values := row.split(",")
+		if slices.ContainsFunc(values, func(value Expr) bool { return len(value) == 0 }) {
+			return nil, false
+		}
+		s.Values = append(s.Values, values)
+	}
+	return e, ok
+}
+
+func (s *Statement) parseSet(e Expr) bool {
+	if e.index("FROM") >= 0 {
+		return false
+	}
+	for _, term := range e.split(",") {
+		if len(term) < 3 || !term[0].isName() || !term[1].is("=") {
+			return false
+		}
+		s.Set = append(s.Set, Assignment{term[0].ident(), term[2:]})
+	}
+	return true
+}
+
+func (s *Statement) parseWhere(e Expr) bool {
+	// With these outside brackets, AND no longer divides the whole condition.
+	for _, word := range []string{"OR", "BETWEEN", "WITH", "ORDER", "LIMIT", "FETCH", "SKIP", "CURRENT"} {
+		if e.index(word) >= 0 {
+			return false
+		}
+	}
+	for _, term := range e.split("AND") {
+		column, value, _ := term.cut("=")
+		if _, swapped := column.Marker(); swapped {
+			column, value = value, column
+		}
+		name, rest := column.name()
+		if _, ok := value.Marker(); ok && name != nil && len(rest) == 0 && s.isOwnColumn(name) {
+			s.Match = append(s.Match, Assignment{name[len(name)-1], value})
+		} else if len(term) > 0 {
+			s.Filter = append(s.Filter, term)
+		} else {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *Statement) isOwnColumn(name Name) bool {
+	if len(name) == 1 {
+		return true
+	}
+	return len(name) == 2 && (name[0] == s.Alias || s.Alias.Text == "" && name[0] == s.Table[len(s.Table)-1])
+}
+
+// collectors holds the words after which a parenthesised marker is one list.
+var collectors = []string{"ANY", "ALL", "SOME", "UNNEST"}
+
+// TakesList reports whether an argument stands where only a list can, as in = ANY(?).
+func (s *Statement) TakesList(argument int) bool {
+	for i, t := range s.Tokens {
+		if t.Kind == Marker && t.Argument == argument && (s.Tokens.at(i-1).is("IN") ||
+			s.Tokens.at(i-1).is("(") && slices.ContainsFunc(collectors, s.Tokens.at(i-2).is)) {
+			return true
+		}
+	}
+	return false
+}
+
+// TakesScalar reports whether an argument is an operand of arithmetic or of a
+// comparison, which is the best guess at a marker whose type the server cannot tell.
+func (s *Statement) TakesScalar(argument int) bool {
+	operators := []string{"=", "<", ">", "+", "-", "*", "/", "%"}
+	for i, t := range s.Tokens {
+		if t.Kind == Marker && t.Argument == argument &&
+			(slices.ContainsFunc(operators, s.Tokens.at(i-1).is) || slices.ContainsFunc(operators, s.Tokens.at(i+1).is)) {
+			return true
+		}
+	}
+	return false
+}
