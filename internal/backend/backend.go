@@ -5,6 +5,7 @@ package backend
 
 import (
 	"context"
+	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"sync"
@@ -175,4 +176,15 @@ type Piece struct {
 	Args []any
 	// Route and Reason are for the report. They are empty for a memory table sent as usual.
 	Route, Reason string
+}
+
+// WithSession calls use with the session of a connection of the dbsl driver.
+func WithSession(conn *sql.Conn, use func(Session) error) error {
+	return conn.Raw(func(driverConn any) error {
+		holder, ok := driverConn.(interface{ Session() Session })
+		if !ok {
+			return errors.New("the connection does not belong to the dbsl driver")
+		}
+		return use(holder.Session())
+	})
 }
