@@ -1,0 +1,98 @@
+// Package pgtest gives tests a real PostgreSQL server. Without one they are
+// skipped, or fail when CI is true. No server outlives the test process.
+package pgtest
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// ServerVariable names the environment variable with the URL of a server to
+// use instead of a throwaway one. Its role must be a superuser.
+const ServerVariable = "DBSL_TEST_POSTGRES_DSN"
+
+var shared struct {
+	sync.Mutex
+	server *Server
+}
+
+// DSN returns the URL of a new, empty database, which is dropped when the test
+// ends. All such databases of a test binary are on one server.
+func DSN(tb testing.TB) string {
+	tb.Helper()
+	admin := sharedDSN(tb)
+	address, err := url.Parse(admin)
+	if err != nil || !strings.HasPrefix(address.Scheme, "postgres") {
+		tb.Fatalf("%s is not a postgres:// URL", ServerVariable)
+	}
+	name := "dbsl_" + strings.ToLower(rand.Text())
+	check(tb, execute(admin, "CREATE DATABASE "+name))
+	tb.Cleanup(func() { check(tb, execute(admin, "DROP DATABASE "+name+" WITH (FORCE)")) })
+	address.Path = "/" + name
+	return address.String()
+}
+
+// Main runs the tests and stops the shared server: os.Exit(pgtest.Main(m)).
+func Main(m *testing.M) int {
+	code := m.Run()
+	if err := Stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "stopping PostgreSQL:", err)
+		return 1
+	}
+	return code
+}
+
+// Stop removes the shared server, if one runs. Without this call it is removed
+// just after the process ends.
+func Stop() error {
+	shared.Lock()
+	defer shared.Unlock()
+	server := shared.server
+	if server == nil {
+		return nil
+	}
+	shared.server = nil
+	return server.stop()
+}
+
+func sharedDSN(tb testing.TB) string {
+	tb.Helper()
+	if dsn := os.Getenv(ServerVariable); dsn != "" {
+		return dsn
+	}
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.server == nil {
+		// This server is never killed, and each DROP DATABASE would wait for the disk.
+		server, err := launch(binDir(tb), []string{"fsync=off", "max_connections=200"})
+		check(tb, err)
+		shared.server = server
+	}
+	return shared.server.DSN()
+}
+
+func execute(dsn, sql string) error {
+	ctx := context.Background()
+	conn, err := pgx.Connect(ctx, dsn)
+	if err != nil {
+		return err
+	}
+	_, err = conn.Exec(ctx, sql)
+	return errors.Join(err, conn.Close(ctx))
+}
+
+func check(tb testing.TB, err error) {
+	tb.Helper()
+	if err != nil {
+		tb.Fatal(err)
+	}
+}
