@@ -1,0 +1,110 @@
+package integration
+
+import (
+	"database/sql"
+	"os"
+	"testing"
+
+	"github.com/go-dbsl/go-dbsl/cli_ini"
+)
+
+// target is a back end, or one configuration of it, that the suite runs on.
+type target struct {
+	name    string
+	backend cli_ini.Backend
+	// newDatabase returns the connection string of an empty database or schema
+	// that lasts as long as the test. It skips the test if there is no server.
+	newDatabase func(t *testing.T) string
+	// openPlain opens that string with the inner driver alone. The suite's DDL,
+	// its oracle and its checks go through this pool.
+	openPlain func(dsn string) (*sql.DB, error)
+	// password, if set, is part of the connection string and must never be shown.
+	password string
+
+	types typeSpellings
+	capabilities
+	// shrink divides the sizes of large cases on a slow server. 0 means 1.
+	shrink int
+}
+
+// typeSpellings holds the column types that have no spelling common to all back
+// ends. An empty one is a type that the back end lacks.
+type typeSpellings struct {
+	blob        string // holds at least 1 MiB
+	longText    string // holds at least 1 MiB
+	timestampTZ string
+	uuid        string
+	json        string
+	integerList string
+	// generatedKey is an INTEGER that counts from 1 unless a value is given.
+	// generatedKeySetup, if set, runs once before a table has such a column.
+	generatedKey, generatedKeySetup string
+	// decimalDigits is the greatest precision of a DECIMAL, up to 38.
+	decimalDigits int
+}
+
+// capabilities are the ways in which back ends rightly differ.
+type capabilities struct {
+	// dollarMarkers says that the inner driver wants $1 in place of ?.
+	dollarMarkers bool
+	// savepoints says that a transaction outlives a failed statement.
+	savepoints bool
+	// nullKeysClash says that a unique index admits one NULL only.
+	nullKeysClash bool
+	// enforcesLength says that VARCHAR(n) refuses a longer value.
+	enforcesLength bool
+	// onConflict says that INSERT takes an ON CONFLICT clause.
+	onConflict bool
+	// returning says that an array INSERT can return its rows.
+	returning bool
+	// valuesRoute says that rows travel as a VALUES list, whose SQL grows with them.
+	valuesRoute bool
+}
+
+var (
+	targets []*target
+	// helperProcesses maps a value of helperVariable to what the test binary then runs.
+	helperProcesses = map[string]func() int{}
+	exitHooks       []func()
+)
+
+// helperVariable is the environment variable that selects a helper process.
+const helperVariable = "DBSL_TEST_PROCESS"
+
+// register adds a target to the suite. Call it from init.
+func register(tg *target) { targets = append(targets, tg) }
+
+// atExit runs a hook after the last test, to stop a server for instance.
+func atExit(hook func()) { exitHooks = append(exitHooks, hook) }
+
+func TestMain(m *testing.M) {
+	if run, ok := helperProcesses[os.Getenv(helperVariable)]; ok {
+		os.Exit(run())
+	}
+	// The machine's own configuration must not steer the tests.
+	for _, name := range []string{"DB2CLIINIPATH", "DBSL_PROFILE"} {
+		_ = os.Unsetenv(name)
+	}
+	code := m.Run()
+	for _, hook := range exitHooks {
+		hook()
+	}
+	os.Exit(code)
+}
+
+// onEveryTarget runs a test once for each target.
+func onEveryTarget(t *testing.T, test func(t *testing.T, tg *target)) {
+	t.Helper()
+	for _, tg := range targets {
+		t.Run(tg.name, func(t *testing.T) { test(t, tg) })
+	}
+}
+
+// scaled returns the size of a large case, smaller on a slow server and under -short.
+func (tg *target) scaled(size int) int {
+	size /= max(tg.shrink, 1)
+	if testing.Short() {
+		size /= 10
+	}
+	return max(size, 2)
+}
