@@ -71,7 +71,9 @@ const db2Tile = 128
 
 // Db2Encoder writes blocks in Db2's layout. It reuses its buffers.
 type Db2Encoder struct {
-	big     bool
+	big bool
+	// started is set once a row has been appended since Start.
+	started bool
 	columns []db2Column
 	// at holds the size of each row of a tile, then where its next value goes.
 	at [db2Tile]int
@@ -101,6 +103,7 @@ func (e *Db2Encoder) Start(dst []byte) []byte {
 	for i := range e.columns {
 		e.columns[i].longest = 0
 	}
+	e.started = false
 	return le.AppendUint16(dst, e.unit(db2Mark))
 }
 
@@ -109,17 +112,17 @@ func (e *Db2Encoder) Start(dst []byte) []byte {
 func (e *Db2Encoder) Longest(column int) int { return min(e.columns[column].longest, Db2MaxVarchar) }
 
 // Append appends the block's rows from the given one on, and returns the row
-// that it reached. It stops before a row that would make dst longer than limit,
-// unless that is 0, and with a *[ValueError] before one with a text that is too long.
+// that it reached. Unless limit is 0, it stops before any row but a BLOB's first
+// that would make dst longer. A text that is too long gives a *[ValueError].
 func (e *Db2Encoder) Append(dst []byte, block *Block, from, limit int) (out []byte, reached int, err error) {
 	for from < block.Rows() {
 		tile := min(db2Tile, block.Rows()-from)
 		rows, refused := e.measure(block, from, tile)
 		end, fitting := len(dst), 0
-		for ; fitting < rows && (limit == 0 || end+e.at[fitting] <= limit); fitting++ {
-			e.at[fitting], end = end, end+e.at[fitting]
+		for ; fitting < rows && (limit == 0 || !e.started || end+e.at[fitting] <= limit); fitting++ {
+			e.at[fitting], end, e.started = end, end+e.at[fitting], true
 		}
-		extend(&dst, end-len(dst))
+		clear(extend(&dst, end-len(dst)))
 		for i := range e.columns {
 			e.write(dst, &e.columns[i], e.at[:fitting])
 		}
@@ -193,22 +196,25 @@ func (c *db2Column) measureText(sizes []int) int {
 	v := c.values
 	start, ends := v.Offset(c.first), v.Offsets[4*c.first+4:]
 	c.ascii = isASCII(v.Data[start:v.Offset(c.first+len(sizes))])
+	plain, longest := c.ascii && len(v.Validity) == 0, c.longest
 	for row := range sizes {
-		end := int(le.Uint32(ends[4*row:]))
+		end := int(le.Uint32(ends[4*row : 4*row+4]))
 		units := end - start
-		if v.IsNull(c.first + row) {
-			start = end
-			continue
-		}
-		if !c.ascii && units <= Db2MaxVarchar {
+		switch {
+		case plain:
+		case v.IsNull(c.first + row):
+			units = 0
+		case !c.ascii && units <= Db2MaxVarchar:
 			units = UTF16Units.count(asString(v.Data[start:end]))
 		}
 		if units > Db2MaxUnits {
+			c.longest = longest
 			return row
 		}
 		sizes[row] += 2 * units
-		c.longest, start = max(c.longest, end-start), end
+		longest, start = max(longest, end-start), end
 	}
+	c.longest = longest
 	return len(sizes)
 }
 
@@ -223,55 +229,85 @@ func (e *Db2Encoder) unit(u uint16) uint16 {
 // write puts a column's values where at says, and moves at past them.
 func (e *Db2Encoder) write(dst []byte, c *db2Column, at []int) {
 	v, width := c.values, c.values.Type.Width()
-	if width == 0 {
-		e.writeText(dst, c, at)
-		return
-	}
-	data, big := v.Data[c.first*width:], e.big
-	for row, p := range at {
-		if v.IsNull(c.first + row) {
-			dst[p], at[row] = db2Null, p+1
-			continue
+	for from := 0; from < len(at); {
+		to := len(at)
+		if 8*len(v.Validity) > c.first+from {
+			for to = from; to < len(at) && !v.IsNull(c.first+to); {
+				to++
+			}
 		}
-		dst[p], at[row] = db2Present, p+1+width
-		switch value, out := data[row*width:], dst[p+1:]; {
-		case width == 2 && big:
-			binary.BigEndian.PutUint16(out, le.Uint16(value))
-		case width == 4 && big:
-			binary.BigEndian.PutUint32(out, le.Uint32(value))
-		case big:
-			binary.BigEndian.PutUint64(out, le.Uint64(value))
-		case width == 2:
-			le.PutUint16(out, le.Uint16(value))
-		case width == 4:
-			le.PutUint32(out, le.Uint32(value))
+		switch first, run := c.first+from, at[from:to]; {
+		case width > 0:
+			putNumbers(dst, v.Data[first*width:], width, e.big, run)
+		case c.ascii:
+			putASCII(dst, v.Data, v.Offsets[4*first:], e.big, run)
 		default:
-			le.PutUint64(out, le.Uint64(value))
+			for row, p := range run {
+				n := e.putUnits(dst[p+2:], v.Bytes(first+row))
+				le.PutUint16(dst[p:], e.unit(uint16(n)))
+				run[row] = p + 2 + n
+			}
+		}
+		if from = to + 1; to == len(at) {
+			return
+		}
+		if p := at[to]; width > 0 {
+			dst[p], at[to] = db2Null, p+1
+		} else {
+			le.PutUint16(dst[p:], db2NullText)
+			at[to] = p + 2
 		}
 	}
 }
 
-func (e *Db2Encoder) writeText(dst []byte, c *db2Column, at []int) {
-	v, shift := c.values, bits.TrailingZeros16(e.unit(1))&15
-	start, ends := v.Offset(c.first), v.Offsets[4*c.first+4:]
-	for row, p := range at {
-		end := int(le.Uint32(ends[4*row:]))
-		text, next := v.Data[start:end], p+2
-		if start = end; v.IsNull(c.first + row) {
-			le.PutUint16(dst[p:], db2NullText)
-			at[row] = next
-			continue
-		}
-		if c.ascii {
-			for _, b := range text {
-				le.PutUint16(dst[next:next+2], uint16(b)<<shift)
-				next += 2
+// putNumbers has a loop for each width, which makes a value a handful of instructions.
+func putNumbers(dst, data []byte, width int, big bool, at []int) {
+	switch width {
+	case 2:
+		for row, p := range at {
+			n, out := le.Uint16(data[2*row:2*row+2]), (*[3]byte)(dst[p:p+3])
+			if big {
+				n = bits.ReverseBytes16(n)
 			}
-		} else {
-			next += e.putUnits(dst[next:], text)
+			out[0], at[row] = db2Present, p+3
+			le.PutUint16(out[1:], n)
 		}
-		le.PutUint16(dst[p:], e.unit(uint16(next-p-2)))
-		at[row] = next
+	case 4:
+		for row, p := range at {
+			n, out := le.Uint32(data[4*row:4*row+4]), (*[5]byte)(dst[p:p+5])
+			if big {
+				n = bits.ReverseBytes32(n)
+			}
+			out[0], at[row] = db2Present, p+5
+			le.PutUint32(out[1:], n)
+		}
+	default:
+		for row, p := range at {
+			n, out := le.Uint64(data[8*row:8*row+8]), (*[9]byte)(dst[p:p+9])
+			if big {
+				n = bits.ReverseBytes64(n)
+			}
+			out[0], at[row] = db2Present, p+9
+			le.PutUint64(out[1:], n)
+		}
+	}
+}
+
+// putASCII relies on dst being zeroed, and so writes one byte of each unit.
+func putASCII(dst, data, offsets []byte, big bool, at []int) {
+	low := 0
+	if big {
+		low = 1
+	}
+	start := le.Uint32(offsets)
+	for row, p := range at {
+		end := le.Uint32(offsets[4*row+4 : 4*row+8])
+		size := 2 * int(end-start)
+		dst[p+low], dst[p+1-low] = byte(size), byte(size>>8)
+		for i, b := range data[start:end] {
+			dst[p+2+low+2*i] = b
+		}
+		at[row], start = p+2+size, end
 	}
 }
 

@@ -1,0 +1,90 @@
+package db2
+
+import (
+	"database/sql/driver"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// batch is a statement's arguments in the order of its markers. With slices
+// among them it has a row for each element, and the scalars repeat.
+type batch struct {
+	args   []driver.NamedValue
+	sliced bool
+	rows   int
+}
+
+func newBatch(statement string, args []driver.NamedValue) (*batch, error) {
+	b := &batch{args: inMarkerOrder(statement, args), rows: 1}
+	for _, arg := range b.args {
+		if !memtable.IsColumn(arg.Value) {
+			continue
+		}
+		length := reflect.ValueOf(arg.Value).Len()
+		if b.sliced && length != b.rows {
+			return nil, fmt.Errorf("argument %d has %d values and an earlier slice has %d", arg.Ordinal, length, b.rows)
+		}
+		b.sliced, b.rows = true, length
+	}
+	return b, nil
+}
+
+func (b *batch) row(row int) (args []driver.NamedValue, err error) {
+	if !b.sliced {
+		return b.args, nil
+	}
+	args = slices.Clone(b.args)
+	for i, arg := range args {
+		if !memtable.IsColumn(arg.Value) {
+			continue
+		}
+		if args[i].Value, err = scalar(reflect.ValueOf(arg.Value).Index(row).Interface()); err != nil {
+			return nil, fmt.Errorf("argument %d: %w", arg.Ordinal, err)
+		}
+	}
+	return args, nil
+}
+
+// scalar converts a value for go_ibm_db, which would store a nil []byte as an empty one.
+func scalar(value any) (driver.Value, error) {
+	converted, err := driver.DefaultParameterConverter.ConvertValue(value)
+	if bytes, ok := converted.([]byte); ok && bytes == nil {
+		return nil, err
+	}
+	return converted, err
+}
+
+// inMarkerOrder sorts named arguments by the statement's :name markers, because
+// go_ibm_db binds by position. Arguments that do not pair up with them stay as they are.
+func inMarkerOrder(statement string, args []driver.NamedValue) []driver.NamedValue {
+	if len(args) == 0 || args[0].Name == "" {
+		return args
+	}
+	tokens, _ := rewrite.Db2.Lex(statement) // the server refuses what does not lex
+	var ordered []driver.NamedValue
+	for i, t := range tokens {
+		if i == 0 || tokens[i-1].Text != ":" || t.Kind != rewrite.Word || t.Lead != "" {
+			continue
+		}
+		if named := slices.IndexFunc(args, func(arg driver.NamedValue) bool { return strings.EqualFold(arg.Name, t.Text) }); named >= 0 {
+			ordered = append(ordered, args[named])
+		}
+	}
+	if len(ordered) != len(args) {
+		return args
+	}
+	return ordered
+}
+
+func positional(values []driver.Value) []driver.NamedValue {
+	args := make([]driver.NamedValue, len(values))
+	for i, value := range values {
+		args[i] = driver.NamedValue{Ordinal: i + 1, Value: value}
+	}
+	return args
+}

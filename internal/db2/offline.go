@@ -1,0 +1,85 @@
+package db2
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/cli_ini"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Offline returns a session that explains statements as Db2 would get them, for
+// the tables of another back end. It assumes a server with the function and
+// IGNORE DUPLICATES, and it cannot write.
+func Offline(other backend.Session, settings *cli_ini.Settings) backend.Session {
+	return &offline{other, settings.MemoryTableFunction}
+}
+
+type offline struct {
+	backend.Session
+	function string
+}
+
+var errOffline = errors.New("no Db2 server is connected: statements can only be explained")
+
+func (o *offline) Traits() *backend.Traits { return traits }
+
+func (o *offline) Markers(context.Context, string) ([]backend.Marker, error) { return nil, nil }
+
+func (o *offline) IgnoresDuplicates(context.Context, *backend.Table) (bool, error) { return true, nil }
+
+func (o *offline) Begin(context.Context, backend.Scope) (backend.Unit, error) { return nil, errOffline }
+
+func (o *offline) Send(context.Context, memtable.View, backend.SendOptions, func(backend.Piece) error) (int, error) {
+	return 0, errOffline
+}
+
+func (o *offline) Sketch(_ context.Context, columns []memtable.Column, _ int, options backend.SendOptions) (backend.Piece, error) {
+	return backend.Piece{Source: functionSource(o.function, columns, short, options)}, nil
+}
+
+// plainName matches a name that needs no quotes.
+var plainName = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
+
+func (o *offline) Describe(ctx context.Context, name rewrite.Name, fresh bool) (*backend.Table, error) {
+	original, err := o.Session.Describe(ctx, name, fresh)
+	if err != nil {
+		return nil, err
+	}
+	table := *original
+	_, table.SQL = storedName(name)
+	table.Returning, table.Columns, table.Keys = backend.ReturnsPerRow, nil, slices.Clone(table.Keys)
+	for _, from := range original.Columns {
+		c, _ := counterpart(&from).column()
+		c.Name, c.NotNull, c.Default = from.Name, from.NotNull, from.Default
+		c.Sequence, c.Generated, c.Implicit = from.Sequence, from.Generated, from.Implicit
+		if plainName.MatchString(c.Name) && o.Session.Traits().Dialect.Same(rewrite.Ident{Text: c.Name}, c.Name) {
+			c.Name = rewrite.Db2.Fold(c.Name)
+		}
+		table.Columns = append(table.Columns, c)
+	}
+	for i := range table.Keys {
+		table.Keys[i].Nulls = backend.NullsEqual
+	}
+	return &table, nil
+}
+
+// counterpart returns the Db2 type nearest to a column of another back end.
+func counterpart(c *backend.Column) declaredType {
+	switch kind := c.Type.Kind; {
+	case kind == memtable.Decimal && c.Type.Precision > maxPrecision:
+		return declaredType{name: "DECFLOAT", length: 16}
+	case kind == memtable.Decimal:
+		return declaredType{name: "DECIMAL", length: int(c.Type.Precision), scale: int(c.Type.Scale)}
+	case kind == memtable.Timestamp || kind == memtable.TimestampTZ:
+		return declaredType{name: "TIMESTAMP", scale: 6}
+	case kind == memtable.Varchar || kind == memtable.UUID:
+		return declaredType{name: "VARCHAR", length: cmp.Or(c.MaxLength, memtable.Db2MaxVarchar), codePage: utf8CodePage}
+	}
+	return declaredType{name: c.Type.Kind.String()}
+}

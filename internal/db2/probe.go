@@ -1,0 +1,194 @@
+package db2
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// support is what a server's memory-table function was seen to do.
+type support struct {
+	order binary.ByteOrder
+	// unusable, if set, is why no rows can go through the function.
+	unusable string
+	// refused says why the columns of a kind cannot.
+	refused map[memtable.Kind]string
+	// doubtful is set after an error that may pass.
+	doubtful bool
+}
+
+// obstacle returns why rows with these columns cannot go through the function, or "".
+func (s *support) obstacle(columns []memtable.Column) string {
+	reason := s.unusable
+	for _, c := range columns {
+		reason = cmp.Or(reason, s.refused[c.Type.Kind])
+	}
+	return reason
+}
+
+// sample is a value, and a condition on %[1]s that holds if the server has read it right.
+type sample struct {
+	value     any
+	condition string
+}
+
+// trial is some values of one type. A NULL is added to them.
+type trial struct {
+	memtable.Type
+	samples []sample
+}
+
+func kind(k memtable.Kind) memtable.Type { return memtable.Type{Kind: k} }
+
+// equal is a sample that must compare equal to an expression of the server's own.
+func equal(value any, sql string) sample { return sample{value, "%[1]s = " + sql} }
+
+// exactText is a sample whose trailing blanks count.
+func exactText(text string) sample { return sample{text, "%[1]s || '.' = '" + text + ".'"} }
+
+var (
+	// orderTrial comes first, as the least that can go wrong in the wrong byte order.
+	orderTrial = trial{kind(memtable.Integer), []sample{equal(0x01020304, "16909060"), equal(math.MinInt32, "-2147483648")}}
+	// longTrial makes a BLOB past 32 KB, where the client must switch to a LOB.
+	longTrial = trial{kind(memtable.Varchar), []sample{
+		equal(strings.Repeat("a", memtable.Db2MaxUnits), "REPEAT('a', 16383)"),
+		equal(strings.Repeat("z", memtable.Db2MaxUnits), "REPEAT('z', 16383)"),
+	}}
+	typeTrials = []trial{
+		{kind(memtable.SmallInt), []sample{equal(258, "258"), equal(-1, "-1")}},
+		{kind(memtable.BigInt), []sample{equal(int64(0x0102030405060708), "72623859790382856"), equal(-2, "-2")}},
+		{kind(memtable.Real), []sample{equal(1.5, "1.5E0"), equal(-0.15625, "-1.5625E-1")}},
+		{kind(memtable.Double), []sample{equal(-2.25, "-2.25E0"), equal(1+1.0/(1<<30), "1E0 + 1E0 / 1073741824")}},
+		{kind(memtable.Varchar), []sample{exactText("żó€😀"), exactText(" a "), {"", "LENGTH(%[1]s) = 0"}}},
+		{memtable.Type{Kind: memtable.Decimal, Precision: maxPrecision, Scale: 2}, []sample{
+			equal("-0.05", "-0.05"), equal("12345678901234567890123456789.01", "12345678901234567890123456789.01"),
+		}},
+		{kind(memtable.Boolean), []sample{equal(true, "TRUE"), equal(false, "FALSE")}},
+		{kind(memtable.Blob), []sample{equal([]byte{0, 0x20, 0xFE}, "BX'0020FE'"), {[]byte{}, "LENGTH(%[1]s) = 0"}}},
+		{kind(memtable.Date), []sample{equal("0001-02-03", "DATE '0001-02-03'"), equal("9999-12-31", "DATE '9999-12-31'")}},
+		{kind(memtable.Time), []sample{equal("13:02:03", "TIME '13:02:03'")}},
+		{kind(memtable.Timestamp), []sample{
+			equal("2024-02-29 13:02:03.00456", "TIMESTAMP '2024-02-29 13:02:03.004560'"), equal("2024-01-02", "TIMESTAMP '2024-01-02 00:00:00'"),
+		}},
+	}
+)
+
+// supported probes the function once for all of the connector's sessions. A
+// verdict that a passing error has shaped serves one statement only.
+func (s *session) supported(ctx context.Context) (*support, error) {
+	if found := s.support.Load(); found != nil {
+		return found, nil
+	}
+	select {
+	case s.probing <- struct{}{}:
+		defer func() { <-s.probing }()
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	if found := s.support.Load(); found != nil {
+		return found, nil
+	}
+	p := prober{session: s, support: support{refused: map[memtable.Kind]string{}}}
+	if p.probeFunction(ctx); p.fatal != nil {
+		return nil, p.fatal
+	}
+	if !p.support.doubtful {
+		s.support.Store(&p.support)
+	}
+	return &p.support, nil
+}
+
+// prober runs trials until an error ends the context, the transaction or the connection.
+type prober struct {
+	session *session
+	support support
+	fatal   error
+}
+
+func (p *prober) probeFunction(ctx context.Context) {
+	function, found := p.session.config.Settings.MemoryTableFunction, &p.support
+	// IBM's own connector writes big-endian; its manual asks for the server's order.
+	found.order = binary.BigEndian
+	if problem := p.try(ctx, orderTrial, false); problem != "" {
+		if found.order = binary.LittleEndian; p.try(ctx, orderTrial, false) != "" {
+			found.unusable = function + " is not available: " + problem
+			return
+		}
+	}
+	if problem := p.try(ctx, orderTrial, true); problem != "" {
+		found.unusable = function + " does not take the CARDINALITY clause: " + problem
+		return
+	}
+	if problem := p.try(ctx, longTrial, false); problem != "" {
+		found.unusable = function + " does not take a BLOB past 32 KB: " + problem
+		return
+	}
+	for _, t := range typeTrials {
+		if problem := p.try(ctx, t, false); problem != "" {
+			found.refused[t.Kind] = function + " does not carry " + t.Kind.String() + ": " + problem
+		}
+	}
+}
+
+// try sends a trial through the function and returns what went wrong, or "".
+func (p *prober) try(ctx context.Context, t trial, large bool) (problem string) {
+	if p.fatal != nil {
+		return p.fatal.Error()
+	}
+	right, err := p.roundTrip(ctx, t, large)
+	switch {
+	case err == nil && right:
+		return ""
+	case err == nil:
+		return "the values came back changed"
+	case p.session.conn.ready(ctx) != nil || endsTransaction(err):
+		p.fatal = err
+	case !isVerdict(err):
+		p.support.doubtful = true
+	}
+	return strings.Join(strings.Fields(err.Error()), " ")
+}
+
+// isVerdict reports whether an error blames the statement or its values, so
+// that it would come again, rather than the moment.
+func isVerdict(err error) bool {
+	return inClass(stateOf(err), "07", "0A", "22", "38", "39", "42", "54", "56")
+}
+
+// roundTrip has the server compare, because go_ibm_db is not exact in what it reads.
+func (p *prober) roundTrip(ctx context.Context, t trial, large bool) (right bool, err error) {
+	samples := append([]sample{{nil, "%[1]s IS NULL"}}, t.samples...)
+	numbers, values := make([]int, len(samples)), make([]any, len(samples))
+	for i, s := range samples {
+		numbers[i], values[i] = i, s.value
+	}
+	table, err := memtable.New([]memtable.Column{{Name: "value", Type: t.Type}, {Name: "number", Type: kind(memtable.Integer)}}, memtable.Options{})
+	if err == nil {
+		err = table.AppendColumns(values, numbers)
+	}
+	if err != nil {
+		return false, err
+	}
+	out := sender{ctx, table.Columns(), backend.SendOptions{Large: large, Whole: true}, maxBlob, func(piece backend.Piece) error {
+		conditions := make([]string, len(samples))
+		for i, s := range samples {
+			conditions[i] = fmt.Sprintf("%[2]s = %[3]d AND "+s.condition, piece.Columns[0], piece.Columns[1], i)
+		}
+		query, _ := rewrite.Db2.Number("SELECT COUNT(*) AS SEEN, COUNT(DISTINCT CASE WHEN " + strings.Join(conditions, " OR ") +
+			" THEN " + piece.Columns[1] + " END) AS GOOD FROM " + piece.From)
+		counts, err := p.session.records(ctx, query, piece.Args...)
+		want := strconv.Itoa(len(samples))
+		right = len(counts) == 1 && counts[0]["SEEN"] == want && counts[0]["GOOD"] == want
+		return err
+	}}
+	_, err = out.blobs(table.View(), p.session.config.Settings.MemoryTableFunction, &p.support)
+	return right, err
+}

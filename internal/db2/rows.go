@@ -1,0 +1,119 @@
+package db2
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"reflect"
+)
+
+// rows watches for a fetch that ends the transaction or the connection. A query
+// with slices has the result sets of each row of arguments, one after another.
+type rows struct {
+	driver.Rows
+	ctx      context.Context
+	stmt     *stmt
+	ownsStmt bool
+	batch    *batch
+	opened   int // rows of the batch
+}
+
+var (
+	_ driver.RowsNextResultSet              = (*rows)(nil)
+	_ driver.RowsColumnTypeScanType         = (*rows)(nil)
+	_ driver.RowsColumnTypeDatabaseTypeName = (*rows)(nil)
+	_ driver.RowsColumnTypeLength           = (*rows)(nil)
+	_ driver.RowsColumnTypeNullable         = (*rows)(nil)
+	_ driver.RowsColumnTypePrecisionScale   = (*rows)(nil)
+)
+
+func (r *rows) open() error {
+	inner, err := r.stmt.queryRow(r.ctx, r.batch, r.opened)
+	if err == nil {
+		r.Rows, r.opened = inner, r.opened+1
+	}
+	return err
+}
+
+func (r *rows) Next(dest []driver.Value) error { return r.observe(r.Rows.Next(dest)) }
+
+func (r *rows) observe(err error) error {
+	if err == nil || errors.Is(err, io.EOF) {
+		return err
+	}
+	return r.stmt.observe(err)
+}
+
+// HasNextResultSet is always true, as in go_ibm_db, which cannot look ahead.
+func (r *rows) HasNextResultSet() bool { return true }
+
+func (r *rows) NextResultSet() error {
+	if sets, ok := r.Rows.(driver.RowsNextResultSet); ok {
+		if err := r.observe(sets.NextResultSet()); !errors.Is(err, io.EOF) {
+			return err
+		}
+	}
+	if r.opened == r.batch.rows {
+		return io.EOF
+	}
+	_ = r.closeInner() // the cursor is gone after its last result set, and the client may say so
+	return r.open()
+}
+
+func (r *rows) closeInner() error {
+	inner := r.Rows
+	r.Rows = noRows{}
+	return r.observe(inner.Close())
+}
+
+func (r *rows) Close() error {
+	if r.ownsStmt {
+		// go_ibm_db then frees the handle with the rows, whether or not a cursor is still open.
+		r.stmt.discard()
+		r.ownsStmt = false
+	}
+	return r.closeInner()
+}
+
+func (r *rows) ColumnTypeScanType(i int) reflect.Type {
+	if typed, ok := r.Rows.(driver.RowsColumnTypeScanType); ok {
+		return typed.ColumnTypeScanType(i)
+	}
+	return reflect.TypeFor[any]()
+}
+
+func (r *rows) ColumnTypeDatabaseTypeName(i int) string {
+	if typed, ok := r.Rows.(driver.RowsColumnTypeDatabaseTypeName); ok {
+		return typed.ColumnTypeDatabaseTypeName(i)
+	}
+	return ""
+}
+
+func (r *rows) ColumnTypeLength(i int) (length int64, ok bool) {
+	if typed, ok := r.Rows.(driver.RowsColumnTypeLength); ok {
+		return typed.ColumnTypeLength(i)
+	}
+	return 0, false
+}
+
+func (r *rows) ColumnTypeNullable(i int) (nullable, ok bool) {
+	if typed, ok := r.Rows.(driver.RowsColumnTypeNullable); ok {
+		return typed.ColumnTypeNullable(i)
+	}
+	return false, false
+}
+
+func (r *rows) ColumnTypePrecisionScale(i int) (precision, scale int64, ok bool) {
+	if typed, ok := r.Rows.(driver.RowsColumnTypePrecisionScale); ok {
+		return typed.ColumnTypePrecisionScale(i)
+	}
+	return 0, 0, false
+}
+
+// noRows is the result of a query with empty slices.
+type noRows struct{}
+
+func (noRows) Columns() []string         { return nil }
+func (noRows) Next([]driver.Value) error { return io.EOF }
+func (noRows) Close() error              { return nil }

@@ -1,0 +1,193 @@
+package db2
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+// RouteValues is the route of rows that cannot travel in a memory table.
+const RouteValues = "multi-row VALUES"
+
+const (
+	maxBlob    = math.MaxInt32
+	maxMarkers = 32767
+	// A VALUES list stays well within the limits, since a long one also strains the server's statement heap.
+	valuesMarkers, valuesRows = 8000, 1000
+)
+
+// sender cuts one memory table into pieces.
+type sender struct {
+	ctx     context.Context
+	columns []memtable.Column
+	options backend.SendOptions
+	// limit is the most bytes in a piece of more than one row.
+	limit int
+	run   func(backend.Piece) error
+}
+
+func (s *session) Send(ctx context.Context, rows memtable.View, options backend.SendOptions, run func(backend.Piece) error) (int, error) {
+	found, err := s.supported(ctx)
+	if err != nil {
+		return 0, err
+	}
+	out := sender{ctx, rows.Columns(), options, int(min(s.config.Settings.LOBFileThreshold, maxBlob)), run}
+	if options.Whole {
+		out.limit = maxBlob
+	}
+	if err := checkFinite(rows); err != nil {
+		return 0, err
+	}
+	reason := found.obstacle(out.columns)
+	if rows.Len() == 0 {
+		return 0, run(backend.Piece{Source: valuesSource(out.columns, 0, short, 0)})
+	}
+	if reason == "" {
+		sent, err := out.blobs(rows, s.config.Settings.MemoryTableFunction, found)
+		tooLong, ok := errors.AsType[overlong](err)
+		if !ok {
+			return 0, err
+		}
+		rows, reason = skip(rows, sent), "column "+tooLong.column+" has a value too long for the memory table"
+	}
+	return 0, out.values(rows, reason)
+}
+
+func (s *session) Sketch(ctx context.Context, columns []memtable.Column, rows int, options backend.SendOptions) (backend.Piece, error) {
+	found, err := s.supported(ctx)
+	if err != nil {
+		return backend.Piece{}, err
+	}
+	reason := found.obstacle(columns)
+	if reason == "" {
+		return backend.Piece{Source: functionSource(s.config.Settings.MemoryTableFunction, columns, short, options)}, nil
+	}
+	source := valuesSource(columns, min(rows, valuesLimit(columns, options)), short, options.FirstSlot)
+	return backend.Piece{Source: source, Route: RouteValues, Reason: reason}, nil
+}
+
+// checkFinite refuses NaN and infinities. Db2 has neither, and the function would be handed their bits.
+func checkFinite(rows memtable.View) error {
+	columns := rows.Columns()
+	floats := false
+	for _, c := range columns {
+		floats = floats || c.Type.Kind.IsFloat()
+	}
+	if !floats {
+		return nil
+	}
+	for block, err := range rows.Blocks() {
+		if err != nil {
+			return err
+		}
+		for i := range block.Vectors {
+			v := &block.Vectors[i]
+			for row := 0; v.Type.Kind.IsFloat() && row < v.Rows; row++ {
+				if f := v.Float(row); (math.IsNaN(f) || math.IsInf(f, 0)) && !v.IsNull(row) {
+					return &backend.StateError{State: stateOutOfRange, Err: fmt.Errorf("%v is out of range for Db2's %s in %s", f, v.Type, columns[i].Name)}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// skip returns a view without its first n rows.
+func skip(rows memtable.View, n int) memtable.View {
+	_, to := rows.Bounds()
+	for start, end := range rows.Runs() {
+		if n < end-start {
+			return rows.Range(start+n, to)
+		}
+		n -= end - start
+	}
+	return rows.Range(to, to)
+}
+
+// overlong stops blobs at a value that Db2's layout cannot hold.
+type overlong struct{ column string }
+
+func (o overlong) Error() string { return "column " + o.column + ": " + memtable.ErrDb2TooLong.Error() }
+
+// blobs sends the rows through the function, and returns how many it has sent.
+func (s *sender) blobs(rows memtable.View, function string, found *support) (sent int, err error) {
+	encoder := memtable.NewDb2Encoder(s.columns, found.order)
+	blob, held := encoder.Start(nil), 0
+	flush := func() error {
+		err := s.run(backend.Piece{Source: functionSource(function, s.columns, encoder.Longest, s.options), Args: []any{blob}})
+		blob, sent, held = encoder.Start(blob[:0]), sent+held, 0 // go_ibm_db has made its own copy
+		return err
+	}
+	for block, err := range rows.Blocks() {
+		if err != nil {
+			return sent, err
+		}
+		for from := 0; from < block.Rows(); {
+			var reached int
+			if blob, reached, err = encoder.Append(blob, block, from, s.limit); err != nil {
+				refused, _ := errors.AsType[*memtable.ValueError](err)
+				return sent, overlong{refused.Column}
+			}
+			switch held, from = held+reached-from, reached; {
+			case from == block.Rows():
+			case s.options.Whole:
+				return sent, &backend.StateError{State: stateTooComplex, Err: errors.New("the rows of a TABLE(?) are past Db2's limit of 2 GB for one BLOB")}
+			default:
+				if err := flush(); err != nil {
+					return sent, err
+				}
+			}
+		}
+		if err := s.ctx.Err(); err != nil {
+			return sent, err
+		}
+	}
+	return sent, flush()
+}
+
+// valuesLimit returns the most rows in a VALUES list.
+func valuesLimit(columns []memtable.Column, options backend.SendOptions) int {
+	if options.Whole {
+		return (maxMarkers - options.FirstSlot) / len(columns)
+	}
+	return min(valuesRows, max(valuesMarkers/len(columns), 1))
+}
+
+// values sends the rows as VALUES lists.
+func (s *sender) values(rows memtable.View, reason string) error {
+	most := valuesLimit(s.columns, s.options)
+	if s.options.Whole && rows.Len() > most {
+		return &backend.StateError{State: stateTooComplex,
+			Err: fmt.Errorf("a TABLE(?) of %d rows is past Db2's limit of %d markers in a statement, and cannot go as a memory table: %s", rows.Len(), maxMarkers, reason)}
+	}
+	var args []any
+	longest, size := make([]int, len(s.columns)), 0
+	flush := func() error {
+		source := valuesSource(s.columns, len(args)/len(s.columns), func(i int) int { return longest[i] }, s.options.FirstSlot)
+		piece := backend.Piece{Source: source, Args: args, Route: RouteValues, Reason: reason}
+		args, size = nil, 0
+		clear(longest)
+		return s.run(piece)
+	}
+	for block, err := range rows.Blocks() {
+		if err != nil {
+			return err
+		}
+		for row := range block.Rows() {
+			if len(args) == most*len(s.columns) || size >= s.limit && !s.options.Whole {
+				if err := flush(); err != nil {
+					return err
+				}
+			}
+			for i := range block.Vectors {
+				bytes := len(block.Vectors[i].Bytes(row))
+				args, size, longest[i] = append(args, block.Vectors[i].Value(row)), size+bytes, max(longest[i], bytes)
+			}
+		}
+	}
+	return flush()
+}

@@ -1,0 +1,87 @@
+package db2
+
+import (
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// varchar returns a type that holds so many bytes. It has few lengths to choose
+// from, so that the server's statement cache sees few statements, and a short
+// one, so that rows of short texts fit the server's pages.
+func varchar(bytes int) string {
+	switch {
+	case bytes <= 255:
+		return "VARCHAR(255)"
+	case bytes <= 4000:
+		return "VARCHAR(4000)"
+	case bytes <= memtable.Db2MaxVarchar:
+		return longestVarchar
+	}
+	return "CLOB(2G)"
+}
+
+// sqlType returns the Db2 type of a memory table's column whose values have at most so many bytes.
+func sqlType(t memtable.Type, bytes int) string {
+	switch t.Kind {
+	case memtable.Varchar, memtable.UUID:
+		return varchar(bytes)
+	case memtable.Blob:
+		return strings.NewReplacer("VARCHAR", "VARBINARY", " OCTETS", "", "CLOB", "BLOB").Replace(varchar(bytes))
+	}
+	return t.String()
+}
+
+func cast(expression, sqlType string) string { return "CAST(" + expression + " AS " + sqlType + ")" }
+
+// functionSource reads a BLOB through the function. longest gives the bytes in a column's longest text.
+func functionSource(function string, columns []memtable.Column, longest func(column int) int, options backend.SendOptions) rewrite.Source {
+	declared := make([]string, len(columns))
+	for i, c := range columns {
+		declared[i] = sqlType(memtable.Type{Kind: c.Type.Kind.Db2Kind()}, longest(i))
+	}
+	source := rewrite.Db2Source(function, options.FirstSlot, declared, options.Large && options.Degree != 1)
+	for i, c := range columns {
+		switch kind := c.Type.Kind; {
+		case kind == memtable.Blob:
+			source.Columns[i] = "HEXTORAW(" + source.Columns[i] + ")"
+		case kind != kind.Db2Kind() && kind != memtable.UUID:
+			source.Columns[i] = cast(source.Columns[i], c.Type.String())
+		}
+	}
+	return source
+}
+
+// valuesSource reads rows from a marker per value. It leans on none of the function's casts.
+func valuesSource(columns []memtable.Column, rows int, longest func(column int) int, firstSlot int) rewrite.Source {
+	types := make([]string, len(columns))
+	for i, c := range columns {
+		types[i] = sqlType(c.Type, longest(i))
+	}
+	var from strings.Builder
+	writeRow := func(value func(column int) string) {
+		for i, sqlType := range types {
+			if i > 0 {
+				from.WriteString(", ")
+			}
+			from.WriteString(cast(value(i), sqlType))
+		}
+	}
+	if rows == 0 {
+		from.WriteString("(SELECT ")
+		writeRow(func(int) string { return "NULL" })
+		from.WriteString(" FROM SYSIBM.SYSDUMMY1 WHERE 1 = 0")
+	}
+	for row, lead := 0, "(VALUES ("; row < rows; row, lead = row+1, ", (" {
+		from.WriteString(lead)
+		writeRow(func(i int) string { return rewrite.Slot(firstSlot + row*len(columns) + i) })
+		from.WriteString(")")
+	}
+	names := rewrite.SourceColumns(len(columns))
+	return rewrite.Source{From: from.String() + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
+}
+
+// short is the longest value of a column in a sketch, which has no values.
+func short(int) int { return 0 }

@@ -1,0 +1,202 @@
+package db2
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// stmt gives the inner statement scalars only: go_ibm_db reads past its buffers
+// when it binds arrays, and does not notice when only some of their rows fail.
+type stmt struct {
+	conn  *conn
+	text  string
+	inner backend.Stmt
+	// spent is set after OUT parameters, which go_ibm_db would assign again on every later run.
+	spent bool
+}
+
+// renew prepares the inner statement afresh.
+func (s *stmt) renew(ctx context.Context) error {
+	if err := s.conn.ready(ctx); err != nil {
+		return err
+	}
+	prepared, err := s.conn.inner.Prepare(s.text)
+	if err = s.conn.observe(err); err != nil {
+		return err
+	}
+	if s.inner != nil {
+		s.discard()
+	}
+	s.inner, s.spent = prepared.(backend.Stmt), false
+	return nil
+}
+
+// before readies the statement for one row of arguments.
+func (s *stmt) before(ctx context.Context, args []driver.NamedValue) error {
+	err := s.conn.ready(ctx)
+	if err == nil && s.spent {
+		err = s.renew(ctx)
+	}
+	s.spent = s.spent || slices.ContainsFunc(args, func(arg driver.NamedValue) bool { _, isOut := arg.Value.(sql.Out); return isOut })
+	return err
+}
+
+func (s *stmt) NumInput() int { return s.inner.NumInput() }
+
+func (s *stmt) Close() error { return final(s.conn.observe(s.inner.Close())) }
+
+// discard closes a statement whose outcome a failure to free its handle must not hide.
+func (s *stmt) discard() { _ = s.Close() }
+
+func (s *stmt) Exec(args []driver.Value) (driver.Result, error) {
+	return s.ExecContext(context.Background(), positional(args))
+}
+
+func (s *stmt) Query(args []driver.Value) (driver.Rows, error) {
+	return s.QueryContext(context.Background(), positional(args))
+}
+
+func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
+	batch, err := newBatch(s.text, args)
+	if err != nil {
+		return nil, err
+	}
+	return s.execBatch(ctx, batch)
+}
+
+func (s *stmt) execBatch(ctx context.Context, batch *batch) (driver.Result, error) {
+	if !batch.sliced {
+		return s.execRow(ctx, batch, 0)
+	}
+	u, err := s.conn.beginUnit(ctx)
+	if err != nil {
+		return nil, err
+	}
+	total := int64(0)
+	for row := range batch.rows {
+		one, err := s.execRow(ctx, batch, row)
+		if err != nil {
+			return nil, u.abandon(fmt.Errorf("row %d: %w", row+1, err))
+		}
+		affected, _ := one.RowsAffected() // go_ibm_db has the count already
+		total += max(affected, 0)
+	}
+	if err := u.Commit(); err != nil {
+		return nil, err
+	}
+	return driver.RowsAffected(total), nil
+}
+
+func (s *stmt) execRow(ctx context.Context, batch *batch, row int) (driver.Result, error) {
+	args, err := batch.row(row)
+	if err == nil {
+		err = s.before(ctx, args)
+	}
+	if err != nil {
+		return nil, err
+	}
+	inner, err := s.inner.ExecContext(context.Background(), args)
+	if err = s.conn.observeWrite(err); err != nil {
+		return nil, err
+	}
+	r := &result{Result: inner, conn: s.conn, writes: s.conn.writes}
+	if s.conn.connector.readsIdentity.Load() && !s.conn.inUnit() && mentions(s.text, "INSERT") {
+		r.capture()
+	}
+	return r, nil
+}
+
+func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
+	result, err := s.query(ctx, args)
+	if err != nil {
+		return nil, err
+	}
+	return result, nil
+}
+
+func (s *stmt) query(ctx context.Context, args []driver.NamedValue) (*rows, error) {
+	batch, err := newBatch(s.text, args)
+	if err != nil {
+		return nil, err
+	}
+	if batch.sliced && !s.onlyReads() {
+		if _, err := s.execBatch(ctx, batch); err != nil {
+			return nil, err
+		}
+		return nil, errNoResultSet
+	}
+	r := &rows{ctx: ctx, stmt: s, batch: batch, Rows: noRows{}}
+	if batch.rows > 0 {
+		err = r.open()
+	}
+	return r, err
+}
+
+func (s *stmt) queryRow(ctx context.Context, batch *batch, row int) (driver.Rows, error) {
+	args, err := batch.row(row)
+	if err == nil {
+		err = s.before(ctx, args)
+	}
+	if err != nil {
+		return nil, err
+	}
+	inner, err := s.inner.QueryContext(context.Background(), args)
+	return inner, s.observe(err)
+}
+
+// observe leaves a query that only reads free to be run again on another connection.
+func (s *stmt) observe(err error) error {
+	if err != nil && !s.onlyReads() {
+		return s.conn.observeWrite(err)
+	}
+	return s.conn.observe(err)
+}
+
+func (s *stmt) onlyReads() bool {
+	return mentions(s.text, "SELECT", "VALUES") && !mentions(s.text, "INSERT", "UPDATE", "DELETE", "MERGE", "CALL", "BEGIN", "CREATE", "SET")
+}
+
+// mentions reports whether one of the keywords stands anywhere in a statement.
+func mentions(statement string, keywords ...string) bool {
+	tokens, _ := rewrite.Db2.Lex(statement) // the server refuses what does not lex
+	return slices.ContainsFunc(tokens, func(t rewrite.Token) bool {
+		return t.Kind == rewrite.Word && slices.Contains(keywords, strings.ToUpper(t.Text))
+	})
+}
+
+// result keeps LastInsertId from answering for another caller's insert. The
+// value costs a query, so it is fetched at once only in a program that has asked before.
+type result struct {
+	driver.Result
+	conn     *conn
+	writes   uint64
+	captured bool
+	id       int64
+	err      error
+}
+
+var errIdentityGone = errors.New("LastInsertId came too late: the connection has run another statement; use a transaction or SELECT … FROM FINAL TABLE")
+
+func (r *result) capture() {
+	r.captured, r.err = true, errIdentityGone
+	if r.conn.writes == r.writes && !r.conn.broken {
+		r.id, r.err = r.Result.LastInsertId()
+		r.err = final(r.conn.observe(r.err))
+	}
+}
+
+func (r *result) LastInsertId() (int64, error) {
+	r.conn.connector.readsIdentity.Store(true)
+	if !r.captured {
+		r.capture()
+	}
+	return r.id, r.err
+}

@@ -1,0 +1,137 @@
+package db2
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+)
+
+// transaction remembers that the server has rolled it back. The client would
+// start a new one unasked, and Commit would then keep only the later statements.
+type transaction struct {
+	conn  *conn
+	inner driver.Tx
+	lost  error
+	// units is the number of units that are open in it.
+	units int
+}
+
+func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(), driver.TxOptions{}) }
+
+func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+	if options.ReadOnly || sql.IsolationLevel(options.Isolation) != sql.LevelDefault {
+		return nil, errors.New("go_ibm_db has no read-only transactions or isolation levels; use SET CURRENT ISOLATION")
+	}
+	if err := c.ready(ctx); err != nil {
+		return nil, err
+	}
+	inner, err := c.inner.Begin() //nolint:staticcheck // go_ibm_db has no BeginTx
+	if err = c.observe(err); err != nil {
+		return nil, err
+	}
+	c.tx = &transaction{conn: c, inner: inner}
+	return c.tx, nil
+}
+
+func (t *transaction) lose(cause error) {
+	if t.lost == nil {
+		t.lost = fmt.Errorf("%w: %w", backend.ErrTransactionLost, cause)
+	}
+}
+
+func (t *transaction) Commit() error {
+	if t.lost != nil {
+		_ = t.Rollback() // the loss is what the caller must hear of
+		return t.lost
+	}
+	err := t.end(t.inner.Commit())
+	// go_ibm_db also fails after a good commit if it cannot turn autocommit back on.
+	if err != nil && (endsConnection(err) || !inClass(stateOf(err), "23", "40")) {
+		return unknownOutcome(err)
+	}
+	return err
+}
+
+func (t *transaction) Rollback() error {
+	wasBroken := t.conn.broken
+	if err := t.end(t.inner.Rollback()); !wasBroken {
+		return final(err)
+	}
+	return nil // the server rolls back when it loses a connection
+}
+
+// end gives the connection up after a failure, which leaves autocommit off.
+func (t *transaction) end(err error) error {
+	t.conn.tx, t.conn.broken = nil, t.conn.broken || err != nil
+	return err
+}
+
+// unit is a transaction of its own or, in the user's, a savepoint.
+type unit struct {
+	tx        *transaction
+	savepoint string
+}
+
+func (c *conn) beginUnit(ctx context.Context) (*unit, error) {
+	if c.tx == nil {
+		if _, err := c.BeginTx(ctx, driver.TxOptions{}); err != nil {
+			return nil, err
+		}
+		c.tx.units++
+		return &unit{tx: c.tx}, nil
+	}
+	u := &unit{c.tx, fmt.Sprint("SAVEPOINT DBSL_UNIT", c.tx.units+1)}
+	if err := c.run(ctx, u.savepoint+" ON ROLLBACK RETAIN CURSORS"); err != nil {
+		return nil, err
+	}
+	u.tx.units++
+	return u, nil
+}
+
+// inUnit reports whether statements are the driver's own, whose results the program never sees.
+func (c *conn) inUnit() bool { return c.tx != nil && c.tx.units > 0 }
+
+func (u *unit) Undoable() bool { return true }
+
+// Try needs no savepoint, since Db2 undoes a failed statement by itself.
+func (u *unit) Try(run func() error) error { return run() }
+
+func (u *unit) Commit() error {
+	if u.savepoint == "" {
+		return u.tx.Commit()
+	}
+	u.tx.units--
+	return u.settle("RELEASE ")
+}
+
+func (u *unit) Rollback() error {
+	if u.savepoint == "" {
+		return u.tx.Rollback()
+	}
+	u.tx.units--
+	if err := u.settle("ROLLBACK TO "); err != nil {
+		return err
+	}
+	return u.settle("RELEASE ")
+}
+
+// settle acts on the savepoint. If that fails, nobody knows which rows the
+// user's transaction holds, so it must not be committed.
+func (u *unit) settle(verb string) error {
+	if err := u.tx.conn.run(context.Background(), verb+u.savepoint); err != nil {
+		u.tx.lose(err)
+	}
+	return u.tx.lost
+}
+
+// abandon rolls back after a failure, and adds what that says about the user's transaction.
+func (u *unit) abandon(cause error) error {
+	if err := u.Rollback(); err != nil {
+		return errors.Join(cause, err)
+	}
+	return cause
+}

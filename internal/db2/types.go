@@ -1,0 +1,142 @@
+package db2
+
+import (
+	"database/sql/driver"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+const (
+	maxPrecision = 31
+	utf8CodePage = 1208
+	// longestVarchar names its unit because a database can make another the default.
+	longestVarchar = "VARCHAR(32672 OCTETS)"
+)
+
+// declaredType is a column's type as SYSCAT.COLUMNS gives it.
+type declaredType struct {
+	name string
+	// length counts units, for a string.
+	length, scale    int
+	units, collation string
+	// codePage is 0 for binary data.
+	codePage int
+}
+
+var plainKinds = map[string]memtable.Kind{
+	"SMALLINT": memtable.SmallInt, "INTEGER": memtable.Integer, "BIGINT": memtable.BigInt,
+	"REAL": memtable.Real, "DOUBLE": memtable.Double, "BOOLEAN": memtable.Boolean,
+	"DATE": memtable.Date, "TIME": memtable.Time,
+}
+
+// column returns how values reach a column of the type. If the type is not
+// known, it reports false and a column that leaves every value to the driver.
+func (t declaredType) column() (c backend.Column, known bool) {
+	c.Rules = memtable.Rules{Rounding: memtable.Truncate, WallClock: true, BytesAreText: true}
+	c.Type.Kind, c.SQLType = plainKinds[t.name], t.name
+	switch t.name {
+	case "TIME":
+		c.Tick = time.Second
+	case "DECIMAL":
+		c.Type = memtable.Type{Kind: memtable.Decimal, Precision: uint8(t.length), Scale: uint8(t.scale)}
+		c.SQLType = c.Type.String()
+	case "DECFLOAT":
+		spelled(&c, map[int]string{8: "DECFLOAT(16)", 16: "DECFLOAT(34)"}[t.length], spellInteger)
+	case "TIMESTAMP":
+		if c.SQLType = fmt.Sprintf("TIMESTAMP(%d)", t.scale); t.scale > 6 {
+			spelled(&c, c.SQLType, spellNanoseconds)
+		} else {
+			c.Type.Kind, c.Tick = memtable.Timestamp, time.Duration(math.Pow10(9-t.scale))
+		}
+	case "CHARACTER", "VARCHAR", "LONG VARCHAR":
+		if t.codePage == 0 {
+			t.binary(&c, "VARCHAR(32672) FOR BIT DATA")
+		} else {
+			t.text(&c, longestVarchar)
+		}
+		c.Padded = true
+	case "GRAPHIC", "VARGRAPHIC", "LONG VARGRAPHIC":
+		t.text(&c, "VARGRAPHIC(16336 CODEUNITS16)")
+		c.Padded = true
+	case "CLOB", "DBCLOB":
+		// The server judges the length: unlike other strings, a LOB does not shed blanks to fit.
+		c.Type.Kind, c.SQLType = memtable.Varchar, "CLOB(2G)"
+	case "BINARY", "VARBINARY":
+		t.binary(&c, "VARBINARY(32672)")
+		c.Inexact = t.name == "BINARY" // padded with zeros
+	case "BLOB":
+		t.binary(&c, "BLOB(2G)")
+	}
+	if c.Type.Kind != 0 {
+		return c, true
+	}
+	c = backend.Column{SQLType: "CLOB(2G)", Inexact: true}
+	c.Type.Kind, c.Format = memtable.Varchar, func(any) (string, bool) { return "", false }
+	return c, false
+}
+
+// text sets up a string column. Its SQLType is the longest of its family,
+// because a cast to the column's own length would cut with only a warning.
+func (t declaredType) text(c *backend.Column, sqlType string) {
+	c.Type.Kind, c.SQLType, c.MaxLength = memtable.Varchar, sqlType, t.length
+	switch {
+	case t.units == "CODEUNITS16":
+		c.LengthUnit = memtable.UTF16Units
+	case t.units == "CODEUNITS32":
+	case t.codePage == utf8CodePage:
+		c.LengthUnit = memtable.Octets
+	default:
+		c.Inexact = true // characters outside the code page all become one substitute
+	}
+	if t.collation != "" && !strings.HasPrefix(t.collation, "IDENTITY") && !strings.HasPrefix(t.collation, "SYSTEM") && t.collation != "BINARY" {
+		c.Inexact = true
+	}
+}
+
+func (t declaredType) binary(c *backend.Column, sqlType string) {
+	c.Type.Kind, c.SQLType, c.MaxLength, c.Cast = memtable.Blob, sqlType, t.length, true
+	if t.length >= memtable.Db2MaxVarchar {
+		c.SQLType = "BLOB(2G)" // a value cut to the longest string would fit the column
+	}
+}
+
+// spelled sets up a column of a type that memtable lacks, whose values travel as text.
+func spelled(c *backend.Column, sqlType string, spell func(driver.Value) (string, bool)) {
+	c.Type.Kind, c.SQLType, c.Cast, c.Inexact = memtable.Varchar, sqlType, true, true
+	c.Format = func(value any) (string, bool) {
+		converted, err := scalar(value)
+		if err != nil {
+			return "", false
+		}
+		return spell(converted)
+	}
+}
+
+// spellInteger leaves floats to the server, which has its own way to make decimals of them.
+func spellInteger(value driver.Value) (string, bool) {
+	n, ok := value.(int64)
+	return strconv.FormatInt(n, 10), ok
+}
+
+func spellNanoseconds(value driver.Value) (string, bool) {
+	at, ok := value.(time.Time)
+	return at.Format(time.DateTime + ".999999999"), ok
+}
+
+// adaptNatural gives a value without a column a type that Db2 has.
+func adaptNatural(t *memtable.Target) {
+	switch t.WallClock = true; {
+	case t.Type.Kind == memtable.TimestampTZ:
+		t.Type.Kind = memtable.Timestamp
+	case t.Type.Kind == memtable.Time:
+		t.Tick = time.Second
+	case t.Type.Precision > maxPrecision:
+		t.Type.Precision, t.Type.Scale, t.Exact = maxPrecision, min(t.Type.Scale, maxPrecision), true
+	}
+}
