@@ -29,16 +29,33 @@ var shared struct {
 // ends. All such databases of a test binary are on one server.
 func DSN(tb testing.TB) string {
 	tb.Helper()
-	admin := sharedDSN(tb)
-	address, err := url.Parse(admin)
-	if err != nil || !strings.HasPrefix(address.Scheme, "postgres") {
-		tb.Fatalf("%s is not a postgres:// URL", ServerVariable)
-	}
-	name := "dbsl_" + strings.ToLower(rand.Text())
-	check(tb, execute(admin, "CREATE DATABASE "+name))
-	tb.Cleanup(func() { check(tb, execute(admin, "DROP DATABASE "+name+" WITH (FORCE)")) })
+	address, name := create(tb, "DATABASE", "WITH (FORCE)")
 	address.Path = "/" + name
 	return address.String()
+}
+
+// SchemaDSN is a quicker DSN: its URL has a new, empty schema for its search path.
+func SchemaDSN(tb testing.TB) string {
+	tb.Helper()
+	address, name := create(tb, "SCHEMA", "CASCADE")
+	query := address.Query()
+	query.Set("search_path", name)
+	address.RawQuery = query.Encode()
+	return address.String()
+}
+
+// create makes an object with a new name on the shared server, for the length of the test.
+func create(tb testing.TB, kind, dropOption string) (server *url.URL, name string) {
+	tb.Helper()
+	admin := sharedDSN(tb)
+	server, err := url.Parse(admin)
+	if err != nil || !strings.HasPrefix(server.Scheme, "postgres") {
+		tb.Fatalf("%s is not a postgres:// URL", ServerVariable)
+	}
+	name = "dbsl_" + strings.ToLower(rand.Text())
+	check(tb, execute(admin, "CREATE "+kind+" "+name))
+	tb.Cleanup(func() { check(tb, execute(admin, "DROP "+kind+" "+name+" "+dropOption)) })
+	return server, name
 }
 
 // Main runs the tests and stops the shared server: os.Exit(pgtest.Main(m)).

@@ -7,9 +7,10 @@ import (
 
 func TestMain(m *testing.M) { os.Exit(Main(m)) }
 
-func TestEachDatabaseIsEmpty(t *testing.T) {
+func TestEachDatabaseAndSchemaIsEmpty(t *testing.T) {
 	for range 2 {
 		check(t, execute(DSN(t), "CREATE TABLE t (id int)"))
+		check(t, execute(SchemaDSN(t), "CREATE TABLE t (id int)"))
 	}
 }
 
