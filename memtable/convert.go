@@ -1,6 +1,7 @@
 package memtable
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"time"
@@ -19,7 +20,7 @@ type converter func(dst *Vector, first, n, room int) (int, error)
 func newConverter(f *Field, t *Target) converter {
 	if t.Format != nil || t.AsText {
 		if f.kind == goString {
-			return textConverter(f, &Target{Column: t.wire(), Rules: Rules{NotNull: t.NotNull}})
+			return textConverter(f, &Target{Column: t.wire(), Rules: Rules{NotNull: t.NotNull, NoNUL: t.NoNUL}})
 		}
 		return boxingConverter(f, t)
 	}
@@ -148,7 +149,7 @@ func vectorConverter(src **Block, column int, t *Target) converter {
 
 // takesAllOf reports whether the target stores every value of a type as it is.
 func (t *Target) takesAllOf(from Type) bool {
-	return from == t.wire().Type && t.MaxLength == 0 && t.Min == 0 && t.Max == 0 && t.Tick <= time.Microsecond
+	return from == t.wire().Type && t.MaxLength == 0 && !t.NoNUL && t.Min == 0 && t.Max == 0 && t.Tick <= time.Microsecond
 }
 
 type smallInteger interface {
@@ -259,6 +260,6 @@ func textConverter(f *Field, t *Target) converter {
 			le.PutUint32(ends[4*i:], uint32(start+at))
 		}
 		dst.Rows += c.n
-		return dst.validText(first)
+		return dst.validText(first) && (!t.NoNUL || bytes.IndexByte(out, 0) < 0)
 	})
 }

@@ -121,6 +121,11 @@ func (in *Input) Len() int {
 	return in.rows
 }
 
+// Scalars reports whether the input is a slice or iterator of single values.
+func (in *Input) Scalars() bool {
+	return in.table == nil && len(in.Fields) == 1 && in.Fields[0].Name == ScalarName && !in.Fields[0].Tagged
+}
+
 // Streams reports whether the input is an iterator, which can be read once only.
 func (in *Input) Streams() bool { return in.iterator != nil }
 

@@ -84,7 +84,7 @@ func (t *Target) putFloat(dst *Vector, f float64) error {
 		}
 		dst.AppendFloat(f)
 		return nil
-	case kind.IsInteger():
+	case kind.IsInteger() && !t.Exact:
 		if !(f >= math.MinInt64 && f < math.MaxInt64) {
 			return t.outOfRange(f)
 		}
@@ -254,6 +254,9 @@ func (t *Target) putVarchar(dst *Vector, s string) error {
 	}
 	if !utf8.ValidString(s) {
 		return refuse("22021", "the text is not valid UTF-8")
+	}
+	if t.NoNUL && strings.IndexByte(s, 0) >= 0 {
+		return refuse("22021", "the column cannot hold a NUL character")
 	}
 	if t.MaxLength > 0 && len(s) > t.MaxLength {
 		length := t.LengthUnit.count(s)

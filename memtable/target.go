@@ -23,6 +23,8 @@ type Rules struct {
 	// As in SQL, blanks past the limit are dropped.
 	MaxLength  int
 	LengthUnit LengthUnit
+	// NoNUL refuses text with a NUL character.
+	NoNUL bool
 	// Min and Max, unless both are 0, narrow an integer type's range.
 	Min, Max int64
 	Rounding Rounding

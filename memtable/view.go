@@ -31,6 +31,9 @@ func (t *Table) View() View {
 // Select returns the view's rows with these columns of the table.
 func (v View) Select(columns ...int) View { v.columns = columns; return v }
 
+// Numbered returns the view with [RowNumber] as a further, last column.
+func (v View) Numbered() View { return v.Select(append(slices.Clone(v.columns), RowNumber)...) }
+
 // Range returns the view's rows among the table's rows [from, to).
 func (v View) Range(from, to int) View {
 	v.from = max(v.from, from)

@@ -219,3 +219,25 @@ func (d *Dialect) ParseName(text string) (Name, bool) {
 	name, rest := tokens.name()
 	return name, err == nil && name != nil && len(rest) == 0
 }
+
+// ParseNames reads the names in a comma-separated list, and passes over anything else.
+func (d *Dialect) ParseNames(text string) (names []Name) {
+	tokens, _ := d.Lex(text)
+	for _, part := range tokens.split(",") {
+		if name, rest := part.name(); name != nil && len(rest) == 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Identifiers returns every word and quoted name in an expression.
+func (d *Dialect) Identifiers(expression string) (identifiers []Ident) {
+	tokens, _ := d.Lex(expression)
+	for _, t := range tokens {
+		if t.isName() {
+			identifiers = append(identifiers, t.ident())
+		}
+	}
+	return identifiers
+}

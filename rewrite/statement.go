@@ -78,6 +78,11 @@ func (s *Statement) Extended() bool {
 // Writes reports whether the statement may change data.
 func (s *Statement) Writes() bool { return s.Verb != Other && s.Verb != AlterSession }
 
+// Yields reports whether a statement that writes also returns rows.
+func (s *Statement) Yields() bool {
+	return len(s.Returning) > 0 || s.Tokens.startsWith("WITH") || s.Tokens.startsWith("SELECT")
+}
+
 // Parse recognises a statement. SQL that it does not know, even invalid SQL, is
 // no error and is left to the server; a misuse of the driver's own clauses is.
 func (d *Dialect) Parse(sql string) (*Statement, error) {

@@ -102,6 +102,11 @@ type Traits struct {
 	// ServerDegree says that the server chooses the degree of a large insert.
 	// With neither this nor RowGroup, every insert is serial.
 	ServerDegree bool
+	// NestedArrays says that an array marker also takes a slice deeper than its Depth.
+	NestedArrays bool
+	// ConflictsInOrder says that ON CONFLICT meets the rows of an INSERT … SELECT
+	// one after the other, or else fails.
+	ConflictsInOrder bool
 	// NoResultSet, if set, is what Query returns after a write without RETURNING.
 	NoResultSet error
 	// Natural adapts the type that a Go value has by itself to the server. It may be nil.
@@ -112,11 +117,9 @@ type Traits struct {
 type Marker struct {
 	// Known is false where the server could not tell.
 	Known bool
-	// Column describes the value. Its name is not set.
+	// Column describes the value. Its name is not set, nor its SQLType if only
+	// the inner driver can bind it.
 	Column
-	// NumbersKeepType says that a Go number is not converted to Column's type,
-	// but enters the expression as BIGINT or DOUBLE.
-	NumbersKeepType bool
 }
 
 // Scope is what a unit is about to write.

@@ -74,7 +74,7 @@ func affected(result driver.Result, err error) (int64, error) {
 }
 
 // Positional numbers arguments from 1.
-func Positional(args []any) []driver.NamedValue {
+func Positional[T any](args []T) []driver.NamedValue {
 	named := make([]driver.NamedValue, len(args))
 	for i, arg := range args {
 		named[i] = driver.NamedValue{Ordinal: i + 1, Value: arg}

@@ -49,6 +49,9 @@ type Skipper interface {
 type Skipping struct {
 	// Written, if not nil, gets the number of each row that is written.
 	Written memtable.RowSet
+	// Last says that the caller's next step after success is Commit, whatever
+	// becomes of the context, so the back end may commit along with the insert.
+	Last bool
 	// Returned, if not nil, takes the RETURNING rows, in order, in one or more
 	// calls. It keeps their first columns, dropping the last extra ones, and
 	// shows each whole row to seen, which may be nil. It closes rows.

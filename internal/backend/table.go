@@ -62,11 +62,15 @@ type Column struct {
 	// Padded says that trailing blanks do not count.
 	Padded bool
 	// Collation, if set, is the clause that makes = compare as the unique keys do.
+	// Collated says that without it = may call more values equal.
 	Collation string
+	Collated  bool
 	// Default is the default's expression, where the back end needs it.
 	Default string
 	// Sequence says that the default draws from a sequence.
 	Sequence bool
+	// Generated says that the server computes the value from other columns.
+	Generated bool
 	// Implicit says that an INSERT without a column list leaves the column out.
 	Implicit bool
 }

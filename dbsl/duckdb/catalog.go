@@ -1,0 +1,140 @@
+package duckdb
+
+import (
+	"context"
+	"database/sql/driver"
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// indexes is a table's Private: for each key, the expressions that its index compares.
+type indexes [][]string
+
+func indexesOf(table *backend.Table) indexes { return table.Private.(indexes) }
+
+type tableReader struct {
+	*backend.Table
+	indexes indexes
+}
+
+func (s *session) readTable(ctx context.Context, at place, definition string) (*backend.Table, error) {
+	r := tableReader{Table: &backend.Table{Schema: at.schema, Name: at.table, SQL: at.sql()}}
+	each := func(sql string, visit func([]driver.Value) error) error {
+		return backend.QueryEach(ctx, s, sql, []any{at.database, at.schema, at.table}, visit)
+	}
+	collated := strings.Contains(definition, "COLLATE ")
+	err := each("SELECT column_name, data_type, is_nullable, coalesce(column_default, ''), is_generated FROM duckdb_columns()"+ofTable+" ORDER BY column_index",
+		func(row []driver.Value) error {
+			r.addColumn(row[0].(string), row[1].(string), row[2].(bool), row[3].(string), row[4].(bool), collated)
+			return nil
+		})
+	if err != nil {
+		return nil, err
+	}
+	err = each("SELECT constraint_type, constraint_name, constraint_column_names, coalesce(referenced_table, '') FROM duckdb_constraints()"+ofTable,
+		func(row []driver.Value) error {
+			r.addConstraint(row[0].(string), row[1].(string), texts(row[2]), row[3].(string))
+			return nil
+		})
+	if err != nil {
+		return nil, err
+	}
+	// Each expression's type decides whether a collation could get between it and its index.
+	var unique [][]string
+	err = each("SELECT list_prepend(index_name, expressions::VARCHAR[]) FROM duckdb_indexes()"+ofTable+" AND is_unique", func(row []driver.Value) error {
+		unique = append(unique, texts(row[0]))
+		return nil
+	})
+	for i := 0; err == nil && i < len(unique); i++ {
+		err = r.addIndex(unique[i][0], unique[i][1:], func(expression string) (string, error) {
+			return queryValue[string](ctx, s, "SELECT typeof((SELECT "+expression+" FROM "+r.SQL+" LIMIT 0))")
+		})
+	}
+	if slices.Contains(strings.Split(definition, "\n"), triggerMark) {
+		r.RowByRow = "the table has a trigger"
+	}
+	r.Private = r.indexes
+	return r.Table, err
+}
+
+func texts(list driver.Value) (out []string) {
+	for _, item := range list.([]any) {
+		out = append(out, item.(string))
+	}
+	return out
+}
+
+func (r *tableReader) addColumn(name, sqlType string, nullable bool, defaultSQL string, generated, collated bool) {
+	c := columnOfType(sqlType)
+	c.Name, c.NotNull, c.Default = name, !nullable, defaultSQL
+	c.Generated, c.Implicit, c.Collated = generated, generated, collated && c.Collation != ""
+	c.Sequence = strings.Contains(defaultSQL, "nextval(")
+	// A vector at a time, such columns would take their numbers in another order.
+	if strings.Contains(defaultSQL, "currval(") ||
+		c.Sequence && slices.ContainsFunc(r.Columns, func(other backend.Column) bool { return other.Default == defaultSQL }) {
+		r.RowByRow = "two columns share a sequence"
+	}
+	r.Checked = r.Checked || generated
+	r.Columns = append(r.Columns, c)
+}
+
+func (r *tableReader) addConstraint(kind, name string, columns []string, referenced string) {
+	switch kind {
+	case "PRIMARY KEY", "UNIQUE":
+		key := backend.Key{Name: name, Primary: kind == "PRIMARY KEY"}
+		var compared []string
+		for _, column := range columns {
+			i := r.Find(rewrite.DuckDB, rewrite.Ident{Text: column})
+			key.Columns, compared = append(key.Columns, i), append(compared, r.compared(i))
+		}
+		r.Keys, r.indexes = append(r.Keys, key), append(r.indexes, compared)
+	case "FOREIGN KEY", "CHECK":
+		if r.Checked = true; strings.EqualFold(referenced, r.Name) {
+			r.RowByRow = "the table refers to itself, and DuckDB checks that only against earlier statements"
+		}
+	}
+}
+
+func (r *tableReader) compared(column int) string {
+	return strings.TrimSpace(rewrite.Quote(r.Columns[column].Name) + " " + r.Columns[column].Collation)
+}
+
+func (r *tableReader) addIndex(name string, expressions []string, typeOf func(string) (string, error)) error {
+	key := backend.Key{Name: name}
+	var compared []string
+	for _, expression := range expressions {
+		columns := r.named(expression)
+		key.Columns = append(key.Columns, columns...)
+		if _, plain := rewrite.DuckDB.ParseName(expression); plain && len(columns) == 1 && !r.Columns[columns[0]].Generated {
+			compared = append(compared, r.compared(columns[0]))
+			continue
+		}
+		sqlType, err := typeOf(expression)
+		if err != nil {
+			return err
+		}
+		key.Opaque = "it is on an expression"
+		compared = append(compared, "("+expression+") "+columnOfType(sqlType).Collation)
+	}
+	// A generated column brings in those that it is computed from.
+	for i := 0; i < len(key.Columns); i++ {
+		if c := &r.Columns[key.Columns[i]]; c.Generated {
+			key.Columns = append(key.Columns, r.named(c.Default)...)
+		}
+	}
+	r.Keys, r.indexes = append(r.Keys, key), append(r.indexes, compared)
+	return nil
+}
+
+// named returns the columns that an expression may name.
+func (r *tableReader) named(expression string) (columns []int) {
+	for _, id := range rewrite.DuckDB.Identifiers(expression) {
+		if i := r.Find(rewrite.DuckDB, id); i >= 0 {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}

@@ -1,0 +1,156 @@
+package duckdb
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+)
+
+// conn passes statements through, and notes what the session must know of
+// them: DuckDB cannot be asked cheaply whether a transaction is open or aborted.
+type conn struct {
+	*duckdb.Conn
+	session *session
+
+	// failed says that a statement has failed since the transaction was last seen alive.
+	failed bool
+	// unsettled says that a statement may have begun or ended a transaction, or
+	// changed what a name means on this connection alone.
+	unsettled bool
+	// exposed says that the user has the inner connection, so anything may have happened.
+	exposed bool
+}
+
+// effect is what a statement may do besides reading and writing rows.
+type effect uint8
+
+const (
+	none effect = iota
+	unsettles
+	commits
+)
+
+var commitStatement = regexp.MustCompile(`(?is)^(\s|--[^\n]*|/\*.*?\*/)*(COMMIT|END)\b`)
+
+func effectOf(query string) effect {
+	query = strings.TrimSpace(query)
+	if verb := query[:min(6, len(query))]; strings.IndexByte(strings.TrimSuffix(query, ";"), ';') < 0 {
+		for _, plain := range [...]string{"SELECT", "INSERT", "UPDATE", "DELETE"} {
+			if strings.EqualFold(verb, plain) {
+				return none
+			}
+		}
+	}
+	if commitStatement.MatchString(query) {
+		return commits
+	}
+	return unsettles
+}
+
+// watch runs one of the user's statements.
+func watch[T any](c *conn, e effect, run func() (T, error)) (result T, err error) {
+	c.session.restoreOrder()
+	c.unsettled = c.unsettled || e != none
+	if e == commits && c.aborted() {
+		_, err = c.Conn.ExecContext(context.Background(), "ROLLBACK", nil)
+		return result, errors.Join(errNotCommitted, err)
+	}
+	if result, err = run(); err != nil {
+		c.failed = true
+	}
+	return result, err
+}
+
+// DuckDB answers the COMMIT of an aborted transaction with success.
+var errNotCommitted = &backend.StateError{State: "25P02", Err: errors.Join(
+	errors.New("dbsl: nothing was committed, because an earlier statement failed"), backend.ErrTransactionLost)}
+
+// aborted reports whether the engine has aborted the open transaction.
+func (c *conn) aborted() bool {
+	if c.failed || c.exposed {
+		_, err := c.Conn.ExecContext(context.Background(), "SELECT 1", nil)
+		c.failed = err != nil
+	}
+	return c.failed
+}
+
+func (c *conn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	return watch(c, effectOf(query), func() (driver.Result, error) { return c.Conn.ExecContext(ctx, query, args) })
+}
+
+func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	return watch(c, effectOf(query), func() (driver.Rows, error) { return c.Conn.QueryContext(ctx, query, args) })
+}
+
+func (c *conn) Prepare(query string) (driver.Stmt, error) {
+	return c.PrepareContext(context.Background(), query)
+}
+
+func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
+	e := effectOf(query)
+	// Preparing runs all but the last of several statements.
+	return watch(c, min(e, unsettles), func() (driver.Stmt, error) {
+		inner, err := c.Conn.PrepareContext(ctx, query)
+		if err != nil {
+			return nil, err
+		}
+		return &stmt{inner.(*duckdb.Stmt), c, e}, nil
+	})
+}
+
+type stmt struct {
+	*duckdb.Stmt
+	conn   *conn
+	effect effect
+}
+
+func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
+	return watch(s.conn, s.effect, func() (driver.Result, error) { return s.Stmt.ExecContext(ctx, args) })
+}
+
+func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
+	return watch(s.conn, s.effect, func() (driver.Rows, error) { return s.Stmt.QueryContext(ctx, args) })
+}
+
+func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(), driver.TxOptions{}) }
+
+func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+	return watch(c, none, func() (driver.Tx, error) {
+		inner, err := c.Conn.BeginTx(ctx, options)
+		if err != nil {
+			return nil, err
+		}
+		c.session.inTransaction, c.failed = true, false
+		return tx{inner, c}, nil
+	})
+}
+
+type tx struct {
+	inner driver.Tx
+	conn  *conn
+}
+
+func (t tx) Commit() error {
+	if t.conn.aborted() {
+		return errors.Join(errNotCommitted, t.Rollback())
+	}
+	t.conn.session.inTransaction = false
+	return t.inner.Commit()
+}
+
+func (t tx) Rollback() error {
+	t.conn.session.inTransaction = false
+	return t.inner.Rollback()
+}
+
+func (c *conn) Close() error {
+	c.session.forgetTables()
+	c.session.forgetStatements()
+	return c.Conn.Close()
+}

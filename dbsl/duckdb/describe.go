@@ -1,0 +1,190 @@
+package duckdb
+
+import (
+	"context"
+	"database/sql/driver"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/engine"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// keptTables bounds the descriptions that a session keeps.
+const keptTables = 256
+
+// described is a table's description with the means to tell that it still holds.
+type described struct {
+	table      *backend.Table
+	definition string
+	watcher    *duckdb.Stmt // nil if it has to be looked up again
+	binding    int64
+}
+
+func (d *described) unwatch() {
+	if d.watcher != nil {
+		_ = d.watcher.Close() // it cannot fail
+		d.watcher = nil
+	}
+}
+
+func (s *session) forgetTables() {
+	for _, d := range s.tables {
+		d.unwatch()
+	}
+	clear(s.tables)
+}
+
+func (s *session) Describe(ctx context.Context, name rewrite.Name, fresh bool) (*backend.Table, error) {
+	d := s.tables[name.String()]
+	if d != nil && !fresh {
+		return d.table, nil
+	}
+	if err := s.settle(ctx); err != nil {
+		return nil, err
+	}
+	if d == nil {
+		if len(s.tables) == keptTables {
+			s.forgetTables()
+		}
+		d = &described{}
+	}
+	var watchErr error
+	if d.watcher != nil {
+		var binding int64
+		if binding, watchErr = s.readWatcher(ctx, d); watchErr == nil && binding == d.binding {
+			return d.table, nil
+		}
+	}
+	delete(s.tables, name.String())
+	// The watcher fails if its table is gone, and that aborts a transaction.
+	if watchErr != nil && s.conn.aborted() {
+		d.unwatch()
+		return nil, fmt.Errorf("%w: %w", backend.ErrStale, watchErr)
+	}
+	if err := s.lookUp(ctx, name, d); err != nil {
+		d.unwatch()
+		return nil, err
+	}
+	s.tables[name.String()] = d
+	return d.table, nil
+}
+
+func (s *session) readWatcher(ctx context.Context, d *described) (binding int64, err error) {
+	rows, err := d.watcher.QueryContext(ctx, nil)
+	if err != nil {
+		return 0, s.noted(err)
+	}
+	err = backend.EachRow(rows, func(row []driver.Value) error {
+		binding = row[0].(int64)
+		return nil
+	})
+	return binding, err
+}
+
+// lookUp starts watching before it reads, so that no change falls between the two.
+func (s *session) lookUp(ctx context.Context, name rewrite.Name, d *described) (err error) {
+	d.unwatch()
+	at, err := s.resolve(ctx, name)
+	if err != nil {
+		return err
+	}
+	if d.watcher, err = s.prepare(ctx, "SELECT binding FROM "+engine.WatchFunction+"() WHERE NOT EXISTS (FROM "+at.sql()+" WHERE false)"); err != nil {
+		return err
+	}
+	if d.binding, err = s.readWatcher(ctx, d); err != nil {
+		return err
+	}
+	definition, err := queryValue[string](ctx, s, definitionQuery, at.database, at.schema, at.table)
+	if definition = at.sql() + definition; err != nil || definition == d.definition {
+		return err
+	}
+	d.table, err = s.readTable(ctx, at, definition)
+	d.definition = definition
+	return err
+}
+
+const ofTable = " WHERE database_name = $1 AND schema_name = $2 AND table_name = $3"
+
+// definitionQuery spells out everything that a description is made from.
+const definitionQuery = `SELECT string_agg(sql, chr(10) ORDER BY sql) FROM (
+	SELECT sql FROM duckdb_tables()` + ofTable + `
+	UNION ALL SELECT sql FROM duckdb_indexes()` + ofTable + `
+	UNION ALL SELECT '` + triggerMark + `' FROM duckdb_triggers()` + ofTable + `
+	UNION ALL SELECT 'COLLATE ' || name FROM (SELECT current_setting('default_collation') AS name) WHERE name <> '')`
+
+const triggerMark = "has a trigger"
+
+// place is where a table is.
+type place struct{ database, schema, table string }
+
+func (p place) sql() string { return rewrite.Quote(p.database, p.schema, p.table) }
+
+// resolve finds a name as the binder would. Asking the binder itself would
+// abort the user's transaction if there were no such table.
+func (s *session) resolve(ctx context.Context, name rewrite.Name) (place, error) {
+	var found []place
+	views := map[place]bool{}
+	last := name[len(name)-1]
+	err := backend.QueryEach(ctx, s, `SELECT database_name, schema_name, table_name, false FROM duckdb_tables() WHERE lower(table_name) = lower($1)
+		UNION ALL SELECT database_name, schema_name, view_name, true FROM duckdb_views() WHERE lower(view_name) = lower($1)`,
+		[]any{last.Text}, func(row []driver.Value) error {
+			at := place{row[0].(string), row[1].(string), row[2].(string)}
+			found, views[at] = append(found, at), row[3].(bool)
+			return nil
+		})
+	if err != nil {
+		return place{}, err
+	}
+	path, err := s.searchPath(ctx, name[:len(name)-1])
+	if err != nil {
+		return place{}, err
+	}
+	same := func(a, b string) bool { return rewrite.DuckDB.Same(rewrite.Ident{Text: a}, b) }
+	for _, entry := range path {
+		for _, at := range found {
+			switch {
+			case !same(entry.database, at.database) || !same(entry.schema, at.schema) || !same(last.Text, at.table):
+			case views[at]:
+				return place{}, &backend.StateError{State: "42809", Err: fmt.Errorf("%s is a view, which DuckDB cannot write to", name)}
+			default:
+				return at, nil
+			}
+		}
+	}
+	return place{}, &backend.StateError{State: backend.StateNoTable, Err: fmt.Errorf("table %s does not exist", name)}
+}
+
+// searchPath returns the schemas, in order, that a name with this qualifier is looked for in.
+func (s *session) searchPath(ctx context.Context, qualifier rewrite.Name) (path []place, err error) {
+	if len(qualifier) == 2 {
+		return []place{{database: qualifier[0].Text, schema: qualifier[1].Text}}, nil
+	}
+	var database, setting string
+	err = backend.QueryEach(ctx, s, "SELECT current_database(), current_setting('search_path')", nil, func(row []driver.Value) error {
+		database, setting = row[0].(string), row[1].(string)
+		return nil
+	})
+	path = []place{{database: "temp", schema: "main"}}
+	for _, entry := range rewrite.DuckDB.ParseNames(setting) {
+		at := place{database: database, schema: entry[len(entry)-1].Text}
+		if len(entry) > 1 {
+			at.database = entry[0].Text
+		}
+		path = append(path, at)
+	}
+	path = append(path, place{database: database, schema: "main"})
+	if len(qualifier) == 0 {
+		return path, err
+	}
+	// One qualifier is a schema or a database.
+	part := qualifier[0].Text
+	path = slices.DeleteFunc(path, func(at place) bool {
+		return !strings.EqualFold(at.schema, part) && !strings.EqualFold(at.database, part)
+	})
+	return append(path, place{database: database, schema: part}, place{database: part, schema: "main"}), err
+}

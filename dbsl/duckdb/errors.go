@@ -1,0 +1,65 @@
+package duckdb
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+)
+
+// DuckDB has no SQLSTATEs. The first rule that an error meets gives it one.
+var states = []struct {
+	kind  duckdb.ErrorType
+	start string // of the message, after the kind
+	state string
+}{
+	{duckdb.ErrorTypeConstraint, "Duplicate key", backend.StateDuplicateKey},
+	{duckdb.ErrorTypeConstraint, "PRIMARY KEY or UNIQUE", backend.StateDuplicateKey},
+	{duckdb.ErrorTypeConstraint, "NOT NULL", "23502"},
+	{duckdb.ErrorTypeConstraint, "CHECK", "23514"},
+	{duckdb.ErrorTypeConstraint, "Violates foreign key", "23503"},
+	{duckdb.ErrorTypeConstraint, "", "23000"},
+	{duckdb.ErrorTypeTransaction, "Current transaction is aborted", "25P02"},
+	{duckdb.ErrorTypeTransaction, "Failed to commit: Could not", "58030"},
+	{duckdb.ErrorTypeTransaction, "Failed to commit: could not", "53200"},
+	{duckdb.ErrorTypeTransaction, "Attempting to write to database", "25000"},
+	{duckdb.ErrorTypeTransaction, "", backend.StateConflict},
+	{duckdb.ErrorTypeConversion, "", "22018"},
+	{duckdb.ErrorTypeOutOfRange, "", "22003"},
+	{duckdb.ErrorTypeDivideByZero, "", "22012"},
+	{duckdb.ErrorTypeInvalidInput, "Cannot execute statement", "25006"},
+	{duckdb.ErrorTypeInvalidInput, "memory_table:", "58030"},
+	{duckdb.ErrorTypeInvalidInput, "", "22000"},
+	{duckdb.ErrorTypeSequence, "", "2200H"},
+	{duckdb.ErrorTypeParser, "", "42601"},
+	{duckdb.ErrorTypeCatalog, "", "42704"},
+	{duckdb.ErrorTypeBinder, "", "42000"},
+	{duckdb.ErrorTypeNotImplemented, "", "0A000"},
+	{duckdb.ErrorTypeInterrupt, "", "57014"},
+	{duckdb.ErrorTypeOutOfMemory, "", "53200"},
+	{duckdb.ErrorTypeIO, "", "58030"},
+	{duckdb.ErrorTypeFatal, "", "57P02"},
+	{duckdb.ErrorTypeInternal, "", "57P02"},
+}
+
+var nullColumn = regexp.MustCompile(`NOT NULL constraint failed: [^.]*\.(.+)`)
+
+func (*session) Diagnose(err error) (state, column string) {
+	e, ok := errors.AsType[*duckdb.Error](err)
+	if !ok {
+		return "", ""
+	}
+	_, message, _ := strings.Cut(e.Msg, ": ")
+	if match := nullColumn.FindStringSubmatch(message); match != nil {
+		column = match[1]
+	}
+	for _, rule := range states {
+		if rule.kind == e.Type && strings.HasPrefix(message, rule.start) {
+			return rule.state, column
+		}
+	}
+	return "HY000", column
+}

@@ -1,0 +1,139 @@
+package duckdb
+
+import (
+	"context"
+	"database/sql/driver"
+	"strings"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+)
+
+// keptStatements bounds the prepared statements that a session keeps.
+const keptStatements = 64
+
+func (s *session) noted(err error) error {
+	s.conn.failed = s.conn.failed || err != nil
+	return err
+}
+
+func (s *session) prepare(ctx context.Context, sql string) (*duckdb.Stmt, error) {
+	prepared, err := s.conn.Conn.PrepareContext(ctx, sql)
+	if err != nil {
+		return nil, s.noted(err)
+	}
+	return prepared.(*duckdb.Stmt), nil
+}
+
+// statement is one of the driver's own. Closing it gives it back to the session, if it is kept.
+type statement struct {
+	session *session
+	sql     string
+	inner   *duckdb.Stmt
+}
+
+// Prepare saves parsing where it can. Only a statement over memory_table is
+// kept, because DuckDB binds those anew each time, so they cannot go stale.
+func (s *session) Prepare(ctx context.Context, sql string) (backend.Prepared, error) {
+	inner, kept := s.statements[sql]
+	delete(s.statements, sql)
+	if !kept {
+		var err error
+		if inner, err = s.prepare(ctx, sql); err != nil {
+			return nil, err
+		}
+	}
+	return &statement{s, sql, inner}, nil
+}
+
+func (p *statement) Close() error {
+	s := p.session
+	if _, taken := s.statements[p.sql]; taken || !strings.Contains(p.sql, " memory_table(?") {
+		return p.inner.Close()
+	}
+	if len(s.statements) == keptStatements {
+		s.forgetStatements()
+	}
+	s.statements[p.sql] = p.inner
+	return nil
+}
+
+func (s *session) forgetStatements() {
+	for _, inner := range s.statements {
+		_ = inner.Close() // it cannot fail
+	}
+	clear(s.statements)
+}
+
+func (p *statement) arguments(args []any) ([]driver.NamedValue, error) {
+	p.session.wrote = p.session.wrote || !strings.HasPrefix(p.sql, "SELECT")
+	return backend.Convert(backend.Positional(args), p.session.conn)
+}
+
+func (p *statement) Exec(ctx context.Context, args ...any) (int64, error) {
+	named, err := p.arguments(args)
+	if err != nil {
+		return 0, err
+	}
+	result, err := p.inner.ExecContext(ctx, named)
+	if err != nil {
+		return 0, p.session.noted(err)
+	}
+	return result.RowsAffected()
+}
+
+func (p *statement) Query(ctx context.Context, args ...any) (driver.Rows, error) {
+	named, err := p.arguments(args)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := p.inner.QueryContext(ctx, named)
+	return rows, p.session.noted(err)
+}
+
+func (s *session) Exec(ctx context.Context, sql string, args ...any) (int64, error) {
+	p, err := s.Prepare(ctx, sql)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = p.Close() }() // it cannot fail
+	return p.Exec(ctx, args...)
+}
+
+func (s *session) Query(ctx context.Context, sql string, args ...any) (driver.Rows, error) {
+	p, err := s.Prepare(ctx, sql)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := p.Query(ctx, args...)
+	if err != nil {
+		_ = p.Close() // it cannot fail
+		return nil, err
+	}
+	return &statementRows{rows.(typedRows), p}, nil
+}
+
+type typedRows interface {
+	driver.RowsColumnTypeScanType
+	driver.RowsColumnTypeDatabaseTypeName
+}
+
+// statementRows closes its statement with it.
+type statementRows struct {
+	typedRows
+	statement backend.Prepared
+}
+
+func (r *statementRows) Close() error {
+	defer func() { _ = r.statement.Close() }() // it cannot fail
+	return r.typedRows.Close()
+}
+
+func queryValue[T any](ctx context.Context, s *session, sql string, args ...any) (value T, err error) {
+	err = backend.QueryEach(ctx, s, sql, args, func(row []driver.Value) error {
+		value, _ = row[0].(T)
+		return nil
+	})
+	return value, err
+}

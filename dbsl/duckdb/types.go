@@ -1,0 +1,122 @@
+package duckdb
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"math/big"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/engine"
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+var nativeKinds = map[string]memtable.Kind{
+	"SMALLINT": memtable.SmallInt, "INTEGER": memtable.Integer, "BIGINT": memtable.BigInt,
+	"FLOAT": memtable.Real, "REAL": memtable.Real, "DOUBLE": memtable.Double, "BOOLEAN": memtable.Boolean,
+	"VARCHAR": memtable.Varchar, "BLOB": memtable.Blob, "UUID": memtable.UUID,
+	"DATE": memtable.Date, "TIME": memtable.Time, "TIMESTAMP": memtable.Timestamp,
+	"TIMESTAMP WITH TIME ZONE": memtable.TimestampTZ,
+}
+
+// narrowIntegers travel as the next wider kind.
+var narrowIntegers = map[string]struct {
+	kind     memtable.Kind
+	min, max int64
+}{
+	"TINYINT": {memtable.SmallInt, math.MinInt8, math.MaxInt8}, "UTINYINT": {memtable.SmallInt, 0, math.MaxUint8},
+	"USMALLINT": {memtable.Integer, 0, math.MaxUint16}, "UINTEGER": {memtable.BigInt, 0, math.MaxUint32},
+}
+
+// timestampDigits are the fractions that duckdb-go keeps of a time.Time.
+var timestampDigits = map[string]string{"TIMESTAMP_S": "", "TIMESTAMP_MS": ".000", "TIMESTAMP_NS": ".000000000"}
+
+// columnOfType says how values reach a column of one of DuckDB's types.
+func columnOfType(sqlType string) backend.Column {
+	c := backend.Column{SQLType: sqlType}
+	c.Rounding = memtable.ScaledFloat
+	if kind, ok := nativeKinds[sqlType]; ok {
+		if c.Type.Kind = kind; kind == memtable.Varchar {
+			c.Collation = binary
+		}
+		return c
+	}
+	if _, err := fmt.Sscanf(sqlType+";", "DECIMAL(%d,%d);", &c.Type.Precision, &c.Type.Scale); err == nil {
+		c.Type.Kind = memtable.Decimal
+		return c
+	}
+	c.Type, c.Cast = memtable.Type{Kind: memtable.Varchar}, true
+	if narrow, ok := narrowIntegers[sqlType]; ok {
+		c.Type.Kind, c.Min, c.Max = narrow.kind, narrow.min, narrow.max
+		return c
+	}
+	c.Inexact, c.Format = true, func(any) (string, bool) { return "", false }
+	switch fraction, isTimestamp := timestampDigits[sqlType]; {
+	case strings.HasSuffix(sqlType, "]"):
+		c.Depth = listDepth(sqlType)
+	case strings.HasPrefix(sqlType, "ENUM("):
+		c.Inexact = false
+	case sqlType == "JSON":
+		c.Inexact, c.BytesAreText, c.Collation = false, true, binary
+	case sqlType == "UBIGINT":
+		c.Type, c.Inexact, c.Format = memtable.Type{Kind: memtable.Decimal, Precision: 20}, false, nil
+	case sqlType == "HUGEINT" || sqlType == "UHUGEINT" || sqlType == "BIGNUM":
+		c.Format = formatInteger
+	case isTimestamp:
+		c.Format = func(value any) (string, bool) {
+			at, ok := value.(time.Time)
+			at = at.UTC()
+			return at.Format(time.DateTime + fraction), ok && at.Year() >= 1 && at.Year() <= 9999
+		}
+	case sqlType == "VARIANT":
+		c.Depth = backend.AnyDepth
+	}
+	return c
+}
+
+// binary is the collation by which an index compares text, whatever the column's own.
+const binary = `COLLATE "binary"`
+
+func listDepth(sqlType string) (depth int) {
+	for ; strings.HasSuffix(sqlType, "]"); depth++ {
+		sqlType = sqlType[:max(0, strings.LastIndexByte(sqlType, '['))]
+	}
+	return depth
+}
+
+func formatInteger(value any) (string, bool) {
+	if n, ok := value.(*big.Int); ok {
+		return n.String(), true
+	}
+	switch v := reflect.ValueOf(value); {
+	case v.CanInt():
+		return strconv.FormatInt(v.Int(), 10), true
+	case v.CanUint():
+		return strconv.FormatUint(v.Uint(), 10), true
+	}
+	return "", false
+}
+
+// Markers reads the types that the binder gives a statement's parameters.
+func (s *session) Markers(ctx context.Context, sql string) ([]backend.Marker, error) {
+	prepared, err := s.prepare(ctx, sql)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = prepared.Close() }() // it cannot fail
+	names, err := engine.ParameterTypes(prepared)
+	markers := make([]backend.Marker, len(names))
+	for i, name := range names {
+		if name != "" {
+			markers[i] = backend.Marker{Known: true, Column: columnOfType(name)}
+		}
+		if markers[i].Cast {
+			markers[i].SQLType = "" // these names are not the engine's
+		}
+	}
+	return markers, err
+}

@@ -1,0 +1,146 @@
+package duckdb
+
+import (
+	"context"
+	"errors"
+	"hash/maphash"
+	"math"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+)
+
+// queues holds a fair read-write lock for each hash of a table's name. DuckDB
+// never makes a writer wait: it fails the later one. So first attempts share
+// the lock, and an attempt after a conflict takes it alone and cannot meet another.
+var (
+	queues    [256]*semaphore.Weighted
+	queueSeed = maphash.MakeSeed()
+)
+
+const everyone = math.MaxInt32
+
+func init() {
+	for i := range queues {
+		queues[i] = semaphore.NewWeighted(everyone)
+	}
+}
+
+func enqueue(ctx context.Context, scope backend.Scope) (leave func(), err error) {
+	name, weight := "", int64(1)
+	if scope.Table != nil {
+		name = scope.Table.SQL
+	}
+	if scope.Contended {
+		weight = everyone
+	}
+	queue := queues[maphash.String(queueSeed, name)%uint64(len(queues))]
+	return func() { queue.Release(weight) }, queue.Acquire(ctx, weight)
+}
+
+func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit, error) {
+	if err := s.settle(ctx); err != nil {
+		return nil, err
+	}
+	s.restoreOrder()
+	s.wrote = false
+	var unit backend.Unit = borrowedUnit{s}
+	if !s.inTransaction {
+		leave, err := enqueue(ctx, scope)
+		if err != nil {
+			return nil, err
+		}
+		if err := s.control("BEGIN"); err != nil {
+			leave()
+			return nil, err
+		}
+		unit = ownUnit{s, leave}
+	}
+	if scope.Table == nil {
+		return unit, nil
+	}
+	// The transaction's snapshot now fixes the table: DuckDB refuses a write to one altered since.
+	table, err := s.Describe(ctx, scope.Name, true)
+	if err == nil && table != scope.Table {
+		err = backend.ErrStale
+	}
+	if err != nil {
+		return nil, errors.Join(err, unit.Rollback())
+	}
+	return unit, nil
+}
+
+// settle learns again what the user's statements may have changed.
+func (s *session) settle(ctx context.Context) error {
+	if s.conn.failed && s.conn.aborted() {
+		return &backend.StateError{State: "25P02", Err: backend.ErrTransactionLost}
+	}
+	if !s.conn.unsettled && !s.conn.exposed {
+		return nil
+	}
+	for _, d := range s.tables {
+		d.unwatch()
+	}
+	var ids [2]uint64
+	for i := range ids {
+		var err error
+		if ids[i], err = queryValue[uint64](ctx, s, "SELECT current_transaction_id()::UBIGINT"); err != nil {
+			return err
+		}
+	}
+	s.inTransaction, s.conn.unsettled = ids[0] == ids[1], false
+	return nil
+}
+
+// control runs a statement that must not be interrupted.
+func (s *session) control(sql string) error {
+	_, err := s.conn.Conn.ExecContext(context.Background(), sql, nil)
+	return s.noted(err)
+}
+
+// ownUnit is a transaction of the statement's own.
+type ownUnit struct {
+	session *session
+	leave   func()
+}
+
+func (ownUnit) Undoable() bool             { return true }
+func (ownUnit) Try(run func() error) error { return run() }
+
+func (u ownUnit) Commit() error {
+	if u.session.conn.aborted() {
+		return errors.Join(errNotCommitted, u.Rollback())
+	}
+	return u.end("COMMIT")
+}
+
+func (u ownUnit) Rollback() error { return u.end("ROLLBACK") }
+
+func (u ownUnit) end(how string) error {
+	defer u.leave()
+	u.session.conn.failed = false
+	return u.session.control(how)
+}
+
+// borrowedUnit runs in the user's transaction, where there are no savepoints.
+type borrowedUnit struct{ session *session }
+
+func (borrowedUnit) Undoable() bool             { return false }
+func (borrowedUnit) Try(run func() error) error { return run() }
+func (borrowedUnit) Commit() error              { return nil }
+
+func (u borrowedUnit) Rollback() error {
+	s := u.session
+	if s.wrote {
+		// The only way to take the rows back is to abort the whole transaction.
+		_ = s.control("SELECT error('an array statement failed')")
+	}
+	if s.conn.aborted() {
+		return backend.ErrTransactionLost
+	}
+	if s.wrote {
+		return errors.New("DuckDB did not abort the transaction")
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package bulk
+
+import (
+	"context"
+	"errors"
+
+	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Explain reports how a statement would run with so many rows, and writes
+// nothing. It assumes a slice for every marker, and a field for every column.
+func (r *Runner) Explain(ctx context.Context, statement string, rows int) (*Report, error) {
+	s, err := r.Session.Traits().Dialect.Parse(statement)
+	switch {
+	case err != nil:
+	case rows < 0 || rows > memtable.MaxRows:
+		err = errors.New("the number of rows must be from 0 to 2147483647")
+	case s.Verb == rewrite.AlterSession || !s.Extended() && (!s.Writes() || s.Arguments == 0):
+		err = errors.New("this is no array statement: it would pass through unchanged")
+	}
+	if err != nil {
+		return nil, &Error{Err: err}
+	}
+	x := r.start(ctx, Call{Statement: s}, &Report{})
+	if len(s.TableArguments) > 0 {
+		err = x.explainJoin(rows)
+	} else {
+		err = x.explainArray(rows)
+	}
+	if err != nil {
+		return nil, x.explain(err)
+	}
+	return x.report, nil
+}
+
+func (x *execution) explainArray(rows int) error {
+	table, err := x.describe(true)
+	if err != nil {
+		return err
+	}
+	if x.plan, err = x.newPlan(table); err != nil {
+		return err
+	}
+	x.chooseRoute()
+	x.planAttempt(rows)
+	if x.plan.rowByRow != "" {
+		x.newSingleRows()
+		return nil
+	}
+	if len(x.plan.tuples) > 0 {
+		if err := x.explainInsert(rows); err != nil {
+			return err
+		}
+	}
+	if len(x.plan.set) > 0 || x.Statement.Verb == rewrite.Delete {
+		return x.sketch(changing, rows, x.changeText)
+	}
+	return nil
+}
+
+func (x *execution) explainInsert(rows int) error {
+	empty, err := memtable.New(memtable.WireColumns(x.plan.targets), memtable.Options{})
+	if err != nil {
+		return err
+	}
+	ignoring := false
+	if x.acceptsOnInsert() {
+		if skipper, why := x.skipsOnServer(rows); skipper != nil {
+			x.reportSkipper(why)
+			return x.sketch(inserting, rows, func(source rewrite.Source) string { return skipper.SkipSQL(x.setInsert(empty.View()), source) })
+		}
+		if ignoring, err = x.ignoresDuplicates(); err != nil {
+			return err
+		}
+	}
+	insert := x.setInsert(empty.View())
+	if x.copier(insert, rows) != nil {
+		return nil
+	}
+	return x.sketch(inserting, rows, x.insertText(insert, ignoring))
+}
+
+// explainJoin has no Go types to go by, so it shows each column that the statement names as text.
+func (x *execution) explainJoin(rows int) error {
+	x.planJoin(rows)
+	x.report.Rows = int64(rows)
+	selects := make([]string, len(x.Statement.TableArguments))
+	for i := range selects {
+		names, _ := x.Statement.Spellings(x.dialect, i)
+		if len(names) == 0 {
+			names = []string{memtable.ScalarName}
+		}
+		fields, columns := make([]memtable.Field, len(names)), make([]memtable.Column, len(names))
+		for c, name := range names {
+			fields[c].Name, columns[c] = name, memtable.Column{Name: name, Type: memtable.Type{Kind: memtable.Varchar}}
+		}
+		x.send.FirstSlot = x.Statement.Arguments + i*memtable.MaxColumns
+		piece, err := x.Session.Sketch(x.ctx, columns, max(rows, 1), x.send)
+		if err != nil {
+			return err
+		}
+		x.reportPiece(piece)
+		selects[i] = x.selectFields(i, fields, piece)
+	}
+	x.report.SQL, _ = x.dialect.Number(x.Statement.WithTables(func(i int) string { return selects[i] }))
+	return nil
+}

@@ -1,0 +1,284 @@
+package bulk
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// plan is a statement laid against one description of its table.
+type plan struct {
+	table *backend.Table // nil for a statement that runs as it is written
+	// targets has an entry for each marker or each field used. It is also the
+	// memory table's column of that number, and that slot of a single-row statement.
+	targets []memtable.Target
+	// origins holds what each target is stored in or compared with, or nil if that is not known.
+	origins []*backend.Column
+	// markersAsked says that the server told what it could about the other markers.
+	markersAsked bool
+
+	// tuples holds what each VALUES row inserts; FROM TABLE has one.
+	tuples [][]value
+	// set and match hold an UPDATE's assignments and its equality conditions.
+	set, match []value
+
+	// rowByRow is why the rows go one by one, or "".
+	rowByRow string
+}
+
+// value is a column with the target that fills it or, if target is computed, an expression.
+type value struct {
+	column, target int
+	expr           rewrite.Expr
+}
+
+const computed = -1
+
+func (p *plan) goRowByRow(reason string) {
+	if p.rowByRow == "" {
+		p.rowByRow = reason
+	}
+}
+
+func (x *execution) newPlan(table *backend.Table) (*plan, error) {
+	p := &plan{table: table}
+	if table != nil && table.Returning == backend.ReturnsNothing && len(x.Statement.Returning) > 0 {
+		return nil, stateError("0A000", "the server cannot return rows from a write to table %s", x.Statement.Table)
+	}
+	if x.Statement.FromTable {
+		return p, x.planFields(p)
+	}
+	p.targets = make([]memtable.Target, x.Statement.Arguments)
+	p.origins = make([]*backend.Column, x.Statement.Arguments)
+	for i := range p.targets {
+		p.targets[i].Field = i
+	}
+	if table != nil {
+		if err := x.planColumns(p); err != nil {
+			return nil, err
+		}
+	}
+	return p, x.planOtherMarkers(p)
+}
+
+// planColumns pairs the columns that a statement names with their values.
+func (x *execution) planColumns(p *plan) (err error) {
+	s := x.Statement
+	uses := make([]int, s.Arguments)
+	for _, argument := range s.Tokens.Arguments() {
+		uses[argument]++
+	}
+	pair := func(column int, expr rewrite.Expr) value {
+		argument, bare := expr.Marker()
+		if !bare || uses[argument] > 1 {
+			return value{column, computed, expr}
+		}
+		p.fill(argument, &p.table.Columns[column])
+		return value{column, argument, nil}
+	}
+	if s.Verb == rewrite.Insert {
+		columns, err := x.listedColumns(p.table)
+		if err != nil {
+			return err
+		}
+		for _, row := range s.Values {
+			// PostgreSQL gives the columns past a short row their defaults.
+			if len(row) > len(columns) || len(row) < len(columns) && (s.Columns != nil || x.dialect != rewrite.Postgres) {
+				return stateError("42601", "%d values for %d columns of %s", len(row), len(columns), s.Table)
+			}
+			tuple := make([]value, len(row))
+			for i, expr := range row {
+				tuple[i] = pair(columns[i], expr)
+			}
+			p.tuples = append(p.tuples, tuple)
+		}
+		return nil
+	}
+	for i, a := range slices.Concat(s.Set, s.Match) {
+		column := p.table.Find(x.dialect, a.Column)
+		switch {
+		case column < 0: // perhaps a system column
+			p.goRowByRow(fmt.Sprintf("%s is not among the table's columns", a.Column.Text))
+		case i < len(s.Set):
+			p.set = append(p.set, pair(column, a.Value))
+		default:
+			p.match = append(p.match, pair(column, a.Value))
+		}
+	}
+	p.relaxForChange()
+	for _, m := range p.match {
+		if m.target != computed {
+			p.targets[m.target].Exact = true
+		}
+	}
+	return nil
+}
+
+func (p *plan) fill(target int, origin *backend.Column) {
+	t := &p.targets[target]
+	t.Column, t.Rules, p.origins[target] = origin.Column, origin.Rules, origin
+	t.ServerParses = true
+}
+
+// relaxForChange lets NULLs through: in a row that matches nothing they are no error.
+func (p *plan) relaxForChange() {
+	for i := range p.targets {
+		p.targets[i].NotNull = false
+	}
+}
+
+// listedColumns returns the columns of an INSERT's list or, without one, the table's.
+func (x *execution) listedColumns(table *backend.Table) (columns []int, err error) {
+	for i, c := range table.Columns {
+		if x.Statement.Columns == nil && !c.Implicit {
+			columns = append(columns, i)
+		}
+	}
+	for _, id := range x.Statement.Columns {
+		i := table.Find(x.dialect, id)
+		if i < 0 {
+			return nil, stateError("42703", "table %s has no column %s", x.Statement.Table, rewrite.Name{id})
+		}
+		if slices.Contains(columns, i) {
+			return nil, stateError("42701", "column %s is listed twice", rewrite.Name{id})
+		}
+		columns = append(columns, i)
+	}
+	return columns, nil
+}
+
+// planOtherMarkers asks the server about the markers that do not stand for a column.
+func (x *execution) planOtherMarkers(p *plan) error {
+	if !slices.Contains(p.origins, nil) {
+		return nil
+	}
+	sql, arguments := x.dialect.Number(x.Statement.Tokens.String())
+	markers, err := x.Session.Markers(x.ctx, sql)
+	if err != nil || len(markers) != len(arguments) {
+		return err
+	}
+	p.markersAsked = true
+	fixed := slices.Clone(p.origins)
+	for i, argument := range arguments {
+		m, t := &markers[i], &p.targets[argument]
+		switch earlier := p.origins[argument]; {
+		case fixed[argument] != nil:
+		case !m.Known:
+			p.goRowByRow(fmt.Sprintf("the type of argument %d is not fixed", argument+1))
+		default:
+			if m.SQLType == "" || earlier != nil && earlier.SQLType != m.SQLType {
+				p.goRowByRow(fmt.Sprintf("argument %d has no one memory-table type", argument+1))
+			}
+			p.fill(argument, &m.Column)
+			t.Name, t.Exact, t.NotNull = fmt.Sprintf("of argument %d", argument+1), true, false
+		}
+	}
+	return nil
+}
+
+// planFields matches the fields of FROM TABLE's argument with the table's columns.
+func (x *execution) planFields(p *plan) error {
+	s, key := x.Statement, p.table.PrimaryKey()
+	if key == nil && s.Verb != rewrite.Insert {
+		return stateError("42P10", "table %s has no primary key to match rows by", s.Table)
+	}
+	wanted, err := x.listedColumns(p.table)
+	if err != nil {
+		return err
+	}
+	if s.Verb == rewrite.Delete {
+		wanted = key.Columns
+	}
+	fields, err := x.fieldColumns(p.table, wanted)
+	if err != nil {
+		return err
+	}
+	var tuple []value
+	for field, column := range fields {
+		if (s.Columns != nil || s.Verb == rewrite.Delete) && !slices.Contains(wanted, column) {
+			continue
+		}
+		v := value{column: column, target: len(p.targets)}
+		p.targets, p.origins = append(p.targets, memtable.Target{Field: field}), append(p.origins, nil)
+		p.fill(v.target, &p.table.Columns[column])
+		tuple = append(tuple, v)
+		switch {
+		case s.Verb == rewrite.Insert:
+		case slices.Contains(key.Columns, column):
+			p.match = append(p.match, v)
+		default:
+			p.set = append(p.set, v)
+		}
+	}
+	for i := 0; s.Verb != rewrite.Insert && i < len(key.Columns); i++ {
+		if !slices.Contains(fields, key.Columns[i]) {
+			return stateError("42703", "no field holds the primary key's column %s", p.table.Columns[key.Columns[i]].Name)
+		}
+	}
+	if len(tuple) == 0 {
+		return stateError("42703", "no field matches a listed column of %s", s.Table)
+	}
+	if s.Verb == rewrite.Insert || s.Verb == rewrite.Modify {
+		p.tuples = [][]value{tuple}
+	} else {
+		p.relaxForChange()
+	}
+	return nil
+}
+
+// fieldColumns returns the column of each field of the input. Explain has no
+// input, and assumes a field for each wanted column.
+func (x *execution) fieldColumns(table *backend.Table, wanted []int) ([]int, error) {
+	if x.input == nil {
+		return slices.DeleteFunc(slices.Clone(wanted), func(c int) bool { return table.Columns[c].Generated }), nil
+	}
+	if x.input.Scalars() && len(wanted) == 1 {
+		return wanted, nil
+	}
+	names, columns := table.Names(), make([]int, len(x.input.Fields))
+	taken := make([]string, len(names))
+	for i := range x.input.Fields {
+		field := &x.input.Fields[i]
+		column, err := field.Match(names)
+		switch {
+		case err != nil:
+			return nil, stateError("42702", "%w", err)
+		case column < 0:
+			return nil, stateError("42703", "field %s has no column in table %s", field.Name, x.Statement.Table)
+		case taken[column] != "":
+			return nil, stateError("42701", "fields %s and %s both match column %s", taken[column], field.Name, names[column])
+		}
+		columns[i], taken[column] = column, field.Name
+	}
+	return columns, nil
+}
+
+// convertsLike reports whether rows converted for p would be the same for other.
+func (p *plan) convertsLike(other *plan) bool {
+	return slices.EqualFunc(p.origins, other.origins, func(a, b *backend.Column) bool {
+		return a.Column == b.Column && a.SQLType == b.SQLType && a.MaxLength == b.MaxLength && a.Tick == b.Tick
+	})
+}
+
+// targetOf returns the target that alone fills a column, or computed.
+func targetOf(values []value, column int) int {
+	if i := indexOf(values, column); i >= 0 {
+		return values[i].target
+	}
+	return computed
+}
+
+func indexOf(values []value, column int) int {
+	return slices.IndexFunc(values, func(v value) bool { return v.column == column })
+}
+
+// touches reports whether any of the values is for one of the columns.
+func touches(values []value, columns []int) bool {
+	return slices.ContainsFunc(values, func(v value) bool { return slices.Contains(columns, v.column) })
+}
+
+// casts reports whether the server has to cast a target's values.
+func (p *plan) casts(target int) bool { return p.targets[target].AsText || p.origins[target].Cast }

@@ -1,0 +1,166 @@
+package bulk
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/cli_ini"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// chooseRoute sends a statement row by row unless a set-based one provably has the same outcome.
+func (x *execution) chooseRoute() {
+	reason := x.switchedOff()
+	if reason == "" && x.plan.rowByRow == "" {
+		reason = x.obstacle()
+	}
+	x.plan.goRowByRow(reason)
+}
+
+func (x *execution) switchedOff() string {
+	switch {
+	case !x.Settings.UseMemoryTable:
+		return cli_ini.NameUseMemoryTable + " is 0"
+	case !x.Settings.UseIgnoreDuplicates && x.Statement.AcceptDuplicates:
+		return cli_ini.NameUseIgnoreDuplicates + " is 0"
+	}
+	return ""
+}
+
+func (x *execution) obstacle() string {
+	s, p := x.Statement, x.plan
+	switch {
+	case p.table == nil:
+		return "no set-based statement is known to have the same outcome"
+	case p.table.RowByRow != "":
+		return p.table.RowByRow
+	case len(p.targets) == 0:
+		return "the statement has no marker"
+	case slices.Contains(p.origins, nil):
+		return "the type of a marker in an expression is not known"
+	case s.Returning.HasSubquery() || len(s.Returning.Arguments()) > 0:
+		return "RETURNING has a subquery or a marker"
+	case s.Verb == rewrite.Insert:
+		return x.insertObstacle()
+	case s.FromTable:
+		return x.keyedObstacle()
+	}
+	return x.searchedObstacle()
+}
+
+func (x *execution) insertObstacle() string {
+	s, p := x.Statement, x.plan
+	switch {
+	case len(p.tuples) > 1:
+		return "VALUES has several rows"
+	case slices.ContainsFunc(p.tuples[0], func(v value) bool { return v.expr.HasSubquery() }):
+		return "a value is a subquery, which could see the rows before it"
+	case len(s.Returning) > 0 && p.table.Returning != backend.ReturnsInOrder:
+		return "only single-row statements return their rows in order"
+	case x.hasConflictClause() && (len(s.Conflict.Arguments()) > 0 || !s.Conflict.IsRowLocal()):
+		return "the conflict clause has a marker, a subquery or a function"
+	case x.hasConflictClause() && !x.traits.ConflictsInOrder:
+		return x.conflictObstacle()
+	case s.AcceptDuplicates && x.skipper(0) == nil:
+		_, unjudged := x.insertKeys(true)
+		return unjudged
+	}
+	return ""
+}
+
+func (x *execution) hasConflictClause() bool {
+	return len(x.Statement.Or)+len(x.Statement.Conflict) > 0
+}
+
+// conflictObstacle is "" if rows with different keys cannot affect each other under the conflict clause.
+func (x *execution) conflictObstacle() string {
+	p := x.plan
+	if len(p.table.Keys) != 1 || len(x.Statement.Returning) > 0 || x.sequenceColumn() != "" {
+		return "with a conflict clause, the table needs exactly one unique key, no sequence and no RETURNING"
+	}
+	key := &p.table.Keys[0]
+	for _, a := range x.Statement.Set {
+		if column := p.table.Find(x.dialect, a.Column); column < 0 || slices.Contains(key.Columns, column) {
+			return "the conflict clause may change the key"
+		}
+	}
+	if reason := x.collated(key.Columns); reason != "" {
+		return reason
+	}
+	_, unjudged := x.judge(key, p.tuples[0])
+	return unjudged
+}
+
+// keyedObstacle is for MODIFY, UPDATE and DELETE … FROM TABLE.
+func (x *execution) keyedObstacle() string {
+	p := x.plan
+	if _, unjudged := x.judge(p.table.PrimaryKey(), p.match); unjudged != "" {
+		return unjudged
+	}
+	if p.table.Unprobed != "" {
+		return p.table.Unprobed
+	}
+	_, unjudged := x.secondaryKeys()
+	return unjudged
+}
+
+// searchedObstacle is for UPDATE and DELETE … WHERE.
+func (x *execution) searchedObstacle() string {
+	s, p := x.Statement, x.plan
+	key := x.matchKey()
+	switch {
+	case len(p.match) == 0:
+		return "WHERE compares no column with a marker"
+	case len(s.Returning) > 0:
+		return "only single-row statements return their rows in order"
+	case touches(p.set, key.Columns) || slices.ContainsFunc(key.Columns, func(c int) bool { return p.table.Columns[c].Generated }):
+		return "a row's change could alter which rows a later one matches"
+	case slices.ContainsFunc(p.table.Keys, func(k backend.Key) bool { return touches(p.set, k.Columns) }):
+		return "SET changes a unique key, so the order of the rows matters"
+	case slices.ContainsFunc(p.set, func(v value) bool { return v.expr.IsDefault() || !v.expr.IsRowLocal() }),
+		slices.ContainsFunc(s.Filter, func(e rewrite.Expr) bool { return !e.IsRowLocal() }):
+		return "an expression may depend on more than its own row"
+	}
+	if reason := x.collated(key.Columns); reason != "" {
+		return reason
+	}
+	_, unjudged := x.judge(key, p.match)
+	return unjudged
+}
+
+// matchKey treats the columns that WHERE compares as a key.
+func (x *execution) matchKey() *backend.Key {
+	key := &backend.Key{Name: "in WHERE"}
+	for _, m := range x.plan.match {
+		key.Columns = append(key.Columns, m.column)
+	}
+	return key
+}
+
+func (x *execution) collated(columns []int) string {
+	for _, c := range columns {
+		if column := &x.plan.table.Columns[c]; column.Collated {
+			return fmt.Sprintf("column %s may compare by a collation", column.Name)
+		}
+	}
+	return ""
+}
+
+// sequenceColumn names an inserted column whose value comes from a sequence, if there is one.
+func (x *execution) sequenceColumn() string {
+	for c := 0; len(x.plan.tuples) > 0 && c < len(x.plan.table.Columns); c++ {
+		if x.fromSequence(c) {
+			return x.plan.table.Columns[c].Name
+		}
+	}
+	return ""
+}
+
+func (x *execution) fromSequence(column int) bool {
+	tuple := x.plan.tuples[0]
+	if i := indexOf(tuple, column); i >= 0 && !tuple[i].expr.IsDefault() {
+		return tuple[i].expr.HasSequence()
+	}
+	return x.plan.table.Columns[column].Sequence
+}

@@ -1,0 +1,175 @@
+package bulk
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// maxAttempts bounds the restarts of one statement.
+const maxAttempts = 12
+
+// terminal is a failure after which the statement must not start again.
+type terminal struct{ error }
+
+// atCommit is a failure of the commit that certainly wrote nothing.
+type atCommit struct{ error }
+
+func (e terminal) Unwrap() error { return e.error }
+func (e atCommit) Unwrap() error { return e.error }
+
+// inUnit runs work as all or nothing. Unless commit is set it is a rehearsal, and always undone.
+func (x *execution) inUnit(commit bool, work func() error) (err error) {
+	scope := backend.Scope{Contended: x.contended}
+	if x.plan != nil && x.plan.table != nil {
+		scope.Name, scope.Table = x.Statement.Table, x.plan.table
+	}
+	unit, err := x.Session.Begin(x.ctx, scope)
+	if err != nil {
+		return err
+	}
+	x.unit, x.committing, x.last = unit, commit, false
+	open := true
+	defer func() { // also when a Valuer panics
+		if open {
+			x.closeSingleRows()
+			err = x.afterRollback(err, unit.Rollback())
+		}
+	}()
+	if err = work(); err == nil && !x.last {
+		err = x.ctx.Err()
+	}
+	if err != nil || !commit {
+		return err
+	}
+	x.closeSingleRows()
+	open = false
+	if err = unit.Commit(); err == nil {
+		return nil
+	}
+	switch {
+	case errors.Is(err, backend.ErrTransactionLost):
+		return terminal{err}
+	case errors.Is(err, backend.ErrStale):
+		return err
+	case backend.LeavesDoubt(x.explain(err).SQLState):
+		x.Broken = true
+		return terminal{unknownOutcome(err)}
+	}
+	return atCommit{err}
+}
+
+func (x *execution) afterRollback(cause, err error) error {
+	if err == nil {
+		return cause
+	}
+	x.Broken = x.Broken || !errors.Is(err, backend.ErrTransactionLost)
+	if cause == nil {
+		return terminal{err}
+	}
+	e := x.explain(cause)
+	if !errors.Is(e, backend.ErrTransactionLost) {
+		e.Err = fmt.Errorf("%w (and %w)", e.Err, err)
+	}
+	return terminal{e}
+}
+
+// retrying repeats an attempt for as long as its failure certainly wrote
+// nothing and a further one could end otherwise.
+func (x *execution) retrying(attempt func() error) error {
+	for {
+		x.report.Attempts++
+		err := attempt()
+		if final, ok := err.(terminal); ok {
+			return final.error
+		}
+		if err == nil || x.ctx.Err() != nil || x.report.Attempts == maxAttempts {
+			return unmarked(err)
+		}
+		if err := x.recover(err); err != nil {
+			return unmarked(err)
+		}
+	}
+}
+
+func unmarked(err error) error {
+	switch marked := err.(type) {
+	case terminal:
+		return marked.error
+	case atCommit:
+		return marked.error
+	}
+	return err
+}
+
+// recover readies the next attempt, or returns the error that ends the statement.
+func (x *execution) recover(err error) error {
+	e := x.explain(unmarked(err))
+	repeatable := x.input == nil || !x.input.Spent() || x.rows != nil
+	racing := e.SQLState == backend.StateDuplicateKey && (x.Statement.AcceptDuplicates || x.Statement.Verb == rewrite.Modify)
+	switch {
+	case errors.Is(e, backend.ErrStale) && x.plan != nil:
+		if err := x.prepareAgain(); err != ErrPassThrough {
+			return err
+		}
+		return e
+	case !repeatable:
+		return e
+	case backend.IsConflict(e.SQLState):
+		if x.plan != nil && x.report.Attempts == maxAttempts-1 {
+			x.plan.goRowByRow("conflicts with other writers persisted")
+		}
+		return x.backOff()
+	case x.plan == nil:
+		return e
+	case racing && !x.contended:
+		x.races++
+		return x.backOff()
+	case x.plan.rowByRow != "" || e.Row > 0:
+		return e
+	case racing || errors.Is(e, errMiscount):
+		if x.races++; x.races > 3 {
+			x.plan.goRowByRow("the set-based statement kept meeting keys that the probe had not seen")
+		}
+		return x.backOff()
+	case backend.IsDataError(e.SQLState):
+		if located := x.locate(); located != nil {
+			return located
+		}
+		if _, ok := err.(atCommit); ok {
+			return e
+		}
+	case !blamesStatement(e.SQLState):
+		return e
+	}
+	x.plan.goRowByRow("the set-based statement failed with SQLSTATE " + e.SQLState)
+	return nil
+}
+
+// blamesStatement reports whether a single-row statement might not meet the same error.
+func blamesStatement(state string) bool {
+	for _, class := range []string{"0A", "21", "42", "54", "P0"} {
+		if strings.HasPrefix(state, class) {
+			return true
+		}
+	}
+	return false
+}
+
+func (x *execution) backOff() error {
+	first := !x.contended
+	if x.contended = true; first {
+		return nil // the back end now queues the statement behind the others
+	}
+	select {
+	case <-time.After(rand.N(time.Millisecond << min(x.report.Attempts, 9))):
+		return nil
+	case <-x.ctx.Done():
+		return x.ctx.Err()
+	}
+}

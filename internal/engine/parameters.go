@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"database/sql/driver"
+
+	"github.com/duckdb/duckdb-go/v2/mapping"
+
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+// ParameterTypes names the type of each parameter of a duckdb-go statement, or
+// gives "" where the binder left it open. A list is named by its depth alone,
+// as "[][]", and any type outside memtable's as "OTHER".
+func ParameterTypes(stmt driver.Stmt) ([]string, error) {
+	pointer, err := handleField[mapping.PreparedStatement](stmt, "preparedStmt")
+	if err != nil {
+		return nil, err
+	}
+	names := make([]string, stmt.NumInput())
+	for i := range names {
+		t := mapping.ParamLogicalType(mapping.PreparedStatement{Ptr: pointer}, mapping.IdxT(i+1))
+		if t.Ptr != nil {
+			names[i] = typeName(t)
+		}
+	}
+	return names, nil
+}
+
+// typeName also destroys the type.
+func typeName(t mapping.LogicalType) string {
+	defer mapping.DestroyLogicalType(&t)
+	id := mapping.GetTypeId(t)
+	switch id {
+	case mapping.TypeInvalid, mapping.TypeAny, mapping.TypeSQLNull:
+		return ""
+	case mapping.TypeList:
+		return "[]" + listSuffix(typeName(mapping.ListTypeChildType(t)))
+	case mapping.TypeArray:
+		return "[]" + listSuffix(typeName(mapping.ArrayTypeChildType(t)))
+	case mapping.TypeDecimal:
+		return memtable.Type{Kind: memtable.Decimal, Precision: mapping.DecimalWidth(t), Scale: mapping.DecimalScale(t)}.String()
+	}
+	for kind, known := range logicalTypes {
+		if known == id && mapping.LogicalTypeGetAlias(t) == "" {
+			return memtable.Kind(kind).String()
+		}
+	}
+	return "OTHER"
+}
+
+func listSuffix(child string) string {
+	if child != "" && child[0] == '[' {
+		return child
+	}
+	return ""
+}

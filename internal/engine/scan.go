@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"sync/atomic"
+
+	"github.com/duckdb/duckdb-go/v2/mapping"
+
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+// RowGroup is the rows in one of DuckDB's full row groups.
+const RowGroup = 122880
+
+var vectorSize = int(mapping.VectorSize())
+
+// scan is one pass over a source, shared by its workers.
+type scan struct {
+	source  *Source
+	morsels []memtable.View
+	next    atomic.Int64
+}
+
+// newScan deals the rows out a row group at a time, so that however the
+// threads are scheduled only the last group comes out short.
+func (s *Source) newScan() *scan {
+	if s.degree <= 1 {
+		return &scan{source: s, morsels: []memtable.View{s.rows}}
+	}
+	share := (s.rows.Len() + s.degree - 1) / s.degree
+	return &scan{source: s, morsels: s.rows.Split(max(1, min(RowGroup, share)))}
+}
+
+func (s *scan) threads() int { return max(1, min(s.source.degree, len(s.morsels))) }
+
+// worker is one thread's place in a scan.
+type worker struct {
+	reader *memtable.Reader
+	block  *memtable.Block
+	row    int     // of block
+	thread uintptr // that last delivered rows, or 0
+}
+
+func (w *worker) closeReader() {
+	if w.reader != nil {
+		w.reader.Close()
+	}
+	w.reader, w.block = nil, nil
+}
+
+// fill writes the worker's next rows to a chunk, which stays empty at the end.
+func (w *worker) fill(s *scan, chunk mapping.DataChunk, thread uintptr) (err error) {
+	for w.block == nil || w.row == w.block.Rows() {
+		if w.reader == nil {
+			next := int(s.next.Add(1) - 1)
+			if next >= len(s.morsels) {
+				mapping.DataChunkSetSize(chunk, 0)
+				return nil
+			}
+			w.reader = s.morsels[next].Reader()
+		}
+		if w.block, err = w.reader.Next(); err != nil {
+			return err
+		}
+		if w.row = 0; w.block == nil {
+			w.closeReader()
+		}
+	}
+	if thread != w.thread {
+		s.source.observe(thread, w.thread == 0)
+		w.thread = thread
+	}
+	n := min(vectorSize, w.block.Rows()-w.row)
+	for i := range w.block.Vectors {
+		writeVector(mapping.DataChunkGetVector(chunk, mapping.IdxT(i)), &w.block.Vectors[i], w.row, n)
+	}
+	mapping.DataChunkSetSize(chunk, mapping.IdxT(n))
+	w.row += n
+	return nil
+}

@@ -1,0 +1,210 @@
+package sift
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+// MaxKeyColumns is the widest key that can be grouped.
+const MaxKeyColumns = 64
+
+// Key says which columns of a memory table make a key, and when two are equal.
+type Key struct {
+	Columns []int
+	// Padded holds, for each column, whether trailing blanks do not count.
+	Padded []bool
+	Nulls  backend.Nulls
+}
+
+// fingerprint stands for a key: the key itself where it fits, and otherwise
+// 127 bits of its SHA-256 under a set top bit.
+type fingerprint struct{ low, high uint64 }
+
+// Grouper groups rows by key. It keeps its buffers, 22 bytes a row, for the next key.
+type Grouper struct {
+	prints []fingerprint
+	slots  []uint32
+	spelt  []byte
+}
+
+// Group finds the rows of a range that share a key.
+func (g *Grouper) Group(ctx context.Context, rows memtable.View, key Key) (*Groups, error) {
+	from, to := rows.Bounds()
+	if n := to - from; cap(g.prints) < n {
+		g.prints, g.slots = make([]fingerprint, n), make([]uint32, n+n/2+1)
+	}
+	prints := g.prints[:to-from]
+	clear(prints)
+	groups := NewGroups(from)
+	rows, first := rows.Select(key.Columns...), from
+	packs := packable(rows.Columns())
+	for block, err := range rows.Blocks() {
+		if err != nil {
+			return nil, err
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		out := prints[first-from:][:block.Rows()]
+		nullable := hasValidity(block)
+		if packs {
+			pack(block, out)
+		}
+		for i := 0; (nullable || !packs) && i < len(out); i++ {
+			mask := nullMask(block, i)
+			switch {
+			case mask != 0 && key.exempts(mask):
+				groups.Exempt = added(groups.Exempt, first+i, to)
+			case mask != 0:
+				if groups.WithNull == nil {
+					groups.WithNull = map[uint64]memtable.RowSet{}
+				}
+				groups.WithNull[mask] = added(groups.WithNull[mask], first+i, to)
+				fallthrough
+			case !packs:
+				out[i] = g.spell(block, i, key, mask, packs)
+			}
+		}
+		first += block.Rows()
+	}
+	g.match(prints, groups)
+	return groups, nil
+}
+
+func added(set memtable.RowSet, row, end int) memtable.RowSet {
+	if set == nil {
+		set = memtable.NewRowSet(end)
+	}
+	set.Add(row)
+	return set
+}
+
+// exempts reports whether a key with NULL in the mask's columns clashes with no other.
+func (k Key) exempts(mask uint64) bool {
+	return k.Nulls == backend.NullsDistinct ||
+		k.Nulls == backend.AllNullDistinct && bits.OnesCount64(mask) == len(k.Columns)
+}
+
+func hasValidity(block *memtable.Block) bool {
+	for i := range block.Vectors {
+		if len(block.Vectors[i].Validity) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func nullMask(block *memtable.Block, row int) (mask uint64) {
+	for c := range block.Vectors {
+		if block.Vectors[c].IsNull(row) {
+			mask |= 1 << c
+		}
+	}
+	return mask
+}
+
+// packable reports whether a key is whole numbers that fit a fingerprint below its top byte.
+func packable(columns []memtable.Column) bool {
+	size := 0
+	for _, c := range columns {
+		if c.Type.Width() == 0 || c.Type.Width() > 8 || c.Type.Kind.IsFloat() {
+			return false
+		}
+		size += c.Type.Width()
+	}
+	return size < 16
+}
+
+func pack(block *memtable.Block, out []fingerprint) {
+	for c := range block.Vectors {
+		v := &block.Vectors[c]
+		shift := uint(8 * v.Type.Width())
+		mask := ^uint64(0) >> (64 - shift)
+		for i := range out {
+			p := &out[i]
+			p.high, p.low = p.high<<shift|p.low>>(64-shift), p.low<<shift|uint64(v.Int(i))&mask
+		}
+	}
+}
+
+// spell writes a key out so that equal keys, and no others, give equal bytes.
+func (g *Grouper) spell(block *memtable.Block, row int, key Key, nulls uint64, mustHash bool) fingerprint {
+	b := binary.AppendUvarint(g.spelt[:0], nulls)
+	for c := range block.Vectors {
+		switch v := &block.Vectors[c]; {
+		case nulls&(1<<c) != 0:
+		case v.Type.Kind.IsFloat():
+			f := v.Float(row)
+			if math.IsNaN(f) {
+				f = math.NaN()
+			} else if f == 0 {
+				f = 0 // -0 is the same key
+			}
+			b = binary.LittleEndian.AppendUint64(b, math.Float64bits(f))
+		case v.Type.Width() > 0:
+			b = append(b, v.Bytes(row)...)
+		default:
+			value := v.Bytes(row)
+			if key.Padded[c] {
+				value = bytes.TrimRight(value, " ")
+			}
+			b = append(binary.AppendUvarint(b, uint64(len(value))), value...)
+		}
+	}
+	g.spelt = b
+	var digest [sha256.Size]byte
+	if len(b) < 16 && !mustHash {
+		copy(digest[:], b)
+	} else {
+		digest = sha256.Sum256(b)
+		digest[15] |= 0x80
+	}
+	return fingerprint{binary.LittleEndian.Uint64(digest[:]), binary.LittleEndian.Uint64(digest[8:])}
+}
+
+// match looks each fingerprint up in an open-addressing table of row numbers.
+func (g *Grouper) match(prints []fingerprint, groups *Groups) {
+	if ascending(prints) {
+		return
+	}
+	from := groups.from
+	slots := g.slots[:len(prints)+len(prints)/2+1]
+	clear(slots)
+	// A fresh seed keeps any choice of keys from making the table slow.
+	seed := fingerprint{rand.Uint64(), rand.Uint64()}
+	for i, p := range prints {
+		if groups.Exempt.Has(from + i) {
+			continue
+		}
+		high, low := bits.Mul64(p.low^seed.low, p.high^seed.high)
+		slot, _ := bits.Mul64((high^low)*0x9E3779B97F4A7C15, uint64(len(slots)))
+		for slots[slot] != 0 && prints[slots[slot]-1] != p {
+			if slot++; slot == uint64(len(slots)) {
+				slot = 0
+			}
+		}
+		if slots[slot] == 0 {
+			slots[slot] = uint32(i) + 1
+		} else {
+			groups.Join(from+i, from+int(slots[slot])-1, from+len(prints))
+		}
+	}
+}
+
+// ascending spares sorted input, which is common, the hash table.
+func ascending(prints []fingerprint) bool {
+	for i := 1; i < len(prints); i++ {
+		if a, b := prints[i-1], prints[i]; a.high > b.high || a.high == b.high && a.low >= b.low {
+			return false
+		}
+	}
+	return true
+}

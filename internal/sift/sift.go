@@ -1,0 +1,121 @@
+// Package sift finds the rows of a memory table that share a key, and settles
+// in input order which of them are written.
+package sift
+
+import (
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+// Groups tells, for a range of rows, which earlier row has the same key.
+type Groups struct {
+	// Exempt holds the rows whose key clashes with none, because of a NULL.
+	Exempt memtable.RowSet
+	// WithNull holds the other rows with a NULL in the key, by the mask of its NULL columns.
+	WithNull map[uint64]memtable.RowSet
+
+	from    int
+	leaders []uint32 // nil while every key is distinct
+}
+
+// NewGroups returns groups of one row each, for the rows from the given one on.
+func NewGroups(from int) *Groups { return &Groups{from: from} }
+
+// Join records that a row has the key of its leader, the first row with that
+// key. end is the end of the range.
+func (g *Groups) Join(row, leader, end int) {
+	if g.leaders == nil {
+		g.leaders = make([]uint32, end-g.from)
+	}
+	g.leaders[row-g.from] = uint32(leader) + 1
+}
+
+// Distinct reports whether no two rows share a key.
+func (g *Groups) Distinct() bool { return g.leaders == nil }
+
+// Leader returns the first row with the given row's key.
+func (g *Groups) Leader(row int) int {
+	if g.leaders == nil || g.leaders[row-g.from] == 0 {
+		return row
+	}
+	return int(g.leaders[row-g.from]) - 1
+}
+
+// Settle returns the rows in [from, to) that single-row inserts would write:
+// those that clash neither with the table nor, on any key, with a row written
+// before them. A skipped row claims none of its keys.
+func Settle(from, to int, clashing memtable.RowSet, keys []*Groups) memtable.RowSet {
+	var repeated []*Groups
+	var claimed []memtable.RowSet
+	for _, key := range keys {
+		if !key.Distinct() {
+			repeated, claimed = append(repeated, key), append(claimed, memtable.NewRowSet(to))
+		}
+	}
+	written := memtable.NewRowSet(to)
+rows:
+	for row := from; row < to; row++ {
+		if clashing.Has(row) {
+			continue
+		}
+		for k, key := range repeated {
+			if claimed[k].Has(key.Leader(row)) {
+				continue rows
+			}
+		}
+		for k, key := range repeated {
+			claimed[k].Add(key.Leader(row))
+		}
+		written.Add(row)
+	}
+	return written
+}
+
+// Rounds deals the view's rows out so that no round holds a key twice and each
+// key's rows keep their order. It returns nil if that takes more than limit rounds.
+func (g *Groups) Rounds(rows memtable.View, limit int) (rounds []memtable.View) {
+	if g.Distinct() {
+		return []memtable.View{rows}
+	}
+	_, to := rows.Bounds()
+	var sets []memtable.RowSet
+	seen := make([]uint16, len(g.leaders))
+	for start, end := range rows.Runs() {
+		for row := start; row < end; row++ {
+			round := &seen[g.Leader(row)-g.from]
+			if int(*round) == limit {
+				return nil
+			}
+			if int(*round) == len(sets) {
+				sets = append(sets, memtable.NewRowSet(to))
+			}
+			sets[*round].Add(row)
+			*round++
+		}
+	}
+	rounds = make([]memtable.View, len(sets))
+	for i, set := range sets {
+		rounds[i] = rows.Only(set)
+	}
+	return rounds
+}
+
+// Last returns the view's last row for each key.
+func (g *Groups) Last(rows memtable.View) memtable.View {
+	if g.Distinct() {
+		return rows
+	}
+	last := make([]uint32, len(g.leaders))
+	for start, end := range rows.Runs() {
+		for row := start; row < end; row++ {
+			last[g.Leader(row)-g.from] = uint32(row) + 1
+		}
+	}
+	_, to := rows.Bounds()
+	set := memtable.NewRowSet(to)
+	for _, row := range last {
+		if row > 0 {
+			set.Add(int(row) - 1)
+		}
+	}
+	return rows.Only(set)
+}
