@@ -22,12 +22,13 @@ import (
 
 const startTimeout = 2 * time.Minute
 
+// Password is that of the superuser, postgres, on every server of this process.
+var Password = rand.Text()
+
 // Server is a throwaway PostgreSQL server on loopback.
 type Server struct {
 	// Port is the server's port on 127.0.0.1. It survives a restart.
 	Port int
-	// Password is that of the superuser, postgres.
-	Password string
 
 	bin, dir   string
 	settings   []string
@@ -49,7 +50,7 @@ func Start(tb testing.TB, settings ...string) *Server {
 
 // DSN returns the superuser's URL for the database postgres.
 func (s *Server) DSN() string {
-	return fmt.Sprintf("postgres://postgres:%s@127.0.0.1:%d/postgres?sslmode=disable", s.Password, s.Port)
+	return fmt.Sprintf("postgres://postgres:%s@127.0.0.1:%d/postgres?sslmode=disable", Password, s.Port)
 }
 
 // Kill ends the server's processes with SIGKILL.
@@ -94,7 +95,7 @@ func binDir(tb testing.TB) string {
 }
 
 func launch(bin string, settings []string) (_ *Server, err error) {
-	s := &Server{bin: bin, settings: settings, Password: rand.Text()}
+	s := &Server{bin: bin, settings: settings}
 	if s.owner, err = unprivileged(); err != nil {
 		return nil, err
 	}
@@ -153,7 +154,7 @@ func (s *Server) watch() (err error) {
 
 func (s *Server) create() error {
 	passwordFile := filepath.Join(s.dir, "password")
-	if err := os.WriteFile(passwordFile, []byte(s.Password), 0o644); err != nil {
+	if err := os.WriteFile(passwordFile, []byte(Password), 0o644); err != nil {
 		return err
 	}
 	out, err := s.command(filepath.Join(s.bin, "initdb"), "--username=postgres", "--pwfile="+passwordFile,

@@ -1,0 +1,170 @@
+package postgres
+
+import (
+	"context"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+var (
+	//go:embed table.sql
+	tableSQL string
+	//go:embed types.sql
+	typesSQL string
+)
+
+// kindView is a view's pg_class.relkind.
+const kindView = "v"
+
+// tableFacts is what the catalog says about a table. Hazards are gathered over
+// its partitions too.
+type tableFacts struct {
+	OID          uint32
+	Schema, Name string
+	Kind         string
+	// Tree holds the table and all that inherit from it.
+	Tree    []uint32
+	Columns []columnFacts
+	Keys    []keyFacts
+
+	Readable, RowSecurity, UTF8           bool
+	Triggers, Rules, Inherited, Remote    bool
+	Exclusion, Checks, ForeignKeys, Cycle bool
+	// Queries says that a default, a check or a policy may read tables.
+	Queries bool
+	// Outdated says that the table changed after the transaction's snapshot, so
+	// that only its columns' names and types are known.
+	Outdated bool
+}
+
+type columnFacts struct {
+	Name string
+	// OID and Modifier are the declared type.
+	OID      uint32
+	Modifier int32
+	Type     typeFacts
+	NotNull  bool
+	// Counts says that the default draws from a sequence, or may.
+	Counts                    bool
+	AlwaysIdentity, Generated bool
+	Nondeterministic          bool
+	// Reads holds the columns that a generated one is computed from.
+	Reads []string
+}
+
+// typeFacts describes a type with its domains taken off.
+type typeFacts struct {
+	OID      uint32
+	Modifier int32
+	// Name is the type without a length.
+	Name         string
+	Domain, Enum bool
+	// Many says that a value has elements: it is an array or a multirange.
+	Many bool
+	// Counts says that a domain has a default that calls a function.
+	Counts bool
+}
+
+type keyFacts struct {
+	Schema, Name string
+	// Columns holds the key's plain columns, and Reads those in its expressions and condition.
+	Columns, Reads                  []string
+	Primary, Deferrable, NullsEqual bool
+	Partial, Expression, Invalid    bool
+	// OnOnePart says that only a partition has the key.
+	OnOnePart                  bool
+	OwnCollation, OwnOperators bool
+}
+
+// readFacts reads a table's catalog entries. They are current unless the
+// transaction reads from an earlier snapshot.
+func (u *unit) readFacts(ctx context.Context, name string) (facts *tableFacts, current bool, err error) {
+	var answer struct {
+		Table   *tableFacts
+		Current bool
+	}
+	if err := u.readJSON(ctx, &answer, tableSQL, []byte(name)); err != nil {
+		return nil, false, err
+	}
+	if facts = answer.Table; facts == nil {
+		return nil, false, &backend.StateError{State: backend.StateNoTable, Err: fmt.Errorf("table %s does not exist", name)}
+	}
+	if err = u.readTypes(ctx, facts.Columns); err == nil && !answer.Current {
+		err = u.catchUp(ctx, facts)
+	}
+	return facts, answer.Current, err
+}
+
+// catchUp checks facts from a snapshot against the parser, which sees the table as it is.
+func (u *unit) catchUp(ctx context.Context, facts *tableFacts) error {
+	var live []columnFacts
+	err := u.run(ctx, step{
+		sql: "SELECT * FROM " + rewrite.Quote(facts.Schema, facts.Name),
+		parsed: func(statement *pgconn.StatementDescription) {
+			for _, field := range statement.Fields {
+				live = append(live, columnFacts{Name: field.Name, OID: field.DataTypeOID, Modifier: field.TypeModifier})
+			}
+		},
+	})
+	if err != nil || slices.EqualFunc(live, facts.Columns, func(l, c columnFacts) bool {
+		return l.Name == c.Name && l.OID == c.Type.OID && l.Modifier == c.Type.Modifier
+	}) {
+		return err
+	}
+	facts.Columns, facts.Outdated = live, true
+	return u.readTypes(ctx, live)
+}
+
+// firstUserOID is where the OIDs that DDL can change begin.
+const firstUserOID = 16384
+
+// readTypes fills in each column's Type.
+func (u *unit) readTypes(ctx context.Context, columns []columnFacts) error {
+	var unknown []uint32
+	for _, c := range columns {
+		if _, ok := u.session.builtinTypes[c.OID]; !ok && !slices.Contains(unknown, c.OID) {
+			unknown = append(unknown, c.OID)
+		}
+	}
+	var found map[uint32]typeFacts
+	if len(unknown) > 0 {
+		list, _ := json.Marshal(unknown) // numbers always marshal
+		if err := u.readJSON(ctx, &found, typesSQL, list); err != nil {
+			return err
+		}
+	}
+	for i := range columns {
+		c := &columns[i]
+		var cached bool
+		if c.Type, cached = u.session.builtinTypes[c.OID]; !cached {
+			c.Type = found[c.OID]
+		}
+		if c.OID < firstUserOID {
+			u.session.builtinTypes[c.OID] = c.Type
+		}
+		c.Type.Modifier = max(c.Type.Modifier, c.Modifier)
+	}
+	return nil
+}
+
+// readJSON runs a catalog query that returns one JSON value.
+func (u *unit) readJSON(ctx context.Context, into any, sql string, argument []byte) error {
+	statement, release, err := u.session.prepare(ctx, sql, true)
+	if err != nil {
+		return err
+	}
+	defer release()
+	var text []byte
+	query := step{name: statement.Name, values: [][]byte{argument}, row: func(row [][]byte) { text = slices.Clone(row[0]) }}
+	if err := u.run(ctx, u.withoutJIT(), query); err != nil {
+		return err
+	}
+	return json.Unmarshal(text, into)
+}

@@ -1,0 +1,155 @@
+package postgres
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// A step is one statement of an exchange.
+type step struct {
+	// The statement is sql or, if name is set, the one prepared under that name.
+	sql, name string
+	values    [][]byte
+	formats   []int16
+	// parsed, if set, gets the statement's description, and nothing is executed.
+	parsed func(*pgconn.StatementDescription)
+	// row, if set, sees each row as text, and tag the command's tag.
+	row func([][]byte)
+	tag func(pgconn.CommandTag)
+}
+
+// exchange runs steps in one round trip, up to the first that fails, and
+// returns how many succeeded. The end of ctx cancels them.
+func (s *session) exchange(ctx context.Context, steps ...step) (done int, err error) {
+	err = s.cancellable(ctx, func() error {
+		done, err = s.pipeline(steps)
+		return err
+	})
+	return done, err
+}
+
+// finish is an exchange that the server is never asked to cancel.
+func (s *session) finish(ctx context.Context, steps ...step) (done int, err error) {
+	defer s.watch(ctx, false)()
+	return s.pipeline(steps)
+}
+
+func (s *session) pipeline(steps []step) (done int, err error) {
+	p := s.wire.StartPipeline(context.Background())
+	for i := range steps {
+		switch st := &steps[i]; {
+		case st.parsed != nil:
+			p.SendPrepare("", st.sql, nil)
+		case st.name != "":
+			p.SendQueryPrepared(st.name, st.values, st.formats, nil)
+		default:
+			p.SendQueryParams(st.sql, st.values, nil, st.formats, nil)
+		}
+	}
+	for err = p.Sync(); err == nil && done < len(steps); {
+		if err = steps[done].read(p); err == nil {
+			done++
+		}
+	}
+	if closeErr := p.Close(); err == nil {
+		err = closeErr
+	}
+	return done, err
+}
+
+func (st *step) read(p *pgconn.Pipeline) error {
+	result, err := p.GetResults()
+	if err != nil {
+		return err
+	}
+	switch result := result.(type) {
+	case *pgconn.StatementDescription:
+		st.parsed(result)
+	case *pgconn.ResultReader:
+		for st.row != nil && result.NextRow() {
+			st.row(result.Values())
+		}
+		tag, err := result.Close()
+		if err == nil && st.tag != nil {
+			st.tag(tag)
+		}
+		return err
+	}
+	return nil
+}
+
+// cancellable runs a call that must hand pgx a context that never ends, because
+// pgx would close the connection and with it the user's transaction.
+func (s *session) cancellable(ctx context.Context, call func() error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	defer s.watch(ctx, true)()
+	return s.explain(ctx, call())
+}
+
+// explain names the context as the cause of a failure that it brought about.
+func (s *session) explain(ctx context.Context, err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil && (serverState(err) == stateCancelled || s.wire.IsClosed()):
+		return fmt.Errorf("%w (%w)", ctx.Err(), closedNotBad(err))
+	}
+	return closedNotBad(err)
+}
+
+// closedNotBad keeps database/sql from running a statement again.
+func closedNotBad(err error) error {
+	if errors.Is(err, driver.ErrBadConn) {
+		return pgconn.ErrConnClosed
+	}
+	return err
+}
+
+const (
+	// cancelDelay lets the server get past the SAVEPOINT that opens an exchange.
+	cancelDelay = 20 * time.Millisecond
+	// cancelInterval repeats the request, which a server between two messages ignores.
+	cancelInterval = 250 * time.Millisecond
+	// patience is how long a server may stay silent after the context has ended.
+	patience = 10 * time.Second
+)
+
+// watch acts on the end of ctx until stop is called: it asks the server to
+// cancel, if told to, and closes the connection when patience runs out.
+func (s *session) watch(ctx context.Context, cancel bool) (stop func()) {
+	if ctx.Done() == nil {
+		return func() {}
+	}
+	stopped, finished := make(chan struct{}), make(chan struct{})
+	withdraw := context.AfterFunc(ctx, func() {
+		defer close(finished)
+		limit, release := context.WithTimeout(context.Background(), patience)
+		defer release()
+		for pause := cancelDelay; ; pause = cancelInterval {
+			select {
+			case <-stopped:
+				return
+			case <-limit.Done():
+				_ = s.wire.Conn().Close() // the call in progress reports it
+				return
+			case <-time.After(pause):
+				if cancel {
+					_ = s.wire.CancelRequest(limit) // the next round tries again
+				}
+			}
+		}
+	})
+	return func() {
+		if !withdraw() {
+			close(stopped)
+			<-finished // a request still under way could hit the next statement
+		}
+	}
+}

@@ -1,0 +1,198 @@
+package postgres
+
+import (
+	"context"
+	"database/sql/driver"
+	"slices"
+	"strconv"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+)
+
+const (
+	// maxStatements bounds the statements that stay prepared for one table.
+	maxStatements = 16
+	// reusedPlanRows is the most rows for which a statement stays prepared. The
+	// server may settle on one plan for it, made for a handful of rows.
+	reusedPlanRows = 128
+)
+
+// statements holds prepared statements by their SQL.
+type statements map[string]*pgconn.StatementDescription
+
+func (s *session) Exec(ctx context.Context, sql string, args ...any) (affected int64, err error) {
+	write, release, err := s.bind(ctx, sql, args, reusesPlan(args))
+	if err != nil {
+		return 0, err
+	}
+	defer release()
+	write.tag = func(tag pgconn.CommandTag) { affected = tag.RowsAffected() }
+	err = s.run(ctx, write)
+	return affected, err
+}
+
+// Query goes through pgx's own driver, so that rows are typed as a passed-through query's are.
+func (s *session) Query(ctx context.Context, sql string, args ...any) (driver.Rows, error) {
+	if err := s.run(ctx); err != nil {
+		return nil, err
+	}
+	statement, release, err := s.prepare(ctx, sql, reusesPlan(args))
+	if err != nil {
+		return nil, err
+	}
+	stop := s.watch(ctx, true)
+	r := &rows{
+		explain: func(err error) error { return s.unit.review(s.explain(ctx, err)) },
+		end:     func() { stop(); release() },
+	}
+	inner, err := s.inner.QueryContext(context.Background(), statement.Name, backend.Positional(rawArrays(statement, args)))
+	if err != nil {
+		r.end()
+		return nil, r.explain(err)
+	}
+	r.Rows = inner.(*stdlib.Rows)
+	return r, nil
+}
+
+type rows struct {
+	*stdlib.Rows
+	explain func(error) error
+	end     func()
+}
+
+func (r *rows) Next(dest []driver.Value) error {
+	return r.explain(r.Rows.Next(dest))
+}
+
+func (r *rows) Close() error {
+	if r.end == nil {
+		return nil
+	}
+	err := r.Rows.Close()
+	r.end()
+	r.end = nil
+	return r.explain(err)
+}
+
+func (s *session) Prepare(ctx context.Context, sql string) (backend.Prepared, error) {
+	_, release, err := s.prepare(ctx, sql, true)
+	if err != nil {
+		return nil, err
+	}
+	release()
+	return prepared{s, sql}, nil
+}
+
+// prepared finds its statement among those that the unit keeps.
+type prepared struct {
+	session *session
+	sql     string
+}
+
+func (p prepared) Exec(ctx context.Context, args ...any) (int64, error) {
+	return p.session.Exec(ctx, p.sql, args...)
+}
+
+func (p prepared) Query(ctx context.Context, args ...any) (driver.Rows, error) {
+	return p.session.Query(ctx, p.sql, args...)
+}
+
+func (prepared) Close() error { return nil }
+
+// run sends what the unit has put off, and then the steps.
+func (s *session) run(ctx context.Context, steps ...step) (err error) {
+	switch {
+	case s.unit != nil:
+		return s.unit.run(ctx, steps...)
+	case len(steps) > 0:
+		_, err = s.exchange(ctx, steps...)
+		return err
+	}
+	return ctx.Err()
+}
+
+// bind prepares a statement as a step, with its arguments encoded as pgx does.
+func (s *session) bind(ctx context.Context, sql string, args []any, keep bool) (bound step, release func(), err error) {
+	statement, release, err := s.prepare(ctx, sql, keep)
+	if err != nil {
+		return step{}, nil, err
+	}
+	var encoded pgx.ExtendedQueryBuilder
+	if err := encoded.Build(s.inner.Conn().TypeMap(), statement, rawArrays(statement, args)); err != nil {
+		release()
+		return step{}, nil, err
+	}
+	return step{name: statement.Name, values: encoded.ParamValues, formats: encoded.ParamFormats}, release, nil
+}
+
+func reusesPlan(args []any) bool {
+	return !slices.ContainsFunc(args, func(arg any) bool {
+		a, ok := arg.(*array)
+		return ok && a.rows > reusedPlanRows
+	})
+}
+
+// rawArrays makes pgx send the encoded arrays among the arguments as they are.
+// pgx picks an encoding by the description's types, and bytea's is the bytes themselves.
+func rawArrays(statement *pgconn.StatementDescription, args []any) []any {
+	args = slices.Clone(args)
+	for i, arg := range args[:min(len(args), len(statement.ParamOIDs))] {
+		if a, ok := arg.(*array); ok {
+			statement.ParamOIDs[i], args[i] = pgtype.ByteaOID, a.data
+		}
+	}
+	return args
+}
+
+// prepare returns a statement, and what to call after its use. Only a unit
+// keeps statements, since only it can start over when DDL has broken one.
+func (s *session) prepare(ctx context.Context, sql string, keep bool) (_ *pgconn.StatementDescription, release func(), err error) {
+	keep = keep && s.unit != nil
+	if keep && s.unit.kept[sql] != nil {
+		return s.unit.kept[sql], func() {}, nil
+	}
+	statement, err := s.parse(ctx, sql)
+	if err != nil {
+		return nil, nil, s.unit.review(err)
+	}
+	if !keep {
+		return statement, func() { s.deallocate(ctx, statement) }, nil
+	}
+	if len(s.unit.kept) >= maxStatements {
+		s.deallocateAll(ctx, s.unit.kept)
+	}
+	s.unit.kept[sql] = statement
+	return statement, func() {}, nil
+}
+
+func (s *session) parse(ctx context.Context, sql string) (statement *pgconn.StatementDescription, err error) {
+	// The unit opens first, so that a faulty statement is undone with it.
+	if err := s.run(ctx); err != nil {
+		return nil, err
+	}
+	s.prepared++
+	err = s.cancellable(ctx, func() error {
+		statement, err = s.inner.Conn().Prepare(context.Background(), "dbsl_"+strconv.Itoa(s.prepared), sql)
+		return err
+	})
+	return statement, err
+}
+
+// deallocate works in an aborted transaction too. It fails only with the
+// connection, which takes the statement with it.
+func (s *session) deallocate(ctx context.Context, statement *pgconn.StatementDescription) {
+	defer s.watch(ctx, false)()
+	_ = s.inner.Conn().Deallocate(context.Background(), statement.Name)
+}
+
+func (s *session) deallocateAll(ctx context.Context, kept statements) {
+	for _, statement := range kept {
+		s.deallocate(ctx, statement)
+	}
+	clear(kept)
+}

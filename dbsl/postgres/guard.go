@@ -1,0 +1,145 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+)
+
+// guard tells in a few microseconds that a table is unchanged.
+//
+// The server reads the literal 'now' when it analyses a statement, and analyses
+// a prepared statement again after any change to a table that it names, or to
+// the search path. So while the guard's statement gives the same stamp, the
+// catalog need not be read. A new stamp alone means little: ANALYZE causes one.
+type guard struct {
+	statement *pgconn.StatementDescription
+	// stamp is the one at which the catalog last matched the description, or nil.
+	stamp []byte
+	// settled says that the transaction which gave the stamp is over. Within
+	// it a new analysis would give the same stamp.
+	settled bool
+}
+
+// guardSQL returns the stamp, the stamp that an analysis would give now, and
+// whether the name $1 and the role's rights are as described. Given a stamp in
+// $2 it fails, and so stops the exchange, unless all is well and, if $3 is set,
+// the gate could be shared.
+func guardSQL(facts *tableFacts) string {
+	tables := make([]string, len(facts.Tree))
+	for i, oid := range facts.Tree {
+		tables[i] = fmt.Sprintf("'%d'::regclass", oid)
+	}
+	same := fmt.Sprintf("to_regclass($1) = '%[1]d'::regclass AND has_table_privilege(%[1]d::oid, 'SELECT') = %[2]t"+
+		" AND row_security_active(%[1]d::oid) = %[3]t", facts.OID, facts.Readable, facts.RowSecurity)
+	return "SELECT stamp, began, same, CAST(CASE WHEN $2::text IS NULL OR same AND stamp = $2 AND (NOT $3 OR " +
+		gateCall("pg_try_advisory_xact_lock_shared", int32(facts.OID)) + ") THEN '0' ELSE 'dbsl checks the table and goes on' END AS integer)" +
+		" FROM (SELECT encode(timestamptz_send('now'::timestamptz), 'hex') AS stamp, encode(timestamptz_send(now()), 'hex') AS began, " +
+		same + " AS same, ARRAY[" + strings.Join(tables, ", ") + "] AS watched OFFSET 0) AS guard"
+}
+
+func tripsGuard(err error) bool { return serverState(err) == stateBadText }
+
+// lockFor takes the lock that a statement would, by only parsing it. That needs
+// none of the rights that LOCK TABLE asks for.
+func lockFor(sql string) step {
+	return step{sql: sql, parsed: func(*pgconn.StatementDescription) {}}
+}
+
+func (d *description) readLock() step { return lockFor("SELECT FROM " + d.SQL) }
+
+// writeLock keeps DDL off the table until the transaction ends.
+func (d *description) writeLock() step {
+	if d.facts.Kind == kindView {
+		return d.readLock() // the parser would refuse a DELETE from some
+	}
+	return lockFor("DELETE FROM " + d.SQL)
+}
+
+func (d *description) guardStep(stamp []byte, sharesGate bool) step {
+	share := "f"
+	if sharesGate {
+		share = "t"
+	}
+	return step{name: d.guard.statement.Name, values: [][]byte{[]byte(d.name), stamp, []byte(share)}}
+}
+
+// trustsGuard reports whether the unit can open with guardSteps.
+func (u *unit) trustsGuard() bool {
+	return u.table != nil && u.table.guard.stamp != nil && (u.table.guard.settled || !u.nested) && !u.gate.exclusive
+}
+
+// guardSteps open the unit in the same exchange as its first statement, or trip.
+func (u *unit) guardSteps() []step {
+	steps := append(make([]step, 0, 3), u.table.writeLock(), u.table.guardStep(u.table.guard.stamp, !u.nested))
+	if u.nested {
+		steps = append(steps, u.gate.try())
+	}
+	return steps
+}
+
+// openSlowly opens the unit in exchanges of its own: it waits for the gate, and
+// reads the catalog if the guard cannot vouch for the description.
+func (u *unit) openSlowly(ctx context.Context) error {
+	if err := u.enterGate(ctx); err != nil {
+		return err
+	}
+	if u.open = true; u.table == nil {
+		return nil
+	}
+	return u.verify(ctx, u.table.writeLock())
+}
+
+// verify returns ErrStale unless the description holds under the lock.
+func (u *unit) verify(ctx context.Context, lock step) error {
+	err := u.compare(ctx, lock)
+	if state, _ := u.session.Diagnose(err); state == backend.StateNoTable || state == stateNoSchema {
+		return u.stale()
+	}
+	return err
+}
+
+func (u *unit) compare(ctx context.Context, lock step) (err error) {
+	d, g := u.table, &u.table.guard
+	if g.statement == nil {
+		if g.statement, err = u.session.parse(ctx, guardSQL(d.facts)); err != nil {
+			return err
+		}
+	}
+	var stamp, began string
+	var same bool
+	look := d.guardStep(nil, false)
+	look.row = func(row [][]byte) { stamp, began, same = string(row[0]), string(row[1]), isTrue(row[2]) }
+	known := string(g.stamp)
+	g.stamp = nil
+	if err = u.run(ctx, lock, look); err != nil {
+		return err
+	}
+	if !same {
+		return u.stale()
+	}
+	if stamp != known || stamp == began {
+		facts, current, err := u.readFacts(ctx, d.name)
+		if err != nil {
+			return err
+		}
+		if !reflect.DeepEqual(facts, d.facts) {
+			return u.stale()
+		}
+		if !current && u.begun {
+			return nil
+		}
+	}
+	g.stamp, g.settled = []byte(stamp), !u.nested || stamp != began
+	return nil
+}
+
+func (u *unit) stale() error {
+	u.broken = true
+	return backend.ErrStale
+}

@@ -1,0 +1,105 @@
+// Package postgres is the PostgreSQL back end of the dbsl driver. It is pure Go,
+// on pgx, and needs nothing on the server. Import it for its side effect:
+//
+//	import _ "github.com/go-dbsl/go-dbsl/dbsl/postgres"
+//
+//	db, err := sql.Open("dbsl", "postgres://user@host/database")
+package postgres
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/go-dbsl/go-dbsl/cli_ini"
+	_ "github.com/go-dbsl/go-dbsl/dbsl" // the driver itself
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+func init() { backend.Register(cli_ini.Postgres, open) }
+
+func open(config *cli_ini.Config) (backend.Connector, error) {
+	parsed, err := pgx.ParseConfig(config.DSN)
+	if err != nil {
+		return nil, errors.New(config.Redact(err.Error())) // pgx's error holds the whole URL
+	}
+	return connector{stdlib.GetConnector(*parsed)}, nil
+}
+
+type connector struct{ inner driver.Connector }
+
+func (c connector) Connect(ctx context.Context) (backend.Session, error) {
+	conn, err := c.inner.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	inner := conn.(*stdlib.Conn)
+	return &session{
+		inner:        inner,
+		wire:         inner.Conn().PgConn(),
+		tables:       map[string]*description{},
+		builtinTypes: map[uint32]typeFacts{},
+	}, nil
+}
+
+func (connector) Close() error { return nil }
+
+type session struct {
+	inner *stdlib.Conn
+	wire  *pgconn.PgConn
+	// unit is the unit in progress, or nil.
+	unit *unit
+	// tables holds descriptions by the name that statements use.
+	tables       map[string]*description
+	builtinTypes map[uint32]typeFacts
+	// prepared counts the statements prepared so far, to name the next.
+	prepared int
+}
+
+var (
+	_ backend.Copier  = (*session)(nil)
+	_ backend.Skipper = (*session)(nil)
+	_ backend.Prober  = (*session)(nil)
+)
+
+var traits = backend.Traits{Dialect: rewrite.Postgres, NestedArrays: true, ConflictsInOrder: true}
+
+func (s *session) Conn() backend.Conn      { return s.inner }
+func (s *session) Unwrap() driver.Conn     { return s.inner }
+func (s *session) Traits() *backend.Traits { return &traits }
+
+func (s *session) Diagnose(err error) (state, column string) {
+	if own, ok := errors.AsType[*backend.StateError](err); ok {
+		return own.State, ""
+	}
+	if reported, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return reported.Code, reported.ColumnName
+	}
+	return "", ""
+}
+
+// The SQLSTATEs that this package acts on or gives, beyond those of package backend.
+const (
+	stateBadText        = "22P02"
+	stateAborted        = "25P02"
+	stateNoSchema       = "3F000"
+	stateOutcomeUnknown = "40003"
+	stateDeadlock       = "40P01"
+	stateTooLarge       = "54000"
+	stateNotReady       = "55000"
+	stateLockTimeout    = "55P03"
+	stateCancelled      = "57014"
+)
+
+// serverState returns the SQLSTATE that the server sent, or "".
+func serverState(err error) string {
+	if reported, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return reported.Code
+	}
+	return ""
+}

@@ -1,0 +1,89 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+const (
+	// pieceBytes ends a piece. Each may cost a join another scan of the table, so they are large.
+	pieceBytes = 16 << 20
+	// wholeBytes leaves room for other arguments in the server's largest message, 1 GiB.
+	wholeBytes = 1000 << 20
+	// jitRows is where a join may begin to look costly enough to compile.
+	jitRows = 1000
+)
+
+func (s *session) Send(ctx context.Context, rows memtable.View, options backend.SendOptions, run func(backend.Piece) error) (int, error) {
+	if u := s.unit; u != nil && !u.jitOff && !options.Whole && rows.Len() > jitRows {
+		u.pending = append(u.pending, u.withoutJIT())
+	}
+	return 1, eachPiece(ctx, options, run, rows)
+}
+
+func (s *session) Sketch(_ context.Context, columns []memtable.Column, _ int, options backend.SendOptions) (backend.Piece, error) {
+	return backend.Piece{Source: unnest(columns, options)}, nil
+}
+
+func unnest(columns []memtable.Column, options backend.SendOptions) rewrite.Source {
+	types := make([]string, len(columns))
+	for i, c := range columns {
+		types[i] = wireTypes[c.Type.Kind].name
+	}
+	return rewrite.UnnestSource(options.FirstSlot, types)
+}
+
+// eachPiece calls run with one array for each column of the views, which have the same rows.
+func eachPiece(ctx context.Context, options backend.SendOptions, run func(backend.Piece) error, views ...memtable.View) error {
+	var columns []memtable.Column
+	readers := make([]*memtable.Reader, len(views))
+	for i, view := range views {
+		columns, readers[i] = append(columns, view.Columns()...), view.Reader()
+		defer readers[i].Close()
+	}
+	arrays := make([]array, len(columns))
+	piece := backend.Piece{Source: unnest(columns, options), Args: make([]any, len(columns))}
+	for left, first := views[0].Len(), true; left > 0 || first && options.Whole; first = false {
+		for i, c := range columns {
+			arrays[i].reset(c.Type.Kind)
+			piece.Args[i] = &arrays[i]
+		}
+		for size := 0; arrays[0].rows < left && (size < pieceBytes || options.Whole); {
+			var err error
+			if size, err = appendBlock(arrays, readers); err != nil {
+				return err
+			}
+			if size > wholeBytes {
+				return &backend.StateError{State: stateTooLarge, Err: fmt.Errorf("the rows for one statement are past the limit of %d bytes", wholeBytes)}
+			}
+			if err := ctx.Err(); err != nil {
+				return err
+			}
+		}
+		if err := run(piece); err != nil {
+			return err
+		}
+		left -= arrays[0].rows
+	}
+	return nil
+}
+
+// appendBlock appends each reader's next block, and returns the size of all the arrays.
+func appendBlock(arrays []array, readers []*memtable.Reader) (size int, err error) {
+	for _, reader := range readers {
+		block, err := reader.Next()
+		if err != nil {
+			return 0, err
+		}
+		for i := range block.Vectors {
+			arrays[i].append(&block.Vectors[i])
+			size += len(arrays[i].data)
+		}
+		arrays = arrays[len(block.Vectors):]
+	}
+	return size, nil
+}

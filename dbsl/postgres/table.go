@@ -1,0 +1,142 @@
+package postgres
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// description is a table as one session knows it.
+type description struct {
+	backend.Table
+	// name is how statements write it.
+	name  string
+	facts *tableFacts
+	// checkDeferred makes the deferrable keys immediate. It is "" without any.
+	checkDeferred string
+	guard         guard
+	kept          statements
+}
+
+func describes(table *backend.Table) *description { return table.Private.(*description) }
+
+func newDescription(name string, facts *tableFacts) *description {
+	d := &description{name: name, facts: facts, kept: statements{}}
+	d.Table = backend.Table{
+		Schema: facts.Schema, Name: facts.Name, SQL: rewrite.Quote(facts.Schema, facts.Name),
+		RowByRow: facts.whyRowByRow(), Unprobed: facts.whyUnprobed(),
+		ChecksFirst: facts.Checks || facts.RowSecurity || facts.Exclusion || !facts.UTF8,
+		Private:     d,
+	}
+	// A trigger or a rule may fill a NULL, and a foreign table only declares NOT NULL.
+	keepsNulls := !facts.Triggers && !facts.Rules && !facts.Remote
+	for i := range facts.Columns {
+		c := &facts.Columns[i]
+		column := newColumn(c, facts.UTF8)
+		column.NotNull = c.NotNull && keepsNulls
+		d.Columns = append(d.Columns, column)
+		d.ChecksFirst = d.ChecksFirst || c.Type.Domain || c.Generated
+	}
+	d.Checked = d.ChecksFirst || facts.ForeignKeys || facts.Remote || len(facts.Tree) > 1
+	if !facts.Outdated {
+		d.addKeys()
+	}
+	return d
+}
+
+func (f *tableFacts) whyRowByRow() string {
+	switch {
+	case f.Outdated:
+		return "the table has changed since the transaction took its snapshot"
+	case f.Kind == kindView:
+		return "it is a view, whose table's keys and triggers are not known"
+	case f.Triggers:
+		return "the table has a trigger, which could see the rows before its own"
+	case f.Rules:
+		return "the table has a rule, which runs once per statement"
+	case f.Cycle:
+		return "a foreign key leads back to the table, so the order of the rows matters"
+	case f.Exclusion:
+		return "the table has an exclusion constraint, so the order of the rows matters"
+	case f.Queries:
+		return "a default, a check or a policy may read the rows before its own"
+	case f.Inherited:
+		return "other tables inherit from the table, and its keys do not cover them"
+	}
+	return ""
+}
+
+func (f *tableFacts) whyUnprobed() string {
+	switch {
+	case f.Remote:
+		return "the keys are on another server"
+	case f.RowSecurity:
+		return "row-level security may hide stored rows"
+	case !f.Readable:
+		return "the role may not read the table"
+	}
+	return ""
+}
+
+func (d *description) addKeys() {
+	var deferrable []string
+	for _, k := range d.facts.Keys {
+		key := backend.Key{Name: k.Name, Primary: k.Primary, Columns: d.indexes(k.Columns), Opaque: k.whyOpaque()}
+		if k.NullsEqual {
+			key.Nulls = backend.NullsEqual
+		}
+		reads := slices.Concat(k.Columns, k.Reads)
+		for _, c := range d.indexes(reads) {
+			if column := &d.facts.Columns[c]; column.Generated {
+				key.Opaque, reads = "it is on a generated column", append(reads, column.Reads...)
+			}
+		}
+		if all := d.indexes(reads); len(all) > len(key.Columns) {
+			if key.Primary { // rows are still matched by its own columns
+				d.Keys, key.Primary = append(d.Keys, key), false
+			}
+			key.Columns = all
+		}
+		d.Keys = append(d.Keys, key)
+		if k.Deferrable {
+			deferrable = append(deferrable, rewrite.Quote(k.Schema, k.Name))
+		}
+	}
+	if d.facts.Remote {
+		d.Keys = append(d.Keys, backend.Key{Name: "of a foreign table", Columns: d.indexes(d.Names()), Opaque: "it is on another server"})
+	}
+	if len(deferrable) > 0 {
+		d.checkDeferred = "SET CONSTRAINTS " + strings.Join(deferrable, ", ") + " IMMEDIATE"
+	}
+}
+
+// indexes returns the named columns, each once.
+func (d *description) indexes(names []string) (columns []int) {
+	for _, name := range names {
+		i := slices.IndexFunc(d.Columns, func(c backend.Column) bool { return c.Name == name })
+		if i >= 0 && !slices.Contains(columns, i) {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+func (k *keyFacts) whyOpaque() string {
+	switch {
+	case k.Partial:
+		return "it is partial"
+	case k.Expression:
+		return "it is on an expression"
+	case k.OnOnePart:
+		return "only one partition has it"
+	case k.Invalid:
+		return "its index is not valid yet"
+	case k.OwnCollation:
+		return "its index has a collation of its own"
+	case k.OwnOperators:
+		return "its index has an operator class of its own"
+	}
+	return ""
+}

@@ -1,0 +1,132 @@
+-- The tableFacts of the table that the name $1 means, and whether they are current.
+WITH RECURSIVE root (oid) AS (
+    SELECT to_regclass($1)::oid
+), tree (oid) AS (
+    SELECT oid FROM root
+  UNION
+    SELECT i.inhrelid FROM tree JOIN pg_catalog.pg_inherits i ON i.inhparent = tree.oid
+), family (oids) AS (
+    SELECT array_agg(oid ORDER BY oid) FROM tree
+), referenced (oid, returns) AS (
+    -- The tables that foreign keys lead to. A path back matters if it is direct or ends in an action.
+    SELECT k.confrelid, true
+    FROM family, pg_catalog.pg_constraint k
+    WHERE k.conrelid = ANY (family.oids) AND k.contype = 'f'
+  UNION
+    SELECT k.confrelid, k.confdeltype NOT IN ('a', 'r') OR k.confupdtype NOT IN ('a', 'r')
+    FROM referenced JOIN pg_catalog.pg_constraint k ON k.conrelid = referenced.oid AND k.contype = 'f'
+), expressions (class, oid, attnum) AS (
+    SELECT d.tableoid, d.oid, d.adnum FROM root JOIN pg_catalog.pg_attrdef d ON d.adrelid = root.oid
+  UNION ALL
+    SELECT k.tableoid, k.oid, NULL FROM family JOIN pg_catalog.pg_constraint k ON k.conrelid = ANY (family.oids)
+  UNION ALL
+    SELECT k.tableoid, k.oid, NULL
+    FROM root JOIN pg_catalog.pg_attribute a ON a.attrelid = root.oid JOIN pg_catalog.pg_constraint k ON k.contypid = a.atttypid
+    WHERE a.atttypid <> 0
+  UNION ALL
+    SELECT p.tableoid, p.oid, NULL FROM root JOIN pg_catalog.pg_policy p ON p.polrelid = root.oid
+    WHERE row_security_active(root.oid)
+), calls (attnum, volatility) AS (
+    -- Their calls of functions that users wrote and that may read tables.
+    SELECT e.attnum, f.provolatile
+    FROM expressions e
+    JOIN pg_catalog.pg_depend d ON d.classid = e.class AND d.objid = e.oid
+    JOIN pg_catalog.pg_proc f ON d.refclassid = f.tableoid AND d.refobjid = f.oid
+    WHERE f.provolatile <> 'i'
+      AND f.prolang NOT IN (SELECT oid FROM pg_catalog.pg_language WHERE lanname IN ('c', 'internal'))
+)
+SELECT json_build_object(
+  'Current', current_setting('transaction_isolation') IN ('read committed', 'read uncommitted'),
+  'Table', (
+    SELECT json_build_object(
+      'OID', root.oid::bigint,
+      'Schema', address.object_names[1],
+      'Name', address.object_names[2],
+      'Kind', c.relkind,
+      'Tree', family.oids::bigint[],
+      'Readable', has_table_privilege(root.oid, 'SELECT'),
+      'RowSecurity', row_security_active(root.oid),
+      'UTF8', current_setting('server_encoding') = 'UTF8' AND current_setting('client_encoding') = 'UTF8',
+      'Triggers', EXISTS (
+        SELECT FROM pg_catalog.pg_trigger t
+        WHERE t.tgrelid = ANY (family.oids) AND t.tgenabled <> 'D'
+          AND (NOT t.tgisinternal OR t.tgconstraint = 0) -- some versions call a partition's copy internal
+          AND t.tgtype & 28 <> 0), -- on INSERT, DELETE or UPDATE
+      'Rules', EXISTS (
+        SELECT FROM pg_catalog.pg_rewrite r WHERE r.ev_class = root.oid AND r.ev_type <> '1' AND r.ev_enabled <> 'D'),
+      'Inherited', c.relkind <> 'p' AND cardinality(family.oids) > 1,
+      'Remote', EXISTS (SELECT FROM pg_catalog.pg_foreign_table f WHERE f.ftrelid = ANY (family.oids)),
+      'Exclusion', EXISTS (SELECT FROM pg_catalog.pg_index i WHERE i.indrelid = ANY (family.oids) AND i.indisexclusion),
+      'Checks', c.relispartition
+        OR EXISTS (SELECT FROM pg_catalog.pg_constraint k WHERE k.conrelid = ANY (family.oids) AND k.contype = 'c')
+        OR EXISTS (
+          SELECT FROM pg_catalog.pg_attribute part
+          JOIN pg_catalog.pg_attribute whole ON whole.attrelid = root.oid AND whole.attname = part.attname
+          WHERE part.attrelid = ANY (family.oids) AND part.attnotnull AND NOT whole.attnotnull),
+      'ForeignKeys', EXISTS (SELECT FROM referenced),
+      'Cycle', EXISTS (
+        SELECT FROM referenced
+        WHERE returns AND (oid = ANY (family.oids) OR oid IN (SELECT pg_partition_ancestors(root.oid)))),
+      -- A volatile default sees the rows before it in the statement; a stable one does not.
+      'Queries', EXISTS (SELECT FROM calls WHERE attnum IS NULL OR volatility = 's')
+        OR row_security_active(root.oid) AND EXISTS (
+          SELECT FROM pg_catalog.pg_policy p
+          WHERE p.polrelid = root.oid AND concat(p.polqual, p.polwithcheck) LIKE '%{SUBLINK%'),
+      'Columns', (
+        SELECT json_agg(json_build_object(
+          'Name', a.attname,
+          'OID', a.atttypid::bigint,
+          'Modifier', a.atttypmod,
+          'NotNull', a.attnotnull,
+          'Counts', a.attidentity <> '' OR a.attnum IN (SELECT attnum FROM calls) OR EXISTS (
+            SELECT FROM pg_catalog.pg_attrdef d
+            WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum AND pg_get_expr(d.adbin, d.adrelid) LIKE '%nextval(%'),
+          'AlwaysIdentity', a.attidentity = 'a',
+          'Generated', a.attgenerated <> '',
+          'Reads', (
+            SELECT array_agg(source.attname ORDER BY source.attnum)
+            FROM pg_catalog.pg_attrdef d JOIN pg_catalog.pg_attribute source ON source.attrelid = d.adrelid
+            WHERE a.attgenerated <> '' AND d.adrelid = a.attrelid AND d.adnum = a.attnum
+              AND d.adbin::text LIKE format('%%:varattno %s %%', source.attnum)),
+          'Nondeterministic', (SELECT NOT collisdeterministic FROM pg_catalog.pg_collation WHERE oid = a.attcollation)
+        ) ORDER BY a.attnum)
+        FROM pg_catalog.pg_attribute a
+        WHERE a.attrelid = root.oid AND a.attnum > 0 AND NOT a.attisdropped),
+      'Keys', (
+        SELECT json_agg(json_build_object(
+          'Schema', index.object_names[1],
+          'Name', index.object_names[2],
+          'Primary', i.indisprimary AND i.indrelid = root.oid,
+          'Deferrable', NOT i.indimmediate,
+          'NullsEqual', to_json(i) -> 'indnullsnotdistinct', -- not in every version
+          'Partial', i.indpred IS NOT NULL,
+          'Expression', i.indexprs IS NOT NULL,
+          'Invalid', NOT i.indisvalid,
+          'OnOnePart', i.indrelid <> root.oid,
+          'Columns', parts.names,
+          'Reads', (
+            SELECT array_agg(a.attname ORDER BY a.attnum) FROM pg_catalog.pg_attribute a
+            WHERE a.attrelid = i.indrelid AND a.attnum > 0 AND NOT a.attisdropped
+              AND concat(i.indexprs, i.indpred) ~ format(':varattno (0|%s) ', a.attnum)), -- 0 is the whole row
+          'OwnCollation', parts.own_collation,
+          'OwnOperators', parts.own_operators
+        ) ORDER BY i.indexrelid)
+        FROM pg_catalog.pg_index i,
+          pg_identify_object_as_address('pg_catalog.pg_class'::regclass, i.indexrelid, 0) AS index,
+          LATERAL (
+            SELECT array_agg(a.attname ORDER BY n) AS names,
+                   bool_or(i.indcollation[n] <> a.attcollation) AS own_collation,
+                   bool_or(NOT (SELECT opcdefault FROM pg_catalog.pg_opclass WHERE oid = i.indclass[n])) AS own_operators
+            FROM generate_series(0, i.indnkeyatts - 1) AS n -- which leaves out INCLUDE columns
+            JOIN pg_catalog.pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = i.indkey[n]
+          ) AS parts
+        WHERE i.indrelid = ANY (family.oids) AND i.indisunique
+          -- An index that is being built may start to refuse rows at any moment.
+          AND i.indislive
+          AND (i.indrelid = root.oid
+            OR c.relkind = 'p' AND NOT EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhrelid = i.indexrelid))))
+    FROM root
+    CROSS JOIN family
+    CROSS JOIN pg_identify_object_as_address('pg_catalog.pg_class'::regclass, root.oid, 0) AS address
+    LEFT JOIN pg_catalog.pg_class c ON c.oid = root.oid
+    WHERE root.oid IS NOT NULL))

@@ -1,0 +1,106 @@
+package postgres
+
+import (
+	"sync"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+const (
+	noModifier = -1
+	// modifierBias is added to a length or a precision in a type's modifier.
+	modifierBias = 4
+	// fullPrecision is the digits of a second that the server keeps by default.
+	fullPrecision = 6
+)
+
+// wireTypes holds the server's type for each kind of memory-table column.
+var wireTypes = [...]struct {
+	oid  uint32
+	name string
+}{
+	memtable.SmallInt: {pgtype.Int2OID, "int2"}, memtable.Integer: {pgtype.Int4OID, "int4"},
+	memtable.BigInt: {pgtype.Int8OID, "int8"}, memtable.Real: {pgtype.Float4OID, "float4"},
+	memtable.Double: {pgtype.Float8OID, "float8"}, memtable.Decimal: {pgtype.NumericOID, "numeric"},
+	memtable.Boolean: {pgtype.BoolOID, "bool"}, memtable.Varchar: {pgtype.TextOID, "text"},
+	memtable.Blob: {pgtype.ByteaOID, "bytea"}, memtable.Date: {pgtype.DateOID, "date"},
+	memtable.Time: {pgtype.TimeOID, "time"}, memtable.Timestamp: {pgtype.TimestampOID, "timestamp"},
+	memtable.TimestampTZ: {pgtype.TimestamptzOID, "timestamptz"}, memtable.UUID: {pgtype.UUIDOID, "uuid"},
+}
+
+// newColumn says how a column's values travel. Unless utf8 is set, the server
+// counts characters in a way that the client cannot.
+func newColumn(facts *columnFacts, utf8 bool) backend.Column {
+	t := &facts.Type
+	c := backend.Column{
+		Column:  memtable.Column{Name: facts.Name, Type: travelsAs(t)},
+		SQLType: t.Name, Sequence: facts.Counts || t.Counts, Generated: facts.Generated,
+	}
+	switch c.Type.Kind {
+	case memtable.Varchar:
+		c.BytesAreText, c.NoNUL = true, true
+		c.Padded = t.OID == pgtype.BPCharOID
+		c.Cast = c.Padded // beside text, char(n) would be compared as text
+		c.Inexact = facts.Nondeterministic || !utf8 && t.Modifier != noModifier
+		if utf8 && t.Modifier != noModifier {
+			c.MaxLength = int(t.Modifier - modifierBias)
+		}
+	case memtable.Time, memtable.Timestamp, memtable.TimestampTZ:
+		c.WallClock = true
+		c.Inexact = t.Modifier != noModifier && t.Modifier < fullPrecision // the server rounds
+	case 0:
+		c.Type.Kind, c.Cast, c.Format = memtable.Varchar, true, spellAs(facts.OID)
+		c.BytesAreText = t.isJSON() || t.OID == pgtype.XMLOID
+		c.Inexact = !t.Enum || t.Domain // a domain over an enum has no = operator
+	}
+	if t.Many {
+		c.Depth = 1
+	} else if t.isJSON() {
+		c.Depth = backend.AnyDepth
+	}
+	return c
+}
+
+func (t *typeFacts) isJSON() bool { return t.OID == pgtype.JSONOID || t.OID == pgtype.JSONBOID }
+
+// travelsAs returns the memory table's type for a server's, or the zero Type if
+// its values have to go as text.
+func travelsAs(t *typeFacts) memtable.Type {
+	switch t.OID {
+	case pgtype.VarcharOID, pgtype.BPCharOID:
+		return memtable.Type{Kind: memtable.Varchar}
+	case pgtype.NumericOID:
+		// A negative scale reads as a large one here.
+		precision, scale := (t.Modifier-modifierBias)>>16, (t.Modifier-modifierBias)&0xFFFF
+		if t.Modifier == noModifier || precision > memtable.MaxPrecision || scale > precision {
+			return memtable.Type{}
+		}
+		return memtable.Type{Kind: memtable.Decimal, Precision: uint8(precision), Scale: uint8(scale)}
+	case pgtype.DateOID, pgtype.TimeOID, pgtype.TimestampOID:
+		if t.Domain {
+			return memtable.Type{} // pgx does not know the domain, and sends a time.Time in UTC
+		}
+	}
+	for kind, wire := range wireTypes {
+		if wire.oid == t.OID {
+			return memtable.Type{Kind: memtable.Kind(kind)}
+		}
+	}
+	return memtable.Type{}
+}
+
+// typeMaps serves the goroutines that convert rows side by side; a map is for one at a time.
+var typeMaps = sync.Pool{New: func() any { return pgtype.NewMap() }}
+
+// spellAs returns pgx's text for a Go value that is bound to a type.
+func spellAs(oid uint32) func(any) (string, bool) {
+	return func(value any) (string, bool) {
+		types := typeMaps.Get().(*pgtype.Map)
+		defer typeMaps.Put(types)
+		text, err := types.Encode(oid, pgtype.TextFormatCode, value, []byte{})
+		return string(text), err == nil && text != nil
+	}
+}

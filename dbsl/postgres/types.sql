@@ -1,0 +1,19 @@
+-- The typeFacts of each OID in the JSON array $1, by OID.
+WITH RECURSIVE chain (declared, oid, modifier, counts) AS (
+    SELECT value::oid, value::oid, -1, false FROM json_array_elements_text($1::json)
+  UNION ALL
+    SELECT chain.declared, t.typbasetype, greatest(chain.modifier, t.typtypmod),
+           chain.counts OR coalesce(t.typdefault LIKE '%(%', false)
+    FROM chain JOIN pg_catalog.pg_type t ON t.oid = chain.oid
+    WHERE t.typtype = 'd'
+)
+SELECT json_object_agg(chain.declared::bigint, json_build_object(
+    'OID', chain.oid::bigint,
+    'Modifier', chain.modifier,
+    'Name', format_type(chain.oid, -1),
+    'Domain', chain.oid <> chain.declared,
+    'Enum', t.typtype = 'e',
+    'Many', t.typcategory = 'A' OR t.typtype = 'm',
+    'Counts', chain.counts))
+FROM chain LEFT JOIN pg_catalog.pg_type t ON t.oid = chain.oid
+WHERE t.typtype IS DISTINCT FROM 'd'

@@ -1,0 +1,281 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+)
+
+// unit is a transaction of the driver's own or, if nested, a savepoint in the
+// user's. Nothing is sent before its first statement.
+type unit struct {
+	session *session
+	// ctx only bounds how long Commit and Rollback wait for a silent server.
+	ctx    context.Context
+	table  *description // nil without a table
+	nested bool
+	// begun says that BEGIN or SAVEPOINT has run, and open that the gate and the guard have too.
+	begun, open bool
+	// pending steps go ahead of the next statement.
+	pending []step
+	gate    gate
+	kept    statements
+	// warm says that the unit relies on statements which an earlier one prepared,
+	// and broken that those must not be used again.
+	warm, broken bool
+	// jitOff says that the unit has turned JIT off, and jitWasOn that it was on.
+	jitOff, jitWasOn bool
+	// deferredClean says that the user's transaction has no duplicates of its own pending.
+	deferredClean bool
+	// doubt is the loss of the connection under a statement that was to commit.
+	doubt error
+}
+
+func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit, error) {
+	var table *description
+	if scope.Table != nil {
+		if table = describes(scope.Table); s.tables[scope.Name.String()] != table {
+			return nil, backend.ErrStale
+		}
+	}
+	u, err := s.begin(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	u.gate = newGate(table, scope.Contended)
+	if table != nil && table.checkDeferred != "" && !u.nested {
+		// In autocommit a single-row statement meets these keys before the next one runs.
+		u.pending = []step{{sql: table.checkDeferred}}
+	}
+	return u, nil
+}
+
+func (s *session) begin(ctx context.Context, table *description) (*unit, error) {
+	if s.wire.TxStatus() == 'E' {
+		return nil, &backend.StateError{State: stateAborted, Err: backend.ErrTransactionLost}
+	}
+	s.unit = &unit{session: s, ctx: ctx, table: table, nested: s.wire.TxStatus() == 'T'}
+	if table == nil {
+		s.unit.kept = statements{}
+	} else {
+		s.unit.kept, s.unit.warm = table.kept, table.guard.statement != nil
+	}
+	return s.unit, nil
+}
+
+// aside runs the driver's own queries so that a failure spares the user's transaction.
+// No unit may be in progress.
+func (s *session) aside(ctx context.Context, table *description, read func(*unit) error) error {
+	u, err := s.begin(ctx, table)
+	if err != nil {
+		return err
+	}
+	if u.open = true; u.nested {
+		u.pending = []step{u.start()}
+	}
+	err = read(u)
+	if undoErr := u.Rollback(); undoErr != nil {
+		return errors.Join(err, undoErr)
+	}
+	return err
+}
+
+// start returns the step that begins the unit.
+func (u *unit) start() step {
+	start := step{sql: "BEGIN", tag: func(pgconn.CommandTag) { u.begun = true }}
+	if u.nested {
+		start.sql = "SAVEPOINT dbsl_unit"
+	}
+	return start
+}
+
+// restart returns the step that undoes all since start, and goes on.
+func (u *unit) restart() step {
+	switch {
+	case !u.begun:
+		return u.start()
+	case u.nested:
+		return step{sql: "ROLLBACK TO dbsl_unit"}
+	}
+	return step{sql: "ROLLBACK AND CHAIN"}
+}
+
+func (u *unit) run(ctx context.Context, steps ...step) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	steps, u.pending = append(u.pending, steps...), nil
+	if !u.open && u.trustsGuard() {
+		opening := append([]step{u.start()}, u.guardSteps()...)
+		done, err := u.session.exchange(ctx, append(opening, steps...)...)
+		if u.open = done >= len(opening); u.open || !tripsGuard(err) {
+			return u.review(err)
+		}
+	}
+	return u.openAndRun(ctx, steps...)
+}
+
+func (u *unit) openAndRun(ctx context.Context, steps ...step) (err error) {
+	if !u.open {
+		if err = u.openSlowly(ctx); err != nil {
+			return u.review(err)
+		}
+	}
+	if len(steps) > 0 {
+		_, err = u.session.exchange(ctx, steps...)
+	}
+	return u.review(err)
+}
+
+// runLast runs a statement that Commit will follow. Where it can, it leaves
+// BEGIN and COMMIT out: the server makes one transaction of an exchange.
+func (u *unit) runLast(ctx context.Context, write step) error {
+	if u.open || u.nested || len(u.pending) > 0 || !u.trustsGuard() || ctx.Err() != nil {
+		return u.run(ctx, write)
+	}
+	steps := append(u.guardSteps(), write)
+	stop := u.session.watch(ctx, true)
+	done, err := u.session.pipeline(steps)
+	stop()
+	switch state := serverState(err); {
+	case err == nil:
+		return nil
+	case done < len(steps)-1 && tripsGuard(err):
+		return u.openAndRun(ctx, write)
+	case state == "" || done == len(steps) && backend.LeavesDoubt(state):
+		u.doubt = err
+		return nil
+	}
+	return u.review(u.session.explain(ctx, err))
+}
+
+// review has the unit start over after an error that a statement prepared afresh
+// might not give: about a name, a type or the statement itself. u may be nil.
+func (u *unit) review(err error) error {
+	if err == nil || u == nil || !u.warm {
+		return err
+	}
+	state := serverState(err)
+	if slices.ContainsFunc([]string{"0A", "26", "3F", "42"}, func(class string) bool { return strings.HasPrefix(state, class) }) {
+		u.broken = true
+		return backend.ErrStale
+	}
+	return err
+}
+
+// withoutJIT returns the step that spares the unit's statements a compilation,
+// which takes longer than it saves on a join with unnest.
+func (u *unit) withoutJIT() step {
+	return step{
+		sql: "SELECT current_setting('jit'), set_config('jit', 'off', true)",
+		row: func(row [][]byte) { u.jitOff, u.jitWasOn = true, u.jitWasOn || string(row[0]) == "on" },
+	}
+}
+
+func (u *unit) Undoable() bool { return true }
+
+func (u *unit) Try(run func() error) error {
+	checksKeys := u.nested && u.table != nil && u.table.checkDeferred != ""
+	if checksKeys && !u.deferredClean {
+		if err := u.checkDeferredKeys(); serverState(err) == backend.StateDuplicateKey {
+			return &backend.StateError{State: stateNotReady, Err: errors.New(
+				"duplicates cannot be skipped while the transaction holds earlier ones on a deferred key of " + u.table.SQL)}
+		} else if err != nil {
+			return err
+		}
+		u.deferredClean = true
+	}
+	u.pending = append(u.pending, step{sql: "SAVEPOINT dbsl_row"})
+	err := run()
+	if err == nil && checksKeys {
+		err = u.checkDeferredKeys()
+	}
+	if err != nil {
+		u.pending = append(u.pending, step{sql: "ROLLBACK TO dbsl_row"})
+	}
+	u.pending = append(u.pending, step{sql: "RELEASE dbsl_row"})
+	return err
+}
+
+// checkDeferredKeys runs the checks that are due at commit. Rolling back puts
+// them, and the transaction's constraint modes, back as they were.
+func (u *unit) checkDeferredKeys() error {
+	return u.run(u.ctx, step{sql: "SAVEPOINT dbsl_check"}, step{sql: u.table.checkDeferred},
+		step{sql: "ROLLBACK TO dbsl_check"}, step{sql: "RELEASE dbsl_check"})
+}
+
+func (u *unit) Commit() error {
+	switch {
+	case !u.begun:
+		u.end()
+		return u.doubt
+	case u.nested:
+		return u.release()
+	}
+	var outcome pgconn.CommandTag
+	steps := append(u.pending, step{sql: "COMMIT", tag: func(tag pgconn.CommandTag) { outcome = tag }})
+	_, err := u.session.finish(u.ctx, append(steps, u.gate.leave()...)...)
+	if outcome.String() == "COMMIT" {
+		u.end()
+		return nil
+	}
+	_ = u.Rollback() // err says more
+	switch {
+	case err == nil:
+		return &backend.StateError{State: stateAborted, Err: errors.New("the server rolled the transaction back")}
+	case u.table != nil && u.table.facts.Remote:
+		// The other servers commit one after another, so some of them may have.
+		return &backend.StateError{State: stateOutcomeUnknown, Err: err}
+	}
+	return err
+}
+
+// release commits a nested unit.
+func (u *unit) release() error {
+	steps := u.pending
+	if u.jitWasOn {
+		steps = append(steps, step{sql: "SET LOCAL jit = on"})
+	}
+	steps = append(append(steps, u.gate.leave()...), step{sql: "RELEASE dbsl_unit"})
+	if _, err := u.session.finish(u.ctx, steps...); err != nil {
+		return errors.Join(err, u.Rollback())
+	}
+	u.end()
+	return nil
+}
+
+func (u *unit) Rollback() error {
+	defer u.end()
+	var steps []step
+	switch {
+	case u.nested && u.begun:
+		steps = []step{{sql: "ROLLBACK TO dbsl_unit"}, {sql: "RELEASE dbsl_unit"}}
+	case !u.nested && u.session.wire.TxStatus() != 'I':
+		steps = []step{{sql: "ROLLBACK"}}
+	}
+	if steps = append(steps, u.gate.leave()...); len(steps) > 0 {
+		if _, err := u.session.finish(u.ctx, steps...); err != nil {
+			_ = u.session.inner.Close() // which rolls back and frees the gate just as well
+		}
+	}
+	if u.nested && (u.session.wire.IsClosed() || u.session.wire.TxStatus() != 'T') {
+		return fmt.Errorf("%w: its connection or savepoint is gone", backend.ErrTransactionLost)
+	}
+	return nil
+}
+
+func (u *unit) end() {
+	u.session.unit = nil
+	switch {
+	case u.table == nil:
+		u.session.deallocateAll(u.ctx, u.kept)
+	case u.broken:
+		u.session.unprepare(u.ctx, u.table)
+	}
+}
