@@ -1,0 +1,70 @@
+package db2
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+func TestStringColumnsFollowTheCatalog(t *testing.T) {
+	type facts struct {
+		length          int
+		unit            memtable.LengthUnit
+		padded, inexact bool
+	}
+	for _, c := range []struct {
+		header, column string
+		want           facts
+	}{
+		{"", "TYPENAME=VARCHAR LENGTH=9" + utf8Text, facts{9, memtable.Octets, true, false}},
+		{"", "TYPENAME=VARCHAR LENGTH=36 STRINGUNITSLENGTH=9 TYPESTRINGUNITS=CODEUNITS32 CODEPAGE=1208", facts{9, memtable.Characters, true, false}},
+		{"", "TYPENAME=VARGRAPHIC LENGTH=9 TYPESTRINGUNITS=CODEUNITS16 CODEPAGE=1200", facts{9, memtable.UTF16Units, true, false}},
+		{"", "TYPENAME=VARCHAR LENGTH=9 CODEPAGE=819", facts{9, memtable.Characters, true, true}},
+		{"", "TYPENAME=VARCHAR LENGTH=9" + utf8Text + " COLLATIONNAME=CLDR181", facts{9, memtable.Octets, true, true}},
+		{"PADS=0", "TYPENAME=VARCHAR LENGTH=9" + utf8Text, facts{9, memtable.Octets, false, true}},
+		{"", "TYPENAME=BINARY LENGTH=9", facts{9, 0, false, true}},
+		{"", "TYPENAME=CLOB LENGTH=9" + utf8Text, facts{}},
+	} {
+		got := catalogTable(c.header, []string{c.column}).Columns[0]
+		if got := (facts{got.MaxLength, got.LengthUnit, got.Padded, got.Inexact}); got != c.want {
+			t.Errorf("%s %s: got %+v, want %+v", c.header, c.column, got, c.want)
+		}
+	}
+}
+
+func TestKeysFollowTheCatalog(t *testing.T) {
+	table := catalogTable("", []string{
+		"COLNAME=ID TYPENAME=INTEGER IDENTITY=Y GENERATED=A", "COLNAME=K TYPENAME=INTEGER HIDDEN=I", "COLNAME=TWICE TYPENAME=INTEGER GENERATED=A",
+	},
+		"COLNAME=K", "COLNAME=ID", "INDNAME=SPARSE UNIQUERULE=U NULLKEYS=N COLNAME=K",
+		"INDNAME=EXPRESSION UNIQUERULE=U COLNAME=K00 VIRTUAL=Y", "INDNAME=EXPRESSION UNIQUERULE=U COLNAME=ID", "INDNAME=COMPUTED UNIQUERULE=U COLNAME=TWICE")
+	want := []backend.Key{
+		{Name: "PK", Primary: true, Columns: []int{1, 0}, Nulls: backend.NullsEqual},
+		{Name: "SPARSE", Columns: []int{1}, Nulls: backend.AllNullDistinct},
+		{Name: "EXPRESSION", Columns: []int{0, 1, 2}, Nulls: backend.NullsEqual, Opaque: "it is on an expression"},
+		{Name: "COMPUTED", Columns: []int{0, 1, 2}, Nulls: backend.NullsEqual, Opaque: "it is on a generated column"},
+	}
+	if !reflect.DeepEqual(table.Keys, want) {
+		t.Errorf("got %+v\nwant %+v", table.Keys, want)
+	}
+	if id, k, twice := table.Columns[0], table.Columns[1], table.Columns[2]; !id.Sequence || id.Generated || !k.Implicit || !twice.Generated {
+		t.Errorf("identity, hidden and generated columns: %+v", table.Columns)
+	}
+}
+
+func TestTablesThatGoRowByRow(t *testing.T) {
+	for header, want := range map[string]string{"TYPE=V": "not a base table", "TRIGGERS=1": "trigger", "SELFREFS=1": "itself", "TEMPORALTYPE=A": "temporal"} {
+		if got := catalogTable(header, itemColumns).RowByRow; !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", header, got, want)
+		}
+	}
+	if catalogTable("TRIGGERS=1", itemColumns).Columns[0].NotNull || !catalogTable("", itemColumns).Columns[0].NotNull {
+		t.Error("NULL must be left to the server exactly where a trigger can replace it")
+	}
+	if catalogTable("CONTROL=R", itemColumns).Unprobed == "" {
+		t.Error("a table under row access control counts as fully readable")
+	}
+}

@@ -1,0 +1,81 @@
+//go:build db2
+
+package standin
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"strings"
+
+	"github.com/ibmdb/go_ibm_db"
+
+	"github.com/go-dbsl/go-dbsl/internal/db2/ibm"
+)
+
+// Driver is go_ibm_db. For a stand-in's connection string it respells each statement first.
+type Driver struct{}
+
+// Open opens a connection.
+func (Driver) Open(dsn string) (driver.Conn, error) {
+	inner, err := ibm.Driver()
+	if err != nil {
+		return nil, err
+	}
+	dsn, lacks, isStandIn := strings.Cut(dsn, keyword)
+	opened, err := inner.Open(dsn)
+	if err != nil || !isStandIn {
+		return opened, err
+	}
+	return conn{opened, lacks}, nil
+}
+
+type conn struct {
+	driver.Conn
+	lacks string
+}
+
+func (c conn) Prepare(query string) (driver.Stmt, error) {
+	prepared, err := c.Conn.Prepare(respell(query, func(l Lack) bool { return strings.Contains(c.lacks, string(l)) }))
+	if err != nil {
+		return nil, restate(err)
+	}
+	return stmt{prepared.(*go_ibm_db.Stmt)}, nil
+}
+
+type stmt struct{ *go_ibm_db.Stmt }
+
+func (s stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
+	result, err := s.Stmt.ExecContext(ctx, args)
+	return result, restate(err)
+}
+
+func (s stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
+	result, err := s.Stmt.QueryContext(ctx, args)
+	if err != nil {
+		return nil, restate(err)
+	}
+	return rows{result.(*go_ibm_db.Rows)}, nil
+}
+
+type rows struct{ *go_ibm_db.Rows }
+
+func (r rows) Columns() []string {
+	names := r.Rows.Columns()
+	for i := range names {
+		names[i] = swapCase(names[i])
+	}
+	return names
+}
+
+// db2States holds the SQLSTATEs that Db2 and PostgreSQL spell differently.
+var db2States = map[string]string{
+	"42P01": "42704", "3F000": "42704", "42883": "42884", "40P01": "40001", "57P01": "55032", "22P02": "22018", "23514": "23513",
+}
+
+func restate(err error) error {
+	if e, ok := errors.AsType[*go_ibm_db.Error](err); ok && len(e.Diag) > 0 && db2States[e.Diag[0].State] != "" {
+		e.Diag[0].State = db2States[e.Diag[0].State]
+	}
+	return err
+}

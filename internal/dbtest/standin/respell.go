@@ -1,0 +1,115 @@
+//go:build db2
+
+package standin
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+type rule struct {
+	pattern     *regexp.Regexp
+	replacement string
+}
+
+func newRule(pattern, replacement string) rule {
+	return rule{regexp.MustCompile("(?is)" + pattern), replacement}
+}
+
+var (
+	functionCall = regexp.MustCompile(`TABLE\(([\w.]+)\(CAST\(\? AS BLOB\(2G\)\)\)( CARDINALITY \d+)?\) AS (\w+) \(((?:[^()]|\([^()]*\))*)\)`)
+	hiddenText   = regexp.MustCompile("\x01\\d+\x01")
+
+	typeRules = []rule{
+		newRule(`\b(BLOB|VARBINARY)\b(\(\w+\))?|\bVARCHAR\(\d+\) FOR BIT DATA`, "bytea"),
+		newRule(`\bCLOB\b(\(\w+\))?`, "text"),
+		newRule(`\bDOUBLE\b( PRECISION)?`, "double precision"),
+		newRule(` (OCTETS|CODEUNITS32)\)`, ")"),
+	}
+	statementRules = []rule{
+		newRule(`^SELECT (.*) FROM FINAL TABLE \((.*)\)$`, "WITH final AS ($2 RETURNING *) SELECT $1 FROM final"),
+		newRule(` ON ROLLBACK RETAIN CURSORS$| WITH RS$`, ""),
+		newRule(`\bCURRENT SCHEMA\b`, "sysibm.swap_case(current_schema)"),
+		newRule(`\bBX(\x01\d+\x01)`, "hextoraw($1)"),
+		newRule(`^(CREATE UNIQUE INDEX [^(]*\((.*)\)) EXCLUDE NULL KEYS$`, "$1 NULLS NOT DISTINCT WHERE NOT (ROW($2) IS NULL)"),
+		newRule(`^CREATE UNIQUE INDEX [^(]*\([^()]*(\([^()]*\))?\)( INCLUDE \(.*\))?$`, "$0 NULLS NOT DISTINCT"),
+	}
+	uniqueConstraint = newRule(`\bUNIQUE\b`, "$0 NULLS NOT DISTINCT")
+	ignoreDuplicates = newRule(` IGNORE DUPLICATES$`, " ON CONFLICT DO NOTHING")
+)
+
+// respell turns Db2's SQL into PostgreSQL's. Syntax that the stand-in lacks is left for the server to refuse.
+func respell(sql string, lacks func(Lack) bool) string {
+	sql, texts := hideTexts(sql)
+	sql = functionCall.ReplaceAllStringFunc(sql, func(call string) string { return respellCall(functionCall.FindStringSubmatch(call), lacks) })
+	rules := append(append([]rule{}, typeRules...), statementRules...)
+	if strings.HasPrefix(sql, "CREATE TABLE") || strings.HasPrefix(sql, "ALTER TABLE") {
+		rules = append(rules, uniqueConstraint)
+	}
+	if !lacks(IgnoreDuplicates) {
+		rules = append(rules, ignoreDuplicates)
+	}
+	if lacks(HexToRaw) {
+		rules = append(rules, newRule(`\bHEXTORAW\b`, "missing"))
+	}
+	for _, r := range rules {
+		sql = r.pattern.ReplaceAllString(sql, r.replacement)
+	}
+	return hiddenText.ReplaceAllStringFunc(sql, func(mark string) string {
+		i, _ := strconv.Atoi(strings.Trim(mark, "\x01")) // hideTexts wrote it
+		return texts[i]
+	})
+}
+
+// hideTexts puts marks in place of strings and quoted names, so that no rule changes them.
+func hideTexts(sql string) (marked string, texts []string) {
+	tokens, err := rewrite.Db2.Lex(sql)
+	if err != nil {
+		return sql, nil
+	}
+	var out strings.Builder
+	for _, t := range tokens {
+		if t.Kind == rewrite.QuotedName {
+			t.Text = swapCase(t.Text)
+		}
+		if t.Kind == rewrite.QuotedName || t.Text[0] == '\'' {
+			t.Text, texts = fmt.Sprintf("\x01%d\x01", len(texts)), append(texts, t.Text)
+		}
+		out.WriteString(t.Lead + t.Text)
+	}
+	return out.String(), texts
+}
+
+// swapCase maps a name between Db2, which folds to upper case, and PostgreSQL, which folds to lower.
+func swapCase(name string) string {
+	return strings.Map(func(r rune) rune {
+		if r|0x20 >= 'a' && r|0x20 <= 'z' {
+			return r ^ 0x20
+		}
+		return r
+	}, name)
+}
+
+// respellCall gives the function the column types, which Db2's takes from the correlation clause.
+func respellCall(match []string, lacks func(Lack) bool) string {
+	function, cardinality, alias := match[1], match[2], match[3]
+	if cardinality != "" && lacks(Cardinality) {
+		return match[0]
+	}
+	if lacks(Function) {
+		function = "missing"
+	}
+	var initials, lengths, columns []string
+	for i, definition := range strings.Split(match[4], ", ") {
+		name, declared, _ := strings.Cut(definition, " ")
+		kind, length, _ := strings.Cut(declared, "(")
+		initials, lengths = append(initials, kind[:1]), append(lengths, "0"+strings.TrimRight(length, " OCTES)"))
+		columns = append(columns, fmt.Sprintf("CAST(cells[%d] AS %s) AS %s", i+1, kind, name))
+	}
+	return fmt.Sprintf("(SELECT %s FROM %s(CAST(? AS bytea), '{%s}', '{%s}', %t) AS cells) AS %s",
+		strings.Join(columns, ", "), function, strings.Join(initials, ","), strings.Join(lengths, ","), !lacks(BigEndian), alias)
+}
