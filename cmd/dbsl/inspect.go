@@ -1,0 +1,126 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/go-dbsl/go-dbsl/cli_ini"
+	"github.com/go-dbsl/go-dbsl/dbsl"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/bulk"
+	"github.com/go-dbsl/go-dbsl/internal/check"
+	"github.com/go-dbsl/go-dbsl/internal/db2"
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+func (a *app) explainCommand() *cobra.Command {
+	var rows int
+	var as string
+	command := &cobra.Command{
+		Use:   `explain [flags] "STATEMENT"`,
+		Short: "Show how an array statement would run, without writing",
+		Example: `  dbsl explain --rows 1000000 "INSERT INTO items FROM TABLE ? ACCEPTING DUPLICATE KEYS"
+  dbsl explain --as db2 --rows 500 "INSERT INTO items (id, name) VALUES (?, ?)"`,
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, args []string) error {
+			asDb2 := strings.EqualFold(as, string(cli_ini.Db2))
+			if as != "" && !asDb2 {
+				return usageError{fmt.Errorf("--as is %q; it takes db2", as)}
+			}
+			if rows < 0 || rows > memtable.MaxRows {
+				return usageError{fmt.Errorf("--rows takes 0 to %d", memtable.MaxRows)}
+			}
+			return a.withConnection(command.Context(), func(conn *sql.Conn) error {
+				report, err := a.explain(command.Context(), conn, args[0], rows, asDb2)
+				if err != nil {
+					return err
+				}
+				return a.printPlan(report, rows)
+			})
+		},
+	}
+	command.Flags().IntVar(&rows, "rows", 1000, "plan for `N` rows")
+	command.Flags().StringVar(&as, "as", "", "`db2` shows what Db2 would get, for a table of any database")
+	completeWith(command, "as", string(cli_ini.Db2))
+	return command
+}
+
+func (a *app) explain(ctx context.Context, conn *sql.Conn, statement string, rows int, asDb2 bool) (report *dbsl.Report, err error) {
+	if !asDb2 || a.config.Backend == cli_ini.Db2 {
+		return dbsl.Explain(ctx, conn, statement, rows)
+	}
+	err = backend.WithSession(conn, func(session backend.Session) error {
+		runner := bulk.Runner{Session: db2.Offline(session, &a.config.Settings), Settings: &a.config.Settings}
+		report, err = runner.Explain(ctx, statement, rows)
+		return err
+	})
+	return report, err
+}
+
+func (a *app) printPlan(report *dbsl.Report, rows int) error {
+	lines := [][]string{
+		{"rows", fmt.Sprint(rows)},
+		{"route", withReason(report.Route, report.RouteReason)},
+		{"variant", cmp.Or(report.Variant, "none")},
+		{"degree", degree(report)},
+	}
+	label := "sql"
+	for line := range strings.SplitSeq(report.SQL, "\n") {
+		lines, label = append(lines, []string{label, strings.ReplaceAll(strings.TrimSuffix(line, "\r"), "\t", " ")}), ""
+	}
+	return printColumns(a.stdout, lines)
+}
+
+func (a *app) configCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "config",
+		Short: "Print each setting, its value and where that comes from",
+		Long: `Print each setting, its value and where that comes from: the connection string,
+db2cli.ini ($DB2CLIINIPATH), an SAP profile ($DBSL_PROFILE) or the default.
+The database is not opened.`,
+		Example: `  dbsl config --db "duckdb:shop.duckdb?LOBFileThreshold=1048576"
+  DB2CLIINIPATH=/etc/db2 dbsl config --db DSN=sales`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(*cobra.Command, []string) error {
+			if err := a.loadConfig(); err != nil {
+				return err
+			}
+			var lines [][]string
+			for _, entry := range a.config.Entries() {
+				lines = append(lines, []string{entry.Name, entry.Value, entry.Source})
+			}
+			return printColumns(a.stdout, lines)
+		},
+	}
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "check",
+		Short: "Find out what the server supports, and test the routes",
+		Long: `Probe the server, then run each kind of write on a scratch table and read it back.
+The table, dbsl_check_…, is dropped afterwards.`,
+		Example:           `  dbsl check --db "HOSTNAME=db.example.com;PORT=50000;DATABASE=shop;UID=me;PWD=…"`,
+		Args:              cobra.NoArgs,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, _ []string) error {
+			return a.withDatabase(command.Context(), func(db *sql.DB) error {
+				var lines [][]string
+				err := check.Run(command.Context(), db, a.config.Settings.ParallelThreshold, func(f backend.Finding) {
+					lines = append(lines, []string{f.Subject, a.config.Redact(f.Result)})
+				})
+				if len(lines) == 0 {
+					return err
+				}
+				return cmp.Or(err, printColumns(a.stdout, lines))
+			})
+		},
+	}
+}

@@ -1,0 +1,121 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/go-dbsl/go-dbsl/cli_ini"
+	"github.com/go-dbsl/go-dbsl/internal/load"
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+type loadFlags struct {
+	load.Options
+	skippedPath string
+	asJSON      bool
+}
+
+func (a *app) loadCommand() *cobra.Command {
+	var f loadFlags
+	command := &cobra.Command{
+		Use:   "load [flags] FILE...",
+		Short: "Load CSV, TSV, JSON Lines or Parquet files, all or nothing",
+		Long: `Load files into a table with one array statement: every row is written, or none.
+
+Columns are matched by name, and their types decide how values are read. Files
+may be gzipped; - is standard input.`,
+		Example: `  dbsl load --create --key id --accept-duplicates items.csv
+  dbsl load --table coupon --null NA 2001q1.csv.gz 2001q2.csv.gz
+  dbsl load --table items --modify --decimal-separator , --date-order dmy prices.csv
+  produce | dbsl load --db postgres://me@localhost/shop --table events --json -`,
+		RunE: func(command *cobra.Command, files []string) error {
+			if f.Files, f.Stdin = files, a.stdin; len(files) == 0 && f.Table != "" && !isTerminal(a.stdin) {
+				f.Files = []string{load.StandardInput}
+			}
+			if err := f.Check(); err != nil {
+				return err
+			}
+			return a.withDatabase(command.Context(), func(db *sql.DB) error { return a.load(command.Context(), db, f) })
+		},
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&f.Table, "table", "t", "", "`NAME` of the table (default: the first file's)")
+	flags.BoolVar(&f.Create, "create", false, "create the table if it is missing, with types that fit every value")
+	flags.StringSliceVar(&f.Key, "key", nil, "`COLUMNS` of the new table's primary key")
+	flags.BoolVar(&f.AcceptDuplicates, "accept-duplicates", false, "skip rows whose unique key is taken; the first one wins")
+	flags.BoolVar(&f.Modify, "modify", false, "insert or update by primary key; the last one wins")
+	flags.StringArrayVar(&f.Null, "null", nil, "unquoted `TEXT` that means NULL, as an empty field does; may be repeated")
+	flags.StringVar(&f.Format, "format", "", "`FORMAT`: csv, tsv, jsonl or parquet (default: by name and content)")
+	flags.StringVar(&f.Encoding, "encoding", "", "`NAME` of the text's encoding, such as windows-1252 (default: UTF-8)")
+	flags.StringVar(&f.Delimiter, "delimiter", "", "`CHARACTER` between fields, or tab (default: detected)")
+	flags.BoolVar(&f.NoQuotes, "no-quotes", false, "take double quotes for ordinary text")
+	flags.IntVar(&f.HeaderLine, "header-line", 0, "the header is on line `N` (default: detected)")
+	flags.StringSliceVar(&f.Columns, "columns", nil, "`NAMES` of the fields of a file without a header")
+	flags.StringSliceVar(&f.Ignore, "ignore", nil, "`NAMES` of fields to leave out")
+	flags.StringVar(&f.DecimalSeparator, "decimal-separator", "", "`MARK` before the decimals: . or ,")
+	flags.StringVar(&f.DateOrder, "date-order", "", "`ORDER` of dates such as 03/04/2026: dmy, mdy or ymd")
+	flags.StringVar(&f.TimeZone, "time-zone", "", "`ZONE` of times without an offset, such as Europe/Berlin")
+	flags.BoolVar(&f.Round, "round", false, "round values that have more decimals than their column")
+	flags.StringVar(&f.skippedPath, "skipped", "", "list the skipped lines in `FILE`, or - for standard output")
+	flags.BoolVar(&f.asJSON, "json", false, "print the summary as JSON")
+	completeWith(command, "format", "csv", "tsv", "jsonl", "parquet")
+	completeWith(command, "date-order", "dmy", "mdy", "ymd")
+	completeWith(command, "decimal-separator", ".", ",")
+	completeWith(command, "encoding", "utf-8", "windows-1252", "utf-16le")
+	return command
+}
+
+func (a *app) load(ctx context.Context, db *sql.DB, f loadFlags) error {
+	f.Spill = memtable.Options{Threshold: a.config.Settings.LOBFileThreshold, TempDir: a.config.Settings.TempDir}
+	if f.skippedPath == "-" || f.skippedPath == "/dev/stdout" {
+		f.Skipped = a.stdout
+	} else if f.skippedPath != "" {
+		list, err := a.createSkippedList(f.skippedPath, f.Files)
+		if err != nil {
+			return usageError{fmt.Errorf("--skipped: %w", err)}
+		}
+		defer func() { _ = list.Close() }() // its writes are not buffered, and are checked
+		f.Skipped = list
+	}
+	bar := startProgress(a.stderr)
+	f.Progress = bar.update
+	summary, err := load.Load(ctx, db, f.Options)
+	bar.stop()
+	if summary == nil {
+		return err
+	}
+	for _, note := range summary.Notes {
+		a.tell("note: %s", printable(note))
+	}
+	if printErr := printSummary(a.stdout, summary, f.asJSON); err == nil && printErr != nil {
+		return &load.CommittedError{Err: fmt.Errorf("printing the summary failed: %w", printErr)}
+	}
+	return err
+}
+
+// createSkippedList opens the file before the load, so that a bad path costs nothing.
+func (a *app) createSkippedList(path string, inputs []string) (*os.File, error) {
+	if a.config.Backend == cli_ini.DuckDB {
+		inputs = append(slices.Clone(inputs), a.config.DSN, a.config.DSN+".wal")
+	}
+	var inUse []os.FileInfo
+	for _, input := range inputs {
+		info, err := os.Stat(input)
+		if file, ok := a.stdin.(*os.File); ok && input == load.StandardInput {
+			info, err = file.Stat()
+		}
+		if err == nil {
+			inUse = append(inUse, info)
+		}
+	}
+	if target, err := os.Stat(path); err == nil && slices.ContainsFunc(inUse, func(info os.FileInfo) bool { return os.SameFile(info, target) }) {
+		return nil, fmt.Errorf("%s is an input or the database, and would be overwritten", path)
+	}
+	return os.Create(path)
+}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"io"
+	"sync/atomic"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+)
+
+const (
+	// progressDelay is how long a load runs before it gets a bar.
+	progressDelay = 500 * time.Millisecond
+	progressTick  = 100 * time.Millisecond
+)
+
+type position struct {
+	step        string
+	done, total int64
+}
+
+// progress draws a load's latest position on a terminal, and nothing elsewhere.
+type progress struct {
+	latest         atomic.Pointer[position]
+	quit, finished chan struct{}
+}
+
+func startProgress(w io.Writer) *progress {
+	p := &progress{quit: make(chan struct{}), finished: make(chan struct{})}
+	p.update("opening", 0, 0)
+	go func() {
+		defer close(p.finished)
+		if width := terminalWidth(w); width > 0 {
+			p.draw(w, width)
+		}
+	}()
+	return p
+}
+
+func (p *progress) update(step string, done, total int64) {
+	p.latest.Store(&position{step, done, total})
+}
+
+// stop returns once the bar is off the screen.
+func (p *progress) stop() {
+	close(p.quit)
+	<-p.finished
+}
+
+// draw ignores the bar's errors: a load does not fail for its terminal.
+func (p *progress) draw(w io.Writer, width int) {
+	var bar *progressbar.ProgressBar
+	var shown position
+	erase := func() {
+		if bar != nil {
+			_, _ = io.WriteString(w, "\r\x1b[2K")
+		}
+	}
+	defer erase()
+	for wait := progressDelay; ; wait = progressTick {
+		select {
+		case <-p.quit:
+			return
+		case <-time.After(wait):
+		}
+		now := *p.latest.Load()
+		if bar == nil || now.step != shown.step || now.done < shown.done {
+			erase()
+			bar = newBar(w, width, now)
+		}
+		if shown = now; now.total > 0 {
+			_ = bar.Set64(now.done)
+		} else {
+			_ = bar.Add(1) // turns the spinner
+		}
+	}
+}
+
+func newBar(w io.Writer, width int, at position) *progressbar.ProgressBar {
+	total := at.total
+	if total == 0 {
+		total = -1
+	}
+	return progressbar.NewOptions64(total,
+		progressbar.OptionSetWriter(w),
+		progressbar.OptionSetDescription(clip(printable(at.step), width/3)),
+		progressbar.OptionSetWidth(width/3),
+		progressbar.OptionSetPredictTime(false),
+		progressbar.OptionSetSpinnerChangeInterval(0),
+	)
+}

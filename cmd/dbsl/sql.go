@@ -1,0 +1,88 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/go-dbsl/go-dbsl/internal/script"
+)
+
+// maxScriptSize is the most SQL that is read from standard input.
+const maxScriptSize = 16 << 20
+
+func (a *app) sqlCommand() *cobra.Command {
+	var format string
+	command := &cobra.Command{
+		Use:   `sql [flags] "SQL"`,
+		Short: "Run SQL and print its result",
+		Long: `Run statements, separated by semicolons, and print their results: a table on a
+terminal, CSV with a header otherwise. In CSV, NULL is an empty field and empty
+text is "". Without an argument, or with -, the SQL is read from standard input.`,
+		Example: `  dbsl sql "SELECT * FROM items ORDER BY id"
+  dbsl sql "SELECT * FROM items" > items.csv
+  dbsl sql < schema.sql`,
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, args []string) error {
+			out := bufio.NewWriter(a.stdout)
+			printer, err := a.resultPrinter(format, out)
+			if err != nil {
+				return err
+			}
+			text, err := a.readScript(command.Context(), args)
+			if err != nil {
+				return err
+			}
+			return a.withConnection(command.Context(), func(conn *sql.Conn) error {
+				return cmp.Or(script.Run(command.Context(), conn, text, printer), out.Flush())
+			})
+		},
+	}
+	command.Flags().StringVar(&format, "format", "", "`FORMAT`: table or csv (default: table on a terminal)")
+	completeWith(command, "format", "table", "csv")
+	return command
+}
+
+func (a *app) resultPrinter(format string, out *bufio.Writer) (script.Printer, error) {
+	switch width := terminalWidth(a.stdout); {
+	case format == "table" || format == "" && width > 0:
+		return &tablePrinter{out: out, width: width}, nil
+	case format == "csv" || format == "":
+		return &csvPrinter{out: out}, nil
+	}
+	return nil, usageError{fmt.Errorf("--format is %q; it takes table or csv", format)}
+}
+
+func (a *app) readScript(ctx context.Context, args []string) (string, error) {
+	if len(args) == 1 && args[0] != "-" {
+		return args[0], nil
+	}
+	if len(args) == 0 && isTerminal(a.stdin) {
+		return "", usageError{errors.New("give the SQL as one argument, in quotes, or on standard input")}
+	}
+	var text []byte
+	read := make(chan error, 1)
+	go func() { // a read from a pipe or a terminal cannot be cancelled
+		var err error
+		text, err = io.ReadAll(io.LimitReader(transform.NewReader(a.stdin, unicode.BOMOverride(transform.Nop)), maxScriptSize+1))
+		read <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return "", ctx.Err()
+	case err := <-read:
+		if len(text) > maxScriptSize {
+			err = fmt.Errorf("the SQL is past the limit of %d MiB", maxScriptSize>>20)
+		}
+		return string(text), err
+	}
+}

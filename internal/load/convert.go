@@ -1,0 +1,341 @@
+package load
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+// converter turns the text of one field into its column's type. The driver
+// checks what is left: lengths, narrower ranges and NOT NULL.
+type converter struct {
+	*settings
+	column   *backend.Column
+	spelling *spelling
+	// put appends a value that is not blank. It is nil where the text is the value.
+	put func(dst *memtable.Vector, text string) error
+	// low and high bound the plain integers that need no closer look.
+	low, high int64
+	// assumedUTC is set once a time without an offset has been taken as UTC.
+	assumedUTC bool
+}
+
+func newConverter(f *field, s *settings) *converter {
+	c := &converter{settings: s, column: f.column, spelling: &f.spelling, low: 1}
+	switch t := f.column.Type; t.Kind {
+	case memtable.SmallInt, memtable.Integer, memtable.BigInt:
+		c.put, c.low = c.putInteger, -1<<(8*t.Width()-1)
+		c.high = ^c.low
+	case memtable.Real, memtable.Double:
+		c.put, c.low, c.high = c.putFloat, -1<<24, 1<<24
+	case memtable.Decimal:
+		c.put = c.putDecimal
+	case memtable.Boolean:
+		c.put, c.low, c.high = c.putBoolean, 0, 1
+	case memtable.Date, memtable.Time, memtable.Timestamp, memtable.TimestampTZ:
+		c.put = c.putMoment
+	case memtable.UUID:
+		c.put = putUUID
+	case memtable.Blob:
+		c.put = putBlob
+	case memtable.Varchar:
+		c.put = c.standIn()
+	}
+	return c
+}
+
+// standIn returns the conversion for a type that travels as text, where the
+// server's cast would round, drop an offset or refuse a local spelling.
+func (c *converter) standIn() func(*memtable.Vector, string) error {
+	base, _, _ := strings.Cut(strings.ToUpper(c.column.SQLType), "(")
+	if c.column.Depth != 0 {
+		return nil
+	}
+	switch base {
+	case "UBIGINT", "HUGEINT", "UHUGEINT", "BIGNUM", "VARINT":
+		return c.putIntegerText
+	case "NUMERIC", "DECIMAL", "DECFLOAT":
+		return c.putNumberText
+	case "TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS":
+		return c.putTimestampText
+	}
+	return nil
+}
+
+// convert appends src, whose first row has the given number, to dst. After an
+// error, c.spelling.row is the row at fault.
+func (c *converter) convert(dst, src *memtable.Vector, first int) error {
+	if c.put == nil {
+		dst.AppendRange(src, 0, src.Rows)
+		return nil
+	}
+	isFloat, isBlob, start := dst.Type.Kind.IsFloat(), dst.Type.Kind == memtable.Blob, 0
+	for i := range src.Rows {
+		end := src.Offset(i + 1)
+		text := src.Data[start:end]
+		start = end
+		if n, ok := plainInteger(text); ok && n >= c.low && n <= c.high && (n != 0 || text[0] != '-') {
+			if isFloat {
+				dst.AppendFloat(float64(n))
+			} else {
+				dst.AppendInt(n)
+			}
+			continue
+		}
+		if !isBlob {
+			text = bytes.TrimSpace(text)
+		}
+		if len(text) == 0 && (!isBlob || src.IsNull(i)) {
+			dst.AppendNull()
+			continue
+		}
+		c.spelling.row = first + i
+		if err := c.put(dst, string(text)); err != nil {
+			if !c.spelling.postpones() {
+				return err
+			}
+			dst.AppendNull()
+		}
+	}
+	return nil
+}
+
+func (c *converter) outOfRange(text string) error {
+	return fmt.Errorf("%.50q is out of range for %s", text, c.column.Type)
+}
+
+// wholeNumber returns plain digits for spellings such as 1.00, 1e3 and true.
+func (c *converter) wholeNumber(text string) (string, error) {
+	n, err := c.spelling.readNumber(text)
+	switch {
+	case err != nil && strings.EqualFold(text, "true"):
+		return "1", nil
+	case err != nil && strings.EqualFold(text, "false"):
+		return "0", nil
+	case err != nil:
+		return "", err
+	}
+	digits, whole := n.integer()
+	if !whole {
+		return "", fmt.Errorf("%.50q is not a whole number", text)
+	}
+	return digits, nil
+}
+
+func (c *converter) putInteger(dst *memtable.Vector, text string) error {
+	digits, err := c.wholeNumber(text)
+	if err != nil {
+		return err
+	}
+	n, err := strconv.ParseInt(digits, 10, 8*dst.Type.Width())
+	if err != nil {
+		return c.outOfRange(text)
+	}
+	dst.AppendInt(n)
+	return nil
+}
+
+func (c *converter) putIntegerText(dst *memtable.Vector, text string) error {
+	digits, err := c.wholeNumber(text)
+	if err == nil {
+		dst.AppendString(digits)
+	}
+	return err
+}
+
+// notFinite reads NaN and the infinities.
+func notFinite(text string) (float64, bool) {
+	if last := text[len(text)-1]; last <= '9' {
+		return 0, false
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	return f, err == nil && (math.IsNaN(f) || math.IsInf(f, 0))
+}
+
+func (c *converter) putFloat(dst *memtable.Vector, text string) error {
+	f, ok := notFinite(text)
+	if !ok {
+		n, err := c.spelling.readNumber(text)
+		if err != nil {
+			return err
+		}
+		f, err = strconv.ParseFloat(n.String(), 8*dst.Type.Width())
+		if err != nil || f == 0 && strings.Trim(n.whole+n.fraction, "0") != "" {
+			return c.outOfRange(text)
+		}
+	}
+	dst.AppendFloat(f)
+	return nil
+}
+
+func (c *converter) putNumberText(dst *memtable.Vector, text string) error {
+	if _, ok := notFinite(text); !ok {
+		n, err := c.spelling.readNumber(text)
+		if err != nil {
+			return err
+		}
+		text = n.String()
+	}
+	dst.AppendString(text)
+	return nil
+}
+
+func (c *converter) putDecimal(dst *memtable.Vector, text string) error {
+	n, err := c.spelling.readNumber(text)
+	if err != nil {
+		return err
+	}
+	digits, rest := n.scaled(int(dst.Type.Scale))
+	if rest != "" && !c.Round {
+		return fmt.Errorf("%.50q has more decimals than %s keeps: give --round to round it", text, dst.Type)
+	}
+	if rest >= "5" {
+		digits = plusOne(digits)
+	}
+	if len(digits) > int(dst.Type.Precision) {
+		return c.outOfRange(text)
+	}
+	appendScaled(dst, digits, n.negative)
+	return nil
+}
+
+func plusOne(digits string) string {
+	kept := strings.TrimRight(digits, "9")
+	zeros := strings.Repeat("0", len(digits)-len(kept))
+	if kept == "" {
+		return "1" + zeros
+	}
+	return kept[:len(kept)-1] + string(rune(kept[len(kept)-1]+1)) + zeros
+}
+
+// appendScaled appends a decimal's digits in two's complement.
+func appendScaled(dst *memtable.Vector, digits string, negative bool) {
+	var low, high uint64
+	if len(digits) <= int64Digits {
+		low, _ = strconv.ParseUint("0"+digits, 10, 64)
+	} else {
+		var magnitude [16]byte
+		wide, _ := new(big.Int).SetString(digits, 10)
+		wide.FillBytes(magnitude[:])
+		high, low = binary.BigEndian.Uint64(magnitude[:]), binary.BigEndian.Uint64(magnitude[8:])
+	}
+	if negative {
+		if low, high = -low, ^high; low == 0 {
+			high++
+		}
+	}
+	var stored [16]byte
+	binary.LittleEndian.PutUint64(stored[:], low)
+	binary.LittleEndian.PutUint64(stored[8:], high)
+	dst.AppendBytes(stored[:dst.Type.Width()])
+}
+
+var truthValues = map[string]int64{
+	"true": 1, "t": 1, "yes": 1, "y": 1, "on": 1, "1": 1,
+	"false": 0, "f": 0, "no": 0, "n": 0, "off": 0, "0": 0,
+}
+
+func (c *converter) putBoolean(dst *memtable.Vector, text string) error {
+	value, ok := truthValues[strings.ToLower(text)]
+	if !ok {
+		digits, _ := c.wholeNumber(text) // what is no number is no key of the map
+		if value, ok = truthValues[digits]; !ok {
+			return fmt.Errorf("%.50q is not true or false, yes or no, 1 or 0%s", text, nullAdvice(text))
+		}
+	}
+	dst.AppendInt(value)
+	return nil
+}
+
+// readTime returns, in UTC, the time to store in a column of a kind that keeps steps of tick.
+func (c *converter) readTime(text string, kind memtable.Kind, tick time.Duration) (time.Time, error) {
+	m, err := c.spelling.readMoment(text)
+	if err != nil {
+		return time.Time{}, err
+	}
+	var at time.Time
+	if kind == memtable.TimestampTZ {
+		at, err = m.instant(c.zone)
+		c.assumedUTC = c.assumedUTC || !m.hasZone && c.zone == nil
+	} else {
+		at, err = m.wallClock(c.zone)
+	}
+	at = at.UTC()
+	if kind != memtable.Date && c.Round {
+		at = at.Round(tick)
+	}
+	switch {
+	case err != nil:
+		return at, fmt.Errorf("%.50q %w", text, err)
+	case m.hasDate == (kind == memtable.Time):
+		return at, fmt.Errorf("%.50q is no value for a %s column", text, kind)
+	case at.Year() < 1 || at.Year() > 9999 || kind == memtable.Time && at.Day() != 1:
+		return at, c.outOfRange(text)
+	case kind == memtable.Date && at.UnixMicro()%day.Microseconds() != 0:
+		return at, fmt.Errorf("%.50q has a time of day, which a DATE column cannot keep", text)
+	case at.Nanosecond()%int(tick) != 0:
+		return at, fmt.Errorf("%.50q is finer than the column's steps of %s: give --round to round it", text, tick)
+	}
+	return at, nil
+}
+
+const day = 24 * time.Hour
+
+func (c *converter) putMoment(dst *memtable.Vector, text string) error {
+	at, err := c.readTime(text, dst.Type.Kind, max(c.column.Tick, time.Microsecond))
+	switch {
+	case err != nil:
+		return err
+	case dst.Type.Kind == memtable.Date:
+		dst.AppendInt(at.UnixMicro() / day.Microseconds())
+	default:
+		dst.AppendInt(at.UnixMicro())
+	}
+	return nil
+}
+
+var standInTicks = map[string]time.Duration{"TIMESTAMP_S": time.Second, "TIMESTAMP_MS": time.Millisecond}
+
+func (c *converter) putTimestampText(dst *memtable.Vector, text string) error {
+	at, err := c.readTime(text, memtable.Timestamp, cmp.Or(standInTicks[c.column.SQLType], time.Nanosecond))
+	if err == nil {
+		dst.AppendString(at.Format(time.DateTime + ".999999999"))
+	}
+	return err
+}
+
+func putUUID(dst *memtable.Vector, text string) error {
+	if err := uuid.Validate(text); err != nil {
+		return fmt.Errorf("%.50q is not a UUID%s", text, nullAdvice(text))
+	}
+	id := uuid.MustParse(text)
+	dst.AppendBytes(id[:])
+	return nil
+}
+
+// putBlob takes \x and hexadecimal digits, as the command prints bytes, or else the text's own bytes.
+func putBlob(dst *memtable.Vector, text string) error {
+	digits, isHex := strings.CutPrefix(text, `\x`)
+	if !isHex {
+		dst.AppendString(text)
+		return nil
+	}
+	value, err := hex.DecodeString(strings.ReplaceAll(digits, `\x`, ""))
+	if err != nil {
+		return fmt.Errorf(`%.50q starts with \x, but pairs of hexadecimal digits do not follow`, text)
+	}
+	dst.AppendBytes(value)
+	return nil
+}

@@ -1,0 +1,199 @@
+package load
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+// class is a family of column types.
+type class uint8
+
+const (
+	classUnknown class = iota // no value yet
+	classBoolean
+	classNumber
+	classTime
+	classDate // with or without a time of day
+	classInstant
+	classJSON
+	classText
+)
+
+// profile sums up every value of a column that is to be created.
+type profile struct {
+	class class
+	// whole and scale are the most digits before and after the point.
+	whole, scale int
+	// Some number has an exponent; is past BIGINT; would lose digits as a float.
+	exponent, pastBigInt, pastFloat bool
+	// Some number has points or spaces between its digits, as addresses and phone
+	// numbers do too; has a decimal comma, which says that it is a number.
+	oddGroups, decimalComma bool
+	hasClock                bool
+	// longest is the most bytes in a value.
+	longest int
+	// declared is the type that all files give the column, if they do.
+	declared string
+	// undeclared says that some file gives it no type or another.
+	undeclared bool
+}
+
+// floatDigits is the most digits that always survive in a DOUBLE.
+const floatDigits = 15
+
+// infer reads all the files and returns a profile for each slot.
+func (l *loader) infer(ctx context.Context, slots int) ([]profile, error) {
+	for {
+		profiles := make([]profile, slots)
+		l.eachField(func(f *field) { profiles[f.slot].declare(f) })
+		err := l.pass(ctx, "inferring types", func(src *source, block *memtable.Block) error {
+			for i := range src.fields {
+				if f := &src.fields[i]; f.slot >= 0 {
+					profiles[f.slot].observe(f, &block.Vectors[i], src.rows)
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		l.eachField(func(f *field) {
+			if p := &profiles[f.slot]; p.isText(l.mark) { // text says nothing about numbers and dates
+				p.class, f.spelling = classText, spelling{}
+			}
+		})
+		if again, err := l.settle(ctx); err != nil || !again {
+			return profiles, err
+		}
+	}
+}
+
+func (p *profile) isText(mark reading) bool {
+	return p.class == classText || p.oddGroups && !p.decimalComma && mark == 0
+}
+
+func (p *profile) declare(f *field) {
+	p.undeclared = p.undeclared || f.declared == "" || p.declared != "" && p.declared != f.declared
+	p.declared = f.declared
+	if f.json&jsonNested != 0 {
+		p.class = classJSON
+	} else if f.declared == "VARCHAR" {
+		p.class = classText
+	}
+}
+
+func (p *profile) join(c class) {
+	if p.class != c && p.class != classUnknown {
+		c = classText
+	}
+	p.class = c
+}
+
+func (p *profile) observe(f *field, v *memtable.Vector, first int) {
+	// What JSON puts in quotes is no number, but it has no other way to write a date.
+	quoted := f.json&jsonString != 0
+	for i := range v.Rows {
+		text := v.Bytes(i)
+		if p.longest = max(p.longest, len(text)); p.class >= classJSON {
+			continue
+		}
+		if _, ok := plainInteger(text); ok && !quoted && text[0] > '0' {
+			p.join(classNumber)
+			p.whole, p.pastFloat = max(p.whole, len(text)), p.pastFloat || len(text) > floatDigits
+		} else if text = bytes.TrimSpace(text); len(text) > 0 {
+			f.spelling.row = first + i
+			p.join(p.classify(string(text), &f.spelling, quoted))
+		}
+	}
+}
+
+func (p *profile) classify(text string, sp *spelling, quoted bool) class {
+	if !quoted && (strings.EqualFold(text, "true") || strings.EqualFold(text, "false")) {
+		return classBoolean
+	}
+	if n, err := sp.readNumber(text); err == nil || sp.postpones() {
+		if quoted || err == nil && !p.measure(n, text) {
+			return classText
+		}
+		return classNumber
+	}
+	m, err := sp.readMoment(text)
+	switch {
+	case err != nil && sp.postpones():
+		return cmp.Or(p.class, classDate)
+	case err != nil || m.Year() < 1 || m.Nanosecond()%1000 != 0:
+		return classText
+	case !m.hasDate && (m.hasZone || strings.Count(text, ":") < 2): // 1:30 may be minutes, or a score
+		return classText
+	case !m.hasDate:
+		return classTime
+	case m.hasZone:
+		return classInstant
+	}
+	p.hasClock = p.hasClock || m.hasClock
+	return classDate
+}
+
+// measure takes a number in, unless it is more likely a code: 007, +4930123 or 12E3.
+func (p *profile) measure(n number, text string) bool {
+	if len(n.whole) > 1 && n.whole[0] == '0' || n.fraction == "" && (text[0] == '+' || n.exponent != "" && isDigits(n.exponent)) {
+		return false
+	}
+	whole, rest := n.scaled(0)
+	p.whole, p.scale = max(p.whole, len(whole)), max(p.scale, len(rest))
+	if n.exponent == "" {
+		p.scale = max(p.scale, len(n.fraction))
+	}
+	p.exponent = p.exponent || n.exponent != ""
+	p.pastFloat = p.pastFloat || !survivesAsFloat(n)
+	if len(whole) > int64Digits {
+		digits, _ := n.integer()
+		_, err := strconv.ParseInt(digits, 10, 64)
+		p.pastBigInt = p.pastBigInt || err != nil
+	}
+	p.oddGroups = p.oddGroups || n.grouping != 0 && n.grouping != ',' && n.fraction == ""
+	p.decimalComma = p.decimalComma || n.grouping != ',' && strings.Contains(text, ",")
+	return true
+}
+
+func survivesAsFloat(n number) bool {
+	digits := strings.Trim(n.whole+n.fraction, "0")
+	if digits == "" || len(digits) <= floatDigits && n.exponent == "" {
+		return true
+	}
+	f, err := strconv.ParseFloat(n.String(), 64)
+	shortest, _, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
+	return err == nil && strings.Trim(strings.Replace(shortest, ".", "", 1), "-0") == digits
+}
+
+// numberType returns the narrowest kind of type that keeps every digit, or "".
+func (p *profile) numberType(maxPrecision int) string {
+	switch digits := p.whole + p.scale; {
+	case p.scale == 0 && !p.pastBigInt:
+		return "BIGINT"
+	case !p.pastFloat && (p.exponent || digits > maxPrecision):
+		return "DOUBLE PRECISION"
+	case digits <= int64Digits:
+		return fmt.Sprintf("DECIMAL(%d,%d)", int64Digits, p.scale)
+	case digits <= maxPrecision:
+		return fmt.Sprintf("DECIMAL(%d,%d)", maxPrecision, p.scale)
+	}
+	return ""
+}
+
+// looksLikeValue reports whether a cell is a number or a date, and so unlikely to be a name.
+func looksLikeValue(cell string) bool {
+	var sp spelling
+	if cell = strings.TrimSpace(cell); cell == "" {
+		return false
+	}
+	_, numberErr := sp.readNumber(cell)
+	_, momentErr := sp.readMoment(cell)
+	return numberErr == nil || momentErr == nil || sp.postpones()
+}

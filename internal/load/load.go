@@ -1,0 +1,266 @@
+package load
+
+import (
+	"bufio"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-dbsl/go-dbsl/dbsl"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/engine"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Summary tells how a load went.
+type Summary struct {
+	// Report numbers the rows across all files.
+	dbsl.Report
+	Table string
+	// Created is the statement that made the table, if the load did.
+	Created string
+	// Notes holds what was assumed about the files.
+	Notes   []string
+	Elapsed time.Duration
+}
+
+type loader struct {
+	*settings
+	conn    *sql.Conn
+	dialect *rewrite.Dialect
+	name    rewrite.Name
+	sources []*source
+	notes   []string
+}
+
+// Load writes the rows of all the files, or nothing. The database must be the
+// dbsl driver's. With a [*CommittedError] it also returns the summary.
+func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
+	start := time.Now()
+	s, err := options.parse()
+	if err != nil {
+		return nil, err
+	}
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = conn.Close() }()
+	l := &loader{settings: s, conn: conn}
+	table, err := l.findTable(ctx)
+	if err != nil {
+		return nil, err
+	}
+
+	reader, err := engine.OpenReader(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	for _, path := range s.Files {
+		src, err := openSource(ctx, path, reader, table, s)
+		if err != nil {
+			return nil, err
+		}
+		defer src.close()
+		l.sources, l.notes = append(l.sources, src), append(l.notes, src.notes...)
+	}
+
+	summary := &Summary{Table: l.name.String()}
+	if table == nil {
+		err = l.createAndWrite(ctx, summary)
+	} else {
+		err = l.write(ctx, conn, table, &summary.Report)
+	}
+	if err != nil {
+		return nil, err
+	}
+	summary.Notes, summary.Elapsed = l.notes, time.Since(start)
+	if err := l.listSkipped(ctx, summary.Skipped); err != nil {
+		return summary, &CommittedError{fmt.Errorf("listing the skipped lines failed: %w", err)}
+	}
+	return summary, nil
+}
+
+// findTable returns nil if the table is to be created.
+func (l *loader) findTable(ctx context.Context) (*backend.Table, error) {
+	err := backend.WithSession(l.conn, func(session backend.Session) error {
+		l.dialect = session.Traits().Dialect
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	text, isName := l.Table, false
+	if text == "" {
+		text, _ = splitName(l.Files[0])
+	} else {
+		l.name, isName = l.dialect.ParseName(text)
+	}
+	if !isName {
+		l.name = rewrite.Name{{Text: text, Quoted: !plainName.MatchString(text)}}
+	}
+	table, err := l.describe(ctx)
+	if _, missing := errors.AsType[*MissingTableError](err); missing && l.Create {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return table, l.checkKey(table)
+}
+
+func (l *loader) describe(ctx context.Context) (table *backend.Table, err error) {
+	err = backend.WithSession(l.conn, func(session backend.Session) error {
+		if table, err = session.Describe(ctx, l.name, true); err == nil {
+			return nil
+		}
+		if own, ok := errors.AsType[*backend.StateError](err); ok && own.State == backend.StateNoTable {
+			return &MissingTableError{l.name.String()}
+		}
+		return err
+	})
+	return table, err
+}
+
+// checkKey refuses a --key that an existing table does not have, since duplicates would get in.
+func (l *loader) checkKey(table *backend.Table) error {
+	key, err := l.keyColumns(table.Names())
+	if err != nil || len(key) == 0 {
+		return err
+	}
+	slices.Sort(key)
+	if primary := table.PrimaryKey(); primary == nil || !slices.Equal(key, slices.Sorted(slices.Values(primary.Columns))) {
+		return OptionError{fmt.Errorf("table %s exists, and --key is not its primary key: leave --key out, or name a new table with --table", l.name)}
+	}
+	return nil
+}
+
+func (l *loader) tableSQL() string {
+	parts := make([]string, len(l.name))
+	for i, part := range l.name {
+		parts[i] = l.dialect.Stored(part)
+	}
+	return rewrite.Quote(parts...)
+}
+
+func (l *loader) createAndWrite(ctx context.Context, summary *Summary) (err error) {
+	if summary.Created, err = l.createStatement(ctx); err != nil {
+		return err
+	}
+	// The transaction outlives the context so that its rollback is done on return.
+	tx, err := l.conn.BeginTx(context.WithoutCancel(ctx), nil)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // the server also rolls back when the connection is lost
+	if _, err := tx.ExecContext(ctx, summary.Created); err != nil {
+		return fmt.Errorf("creating table %s: %w", l.name, err)
+	}
+	table, err := l.describe(ctx)
+	if err != nil {
+		return err
+	}
+	if err := l.write(ctx, tx, table, &summary.Report); err != nil {
+		return err
+	}
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return l.commit(tx)
+}
+
+func (l *loader) commit(tx *sql.Tx) error {
+	err := tx.Commit()
+	if err == nil || errors.Is(err, dbsl.ErrTransactionLost) {
+		return err
+	}
+	state := ""
+	_ = backend.WithSession(l.conn, func(session backend.Session) error { // without a session the doubt stays
+		state, _ = session.Diagnose(err)
+		return nil
+	})
+	if backend.LeavesDoubt(state) {
+		return fmt.Errorf("%w: %w", dbsl.ErrOutcomeUnknown, err)
+	}
+	return err
+}
+
+// executor is a connection or a transaction.
+type executor interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+}
+
+func (l *loader) write(ctx context.Context, to executor, table *backend.Table, report *dbsl.Report) error {
+	rows, err := l.readRows(ctx, table)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }()
+	statement := "INSERT INTO "
+	if l.Modify {
+		statement = "MODIFY "
+	}
+	if statement += l.tableSQL() + " FROM TABLE ?"; l.AcceptDuplicates {
+		statement += " ACCEPTING DUPLICATE KEYS"
+	}
+	l.Progress("writing", 0, 0)
+	_, err = to.ExecContext(dbsl.WithReport(ctx, report), statement, rows)
+	if refusal, ok := errors.AsType[*dbsl.Error](err); ok && refusal.Row > 0 {
+		return l.placeRefusal(ctx, refusal)
+	}
+	return err
+}
+
+// placeRefusal turns a row of the memory table into a file and a line.
+func (l *loader) placeRefusal(ctx context.Context, refusal *dbsl.Error) error {
+	cause, row := refusal.Err, refusal.Row-1
+	if errors.Is(refusal, dbsl.ErrDuplicateKey) {
+		advice := "--accept-duplicates skips such rows"
+		if !l.Modify {
+			advice += ", and --modify updates them"
+		}
+		cause = fmt.Errorf("%w (%s)", cause, advice)
+	}
+	for _, src := range l.sources {
+		if row < src.rows {
+			return src.fault(ctx, row, refusal.Column, cause)
+		}
+		row -= src.rows
+	}
+	return refusal
+}
+
+// listSkipped writes file:line:text for each of the rows, which count from 1 and ascend.
+func (l *loader) listSkipped(ctx context.Context, skipped []int) error {
+	if l.Skipped == nil {
+		return nil
+	}
+	out, before := bufio.NewWriter(l.Skipped), 0
+	for _, src := range l.sources {
+		row := 0
+		err := src.eachRow(ctx, func(line int, text []byte) (err error) {
+			if len(skipped) == 0 {
+				return errStop
+			}
+			if row++; before+row != skipped[0] {
+				return nil
+			}
+			if skipped = skipped[1:]; line == 0 {
+				line = row
+			}
+			_, err = fmt.Fprintf(out, "%s:%d:%s\n", src.name, line, lineEndEscaper.Replace(string(text)))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		before += src.rows
+	}
+	return out.Flush()
+}
+
+var lineEndEscaper = strings.NewReplacer("\r", `\r`, "\n", `\n`)

@@ -1,0 +1,155 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/engine"
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+// A rowReader reads one file of one format.
+type rowReader interface {
+	// read delivers the rows in order, with a Varchar vector for each field.
+	read(ctx context.Context, fields []field, visit func(*memtable.Block) error) error
+	// eachRow calls visit with the line and the text of each row that read
+	// delivers. Where a format has no lines, they are 0 and empty.
+	eachRow(ctx context.Context, visit lineVisitor) error
+	close()
+}
+
+// source is one input file.
+type source struct {
+	rowReader
+	layout
+	name string
+	// rows is the number of rows that the last pass has read.
+	rows int
+}
+
+// layout is what a reader learns on opening a file.
+type layout struct {
+	fields []field
+	// headerLine is 0 where there is no header.
+	headerLine int
+	// sparse says that a column that the file leaves out is NULL.
+	sparse bool
+	// expectedRows may be an estimate.
+	expectedRows int
+	// guess is how a number such as 1.234 is read unless the file says otherwise.
+	guess reading
+	notes []string
+}
+
+// field is a column of a file.
+type field struct {
+	// name is empty for a column without a name, which must have no values either.
+	name string
+	// line is where the name first stands.
+	line int
+	// declared is the type that a Parquet file gives, in DuckDB's spelling.
+	declared string
+	// json holds the kinds of value that a JSON Lines file has here.
+	json jsonKinds
+
+	// slot is the field's place in the memory table, or -1 if it is not loaded.
+	slot int
+	// column is where it goes; nil while types are being inferred.
+	column   *backend.Column
+	spelling spelling
+}
+
+func (f *field) wantsJSON() bool { return f.column != nil && f.column.Depth == backend.AnyDepth }
+
+type format uint8
+
+const (
+	formatCSV format = iota + 1
+	formatTSV
+	formatJSONLines
+	formatParquet
+)
+
+// formats holds the values of --format, which are also file extensions.
+var formats = map[string]format{
+	"csv": formatCSV, "tsv": formatTSV, "tab": formatTSV,
+	"jsonl": formatJSONLines, "ndjson": formatJSONLines, "json": formatJSONLines,
+	"parquet": formatParquet,
+}
+
+// splitName returns a file's name without folder and extensions, and the extension that tells its format.
+func splitName(path string) (stem, extension string) {
+	stem = filepath.Base(path)
+	if strings.EqualFold(filepath.Ext(stem), ".gz") {
+		stem = stem[:len(stem)-len(".gz")]
+	}
+	extension = filepath.Ext(stem)
+	return strings.TrimSuffix(stem, extension), strings.ToLower(strings.TrimPrefix(extension, "."))
+}
+
+func formatOf(f *file, s *settings) format {
+	_, extension := splitName(f.name)
+	start, named := f.start(), formats[cmp.Or(s.Format, extension)]
+	switch {
+	case s.Format == "" && isParquet(start):
+		return formatParquet
+	case named != 0:
+		return named
+	case strings.HasPrefix(strings.TrimSpace(start), "{"):
+		return formatJSONLines
+	}
+	return formatCSV
+}
+
+// openSource opens a file. Where the table exists, its columns help to find the header.
+func openSource(ctx context.Context, path string, reader *engine.Reader, table *backend.Table, s *settings) (*source, error) {
+	f, err := openFile(ctx, path, s)
+	if err != nil {
+		return nil, err
+	}
+	src := &source{name: f.name}
+	switch format := formatOf(f, s); {
+	case strings.HasPrefix(f.start(), zipMagic):
+		err = f.fault(0, "", errors.New("this is a zip archive or a spreadsheet: unpack it, or save it as CSV"))
+	case format == formatParquet:
+		src.rowReader, src.layout, err = openParquet(ctx, f, reader)
+	case format == formatJSONLines:
+		src.rowReader, src.layout, err = openJSONLines(ctx, f, s)
+	default:
+		src.rowReader, src.layout, err = openCSV(ctx, f, format, reader, table, s)
+	}
+	if err == nil && len(src.fields) > memtable.MaxColumns {
+		err = f.fault(src.headerLine, "", errManyColumns)
+	}
+	if err != nil {
+		f.close()
+		return nil, err
+	}
+	for i := range src.fields {
+		src.fields[i].spelling = newSpelling(&src.fields[i], src.guess, s)
+	}
+	return src, nil
+}
+
+var errManyColumns = fmt.Errorf("the columns are past the limit of %d", memtable.MaxColumns)
+
+// fault places an error at a row, counted from 0. It reads the file again to find the line.
+func (src *source) fault(ctx context.Context, row int, column string, err error) error {
+	placed, seen := &InputError{File: src.name, Row: row + 1, Column: column, Err: err}, 0
+	walkErr := src.eachRow(ctx, func(line int, _ []byte) error {
+		if seen++; seen <= row {
+			return nil
+		}
+		placed.Line = line
+		return errStop
+	})
+	if walkErr != nil {
+		return walkErr // an earlier fault, which may have caused this one
+	}
+	return placed
+}

@@ -1,0 +1,144 @@
+package load
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/bits"
+)
+
+// reading is a way to read numbers or dates, or a set of such ways.
+type reading uint8
+
+const (
+	decimalPoint reading = 1 << iota
+	decimalComma
+	dayFirst
+	monthFirst
+	yearFirst
+)
+
+func (r reading) isOne() bool { return bits.OnesCount8(uint8(r)) == 1 }
+
+// errDoubt marks a value whose meaning the rest of the file has to settle.
+var errDoubt = errors.New("ambiguous value")
+
+// spelling is how one field of one file writes numbers and dates. A value that
+// can be read in two ways is noted, and settled by the others once all are read.
+type spelling struct {
+	mark, order habit
+	// row is the row being read, from 0.
+	row int
+}
+
+// habit is what is known about one such choice.
+type habit struct {
+	// given comes from a flag or the format, and rules the other readings out.
+	given reading
+	// seen holds the readings that some value needed.
+	seen    reading
+	settled reading
+	// guess, if allowed by the value, is used until the habit is settled.
+	guess reading
+	doubt *doubt
+}
+
+// doubt is the first value that could be read in two ways.
+type doubt struct {
+	row  int
+	text string
+	// guessed says that the guess suits it and all later ones, and lost that some
+	// value was left out of the pass.
+	guessed, lost bool
+	lastRow       int
+}
+
+func newSpelling(f *field, guess reading, s *settings) spelling {
+	sp := spelling{mark: habit{given: s.mark, guess: guess}, order: habit{given: s.order}}
+	if f.json&jsonNumber != 0 || f.declared != "" && f.declared != "VARCHAR" {
+		sp.mark.given = decimalPoint
+	}
+	return sp
+}
+
+// choose picks among the readings that a value allows. It returns 0 and no
+// error if there is none.
+func (h *habit) choose(possible reading, guessable bool, row int, text string) (reading, error) {
+	switch {
+	case h.given != 0:
+		return possible & h.given, nil
+	case possible == 0 || possible.isOne():
+		h.seen |= possible
+		return possible, nil
+	case h.settled != 0:
+		return h.settled, nil
+	}
+	guessed := guessable && h.guess != 0
+	if h.doubt == nil || h.doubt.guessed && !guessed {
+		h.doubt = &doubt{row: row, text: text, guessed: guessed}
+	}
+	if h.doubt.lastRow = row; guessed {
+		return h.guess, nil
+	}
+	return 0, errDoubt
+}
+
+// postpones reports whether the failure of the current value may be due to a
+// doubt. If so, the file will be read again.
+func (sp *spelling) postpones() bool {
+	for _, h := range [...]*habit{&sp.mark, &sp.order} {
+		if h.doubt != nil && h.doubt.lastRow == sp.row {
+			h.doubt.lost = true
+			return true
+		}
+	}
+	return false
+}
+
+// settle ends the doubt by the field's other values or else by the file's. It
+// reports whether it could, and whether the pass has read the field wrongly.
+func (h *habit) settle(inFile reading) (ok, again bool) {
+	switch {
+	case h.seen.isOne():
+		h.settled = h.seen
+	case h.seen == 0 && inFile.isOne():
+		h.settled = inFile
+	case h.seen == 0 && h.doubt.guessed:
+		h.settled = h.guess
+	default:
+		return false, false
+	}
+	again = h.doubt.lost || h.settled != h.guess
+	h.doubt = nil
+	return true, again
+}
+
+// settle ends a pass, and reports whether another is needed.
+func (src *source) settle(ctx context.Context) (again bool, err error) {
+	var marks, orders reading
+	for i := range src.fields {
+		marks |= src.fields[i].spelling.mark.seen
+		orders |= src.fields[i].spelling.order.seen
+	}
+	for i := range src.fields {
+		f := &src.fields[i]
+		for _, choice := range []struct {
+			*habit
+			inFile reading
+			advice string
+		}{
+			{&f.spelling.mark, marks, `may have decimals or thousands: give --decimal-separator . or --decimal-separator ,`},
+			{&f.spelling.order, orders, "may start with the day or the month: give --date-order dmy or --date-order mdy"},
+		} {
+			if choice.doubt == nil {
+				continue
+			}
+			ok, wrong := choice.settle(choice.inFile)
+			if !ok {
+				return false, src.fault(ctx, choice.doubt.row, f.name, fmt.Errorf("%.50q is ambiguous, as it %s", choice.doubt.text, choice.advice))
+			}
+			again = again || wrong
+		}
+	}
+	return again, nil
+}

@@ -1,0 +1,177 @@
+// Package script runs SQL text for the command, and gives the results as text.
+package script
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Column is a column of a result.
+type Column struct {
+	Name    string
+	Numeric bool
+}
+
+// Printer takes the outcome of each statement.
+type Printer interface {
+	// Begin, Row and End frame a result. A row is valid until Row returns.
+	Begin(columns []Column) error
+	Row(cells []sql.NullString) error
+	End() error
+	// Done is for a statement without a result. Affected is -1 unless it writes rows.
+	Done(affected int64) error
+}
+
+// Run runs the statements of a text one after another, up to the first that fails.
+func Run(ctx context.Context, conn *sql.Conn, text string, out Printer) error {
+	r := runner{conn: conn, out: out}
+	if err := backend.WithSession(conn, func(s backend.Session) error { r.traits = s.Traits(); return nil }); err != nil {
+		return err
+	}
+	tokens, err := r.traits.Dialect.Lex(text)
+	if err != nil {
+		return err
+	}
+	statements := split(tokens)
+	if len(statements) == 0 {
+		return errors.New("the text holds no statement")
+	}
+	for i, statement := range statements {
+		if err := r.run(ctx, statement); err != nil && len(statements) > 1 {
+			return fmt.Errorf("statement %d: %w", i+1, err)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isWord(t rewrite.Token, words ...string) bool {
+	return t.Kind == rewrite.Word && slices.Contains(words, strings.ToUpper(t.Text))
+}
+
+// split cuts at the semicolons outside parentheses and BEGIN … END.
+func split(tokens rewrite.Expr) (statements []rewrite.Expr) {
+	tokens = append(tokens, rewrite.Token{Text: ";"})
+	start, depth, blocks := 0, 0, 0
+	for i, t := range tokens {
+		switch {
+		case t.Text == "(":
+			depth++
+		case t.Text == ")":
+			depth--
+		case opensBlock(tokens[start:], i-start), blocks > 0 && isWord(t, "CASE") && !isWord(tokens[i-1], "END"):
+			blocks++
+		case blocks > 0 && isWord(t, "END") && !isWord(tokens[i+1], "IF", "FOR", "LOOP", "WHILE", "REPEAT"):
+			blocks--
+		case t.Text == ";" && (depth <= 0 && blocks == 0 || i == len(tokens)-1):
+			if i > start {
+				statements = append(statements, tokens[start:i])
+			}
+			start = i + 1
+		}
+	}
+	return statements
+}
+
+// opensBlock tells the BEGIN of a compound statement from that of a transaction, and from a column's name.
+func opensBlock(statement rewrite.Expr, i int) bool {
+	return isWord(statement[i], "BEGIN") &&
+		isWord(statement[i+1], "ATOMIC", "BEGIN", "DECLARE", "INSERT", "UPDATE", "DELETE", "MERGE", "SET", "CALL", "IF", "FOR", "WHILE", "RETURN", "EXECUTE")
+}
+
+type runner struct {
+	conn   *sql.Conn
+	traits *backend.Traits
+	out    Printer
+}
+
+// The first words of statements that give no result. DuckDB would make one up.
+var (
+	writeVerbs = []string{"INSERT", "UPDATE", "DELETE", "MERGE"}
+	quietVerbs = []string{
+		"CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "SET", "RESET", "USE", "ATTACH", "DETACH",
+		"BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT", "CHECKPOINT", "VACUUM", "ANALYZE", "PREPARE",
+	}
+)
+
+func (r runner) run(ctx context.Context, statement rewrite.Expr) error {
+	var text strings.Builder
+	for _, t := range statement {
+		text.WriteString(t.Lead + t.Text)
+	}
+	writes := isWord(statement[0], writeVerbs...) && !slices.ContainsFunc(statement, func(t rewrite.Token) bool { return isWord(t, "RETURNING") })
+	if !writes && !isWord(statement[0], quietVerbs...) {
+		return r.query(ctx, text.String())
+	}
+	result, err := r.conn.ExecContext(ctx, text.String())
+	if err != nil {
+		return err
+	}
+	affected, err := result.RowsAffected()
+	if err != nil || !writes {
+		affected = -1
+	}
+	return r.out.Done(affected)
+}
+
+func (r runner) query(ctx context.Context, text string) error {
+	var names []string
+	if r.traits.Dialect == rewrite.DuckDB {
+		text, names = spellInEngine(ctx, r.conn, text)
+	}
+	rows, err := r.conn.QueryContext(ctx, text)
+	if err != nil && errors.Is(err, r.traits.NoResultSet) {
+		return r.out.Done(-1)
+	} else if err != nil {
+		return err
+	}
+	defer func() { _ = rows.Close() }() // rows.Err has the verdict
+	types, err := rows.ColumnTypes()
+	if err != nil {
+		return err
+	}
+	if len(types) == 0 {
+		for rows.Next() { // the statement's error may come only now
+		}
+		if err := rows.Err(); err != nil {
+			return err
+		}
+		return r.out.Done(-1)
+	}
+	return r.print(rows, types, names)
+}
+
+func (r runner) print(rows *sql.Rows, types []*sql.ColumnType, names []string) error {
+	columns, cells := make([]Column, len(types)), make([]cell, len(types))
+	texts, targets := make([]sql.NullString, len(types)), make([]any, len(types))
+	for i, t := range types {
+		cells[i] = cell{typeName: baseType(t.DatabaseTypeName()), text: &texts[i]}
+		columns[i], targets[i] = Column{t.Name(), numericType.MatchString(cells[i].typeName)}, &cells[i]
+		if names != nil {
+			columns[i].Name = names[i]
+		}
+	}
+	if err := r.out.Begin(columns); err != nil {
+		return err
+	}
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		if err := r.out.Row(texts); err != nil {
+			return err
+		}
+	}
+	if err := rows.Err(); err != nil {
+		return err
+	}
+	return r.out.End()
+}
