@@ -103,6 +103,9 @@ func (e Expr) Arguments() (arguments []int) {
 // IsDefault reports whether the expression is the keyword DEFAULT.
 func (e Expr) IsDefault() bool { return len(e) == 1 && e[0].is("DEFAULT") }
 
+// IsNull reports whether the expression is the keyword NULL.
+func (e Expr) IsNull() bool { return len(e) == 1 && e[0].is("NULL") }
+
 // HasSubquery reports whether the expression can read a table.
 func (e Expr) HasSubquery() bool {
 	for i, t := range e {

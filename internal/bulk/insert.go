@@ -95,7 +95,7 @@ func (x *execution) insertAccepting(rows memtable.View) error {
 // mayFailOnServer reports whether an inserted value can still turn out to be invalid.
 func (x *execution) mayFailOnServer() bool {
 	for i := range x.plan.targets {
-		if t := &x.plan.targets[i]; t.Exact || x.plan.casts(i) && (t.AsText || !t.Type.Kind.IsInteger()) {
+		if x.plan.targets[i].Exact || x.plan.castMayFail(i) {
 			return true
 		}
 	}

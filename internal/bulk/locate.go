@@ -90,7 +90,7 @@ func (x *execution) blameColumn(e *Error) {
 func (x *execution) checkCasts(rows memtable.View) error {
 	var first *Error
 	for i, origin := range x.plan.origins {
-		if !x.plan.casts(i) {
+		if !x.plan.castMayFail(i) {
 			continue
 		}
 		err := x.eachNumber(rows.Select(i, memtable.RowNumber), func(piece backend.Piece) string {

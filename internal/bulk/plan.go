@@ -282,3 +282,9 @@ func touches(values []value, columns []int) bool {
 
 // casts reports whether the server has to cast a target's values.
 func (p *plan) casts(target int) bool { return p.targets[target].AsText || p.origins[target].Cast }
+
+// castMayFail reports whether that cast can refuse a value that conversion accepted.
+func (p *plan) castMayFail(target int) bool {
+	origin := p.origins[target]
+	return p.targets[target].AsText || origin.Cast && !origin.Padded && !origin.Type.Kind.IsInteger()
+}

@@ -28,10 +28,13 @@ func (p *plan) read(target int, column string) string {
 func (p *plan) render(values []value, read reader) (names, expressions []string) {
 	for _, v := range values {
 		names = append(names, p.table.Columns[v.column].Name)
-		if v.target == computed {
-			expressions = append(expressions, v.expr.Render(read))
-		} else {
+		switch {
+		case v.target != computed:
 			expressions = append(expressions, read(v.target))
+		case v.expr.IsNull(): // Db2 wants a type for it in a select list
+			expressions = append(expressions, p.table.Columns[v.column].Typed("NULL"))
+		default:
+			expressions = append(expressions, v.expr.Render(read))
 		}
 	}
 	return names, expressions

@@ -1,0 +1,192 @@
+package rewrite
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// outline prints the parts of a statement that are set.
+func outline(s *Statement) string {
+	show := func(e Expr) string { return e.Render(func(i int) string { return fmt.Sprint("<", i, ">") }) }
+	parts := []string{[...]string{"other", "insert", "modify", "update", "delete", "write", "session"}[s.Verb]}
+	add := func(set bool, text string) {
+		if set {
+			parts = append(parts, text)
+		}
+	}
+	add(s.Table != nil, s.Table.String())
+	add(s.Alias.Text != "", "as "+s.Alias.Text)
+	for _, c := range s.Columns {
+		add(true, "col "+c.Text)
+	}
+	for _, value := range slices.Concat(s.Values...) {
+		add(true, "val "+show(value))
+	}
+	for _, a := range s.Set {
+		add(true, "set "+a.Column.Text+"="+show(a.Value))
+	}
+	for _, a := range s.Match {
+		add(true, "match "+a.Column.Text+"="+show(a.Value))
+	}
+	for _, f := range s.Filter {
+		add(true, "filter "+show(f))
+	}
+	add(s.FromTable, "from table")
+	add(s.AcceptDuplicates, "accept")
+	add(len(s.Or)+len(s.Conflict) > 0, show(s.Or)+show(s.Conflict))
+	add(len(s.Returning) > 0, "returning "+show(s.Returning))
+	add(s.TableArguments != nil, fmt.Sprint("tables ", s.TableArguments))
+	add(s.Degree != 0, fmt.Sprint("degree ", s.Degree))
+	return strings.Join(parts, "; ")
+}
+
+var recognised = map[string]string{
+	"INSERT INTO t (a, b) VALUES (?, ?)":                                        "insert; t; col a; col b; val <0>; val <1>",
+	"insert\ninto/* ? */s.\"T \"\"x\"\"\"values(?,'?,',default,f(?,1))-- ?":     `insert; s."T ""x"""; val <0>; val '?,'; val default; val f(<1>,1)`,
+	"INSERT t FROM TABLE ? accepting /* a /* nested */ one */ Duplicate\tKEYS;": "insert; t; from table; accept",
+	"\uFEFFINSERT INTO t (a) FROM TABLE($1) RETURNING a, b":                     "insert; t; col a; from table; returning a, b",
+	"INSERT INTO t VALUES ($2, $1) ACCEPTING DUPLICATE KEYS RETURNING *":        "insert; t; val <1>; val <0>; accept; returning *",
+	"INSERT INTO t VALUES (?, 'ACCEPTING DUPLICATE KEYS', $x$?$x$, E'\\'?')":    `insert; t; val <0>; val 'ACCEPTING DUPLICATE KEYS'; val $x$?$x$; val E'\'?'`,
+	"INSERT INTO t VALUES (1), (2) ACCEPTING DUPLICATE KEYS":                    "insert; t; val 1; val 2; accept",
+	"INSERT OR REPLACE INTO t VALUES ([?, 1], {'a': 1, 'b': 2})":                "insert; t; val [<0>, 1]; val {'a': 1, 'b': 2}; OR REPLACE",
+	"INSERT INTO t AS x VALUES (?) ON CONFLICT (a) DO UPDATE SET b = 1":         "insert; t; as x; val <0>; set b=1; ON CONFLICT (a) DO UPDATE SET b = 1",
+	"INSERT INTO t SELECT * FROM TABLE(?) AS k":                                 "insert; tables [0]",
+	"INSERT INTO t VALUES (?); SELECT 1":                                        "other",
+	"MODIFY t FROM TABLE ? ACCEPTING DUPLICATE KEYS":                            "modify; t; from table; accept",
+	"UPDATE t FROM TABLE ?":                                                     "update; t; from table",
+	"DELETE t FROM TABLE ?":                                                     "delete; t; from table",
+	"DELETE FROM t FROM TABLE ?":                                                "delete; t; from table",
+	"UPDATE t x SET n = n + ?, v = ? WHERE x.id = ? AND ? = k AND n > 0":        "update; t; as x; set n=n + <0>; set v=<1>; match id=<2>; match k=<3>; filter n > 0",
+	"DELETE FROM t WHERE a >= ? AND b <> ? AND c = ? + 1":                       "delete; t; filter a >= <0>; filter b <> <1>; filter c = <2> + 1",
+	"DELETE FROM t WHERE CASE WHEN a AND b = ? AND c THEN d END":                "delete; t; filter CASE WHEN a AND b = <0> AND c THEN d END",
+	"DELETE FROM t WHERE a = ? OR b = ?":                                        "delete",
+	"DELETE FROM t WHERE a BETWEEN 1 AND b = ?":                                 "delete",
+	"UPDATE t SET a = u.a FROM u WHERE t.id = ?":                                "update",
+	"WITH d AS (DELETE FROM t WHERE a = ? RETURNING a) SELECT * FROM d":         "write",
+	"SELECT * FROM t WHERE (a = ?) FOR UPDATE":                                  "other",
+	"SELECT * FROM TABLE(?) a, table ( ? ) b WHERE x = ?":                       "other; tables [0 1]",
+	"INSERT /*+ APPEND PARALLEL(t, 3) */ INTO t FROM TABLE ?":                   "insert; t; from table; degree 3",
+	"INSERT /*+ parallel(12) */ INTO t FROM TABLE ?":                            "insert; t; from table; degree 12",
+	"INSERT /*+ NO_PARALLEL */ INTO t FROM TABLE ?":                             "insert; t; from table; degree 1",
+	"INSERT /* PARALLEL(3) */ INTO t FROM TABLE ?":                              "insert; t; from table",
+	"INSERT t FROM TABLE ? ACCEPTING DUPLICATE KEYS OPTION (MAXDOP 4)":          "insert; t; from table; accept; degree 4",
+	"INSERT t FROM TABLE ? OPTION (MAXDOP 4) ACCEPTING DUPLICATE KEYS":          "insert; t; from table; accept; degree 4",
+	"alter session force parallel dml parallel 3":                               "session; degree 3",
+	"ALTER SESSION DISABLE PARALLEL DML":                                        "session; degree 1",
+	"ALTER SESSION ENABLE PARALLEL DML;":                                        "session",
+	"INSERT INTO t VALUES (?, 'unended":                                         "other",
+}
+
+func TestParse(t *testing.T) {
+	for sql, want := range recognised {
+		for _, d := range []*Dialect{DuckDB, Postgres} {
+			s, err := d.Parse(sql)
+			if err != nil {
+				t.Errorf("%s: %q: %v", d.Name, sql, err)
+			} else if got := outline(s); got != want {
+				t.Errorf("%s: %q\n got %s\nwant %s", d.Name, sql, got, want)
+			}
+		}
+	}
+}
+
+var misused = map[string]string{
+	"MODIFY t VALUES (?)":                                                      "expected MODIFY",
+	"INSERT INTO t SELECT 1 ACCEPTING DUPLICATE KEYS":                          "needs INSERT INTO",
+	"INSERT INTO t VALUES (?) ON CONFLICT DO NOTHING ACCEPTING DUPLICATE KEYS": "another conflict clause",
+	"INSERT INTO t VALUES (?) ACCEPTING DUPLICATE KEYS please":                 "can follow",
+	"INSERT INTO t VALUES (1) ACCEPTING DUPLICATE KEYS; SELECT 1":              "of its own",
+	"INSERT t FROM TABLE ? RETURNING ?":                                        "no other marker",
+	"INSERT t FROM TABLE ? OPTION (MAXDOP many)":                               "whole number",
+	"INSERT t FROM TABLE ? -- \x00":                                            "NUL",
+	"ALTER SESSION FORCE PARALLEL DML PARALLEL 0":                              "n from 1",
+}
+
+func TestMisuseIsNamed(t *testing.T) {
+	for sql, want := range misused {
+		if _, err := DuckDB.Parse(sql); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want an error with %q", sql, err, want)
+		}
+	}
+}
+
+func TestPostgresMarkersAndOperators(t *testing.T) {
+	for sql, want := range map[string]string{
+		"SELECT ? || '?' FROM t WHERE a=? LIMIT?":                        "SELECT $1 || '?' FROM t WHERE a=$2 LIMIT $3",
+		"SELECT doc ? 'a', doc ?| array['a'], doc @? '$.a' FROM t":       "SELECT doc ? 'a', doc ?| array['a'], doc @? '$.a' FROM t",
+		"SELECT 1 FROM t WHERE doc ? ? AND (a->'b') ?& ? AND id = ?":     "SELECT 1 FROM t WHERE doc ? $1 AND (a->'b') ?& $2 AND id = $3",
+		"SELECT 1 FROM t WHERE doc ? $1":                                 "SELECT 1 FROM t WHERE doc ? $1",
+		"SELECT value ? 'k', t.first ? k FROM t FETCH FIRST ? ROWS ONLY": "SELECT value ? 'k', t.first ? k FROM t FETCH FIRST $1 ROWS ONLY",
+		"/* app */ SELECT ?::jsonb ? 'k', x AT TIME ZONE ?":              "/* app */ SELECT $1::jsonb ? 'k', x AT TIME ZONE $2",
+		"DO $$ BEGIN PERFORM ?; END $$":                                  "DO $$ BEGIN PERFORM ?; END $$",
+	} {
+		if s, err := Postgres.Parse(sql); err != nil || s.Plain != want {
+			t.Errorf("%q\n got %+v, %v\nwant %q", sql, s.Plain, err, want)
+		}
+	}
+}
+
+func TestNames(t *testing.T) {
+	for _, c := range []struct {
+		d      *Dialect
+		id     Ident
+		stored string
+		same   bool
+	}{
+		{DuckDB, Ident{"Ab", true}, "aB", true}, {DuckDB, Ident{"É", false}, "é", false},
+		{Postgres, Ident{"Ab", false}, "ab", true}, {Postgres, Ident{"Ab", true}, "ab", false},
+		{Db2, Ident{"Ab", false}, "AB", true}, {Db2, Ident{"Ab", true}, "AB", false},
+	} {
+		if c.d.Same(c.id, c.stored) != c.same {
+			t.Errorf("%s: Same(%v, %q) is not %v", c.d.Name, c.id, c.stored, c.same)
+		}
+	}
+	if got := Quote(`a"b`, "c"); got != `"a""b"."c"` {
+		t.Errorf("Quote gave %s", got)
+	}
+}
+
+func ExampleDialect_Insert() {
+	for _, large := range []bool{false, true} {
+		source := Db2Source("SYSPROC.MEMORY_TABLE", 0, []string{"INTEGER"}, large)
+		sql, _ := Db2.Number(Db2.Insert(InsertSQL{
+			Target: Target{Table: Quote("T")}, Columns: []string{"ID"}, Values: source.Columns, From: source.From, IgnoreDuplicates: true,
+		}))
+		fmt.Println(sql)
+	}
+	// Output:
+	// INSERT INTO "T" ("ID") (SELECT DBSL_C1 FROM TABLE(SYSPROC.MEMORY_TABLE(CAST(? AS BLOB(2G)))) AS DB6_MEMORY_TABLE (DBSL_C1 INTEGER)) IGNORE DUPLICATES
+	// INSERT INTO "T" ("ID") (SELECT DBSL_C1 FROM TABLE(SYSPROC.MEMORY_TABLE(CAST(? AS BLOB(2G))) CARDINALITY 200000) AS DB6_MEMORY_TABLE (DBSL_C1 INTEGER)) IGNORE DUPLICATES
+}
+
+// FuzzParse checks that lexing loses no text, and that every marker has an argument.
+func FuzzParse(f *testing.F) {
+	for sql := range recognised {
+		f.Add(sql)
+	}
+	for sql := range misused {
+		f.Add(sql)
+	}
+	f.Fuzz(func(t *testing.T, sql string) {
+		for _, d := range []*Dialect{DuckDB, Postgres, Db2} {
+			tokens, _ := d.Lex(sql)
+			var text strings.Builder
+			for _, token := range tokens {
+				text.WriteString(token.Lead + token.Text)
+			}
+			if !strings.HasPrefix(sql, text.String()) {
+				t.Fatalf("%s: the tokens spell %q", d.Name, text.String())
+			}
+			s, err := d.Parse(sql)
+			if err != nil {
+				continue
+			}
+			_, arguments := d.Number(s.WithTables(func(int) string { return "SELECT 1" }))
+			if slices.ContainsFunc(arguments, func(i int) bool { return i < 0 || i >= s.Arguments }) {
+				t.Fatalf("%s: markers %v for %d arguments", d.Name, arguments, s.Arguments)
+			}
+		}
+	})
+}
