@@ -87,9 +87,11 @@ func (s *session) Diagnose(err error) (state, column string) {
 const (
 	stateBadText        = "22P02"
 	stateAborted        = "25P02"
+	stateNoStatement    = "26000"
 	stateNoSchema       = "3F000"
 	stateOutcomeUnknown = "40003"
 	stateDeadlock       = "40P01"
+	stateNoRight        = "42501"
 	stateTooLarge       = "54000"
 	stateNotReady       = "55000"
 	stateLockTimeout    = "55P03"

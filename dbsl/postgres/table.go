@@ -18,6 +18,9 @@ type description struct {
 	checkDeferred string
 	guard         guard
 	kept          statements
+	// retried says that the statements have been dropped over an error since
+	// the last commit, so the next such error is real.
+	retried bool
 }
 
 func describes(table *backend.Table) *description { return table.Private.(*description) }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -26,9 +25,8 @@ type unit struct {
 	pending []step
 	gate    gate
 	kept    statements
-	// warm says that the unit relies on statements which an earlier one prepared,
-	// and broken that those must not be used again.
-	warm, broken bool
+	// broken says that the table's prepared statements must not be used again.
+	broken bool
 	// jitOff says that the unit has turned JIT off, and jitWasOn that it was on.
 	jitOff, jitWasOn bool
 	// deferredClean says that the user's transaction has no duplicates of its own pending.
@@ -64,7 +62,7 @@ func (s *session) begin(ctx context.Context, table *description) (*unit, error) 
 	if table == nil {
 		s.unit.kept = statements{}
 	} else {
-		s.unit.kept, s.unit.warm = table.kept, table.guard.statement != nil
+		s.unit.kept = table.kept
 	}
 	return s.unit, nil
 }
@@ -155,18 +153,21 @@ func (u *unit) runLast(ctx context.Context, write step) error {
 	return u.review(u.session.explain(ctx, err))
 }
 
-// review has the unit start over after an error that a statement prepared afresh
+// review has the unit start over after an error that statements prepared afresh
 // might not give: about a name, a type or the statement itself. u may be nil.
 func (u *unit) review(err error) error {
-	if err == nil || u == nil || !u.warm {
+	if err == nil || u == nil || u.table == nil {
 		return err
 	}
 	state := serverState(err)
-	if slices.ContainsFunc([]string{"0A", "26", "3F", "42"}, func(class string) bool { return strings.HasPrefix(state, class) }) {
-		u.broken = true
-		return backend.ErrStale
+	if len(state) < 2 || state == stateNoRight || !slices.Contains([]string{"0A", "26", "3F", "42"}, state[:2]) {
+		return err
 	}
-	return err
+	if u.broken = true; u.table.retried && state != stateNoStatement {
+		return err
+	}
+	u.table.retried = true
+	return backend.ErrStale
 }
 
 // withoutJIT returns the step that spares the unit's statements a compilation,
@@ -211,6 +212,9 @@ func (u *unit) checkDeferredKeys() error {
 }
 
 func (u *unit) Commit() error {
+	if u.table != nil {
+		u.table.retried = false
+	}
 	switch {
 	case !u.begun:
 		u.end()

@@ -1,0 +1,173 @@
+package integration
+
+import (
+	"database/sql/driver"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/go-dbsl/go-dbsl/dbsl"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
+)
+
+// pgProxy stands between the driver and a server, and cuts a connection on order.
+type pgProxy struct {
+	// countdown is the number of the client's request at which to cut, from 1.
+	countdown atomic.Int64
+	// deliver lets that request reach the server; only its answer is lost.
+	deliver atomic.Bool
+	relays  sync.WaitGroup
+	// served is signalled when the server has hung up on a connection that was cut.
+	served chan struct{}
+}
+
+func pgStartProxy(t *testing.T, server string) (proxy *pgProxy, address string) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	proxy = &pgProxy{served: make(chan struct{}, 1)}
+	proxy.relays.Go(func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			proxy.relays.Go(func() { proxy.relay(client, server) })
+		}
+	})
+	t.Cleanup(func() {
+		must(t, listener.Close())
+		proxy.relays.Wait()
+	})
+	return proxy, listener.Addr().String()
+}
+
+func (p *pgProxy) relay(client net.Conn, address string) {
+	defer func() { _ = client.Close() }()
+	server, err := net.Dial("tcp", address)
+	if err != nil {
+		return
+	}
+	var answers sync.WaitGroup
+	answers.Go(func() {
+		_, _ = io.Copy(client, server)
+		_ = client.Close()
+		_, _ = io.Copy(io.Discard, server)
+	})
+	cut := false
+	// The first message has no type byte.
+	for request, err := pgAppendMessage(nil, client, 0); err == nil; request, err = pgReadRequest(client) {
+		if cut = request[0] != 0 && p.countdown.Add(-1) == 0; cut {
+			_ = client.Close()
+		}
+		if !cut || p.deliver.Load() {
+			_, _ = server.Write(request) // a failure shows in the answers
+		}
+		if cut {
+			break
+		}
+	}
+	_ = server.(*net.TCPConn).CloseWrite()
+	answers.Wait()
+	_ = server.Close()
+	if cut {
+		p.served <- struct{}{}
+	}
+}
+
+// pgReadRequest reads messages up to one that is not part of a pipeline: Parse, Bind, Describe, Execute or Close.
+func pgReadRequest(client io.Reader) (request []byte, err error) {
+	for {
+		start := len(request)
+		if request, err = pgAppendMessage(request, client, 1); err != nil || !strings.ContainsRune("PBDEC", rune(request[start])) {
+			return request, err
+		}
+	}
+}
+
+func pgAppendMessage(to []byte, from io.Reader, typeBytes int) ([]byte, error) {
+	header := make([]byte, typeBytes+4)
+	if _, err := io.ReadFull(from, header); err != nil {
+		return nil, err
+	}
+	body := make([]byte, binary.BigEndian.Uint32(header[typeBytes:])-4)
+	_, err := io.ReadFull(from, body)
+	return slices.Concat(to, header, body), err
+}
+
+func pgWantCertainFailure(got *outcome) {
+	got.t.Helper()
+	if got.fails(); errors.Is(got.err, dbsl.ErrOutcomeUnknown) || errors.Is(got.err, driver.ErrBadConn) {
+		got.failf("want a plain failure, not %v", got.err)
+	}
+}
+
+func TestPostgresConnectionCutAtEveryRequest(t *testing.T) {
+	server := pgtest.Start(t, "fsync=off")
+	f := pgOpen(t, server.DSN())
+	f.setup("CREATE TABLE c (id serial PRIMARY KEY, n int)")
+	proxy, address := pgStartProxy(t, fmt.Sprint("127.0.0.1:", server.Port))
+	for name, c := range map[string]struct {
+		statement string
+		rows      int
+	}{
+		"unnest":       {"INSERT INTO c (n) VALUES (?)", 3},
+		"one exchange": {"INSERT INTO c (n) VALUES (?)" + accept, 3},
+		"copy":         {"INSERT INTO c (n) VALUES (?)", 10_000},
+		"row by row":   {"INSERT INTO c (n) VALUES ((SELECT ?::int))" + accept, 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := f.in(t)
+			f.db = openPool(t, pgEdit(f, func(u *url.URL) { u.Host = address }))
+			for _, deliver := range []bool{false, true} {
+				proxy.deliver.Store(deliver)
+				doubts := 0
+				for at := int64(1); ; at++ {
+					// The pool has recovered from the cut before.
+					conn := f.connect(t)
+					conn.exec(c.statement, ids(1, c.rows)).writes(c.rows)
+					f.setup("DELETE FROM c")
+					proxy.countdown.Store(at)
+					got := conn.exec(c.statement, ids(1, c.rows))
+					missed := proxy.countdown.Swap(0) > 0
+					_ = conn.Close() // which has happened already if the pool threw it out
+					if missed {
+						got.writes(c.rows)
+						break
+					}
+					<-proxy.served
+					stored := 0
+					switch {
+					case !errors.Is(got.err, dbsl.ErrOutcomeUnknown):
+						pgWantCertainFailure(got)
+					case deliver:
+						doubts, stored = doubts+1, c.rows
+					default:
+						doubts++
+					}
+					f.wantCount("c", stored)
+				}
+				if doubts != 1 {
+					t.Errorf("%d cuts left the outcome unknown, want only the commit's", doubts)
+				}
+			}
+		})
+	}
+}
+
+func TestPostgresLostConnectionLosesTheTransaction(t *testing.T) {
+	f := postgres.open(t)
+	f.setup(tableT)
+	tx := f.begin(t)
+	tx.exec(pgInsertT, items(1, 2, "a")).writes(2)
+	pid := queryRows(t, tx, "SELECT pg_backend_pid()")[0]
+	f.setup("SELECT pg_terminate_backend(" + pid + ", 60000)")
+	pgWantCertainFailure(tx.exec(pgInsertT, items(3, 4, "a")).failsWith(dbsl.ErrTransactionLost))
+	if tx.Commit() == nil {
+		t.Error("Commit succeeded")
+	}
+	f.exec(pgInsertT, items(1, 4, "b")).writes(4)
+}
