@@ -1,0 +1,120 @@
+package bench
+
+import (
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/metrics"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+// A memory job runs in a process of its own, whose peak is then the job's.
+const memoryJobVariable = "DBSL_BENCH_MEMORY_JOB"
+
+type memoryJob struct {
+	Kind, Dir string
+	Rows      int
+}
+
+type memoryUse struct {
+	Heap, Process uint64
+	Elapsed       time.Duration
+}
+
+// record takes 130 bytes in a memory table.
+type record struct {
+	ID, Account int64
+	Amount      float64
+	Quantity    int16
+	Text        string
+}
+
+const (
+	streamed = "an iterator of 130-byte rows, no key"
+	sifted   = "the same with a primary key, accepting duplicates"
+	loaded   = "`dbsl load` of a CSV of wide rows"
+)
+
+func (job memoryJob) run(d *database) {
+	if job.Kind == loaded {
+		loadFile(d, filepath.Join(job.Dir, "coupons.csv"))
+		return
+	}
+	var text strings.Builder
+	for i := range 20_000 {
+		text.WriteString(strconv.Itoa(i * 7919))
+	}
+	must(d.ours.Exec("INSERT INTO coupon FROM TABLE ? ACCEPTING DUPLICATE KEYS", func(yield func(record) bool) {
+		// Neighbours swap places, so that the keys need the hash table.
+		for i := 0; i < job.Rows && yield(record{int64(i ^ 1), int64(i % 5000), float64(i) / 4, int16(i % 100), text.String()[i%100_003:][:100]}); {
+			i++
+		}
+	}))
+}
+
+func runMemoryJob(description string) (code int) {
+	var job memoryJob
+	check(json.Unmarshal([]byte(description), &job))
+	db := must(sql.Open("dbsl", "duckdb:"+filepath.Join(job.Dir, "job.duckdb")))
+	d := &database{ours: db, inner: db}
+	const create = "CREATE TABLE coupon (id BIGINT %s, account BIGINT, amount DOUBLE, quantity SMALLINT, text VARCHAR)"
+	d.exec(map[string]string{streamed: fmt.Sprintf(create, ""), sifted: fmt.Sprintf(create, "PRIMARY KEY"), loaded: createCoupons("coupon", false)}[job.Kind])
+	var peak atomic.Uint64
+	go func() {
+		sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+		for range time.Tick(2 * time.Millisecond) {
+			metrics.Read(sample)
+			peak.Store(max(peak.Load(), sample[0].Value.Uint64()))
+		}
+	}()
+	start := time.Now()
+	job.run(d)
+	use := memoryUse{Elapsed: time.Since(start), Heap: peak.Load()}
+	if status, err := os.ReadFile("/proc/self/status"); err == nil {
+		_, line, _ := strings.Cut(string(status), "VmHWM:")
+		use.Process = must(strconv.ParseUint(strings.Fields(line)[0], 10, 64)) << 10
+	}
+	d.expect("SELECT count(*) FROM coupon", job.Rows)
+	check(db.Close())
+	check(json.NewEncoder(os.Stdout).Encode(use))
+	return 0
+}
+
+func (job memoryJob) measure() (use memoryUse) {
+	child := exec.Command(must(os.Executable()))
+	child.Env, child.Stderr = append(os.Environ(), memoryJobVariable+"="+string(must(json.Marshal(job)))), os.Stderr
+	check(json.Unmarshal(must(child.Output()), &use))
+	check(os.Remove(filepath.Join(job.Dir, "job.duckdb")))
+	return use
+}
+
+func BenchmarkMemory(b *testing.B) {
+	d, dir := openDuckDB(b), b.TempDir()
+	d.withSource(makeCoupons(wideRows))
+	megabytes := func(bytes uint64) string { return fmt.Sprintf("%.0f", float64(bytes)/1e6) }
+	rows := [][]string{{"Work", "Rows", "Go heap, MB", "Its bound, MB", "Whole process, MB", "ns a row"}}
+	for _, kind := range []string{streamed, sifted, loaded} {
+		for _, n := range []int{wideRows, 10 * wideRows} {
+			bound := uint64(memtable.DefaultThreshold + 64e6)
+			if kind == sifted {
+				bound += 32 * uint64(n)
+			}
+			if kind == loaded {
+				d.exec(fmt.Sprintf("COPY (SELECT source.* FROM source, range(%d)) TO '%s'", n/wideRows, filepath.Join(dir, "coupons.csv")))
+			}
+			use := memoryJob{kind, dir, n}.measure()
+			rows = append(rows, []string{kind, fmt.Sprint(n/wideRows, "M"), megabytes(use.Heap), megabytes(bound), megabytes(use.Process),
+				fmt.Sprint(use.Elapsed.Nanoseconds() / int64(n))})
+		}
+	}
+	tabulate(b, "Peak memory on DuckDB", rows...)
+}

@@ -1,0 +1,235 @@
+package bench
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/duckdb/duckdb-go/v2"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+type narrow struct {
+	ID    int64
+	Qty   int32
+	Name  string
+	Price float32
+}
+
+const (
+	narrowColumns = " (id BIGINT, qty INTEGER, name VARCHAR, price REAL)"
+	createNarrow  = "CREATE TABLE item (id BIGINT PRIMARY KEY, qty INTEGER, name VARCHAR, price REAL)"
+	dropNarrow    = "DROP TABLE IF EXISTS item"
+	narrowDigest  = "SELECT count(*) || ' ' || sum(id) || ' ' || sum(qty) FROM item"
+)
+
+func newNarrow(id int64) narrow { return narrow{id, 2, fmt.Sprint("item ", id%1000), 0.5} }
+
+// fillNarrow stores n rows with the ids 0, step, 2*step and so on, and qty 1.
+func fillNarrow(n, step int) string {
+	return fmt.Sprintf("INSERT INTO item SELECT i::BIGINT * %d, 1, 'stored', 1 FROM generate_series(0, %d) AS s(i)", step, n-1)
+}
+
+// withPgx lends pgx's own connection.
+func (d *database) withPgx(use func(context.Context, *pgx.Conn)) {
+	ctx := context.Background()
+	conn := must(d.inner.Conn(ctx))
+	defer conn.Close()
+	check(conn.Raw(func(inner any) error {
+		use(ctx, inner.(*stdlib.Conn).Conn())
+		return nil
+	}))
+}
+
+func copyNarrow(ctx context.Context, conn *pgx.Conn, table string, rows []narrow) {
+	row := make([]any, 4)
+	must(conn.CopyFrom(ctx, pgx.Identifier{table}, []string{"id", "qty", "name", "price"}, pgx.CopyFromSlice(len(rows), func(i int) ([]any, error) {
+		row[0], row[1], row[2], row[3] = rows[i].ID, rows[i].Qty, rows[i].Name, rows[i].Price
+		return row, nil
+	})))
+}
+
+// staged is the hand-written way: the driver's bulk API into a temporary table, then one statement.
+func (d *database) staged(rows []narrow, statement string) {
+	ctx := context.Background()
+	conn := must(d.inner.Conn(ctx))
+	defer conn.Close()
+	must(conn.ExecContext(ctx, "BEGIN; CREATE TEMP TABLE stage"+narrowColumns))
+	check(conn.Raw(func(inner any) error {
+		if postgres, ok := inner.(*stdlib.Conn); ok {
+			copyNarrow(ctx, postgres.Conn(), "stage", rows)
+			return nil
+		}
+		appender := must(duckdb.NewAppender(inner.(driver.Conn), "temp", "main", "stage"))
+		for _, r := range rows {
+			check(appender.AppendRow(r.ID, r.Qty, r.Name, r.Price))
+		}
+		return appender.Close()
+	}))
+	must(conn.ExecContext(ctx, statement+"; DROP TABLE stage; COMMIT"))
+}
+
+func BenchmarkPostgres(b *testing.B) {
+	const n = 500_000
+	d, rows := openPostgres(b), make([]narrow, n)
+	for i := range rows {
+		rows[i] = newNarrow(int64(i))
+	}
+	columns, insert := columnsOf(rows), "INSERT INTO item VALUES "+markers(1, 4)
+	digest := func(stored int) func() {
+		return func() { d.expect(narrowDigest, fmt.Sprint(n, n*(n-1)/2, 2*n-stored)) }
+	}
+	t := race{func() { d.reset(dropNarrow, createNarrow) }, digest(0), []contender{
+		{"ours", func() { must(d.ours.Exec(insert, columns...)) }},
+		{"copy", func() { d.withPgx(func(ctx context.Context, conn *pgx.Conn) { copyNarrow(ctx, conn, "item", rows) }) }},
+	}}.medians(3 * *rounds)
+	compare(b, "PostgreSQL: 500k narrow rows, primary key", "pgx's `CopyFrom`", t["ours"], t["copy"], atLeast(1))
+
+	t = race{func() { d.reset(dropNarrow, createNarrow, fillNarrow(n/10, 10), "VACUUM ANALYZE item") }, digest(n / 10), []contender{
+		{"ours", func() { must(d.ours.Exec(insert+" ACCEPTING DUPLICATE KEYS", columns...)) }},
+		{"staged", func() { d.staged(rows, "INSERT INTO item SELECT * FROM stage ON CONFLICT DO NOTHING") }},
+		{"pipelined", func() {
+			d.withPgx(func(ctx context.Context, conn *pgx.Conn) {
+				var batch pgx.Batch
+				for _, r := range rows {
+					batch.Queue(insert+" ON CONFLICT DO NOTHING", r.ID, r.Qty, r.Name, r.Price)
+				}
+				check(conn.SendBatch(ctx, &batch).Close())
+			})
+		}},
+	}}.medians(*rounds)
+	const work = "PostgreSQL: the same, 10% of keys stored"
+	compare(b, work, "COPY to a temporary table, `ON CONFLICT`", t["ours"], t["staged"], atLeast(1.4))
+	compare(b, work, "pipelined single rows", t["ours"], t["pipelined"], atLeast(3))
+}
+
+// BenchmarkSmallBatches sends random keys, a tenth of them stored already, to a table of 10M rows.
+func BenchmarkSmallBatches(b *testing.B) {
+	const stored, step = 10_000_000, 1000
+	onBothBackEnds(b, func(b *testing.B, d *database) {
+		d.reset(createNarrow, fillNarrow(stored, step), "VACUUM ANALYZE item")
+		random, added := rand.New(rand.NewPCG(3, 4)), map[int64]bool{}
+		for _, size := range []struct {
+			rows int
+			goal goal
+		}{{1, within(1.2)}, {10, within(1.2)}, {100, atLeast(1)}, {1000, atLeast(1)}} {
+			var columns, flat []any
+			var result sql.Result
+			var fresh int64
+			peer := must(d.inner.Prepare("INSERT INTO item VALUES " + markers(size.rows, 4) + " ON CONFLICT DO NOTHING"))
+			t := race{func() {
+				rows := make([]narrow, size.rows)
+				flat, fresh = nil, 0
+				for i := range rows {
+					id := random.Int64N(stored) * step
+					if random.IntN(10) > 0 {
+						if id += 1 + random.Int64N(step-1); !added[id] {
+							fresh++
+						}
+						added[id] = true
+					}
+					rows[i] = newNarrow(id)
+					flat = append(flat, id, rows[i].Qty, rows[i].Name, rows[i].Price)
+				}
+				columns = columnsOf(rows)
+			}, func() {
+				if got := must(result.RowsAffected()); got != fresh {
+					panic(fmt.Sprintf("%d rows written, want %d", got, fresh))
+				}
+			}, []contender{
+				{"ours", func() {
+					result = must(d.ours.Exec("INSERT INTO item VALUES (?, ?, ?, ?) ACCEPTING DUPLICATE KEYS", columns...))
+				}},
+				{"values", func() { result = must(peer.Exec(flat...)) }},
+			}}.medians(*rounds * max(8, 80/size.rows, min(40, 4000/size.rows)))
+			compare(b, fmt.Sprintf("%s: batch of %d into 10M rows", d.name, size.rows), "prepared `VALUES … ON CONFLICT DO NOTHING`", t["ours"], t["values"], size.goal)
+			check(peer.Close())
+		}
+		d.expect("SELECT count(*) FROM item", stored+len(added))
+	})
+}
+
+// BenchmarkChanges sends 100k random rows to a table of 1M; for MODIFY half of them are new.
+func BenchmarkChanges(b *testing.B) {
+	const stored, n, sample = 1_000_000, 100_000, 2000
+	onBothBackEnds(b, func(b *testing.B, d *database) {
+		const set = "qty = excluded.qty, name = excluded.name, price = excluded.price"
+		for _, c := range []struct{ verb, ours, single, staged string }{
+			{"MODIFY", "MODIFY item FROM TABLE ?", "INSERT INTO item VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE SET " + set,
+				"INSERT INTO item SELECT * FROM stage ON CONFLICT (id) DO UPDATE SET " + set},
+			{"UPDATE", "UPDATE item FROM TABLE ?", "UPDATE item SET qty = $2, name = $3, price = $4 WHERE id = $1",
+				"UPDATE item SET " + set + " FROM stage AS excluded WHERE item.id = excluded.id"},
+			{"DELETE", "DELETE FROM item FROM TABLE ?", "DELETE FROM item WHERE id = $1", "DELETE FROM item USING stage WHERE item.id = stage.id"},
+		} {
+			rows := make([]narrow, n)
+			for i, at := range rand.New(rand.NewPCG(5, 6)).Perm(stored)[:n] {
+				if rows[i] = newNarrow(2 * int64(at)); c.verb == "MODIFY" {
+					rows[i].ID += int64(i % 2)
+				}
+			}
+			var done []narrow
+			t := race{
+				func() { d.reset(dropNarrow, createNarrow, fillNarrow(stored, 2), "VACUUM ANALYZE item") },
+				func() { d.expect(narrowDigest, digestAfter(c.verb, stored, done)) },
+				[]contender{
+					{"ours", func() { done = rows; must(d.ours.Exec(c.ours, rows)) }},
+					{"staged", func() { done = rows; d.staged(rows, c.staged) }},
+					{"single", func() { done = rows[:sample]; d.singly(c.single, done, c.verb == "DELETE") }},
+				},
+			}.medians(*rounds)
+			work := fmt.Sprintf("%s: %s of 100k rows in 1M", d.name, c.verb)
+			compare(b, work, "prepared single rows, from a sample of 2,000", t["ours"], t["single"]*n/sample, atLeast(10))
+			compare(b, work, "a staging table and one statement", t["ours"], t["staged"], within(1.3))
+		}
+	})
+}
+
+func (d *database) singly(statement string, rows []narrow, keyOnly bool) {
+	tx := must(d.inner.Begin())
+	prepared := must(tx.Prepare(statement))
+	for _, r := range rows {
+		if keyOnly {
+			must(prepared.Exec(r.ID))
+		} else {
+			must(prepared.Exec(r.ID, r.Qty, r.Name, r.Price))
+		}
+	}
+	check(tx.Commit())
+}
+
+// digestAfter works out narrowDigest for a table of even ids after a change.
+func digestAfter(verb string, stored int64, rows []narrow) string {
+	count, ids, qty := stored, stored*(stored-1), stored
+	for _, r := range rows {
+		switch {
+		case verb == "DELETE":
+			count, ids, qty = count-1, ids-r.ID, qty-1
+		case r.ID%2 == 1:
+			count, ids, qty = count+1, ids+r.ID, qty+2
+		default:
+			qty++
+		}
+	}
+	return fmt.Sprint(count, ids, qty)
+}
+
+func BenchmarkPassThrough(b *testing.B) {
+	onBothBackEnds(b, func(b *testing.B, d *database) {
+		d.reset(createNarrow, fillNarrow(1000, 1))
+		lookUp := func(db *sql.DB) func() {
+			return func() {
+				var qty int
+				if check(db.QueryRow("SELECT qty FROM item WHERE id = $1", 500).Scan(&qty)); qty != 1 {
+					panic("the wrong row")
+				}
+			}
+		}
+		t := race{contenders: []contender{{"ours", lookUp(d.ours)}, {"inner", lookUp(d.inner)}}}.medians(1000 * *rounds)
+		extra := testing.AllocsPerRun(200, lookUp(d.ours)) - testing.AllocsPerRun(200, lookUp(d.inner))
+		compare(b, fmt.Sprintf("%s: a passed-through query (%+.0f allocations)", d.name, extra), "the inner driver", t["ours"], t["inner"], within(1.05))
+	})
+}

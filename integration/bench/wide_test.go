@@ -1,0 +1,136 @@
+package bench
+
+import (
+	"context"
+	"database/sql/driver"
+	"encoding/binary"
+	"fmt"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/go-dbsl/go-dbsl/internal/load"
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+const wideRows = 1_000_000
+
+// appendCoupons feeds rows to one of duckdb-go's appenders.
+func (d *database) appendCoupons(rows []coupon, create func(driver.Conn) (*duckdb.Appender, error)) {
+	conn := must(d.inner.Conn(context.Background()))
+	defer conn.Close()
+	check(conn.Raw(func(inner any) error {
+		appender := must(create(inner.(driver.Conn)))
+		var row []driver.Value
+		for i := range rows {
+			row = rows[i].appendValues(row[:0])
+			check(appender.AppendRow(row...))
+		}
+		return appender.Close()
+	}))
+}
+
+func appenderTo(table string) func(driver.Conn) (*duckdb.Appender, error) {
+	return func(conn driver.Conn) (*duckdb.Appender, error) { return duckdb.NewAppenderFromConn(conn, "", table) }
+}
+
+// withSource stores the rows in a table named source, and returns the check that coupon equals it.
+func (d *database) withSource(rows []coupon) (verify func()) {
+	d.exec(createCoupons("source", false))
+	d.appendCoupons(rows, appenderTo("source"))
+	want := d.value(couponDigest("source"))
+	return func() { d.expect(couponDigest("coupon"), want) }
+}
+
+// unordered runs one of the engine's own statements free to reorder rows, as ours are.
+func (d *database) unordered(statement string) {
+	d.exec("SET SESSION preserve_insertion_order = false; " + statement + "; RESET SESSION preserve_insertion_order")
+}
+
+func BenchmarkWide(b *testing.B) {
+	d, rows := openDuckDB(b), makeCoupons(wideRows)
+	columns := columnsOf(rows)
+	t := race{func() { d.reset(createCoupons("coupon", false)) }, d.withSource(rows), []contender{
+		{"columns", func() { must(d.ours.Exec("INSERT "+insertCoupons, columns...)) }},
+		{"structs", func() { must(d.ours.Exec("INSERT INTO coupon FROM TABLE ?", rows)) }},
+		{"serial", func() { must(d.ours.Exec("INSERT /*+ PARALLEL(1) */ "+insertCoupons, columns...)) }},
+		{"appender", func() { d.appendCoupons(rows, appenderTo("coupon")) }},
+		{"engine", func() { d.unordered("INSERT INTO coupon SELECT * FROM source") }},
+	}}.medians(*rounds)
+	const work = "DuckDB: 1M wide rows, no key"
+	compare(b, work, "duckdb-go's Appender", t["columns"], t["appender"], atLeast(3.5))
+	compare(b, work, "`INSERT … SELECT` inside the engine", t["columns"], t["engine"], within(1.25))
+	compare(b, work, "our own at degree 1", t["columns"], t["serial"], atLeast(1.6))
+	compare(b, "DuckDB: the same as structs", "our own column slices", t["structs"], t["columns"], within(1.25))
+}
+
+func BenchmarkWideKeyed(b *testing.B) {
+	d, rows := openDuckDB(b), makeCoupons(wideRows)
+	columns := columnsOf(rows)
+	t := race{func() {
+		d.reset(createCoupons("coupon", true), "INSERT INTO coupon SELECT * FROM source WHERE hash(ItinID, SeqNum) % 10 = 0")
+	}, d.withSource(rows), []contender{
+		{"ours", func() { must(d.ours.Exec("INSERT "+insertCoupons+" ACCEPTING DUPLICATE KEYS", columns...)) }},
+		{"appender", func() {
+			d.appendCoupons(rows, func(conn driver.Conn) (*duckdb.Appender, error) {
+				return duckdb.NewTableAppender(conn, "INSERT OR IGNORE INTO coupon SELECT * FROM appended_data", "", "", "coupon", nil)
+			})
+		}},
+		{"engine", func() { d.unordered("INSERT OR IGNORE INTO coupon SELECT * FROM source") }},
+	}}.medians(*rounds)
+	const work = "DuckDB: 1M wide rows, 10% of keys stored"
+	compare(b, work, "`NewTableAppender` with `INSERT OR IGNORE`", t["ours"], t["appender"], atLeast(2.8))
+	compare(b, work, "`INSERT OR IGNORE … SELECT` inside the engine", t["ours"], t["engine"], atLeast(1.1))
+}
+
+func loadFile(d *database, path string) {
+	must(load.Load(context.Background(), d.ours, load.Options{Files: []string{path}, Table: "coupon"}))
+}
+
+func BenchmarkLoad(b *testing.B) {
+	d, path := openDuckDB(b), filepath.Join(b.TempDir(), "coupons.csv")
+	verify := d.withSource(makeCoupons(wideRows))
+	d.exec("COPY source TO '" + path + "'")
+	t := race{func() { d.reset(createCoupons("coupon", false)) }, verify, []contender{
+		{"ours", func() { loadFile(d, path) }},
+		{"engine", func() {
+			d.unordered("INSERT INTO coupon SELECT * FROM read_csv('" + path + "', allow_quoted_nulls = false)")
+		}},
+	}}.medians(*rounds)
+	compare(b, "DuckDB: `dbsl load` of a CSV with 1M wide rows", "`INSERT … SELECT FROM read_csv`", t["ours"], t["engine"], within(2))
+}
+
+// BenchmarkDb2Layout takes Go slices to each layout, without a server.
+func BenchmarkDb2Layout(b *testing.B) {
+	rows := makeCoupons(wideRows)
+	shape, columns := must(memtable.FromRows(rows[:1], memtable.Options{})).Columns(), columnsOf(rows)
+	var table *memtable.Table
+	var columnarBytes, db2Bytes int64
+	var buffer []byte
+	encode := func() {
+		table = must(memtable.New(shape, memtable.Options{Threshold: 1 << 30}))
+		check(table.AppendColumns(columns...))
+		columnarBytes, _ = table.Size()
+	}
+	encoder := memtable.NewDb2Encoder(shape, binary.BigEndian)
+	transcode := func() {
+		db2Bytes = 0
+		for block, err := range table.View().Blocks() {
+			check(err)
+			buffer, _, err = encoder.Append(buffer[:0], block, 0, 1<<30)
+			check(err)
+			db2Bytes += int64(len(buffer))
+		}
+	}
+	encode()
+	t := race{contenders: []contender{{"columnar", encode}, {"db2", transcode}}}.medians(*rounds)
+	if allocations := testing.AllocsPerRun(1, transcode); allocations > wideRows/1000 {
+		panic(fmt.Sprint(allocations, " allocations"))
+	}
+	per100MB := func(d time.Duration, bytes int64) time.Duration {
+		return time.Duration(float64(d) * 100e6 / float64(bytes))
+	}
+	compare(b, "Db2's layout: 100 MB of wide rows", "the columnar encoder", per100MB(t["db2"], db2Bytes), per100MB(t["columnar"], columnarBytes), atLeast(0.5))
+}
