@@ -9,6 +9,7 @@ import (
 	_ "github.com/duckdb/duckdb-go/v2"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
+	_ "github.com/go-dbsl/go-dbsl/dbsl/duckdb"
 )
 
 var duckDB = &target{

@@ -14,6 +14,7 @@ import (
 // tester is what *testing.T and *rapid.T have in common.
 type tester interface {
 	Helper()
+	Logf(format string, args ...any)
 	Errorf(format string, args ...any)
 	Fatalf(format string, args ...any)
 }
