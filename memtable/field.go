@@ -217,3 +217,6 @@ func (f *Field) sample() any {
 		return v.Elem().Interface()
 	}
 }
+
+// Dynamic reports whether the field's values can differ in type.
+func (f *Field) Dynamic() bool { return f.kind == goDynamic }

@@ -63,6 +63,11 @@ const slotFence = "\x00"
 // [Dialect.Number] turns slots into markers.
 func Slot(i int) string { return slotFence + strconv.Itoa(i) + slotFence }
 
+// IsSlot reports whether sql is nothing but a [Slot].
+func IsSlot(sql string) bool {
+	return strings.HasPrefix(sql, slotFence) && strings.Index(sql[1:], slotFence) == len(sql)-2
+}
+
 // Number replaces the slots in sql by the dialect's markers, and returns the
 // argument that each of the resulting parameters takes.
 func (d *Dialect) Number(sql string) (text string, arguments []int) {

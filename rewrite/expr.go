@@ -116,14 +116,30 @@ func (e Expr) HasSubquery() bool {
 	return false
 }
 
-// HasSequence reports whether the expression draws from a sequence.
-func (e Expr) HasSequence() bool {
+var sequenceWords = wordSet("NEXTVAL CURRVAL LASTVAL SETVAL PREVVAL")
+
+// SequenceUses counts the places where the expression touches a sequence.
+func (e Expr) SequenceUses() (uses int) {
 	for i, t := range e {
-		if t.is("NEXTVAL") || e[i:].startsWith("NEXT", "VALUE") {
-			return true
+		if t.Kind == Word && sequenceWords[strings.ToUpper(t.Text)] || e[i:].startsWith("VALUE", "FOR") {
+			uses++
 		}
 	}
-	return false
+	return uses
+}
+
+// Arithmetic returns the names in an expression of nothing but names, numbers,
+// markers, arithmetic and comparisons.
+func (e Expr) Arithmetic() (names []Ident, ok bool) {
+	for i, t := range e {
+		switch {
+		case t.isName() && !e.at(i+1).is("."):
+			names = append(names, t.ident())
+		case t.Kind == Literal && !isDigit(t.Text[0]), t.Kind == Symbol && !strings.Contains("+-*/%()<>=.", t.Text):
+			return nil, false
+		}
+	}
+	return names, true
 }
 
 // steady holds words that a parenthesis can follow without calling a function
@@ -139,7 +155,7 @@ func (e Expr) IsRowLocal() bool {
 			return false
 		}
 	}
-	return !e.HasSubquery() && !e.HasSequence()
+	return !e.HasSubquery() && e.SequenceUses() == 0
 }
 
 // Render returns the expression's text with each marker replaced.
@@ -172,6 +188,17 @@ func (t Token) ident() Ident {
 		return Ident{strings.ReplaceAll(t.Text[1:len(t.Text)-1], `""`, `"`), true}
 	}
 	return Ident{Text: t.Text}
+}
+
+// idents reads a comma-separated list of plain names.
+func (e Expr) idents() (names []Ident, ok bool) {
+	for _, part := range e.split(",") {
+		if len(part) != 1 || !part[0].isName() {
+			return nil, false
+		}
+		names = append(names, part[0].ident())
+	}
+	return names, true
 }
 
 // Stored returns the identifier as the dialect's catalog holds it.

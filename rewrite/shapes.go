@@ -59,11 +59,8 @@ func (e Expr) fromTable() (rest Expr, ok bool) {
 func (s *Statement) parseInsert(e Expr) bool {
 	e = s.parseAlias(e, false)
 	if list, rest, ok := e.group(); ok {
-		for _, column := range list.split(",") {
-			if len(column) != 1 || !column[0].isName() {
-				return false
-			}
-			s.Columns = append(s.Columns, column[0].ident())
+		if s.Columns, ok = list.idents(); !ok {
+			return false
 		}
 		e = rest
 	}
@@ -143,32 +140,6 @@ func (s *Statement) isOwnColumn(name Name) bool {
 	if len(name) == 1 {
 		return true
 	}
-	return len(name) == 2 && (name[0] == s.Alias || s.Alias.Text == "" && name[0] == s.Table[len(s.Table)-1])
+	return len(name) == 2 && (sameIdent(name[0], s.Alias) || s.Alias.Text == "" && sameIdent(name[0], s.Table[len(s.Table)-1]))
 }
 
-// collectors holds the words after which a parenthesised marker is one list.
-var collectors = []string{"ANY", "ALL", "SOME", "UNNEST"}
-
-// TakesList reports whether an argument stands where only a list can, as in = ANY(?).
-func (s *Statement) TakesList(argument int) bool {
-	for i, t := range s.Tokens {
-		if t.Kind == Marker && t.Argument == argument && (s.Tokens.at(i-1).is("IN") ||
-			s.Tokens.at(i-1).is("(") && slices.ContainsFunc(collectors, s.Tokens.at(i-2).is)) {
-			return true
-		}
-	}
-	return false
-}
-
-// TakesScalar reports whether an argument is an operand of arithmetic or of a
-// comparison, which is the best guess at a marker whose type the server cannot tell.
-func (s *Statement) TakesScalar(argument int) bool {
-	operators := []string{"=", "<", ">", "+", "-", "*", "/", "%"}
-	for i, t := range s.Tokens {
-		if t.Kind == Marker && t.Argument == argument &&
-			(slices.ContainsFunc(operators, s.Tokens.at(i-1).is) || slices.ContainsFunc(operators, s.Tokens.at(i+1).is)) {
-			return true
-		}
-	}
-	return false
-}

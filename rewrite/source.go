@@ -54,11 +54,11 @@ func Db2Source(function string, slot int, types []string, large bool) Source {
 }
 
 // UnnestSource reads one PostgreSQL array per column, from consecutive slots.
-// The types are those of the elements.
+// The types are those of the elements. In a select list unnest streams; in FROM it would be stored first.
 func UnnestSource(firstSlot int, types []string) Source {
 	names, arrays := SourceColumns(len(types)), make([]string, len(types))
 	for i, t := range types {
-		arrays[i] = Slot(firstSlot+i) + "::" + t + "[]"
+		arrays[i] = "unnest(" + Slot(firstSlot+i) + "::" + t + "[])"
 	}
-	return Source{"unnest(" + strings.Join(arrays, ", ") + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", names}
+	return Source{"(SELECT " + strings.Join(arrays, ", ") + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", names}
 }

@@ -44,6 +44,8 @@ type Statement struct {
 	// for: 0 if none, AllCores if it names no number.
 	Degree int
 
+	// Written is the table that the statement writes, if it starts by naming one.
+	Written Name
 	// Table is set if the statement has one of the shapes described below.
 	Table Name
 	Alias Ident
@@ -55,11 +57,13 @@ type Statement struct {
 	Values [][]Expr
 	// Or is DuckDB's OR IGNORE or OR REPLACE, and Conflict an ON CONFLICT clause.
 	Or, Conflict Expr
-	// Set holds the assignments of an UPDATE or of ON CONFLICT DO UPDATE.
+	// Set holds the assignments of an UPDATE, a conflict clause or a MERGE.
 	Set []Assignment
 	// Match holds the WHERE clause's column = ? terms, and Filter the others.
 	Match  []Assignment
 	Filter []Expr
+	// Merge holds the rest of a MERGE.
+	Merge *Merge
 	// Returning is what follows RETURNING.
 	Returning Expr
 }
@@ -169,10 +173,10 @@ func (s *Statement) recognise() error {
 	case first.is("MERGE") || first.is("CALL") || s.Tokens.changesData():
 		s.Verb = Write
 	}
-	if shape.Verb = s.Verb; s.Writes() && s.Verb != Write && shape.parseShape(body[1:]) {
+	if shape.Verb = s.Verb; first.is("MERGE") && shape.parseMerge(body) || s.Writes() && s.Verb != Write && shape.parseShape(body[1:]) {
 		*s = shape
 	}
-	if s.Writes() {
+	if s.Written = shape.Table; s.Writes() {
 		s.Returning = returning
 	}
 	if !s.FromTable {

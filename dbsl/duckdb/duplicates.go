@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"slices"
@@ -17,14 +18,15 @@ import (
 // transaction. So where the client cannot judge a key, the rows are evaluated
 // first and their index expressions compared in SQL.
 
-// evaluate returns a query for the rows as they would be stored, and the columns
-// that it fixes: the given ones, and the defaults that keys need or sequences give.
-func evaluate(table *backend.Table, columns []int, values []string, extra, from string) (query string, fixed []string) {
+// evaluate returns a query for rows as they would be stored, and the columns that
+// it fixes: the given ones, and the others that keys need or sequences fill.
+// Those others keep the values that they have in from if updating is set.
+func evaluate(table *backend.Table, columns []int, values []string, extra, from string, updating bool) (query string, fixed []int) {
 	var stored, generated []string
 	for i := range table.Columns {
 		c := &table.Columns[i]
 		keyed := slices.ContainsFunc(table.Keys, func(k backend.Key) bool { return slices.Contains(k.Columns, i) })
-		value, given := c.Default, slices.Index(columns, i)
+		value, given := cmp.Or(c.Default, "NULL"), slices.Index(columns, i)
 		switch {
 		case given >= 0 && !strings.EqualFold(values[given], "DEFAULT"):
 			value = values[given]
@@ -33,10 +35,10 @@ func evaluate(table *backend.Table, columns []int, values []string, extra, from 
 			continue
 		case given < 0 && !keyed && !c.Sequence:
 			continue
-		case value == "":
-			value = "NULL"
+		case updating:
+			value = rewrite.Quote(c.Name)
 		}
-		stored, fixed = append(stored, c.Typed(value)+" AS "+rewrite.Quote(c.Name)), append(fixed, c.Name)
+		stored, fixed = append(stored, c.Typed(value)+" AS "+rewrite.Quote(c.Name)), append(fixed, i)
 	}
 	query = "SELECT " + extra + strings.Join(stored, ", ") + from
 	if generated != nil {
@@ -45,42 +47,41 @@ func evaluate(table *backend.Table, columns []int, values []string, extra, from 
 	return query, fixed
 }
 
-// insertFixed redirects an insert to the evaluated rows.
-func insertFixed(insert rewrite.InsertSQL, fixed []string, from string) string {
-	insert.Columns, insert.Values, insert.From = fixed, []string{rewrite.QuoteList(fixed)}, from
-	return rewrite.DuckDB.Insert(insert)
-}
-
-// unclaimed is the condition that no row of the table, among those that others
-// selects, has a key of the one row in dbsl_new.
-func unclaimed(table *backend.Table, others string) string {
-	var conditions []string
-	for _, index := range indexesOf(table) {
-		terms := make([]string, len(index))
-		for i, expression := range index {
-			terms[i] = expression + " = (SELECT " + expression + " FROM dbsl_new)"
+func (*session) ClashQuery(table *backend.Table, columns []int, values []string, where string) (query string, evaluated []int) {
+	// An index is used only for a comparison with the marker itself.
+	newValue := func(key *backend.Key, part int, expression string) string {
+		if key.Opaque == "" {
+			if given := slices.Index(columns, key.Columns[part]); given >= 0 && rewrite.IsSlot(values[given]) {
+				return table.Columns[columns[given]].Typed(values[given])
+			}
 		}
-		conditions = append(conditions, "NOT EXISTS (FROM "+table.SQL+" WHERE "+strings.Join(terms, " AND ")+others+")")
+		return "(SELECT " + expression + " FROM dbsl_new)"
 	}
-	return strings.Join(conditions, " AND ")
-}
-
-func (*session) GuardInsert(table *backend.Table, columns []int, insert rewrite.InsertSQL) string {
-	row, fixed := evaluate(table, columns, insert.Values, "", "")
-	return "WITH dbsl_new AS MATERIALIZED (" + row + ") " + insertFixed(insert, fixed, "dbsl_new WHERE "+unclaimed(table, ""))
-}
-
-func (*session) GuardUpdate(table *backend.Table, columns []int, update rewrite.ChangeSQL) string {
-	columns, values := slices.Clone(columns), slices.Clone(update.Values)
-	for i := range table.Columns {
-		if c := &table.Columns[i]; !c.Generated && !slices.Contains(columns, i) {
-			columns, values = append(columns, i), append(values, "dbsl_old."+rewrite.Quote(c.Name))
+	list := "false"
+	for k, index := range indexesOf(table) {
+		var terms []string
+		for part, expression := range index {
+			terms = append(terms, expression+" = "+newValue(&table.Keys[k], part, expression))
+		}
+		if where != "" {
+			terms = append(terms, "NOT ("+where+")")
+		}
+		list += " OR EXISTS (FROM " + table.SQL + " WHERE " + strings.Join(terms, " AND ") + ")"
+	}
+	from := ""
+	if where != "" {
+		from = " FROM (FROM " + table.SQL + " WHERE " + where + ")"
+	}
+	row, fixed := evaluate(table, columns, values, "", from, where != "")
+	for _, c := range fixed {
+		if given := slices.Index(columns, c); where == "" && (given < 0 || !rewrite.IsSlot(values[given])) {
+			list, evaluated = list+", (SELECT "+rewrite.Quote(table.Columns[c].Name)+"::VARCHAR FROM dbsl_new)", append(evaluated, c)
 		}
 	}
-	match := strings.Join(update.Where, " AND ")
-	row, _ := evaluate(table, columns, values, "", " FROM (FROM "+table.SQL+" WHERE "+match+") AS dbsl_old")
-	update.Where = append(update.Where, unclaimed(table, " AND NOT ("+match+")"))
-	return "WITH dbsl_new AS MATERIALIZED (" + row + ") " + rewrite.DuckDB.Change(update)
+	if query = "SELECT " + list; strings.Contains(list, "FROM dbsl_new)") {
+		query = "SELECT * FROM (WITH dbsl_new AS MATERIALIZED (" + row + ") " + query + ")"
+	}
+	return query, evaluated
 }
 
 const stage = "temp.main.dbsl_stage"
@@ -92,15 +93,15 @@ func (*session) SkipSQL(insert *backend.Insert, source rewrite.Source) string {
 	return create
 }
 
-func stageSQL(insert *backend.Insert, source rewrite.Source, rowNumber string) (create string, fixed []string) {
-	query, fixed := evaluate(insert.Table, insert.Columns, insert.SQL(source).Values, rowNumber+" AS dbsl_row, ", " FROM "+source.From)
+func stageSQL(insert *backend.Insert, source rewrite.Source, rowNumber string) (create string, fixed []int) {
+	query, fixed := evaluate(insert.Table, insert.Columns, insert.SQL(source).Values, rowNumber+" AS dbsl_row, ", " FROM "+source.From, false)
 	return "CREATE TEMP TABLE dbsl_stage AS " + query, fixed
 }
 
 // InsertSkipping evaluates the rows into a temporary table, which a rollback
 // removes too, settles them there and inserts the survivors in input order.
 func (s *session) InsertSkipping(ctx context.Context, insert *backend.Insert, skipping backend.Skipping) (outcome backend.Skipped, err error) {
-	var fixed []string
+	var fixed []int
 	var clauses rewrite.InsertSQL
 	_, err = s.Send(ctx, insert.Rows.Numbered(), insert.Options, func(piece backend.Piece) error {
 		var create string
@@ -119,8 +120,14 @@ func (s *session) InsertSkipping(ctx context.Context, insert *backend.Insert, sk
 		return outcome, err
 	}
 	copy(skipping.Written, written)
+	clauses.Columns = nil
+	for _, c := range fixed {
+		clauses.Columns = append(clauses.Columns, insert.Table.Columns[c].Name)
+	}
+	clauses.Values = []string{rewrite.QuoteList(clauses.Columns)}
 	_, err = s.Send(ctx, insert.Rows.Select(memtable.RowNumber).Only(written), insert.Options, func(piece backend.Piece) (err error) {
-		sql, args := backend.Bind(s, insertFixed(clauses, fixed, stage+" WHERE dbsl_row IN (FROM "+piece.From+") ORDER BY dbsl_row"), piece.Args)
+		clauses.From = stage + " WHERE dbsl_row IN (FROM " + piece.From + ") ORDER BY dbsl_row"
+		sql, args := backend.Bind(s, rewrite.DuckDB.Insert(clauses), piece.Args)
 		if skipping.Returned == nil {
 			outcome.Written, err = s.Exec(ctx, sql, args...)
 			return err

@@ -3,6 +3,8 @@ package duckdb
 import (
 	"context"
 	"database/sql/driver"
+	"fmt"
+	"runtime"
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -66,30 +68,35 @@ func (s *session) forgetStatements() {
 	clear(s.statements)
 }
 
-func (p *statement) arguments(args []any) ([]driver.NamedValue, error) {
+// run binds the arguments. duckdb-go panics on a list element of another Go type than it expects.
+func run[T any](ctx context.Context, p *statement, args []any, call func(context.Context, []driver.NamedValue) (T, error)) (result T, err error) {
+	defer func() {
+		cause := recover()
+		if mismatch, ok := cause.(*runtime.TypeAssertionError); ok {
+			err = &backend.StateError{State: "22005", Err: fmt.Errorf("duckdb-go cannot bind the value: %w", mismatch)}
+		} else if cause != nil {
+			panic(cause)
+		}
+	}()
+	named, err := backend.Convert(backend.Positional(args), p.session.conn)
+	if err != nil {
+		return result, err
+	}
 	p.session.wrote = p.session.wrote || !strings.HasPrefix(p.sql, "SELECT")
-	return backend.Convert(backend.Positional(args), p.session.conn)
+	result, err = call(ctx, named)
+	return result, p.session.noted(err)
 }
 
 func (p *statement) Exec(ctx context.Context, args ...any) (int64, error) {
-	named, err := p.arguments(args)
+	result, err := run(ctx, p, args, p.inner.ExecContext)
 	if err != nil {
 		return 0, err
-	}
-	result, err := p.inner.ExecContext(ctx, named)
-	if err != nil {
-		return 0, p.session.noted(err)
 	}
 	return result.RowsAffected()
 }
 
 func (p *statement) Query(ctx context.Context, args ...any) (driver.Rows, error) {
-	named, err := p.arguments(args)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := p.inner.QueryContext(ctx, named)
-	return rows, p.session.noted(err)
+	return run(ctx, p, args, p.inner.QueryContext)
 }
 
 func (s *session) Exec(ctx context.Context, sql string, args ...any) (int64, error) {

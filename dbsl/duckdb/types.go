@@ -57,7 +57,11 @@ func columnOfType(sqlType string) backend.Column {
 	c.Inexact, c.Format = true, func(any) (string, bool) { return "", false }
 	switch fraction, isTimestamp := timestampDigits[sqlType]; {
 	case strings.HasSuffix(sqlType, "]"):
-		c.Depth = listDepth(sqlType)
+		element, depth := listElement(sqlType)
+		c.Depth, c.Format = depth, func(value any) (string, bool) {
+			text, ok := appendList(nil, reflect.ValueOf(value), element, depth)
+			return string(text), ok
+		}
 	case strings.HasPrefix(sqlType, "ENUM("):
 		c.Inexact = false
 	case sqlType == "JSON":
@@ -80,13 +84,6 @@ func columnOfType(sqlType string) backend.Column {
 
 // binary is the collation by which an index compares text, whatever the column's own.
 const binary = `COLLATE "binary"`
-
-func listDepth(sqlType string) (depth int) {
-	for ; strings.HasSuffix(sqlType, "]"); depth++ {
-		sqlType = sqlType[:max(0, strings.LastIndexByte(sqlType, '['))]
-	}
-	return depth
-}
 
 func formatInteger(value any) (string, bool) {
 	if n, ok := value.(*big.Int); ok {

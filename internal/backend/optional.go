@@ -70,12 +70,15 @@ type Ignorer interface {
 	IgnoresDuplicates(ctx context.Context, table *Table) (bool, error)
 }
 
-// Guard cannot go on after a failed statement, so it renders single-row
-// statements that write nothing where a unique key would refuse the row.
-// Columns are indexes into Table.Columns, with a value for each.
+// Guard cannot go on after a failed statement, so it is asked before each
+// single-row statement whether a unique key would refuse the row.
 type Guard interface {
-	GuardInsert(table *Table, columns []int, insert rewrite.InsertSQL) string
-	GuardUpdate(table *Table, columns []int, update rewrite.ChangeSQL) string
+	// ClashQuery renders a query of one row, whose first value is true for a
+	// clash. Columns are indexes into Table.Columns, with a value for each;
+	// where selects the row to update, or is empty for an insert. The query's
+	// further values are, as text, those of the evaluated columns: a default or
+	// expression must not be evaluated a second time.
+	ClashQuery(table *Table, columns []int, values []string, where string) (query string, evaluated []int)
 }
 
 // Prober can tell what its server supports, for the check command.

@@ -122,6 +122,9 @@ func (x *execution) changeSet(rows memtable.View) error {
 }
 
 func (x *execution) changeText(source rewrite.Source) string {
+	if merge := x.Statement.Merge; merge != nil {
+		return merge.Over(source.From, x.plan.from(source))
+	}
 	return x.dialect.Change(x.changeSQL(x.plan.from(source), source.From))
 }
 

@@ -42,10 +42,11 @@ func (x *execution) explainArray(rows int) error {
 	if x.plan, err = x.newPlan(table); err != nil {
 		return err
 	}
+	x.typeOpenMarkers()
 	x.chooseRoute()
 	x.planAttempt(rows)
 	if x.plan.rowByRow != "" {
-		x.newSingleRows()
+		x.planSingleRows()
 		return nil
 	}
 	if len(x.plan.tuples) > 0 {
@@ -53,7 +54,7 @@ func (x *execution) explainArray(rows int) error {
 			return err
 		}
 	}
-	if len(x.plan.set) > 0 || x.Statement.Verb == rewrite.Delete {
+	if len(x.plan.set) > 0 || x.Statement.Verb == rewrite.Delete || x.Statement.Merge != nil {
 		return x.sketch(changing, rows, x.changeText)
 	}
 	return nil

@@ -79,8 +79,8 @@ func (x *execution) insertAccepting(rows memtable.View) error {
 		if skipper != nil {
 			return x.insertSkipping(skipper, rows, "skipped rows too must pass its casts and checks, and draw their sequence values")
 		}
-		if x.plan.table.ChecksFirst {
-			return x.singly(rows, "skipped rows too must pass the table's checks")
+		if x.plan.table.ChecksFirst || x.mayFailOnServer() {
+			return x.singly(rows, "skipped rows too must pass the server's casts and checks")
 		}
 	}
 	x.skipAllBut(rows, written)

@@ -19,6 +19,9 @@ type plan struct {
 	origins []*backend.Column
 	// markersAsked says that the server told what it could about the other markers.
 	markersAsked bool
+	// guessed says that a marker was given its Go value's type, with which the
+	// set-based statement may turn out not to bind.
+	guessed bool
 
 	// tuples holds what each VALUES row inserts; FROM TABLE has one.
 	tuples [][]value
@@ -56,7 +59,9 @@ func (x *execution) newPlan(table *backend.Table) (*plan, error) {
 	for i := range p.targets {
 		p.targets[i].Field = i
 	}
-	if table != nil {
+	if table != nil && x.Statement.Merge != nil {
+		x.planMerge(p)
+	} else if table != nil {
 		if err := x.planColumns(p); err != nil {
 			return nil, err
 		}
@@ -80,7 +85,7 @@ func (x *execution) planColumns(p *plan) (err error) {
 		return value{column, argument, nil}
 	}
 	if s.Verb == rewrite.Insert {
-		columns, err := x.listedColumns(p.table)
+		columns, err := x.columnsNamed(p.table, s.Columns)
 		if err != nil {
 			return err
 		}
@@ -130,14 +135,14 @@ func (p *plan) relaxForChange() {
 	}
 }
 
-// listedColumns returns the columns of an INSERT's list or, without one, the table's.
-func (x *execution) listedColumns(table *backend.Table) (columns []int, err error) {
+// columnsNamed returns the columns of an INSERT's list or, without one, the table's.
+func (x *execution) columnsNamed(table *backend.Table, list []rewrite.Ident) (columns []int, err error) {
 	for i, c := range table.Columns {
-		if x.Statement.Columns == nil && !c.Implicit {
+		if list == nil && !c.Implicit {
 			columns = append(columns, i)
 		}
 	}
-	for _, id := range x.Statement.Columns {
+	for _, id := range list {
 		i := table.Find(x.dialect, id)
 		if i < 0 {
 			return nil, stateError("42703", "table %s has no column %s", x.Statement.Table, rewrite.Name{id})
@@ -150,42 +155,13 @@ func (x *execution) listedColumns(table *backend.Table) (columns []int, err erro
 	return columns, nil
 }
 
-// planOtherMarkers asks the server about the markers that do not stand for a column.
-func (x *execution) planOtherMarkers(p *plan) error {
-	if !slices.Contains(p.origins, nil) {
-		return nil
-	}
-	sql, arguments := x.dialect.Number(x.Statement.Tokens.String())
-	markers, err := x.Session.Markers(x.ctx, sql)
-	if err != nil || len(markers) != len(arguments) {
-		return err
-	}
-	p.markersAsked = true
-	fixed := slices.Clone(p.origins)
-	for i, argument := range arguments {
-		m, t := &markers[i], &p.targets[argument]
-		switch earlier := p.origins[argument]; {
-		case fixed[argument] != nil:
-		case !m.Known:
-			p.goRowByRow(fmt.Sprintf("the type of argument %d is not fixed", argument+1))
-		default:
-			if m.SQLType == "" || earlier != nil && earlier.SQLType != m.SQLType {
-				p.goRowByRow(fmt.Sprintf("argument %d has no one memory-table type", argument+1))
-			}
-			p.fill(argument, &m.Column)
-			t.Name, t.Exact, t.NotNull = fmt.Sprintf("of argument %d", argument+1), true, false
-		}
-	}
-	return nil
-}
-
 // planFields matches the fields of FROM TABLE's argument with the table's columns.
 func (x *execution) planFields(p *plan) error {
 	s, key := x.Statement, p.table.PrimaryKey()
 	if key == nil && s.Verb != rewrite.Insert {
 		return stateError("42P10", "table %s has no primary key to match rows by", s.Table)
 	}
-	wanted, err := x.listedColumns(p.table)
+	wanted, err := x.columnsNamed(p.table, s.Columns)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package bulk
 
 import (
 	"errors"
-	"reflect"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/memtable"
@@ -80,6 +79,7 @@ func (x *execution) prepareFor(table *backend.Table) (err error) {
 		if x.input, err = x.columnInput(); err != nil {
 			return err
 		}
+		x.typeOpenMarkers()
 	}
 	if err := x.checkLength(); err != nil {
 		return err
@@ -102,57 +102,4 @@ func (x *execution) prepareFor(table *backend.Table) (err error) {
 		x.chooseRoute() // a key column may have turned to text
 	}
 	return err
-}
-
-// columnInput tells the slices that are columns from those that are one value.
-func (x *execution) columnInput() (*memtable.Input, error) {
-	columns, possible, certain := make([]any, len(x.Args)), []int(nil), false
-	for i, arg := range x.Args {
-		columns[i] = memtable.Repeat{Value: arg}
-		if !memtable.IsColumn(arg) || x.Statement.TakesList(i) {
-			continue
-		}
-		depth := 0
-		if origin := x.plan.origins[i]; origin != nil {
-			depth = origin.Depth
-		} else if x.plan.markersAsked && !x.Statement.TakesScalar(i) {
-			depth = backend.AnyDepth
-		}
-		deeper := depth != backend.AnyDepth && sliceDepth(reflect.ValueOf(arg), depth) > depth
-		switch {
-		case deeper && (depth == 0 || !x.traits.NestedArrays):
-			columns[i], certain = arg, true
-		case deeper || depth == backend.AnyDepth:
-			possible = append(possible, i)
-		}
-	}
-	if !certain && !x.Statement.AcceptDuplicates {
-		return nil, ErrPassThrough
-	}
-	// Beside a column, the statement cannot be one that the inner driver runs.
-	for i := 0; certain && i < len(possible); i++ {
-		columns[possible[i]] = x.Args[possible[i]]
-	}
-	return memtable.ColumnInput(columns...)
-}
-
-// sliceDepth counts the slices nested in a value, up to one more than limit.
-func sliceDepth(v reflect.Value, limit int) int {
-	for v.Kind() == reflect.Interface || v.Kind() == reflect.Pointer {
-		v = v.Elem()
-	}
-	if !v.IsValid() || limit < 0 || v.Kind() != reflect.Array && !memtable.IsColumn(v.Interface()) {
-		return 0
-	}
-	element := reflect.Zero(v.Type().Elem())
-	if element.Kind() == reflect.Uint8 {
-		return 0
-	}
-	for i := 0; limit > 0 && i < v.Len(); i++ {
-		if candidate := v.Index(i); !candidate.IsZero() {
-			element = candidate
-			break
-		}
-	}
-	return 1 + sliceDepth(element, limit-1)
 }

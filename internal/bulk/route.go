@@ -43,6 +43,8 @@ func (x *execution) obstacle() string {
 		return "RETURNING has a subquery or a marker"
 	case s.Verb == rewrite.Insert:
 		return x.insertObstacle()
+	case s.Merge != nil:
+		return x.mergeObstacle()
 	case s.FromTable:
 		return x.keyedObstacle()
 	}
@@ -56,6 +58,8 @@ func (x *execution) insertObstacle() string {
 		return "VALUES has several rows"
 	case slices.ContainsFunc(p.tuples[0], func(v value) bool { return v.expr.HasSubquery() }):
 		return "a value is a subquery, which could see the rows before it"
+	case x.mayShareSequence():
+		return "a row uses sequences in several places"
 	case len(s.Returning) > 0 && p.table.Returning != backend.ReturnsInOrder:
 		return "only single-row statements return their rows in order"
 	case x.hasConflictClause() && (len(s.Conflict.Arguments()) > 0 || !s.Conflict.IsRowLocal()):
@@ -122,10 +126,15 @@ func (x *execution) searchedObstacle() string {
 		slices.ContainsFunc(s.Filter, func(e rewrite.Expr) bool { return !e.IsRowLocal() }):
 		return "an expression may depend on more than its own row"
 	}
+	return x.matchObstacle(key)
+}
+
+// matchObstacle is "" if the client can tell which rows a statement's own = finds equal.
+func (x *execution) matchObstacle(key *backend.Key) string {
 	if reason := x.collated(key.Columns); reason != "" {
 		return reason
 	}
-	_, unjudged := x.judge(key, p.match)
+	_, unjudged := x.judge(key, x.plan.match)
 	return unjudged
 }
 
@@ -158,9 +167,28 @@ func (x *execution) sequenceColumn() string {
 }
 
 func (x *execution) fromSequence(column int) bool {
+	written, byDefault := x.sequenceUses(column)
+	return written > 0 || byDefault
+}
+
+// sequenceUses tells how a column's inserted value touches sequences: in the statement, or by its default.
+func (x *execution) sequenceUses(column int) (written int, byDefault bool) {
 	tuple := x.plan.tuples[0]
 	if i := indexOf(tuple, column); i >= 0 && !tuple[i].expr.IsDefault() {
-		return tuple[i].expr.HasSequence()
+		return tuple[i].expr.SequenceUses(), false
 	}
-	return x.plan.table.Columns[column].Sequence
+	return 0, x.plan.table.Columns[column].Sequence
+}
+
+// mayShareSequence reports whether an expression could see another's use of a
+// sequence, which a server that works a column at a time would put in another order.
+func (x *execution) mayShareSequence() bool {
+	written, defaults := 0, 0
+	for column := range x.plan.table.Columns {
+		n, byDefault := x.sequenceUses(column)
+		if written += n; byDefault {
+			defaults++
+		}
+	}
+	return written > 0 && written+defaults > 1
 }

@@ -13,8 +13,8 @@ import (
 type singleRows struct {
 	inserts []*rowStatement // one per VALUES row
 	change  *rowStatement
-	// guarded says that a statement writes nothing instead of meeting a duplicate.
-	guarded bool
+	all     []*rowStatement
+	// values holds each target's value and then those that a clash query has evaluated.
 	values  []any
 	scratch memtable.Vector
 }
@@ -25,51 +25,79 @@ type rowStatement struct {
 	yields   bool
 	prepared backend.Prepared
 	args     []any
+	// clash, if set, finds a duplicate before the statement would meet it.
+	clash *rowStatement
 }
 
-func (x *execution) newRowStatement(of step, sql string, yields bool) *rowStatement {
+func (x *execution) newRowStatement(sql string, yields bool) *rowStatement {
 	r := &rowStatement{yields: yields}
 	r.sql, r.slots = x.dialect.Number(sql)
 	r.args = make([]any, len(r.slots))
-	x.reportSQL(of, r.sql)
+	x.single.all = append(x.single.all, r)
 	return r
 }
 
-func (x *execution) newSingleRows() *singleRows {
-	s, p := x.Statement, x.plan
-	single := &singleRows{values: make([]any, len(p.targets))}
-	if p.table == nil || !s.FromTable && s.Verb != rewrite.Insert {
-		single.change = x.newRowStatement(changing, s.Tokens.String(), len(s.Returning) > 0 || s.Yields() && x.Query)
-		return single
+// planSingleRows renders the statements of the classic route, once for a unit.
+func (x *execution) planSingleRows() {
+	if x.single != nil {
+		return
 	}
-	guard, ok := x.Session.(backend.Guard)
-	single.guarded = ok && s.AcceptDuplicates && len(p.table.Keys) > 0
+	s, p := x.Statement, x.plan
+	x.single = &singleRows{values: make([]any, len(p.targets))}
 	for _, tuple := range p.tuples {
 		insert := x.insertSQL(tuple, slot, "")
-		sql := x.dialect.Insert(insert)
-		if single.guarded {
-			sql = guard.GuardInsert(p.table, columnsOf(tuple), insert)
+		clash, evaluated := x.clashQuery(tuple, insert.Values, "")
+		for i, c := range evaluated {
+			column, value := &p.table.Columns[c], p.table.Columns[c].Typed(slot(len(p.targets)+i))
+			if given := indexOf(tuple, c); given >= 0 {
+				insert.Values[given] = value
+			} else {
+				insert.Columns, insert.Values = append(insert.Columns, column.Name), append(insert.Values, value)
+			}
 		}
-		single.inserts = append(single.inserts, x.newRowStatement(inserting, sql, len(s.Returning) > 0))
+		r := x.newRowStatement(x.dialect.Insert(insert), len(s.Returning) > 0)
+		r.clash, x.single.inserts = clash, append(x.single.inserts, r)
+		x.reportSQL(inserting, r.sql)
 	}
-	switch change := x.changeSQL(slot, ""); {
-	case s.Verb == rewrite.Insert:
-	case s.Verb != rewrite.Delete && len(p.set) == 0: // nothing to assign, so only look the row up
-		single.change = x.newRowStatement(changing, "SELECT 1 FROM "+change.Table+" WHERE "+strings.Join(change.Where, " AND "), true)
-	case single.guarded && s.Verb != rewrite.Delete:
-		single.change = x.newRowStatement(changing, guard.GuardUpdate(p.table, columnsOf(p.set), change), false)
-	default:
-		single.change = x.newRowStatement(changing, x.dialect.Change(change), false)
+	if s.Verb != rewrite.Insert || p.table == nil {
+		x.single.change = x.singleChange()
+		x.reportSQL(changing, x.single.change.sql)
 	}
-	return single
+}
+
+func (x *execution) singleChange() *rowStatement {
+	s := x.Statement
+	if !s.FromTable {
+		return x.newRowStatement(s.Tokens.String(), len(s.Returning) > 0 || s.Yields() && x.Query)
+	}
+	change := x.changeSQL(slot, "")
+	where := strings.Join(change.Where, " AND ")
+	if s.Verb != rewrite.Delete && len(x.plan.set) == 0 { // nothing to assign, so only look the row up
+		return x.newRowStatement("SELECT 1 FROM "+change.Table+" WHERE "+where, true)
+	}
+	r := x.newRowStatement(x.dialect.Change(change), false)
+	if s.Verb != rewrite.Delete {
+		r.clash, _ = x.clashQuery(x.plan.set, change.Values, where)
+	}
+	return r
+}
+
+// clashQuery returns nil unless duplicates are forgiven and the back end is a Guard.
+func (x *execution) clashQuery(values []value, expressions []string, where string) (query *rowStatement, evaluated []int) {
+	guard, ok := x.Session.(backend.Guard)
+	if !ok || !x.Statement.AcceptDuplicates {
+		return nil, nil
+	}
+	sql, evaluated := guard.ClashQuery(x.plan.table, columnsOf(values), expressions, where)
+	return x.newRowStatement(sql, true), evaluated
 }
 
 func (x *execution) closeSingleRows() {
 	if x.single == nil {
 		return
 	}
-	for _, r := range append(x.single.inserts, x.single.change) {
-		if r != nil && r.prepared != nil {
+	for _, r := range x.single.all {
+		if r.prepared != nil {
 			_ = r.prepared.Close() // a broken connection shows in the commit or rollback that follows
 		}
 	}
@@ -87,7 +115,7 @@ func (x *execution) singly(rows memtable.View, reason string) error {
 // allSingly is rowByRow for the whole input. Where a failure after the first
 // write would cost the transaction, every value is checked before it.
 func (x *execution) allSingly() error {
-	x.single = x.newSingleRows()
+	x.planSingleRows()
 	if !x.unit.Undoable() && !x.input.Streams() {
 		if err := x.eachRow(0, x.input.Len(), x.bindRow); err != nil {
 			return err
@@ -130,9 +158,7 @@ func (x *execution) eachRow(from, to int, visit func(row int, field func(target 
 
 // rowByRow runs the statement once for each input row in [from, to).
 func (x *execution) rowByRow(from, to int) error {
-	if x.single == nil {
-		x.single = x.newSingleRows()
-	}
+	x.planSingleRows()
 	x.report.ObservedDegree = max(x.report.ObservedDegree, 1)
 	return x.eachRow(from, to, func(row int, field func(int) any) error {
 		if err := x.bindRow(row, field); err != nil {
@@ -163,7 +189,7 @@ func (x *execution) bind(target, row int, value any) (any, error) {
 
 func (x *execution) insertRow(insert *rowStatement, row int) error {
 	n, duplicate, err := x.runRow(insert, row)
-	if duplicate || x.single.guarded && n == 0 {
+	if duplicate {
 		x.skip(row)
 	}
 	x.written += n
@@ -186,15 +212,26 @@ func (x *execution) changeRow(row int) error {
 	return err
 }
 
-// runRow runs a statement with the current values. It reports a duplicate that is forgiven.
-func (x *execution) runRow(r *rowStatement, row int) (affected int64, duplicate bool, err error) {
+// ready prepares a statement on first use, and gives it the current values.
+func (x *execution) ready(r *rowStatement) (err error) {
 	if r.prepared == nil {
-		if r.prepared, err = x.Session.Prepare(x.ctx, r.sql); err != nil {
-			return 0, false, err
-		}
+		r.prepared, err = x.Session.Prepare(x.ctx, r.sql)
 	}
 	for i, target := range r.slots {
 		r.args[i] = x.single.values[target]
+	}
+	return err
+}
+
+// runRow runs a statement with the current values. It reports a duplicate that is forgiven.
+func (x *execution) runRow(r *rowStatement, row int) (affected int64, duplicate bool, err error) {
+	if r.clash != nil {
+		if duplicate, err = x.clashes(r.clash, row); duplicate || err != nil {
+			return 0, duplicate, err
+		}
+	}
+	if err := x.ready(r); err != nil {
+		return 0, false, err
 	}
 	run := func() (err error) {
 		affected, err = x.execute(r.yields,
@@ -202,7 +239,8 @@ func (x *execution) runRow(r *rowStatement, row int) (affected int64, duplicate 
 			func() (driver.Rows, error) { return r.prepared.Query(x.ctx, r.args...) })
 		return err
 	}
-	forgiving := x.Statement.AcceptDuplicates && !x.single.guarded
+	_, guarded := x.Session.(backend.Guard)
+	forgiving := x.Statement.AcceptDuplicates && !guarded
 	if forgiving {
 		err = x.unit.Try(run)
 	} else {
@@ -211,9 +249,28 @@ func (x *execution) runRow(r *rowStatement, row int) (affected int64, duplicate 
 	if err == nil {
 		return max(affected, 0), false, nil
 	}
-	e := x.inRow(row, err)
-	if _, cannotGoOn := x.Session.(backend.Guard); forgiving && !cannotGoOn && e.SQLState == backend.StateDuplicateKey {
-		return 0, true, nil
+	if e := x.inRow(row, err); !forgiving || e.SQLState != backend.StateDuplicateKey {
+		return 0, false, e
 	}
-	return 0, false, e
+	return 0, true, nil
+}
+
+func (x *execution) clashes(query *rowStatement, row int) (clash bool, err error) {
+	if err := x.ready(query); err != nil {
+		return false, err
+	}
+	rows, err := query.prepared.Query(x.ctx, query.args...)
+	if err == nil {
+		err = backend.EachRow(rows, func(values []driver.Value) error {
+			clash, x.single.values = values[0] == true, x.single.values[:len(x.plan.targets)]
+			for _, evaluated := range values[1:] {
+				x.single.values = append(x.single.values, evaluated)
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		return false, x.inRow(row, err)
+	}
+	return clash, nil
 }

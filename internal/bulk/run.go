@@ -201,6 +201,9 @@ func (x *execution) attempt() error {
 // apply runs the statement over a range of the memory table.
 func (x *execution) apply(rows memtable.View) error {
 	if !x.unit.Undoable() {
+		if x.plan.guessed && !x.surelyBinds() {
+			return x.singly(rows, "a marker's type is open, and a wrong guess would abort the transaction")
+		}
 		if err := x.checkCasts(rows); err != nil {
 			return err
 		}

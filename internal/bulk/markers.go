@@ -1,0 +1,179 @@
+package bulk
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// planOtherMarkers asks the server about the markers that do not stand for a column.
+func (x *execution) planOtherMarkers(p *plan) error {
+	if !slices.Contains(p.origins, nil) {
+		return nil
+	}
+	sql, arguments := x.dialect.Number(x.Statement.Tokens.String())
+	markers, err := x.Session.Markers(x.ctx, sql)
+	if err != nil || len(markers) != len(arguments) {
+		return err
+	}
+	p.markersAsked = true
+	fixed := slices.Clone(p.origins)
+	for i, argument := range arguments {
+		m, earlier := &markers[i], p.origins[argument]
+		if fixed[argument] != nil {
+			continue
+		}
+		if m.Known && m.SQLType == "" || slices.Index(arguments, argument) < i && (earlier == nil || earlier.SQLType != m.SQLType) {
+			p.goRowByRow(fmt.Sprintf("argument %d has no one memory-table type", argument+1))
+		}
+		if m.Known {
+			p.fillMarker(argument, &m.Column)
+		}
+	}
+	return nil
+}
+
+// fillMarker gives a marker in an expression its type. No value may be rounded on the way there.
+func (p *plan) fillMarker(argument int, origin *backend.Column) {
+	p.fill(argument, origin)
+	t := &p.targets[argument]
+	t.Name, t.Exact, t.NotNull = fmt.Sprintf("of argument %d", argument+1), true, false
+}
+
+// typeOpenMarkers gives the markers that the server left open the types of
+// their Go values, as the inner driver would.
+func (x *execution) typeOpenMarkers() {
+	for i, origin := range x.plan.origins {
+		if origin != nil || !x.plan.markersAsked {
+			continue
+		}
+		kind := x.boundKind(i)
+		if kind == 0 {
+			return
+		}
+		x.plan.fillMarker(i, &backend.Column{Column: memtable.Column{Type: memtable.Type{Kind: kind}}, SQLType: kind.String()})
+		x.plan.guessed = true
+	}
+}
+
+// boundKind returns the one kind that database/sql makes of an argument's values, or 0.
+func (x *execution) boundKind(argument int) memtable.Kind {
+	if x.input == nil { // Explain has no values
+		if _, operand := x.Statement.Operand(argument); operand || x.plan.matchesScalar(argument) {
+			return memtable.BigInt
+		}
+		return memtable.Varchar
+	}
+	if x.input.Fields[argument].Dynamic() {
+		return 0
+	}
+	switch t, _ := x.input.NaturalType(argument); {
+	case t.Kind.IsInteger():
+		return memtable.BigInt
+	case t.Kind.IsFloat():
+		return memtable.Double
+	case t.Kind != memtable.Decimal && t.Kind != memtable.UUID:
+		return t.Kind
+	}
+	return 0
+}
+
+// surelyBinds reports whether every marker in an expression is a number in arithmetic on numbers.
+func (x *execution) surelyBinds() bool {
+	p := x.plan
+	numeric := func(t memtable.Type) bool {
+		return t.Kind.IsInteger() || t.Kind.IsFloat() || t.Kind == memtable.Decimal
+	}
+	expressions := slices.Clone(x.Statement.Filter)
+	for _, v := range slices.Concat(p.set, slices.Concat(p.tuples...)) {
+		expressions = append(expressions, v.expr)
+	}
+	return x.Statement.Merge == nil && !slices.ContainsFunc(expressions, func(e rewrite.Expr) bool {
+		names, ok := e.Arithmetic()
+		return len(e.Arguments()) > 0 && (!ok ||
+			slices.ContainsFunc(e.Arguments(), func(i int) bool { return !numeric(p.targets[i].Type) }) ||
+			slices.ContainsFunc(names, func(name rewrite.Ident) bool {
+				column := p.table.Find(x.dialect, name)
+				return column < 0 || !numeric(p.table.Columns[column].Type)
+			}))
+	})
+}
+
+// matchesScalar reports whether a MERGE's ON compares an argument with a scalar column.
+func (p *plan) matchesScalar(argument int) bool {
+	return slices.ContainsFunc(p.match, func(m value) bool { return m.target == argument && p.table.Columns[m.column].Depth == 0 })
+}
+
+// columnInput tells the slices that are columns from those that are one value.
+func (x *execution) columnInput() (*memtable.Input, error) {
+	columns, possible, certain := make([]any, len(x.Args)), []int(nil), false
+	for i, arg := range x.Args {
+		columns[i] = memtable.Repeat{Value: arg}
+		if !memtable.IsColumn(arg) || x.Statement.TakesList(i) {
+			continue
+		}
+		depth := 0
+		if origin := x.plan.origins[i]; origin != nil {
+			depth = origin.Depth
+		} else if x.plan.markersAsked {
+			depth = x.guessDepth(i)
+		}
+		deeper := depth != backend.AnyDepth && sliceDepth(reflect.ValueOf(arg), depth) > depth
+		switch {
+		case deeper && (depth == 0 || !x.traits.NestedArrays):
+			columns[i], certain = arg, true
+		case deeper || depth == backend.AnyDepth:
+			possible = append(possible, i)
+		}
+	}
+	if !certain && !x.Statement.AcceptDuplicates {
+		return nil, ErrPassThrough
+	}
+	// Beside a column, the statement cannot be one that the inner driver runs.
+	for i := 0; certain && i < len(possible); i++ {
+		columns[possible[i]] = x.Args[possible[i]]
+	}
+	return memtable.ColumnInput(columns...)
+}
+
+// guessDepth tells from its neighbours what a marker that the server left open takes.
+func (x *execution) guessDepth(argument int) int {
+	other, operand := x.Statement.Operand(argument)
+	if !operand && !x.plan.matchesScalar(argument) {
+		return backend.AnyDepth
+	}
+	if x.Statement.Written != nil {
+		// Without a description the guess stays a scalar, and the server has the last word.
+		if table, err := x.Session.Describe(x.ctx, x.Statement.Written, true); err == nil {
+			if column := table.Find(x.dialect, other); column >= 0 {
+				return table.Columns[column].Depth
+			}
+		}
+	}
+	return 0
+}
+
+// sliceDepth counts the slices nested in a value, up to one more than limit.
+func sliceDepth(v reflect.Value, limit int) int {
+	for v.Kind() == reflect.Interface || v.Kind() == reflect.Pointer {
+		v = v.Elem()
+	}
+	if !v.IsValid() || limit < 0 || v.Kind() != reflect.Array && !memtable.IsColumn(v.Interface()) {
+		return 0
+	}
+	element := reflect.Zero(v.Type().Elem())
+	if element.Kind() == reflect.Uint8 {
+		return 0
+	}
+	for i := 0; limit > 0 && i < v.Len(); i++ {
+		if candidate := v.Index(i); !candidate.IsZero() {
+			element = candidate
+			break
+		}
+	}
+	return 1 + sliceDepth(element, limit-1)
+}
