@@ -51,6 +51,35 @@ func TestPostgresSeesChangesInItsOwnTransaction(t *testing.T) {
 	tx.wantRows("SELECT n FROM p ORDER BY n", "0.000", "0.100", "0.110", "0.111")
 }
 
+func TestPostgresSeesChangesToAPartition(t *testing.T) {
+	f := postgres.open(t)
+	f.setup(tableT+" PARTITION BY RANGE (id)", "CREATE TABLE part PARTITION OF t DEFAULT")
+	conn := pgWarm(t, f)
+	f.setup("ALTER TABLE part ADD EXCLUDE (v WITH =)")
+	conn.exec(pgInsertT, items(1, 2, "same")).failsAt(2, "").withState("23P01")
+}
+
+func TestPostgresSeesAChangeOfRole(t *testing.T) {
+	f := postgres.open(t)
+	f.setup(tableT, "INSERT INTO t VALUES (2, 'old')")
+	role := queryRows(t, pgAsRole(t, f, "GRANT INSERT ON t TO @").db, "SELECT current_user")[0]
+	conn := pgWarm(t, f)
+	conn.exec("SET ROLE " + role)
+	conn.exec(pgInsertT, items(1, pgCopied, "a")).writes(pgCopied - 1).skips(2).inBulk()
+}
+
+func TestPostgresOpenRowsDoNotCostTheTransaction(t *testing.T) {
+	f := postgres.open(t)
+	f.setup(tableT)
+	conn := pgWarm(t, f)
+	conn.exec("BEGIN")
+	rows, err := conn.QueryContext(background, "SELECT generate_series(1, 3)")
+	must(t, err)
+	conn.exec(pgInsertT, items(1, 2, "a")).fails("still open")
+	must(t, rows.Close())
+	conn.exec(pgInsertT, items(1, 2, "a")).writes(2)
+}
+
 func TestPostgresWaitsOutAnAlter(t *testing.T) {
 	f := postgres.open(t)
 	f.setup("CREATE TABLE t (id int PRIMARY KEY, v varchar(4))")
@@ -118,12 +147,13 @@ func TestPostgresAbortedTransactionIsReported(t *testing.T) {
 }
 
 func TestPostgresCancelKeepsTheConnection(t *testing.T) {
+	f := postgres.open(t)
+	f.setup(tableT)
+	conn := pgWarm(t, f)
 	for _, begin := range []string{"SELECT 1", "BEGIN"} {
 		for _, statement := range []string{pgInsertT, "INSERT INTO t FROM TABLE ?", "INSERT INTO t FROM TABLE ? RETURNING id"} {
 			for _, n := range []int{3, pgCopied} {
-				f := postgres.open(t)
-				f.setup(tableT)
-				conn := pgWarm(t, f)
+				f.setup("DELETE FROM t")
 				conn.exec(begin)
 				conn.exec(pgInsertT, items(-1, -1, "before")).writes(1)
 				holder, blocked := pgHold(t, f, "INSERT INTO t VALUES (3, 'held')")

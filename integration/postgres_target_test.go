@@ -10,6 +10,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/stdlib"
+
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	_ "github.com/go-dbsl/go-dbsl/dbsl/postgres"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
@@ -19,7 +22,7 @@ var postgres = &target{
 	name:        "postgres",
 	backend:     cli_ini.Postgres,
 	newDatabase: func(t *testing.T) string { return pgtest.SchemaDSN(t) },
-	openPlain:   func(dsn string) (*sql.DB, error) { return sql.Open("pgx", dsn) },
+	openPlain:   pgOpenPlain,
 	types: typeSpellings{
 		blob:          "BYTEA",
 		longText:      "TEXT",
@@ -43,6 +46,15 @@ func init() {
 			fmt.Fprintln(os.Stderr, "stopping PostgreSQL:", err)
 		}
 	})
+}
+
+func pgOpenPlain(dsn string) (*sql.DB, error) {
+	config, err := pgx.ParseConfig(dsn)
+	if err != nil {
+		return nil, err
+	}
+	config.DefaultQueryExecMode = pgx.QueryExecModeDescribeExec // cached queries would not survive DDL
+	return stdlib.OpenDB(*config), nil
 }
 
 // pgCopied is enough rows for a probe and a COPY.

@@ -10,6 +10,8 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"fmt"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -28,14 +30,19 @@ func open(config *cli_ini.Config) (backend.Connector, error) {
 	if err != nil {
 		return nil, errors.New(config.Redact(err.Error())) // pgx's error holds the whole URL
 	}
-	return connector{stdlib.GetConnector(*parsed)}, nil
+	return connector(stdlib.GetConnector(*parsed).Connect), nil
 }
 
-type connector struct{ inner driver.Connector }
+// connector is a function, so that printing it cannot show the password.
+type connector func(context.Context) (driver.Conn, error)
 
-func (c connector) Connect(ctx context.Context) (backend.Session, error) {
-	conn, err := c.inner.Connect(ctx)
+func (connect connector) Connect(ctx context.Context) (backend.Session, error) {
+	conn, err := connect(ctx)
 	if err != nil {
+		// The socket's deadline can fire just before the context's own.
+		if deadline, ok := ctx.Deadline(); ok && !time.Now().Before(deadline) && !errors.Is(err, context.DeadlineExceeded) {
+			err = fmt.Errorf("%w (%w)", context.DeadlineExceeded, err)
+		}
 		return nil, err
 	}
 	inner := conn.(*stdlib.Conn)

@@ -55,8 +55,13 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 }
 
 func (s *session) begin(ctx context.Context, table *description) (*unit, error) {
-	if s.wire.TxStatus() == 'E' {
+	switch status := s.wire.TxStatus(); {
+	case s.wire.IsBusy():
+		return nil, errors.New("the connection is busy: the rows of an earlier query are still open")
+	case status == 'E' || status == 'T' && s.wire.IsClosed():
 		return nil, &backend.StateError{State: stateAborted, Err: backend.ErrTransactionLost}
+	case s.wire.IsClosed():
+		return nil, pgconn.ErrConnClosed
 	}
 	s.unit = &unit{session: s, ctx: ctx, table: table, nested: s.wire.TxStatus() == 'T'}
 	if table == nil {
@@ -146,7 +151,8 @@ func (u *unit) runLast(ctx context.Context, write step) error {
 		return nil
 	case done < len(steps)-1 && tripsGuard(err):
 		return u.openAndRun(ctx, write)
-	case state == "" || done == len(steps) && backend.LeavesDoubt(state):
+	case state == "" || done == len(steps) && (backend.LeavesDoubt(state) || state == stateCancelled):
+		// An error that the server sent before the write's end cannot have come after the commit.
 		u.doubt = err
 		return nil
 	}
@@ -180,36 +186,6 @@ func (u *unit) withoutJIT() step {
 }
 
 func (u *unit) Undoable() bool { return true }
-
-func (u *unit) Try(run func() error) error {
-	checksKeys := u.nested && u.table != nil && u.table.checkDeferred != ""
-	if checksKeys && !u.deferredClean {
-		if err := u.checkDeferredKeys(); serverState(err) == backend.StateDuplicateKey {
-			return &backend.StateError{State: stateNotReady, Err: errors.New(
-				"duplicates cannot be skipped while the transaction holds earlier ones on a deferred key of " + u.table.SQL)}
-		} else if err != nil {
-			return err
-		}
-		u.deferredClean = true
-	}
-	u.pending = append(u.pending, step{sql: "SAVEPOINT dbsl_row"})
-	err := run()
-	if err == nil && checksKeys {
-		err = u.checkDeferredKeys()
-	}
-	if err != nil {
-		u.pending = append(u.pending, step{sql: "ROLLBACK TO dbsl_row"})
-	}
-	u.pending = append(u.pending, step{sql: "RELEASE dbsl_row"})
-	return err
-}
-
-// checkDeferredKeys runs the checks that are due at commit. Rolling back puts
-// them, and the transaction's constraint modes, back as they were.
-func (u *unit) checkDeferredKeys() error {
-	return u.run(u.ctx, step{sql: "SAVEPOINT dbsl_check"}, step{sql: u.table.checkDeferred},
-		step{sql: "ROLLBACK TO dbsl_check"}, step{sql: "RELEASE dbsl_check"})
-}
 
 func (u *unit) Commit() error {
 	if u.table != nil {

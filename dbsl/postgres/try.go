@@ -1,0 +1,38 @@
+package postgres
+
+import (
+	"errors"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+)
+
+// Try costs no round trip of its own: its savepoint commands ride with the statements.
+func (u *unit) Try(run func() error) error {
+	checksKeys := u.nested && u.table != nil && u.table.checkDeferred != ""
+	if checksKeys && !u.deferredClean {
+		if err := u.checkDeferredKeys(); serverState(err) == backend.StateDuplicateKey {
+			return &backend.StateError{State: stateNotReady, Err: errors.New(
+				"duplicates cannot be skipped while the transaction holds earlier ones on a deferred key of " + u.table.SQL)}
+		} else if err != nil {
+			return err
+		}
+		u.deferredClean = true
+	}
+	u.pending = append(u.pending, step{sql: "SAVEPOINT dbsl_row"})
+	err := run()
+	if err == nil && checksKeys {
+		err = u.checkDeferredKeys()
+	}
+	if err != nil {
+		u.pending = append(u.pending, step{sql: "ROLLBACK TO dbsl_row"})
+	}
+	u.pending = append(u.pending, step{sql: "RELEASE dbsl_row"})
+	return err
+}
+
+// checkDeferredKeys runs the checks that are due at commit. Rolling back puts
+// them, and the transaction's constraint modes, back as they were.
+func (u *unit) checkDeferredKeys() error {
+	return u.run(u.ctx, step{sql: "SAVEPOINT dbsl_check"}, step{sql: u.table.checkDeferred},
+		step{sql: "ROLLBACK TO dbsl_check"}, step{sql: "RELEASE dbsl_check"})
+}
