@@ -94,6 +94,11 @@ func (*Connector) Driver() driver.Driver { return Driver{} }
 // Close releases the back end, and so an embedded database's file.
 func (c *Connector) Close() error { return c.inner.Close() }
 
+// Format prints the back end alone, whatever the verb, since the fields hold a password.
+func (c *Connector) Format(f fmt.State, _ rune) {
+	_, _ = fmt.Fprint(f, "dbsl connector for ", c.config.Backend)
+}
+
 // redact leaves an error as it is unless it shows a password.
 func (c *Connector) redact(err error) error {
 	if text := c.config.Redact(err.Error()); text != err.Error() {

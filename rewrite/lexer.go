@@ -55,6 +55,12 @@ func (d *Dialect) Lex(sql string) (Expr, error) {
 	}
 }
 
+// TrimLead returns sql from its first token on.
+func TrimLead(sql string) string {
+	lead, _ := triviaLength(sql) // an unended comment leaves sql as it is
+	return sql[lead:]
+}
+
 // triviaLength measures the white space and comments at the start of s.
 func triviaLength(s string) (int, error) {
 	for i := 0; ; {

@@ -142,4 +142,3 @@ func (s *Statement) isOwnColumn(name Name) bool {
 	}
 	return len(name) == 2 && (sameIdent(name[0], s.Alias) || s.Alias.Text == "" && sameIdent(name[0], s.Table[len(s.Table)-1]))
 }
-

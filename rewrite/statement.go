@@ -31,6 +31,8 @@ type Statement struct {
 	// Plain is the text to pass through: the original, unless its markers
 	// had to be respelled or an OPTION clause removed.
 	Plain string
+	// Length is that of the original text.
+	Length int
 	// Arguments is the number of arguments that the markers take.
 	Arguments int
 
@@ -90,7 +92,7 @@ func (s *Statement) Yields() bool {
 // Parse recognises a statement. SQL that it does not know, even invalid SQL, is
 // no error and is left to the server; a misuse of the driver's own clauses is.
 func (d *Dialect) Parse(sql string) (*Statement, error) {
-	s := &Statement{Plain: sql}
+	s := &Statement{Plain: sql, Length: len(sql)}
 	if !mayConcern(sql) {
 		return s, nil
 	}

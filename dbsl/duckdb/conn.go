@@ -4,12 +4,12 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"regexp"
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // conn passes statements through, and notes what the session must know of
@@ -20,10 +20,9 @@ type conn struct {
 
 	// failed says that a statement has failed since the transaction was last seen alive.
 	failed bool
-	// unsettled says that a statement may have begun or ended a transaction, or
-	// changed what a name means on this connection alone.
-	unsettled bool
-	// exposed says that the user has the inner connection, so anything may have happened.
+	// since holds the effects of the statements since the session last settled.
+	since effect
+	// exposed says that the user has had the inner connection, and may still use it.
 	exposed bool
 }
 
@@ -31,33 +30,38 @@ type conn struct {
 type effect uint8
 
 const (
-	none effect = iota
-	unsettles
-	commits
+	transacts effect = 1 << iota // begin or end a transaction
+	renames                      // change what a name means on this connection alone
+	commits                      // it is a COMMIT
 )
 
-var commitStatement = regexp.MustCompile(`(?is)^(\s|--[^\n]*|/\*.*?\*/)*(COMMIT|END)\b`)
+var verbEffects = [...]struct {
+	verb   string
+	effect effect
+}{
+	{"SELECT", 0}, {"INSERT", 0}, {"UPDATE", 0}, {"DELETE", 0}, {"WITH", 0}, {"FROM", 0}, {"MERGE", 0},
+	{"BEGIN", transacts}, {"ROLLBACK", transacts}, {"COMMIT", transacts | commits}, {"END", transacts | commits},
+}
 
 func effectOf(query string) effect {
-	query = strings.TrimSpace(query)
-	if verb := query[:min(6, len(query))]; strings.IndexByte(strings.TrimSuffix(query, ";"), ';') < 0 {
-		for _, plain := range [...]string{"SELECT", "INSERT", "UPDATE", "DELETE"} {
-			if strings.EqualFold(verb, plain) {
-				return none
-			}
+	query = strings.TrimRight(rewrite.TrimLead(query), "; \t\r\n")
+	for _, known := range verbEffects {
+		if len(query) < len(known.verb) || !strings.EqualFold(query[:len(known.verb)], known.verb) {
+			continue
 		}
+		if strings.Contains(query, ";") { // perhaps further statements
+			return known.effect | transacts | renames
+		}
+		return known.effect
 	}
-	if commitStatement.MatchString(query) {
-		return commits
-	}
-	return unsettles
+	return transacts | renames
 }
 
 // watch runs one of the user's statements.
 func watch[T any](c *conn, e effect, run func() (T, error)) (result T, err error) {
 	c.session.restoreOrder()
-	c.unsettled = c.unsettled || e != none
-	if e == commits && c.aborted() {
+	c.since |= e
+	if e&commits != 0 && c.aborted() {
 		_, err = c.Conn.ExecContext(context.Background(), "ROLLBACK", nil)
 		return result, errors.Join(errNotCommitted, err)
 	}
@@ -95,7 +99,7 @@ func (c *conn) Prepare(query string) (driver.Stmt, error) {
 func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
 	e := effectOf(query)
 	// Preparing runs all but the last of several statements.
-	return watch(c, min(e, unsettles), func() (driver.Stmt, error) {
+	return watch(c, e&^commits, func() (driver.Stmt, error) {
 		inner, err := c.Conn.PrepareContext(ctx, query)
 		if err != nil {
 			return nil, err
@@ -121,7 +125,7 @@ func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driv
 func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(), driver.TxOptions{}) }
 
 func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
-	return watch(c, none, func() (driver.Tx, error) {
+	return watch(c, 0, func() (driver.Tx, error) {
 		inner, err := c.Conn.BeginTx(ctx, options)
 		if err != nil {
 			return nil, err

@@ -93,7 +93,7 @@ func (s *session) lookUp(ctx context.Context, name rewrite.Name, d *described) (
 	if err != nil {
 		return err
 	}
-	if d.watcher, err = s.prepare(ctx, "SELECT binding FROM "+engine.WatchFunction+"() WHERE NOT EXISTS (FROM "+at.sql()+" WHERE false)"); err != nil {
+	if d.watcher, err = s.prepare(ctx, engine.WatchQuery(at.sql())); err != nil {
 		return err
 	}
 	if d.binding, err = s.readWatcher(ctx, d); err != nil {

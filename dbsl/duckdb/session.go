@@ -44,7 +44,7 @@ func (s *session) Traits() *backend.Traits { return &traits }
 
 func (s *session) Unwrap() driver.Conn {
 	s.restoreOrder()
-	s.conn.exposed = true
+	s.conn.exposed, s.conn.since = true, s.conn.since|renames
 	return s.conn.Conn
 }
 

@@ -76,11 +76,13 @@ func (s *session) settle(ctx context.Context) error {
 	if s.conn.failed && s.conn.aborted() {
 		return &backend.StateError{State: "25P02", Err: backend.ErrTransactionLost}
 	}
-	if !s.conn.unsettled && !s.conn.exposed {
-		return nil
+	if s.conn.since&renames != 0 {
+		for _, d := range s.tables {
+			d.unwatch()
+		}
 	}
-	for _, d := range s.tables {
-		d.unwatch()
+	if s.conn.since == 0 && !s.conn.exposed {
+		return nil
 	}
 	var ids [2]uint64
 	for i := range ids {
@@ -89,7 +91,7 @@ func (s *session) settle(ctx context.Context) error {
 			return err
 		}
 	}
-	s.inTransaction, s.conn.unsettled = ids[0] == ids[1], false
+	s.inTransaction, s.conn.since = ids[0] == ids[1], 0
 	return nil
 }
 

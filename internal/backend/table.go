@@ -2,6 +2,7 @@ package backend
 
 import (
 	"slices"
+	"time"
 
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -59,6 +60,8 @@ type Column struct {
 	// Inexact says that two values that differ in the memory table may be
 	// equal on the server, beyond signed zeros, NaNs and Padded.
 	Inexact bool
+	// RoundsTo is the step that the server rounds a time to, if that is over a microsecond.
+	RoundsTo time.Duration
 	// Padded says that trailing blanks do not count.
 	Padded bool
 	// Collation, if set, is the clause that makes = compare as the unique keys do.

@@ -2,6 +2,7 @@ package bulk
 
 import (
 	"database/sql/driver"
+	"errors"
 	"slices"
 	"strings"
 	"unicode"
@@ -48,6 +49,9 @@ func (x *execution) runWithTables() (rows driver.Rows, err error) {
 			rows, err = x.Session.Query(x.ctx, sql, args...)
 			return err
 		})
+		if err != nil && rows != nil {
+			return nil, errors.Join(err, rows.Close())
+		}
 		return rows, err
 	}
 	return nil, x.retrying(func() error {

@@ -133,7 +133,7 @@ func (x *execution) checkCall() error {
 
 // checkLength refuses an overlong statement, once it is known to be ours.
 func (x *execution) checkLength() error {
-	if length := len(x.Statement.Plain); length > rewrite.MaxStatementLength {
+	if length := x.Statement.Length; length > rewrite.MaxStatementLength {
 		return stateError("54001", "an array statement of %d bytes is past the limit of %d", length, rewrite.MaxStatementLength)
 	}
 	return nil

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -113,7 +114,7 @@ func (x *execution) recover(err error) error {
 	repeatable := x.input == nil || !x.input.Spent() || x.rows != nil
 	racing := e.SQLState == backend.StateDuplicateKey && (x.Statement.AcceptDuplicates || x.Statement.Verb == rewrite.Modify)
 	switch {
-	case errors.Is(e, backend.ErrStale) && x.plan != nil:
+	case x.plan != nil && (errors.Is(e, backend.ErrStale) || x.refusedByOldShape(err)):
 		if err := x.prepareAgain(); err != ErrPassThrough {
 			return err
 		}
@@ -149,6 +150,16 @@ func (x *execution) recover(err error) error {
 	}
 	x.plan.goRowByRow("the set-based statement failed with SQLSTATE " + e.SQLState)
 	return nil
+}
+
+// refusedByOldShape reports whether a value was refused by a description that no
+// longer holds: a back end may check that only with the unit's first statement.
+func (x *execution) refusedByOldShape(err error) bool {
+	if _, refused := err.(*memtable.ValueError); !refused || x.input.Spent() {
+		return false
+	}
+	table, err := x.describe(true)
+	return err == nil && table != x.plan.table
 }
 
 // blamesStatement reports whether a single-row statement might not meet the same error.

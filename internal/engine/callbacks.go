@@ -10,9 +10,7 @@ void dbslBindTable(void *info);
 void dbslInitScan(void *info);
 void dbslInitWorker(void *info);
 void dbslScan(void *info, void *chunk);
-void dbslBindWatch(void *info);
-void dbslInitWatch(void *info);
-void dbslScanWatch(void *info, void *chunk);
+void dbslNextBinding(void *info, void *input, void *output);
 void dbslRelease(void *box);
 
 static inline uintptr_t dbslThread(void) {
@@ -31,13 +29,10 @@ import (
 	"github.com/duckdb/duckdb-go/v2/mapping"
 )
 
-// callbacks are the C entry points of one table function.
-type callbacks struct{ bind, init, localInit, scan unsafe.Pointer }
-
-var (
-	tableCallbacks = callbacks{C.dbslBindTable, C.dbslInitScan, C.dbslInitWorker, C.dbslScan}
-	watchCallbacks = callbacks{bind: C.dbslBindWatch, init: C.dbslInitWatch, scan: C.dbslScanWatch}
-)
+// callbacks are the C entry points of the engine's functions.
+var callbacks = struct{ bind, init, localInit, scan, nextBinding unsafe.Pointer }{
+	C.dbslBindTable, C.dbslInitScan, C.dbslInitWorker, C.dbslScan, C.dbslNextBinding,
+}
 
 var live atomic.Int64
 
@@ -117,21 +112,7 @@ func dbslScan(pointer, chunk unsafe.Pointer) {
 	})
 }
 
-//export dbslBindWatch
-func dbslBindWatch(pointer unsafe.Pointer) {
-	info := mapping.BindInfo{Ptr: pointer}
-	boxed, release := box(bindWatch(info))
-	mapping.BindSetBindData(info, boxed, release)
-}
-
-//export dbslInitWatch
-func dbslInitWatch(pointer unsafe.Pointer) {
-	info := mapping.InitInfo{Ptr: pointer}
-	boxed, release := box(&watch{binding: unbox[int64](mapping.InitGetBindData(info))})
-	mapping.InitSetInitData(info, boxed, release)
-}
-
-//export dbslScanWatch
-func dbslScanWatch(pointer, chunk unsafe.Pointer) {
-	unbox[*watch](mapping.FunctionGetInitData(mapping.FunctionInfo{Ptr: pointer})).fill(mapping.DataChunk{Ptr: chunk})
+//export dbslNextBinding
+func dbslNextBinding(_, input, output unsafe.Pointer) {
+	nextBinding(mapping.DataChunk{Ptr: input}, mapping.Vector{Ptr: output})
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"reflect"
 	"sync"
 	"unsafe"
@@ -25,38 +24,41 @@ func Register(conn driver.Conn) error {
 	handle := mapping.Connection{Ptr: pointer}
 	registering.Lock()
 	defer registering.Unlock()
-	if stmt, err := conn.Prepare("FROM " + WatchFunction + "()"); err == nil {
+	if stmt, err := conn.Prepare("SELECT " + bindingFunction + "()"); err == nil {
 		return stmt.Close()
 	}
+	if registerTable(handle) == mapping.StateError || registerBinding(handle) == mapping.StateError {
+		return errors.New("DuckDB refused to register the function " + functionName)
+	}
+	return nil
+}
+
+func registerTable(handle mapping.Connection) mapping.State {
+	f := mapping.CreateTableFunction()
+	defer mapping.DestroyTableFunction(&f)
 	blob, text := mapping.CreateLogicalType(mapping.TypeBlob), mapping.CreateLogicalType(mapping.TypeVarchar)
 	defer mapping.DestroyLogicalType(&blob)
 	defer mapping.DestroyLogicalType(&text)
-	err = register(handle, functionName, tableCallbacks, func(f mapping.TableFunction) {
-		mapping.TableFunctionAddParameter(f, blob)
-		mapping.TableFunctionAddNamedParameter(f, "columns", text)
-		mapping.TableFunctionAddNamedParameter(f, "hint", text)
-	})
-	if err != nil {
-		return err
-	}
-	return register(handle, WatchFunction, watchCallbacks, func(mapping.TableFunction) {})
+	mapping.TableFunctionSetName(f, functionName)
+	mapping.TableFunctionAddParameter(f, blob)
+	mapping.TableFunctionAddNamedParameter(f, "columns", text)
+	mapping.TableFunctionAddNamedParameter(f, "hint", text)
+	mapping.TableFunctionSetBind(f, callbacks.bind)
+	mapping.TableFunctionSetInit(f, callbacks.init)
+	mapping.TableFunctionSetLocalInit(f, callbacks.localInit)
+	mapping.TableFunctionSetFunction(f, callbacks.scan)
+	return mapping.RegisterTableFunction(handle, f)
 }
 
-func register(handle mapping.Connection, name string, c callbacks, addParameters func(mapping.TableFunction)) error {
-	f := mapping.CreateTableFunction()
-	defer mapping.DestroyTableFunction(&f)
-	mapping.TableFunctionSetName(f, name)
-	addParameters(f)
-	mapping.TableFunctionSetBind(f, c.bind)
-	mapping.TableFunctionSetInit(f, c.init)
-	if c.localInit != nil {
-		mapping.TableFunctionSetLocalInit(f, c.localInit)
-	}
-	mapping.TableFunctionSetFunction(f, c.scan)
-	if mapping.RegisterTableFunction(handle, f) == mapping.StateError {
-		return fmt.Errorf("DuckDB refused to register the function %s", name)
-	}
-	return nil
+func registerBinding(handle mapping.Connection) mapping.State {
+	f := mapping.CreateScalarFunction()
+	defer mapping.DestroyScalarFunction(&f)
+	result := mapping.CreateLogicalType(mapping.TypeBigInt)
+	defer mapping.DestroyLogicalType(&result)
+	mapping.ScalarFunctionSetName(f, bindingFunction)
+	mapping.ScalarFunctionSetReturnType(f, result)
+	mapping.ScalarFunctionSetFunction(f, callbacks.nextBinding)
+	return mapping.RegisterScalarFunction(handle, f)
 }
 
 // handleField reads a C handle of type T out of a duckdb-go value. duckdb-go

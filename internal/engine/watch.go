@@ -6,30 +6,22 @@ import (
 	"github.com/duckdb/duckdb-go/v2/mapping"
 )
 
-// WatchFunction names a table function with one row, whose value is new each
-// time that a statement is bound. DuckDB binds a prepared statement again when
-// a catalog that it reads has changed, so an unchanged value shows, for the
-// price of an empty query, that no DDL has been committed there.
-const WatchFunction = "dbsl_binding"
+const bindingFunction = "dbsl_binding"
+
+// WatchQuery returns a query whose one value, once it is prepared, stays the
+// same until DDL changes the database that holds a table. The value is a counter
+// that DuckDB folds to a constant when it binds, and it binds a prepared statement
+// again when a catalog that it reads has changed. A scan in place of DESCRIBE
+// would make it do so every time.
+func WatchQuery(table string) string {
+	return "SELECT " + bindingFunction + "() FROM (DESCRIBE " + table + ") LIMIT 1"
+}
 
 var bindingCount atomic.Int64
 
-type watch struct {
-	binding int64
-	done    bool
-}
-
-func bindWatch(info mapping.BindInfo) int64 {
-	t := mapping.CreateLogicalType(mapping.TypeBigInt)
-	defer mapping.DestroyLogicalType(&t)
-	mapping.BindAddResultColumn(info, "binding", t)
-	return bindingCount.Add(1)
-}
-
-func (w *watch) fill(chunk mapping.DataChunk) {
-	rows := mapping.IdxT(0)
-	if !w.done {
-		dataOf[int64](mapping.DataChunkGetVector(chunk, 0), 1)[0], rows, w.done = w.binding, 1, true
+func nextBinding(input mapping.DataChunk, output mapping.Vector) {
+	values := dataOf[int64](output, int(mapping.DataChunkGetSize(input)))
+	for i := range values {
+		values[i] = bindingCount.Add(1)
 	}
-	mapping.DataChunkSetSize(chunk, rows)
 }
