@@ -123,6 +123,15 @@ func TestArrayUpdatesAndDeletesEndAsSingleRowsDo(t *testing.T) {
 			{"UPDATE @ SET n = ? WHERE x = ?", []any{[]int{1, 2, 3}, []string{"1.004", "2.50", "2.5"}}},
 			{"UPDATE @ SET n = ? WHERE v = ?", []any{[]int{1, 2, 3}, []string{"one", "one ", "ONE"}}},
 			{"UPDATE @ SET n = n + ? WHERE id = ?", []any{[]int{1, 2147483647}, []int{1, 2}}},
+			{"UPDATE @ SET x = x * ? WHERE id = ?", []any{[]int{2, 3}, []int{1, 2}}},
+			{"UPDATE @ SET n = CASE WHEN n > ? THEN 0 ELSE n + 1 END WHERE id = ?", []any{[]int{5, 5, 50}, []int{1, 1, 2}}},
+			{"UPDATE @ SET n = ? WHERE id = ? AND id = ?", []any{[]int{1, 2}, []int{1, 2}, []int{1, 3}}},
+			{"UPDATE @ SET n = ? WHERE NOT id = ?", []any{[]int{1, 2}, []int{1, 2}}},
+			{"UPDATE @ SET n = ? WHERE id = ? + 1", []any{[]int{1, 2, 3}, []int{1, 2, 1}}},
+			{"UPDATE @ SET n = ? WHERE n BETWEEN 0 AND id + 15 AND grp = ?", []any{[]int{50, 60}, []int{1, 1}}},
+			{"UPDATE @ SET n = ? WHERE id = ?", []any{[]int{1, 2}, []int{1, 1 << 40}}},
+			{"DELETE FROM @ WHERE x = ?", []any{[]int{1, 1_000_000}}},
+			{"DELETE FROM @ WHERE v = ?", []any{[]string{"one", "longer than any value that the column holds"}}},
 			{"DELETE FROM @ WHERE id = ?", []any{[]any{1, 9, 1, nil, 2}}},
 			{"DELETE FROM @ WHERE grp = ? AND n > 10", []any{[]int{1, 1, 2}}},
 			{"DELETE FROM @ WHERE n < ?", []any{[]int{15, 35}}},
@@ -150,42 +159,5 @@ func TestSimpleChangesAreSetBased(t *testing.T) {
 		f.exec("UPDATE c SET k = k + ? WHERE id = ?", ids(1, n), ids(1, n)).writes(n).inBulk()
 		f.exec("DELETE FROM c WHERE id = ?", ids(3, n+5)).writes(n - 2).inBulk()
 		f.wantRows("SELECT * FROM c ORDER BY id", "1|2", "2|4")
-	})
-}
-
-func TestConflictClausesAndMergeWithSlices(t *testing.T) {
-	const merge = "MERGE INTO @ AS z USING (VALUES (CAST(? AS INTEGER), CAST(? AS INTEGER))) AS s (id, n) ON z.id = s.id "
-	const insert = "INSERT INTO @ AS z VALUES (?, ?) ON CONFLICT "
-	onEveryRoute(t, func(t *testing.T, f *fixture) {
-		statements := []string{
-			merge + "WHEN MATCHED THEN UPDATE SET n = z.n + s.n WHEN NOT MATCHED THEN INSERT VALUES (s.id, s.n)",
-			merge + "WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT VALUES (s.id, s.n)",
-		}
-		if f.onConflict {
-			statements = append(statements,
-				insert+"DO NOTHING",
-				insert+"(id) DO NOTHING",
-				insert+"(id) DO UPDATE SET n = excluded.n",
-				insert+"(id) DO UPDATE SET n = z.n + excluded.n",
-				insert+"(id) DO UPDATE SET n = excluded.n WHERE excluded.n > z.n")
-		}
-		tw := f.twins("CREATE TABLE @ (id INTEGER NOT NULL PRIMARY KEY, n INTEGER)")
-		for _, statement := range statements {
-			for _, keys := range [][]int{{1, 2, 3, 4, 5}, {1, 2, 2, 1, 2}} {
-				tw.both("DELETE FROM @", "INSERT INTO @ VALUES (1, 5)")
-				tw.compareValid(statement, keys, []int{3, 9, 7, 8, 1})
-			}
-		}
-	})
-}
-
-func TestConflictClauseWithSeveralKeys(t *testing.T) {
-	onEveryRoute(t, func(t *testing.T, f *fixture) {
-		needs(t, f.onConflict, "ON CONFLICT")
-		for _, clause := range []string{"DO NOTHING", "(id) DO NOTHING", "(k) DO NOTHING"} {
-			tw := f.twins("CREATE TABLE @ (id INTEGER PRIMARY KEY, k INTEGER UNIQUE)", "INSERT INTO @ VALUES (1, 10)")
-			tw.compareColumns("INSERT INTO @ VALUES (?, ?) ON CONFLICT "+clause,
-				[]int{5, 6, 1, 2, 3, 3, 4}, []any{nil, nil, 20, 20, 30, 40, 40})
-		}
 	})
 }

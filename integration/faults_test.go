@@ -115,12 +115,7 @@ func (tr trial) run(t *testing.T, at int) bool {
 		}
 		return tr.err
 	}}
-	var got *outcome
-	if strings.HasPrefix(tr.statement, "SELECT") || strings.Contains(tr.statement, "RETURNING") {
-		_, got = tr.queryOn(ctx, on, tr.statement, tr.args...)
-	} else {
-		got = tr.execOn(ctx, on, tr.statement, tr.args...)
-	}
+	got := tr.send(ctx, on)
 	tr.in.strike = nil
 	got.statement = fmt.Sprintf("%s at call %d of %v", tr.fault.name, at, tr.in.calls)
 
@@ -131,6 +126,24 @@ func (tr trial) run(t *testing.T, at int) bool {
 		tr.reset()
 	}
 	return at <= len(tr.in.calls)
+}
+
+func (tr trial) send(ctx context.Context, on runner) *outcome {
+	if strings.HasPrefix(tr.statement, "SELECT") {
+		_, got := tr.queryOn(ctx, on, tr.statement, tr.args...)
+		return got
+	}
+	if !strings.Contains(tr.statement, "RETURNING") {
+		return tr.execOn(ctx, on, tr.statement, tr.args...)
+	}
+	// Query's own error tells of the write. After that it is database/sql
+	// that ends the reading of rows once the context is cancelled.
+	got := &outcome{t: tr.t}
+	rows, err := on.QueryContext(dbsl.WithReport(ctx, &got.Report), tr.statement, tr.args...)
+	if got.affected, got.err = got.RowsWritten, err; err == nil {
+		must(tr.t, rows.Close())
+	}
+	return got
 }
 
 // reset goes through the struck pool, and so shows that it is usable.

@@ -174,6 +174,7 @@ func (s *faultySession) SkipSQL(insert *backend.Insert, source rewrite.Source) s
 }
 
 func (s *faultySession) InsertSkipping(ctx context.Context, insert *backend.Insert, skipping backend.Skipping) (backend.Skipped, error) {
+	skipping.Last = false // or the back end may commit where no strike can see it
 	return intercept(s.in, "InsertSkipping", func() (backend.Skipped, error) {
 		return s.Session.(backend.Skipper).InsertSkipping(ctx, insert, skipping)
 	}, nil)

@@ -122,7 +122,8 @@ func TestDescriptionsSurviveDDL(t *testing.T) {
 						rows = iteratorOf(reflect.ValueOf(rows))
 					}
 					f.exec(insert, rows).writes(len(c.want))
-					f.wantRows("SELECT * FROM a ORDER BY 1, 2", c.want...)
+					// The comment keeps the inner driver from reusing a plan for another shape.
+					f.wantRows("SELECT * FROM a ORDER BY 1, 2 /* "+c.name+" */", c.want...)
 				})
 			}
 		}

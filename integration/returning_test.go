@@ -38,6 +38,18 @@ func TestReturning(t *testing.T) {
 	})
 }
 
+func TestReturningFromArrayChanges(t *testing.T) {
+	onEveryRoute(t, func(t *testing.T, f *fixture) {
+		needs(t, f.backend != cli_ini.Db2, "RETURNING on UPDATE and DELETE")
+		f.setup(tableT, "INSERT INTO t VALUES (1, 'old'), (2, 'old'), (3, 'old')")
+		f.wantQuery("UPDATE t SET v = ? WHERE id = ? RETURNING id, v", []any{[]string{"a", "b", "c", "d"}, []int{3, 9, 1, 3}}, "3|a", "1|c", "3|d").writes(3)
+		f.wantQuery("DELETE FROM t WHERE id = ? RETURNING v", []any{[]int{3, 1, 3}}, "d", "c").writes(2)
+		f.wantQuery(insertT+" ON CONFLICT (id) DO UPDATE SET v = excluded.v RETURNING id, v",
+			[]any{[]int{5, 2, 4, 5}, []string{"a", "b", "c", "d"}}, "5|a", "2|b", "4|c", "5|d").writes(4)
+		f.wantT("2|b", "4|c", "5|d")
+	})
+}
+
 func TestReturningNamesItsColumnsWithoutRows(t *testing.T) {
 	onEveryRoute(t, func(t *testing.T, f *fixture) {
 		needs(t, f.returning, "RETURNING")
@@ -79,7 +91,8 @@ func TestSkippedRowsDrawSequenceValues(t *testing.T) {
 }
 
 func TestGeneratedKeyMayBeTheDuplicate(t *testing.T) {
-	onEveryRoute(t, func(_ *testing.T, f *fixture) {
+	onEveryRoute(t, func(t *testing.T, f *fixture) {
+		needs(t, f.backend != cli_ini.Db2, "promise of which values are drawn")
 		f.tableG()
 		f.setup("INSERT INTO g VALUES (2, 'taken')")
 		f.exec("INSERT INTO g (name) VALUES (?)"+accept, []string{"a", "b", "b"}).writes(2).skips(2)

@@ -29,11 +29,19 @@ var routes = []route{
 	{"row by row", []dbsl.Option{dbsl.WithMemoryTable(false)}},
 }
 
+// testedRoutes is every route or, under -short, the one with the most moving parts.
+func testedRoutes() []route {
+	if testing.Short() {
+		return routes[1:2]
+	}
+	return routes
+}
+
 // onEveryRoute runs a test of few rows on a fresh database for each target and route.
 func onEveryRoute(t *testing.T, test func(t *testing.T, f *fixture)) {
 	t.Helper()
 	onEveryTarget(t, func(t *testing.T, tg *target) {
-		for _, r := range routes {
+		for _, r := range testedRoutes() {
 			t.Run(r.name, func(t *testing.T) { test(t, tg.open(t, r.options...)) })
 		}
 	})

@@ -243,12 +243,13 @@ func TestCancelledContextWritesNothing(t *testing.T) {
 // The deadlines grow until one is met, so that they fall on every stage
 // of the statement on a machine of any speed.
 func TestDeadlineAtAnyMoment(t *testing.T) {
-	onEveryDatabase(t, func(_ *testing.T, f *fixture) {
+	onEveryDatabase(t, func(t *testing.T, f *fixture) {
 		f.setup(tableT)
 		n := f.scaled(60_000)
 		for round, statement := range []string{insertTableT, insertTableT + accept, modifyT} {
 			rows := items(round*n+1, round*n+n, "v")
 			for wait := 200 * time.Microsecond; ; wait += wait / 2 {
+				must(t, f.db.Ping()) // a dial that times out has an error of the inner driver's own
 				ctx, cancel := context.WithTimeout(background, wait)
 				got := f.execOn(ctx, f.db, statement, rows)
 				cancel()
