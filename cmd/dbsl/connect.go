@@ -33,7 +33,7 @@ func (a *app) withDatabase(ctx context.Context, use func(*sql.DB) error) error {
 		return adviseOnConnection(err)
 	}
 	db := sql.OpenDB(connector)
-	defer func() { _ = db.Close() }() // what was committed is safe by now
+	defer db.Close()
 	if err := db.PingContext(ctx); err != nil {
 		return adviseOnConnection(err)
 	}
@@ -47,7 +47,7 @@ func (a *app) withConnection(ctx context.Context, use func(*sql.Conn) error) err
 		if err != nil {
 			return adviseOnConnection(err)
 		}
-		defer func() { _ = conn.Close() }()
+		defer conn.Close()
 		return use(conn)
 	})
 }

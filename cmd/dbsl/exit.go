@@ -68,7 +68,7 @@ var (
 // describe returns an error as the user reads it.
 func (a *app) describe(err error, code int) string {
 	if code == exitInterrupted {
-		return "interrupted; unfinished work was rolled back"
+		return "interrupted, and unfinished work was rolled back"
 	}
 	message := strings.TrimPrefix(err.Error(), "dbsl: ")
 	if code == exitFailure && !is[*load.MissingTableError](err) && missingTable.MatchString(message) {

@@ -59,13 +59,13 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		err = usageError{err}
 	}
 	code := exitCode(ctx, err)
-	message := "dbsl: " + a.describe(err, code)
+	message := a.describe(err, code)
 	if code == exitUsage {
 		message += fmt.Sprintf("\nSee '%s --help'.", command.CommandPath())
 	} else if command.Name() == "load" && code != exitUnknown && code != exitAfterCommit {
-		message += "\nNothing was loaded."
+		message = "nothing was loaded: " + message
 	}
-	a.tell("%s", message)
+	a.tell("dbsl: %s", message)
 	return code
 }
 

@@ -50,7 +50,7 @@ func probe(ctx context.Context, db *sql.DB, found func(backend.Finding)) (dialec
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = conn.Close() }()
+	defer conn.Close()
 	err = backend.WithSession(conn, func(session backend.Session) error {
 		dialect = session.Traits().Dialect
 		found(backend.Finding{Subject: "back end", Result: dialect.Name})
@@ -151,7 +151,7 @@ func (t *trial) compare(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	defer func() { _ = rows.Close() }()
+	defer rows.Close()
 	count := 0
 	for ; rows.Next(); count++ {
 		var got row

@@ -2,7 +2,6 @@ package load
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // converter turns the text of one field into its column's type. The driver
@@ -24,6 +24,7 @@ type converter struct {
 	*settings
 	column   *backend.Column
 	spelling *spelling
+	dialect  *rewrite.Dialect
 	// put appends a value that is not blank. It is nil where the text is the value.
 	put func(dst *memtable.Vector, text string) error
 	// low and high bound the plain integers that need no closer look.
@@ -32,8 +33,8 @@ type converter struct {
 	assumedUTC bool
 }
 
-func newConverter(f *field, s *settings) *converter {
-	c := &converter{settings: s, column: f.column, spelling: &f.spelling, low: 1}
+func newConverter(f *field, d *rewrite.Dialect, s *settings) *converter {
+	c := &converter{settings: s, column: f.column, spelling: &f.spelling, dialect: d, low: 1}
 	switch t := f.column.Type; t.Kind {
 	case memtable.SmallInt, memtable.Integer, memtable.BigInt:
 		c.put, c.low = c.putInteger, -1<<(8*t.Width()-1)
@@ -60,16 +61,23 @@ func newConverter(f *field, s *settings) *converter {
 // server's cast would round, drop an offset or refuse a local spelling.
 func (c *converter) standIn() func(*memtable.Vector, string) error {
 	base, _, _ := strings.Cut(strings.ToUpper(c.column.SQLType), "(")
-	if c.column.Depth != 0 {
-		return nil
+	if c.column.Depth > 0 || isNested(c.column.SQLType) {
+		return c.putNested
 	}
 	switch base {
 	case "UBIGINT", "HUGEINT", "UHUGEINT", "BIGNUM", "VARINT":
 		return c.putIntegerText
 	case "NUMERIC", "DECIMAL", "DECFLOAT":
 		return c.putNumberText
-	case "TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS":
-		return c.putTimestampText
+	case "TIMESTAMP", "TIMESTAMP WITHOUT TIME ZONE", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS":
+		return c.momentText(memtable.Timestamp, time.DateTime+fractionLayout)
+	case "TIME WITHOUT TIME ZONE", "TIME_NS":
+		return c.momentText(memtable.Time, time.TimeOnly+fractionLayout)
+	case "DATE":
+		return c.momentText(memtable.Date, time.DateOnly)
+	case "INTERVAL", "TIME WITH TIME ZONE", "JSON", "JSONB", "INET", "CIDR", "MACADDR", "MONEY":
+		// These are no text, so a blank field is NULL even in quotes.
+		return func(dst *memtable.Vector, text string) error { dst.AppendString(text); return nil }
 	}
 	return nil
 }
@@ -257,63 +265,6 @@ func (c *converter) putBoolean(dst *memtable.Vector, text string) error {
 	}
 	dst.AppendInt(value)
 	return nil
-}
-
-// readTime returns, in UTC, the time to store in a column of a kind that keeps steps of tick.
-func (c *converter) readTime(text string, kind memtable.Kind, tick time.Duration) (time.Time, error) {
-	m, err := c.spelling.readMoment(text)
-	if err != nil {
-		return time.Time{}, err
-	}
-	var at time.Time
-	if kind == memtable.TimestampTZ {
-		at, err = m.instant(c.zone)
-		c.assumedUTC = c.assumedUTC || !m.hasZone && c.zone == nil
-	} else {
-		at, err = m.wallClock(c.zone)
-	}
-	at = at.UTC()
-	if kind != memtable.Date && c.Round {
-		at = at.Round(tick)
-	}
-	switch {
-	case err != nil:
-		return at, fmt.Errorf("%.50q %w", text, err)
-	case m.hasDate == (kind == memtable.Time):
-		return at, fmt.Errorf("%.50q is no value for a %s column", text, kind)
-	case at.Year() < 1 || at.Year() > 9999 || kind == memtable.Time && at.Day() != 1:
-		return at, c.outOfRange(text)
-	case kind == memtable.Date && at.UnixMicro()%day.Microseconds() != 0:
-		return at, fmt.Errorf("%.50q has a time of day, which a DATE column cannot keep", text)
-	case at.Nanosecond()%int(tick) != 0:
-		return at, fmt.Errorf("%.50q is finer than the column's steps of %s: give --round to round it", text, tick)
-	}
-	return at, nil
-}
-
-const day = 24 * time.Hour
-
-func (c *converter) putMoment(dst *memtable.Vector, text string) error {
-	at, err := c.readTime(text, dst.Type.Kind, max(c.column.Tick, time.Microsecond))
-	switch {
-	case err != nil:
-		return err
-	case dst.Type.Kind == memtable.Date:
-		dst.AppendInt(at.UnixMicro() / day.Microseconds())
-	default:
-		dst.AppendInt(at.UnixMicro())
-	}
-	return nil
-}
-
-var standInTicks = map[string]time.Duration{"TIMESTAMP_S": time.Second, "TIMESTAMP_MS": time.Millisecond}
-
-func (c *converter) putTimestampText(dst *memtable.Vector, text string) error {
-	at, err := c.readTime(text, memtable.Timestamp, cmp.Or(standInTicks[c.column.SQLType], time.Nanosecond))
-	if err == nil {
-		dst.AppendString(at.Format(time.DateTime + ".999999999"))
-	}
-	return err
 }
 
 func putUUID(dst *memtable.Vector, text string) error {

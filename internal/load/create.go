@@ -85,10 +85,7 @@ func (l *loader) keyColumns(names []string) (key []int, err error) {
 }
 
 func (p *profile) sqlType(d *rewrite.Dialect) string {
-	if !p.undeclared {
-		return cmp.Or(p.declaredType(d), p.inferredType(d))
-	}
-	return p.inferredType(d)
+	return cmp.Or(p.declaredType(d), p.inferredType(d))
 }
 
 func (p *profile) inferredType(d *rewrite.Dialect) string {
@@ -141,6 +138,8 @@ var portableTypes = map[string][2]string{
 
 func (p *profile) declaredType(d *rewrite.Dialect) string {
 	switch {
+	case p.undeclared:
+		return ""
 	case d == rewrite.DuckDB && p.declared != `"NULL"`:
 		return p.declared
 	case d == rewrite.Db2:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,6 +37,9 @@ type csvFile struct {
 
 	tidy     *file
 	tidyRows int
+	// multiline says that some row spans lines. DuckDB's threads could then start
+	// in the middle of one, so a single thread reads the file.
+	multiline bool
 }
 
 // errIrregular ends the attempt to read a file in place.
@@ -59,7 +63,7 @@ func openCSV(ctx context.Context, f *file, format format, reader *engine.Reader,
 		l.guess = 0
 	}
 	if header.titled && s.HeaderLine == 0 {
-		l.notes = []string{fmt.Sprintf("%s: the header is on line %d; the lines above it were not loaded", f.name, header.line)}
+		f.note("the header is on line %d; the lines above it were not loaded", header.line)
 	}
 	l.expectedRows, err = c.tally(ctx, top.lines[0])
 	return c, l, err
@@ -107,7 +111,7 @@ func (c *csvFile) read(ctx context.Context, _ []field, visit func(*memtable.Bloc
 func (c *csvFile) readInPlace(ctx context.Context, visit func(*memtable.Block) error) (rows int, err error) {
 	delimiters := 0
 	err = c.scan(ctx, c.file, c.above > 0, func(block *memtable.Block) error {
-		if hasBlankRow(block) {
+		if hasBlankRow(block) || slices.ContainsFunc(block.Vectors, func(v memtable.Vector) bool { return holdsLineEnd(v.Data) }) {
 			return errIrregular
 		}
 		rows += block.Rows()
@@ -168,7 +172,10 @@ func (c *csvFile) writeTidy(ctx context.Context, w io.Writer) error {
 	if _, err := io.WriteString(w, "header\n"); err != nil {
 		return err
 	}
-	return c.eachRow(ctx, func(line int, text []byte) error {
+	next, gaps := c.above+1, 0
+	err := c.eachRow(ctx, func(line int, text []byte) error {
+		gaps, next = gaps+line-next, line+1+bytes.Count(text, []byte{'\n'})
+		c.multiline = c.multiline || holdsLineEnd(text)
 		if c.tidyRows++; c.tidyRows%memtable.BlockRows == 0 {
 			c.settings.Progress("checking "+c.name, int64(line), 0)
 		}
@@ -178,6 +185,14 @@ func (c *csvFile) writeTidy(ctx context.Context, w io.Writer) error {
 		}
 		return err
 	})
+	if len(c.names) == 1 && gaps > 0 { // with one column, they could have been meant as NULLs
+		c.note("empty lines were not loaded (%d); a word named with --null marks a NULL row", gaps)
+	}
+	return err
+}
+
+func holdsLineEnd(text []byte) bool {
+	return bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') >= 0
 }
 
 func tailOf(block *memtable.Block, from int) *memtable.Block {
@@ -204,8 +219,8 @@ func (c *csvFile) scan(ctx context.Context, f *file, header bool, visit func(*me
 	}
 	query := fmt.Sprintf(`FROM read_csv($1, auto_detect = false, strict_mode = true, delim = $2, quote = $3, escape = $3,
 		comment = '', header = %t, nullstr = [%s], allow_quoted_nulls = false, columns = {%s}, compression = 'none',
-		hive_partitioning = false, max_line_size = %d, buffer_size = %d)`,
-		header, nulls, strings.Join(columns, ", "), MaxLineSize+len("\r\n"), 2*MaxLineSize)
+		hive_partitioning = false, parallel = %t, max_line_size = %d, buffer_size = %d)`,
+		header, nulls, strings.Join(columns, ", "), !c.multiline, MaxLineSize+len("\r\n"), 2*MaxLineSize)
 	return c.engine.Scan(ctx, query, args, visit)
 }
 

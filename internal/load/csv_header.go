@@ -128,6 +128,10 @@ func (h *head) findByNames(ctx context.Context, first *header, table *backend.Ta
 		if n := known(best); n == len(names) || n > 1 && n == filled(best.cells) {
 			break
 		}
+		line := looseName(string(h.lines[start]))
+		if !slices.ContainsFunc(names, func(name string) bool { return strings.Contains(line, looseName(name)) }) {
+			continue // not worth sniffing
+		}
 		candidate, err := h.readFrom(ctx, start)
 		if err != nil {
 			return nil, err
@@ -161,6 +165,11 @@ func (h *head) findByShape(ctx context.Context, first *header) (*header, error) 
 		return nil, h.fault(best.line, "1", fmt.Errorf(
 			"%.50q is no column name: name the columns with --columns, or give --header-line %d if this is the header", best.cells[0], best.line))
 	}
+	// More than a title of one cell is passed over only if values show that the header is no row.
+	isPlainTitle := filled(first.cells) == 1 && slices.Index(h.starts, best.line-1) == 1
+	if best != first && !isPlainTitle && !slices.ContainsFunc(slices.Concat(best.rows...), looksLikeValue) {
+		return nil, h.doubtHeader(first.line, best)
+	}
 	return best, h.checkTitle(best)
 }
 
@@ -184,11 +193,15 @@ func (h *head) checkTitle(found *header) error {
 		cells, _ := h.cells(h.lines[start], found.delimiter).Read() // a lenient reader takes any line
 		isRow := len(cells) >= width && filled(cells) > max(1, width/2)
 		if isRow || width == 1 && h.lines[found.line-2] != nil {
-			return h.fault(start+1, "", fmt.Errorf(
-				"this could be a row, but the header seems to be on line %d: if it is, give --header-line %[1]d", found.line))
+			return h.doubtHeader(start+1, found)
 		}
 	}
 	return nil
+}
+
+func (h *head) doubtHeader(line int, found *header) error {
+	return h.fault(line, "", fmt.Errorf(
+		"this could be part of the table, but the header seems to be on line %d: if it is, give --header-line %[1]d", found.line))
 }
 
 // readFrom takes the line with an index for the header.

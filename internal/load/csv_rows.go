@@ -107,9 +107,9 @@ func (c *csvFile) eachRow(ctx context.Context, visit lineVisitor) error {
 func (c *csvFile) ragged(fields int) error {
 	hint := ""
 	if fields > len(c.names) {
-		hint = fmt.Sprintf(": quote values that hold %q, or see --delimiter and --header-line", c.delimiter)
+		hint = fmt.Sprintf("; quote values that hold %q, or see --delimiter and --header-line", c.delimiter)
 	}
-	return fmt.Errorf("expected %d fields in the row, found %d%s", len(c.names), fields, hint)
+	return fmt.Errorf("wrong number of fields: expected %d, found %d%s", len(c.names), fields, hint)
 }
 
 // isBlank reports whether a line is an empty row. Spaces alone are a value where there is one column.

@@ -39,6 +39,8 @@ type file struct {
 	handle    *os.File
 	size      int64
 	temporary bool
+	// notes tells the user what was left out.
+	notes []string
 }
 
 // openFile opens a file in place if it can be read as it is, and copies it otherwise.
@@ -209,6 +211,12 @@ func (f *file) start() string {
 	n, _ := f.handle.ReadAt(first[:], 0)
 	return string(first[:n])
 }
+
+func (f *file) note(format string, args ...any) {
+	f.notes = append(f.notes, f.name+": "+fmt.Sprintf(format, args...))
+}
+
+func (f *file) remarks() []string { return f.notes }
 
 func (f *file) fault(line int, column string, err error) error {
 	return &InputError{File: f.name, Line: line, Column: column, Err: err}

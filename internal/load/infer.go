@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -32,10 +33,10 @@ type profile struct {
 	whole, scale int
 	// Some number has an exponent; is past BIGINT; would lose digits as a float.
 	exponent, pastBigInt, pastFloat bool
-	// Some number has points or spaces between its digits, as addresses and phone
-	// numbers do too; has a decimal comma, which says that it is a number.
-	oddGroups, decimalComma bool
-	hasClock                bool
+	// Some whole number has points between its digits, as an IP address does;
+	// has spaces, as a phone number does; has a decimal comma, as neither does.
+	dotted, spaced, decimalComma bool
+	hasClock                     bool
 	// longest is the most bytes in a value.
 	longest int
 	// declared is the type that all files give the column, if they do.
@@ -52,6 +53,9 @@ func (l *loader) infer(ctx context.Context, slots int) ([]profile, error) {
 	for {
 		profiles := make([]profile, slots)
 		l.eachField(func(f *field) { profiles[f.slot].declare(f) })
+		if !slices.ContainsFunc(profiles, func(p profile) bool { return p.declaredType(l.dialect) == "" }) {
+			return profiles, nil
+		}
 		err := l.pass(ctx, "inferring types", func(src *source, block *memtable.Block) error {
 			for i := range src.fields {
 				if f := &src.fields[i]; f.slot >= 0 {
@@ -63,19 +67,19 @@ func (l *loader) infer(ctx context.Context, slots int) ([]profile, error) {
 		if err != nil {
 			return nil, err
 		}
+		commas := slices.ContainsFunc(profiles, func(p profile) bool { return p.class == classNumber && p.decimalComma })
 		l.eachField(func(f *field) {
-			if p := &profiles[f.slot]; p.isText(l.mark) { // text says nothing about numbers and dates
-				p.class, f.spelling = classText, spelling{}
+			p := &profiles[f.slot]
+			isCode := l.mark == 0 && !p.decimalComma && (p.spaced || p.dotted && !commas)
+			if p.class == classText || isCode { // text says nothing about numbers and dates
+				p.class = classText
+				f.spelling.forget()
 			}
 		})
 		if again, err := l.settle(ctx); err != nil || !again {
 			return profiles, err
 		}
 	}
-}
-
-func (p *profile) isText(mark reading) bool {
-	return p.class == classText || p.oddGroups && !p.decimalComma && mark == 0
 }
 
 func (p *profile) declare(f *field) {
@@ -157,7 +161,8 @@ func (p *profile) measure(n number, text string) bool {
 		_, err := strconv.ParseInt(digits, 10, 64)
 		p.pastBigInt = p.pastBigInt || err != nil
 	}
-	p.oddGroups = p.oddGroups || n.grouping != 0 && n.grouping != ',' && n.fraction == ""
+	p.dotted = p.dotted || n.grouping == '.'
+	p.spaced = p.spaced || n.grouping == ' ' && n.fraction == ""
 	p.decimalComma = p.decimalComma || n.grouping != ',' && strings.Contains(text, ",")
 	return true
 }

@@ -27,10 +27,8 @@ func (f *file) eachLine(ctx context.Context, visit lineVisitor) error {
 	lines.Buffer(make([]byte, 1<<16), MaxLineSize+len("\r\n"))
 	var end byte
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		if end == 0 { // old Mac files have no line feed at all
-			if end = '\n'; bytes.IndexByte(data, '\n') < 0 && bytes.IndexByte(data[:max(0, len(data)-1)], '\r') >= 0 {
-				end = '\r'
-			}
+		if end == 0 {
+			end = lineEnd(data)
 		}
 		if i := bytes.IndexByte(data, end); i >= 0 {
 			return i + 1, data[:i+1], nil
@@ -57,6 +55,16 @@ func (f *file) eachLine(ctx context.Context, visit lineVisitor) error {
 		return f.fault(line, "", withoutPath(err))
 	}
 	return nil
+}
+
+// lineEnd returns a line feed, unless the first line ends as on old Macs.
+func lineEnd(start []byte) byte {
+	if i := bytes.IndexAny(start, "\r\n"); i >= 0 {
+		if next := bytes.TrimLeft(start[i:], "\r"); len(next) > 0 && next[0] != '\n' {
+			return '\r'
+		}
+	}
+	return '\n'
 }
 
 func withoutLineEnd(text []byte) []byte { return bytes.TrimRight(text, "\r\n") }

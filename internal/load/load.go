@@ -49,7 +49,7 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = conn.Close() }()
+	defer conn.Close()
 	l := &loader{settings: s, conn: conn}
 	table, err := l.findTable(ctx)
 	if err != nil {
@@ -67,7 +67,7 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 			return nil, err
 		}
 		defer src.close()
-		l.sources, l.notes = append(l.sources, src), append(l.notes, src.notes...)
+		l.sources = append(l.sources, src)
 	}
 
 	summary := &Summary{Table: l.name.String()}
@@ -78,6 +78,9 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	for _, src := range l.sources {
+		l.notes = append(l.notes, src.remarks()...)
 	}
 	summary.Notes, summary.Elapsed = l.notes, time.Since(start)
 	if err := l.listSkipped(ctx, summary.Skipped); err != nil {
@@ -199,7 +202,7 @@ func (l *loader) write(ctx context.Context, to executor, table *backend.Table, r
 	if err != nil {
 		return err
 	}
-	defer func() { _ = rows.Close() }()
+	defer rows.Close()
 	statement := "INSERT INTO "
 	if l.Modify {
 		statement = "MODIFY "
@@ -217,17 +220,19 @@ func (l *loader) write(ctx context.Context, to executor, table *backend.Table, r
 
 // placeRefusal turns a row of the memory table into a file and a line.
 func (l *loader) placeRefusal(ctx context.Context, refusal *dbsl.Error) error {
-	cause, row := refusal.Err, refusal.Row-1
+	// After an empty line, DuckDB quotes the driver's own SQL.
+	cause, _, _ := strings.Cut(refusal.Err.Error(), "\n\n")
+	row := refusal.Row - 1
 	if errors.Is(refusal, dbsl.ErrDuplicateKey) {
 		advice := "--accept-duplicates skips such rows"
 		if !l.Modify {
 			advice += ", and --modify updates them"
 		}
-		cause = fmt.Errorf("%w (%s)", cause, advice)
+		cause += " (" + advice + ")"
 	}
 	for _, src := range l.sources {
 		if row < src.rows {
-			return src.fault(ctx, row, refusal.Column, cause)
+			return src.fault(ctx, row, refusal.Column, errors.New(cause))
 		}
 		row -= src.rows
 	}

@@ -53,22 +53,16 @@ func (p *parquetFile) read(ctx context.Context, fields []field, visit func(*memt
 
 // parquetText returns the format of the expression that gives a field as its column reads it.
 func parquetText(f *field) string {
-	isText := f.column != nil && f.column.Type.Kind == memtable.Varchar && f.column.Depth == 0 && !isNested(f.column.SQLType)
+	isText := f.column != nil && f.column.Type.Kind == memtable.Varchar
 	switch {
 	case f.declared == "BLOB" && isText:
 		return "decode(%s)" // old writers do not mark their strings
 	case f.declared == "BLOB":
 		return `('\x' || hex(%s))`
-	case isNested(f.declared) && (isText || f.wantsJSON()):
+	case isNested(f.declared) && !f.native:
 		return "to_json(%s)"
 	}
 	return "%s"
-}
-
-// isNested reports whether a type, as DuckDB spells it, holds other values.
-func isNested(sqlType string) bool {
-	base, _, _ := strings.Cut(sqlType, "(")
-	return strings.HasSuffix(sqlType, "]") || base == "STRUCT" || base == "MAP" || base == "UNION" || base == "VARIANT"
 }
 
 func (p *parquetFile) eachRow(_ context.Context, visit lineVisitor) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // blockBytes is the size at which a block of wide rows ends early.
@@ -88,7 +89,8 @@ func (l *loader) readRows(ctx context.Context, table *backend.Table) (*memtable.
 	converters := map[*field]*converter{}
 	l.eachField(func(f *field) {
 		f.column = &table.Columns[targets[f.slot]]
-		converters[f] = newConverter(f, l.settings)
+		f.native = l.dialect == rewrite.DuckDB && isNested(f.column.SQLType)
+		converters[f] = newConverter(f, l.dialect, l.settings)
 	})
 	for {
 		rows, err := memtable.New(columns, l.Spill)

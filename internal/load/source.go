@@ -20,6 +20,7 @@ type rowReader interface {
 	// eachRow calls visit with the line and the text of each row that read
 	// delivers. Where a format has no lines, they are 0 and empty.
 	eachRow(ctx context.Context, visit lineVisitor) error
+	remarks() []string
 	close()
 }
 
@@ -43,7 +44,6 @@ type layout struct {
 	expectedRows int
 	// guess is how a number such as 1.234 is read unless the file says otherwise.
 	guess reading
-	notes []string
 }
 
 // field is a column of a file.
@@ -60,11 +60,15 @@ type field struct {
 	// slot is the field's place in the memory table, or -1 if it is not loaded.
 	slot int
 	// column is where it goes; nil while types are being inferred.
-	column   *backend.Column
+	column *backend.Column
+	// native says that the column reads DuckDB's own spelling of lists and structs.
+	native   bool
 	spelling spelling
 }
 
-func (f *field) wantsJSON() bool { return f.column != nil && f.column.Depth == backend.AnyDepth }
+func (f *field) wantsJSON() bool {
+	return f.column != nil && (strings.EqualFold(f.column.SQLType, "JSON") || strings.EqualFold(f.column.SQLType, "JSONB"))
+}
 
 type format uint8
 

@@ -47,10 +47,12 @@ type habit struct {
 type doubt struct {
 	row  int
 	text string
-	// guessed says that the guess suits it and all later ones, and lost that some
-	// value was left out of the pass.
-	guessed, lost bool
-	lastRow       int
+	// guessed says that the guess suits it and all later ones.
+	guessed bool
+	// lost says that some value was left out of the pass.
+	lost bool
+	// lastRow is the row of the latest such value.
+	lastRow int
 }
 
 func newSpelling(f *field, guess reading, s *settings) spelling {
@@ -59,6 +61,11 @@ func newSpelling(f *field, guess reading, s *settings) spelling {
 		sp.mark.given = decimalPoint
 	}
 	return sp
+}
+
+// forget drops what the values have shown.
+func (sp *spelling) forget() {
+	sp.mark.seen, sp.mark.doubt, sp.order.seen, sp.order.doubt = 0, nil, 0, nil
 }
 
 // choose picks among the readings that a value allows. It returns 0 and no

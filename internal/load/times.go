@@ -54,13 +54,18 @@ func (sp *spelling) readMoment(text string) (moment, error) {
 
 // isoMoment is the quick way for what most files hold.
 func isoMoment(text string) (moment, bool) {
-	const dateEnd, longest = len(time.DateOnly), len("2006-01-02T15:04:05.999999999Z")
+	const dateEnd = len(time.DateOnly)
+	const longest = len("2006-01-02 15:04:05.999999999") // time.Parse would drop further digits
 	m, layout := moment{hasDate: true, hasClock: len(text) > dateEnd}, time.DateOnly
 	switch {
-	case len(text) < dateEnd || len(text) >= longest || text[4] != '-':
+	case len(text) < dateEnd || len(text) > longest || text[4] != '-':
 		return m, false
-	case m.hasClock && text[dateEnd] == 'T':
+	case strings.HasSuffix(text, "Z"):
 		layout, m.hasZone = time.RFC3339, true
+	case m.hasClock && strings.HasSuffix(text, "+00"):
+		layout, m.hasZone = time.DateTime+"-07", true
+	case m.hasClock && text[dateEnd] == 'T':
+		layout = "2006-01-02T15:04:05"
 	case m.hasClock:
 		layout = time.DateTime
 	}

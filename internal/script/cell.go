@@ -77,6 +77,11 @@ func (c *cell) spellBytes(b []byte) string {
 
 // spellFloat uses an exponent only where plain digits would be unwieldy.
 func spellFloat(f float64, bits int) string {
+	if math.IsInf(f, 1) {
+		return "Infinity"
+	} else if math.IsInf(f, -1) {
+		return "-Infinity"
+	}
 	if size := math.Abs(f); size != 0 && (size < 1e-6 || size >= 1e21) {
 		return strconv.FormatFloat(f, 'e', -1, bits)
 	}

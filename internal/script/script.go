@@ -133,7 +133,7 @@ func (r runner) query(ctx context.Context, text string) error {
 	} else if err != nil {
 		return err
 	}
-	defer func() { _ = rows.Close() }() // rows.Err has the verdict
+	defer rows.Close()
 	types, err := rows.ColumnTypes()
 	if err != nil {
 		return err
