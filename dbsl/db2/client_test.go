@@ -9,11 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/standin"
 )
 
-func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(standin.Main(m)) }
 
 func TestTraceOnTheCommandLineChangesNothing(t *testing.T) {
 	dsn, dir := standin.DSN(t), t.TempDir()

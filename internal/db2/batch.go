@@ -6,7 +6,9 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -50,11 +52,19 @@ func (b *batch) row(row int) (args []driver.NamedValue, err error) {
 	return args, nil
 }
 
-// scalar converts a value for go_ibm_db, which would store a nil []byte as an empty one.
+// scalar converts a value for go_ibm_db, which would store a nil []byte as an
+// empty one, and wrap a year that does not fit 16 bits.
 func scalar(value any) (driver.Value, error) {
 	converted, err := driver.DefaultParameterConverter.ConvertValue(value)
-	if bytes, ok := converted.([]byte); ok && bytes == nil {
-		return nil, err
+	switch v := converted.(type) {
+	case []byte:
+		if v == nil {
+			return nil, nil
+		}
+	case time.Time:
+		if v.Year() < 1 || v.Year() > 9999 {
+			return nil, &backend.StateError{State: stateBadDate, Err: fmt.Errorf("the year %d is outside Db2's range of 1 to 9999", v.Year())}
+		}
 	}
 	return converted, err
 }

@@ -1,6 +1,7 @@
 package db2
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -66,5 +67,18 @@ func TestTablesThatGoRowByRow(t *testing.T) {
 	}
 	if catalogTable("CONTROL=R", itemColumns).Unprobed == "" {
 		t.Error("a table under row access control counts as fully readable")
+	}
+}
+
+func TestDiagnoseNamesTheColumnOfARefusedNull(t *testing.T) {
+	s := newSession(nil, nil)
+	s.tables["t"] = catalogTable("TBSPACEID=2 TABLEID=4", itemColumns)
+	for named, want := range map[string]string{
+		"TBSPACEID=2, TABLEID=4, COLNO=1": "NAME", "TBSPACEID=2, TABLEID=5, COLNO=1": "", "TBSPACEID=2, TABLEID=4, COLNO=3": "", "APP.T.ID": "ID",
+	} {
+		err := fmt.Errorf("row 2: %w", fmt.Errorf("SQLExecute: {23502} SQL0407N %q", named))
+		if state, column := s.Diagnose(err); state != "23502" || column != want {
+			t.Errorf("%s: got %s, %q, want %q", named, state, column, want)
+		}
 	}
 }

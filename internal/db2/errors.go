@@ -16,6 +16,8 @@ import (
 const (
 	stateDisconnected = "08003"
 	stateOutOfRange   = "22003"
+	stateBadDate      = "22008"
+	stateNull         = "23502"
 	stateUnknownEnd   = "08007"
 	stateNoPrivilege  = "42501"
 	stateSyntax       = "42601"

@@ -73,13 +73,13 @@ type transcript struct{ strings.Builder }
 func (out *transcript) explain(s backend.Session, note, statement string, rows int) {
 	settings := cli_ini.Defaults()
 	settings.MaxDegree = 4
-	fmt.Fprintf(out, "-- %s%s, %d rows\n", note, statement, rows)
+	fmt.Fprintf(&out.Builder, "-- %s%s, %d rows\n", note, statement, rows)
 	report, err := (&bulk.Runner{Session: s, Settings: &settings}).Explain(context.Background(), statement, rows)
 	if err != nil {
-		fmt.Fprintf(out, "-- refused: %v\n\n", err)
+		fmt.Fprintf(&out.Builder, "-- refused: %v\n\n", err)
 		return
 	}
-	fmt.Fprintf(out, "-- %s\n%s\n\n", strings.TrimSuffix(report.Route+": "+report.RouteReason, ": "), report.SQL)
+	fmt.Fprintf(&out.Builder, "-- %s\n%s\n\n", strings.TrimSuffix(report.Route+": "+report.RouteReason, ": "), report.SQL)
 }
 
 func (out *transcript) compare(t *testing.T, name string) {

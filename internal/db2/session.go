@@ -3,6 +3,9 @@ package db2
 import (
 	"context"
 	"database/sql/driver"
+	"regexp"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
@@ -32,11 +35,30 @@ func (s *session) Conn() backend.Conn      { return s.conn }
 func (s *session) Unwrap() driver.Conn     { return s.conn.inner }
 func (s *session) Traits() *backend.Traits { return traits }
 
-// Markers has no answer, because go_ibm_db keeps its parameter descriptions to itself.
-func (s *session) Markers(context.Context, string) ([]backend.Marker, error) { return nil, nil }
+var (
+	firstQuoted   = regexp.MustCompile(`"([^"]*)"`)
+	columnNumbers = regexp.MustCompile(`^TBSPACEID=(-?\d+), TABLEID=(-?\d+), COLNO=(\d+)$`)
+)
 
-// Diagnose names no column: Db2's messages give table space and column numbers.
-func (s *session) Diagnose(err error) (state, column string) { return stateOf(err), "" }
+// Diagnose names the column of a refused NULL, which Db2 gives by name or by its numbers in the catalog.
+func (s *session) Diagnose(err error) (state, column string) {
+	state = stateOf(err)
+	quoted := firstQuoted.FindStringSubmatch(err.Error())
+	if state != stateNull || quoted == nil {
+		return state, ""
+	}
+	numbers := columnNumbers.FindStringSubmatch(quoted[1])
+	if numbers == nil {
+		return state, quoted[1][strings.LastIndexByte(quoted[1], '.')+1:]
+	}
+	i, _ := strconv.Atoi(numbers[3]) // too large a number matches no column
+	for _, table := range s.tables {
+		if h := private(table).header; h["TBSPACEID"] == numbers[1] && h["TABLEID"] == numbers[2] && i < len(table.Columns) {
+			return state, table.Columns[i].Name
+		}
+	}
+	return state, ""
+}
 
 func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit, error) {
 	u, err := s.conn.beginUnit(ctx)

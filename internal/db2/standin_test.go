@@ -9,13 +9,12 @@ import (
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/standin"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
+func TestMain(m *testing.M) { os.Exit(standin.Main(m)) }
 
 func connect(t *testing.T, dsn string) *session {
 	t.Helper()

@@ -57,6 +57,7 @@ func (t declaredType) column() (c backend.Column, known bool) {
 	case "CHARACTER", "VARCHAR", "LONG VARCHAR":
 		if t.codePage == 0 {
 			t.binary(&c, "VARCHAR(32672) FOR BIT DATA")
+			c.Cast = true // so that it compares as a padded string
 		} else {
 			t.text(&c, longestVarchar)
 		}
@@ -100,7 +101,7 @@ func (t declaredType) text(c *backend.Column, sqlType string) {
 }
 
 func (t declaredType) binary(c *backend.Column, sqlType string) {
-	c.Type.Kind, c.SQLType, c.MaxLength, c.Cast = memtable.Blob, sqlType, t.length, true
+	c.Type.Kind, c.SQLType, c.MaxLength = memtable.Blob, sqlType, t.length
 	if t.length >= memtable.Db2MaxVarchar {
 		c.SQLType = "BLOB(2G)" // a value cut to the longest string would fit the column
 	}

@@ -20,12 +20,22 @@ import (
 	_ "github.com/ibmdb/go_ibm_db/api" // see above
 )
 
+const trigger = "trace"
+
 var hidden []string
 
+// init blanks only the arguments that complete the word, which go_ibm_db also finds across them.
 func init() {
-	if strings.Contains(strings.Join(os.Args, ""), "trace") {
-		hidden = slices.Clone(os.Args)
-		clear(os.Args)
+	tail := ""
+	for i, arg := range os.Args {
+		if tail += arg; !strings.Contains(tail, trigger) {
+			tail = tail[max(0, len(tail)-len(trigger)):]
+			continue
+		}
+		if hidden == nil {
+			hidden = slices.Clone(os.Args)
+		}
+		os.Args[i], tail = "", strings.TrimSuffix(tail, arg)
 	}
 }
 

@@ -6,6 +6,9 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ibmdb/go_ibm_db"
@@ -35,27 +38,54 @@ type conn struct {
 	lacks string
 }
 
+var savepointStatement = regexp.MustCompile(`(?i)^(ROLLBACK TO |RELEASE )?SAVEPOINT `)
+
 func (c conn) Prepare(query string) (driver.Stmt, error) {
-	prepared, err := c.Conn.Prepare(respell(query, func(l Lack) bool { return strings.Contains(c.lacks, string(l)) }))
+	query = respell(query, func(l Lack) bool { return strings.Contains(c.lacks, string(l)) })
+	prepared, err := c.Conn.Prepare(query)
 	if err != nil {
 		return nil, restate(err)
 	}
-	return stmt{prepared.(*go_ibm_db.Stmt)}, nil
+	return stmt{prepared.(*go_ibm_db.Stmt), c.Conn.(*go_ibm_db.Conn), query}, nil
 }
 
-type stmt struct{ *go_ibm_db.Stmt }
+type stmt struct {
+	*go_ibm_db.Stmt
+	conn  *go_ibm_db.Conn
+	query string
+}
 
 func (s stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
-	result, err := s.Stmt.ExecContext(ctx, args)
-	return result, restate(err)
+	if !savepointStatement.MatchString(s.query) {
+		result, err := s.Stmt.ExecContext(ctx, shortestFloats(args))
+		return result, restate(err)
+	}
+	// The ODBC driver undoes failed statements by a savepoint of its own, and
+	// releases others with it unless they come unprepared. Only a query does that.
+	result, err := s.conn.Query("SELECT 1; "+s.query, nil)
+	if err != nil {
+		return nil, restate(err)
+	}
+	return driver.RowsAffected(0), result.Close()
 }
 
 func (s stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
-	result, err := s.Stmt.QueryContext(ctx, args)
+	result, err := s.Stmt.QueryContext(ctx, shortestFloats(args))
 	if err != nil {
 		return nil, restate(err)
 	}
 	return rows{result.(*go_ibm_db.Rows)}, nil
+}
+
+// shortestFloats keeps the ODBC driver from sending 1.19 as 1.1899999999999999.
+func shortestFloats(args []driver.NamedValue) []driver.NamedValue {
+	args = slices.Clone(args)
+	for i, arg := range args {
+		if f, ok := arg.Value.(float64); ok {
+			args[i].Value = strconv.FormatFloat(f, 'f', -1, 64)
+		}
+	}
+	return args
 }
 
 type rows struct{ *go_ibm_db.Rows }

@@ -14,6 +14,11 @@ CREATE CAST (smallint AS boolean) WITH FUNCTION sysibm.truth(smallint) AS ASSIGN
 CREATE FUNCTION sysibm.truth(n bigint) RETURNS boolean IMMUTABLE RETURN n <> 0;
 CREATE CAST (bigint AS boolean) WITH FUNCTION sysibm.truth(bigint) AS ASSIGNMENT;
 
+-- An assignment or a cast to DECIMAL drops the digits past the scale.
+CREATE FUNCTION sysibm.truncated(n numeric, modifier integer) RETURNS numeric IMMUTABLE STRICT
+  RETURN pg_catalog."numeric"(trunc(n, (modifier - 4) & 65535), modifier);
+UPDATE pg_cast SET castfunc = 'sysibm.truncated'::regproc WHERE castsource = 'numeric'::regtype AND casttarget = 'numeric'::regtype;
+
 -- VARCHAR keeps trailing blanks, and compares and indexes as if it had none.
 CREATE FUNCTION sysibm.padded_eq(varchar, varchar) RETURNS boolean LANGUAGE internal IMMUTABLE STRICT AS 'bpchareq';
 CREATE FUNCTION sysibm.padded_ne(varchar, varchar) RETURNS boolean LANGUAGE internal IMMUTABLE STRICT AS 'bpcharne';

@@ -7,12 +7,14 @@ package standin
 
 import (
 	"context"
+	"crypto/rand"
 	_ "embed"
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -47,6 +49,48 @@ var (
 // Available reports whether the tests run under .ci/db2-standin, which links go_ibm_db to unixODBC.
 func Available() bool { return os.Getenv("DBSL_TEST_DB2_STANDIN") != "" }
 
+// shared is the one database that holds a schema for each stand-in. Making a
+// database for each would take most of the tests' time.
+var shared struct {
+	sync.Mutex
+	dsn  string
+	drop func()
+}
+
+// outliving keeps a database from being dropped with the test that asks for it.
+type outliving struct{ testing.TB }
+
+func (outliving) Cleanup(drop func()) { shared.drop = drop }
+
+func sharedDSN(tb testing.TB) string {
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.dsn == "" {
+		dsn := pgtest.DSN(outliving{tb})
+		execute(tb, dsn, rulesSQL+catalogSQL+functionSQL)
+		shared.dsn = dsn
+	}
+	return shared.dsn
+}
+
+// Stop removes the stand-ins' database and their server. Call it after the last test.
+func Stop() error {
+	if shared.drop != nil {
+		shared.drop()
+	}
+	return pgtest.Stop()
+}
+
+// Main runs the tests and then [Stop]: os.Exit(standin.Main(m)).
+func Main(m *testing.M) int {
+	code := m.Run()
+	if err := Stop(); err != nil {
+		fmt.Fprintln(os.Stderr, "stopping the stand-in:", err)
+		return 1
+	}
+	return code
+}
+
 // DSN returns the connection string of a new, empty stand-in, for [Driver].
 // It skips the test unless the stand-in is [Available].
 func DSN(tb testing.TB, lacks ...Lack) string {
@@ -54,27 +98,29 @@ func DSN(tb testing.TB, lacks ...Lack) string {
 	if !Available() {
 		tb.Skip("the stand-in needs .ci/db2-standin")
 	}
-	dsn := pgtest.DSN(tb)
+	dsn, schema := sharedDSN(tb), "s_"+strings.ToLower(rand.Text())
 	address, err := url.Parse(dsn)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	execute(tb, dsn, "CREATE SCHEMA "+schema)
+	tb.Cleanup(func() { execute(tb, dsn, "DROP SCHEMA "+schema+" CASCADE") })
+	password, _ := address.User.Password()
+	// Protocol=7.4-2 undoes only the statement that failed, as Db2 does.
+	return fmt.Sprintf("Driver=PostgreSQL Unicode;Server=%s;Port=%s;Database=%s;UID=%s;PWD=%s;"+
+		"Protocol=7.4-2;CommLog=0;BoolsAsChar=0;ByteaAsLongVarBinary=0;"+
+		"LFConversion=0;UnknownSizes=2;pqopt={options='-c jit=off -c search_path=%s,sysibm'}%s%s",
+		address.Hostname(), address.Port(), address.Path[1:], address.User.Username(), password, schema, keyword, strings.Trim(fmt.Sprint(lacks), "[]"))
+}
+
+func execute(tb testing.TB, dsn, sql string) {
+	ctx := context.Background()
+	conn, err := pgx.Connect(ctx, dsn)
 	if err == nil {
-		err = install(dsn, address.Path[1:])
+		_, err = conn.Exec(ctx, sql)
+		err = errors.Join(err, conn.Close(ctx))
 	}
 	if err != nil {
 		tb.Fatal(err)
 	}
-	password, _ := address.User.Password()
-	// Protocol=7.4-2 undoes only the statement that failed, as Db2 does.
-	return fmt.Sprintf("Driver=PostgreSQL Unicode;Server=%s;Port=%s;Database=%s;UID=%s;PWD=%s;"+
-		"Protocol=7.4-2;CommLog=0;BoolsAsChar=0;LFConversion=0;UnknownSizes=2;D6=-101%s%s",
-		address.Hostname(), address.Port(), address.Path[1:], address.User.Username(), password, keyword, strings.Trim(fmt.Sprint(lacks), "[]"))
-}
-
-func install(dsn, database string) error {
-	ctx := context.Background()
-	conn, err := pgx.Connect(ctx, dsn)
-	if err != nil {
-		return err
-	}
-	_, err = conn.Exec(ctx, rulesSQL+catalogSQL+functionSQL+"ALTER DATABASE "+database+" SET search_path = public, sysibm; ALTER DATABASE "+database+" SET jit = off")
-	return errors.Join(err, conn.Close(ctx))
 }
