@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"database/sql"
 	"encoding/json"
 	"math"
 	"net/netip"
@@ -104,6 +105,7 @@ func TestPostgresStoresValuesAsSingleRowsDo(t *testing.T) {
 func TestPostgresRefusesWhatSingleRowsRefuse(t *testing.T) {
 	f := postgres.open(t)
 	f.setup(pgTypes)
+	inYear := func(year int) time.Time { return time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC) }
 	for _, c := range []struct {
 		column    string
 		good, bad any
@@ -123,6 +125,10 @@ func TestPostgresRefusesWhatSingleRowsRefuse(t *testing.T) {
 		{"code", "abc", "bad"},
 		{"short_code", "abc", nil},
 		{"date", "2024-02-29", "2023-02-29"},
+		{"date", inYear(20_000), inYear(12_000_000)},
+		{"timestamp", inYear(-44), inYear(600_000)},
+		{"timestamptz", inYear(20_000), sql.NullTime{Time: inYear(600_000), Valid: true}},
+		{"timestamptz[]", []time.Time{inYear(2024)}, []time.Time{inYear(600_000)}},
 	} {
 		t.Run(c.column, func(t *testing.T) {
 			tw := f.in(t).twins("CREATE TABLE @ (id int PRIMARY KEY, x " + c.column + ")")

@@ -50,7 +50,7 @@ func (s *session) Query(ctx context.Context, sql string, args ...any) (driver.Ro
 		explain: func(err error) error { return s.unit.review(s.explain(ctx, err)) },
 		end:     func() { stop(); release() },
 	}
-	inner, err := s.inner.QueryContext(context.Background(), statement.Name, backend.Positional(rawArrays(statement, args)))
+	inner, err := s.inner.QueryContext(context.Background(), statement.Name, backend.Positional(forPgx(statement, args)))
 	if err != nil {
 		r.end()
 		return nil, r.explain(err)
@@ -123,7 +123,7 @@ func (s *session) bind(ctx context.Context, sql string, args []any, keep bool) (
 		return step{}, nil, err
 	}
 	var encoded pgx.ExtendedQueryBuilder
-	if err := encoded.Build(s.inner.Conn().TypeMap(), statement, rawArrays(statement, args)); err != nil {
+	if err := encoded.Build(s.inner.Conn().TypeMap(), statement, forPgx(statement, args)); err != nil {
 		release()
 		return step{}, nil, err
 	}
@@ -137,16 +137,26 @@ func reusesPlan(args []any) bool {
 	})
 }
 
-// rawArrays makes pgx send the encoded arrays among the arguments as they are.
-// pgx picks an encoding by the description's types, and bytea's is the bytes themselves.
-func rawArrays(statement *pgconn.StatementDescription, args []any) []any {
+// forPgx returns the arguments in the forms that pgx passes on faithfully.
+func forPgx(statement *pgconn.StatementDescription, args []any) []any {
 	args = slices.Clone(args)
 	for i, arg := range args[:min(len(args), len(statement.ParamOIDs))] {
 		if a, ok := arg.(*array); ok {
+			// pgx picks an encoding by the description's type, and bytea's is the bytes themselves.
 			statement.ParamOIDs[i], args[i] = pgtype.ByteaOID, a.data
+		} else if oid := statement.ParamOIDs[i]; slices.Contains(calendarTypes, oid) {
+			if text, ok := spellAs(oid)(arg); ok {
+				args[i] = text
+			}
 		}
 	}
 	return args
+}
+
+// calendarTypes go as text, because pgx's binary forms wrap a year that the server would refuse.
+var calendarTypes = []uint32{
+	pgtype.DateOID, pgtype.TimestampOID, pgtype.TimestamptzOID,
+	pgtype.DateArrayOID, pgtype.TimestampArrayOID, pgtype.TimestamptzArrayOID,
 }
 
 // prepare returns a statement, and what to call after its use. Only a unit

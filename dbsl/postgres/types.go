@@ -1,7 +1,9 @@
 package postgres
 
 import (
+	"math"
 	"sync"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -50,18 +52,28 @@ func newColumn(facts *columnFacts, utf8 bool) backend.Column {
 		}
 	case memtable.Time, memtable.Timestamp, memtable.TimestampTZ:
 		c.WallClock = true
-		c.Inexact = t.Modifier != noModifier && t.Modifier < fullPrecision // the server rounds
+		c.Inexact = t.rounding() != 0
 	case 0:
 		c.Type.Kind, c.Cast, c.Format = memtable.Varchar, true, spellAs(facts.OID)
 		c.BytesAreText = t.isJSON() || t.OID == pgtype.XMLOID
 		c.Inexact = !t.Enum || t.Domain // a domain over an enum has no = operator
 	}
+	c.RoundsTo = t.rounding()
 	if t.Many {
 		c.Depth = 1
 	} else if t.isJSON() {
 		c.Depth = backend.AnyDepth
 	}
 	return c
+}
+
+// rounding returns the step that a time or a timestamp is rounded to, or 0.
+func (t *typeFacts) rounding() time.Duration {
+	isTime := t.OID == pgtype.TimeOID || t.OID == pgtype.TimestampOID || t.OID == pgtype.TimestamptzOID
+	if !isTime || t.Modifier == noModifier || t.Modifier >= fullPrecision {
+		return 0
+	}
+	return time.Second / time.Duration(math.Pow10(int(t.Modifier)))
 }
 
 func (t *typeFacts) isJSON() bool { return t.OID == pgtype.JSONOID || t.OID == pgtype.JSONBOID }
