@@ -138,3 +138,10 @@ func TestDb2KeepsTheInnerDriversWays(t *testing.T) {
 		}
 	})
 }
+
+func TestDb2TableArgumentAtTheMarkerLimit(t *testing.T) {
+	const limit, query = 32767, "SELECT COUNT(*) FROM TABLE(?) AS k"
+	f := standInValues.open(t)
+	f.wantQuery(query, []any{ids(1, limit)}, spell(limit))
+	f.exec(query, ids(1, limit+1)).fails("32767 markers").withState("54001")
+}

@@ -152,7 +152,8 @@ func (s *sender) blobs(rows memtable.View, function string, found *support) (sen
 // valuesLimit returns the most rows in a VALUES list.
 func valuesLimit(columns []memtable.Column, options backend.SendOptions) int {
 	if options.Whole {
-		return (maxMarkers - options.FirstSlot) / len(columns)
+		// One of the earlier slots is the TABLE(?) itself, which leaves no marker.
+		return (maxMarkers - max(options.FirstSlot-1, 0)) / len(columns)
 	}
 	return min(valuesRows, max(valuesMarkers/len(columns), 1))
 }
