@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
@@ -63,19 +64,13 @@ func (c *conn) parse(query string) (*rewrite.Statement, error) {
 }
 
 // run takes a call if it is an array statement; otherwise its outcome and error are nil.
-func (c *conn) run(ctx context.Context, s *rewrite.Statement, args []driver.NamedValue, query bool) (*bulk.Outcome, error) {
-	if c.runner.Broken {
-		return nil, driver.ErrBadConn
-	}
-	if !bulk.MayConcern(s, args) {
-		return nil, nil
-	}
+func (c *conn) run(ctx context.Context, s *rewrite.Statement, args []driver.NamedValue, call bulk.Call) (*bulk.Outcome, error) {
 	if s.Verb == rewrite.AlterSession {
 		c.runner.Degree = s.Degree
 		return &bulk.Outcome{Rows: bulk.NoRows()}, nil
 	}
 	report, _ := ctx.Value(reportKey{}).(*Report)
-	call := bulk.Call{Statement: s, Args: make([]any, len(args)), Query: query, ListSkipped: report != nil}
+	call.Statement, call.Args, call.ListSkipped = s, make([]any, len(args)), report != nil
 	for i, arg := range args {
 		call.Args[i] = arg.Value
 	}
@@ -95,18 +90,34 @@ func (c *conn) run(ctx context.Context, s *rewrite.Statement, args []driver.Name
 
 // dispatch runs a call as an array statement, or converts its arguments and passes it on.
 func dispatch[T any](ctx context.Context, c *conn, s *rewrite.Statement, args []driver.NamedValue, way way[T], pass func([]driver.NamedValue) (T, error)) (T, error) {
-	outcome, err := c.run(ctx, s, args, way.query)
-	if err == nil && outcome != nil {
-		return way.result(outcome), nil
+	var none T
+	if c.runner.Broken {
+		return none, driver.ErrBadConn
 	}
-	if err == nil {
-		args, err = backend.Convert(args, c.inner)
+	convertAndPass := func(args []driver.NamedValue) (T, error) {
+		args, err := backend.Convert(args, c.inner)
+		if err != nil {
+			return none, err
+		}
+		return pass(args)
+	}
+	if !bulk.MayConcern(s, args) {
+		return convertAndPass(args)
+	}
+	outcome, err := c.run(ctx, s, args, bulk.Call{Query: way.query})
+	if outcome == nil {
+		result, refusal := convertAndPass(slices.Clone(args))
+		if refusal == nil {
+			return result, nil
+		}
+		if outcome, err = c.run(ctx, s, args, bulk.Call{Query: way.query, Refused: true}); outcome == nil {
+			return none, refusal
+		}
 	}
 	if err != nil {
-		var none T
 		return none, err
 	}
-	return pass(args)
+	return way.result(outcome), nil
 }
 
 // way is Exec or Query.

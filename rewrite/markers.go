@@ -60,3 +60,11 @@ func (e Expr) operator(i, step int) (text string, beyond int) {
 	}
 	return text, i
 }
+
+// InMergeSource reports whether an argument is, by itself, a column of the one row that a MERGE reads.
+func (s *Statement) InMergeSource(argument int) bool {
+	_, source, _ := s.Tokens.cut("USING")
+	var m Merge
+	return s.Tokens.startsWith("MERGE") && m.parseSource(source) != nil &&
+		slices.ContainsFunc(m.Row, func(a Assignment) bool { return slices.Contains(a.Value.Arguments(), argument) })
+}

@@ -142,17 +142,24 @@ func (x *execution) columnInput() (*memtable.Input, error) {
 
 // guessDepth tells from its neighbours what a marker that the server left open takes.
 func (x *execution) guessDepth(argument int) int {
-	other, operand := x.Statement.Operand(argument)
-	if !operand && !x.plan.matchesScalar(argument) {
-		return backend.AnyDepth
+	s := x.Statement
+	other, operand := s.Operand(argument)
+	guess := backend.AnyDepth
+	if operand || x.plan.matchesScalar(argument) {
+		guess = 0
 	}
-	if x.Statement.Written != nil {
-		// Without a description the guess stays a scalar, and the server has the last word.
-		if table, err := x.Session.Describe(x.ctx, x.Statement.Written, true); err == nil {
-			if column := table.Find(x.dialect, other); column >= 0 {
-				return table.Columns[column].Depth
-			}
-		}
+	if s.Written == nil || guess != 0 && !s.InMergeSource(argument) {
+		return guess
+	}
+	table, err := x.Session.Describe(x.ctx, s.Written, true)
+	if err != nil {
+		return guess // the server has the last word
+	}
+	if column := table.Find(x.dialect, other); column >= 0 {
+		return table.Columns[column].Depth
+	}
+	if slices.ContainsFunc(table.Columns, func(c backend.Column) bool { return c.Depth != 0 }) {
+		return guess
 	}
 	return 0
 }

@@ -19,17 +19,19 @@ func (x *execution) prepare() error {
 	// An iterator has one try, and an empty batch never meets the check in a unit.
 	fresh := x.input != nil && (x.input.Streams() || x.input.Len() == 0)
 	table, err := x.describe(fresh)
-	if err != nil {
+	if err != nil && !x.Refused {
 		return err
 	}
-	if err = x.prepareFor(table); err == nil || fresh || x.ctx.Err() != nil {
+	if x.Refused {
+		err = ErrPassThrough
+	} else if err = x.prepareFor(table); err == nil || err == ErrPassThrough || fresh || x.ctx.Err() != nil {
 		return err
 	}
 	current, describeErr := x.describe(true)
-	if describeErr != nil {
+	if describeErr != nil && !x.Refused {
 		return describeErr
 	}
-	if current == table {
+	if describeErr != nil || current == table {
 		return err
 	}
 	return x.prepareFor(current)

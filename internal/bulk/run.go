@@ -33,6 +33,9 @@ type Call struct {
 	Query bool
 	// ListSkipped asks for Report.Skipped, which can cost a further query.
 	ListSkipped bool
+	// Refused says that the call was passed through and failed. That may have been
+	// decided by a cached description, so only a changed table makes it ours.
+	Refused bool
 }
 
 // Outcome is the result of a call. Its report is filled after an error too.
@@ -99,6 +102,8 @@ func (r *Runner) Run(ctx context.Context, call Call) (*Outcome, error) {
 	defer x.dropRows()
 	err := x.checkCall()
 	switch {
+	case err != nil && call.Refused:
+		err = ErrPassThrough
 	case err != nil:
 	case len(call.Statement.TableArguments) > 0:
 		outcome.Rows, err = x.runWithTables()
