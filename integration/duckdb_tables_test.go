@@ -10,6 +10,7 @@ import (
 // onDuckDBRoutes runs a test of few rows on a fresh DuckDB database for each route.
 func onDuckDBRoutes(t *testing.T, test func(t *testing.T, f *fixture)) {
 	t.Helper()
+	t.Parallel()
 	for _, r := range testedRoutes() {
 		t.Run(r.name, func(t *testing.T) { test(t, duckDB.open(t, r.options...)) })
 	}

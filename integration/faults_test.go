@@ -194,7 +194,8 @@ func (tr trial) describing() bool {
 }
 
 func TestFaultAtEveryCall(t *testing.T) {
-	onEveryDatabase(t, func(t *testing.T, f *fixture) {
+	onEveryTarget(t, func(t *testing.T, tg *target) {
+		f := tg.open(t)
 		f.setup("CREATE TABLE f (id INTEGER NOT NULL PRIMARY KEY, k INTEGER)")
 		must(t, f.db.Close())
 		f.plain.SetMaxOpenConns(1)
@@ -251,7 +252,8 @@ func expectNoLeaks(t *testing.T) {
 }
 
 func TestAbandonedRowsLeaveNothing(t *testing.T) {
-	onEveryDatabase(t, func(t *testing.T, f *fixture) {
+	onEveryTarget(t, func(t *testing.T, tg *target) {
+		f := tg.open(t)
 		f.setup(tableT)
 		folder := t.TempDir()
 		expectNoLeaks(t)

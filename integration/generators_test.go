@@ -108,7 +108,7 @@ type shape struct {
 }
 
 // drawShape draws a table that has a column outside its primary key.
-func drawShape(t *rapid.T, types []columnType, needsPrimary bool) *shape {
+func drawShape(t *rapid.T, types []columnType, needsPrimary, oneKey bool) *shape {
 	s := new(shape)
 	add := func(allowed func(columnType) bool, nullable bool) int {
 		candidates := slices.DeleteFunc(slices.Clone(types), func(c columnType) bool { return !allowed(c) })
@@ -126,7 +126,7 @@ func drawShape(t *rapid.T, types []columnType, needsPrimary bool) *shape {
 	if needsPrimary || rapid.Bool().Draw(t, "primary key") {
 		s.primary = addKey(false)
 	}
-	if s.primary == nil || rapid.Bool().Draw(t, "second key") {
+	if s.primary == nil || !oneKey && rapid.Bool().Draw(t, "second key") {
 		s.unique = addKey(true)
 	}
 	for range rapid.IntRange(1, 3).Draw(t, "other columns") {
@@ -179,13 +179,12 @@ type batchPlan struct {
 	spread int
 	// exactKeys gives the primary key values that need no rounding.
 	exactKeys bool
-	// distinct numbers the rows in turn, in exact forms, so that few clash.
+	// distinct numbers the rows in turn, in exact forms, so that none clash.
 	distinct bool
 }
 
 func (s *shape) drawBatch(t *rapid.T, plan batchPlan) batch {
 	b := batch{rows: make([][]any, plan.size)}
-	numbers := make([]int, plan.size)
 	for c, columnType := range s.types {
 		forms := columnType.forms
 		if plan.distinct || plan.exactKeys && slices.Contains(s.primary, c) {
@@ -196,16 +195,14 @@ func (s *shape) drawBatch(t *rapid.T, plan batchPlan) batch {
 		continuesKey := slices.Index(s.primary, c) > 0 || slices.Index(s.unique, c) > 0
 		values := make([]any, plan.size)
 		for row := range values {
-			switch {
-			case plan.distinct:
-				numbers[row] = plan.spread + row
-			case continuesKey:
-				numbers[row] = plan.pick(2)
-			default:
-				numbers[row] = plan.pick(plan.spread)
+			number := row
+			if continuesKey {
+				number = plan.pick(2)
+			} else if !plan.distinct {
+				number = plan.pick(plan.spread)
 			}
 			if !s.nullable[c] || plan.distinct || plan.pick(5) > 0 {
-				values[row] = forms[plan.pick(len(forms))](numbers[row])
+				values[row] = forms[plan.pick(len(forms))](number)
 			}
 			b.rows[row] = append(b.rows[row], values[row])
 		}

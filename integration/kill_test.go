@@ -92,6 +92,7 @@ func killWriter(t *testing.T, dsn, tempDir string, moment float64) (acknowledged
 }
 
 func TestKilledWriterLeavesWholeBatches(t *testing.T) {
+	t.Parallel()
 	dsn, tempDir := duckDB.newDatabase(t), t.TempDir()
 	inspect := func(look func(f *fixture)) {
 		plain, err := duckDB.openPlain(dsn)

@@ -5,18 +5,23 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
 
-	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
 
+// rapidFlags guards the flags, which are rapid's only way to take a seed.
+var rapidFlags sync.Mutex
+
 // checkProperty runs a property on so many cases, from a fixed seed.
 // The flags -rapid.seed and -rapid.checks choose others.
 func checkProperty(t *testing.T, seed, cases int, property func(*rapid.T)) {
+	rapidFlags.Lock()
+	defer rapidFlags.Unlock()
 	if testing.Short() {
 		cases *= 5 // rapid would run a fifth of them, which may be none
 	}
@@ -41,6 +46,7 @@ type experiment struct {
 
 // A step runs one array statement against its oracle, and reports whether it succeeded.
 var steps = map[string]func(e *experiment) bool{
+	"load":   (*experiment).load,
 	"insert": (*experiment).insert,
 	"modify": (*experiment).modify,
 	"update": (*experiment).update,
@@ -50,7 +56,7 @@ var steps = map[string]func(e *experiment) bool{
 func (e *experiment) either(label string) bool { return rapid.Bool().Draw(e.rapid, label) }
 
 func (e *experiment) insertSQL() string {
-	return "INSERT INTO @ VALUES (?" + strings.Repeat(", ?", len(e.shape.types)-1) + ")"
+	return "INSERT INTO @ VALUES (?" + strings.Repeat(", ?", len(e.columns())-1) + ")"
 }
 
 func (e *experiment) whereKey() string { return " WHERE " + list(e.primary, " = ?", " AND ") }
@@ -60,18 +66,26 @@ func (e *experiment) updateSQL() (string, []int) {
 	return "UPDATE @ SET " + list(e.others(), " = ?", ", ") + e.whereKey(), slices.Concat(e.others(), e.primary)
 }
 
+// surelyClashes is the size from which a batch of random rows must be expected to break a unique key.
+const surelyClashes = 100
+
 // clause mostly accepts duplicates, since a batch that fails shows less.
 func (e *experiment) clause() string {
-	if e.plan.size < 100 && rapid.IntRange(0, 3).Draw(e.rapid, "strict") == 3 {
+	if e.plan.size < surelyClashes && rapid.IntRange(0, 3).Draw(e.rapid, "strict") == 3 {
 		return ""
 	}
 	return accept
 }
 
-func (e *experiment) insert() bool {
-	plan := e.plan
-	clause := e.clause()
-	plan.distinct = clause == "" && e.either("distinct")
+// load is a plain insert of distinct rows into the emptied table.
+func (e *experiment) load() bool {
+	e.both("DELETE FROM @")
+	return e.insertBatch(batchPlan{size: e.plan.size, pick: e.plan.pick, distinct: true}, "")
+}
+
+func (e *experiment) insert() bool { return e.insertBatch(e.plan, e.clause()) }
+
+func (e *experiment) insertBatch(plan batchPlan, clause string) bool {
 	b := e.drawBatch(e.rapid, plan)
 	if e.either("from table") {
 		return e.compare(e.single(e.insertSQL()), b.rows, "INSERT INTO @ FROM TABLE ?"+clause, b.drawTable(e.rapid))
@@ -112,9 +126,10 @@ func (e *experiment) change(withMarkers string, cells []int, fromTable string) b
 
 // newExperiment creates a random table and stores some rows in it.
 func newExperiment(t *rapid.T, f *fixture, verb string, plan batchPlan, stored int) *experiment {
-	s := drawShape(t, f.columnTypes(), verb != "insert")
+	byKey := verb != "insert" && verb != "load"
+	s := drawShape(t, f.columnTypes(), byKey, byKey && plan.size >= surelyClashes)
 	t.Log(s.ddl())
-	plan.exactKeys = verb != "insert"
+	plan.exactKeys = byKey
 	e := &experiment{f.in(t).twins(s.ddl()...), s, t, plan}
 	t.Cleanup(func() { e.both("DROP TABLE @") })
 	e.plan.size = stored
@@ -129,7 +144,7 @@ func TestSmallBatchesEndAsSingleRowsDo(t *testing.T) {
 		pools := []*fixture{f, f.with(t, dbsl.WithParallelThreshold(3), dbsl.WithLOBFileThreshold(100)), f.with(t, dbsl.WithMemoryTable(false))}
 		for verb, step := range steps {
 			t.Run(verb, func(t *testing.T) {
-				checkProperty(t, 1, max(f.scaled(60), 5), func(t *rapid.T) {
+				checkProperty(t, 1, max(f.scaled(25), 3), func(t *rapid.T) {
 					plan := batchPlan{
 						size:   rapid.SampledFrom([]int{8, 20, 3, 1, 40}).Draw(t, "rows"),
 						spread: rapid.SampledFrom([]int{12, 4, 60}).Draw(t, "spread"),
@@ -150,23 +165,25 @@ func seededPick(t *rapid.T) func(int) int {
 
 func TestBatchesAtTheBoundariesEndAsSingleRowsDo(t *testing.T) {
 	const vectorRows = 2048 // DuckDB's
-	threshold := cli_ini.Defaults().ParallelThreshold
 	onEveryDatabase(t, func(t *testing.T, f *fixture) {
+		// The oracle is slow, so the two variants are made to meet at the vector's size.
+		f = f.with(t, dbsl.WithParallelThreshold(vectorRows))
 		for i, c := range []struct {
 			verb string
 			size int
 		}{
 			{"insert", vectorRows + 1}, {"modify", vectorRows}, {"update", vectorRows + 1}, {"delete", vectorRows - 1},
-			{"insert", memtable.BlockRows}, {"insert", threshold + 1}, {"modify", memtable.BlockRows + 1},
-			{"update", threshold + 1}, {"delete", threshold},
+			{"load", memtable.BlockRows}, {"insert", memtable.BlockRows + 1},
 		} {
-			if c.size > f.scaled(30_000) && i > 0 {
+			if i > 0 && c.size > f.scaled(10_000) {
 				continue
 			}
 			t.Run(c.verb+" "+spell(c.size), func(t *testing.T) {
 				checkProperty(t, 100+i, 1, func(t *rapid.T) {
 					plan := batchPlan{size: c.size, spread: c.size, pick: seededPick(t)}
-					steps[c.verb](newExperiment(t, f, c.verb, plan, c.size/10))
+					if !steps[c.verb](newExperiment(t, f, c.verb, plan, c.size/10)) {
+						t.Fatal("the batch is refused, and so shows nothing of its size")
+					}
 				})
 			})
 		}

@@ -38,8 +38,10 @@ func testedRoutes() []route {
 }
 
 // onEveryRoute runs a test of few rows on a fresh database for each target and route.
+// The test runs beside others. One that changes or measures the process uses onEveryTarget.
 func onEveryRoute(t *testing.T, test func(t *testing.T, f *fixture)) {
 	t.Helper()
+	t.Parallel()
 	onEveryTarget(t, func(t *testing.T, tg *target) {
 		for _, r := range testedRoutes() {
 			t.Run(r.name, func(t *testing.T) { test(t, tg.open(t, r.options...)) })
@@ -47,9 +49,10 @@ func onEveryRoute(t *testing.T, test func(t *testing.T, f *fixture)) {
 	})
 }
 
-// onEveryDatabase runs a test on a fresh database of each target, with default settings.
+// onEveryDatabase is onEveryRoute with the default settings only.
 func onEveryDatabase(t *testing.T, test func(t *testing.T, f *fixture)) {
 	t.Helper()
+	t.Parallel()
 	onEveryTarget(t, func(t *testing.T, tg *target) { test(t, tg.open(t)) })
 }
 

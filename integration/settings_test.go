@@ -77,7 +77,8 @@ func TestSettingsTakeEffectFromEverySource(t *testing.T) {
 			return openPool(t, f.dsn)
 		},
 	}
-	onEveryDatabase(t, func(t *testing.T, f *fixture) {
+	onEveryTarget(t, func(t *testing.T, tg *target) {
+		f := tg.open(t)
 		f.setup(tableT)
 		missing := filepath.Join(t.TempDir(), "missing")
 		for _, c := range []struct {

@@ -66,8 +66,7 @@ func TestSpilledStatements(t *testing.T) {
 		spills(f.exec(modifyT, pairs(items(2, n+1, "modify"), nil)).writes(n))
 		spills(f.exec(deleteT, items(n+3, 2*n+1, "")).writes(n - 2).skips(n - 1))
 		f.exec(insertTableT, append(items(2*n, 3*n, "no"), item{1, "no"})).duplicateAt(n + 2)
-		f.wantQuery("SELECT COUNT(*) FROM t JOIN TABLE(?) AS k ON k.id = t.id AND k.v = t.v", []any{items(1, 2*n, "modify")}, spell(n))
-		wantNoSpillFile(t, folder)
+		spills(f.wantQuery("SELECT COUNT(*) FROM t JOIN TABLE(?) AS k ON k.id = t.id AND k.v = t.v", []any{items(3, n+3, "modify")}, spell(n-1)))
 		f.wantRows("SELECT id, v FROM t WHERE v <> 'modify' ORDER BY id", "1|1", fmt.Sprintf("%d|accept", n+2))
 	})
 }

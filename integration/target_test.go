@@ -2,7 +2,10 @@ package integration
 
 import (
 	"database/sql"
+	"flag"
 	"os"
+	"runtime"
+	"strconv"
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
@@ -85,6 +88,8 @@ func TestMain(m *testing.M) {
 	for _, name := range []string{"DB2CLIINIPATH", "DBSL_PROFILE"} {
 		_ = os.Unsetenv(name)
 	}
+	// More tests at once would use up a server's connections. The command line overrides this.
+	_ = flag.Set("test.parallel", strconv.Itoa(min(runtime.GOMAXPROCS(0), 4)))
 	code := m.Run()
 	for _, hook := range exitHooks {
 		hook()

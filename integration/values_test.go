@@ -255,6 +255,7 @@ func TestValuesAreRefusedNotBent(t *testing.T) {
 			for i, bad := range c.bad {
 				t.Run(fmt.Sprintf("%s %d %T", c.sqlType, i, bad), func(t *testing.T) {
 					f := f.in(t)
+					f.setup("DELETE FROM " + table)
 					values := []any{c.good, c.good, bad, c.good}
 					f.exec("INSERT INTO "+table+" VALUES (?, ?)", ids(1, 4), values).failsAt(3, "")
 					f.exec("INSERT INTO "+table+" VALUES (?, ?)"+accept, []int{1, 2, 1, 3}, values).failsAt(3, "")
