@@ -78,6 +78,12 @@ func (*session) ClashQuery(table *backend.Table, columns []int, values []string,
 			list, evaluated = list+", (SELECT "+rewrite.Quote(table.Columns[c].Name)+"::VARCHAR FROM dbsl_new)", append(evaluated, c)
 		}
 	}
+	// A value that cannot be cast is an error in a duplicate too.
+	for i, value := range values {
+		if rewrite.IsSlot(value) {
+			list += ", " + table.Columns[columns[i]].Typed(value) + " IS NULL"
+		}
+	}
 	if query = "SELECT " + list; strings.Contains(list, "FROM dbsl_new)") {
 		query = "SELECT * FROM (WITH dbsl_new AS MATERIALIZED (" + row + ") " + query + ")"
 	}

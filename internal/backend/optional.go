@@ -76,7 +76,7 @@ type Guard interface {
 	// ClashQuery renders a query of one row, whose first value is true for a
 	// clash. Columns are indexes into Table.Columns, with a value for each;
 	// where selects the row to update, or is empty for an insert. The query's
-	// further values are, as text, those of the evaluated columns: a default or
+	// next values are, as text, those of the evaluated columns: a default or
 	// expression must not be evaluated a second time.
 	ClashQuery(table *Table, columns []int, values []string, where string) (query string, evaluated []int)
 }
