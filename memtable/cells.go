@@ -83,3 +83,21 @@ func (c cells) isNilPointer(i int) bool { return cell[unsafe.Pointer](c, i) == n
 
 // asString views bytes as a string that must not outlive them.
 func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// asBytes views a string as bytes that must not be changed.
+func asBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
+
+// prefetch reads n wide rows front to back, which the processor does far faster
+// than it serves the first pass over one field of each. The sum means nothing.
+//
+//go:noinline
+//go:norace
+func (c cells) prefetch(from, n int) (sum byte) {
+	const cacheLine = 64
+	if c.stride > cacheLine && c.stride <= 32*cacheLine {
+		for memory, i := c.field(from, n, 0).memory(), 0; i < len(memory); i += cacheLine {
+			sum += memory[i]
+		}
+	}
+	return sum
+}

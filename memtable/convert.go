@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math"
+	"slices"
 	"time"
 )
 
@@ -236,30 +237,43 @@ func textConverter(f *Field, t *Target) converter {
 		return typedConverter(f, t, t.putText, nil)
 	}
 	return typedConverter(f, t, t.putText, func(dst *Vector, c cells, room int) bool {
-		size, longest := 0, 0
-		for i := range c.n {
-			n := len(cell[string](c, i))
-			size, longest = size+n, max(longest, n)
-		}
-		if size > room || t.MaxLength > 0 && longest > t.MaxLength {
-			return false
-		}
 		start, first := len(dst.Data), dst.Rows
-		out, ends := extend(&dst.Data, size), extend(&dst.Offsets, 4*c.n)
-		at := 0
-		for i := range c.n {
-			s := cell[string](c, i)
-			if len(s) <= 4 { // codes are common, and a call to memmove costs more than they do
-				for j := range len(s) {
-					out[at+j] = s[j]
-				}
-			} else {
-				copy(out[at:], s)
-			}
-			at += len(s)
-			le.PutUint32(ends[4*i:], uint32(start+at))
-		}
-		dst.Rows += c.n
-		return dst.validText(first) && (!t.NoNUL || bytes.IndexByte(out, 0) < 0)
+		longest, ok := appendStrings(dst, c, start+room)
+		return ok && (t.MaxLength == 0 || longest <= t.MaxLength) && dst.validText(first) &&
+			(!t.NoNUL || bytes.IndexByte(dst.Data[start:], 0) < 0)
 	})
+}
+
+// appendStrings appends every cell, unless that takes the vector's data past limit bytes.
+func appendStrings(dst *Vector, c cells, limit int) (longest int, ok bool) {
+	data, at := dst.Data[:cap(dst.Data)], len(dst.Data)
+	ends := extend(&dst.Offsets, 4*c.n)
+	for i := range c.n {
+		s := cell[string](c, i)
+		end := at + len(s)
+		if end > len(data) {
+			if end > limit {
+				return 0, false
+			}
+			data = slices.Grow(data[:at], len(s))
+			data = data[:cap(data)]
+		}
+		// Codes and names are short, and a call to memmove costs more than they do.
+		switch out, n := data[at:end], len(s); {
+		case n > 16:
+			copy(out, s)
+		case n >= 8:
+			le.PutUint64(out, le.Uint64(asBytes(s)))
+			le.PutUint64(out[n-8:], le.Uint64(asBytes(s)[n-8:]))
+		case n >= 4:
+			le.PutUint32(out, le.Uint32(asBytes(s)))
+			le.PutUint32(out[n-4:], le.Uint32(asBytes(s)[n-4:]))
+		case n > 0:
+			out[0], out[n>>1], out[n-1] = s[0], s[n>>1], s[n-1]
+		}
+		le.PutUint32(ends[4*i:4*i+4], uint32(end))
+		at, longest = end, max(longest, len(s))
+	}
+	dst.Data, dst.Rows = data[:at], dst.Rows+c.n
+	return longest, at <= limit
 }

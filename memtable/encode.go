@@ -226,6 +226,7 @@ func (e *encoder) convert(from, to int) (int, error) {
 	for from < to {
 		start := e.block.Rows()
 		n, size := min(to-from, tileRows, BlockRows-start), 0
+		e.in.Fields[0].rows.prefetch(from, n)
 		var failure error
 		for i, convert := range e.converters {
 			room := blockBytes

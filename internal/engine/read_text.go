@@ -2,7 +2,6 @@ package engine
 
 import (
 	"encoding/binary"
-	"fmt"
 	"slices"
 	"unsafe"
 
@@ -28,13 +27,10 @@ type resultText struct {
 }
 
 // readChunk copies a chunk into the block, in several steps if its values are long.
-func readChunk(result *mapping.Result, chunk mapping.DataChunk, block *memtable.Block, visit func(*memtable.Block) error) error {
+func readChunk(chunk mapping.DataChunk, block *memtable.Block, visit func(*memtable.Block) error) error {
 	rows, size := int(mapping.DataChunkGetSize(chunk)), 0
 	columns := make([]resultText, len(block.Vectors))
 	for c := range columns {
-		if mapping.ColumnType(result, mapping.IdxT(c)) != mapping.TypeVarchar {
-			return fmt.Errorf("column %d of the scan is not VARCHAR", c+1)
-		}
 		vector := mapping.DataChunkGetVector(chunk, mapping.IdxT(c))
 		columns[c].slots = unsafe.Slice((*resultString)(mapping.VectorGetData(vector)), rows)
 		if mask := mapping.VectorGetValidity(vector); mask != nil {

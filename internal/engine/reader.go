@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"sync/atomic"
 
 	bindings "github.com/duckdb/duckdb-go-bindings"
 	"github.com/duckdb/duckdb-go/v2/mapping"
@@ -23,6 +25,8 @@ var readerSettings = [...][2]string{
 	{"autoload_known_extensions", "false"},
 	{"memory_limit", "2GB"},
 	{"temp_directory", ""},
+	// With more, a stream that keeps its order has them wait and its reader spin.
+	{"threads", "1"},
 	// The cache goes by path, and a descriptor's path soon means another file.
 	{"enable_external_file_cache", "false"},
 }
@@ -96,20 +100,57 @@ func (r *Reader) stream(ctx context.Context, query string, args []string, visit 
 	if bindings.ExecutePreparedStreaming(statement, &result) == mapping.StateError {
 		return &ReadError{mapping.ResultError(&result)}
 	}
-	block := &memtable.Block{Vectors: make([]memtable.Vector, mapping.ColumnCount(&result))}
-	for ctx.Err() == nil {
-		chunk := bindings.FetchChunk(result)
-		if chunk.Ptr == nil {
-			if message := mapping.ResultError(&result); message != "" {
-				return &ReadError{message}
-			}
-			return nil
+	for c := range mapping.ColumnCount(&result) {
+		if mapping.ColumnType(&result, c) != mapping.TypeVarchar && visit != nil {
+			return fmt.Errorf("column %d of the scan is not VARCHAR", c+1)
 		}
-		err := readChunk(&result, chunk, block, visit)
-		mapping.DestroyDataChunk(&chunk)
+	}
+	block := &memtable.Block{Vectors: make([]memtable.Vector, mapping.ColumnCount(&result))}
+	for chunk := range fetchAhead(result) {
+		err := ctx.Err()
+		if err == nil {
+			err = readChunk(chunk, block, visit)
+		}
 		if err != nil {
 			return err
 		}
 	}
+	if message := mapping.ResultError(&result); message != "" {
+		return &ReadError{message}
+	}
 	return ctx.Err()
+}
+
+// chunksAhead is how far the engine may read ahead of the conversion.
+const chunksAhead = 4
+
+// fetchAhead yields a result's chunks while another goroutine has the engine parse the next.
+func fetchAhead(result mapping.Result) iter.Seq[mapping.DataChunk] {
+	return func(yield func(mapping.DataChunk) bool) {
+		chunks := make(chan mapping.DataChunk, chunksAhead)
+		var stopped atomic.Bool
+		go func() {
+			defer close(chunks)
+			for !stopped.Load() {
+				chunk := bindings.FetchChunk(result)
+				if chunk.Ptr == nil {
+					return
+				}
+				chunks <- chunk
+			}
+		}()
+		var current mapping.DataChunk
+		defer func() { // the result must outlive the goroutine, also after a panic
+			stopped.Store(true)
+			for ok := true; ok; current, ok = <-chunks {
+				mapping.DestroyDataChunk(&current)
+			}
+		}()
+		for current = range chunks {
+			if !yield(current) {
+				return
+			}
+			mapping.DestroyDataChunk(&current)
+		}
+	}
 }

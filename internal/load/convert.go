@@ -94,13 +94,14 @@ func (c *converter) convert(dst, src *memtable.Vector, first int) error {
 		end := src.Offset(i + 1)
 		text := src.Data[start:end]
 		start = end
-		if n, ok := plainInteger(text); ok && n >= c.low && n <= c.high && (n != 0 || text[0] != '-') {
-			if isFloat {
-				dst.AppendFloat(float64(n))
-			} else {
+		if n, decimals, ok := plainNumber(text); ok && n >= c.low && n <= c.high {
+			if decimals == 0 && !isFloat {
 				dst.AppendInt(n)
+				continue
 			}
-			continue
+			if c.putPlain(dst, n, decimals) {
+				continue
+			}
 		}
 		if !isBlob {
 			text = bytes.TrimSpace(text)
@@ -118,6 +119,28 @@ func (c *converter) convert(dst, src *memtable.Vector, first int) error {
 		}
 	}
 	return nil
+}
+
+// putPlain appends n / 10^decimals, unless that needs a closer look.
+func (c *converter) putPlain(dst *memtable.Vector, n int64, decimals int) bool {
+	const exactDecimals = 10 // up to here n and the divisor are exact floats, so the quotient is rounded once
+	if decimals > exactDecimals {
+		return false
+	}
+	if decimals > 0 {
+		if mark, _ := c.spelling.mark.choose(decimalPoint, false, 0, ""); mark == 0 {
+			return false
+		}
+	}
+	switch divisor := math.Pow10(decimals); {
+	case dst.Type.Kind.IsFloat():
+		dst.AppendFloat(float64(n) / divisor)
+	case n%int64(divisor) == 0:
+		dst.AppendInt(n / int64(divisor))
+	default:
+		return false
+	}
+	return true
 }
 
 func (c *converter) outOfRange(text string) error {

@@ -37,9 +37,6 @@ type csvFile struct {
 
 	tidy     *file
 	tidyRows int
-	// multiline says that some row spans lines. DuckDB's threads could then start
-	// in the middle of one, so a single thread reads the file.
-	multiline bool
 }
 
 // errIrregular ends the attempt to read a file in place.
@@ -175,7 +172,6 @@ func (c *csvFile) writeTidy(ctx context.Context, w io.Writer) error {
 	next, gaps := c.above+1, 0
 	err := c.eachRow(ctx, func(line int, text []byte) error {
 		gaps, next = gaps+line-next, line+1+bytes.Count(text, []byte{'\n'})
-		c.multiline = c.multiline || holdsLineEnd(text)
 		if c.tidyRows++; c.tidyRows%memtable.BlockRows == 0 {
 			c.settings.Progress("checking "+c.name, int64(line), 0)
 		}
@@ -219,8 +215,8 @@ func (c *csvFile) scan(ctx context.Context, f *file, header bool, visit func(*me
 	}
 	query := fmt.Sprintf(`FROM read_csv($1, auto_detect = false, strict_mode = true, delim = $2, quote = $3, escape = $3,
 		comment = '', header = %t, nullstr = [%s], allow_quoted_nulls = false, columns = {%s}, compression = 'none',
-		hive_partitioning = false, parallel = %t, max_line_size = %d, buffer_size = %d)`,
-		header, nulls, strings.Join(columns, ", "), !c.multiline, MaxLineSize+len("\r\n"), 2*MaxLineSize)
+		hive_partitioning = false, parallel = false, max_line_size = %d, buffer_size = %d)`,
+		header, nulls, strings.Join(columns, ", "), MaxLineSize+len("\r\n"), 2*MaxLineSize)
 	return c.engine.Scan(ctx, query, args, visit)
 }
 

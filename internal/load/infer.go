@@ -107,7 +107,7 @@ func (p *profile) observe(f *field, v *memtable.Vector, first int) {
 		if p.longest = max(p.longest, len(text)); p.class >= classJSON {
 			continue
 		}
-		if _, ok := plainInteger(text); ok && !quoted && text[0] > '0' {
+		if _, decimals, ok := plainNumber(text); ok && decimals == 0 && !quoted && text[0] > '0' {
 			p.join(classNumber)
 			p.whole, p.pastFloat = max(p.whole, len(text)), p.pastFloat || len(text) > floatDigits
 		} else if text = bytes.TrimSpace(text); len(text) > 0 {

@@ -155,22 +155,26 @@ func (n number) integer() (text string, whole bool) {
 	return number{negative: n.negative && digits != "", whole: digits}.String(), rest == ""
 }
 
-// plainInteger reads up to 18 digits and a sign, which is what most numbers are.
-func plainInteger(text []byte) (n int64, ok bool) {
+// plainNumber reads what most numbers are: a sign and up to 18 characters of
+// digits and a point that cannot separate thousands. The value is n / 10^decimals.
+func plainNumber(text []byte) (n int64, decimals int, ok bool) {
 	negative := len(text) > 0 && text[0] == '-'
 	if negative {
 		text = text[1:]
 	}
-	for _, c := range text {
-		if c -= '0'; c > 9 {
-			return 0, false
+	for i, c := range text {
+		if digit := c - '0'; digit <= 9 {
+			n = n*10 + int64(digit)
+		} else if c != '.' || decimals > 0 || i == len(text)-1 {
+			return 0, 0, false
+		} else {
+			decimals = len(text) - 1 - i
 		}
-		n = n*10 + int64(c)
 	}
 	if negative {
 		n = -n
 	}
-	return n, len(text) > 0 && len(text) <= int64Digits
+	return n, decimals, len(text) > 0 && len(text) <= int64Digits && decimals != 3 && (n != 0 || !negative)
 }
 
 // int64Digits is the most digits that always fit an int64.
