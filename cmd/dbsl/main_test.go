@@ -139,6 +139,26 @@ OK
 	})
 }
 
+func TestSQLThatWouldBeLostIsRefused(t *testing.T) {
+	onBackEnds(t, func(t *testing.T) {
+		for _, rest := range []string{"", "; ROLLBACK TO s", "; COMMIT AND CHAIN", "; COMMIT; START TRANSACTION"} {
+			expect(t, call(t, exitFailure, "", "sql", "CREATE TABLE t (n INTEGER); BEGIN; INSERT INTO t VALUES (1)"+rest), "nothing was run", "COMMIT")
+		}
+		call(t, exitOK, "", "sql", "CREATE TABLE t (n INTEGER); BEGIN; INSERT INTO t VALUES (1); ROLLBACK")
+	})
+	t.Setenv(envDatabase, pgtest.SchemaDSN(t))
+	for _, statement := range []string{"COPY t FROM stdin", "COPY (SELECT 1) TO STDOUT"} {
+		expect(t, call(t, exitFailure, "", "sql", "CREATE TABLE t (n INTEGER); "+statement), "statement 2", "dbsl load")
+	}
+}
+
+func TestSQLThatStartsWithAComment(t *testing.T) {
+	useFile(t)
+	const text = "-- one\nSELECT 1 AS n"
+	expect(t, call(t, exitUsage, "", "sql", text), `dbsl sql -- "SQL"`)
+	equal(t, call(t, exitOK, "", "sql", "--", text), "n\n1\n")
+}
+
 func TestSQLWhoseColumnsDependOnData(t *testing.T) {
 	equal(t, call(t, exitOK, "", "sql", "--db", "duckdb:", "PIVOT (VALUES ('x', 1), ('y', 2)) t(k, v) ON k USING sum(v)"), "x,y\n1,2\n")
 }
@@ -181,6 +201,7 @@ func TestPasswordsNeverShow(t *testing.T) {
 	expect(t, refused, "server is running")
 	for _, output := range []string{
 		config, refused, call(t, exitOK, "", "load", "--help"), call(t, exitUsage, "", dsn), call(t, exitUsage, "", "check", "UID=me;PWD=s3cret"),
+		call(t, exitInput, "", "load", "--db", "duckdb:", "postgres://me:s3cret@localhost"),
 	} {
 		if strings.Contains(output, "s3cret") {
 			t.Errorf("the password shows in:\n%s", output)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/text/encoding/unicode"
@@ -49,6 +50,12 @@ text is "". Without an argument, or with -, the SQL is read from standard input.
 	}
 	command.Flags().StringVar(&format, "format", "", "`FORMAT`: table or csv (default: table on a terminal)")
 	completeWith(command, "format", "table", "csv")
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		if message, _, _ := strings.Cut(err.Error(), "\n"); message != err.Error() || strings.Contains(message, ": -- ") {
+			return errors.New(`SQL that starts with a comment reads as a flag: write dbsl sql -- "SQL", or give it on standard input`)
+		}
+		return err
+	})
 	return command
 }
 

@@ -55,7 +55,32 @@ func listNames(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-func (s *settings) loads(f *field) bool { return f.name != "" && len(matchName(s.Ignore, f.name)) == 0 }
+// ignore leaves out the fields that a name means most closely, and reports whether there are any.
+func (src *source) ignore(name string) bool {
+	names := make([]string, len(src.fields))
+	for i := range names {
+		names[i] = src.fields[i].name
+	}
+	found := matchName(names, name)
+	for _, i := range found {
+		src.fields[i].ignored = true
+	}
+	return len(found) > 0
+}
+
+func (l *loader) ignoreFields() {
+	for _, name := range l.Ignore {
+		found := false
+		for _, src := range l.sources {
+			found = src.ignore(name) || found
+		}
+		if !found {
+			l.notes = append(l.notes, fmt.Sprintf("--ignore names %q, which no file has", name))
+		}
+	}
+}
+
+func (f *field) isLoaded() bool { return f.name != "" && !f.ignored }
 
 // assignSlots matches every file's fields with the names of a table's columns,
 // and returns the column of each slot of the memory table.
@@ -64,7 +89,7 @@ func (l *loader) assignSlots(names []string) (columns []int, err error) {
 		var taken []int
 		for i := range src.fields {
 			f := &src.fields[i]
-			if f.slot = -1; !l.loads(f) {
+			if f.slot = -1; !f.isLoaded() {
 				continue
 			}
 			column, err := l.columnOf(f, names, taken)

@@ -34,6 +34,9 @@ func (l *loader) createStatement(ctx context.Context) (string, error) {
 	if _, err := l.assignSlots(names); err != nil {
 		return "", err
 	}
+	if err := l.checkNameLengths(); err != nil {
+		return "", err
+	}
 	key, err := l.keyColumns(names)
 	if err != nil {
 		return "", err
@@ -59,13 +62,29 @@ func (l *loader) createStatement(ctx context.Context) (string, error) {
 	return "CREATE TABLE " + l.tableSQL() + " (" + strings.Join(definitions, ", ") + ")", nil
 }
 
+// longestNames holds the most bytes in a column's name. PostgreSQL would cut a longer one.
+var longestNames = map[*rewrite.Dialect]int{rewrite.Postgres: 63, rewrite.Db2: 128}
+
+func (l *loader) checkNameLengths() error {
+	most, limited := longestNames[l.dialect]
+	for _, src := range l.sources {
+		for _, f := range src.fields {
+			if limited && f.isLoaded() && len(f.name) > most {
+				return &InputError{File: src.name, Line: f.line, Column: fmt.Sprintf("%.100s", f.name), Err: fmt.Errorf(
+					"the name is past the server's limit of %d bytes; --columns with --header-line renames a CSV file's columns", most)}
+			}
+		}
+	}
+	return nil
+}
+
 // fieldNames returns the names to load of all files, in the order that they appear.
 func (l *loader) fieldNames() (names []string) {
 	for _, src := range l.sources {
 		earlier := names
 		for _, f := range src.fields {
 			repeats := slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, f.name) })
-			if l.loads(&f) && !repeats && len(matchName(earlier, f.name)) == 0 {
+			if f.isLoaded() && !repeats && len(matchName(earlier, f.name)) == 0 {
 				names = append(names, f.name)
 			}
 		}
@@ -142,6 +161,8 @@ func (p *profile) declaredType(d *rewrite.Dialect) string {
 		return ""
 	case d == rewrite.DuckDB && p.declared != `"NULL"`:
 		return p.declared
+	case d == rewrite.Db2 && isDb2Decimal(p.declared):
+		return p.declared
 	case d == rewrite.Db2:
 		return portableTypes[p.declared][1]
 	case isNested(p.declared):
@@ -150,4 +171,10 @@ func (p *profile) declaredType(d *rewrite.Dialect) string {
 		return p.declared
 	}
 	return portableTypes[p.declared][0]
+}
+
+func isDb2Decimal(declared string) bool {
+	var precision, scale int
+	_, err := fmt.Sscanf(declared, "DECIMAL(%d,%d)", &precision, &scale)
+	return err == nil && precision <= db2Precision && !isNested(declared)
 }

@@ -12,6 +12,8 @@ func TestDb2Types(t *testing.T) {
 		"VARCHAR(70)":   {class: classNumber, whole: 35, pastBigInt: true, pastFloat: true, longest: 35},
 		"VARCHAR(64)":   {class: classInstant, longest: 25},
 		"CLOB(1G)":      {class: classJSON, longest: 40_000},
+		"DECIMAL(9,2)":  {class: classNumber, declared: "DECIMAL(9,2)"},
+		"BIGINT":        {class: classNumber, declared: "DECIMAL(38,0)"},
 		"BLOB(1G)":      {class: classText, declared: "BLOB"},
 	} {
 		if got := p.sqlType(rewrite.Db2); got != want {

@@ -37,6 +37,8 @@ type csvFile struct {
 
 	tidy     *file
 	tidyRows int
+	// emptyRows counts those that the last walk passed over and that could have been meant as NULLs.
+	emptyRows int
 }
 
 // errIrregular ends the attempt to read a file in place.
@@ -52,7 +54,7 @@ func openCSV(ctx context.Context, f *file, format format, reader *engine.Reader,
 		return nil, layout{}, err
 	}
 	c := &csvFile{file: f, engine: reader, settings: s, delimiter: header.delimiter, names: header.names(), above: header.lastLine}
-	l := layout{headerLine: header.line, guess: decimalPoint}
+	l := layout{headerLine: header.line, guess: decimalPoint, localized: c.delimiter != ','}
 	for _, name := range c.names {
 		l.fields = append(l.fields, field{name: name, line: header.line})
 	}
@@ -169,9 +171,7 @@ func (c *csvFile) writeTidy(ctx context.Context, w io.Writer) error {
 	if _, err := io.WriteString(w, "header\n"); err != nil {
 		return err
 	}
-	next, gaps := c.above+1, 0
 	err := c.eachRow(ctx, func(line int, text []byte) error {
-		gaps, next = gaps+line-next, line+1+bytes.Count(text, []byte{'\n'})
 		if c.tidyRows++; c.tidyRows%memtable.BlockRows == 0 {
 			c.settings.Progress("checking "+c.name, int64(line), 0)
 		}
@@ -181,8 +181,8 @@ func (c *csvFile) writeTidy(ctx context.Context, w io.Writer) error {
 		}
 		return err
 	})
-	if len(c.names) == 1 && gaps > 0 { // with one column, they could have been meant as NULLs
-		c.note("empty lines were not loaded (%d); a word named with --null marks a NULL row", gaps)
+	if c.emptyRows > 0 {
+		c.note("empty rows were not loaded (%d); a word named with --null marks a row of NULLs", c.emptyRows)
 	}
 	return err
 }

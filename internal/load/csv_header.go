@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -78,7 +79,7 @@ func (h *head) findHeader(ctx context.Context, table *backend.Table) (*header, e
 	switch s := h.settings; {
 	case err != nil:
 	case len(s.Columns) > 0 && s.HeaderLine == 0:
-		return &header{delimiter: found.delimiter, cells: s.Columns, rows: append(found.rows, found.cells)}, nil
+		return &header{delimiter: found.delimiter, cells: s.Columns, rows: append(found.rows, found.cells)}, h.checkDelimiter(found)
 	case len(s.Columns) > 0:
 		found.cells = s.Columns
 	case s.HeaderLine > 0:
@@ -87,6 +88,9 @@ func (h *head) findHeader(ctx context.Context, table *backend.Table) (*header, e
 	default:
 		found, err = h.findByShape(ctx, found)
 	}
+	if err == nil && (table == nil || len(h.settings.Columns) > 0) { // otherwise the table's names vouch for it
+		err = h.checkDelimiter(found)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -94,6 +98,23 @@ func (h *head) findHeader(ctx context.Context, table *backend.Table) (*header, e
 		return nil, h.fault(found.line, fmt.Sprint(i+1), errNotUTF8)
 	}
 	return found, h.checkQuotes(found)
+}
+
+// checkDelimiter refuses a detected comma where another delimiter suits every
+// line too, as in 1,5;a. The sniffer would prefer the comma without a word.
+func (h *head) checkDelimiter(found *header) error {
+	if h.settings.delimiter != 0 || found.delimiter != ',' {
+		return nil
+	}
+	start := found.line - 1
+	for _, delimiter := range []byte{';', '\t', '|'} {
+		rival := h.split(start, bytes.Join(h.lines[start:], nil), delimiter)
+		width := cmp.Or(len(h.settings.Columns), len(rival.cells))
+		if width > 1 && len(rival.cells) == width && !slices.ContainsFunc(rival.rows, func(row []string) bool { return len(row) != width }) {
+			return h.fault(found.line, "", fmt.Errorf("both ',' and %q could separate the fields: give --delimiter", delimiter))
+		}
+	}
+	return nil
 }
 
 // checkQuotes refuses a header that takes in the rows after it through a stray quote.
@@ -161,16 +182,40 @@ func (h *head) findByShape(ctx context.Context, first *header) (*header, error) 
 			best = candidate
 		}
 	}
-	if len(best.cells) > 0 && looksLikeValue(best.cells[0]) {
-		return nil, h.fault(best.line, "1", fmt.Errorf(
-			"%.50q is no column name: name the columns with --columns, or give --header-line %d if this is the header", best.cells[0], best.line))
+	for i, cell := range best.cells {
+		if looksLikeValue(cell) && !best.namesYear(i) {
+			return nil, h.fault(best.line, fmt.Sprint(i+1), fmt.Errorf(
+				"%.50q is no column name: name the columns with --columns, or give --header-line %d if this is the header", cell, best.line))
+		}
 	}
-	// More than a title of one cell is passed over only if values show that the header is no row.
-	isPlainTitle := filled(first.cells) == 1 && slices.Index(h.starts, best.line-1) == 1
-	if best != first && !isPlainTitle && !slices.ContainsFunc(slices.Concat(best.rows...), looksLikeValue) {
+	// More than a plain title is passed over only if values show that the header is no row.
+	if best != first && !h.isPlainTitle(first, best) && !slices.ContainsFunc(slices.Concat(best.rows...), looksLikeValue) {
 		return nil, h.doubtHeader(first.line, best)
 	}
 	return best, h.checkTitle(best)
+}
+
+var year = regexp.MustCompile(`^\s*(1[89]|2[01])\d\d\s*$`)
+
+// namesYear reports whether a cell is a year that heads other values, as in a pivot table.
+func (h *header) namesYear(i int) bool {
+	return i > 0 && year.MatchString(h.cells[i]) &&
+		slices.ContainsFunc(h.rows, func(row []string) bool { return i < len(row) && filled(row[i:i+1]) > 0 && !year.MatchString(row[i]) })
+}
+
+// isPlainTitle reports whether all that stands above a header is one cell, which
+// is not itself the header of one column with rows such as Smith, John.
+func (h *head) isPlainTitle(title, found *header) bool {
+	if filled(title.cells) != 1 || slices.Index(h.starts, found.line-1) != 1 {
+		return false
+	}
+	if isSetApart := h.lines[found.line-2] == nil; isSetApart {
+		return true
+	}
+	if len(title.cells) > 1 { // as a spreadsheet pads it
+		return filled(title.cells[:1]) == 1
+	}
+	return len(strings.Fields(title.cells[0])) > 1 && !bytes.Contains(h.lines[found.line-1], []byte{found.delimiter, ' '})
 }
 
 func (h *header) headsItsRows() bool {

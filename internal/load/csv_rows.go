@@ -77,9 +77,16 @@ func (c *csvFile) eachRow(ctx context.Context, visit lineVisitor) error {
 		first int
 		row   []byte
 	)
+	c.emptyRows = 0
 	err := c.eachLine(ctx, func(line int, text []byte) error {
 		if !shape.quoted {
-			if line <= c.above || c.isBlank(withoutLineEnd(text)) {
+			if line <= c.above {
+				return nil
+			}
+			if c.isBlank(withoutLineEnd(text)) {
+				if bytes.Count(text, []byte{c.delimiter}) == len(c.names)-1 {
+					c.emptyRows++
+				}
 				return nil
 			}
 			shape, first, row = rowShape{delimiter: c.delimiter, quotes: !c.settings.NoQuotes}, line, row[:0]

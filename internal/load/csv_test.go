@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 	"github.com/go-dbsl/go-dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
@@ -63,7 +64,7 @@ func TestOneColumn(t *testing.T) {
 	db := open(t, "duckdb:")
 	summary := db.mustLoad(t, load.Options{Create: true, Null: []string{"NA"}}, write(t, "t.csv", "a\nx;y\n\n\"\"\nNA\n \n"))
 	db.expect(t, "FROM t", "x;y", "", "∅", " ")
-	if len(summary.Notes) != 1 || !strings.Contains(summary.Notes[0], "empty lines") {
+	if len(summary.Notes) != 1 || !strings.Contains(summary.Notes[0], "empty rows") {
 		t.Errorf("notes: %q", summary.Notes)
 	}
 }
@@ -196,4 +197,56 @@ func TestCopiesLeaveNothingBehind(t *testing.T) {
 func TestNamesAreNoPatterns(t *testing.T) {
 	_, err := open(t, "duckdb:", itemTable).load(t, load.Options{}, filepath.Join(filepath.Dir(write(t, "a.csv", items)), "*.csv"))
 	expectFault(t, err, "*.csv")
+}
+
+func TestRowsAreNotTakenForHeaders(t *testing.T) {
+	db := open(t, "duckdb:")
+	for content, flag := range map[string]string{
+		"Alice,30\nBob,25\n":                  "--columns",
+		"Alice,1990\nBob,1985\n":              "--columns",
+		"Alice,Rome,2026-01-02\n":             "--columns",
+		"Full name\nSmith, John\nDoe, Jane\n": "--header-line",
+		"tags\nred;blue\ngreen;red\n":         "--header-line",
+		",name\nx,foo\ny,bar\n":               "--header-line",
+	} {
+		_, err := db.load(t, load.Options{Create: true}, write(t, "t.csv", content))
+		expectFault(t, err, "line 1", flag)
+	}
+	for _, top := range []string{"a,2025\n", "Our list\na,b\n", "List,\na,b\n", "List\n\na, b\n"} {
+		db.exec(t, "DROP TABLE IF EXISTS t")
+		db.mustLoad(t, load.Options{Create: true}, write(t, "t.csv", top+"x,y\n"))
+		db.expect(t, "FROM t", "x|y")
+	}
+}
+
+func TestWhatIsLeftOutIsNoted(t *testing.T) {
+	db := open(t, "duckdb:")
+	summary := db.mustLoad(t, load.Options{Create: true, Ignore: []string{"a_b", "colour"}}, write(t, "t.csv", "id,a_b,ab\n1,2,3\n\n,,\n"))
+	db.expect(t, "FROM t", "1|3")
+	if notes := strings.Join(summary.Notes, "\n"); !strings.Contains(notes, `"colour"`) || !strings.Contains(notes, "empty rows were not loaded (1)") {
+		t.Errorf("notes: %q", notes)
+	}
+}
+
+func TestListsMakeNoThousands(t *testing.T) {
+	db := open(t, "duckdb:")
+	_, err := db.load(t, load.Options{Create: true}, write(t, "t.csv", "ids,latitude\n\"1,2\",48.123\n"))
+	expectFault(t, err, "line 2, column latitude", "--decimal-separator")
+	db.mustLoad(t, load.Options{Create: true}, write(t, "t.tsv", "price\tcount\n1,2\t48.123\n"))
+	db.expect(t, "SELECT count FROM t", "48123")
+}
+
+func TestLongNamesAreNotCut(t *testing.T) {
+	_, err := open(t, pgtest.SchemaDSN(t)).load(t, load.Options{Create: true}, write(t, "t.csv", strings.Repeat("ä", 32)+"\n1\n"))
+	expectFault(t, err, "line 1", "63 bytes", "--columns")
+}
+
+func TestRivalDelimiters(t *testing.T) {
+	db := open(t, "duckdb:")
+	for content, columns := range map[string][]string{"1,5;a\n2,5;b\n": {"a", "b"}, "net, EUR;tax, EUR\n1,5;2,5\n": nil} {
+		_, err := db.load(t, load.Options{Create: true, Columns: columns}, write(t, "t.csv", content))
+		expectFault(t, err, "line 1", "--delimiter")
+	}
+	db.mustLoad(t, load.Options{Create: true, Columns: []string{"a", "b"}}, write(t, "t.csv", "x,a;b\ny,c\n"))
+	db.expect(t, "FROM t", "x|a;b", "y|c")
 }

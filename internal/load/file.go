@@ -43,6 +43,16 @@ type file struct {
 	notes []string
 }
 
+// checkPaths refuses a mistyped path before a table is named after it, and before other files are read.
+func checkPaths(paths []string) error {
+	for _, path := range paths {
+		if _, err := os.Stat(path); err != nil && path != StandardInput {
+			return &InputError{File: path, Err: withoutPath(err)}
+		}
+	}
+	return nil
+}
+
 // openFile opens a file in place if it can be read as it is, and copies it otherwise.
 func openFile(ctx context.Context, path string, s *settings) (*file, error) {
 	if path == StandardInput {

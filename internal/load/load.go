@@ -45,6 +45,9 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := checkPaths(s.Files); err != nil {
+		return nil, err
+	}
 	conn, err := db.Conn(ctx)
 	if err != nil {
 		return nil, err
@@ -69,6 +72,7 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 		defer src.close()
 		l.sources = append(l.sources, src)
 	}
+	l.ignoreFields()
 
 	summary := &Summary{Table: l.name.String()}
 	if table == nil {

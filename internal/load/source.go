@@ -44,6 +44,8 @@ type layout struct {
 	expectedRows int
 	// guess is how a number such as 1.234 is read unless the file says otherwise.
 	guess reading
+	// localized says that the format is common where 1.234 is over a thousand.
+	localized bool
 }
 
 // field is a column of a file.
@@ -57,6 +59,7 @@ type field struct {
 	// json holds the kinds of value that a JSON Lines file has here.
 	json jsonKinds
 
+	ignored bool
 	// slot is the field's place in the memory table, or -1 if it is not loaded.
 	slot int
 	// column is where it goes; nil while types are being inferred.

@@ -140,7 +140,12 @@ func (src *source) settle(ctx context.Context) (again bool, err error) {
 			if choice.doubt == nil {
 				continue
 			}
-			ok, wrong := choice.settle(choice.inFile)
+			// Another column's "1,2" may be a list, so it alone does not make thousands of 48.123.
+			overruled := !src.localized && choice.doubt.guessed && choice.seen == 0 && choice.inFile == decimalComma
+			ok, wrong := false, false
+			if !overruled {
+				ok, wrong = choice.settle(choice.inFile)
+			}
 			if !ok {
 				return false, src.fault(ctx, choice.doubt.row, f.name, fmt.Errorf("%.50q is ambiguous, as it %s", choice.doubt.text, choice.advice))
 			}

@@ -40,8 +40,8 @@ func Run(ctx context.Context, conn *sql.Conn, text string, out Printer) error {
 		return err
 	}
 	statements := split(tokens)
-	if len(statements) == 0 {
-		return errors.New("the text holds no statement")
+	if err := vet(r.traits.Dialect, statements); err != nil {
+		return err
 	}
 	for i, statement := range statements {
 		if err := r.run(ctx, statement); err != nil && len(statements) > 1 {
