@@ -87,7 +87,7 @@ func (in *Input) NaturalTargets() ([]Target, error) {
 		if !ok {
 			return nil, fmt.Errorf("field %s: no one column type holds its %s values", f.Name, f.leaf)
 		}
-		targets[i] = Target{Column: Column{f.Name, t}, Field: i}
+		targets[i] = Target{Column: Column{f.Name, t}, Field: i, Rules: Rules{Exact: t.Kind == Double && f.kind == goDynamic}}
 	}
 	return targets, nil
 }

@@ -34,7 +34,7 @@ func (t *Target) putInt(dst *Vector, n int64) error {
 	case kind == Boolean && (n == 0 || n == 1):
 		dst.AppendInt(n)
 	case kind.IsFloat():
-		if t.Exact && (n > 1<<24 || n < -1<<24) {
+		if limit := [...]int64{Real: 1 << 24, Double: 1 << 53}[kind]; t.Exact && (n > limit || n < -limit) {
 			return t.needsDriver("a rounded integer")
 		}
 		if kind == Real {
@@ -67,7 +67,7 @@ func (t *Target) putUint(dst *Vector, n uint64) error {
 	switch kind := t.Type.Kind; {
 	case n <= math.MaxInt64:
 		return t.putInt(dst, int64(n))
-	case kind.IsInteger() || kind.IsFloat() || kind == Decimal || kind == Varchar:
+	case kind.IsInteger() || kind.IsFloat() && !t.Exact || kind == Decimal || kind == Varchar:
 		return t.putText(dst, strconv.FormatUint(n, 10))
 	}
 	return t.needsDriver("this integer")
@@ -84,13 +84,12 @@ func (t *Target) putFloat(dst *Vector, f float64) error {
 		}
 		dst.AppendFloat(f)
 		return nil
+	case (kind.IsInteger() || t.Rounding == WholeFloats) && math.Abs(f-math.Trunc(f)) > 0:
+		// One driver would round it and the others cut it.
+		return refuse("22003", "%v is not a whole number", f)
 	case kind.IsInteger() && !t.Exact:
 		if !(f >= math.MinInt64 && f < math.MaxInt64) {
 			return t.outOfRange(f)
-		}
-		if f != math.Trunc(f) {
-			// One driver would round it and the others cut it.
-			return refuse("22003", "%v is not a whole number, as %s needs", f, t.Type)
 		}
 		return t.putInt(dst, int64(f))
 	case kind != Decimal || t.Exact:
@@ -99,7 +98,7 @@ func (t *Target) putFloat(dst *Vector, f float64) error {
 		return t.needsDriver("NaN")
 	case math.IsInf(f, 0):
 		return t.outOfRange(f)
-	case t.Rounding == ScaledFloat:
+	case t.Rounding == ScaledFloat || t.Rounding == WholeFloats:
 		scaled := math.Abs(math.Round(f * math.Pow10(int(t.Type.Scale))))
 		if scaled >= math.Pow10(int(t.Type.Precision)) || !dst.appendDecimal(floatMagnitude(scaled), f < 0) {
 			return t.outOfRange(f)

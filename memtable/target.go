@@ -64,6 +64,8 @@ const (
 	ScaledFloat
 	// Truncate drops the extra decimals.
 	Truncate
+	// WholeFloats is HalfAway, but refuses a float with a fraction, as an integer column does.
+	WholeFloats
 )
 
 // ErrNeedsDriver marks a value with no certain form in its column's type. Only

@@ -71,26 +71,34 @@ func IsSlot(sql string) bool {
 // Number replaces the slots in sql by the dialect's markers, and returns the
 // argument that each of the resulting parameters takes.
 func (d *Dialect) Number(sql string) (text string, arguments []int) {
+	text, arguments, repeats := number(sql, d.numbered)
+	if repeats && d.dollars && !d.numbered { // only then does the server know them for one value
+		text, arguments, _ = number(sql, true)
+	}
+	return text, arguments
+}
+
+func number(sql string, numbered bool) (text string, arguments []int, repeats bool) {
 	var out strings.Builder
+	out.Grow(len(sql))
 	numbers := map[int]int{}
 	for {
 		before, rest, found := strings.Cut(sql, slotFence)
 		out.WriteString(before)
 		if !found {
-			return out.String(), arguments
+			return out.String(), arguments, repeats
 		}
 		var digits string
 		digits, sql, _ = strings.Cut(rest, slotFence)
 		slot, _ := strconv.Atoi(digits) // Slot wrote them
-		if !d.numbered || numbers[slot] == 0 {
+		seen := numbers[slot] != 0
+		if repeats = repeats || seen; !numbered || !seen {
 			arguments = append(arguments, slot)
+			numbers[slot] = len(arguments)
 		}
-		if !d.numbered {
+		if !numbered {
 			out.WriteByte('?')
 			continue
-		}
-		if numbers[slot] == 0 {
-			numbers[slot] = len(arguments)
 		}
 		if before != "" && isWordPart(before[len(before)-1]) {
 			out.WriteByte(' ')

@@ -30,24 +30,23 @@ func (e Expr) startsWith(words ...string) bool {
 
 // index returns where these keywords first stand outside brackets and CASE, or -1.
 func (e Expr) index(words ...string) int {
-	depth := 0
+	brackets, cases := 0, 0
 	for i, t := range e {
-		if depth == 0 && e[i:].startsWith(words...) && !e.at(i-1).is(".") {
+		keyword := t.Kind != Word || !e.at(i-1).is(".") && !e.at(i-1).is("AS") // there any word is a name
+		switch {
+		case brackets+cases == 0 && keyword && e[i:].startsWith(words...):
 			return i
+		case t.is("(") || t.is("[") || t.is("{"):
+			brackets++
+		case t.is(")") || t.is("]") || t.is("}"):
+			brackets--
+		case brackets == 0 && keyword && t.is("CASE"):
+			cases++
+		case brackets == 0 && keyword && cases > 0 && t.is("END"):
+			cases--
 		}
-		depth += nesting(t)
 	}
 	return -1
-}
-
-func nesting(t Token) int {
-	switch {
-	case t.is("(") || t.is("[") || t.is("{") || t.is("CASE"):
-		return 1
-	case t.is(")") || t.is("]") || t.is("}") || t.is("END"):
-		return -1
-	}
-	return 0
 }
 
 // cut divides e around the first of these keywords outside brackets.
@@ -105,58 +104,6 @@ func (e Expr) IsDefault() bool { return len(e) == 1 && e[0].is("DEFAULT") }
 
 // IsNull reports whether the expression is the keyword NULL.
 func (e Expr) IsNull() bool { return len(e) == 1 && e[0].is("NULL") }
-
-// HasSubquery reports whether the expression can read a table.
-func (e Expr) HasSubquery() bool {
-	for i, t := range e {
-		if t.is("SELECT") || e.at(i-1).is("(") && (t.is("FROM") || t.is("TABLE") || t.is("WITH")) {
-			return true
-		}
-	}
-	return false
-}
-
-var sequenceWords = wordSet("NEXTVAL CURRVAL LASTVAL SETVAL PREVVAL")
-
-// SequenceUses counts the places where the expression touches a sequence.
-func (e Expr) SequenceUses() (uses int) {
-	for i, t := range e {
-		if t.Kind == Word && sequenceWords[strings.ToUpper(t.Text)] || e[i:].startsWith("VALUE", "FOR") {
-			uses++
-		}
-	}
-	return uses
-}
-
-// Arithmetic returns the names in an expression of nothing but names, numbers,
-// markers, arithmetic and comparisons.
-func (e Expr) Arithmetic() (names []Ident, ok bool) {
-	for i, t := range e {
-		switch {
-		case t.isName() && !e.at(i+1).is("."):
-			names = append(names, t.ident())
-		case t.Kind == Literal && !isDigit(t.Text[0]), t.Kind == Symbol && !strings.Contains("+-*/%()<>=.", t.Text):
-			return nil, false
-		}
-	}
-	return names, true
-}
-
-// steady holds words that a parenthesis can follow without calling a function
-// whose result could depend on the rows written so far.
-var steady = wordSet(`ABS AND BETWEEN CAST CEIL CHAR COALESCE CONCAT CONFLICT DECIMAL ELSE FLOOR GREATEST IN LEAST LENGTH LOWER
-	NOT NOW NULLIF NUMERIC OR REPLACE ROUND SUBSTR SUBSTRING THEN TRIM UPPER VARCHAR WHEN WHERE`)
-
-// IsRowLocal reports whether the expression certainly depends on nothing but
-// its own row and its markers.
-func (e Expr) IsRowLocal() bool {
-	for i, t := range e {
-		if t.isName() && e.at(i+1).is("(") && !steady[strings.ToUpper(t.Text)] {
-			return false
-		}
-	}
-	return !e.HasSubquery() && e.SequenceUses() == 0
-}
 
 // Render returns the expression's text with each marker replaced.
 func (e Expr) Render(marker func(argument int) string) string {

@@ -68,6 +68,8 @@ type Statement struct {
 	Merge *Merge
 	// Returning is what follows RETURNING.
 	Returning Expr
+
+	lists map[int]bool
 }
 
 // Assignment is column = expression.
@@ -112,6 +114,7 @@ func (d *Dialect) Parse(sql string) (*Statement, error) {
 	} else if tokens.index("ACCEPTING", "DUPLICATE", "KEYS") >= 0 {
 		return nil, errors.New("ACCEPTING DUPLICATE KEYS needs a statement of its own, without others beside it")
 	}
+	s.findLists()
 	for _, argument := range s.Tokens.Arguments() {
 		s.Arguments = max(s.Arguments, argument+1)
 	}

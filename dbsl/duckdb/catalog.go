@@ -3,6 +3,7 @@ package duckdb
 import (
 	"context"
 	"database/sql/driver"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -17,8 +18,12 @@ func indexesOf(table *backend.Table) indexes { return table.Private.(indexes) }
 
 type tableReader struct {
 	*backend.Table
-	indexes indexes
+	indexes   indexes
+	sequences []string
 }
+
+// sequenceCall finds a sequence's name, without its schema.
+var sequenceCall = regexp.MustCompile(`(?:next|curr)val\('(?:[^']*\.)?"?([^'"]*)`)
 
 func (s *session) readTable(ctx context.Context, at place, definition string) (*backend.Table, error) {
 	r := tableReader{Table: &backend.Table{Schema: at.schema, Name: at.table, SQL: at.sql()}}
@@ -71,11 +76,15 @@ func (r *tableReader) addColumn(name, sqlType string, nullable bool, defaultSQL 
 	c := columnOfType(sqlType)
 	c.Name, c.NotNull, c.Default = name, !nullable, defaultSQL
 	c.Generated, c.Implicit, c.Collated = generated, generated, collated && c.Collation != ""
-	c.Sequence = strings.Contains(defaultSQL, "nextval(")
-	// A vector at a time, such columns would take their numbers in another order.
-	if strings.Contains(defaultSQL, "currval(") ||
-		c.Sequence && slices.ContainsFunc(r.Columns, func(other backend.Column) bool { return other.Default == defaultSQL }) {
-		r.RowByRow = "two columns share a sequence"
+	tokens, _ := rewrite.DuckDB.Lex(defaultSQL)     // the engine wrote it
+	c.Sequence = !generated && !tokens.IsRowLocal() // a macro may hide one
+	// A vector at a time, two uses of one sequence would take their numbers in another order.
+	for _, use := range sequenceCall.FindAllStringSubmatch(defaultSQL, -1) {
+		name := strings.ToLower(use[1])
+		if slices.Contains(r.sequences, name) {
+			r.RowByRow = "the defaults use one sequence twice"
+		}
+		r.sequences = append(r.sequences, name)
 	}
 	r.Checked = r.Checked || generated
 	r.Columns = append(r.Columns, c)

@@ -6,7 +6,9 @@ package duckdb
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
+	"strings"
 	"sync"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -20,7 +22,8 @@ import (
 func init() { backend.Register(cli_ini.DuckDB, open) }
 
 type connector struct {
-	inner *duckdb.Connector
+	inner    *duckdb.Connector
+	database string // the file's path, or a name of its own for one in memory
 	// closing keeps a connection from being opened on a database that is being freed.
 	closing sync.RWMutex
 }
@@ -37,7 +40,11 @@ func open(config *cli_ini.Config) (backend.Connector, error) {
 	if err != nil {
 		return nil, errors.Join(err, inner.Close())
 	}
-	return &connector{inner: inner}, nil
+	path, _, _ := strings.Cut(config.DSN, "?")
+	if path == "" || path == ":memory:" {
+		path = rand.Text()
+	}
+	return &connector{inner: inner, database: path}, nil
 }
 
 func (c *connector) Connect(ctx context.Context) (backend.Session, error) {
@@ -47,7 +54,7 @@ func (c *connector) Connect(ctx context.Context) (backend.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newSession(inner.(*duckdb.Conn)), nil
+	return newSession(inner.(*duckdb.Conn), c.database), nil
 }
 
 func (c *connector) Close() error {

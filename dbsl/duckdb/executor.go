@@ -35,8 +35,8 @@ type statement struct {
 	inner   *duckdb.Stmt
 }
 
-// Prepare saves parsing where it can. Only a statement over memory_table is
-// kept, because DuckDB binds those anew each time, so they cannot go stale.
+// Prepare saves parsing where it can. It keeps only statements that cannot go
+// stale: those over memory_table, which DuckDB binds anew each time, BEGIN and COMMIT.
 func (s *session) Prepare(ctx context.Context, sql string) (backend.Prepared, error) {
 	inner, kept := s.statements[sql]
 	delete(s.statements, sql)
@@ -51,7 +51,7 @@ func (s *session) Prepare(ctx context.Context, sql string) (backend.Prepared, er
 
 func (p *statement) Close() error {
 	s := p.session
-	if _, taken := s.statements[p.sql]; taken || !strings.Contains(p.sql, " memory_table(?") {
+	if _, taken := s.statements[p.sql]; taken || p.sql != "BEGIN" && p.sql != "COMMIT" && !strings.Contains(p.sql, " memory_table(?") {
 		return p.inner.Close()
 	}
 	if len(s.statements) == keptStatements {
@@ -83,6 +83,9 @@ func run[T any](ctx context.Context, p *statement, args []any, call func(context
 		return result, err
 	}
 	p.session.wrote = p.session.wrote || !strings.HasPrefix(p.sql, "SELECT")
+	if p.session.sendsUsers {
+		p.session.conn.since |= effectOf(p.sql)
+	}
 	result, err = call(ctx, named)
 	return result, p.session.noted(err)
 }

@@ -37,7 +37,8 @@ func appendList(text []byte, v reflect.Value, element string, depth int) ([]byte
 			}
 		}
 		return append(text, ']'), true
-	case depth > 0 || v.Type().NumMethod() > 0: // perhaps a Valuer
+	case depth > 0 || v.Type().NumMethod() > 0, // perhaps a Valuer
+		element == "JSON" || element == "VARIANT" || strings.HasPrefix(element, "UNION("): // these read text their own way
 		return nil, false
 	case v.Kind() == reflect.String:
 		return append(text, "'"+listEscapes.Replace(v.String())+"'"...), true

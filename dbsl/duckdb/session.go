@@ -20,8 +20,12 @@ type session struct {
 	inTransaction bool // the user's
 	// wrote says that the current unit has run a statement that writes.
 	wrote bool
-	// unordered says that preserve_insertion_order is ours to set back.
-	unordered  bool
+	// sendsUsers says that the statement under way is the user's own, with a TABLE(?).
+	sendsUsers bool
+	// database tells the session's database from the process's others.
+	database string
+	// borrowed holds the user's values of the settings that the session has changed.
+	borrowed   map[string]string
 	statements map[string]*duckdb.Stmt
 	tables     map[string]*described
 }
@@ -33,8 +37,8 @@ var _ interface {
 	backend.Prober
 } = (*session)(nil)
 
-func newSession(inner *duckdb.Conn) *session {
-	s := &session{statements: map[string]*duckdb.Stmt{}, tables: map[string]*described{}}
+func newSession(inner *duckdb.Conn, database string) *session {
+	s := &session{database: database, borrowed: map[string]string{}, statements: map[string]*duckdb.Stmt{}, tables: map[string]*described{}}
 	s.conn = &conn{Conn: inner, session: s}
 	return s
 }
@@ -43,7 +47,7 @@ func (s *session) Conn() backend.Conn      { return s.conn }
 func (s *session) Traits() *backend.Traits { return &traits }
 
 func (s *session) Unwrap() driver.Conn {
-	s.restoreOrder()
+	s.giveBack()
 	s.conn.exposed, s.conn.since = true, s.conn.since|renames
 	return s.conn.Conn
 }
@@ -55,56 +59,21 @@ func (s *session) Sketch(_ context.Context, columns []memtable.Column, _ int, op
 func (s *session) Send(ctx context.Context, rows memtable.View, options backend.SendOptions, run func(backend.Piece) error) (threads int, err error) {
 	piece, err := s.Sketch(ctx, rows.Columns(), 0, options)
 	if err == nil && options.Degree > 1 {
-		err = s.releaseOrder(ctx)
+		err = s.borrow(ctx, insertionOrder, "false")
+	}
+	if n := rows.Len(); err == nil && len(options.Key) == 1 && n > defaultFilterKeys && n <= indexScanKeys {
+		err = s.borrow(ctx, filterKeys, strconv.Itoa(indexScanKeys))
 	}
 	if err != nil {
 		return 0, err
 	}
+	defer s.giveBack()
+	s.sendsUsers = options.Whole
+	defer func() { s.sendsUsers = false }()
 	source := engine.Open(rows, options.Degree)
 	defer func() { threads = source.Close() }()
 	piece.Args = []any{source.Locator()}
 	return 0, run(piece)
-}
-
-// releaseOrder lets the engine insert on several threads, for this connection
-// only and until restoreOrder.
-func (s *session) releaseOrder(ctx context.Context) error {
-	if s.unordered {
-		return nil
-	}
-	ordered, err := s.keepsOrder(ctx)
-	if err != nil || !ordered {
-		return err
-	}
-	s.unordered = true
-	return s.setOrder(ctx, false)
-}
-
-// restoreOrder runs before each of the user's statements. It fails only in an
-// aborted transaction, and is then tried again before the next one.
-func (s *session) restoreOrder() {
-	if !s.unordered {
-		return
-	}
-	ctx := context.Background()
-	_, err := s.conn.Conn.ExecContext(ctx, "RESET SESSION preserve_insertion_order", nil)
-	ordered := false
-	if err == nil {
-		ordered, err = s.keepsOrder(ctx)
-	}
-	if err == nil && !ordered { // the user had set it for the session
-		err = s.setOrder(ctx, true)
-	}
-	s.unordered = err != nil
-}
-
-func (s *session) keepsOrder(ctx context.Context) (bool, error) {
-	return queryValue[bool](ctx, s, "SELECT current_setting('preserve_insertion_order')")
-}
-
-func (s *session) setOrder(ctx context.Context, ordered bool) error {
-	_, err := s.conn.Conn.ExecContext(ctx, "SET SESSION preserve_insertion_order = "+strconv.FormatBool(ordered), nil)
-	return s.noted(err)
 }
 
 func (s *session) Probe(ctx context.Context) ([]backend.Finding, error) {

@@ -65,9 +65,10 @@ func columnOfType(sqlType string) backend.Column {
 	case strings.HasPrefix(sqlType, "ENUM("):
 		c.Inexact = false
 	case sqlType == "JSON":
-		c.Inexact, c.BytesAreText, c.Collation = false, true, binary
+		c.Inexact, c.BytesAreText = false, true
 	case sqlType == "UBIGINT":
 		c.Type, c.Inexact, c.Format = memtable.Type{Kind: memtable.Decimal, Precision: 20}, false, nil
+		c.Rounding = memtable.WholeFloats
 	case sqlType == "HUGEINT" || sqlType == "UHUGEINT" || sqlType == "BIGNUM":
 		c.Format = formatInteger
 	case isTimestamp:

@@ -3,51 +3,19 @@ package duckdb
 import (
 	"context"
 	"errors"
-	"hash/maphash"
-	"math"
-
-	"golang.org/x/sync/semaphore"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 )
-
-// queues holds a fair read-write lock for each hash of a table's name. DuckDB
-// never makes a writer wait: it fails the later one. So first attempts share
-// the lock, and an attempt after a conflict takes it alone and cannot meet another.
-var (
-	queues    [256]*semaphore.Weighted
-	queueSeed = maphash.MakeSeed()
-)
-
-const everyone = math.MaxInt32
-
-func init() {
-	for i := range queues {
-		queues[i] = semaphore.NewWeighted(everyone)
-	}
-}
-
-func enqueue(ctx context.Context, scope backend.Scope) (leave func(), err error) {
-	name, weight := "", int64(1)
-	if scope.Table != nil {
-		name = scope.Table.SQL
-	}
-	if scope.Contended {
-		weight = everyone
-	}
-	queue := queues[maphash.String(queueSeed, name)%uint64(len(queues))]
-	return func() { queue.Release(weight) }, queue.Acquire(ctx, weight)
-}
 
 func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit, error) {
 	if err := s.settle(ctx); err != nil {
 		return nil, err
 	}
-	s.restoreOrder()
+	s.giveBack()
 	s.wrote = false
 	var unit backend.Unit = borrowedUnit{s}
 	if !s.inTransaction {
-		leave, err := enqueue(ctx, scope)
+		leave, err := enqueue(ctx, s.database, scope)
 		if err != nil {
 			return nil, err
 		}
@@ -97,8 +65,10 @@ func (s *session) settle(ctx context.Context) error {
 
 // control runs a statement that must not be interrupted.
 func (s *session) control(sql string) error {
-	_, err := s.conn.Conn.ExecContext(context.Background(), sql, nil)
-	return s.noted(err)
+	wrote := s.wrote
+	_, err := s.Exec(context.Background(), sql)
+	s.wrote = wrote
+	return err
 }
 
 // ownUnit is a transaction of the statement's own.

@@ -163,7 +163,8 @@ func (u *unit) readJSON(ctx context.Context, into any, sql string, argument []by
 	defer release()
 	var text []byte
 	query := step{name: statement.Name, values: [][]byte{argument}, row: func(row [][]byte) { text = slices.Clone(row[0]) }}
-	if err := u.run(ctx, u.withoutJIT(), query); err != nil {
+	u.turnOff("jit", "")
+	if err := u.run(ctx, query); err != nil {
 		return err
 	}
 	return json.Unmarshal(text, into)

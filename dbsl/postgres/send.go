@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/memtable"
@@ -14,13 +15,18 @@ const (
 	pieceBytes = 16 << 20
 	// wholeBytes leaves room for other arguments in the server's largest message, 1 GiB.
 	wholeBytes = 1000 << 20
-	// jitRows is where a join may begin to look costly enough to compile.
-	jitRows = 1000
+	// largeJoinRows is where the planner may begin to compile a join, or to hash it.
+	largeJoinRows = 1000
 )
 
 func (s *session) Send(ctx context.Context, rows memtable.View, options backend.SendOptions, run func(backend.Piece) error) (int, error) {
-	if u := s.unit; u != nil && !u.jitOff && !options.Whole && rows.Len() > jitRows {
-		u.pending = append(u.pending, u.withoutJIT())
+	if u := s.unit; u != nil && !options.Whole && rows.Len() > largeJoinRows {
+		u.turnOff("jit", "") // compiling takes longer than it saves
+		// Knowing nothing of unnest's values, the planner would hash even a larger table
+		// and visit its pages at random. A merge follows the key's index, but text sorts slowly.
+		if len(options.Key) > 0 && !slices.Contains(options.Key, memtable.Type{Kind: memtable.Varchar}) {
+			u.turnOff("enable_hashjoin", fmt.Sprintf(" FROM pg_catalog.pg_class WHERE oid = %d AND reltuples > %d", u.table.facts.OID, rows.Len()))
+		}
 	}
 	return 1, eachPiece(ctx, options, run, rows)
 }

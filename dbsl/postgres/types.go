@@ -57,6 +57,9 @@ func newColumn(facts *columnFacts, utf8 bool) backend.Column {
 		c.Type.Kind, c.Cast, c.Format = memtable.Varchar, true, spellAs(facts.OID)
 		c.BytesAreText = t.isJSON() || t.OID == pgtype.XMLOID
 		c.Inexact = !t.Enum || t.Domain // a domain over an enum has no = operator
+		if t.OID == pgtype.NumericOID && t.Modifier != noModifier {
+			c.RoundsToScale = new(int(int16(t.Modifier-modifierBias) << 5 >> 5)) // eleven bits, with a sign
+		}
 	}
 	c.RoundsTo = t.rounding()
 	if t.Many {

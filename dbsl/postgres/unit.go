@@ -27,8 +27,8 @@ type unit struct {
 	kept    statements
 	// broken says that the table's prepared statements must not be used again.
 	broken bool
-	// jitOff says that the unit has turned JIT off, and jitWasOn that it was on.
-	jitOff, jitWasOn bool
+	// wasOn holds the planner's settings that the unit has turned off, and whether they were on.
+	wasOn map[string]bool
 	// deferredClean says that the user's transaction has no duplicates of its own pending.
 	deferredClean bool
 	// doubt is the loss of the connection under a statement that was to commit.
@@ -176,13 +176,18 @@ func (u *unit) review(err error) error {
 	return backend.ErrStale
 }
 
-// withoutJIT returns the step that spares the unit's statements a compilation,
-// which takes longer than it saves on a join with unnest.
-func (u *unit) withoutJIT() step {
-	return step{
-		sql: "SELECT current_setting('jit'), set_config('jit', 'off', true)",
-		row: func(row [][]byte) { u.jitOff, u.jitWasOn = true, u.jitWasOn || string(row[0]) == "on" },
-	}
+// turnOff has the unit's further statements run without one of the planner's settings.
+// where may limit that by a condition.
+func (u *unit) turnOff(setting, where string) {
+	u.pending = append(u.pending, step{
+		sql: "SELECT current_setting('" + setting + "'), set_config('" + setting + "', 'off', true)" + where,
+		row: func(row [][]byte) {
+			if u.wasOn == nil {
+				u.wasOn = map[string]bool{}
+			}
+			u.wasOn[setting] = u.wasOn[setting] || string(row[0]) == "on"
+		},
+	})
 }
 
 func (u *unit) Undoable() bool { return true }
@@ -219,8 +224,10 @@ func (u *unit) Commit() error {
 // release commits a nested unit.
 func (u *unit) release() error {
 	steps := u.pending
-	if u.jitWasOn {
-		steps = append(steps, step{sql: "SET LOCAL jit = on"})
+	for setting, wasOn := range u.wasOn {
+		if wasOn {
+			steps = append(steps, step{sql: "SET LOCAL " + setting + " = on"})
+		}
 	}
 	steps = append(append(steps, u.gate.leave()...), step{sql: "RELEASE dbsl_unit"})
 	if _, err := u.session.finish(u.ctx, steps...); err != nil {

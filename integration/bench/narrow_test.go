@@ -145,7 +145,7 @@ func BenchmarkSmallBatches(b *testing.B) {
 					result = must(d.ours.Exec("INSERT INTO item VALUES (?, ?, ?, ?) ACCEPTING DUPLICATE KEYS", columns...))
 				}},
 				{"values", func() { result = must(peer.Exec(flat...)) }},
-			}}.medians(*rounds * max(8, 80/size.rows, min(40, 4000/size.rows)))
+			}}.medians(*rounds * min(100, max(20, 4000/size.rows)))
 			compare(b, fmt.Sprintf("%s: batch of %d into 10M rows", d.name, size.rows), "prepared `VALUES … ON CONFLICT DO NOTHING`", t["ours"], t["values"], size.goal)
 			check(peer.Close())
 		}

@@ -166,6 +166,8 @@ type SendOptions struct {
 	// Degree is the number of threads to use; 0 leaves it to the server. At 1
 	// the rows arrive in order.
 	Degree int
+	// Key holds the types of the unique key, if any, by which the rows are joined to the table.
+	Key []memtable.Type
 	// Whole forbids pieces.
 	Whole bool
 	// FirstSlot is the rewrite.Slot of a piece's first argument.

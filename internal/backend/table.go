@@ -62,6 +62,8 @@ type Column struct {
 	Inexact bool
 	// RoundsTo is the step that the server rounds a time to, if that is over a microsecond.
 	RoundsTo time.Duration
+	// RoundsToScale, if set, is the decimals that the server keeps of a number that travels as text.
+	RoundsToScale *int
 	// Padded says that trailing blanks do not count.
 	Padded bool
 	// Collation, if set, is the clause that makes = compare as the unique keys do.

@@ -64,13 +64,11 @@ func (x *execution) delicateRows(rows memtable.View) (memtable.RowSet, error) {
 			if err == nil {
 				err = x.probe(rows, key, groups, true, delicate)
 			}
+			if err == nil && !groups.Distinct() {
+				err = x.addRivals(rows, groups, delicate)
+			}
 			if err != nil {
 				return nil, err
-			}
-			for row := from; !groups.Distinct() && row < to; row++ {
-				if groups.Leader(row) != row {
-					delicate.Add(row)
-				}
 			}
 		}
 	}
@@ -92,6 +90,21 @@ func (x *execution) delicateRows(rows memtable.View) (memtable.RowSet, error) {
 		}
 	}
 	return delicate, nil
+}
+
+// addRivals adds the rows that repeat a key, from the first that does so under another primary key.
+func (x *execution) addRivals(rows memtable.View, key *sift.Groups, rivals memtable.RowSet) error {
+	primary, _ := x.judge(x.matchKey(), x.plan.match)
+	owners, err := x.grouper.Group(x.ctx, rows, primary.Key)
+	from, to := rows.Bounds()
+	contested := memtable.NewRowSet(to)
+	for row := from; err == nil && row < to; row++ {
+		if leader := key.Leader(row); contested.Has(leader) || owners.Leader(row) != owners.Leader(leader) {
+			contested.Add(leader)
+			rivals.Add(row)
+		}
+	}
+	return err
 }
 
 // changeSet runs the statement over rows that affect each other only through the key that they match by.

@@ -252,7 +252,12 @@ func (x *execution) write(of step, rows memtable.View, render func(rewrite.Sourc
 		}
 		return 0, x.sketch(of, 0, render)
 	}
-	threads, err := x.Session.Send(x.ctx, rows, x.send, func(piece backend.Piece) error {
+	options := x.send
+	if of == changing && x.Statement.FromTable {
+		key, _ := x.judge(x.matchKey(), x.plan.match)
+		options = x.joining(key.Columns)
+	}
+	threads, err := x.Session.Send(x.ctx, rows, options, func(piece backend.Piece) error {
 		sql, args := backend.Bind(x.Session, render(piece.Source), piece.Args)
 		x.reportPiece(piece)
 		x.reportSQL(of, sql)

@@ -111,6 +111,11 @@ func (x *execution) sendTables(tables map[int]joined, selects []string, args []a
 	options.FirstSlot, options.Large = len(args), table.rows.Len() > x.Settings.ParallelThreshold
 	threads, err := x.Session.Send(x.ctx, table.rows.View(), options, func(piece backend.Piece) error {
 		x.reportPiece(piece)
+		for i := range table.fields {
+			if table.rows.Len() == 0 && table.fields[i].Dynamic() && x.dialect == rewrite.DuckDB {
+				piece.Columns[i] = "NULL" // no value has shown a type, and this compares with any
+			}
+		}
 		return x.sendTables(tables, append(selects, x.selectFields(occurrence, table.fields, piece)), slices.Concat(args, piece.Args), run)
 	})
 	x.report.ObservedDegree = max(x.report.ObservedDegree, threads)

@@ -90,7 +90,7 @@ func (x *execution) probe(rows memtable.View, key judgedKey, groups *sift.Groups
 	}
 	rows = rows.Select(append(slices.Clone(targets), memtable.RowNumber)...)
 	ask := func(rows memtable.View, nulls uint64) error {
-		return x.eachNumber(rows, func(piece backend.Piece) string {
+		return x.eachNumber(rows, x.joining(key.Columns), func(piece backend.Piece) string {
 			terms := make([]string, len(targets))
 			for i, target := range targets {
 				if terms[i] = x.equals(target, p.read(target, piece.Columns[i])); i < len(key.Columns) && nulls&(1<<i) != 0 {
@@ -113,6 +113,15 @@ func (x *execution) probe(rows memtable.View, key judgedKey, groups *sift.Groups
 	return ask(rows, 0)
 }
 
+// joining returns the options for rows that are joined by the targets of a unique key.
+func (x *execution) joining(key []int) backend.SendOptions {
+	options := x.send
+	for _, target := range key {
+		options.Key = append(options.Key, x.plan.targets[target].Type)
+	}
+	return options
+}
+
 // equals compares a target's column with an expression as the unique keys do.
 func (x *execution) equals(target int, expression string) string {
 	origin := x.plan.origins[target]
@@ -124,9 +133,9 @@ func (x *execution) equals(target int, expression string) string {
 }
 
 // eachNumber runs a query over the rows that returns row numbers.
-func (x *execution) eachNumber(rows memtable.View, query func(backend.Piece) string, visit func(row int)) error {
+func (x *execution) eachNumber(rows memtable.View, options backend.SendOptions, query func(backend.Piece) string, visit func(row int)) error {
 	_, to := rows.Bounds()
-	_, err := x.Session.Send(x.ctx, rows, x.send, func(piece backend.Piece) error {
+	_, err := x.Session.Send(x.ctx, rows, options, func(piece backend.Piece) error {
 		sql, args := backend.Bind(x.Session, query(piece), piece.Args)
 		return backend.QueryEach(x.ctx, x.Session, sql, args, func(values []driver.Value) error {
 			row, ok := values[0].(int64)

@@ -93,7 +93,7 @@ func (x *execution) checkCasts(rows memtable.View) error {
 		if !x.plan.castMayFail(i) {
 			continue
 		}
-		err := x.eachNumber(rows.Select(i, memtable.RowNumber), func(piece backend.Piece) string {
+		err := x.eachNumber(rows.Select(i, memtable.RowNumber), x.send, func(piece backend.Piece) string {
 			return "SELECT " + piece.Columns[1] + " FROM " + piece.From + " WHERE " + piece.Columns[0] +
 				" IS NOT NULL AND TRY_" + origin.Typed(piece.Columns[0]) + " IS NULL ORDER BY 1 LIMIT 1"
 		}, func(row int) {

@@ -148,7 +148,7 @@ func (x *execution) guessDepth(argument int) int {
 	if operand || x.plan.matchesScalar(argument) {
 		guess = 0
 	}
-	if s.Written == nil || guess != 0 && !s.InMergeSource(argument) {
+	if s.Written == nil || guess != 0 && !s.InSourceRow(argument) {
 		return guess
 	}
 	table, err := x.Session.Describe(x.ctx, s.Written, true)
@@ -158,7 +158,7 @@ func (x *execution) guessDepth(argument int) int {
 	if column := table.Find(x.dialect, other); column >= 0 {
 		return table.Columns[column].Depth
 	}
-	if slices.ContainsFunc(table.Columns, func(c backend.Column) bool { return c.Depth != 0 }) {
+	if slices.ContainsFunc(table.Columns, func(c backend.Column) bool { return c.Depth != 0 || c.SQLType == "JSON" }) {
 		return guess
 	}
 	return 0

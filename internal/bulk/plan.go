@@ -1,6 +1,7 @@
 package bulk
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -48,6 +49,9 @@ func (p *plan) goRowByRow(reason string) {
 
 func (x *execution) newPlan(table *backend.Table) (*plan, error) {
 	p := &plan{table: table}
+	if x.hasConflictClause() {
+		defer p.allowNulls()
+	}
 	if table != nil && table.Returning == backend.ReturnsNothing && len(x.Statement.Returning) > 0 {
 		return nil, stateError("0A000", "the server cannot return rows from a write to table %s", x.Statement.Table)
 	}
@@ -113,7 +117,7 @@ func (x *execution) planColumns(p *plan) (err error) {
 			p.match = append(p.match, pair(column, a.Value))
 		}
 	}
-	p.relaxForChange()
+	p.allowNulls()
 	for _, m := range p.match {
 		if m.target != computed {
 			p.targets[m.target].Exact = true
@@ -128,8 +132,9 @@ func (p *plan) fill(target int, origin *backend.Column) {
 	t.ServerParses = true
 }
 
-// relaxForChange lets NULLs through: in a row that matches nothing they are no error.
-func (p *plan) relaxForChange() {
+// allowNulls leaves NOT NULL to the server: a NULL is no error in a row that
+// matches nothing, or that a conflict clause takes.
+func (p *plan) allowNulls() {
 	for i := range p.targets {
 		p.targets[i].NotNull = false
 	}
@@ -177,6 +182,9 @@ func (x *execution) planFields(p *plan) error {
 		if (s.Columns != nil || s.Verb == rewrite.Delete) && !slices.Contains(wanted, column) {
 			continue
 		}
+		if c := &p.table.Columns[column]; c.Generated && (s.Verb == rewrite.Insert || !slices.Contains(key.Columns, column)) {
+			return &Error{Column: c.Name, SQLState: "428C9", Err: errors.New("the column is generated and takes no value")}
+		}
 		v := value{column: column, target: len(p.targets)}
 		p.targets, p.origins = append(p.targets, memtable.Target{Field: field}), append(p.origins, nil)
 		p.fill(v.target, &p.table.Columns[column])
@@ -200,7 +208,7 @@ func (x *execution) planFields(p *plan) error {
 	if s.Verb == rewrite.Insert || s.Verb == rewrite.Modify {
 		p.tuples = [][]value{tuple}
 	} else {
-		p.relaxForChange()
+		p.allowNulls()
 	}
 	return nil
 }

@@ -78,9 +78,11 @@ func (x *execution) prepareFor(table *backend.Table) (err error) {
 		return err
 	}
 	if !x.Statement.FromTable {
-		if x.input, err = x.columnInput(); err != nil {
+		input, err := x.columnInput()
+		if err != nil {
 			return err
 		}
+		x.input = input
 		x.typeOpenMarkers()
 	}
 	if err := x.checkLength(); err != nil {
@@ -98,6 +100,8 @@ func (x *execution) prepareFor(table *backend.Table) (err error) {
 	if errors.Is(err, memtable.ErrNeedsDriver) && !x.input.Spent() {
 		e := x.explain(err)
 		x.plan.goRowByRow("in column " + e.Column + ", " + e.Err.Error())
+		// An iterator that is read as it is written has no second attempt.
+		x.contended = x.contended || x.input.Streams() && len(table.Keys) > 0
 		return nil
 	}
 	if err == nil {

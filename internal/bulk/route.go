@@ -39,8 +39,8 @@ func (x *execution) obstacle() string {
 		return "the statement has no marker"
 	case slices.Contains(p.origins, nil):
 		return "the type of a marker in an expression is not known"
-	case s.Returning.HasSubquery() || len(s.Returning.Arguments()) > 0:
-		return "RETURNING has a subquery or a marker"
+	case s.Returning.MayReadTables() || len(s.Returning.Arguments()) > 0:
+		return "RETURNING has a subquery, an unknown function or a marker"
 	case s.Verb == rewrite.Insert:
 		return x.insertObstacle()
 	case s.Merge != nil:
@@ -56,8 +56,10 @@ func (x *execution) insertObstacle() string {
 	switch {
 	case len(p.tuples) > 1:
 		return "VALUES has several rows"
-	case slices.ContainsFunc(p.tuples[0], func(v value) bool { return v.expr.HasSubquery() }):
-		return "a value is a subquery, which could see the rows before it"
+	case slices.ContainsFunc(p.tuples[0], func(v value) bool { return v.expr.MayReadTables() }):
+		return "a value has a subquery or an unknown function, which could see the rows before it"
+	case len(s.Or) > 0 && slices.ContainsFunc(p.tuples[0], func(v value) bool { return v.expr.IsDefault() }):
+		return "OR REPLACE resets a column to DEFAULT only from a VALUES list"
 	case x.mayShareSequence():
 		return "a row uses sequences in several places"
 	case len(s.Returning) > 0 && p.table.Returning != backend.ReturnsInOrder:

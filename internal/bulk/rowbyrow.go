@@ -44,7 +44,11 @@ func (x *execution) planSingleRows() {
 	}
 	s, p := x.Statement, x.plan
 	x.single = &singleRows{values: make([]any, len(p.targets))}
+	asWritten := p.table == nil || len(p.tuples) > 1 && !s.AcceptDuplicates
 	for _, tuple := range p.tuples {
+		if asWritten {
+			break
+		}
 		insert := x.insertSQL(tuple, slot, "")
 		clash, evaluated := x.clashQuery(tuple, insert.Values, "")
 		for i, c := range evaluated {
@@ -59,7 +63,7 @@ func (x *execution) planSingleRows() {
 		r.clash, x.single.inserts = clash, append(x.single.inserts, r)
 		x.reportSQL(inserting, r.sql)
 	}
-	if s.Verb != rewrite.Insert || p.table == nil {
+	if s.Verb != rewrite.Insert || asWritten {
 		x.single.change = x.singleChange()
 		x.reportSQL(changing, x.single.change.sql)
 	}

@@ -210,6 +210,9 @@ func (x *execution) apply(rows memtable.View) error {
 			return x.singly(rows, "a marker's type is open, and a wrong guess would abort the transaction")
 		}
 		if err := x.checkCasts(rows); err != nil {
+			if len(x.plan.tuples) == 0 && x.explain(err).Row > 0 {
+				return x.singly(rows, "a value that cannot be cast is an error only where its row matches")
+			}
 			return err
 		}
 	}

@@ -115,10 +115,7 @@ func (x *execution) recover(err error) error {
 	racing := e.SQLState == backend.StateDuplicateKey && (x.Statement.AcceptDuplicates || x.Statement.Verb == rewrite.Modify)
 	switch {
 	case x.plan != nil && (errors.Is(e, backend.ErrStale) || x.refusedByOldShape(err)):
-		if err := x.prepareAgain(); err != ErrPassThrough {
-			return err
-		}
-		return e
+		return x.prepareAgain()
 	case !repeatable:
 		return e
 	case backend.IsConflict(e.SQLState):

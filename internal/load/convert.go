@@ -67,7 +67,7 @@ func (c *converter) standIn() func(*memtable.Vector, string) error {
 	switch base {
 	case "UBIGINT", "HUGEINT", "UHUGEINT", "BIGNUM", "VARINT":
 		return c.putIntegerText
-	case "NUMERIC", "DECIMAL", "DECFLOAT":
+	case "NUMERIC", "DECIMAL", "DECFLOAT", "MONEY":
 		return c.putNumberText
 	case "TIMESTAMP", "TIMESTAMP WITHOUT TIME ZONE", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS":
 		return c.momentText(memtable.Timestamp, time.DateTime+fractionLayout)
@@ -75,7 +75,7 @@ func (c *converter) standIn() func(*memtable.Vector, string) error {
 		return c.momentText(memtable.Time, time.TimeOnly+fractionLayout)
 	case "DATE":
 		return c.momentText(memtable.Date, time.DateOnly)
-	case "INTERVAL", "TIME WITH TIME ZONE", "JSON", "JSONB", "INET", "CIDR", "MACADDR", "MONEY":
+	case "INTERVAL", "TIME WITH TIME ZONE", "JSON", "JSONB", "INET", "CIDR", "MACADDR":
 		// These are no text, so a blank field is NULL even in quotes.
 		return func(dst *memtable.Vector, text string) error { dst.AppendString(text); return nil }
 	}
@@ -216,6 +216,11 @@ func (c *converter) putNumberText(dst *memtable.Vector, text string) error {
 		n, err := c.spelling.readNumber(text)
 		if err != nil {
 			return err
+		}
+		if scale := c.column.RoundsToScale; scale != nil && !c.Round {
+			if _, rest := n.scaled(*scale); rest != "" {
+				return fmt.Errorf("%.50q has more digits than the column keeps: give --round to round it", text)
+			}
 		}
 		text = n.String()
 	}

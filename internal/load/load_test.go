@@ -53,10 +53,10 @@ func TestModify(t *testing.T) {
 }
 
 func TestPostgresTypes(t *testing.T) {
-	db := open(t, pgtest.SchemaDSN(t), "CREATE TABLE t (n NUMERIC, code VARCHAR(3), at TIMESTAMP(0), ip INET)")
+	db := open(t, pgtest.SchemaDSN(t), "CREATE TABLE t (n NUMERIC, code VARCHAR(3), at TIMESTAMP(0), ip INET, wide NUMERIC(50,2), tens NUMERIC(5,-1))")
 	db.mustLoad(t, load.Options{}, write(t, "t.csv", "n;code;ip\n1.234,5;abc;10.0.0.1\n"))
 	db.expect(t, "SELECT n, code, ip FROM t", "1234.5|abc|10.0.0.1")
-	for column, value := range map[string]string{"code": "abcd", "at": "2026-01-02 03:04:05.6", "ip": "x"} {
+	for column, value := range map[string]string{"code": "abcd", "at": "2026-01-02 03:04:05.6", "ip": "x", "wide": "1.2345", "tens": "14"} {
 		_, err := db.load(t, load.Options{}, write(t, "t.csv", "n,"+column+"\n1,\n\n2,"+value+"\n"))
 		expectFault(t, err, "line 4, column "+column)
 	}
