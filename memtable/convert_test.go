@@ -155,7 +155,7 @@ func TestStructFields(t *testing.T) {
 		Ignored int            `db:"-"`
 		private int
 	}
-	table := ok(FromRows([]*row{{1, &Audit{9, "me"}, inner{true}, sql.NullString{String: "x", Valid: true}, 5, 6}, {ID: 2}}, Options{}))(t)
+	table := ok(FromRows([]*row{{1, &Audit{9, "me"}, inner{true}, sql.NullString{String: "x", Valid: true}, 5, 6}, {ID: 2, private: 7}}, Options{}))(t)
 	if got, want := fmt.Sprint(table.Columns(), rowsOf(t, table.View())),
 		"[{ID INTEGER} {By VARCHAR} {Deep BOOLEAN} {remark VARCHAR}] [[1 me true x] [2 <nil> false <nil>]]"; got != want {
 		t.Errorf("got %s, want %s", got, want)

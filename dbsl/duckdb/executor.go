@@ -82,12 +82,35 @@ func run[T any](ctx context.Context, p *statement, args []any, call func(context
 	if err != nil {
 		return result, err
 	}
+	// In arithmetic a narrower type would show.
+	if strings.HasPrefix(p.sql, "INSERT") && !strings.ContainsAny(p.sql, "+-*/%<") {
+		for i := range named {
+			named[i].Value = p.narrowed(i, named[i].Value)
+		}
+	}
 	p.session.wrote = p.session.wrote || !strings.HasPrefix(p.sql, "SELECT")
 	if p.session.sendsUsers {
 		p.session.conn.since |= effectOf(p.sql)
 	}
 	result, err = call(ctx, named)
 	return result, p.session.noted(err)
+}
+
+// narrowed returns a number in its parameter's own type, if that holds it. A
+// value of any other type makes DuckDB bind the statement again.
+func (p *statement) narrowed(parameter int, value driver.Value) driver.Value {
+	t, _ := p.inner.ParamType(parameter + 1) // after an error it is no type below
+	n, isInt := value.(int64)
+	f, isFloat := value.(float64)
+	switch {
+	case isInt && t == duckdb.TYPE_SMALLINT && n == int64(int16(n)):
+		return int16(n)
+	case isInt && t == duckdb.TYPE_INTEGER && n == int64(int32(n)):
+		return int32(n)
+	case isFloat && t == duckdb.TYPE_FLOAT && f == float64(float32(f)):
+		return float32(f)
+	}
+	return value
 }
 
 func (p *statement) Exec(ctx context.Context, args ...any) (int64, error) {

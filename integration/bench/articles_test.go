@@ -149,7 +149,7 @@ func BenchmarkLogBytes(b *testing.B) {
 	d.exec("SET checkpoint_threshold = '100GB'")
 	routes := []*sql.DB{d.with(b, dbsl.WithMemoryTable(false)), d.ours}
 	result := [][]string{{"Wide rows", "Row by row, log bytes", "Memory table, log bytes"}}
-	for _, n := range []int{10_000, 150_000} {
+	for _, n := range []int{10_000, 125_000} {
 		rows, line := makeCoupons(n), []string{fmt.Sprint(n)}
 		verify := d.withSource(rows)
 		for _, db := range routes {

@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime/metrics"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -26,8 +28,8 @@ type memoryJob struct {
 }
 
 type memoryUse struct {
-	Heap, Process uint64
-	Elapsed       time.Duration
+	Heap, Process, File uint64
+	Elapsed             time.Duration
 }
 
 // record takes 130 bytes in a memory table.
@@ -39,8 +41,10 @@ type record struct {
 }
 
 const (
-	streamed = "an iterator of 130-byte rows, no key"
+	streamed = "an iterator of 130-byte rows with 1,000 different texts, no key"
 	sifted   = "the same with a primary key, accepting duplicates"
+	varied   = "an iterator of 130-byte rows with 100,000 different texts, no key"
+	capped   = "the same with `?memory_limit=300MB`"
 	loaded   = "`dbsl load` of a CSV of wide rows"
 )
 
@@ -53,9 +57,13 @@ func (job memoryJob) run(d *database) {
 	for i := range 20_000 {
 		text.WriteString(strconv.Itoa(i * 7919))
 	}
+	texts := 1000
+	if job.Kind == varied || job.Kind == capped {
+		texts = 100_000
+	}
 	must(d.ours.Exec("INSERT INTO coupon FROM TABLE ? ACCEPTING DUPLICATE KEYS", func(yield func(record) bool) {
 		// Neighbours swap places, so that the keys need the hash table.
-		for i := 0; i < job.Rows && yield(record{int64(i ^ 1), int64(i % 5000), float64(i) / 4, int16(i % 100), text.String()[i%100_003:][:100]}); {
+		for i := 0; i < job.Rows && yield(record{int64(i ^ 1), int64(i % 5000), float64(i) / 4, int16(i % 100), text.String()[i%texts:][:100]}); {
 			i++
 		}
 	}))
@@ -64,10 +72,11 @@ func (job memoryJob) run(d *database) {
 func runMemoryJob(description string) (code int) {
 	var job memoryJob
 	check(json.Unmarshal([]byte(description), &job))
-	db := must(sql.Open("dbsl", "duckdb:"+filepath.Join(job.Dir, "job.duckdb")))
+	path := filepath.Join(job.Dir, "job.duckdb")
+	db := must(sql.Open("dbsl", "duckdb:"+path+map[string]string{capped: "?memory_limit=300MB"}[job.Kind]))
 	d := &database{ours: db, inner: db}
 	const create = "CREATE TABLE coupon (id BIGINT %s, account BIGINT, amount DOUBLE, quantity SMALLINT, text VARCHAR)"
-	d.exec(map[string]string{streamed: fmt.Sprintf(create, ""), sifted: fmt.Sprintf(create, "PRIMARY KEY"), loaded: createCoupons("coupon", false)}[job.Kind])
+	d.exec(cmp.Or(map[string]string{sifted: fmt.Sprintf(create, "PRIMARY KEY"), loaded: createCoupons("coupon", false)}[job.Kind], fmt.Sprintf(create, "")))
 	var peak atomic.Uint64
 	go func() {
 		sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
@@ -85,6 +94,7 @@ func runMemoryJob(description string) (code int) {
 	}
 	d.expect("SELECT count(*) FROM coupon", job.Rows)
 	check(db.Close())
+	use.File = uint64(must(os.Stat(path)).Size())
 	check(json.NewEncoder(os.Stdout).Encode(use))
 	return 0
 }
@@ -101,8 +111,8 @@ func BenchmarkMemory(b *testing.B) {
 	d, dir := openDuckDB(b), b.TempDir()
 	d.withSource(makeCoupons(wideRows))
 	megabytes := func(bytes uint64) string { return fmt.Sprintf("%.0f", float64(bytes)/1e6) }
-	rows := [][]string{{"Work", "Rows", "Go heap, MB", "Its bound, MB", "Whole process, MB", "ns a row"}}
-	for _, kind := range []string{streamed, sifted, loaded} {
+	rows := [][]string{{"Work", "Rows", "Go heap, MB", "Its bound, MB", "Whole process, MB", "Database file, MB", "ns a row"}}
+	for _, kind := range []string{streamed, sifted, varied, capped, loaded} {
 		for _, n := range []int{wideRows, 10 * wideRows} {
 			bound := uint64(memtable.DefaultThreshold + 64e6)
 			if kind == sifted {
@@ -111,9 +121,15 @@ func BenchmarkMemory(b *testing.B) {
 			if kind == loaded {
 				d.exec(fmt.Sprintf("COPY (SELECT source.* FROM source, range(%d)) TO '%s'", n/wideRows, filepath.Join(dir, "coupons.csv")))
 			}
-			use := memoryJob{kind, dir, n}.measure()
+			// A short run is at the mercy of noise, so the middle one of three counts.
+			uses := make([]memoryUse, max(1, 3*wideRows/n))
+			for i := range uses {
+				uses[i] = memoryJob{kind, dir, n}.measure()
+			}
+			slices.SortFunc(uses, func(a, b memoryUse) int { return cmp.Compare(a.Elapsed, b.Elapsed) })
+			use := uses[len(uses)/2]
 			rows = append(rows, []string{kind, fmt.Sprint(n/wideRows, "M"), megabytes(use.Heap), megabytes(bound), megabytes(use.Process),
-				fmt.Sprint(use.Elapsed.Nanoseconds() / int64(n))})
+				megabytes(use.File), fmt.Sprint(use.Elapsed.Nanoseconds() / int64(n))})
 		}
 	}
 	tabulate(b, "Peak memory on DuckDB", rows...)
