@@ -2,27 +2,22 @@ package memtable
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
+
+	"github.com/go-dbsl/go-dbsl/internal/scratch"
 )
 
 // spillFile holds the blocks past a table's threshold.
 type spillFile struct {
-	file *os.File
+	file *scratch.File
 	size int64
-	// named is set where an open file cannot lose its name, as on Windows.
-	named bool
 }
 
-// append writes a block and returns its offset. The file is created on first
-// use, readable by its owner only, and unlinked before it holds a byte, so
-// that it goes away with the process however that ends.
+// append writes a block and returns its offset. The file is created on first use.
 func (s *spillFile) append(dir string, block []byte) (offset int64, err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp(dir, "dbsl-*.spill"); err == nil {
-			s.named = os.Remove(s.file.Name()) != nil
-		}
+		s.file, err = scratch.Create(dir, false)
 	}
 	if err == nil {
 		_, err = s.file.WriteAt(block, s.size)
@@ -45,9 +40,5 @@ func (s *spillFile) close() error {
 	if s.file == nil {
 		return nil
 	}
-	err := s.file.Close()
-	if s.named {
-		err = errors.Join(err, os.Remove(s.file.Name()))
-	}
-	return err
+	return s.file.Close()
 }

@@ -19,6 +19,8 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/go-dbsl/go-dbsl/internal/scratch"
 )
 
 // The first bytes of some kinds of file.
@@ -35,10 +37,10 @@ const byDescriptor = runtime.GOOS == "linux"
 // file is input that can be read many times: Parquet, or text without a BOM.
 type file struct {
 	// name is what messages call the file.
-	name      string
-	handle    *os.File
-	size      int64
-	temporary bool
+	name   string
+	handle *os.File
+	size   int64
+	closer io.Closer
 	// notes tells the user what was left out.
 	notes []string
 }
@@ -62,7 +64,7 @@ func openFile(ctx context.Context, path string, s *settings) (*file, error) {
 	if err != nil {
 		return nil, &InputError{File: path, Err: withoutPath(err)}
 	}
-	f := &file{name: path, handle: handle}
+	f := &file{name: path, handle: handle, closer: handle}
 	if info, err := handle.Stat(); err == nil && info.Mode().IsRegular() {
 		f.size = info.Size()
 		start := f.start()
@@ -176,11 +178,11 @@ func (l *lineLimiter) Write(p []byte) (int, error) {
 
 // writeTemporary makes a file that only its owner can read.
 func writeTemporary(name, dir string, fill func(io.Writer) error) (*file, error) {
-	handle, err := os.CreateTemp(dir, "dbsl-*.input")
+	handle, err := scratch.Create(dir, !byDescriptor)
 	if err != nil {
 		return nil, fmt.Errorf("making a temporary file in TempDir: %w", err)
 	}
-	f := &file{name: name, handle: handle, temporary: !byDescriptor || os.Remove(handle.Name()) != nil}
+	f := &file{name: name, handle: handle.File, closer: handle}
 	buffered := bufio.NewWriterSize(handle, 1<<16)
 	if err = fill(buffered); err == nil {
 		err = buffered.Flush()
@@ -196,10 +198,7 @@ func writeTemporary(name, dir string, fill func(io.Writer) error) (*file, error)
 }
 
 func (f *file) close() {
-	_ = f.handle.Close() // nothing that was written is needed any more
-	if f.temporary {
-		_ = os.Remove(f.handle.Name())
-	}
+	_ = f.closer.Close() // nothing that was written is needed any more
 }
 
 var globEscaper = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]")
