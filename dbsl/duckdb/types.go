@@ -41,7 +41,7 @@ func columnOfType(sqlType string) backend.Column {
 	c.Rounding = memtable.ScaledFloat
 	if kind, ok := nativeKinds[sqlType]; ok {
 		if c.Type.Kind = kind; kind == memtable.Varchar {
-			c.Collation = binary
+			c.Collation = byBytes
 		}
 		return c
 	}
@@ -83,8 +83,8 @@ func columnOfType(sqlType string) backend.Column {
 	return c
 }
 
-// binary is the collation by which an index compares text, whatever the column's own.
-const binary = `COLLATE "binary"`
+// byBytes is the collation by which an index compares text, whatever the column's own.
+const byBytes = `COLLATE "binary"`
 
 func formatInteger(value any) (string, bool) {
 	if n, ok := value.(*big.Int); ok {
