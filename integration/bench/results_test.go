@@ -127,7 +127,7 @@ func processor() string {
 
 // chart draws each speed ratio as a bar from 1x, on a logarithmic scale, with a tick at its goal.
 func chart() []byte {
-	const width, top, line, origin, doubling = 1180, 46, 21, 760, 42
+	const width, top, line, origin, doubling = 1240, 46, 21, 760, 42
 	x := func(ratio float64) float64 { return origin + doubling*math.Log2(ratio) }
 	bottom := top + line*len(comparisons)
 	var svg bytes.Buffer
