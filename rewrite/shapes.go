@@ -17,6 +17,13 @@ func (s *Statement) parseShape(e Expr) bool {
 	if s.Verb == Insert {
 		return s.parseInsert(e)
 	}
+	if list, rest, found := e.group(); found && s.Verb != Delete {
+		columns, listed := list.idents()
+		if _, ok := rest.fromTable(); !ok || !listed {
+			return false
+		}
+		s.Columns, e = columns, rest
+	}
 	if rest, ok := e.fromTable(); ok {
 		s.FromTable = true
 		return len(rest) == 0

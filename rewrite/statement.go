@@ -51,7 +51,7 @@ type Statement struct {
 	// Table is set if the statement has one of the shapes described below.
 	Table Name
 	Alias Ident
-	// Columns is an INSERT's column list.
+	// Columns is the column list of an INSERT, or of a MODIFY or UPDATE … FROM TABLE.
 	Columns []Ident
 	// Overriding is PostgreSQL's OVERRIDING … VALUE.
 	Overriding Expr
@@ -213,7 +213,7 @@ func (e Expr) tableArgument() (argument int, ok bool) {
 func (s *Statement) check() error {
 	switch {
 	case s.Verb == Modify && !s.FromTable:
-		return errors.New("expected MODIFY table FROM TABLE ? [ACCEPTING DUPLICATE KEYS]")
+		return errors.New("expected MODIFY table [(columns)] FROM TABLE ? [ACCEPTING DUPLICATE KEYS]")
 	case s.FromTable && len(s.Tokens.Arguments()) > 1:
 		return errors.New("a statement with FROM TABLE ? takes no other marker")
 	case s.FromTable && s.Verb != Insert && len(s.Returning) > 0:

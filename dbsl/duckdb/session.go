@@ -13,9 +13,10 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-var traits = backend.Traits{Dialect: rewrite.DuckDB, RowGroup: engine.RowGroup}
+var traits = backend.Traits{Dialect: rewrite.DuckDB, RowGroup: engine.RowGroup, Thresholds: backend.DefaultThresholds}
 
 type session struct {
+	traits        backend.Traits
 	conn          *conn
 	inTransaction bool // the user's
 	// wrote says that the current unit has run a statement that writes.
@@ -38,13 +39,13 @@ var _ interface {
 } = (*session)(nil)
 
 func newSession(inner *duckdb.Conn, database string) *session {
-	s := &session{database: database, borrowed: map[string]string{}, statements: map[string]*duckdb.Stmt{}, tables: map[string]*described{}}
+	s := &session{traits: traits, database: database, borrowed: map[string]string{}, statements: map[string]*duckdb.Stmt{}, tables: map[string]*described{}}
 	s.conn = &conn{Conn: inner, session: s}
 	return s
 }
 
 func (s *session) Conn() backend.Conn      { return s.conn }
-func (s *session) Traits() *backend.Traits { return &traits }
+func (s *session) Traits() *backend.Traits { return &s.traits }
 
 func (s *session) Unwrap() driver.Conn {
 	s.giveBack()

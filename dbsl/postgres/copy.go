@@ -16,11 +16,8 @@ import (
 // RouteCopy is the route in the report of an insert whose rows went by COPY.
 const RouteCopy = "copy"
 
-// copyRows is where COPY makes up for its further round trips.
-const copyRows = 256
-
 func (s *session) CopyRoute(insert *backend.Insert, rows int) (route, sql string) {
-	if rows < copyRows || !copiesLikeInsert(insert) {
+	if rows < s.traits.Thresholds.Stream || !copiesLikeInsert(insert) {
 		return "", ""
 	}
 	return RouteCopy, copySQL(insert)

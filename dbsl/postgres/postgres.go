@@ -47,6 +47,7 @@ func (connect connector) Connect(ctx context.Context) (backend.Session, error) {
 	}
 	inner := conn.(*stdlib.Conn)
 	return &session{
+		traits:       traits,
 		inner:        inner,
 		wire:         inner.Conn().PgConn(),
 		tables:       map[string]*description{},
@@ -57,8 +58,9 @@ func (connect connector) Connect(ctx context.Context) (backend.Session, error) {
 func (connector) Close() error { return nil }
 
 type session struct {
-	inner *stdlib.Conn
-	wire  *pgconn.PgConn
+	traits backend.Traits
+	inner  *stdlib.Conn
+	wire   *pgconn.PgConn
 	// unit is the unit in progress, or nil.
 	unit *unit
 	// tables holds descriptions by the name that statements use.
@@ -74,11 +76,11 @@ var (
 	_ backend.Prober  = (*session)(nil)
 )
 
-var traits = backend.Traits{Dialect: rewrite.Postgres, NestedArrays: true, ConflictsInOrder: true}
+var traits = backend.Traits{Dialect: rewrite.Postgres, NestedArrays: true, ConflictsInOrder: true, Thresholds: backend.DefaultThresholds}
 
 func (s *session) Conn() backend.Conn      { return s.inner }
 func (s *session) Unwrap() driver.Conn     { return s.inner }
-func (s *session) Traits() *backend.Traits { return &traits }
+func (s *session) Traits() *backend.Traits { return &s.traits }
 
 func (s *session) Diagnose(err error) (state, column string) {
 	if own, ok := errors.AsType[*backend.StateError](err); ok {

@@ -14,16 +14,13 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// skipRows is the most rows for which ON CONFLICT beats a probe and a COPY.
-const skipRows = 500
-
 func (s *session) CanSkip(table *backend.Table, rows int) (can, prefer bool) {
 	d := describes(table)
 	// ON CONFLICT refuses deferrable keys. It would forgive an exclusion violation,
 	// but such a table goes row by row. confirmSkips would draw sequence values twice.
 	can = d.RowByRow == "" && d.checkDeferred == "" &&
 		(!d.facts.Remote || !slices.ContainsFunc(d.Columns, func(c backend.Column) bool { return c.Sequence }))
-	return can, can && rows <= skipRows
+	return can, can && rows < s.traits.Thresholds.Sift
 }
 
 func (s *session) SkipSQL(insert *backend.Insert, source rewrite.Source) string {

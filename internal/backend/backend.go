@@ -111,7 +111,22 @@ type Traits struct {
 	NoResultSet error
 	// Natural adapts the type that a Go value has by itself to the server. It may be nil.
 	Natural func(*memtable.Target)
+	// Thresholds are the session's own, so a test may lower them.
+	Thresholds Thresholds
 }
+
+// Thresholds are the row counts at which one way of writing becomes faster than another.
+type Thresholds struct {
+	// Set is the fewest rows for which a set-based statement beats single-row ones.
+	Set int
+	// Stream is the fewest rows for which a stream, such as COPY, makes up for its further round trips.
+	Stream int
+	// Sift is the fewest rows for which asking for the stored keys beats the server's own skipping.
+	Sift int
+}
+
+// DefaultThresholds were measured with the server on the same machine.
+var DefaultThresholds = Thresholds{Set: 32, Stream: 256, Sift: 501}
 
 // Marker is what a statement's parameter takes.
 type Marker struct {

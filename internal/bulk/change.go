@@ -8,12 +8,11 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// worthASet is the fewest rows for which a set-based statement beats single-row ones.
-const worthASet = 32
-
 const tooManyRounds = "one key repeats too often for set-based rounds"
 
-func roundLimit(rows memtable.View) int { return min(max(4, rows.Len()/worthASet), 256) }
+func (x *execution) roundLimit(rows memtable.View) int {
+	return min(max(4, rows.Len()/x.traits.Thresholds.Set), 256)
+}
 
 // change runs MODIFY, UPDATE or DELETE over a range. Rows whose fate depends
 // on their neighbours go singly, and the stretches between them as sets.
@@ -25,7 +24,7 @@ func (x *execution) change(rows memtable.View) error {
 	from, to := rows.Bounds()
 	single := from // the rows in [single, from) wait to go singly
 	flush := func(end int) error {
-		if end-from < worthASet && (end < to || single < from) {
+		if end-from < x.traits.Thresholds.Set && (end < to || single < from) {
 			return nil
 		}
 		if single < from {
@@ -118,7 +117,7 @@ func (x *execution) changeSet(rows memtable.View) error {
 	if s.FromTable && (s.Verb == rewrite.Modify || x.ListSkipped || !groups.Distinct() || idle) {
 		return x.changeProbed(rows, key, groups)
 	}
-	rounds := groups.Rounds(rows, roundLimit(rows))
+	rounds := groups.Rounds(rows, x.roundLimit(rows))
 	if rounds == nil {
 		return x.singly(rows, tooManyRounds)
 	}
@@ -165,7 +164,7 @@ func (x *execution) changeProbed(rows memtable.View, key judgedKey, groups *sift
 	case !x.plan.table.Checked && !slices.ContainsFunc(x.plan.set, func(v value) bool { return x.plan.castMayFail(v.target) }):
 		rounds = []memtable.View{groups.Last(matched)} // what it overwrites could not have failed
 	default:
-		if rounds = groups.Rounds(matched, roundLimit(rows)); rounds == nil {
+		if rounds = groups.Rounds(matched, x.roundLimit(rows)); rounds == nil {
 			return x.singly(rows, tooManyRounds)
 		}
 	}

@@ -186,7 +186,7 @@ func (x *execution) insertOnConflict(rows memtable.View) error {
 		if groups.Exempt != nil && !x.traits.ConflictsInOrder {
 			return x.singly(rows, "the engine's conflict clause takes NULL keys for duplicates")
 		}
-		if rounds = groups.Rounds(rows, roundLimit(rows)); rounds == nil {
+		if rounds = groups.Rounds(rows, x.roundLimit(rows)); rounds == nil {
 			return x.singly(rows, tooManyRounds)
 		}
 	}

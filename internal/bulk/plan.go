@@ -198,8 +198,12 @@ func (x *execution) planFields(p *plan) error {
 		}
 	}
 	for i := 0; s.Verb != rewrite.Insert && i < len(key.Columns); i++ {
+		name := p.table.Columns[key.Columns[i]].Name
+		if s.Columns != nil && !slices.Contains(wanted, key.Columns[i]) {
+			return stateError("42703", "the column list lacks the primary key's column %s, by which rows are matched", name)
+		}
 		if !slices.Contains(fields, key.Columns[i]) {
-			return stateError("42703", "no field holds the primary key's column %s", p.table.Columns[key.Columns[i]].Name)
+			return stateError("42703", "no field holds the primary key's column %s", name)
 		}
 	}
 	if len(tuple) == 0 {

@@ -12,11 +12,12 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-var traits = &backend.Traits{Dialect: rewrite.Db2, ServerDegree: true, NoResultSet: errNoResultSet, Natural: adaptNatural}
+var traits = &backend.Traits{Dialect: rewrite.Db2, ServerDegree: true, NoResultSet: errNoResultSet, Natural: adaptNatural, Thresholds: backend.DefaultThresholds}
 
 type session struct {
 	backend.Direct
 	*connector
+	traits backend.Traits
 	conn   *conn
 	tables map[string]*backend.Table // by the name as written
 }
@@ -28,12 +29,12 @@ var (
 
 func newSession(owner *connector, inner driver.Conn) *session {
 	c := &conn{connector: owner, inner: inner, lastUsed: time.Now()}
-	return &session{Direct: backend.Direct{Inner: c}, connector: owner, conn: c, tables: map[string]*backend.Table{}}
+	return &session{traits: *traits, Direct: backend.Direct{Inner: c}, connector: owner, conn: c, tables: map[string]*backend.Table{}}
 }
 
 func (s *session) Conn() backend.Conn      { return s.conn }
 func (s *session) Unwrap() driver.Conn     { return s.conn.inner }
-func (s *session) Traits() *backend.Traits { return traits }
+func (s *session) Traits() *backend.Traits { return &s.traits }
 
 var (
 	firstQuoted   = regexp.MustCompile(`"([^"]*)"`)
