@@ -106,7 +106,7 @@ func (l *loader) assignSlots(names []string) (columns []int, err error) {
 			return nil, &InputError{File: src.name, Line: src.headerLine, Err: errors.New("no column is left to load")}
 		}
 		for slot, column := range columns {
-			if !src.sparse && !slices.ContainsFunc(src.fields, func(f field) bool { return f.slot == slot }) {
+			if !src.sparse && src.fieldAt(slot) < 0 {
 				return nil, &InputError{File: src.name, Line: src.headerLine, Column: names[column],
 					Err: errors.New("another file has this column and this one does not: load them one by one, or give --ignore")}
 			}

@@ -45,6 +45,9 @@ func (l *loader) createStatement(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if err := l.keepKeysApart(ctx, key, profiles); err != nil {
+		return "", err
+	}
 	var definitions, keyNames []string
 	for i, name := range names {
 		definition := rewrite.Quote(storedName(l.dialect, name)) + " " + profiles[i].sqlType(l.dialect)

@@ -31,16 +31,19 @@ type head struct {
 	engine   *engine.Reader
 	settings *settings
 	format   format
-	// lines end in a line feed, and starts holds the indexes of those that could be the header.
-	lines  [][]byte
-	starts []int
+	// lines end in a line feed. One nil stands for a run of empty lines, however long.
+	lines [][]byte
+	// numbers holds each one's line in the file, and starts the indexes of those that could be the header.
+	numbers, starts []int
 }
 
 // header is the reading of a file that takes one line for the header.
 type header struct {
 	line, lastLine int
-	delimiter      byte
-	cells          []string
+	// start and end bound it in the head's lines.
+	start, end int
+	delimiter  byte
+	cells      []string
 	// rows holds some of the rows that follow.
 	rows [][]string
 	// titled says that text stands above it.
@@ -51,10 +54,13 @@ func readHead(ctx context.Context, f *file, format format, reader *engine.Reader
 	h, size := &head{file: f, engine: reader, settings: s, format: format}, 0
 	err := f.eachLine(ctx, func(line int, text []byte) error {
 		if text = withoutLineEnd(text); line < s.HeaderLine || len(bytes.Trim(text, " \t,;|")) == 0 {
-			h.lines = append(h.lines, nil)
+			if len(h.lines) == 0 || h.lines[len(h.lines)-1] != nil {
+				h.add(line, nil)
+			}
 			return nil
 		}
-		h.lines, h.starts = append(h.lines, append(slices.Clone(text), '\n')), append(h.starts, line-1)
+		h.starts = append(h.starts, len(h.lines))
+		h.add(line, append(slices.Clone(text), '\n'))
 		if size += len(text); len(h.starts) == sampleLines || size > sampleBytes && len(h.starts) > 1 {
 			return errStop
 		}
@@ -65,12 +71,17 @@ func readHead(ctx context.Context, f *file, format format, reader *engine.Reader
 		return nil, err
 	case len(h.starts) == 0 && s.HeaderLine == 0:
 		return nil, f.fault(0, "", errors.New("the file is empty"))
-	case s.HeaderLine > 0 && (len(h.starts) == 0 || h.starts[0] != s.HeaderLine-1):
+	case s.HeaderLine > 0 && (len(h.starts) == 0 || h.numbers[h.starts[0]] != s.HeaderLine):
 		return nil, f.fault(s.HeaderLine, "", errors.New("--header-line names a line without text"))
 	case bytes.IndexByte(h.lines[h.starts[0]], 0) >= 0:
-		return nil, f.fault(h.starts[0]+1, "", errors.New("the text is not UTF-8: if it is UTF-16, give --encoding utf-16le or utf-16be"))
+		return nil, f.fault(h.numbers[h.starts[0]], "", errors.New("the text is not UTF-8: if it is UTF-16, give --encoding utf-16le or utf-16be"))
 	}
 	return h, nil
+}
+
+func (h *head) add(line int, text []byte) {
+	h.lines = append(h.lines, text)
+	h.numbers = append(h.numbers, line)
 }
 
 // findHeader tells the header from a title above it.
@@ -106,9 +117,8 @@ func (h *head) checkDelimiter(found *header) error {
 	if h.settings.delimiter != 0 || found.delimiter != ',' {
 		return nil
 	}
-	start := found.line - 1
 	for _, delimiter := range []byte{';', '\t', '|'} {
-		rival := h.split(start, bytes.Join(h.lines[start:], nil), delimiter)
+		rival := h.split(found.start, bytes.Join(h.lines[found.start:], nil), delimiter)
 		width := cmp.Or(len(h.settings.Columns), len(rival.cells))
 		if width > 1 && len(rival.cells) == width && !slices.ContainsFunc(rival.rows, func(row []string) bool { return len(row) != width }) {
 			return h.fault(found.line, "", fmt.Errorf("both ',' and %q could separate the fields: give --delimiter", delimiter))
@@ -120,7 +130,7 @@ func (h *head) checkDelimiter(found *header) error {
 // checkQuotes refuses a header that takes in the rows after it through a stray quote.
 func (h *head) checkQuotes(found *header) error {
 	shape := rowShape{delimiter: found.delimiter, quotes: !h.settings.NoQuotes}
-	for _, text := range h.lines[found.line-1 : found.lastLine] {
+	for _, text := range h.lines[found.start:found.end] {
 		if err := shape.follow(withoutLineEnd(text)); err != nil {
 			return h.fault(found.line, fmt.Sprint(shape.field+1), err)
 		}
@@ -169,7 +179,7 @@ func (h *head) findByNames(ctx context.Context, first *header, table *backend.Ta
 func (h *head) findByShape(ctx context.Context, first *header) (*header, error) {
 	best := first
 	for _, start := range h.laterStarts() {
-		if start < best.lastLine || filled(best.cells) > 1 && h.lines[start-1] != nil {
+		if start < best.end || filled(best.cells) > 1 && h.lines[start-1] != nil {
 			continue
 		}
 		candidate, err := h.readFrom(ctx, start)
@@ -206,16 +216,16 @@ func (h *header) namesYear(i int) bool {
 // isPlainTitle reports whether all that stands above a header is one cell, which
 // is not itself the header of one column with rows such as Smith, John.
 func (h *head) isPlainTitle(title, found *header) bool {
-	if filled(title.cells) != 1 || slices.Index(h.starts, found.line-1) != 1 {
+	if filled(title.cells) != 1 || slices.Index(h.starts, found.start) != 1 {
 		return false
 	}
-	if isSetApart := h.lines[found.line-2] == nil; isSetApart {
+	if isSetApart := h.lines[found.start-1] == nil; isSetApart {
 		return true
 	}
 	if len(title.cells) > 1 { // as a spreadsheet pads it
 		return filled(title.cells[:1]) == 1
 	}
-	return len(strings.Fields(title.cells[0])) > 1 && !bytes.Contains(h.lines[found.line-1], []byte{found.delimiter, ' '})
+	return len(strings.Fields(title.cells[0])) > 1 && !bytes.Contains(h.lines[found.start], []byte{found.delimiter, ' '})
 }
 
 func (h *header) headsItsRows() bool {
@@ -232,13 +242,13 @@ func (h *header) headsItsRows() bool {
 func (h *head) checkTitle(found *header) error {
 	width := filled(found.cells)
 	for _, start := range h.starts {
-		if start+1 >= found.line {
+		if start >= found.start {
 			break
 		}
 		cells, _ := h.cells(h.lines[start], found.delimiter).Read() // a lenient reader takes any line
 		isRow := len(cells) >= width && filled(cells) > max(1, width/2)
-		if isRow || width == 1 && h.lines[found.line-2] != nil {
-			return h.doubtHeader(start+1, found)
+		if isRow || width == 1 && h.lines[found.start-1] != nil {
+			return h.doubtHeader(h.numbers[start], found)
 		}
 	}
 	return nil
@@ -309,12 +319,12 @@ func (h *head) cells(text []byte, delimiter byte) *csv.Reader {
 }
 
 func (h *head) split(start int, sample []byte, delimiter byte) *header {
-	found := &header{line: start + 1, delimiter: delimiter, titled: start > h.starts[0]}
+	found := &header{line: h.numbers[start], start: start, end: start, delimiter: delimiter, titled: start > h.starts[0]}
 	reader := h.cells(sample, delimiter)
 	found.cells, _ = reader.Read() // a lenient reader takes any line
-	found.lastLine = start
-	for left := int(reader.InputOffset()); left > 0; found.lastLine++ {
-		left -= len(h.lines[found.lastLine])
+	for left := int(reader.InputOffset()); left > 0; found.end++ {
+		left -= len(h.lines[found.end])
+		found.lastLine = h.numbers[found.end]
 	}
 	found.rows, _ = reader.ReadAll()
 	return found

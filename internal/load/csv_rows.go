@@ -91,9 +91,10 @@ func (c *csvFile) eachRow(ctx context.Context, visit lineVisitor) error {
 			}
 			shape, first, row = rowShape{delimiter: c.delimiter, quotes: !c.settings.NoQuotes}, line, row[:0]
 		}
-		if row = append(row, text...); len(withoutLineEnd(row)) > MaxLineSize {
+		if len(row)+len(withoutLineEnd(text)) > MaxLineSize {
 			return c.fault(first, c.fieldName(shape.field), errLongRow)
 		}
+		row = append(row, text...)
 		if err := shape.follow(withoutLineEnd(text)); err != nil {
 			return c.fault(first, c.fieldName(shape.field), err)
 		}

@@ -17,8 +17,6 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/go-dbsl/go-dbsl/internal/scratch"
 )
@@ -140,8 +138,11 @@ func unpack(w io.Writer, input io.Reader, from encoding.Encoding) error {
 		_, err = io.Copy(w, content)
 		return err
 	}
-	text := transform.NewReader(content, unicode.BOMOverride(cmp.Or(from, encoding.Nop).NewDecoder()))
-	_, err = io.Copy(&lineLimiter{Writer: w}, text)
+	lines := &lineLimiter{Writer: w}
+	_, err = io.Copy(lines, decode(content, from))
+	if errors.As(err, new(encodingError)) {
+		return &InputError{Line: lines.reached(), Err: err}
+	}
 	return err
 }
 
@@ -163,15 +164,19 @@ func damagedGzip(err error) error {
 // lineLimiter refuses an endless line before it fills the disk.
 type lineLimiter struct {
 	io.Writer
-	lines, length int
+	feeds, returns, length int
 }
 
+// reached returns the number of the line being written. Old Macs end lines with a return alone.
+func (l *lineLimiter) reached() int { return cmp.Or(l.feeds, l.returns) + 1 }
+
 func (l *lineLimiter) Write(p []byte) (int, error) {
-	l.lines += bytes.Count(p, []byte{'\n'})
+	l.feeds += bytes.Count(p, []byte{'\n'})
+	l.returns += bytes.Count(p, []byte{'\r'})
 	if end := bytes.LastIndexAny(p, "\r\n"); end >= 0 {
 		l.length = len(p) - end - 1
 	} else if l.length += len(p); l.length > MaxLineSize {
-		return 0, &InputError{Line: l.lines + 1, Err: errLongLine}
+		return 0, &InputError{Line: l.reached(), Err: errLongLine}
 	}
 	return l.Writer.Write(p)
 }
@@ -219,6 +224,17 @@ func (f *file) start() string {
 	var first [256]byte
 	n, _ := f.handle.ReadAt(first[:], 0)
 	return string(first[:n])
+}
+
+// opensWithBrace reports whether the first thing after any blank lines is {.
+func (f *file) opensWithBrace() bool {
+	text := bufio.NewReader(f.reader())
+	for {
+		c, err := text.ReadByte()
+		if err != nil || c > ' ' {
+			return c == '{'
+		}
+	}
 }
 
 func (f *file) note(format string, args ...any) {

@@ -37,6 +37,8 @@ type profile struct {
 	// has spaces, as a phone number does; has a decimal comma, as neither does.
 	dotted, spaced, decimalComma bool
 	hasClock                     bool
+	// freelySpelt says that some value is more than a plain integer, and so may equal another.
+	freelySpelt bool
 	// longest is the most bytes in a value.
 	longest int
 	// declared is the type that all files give the column, if they do.
@@ -110,7 +112,11 @@ func (p *profile) observe(f *field, v *memtable.Vector, first int) {
 		if _, decimals, ok := plainNumber(text); ok && decimals == 0 && !quoted && text[0] > '0' {
 			p.join(classNumber)
 			p.whole, p.pastFloat = max(p.whole, len(text)), p.pastFloat || len(text) > floatDigits
-		} else if text = bytes.TrimSpace(text); len(text) > 0 {
+			continue
+		}
+		p.freelySpelt = p.freelySpelt || len(text) > 0 && !isPlainInteger(text)
+		text = bytes.TrimSpace(text)
+		if len(text) > 0 {
 			f.spelling.row = first + i
 			p.join(p.classify(string(text), &f.spelling, quoted))
 		}

@@ -176,7 +176,6 @@ func appendJSON(dst *memtable.Vector, value []byte, asJSON bool) error {
 		if err := json.Unmarshal(value, &text); err != nil {
 			return err
 		}
-		const replacement = string(utf8.RuneError)
 		if written := strings.ToLower(string(value)); strings.Count(text, replacement) > strings.Count(written, replacement)+strings.Count(written, `\ufffd`) {
 			return errors.New(`a \u escape is half of a surrogate pair`)
 		}

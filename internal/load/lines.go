@@ -60,7 +60,9 @@ func (f *file) eachLine(ctx context.Context, visit lineVisitor) error {
 // lineEnd returns a line feed, unless the first line ends as on old Macs.
 func lineEnd(start []byte) byte {
 	if i := bytes.IndexAny(start, "\r\n"); i >= 0 {
-		if next := bytes.TrimLeft(start[i:], "\r"); len(next) > 0 && next[0] != '\n' {
+		const mostStrayReturns = 16 // more in a row are blank lines
+		next := bytes.TrimLeft(start[i:], "\r")
+		if len(next) > 0 && next[0] != '\n' || len(next) == 0 && len(start)-i > mostStrayReturns {
 			return '\r'
 		}
 	}

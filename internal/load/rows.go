@@ -49,6 +49,14 @@ func (l *loader) pass(ctx context.Context, step string, visit func(src *source, 
 	return nil
 }
 
+// rowCount returns the number of rows that the last pass has read.
+func (l *loader) rowCount() (rows int) {
+	for _, src := range l.sources {
+		rows += src.rows
+	}
+	return rows
+}
+
 // checkUnnamed refuses values in a column without a name, which would be lost.
 func (src *source) checkUnnamed(ctx context.Context, block *memtable.Block) error {
 	for i := range src.fields {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
@@ -46,6 +47,11 @@ type layout struct {
 	guess reading
 	// localized says that the format is common where 1.234 is over a thousand.
 	localized bool
+}
+
+// fieldAt returns the index of the field that fills a slot, or -1.
+func (l *layout) fieldAt(slot int) int {
+	return slices.IndexFunc(l.fields, func(f field) bool { return f.slot == slot })
 }
 
 // field is a column of a file.
@@ -107,7 +113,7 @@ func formatOf(f *file, s *settings) format {
 		return formatParquet
 	case named != 0:
 		return named
-	case strings.HasPrefix(strings.TrimSpace(start), "{"):
+	case f.opensWithBrace():
 		return formatJSONLines
 	}
 	return formatCSV
