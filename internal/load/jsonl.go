@@ -130,6 +130,7 @@ func (j *jsonLines) eachMember(line int, text []byte, visit func(key string, val
 
 func (j *jsonLines) read(ctx context.Context, fields []field, visit func(*memtable.Block) error) error {
 	block, rows, size := newTextBlock(len(fields)), 0, 0
+	rowInFile := 0
 	err := j.eachRow(ctx, func(line int, text []byte) error {
 		err := j.eachMember(line, text, func(key string, value []byte) error {
 			i, known := j.fieldOf[key]
@@ -148,8 +149,10 @@ func (j *jsonLines) read(ctx context.Context, fields []field, visit func(*memtab
 		for i := range block.Vectors {
 			if block.Vectors[i].Rows < rows {
 				block.Vectors[i].AppendNull()
+				fields[i].omitted = withRow(fields[i].omitted, rowInFile)
 			}
 		}
+		rowInFile++
 		if rows < memtable.BlockRows && size < blockBytes {
 			return nil
 		}

@@ -31,6 +31,7 @@ type Summary struct {
 type loader struct {
 	*settings
 	conn    *sql.Conn
+	tx      *sql.Tx // nil outside a transaction
 	dialect *rewrite.Dialect
 	name    rewrite.Name
 	sources []*source
@@ -78,7 +79,7 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 	if table == nil {
 		err = l.createAndWrite(ctx, summary)
 	} else {
-		err = l.write(ctx, conn, table, &summary.Report)
+		err = l.write(ctx, table, &summary.Report)
 	}
 	if err != nil {
 		return nil, err
@@ -158,20 +159,31 @@ func (l *loader) createAndWrite(ctx context.Context, summary *Summary) (err erro
 	if summary.Created, err = l.createStatement(ctx); err != nil {
 		return err
 	}
+	return l.inTransaction(ctx, func() error {
+		if _, err := l.tx.ExecContext(ctx, summary.Created); err != nil {
+			return fmt.Errorf("creating table %s: %w", l.name, err)
+		}
+		table, err := l.describe(ctx)
+		if err != nil {
+			return err
+		}
+		return l.write(ctx, table, &summary.Report)
+	})
+}
+
+// inTransaction sets l.tx for the length of work, and commits if that succeeds.
+func (l *loader) inTransaction(ctx context.Context, work func() error) error {
 	// The transaction outlives the context so that its rollback is done on return.
 	tx, err := l.conn.BeginTx(context.WithoutCancel(ctx), nil)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = tx.Rollback() }() // the server also rolls back when the connection is lost
-	if _, err := tx.ExecContext(ctx, summary.Created); err != nil {
-		return fmt.Errorf("creating table %s: %w", l.name, err)
-	}
-	table, err := l.describe(ctx)
-	if err != nil {
-		return err
-	}
-	if err := l.write(ctx, tx, table, &summary.Report); err != nil {
+	l.tx = tx
+	defer func() {
+		l.tx = nil
+		_ = tx.Rollback() // the server also rolls back when the connection is lost
+	}()
+	if err := work(); err != nil {
 		return err
 	}
 	if err := ctx.Err(); err != nil {
@@ -199,48 +211,16 @@ func (l *loader) commit(tx *sql.Tx) error {
 // executor is a connection or a transaction.
 type executor interface {
 	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
 
-func (l *loader) write(ctx context.Context, to executor, table *backend.Table, report *dbsl.Report) error {
-	rows, err := l.readRows(ctx, table)
-	if err != nil {
-		return err
+// to returns where statements go.
+func (l *loader) to() executor {
+	if l.tx != nil {
+		return l.tx
 	}
-	defer rows.Close()
-	statement := "INSERT INTO "
-	if l.Modify {
-		statement = "MODIFY "
-	}
-	if statement += l.tableSQL() + " FROM TABLE ?"; l.AcceptDuplicates {
-		statement += " ACCEPTING DUPLICATE KEYS"
-	}
-	l.Progress("writing", 0, 0)
-	_, err = to.ExecContext(dbsl.WithReport(ctx, report), statement, rows)
-	if refusal, ok := errors.AsType[*dbsl.Error](err); ok && refusal.Row > 0 {
-		return l.placeRefusal(ctx, refusal)
-	}
-	return err
-}
-
-// placeRefusal turns a row of the memory table into a file and a line.
-func (l *loader) placeRefusal(ctx context.Context, refusal *dbsl.Error) error {
-	// After an empty line, DuckDB quotes the driver's own SQL.
-	cause, _, _ := strings.Cut(refusal.Err.Error(), "\n\n")
-	row := refusal.Row - 1
-	if errors.Is(refusal, dbsl.ErrDuplicateKey) {
-		advice := "--accept-duplicates skips such rows"
-		if !l.Modify {
-			advice += ", and --modify updates them"
-		}
-		cause += " (" + advice + ")"
-	}
-	for _, src := range l.sources {
-		if row < src.rows {
-			return src.fault(ctx, row, refusal.Column, errors.New(cause))
-		}
-		row -= src.rows
-	}
-	return refusal
+	return l.conn
 }
 
 // listSkipped writes file:line:text for each of the rows, which count from 1 and ascend.

@@ -1,5 +1,5 @@
 // Package load reads CSV, JSON Lines and Parquet files into one memory table
-// and writes it with one array statement.
+// and writes it with array statements, all or nothing.
 //
 // Every reader delivers blocks of text. The target's columns decide what that
 // text means, and a value that they could hold only after a change is refused.

@@ -85,11 +85,7 @@ func (l *loader) settle(ctx context.Context) (again bool, err error) {
 
 // readRows returns all the rows in the types of the table's columns. It reads
 // the files a second time only if a later value settled an earlier one.
-func (l *loader) readRows(ctx context.Context, table *backend.Table) (*memtable.Table, error) {
-	targets, err := l.assignSlots(table.Names())
-	if err != nil {
-		return nil, err
-	}
+func (l *loader) readRows(ctx context.Context, table *backend.Table, targets []int) (*memtable.Table, error) {
 	columns := make([]memtable.Column, len(targets))
 	for slot, target := range targets {
 		columns[slot] = table.Columns[target].Column

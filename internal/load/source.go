@@ -39,7 +39,7 @@ type layout struct {
 	fields []field
 	// headerLine is 0 where there is no header.
 	headerLine int
-	// sparse says that a column that the file leaves out is NULL.
+	// sparse says that a row may omit any column.
 	sparse bool
 	// expectedRows may be an estimate.
 	expectedRows int
@@ -64,6 +64,8 @@ type field struct {
 	declared string
 	// json holds the kinds of value that a JSON Lines file has here.
 	json jsonKinds
+	// omitted holds the file's rows that lack the key, once they have been read.
+	omitted memtable.RowSet
 
 	ignored bool
 	// slot is the field's place in the memory table, or -1 if it is not loaded.

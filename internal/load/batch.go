@@ -1,0 +1,89 @@
+package load
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/memtable"
+)
+
+// batch is the slots and rows of one statement.
+type batch struct {
+	slots []int
+	// spans ascend, and size is the number of rows in them.
+	spans []span
+	size  int
+}
+
+// span is the rows [from, to) of the memory table.
+type span struct{ from, to int }
+
+func (b *batch) add(from, to int) {
+	b.size += to - from
+	last := len(b.spans) - 1
+	if last >= 0 && b.spans[last].to == from {
+		b.spans[last].to = to
+		return
+	}
+	b.spans = append(b.spans, span{from, to})
+}
+
+// locate yields the memory table's row, from 0, for each of the batch's, which count from 1 and ascend.
+func (b *batch) locate(numbers []int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		spans, before := b.spans, 0
+		for _, number := range numbers {
+			for number > before+spans[0].to-spans[0].from {
+				before += spans[0].to - spans[0].from
+				spans = spans[1:]
+			}
+			if !yield(spans[0].from + number - 1 - before) {
+				return
+			}
+		}
+	}
+}
+
+// needsCopy reports whether the memory table, under a column list, is not yet the batch.
+func (d *delivery) needsCopy(b *batch) bool {
+	return b.size < d.rows.Len() || slices.ContainsFunc(b.slots, func(slot int) bool { return d.gaps[slot].remedy == sendDefault })
+}
+
+// copyTo appends the batch's rows to a table of its slots.
+func (d *delivery) copyTo(part *memtable.Table, b *batch) error {
+	spans, first := b.spans, b.spans[0].from
+	out := memtable.NewBlock(part.Columns())
+	for block, err := range d.rows.View().Select(b.slots...).Range(first, spans[len(spans)-1].to).Blocks() {
+		if err != nil {
+			return err
+		}
+		end := first + block.Rows()
+		for len(spans) > 0 && spans[0].from < end {
+			rows := span{max(spans[0].from, first), min(spans[0].to, end)}
+			for i, slot := range b.slots {
+				d.gaps[slot].copyRows(&out.Vectors[i], &block.Vectors[i], rows, first)
+			}
+			if spans[0].to > end {
+				break
+			}
+			spans = spans[1:]
+		}
+		if err := part.AppendBlock(out); err != nil {
+			return err
+		}
+		out.Reset()
+		first = end
+	}
+	return nil
+}
+
+// copyRows appends rows from a vector that starts at the memory table's row first.
+func (g *gap) copyRows(dst, src *memtable.Vector, rows span, first int) {
+	for row := rows.from; row < rows.to; row++ {
+		if g.remedy == sendDefault && g.rows.Has(row) {
+			dst.AppendRange(g.value, 0, 1)
+		} else {
+			dst.AppendRange(src, row-first, row-first+1)
+		}
+	}
+}
