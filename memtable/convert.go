@@ -19,6 +19,9 @@ type converter func(dst *Vector, first, n, room int) (int, error)
 
 // newConverter picks the loop for a field's Go type and its target, once.
 func newConverter(f *Field, t *Target) converter {
+	if t.adapts(f.boxedType()) {
+		return boxingConverter(f, t)
+	}
 	if t.Format != nil || t.AsText {
 		if f.kind == goString {
 			return textConverter(f, &Target{Column: t.wire(), Rules: Rules{NotNull: t.NotNull, NoNUL: t.NoNUL}})

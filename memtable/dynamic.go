@@ -75,7 +75,20 @@ func underlying(v reflect.Value) any {
 }
 
 // putAny appends a value of any Go type to a vector of the target's wire type.
-func (t *Target) putAny(dst *Vector, original any) error {
+func (t *Target) putAny(dst *Vector, original any) (err error) {
+	defer func() { // the value's own methods run below
+		cause := recover()
+		if cause != nil {
+			err = fmt.Errorf("converting a %T panicked: %v", original, cause)
+		}
+	}()
+	if t.adapts(reflect.TypeOf(original)) {
+		adapted, err := t.Adapter.Adapt(original)
+		if err != nil {
+			return err
+		}
+		original = adapted
+	}
 	value, err := plain(original)
 	if err != nil {
 		return err
@@ -157,6 +170,8 @@ func (t *Target) putPlain(dst *Vector, value any) error {
 func (t *Target) Bind(row int, value any, scratch *Vector) (any, error) {
 	scratch.Reset(t.wire().Type)
 	switch err := t.putAny(scratch, value); {
+	case t.NotZero && err == nil && scratch.isZero(0), t.NotZero && t.givesUp(err) && reflect.ValueOf(value).IsZero():
+		return nil, t.at(row, errZeroKey)
 	case err == nil:
 		return scratch.Value(0), nil
 	case t.givesUp(err) || errors.Is(err, errUnreadText):

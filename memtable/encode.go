@@ -109,7 +109,7 @@ func (in *Input) fillFromIterator(e *encoder) error {
 	if slices.ContainsFunc(in.Fields, func(f Field) bool { return f.sharesMemory() }) {
 		batch = 1
 	}
-	return in.iterator.drain(batch, func(_, n int) error {
+	return in.iterator.drain(e.ctx, batch, func(_, n int) error {
 		for from := 0; ; {
 			done, err := e.convert(from, n)
 			if err == nil || !turnToText(e.targets, err) {
@@ -169,7 +169,7 @@ func (in *Input) fillFromSlices(ctx context.Context, table *Table, targets []Tar
 const maxEncoders = 6
 
 func (f *Field) callsOut(t *Target) bool {
-	return f.kind == goDynamic || f.kind == goOther || t.Format != nil && f.kind != goString
+	return f.kind == goDynamic || f.kind == goOther || t.Format != nil && f.kind != goString || t.adapts(f.boxedType())
 }
 
 // encoder fills one block at a time and hands it to the table.
@@ -208,6 +208,9 @@ func (e *encoder) configure() {
 			e.converters[i] = vectorConverter(&e.source, t.Field, t)
 		} else {
 			e.converters[i] = newConverter(&e.in.Fields[t.Field], t)
+		}
+		if t.NotZero {
+			e.converters[i] = refusingZeros(e.converters[i])
 		}
 	}
 	e.room = max(blockBytes/max(varying, 1), 16*tileRows)

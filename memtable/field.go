@@ -91,6 +91,7 @@ type Field struct {
 	leaf      reflect.Type
 	kind      goKind
 	byAddress bool // leaf's methods need a pointer
+	optional  bool
 	depth     int
 }
 
@@ -106,9 +107,11 @@ func (f Field) ending(t reflect.Type) Field {
 	for range maxIndirections {
 		if t.Kind() == reflect.Pointer && (!t.Implements(valuerType) || t.Elem().Implements(valuerType)) {
 			// big.Int and its like have all their methods on the pointer.
-			f.byAddress = t.NumMethod() > 0 && t.Elem().NumMethod() == 0 && kindOf(t.Elem()) == goOther
+			f.byAddress = t.NumMethod() > 0 && t.Elem().NumMethod() == 0 && kindOf(t.Elem()) == goOther || spellsByPointer(t)
+			f.optional = true
 			f, t = f.through(0), t.Elem()
 		} else if isSQLNull(t) {
+			f.optional = true
 			f, t = f.through(t.Field(1).Offset), t.Field(0).Type
 		} else {
 			break
@@ -116,10 +119,33 @@ func (f Field) ending(t reflect.Type) Field {
 	}
 	f.leaf, f.kind = t, kindOf(t)
 	if f.kind == goDynamic {
-		f.byAddress = t.Kind() != reflect.Interface && !t.Implements(valuerType)
+		f.byAddress = t.Kind() != reflect.Interface && (f.byAddress || !t.Implements(valuerType))
 	}
 	return f
 }
+
+// spellsByPointer reports whether a pointer type has a method such as String,
+// MarshalJSON or Int64Value that its element lacks.
+func spellsByPointer(pointer reflect.Type) bool {
+	for method := range pointer.Methods() {
+		_, shared := pointer.Elem().MethodByName(method.Name)
+		if !shared && (method.Name == "String" || strings.HasPrefix(method.Name, "Marshal") || strings.HasSuffix(method.Name, "Value")) {
+			return true
+		}
+	}
+	return false
+}
+
+// boxedType is the type of the field's values in an interface.
+func (f *Field) boxedType() reflect.Type {
+	if f.byAddress {
+		return reflect.PointerTo(f.leaf)
+	}
+	return f.leaf
+}
+
+// Optional reports whether the field is a pointer or a sql.Null, so that a zero value was put there on purpose.
+func (f *Field) Optional() bool { return f.optional }
 
 var rowFields sync.Map // reflect.Type to []Field
 

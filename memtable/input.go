@@ -1,6 +1,7 @@
 package memtable
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"reflect"
@@ -134,7 +135,7 @@ func (in *Input) Spent() bool { return in.iterator != nil && in.iterator.started
 
 // Each calls visit with the number, from 0, and the Go values of each row in
 // [from, to); an iterator gives all its rows. The slice is reused.
-func (in *Input) Each(from, to int, visit func(row int, values []any) error) error {
+func (in *Input) Each(ctx context.Context, from, to int, visit func(row int, values []any) error) error {
 	values := make([]any, len(in.Fields))
 	if in.table != nil {
 		row := from
@@ -161,7 +162,7 @@ func (in *Input) Each(from, to int, visit func(row int, values []any) error) err
 		return visit(row, values)
 	}
 	if in.iterator != nil {
-		return in.iterator.drain(1, func(first, _ int) error { return visitAt(first, 0) })
+		return in.iterator.drain(ctx, 1, func(first, _ int) error { return visitAt(first, 0) })
 	}
 	for row := from; row < to; row++ {
 		if err := visitAt(row, row); err != nil {

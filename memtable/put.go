@@ -126,7 +126,7 @@ func (t *Target) putTime(dst *Vector, at time.Time) error {
 	if kind != Date && kind != Time && kind != Timestamp && kind != TimestampTZ {
 		return t.needsDriver("a time.Time")
 	}
-	if kind == Date || kind == Time || kind == Timestamp && t.WallClock {
+	if !t.InUTC && (kind == Date || kind == Time || kind == Timestamp && t.WallClock) {
 		_, offset := at.Zone()
 		seconds += int64(offset)
 	}

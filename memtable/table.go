@@ -173,11 +173,12 @@ func (t *Table) appending(add func() error) error {
 	if t.closed || t.borrowed {
 		return errors.New("the memory table is closed or shares another's rows")
 	}
-	blocks, resident := len(t.blocks), t.resident
+	blocks, resident, spilled := len(t.blocks), t.resident, t.spill.size
 	t.sealed = t.rows
 	err := add()
 	if err != nil {
 		t.blocks, t.rows, t.resident = t.blocks[:blocks], t.sealed, resident
+		t.spill.size = spilled
 	}
 	return err
 }
@@ -221,7 +222,7 @@ func (t *Table) put(first int, block *Block) error {
 // fits reports whether the table's columns can serve the targets unconverted.
 func (t *Table) fits(targets []Target) bool {
 	return !t.closed && !slices.ContainsFunc(targets, func(target Target) bool {
-		return !target.takesAllOf(t.columns[target.Field].Type) || target.NotNull && t.HasNulls(target.Field)
+		return target.NotZero || !target.takesAllOf(t.columns[target.Field].Type) || target.NotNull && t.HasNulls(target.Field)
 	})
 }
 

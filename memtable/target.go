@@ -3,6 +3,7 @@ package memtable
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"time"
 )
 
@@ -13,6 +14,8 @@ type Target struct {
 	Field int // index into [Input.Fields]
 	// AsText makes the column travel as Varchar, for the server to cast.
 	AsText bool
+	// NotZero refuses a Go type's zero value, for a key that the server would have generated.
+	NotZero bool
 }
 
 // Rules say how a back end stores a Go value in one column. The zero value
@@ -30,6 +33,8 @@ type Rules struct {
 	Rounding Rounding
 	// WallClock stores a time.Time in a Timestamp by its local reading, not in UTC.
 	WallClock bool
+	// InUTC reads the calendar and clock of every time.Time in UTC.
+	InUTC bool
 	// Tick, if not 0, is the step that a Time or Timestamp is cut down to.
 	Tick time.Duration
 	// BytesAreText lets a []byte stand for the text that it holds.
@@ -42,6 +47,20 @@ type Rules struct {
 	// Format is set on a Varchar that stands in for a type outside this
 	// package. It spells any value but a string, or reports that it cannot.
 	Format func(value any) (text string, ok bool)
+	// Adapter, if set, has the first word on Go types with methods.
+	Adapter Adapter
+}
+
+// Adapter converts the Go types whose methods mean something to the inner
+// driver, such as an integer with a String method in a text column.
+type Adapter interface {
+	Adapts(reflect.Type) bool
+	// Adapt returns the value as nil, a number, a bool, a string, []byte or a time.Time.
+	Adapt(value any) (any, error)
+}
+
+func (r *Rules) adapts(t reflect.Type) bool {
+	return r.Adapter != nil && t != nil && r.Adapter.Adapts(t)
 }
 
 // LengthUnit is what a text column's length counts.

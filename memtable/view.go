@@ -110,20 +110,23 @@ func (v View) Blocks() iter.Seq2[*Block, error] {
 
 // Reader reads a view's blocks for a caller that cannot range over [View.Blocks].
 type Reader struct {
-	view    View
-	next    int // index of the next stored block
+	view           View
+	next           int // index of the next stored block
+	*readerBuffers     // nil once the reader is closed
+}
+
+type readerBuffers struct {
 	out     Block
 	spilled []byte
 	picked  []Vector
 	runs    [][2]int
 }
 
-var readerPool = sync.Pool{New: func() any { return new(Reader) }}
+var readerPool = sync.Pool{New: func() any { return new(readerBuffers) }}
 
 // Reader returns a reader at the view's first row.
 func (v View) Reader() *Reader {
-	r := readerPool.Get().(*Reader)
-	r.view = v
+	r := &Reader{view: v, readerBuffers: readerPool.Get().(*readerBuffers)}
 	r.next = sort.Search(len(v.table.blocks), func(i int) bool {
 		return v.table.blocks[i].first+v.table.blocks[i].rows > v.from
 	})
@@ -134,17 +137,20 @@ func (v View) Reader() *Reader {
 
 // Close gives the reader's buffers up for reuse.
 func (r *Reader) Close() {
-	clear(r.out.Vectors)
-	r.view = View{}
-	if cap(r.spilled)+(&Block{r.picked}).capacity() <= 4*blockBytes {
-		readerPool.Put(r)
+	if r.readerBuffers == nil {
+		return
 	}
+	clear(r.out.Vectors)
+	if cap(r.spilled)+(&Block{r.picked}).capacity() <= 4*blockBytes {
+		readerPool.Put(r.readerBuffers)
+	}
+	r.readerBuffers = nil
 }
 
 // Next returns the next block, or nil after the last.
 func (r *Reader) Next() (*Block, error) {
 	t := r.view.table
-	if t.closed {
+	if t.closed || r.readerBuffers == nil {
 		return nil, errClosed
 	}
 	for ; r.next < len(t.blocks) && t.blocks[r.next].first < r.view.to; r.next++ {

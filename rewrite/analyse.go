@@ -58,3 +58,19 @@ func (e Expr) MayReadTables() bool {
 // IsRowLocal reports whether the expression certainly depends on nothing but
 // its own row and its markers.
 func (e Expr) IsRowLocal() bool { return !e.MayReadTables() && e.SequenceUses() == 0 }
+
+// Generates reports whether a column's default makes its value up, as a sequence, uuid() or the clock does.
+func (d *Dialect) Generates(defaultSQL string) bool {
+	e, _ := d.Lex(defaultSQL) // a catalog wrote it
+	for i, t := range e {
+		word := strings.ToUpper(t.Text)
+		namesType := e.at(i-1).is(":") || e.at(i-1).is("AS") || t.is("VARYING")
+		if t.isName() && e.at(i+1).is("(") && !t.is("CAST") && !namesType {
+			return true
+		}
+		if t.Kind == Word && (strings.HasPrefix(word, "CURRENT") || strings.HasPrefix(word, "LOCALTIME") || word == "NEXT") {
+			return true
+		}
+	}
+	return false
+}

@@ -18,6 +18,11 @@ func (e Expr) at(i int) Token {
 
 func (e Expr) contains(match func(Token) bool) bool { return slices.ContainsFunc(e, match) }
 
+// Has reports whether an upper-case keyword stands in the expression.
+func (e Expr) Has(keyword string) bool {
+	return e.contains(func(t Token) bool { return t.is(keyword) })
+}
+
 // startsWith reports whether e begins with these keywords and symbols.
 func (e Expr) startsWith(words ...string) bool {
 	for i, word := range words {

@@ -12,6 +12,7 @@ var collectors = []string{"ANY", "ALL", "SOME", "UNNEST"}
 func (s *Statement) TakesList(argument int) bool { return s.lists[argument] }
 
 func (s *Statement) findLists() {
+	s.findNegatedLists()
 	for i, t := range s.Tokens {
 		if t.Kind == Marker && (s.Tokens.at(i-1).is("IN") ||
 			s.Tokens.at(i-1).is("(") && slices.ContainsFunc(collectors, s.Tokens.at(i-2).is)) {

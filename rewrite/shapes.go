@@ -149,3 +149,13 @@ func (s *Statement) isOwnColumn(name Name) bool {
 	}
 	return len(name) == 2 && (sameIdent(name[0], s.Alias) || s.Alias.Text == "" && sameIdent(name[0], s.Table[len(s.Table)-1]))
 }
+
+// UpdatesOnConflict reports whether the conflict clause is DO UPDATE, and returns its target if that is a list of columns.
+func (s *Statement) UpdatesOnConflict() (target []Ident, ok bool) {
+	if len(s.Conflict) == 0 || len(s.Set) == 0 {
+		return nil, false
+	}
+	list, _, _ := s.Conflict[2:].group()
+	target, _ = list.idents()
+	return target, true
+}

@@ -69,7 +69,7 @@ type Statement struct {
 	// Returning is what follows RETURNING.
 	Returning Expr
 
-	lists map[int]bool
+	lists, negatedLists map[int]bool
 }
 
 // Assignment is column = expression.

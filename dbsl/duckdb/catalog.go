@@ -61,6 +61,7 @@ func (s *session) readTable(ctx context.Context, at place, definition string) (*
 	if slices.Contains(strings.Split(definition, "\n"), triggerMark) {
 		r.RowByRow = "the table has a trigger"
 	}
+	r.Referenced = slices.Contains(strings.Split(definition, "\n"), referenceMark)
 	r.Private = r.indexes
 	return r.Table, err
 }
@@ -78,6 +79,8 @@ func (r *tableReader) addColumn(name, sqlType string, nullable bool, defaultSQL 
 	c.Generated, c.Implicit, c.Collated = generated, generated, collated && c.Collation != ""
 	tokens, _ := rewrite.DuckDB.Lex(defaultSQL)     // the engine wrote it
 	c.Sequence = !generated && !tokens.IsRowLocal() // a macro may hide one
+	c.Generates = !generated && rewrite.DuckDB.Generates(defaultSQL)
+	c.StoredType = sqlType
 	// A vector at a time, two uses of one sequence would take their numbers in another order.
 	for _, use := range sequenceCall.FindAllStringSubmatch(defaultSQL, -1) {
 		name := strings.ToLower(use[1])

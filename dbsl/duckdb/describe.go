@@ -44,6 +44,7 @@ func (s *session) Describe(ctx context.Context, name rewrite.Name, fresh bool) (
 	if d != nil && !fresh {
 		return d.table, nil
 	}
+	ctx = uninterrupted(ctx)
 	if err := s.settle(ctx); err != nil {
 		return nil, err
 	}
@@ -115,9 +116,13 @@ const definitionQuery = `SELECT string_agg(sql, chr(10) ORDER BY sql) FROM (
 	SELECT sql FROM duckdb_tables()` + ofTable + `
 	UNION ALL SELECT sql FROM duckdb_indexes()` + ofTable + `
 	UNION ALL SELECT '` + triggerMark + `' FROM duckdb_triggers()` + ofTable + `
+	UNION ALL SELECT '` + referenceMark + `' FROM duckdb_constraints() WHERE database_name = $1 AND schema_name = $2 AND lower(referenced_table) = lower($3)
 	UNION ALL SELECT 'COLLATE ' || name FROM (SELECT current_setting('default_collation') AS name) WHERE name <> '')`
 
-const triggerMark = "has a trigger"
+const (
+	triggerMark   = "has a trigger"
+	referenceMark = "is referred to"
+)
 
 // place is where a table is.
 type place struct{ database, schema, table string }

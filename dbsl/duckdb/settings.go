@@ -18,7 +18,7 @@ func (s *session) borrow(ctx context.Context, name, value string) error {
 	if _, done := s.borrowed[name]; done {
 		return nil
 	}
-	users, err := s.setting(ctx, name)
+	users, err := s.setting(uninterrupted(ctx), name)
 	if err != nil || users == value || users == locked {
 		return err
 	}

@@ -101,7 +101,7 @@ func formatInteger(value any) (string, bool) {
 
 // Markers reads the types that the binder gives a statement's parameters.
 func (s *session) Markers(ctx context.Context, sql string) ([]backend.Marker, error) {
-	prepared, err := s.prepare(ctx, sql)
+	prepared, err := s.prepare(uninterrupted(ctx), sql)
 	if err != nil {
 		return nil, err
 	}

@@ -39,6 +39,16 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 	return unit, nil
 }
 
+func (s *session) Transaction(context.Context) backend.Transaction {
+	if s.conn.aborted() {
+		return backend.Lost
+	}
+	return backend.Usable
+}
+
+// uninterrupted is the context for a short read of the driver's own: an interrupt would abort the user's transaction.
+func uninterrupted(ctx context.Context) context.Context { return context.WithoutCancel(ctx) }
+
 // settle learns again what the user's statements may have changed.
 func (s *session) settle(ctx context.Context) error {
 	if s.conn.failed && s.conn.aborted() {
@@ -55,7 +65,7 @@ func (s *session) settle(ctx context.Context) error {
 	var ids [2]uint64
 	for i := range ids {
 		var err error
-		if ids[i], err = queryValue[uint64](ctx, s, "SELECT current_transaction_id()::UBIGINT"); err != nil {
+		if ids[i], err = queryValue[uint64](uninterrupted(ctx), s, "SELECT current_transaction_id()::UBIGINT"); err != nil {
 			return err
 		}
 	}
@@ -79,6 +89,7 @@ type ownUnit struct {
 
 func (ownUnit) Undoable() bool             { return true }
 func (ownUnit) Try(run func() error) error { return run() }
+func (ownUnit) Nest(func() error) error    { return errors.ErrUnsupported }
 
 func (u ownUnit) Commit() error {
 	if u.session.conn.aborted() {
@@ -100,6 +111,7 @@ type borrowedUnit struct{ session *session }
 
 func (borrowedUnit) Undoable() bool             { return false }
 func (borrowedUnit) Try(run func() error) error { return run() }
+func (borrowedUnit) Nest(func() error) error    { return errors.ErrUnsupported }
 func (borrowedUnit) Commit() error              { return nil }
 
 func (u borrowedUnit) Rollback() error {

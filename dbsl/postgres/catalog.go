@@ -34,14 +34,17 @@ type tableFacts struct {
 	Columns []columnFacts
 	Keys    []keyFacts
 
-	Readable, RowSecurity, UTF8           bool
-	Triggers, Rules, Inherited, Remote    bool
-	Exclusion, Checks, ForeignKeys, Cycle bool
+	Readable, RowSecurity, UTF8                   bool
+	Triggers, Rules, Inherited, Remote            bool
+	Exclusion, Checks, ForeignKeys, Cycle         bool
+	Referenced, OrderedDeletes, OrderedKeyUpdates bool
+	// TemporalKeys holds the schema and name of each index of a key WITHOUT OVERLAPS.
+	TemporalKeys [][2]string
 	// Queries says that a default, a check or a policy may read tables.
 	Queries bool
-	// Outdated says that the table changed after the transaction's snapshot, so
-	// that only its columns' names and types are known.
-	Outdated bool
+	// Altered says that the table changed after the transaction's snapshot, and
+	// Outdated that its columns did, so that only their names and types are known.
+	Altered, Outdated bool
 }
 
 type columnFacts struct {
@@ -49,8 +52,10 @@ type columnFacts struct {
 	// OID and Modifier are the declared type.
 	OID      uint32
 	Modifier int32
-	Type     typeFacts
-	NotNull  bool
+	// Declared is that type in SQL, and Default the default's expression.
+	Declared, Default string
+	Type              typeFacts
+	NotNull           bool
 	// Counts says that the default draws from a sequence, or may.
 	Counts                    bool
 	AlwaysIdentity, Generated bool
@@ -63,8 +68,10 @@ type columnFacts struct {
 type typeFacts struct {
 	OID      uint32
 	Modifier int32
-	// Name is the type without a length.
-	Name         string
+	// Name is the type without a length, and Modified with that of its domain.
+	Name, Modified string
+	// Rounds says that a modifier rounds values, as it does times and numbers.
+	Rounds       bool
 	Domain, Enum bool
 	// Many says that a value has elements: it is an array or a multirange.
 	Many bool
@@ -112,13 +119,13 @@ func (u *unit) catchUp(ctx context.Context, facts *tableFacts) error {
 				live = append(live, columnFacts{Name: field.Name, OID: field.DataTypeOID, Modifier: field.TypeModifier})
 			}
 		},
-	})
+	}, step{sql: alteredSQL(facts), row: func(row [][]byte) { facts.Altered = isTrue(row[0]) }})
 	if err != nil || slices.EqualFunc(live, facts.Columns, func(l, c columnFacts) bool {
 		return l.Name == c.Name && l.OID == c.Type.OID && l.Modifier == c.Type.Modifier
 	}) {
 		return err
 	}
-	facts.Columns, facts.Outdated = live, true
+	facts.Columns, facts.Altered, facts.Outdated = live, true, true
 	return u.readTypes(ctx, live)
 }
 
@@ -156,13 +163,16 @@ func (u *unit) readTypes(ctx context.Context, columns []columnFacts) error {
 
 // readJSON runs a catalog query that returns one JSON value.
 func (u *unit) readJSON(ctx context.Context, into any, sql string, argument []byte) error {
-	statement, release, err := u.session.prepare(ctx, sql, true)
-	if err != nil {
-		return err
-	}
-	defer release()
 	var text []byte
-	query := step{name: statement.Name, values: [][]byte{argument}, row: func(row [][]byte) { text = slices.Clone(row[0]) }}
+	query := step{sql: sql, values: [][]byte{argument}, row: func(row [][]byte) { text = slices.Clone(row[0]) }}
+	if !u.session.pooled {
+		statement, release, err := u.session.prepare(ctx, sql, true)
+		if err != nil {
+			return err
+		}
+		defer release()
+		query.name = statement.Name
+	}
 	u.turnOff("jit", "")
 	if err := u.run(ctx, query); err != nil {
 		return err

@@ -2,8 +2,11 @@ package postgres
 
 import (
 	"context"
+	"database/sql/driver"
 	"errors"
+	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -49,14 +52,14 @@ func (s *session) describeAnew(ctx context.Context, name string) (*backend.Table
 			s.unprepare(ctx, d)
 		}
 	}
-	d := newDescription(name, facts)
+	d := s.newDescription(name, facts)
 	s.tables[name] = d
 	return &d.Table, nil
 }
 
 // unprepare drops the statements that were prepared for a table.
 func (s *session) unprepare(ctx context.Context, d *description) {
-	if d.guard.statement != nil {
+	if d.guard.statement != nil && !s.pooled {
 		s.deallocate(ctx, d.guard.statement)
 	}
 	d.guard = guard{}
@@ -83,7 +86,37 @@ func (s *session) Markers(ctx context.Context, sql string) ([]backend.Marker, er
 	}
 	markers := make([]backend.Marker, len(parameters))
 	for i := range parameters {
-		markers[i] = backend.Marker{Known: true, Column: newColumn(&parameters[i], true)}
+		markers[i] = backend.Marker{Known: true, Column: s.newColumn(&parameters[i], true)}
 	}
 	return markers, nil
+}
+
+// EmptyResult selects a NULL of each of the statement's result types.
+func (s *session) EmptyResult(ctx context.Context, sql string) (driver.Rows, error) {
+	var nulls []string
+	describe := func(u *unit) error {
+		var fields []pgconn.FieldDescription
+		err := u.run(ctx, step{sql: sql, parsed: func(statement *pgconn.StatementDescription) { fields = statement.Fields }})
+		if err != nil {
+			return err
+		}
+		steps := make([]step, len(fields))
+		for i, field := range fields {
+			steps[i].sql = fmt.Sprintf("SELECT format_type(%d, %d)", field.DataTypeOID, field.TypeModifier)
+			steps[i].row = func(row [][]byte) {
+				nulls = append(nulls, "CAST(NULL AS "+string(row[0])+") AS "+rewrite.Quote(field.Name))
+			}
+		}
+		return u.run(ctx, steps...)
+	}
+	var err error
+	if s.unit != nil {
+		err = describe(s.unit)
+	} else {
+		err = s.aside(ctx, nil, describe)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.Query(ctx, "SELECT "+strings.Join(nulls, ", ")+" WHERE false")
 }

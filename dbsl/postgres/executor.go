@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"slices"
@@ -41,28 +42,47 @@ func (s *session) Query(ctx context.Context, sql string, args ...any) (driver.Ro
 	if err := s.run(ctx); err != nil {
 		return nil, err
 	}
-	statement, release, err := s.prepare(ctx, sql, reusesPlan(args))
+	unpin, err := s.pin(ctx)
 	if err != nil {
 		return nil, err
+	}
+	statement, _, release, err := s.prepareFor(ctx, sql, args, reusesPlan(args))
+	if err != nil {
+		return nil, cmp.Or(err, unpin())
 	}
 	stop := s.watch(ctx, true)
 	r := &rows{
 		explain: func(err error) error { return s.unit.review(s.explain(ctx, err)) },
-		end:     func() { stop(); release() },
+		end: func() error {
+			stop()
+			release()
+			return unpin()
+		},
 	}
-	inner, err := s.inner.QueryContext(context.Background(), statement.Name, backend.Positional(forPgx(statement, args)))
+	inner, err := s.inner.QueryContext(context.Background(), statement.Name, backend.Positional(s.forPgx(statement, args)))
 	if err != nil {
-		r.end()
-		return nil, r.explain(err)
+		return nil, r.explain(cmp.Or(err, r.end()))
 	}
 	r.Rows = inner.(*stdlib.Rows)
 	return r, nil
 }
 
+// pin keeps a pooler from handing the server's connection on between a statement's Parse and its Close.
+func (s *session) pin(ctx context.Context) (unpin func() error, err error) {
+	if !s.pooled || s.wire.TxStatus() != 'I' {
+		return func() error { return nil }, nil
+	}
+	_, err = s.finish(ctx, step{sql: "BEGIN"})
+	return func() error {
+		_, err := s.finish(ctx, step{sql: "COMMIT"}) // which rolls back after a failure
+		return err
+	}, err
+}
+
 type rows struct {
 	*stdlib.Rows
 	explain func(error) error
-	end     func()
+	end     func() error
 }
 
 func (r *rows) Next(dest []driver.Value) error {
@@ -74,7 +94,7 @@ func (r *rows) Close() error {
 		return nil
 	}
 	err := r.Rows.Close()
-	r.end()
+	err = cmp.Or(err, r.end())
 	r.end = nil
 	return r.explain(err)
 }
@@ -116,18 +136,54 @@ func (s *session) run(ctx context.Context, steps ...step) (err error) {
 	return ctx.Err()
 }
 
-// bind prepares a statement as a step, with its arguments encoded as pgx does.
+// bind makes a step of a statement, with its arguments encoded as pgx does.
 func (s *session) bind(ctx context.Context, sql string, args []any, keep bool) (bound step, release func(), err error) {
-	statement, release, err := s.prepare(ctx, sql, keep)
+	if arrays := arrayValues(args); arrays != nil && (s.pooled || !keep) {
+		return step{sql: sql, values: arrays, formats: []int16{pgtype.BinaryFormatCode}}, func() {}, nil
+	}
+	statement, encoded, release, err := s.prepareFor(ctx, sql, args, keep)
 	if err != nil {
 		return step{}, nil, err
 	}
-	var encoded pgx.ExtendedQueryBuilder
-	if err := encoded.Build(s.inner.Conn().TypeMap(), statement, forPgx(statement, args)); err != nil {
-		release()
-		return step{}, nil, err
-	}
 	return step{name: statement.Name, values: encoded.ParamValues, formats: encoded.ParamFormats}, release, nil
+}
+
+// arrayValues returns nil unless every argument is an array, whose encoding needs no word from the server.
+func arrayValues(args []any) (values [][]byte) {
+	for _, arg := range args {
+		a, ok := arg.(*array)
+		if !ok {
+			return nil
+		}
+		values = append(values, a.data)
+	}
+	return values
+}
+
+// prepareFor returns a statement whose parameters take the arguments.
+func (s *session) prepareFor(ctx context.Context, sql string, args []any, keep bool) (
+	statement *pgconn.StatementDescription, encoded pgx.ExtendedQueryBuilder, release func(), err error,
+) {
+	wasKept := keep && s.unit != nil && s.unit.kept[sql] != nil
+	if statement, release, err = s.prepare(ctx, sql, keep); err != nil {
+		return nil, encoded, nil, err
+	}
+	if arrayValues(args) != nil {
+		encoded.ParamValues, encoded.ParamFormats = arrayValues(args), []int16{pgtype.BinaryFormatCode}
+		return statement, encoded, release, nil
+	}
+	err = encoded.Build(s.inner.Conn().TypeMap(), statement, s.forPgx(statement, args))
+	if err == nil {
+		return statement, encoded, release, nil
+	}
+	release()
+	if !wasKept {
+		return nil, encoded, nil, err
+	}
+	// Its parameters have the types that the columns had when it was prepared.
+	delete(s.unit.kept, sql)
+	s.deallocate(ctx, statement)
+	return s.prepareFor(ctx, sql, args, keep)
 }
 
 func reusesPlan(args []any) bool {
@@ -138,14 +194,14 @@ func reusesPlan(args []any) bool {
 }
 
 // forPgx returns the arguments in the forms that pgx passes on faithfully.
-func forPgx(statement *pgconn.StatementDescription, args []any) []any {
+func (s *session) forPgx(statement *pgconn.StatementDescription, args []any) []any {
 	args = slices.Clone(args)
 	for i, arg := range args[:min(len(args), len(statement.ParamOIDs))] {
 		if a, ok := arg.(*array); ok {
 			// pgx picks an encoding by the description's type, and bytea's is the bytes themselves.
 			statement.ParamOIDs[i], args[i] = pgtype.ByteaOID, a.data
 		} else if oid := statement.ParamOIDs[i]; slices.Contains(calendarTypes, oid) {
-			if text, ok := spellAs(oid)(arg); ok {
+			if text, ok := s.spellAs(oid)(arg); ok {
 				args[i] = text
 			}
 		}
@@ -187,7 +243,7 @@ func (s *session) parse(ctx context.Context, sql string) (statement *pgconn.Stat
 	}
 	s.prepared++
 	err = s.cancellable(ctx, func() error {
-		statement, err = s.inner.Conn().Prepare(context.Background(), "dbsl_"+strconv.Itoa(s.prepared), sql)
+		statement, err = s.inner.Conn().Prepare(context.Background(), s.namePrefix+strconv.Itoa(s.prepared), sql)
 		return err
 	})
 	return statement, err

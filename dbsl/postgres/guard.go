@@ -17,7 +17,9 @@ import (
 // a prepared statement again after any change to a table that it names, or to
 // the search path. So while the guard's statement gives the same stamp, the
 // catalog need not be read. A new stamp alone means little: ANALYZE causes one.
+// Behind a pooler no statement stays prepared, and the stamp is the catalog's fingerprint.
 type guard struct {
+	// statement has no name behind a pooler.
 	statement *pgconn.StatementDescription
 	// stamp is the one at which the catalog last matched the description, or nil.
 	stamp []byte
@@ -30,7 +32,12 @@ type guard struct {
 // whether the name $1 and the role's rights are as described. Given a stamp in
 // $2 it fails, and so stops the exchange, unless all is well and, if $3 is set,
 // the gate could be shared.
-func guardSQL(facts *tableFacts) string {
+func (s *session) guardSQL(facts *tableFacts) string {
+	const began = "encode(timestamptz_send(now()), 'hex')"
+	stamp := "encode(timestamptz_send('now'::timestamptz), 'hex')"
+	if s.pooled {
+		stamp = "CASE WHEN " + seesCommits + " THEN " + fingerprintSQL(facts) + " ELSE " + began + " END"
+	}
 	tables := make([]string, len(facts.Tree))
 	for i, oid := range facts.Tree {
 		tables[i] = fmt.Sprintf("'%d'::regclass", oid)
@@ -39,7 +46,7 @@ func guardSQL(facts *tableFacts) string {
 		" AND row_security_active(%[1]d::oid) = %[3]t", facts.OID, facts.Readable, facts.RowSecurity)
 	return "SELECT stamp, began, same, CAST(CASE WHEN $2::text IS NULL OR same AND stamp = $2 AND (NOT $3 OR " +
 		gateCall("pg_try_advisory_xact_lock_shared", int32(facts.OID)) + ") THEN '0' ELSE 'dbsl checks the table and goes on' END AS integer)" +
-		" FROM (SELECT encode(timestamptz_send('now'::timestamptz), 'hex') AS stamp, encode(timestamptz_send(now()), 'hex') AS began, " +
+		" FROM (SELECT " + stamp + " AS stamp, " + began + " AS began, " +
 		same + " AS same, ARRAY[" + strings.Join(tables, ", ") + "] AS watched OFFSET 0) AS guard"
 }
 
@@ -66,7 +73,7 @@ func (d *description) guardStep(stamp []byte, sharesGate bool) step {
 	if sharesGate {
 		share = "t"
 	}
-	return step{name: d.guard.statement.Name, values: [][]byte{[]byte(d.name), stamp, []byte(share)}}
+	return step{name: d.guard.statement.Name, sql: d.guard.statement.SQL, values: [][]byte{[]byte(d.name), stamp, []byte(share)}}
 }
 
 // trustsGuard reports whether the unit can open with guardSteps.
@@ -78,7 +85,7 @@ func (u *unit) trustsGuard() bool {
 func (u *unit) guardSteps() []step {
 	steps := append(make([]step, 0, 3), u.table.writeLock(), u.table.guardStep(u.table.guard.stamp, !u.nested))
 	if u.nested {
-		steps = append(steps, u.gate.try())
+		steps = append(steps, u.tryGate(nil))
 	}
 	return steps
 }
@@ -106,8 +113,10 @@ func (u *unit) verify(ctx context.Context, lock step) error {
 
 func (u *unit) compare(ctx context.Context, lock step) (err error) {
 	d, g := u.table, &u.table.guard
-	if g.statement == nil {
-		if g.statement, err = u.session.parse(ctx, guardSQL(d.facts)); err != nil {
+	if g.statement == nil && u.session.pooled {
+		g.statement = &pgconn.StatementDescription{SQL: u.session.guardSQL(d.facts)}
+	} else if g.statement == nil {
+		if g.statement, err = u.session.parse(ctx, u.session.guardSQL(d.facts)); err != nil {
 			return err
 		}
 	}

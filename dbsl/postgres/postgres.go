@@ -8,9 +8,11 @@ package postgres
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -46,7 +48,11 @@ func (connect connector) Connect(ctx context.Context) (backend.Session, error) {
 		return nil, err
 	}
 	inner := conn.(*stdlib.Conn)
+	mode := inner.Conn().Config().DefaultQueryExecMode
 	return &session{
+		pooled:       mode != pgx.QueryExecModeCacheStatement,
+		untyped:      mode == pgx.QueryExecModeExec || mode == pgx.QueryExecModeSimpleProtocol,
+		namePrefix:   "dbsl_" + rand.Text() + "_",
 		traits:       traits,
 		inner:        inner,
 		wire:         inner.Conn().PgConn(),
@@ -66,8 +72,15 @@ type session struct {
 	// tables holds descriptions by the name that statements use.
 	tables       map[string]*description
 	builtinTypes map[uint32]typeFacts
-	// prepared counts the statements prepared so far, to name the next.
-	prepared int
+	// pooled says that pgx is in a mode for poolers, where the next transaction
+	// may get another server connection. Nothing may then outlast a transaction.
+	pooled bool
+	// untyped says that in this mode pgx encodes a value without knowing its column.
+	untyped bool
+	// namePrefix and the count of statements prepared name the next. The prefix is
+	// random, because behind a pooler other clients prepare on the same connection.
+	namePrefix string
+	prepared   int
 }
 
 var (
@@ -76,7 +89,7 @@ var (
 	_ backend.Prober  = (*session)(nil)
 )
 
-var traits = backend.Traits{Dialect: rewrite.Postgres, NestedArrays: true, ConflictsInOrder: true, Thresholds: backend.DefaultThresholds}
+var traits = backend.Traits{Dialect: rewrite.Postgres, NestedArrays: true, ConflictsInOrder: true, Savepoints: true, SkippedRowsDraw: true, Thresholds: backend.DefaultThresholds}
 
 func (s *session) Conn() backend.Conn      { return s.inner }
 func (s *session) Unwrap() driver.Conn     { return s.inner }
@@ -87,14 +100,44 @@ func (s *session) Diagnose(err error) (state, column string) {
 		return own.State, ""
 	}
 	if reported, ok := errors.AsType[*pgconn.PgError](err); ok {
+		if reported.Code == stateExclusion && s.isTemporalKey(reported.SchemaName, reported.ConstraintName) {
+			return backend.StateDuplicateKey, ""
+		}
 		return reported.Code, reported.ColumnName
 	}
 	return "", ""
 }
 
+// isTemporalKey reports whether an index is that of a key WITHOUT OVERLAPS, whose duplicates the server calls exclusions.
+func (s *session) isTemporalKey(schema, index string) bool {
+	for _, d := range s.tables {
+		if slices.Contains(d.facts.TemporalKeys, [2]string{schema, index}) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *session) Transaction(ctx context.Context) backend.Transaction {
+	status := s.wire.TxStatus()
+	if status == 'E' || status == 'T' && s.wire.IsClosed() {
+		return backend.Lost
+	}
+	state := backend.Usable
+	if status == 'T' && !s.wire.IsBusy() {
+		// A failure shows in the next statement.
+		_, _ = s.finish(ctx, step{sql: "SELECT 1 WHERE NOT " + seesCommits, row: func([][]byte) { state = backend.FixedSnapshot }})
+	}
+	return state
+}
+
+// seesCommits is true unless the transaction reads from one snapshot throughout.
+const seesCommits = "current_setting('transaction_isolation') IN ('read committed', 'read uncommitted')"
+
 // The SQLSTATEs that this package acts on or gives, beyond those of package backend.
 const (
 	stateBadText        = "22P02"
+	stateExclusion      = "23P01"
 	stateAborted        = "25P02"
 	stateNoStatement    = "26000"
 	stateNoSchema       = "3F000"

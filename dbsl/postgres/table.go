@@ -25,19 +25,20 @@ type description struct {
 
 func describes(table *backend.Table) *description { return table.Private.(*description) }
 
-func newDescription(name string, facts *tableFacts) *description {
+func (s *session) newDescription(name string, facts *tableFacts) *description {
 	d := &description{name: name, facts: facts, kept: statements{}}
 	d.Table = backend.Table{
 		Schema: facts.Schema, Name: facts.Name, SQL: rewrite.Quote(facts.Schema, facts.Name),
 		RowByRow: facts.whyRowByRow(), Unprobed: facts.whyUnprobed(),
 		ChecksFirst: facts.Checks || facts.RowSecurity || facts.Exclusion || !facts.UTF8,
-		Private:     d,
+		Referenced:  facts.Referenced, OrderedDeletes: facts.OrderedDeletes, OrderedKeyUpdates: facts.OrderedKeyUpdates,
+		Private: d,
 	}
 	// A trigger or a rule may fill a NULL, and a foreign table only declares NOT NULL.
-	keepsNulls := !facts.Triggers && !facts.Rules && !facts.Remote
+	keepsNulls := !facts.Triggers && !facts.Rules && !facts.Remote && !facts.Altered
 	for i := range facts.Columns {
 		c := &facts.Columns[i]
-		column := newColumn(c, facts.UTF8)
+		column := s.newColumn(c, facts.UTF8)
 		column.NotNull = c.NotNull && keepsNulls
 		d.Columns = append(d.Columns, column)
 		d.ChecksFirst = d.ChecksFirst || c.Type.Domain || c.Generated
@@ -51,7 +52,7 @@ func newDescription(name string, facts *tableFacts) *description {
 
 func (f *tableFacts) whyRowByRow() string {
 	switch {
-	case f.Outdated:
+	case f.Altered:
 		return "the table has changed since the transaction took its snapshot"
 	case f.Kind == kindView:
 		return "it is a view, whose table's keys and triggers are not known"

@@ -15,6 +15,26 @@ WITH RECURSIVE root (oid) AS (
   UNION
     SELECT k.confrelid, k.confdeltype NOT IN ('a', 'r') OR k.confupdtype NOT IN ('a', 'r')
     FROM referenced JOIN pg_catalog.pg_constraint k ON k.conrelid = referenced.oid AND k.contype = 'f'
+), cascades (oid, by_delete, deletes) AS (
+    -- The tables that a change reaches through the actions of foreign keys, whether
+    -- it began as a DELETE, and whether it arrives as one.
+    SELECT unnest(family.oids), verb.deletes, verb.deletes FROM family, (VALUES (true), (false)) AS verb (deletes)
+  UNION
+    SELECT k.conrelid, cascades.by_delete, cascades.deletes AND k.confdeltype = 'c'
+    FROM cascades JOIN pg_catalog.pg_constraint k ON k.confrelid = cascades.oid AND k.contype = 'f'
+    WHERE CASE WHEN cascades.deletes THEN k.confdeltype ELSE k.confupdtype END NOT IN ('a', 'r')
+), ordered (by_delete) AS (
+    -- There the order of the rows shows to a trigger, or where one foreign key acts on rows that another checks.
+    SELECT cascades.by_delete
+    FROM cascades JOIN pg_catalog.pg_trigger t ON t.tgrelid = cascades.oid
+    WHERE t.tgenabled <> 'D' AND (NOT t.tgisinternal OR t.tgconstraint = 0)
+      AND t.tgtype & CASE WHEN cascades.deletes THEN 8 ELSE 16 END <> 0
+  UNION
+    SELECT cascades.by_delete
+    FROM cascades JOIN pg_catalog.pg_constraint k ON k.confrelid = cascades.oid AND k.contype = 'f' AND k.conparentid = 0
+    WHERE (k.conrelid, cascades.by_delete) IN (SELECT oid, by_delete FROM cascades)
+    GROUP BY cascades.by_delete, k.conrelid
+    HAVING count(DISTINCT CASE WHEN cascades.deletes THEN k.confdeltype ELSE k.confupdtype END) > 1
 ), expressions (class, oid, attnum) AS (
     SELECT d.tableoid, d.oid, d.adnum FROM root JOIN pg_catalog.pg_attrdef d ON d.adrelid = root.oid
   UNION ALL
@@ -64,6 +84,13 @@ SELECT json_build_object(
           JOIN pg_catalog.pg_attribute whole ON whole.attrelid = root.oid AND whole.attname = part.attname
           WHERE part.attrelid = ANY (family.oids) AND part.attnotnull AND NOT whole.attnotnull),
       'ForeignKeys', EXISTS (SELECT FROM referenced),
+      'Referenced', EXISTS (SELECT FROM pg_catalog.pg_constraint k WHERE k.confrelid = ANY (family.oids)),
+      'OrderedDeletes', EXISTS (SELECT FROM ordered WHERE by_delete),
+      'OrderedKeyUpdates', EXISTS (SELECT FROM ordered WHERE NOT by_delete),
+      'TemporalKeys', (
+        SELECT json_agg(index.object_names ORDER BY i.indexrelid)
+        FROM pg_catalog.pg_index i, pg_identify_object_as_address('pg_catalog.pg_class'::regclass, i.indexrelid, 0) AS index
+        WHERE i.indrelid = ANY (family.oids) AND i.indisexclusion AND i.indisunique),
       'Cycle', EXISTS (
         SELECT FROM referenced
         WHERE returns AND (oid = ANY (family.oids) OR oid IN (SELECT pg_partition_ancestors(root.oid)))),
@@ -77,7 +104,10 @@ SELECT json_build_object(
           'Name', a.attname,
           'OID', a.atttypid::bigint,
           'Modifier', a.atttypmod,
+          'Declared', format_type(a.atttypid, a.atttypmod),
           'NotNull', a.attnotnull,
+          'Default', (
+            SELECT pg_get_expr(d.adbin, d.adrelid) FROM pg_catalog.pg_attrdef d WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum),
           'Counts', a.attidentity <> '' OR a.attnum IN (SELECT attnum FROM calls) OR EXISTS (
             SELECT FROM pg_catalog.pg_attrdef d
             WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum AND pg_get_expr(d.adbin, d.adrelid) LIKE '%nextval(%'),

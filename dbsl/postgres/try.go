@@ -18,15 +18,23 @@ func (u *unit) Try(run func() error) error {
 		}
 		u.deferredClean = true
 	}
-	u.pending = append(u.pending, step{sql: "SAVEPOINT dbsl_row"})
+	return u.Nest(func() error {
+		err := run()
+		if err == nil && checksKeys {
+			return u.checkDeferredKeys()
+		}
+		return err
+	})
+}
+
+// Nest's savepoints share a name, of which the server means the latest.
+func (u *unit) Nest(run func() error) error {
+	u.pending = append(u.pending, step{sql: "SAVEPOINT dbsl_part"})
 	err := run()
-	if err == nil && checksKeys {
-		err = u.checkDeferredKeys()
-	}
 	if err != nil {
-		u.pending = append(u.pending, step{sql: "ROLLBACK TO dbsl_row"})
+		u.pending = append(u.pending, step{sql: "ROLLBACK TO dbsl_part"})
 	}
-	u.pending = append(u.pending, step{sql: "RELEASE dbsl_row"})
+	u.pending = append(u.pending, step{sql: "RELEASE dbsl_part"})
 	return err
 }
 

@@ -2,13 +2,13 @@ package postgres
 
 import (
 	"math"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 const (
@@ -35,12 +35,25 @@ var wireTypes = [...]struct {
 
 // newColumn says how a column's values travel. Unless utf8 is set, the server
 // counts characters in a way that the client cannot.
-func newColumn(facts *columnFacts, utf8 bool) backend.Column {
+func (s *session) newColumn(facts *columnFacts, utf8 bool) backend.Column {
 	t := &facts.Type
 	c := backend.Column{
 		Column:  memtable.Column{Name: facts.Name, Type: travelsAs(t)},
 		SQLType: t.Name, Sequence: facts.Counts || t.Counts, Generated: facts.Generated,
 	}
+	c.Generates = c.Sequence || !c.Generated && rewrite.Postgres.Generates(facts.Default)
+	if t.Rounds && t.Modifier != noModifier {
+		c.StoredType = facts.Declared
+		if t.Domain {
+			c.StoredType = t.Modified
+		}
+	}
+	// pgx's encoding goes by the declared type, if it knows that.
+	encodedAs := facts.OID
+	if s.untyped {
+		encodedAs, c.InUTC = 0, true
+	}
+	c.Adapter = adapter{oid: encodedAs, kind: c.Type.Kind, json: t.isJSON()}
 	switch c.Type.Kind {
 	case memtable.Varchar:
 		c.BytesAreText, c.NoNUL = true, true
@@ -54,7 +67,7 @@ func newColumn(facts *columnFacts, utf8 bool) backend.Column {
 		c.WallClock = true
 		c.Inexact = t.rounding() != 0
 	case 0:
-		c.Type.Kind, c.Cast, c.Format = memtable.Varchar, true, spellAs(facts.OID)
+		c.Type.Kind, c.Cast, c.Format = memtable.Varchar, true, s.spellAs(facts.OID)
 		c.BytesAreText = t.isJSON() || t.OID == pgtype.XMLOID
 		c.Inexact = !t.Enum || t.Domain // a domain over an enum has no = operator
 		if t.OID == pgtype.NumericOID && t.Modifier != noModifier {
@@ -105,17 +118,4 @@ func travelsAs(t *typeFacts) memtable.Type {
 		}
 	}
 	return memtable.Type{}
-}
-
-// typeMaps serves the goroutines that convert rows side by side; a map is for one at a time.
-var typeMaps = sync.Pool{New: func() any { return pgtype.NewMap() }}
-
-// spellAs returns pgx's text for a Go value that is bound to a type.
-func spellAs(oid uint32) func(any) (string, bool) {
-	return func(value any) (string, bool) {
-		types := typeMaps.Get().(*pgtype.Map)
-		defer typeMaps.Put(types)
-		text, err := types.Encode(oid, pgtype.TextFormatCode, value, []byte{})
-		return string(text), err == nil && text != nil
-	}
 }

@@ -11,6 +11,8 @@ SELECT json_object_agg(chain.declared::bigint, json_build_object(
     'OID', chain.oid::bigint,
     'Modifier', chain.modifier,
     'Name', format_type(chain.oid, -1),
+    'Modified', format_type(chain.oid, chain.modifier),
+    'Rounds', EXISTS (SELECT FROM pg_catalog.pg_type e WHERE e.oid IN (t.oid, t.typelem) AND e.typcategory IN ('D', 'N', 'T')),
     'Domain', chain.oid <> chain.declared,
     'Enum', t.typtype = 'e',
     'Many', t.typcategory = 'A' OR t.typtype = 'm',

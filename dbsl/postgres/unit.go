@@ -196,6 +196,7 @@ func (u *unit) Commit() error {
 	if u.table != nil {
 		u.table.retried = false
 	}
+	u.dropPooledStatements()
 	switch {
 	case !u.begun:
 		u.end()
@@ -205,7 +206,7 @@ func (u *unit) Commit() error {
 	}
 	var outcome pgconn.CommandTag
 	steps := append(u.pending, step{sql: "COMMIT", tag: func(tag pgconn.CommandTag) { outcome = tag }})
-	_, err := u.session.finish(u.ctx, append(steps, u.gate.leave()...)...)
+	_, err := u.session.finish(u.ctx, steps...)
 	if outcome.String() == "COMMIT" {
 		u.end()
 		return nil
@@ -239,6 +240,7 @@ func (u *unit) release() error {
 
 func (u *unit) Rollback() error {
 	defer u.end()
+	u.dropPooledStatements()
 	var steps []step
 	switch {
 	case u.nested && u.begun:
@@ -255,6 +257,13 @@ func (u *unit) Rollback() error {
 		return fmt.Errorf("%w: its connection or savepoint is gone", backend.ErrTransactionLost)
 	}
 	return nil
+}
+
+// dropPooledStatements runs while the transaction still has its server connection.
+func (u *unit) dropPooledStatements() {
+	if u.session.pooled {
+		u.session.deallocateAll(u.ctx, u.kept)
+	}
 }
 
 func (u *unit) end() {

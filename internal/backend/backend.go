@@ -74,10 +74,26 @@ type Session interface {
 	// Sketch returns the first piece that Send would give for so many rows, without its arguments.
 	Sketch(ctx context.Context, columns []memtable.Column, rows int, options SendOptions) (Piece, error)
 
+	// Transaction tells what has become of the user's transaction. No unit may be in progress.
+	Transaction(ctx context.Context) Transaction
+
 	// Diagnose returns an error's SQLSTATE, or "" if the server did not report
 	// the error, and the column that it names, if any.
 	Diagnose(err error) (state, column string)
 }
+
+// Transaction is the state of the user's transaction.
+type Transaction uint8
+
+// The states of the user's transaction.
+const (
+	// Usable also stands for no transaction.
+	Usable Transaction = iota
+	// FixedSnapshot is a usable transaction whose statements never see later commits.
+	FixedSnapshot
+	// Lost is a transaction that the server has aborted.
+	Lost
+)
 
 // Executor runs the driver's own SQL, whose markers are in the dialect's form.
 // The arguments are a piece's, or values as a caller of database/sql may pass them.
@@ -107,6 +123,10 @@ type Traits struct {
 	// ConflictsInOrder says that ON CONFLICT meets the rows of an INSERT … SELECT
 	// one after the other, or else fails.
 	ConflictsInOrder bool
+	// Savepoints says that Unit.Nest works.
+	Savepoints bool
+	// SkippedRowsDraw says that a single row which is refused as a duplicate always uses up its sequence values.
+	SkippedRowsDraw bool
 	// NoResultSet, if set, is what Query returns after a write without RETURNING.
 	NoResultSet error
 	// Natural adapts the type that a Go value has by itself to the server. It may be nil.
@@ -164,6 +184,8 @@ type Unit interface {
 	// Try runs one statement so that the unit can go on after its failure. A
 	// back end that cannot do that is a Guard, and just calls run.
 	Try(run func() error) error
+	// Nest undoes all that run did if it fails, and the unit goes on.
+	Nest(run func() error) error
 	// Commit ends the unit, also when it fails. An error without a SQLSTATE, or
 	// with one for a lost connection, is taken as an unknown outcome unless it
 	// is ErrTransactionLost.

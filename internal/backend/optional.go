@@ -81,6 +81,12 @@ type Guard interface {
 	ClashQuery(table *Table, columns []int, values []string, where string) (query string, evaluated []int)
 }
 
+// ResultDescriber can tell what a statement returns without running it.
+type ResultDescriber interface {
+	// EmptyResult returns no rows, with the columns of the statement's result.
+	EmptyResult(ctx context.Context, sql string) (driver.Rows, error)
+}
+
 // Prober can tell what its server supports, for the check command.
 type Prober interface {
 	Probe(ctx context.Context) ([]Finding, error)

@@ -24,6 +24,11 @@ type Table struct {
 	Checked bool
 	// ChecksFirst says that it can do so for a row that is also a duplicate.
 	ChecksFirst bool
+	// Referenced says that a foreign key refers to the table.
+	Referenced bool
+	// OrderedDeletes and OrderedKeyUpdates say that the actions of such foreign keys
+	// could end otherwise for a set of rows than for one row after the other.
+	OrderedDeletes, OrderedKeyUpdates bool
 	// Unprobed, if set, is why a SELECT may not find every stored key.
 	Unprobed string
 	// Returning says how INSERT … RETURNING can run.
@@ -52,6 +57,8 @@ type Column struct {
 	// SQLType is the type to cast to. A cast to it must not cut a value that
 	// an assignment to the column would refuse.
 	SQLType string
+	// StoredType, if set, is the type whose cast rounds a value as storing it does.
+	StoredType string
 	// Cast says that values always need that cast.
 	Cast bool
 	// Depth is how deep a slice can be nested and still be one value of the
@@ -74,6 +81,8 @@ type Column struct {
 	Default string
 	// Sequence says that the default draws from a sequence.
 	Sequence bool
+	// Generates says that the default makes a value up: from a sequence, a random number or the clock.
+	Generates bool
 	// Generated says that the server computes the value from other columns.
 	Generated bool
 	// Implicit says that an INSERT without a column list leaves the column out.
@@ -130,4 +139,9 @@ func (t *Table) PrimaryKey() *Key {
 // Typed returns an expression cast to the column's type.
 func (c *Column) Typed(expression string) string {
 	return "CAST(" + expression + " AS " + c.SQLType + ")"
+}
+
+// InKey reports whether a column is part of a unique key.
+func (t *Table) InKey(column int) bool {
+	return slices.ContainsFunc(t.Keys, func(k Key) bool { return slices.Contains(k.Columns, column) })
 }

@@ -161,7 +161,7 @@ func (x *execution) changeProbed(rows memtable.View, key judgedKey, groups *sift
 	var rounds []memtable.View
 	switch {
 	case verb != rewrite.Delete && len(x.plan.set) == 0:
-	case !x.plan.table.Checked && !slices.ContainsFunc(x.plan.set, func(v value) bool { return x.plan.castMayFail(v.target) }):
+	case !x.plan.table.Checked && !x.changesReferencedKey() && !slices.ContainsFunc(x.plan.set, func(v value) bool { return x.plan.castMayFail(v.target) }):
 		rounds = []memtable.View{groups.Last(matched)} // what it overwrites could not have failed
 	default:
 		if rounds = groups.Rounds(matched, x.roundLimit(rows)); rounds == nil {

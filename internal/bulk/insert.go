@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sift"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -187,6 +188,17 @@ func (x *execution) insertOnConflict(rows memtable.View) error {
 			return x.singly(rows, "the engine's conflict clause takes NULL keys for duplicates")
 		}
 		if rounds = groups.Rounds(rows, x.roundLimit(rows)); rounds == nil {
+			return x.singly(rows, tooManyRounds)
+		}
+	} else if keys, _ := x.arbiters(); len(keys) > 0 {
+		all := make([]*sift.Groups, len(keys))
+		for i, key := range keys {
+			var err error
+			if all[i], err = x.grouper.Group(x.ctx, rows, key.Key); err != nil {
+				return err
+			}
+		}
+		if rounds = sift.Stretches(rows, all, max(4, rows.Len()/x.traits.Thresholds.Set)); rounds == nil {
 			return x.singly(rows, tooManyRounds)
 		}
 	}

@@ -52,7 +52,7 @@ func (x *execution) insertKeys(trusting bool) (keys []judgedKey, unjudged string
 		judged, why := x.judge(key, x.plan.tuples[0])
 		if why == "" {
 			keys = append(keys, judged)
-		} else if !trusting || key.Opaque != "" || !slices.ContainsFunc(key.Columns, x.fromSequence) {
+		} else if !trusting || !x.drawn(key) {
 			unjudged = why
 		}
 	}

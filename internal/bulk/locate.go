@@ -1,26 +1,127 @@
 package bulk
 
 import (
+	"cmp"
 	"database/sql/driver"
 	"slices"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// locateFanOut is the pieces that a failing range is cut into: three rehearsals cover two million rows.
-const locateFanOut = 128
-
-// locate finds the first row at which a set-based statement fails, by
-// rehearsing ever smaller pieces after the rows before them. It returns nil if
-// there is none, or if only a single-row statement can tell.
-func (x *execution) locate() error {
+// locate finds the first row at which a set-based statement fails. It draws no
+// more sequence values than the rows do once. It returns nil if only single-row
+// statements can tell.
+func (x *execution) locate(cause *Error) error {
 	report := *x.report
 	defer func() { *x.report = report }()
+	draws := x.sequenceColumn() != ""
+	// An expression may overflow in the marker's type but not in the Go value's.
+	if isDataException(cause) && slices.ContainsFunc(x.plan.targets, func(t memtable.Target) bool { return t.Exact }) && draws {
+		return nil
+	}
+	var err error
+	switch duplicate := cause.SQLState == backend.StateDuplicateKey; {
+	case duplicate && draws && x.insertsIndependently():
+		err = x.firstDuplicate(cause)
+	case x.traits.Savepoints:
+		err = x.inUnit(false, func() error {
+			return x.bisect(x.rows.View(), func(rows memtable.View) error { return x.unit.Nest(func() error { return x.apply(rows) }) })
+		})
+	case !duplicate && x.insertsIndependently():
+		err = x.bisectSurvivors()
+	case draws:
+		return nil
+	default:
+		err = x.replay()
+	}
+	if _, ok := err.(terminal); ok || x.ctx.Err() != nil {
+		return cmp.Or(err, x.ctx.Err())
+	}
+	if err == nil && draws && !isDataException(cause) {
+		return cause // it came from a drawn value, and another attempt would draw others
+	}
+	if err == nil {
+		return nil
+	}
+	e := x.explain(err)
+	if e.Row == 0 || isDataException(e) && slices.ContainsFunc(x.plan.targets, func(t memtable.Target) bool { return t.Exact }) {
+		return nil
+	}
+	return e
+}
+
+// insertsIndependently reports whether rows affect each other only through keys that the client can compare.
+func (x *execution) insertsIndependently() bool {
+	if x.Statement.Verb != rewrite.Insert || x.hasConflictClause() {
+		return false
+	}
+	_, unjudged := x.insertKeys(true)
+	return unjudged == ""
+}
+
+func (x *execution) probeSurvivors() (written memtable.RowSet, err error) {
+	keys, _ := x.insertKeys(true)
+	err = x.inUnit(false, func() (err error) {
+		written, err = x.survivors(x.rows.View(), keys, true)
+		return err
+	})
+	return written, err
+}
+
+// firstDuplicate asks for the stored keys, and so writes nothing.
+func (x *execution) firstDuplicate(cause *Error) error {
+	written, err := x.probeSurvivors()
+	for row := 0; err == nil && row < x.rows.Len(); row++ {
+		if !written.Has(row) {
+			return x.inRow(row, cause)
+		}
+	}
+	return err
+}
+
+// bisectSurvivors rehearses each piece in a unit of its own, without the rows before it.
+func (x *execution) bisectSurvivors() error {
+	written, err := x.probeSurvivors()
+	if err != nil {
+		return err
+	}
+	return x.bisect(x.rows.View(), func(rows memtable.View) error {
+		return x.inUnit(false, func() error { return x.insertAll(rows.Only(written), false) })
+	})
+}
+
+// bisect rehearses the first half of the rows that hold the fault, until one row is left.
+// That comes to as many rows as there are.
+func (x *execution) bisect(rows memtable.View, rehearse func(memtable.View) error) error {
+	for from, to := rows.Bounds(); from < to; {
+		middle := from + max(1, (to-from)/2)
+		err := rehearse(rows.Range(from, middle))
+		if err == nil {
+			from = middle
+			continue
+		}
+		if _, ends := err.(terminal); ends || !backend.IsDataError(x.explain(err).SQLState) {
+			return err
+		}
+		if middle-from == 1 || x.explain(err).Row > 0 {
+			return x.inRow(from, err)
+		}
+		to = middle
+	}
+	return nil
+}
+
+// replayFanOut is the pieces that replay cuts a failing range into: three rehearsals cover two million rows.
+const replayFanOut = 128
+
+// replay rehearses ever smaller pieces, each time after all the rows before them.
+func (x *execution) replay() error {
 	all := x.rows.View()
 	for from, to := all.Bounds(); ; {
-		step, failed := (to-from+locateFanOut-1)/locateFanOut, -1
+		step, failed := (to-from+replayFanOut-1)/replayFanOut, -1
 		err := x.inUnit(false, func() error {
 			if from > 0 {
 				if err := x.apply(all.Range(0, from)); err != nil {
@@ -35,21 +136,13 @@ func (x *execution) locate() error {
 			}
 			return nil
 		})
-		if _, ok := err.(terminal); ok || x.ctx.Err() != nil {
+		if _, ends := err.(terminal); ends || failed < 0 || !backend.IsDataError(x.explain(err).SQLState) {
 			return err
 		}
-		if failed < 0 || !backend.IsDataError(x.explain(err).SQLState) {
-			return nil
+		if step == 1 {
+			return x.inRow(failed, err)
 		}
-		if step > 1 {
-			from, to = failed, min(failed+step, to)
-			continue
-		}
-		e := x.inRow(failed, err)
-		if isDataException(e) && slices.ContainsFunc(x.plan.targets, func(t memtable.Target) bool { return t.Exact }) {
-			return nil // an expression may overflow in the marker's type but not in the Go value's
-		}
-		return e
+		from, to = failed, min(failed+step, to)
 	}
 }
 

@@ -126,7 +126,7 @@ func (x *execution) columnInput() (*memtable.Input, error) {
 		switch {
 		case deeper && (depth == 0 || !x.traits.NestedArrays):
 			columns[i], certain = arg, true
-		case deeper || depth == backend.AnyDepth:
+		case deeper || depth == backend.AnyDepth || reflect.TypeOf(arg).Elem().Kind() == reflect.Interface:
 			possible = append(possible, i)
 		}
 	}
@@ -136,6 +136,12 @@ func (x *execution) columnInput() (*memtable.Input, error) {
 	// Beside a column, the statement cannot be one that the inner driver runs.
 	for i := 0; certain && i < len(possible); i++ {
 		columns[possible[i]] = x.Args[possible[i]]
+	}
+	for i, column := range columns {
+		if memtable.IsColumn(column) && x.Statement.InNegatedList(i) {
+			return nil, stateError("42601", "argument %d is a slice in NOT IN (?), which would run once for each element and so match the rows of all the others; "+
+				"write NOT IN (SELECT value FROM TABLE(?) AS k)", i+1)
+		}
 	}
 	return memtable.ColumnInput(columns...)
 }
@@ -164,18 +170,19 @@ func (x *execution) guessDepth(argument int) int {
 	return 0
 }
 
-// sliceDepth counts the slices nested in a value, up to one more than limit.
+// sliceDepth counts the lists nested in a value, up to one more than limit.
 func sliceDepth(v reflect.Value, limit int) int {
-	for v.Kind() == reflect.Interface || v.Kind() == reflect.Pointer {
-		v = v.Elem()
+	v = pointee(v)
+	if !v.IsValid() || limit < 0 {
+		return 0
 	}
-	if !v.IsValid() || limit < 0 || v.Kind() != reflect.Array && !memtable.IsColumn(v.Interface()) {
+	if _, isArray := v.Type().MethodByName("Dimensions"); isArray && v.Kind() == reflect.Struct {
+		return 1 // pgx's Array
+	}
+	if v.Kind() != reflect.Array && v.Kind() != reflect.Slice || v.Type().Elem().Kind() == reflect.Uint8 {
 		return 0
 	}
 	element := reflect.Zero(v.Type().Elem())
-	if element.Kind() == reflect.Uint8 {
-		return 0
-	}
 	for i := 0; limit > 0 && i < v.Len(); i++ {
 		if candidate := v.Index(i); !candidate.IsZero() {
 			element = candidate
@@ -183,4 +190,22 @@ func sliceDepth(v reflect.Value, limit int) int {
 		}
 	}
 	return 1 + sliceDepth(element, limit-1)
+}
+
+// pointee looks through interfaces, pointers and sql.Null. For a nil pointer it returns the zero value of its element.
+func pointee(v reflect.Value) reflect.Value {
+	const deepest = 16 // a pointer type can lead back to itself
+	for range deepest {
+		switch {
+		case v.Kind() == reflect.Pointer && v.IsNil():
+			v = reflect.Zero(v.Type().Elem())
+		case v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface:
+			v = v.Elem()
+		case v.Kind() == reflect.Struct && v.Type().PkgPath() == "database/sql" && v.Type().Field(0).Name == "V":
+			v = v.Field(0)
+		default:
+			return v
+		}
+	}
+	return reflect.Value{}
 }

@@ -188,6 +188,7 @@ func (x *execution) planFields(p *plan) error {
 		v := value{column: column, target: len(p.targets)}
 		p.targets, p.origins = append(p.targets, memtable.Target{Field: field}), append(p.origins, nil)
 		p.fill(v.target, &p.table.Columns[column])
+		p.targets[v.target].NotZero = x.mayBeUnset(field) && p.table.Columns[column].Generates && p.table.InKey(column)
 		tuple = append(tuple, v)
 		switch {
 		case s.Verb == rewrite.Insert:
@@ -215,6 +216,15 @@ func (x *execution) planFields(p *plan) error {
 		p.allowNulls()
 	}
 	return nil
+}
+
+// mayBeUnset reports whether a zero in an inserted field could be one that nobody has filled in.
+func (x *execution) mayBeUnset(field int) bool {
+	s := x.Statement
+	if s.Columns != nil || s.Verb != rewrite.Insert && s.Verb != rewrite.Modify || s.Overriding.Has("USER") {
+		return false
+	}
+	return x.input != nil && !x.input.Scalars() && !x.input.Fields[field].Optional()
 }
 
 // fieldColumns returns the column of each field of the input. Explain has no

@@ -49,11 +49,24 @@ func (x *execution) collect(rows driver.Rows, extra int, seen func([]driver.Valu
 // describeReturned finds RETURNING's columns where no statement ran to show them.
 func (x *execution) describeReturned() error {
 	s := x.Statement
-	if !x.Query || x.returned.columns != nil || len(s.Returning) == 0 || len(s.Returning.Arguments()) > 0 || x.plan.table == nil {
+	if !x.Query || x.returned.columns != nil || len(s.Returning) == 0 {
 		return nil
 	}
-	target := x.target()
-	rows, err := x.Session.Query(x.ctx, "SELECT "+s.Returning.String()+" FROM "+target.Table+" "+target.Alias+" WHERE 1 = 0")
+	var rows driver.Rows
+	var err error
+	if describer, ok := x.Session.(backend.ResultDescriber); ok {
+		sql := s.Tokens.String()
+		if s.FromTable {
+			sql = x.dialect.Insert(x.insertSQL(x.plan.tuples[0], slot, ""))
+		}
+		sql, _ = x.dialect.Number(sql)
+		rows, err = describer.EmptyResult(x.ctx, sql)
+	} else if len(s.Returning.Arguments()) > 0 || x.plan.table == nil || s.Merge != nil && s.Returning.Has("MERGE_ACTION") {
+		return nil
+	} else {
+		target := x.target()
+		rows, err = x.Session.Query(x.ctx, "SELECT "+s.Returning.String()+" FROM "+target.Table+" "+target.Alias+" WHERE 1 = 0")
+	}
 	if err == nil {
 		_, err = x.collect(rows, 0, nil)
 	}

@@ -41,6 +41,9 @@ func (x *execution) obstacle() string {
 		return "the type of a marker in an expression is not known"
 	case s.Returning.MayReadTables() || len(s.Returning.Arguments()) > 0:
 		return "RETURNING has a subquery, an unknown function or a marker"
+	case p.table.OrderedDeletes && (s.Verb == rewrite.Delete || s.Merge != nil && s.Merge.Deletes),
+		p.table.OrderedKeyUpdates && x.changesReferencedKey():
+		return "the actions of foreign keys to the table reach a trigger or meet each other, so the order of the rows matters"
 	case s.Verb == rewrite.Insert:
 		return x.insertObstacle()
 	case s.Merge != nil:
@@ -68,11 +71,72 @@ func (x *execution) insertObstacle() string {
 		return "the conflict clause has a marker, a subquery or a function"
 	case x.hasConflictClause() && !x.traits.ConflictsInOrder:
 		return x.conflictObstacle()
+	case x.changesReferencedKey():
+		return "the conflict clause changes a key that a foreign key may refer to"
+	case x.hasConflictClause() && x.sequenceColumn() != "":
+		_, unjudged := x.arbiters() // a set that fails for a repeated key would have drawn its values
+		return unjudged
+	case s.AcceptDuplicates && x.skipper(0) == nil && x.traits.SkippedRowsDraw && x.sequenceColumn() != "":
+		return "skipped rows too must draw their sequence values"
 	case s.AcceptDuplicates && x.skipper(0) == nil:
 		_, unjudged := x.insertKeys(true)
 		return unjudged
 	}
 	return ""
+}
+
+// assigned returns the columns that the statement's SET or FROM TABLE changes in a stored row.
+func (x *execution) assigned() []int {
+	columns := columnsOf(x.plan.set)
+	for _, a := range x.Statement.Set {
+		column := x.plan.table.Find(x.dialect, a.Column)
+		if column < 0 {
+			return allColumns(x.plan.table)
+		}
+		columns = append(columns, column)
+	}
+	return columns
+}
+
+func allColumns(table *backend.Table) []int {
+	columns := make([]int, len(table.Columns))
+	for i := range columns {
+		columns[i] = i
+	}
+	return columns
+}
+
+// changesReferencedKey reports whether a foreign key could see each change, and not just a row's last.
+func (x *execution) changesReferencedKey() bool {
+	return x.plan.table.Referenced && slices.ContainsFunc(x.assigned(), x.plan.table.InKey)
+}
+
+// arbiters returns the keys on which two rows must not meet in one ON CONFLICT DO UPDATE,
+// or why the client cannot tell which rows do.
+func (x *execution) arbiters() (keys []judgedKey, unjudged string) {
+	target, updates := x.Statement.UpdatesOnConflict()
+	table, assigned := x.plan.table, x.assigned()
+	for i := 0; updates && i < len(table.Keys); i++ {
+		key := &table.Keys[i]
+		if slices.ContainsFunc(target, func(id rewrite.Ident) bool { return !slices.Contains(key.Columns, table.Find(x.dialect, id)) }) {
+			continue
+		}
+		if slices.ContainsFunc(key.Columns, func(c int) bool { return slices.Contains(assigned, c) }) {
+			return nil, "the conflict clause may change the key"
+		}
+		judged, why := x.judge(key, x.plan.tuples[0])
+		if why == "" {
+			keys = append(keys, judged)
+		} else if !x.drawn(key) {
+			return nil, why
+		}
+	}
+	return keys, ""
+}
+
+// drawn reports whether a key has a column from a sequence, and so is new in each row.
+func (x *execution) drawn(key *backend.Key) bool {
+	return key.Opaque == "" && slices.ContainsFunc(key.Columns, x.fromSequence)
 }
 
 func (x *execution) hasConflictClause() bool {

@@ -154,7 +154,7 @@ func (x *execution) eachRow(from, to int, visit func(row int, field func(target 
 		}
 		return values[x.plan.targets[target].Field]
 	}
-	return input.Each(from, to, func(row int, current []any) error {
+	return input.Each(x.ctx, from, to, func(row int, current []any) error {
 		values = current
 		return visit(row, field)
 	})
@@ -197,6 +197,7 @@ func (x *execution) insertRow(insert *rowStatement, row int) error {
 		x.skip(row)
 	}
 	x.written += n
+	x.insertClashed = err != nil
 	return err
 }
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
@@ -69,9 +70,10 @@ type execution struct {
 	// spent is set once an iterator has been started.
 	spent bool
 
-	contended bool // an attempt met another writer
-	races     int  // attempts that lost a race between probe and write
-	grouper   sift.Grouper
+	contended  bool // an attempt met another writer
+	races      int  // attempts that lost a race between probe and write
+	clashedRow int  // the row that the last attempt could not insert
+	grouper    sift.Grouper
 	progress
 }
 
@@ -79,6 +81,8 @@ type execution struct {
 type progress struct {
 	// committing says that the unit is no rehearsal, and last that it may have committed already.
 	committing, last bool
+	// insertClashed says that a single-row INSERT has failed.
+	insertClashed bool
 
 	unit       backend.Unit
 	send       backend.SendOptions
@@ -147,6 +151,9 @@ func (x *execution) checkLength() error {
 // final gives an error the form that the caller sees.
 func (x *execution) final(err error) *Error {
 	e := x.explain(err)
+	if !x.Broken && !errors.Is(e, backend.ErrTransactionLost) && x.Session.Transaction(x.ctx) == backend.Lost {
+		e.Err = fmt.Errorf("%w (and %w)", e.Err, backend.ErrTransactionLost)
+	}
 	if !x.Broken && !errors.Is(e, backend.ErrTransactionLost) {
 		x.blameColumn(e)
 	}
@@ -175,10 +182,14 @@ func (x *execution) tableOptions() memtable.Options {
 
 // runArray runs a statement with one outcome per input row.
 func (x *execution) runArray() error {
+	defer func() {
+		if x.input != nil {
+			x.report.Rows = int64(x.input.Len())
+		}
+	}()
 	if err := x.prepare(); err != nil {
 		return err
 	}
-	defer func() { x.report.Rows = int64(x.input.Len()) }()
 	if x.input.Len() == 0 && (!x.input.Streams() || x.input.Spent()) {
 		x.beginAttempt()
 		return x.describeReturned()

@@ -86,7 +86,12 @@ func (x *execution) changeSQL(read reader, from string) rewrite.ChangeSQL {
 	change := rewrite.ChangeSQL{Target: x.target(), From: from}
 	change.Columns, change.Values = x.plan.render(x.plan.set, read)
 	for _, m := range x.plan.match {
-		change.Where = append(change.Where, x.equals(m.target, read(m.target)))
+		value := read(m.target)
+		// FROM TABLE means the row that an insert of the same key has written.
+		if stored := x.plan.origins[m.target].StoredType; x.Statement.FromTable && from == "" && stored != "" {
+			value = "CAST(" + value + " AS " + stored + ")"
+		}
+		change.Where = append(change.Where, x.equals(m.target, value))
 	}
 	for _, filter := range x.Statement.Filter {
 		change.Where = append(change.Where, "("+filter.Render(read)+")")

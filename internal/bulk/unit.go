@@ -118,6 +118,13 @@ func (x *execution) recover(err error) error {
 		return x.prepareAgain()
 	case !repeatable:
 		return e
+	case (racing || e.SQLState == backend.StateConflict || errors.Is(e, errMiscount)) && x.Session.Transaction(x.ctx) == backend.FixedSnapshot:
+		// The same snapshot meets the same conflict. Only a single row's duplicate is forgiven without being seen.
+		if x.plan == nil || x.plan.rowByRow != "" || e.Row > 0 || !racing && !x.Statement.AcceptDuplicates {
+			return e
+		}
+		x.plan.goRowByRow("another writer has stored a key since the transaction's snapshot")
+		return nil
 	case backend.IsConflict(e.SQLState):
 		if x.plan != nil && x.report.Attempts == maxAttempts-1 {
 			x.plan.goRowByRow("conflicts with other writers persisted")
@@ -125,18 +132,26 @@ func (x *execution) recover(err error) error {
 		return x.backOff()
 	case x.plan == nil:
 		return e
+	case racing && e.Row > 0:
+		// Another writer may have stored the primary key between the row's UPDATE and its INSERT.
+		if !x.insertClashed || e.Row == x.clashedRow {
+			return e
+		}
+		x.contended = x.contended || x.clashedRow > 0 || len(x.plan.table.Keys) == 1
+		x.clashedRow = e.Row
+		return nil
 	case racing && !x.contended:
 		x.races++
 		return x.backOff()
 	case x.plan.rowByRow != "" || e.Row > 0:
 		return e
 	case racing || errors.Is(e, errMiscount):
-		if x.races++; x.races > 3 {
+		if x.races++; x.races > 3 || x.mayClashUnseen() {
 			x.plan.goRowByRow("the set-based statement kept meeting keys that the probe had not seen")
 		}
 		return x.backOff()
 	case backend.IsDataError(e.SQLState):
-		if located := x.locate(); located != nil {
+		if located := x.locate(e); located != nil {
 			return located
 		}
 		if _, ok := err.(atCommit); ok {
@@ -180,4 +195,13 @@ func (x *execution) backOff() error {
 	case <-x.ctx.Done():
 		return x.ctx.Err()
 	}
+}
+
+// mayClashUnseen reports whether a row of MODIFY can be a duplicate on a key that no probe covers.
+func (x *execution) mayClashUnseen() bool {
+	if x.Statement.Verb != rewrite.Modify {
+		return false
+	}
+	_, unjudged := x.insertKeys(false)
+	return unjudged != ""
 }

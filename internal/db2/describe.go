@@ -160,6 +160,7 @@ func newTable(header record, columns, keys []record) *backend.Table {
 	}
 	table.ChecksFirst = table.RowByRow != "" || table.Unprobed != "" || header.number("CHECKCOUNT") > 0
 	table.Checked = table.ChecksFirst || header.number("PARENTS") > 0
+	table.Referenced = header.number("CHILDREN") > 0
 	for _, row := range columns {
 		addColumn(table, row, isTable && header.number("TRIGGERS") == 0)
 	}
@@ -185,6 +186,7 @@ func addColumn(table *backend.Table, row record, stored bool) {
 	c.Name, c.Default = row["COLNAME"], row["DEFAULT_TEXT"]
 	c.NotNull = row["NULLS"] == "N" && stored
 	c.Sequence, c.Implicit = row["IDENTITY"] == "Y", row["HIDDEN"] == "I"
+	c.Generates = c.Sequence || rewrite.Db2.Generates(c.Default)
 	c.Generated = row["GENERATED"] != "" && !c.Sequence
 	if !known {
 		table.RowByRow = cmp.Or(table.RowByRow, "column "+c.Name+" has the type "+row["TYPENAME"])

@@ -58,6 +58,7 @@ func (o *offline) Describe(ctx context.Context, name rewrite.Name, fresh bool) (
 		c, _ := counterpart(&from).column()
 		c.Name, c.NotNull, c.Default = from.Name, from.NotNull, from.Default
 		c.Sequence, c.Generated, c.Implicit = from.Sequence, from.Generated, from.Implicit
+		c.Generates = from.Generates
 		if plainName.MatchString(c.Name) && o.Session.Traits().Dialect.Same(rewrite.Ident{Text: c.Name}, c.Name) {
 			c.Name = rewrite.Db2.Fold(c.Name)
 		}

@@ -12,7 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-var traits = &backend.Traits{Dialect: rewrite.Db2, ServerDegree: true, NoResultSet: errNoResultSet, Natural: adaptNatural, Thresholds: backend.DefaultThresholds}
+var traits = &backend.Traits{Dialect: rewrite.Db2, ServerDegree: true, Savepoints: true, NoResultSet: errNoResultSet, Natural: adaptNatural, Thresholds: backend.DefaultThresholds}
 
 type session struct {
 	backend.Direct
@@ -80,4 +80,11 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 		return nil, u.abandon(err)
 	}
 	return u, nil
+}
+
+func (s *session) Transaction(context.Context) backend.Transaction {
+	if s.conn.tx != nil && s.conn.tx.lost != nil {
+		return backend.Lost
+	}
+	return backend.Usable
 }

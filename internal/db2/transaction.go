@@ -100,6 +100,17 @@ func (u *unit) Undoable() bool { return true }
 // Try needs no savepoint, since Db2 undoes a failed statement by itself.
 func (u *unit) Try(run func() error) error { return run() }
 
+func (u *unit) Nest(run func() error) error {
+	inner, err := u.tx.conn.beginUnit(context.Background())
+	if err != nil {
+		return err
+	}
+	if err := run(); err != nil {
+		return inner.abandon(err)
+	}
+	return inner.Commit()
+}
+
 func (u *unit) Commit() error {
 	if u.savepoint == "" {
 		return u.tx.Commit()

@@ -3,26 +3,15 @@
 package engine
 
 /*
-#include <stdint.h>
 #include <stdlib.h>
-
-void dbslBindTable(void *info);
-void dbslInitScan(void *info);
-void dbslInitWorker(void *info);
-void dbslScan(void *info, void *chunk);
-void dbslNextBinding(void *info, void *input, void *output);
-void dbslRelease(void *box);
-
-static inline uintptr_t dbslThread(void) {
-	static __thread char marker;
-	return (uintptr_t)&marker;
-}
+#include "relay.h"
 */
 import "C"
 
 import (
 	"fmt"
 	"runtime/cgo"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -41,7 +30,7 @@ func Live() int { return int(live.Load()) }
 
 // box hands a Go value to the engine, which calls dbslRelease when it is done.
 // C memory holds a handle, never a Go pointer.
-func box(value any) (boxed, release unsafe.Pointer) {
+func box(value any) (boxed, destructor unsafe.Pointer) {
 	boxed = C.malloc(C.sizeof_uintptr_t)
 	*(*cgo.Handle)(boxed) = cgo.NewHandle(value)
 	live.Add(1)
@@ -50,8 +39,7 @@ func box(value any) (boxed, release unsafe.Pointer) {
 
 func unbox[T any](boxed unsafe.Pointer) T { return (*cgo.Handle)(boxed).Value().(T) }
 
-//export dbslRelease
-func dbslRelease(boxed unsafe.Pointer) {
+func release(boxed unsafe.Pointer) {
 	if w, ok := unbox[any](boxed).(*worker); ok {
 		w.closeReader()
 	}
@@ -72,47 +60,69 @@ func guarded[Info any](info Info, fail func(Info, string), body func() error) {
 	}
 }
 
-//export dbslBindTable
-func dbslBindTable(pointer unsafe.Pointer) {
+// startRelay serves the engine's calls for as long as packages are being initialised; see relay.c.
+var startRelay = sync.OnceFunc(func() {
+	C.dbslWatchInitialisation()
+	go func() {
+		for call := C.dbslAwaitCall(); call != nil; call = C.dbslAwaitCall() {
+			go func() {
+				dbslDispatch(call)
+				C.dbslFinishCall(call)
+			}()
+		}
+	}()
+})
+
+//export dbslDispatch
+func dbslDispatch(call *C.dbslCall) {
+	switch call.entry {
+	case C.dbslBinds:
+		bind(call.a)
+	case C.dbslInitsScan:
+		initScan(call.a)
+	case C.dbslInitsWorker:
+		initWorker(call.a)
+	case C.dbslScans:
+		fillChunk(call.a, call.b, uintptr(call.thread))
+	case C.dbslCountsBinding:
+		nextBinding(mapping.DataChunk{Ptr: call.a}, mapping.Vector{Ptr: call.b})
+	case C.dbslReleases:
+		release(call.a)
+	}
+}
+
+func bind(pointer unsafe.Pointer) {
 	info := mapping.BindInfo{Ptr: pointer}
 	guarded(info, mapping.BindSetError, func() error {
 		source, err := bindTable(info)
 		if err == nil {
-			boxed, release := box(source)
-			mapping.BindSetBindData(info, boxed, release)
+			boxed, destructor := box(source)
+			mapping.BindSetBindData(info, boxed, destructor)
 		}
 		return err
 	})
 }
 
-//export dbslInitScan
-func dbslInitScan(pointer unsafe.Pointer) {
+func initScan(pointer unsafe.Pointer) {
 	info := mapping.InitInfo{Ptr: pointer}
 	guarded(info, mapping.InitSetError, func() error {
 		s := unbox[*Source](mapping.InitGetBindData(info)).newScan()
 		mapping.InitSetMaxThreads(info, mapping.IdxT(s.threads()))
-		boxed, release := box(s)
-		mapping.InitSetInitData(info, boxed, release)
+		boxed, destructor := box(s)
+		mapping.InitSetInitData(info, boxed, destructor)
 		return nil
 	})
 }
 
-//export dbslInitWorker
-func dbslInitWorker(pointer unsafe.Pointer) {
-	boxed, release := box(&worker{})
-	mapping.InitSetInitData(mapping.InitInfo{Ptr: pointer}, boxed, release)
+func initWorker(pointer unsafe.Pointer) {
+	boxed, destructor := box(&worker{})
+	mapping.InitSetInitData(mapping.InitInfo{Ptr: pointer}, boxed, destructor)
 }
 
-//export dbslScan
-func dbslScan(pointer, chunk unsafe.Pointer) {
+func fillChunk(pointer, chunk unsafe.Pointer, thread uintptr) {
 	info := mapping.FunctionInfo{Ptr: pointer}
 	guarded(info, mapping.FunctionSetError, func() error {
 		w := unbox[*worker](mapping.FunctionGetLocalInitData(info))
-		return w.fill(unbox[*scan](mapping.FunctionGetInitData(info)), mapping.DataChunk{Ptr: chunk}, uintptr(C.dbslThread()))
+		return w.fill(unbox[*scan](mapping.FunctionGetInitData(info)), mapping.DataChunk{Ptr: chunk}, thread)
 	})
-}
-
-//export dbslNextBinding
-func dbslNextBinding(_, input, output unsafe.Pointer) {
-	nextBinding(mapping.DataChunk{Ptr: input}, mapping.Vector{Ptr: output})
 }

@@ -21,6 +21,7 @@ func Register(conn driver.Conn) error {
 	if err != nil {
 		return err
 	}
+	startRelay()
 	handle := mapping.Connection{Ptr: pointer}
 	registering.Lock()
 	defer registering.Unlock()

@@ -3,6 +3,8 @@
 package sift
 
 import (
+	"slices"
+
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
 
@@ -118,4 +120,31 @@ func (g *Groups) Last(rows memtable.View) memtable.View {
 		}
 	}
 	return rows.Only(set)
+}
+
+// Stretches cuts a range into consecutive ones, none of which holds a key twice.
+// It returns nil if that takes more than limit stretches.
+func Stretches(rows memtable.View, keys []*Groups, limit int) (stretches []memtable.View) {
+	from, to := rows.Bounds()
+	keys = slices.DeleteFunc(slices.Clone(keys), (*Groups).Distinct)
+	// latest holds, for each key and leader, the last row with that key, plus one.
+	latest := make([][]uint32, len(keys))
+	for k := range keys {
+		latest[k] = make([]uint32, to-from)
+	}
+	start := from
+	for row := from; row < to; row++ {
+		for k, key := range keys {
+			seen := &latest[k][key.Leader(row)-from]
+			if int(*seen) > start {
+				stretches = append(stretches, rows.Range(start, row))
+				start = row
+			}
+			*seen = uint32(row) + 1
+		}
+		if len(stretches) >= limit {
+			return nil
+		}
+	}
+	return append(stretches, rows.Range(start, to))
 }

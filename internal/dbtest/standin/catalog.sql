@@ -15,6 +15,7 @@ SELECT tabschema, tabname, CASE relkind WHEN 'v' THEN 'V' ELSE 'T' END AS type,
   2 AS tbspaceid, r.oid::bigint AS tableid,
   (SELECT count(*) FROM pg_constraint WHERE conrelid = r.oid AND contype = 'c') AS checkcount,
   (SELECT count(*) FROM pg_constraint WHERE conrelid = r.oid AND contype = 'f') AS parents,
+  (SELECT count(*) FROM pg_constraint WHERE confrelid = r.oid AND contype = 'f') AS children,
   (SELECT count(*) FROM pg_constraint WHERE conrelid = r.oid AND confrelid = r.oid) AS selfrefs,
   r.oid::bigint AS create_time,
   (SELECT sum(xmin::text::bigint)::bigint FROM pg_attribute WHERE attrelid = r.oid) AS alter_time

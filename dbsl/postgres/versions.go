@@ -1,0 +1,41 @@
+package postgres
+
+import (
+	"fmt"
+	"strings"
+)
+
+// catalogs holds those that describe a table, each with its column for the table's OID.
+var catalogs = [...][2]string{
+	{"pg_class", "oid"}, {"pg_attribute", "attrelid"}, {"pg_attrdef", "adrelid"}, {"pg_index", "indrelid"}, {"pg_constraint", "conrelid"},
+	{"pg_trigger", "tgrelid"}, {"pg_rewrite", "ev_class"}, {"pg_policy", "polrelid"}, {"pg_inherits", "inhparent"},
+}
+
+func (f *tableFacts) treeSQL() string {
+	oids := strings.Trim(strings.ReplaceAll(fmt.Sprint(f.Tree), " ", ","), "[]")
+	return "'{" + oids + "}'::oid[]"
+}
+
+// versionsSQL is the system columns of each catalog row about the table or a partition.
+func versionsSQL(facts *tableFacts) string {
+	selects := make([]string, len(catalogs))
+	for i, catalog := range catalogs {
+		selects[i] = fmt.Sprintf("SELECT xmin, xmax, ctid FROM pg_catalog.%s WHERE %s = ANY (%s)", catalog[0], catalog[1], facts.treeSQL())
+	}
+	return "(" + strings.Join(selects, " UNION ALL ") + ") AS versions"
+}
+
+// fingerprintSQL is a text that any DDL on the table changes.
+func fingerprintSQL(facts *tableFacts) string {
+	return "(SELECT encode(sha256(string_agg(xmin::text || ctid::text, '')::bytea), 'hex') FROM " + versionsSQL(facts) + ")"
+}
+
+// alteredSQL tells whether the table has changed since the transaction's snapshot.
+// A catalog row that has been replaced or deleted shows that in its xmax. A new
+// index has no visible row, but takes room beyond that of the visible ones.
+func alteredSQL(facts *tableFacts) string {
+	return "SELECT EXISTS (SELECT FROM " + versionsSQL(facts) +
+		" WHERE age(xmax) <= age((txid_snapshot_xmin(txid_current_snapshot()) % 4294967296)::text::xid))" +
+		" OR EXISTS (SELECT FROM unnest(" + facts.treeSQL() + ") AS part WHERE pg_indexes_size(part) >" +
+		" (SELECT coalesce(sum(pg_table_size(indexrelid)), 0) FROM pg_catalog.pg_index WHERE indrelid = part))"
+}

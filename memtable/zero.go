@@ -1,0 +1,45 @@
+package memtable
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+)
+
+var errZeroKey = refusal{errors.New(`the field is zero, and the table generates this key. ` +
+	`To have it generated, insert with a column list that leaves it out, or tag the field db:"-". ` +
+	`To store the zero, name the column in a column list`), "428C9"}
+
+// zeroTexts are the zero values of Go types that spell themselves, as uuid.UUID does.
+var zeroTexts = []string{"", "0", "00000000-0000-0000-0000-000000000000"}
+
+// isZero reports whether row i is what a Go type's zero value converts to.
+func (v *Vector) isZero(i int) bool {
+	if v.IsNull(i) {
+		return false
+	}
+	switch value := v.Bytes(i); v.Type.Kind {
+	case Date:
+		return v.Int(i) == minDay
+	case Timestamp, TimestampTZ:
+		return v.Int(i) == minMicros
+	case Varchar:
+		return slices.Contains(zeroTexts, asString(value))
+	default:
+		return len(bytes.TrimLeft(value, "\x00")) == 0
+	}
+}
+
+// refusingZeros stops a converter at the first zero value.
+func refusingZeros(convert converter) converter {
+	return func(dst *Vector, first, n, room int) (int, error) {
+		start := dst.Rows
+		done, err := convert(dst, first, n, room)
+		for i := range done {
+			if dst.isZero(start + i) {
+				return i, errZeroKey
+			}
+		}
+		return done, err
+	}
+}

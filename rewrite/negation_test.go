@@ -1,0 +1,30 @@
+package rewrite
+
+import "testing"
+
+func TestNegatedLists(t *testing.T) {
+	for condition, want := range map[string]bool{
+		"id NOT IN (?)": true, "NOT id IN (?)": true, "NOT (id IN (?))": true, "not ((a = 1 and id in ( ? )))": true,
+		"id NOT IN ((?))": true, "id NOT IN (?::numeric(9, 2))": true, "id NOT IN (VALUES (?))": true, "id NOT IN (SELECT $1)": true,
+		"(id IN (?)) IS FALSE": true, "id IN (?) IS NOT TRUE": true, "(id IN (?)) = false": true, "(id IN (?)) != true": true,
+		"false = (id IN (?))": true, "(id IN (?)) IS DISTINCT FROM true": true, "CASE WHEN id IN (?) THEN false ELSE true END": true,
+		"CASE WHEN id IN (?) THEN 1 ELSE 0 END = 0":                       true,
+		"NOT EXISTS (SELECT 1 FROM o WHERE o.id = t.id AND o.k IN (?))":   true,
+		"id NOT IN (SELECT id FROM o WHERE k IN (?))":                     true,
+		"id IN (SELECT id FROM t EXCEPT SELECT id FROM o WHERE k IN (?))": true,
+		"NOT coalesce(id IN (?), false)":                                  true,
+
+		"id IN (?)": false, "NOT a AND id IN (?)": false, "a IS NOT NULL AND id IN (?)": false, "id IN (?) AND NOT a": false,
+		"NOT (id NOT IN (?))": false, "id NOT IN (?, 5)": false, "id IN (?) AND a = 0": false, "a NOT LIKE 'x' OR id IN (?)": false,
+		"id IN (?) IS NOT FALSE": false, "a NOT BETWEEN 1 AND 2 AND id IN (?)": false, "id NOT IN (SELECT a FROM o WHERE k = ?)": false,
+		"(SELECT count(*) FROM o WHERE k IN (?)) > 0": false, "(id IN (?)) != false": false,
+	} {
+		s, err := Postgres.Parse("DELETE FROM t WHERE " + condition)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if s.InNegatedList(0) != want {
+			t.Errorf("%s: got %t", condition, !want)
+		}
+	}
+}
