@@ -10,7 +10,16 @@ import (
 
 // csvPrinter writes results as CSV. It does so by hand because encoding/csv
 // cannot quote empty text, which is how it differs from NULL.
-type csvPrinter struct{ out *bufio.Writer }
+type csvPrinter struct {
+	out  *bufio.Writer
+	null string
+	// emptyRows counts the rows that were printed without any text.
+	emptyRows int
+}
+
+func needsQuotes(text string) bool {
+	return strings.ContainsAny(text, ",\"\r\n") || strings.TrimSpace(text) != text
+}
 
 func (p *csvPrinter) Begin(columns []script.Column) error {
 	names := make([]sql.NullString, len(columns))
@@ -27,10 +36,15 @@ func (p *csvPrinter) Row(cells []sql.NullString) error {
 			line = append(line, ',')
 		}
 		text := cell.String
-		if cell.Valid && (text == "" || strings.ContainsAny(text, ",\"\r\n") || strings.TrimSpace(text) != text) {
+		if !cell.Valid {
+			text = p.null
+		} else if text == "" || text == p.null || needsQuotes(text) {
 			text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
 		}
 		line = append(line, text...)
+	}
+	if len(line) < len(cells) {
+		p.emptyRows++
 	}
 	_, err := p.out.Write(append(line, '\n'))
 	return err

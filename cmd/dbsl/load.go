@@ -25,7 +25,7 @@ func (a *app) loadCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "load [flags] FILE...",
 		Short: "Load CSV, TSV, JSON Lines or Parquet files, all or nothing",
-		Long: `Load files into a table with one array statement: every row is written, or none.
+		Long: `Load files into a table with array statements: every row is written, or none.
 
 Columns are matched by name, and their types decide how values are read. Files
 may be gzipped; - is standard input.`,

@@ -114,6 +114,29 @@ func TestSQLOutputLoadsBack(t *testing.T) {
 	})
 }
 
+func TestRowsOfNullsLoadBack(t *testing.T) {
+	const query = "SELECT s FROM t ORDER BY s NULLS LAST"
+	onBackEnds(t, func(t *testing.T) {
+		call(t, exitOK, "", "sql", "CREATE TABLE t (s TEXT); INSERT INTO t VALUES ('NULL'), (NULL)")
+		var stderr strings.Builder
+		run(t.Context(), []string{"sql", query}, strings.NewReader(""), io.Discard, &stderr)
+		expect(t, stderr.String(), `nothing but NULLs \(1\).*--null`)
+
+		call(t, exitOK, call(t, exitOK, "", "sql", "--null", "NULL", query), "load", "--table", "t", "--null", "NULL", "-")
+		equal(t, call(t, exitOK, "", "sql", "--null", "NULL", query), "s\n\"NULL\"\n\"NULL\"\nNULL\nNULL\n")
+	})
+}
+
+func TestSQLPrintsYearsBC(t *testing.T) {
+	t.Setenv(envDatabase, pgtest.SchemaDSN(t))
+	equal(t, call(t, exitOK, "", "sql", "SELECT DATE '0044-03-15 BC' AS d, TIMESTAMPTZ '0001-01-02 03:04:05+00 BC' AS z"),
+		"d,z\n0044-03-15 BC,0001-01-02 03:04:05+00 BC\n")
+}
+
+func TestSQLRefusesInvalidUTF16(t *testing.T) {
+	expect(t, call(t, exitFailure, "\xff\xfe'\x00\x00\xdc'\x00", "sql", "--db", "duckdb:"), "not valid utf-16le")
+}
+
 func TestSQLStatements(t *testing.T) {
 	onBackEnds(t, func(t *testing.T) {
 		equal(t, call(t, exitOK, "", "sql", "--format", "table", `BEGIN; CREATE TABLE t (n INTEGER, s TEXT);

@@ -11,9 +11,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/go-dbsl/go-dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/internal/script"
 )
 
@@ -21,7 +20,7 @@ import (
 const maxScriptSize = 16 << 20
 
 func (a *app) sqlCommand() *cobra.Command {
-	var format string
+	var format, null string
 	command := &cobra.Command{
 		Use:   `sql [flags] "SQL"`,
 		Short: "Run SQL and print its result",
@@ -35,7 +34,11 @@ text is "". Without an argument, or with -, the SQL is read from standard input.
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
 			out := bufio.NewWriter(a.stdout)
-			printer, err := a.resultPrinter(format, out)
+			if needsQuotes(null) {
+				return usageError{fmt.Errorf("--null is %q; it takes text that needs no quotes, such as NULL", null)}
+			}
+			csv := &csvPrinter{out: out, null: null}
+			printer, err := a.resultPrinter(format, csv)
 			if err != nil {
 				return err
 			}
@@ -43,12 +46,17 @@ text is "". Without an argument, or with -, the SQL is read from standard input.
 			if err != nil {
 				return err
 			}
-			return a.withConnection(command.Context(), func(conn *sql.Conn) error {
+			err = a.withConnection(command.Context(), func(conn *sql.Conn) error {
 				return cmp.Or(script.Run(command.Context(), conn, text, printer), out.Flush())
 			})
+			if csv.emptyRows > 0 {
+				a.tell("note: rows of nothing but NULLs (%d) are empty rows, which load passes over; give both commands --null NULL to keep them", csv.emptyRows)
+			}
+			return err
 		},
 	}
 	command.Flags().StringVar(&format, "format", "", "`FORMAT`: table or csv (default: table on a terminal)")
+	command.Flags().StringVar(&null, "null", "", "`TEXT` for NULL in CSV (default: an empty field)")
 	completeWith(command, "format", "table", "csv")
 	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		if message, _, _ := strings.Cut(err.Error(), "\n"); message != err.Error() || strings.Contains(message, ": -- ") {
@@ -59,12 +67,12 @@ text is "". Without an argument, or with -, the SQL is read from standard input.
 	return command
 }
 
-func (a *app) resultPrinter(format string, out *bufio.Writer) (script.Printer, error) {
+func (a *app) resultPrinter(format string, csv *csvPrinter) (script.Printer, error) {
 	switch width := terminalWidth(a.stdout); {
 	case format == "table" || format == "" && width > 0:
-		return &tablePrinter{out: out, width: width}, nil
+		return &tablePrinter{out: csv.out, width: width}, nil
 	case format == "csv" || format == "":
-		return &csvPrinter{out: out}, nil
+		return csv, nil
 	}
 	return nil, usageError{fmt.Errorf("--format is %q; it takes table or csv", format)}
 }
@@ -80,7 +88,7 @@ func (a *app) readScript(ctx context.Context, args []string) (string, error) {
 	read := make(chan error, 1)
 	go func() { // a read from a pipe or a terminal cannot be cancelled
 		var err error
-		text, err = io.ReadAll(io.LimitReader(transform.NewReader(a.stdin, unicode.BOMOverride(transform.Nop)), maxScriptSize+1))
+		text, err = io.ReadAll(io.LimitReader(load.DecodeText(a.stdin), maxScriptSize+1))
 		read <- err
 	}()
 	select {

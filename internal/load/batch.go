@@ -28,6 +28,17 @@ func (b *batch) add(from, to int) {
 	b.spans = append(b.spans, span{from, to})
 }
 
+// before returns the batch without the rows from end on.
+func (b *batch) before(end int) *batch {
+	part := &batch{slots: b.slots}
+	for _, rows := range b.spans {
+		if rows.from < end {
+			part.add(rows.from, min(rows.to, end))
+		}
+	}
+	return part
+}
+
 // locate yields the memory table's row, from 0, for each of the batch's, which count from 1 and ascend.
 func (b *batch) locate(numbers []int) iter.Seq[int] {
 	return func(yield func(int) bool) {

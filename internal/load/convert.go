@@ -2,6 +2,7 @@ package load
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"encoding/hex"
 	"fmt"
@@ -10,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/google/uuid"
 
@@ -25,6 +28,9 @@ type converter struct {
 	column   *backend.Column
 	spelling *spelling
 	dialect  *rewrite.Dialect
+	// inside is the type of a column that holds other values, and money how the server reads that type.
+	inside *valueType
+	money  currency
 	// put appends a value that is not blank. It is nil where the text is the value.
 	put func(dst *memtable.Vector, text string) error
 	// low and high bound the plain integers that need no closer look.
@@ -33,8 +39,12 @@ type converter struct {
 	assumedUTC bool
 }
 
-func newConverter(f *field, d *rewrite.Dialect, s *settings) *converter {
-	c := &converter{settings: s, column: f.column, spelling: &f.spelling, dialect: d, low: 1}
+func (l *loader) newConverter(ctx context.Context, table *backend.Table, f *field) (c *converter, err error) {
+	c = &converter{settings: l.settings, column: f.column, spelling: &f.spelling, dialect: l.dialect, low: 1}
+	c.inside, err = l.typeInside(ctx, table, f.column)
+	if err == nil && f.column.SQLType == "money" {
+		c.money, err = l.readCurrency(ctx)
+	}
 	switch t := f.column.Type; t.Kind {
 	case memtable.SmallInt, memtable.Integer, memtable.BigInt:
 		c.put, c.low = c.putInteger, -1<<(8*t.Width()-1)
@@ -54,21 +64,23 @@ func newConverter(f *field, d *rewrite.Dialect, s *settings) *converter {
 	case memtable.Varchar:
 		c.put = c.standIn()
 	}
-	return c
+	return c, err
 }
 
 // standIn returns the conversion for a type that travels as text, where the
 // server's cast would round, drop an offset or refuse a local spelling.
 func (c *converter) standIn() func(*memtable.Vector, string) error {
 	base, _, _ := strings.Cut(strings.ToUpper(c.column.SQLType), "(")
-	if c.column.Depth > 0 || isNested(c.column.SQLType) {
+	if c.inside != nil || c.column.Depth > 0 || isNested(c.column.SQLType) {
 		return c.putNested
 	}
 	switch base {
 	case "UBIGINT", "HUGEINT", "UHUGEINT", "BIGNUM", "VARINT":
 		return c.putIntegerText
-	case "NUMERIC", "DECIMAL", "DECFLOAT", "MONEY":
+	case "NUMERIC", "DECIMAL", "DECFLOAT":
 		return c.putNumberText
+	case "MONEY":
+		return c.putMoney
 	case "TIMESTAMP", "TIMESTAMP WITHOUT TIME ZONE", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS":
 		return c.momentText(memtable.Timestamp, time.DateTime+fractionLayout)
 	case "TIME WITHOUT TIME ZONE", "TIME_NS":
@@ -87,7 +99,7 @@ func (c *converter) standIn() func(*memtable.Vector, string) error {
 func (c *converter) convert(dst, src *memtable.Vector, first int) error {
 	if c.put == nil {
 		dst.AppendRange(src, 0, src.Rows)
-		return nil
+		return c.checkTrailingSpaces(src, first)
 	}
 	isFloat, isBlob, start := dst.Type.Kind.IsFloat(), dst.Type.Kind == memtable.Blob, 0
 	for i := range src.Rows {
@@ -119,6 +131,29 @@ func (c *converter) convert(dst, src *memtable.Vector, first int) error {
 		}
 	}
 	return nil
+}
+
+// checkTrailingSpaces refuses spaces past a text column's length, which the server would drop without a word.
+func (c *converter) checkTrailingSpaces(src *memtable.Vector, first int) error {
+	most := c.column.MaxLength
+	for i := 0; most > 0 && !c.column.Padded && i < src.Rows; i++ {
+		text := src.Bytes(i)
+		if len(text) > most && text[len(text)-1] == ' ' && textLength(text, c.column.LengthUnit) > most {
+			c.spelling.row = first + i
+			return fmt.Errorf("%.50q is too long with the spaces at its end: the column holds %d", text, most)
+		}
+	}
+	return nil
+}
+
+func textLength(text []byte, unit memtable.LengthUnit) int {
+	switch unit {
+	case memtable.Octets:
+		return len(text)
+	case memtable.UTF16Units:
+		return len(utf16.Encode(bytes.Runes(text)))
+	}
+	return utf8.RuneCount(text)
 }
 
 // putPlain appends n / 10^decimals, unless that needs a closer look.
@@ -217,14 +252,23 @@ func (c *converter) putNumberText(dst *memtable.Vector, text string) error {
 		if err != nil {
 			return err
 		}
-		if scale := c.column.RoundsToScale; scale != nil && !c.Round {
-			if _, rest := n.scaled(*scale); rest != "" {
-				return fmt.Errorf("%.50q has more digits than the column keeps: give --round to round it", text)
-			}
+		if c.column.RoundsToScale != nil {
+			err = c.checkScale(n, *c.column.RoundsToScale, text)
+		}
+		if err != nil {
+			return err
 		}
 		text = n.String()
 	}
 	dst.AppendString(text)
+	return nil
+}
+
+func (c *converter) checkScale(n number, scale int, text string) error {
+	_, rest := n.scaled(scale)
+	if rest != "" && !c.Round {
+		return fmt.Errorf("%.50q has more digits than the column keeps: give --round to round it", text)
+	}
 	return nil
 }
 
@@ -236,9 +280,8 @@ func (c *converter) putDecimal(dst *memtable.Vector, text string) error {
 	digits, rest := n.scaled(int(dst.Type.Scale))
 	if rest != "" && !c.Round {
 		return fmt.Errorf("%.50q has more decimals than %s keeps: give --round to round it", text, dst.Type)
-	}
-	if rest >= "5" {
-		digits = plusOne(digits)
+	} else if rest != "" {
+		digits = n.rounded(int(dst.Type.Scale))
 	}
 	if len(digits) > int(dst.Type.Precision) {
 		return c.outOfRange(text)

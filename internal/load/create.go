@@ -45,6 +45,11 @@ func (l *loader) createStatement(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	for _, src := range l.sources {
+		if err := src.checkTotals(ctx); err != nil {
+			return "", err
+		}
+	}
 	if err := l.keepKeysApart(ctx, key, profiles); err != nil {
 		return "", err
 	}

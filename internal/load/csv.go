@@ -64,6 +64,10 @@ func openCSV(ctx context.Context, f *file, format format, reader *engine.Reader,
 	if header.titled && s.HeaderLine == 0 {
 		f.note("the header is on line %d; the lines above it were not loaded", header.line)
 	}
+	spaced := bytes.Count(top.lines[header.start], []byte{c.delimiter, ' '})
+	if header.line > 0 && spaced > 0 && spaced == len(c.names)-1 {
+		f.note("a space follows each delimiter in the header; in text without quotes, such a space is part of the value")
+	}
 	l.expectedRows, err = c.tally(ctx, top.lines[0])
 	return c, l, err
 }

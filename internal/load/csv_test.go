@@ -250,3 +250,22 @@ func TestRivalDelimiters(t *testing.T) {
 	db.mustLoad(t, load.Options{Create: true, Columns: []string{"a", "b"}}, write(t, "t.csv", "x,a;b\ny,c\n"))
 	db.expect(t, "FROM t", "x|a;b", "y|c")
 }
+
+func TestTotalsAreNoRow(t *testing.T) {
+	onBackEnds(t, func(t *testing.T, db database) {
+		const rows = "name;sales\nBP;0,1\nShell;0,2\n"
+		_, err := db.load(t, load.Options{Create: true}, write(t, "t.csv", rows+"\nTotal;0,3\n"))
+		expectFault(t, err, "line 5", "totals")
+		db.mustLoad(t, load.Options{Create: true}, write(t, "t.csv", rows+"Total;0,4\n"))
+		db.expect(t, "SELECT count(*) FROM t", "3")
+	})
+}
+
+func TestSpacesAfterDelimitersAreNoted(t *testing.T) {
+	db := open(t, "duckdb:")
+	summary := db.mustLoad(t, load.Options{Create: true}, write(t, "t.csv", "id, name\n1, a\n"))
+	db.expect(t, "FROM t", "1| a")
+	if len(summary.Notes) != 1 || !strings.Contains(summary.Notes[0], "space") {
+		t.Errorf("notes: %q", summary.Notes)
+	}
+}

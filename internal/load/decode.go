@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"unicode/utf8"
 
@@ -23,6 +22,9 @@ var byteOrderMarks = map[string]encoding.Encoding{
 	"\xff\xfe":     unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
 	"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 }
+
+// DecodeText returns the input as UTF-8, by its byte order mark if it has one. Reading fails at invalid UTF-16.
+func DecodeText(input io.Reader) io.Reader { return decode(bufio.NewReader(input), nil) }
 
 // decode returns the content as UTF-8. A byte order mark overrules the encoding given.
 func decode(content *bufio.Reader, from encoding.Encoding) io.Reader {
@@ -46,7 +48,7 @@ func decode(content *bufio.Reader, from encoding.Encoding) io.Reader {
 type encodingError struct{ name string }
 
 func (e encodingError) Error() string {
-	return fmt.Sprintf("the text is not valid %s: the file is damaged, or --encoding must name another", e.name)
+	return "the text is not valid " + e.name
 }
 
 // strictDecoder fails where its decoder would put U+FFFD for invalid bytes. The

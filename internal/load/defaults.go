@@ -71,6 +71,15 @@ func (l *loader) catalogDefaults(ctx context.Context, table *backend.Table) (map
 var steadyDefault = regexp.MustCompile(
 	`(?i)^(CAST\()?('([^']|'')*'|-?[\d.]+|true|false|null|now\(\)|current_timestamp|current_date)(::[\w ."]+(\[\])?| AS [\w ]+\))?$`)
 
+// randomDefault matches what is drawn anew for each row, but in no order.
+var randomDefault = regexp.MustCompile(`(?i)^(uuid|uuidv4|gen_random_uuid|random)\(\)$`)
+
+// isCounted reports whether a column's default may depend on how many rows came before.
+func (d *delivery) isCounted(column int) bool {
+	expression := d.defaults[column]
+	return d.table.Columns[column].Sequence && !steadyDefault.MatchString(expression) && !randomDefault.MatchString(expression)
+}
+
 // steadyValue returns a vector that holds the one value of a column's default,
 // or nil where the server has to fill each row.
 func (l *loader) steadyValue(ctx context.Context, c *backend.Column, expression string) (*memtable.Vector, error) {

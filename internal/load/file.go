@@ -141,7 +141,7 @@ func unpack(w io.Writer, input io.Reader, from encoding.Encoding) error {
 	lines := &lineLimiter{Writer: w}
 	_, err = io.Copy(lines, decode(content, from))
 	if errors.As(err, new(encodingError)) {
-		return &InputError{Line: lines.reached(), Err: err}
+		return &InputError{Line: lines.reached(), Err: fmt.Errorf("%w: the file is damaged, or --encoding must name another", err)}
 	}
 	return err
 }

@@ -59,6 +59,7 @@ func (l *loader) infer(ctx context.Context, slots int) ([]profile, error) {
 			return profiles, nil
 		}
 		err := l.pass(ctx, "inferring types", func(src *source, block *memtable.Block) error {
+			src.endsInLabel = endsInLabel(block)
 			for i := range src.fields {
 				if f := &src.fields[i]; f.slot >= 0 {
 					profiles[f.slot].observe(f, &block.Vectors[i], src.rows)

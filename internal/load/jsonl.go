@@ -175,14 +175,23 @@ func appendJSON(dst *memtable.Vector, value []byte, asJSON bool) error {
 	case bytes.IndexByte(value, '\\') < 0:
 		dst.AppendBytes(value[1 : len(value)-1])
 	default:
-		var text string
-		if err := json.Unmarshal(value, &text); err != nil {
+		text, err := unquoteJSON(value)
+		if err != nil {
 			return err
-		}
-		if written := strings.ToLower(string(value)); strings.Count(text, replacement) > strings.Count(written, replacement)+strings.Count(written, `\ufffd`) {
-			return errors.New(`a \u escape is half of a surrogate pair`)
 		}
 		dst.AppendString(text)
 	}
 	return nil
+}
+
+// unquoteJSON refuses the escapes for which encoding/json puts U+FFFD.
+func unquoteJSON(quoted []byte) (text string, err error) {
+	if err := json.Unmarshal(quoted, &text); err != nil {
+		return "", err
+	}
+	written := strings.ReplaceAll(strings.ToLower(string(quoted)), `\\`, " ")
+	if strings.Count(text, replacement) > strings.Count(written, replacement)+strings.Count(written, `\ufffd`) {
+		return "", errors.New(`a \u escape is half of a surrogate pair`)
+	}
+	return text, nil
 }

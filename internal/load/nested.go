@@ -2,8 +2,10 @@ package load
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/memtable"
@@ -20,30 +22,109 @@ var (
 	stringOrBracket = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[\[\]]`)
 	elementEscaper  = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 	arrayBraces     = map[string]string{"[": "{", "]": "}"}
-
-	integerList = regexp.MustCompile(`^U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)\[`)
-	// notPlainInteger finds what DuckDB's cast would round or read in another base.
-	notPlainInteger = regexp.MustCompile(`\.\d*[1-9]|[eE]-|[_xXbB]`)
+	// arrayBounds is how PostgreSQL starts an array that does not count from 1.
+	arrayBounds = regexp.MustCompile(`^(\[-?\d+:-?\d+\])+=`)
 )
 
-// putNested appends a list or a struct in the server's own spelling. JSON is
-// respelt, since the server would read its escapes otherwise.
-func (c *converter) putNested(dst *memtable.Vector, text string) error {
-	if integerList.MatchString(c.column.SQLType) && notPlainInteger.MatchString(text) {
-		return fmt.Errorf("%.50q is not a list of whole numbers", text)
-	}
+// putNested appends a list or a struct in the server's own spelling.
+func (c *converter) putNested(dst *memtable.Vector, text string) (err error) {
 	if json.Valid([]byte(text)) {
-		text = stringOrBracket.ReplaceAllStringFunc(text, func(token string) string {
-			var element string
-			if json.Unmarshal([]byte(token), &element) == nil {
-				return `"` + elementEscaper.Replace(element) + `"`
-			}
-			if c.dialect == rewrite.Postgres {
-				return arrayBraces[token]
-			}
-			return token
-		})
+		text, err = c.respellJSON(text)
 	}
-	dst.AppendString(text)
+	if err == nil {
+		err = c.checkInside(c.inside, text)
+	}
+	if err == nil {
+		dst.AppendString(text)
+	}
+	return err
+}
+
+// respellJSON is needed since the server would read JSON's escapes otherwise.
+func (c *converter) respellJSON(text string) (respelt string, err error) {
+	respelt = stringOrBracket.ReplaceAllStringFunc(text, func(token string) string {
+		if token[0] != '"' && c.dialect == rewrite.Postgres {
+			return arrayBraces[token]
+		} else if token[0] != '"' {
+			return token
+		}
+		element, tokenErr := unquoteJSON([]byte(token))
+		if tokenErr != nil {
+			err = tokenErr
+		}
+		return `"` + elementEscaper.Replace(element) + `"`
+	})
+	return respelt, err
+}
+
+// checkInside refuses a value, or a value inside it, that the server's cast would change.
+// What is malformed is left for the server to refuse.
+func (c *converter) checkInside(t *valueType, text string) error {
+	text = unquoteElement(text)
+	switch {
+	case t == nil || text == "" || strings.EqualFold(text, "null"):
+		return nil
+	case t.form == formScalar:
+		return c.checkScalar(t, text)
+	}
+	text = arrayBounds.ReplaceAllString(text, "")
+	if len(text) < len("[]") {
+		return nil
+	}
+	for i, part := range splitOutside(text[1:len(text)-1], ',', syntaxOf(c.dialect)) {
+		if err := c.checkPart(t, i, strings.TrimSpace(part), text[0]); err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+// checkPart checks the part with an index of a value that starts with opener.
+func (c *converter) checkPart(t *valueType, i int, part string, opener byte) error {
+	switch {
+	case t.form == formList && c.dialect == rewrite.Postgres: // whose arrays have any number of dimensions
+		return c.checkInside(t.members[0], strings.Trim(part, "{} \t\r\n"))
+	case t.form == formList:
+		return c.checkInside(t.members[0], part)
+	case t.form == formMap:
+		key, value := cutOutside(part, '=')
+		if err := c.checkInside(t.members[0], key); err != nil {
+			return err
+		}
+		return c.checkInside(t.members[1], value)
+	case opener == '{':
+		var name string
+		name, part = cutOutside(part, ':')
+		i = slices.IndexFunc(t.names, func(member string) bool { return strings.EqualFold(member, unquoteElement(name)) })
+	}
+	if i < 0 || i >= len(t.members) {
+		return nil
+	}
+	return c.checkInside(t.members[i], part)
+}
+
+// checkScalar reads a value as the servers do: with a decimal point, and in no zone but its own.
+func (c *converter) checkScalar(t *valueType, text string) error {
+	plain := converter{settings: &settings{Options: Options{Round: c.Round}}, spelling: &spelling{mark: habit{given: decimalPoint}}}
+	switch t.kind {
+	case memtable.BigInt:
+		_, err := plain.wholeNumber(text)
+		return err
+	case memtable.Decimal:
+		n, _ := plain.spelling.readNumber(text) // NaN has no decimals to lose
+		return plain.checkScale(n, t.scale, text)
+	}
+	m, err := plain.spelling.readMoment(text)
+	switch {
+	case plain.spelling.postpones() || errors.Is(err, errShortYear):
+		return fmt.Errorf("%.50q may start with the day or the month: inside a list or a struct, write the whole year first", text)
+	case err != nil: // infinity, perhaps
+		return nil
+	case t.kind == memtable.TimestampTZ && !m.hasZone:
+		return fmt.Errorf("%.50q needs an offset inside a list or a struct", text)
+	case t.kind != memtable.TimestampTZ && m.hasOffset():
+		return fmt.Errorf("%.50q has an offset that the list or struct cannot keep", text)
+	}
+	_, err = plain.readTime(text, t.kind, t.tick)
+	return err
 }

@@ -149,6 +149,15 @@ func (n number) scaled(scale int) (digits, rest string) {
 	return strings.TrimLeft(all[:point], "0"), strings.TrimRight(all[point:], "0")
 }
 
+// rounded returns the digits of the number times 10^scale, with halves rounded away from zero.
+func (n number) rounded(scale int) string {
+	digits, rest := n.scaled(scale)
+	if rest >= "5" {
+		return plusOne(digits)
+	}
+	return digits
+}
+
 // integer returns a whole number in plain digits.
 func (n number) integer() (text string, whole bool) {
 	digits, rest := n.scaled(0)

@@ -128,3 +128,35 @@ func TestAlternatingShapesShareStatements(t *testing.T) {
 		}
 	})
 }
+
+func TestSecondKeyOrdersOnlyRowsThatMeet(t *testing.T) {
+	lines := make([]string, 20_000)
+	for i := range lines {
+		lines[i] = fmt.Sprintf(`{"id":%d,"E-Mail":"m%[1]d","%c":1}`, i, 'a'+i%2)
+	}
+	onBackEnds(t, func(t *testing.T, db database) {
+		db.exec(t, `CREATE TABLE t (id INTEGER PRIMARY KEY, "E-Mail" TEXT UNIQUE, a INTEGER, b INTEGER CHECK (b > 0))`,
+			"INSERT INTO t VALUES (1, 'm100', NULL, NULL), (101, 'm102', NULL, NULL), (105, 'm104', NULL, NULL)")
+		// Row 1 frees its address in time for row 100, but row 105 is too late for row 104.
+		summary := db.mustLoad(t, load.Options{Modify: true, AcceptDuplicates: true}, jsonLines(t, lines[:110]...))
+		if fmt.Sprint(summary.Skipped) != "[105]" {
+			t.Errorf("skipped %v", summary.Skipped)
+		}
+		summary = db.mustLoad(t, load.Options{Modify: true}, jsonLines(t, lines...))
+		db.expect(t, `SELECT count(a), count(b) FROM t WHERE "E-Mail" = 'm' || id`, "10000|10000")
+		if summary.Elapsed > 10*time.Second {
+			t.Errorf("the load took %s, as a statement a line would", summary.Elapsed)
+		}
+	})
+}
+
+func TestServerRefusalsNameTheirLineAmongShapes(t *testing.T) {
+	onBackEnds(t, func(t *testing.T, db database) {
+		db.exec(t, "CREATE TABLE t (id INTEGER PRIMARY KEY, a INTEGER NOT NULL, b INTEGER CHECK (b > 0))", "INSERT INTO t VALUES (1, 1, 1)")
+		for _, bad := range []string{`{"id":2,"b":0}`, `{"id":3,"b":1}`} {
+			_, err := db.load(t, load.Options{Modify: true}, jsonLines(t, `{"id":2,"a":2}`, `{"id":1,"b":2}`, bad, `{"id":1,"b":3}`))
+			expectFault(t, err, "line 3")
+			db.expect(t, "SELECT * FROM t", "1|1|1")
+		}
+	})
+}

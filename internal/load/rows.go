@@ -91,11 +91,17 @@ func (l *loader) readRows(ctx context.Context, table *backend.Table, targets []i
 		columns[slot] = table.Columns[target].Column
 	}
 	converters := map[*field]*converter{}
+	var err error
 	l.eachField(func(f *field) {
 		f.column = &table.Columns[targets[f.slot]]
 		f.native = l.dialect == rewrite.DuckDB && isNested(f.column.SQLType)
-		converters[f] = newConverter(f, l.dialect, l.settings)
+		if err == nil {
+			converters[f], err = l.newConverter(ctx, table, f)
+		}
 	})
+	if err != nil {
+		return nil, err
+	}
 	for {
 		rows, err := memtable.New(columns, l.Spill)
 		if err != nil {

@@ -70,7 +70,7 @@ func (n *lane) record(c claim, batch int) {
 }
 
 // schedule returns batches that, run in order, have the outcome of the rows in input order.
-func (l *loader) schedule(d *delivery) ([]*batch, error) {
+func (l *loader) schedule(d *delivery, keys []backend.Key) ([]*batch, error) {
 	common, optional := d.slotsWith(sendNull, sendDefault), d.slotsWith(splitByShape)
 	if len(optional) == 0 {
 		all := &batch{slots: common}
@@ -78,7 +78,7 @@ func (l *loader) schedule(d *delivery) ([]*batch, error) {
 		return []*batch{all}, nil
 	}
 	var batches []*batch
-	lanes := l.lanes(d)
+	lanes := l.lanes(d, keys)
 	claims := make([]claim, len(lanes))
 	shape := make([]byte, len(optional))
 	byShape := map[string][]int{}
@@ -129,17 +129,17 @@ func (d *delivery) omits(column, row int) bool {
 	return slot < 0 || d.gaps[slot].rows.Has(row)
 }
 
-func (l *loader) lanes(d *delivery) (lanes []*lane) {
+func (l *loader) lanes(d *delivery, keys []backend.Key) (lanes []*lane) {
 	if isOrderBound(d.table) {
 		return []*lane{{claimOf: func(cursor) claim { return claim{reach: reachesAll} }}}
 	}
 	for column := range d.table.Columns {
-		if d.table.Columns[column].Sequence {
+		if d.isCounted(column) {
 			lanes = append(lanes, d.sequenceLane(column))
 		}
 	}
-	for i := range d.table.Keys {
-		key := &d.table.Keys[i]
+	for i := range keys {
+		key := &keys[i]
 		if l.Modify && !key.Primary {
 			lanes = append(lanes, d.changingKeyLane(key))
 		} else {
@@ -161,15 +161,19 @@ func (d *delivery) sequenceLane(column int) *lane {
 
 // changingKeyLane orders the rows that may take or free a value of a key that MODIFY does not match by.
 func (d *delivery) changingKeyLane(key *backend.Key) *lane {
-	startsNull := slices.ContainsFunc(key.Columns, func(column int) bool { return d.defaults[column] == "" })
-	isIdleIfOmitted := startsNull && key.Opaque == "" && key.Nulls == backend.NullsDistinct
 	return &lane{claimOf: func(at cursor) claim {
-		gives := slices.ContainsFunc(key.Columns, func(column int) bool { return !d.omits(column, at.row) })
-		if isIdleIfOmitted && !gives {
+		if d.leavesAlone(key, at.row) {
 			return claim{}
 		}
 		return claim{reach: reachesAll}
 	}}
+}
+
+// leavesAlone reports whether a row neither changes a stored row's key nor gives a new row one that can clash.
+func (d *delivery) leavesAlone(key *backend.Key, row int) bool {
+	gives := slices.ContainsFunc(key.Columns, func(column int) bool { return !d.omits(column, row) })
+	startsNull := slices.ContainsFunc(key.Columns, func(column int) bool { return d.defaults[column] == "" })
+	return !gives && startsNull && key.Opaque == "" && key.Nulls == backend.NullsDistinct
 }
 
 // keyLane orders the rows that may have the same value of a key.

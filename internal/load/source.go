@@ -32,6 +32,8 @@ type source struct {
 	name string
 	// rows is the number of rows that the last pass has read.
 	rows int
+	// endsInLabel says that inference found a word such as Total at the start of the last row.
+	endsInLabel bool
 }
 
 // layout is what a reader learns on opening a file.

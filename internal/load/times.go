@@ -171,6 +171,12 @@ func (m *moment) setClock(groups []string) error {
 	return nil
 }
 
+// hasOffset reports whether the moment is written in another zone than UTC.
+func (m moment) hasOffset() bool {
+	_, offset := m.Zone()
+	return offset != 0
+}
+
 // sameClock returns the time in a zone whose clocks show what t's do.
 func sameClock(t time.Time, zone *time.Location) time.Time {
 	year, month, day := t.Date()
@@ -196,7 +202,7 @@ func (m moment) wallClock(zone *time.Location) (time.Time, error) {
 	if m.hasZone && m.hasDate && zone != nil {
 		return sameClock(m.In(zone), time.UTC), nil
 	}
-	if _, offset := m.Zone(); offset != 0 {
+	if m.hasOffset() {
 		return m.Time, errors.New("has an offset that the column cannot keep: name the column's zone, as in --time-zone UTC")
 	}
 	return m.UTC(), nil

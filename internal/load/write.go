@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
@@ -22,6 +21,13 @@ const (
 	verbUpdate verb = "UPDATE"
 )
 
+func (l *loader) verb() verb {
+	if l.Modify {
+		return verbModify
+	}
+	return verbInsert
+}
+
 func (l *loader) write(ctx context.Context, table *backend.Table, report *dbsl.Report) error {
 	columns, err := l.assignSlots(table.Names())
 	if err != nil {
@@ -36,7 +42,7 @@ func (l *loader) write(ctx context.Context, table *backend.Table, report *dbsl.R
 	if err := l.findGaps(ctx, d); err != nil {
 		return err
 	}
-	batches, err := l.schedule(d)
+	batches, err := l.plan(ctx, d)
 	if err != nil {
 		return err
 	}
@@ -46,19 +52,19 @@ func (l *loader) write(ctx context.Context, table *backend.Table, report *dbsl.R
 	if isLone || l.tx != nil {
 		return l.writeBatches(ctx, d, batches, report)
 	}
-	return l.inTransaction(ctx, func() error { return l.writeBatches(ctx, d, batches, report) })
+	err = l.inTransaction(ctx, func() error { return l.writeBatches(ctx, d, batches, report) })
+	if errors.Is(err, dbsl.ErrTransactionLost) {
+		return l.placeLoss(ctx, d, batches, err)
+	}
+	return err
 }
 
 // writeBatches reports the route of the largest batch, and the counts of them all.
 func (l *loader) writeBatches(ctx context.Context, d *delivery, batches []*batch, total *dbsl.Report) error {
-	action := verbInsert
-	if l.Modify {
-		action = verbModify
-	}
 	var written int64
 	var skipped memtable.RowSet
 	for _, b := range batches {
-		report, err := l.writeBatch(ctx, action, d, b)
+		report, err := l.writeBatch(ctx, l.verb(), d, b)
 		if err != nil {
 			return err
 		}
@@ -148,24 +154,4 @@ func (l *loader) statement(action verb, columns []string, rows string) string {
 		text += " ACCEPTING DUPLICATE KEYS"
 	}
 	return text
-}
-
-// placeRefusal turns a row of the memory table, from 0, into a file and a line.
-func (l *loader) placeRefusal(ctx context.Context, row int, refusal *dbsl.Error) error {
-	// After an empty line, DuckDB quotes the driver's own SQL.
-	cause, _, _ := strings.Cut(refusal.Err.Error(), "\n\n")
-	if errors.Is(refusal, dbsl.ErrDuplicateKey) {
-		advice := "--accept-duplicates skips such rows"
-		if !l.Modify {
-			advice += ", and --modify updates them"
-		}
-		cause += " (" + advice + ")"
-	}
-	for _, src := range l.sources {
-		if row < src.rows {
-			return src.fault(ctx, row, refusal.Column, errors.New(cause))
-		}
-		row -= src.rows
-	}
-	return refusal
 }

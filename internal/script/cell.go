@@ -92,11 +92,19 @@ func (c *cell) spellTime(t time.Time) string {
 	const clock = time.TimeOnly + ".999999999"
 	switch c.typeName {
 	case "DATE":
-		return t.Format(time.DateOnly)
+		return spellDated(t, "")
 	case "TIME":
 		return t.Format(clock)
 	case "TIMESTAMPTZ":
-		return t.UTC().Format(time.DateOnly + " " + clock + "-07")
+		return spellDated(t.UTC(), " "+clock+"-07")
 	}
-	return t.Format(time.DateOnly + " " + clock)
+	return spellDated(t, " "+clock)
+}
+
+// spellDated writes the date and then a layout. Go counts a year 0, which the servers call 1 BC.
+func spellDated(t time.Time, layout string) string {
+	if t.Year() < 1 {
+		return fmt.Sprintf("%04d%s BC", 1-t.Year(), t.Format("-01-02"+layout))
+	}
+	return t.Format(time.DateOnly + layout)
 }
