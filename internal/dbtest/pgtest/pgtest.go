@@ -29,7 +29,7 @@ var shared struct {
 // ends. All such databases of a test binary are on one server.
 func DSN(tb testing.TB) string {
 	tb.Helper()
-	address, name := create(tb, "DATABASE", "WITH (FORCE)")
+	address, name := create(tb, "DATABASE", dropDatabase)
 	address.Path = "/" + name
 	return address.String()
 }
@@ -37,7 +37,7 @@ func DSN(tb testing.TB) string {
 // SchemaDSN is a quicker DSN: its URL has a new, empty schema for its search path.
 func SchemaDSN(tb testing.TB) string {
 	tb.Helper()
-	address, name := create(tb, "SCHEMA", "CASCADE")
+	address, name := create(tb, "SCHEMA", dropSchema)
 	query := address.Query()
 	query.Set("search_path", name)
 	address.RawQuery = query.Encode()
@@ -45,7 +45,7 @@ func SchemaDSN(tb testing.TB) string {
 }
 
 // create makes an object with a new name on the shared server, for the length of the test.
-func create(tb testing.TB, kind, dropOption string) (server *url.URL, name string) {
+func create(tb testing.TB, kind string, drop func(admin, name string) error) (server *url.URL, name string) {
 	tb.Helper()
 	admin := sharedDSN(tb)
 	server, err := url.Parse(admin)
@@ -54,9 +54,20 @@ func create(tb testing.TB, kind, dropOption string) (server *url.URL, name strin
 	}
 	name = "dbsl_" + strings.ToLower(rand.Text())
 	check(tb, execute(admin, "CREATE "+kind+" "+name))
-	tb.Cleanup(func() { check(tb, execute(admin, "DROP "+kind+" "+name+" "+dropOption)) })
+	tb.Cleanup(func() { check(tb, drop(admin, name)) })
 	return server, name
 }
+
+// dropDatabase ends the database's connections itself, since PostgreSQL 12 has no WITH (FORCE).
+func dropDatabase(admin, name string) error {
+	err := execute(admin, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '"+name+"'")
+	if err != nil {
+		return err
+	}
+	return execute(admin, "DROP DATABASE "+name)
+}
+
+func dropSchema(admin, name string) error { return execute(admin, "DROP SCHEMA "+name+" CASCADE") }
 
 // Main runs the tests and stops the shared server: os.Exit(pgtest.Main(m)).
 func Main(m *testing.M) int {
