@@ -12,7 +12,7 @@ func onDuckDBRoutes(t *testing.T, test func(t *testing.T, f *fixture)) {
 	t.Helper()
 	t.Parallel()
 	for _, r := range testedRoutes() {
-		t.Run(r.name, func(t *testing.T) { test(t, duckDB.open(t, r.options...)) })
+		t.Run(r.name, func(t *testing.T) { test(t, r.open(t, duckDB)) })
 	}
 }
 

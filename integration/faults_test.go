@@ -11,6 +11,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
 )
@@ -44,6 +45,8 @@ type faultCase struct {
 	// after is nil for a statement that fails by itself.
 	after   []string
 	options []dbsl.Option
+	// copies says that PostgreSQL writes by COPY once the thresholds are low.
+	copies bool
 }
 
 var faultBefore = []string{"1|10", "2|20"}
@@ -53,18 +56,18 @@ func (tg *target) faultCases() []faultCase {
 	grown := []string{"1|10", "2|20", "3|30", "4|40"}
 	withDuplicates := []any{[]int{3, 1, 3, 4}, []int{30, 0, 0, 40}}
 	cases := []faultCase{
-		{name: "insert", statement: insert, args: []any{ids(3, 4), []int{30, 40}}, affected: 2, after: grown},
-		{name: "insert with a duplicate", statement: insert, args: withDuplicates},
-		{name: "accept", statement: insert + accept, args: withDuplicates, affected: 2, after: grown},
+		{name: "insert", statement: insert, args: []any{ids(3, 4), []int{30, 40}}, affected: 2, after: grown, copies: true},
+		{name: "insert with a duplicate", statement: insert, args: withDuplicates, copies: true},
+		{name: "accept", statement: insert + accept, args: withDuplicates, affected: 2, after: grown, copies: true},
 		{
 			name: "accept row by row", statement: insert + accept, args: withDuplicates, affected: 2, after: grown,
 			options: []dbsl.Option{dbsl.WithMemoryTable(false)},
 		},
 		{
 			name: "iterator", statement: "INSERT INTO f FROM TABLE ?", args: []any{slices.Values([]pair{{3, 30}, {4, 40}})}, affected: 2, after: grown,
-			options: []dbsl.Option{dbsl.WithParallelThreshold(0)},
+			options: []dbsl.Option{dbsl.WithParallelThreshold(0)}, copies: true,
 		},
-		{name: "modify", statement: "MODIFY f FROM TABLE ?", args: []any{[]pair{{2, 21}, {3, 30}}}, affected: 2, after: []string{"1|10", "2|21", "3|30"}},
+		{name: "modify", statement: "MODIFY f FROM TABLE ?", args: []any{[]pair{{2, 21}, {3, 30}}}, affected: 2, after: []string{"1|10", "2|21", "3|30"}, copies: true},
 		{name: "update from table", statement: "UPDATE f FROM TABLE ?", args: []any{[]pair{{1, 11}, {9, 0}, {2, 21}}}, affected: 2, after: []string{"1|11", "2|21"}},
 		{name: "delete from table", statement: "DELETE FROM f FROM TABLE ?", args: []any{[]pair{{1, 0}, {9, 0}}}, affected: 1, after: []string{"2|20"}},
 		{name: "update", statement: "UPDATE f SET k = k + ? WHERE id = ?", args: []any{1, ids(1, 2)}, affected: 2, after: []string{"1|11", "2|21"}},
@@ -107,7 +110,7 @@ func (tr trial) run(t *testing.T, at int) bool {
 		on = tx.Tx
 	}
 
-	*tr.in = injector{at: at, late: tr.late, strike: func() error {
+	*tr.in = injector{at: at, late: tr.late, onlyCancels: tr.err == nil, strike: func() error {
 		if tr.err == nil {
 			cancel()
 		} else if errors.Is(tr.err, errConflict) && tr.in.calls[at-1] == "Rollback" {
@@ -138,8 +141,8 @@ func (tr trial) send(ctx context.Context, on runner) *outcome {
 	}
 	// Query's own error tells of the write. After that it is database/sql
 	// that ends the reading of rows once the context is cancelled.
-	got := &outcome{t: tr.t}
-	rows, err := on.QueryContext(dbsl.WithReport(ctx, &got.Report), tr.statement, tr.args...)
+	ctx, got := tr.observe(ctx, tr.statement)
+	rows, err := on.QueryContext(ctx, tr.statement, tr.args...)
 	if got.affected, got.err = got.RowsWritten, err; err == nil {
 		must(tr.t, rows.Close())
 	}
@@ -203,29 +206,56 @@ func TestFaultAtEveryCall(t *testing.T) {
 			if i%f.faultStride() != 0 {
 				continue
 			}
-			t.Run(c.name, func(t *testing.T) {
-				folder := t.TempDir()
-				expectNoLeaks(t)
-				in := new(injector)
-				f := f.withInjector(t, in, append(c.options, dbsl.WithLOBFileThreshold(1), dbsl.WithTempDir(folder))...)
-				f.db.SetMaxOpenConns(1)
-				trial{fixture: f}.reset()
-				for _, fault := range faults {
-					for _, inTransaction := range []bool{false, true} {
-						tr := trial{f, c, fault, in, inTransaction}
-						at := 1
-						for ; tr.run(t, at); at++ {
-							wantNoSpillFile(t, folder)
-						}
-						if at == 1 {
-							t.Fatal("no call was struck")
-						}
+			for _, m := range f.faultModes() {
+				t.Run(c.name+"/"+m.String(), func(t *testing.T) {
+					needsSyntax(t, f, c.statement)
+					struck := c.strikeEverywhere(t, f.under(m))
+					wantCopy := c.copies && m.lowThresholds
+					if struck["Copy"] != wantCopy {
+						t.Errorf("want Copy struck: %t, but the struck calls are %v", wantCopy, struck)
 					}
-				}
-				trial{fixture: f}.reset()
-			})
+					if m.lowThresholds && struck["InsertSkipping"] {
+						t.Error("the duplicates were left to the server, not sifted")
+					}
+				})
+			}
 		}
 	})
+}
+
+// strikeEverywhere runs the case under each fault at each of its calls, and returns the names of those.
+func (c faultCase) strikeEverywhere(t *testing.T, f *fixture) (struck map[string]bool) {
+	folder := t.TempDir()
+	expectNoLeaks(t)
+	in := new(injector)
+	f = f.withInjector(t, in, append(c.options, dbsl.WithLOBFileThreshold(1), dbsl.WithTempDir(folder))...)
+	f.db.SetMaxOpenConns(1)
+	trial{fixture: f}.reset()
+	struck = map[string]bool{}
+	for _, fault := range faults {
+		for _, inTransaction := range []bool{false, true} {
+			tr := trial{f, c, fault, in, inTransaction}
+			at := 1
+			for ; tr.run(t, at); at++ {
+				struck[in.calls[at-1]] = true
+				wantNoSpillFile(t, folder)
+			}
+			if at == 1 {
+				t.Fatal("no call was struck")
+			}
+		}
+	}
+	trial{fixture: f}.reset()
+	return struck
+}
+
+// faultModes has low thresholds only for PostgreSQL, as they change no other back end's way with these cases.
+func (tg *target) faultModes() []mode {
+	modes := []mode{{}, {unreported: true}}
+	if tg.backend == cli_ini.Postgres {
+		modes = append(modes, mode{lowThresholds: true}, mode{unreported: true, lowThresholds: true})
+	}
+	return modes
 }
 
 // faultStride thins the cases out on a slow server and under -short.

@@ -20,6 +20,8 @@ type injector struct {
 	// at is the call to strike at, from 1, and late says to let that call run first.
 	at   int
 	late bool
+	// onlyCancels says that strike ends the context and has no error.
+	onlyCancels bool
 	// calls names the calls so far.
 	calls []string
 }
@@ -174,7 +176,8 @@ func (s *faultySession) SkipSQL(insert *backend.Insert, source rewrite.Source) s
 }
 
 func (s *faultySession) InsertSkipping(ctx context.Context, insert *backend.Insert, skipping backend.Skipping) (backend.Skipped, error) {
-	skipping.Last = false // or the back end may commit where no strike can see it
+	// After a back end has committed along with the insert, an injected error would be a lie.
+	skipping.Last = skipping.Last && s.in.onlyCancels
 	return intercept(s.in, "InsertSkipping", func() (backend.Skipped, error) {
 		return s.Session.(backend.Skipper).InsertSkipping(ctx, insert, skipping)
 	}, nil)

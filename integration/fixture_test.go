@@ -31,6 +31,7 @@ type item struct {
 // fixture is a fresh database, open through the driver and through the inner driver.
 type fixture struct {
 	*target
+	mode
 	t     tester
 	dsn   string
 	db    *sql.DB
@@ -40,8 +41,13 @@ type fixture struct {
 // open returns a fixture that lasts as long as the test.
 func (tg *target) open(t *testing.T, options ...dbsl.Option) *fixture {
 	t.Helper()
-	f := &fixture{target: tg, t: t, dsn: tg.newDatabase(t)}
-	f.db = openPool(t, f.dsn, options...)
+	return tg.openUnder(t, mode{}, options...)
+}
+
+func (tg *target) openUnder(t *testing.T, m mode, options ...dbsl.Option) *fixture {
+	t.Helper()
+	f := &fixture{target: tg, mode: m, t: t, dsn: tg.newDatabase(t)}
+	f.db = f.openPool(t, f.dsn, options...)
 	var err error
 	f.plain, err = tg.openPlain(f.dsn)
 	must(t, err)
@@ -53,7 +59,7 @@ func (tg *target) open(t *testing.T, options ...dbsl.Option) *fixture {
 func (f *fixture) with(t *testing.T, options ...dbsl.Option) *fixture {
 	t.Helper()
 	other := f.in(t)
-	other.db = openPool(t, f.dsn, options...)
+	other.db = f.openPool(t, f.dsn, options...)
 	return other
 }
 
@@ -66,11 +72,7 @@ func (f *fixture) in(t tester) *fixture {
 
 func openPool(t *testing.T, dsn string, options ...dbsl.Option) *sql.DB {
 	t.Helper()
-	connector, err := dbsl.NewConnector(dsn, options...)
-	must(t, err)
-	db := sql.OpenDB(connector)
-	t.Cleanup(func() { must(t, db.Close()) })
-	return db
+	return mode{}.openPool(t, dsn, options...)
 }
 
 func must(t tester, err error) {

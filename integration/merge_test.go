@@ -32,6 +32,7 @@ const (
 
 func TestMergeWithSlices(t *testing.T) {
 	onEveryRoute(t, func(t *testing.T, f *fixture) {
+		needsSyntax(t, f, mergeByID)
 		compareUpserts(t, f,
 			mergeByID+"WHEN MATCHED THEN UPDATE SET n = z.n + s.n"+orElseInsert,
 			mergeByID+"WHEN MATCHED THEN DELETE"+orElseInsert,
@@ -64,7 +65,8 @@ func TestDuckDBOwnMergeClauses(t *testing.T) {
 }
 
 func TestSimpleMergeIsSetBased(t *testing.T) {
-	onEveryDatabase(t, func(_ *testing.T, f *fixture) {
+	onEveryDatabase(t, func(t *testing.T, f *fixture) {
+		needsSyntax(t, f, mergeByID)
 		f.setup("CREATE TABLE m (id INTEGER NOT NULL PRIMARY KEY, n INTEGER)", "INSERT INTO m VALUES (1, 100)")
 		n := f.scaled(20_000)
 		merge := on("m", mergeByID+"WHEN MATCHED THEN UPDATE SET n = z.n + s.n"+orElseInsert)

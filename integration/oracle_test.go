@@ -13,12 +13,15 @@ import (
 	"github.com/go-dbsl/go-dbsl/dbsl"
 )
 
-// twins are two tables of one shape. Array statements write one of them through
-// the driver, and single-row statements write the other through the inner driver.
+// twins are tables of one shape. Array statements write actual through the driver,
+// and single-row statements write model through the inner driver. A report changes
+// the route, so each array statement also writes quiet, and asks for none there.
 // In SQL, @ stands for the table's name.
 type twins struct {
 	*fixture
-	actual, model string
+	actual, quiet, model string
+	// relatives are the suffixes of the tables, such as @_child, that count among a twin's contents.
+	relatives []string
 }
 
 var twinNumber atomic.Int64
@@ -26,7 +29,7 @@ var twinNumber atomic.Int64
 func (f *fixture) twins(ddl ...string) *twins {
 	f.t.Helper()
 	number := twinNumber.Add(1)
-	tw := &twins{f, fmt.Sprint("actual", number), fmt.Sprint("model", number)}
+	tw := &twins{fixture: f, actual: fmt.Sprint("actual", number), quiet: fmt.Sprint("quiet", number), model: fmt.Sprint("model", number)}
 	tw.both(ddl...)
 	return tw
 }
@@ -35,7 +38,7 @@ func (f *fixture) twins(ddl ...string) *twins {
 func (tw *twins) both(statements ...string) {
 	tw.t.Helper()
 	for _, statement := range statements {
-		tw.setup(on(tw.actual, statement), on(tw.model, statement))
+		tw.setup(on(tw.actual, statement), on(tw.quiet, statement), on(tw.model, statement))
 	}
 }
 
@@ -43,12 +46,37 @@ func on(table, statement string) string { return strings.ReplaceAll(statement, "
 
 func (tw *twins) contents(table string) []string {
 	tw.t.Helper()
-	return slices.Sorted(slices.Values(queryRows(tw.t, tw.plain, "SELECT * FROM "+table)))
+	rows := queryRows(tw.t, tw.plain, "SELECT * FROM "+table)
+	for _, suffix := range tw.relatives {
+		for _, row := range queryRows(tw.t, tw.plain, "SELECT * FROM "+table+suffix) {
+			rows = append(rows, suffix+": "+row)
+		}
+	}
+	slices.Sort(rows)
+	return rows
 }
 
-// array runs an array statement on its twin.
+// array runs an array statement with a report, and checks that it ends alike without one.
 func (tw *twins) array(statement string, args ...any) *outcome {
-	return tw.exec(on(tw.actual, statement), args...)
+	tw.t.Helper()
+	reported, quiet := tw.bothWays(statement, args...)
+	if reported.err == nil {
+		quiet.affects(int(reported.affected))
+	} else {
+		quiet.failsLike(reported)
+	}
+	wantSameRows(tw.t, quiet.title(), tw.contents(tw.quiet), tw.contents(tw.actual))
+	return reported
+}
+
+// bothWays runs an array statement on actual with a report, and on quiet without.
+func (tw *twins) bothWays(statement string, args ...any) (reported, quiet *outcome) {
+	m := tw.mode
+	m.unreported = false
+	reported = tw.under(m).exec(on(tw.actual, statement), args...)
+	m.unreported = true
+	quiet = tw.under(m).exec(on(tw.quiet, statement), args...)
+	return reported, quiet
 }
 
 // rowStatement applies one input row and returns the rows that it affected.
@@ -131,34 +159,76 @@ func judge(apply rowStatement, rows [][]any, forgiving bool) verdict {
 // time. It reports whether they succeeded; if not, the twins may have come to differ.
 func (tw *twins) compare(apply rowStatement, rows [][]any, statement string, args ...any) bool {
 	tw.t.Helper()
-	before := tw.contents(tw.actual)
+	reported, _ := tw.compareBothWays(apply, rows, statement, args...)
+	return reported.err == nil
+}
+
+// compareBothWays is compare for a caller that wants the outcomes.
+func (tw *twins) compareBothWays(apply rowStatement, rows [][]any, statement string, args ...any) (reported, quiet *outcome) {
+	tw.t.Helper()
 	forgiving := strings.Contains(statement, accept)
 	want := judge(apply, rows, forgiving)
-	got := tw.array(statement, args...)
-	what := fmt.Sprintf("%s [%s; %s]", got.statement, got.Route, got.RouteReason)
-
 	if want.cause != nil {
-		if got.err == nil {
-			got.failf("succeeded, but single rows fail: %v", want.cause)
-		}
-		row := want.refused
-		if errors.Is(got.err, dbsl.ErrDuplicateKey) {
-			row = want.duplicate
-		}
-		if row == 0 {
-			got.failf("failed with %v, but single rows fail otherwise: %v", got.err, want.cause)
-		}
-		got.failsAt(row, "")
-		wantSameRows(tw.t, what+" failed, but changed the table", tw.contents(tw.actual), before)
-		tw.t.Logf("both ways fail: %v", want.cause)
-		return false
+		return tw.wantFailure(want, statement, args)
 	}
-	got.writes(want.affected)
-	wantSameRows(tw.t, what, tw.contents(tw.actual), tw.contents(tw.model))
+	reported, quiet = tw.bothWays(statement, args...)
+	model := tw.contents(tw.model)
+	reported.writes(want.affected)
+	wantSameRows(tw.t, reported.title(), tw.contents(tw.actual), model)
+	quiet.affects(want.affected)
+	wantSameRows(tw.t, quiet.title(), tw.contents(tw.quiet), model)
 	if forgiving || strings.Contains(statement, "FROM TABLE") {
-		got.skips(want.skipped...)
+		reported.skips(want.skipped...)
 	}
-	return true
+	return reported, quiet
+}
+
+// wantFailure runs an array statement whose single rows have failed.
+func (tw *twins) wantFailure(want verdict, statement string, args []any) (reported, quiet *outcome) {
+	tw.t.Helper()
+	actualBefore := tw.contents(tw.actual)
+	quietBefore := tw.contents(tw.quiet)
+	reported, quiet = tw.bothWays(statement, args...)
+	reported.failsAs(want)
+	wantSameRows(tw.t, reported.title()+" failed, but changed the table", tw.contents(tw.actual), actualBefore)
+	quiet.failsAs(want)
+	wantSameRows(tw.t, quiet.title()+" failed, but changed the table", tw.contents(tw.quiet), quietBefore)
+	tw.t.Logf("both ways fail: %v", want.cause)
+	return reported, quiet
+}
+
+// failsAs checks for an error that names a row which single-row statements refuse for that kind of reason.
+func (o *outcome) failsAs(want verdict) {
+	o.t.Helper()
+	if o.err == nil {
+		o.failf("succeeded, but single rows fail: %v", want.cause)
+	}
+	row := want.refused
+	if errors.Is(o.err, dbsl.ErrDuplicateKey) {
+		row = want.duplicate
+	}
+	if row == 0 {
+		o.failf("failed with %v, but single rows fail otherwise: %v", o.err, want.cause)
+	}
+	o.failsAt(row, "")
+}
+
+// failsLike checks for an error with the row, column and SQLSTATE of another outcome's.
+func (o *outcome) failsLike(other *outcome) {
+	o.t.Helper()
+	o.fails()
+	if whereItFailed(o.err) != whereItFailed(other.err) {
+		o.failf("failed with %v, but %s with %v", o.err, other.title(), other.err)
+	}
+}
+
+// whereItFailed is what an error says apart from its cause, which may name the table.
+func whereItFailed(err error) dbsl.Error {
+	detail, ok := errors.AsType[*dbsl.Error](err)
+	if !ok {
+		return dbsl.Error{}
+	}
+	return dbsl.Error{Row: detail.Row, Column: detail.Column, SQLState: detail.SQLState}
 }
 
 // compareColumns is compare for a statement with a slice, or a scalar, for each marker.

@@ -23,6 +23,7 @@ type runner interface {
 type outcome struct {
 	dbsl.Report
 	t         tester
+	mode      mode
 	statement string
 	affected  int64
 	err       error
@@ -34,17 +35,19 @@ func (f *fixture) exec(statement string, args ...any) *outcome {
 }
 
 func (f *fixture) execOn(ctx context.Context, on runner, statement string, args ...any) *outcome {
-	o := &outcome{t: f.t, statement: statement}
-	result, err := on.ExecContext(dbsl.WithReport(ctx, &o.Report), statement, args...)
-	if o.err = err; err == nil {
-		o.affected, o.err = result.RowsAffected()
-	}
+	ctx, o := f.observe(ctx, statement)
+	o.affected, o.err = rowsAffected(on.ExecContext(ctx, statement, args...))
 	return o
 }
 
 func (o *outcome) failf(format string, args ...any) {
 	o.t.Helper()
-	o.t.Fatalf("%.200s [%s; %s]: %s", o.statement, o.Route, o.RouteReason, fmt.Sprintf(format, args...))
+	o.t.Fatalf("%s: %s", o.title(), fmt.Sprintf(format, args...))
+}
+
+// title names the statement and the way that it went.
+func (o *outcome) title() string {
+	return fmt.Sprintf("%.200s [%s; %s; %s]", o.statement, o.mode, o.Route, o.RouteReason)
 }
 
 // affects checks that the statement succeeded with this RowsAffected.
@@ -71,7 +74,9 @@ func (o *outcome) writes(rows int) *outcome {
 // skips checks the report's skipped rows, counted from 1, and its sy-subrc.
 func (o *outcome) skips(rows ...int) *outcome {
 	o.t.Helper()
-	wantSameRows(o.t, o.statement+" ["+o.Route+"]: skipped", mapped(o.Skipped, spell), mapped(rows, spell))
+	if !o.mode.unreported {
+		wantSameRows(o.t, o.title()+": skipped", mapped(o.Skipped, spell), mapped(rows, spell))
+	}
 	if want := 4 * min(len(rows), 1); o.Subrc != want {
 		o.failf("sy-subrc is %d, want %d", o.Subrc, want)
 	}

@@ -59,6 +59,7 @@ func TestPostgresTablesEndAsSingleRowsDo(t *testing.T) {
 			"ALTER TABLE @ ADD n bigint DEFAULT @_n()", true},
 	} {
 		t.Run(name, func(t *testing.T) {
+			needsSyntax(t, f, c.ddl)
 			tw := f.in(t).twins(c.ddl)
 			const insert = "INSERT INTO @ (id, v) VALUES (?, ?)"
 			for _, n := range []int{30, pgCopied} {
@@ -84,8 +85,11 @@ func TestPostgresKeysThatTheServerRounds(t *testing.T) {
 		"jsonb":         {`{"a":1,"b":2}`, `{}`, `{"b":2, "a":1}`},
 		"interval":      {"1 day", "1 hour", "24 hours"},
 	} {
-		tw := f.twins("CREATE TABLE @ (id int, k " + column + " PRIMARY KEY)")
-		tw.array("INSERT INTO @ VALUES (?, ?)"+accept, ids(1, pgCopied), pgRepeated(values, pgCopied)).writes(2).skips(ids(3, pgCopied)...).inBulk()
+		t.Run(column, func(t *testing.T) {
+			needsSyntax(t, f, column)
+			tw := f.in(t).twins("CREATE TABLE @ (id int, k " + column + " PRIMARY KEY)")
+			tw.array("INSERT INTO @ VALUES (?, ?)"+accept, ids(1, pgCopied), pgRepeated(values, pgCopied)).writes(2).skips(ids(3, pgCopied)...).inBulk()
+		})
 	}
 }
 

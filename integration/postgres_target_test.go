@@ -88,7 +88,7 @@ func pgAsRole(t *testing.T, f *fixture, setup ...string) *fixture {
 		f.setup(on(role, statement))
 	}
 	other := f.in(t)
-	other.db = openPool(t, pgEdit(f, func(u *url.URL) { u.User = url.UserPassword(role, password) }))
+	other.db = f.openPool(t, pgEdit(f, func(u *url.URL) { u.User = url.UserPassword(role, password) }))
 	return other
 }
 

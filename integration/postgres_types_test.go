@@ -88,6 +88,7 @@ func TestPostgresStoresValuesAsSingleRowsDo(t *testing.T) {
 		{"numbers", [][]int{{1, 2}, nil}, false},
 	} {
 		t.Run(c.column, func(t *testing.T) {
+			needsSyntax(t, f, c.column)
 			tw := f.in(t).twins("CREATE TABLE @ (id int, x " + c.column + ")")
 			const insert = "INSERT INTO @ VALUES (?, ?)"
 			n := reflect.ValueOf(c.values).Len()
@@ -131,6 +132,7 @@ func TestPostgresRefusesWhatSingleRowsRefuse(t *testing.T) {
 		{"timestamptz[]", []time.Time{inYear(2024)}, []time.Time{inYear(600_000)}},
 	} {
 		t.Run(c.column, func(t *testing.T) {
+			needsSyntax(t, f, c.column)
 			tw := f.in(t).twins("CREATE TABLE @ (id int PRIMARY KEY, x " + c.column + ")")
 			for _, n := range []int{3, pgCopied} {
 				keys, values := ids(1, n), pgRepeated([]any{c.good}, n).([]any)

@@ -21,20 +21,29 @@ const (
 type route struct {
 	name    string
 	options []dbsl.Option
+	mode    mode
 }
 
 var routes = []route{
-	{"default", nil},
-	{"large and spilled", []dbsl.Option{dbsl.WithParallelThreshold(0), dbsl.WithLOBFileThreshold(1)}},
-	{"row by row", []dbsl.Option{dbsl.WithMemoryTable(false)}},
+	{name: "default"},
+	{name: "large and spilled", options: []dbsl.Option{dbsl.WithParallelThreshold(0), dbsl.WithLOBFileThreshold(1)}},
+	{name: "no report", mode: mode{unreported: true}},
+	{name: "row by row", options: []dbsl.Option{dbsl.WithMemoryTable(false)}},
+	{name: "low thresholds", mode: mode{lowThresholds: true}},
 }
 
-// testedRoutes is every route or, under -short, the one with the most moving parts.
+// testedRoutes is every route or, under -short, the one with the most moving parts and the one that most programs take.
 func testedRoutes() []route {
 	if testing.Short() {
-		return routes[1:2]
+		return routes[1:3]
 	}
 	return routes
+}
+
+// open returns a fresh database whose statements take the route.
+func (r route) open(t *testing.T, tg *target) *fixture {
+	t.Helper()
+	return tg.openUnder(t, r.mode, r.options...)
 }
 
 // onEveryRoute runs a test of few rows on a fresh database for each target and route.
@@ -44,7 +53,7 @@ func onEveryRoute(t *testing.T, test func(t *testing.T, f *fixture)) {
 	t.Parallel()
 	onEveryTarget(t, func(t *testing.T, tg *target) {
 		for _, r := range testedRoutes() {
-			t.Run(r.name, func(t *testing.T) { test(t, tg.open(t, r.options...)) })
+			t.Run(r.name, func(t *testing.T) { test(t, r.open(t, tg)) })
 		}
 	})
 }
@@ -105,8 +114,8 @@ func (f *fixture) query(statement string, args ...any) ([]string, *outcome) {
 }
 
 func (f *fixture) queryOn(ctx context.Context, on runner, statement string, args ...any) ([]string, *outcome) {
-	o := &outcome{t: f.t, statement: statement}
-	rows, err := readRows(on.QueryContext(dbsl.WithReport(ctx, &o.Report), statement, args...))
+	ctx, o := f.observe(ctx, statement)
+	rows, err := readRows(on.QueryContext(ctx, statement, args...))
 	o.affected, o.err = int64(len(rows)), err
 	return rows, o
 }
