@@ -73,10 +73,13 @@ func (f *Field) value(row int) any {
 		return nil
 	}
 	v := reflect.NewAt(f.leaf, p)
-	if f.byAddress {
-		return v.Interface()
+	if !f.byAddress {
+		v = v.Elem()
 	}
-	return v.Elem().Interface()
+	if f.respell != nil {
+		return f.respell(v.Interface())
+	}
+	return v.Interface()
 }
 
 func (c cells) isNilPointer(i int) bool { return cell[unsafe.Pointer](c, i) == nil }

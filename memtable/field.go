@@ -62,7 +62,7 @@ func isSQLNull(t reflect.Type) bool {
 
 // isRow reports whether t is a struct of columns rather than one value.
 func isRow(t reflect.Type) bool {
-	if t.Kind() != reflect.Struct || kindOf(t) == goTime {
+	if t.Kind() != reflect.Struct || kindOf(t) == goTime || isDecimal(t) {
 		return false
 	}
 	// A row can be a Valuer too, if only through a field that it embeds.
@@ -93,6 +93,7 @@ type Field struct {
 	byAddress bool // leaf's methods need a pointer
 	optional  bool
 	depth     int
+	respell   func(any) any // if set, replaces each value that is not a nil pointer
 }
 
 // through returns the field one pointer or Valid flag further on.

@@ -12,15 +12,22 @@ var uint64Type = Type{Kind: Decimal, Precision: 20}
 // loss. For an interface or a Valuer the values decide; with none to go by it
 // is Varchar. It reports false if no one type holds them all.
 func (in *Input) NaturalType(field int) (Type, bool) {
+	t, _, ok := in.naturalType(field)
+	return t, ok
+}
+
+// naturalType also reports whether the Go type or a value has shown the type.
+func (in *Input) naturalType(field int) (t Type, shown, ok bool) {
 	if in.table != nil {
-		return in.table.columns[field].Type, true
+		return in.table.columns[field].Type, true, true
 	}
 	f := &in.Fields[field]
 	if f.kind != goDynamic {
-		return naturalType(f.leaf)
+		t, ok = naturalType(f.leaf)
+		return t, true, ok
 	}
-	if f.leaf.Kind() == reflect.Array && f.leaf.Name() == "UUID" {
-		return Type{Kind: UUID}, true
+	if isUUIDValuer(f.leaf) {
+		return Type{Kind: UUID}, true, true
 	}
 	var found Type
 	for row := range in.rows {
@@ -30,21 +37,23 @@ func (in *Input) NaturalType(field int) (Type, bool) {
 		}
 		t, ok := naturalType(reflect.TypeOf(value))
 		if found, ok = widen(found, t, ok); !ok {
-			return Type{}, false
+			return Type{}, true, false
 		}
 	}
 	if found.Kind != 0 {
-		return found, true
+		return found, true, true
 	}
 	if f.leaf.Kind() != reflect.Interface {
 		if zero, err := plain(reflect.Zero(f.leaf).Interface()); err == nil && zero != nil {
 			if t, ok := naturalType(reflect.TypeOf(zero)); ok {
-				return t, true
+				return t, true, true
 			}
 		}
 	}
-	return Type{Kind: Varchar}, true
+	return Type{Kind: Varchar}, false, true
 }
+
+func isUUIDValuer(t reflect.Type) bool { return t.Kind() == reflect.Array && t.Name() == "UUID" }
 
 // widen returns the type that holds both a, which may be unset, and b.
 func widen(a, b Type, ok bool) (Type, bool) {
@@ -79,15 +88,24 @@ func naturalType(t reflect.Type) (Type, bool) {
 	return Type{Kind: kind}, kind != 0
 }
 
-// NaturalTargets returns a target of its [Input.NaturalType] for each field.
-func (in *Input) NaturalTargets() ([]Target, error) {
-	targets := make([]Target, len(in.Fields))
-	for i, f := range in.Fields {
-		t, ok := in.NaturalType(i)
-		if !ok {
-			return nil, fmt.Errorf("field %s: no one column type holds its %s values", f.Name, f.leaf)
+// NaturalTarget returns a target of a field's [Input.NaturalType].
+func (in *Input) NaturalTarget(field int) (Target, error) {
+	f := &in.Fields[field]
+	t, ok := in.NaturalType(field)
+	if !ok {
+		return Target{}, fmt.Errorf("field %s: no one column type holds its %s values", f.Name, f.leaf)
+	}
+	return Target{Column: Column{f.Name, t}, Field: field, Rules: Rules{Exact: t.Kind == Double && f.kind == goDynamic}}, nil
+}
+
+// NaturalTargets returns the [Input.NaturalTarget] of each field.
+func (in *Input) NaturalTargets() (targets []Target, err error) {
+	targets = make([]Target, len(in.Fields))
+	for i := range targets {
+		targets[i], err = in.NaturalTarget(i)
+		if err != nil {
+			return nil, err
 		}
-		targets[i] = Target{Column: Column{f.Name, t}, Field: i, Rules: Rules{Exact: t.Kind == Double && f.kind == goDynamic}}
 	}
 	return targets, nil
 }

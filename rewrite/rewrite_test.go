@@ -186,7 +186,8 @@ func FuzzParse(f *testing.F) {
 			if err != nil {
 				continue
 			}
-			_, arguments := d.Number(s.WithTables(func(int) string { return "SELECT 1" }))
+			_, arguments := d.Number(s.WithTables(func(int) string { return "SELECT 1" }, nil))
+			s.Trace(d, slices.Repeat([][]string{{"value"}}, len(s.Tables())), func(Name) []CatalogColumn { return nil })
 			if slices.ContainsFunc(arguments, func(i int) bool { return i < 0 || i >= s.Arguments }) {
 				t.Fatalf("%s: markers %v for %d arguments", d.Name, arguments, s.Arguments)
 			}

@@ -57,8 +57,8 @@ func (e Expr) fromTable() (rest Expr, ok bool) {
 	if e.at(2).Kind == Marker {
 		return e[3:], true
 	}
-	if _, ok := e[1:].tableArgument(); ok {
-		return e[5:], true
+	if _, rest, ok := e[1:].tableArgument(); ok {
+		return rest, true
 	}
 	return nil, false
 }

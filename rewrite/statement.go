@@ -186,8 +186,8 @@ func (s *Statement) recognise() error {
 	}
 	if !s.FromTable {
 		for i := range s.Tokens {
-			if argument, ok := s.Tokens[i:].tableArgument(); ok {
-				s.TableArguments = append(s.TableArguments, argument)
+			if table, _, ok := s.Tokens[i:].tableArgument(); ok {
+				s.TableArguments = append(s.TableArguments, table.Argument)
 			}
 		}
 	}
@@ -203,11 +203,6 @@ func (e Expr) changesData() bool {
 		}
 	}
 	return false
-}
-
-// tableArgument recognises TABLE(?) at the start of e.
-func (e Expr) tableArgument() (argument int, ok bool) {
-	return e.at(2).Argument, e.startsWith("TABLE", "(") && e.at(2).Kind == Marker && e.at(3).is(")")
 }
 
 func (s *Statement) check() error {

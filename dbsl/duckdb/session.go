@@ -13,7 +13,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-var traits = backend.Traits{Dialect: rewrite.DuckDB, RowGroup: engine.RowGroup, SkippedRowsDraw: true, Thresholds: backend.DefaultThresholds}
+var traits = backend.Traits{Dialect: rewrite.DuckDB, RowGroup: engine.RowGroup, SkippedRowsDraw: true, Typing: typing, Thresholds: backend.DefaultThresholds}
 
 type session struct {
 	traits        backend.Traits

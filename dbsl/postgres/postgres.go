@@ -89,7 +89,7 @@ var (
 	_ backend.Prober  = (*session)(nil)
 )
 
-var traits = backend.Traits{Dialect: rewrite.Postgres, NestedArrays: true, ConflictsInOrder: true, Savepoints: true, SkippedRowsDraw: true, Thresholds: backend.DefaultThresholds}
+var traits = backend.Traits{Dialect: rewrite.Postgres, NestedArrays: true, ConflictsInOrder: true, Savepoints: true, SkippedRowsDraw: true, Typing: typing, Thresholds: backend.DefaultThresholds}
 
 func (s *session) Conn() backend.Conn      { return s.inner }
 func (s *session) Unwrap() driver.Conn     { return s.inner }

@@ -131,6 +131,8 @@ type Traits struct {
 	NoResultSet error
 	// Natural adapts the type that a Go value has by itself to the server. It may be nil.
 	Natural func(*memtable.Target)
+	// Typing is how the fields of a TABLE(?) get their types.
+	Typing Typing
 	// Thresholds are the session's own, so a test may lower them.
 	Thresholds Thresholds
 }

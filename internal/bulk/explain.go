@@ -82,28 +82,25 @@ func (x *execution) explainInsert(rows int) error {
 	return x.sketch(inserting, rows, x.insertText(insert, ignoring))
 }
 
-// explainJoin has no Go types to go by, so it shows each column that the statement names as text.
+// explainJoin has no Go types to go by, so it shows as text each column that LIKE gives no type.
 func (x *execution) explainJoin(rows int) error {
 	x.planJoin(rows)
 	x.report.Rows = int64(rows)
+	tables := &catalog{ctx: x.ctx, session: x.Session, fresh: true}
 	selects := make([]string, len(x.Statement.TableArguments))
 	for i := range selects {
-		names, _ := x.Statement.Spellings(x.dialect, i)
-		if len(names) == 0 {
-			names = []string{memtable.ScalarName}
-		}
-		fields, columns := make([]memtable.Field, len(names)), make([]memtable.Column, len(names))
-		for c, name := range names {
-			fields[c].Name, columns[c] = name, memtable.Column{Name: name, Type: memtable.Type{Kind: memtable.Varchar}}
+		names, fields, err := assumeFields(x.Statement, i, tables)
+		if err != nil {
+			return err
 		}
 		x.send.FirstSlot = x.Statement.Arguments + i*memtable.MaxColumns
-		piece, err := x.Session.Sketch(x.ctx, columns, max(rows, 1), x.send)
+		piece, err := x.Session.Sketch(x.ctx, memtable.WireColumns(targetsOf(fields)), max(rows, 1), x.send)
 		if err != nil {
 			return err
 		}
 		x.reportPiece(piece)
-		selects[i] = x.selectFields(i, fields, piece)
+		selects[i] = selectFields(names, fields, piece)
 	}
-	x.report.SQL, _ = x.dialect.Number(x.Statement.WithTables(func(i int) string { return selects[i] }))
+	x.report.SQL, _ = x.dialect.Number(x.Statement.WithTables(func(i int) string { return selects[i] }, nil))
 	return nil
 }

@@ -3,49 +3,71 @@ package bulk
 import (
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// joined is the argument of a TABLE(?).
-type joined struct {
-	fields []memtable.Field
-	rows   *memtable.Table
-}
-
 // runWithTables runs a statement that reads TABLE(?). It is one statement for
 // the server, however many rows its tables have. A query's rows are returned open.
-func (x *execution) runWithTables() (rows driver.Rows, err error) {
+func (x *execution) runWithTables() (driver.Rows, error) {
 	if err := x.checkLength(); err != nil {
 		return nil, err
 	}
-	tables := map[int]joined{}
-	defer func() {
-		for _, table := range tables {
-			_ = table.rows.Close() // as in dropRows
-		}
-	}()
+	tables := &catalog{ctx: x.ctx, session: x.Session, fresh: x.doubtsTables || x.Statement.Writes() || !x.Query}
+	x.doubtsTables = false
+	j, err := newJoin(x.Statement, x.Args, tables)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := x.runJoin(j)
+	if err == nil || !tables.cached() {
+		return rows, x.withRemedy(err)
+	}
+	// A text column may have got another type. An aborted transaction cannot be asked, so the next statement will be.
+	j, planErr := newJoin(x.Statement, x.Args, &catalog{ctx: x.ctx, session: x.Session, fresh: true})
+	x.doubtsTables = planErr != nil
+	if planErr != nil || !j.castsText() {
+		return nil, x.withRemedy(err)
+	}
+	*x.report = Report{}
+	return x.runJoin(j)
+}
+
+// withRemedy adds the remedy to the server's complaint about types that do not go together.
+func (x *execution) withRemedy(err error) error {
+	if err == nil {
+		return nil
+	}
+	e := x.explain(err)
+	if slices.Contains([]string{"42804", "42818", "42821", "42883"}, e.SQLState) {
+		e.Err = fmt.Errorf("%w; if a field of TABLE(?) has the wrong type, %s", e.Err, likeRemedy)
+		return e
+	}
+	return err
+}
+
+func (x *execution) runJoin(j *join) (rows driver.Rows, err error) {
+	defer j.close()
 	largest := 0
-	for _, argument := range x.Statement.TableArguments {
-		if _, done := tables[argument]; done {
-			continue
-		}
-		table, err := x.encodeJoined(x.Args[argument])
-		if err != nil {
+	for _, table := range j.arguments {
+		x.spent = x.spent || table.input.Streams()
+		if err := table.encode(x.ctx, x.traits, x.tableOptions()); err != nil {
 			return nil, err
 		}
-		tables[argument], largest = table, max(largest, table.rows.Len())
+		encoded, spilled := table.rows.Size()
+		x.report.Rows += int64(table.rows.Len())
+		x.report.BytesEncoded += encoded
+		x.report.BytesSpilled += spilled
+		largest = max(largest, table.rows.Len())
 	}
 	x.planJoin(largest)
 	s := x.Statement
 	if !s.Writes() && x.Query {
 		x.report.Attempts = 1
-		err = x.sendTables(tables, nil, x.Args, func(sql string, args []any) (err error) {
+		err = x.sendTables(j, nil, x.Args, func(sql string, args []any) (err error) {
 			rows, err = x.Session.Query(x.ctx, sql, args...)
 			return err
 		})
@@ -57,7 +79,7 @@ func (x *execution) runWithTables() (rows driver.Rows, err error) {
 	return nil, x.retrying(func() error {
 		x.returned = returnedRows{}
 		return x.inUnit(true, func() error {
-			return x.sendTables(tables, nil, x.Args, func(sql string, args []any) (err error) {
+			return x.sendTables(j, nil, x.Args, func(sql string, args []any) (err error) {
 				x.written, err = x.execute(len(s.Returning) > 0 || s.Yields() && x.Query,
 					func() (int64, error) { return x.Session.Exec(x.ctx, sql, args...) },
 					func() (driver.Rows, error) { return x.Session.Query(x.ctx, sql, args...) })
@@ -75,82 +97,20 @@ func (x *execution) planJoin(rows int) {
 	}
 }
 
-func (x *execution) encodeJoined(argument any) (joined, error) {
-	input, err := memtable.RowInput(argument)
-	if err != nil {
-		return joined{}, err
-	}
-	x.spent = x.spent || input.Streams()
-	targets, err := input.NaturalTargets()
-	if err != nil {
-		return joined{}, err
-	}
-	for i := 0; x.traits.Natural != nil && i < len(targets); i++ {
-		x.traits.Natural(&targets[i])
-	}
-	rows, err := input.Encode(x.ctx, targets, x.tableOptions())
-	if err != nil {
-		return joined{}, err
-	}
-	encoded, spilled := rows.Size()
-	x.report.Rows += int64(rows.Len())
-	x.report.BytesEncoded += encoded
-	x.report.BytesSpilled += spilled
-	return joined{input.Fields, rows}, nil
-}
-
 // sendTables sends the tables that follow those in selects, then calls run.
-func (x *execution) sendTables(tables map[int]joined, selects []string, args []any, run func(sql string, args []any) error) error {
-	s, occurrence := x.Statement, len(selects)
-	if occurrence == len(s.TableArguments) {
-		sql, args := backend.Bind(x.Session, s.WithTables(func(i int) string { return selects[i] }), args)
+func (x *execution) sendTables(j *join, selects []string, args []any, run func(sql string, args []any) error) error {
+	occurrence := len(selects)
+	if occurrence == len(j.occurrences) {
+		sql, args := backend.Bind(x.Session, x.Statement.WithTables(func(i int) string { return selects[i] }, j.casts), args)
 		x.report.SQL = sql
 		return run(sql, args)
 	}
-	table, options := tables[s.TableArguments[occurrence]], x.send
+	table, options := j.occurrences[occurrence], x.send
 	options.FirstSlot, options.Large = len(args), table.rows.Len() > x.Settings.ParallelThreshold
 	threads, err := x.Session.Send(x.ctx, table.rows.View(), options, func(piece backend.Piece) error {
 		x.reportPiece(piece)
-		for i := range table.fields {
-			if table.rows.Len() == 0 && table.fields[i].Dynamic() && x.dialect == rewrite.DuckDB {
-				piece.Columns[i] = "NULL" // no value has shown a type, and this compares with any
-			}
-		}
-		return x.sendTables(tables, append(selects, x.selectFields(occurrence, table.fields, piece)), slices.Concat(args, piece.Args), run)
+		return x.sendTables(j, append(selects, selectFields(j.names[occurrence], table.sent, piece)), slices.Concat(args, piece.Args), run)
 	})
 	x.report.ObservedDegree = max(x.report.ObservedDegree, threads)
 	return err
-}
-
-// selectFields names a memory table's columns as the statement spells them.
-func (x *execution) selectFields(occurrence int, fields []memtable.Field, piece backend.Piece) string {
-	qualified, bare := x.Statement.Spellings(x.dialect, occurrence)
-	list := make([]string, len(fields))
-	for i := range fields {
-		name := x.dialect.Fold(snakeCase(fields[i].Name))
-		if fields[i].Tagged {
-			name = x.dialect.Fold(fields[i].Name)
-		}
-		for _, spellings := range [][]string{bare, qualified} {
-			if found, err := fields[i].Match(spellings); err == nil && found >= 0 {
-				name = spellings[found]
-			}
-		}
-		list[i] = piece.Columns[i] + " AS " + rewrite.Quote(name)
-	}
-	return "SELECT " + strings.Join(list, ", ") + " FROM " + piece.From
-}
-
-// snakeCase turns ItemID into item_id.
-func snakeCase(name string) string {
-	var out strings.Builder
-	letters := []rune(name)
-	for i, r := range letters {
-		if i > 0 && unicode.IsUpper(r) && letters[i-1] != '_' &&
-			(!unicode.IsUpper(letters[i-1]) || i+2 < len(letters) && unicode.IsLower(letters[i+1])) {
-			out.WriteByte('_')
-		}
-		out.WriteRune(unicode.ToLower(r))
-	}
-	return out.String()
 }

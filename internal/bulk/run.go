@@ -24,6 +24,8 @@ type Runner struct {
 	Degree int
 	// Broken is set once the session must not be used again.
 	Broken bool
+	// doubtsTables is set after a TABLE(?) failed that was typed from cached descriptions.
+	doubtsTables bool
 }
 
 // Call is one use of a statement.

@@ -12,7 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-var traits = &backend.Traits{Dialect: rewrite.Db2, ServerDegree: true, Savepoints: true, NoResultSet: errNoResultSet, Natural: adaptNatural, Thresholds: backend.DefaultThresholds}
+var traits = &backend.Traits{Dialect: rewrite.Db2, ServerDegree: true, Savepoints: true, NoResultSet: errNoResultSet, Natural: adaptNatural, Typing: typing, Thresholds: backend.DefaultThresholds}
 
 type session struct {
 	backend.Direct

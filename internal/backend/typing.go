@@ -1,0 +1,36 @@
+package backend
+
+import (
+	"context"
+
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Typing is how a server types values that no column stands for.
+type Typing struct {
+	// WallClock says that a marker of type TIMESTAMP takes a time.Time by its local reading, not in UTC.
+	WallClock bool
+	// OwnNumbers says that a number at a marker keeps its Go type, whatever it meets.
+	OwnNumbers bool
+	// OpenNull says that a bare NULL in a subquery compares with any type.
+	OpenNull bool
+	// Digits is the greatest precision of a DECIMAL, or 0 if one without a precision holds any number.
+	Digits int
+	// JSON is the type of a JSON document, or "" if that is just text.
+	JSON string
+	// Brackets are the two characters around the text of a list, or "" if there are no lists.
+	Brackets string
+	// Opaque, if set, tells the columns whose description does not give their type.
+	Opaque func(*Column) bool
+	// ComparesAsText, if set, tells the columns of other types that are compared with a marker as text.
+	ComparesAsText func(*Column) bool
+}
+
+// Viewer is a Session whose Describe refuses a view, with StateNotWritable.
+type Viewer interface {
+	// ViewColumns describes the columns of such a view.
+	ViewColumns(ctx context.Context, name rewrite.Name) ([]Column, error)
+}
+
+// StateNotWritable is the SQLSTATE for a write to something that is no table.
+const StateNotWritable = "42809"

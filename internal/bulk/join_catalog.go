@@ -1,0 +1,121 @@
+package bulk
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// catalog describes the tables that one statement reads, each once.
+type catalog struct {
+	ctx     context.Context
+	session backend.Session
+	fresh   bool
+	tables  map[string][]backend.Column
+	// err is the first failure that says more than that a name is not known.
+	err error
+}
+
+// cached reports whether a description may have been out of date.
+func (c *catalog) cached() bool { return !c.fresh && len(c.tables) > 0 }
+
+// refresh makes all further answers the server's own.
+func (c *catalog) refresh() {
+	if !c.fresh {
+		c.fresh, c.tables = true, nil
+	}
+}
+
+func (c *catalog) columns(name rewrite.Name) ([]backend.Column, error) {
+	columns, known := c.tables[name.String()]
+	if known {
+		return columns, nil
+	}
+	table, err := c.session.Describe(c.ctx, name, c.fresh)
+	viewer, isViewer := c.session.(backend.Viewer)
+	if err == nil {
+		columns = table.Columns
+	} else if isViewer && c.state(err) == backend.StateNotWritable {
+		columns, err = viewer.ViewColumns(c.ctx, name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if c.tables == nil {
+		c.tables = map[string][]backend.Column{}
+	}
+	c.tables[name.String()] = columns
+	return columns, nil
+}
+
+func (c *catalog) state(err error) string {
+	if own, ok := errors.AsType[*backend.StateError](err); ok {
+		return own.State
+	}
+	state, _ := c.session.Diagnose(err)
+	return state
+}
+
+// forTrace answers rewrite's questions. A name that cannot be described is left to the server.
+func (c *catalog) forTrace(name rewrite.Name) (names []rewrite.CatalogColumn) {
+	if c.err != nil {
+		return nil
+	}
+	columns, err := c.columns(name)
+	if err != nil && (!blamesStatement(c.state(err)) || errors.Is(err, backend.ErrTransactionLost)) {
+		c.err = err
+	}
+	for i := range columns {
+		names = append(names, rewrite.CatalogColumn{Name: columns[i].Name, Implicit: columns[i].Implicit})
+	}
+	return names
+}
+
+// castKinds holds the types that tell a field how to travel where a statement names them.
+var castKinds = map[string]memtable.Kind{
+	"DATE": memtable.Date, "TIME": memtable.Time, "TIME WITHOUT TIME ZONE": memtable.Time,
+	"TIMESTAMP": memtable.Timestamp, "TIMESTAMP WITHOUT TIME ZONE": memtable.Timestamp, "DATETIME": memtable.Timestamp,
+	rewrite.Instant: memtable.TimestampTZ, "TIMESTAMP WITH TIME ZONE": memtable.TimestampTZ,
+	"DECIMAL": memtable.Decimal, "NUMERIC": memtable.Decimal,
+}
+
+// columnOf returns the column that a meeting is with. It is nil if that is not
+// known, and has no kind for a named type that is none of castKinds.
+func (c *catalog) columnOf(m rewrite.Meeting) *backend.Column {
+	typing := c.session.Traits().Typing
+	if m.Type != "" {
+		column := &backend.Column{SQLType: m.Type}
+		column.Type.Kind, column.WallClock = castKinds[m.Type], typing.WallClock
+		return column
+	}
+	if m.Table == "" {
+		return nil
+	}
+	column := &c.tables[m.Table][m.Column]
+	switch {
+	case typing.Opaque != nil && typing.Opaque(column):
+		return nil
+	case typing.ComparesAsText != nil && m.Manner == rewrite.Compared && typing.ComparesAsText(column):
+		return &backend.Column{SQLType: "VARCHAR", Column: memtable.Column{Type: memtable.Type{Kind: memtable.Varchar}}}
+	}
+	return column
+}
+
+// timeType returns the type of a column that holds dates or times, without its
+// parameters and dimensions, or "". Some such columns travel as text.
+func timeType(c *backend.Column) string {
+	name := strings.ToUpper(strings.TrimRight(c.SQLType, "[] "))
+	switch kind := c.Type.Kind; {
+	case kind >= memtable.Date && kind <= memtable.TimestampTZ:
+		return kind.String()
+	case castKinds[name] == memtable.TimestampTZ:
+		return memtable.TimestampTZ.String()
+	case strings.HasPrefix(name, "TIME") || name == "DATE":
+		return name
+	}
+	return ""
+}

@@ -1,0 +1,338 @@
+package bulk
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+const likeRemedy = "give the field a column's type with TABLE(? LIKE t), or TABLE(? LIKE t(column)) for single values"
+
+// joinedField is a field of a TABLE(?) on its way to a type.
+type joinedField struct {
+	used     bool
+	class    memtable.Class
+	kind     memtable.Kind // that of a Plain or Named field's values
+	meetings []meeting
+	// column, if set, gives the field its type. like says that the statement asked for that.
+	column *backend.Column
+	like   bool
+
+	target  memtable.Target
+	spelled *memtable.Spelled
+	// cast is the type that the values are cast to, and constant what stands in their place.
+	cast, constant string
+}
+
+// meeting has the column that the field meets, or nil if that is not known.
+type meeting struct {
+	rewrite.Meeting
+	column *backend.Column
+}
+
+// direct reports whether a marker in the field's place would take the type of a known column.
+func (m *meeting) direct() bool {
+	return m.column != nil && m.column.Type.Kind != 0 && m.Distance == rewrite.Direct && m.Manner != rewrite.Computed
+}
+
+func (f *joinedField) classify(input *memtable.Input) {
+	f.class = input.Class(f.target.Field)
+	if f.class == memtable.Plain || f.class == memtable.Named {
+		t, _ := input.NaturalType(f.target.Field)
+		f.kind = t.Kind
+	}
+}
+
+func isNumber(k memtable.Kind) bool { return k.IsInteger() || k.IsFloat() || k == memtable.Decimal }
+
+func (f *joinedField) isText() bool { return f.class == memtable.Plain && f.kind == memtable.Varchar }
+
+// adapts reports whether what the field meets can matter. If no field adapts, no table is looked up.
+func (f *joinedField) adapts(typing backend.Typing) bool {
+	switch {
+	case f.like:
+		return false
+	case typing.OwnNumbers && isNumber(f.kind):
+		return f.kind == memtable.Real
+	case f.class != memtable.Plain:
+		return true
+	}
+	return f.kind.IsFloat() || slices.Contains([]memtable.Kind{memtable.Varchar, memtable.Blob, memtable.UUID, memtable.TimestampTZ}, f.kind)
+}
+
+func (f *joinedField) unsettled(why string, args ...any) error {
+	return stateError("42P18", "the type of TABLE(?)'s field %s cannot be settled, because %s; %s", f.target.Name, fmt.Sprintf(why, args...), likeRemedy)
+}
+
+// adapt chooses the type that a marker would have where the field stands.
+func (f *joinedField) adapt(traits *backend.Traits, casts map[rewrite.Site]string) error {
+	switch {
+	case f.isText():
+		return f.adaptText(casts)
+	case f.kind == memtable.TimestampTZ:
+		return f.adaptTime(traits)
+	case f.kind == memtable.Real && traits.Typing.OwnNumbers:
+		// database/sql widens a float32.
+		if slices.ContainsFunc(f.meetings, func(m meeting) bool { return m.direct() && m.column.Type.Kind != memtable.Real }) {
+			f.cast = memtable.Double.String()
+		}
+		return nil
+	}
+	return f.adaptOther()
+}
+
+// adaptText casts text where it meets another type, so that the field stays text elsewhere.
+func (f *joinedField) adaptText(casts map[rewrite.Site]string) error {
+	wanted := map[rewrite.Site]string{}
+	for _, m := range f.meetings {
+		if !m.direct() || m.Table == "" && m.Manner == rewrite.Stored {
+			continue
+		}
+		sqlType := m.column.SQLType
+		if m.column.Type.Kind == memtable.Varchar && (!m.column.Cast || m.column.Padded && m.Manner == rewrite.Stored) {
+			sqlType = ""
+		}
+		earlier, seen := wanted[m.Site]
+		if seen && earlier != sqlType {
+			return f.unsettled("it meets both %s and %s", cmp.Or(earlier, "text"), cmp.Or(sqlType, "text"))
+		}
+		wanted[m.Site] = sqlType
+	}
+	f.cast = wanted[rewrite.Site{}]
+	for site, sqlType := range wanted {
+		if f.cast != "" && sqlType != f.cast {
+			return f.unsettled("it meets both %s and %s", f.cast, cmp.Or(sqlType, "text"))
+		}
+		if f.cast == "" && sqlType != "" {
+			casts[site] = sqlType
+		}
+	}
+	return nil
+}
+
+// adaptTime never leaves it to the session's zone how an instant becomes a date or a clock reading.
+func (f *joinedField) adaptTime(traits *backend.Traits) error {
+	own := memtable.Target{Column: memtable.Column{Type: memtable.Type{Kind: memtable.TimestampTZ}}}
+	if traits.Natural != nil {
+		traits.Natural(&own)
+	}
+	for _, m := range f.meetings {
+		if m.column == nil {
+			continue
+		}
+		kind := m.column.Type.Kind
+		shifted := m.Distance <= rewrite.Shifted && (kind == memtable.Timestamp || kind == memtable.TimestampTZ)
+		if !shifted && (!m.direct() || m.Table == "" && timeType(m.column) == "") {
+			continue
+		}
+		if f.column != nil && timeType(f.column) != timeType(m.column) {
+			return f.unsettled("it meets both %s and %s", f.column.SQLType, m.column.SQLType)
+		}
+		// The finest of several columns loses nothing for the others.
+		if f.column == nil || m.column.Tick < f.column.Tick {
+			f.column = m.column
+		}
+	}
+	chosen := own.Type.Kind.String()
+	if f.column != nil {
+		chosen = timeType(f.column)
+	}
+	if own.Type.Kind != memtable.TimestampTZ { // a server without zones has one reading of a time
+		f.meetings = slices.DeleteFunc(f.meetings, func(m meeting) bool { return m.column == nil })
+	}
+	return f.checkTime(chosen)
+}
+
+// checkTime refuses a time of the given type that may meet one of another.
+func (f *joinedField) checkTime(sqlType string) error {
+	for _, m := range f.meetings {
+		switch {
+		case m.column == nil && m.Manner != rewrite.Computed:
+			return f.unsettled("it is a time and meets an expression of unknown type")
+		case m.column != nil && timeType(m.column) != "" && timeType(m.column) != sqlType:
+			return f.unsettled("it is a time and meets %s within an expression", m.column.SQLType)
+		}
+	}
+	return nil
+}
+
+// learnFrom makes a time meet all that another field meets.
+func (f *joinedField) learnFrom(other *joinedField) {
+	if f.kind != memtable.TimestampTZ || other.kind != f.kind {
+		return
+	}
+	meetings := other.meetings
+	if other.like {
+		meetings = []meeting{{column: other.column}}
+	}
+	for _, m := range meetings {
+		if !slices.Contains(f.meetings, m) {
+			f.meetings = append(f.meetings, m)
+		}
+	}
+}
+
+// adaptOther takes the type of the columns that the field is compared with or, failing those, stored in.
+func (f *joinedField) adaptOther() error {
+	for _, manner := range []rewrite.Manner{rewrite.Compared, rewrite.Stored, rewrite.Computed} {
+		var chosen *backend.Column
+		for _, m := range f.meetings {
+			if m.Manner != manner || !f.follows(m) {
+				continue
+			}
+			if chosen != nil && f.needs(chosen) != f.needs(m.column) {
+				return f.unsettled("it meets both %s and %s", chosen.SQLType, m.column.SQLType)
+			}
+			chosen = m.column
+		}
+		if chosen != nil {
+			f.take(chosen, manner)
+			return nil
+		}
+	}
+	return nil
+}
+
+func (f *joinedField) follows(m meeting) bool {
+	if m.column == nil || m.Distance != rewrite.Direct {
+		return false
+	}
+	if f.kind.IsFloat() && isDecimal(m.column) {
+		return true
+	}
+	return m.direct() && (m.Table != "" || f.class == memtable.Undecided && timeType(m.column) != "")
+}
+
+func isDecimal(c *backend.Column) bool {
+	return c.Type.Kind == memtable.Decimal || castKinds[strings.ToUpper(c.SQLType)] == memtable.Decimal
+}
+
+// needs returns the same for columns that one type of the field can serve.
+func (f *joinedField) needs(c *backend.Column) string {
+	switch {
+	case isDecimal(c) || c.Type.Kind.IsInteger():
+		return "an exact number"
+	case c.Cast:
+		return c.SQLType
+	}
+	return c.Type.Kind.String()
+}
+
+// take adopts a column's type without its limits: a key that is too long or too fine matches nothing.
+func (f *joinedField) take(c *backend.Column, manner rewrite.Manner) {
+	whole := c.Type.Kind.IsInteger()
+	switch {
+	case f.class == memtable.Number && (whole || isDecimal(c)):
+		return
+	case isDecimal(c) && (f.kind.IsFloat() || f.class == memtable.Undecided):
+		f.class = memtable.Number
+		return
+	case f.kind.IsFloat() && whole && manner == rewrite.Compared:
+		return
+	}
+	open := *c
+	open.MaxLength = 0
+	if whole {
+		open.Type.Kind, open.SQLType, open.Cast, open.Min, open.Max = memtable.BigInt, "BIGINT", false, 0, 0
+	}
+	f.column = &open
+	if c.Type.Kind == memtable.Decimal {
+		open.Exact = manner == rewrite.Compared
+	}
+}
+
+// aim sets the target that the field's values are converted for.
+func (f *joinedField) aim(input *memtable.Input, traits *backend.Traits) (err error) {
+	field := f.target.Field
+	if f.column != nil {
+		f.fill()
+		// A text column gets the spelling of the number's own Value method.
+		ownText := f.column.Type.Kind == memtable.Varchar && !f.column.Cast && input.Fields[field].Dynamic()
+		if f.class == memtable.Number && !ownText || f.class == memtable.JSON && f.column.Type.Kind != memtable.Blob {
+			input.Spell(field, "")
+		}
+		return nil
+	}
+	switch f.class {
+	case memtable.Number, memtable.JSON, memtable.List, memtable.Undecided:
+		f.target.Type, f.target.NoNUL = memtable.Type{Kind: memtable.Varchar}, f.class == memtable.List
+		f.spelled = input.Spell(field, traits.Typing.Brackets)
+		return nil
+	}
+	f.target, err = input.NaturalTarget(field)
+	if err != nil {
+		return stateError("42P18", "%w; %s", err, likeRemedy)
+	}
+	if traits.Natural != nil {
+		traits.Natural(&f.target)
+	}
+	return nil
+}
+
+func (f *joinedField) fill() {
+	t := &f.target
+	t.Type, t.Rules = f.column.Type, f.column.Rules
+	t.ServerParses, t.NotNull = true, false
+}
+
+// blank returns the field as a column of NULLs.
+func (f joinedField) blank(input *memtable.Input) joinedField {
+	input.Blank(f.target.Field)
+	f.target.Type = memtable.Type{Kind: memtable.Varchar}
+	return f
+}
+
+func (f *joinedField) castToColumn() {
+	if f.target.AsText || f.column.Cast {
+		f.cast = f.column.SQLType
+	}
+	if f.like {
+		f.cast = cmp.Or(storedType(f.column), f.cast)
+	}
+}
+
+// finish sets the cast, which may depend on the values that were converted.
+func (f *joinedField) finish(typing backend.Typing) error {
+	if f.column != nil {
+		f.castToColumn()
+	}
+	s := f.spelled
+	if s == nil {
+		return nil
+	}
+	digits := max(s.Whole+s.Scale, 1)
+	switch {
+	case f.class == memtable.JSON:
+		f.cast = typing.JSON
+	case s.Mixed && f.class != memtable.Number:
+		return f.unsettled("its values have different types")
+	case f.class == memtable.Number && s.Depth == 0 || s.Kind == memtable.Decimal:
+		if typing.Digits > 0 && (s.Special || digits > typing.Digits) {
+			return stateError("22003", "no DECIMAL of %d digits holds each value of field %s exactly; round them, or %s", typing.Digits, f.target.Name, likeRemedy)
+		}
+		f.cast = "DECIMAL"
+		if typing.Digits > 0 {
+			f.cast = fmt.Sprintf("DECIMAL(%d,%d)", max(digits, min(s.Scale+18, typing.Digits)), s.Scale)
+		}
+	case s.Kind == memtable.Double:
+		f.cast = "DOUBLE PRECISION"
+	case s.Kind != 0 && s.Kind != memtable.Varchar:
+		f.cast = s.Kind.String()
+	case s.Depth > 0:
+		f.cast = "TEXT"
+	case s.Kind == 0 && typing.OpenNull:
+		f.constant = "NULL"
+	}
+	if s.Depth > 0 && typing.Brackets != "" {
+		f.cast += strings.Repeat("[]", s.Depth)
+	}
+	if s.Kind == memtable.TimestampTZ {
+		return f.checkTime(s.Kind.String())
+	}
+	return nil
+}

@@ -1,0 +1,238 @@
+package memtable
+
+import (
+	"database/sql/driver"
+	"encoding/json"
+	"reflect"
+	"strings"
+	"time"
+)
+
+// Class is what a field holds, as far as that decides its type in SQL.
+type Class uint8
+
+// The classes.
+const (
+	Plain     Class = iota // values of a built-in type, whose NaturalType says it all
+	Named                  // the same, but of a type whose methods a driver may call
+	Number                 // decimals, or the numbers of math/big
+	JSON                   // json.RawMessage
+	List                   // slices or arrays
+	Undecided              // values that may have any type, and have not shown one
+	Composite              // maps, structs, or a mix that no one type holds
+)
+
+// Class returns a field's class. For an interface the values decide.
+func (in *Input) Class(field int) Class {
+	if in.table != nil {
+		return Plain
+	}
+	f := &in.Fields[field]
+	class := classOf(f.leaf)
+	if f.leaf.Kind() == reflect.Interface {
+		class = in.classOfValues(f)
+	}
+	if class != Plain && class != Named {
+		return class
+	}
+	_, shown, ok := in.naturalType(field)
+	switch {
+	case !ok:
+		return Composite
+	case !shown:
+		return Undecided
+	}
+	return class
+}
+
+func (in *Input) classOfValues(f *Field) (class Class) {
+	for row := range in.rows {
+		if v := indirect(f.value(row)); v.IsValid() {
+			class = max(class, classOf(v.Type()))
+		}
+	}
+	return class
+}
+
+func classOf(t reflect.Type) Class {
+	switch kind := kindOf(t); {
+	case t.PkgPath() == "" && kind != goOther || t == timeType:
+		return Plain
+	case t == reflect.TypeFor[json.RawMessage]():
+		return JSON
+	case isDecimal(t):
+		return Number
+	case kind == goOther && (t.Kind() == reflect.Slice || t.Kind() == reflect.Array):
+		return List
+	case kind == goOther:
+		return Composite
+	case reflect.PointerTo(t).NumMethod() > 0:
+		return Named
+	}
+	return Plain
+}
+
+// indirect follows pointers and sql.Null wrappers. It returns the zero Value for NULL.
+func indirect(value any) reflect.Value {
+	v := reflect.ValueOf(value)
+	for i := 0; v.IsValid() && i < maxIndirections; i++ {
+		switch {
+		case v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface:
+			v = v.Elem()
+		case !isSQLNull(v.Type()):
+			return v
+		case v.Field(1).Bool():
+			v = v.Field(0)
+		default:
+			return reflect.Value{}
+		}
+	}
+	return v
+}
+
+// Spelled tells, once the rows are encoded, which type holds a field that went as text.
+type Spelled struct {
+	// Kind is that of the values, or of a list's elements. It is 0 if none has shown one.
+	Kind Kind
+	// Whole and Scale are the most digits that a number has before and after its point.
+	Whole, Scale int
+	// Depth is how deep the lists are nested.
+	Depth int
+	// Special says that a number is NaN or infinite, and Mixed that no one type holds the values.
+	Special, Mixed bool
+
+	brackets string
+}
+
+// Spell makes a field give its values as exact text. Lists are written between the two brackets.
+func (in *Input) Spell(field int, brackets string) *Spelled {
+	s := &Spelled{brackets: brackets}
+	if in.table != nil {
+		return s
+	}
+	f := &in.Fields[field]
+	leaf := f.leaf
+	for i := 0; i < maxIndirections && (leaf.Kind() == reflect.Pointer || classOf(leaf) == List); i++ {
+		if leaf.Kind() != reflect.Pointer {
+			s.Depth++
+		}
+		leaf = leaf.Elem()
+	}
+	if t, ok := naturalType(leaf); ok {
+		s.Kind = t.Kind
+	}
+	if isDecimal(leaf) {
+		s.Kind = Decimal
+	}
+	f.kind = goDynamic
+	f.respell = func(value any) any {
+		text, err := s.spell(value, 0)
+		if err != nil {
+			return failing{err}
+		}
+		return text
+	}
+	return s
+}
+
+// Blank makes a field give only NULLs, so that its rows can be counted whatever it holds.
+func (in *Input) Blank(field int) {
+	f := &in.Fields[field]
+	f.kind, f.respell = goDynamic, func(any) any { return nil }
+}
+
+// failing is a value that conversion will refuse, with its row.
+type failing struct{ err error }
+
+func (f failing) Value() (driver.Value, error) { return nil, f.err }
+
+// spell returns a string, or nil for NULL.
+func (s *Spelled) spell(value any, depth int) (any, error) {
+	v := indirect(value)
+	if !v.IsValid() || v.Kind() == reflect.Slice && v.IsNil() {
+		return nil, nil
+	}
+	kind, err := Kind(0), error(nil)
+	switch classOf(v.Type()) {
+	case List:
+		return s.spellList(v, depth+1)
+	case JSON:
+		value = string(v.Bytes())
+	case Number:
+		kind = Decimal
+		value, err = decimalText(v)
+	default:
+		if t, ok := naturalType(v.Type()); ok {
+			kind = t.Kind
+		} else if isUUIDValuer(v.Type()) {
+			kind = UUID
+		}
+		value, err = plain(value)
+	}
+	if err != nil || value == nil {
+		return nil, err
+	}
+	t, ok := naturalType(reflect.TypeOf(value))
+	if kind == 0 {
+		kind = t.Kind
+	}
+	if !ok || kind == Blob {
+		return nil, refuse("22018", "a %T has %w", value, ErrNeedsDriver)
+	}
+	s.note(kind)
+	return s.spellScalar(value, kind)
+}
+
+func (s *Spelled) spellScalar(value any, kind Kind) (string, error) {
+	if text, ok := numberText(value); ok {
+		value = text
+	}
+	switch v := value.(type) {
+	case string:
+		text, whole, scale, ok := plainNumeral(v)
+		s.Whole, s.Scale, s.Special = max(s.Whole, whole), max(s.Scale, scale), s.Special || !ok
+		if kind == Varchar || kind == UUID {
+			return v, nil
+		}
+		return text, nil
+	case time.Time:
+		return v.UTC().Format(timestampLayout + "-07:00"), nil
+	}
+	var text Vector
+	text.Reset(Type{Kind: Varchar})
+	target := Target{Column: Column{Type: Type{Kind: kind}}}
+	err := target.putSpelled(&text, value)
+	return string(text.Data), err
+}
+
+// note widens Kind to hold another.
+func (s *Spelled) note(kind Kind) {
+	isNumber := func(k Kind) bool { return k >= SmallInt && k <= Decimal }
+	s.Mixed = s.Mixed || s.Kind != 0 && s.Kind != kind && (!isNumber(s.Kind) || !isNumber(kind))
+	s.Kind = max(s.Kind, kind)
+}
+
+var elementEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+func (s *Spelled) spellList(list reflect.Value, depth int) (any, error) {
+	if s.brackets == "" || depth > maxIndirections {
+		return nil, refuse("22018", "a %s has %w", list.Type(), ErrNeedsDriver)
+	}
+	s.Depth = max(s.Depth, depth)
+	elements := make([]string, list.Len())
+	for i := range elements {
+		element := list.Index(i).Interface()
+		text, err := s.spell(element, depth)
+		switch {
+		case err != nil:
+			return nil, err
+		case text == nil:
+			elements[i] = "NULL"
+		case classOf(indirect(element).Type()) == List:
+			elements[i] = text.(string)
+		default:
+			elements[i] = `"` + elementEscapes.Replace(text.(string)) + `"`
+		}
+	}
+	return s.brackets[:1] + strings.Join(elements, ",") + s.brackets[1:], nil
+}

@@ -1,0 +1,326 @@
+package rewrite
+
+import (
+	"slices"
+	"strings"
+)
+
+var (
+	comparisons = wordSet("= == <> != < <= > >=")
+	arithmetic  = wordSet("+ - * / // %")
+	// choosers holds the functions that have the type of their arguments.
+	choosers  = wordSet("ABS ANY_VALUE COALESCE FIRST FIRST_VALUE GREATEST IFNULL LAG LAST LAST_VALUE LEAD LEAST MAX MIN NULLIF NVL")
+	caseWords = wordSet("ELSE THEN WHEN")
+	constants = wordSet("DEFAULT FALSE NULL TRUE")
+	// literalTypes holds the types that matter before a string.
+	literalTypes = wordSet("DATE TIME TIMESTAMP TIMESTAMPTZ")
+	// clockWords holds the clocks that need no parentheses.
+	clockWords = wordSet("CURRENT_DATE CURRENT_TIMESTAMP LOCALTIME LOCALTIMESTAMP")
+	// clocks holds the types of the keywords and functions that tell the time.
+	clocks = map[string]string{
+		"CURRENT_DATE": "DATE", "TODAY": "DATE", "MAKE_DATE": "DATE", "TO_DATE": "DATE",
+		"MAKE_INTERVAL": "INTERVAL", "TO_DAYS": "INTERVAL", "TO_HOURS": "INTERVAL", "TO_MINUTES": "INTERVAL", "TO_SECONDS": "INTERVAL",
+		"LOCALTIME": "TIME", "LOCALTIMESTAMP": "TIMESTAMP", "MAKE_TIMESTAMP": "TIMESTAMP",
+		"CURRENT_TIMESTAMP": Instant, "NOW": Instant, "CLOCK_TIMESTAMP": Instant, "STATEMENT_TIMESTAMP": Instant, "TO_TIMESTAMP": Instant,
+	}
+)
+
+// Instant is the Origin.Type that AT TIME ZONE asks of its operand.
+const Instant = "TIMESTAMPTZ"
+
+func typed(sqlType string) flow { return flow{{origin: Origin{Type: sqlType}}} }
+
+func (t *tracer) list(e Expr, in *scope) (flows []flow) {
+	for _, item := range e.split(",") {
+		flows = append(flows, t.expr(item, in))
+	}
+	return flows
+}
+
+// row follows a subquery, a row of values or a single value.
+func (t *tracer) row(e Expr, in *scope) (r relation) {
+	inside, rest, ok := e.without("ROW").group()
+	switch {
+	case !ok || len(rest) > 0:
+		return relation{columns: []column{{flow: t.expr(e, in)}}}
+	case inside.isQuery():
+		return t.query(inside, in)
+	}
+	for _, f := range t.list(inside, in) {
+		r.columns = append(r.columns, column{flow: f})
+	}
+	return r
+}
+
+// expr follows an expression, from its weakest operators to its strongest.
+func (t *tracer) expr(e Expr, in *scope) flow {
+	if terms := e.conjuncts(); len(terms) > 1 {
+		for _, term := range terms {
+			t.expr(term, in)
+		}
+		return nil
+	}
+	e = e.without("NOT")
+	if len(e) == 0 || t.comparison(e, in) {
+		return nil
+	}
+	if operands, plain := e.operands(); len(operands) > 1 {
+		var flows []flow
+		for _, operand := range operands {
+			flows = append(flows, t.expr(operand, in))
+		}
+		if plain {
+			return t.unite(flows, Computed).beyond(Shifted)
+		}
+		return t.apply(flows)
+	}
+	if operand, zone, found := e.cut("AT", "TIME", "ZONE"); found {
+		t.expr(zone, in)
+		return t.inZone(operand, in)
+	}
+	if operand, _, found := e.cut("COLLATE"); found {
+		return t.expr(operand, in)
+	}
+	if parts := e.split(":"); len(parts) > 2 && len(parts[len(parts)-2]) == 0 {
+		sqlType := parts[len(parts)-1]
+		return t.cast(e[:len(e)-len(sqlType)-2], sqlType, in)
+	}
+	return t.primary(e, in)
+}
+
+// conjuncts divides e at OR, and at each AND that is not a BETWEEN's.
+func (e Expr) conjuncts() (terms []Expr) {
+	start, between := 0, false
+	for i, t := range e.top() {
+		if t.is("OR") || t.is("AND") && !between {
+			terms, start = append(terms, e[start:i]), i+1
+		}
+		between = t.is("BETWEEN") || between && !t.is("AND")
+	}
+	return append(terms, e[start:])
+}
+
+// symbols yields each operator outside brackets, with its bounds. A sign belongs to what follows it.
+func (e Expr) symbols(yield func(text string, start, end int) bool) {
+	end := 0
+	for i, t := range e.top() {
+		if i < end || t.Kind != Symbol {
+			continue
+		}
+		var text string
+		text, end = e.operator(i, 1)
+		if len(text) > 1 {
+			text = text[:1] + strings.TrimRight(text[1:], "+-")
+		}
+		if text != "" && !yield(text, i, i+len(text)) {
+			return
+		}
+	}
+}
+
+// operands divides e at its operators, and reports whether all are arithmetic.
+func (e Expr) operands() (operands []Expr, plain bool) {
+	from, plain := 0, true
+	e.symbols(func(text string, start, end int) bool {
+		operands, from, plain = append(operands, e[from:start]), end, plain && arithmetic[text]
+		return true
+	})
+	return append(operands, e[from:]), plain
+}
+
+// comparison follows e if it is one.
+func (t *tracer) comparison(e Expr, in *scope) bool {
+	left, others, array := e.compared()
+	if others == nil && array == nil {
+		return false
+	}
+	if left.at(len(left) - 1).is("NOT") {
+		left = left[:len(left)-1]
+	}
+	row := t.row(left, in)
+	for _, other := range others {
+		t.meetRows(row, t.row(other, in), Compared)
+	}
+	t.meet(row.all(), t.expr(array, in).beyond(Inside), Compared)
+	return true
+}
+
+// compared returns the left side of a comparison, and the values or the array that it is compared with.
+func (e Expr) compared() (left Expr, others []Expr, array Expr) {
+	if left, right, found := e.cut("IS"); found {
+		_, right, _ = right.cut("DISTINCT", "FROM")
+		return left, []Expr{right}, nil
+	}
+	if left, right, found := e.cut("BETWEEN"); found {
+		return left, right.without("SYMMETRIC", "ASYMMETRIC").split("AND"), nil
+	}
+	if left, right, found := e.cut("IN"); found {
+		others, array = right.members()
+		return left, others, array
+	}
+	e.symbols(func(text string, start, end int) bool {
+		if !comparisons[text] {
+			return true
+		}
+		left, others = e[:start], []Expr{e[end:]}
+		set := e[end:].without("ANY", "ALL", "SOME")
+		inside, _, grouped := set.group()
+		switch {
+		case !grouped || len(set) == len(e[end:]):
+		case inside.isQuery():
+			others = []Expr{set}
+		default:
+			others, array = inside.without("ARRAY").members()
+		}
+		return false
+	})
+	return left, others, array
+}
+
+// members returns the members of a list in brackets, or else e as an array. A subquery stands for its rows.
+func (e Expr) members() (members []Expr, array Expr) {
+	inside, rest, grouped := e.group()
+	switch {
+	case e.startsWith("[") && e[len(e)-1].is("]") && e.index(":") < 0:
+		return e[1 : len(e)-1].split(","), nil
+	case !grouped || len(rest) > 0:
+		return nil, e
+	case inside.isQuery():
+		return []Expr{e}, nil
+	}
+	return inside.split(","), nil
+}
+
+// window follows FILTER and OVER, whose keys do not meet each other.
+func (t *tracer) window(e Expr, in *scope) {
+	for i := range e.top() {
+		inside, _, _ := e[i:].group()
+		for _, clause := range inside.sections(clauseWords) {
+			t.list(clause.without("WHERE", "ORDER", "PARTITION", "BY"), in)
+		}
+	}
+}
+
+func (t *tracer) inZone(operand Expr, in *scope) flow {
+	t.meet(t.expr(operand, in), typed(Instant), Compared)
+	return unknown
+}
+
+func (t *tracer) cast(operand, sqlType Expr, in *scope) flow {
+	var words []string
+	for _, token := range sqlType.top() {
+		if token.isName() || token.is("[") {
+			words = append(words, strings.ToUpper(token.Text))
+		}
+	}
+	result := typed(strings.Join(words, " "))
+	// The statement says what becomes of a computed value.
+	direct := slices.DeleteFunc(slices.Clone(t.expr(operand, in)), func(term term) bool { return term.distance == Inside })
+	t.meet(direct, result, Stored)
+	return result
+}
+
+func (t *tracer) primary(e Expr, in *scope) flow {
+	name, afterName := e.name()
+	inside, rest, isGroup := afterName.group()
+	last := e[len(e)-1]
+	switch {
+	case len(e) == 1 && (!last.isName() || last.in(constants)):
+		return nil
+	case len(e) == 1 && last.in(clockWords):
+		return typed(clocks[strings.ToUpper(last.Text)])
+	case e.startsWith("INTERVAL") && len(e) > 1:
+		t.opaque(e[1:], in)
+		return nil
+	case e.startsWith("CASE") && last.is("END"):
+		return t.choice(e[1:len(e)-1], in)
+	case name != nil && len(afterName) == 0:
+		return t.resolve(name, in).at(Site{first: &e[0], last: &e[len(e)-1]})
+	case e[0].in(literalTypes) && last.Kind == Literal:
+		return t.cast(nil, e[:len(e)-1], in)
+	case isGroup && len(name) == 1 && (len(rest) == 0 || rest.startsWith("OVER") || rest.startsWith("FILTER")):
+		t.window(rest, in)
+		return t.call(strings.ToUpper(name[0].Text), inside, in)
+	case isGroup && e.startsWith("(") && len(rest) == 0:
+		row := t.row(e, in)
+		if len(row.columns) > 1 {
+			return row.all().beyond(Inside)
+		}
+		return row.all()
+	}
+	return t.opaque(e, in)
+}
+
+func (t *tracer) choice(e Expr, in *scope) flow {
+	parts := e.sections(caseWords)
+	subject := t.expr(parts[0], in)
+	var results []flow
+	for _, part := range parts[1:] {
+		f := t.expr(part[1:], in)
+		if part.startsWith("WHEN") {
+			t.meet(subject, f, Compared)
+		} else {
+			results = append(results, f)
+		}
+	}
+	return t.unite(results, Compared)
+}
+
+func (t *tracer) call(function string, arguments Expr, in *scope) flow {
+	list := arguments.split(",")
+	switch {
+	case function == "EXISTS":
+		t.query(arguments, &scope{outer: in, tested: len(arguments.sections(setWords)) == 1})
+		return nil
+	case arguments.isQuery():
+		return t.apply([]flow{t.query(arguments, in).all()})
+	case function == "CAST" || function == "TRY_CAST":
+		operand, sqlType, _ := arguments.cut("AS")
+		return t.cast(operand, sqlType, in)
+	case function == "TIMEZONE" && len(list) == 2:
+		t.expr(list[0], in)
+		return t.inZone(list[1], in)
+	case function == "DATE_TRUNC" && len(list) == 2:
+		t.expr(list[0], in)
+		return t.expr(list[1], in).beyond(Shifted)
+	case function == "DATE" && len(list) == 1:
+		return t.cast(arguments, Expr{{Kind: Word, Text: function}}, in)
+	case choosers[function]:
+		return t.unite(t.list(arguments.without("DISTINCT"), in), Compared)
+	}
+	result := t.apply(t.list(arguments, in))
+	if clocks[function] != "" {
+		return typed(clocks[function])
+	}
+	return result
+}
+
+// apply returns the result of a function or operator that is not known.
+func (t *tracer) apply(arguments []flow) flow {
+	for i := range arguments {
+		arguments[i] = arguments[i].beyond(Inside)
+	}
+	return t.unite(arguments, Compared).with(unknown)
+}
+
+// opaque follows the names and brackets in an expression of a form that is not known.
+func (t *tracer) opaque(e Expr, in *scope) flow {
+	var flows []flow
+	for len(e) > 0 {
+		name, rest := e.name()
+		inside, after, isGroup := e.group()
+		switch {
+		case isGroup && inside.isQuery():
+			flows, e = append(flows, t.query(inside, in).all()), after
+		case isGroup:
+			flows, e = append(flows, t.list(inside.without("WHERE"), in)...), after
+		case name != nil && !rest.startsWith("("):
+			flows, e = append(flows, t.resolve(name, in)), rest
+		case e.at(1).is(".") && e.at(2).is("*"):
+			flows, e = append(flows, t.expand(e[:2], nil, in).all()), e[3:]
+		default:
+			e = e[1:]
+		}
+	}
+	return t.apply(flows)
+}
