@@ -49,7 +49,7 @@ func (connect connector) Connect(ctx context.Context) (backend.Session, error) {
 	}
 	inner := conn.(*stdlib.Conn)
 	mode := inner.Conn().Config().DefaultQueryExecMode
-	return &session{
+	s := &session{
 		pooled:       mode != pgx.QueryExecModeCacheStatement,
 		untyped:      mode == pgx.QueryExecModeExec || mode == pgx.QueryExecModeSimpleProtocol,
 		namePrefix:   "dbsl_" + rand.Text() + "_",
@@ -58,7 +58,9 @@ func (connect connector) Connect(ctx context.Context) (backend.Session, error) {
 		wire:         inner.Conn().PgConn(),
 		tables:       map[string]*description{},
 		builtinTypes: map[uint32]typeFacts{},
-	}, nil
+	}
+	s.traits.Typing.InUTC = s.untyped
+	return s, nil
 }
 
 func (connector) Close() error { return nil }

@@ -8,8 +8,8 @@ import (
 
 // Typing is how a server types values that no column stands for.
 type Typing struct {
-	// WallClock says that a marker of type TIMESTAMP takes a time.Time by its local reading, not in UTC.
-	WallClock bool
+	// WallClock and InUTC are how a marker reads a time.Time, as in memtable.Rules.
+	WallClock, InUTC bool
 	// OwnNumbers says that a number at a marker keeps its Go type, whatever it meets.
 	OwnNumbers bool
 	// OpenNull says that a bare NULL in a subquery compares with any type.

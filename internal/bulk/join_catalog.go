@@ -88,9 +88,7 @@ var castKinds = map[string]memtable.Kind{
 func (c *catalog) columnOf(m rewrite.Meeting) *backend.Column {
 	typing := c.session.Traits().Typing
 	if m.Type != "" {
-		column := &backend.Column{SQLType: m.Type}
-		column.Type.Kind, column.WallClock = castKinds[m.Type], typing.WallClock
-		return column
+		return namedType(m.Type, typing)
 	}
 	if m.Table == "" {
 		return nil
@@ -99,18 +97,28 @@ func (c *catalog) columnOf(m rewrite.Meeting) *backend.Column {
 	switch {
 	case typing.Opaque != nil && typing.Opaque(column):
 		return nil
+	case column.Cast && column.Depth == 0 && m.Manner != rewrite.Stored && isTime(castKinds[strings.ToUpper(column.SQLType)]):
+		return namedType(strings.ToUpper(column.SQLType), typing) // an operator takes a domain's base type
 	case typing.ComparesAsText != nil && m.Manner == rewrite.Compared && typing.ComparesAsText(column):
 		return &backend.Column{SQLType: "VARCHAR", Column: memtable.Column{Type: memtable.Type{Kind: memtable.Varchar}}}
 	}
 	return column
 }
 
+func namedType(sqlType string, typing backend.Typing) *backend.Column {
+	column := &backend.Column{SQLType: sqlType}
+	column.Type.Kind, column.WallClock, column.InUTC = castKinds[sqlType], typing.WallClock, typing.InUTC
+	return column
+}
+
+func isTime(k memtable.Kind) bool { return k >= memtable.Date && k <= memtable.TimestampTZ }
+
 // timeType returns the type of a column that holds dates or times, without its
 // parameters and dimensions, or "". Some such columns travel as text.
 func timeType(c *backend.Column) string {
 	name := strings.ToUpper(strings.TrimRight(c.SQLType, "[] "))
 	switch kind := c.Type.Kind; {
-	case kind >= memtable.Date && kind <= memtable.TimestampTZ:
+	case isTime(kind):
 		return kind.String()
 	case castKinds[name] == memtable.TimestampTZ:
 		return memtable.TimestampTZ.String()

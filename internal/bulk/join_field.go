@@ -292,7 +292,7 @@ func (f *joinedField) castToColumn() {
 		f.cast = f.column.SQLType
 	}
 	if f.like {
-		f.cast = cmp.Or(storedType(f.column), f.cast)
+		f.cast = cmp.Or(f.column.StoredType, f.cast)
 	}
 }
 

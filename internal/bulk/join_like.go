@@ -1,11 +1,8 @@
 package bulk
 
 import (
-	"fmt"
-	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/memtable"
@@ -50,20 +47,6 @@ func (t *joined) takeTypes(like *backend.Table, name rewrite.Name) error {
 		return stateError("42703", "no field matches a column of %s; for single values write TABLE(? LIKE %[1]s(column))", name)
 	}
 	return nil
-}
-
-// storedType returns a column's type with the rounding that storing a value in it would do, or "" if it does none.
-func storedType(c *backend.Column) string {
-	const widest = 1000 // the scale alone decides the rounding
-	switch {
-	case c.RoundsToScale != nil:
-		return fmt.Sprintf("DECIMAL(%d,%d)", widest, *c.RoundsToScale)
-	case c.RoundsTo != 0:
-		name, zone, _ := strings.Cut(c.SQLType, " ")
-		digits := math.Round(math.Log10(float64(time.Second / c.RoundsTo)))
-		return strings.TrimSpace(fmt.Sprintf("%s(%.0f) %s", name, digits, zone))
-	}
-	return ""
 }
 
 // assumeFields returns the fields that Explain shows for an occurrence: those
