@@ -79,7 +79,10 @@ func (c *csvFile) tally(ctx context.Context, firstLine []byte) (lines int, err e
 	input, buffer := c.reader(), make([]byte, 1+1<<18)
 	for ctx.Err() == nil {
 		n, err := input.Read(buffer[1:])
-		lines += bytes.Count(buffer[1:1+n], []byte{'\n'})
+		feeds, returns := bytes.Count(buffer[1:1+n], []byte{'\n'}), bytes.Count(buffer[1:1+n], []byte{'\r'})
+		lines += feeds
+		// DuckDB holds on to all the blank lines among the rows of one chunk.
+		c.inPlace = c.inPlace && feeds+returns < len(buffer)*3/4
 		c.delimiters += bytes.Count(buffer[1:1+n], []byte{c.delimiter})
 		// DuckDB joins "a" "b" into one value without a word.
 		c.inPlace = c.inPlace && !bytes.Contains(buffer[:1+n], []byte(` "`))
