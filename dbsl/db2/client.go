@@ -8,11 +8,11 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/db2"
-	"github.com/go-dbsl/go-dbsl/internal/db2/ibm"
+	"github.com/go-dbsl/go-dbsl/internal/db2/mend"
 )
 
 func open(config *cli_ini.Config) (backend.Connector, error) {
-	inner, err := ibm.Driver()
+	inner, err := mend.Driver()
 	if err != nil {
 		return nil, fmt.Errorf("go_ibm_db could not start IBM's client: %w", err)
 	}

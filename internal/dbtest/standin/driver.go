@@ -13,15 +13,15 @@ import (
 
 	"github.com/ibmdb/go_ibm_db"
 
-	"github.com/go-dbsl/go-dbsl/internal/db2/ibm"
+	"github.com/go-dbsl/go-dbsl/internal/db2/mend"
 )
 
-// Driver is go_ibm_db. For a stand-in's connection string it respells each statement first.
+// Driver is the mended go_ibm_db. For a stand-in's connection string it respells each statement first.
 type Driver struct{}
 
 // Open opens a connection.
 func (Driver) Open(dsn string) (driver.Conn, error) {
-	inner, err := ibm.Driver()
+	inner, err := mend.Driver()
 	if err != nil {
 		return nil, err
 	}
@@ -46,12 +46,12 @@ func (c conn) Prepare(query string) (driver.Stmt, error) {
 	if err != nil {
 		return nil, restate(err)
 	}
-	return stmt{prepared.(*go_ibm_db.Stmt), c.Conn.(*go_ibm_db.Conn), query}, nil
+	return stmt{prepared.(*mend.Stmt), c.Conn.(mend.Conn), query}, nil
 }
 
 type stmt struct {
-	*go_ibm_db.Stmt
-	conn  *go_ibm_db.Conn
+	*mend.Stmt
+	conn  mend.Conn
 	query string
 }
 
@@ -74,7 +74,7 @@ func (s stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (drive
 	if err != nil {
 		return nil, restate(err)
 	}
-	return rows{result.(*go_ibm_db.Rows)}, nil
+	return rows{result.(*mend.Rows)}, nil
 }
 
 // shortestFloats keeps the ODBC driver from sending 1.19 as 1.1899999999999999.
@@ -88,7 +88,7 @@ func shortestFloats(args []driver.NamedValue) []driver.NamedValue {
 	return args
 }
 
-type rows struct{ *go_ibm_db.Rows }
+type rows struct{ *mend.Rows }
 
 func (r rows) Columns() []string {
 	names := r.Rows.Columns()

@@ -1,0 +1,69 @@
+//go:build db2
+
+package mend
+
+import (
+	"database/sql/driver"
+	"fmt"
+
+	"github.com/ibmdb/go_ibm_db"
+	"github.com/ibmdb/go_ibm_db/api"
+)
+
+// mendColumns replaces the readers of variable width. go_ibm_db's compare only
+// 16 bits of a length with the mark for NULL, and cut what exceeds their buffer.
+func mendColumns(odbc *go_ibm_db.ODBCStmt) {
+	for i, column := range odbc.Cols {
+		switch c := column.(type) {
+		case *go_ibm_db.BindableColumn:
+			if c.IsVariableWidth {
+				odbc.Cols[i] = bufferedColumn{c}
+			}
+		case *go_ibm_db.NonBindableColumn:
+			odbc.Cols[i] = streamedColumn{c}
+		}
+	}
+}
+
+// bufferedColumn has a declared width, and a buffer for it.
+type bufferedColumn struct{ *go_ibm_db.BindableColumn }
+
+func (c bufferedColumn) Value(handle api.SQLHSTMT, index int) (driver.Value, error) {
+	if !c.IsBound {
+		return readInPieces(c.BaseColumn, handle, index)
+	}
+	if isNull(c.Len) {
+		return nil, nil
+	}
+	if !fits(c.Len, c.CType, c.Buffer) {
+		return nil, fmt.Errorf("column %s has a value longer than go_ibm_db's buffer of %d bytes; cast it to a larger type", c.Name(), len(c.Buffer))
+	}
+	return decode(c.BaseColumn, c.Buffer[:c.Len])
+}
+
+// streamedColumn has no declared width.
+type streamedColumn struct{ *go_ibm_db.NonBindableColumn }
+
+func (c streamedColumn) Value(handle api.SQLHSTMT, index int) (driver.Value, error) {
+	return readInPieces(c.BaseColumn, handle, index)
+}
+
+func readInPieces(column *go_ibm_db.BaseColumn, handle api.SQLHSTMT, index int) (driver.Value, error) {
+	whole := []byte{}
+	for {
+		var length go_ibm_db.BufferLen
+		piece := make([]byte, 1024+len(whole)&^1) // even, so that no UTF-16 unit is split
+		code := length.GetData(handle, index, column.CType, piece)
+		switch {
+		case go_ibm_db.IsError(code):
+			return nil, go_ibm_db.NewError("SQLGetData", handle)
+		case isNull(length):
+			return nil, nil
+		case fits(length, column.CType, piece) && code != api.SQL_SUCCESS:
+			return nil, go_ibm_db.NewError("SQLGetData", handle) // a warning other than "more to come"
+		case fits(length, column.CType, piece):
+			return decode(column, append(whole, piece[:length]...))
+		}
+		whole = append(whole, piece[:len(piece)-terminatorSize(column.CType)]...)
+	}
+}

@@ -1,0 +1,167 @@
+//go:build db2
+
+package mend
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/ibmdb/go_ibm_db"
+)
+
+// Stmt binds OUT parameters itself, and reports the errors of later statements in its text.
+type Stmt struct {
+	conn  *go_ibm_db.Conn
+	text  string
+	inner *go_ibm_db.Stmt
+	// outputs keeps alive the buffers that the client points to.
+	outputs []*output
+}
+
+var errNeedsContext = errors.New("use ExecContext or QueryContext")
+
+// NumInput returns the number of markers.
+func (s *Stmt) NumInput() int { return s.inner.NumInput() }
+
+// Close frees the statement, once its rows are closed too.
+func (s *Stmt) Close() error { return s.inner.Close() }
+
+// Exec exists for [driver.Stmt] only.
+func (s *Stmt) Exec([]driver.Value) (driver.Result, error) { return nil, errNeedsContext }
+
+// Query exists for [driver.Stmt] only.
+func (s *Stmt) Query([]driver.Value) (driver.Rows, error) { return nil, errNeedsContext }
+
+// ExecContext runs the text up to its first failure. It ignores the context.
+func (s *Stmt) ExecContext(_ context.Context, args []driver.NamedValue) (driver.Result, error) {
+	odbc, err := s.bind(args)
+	if err != nil {
+		return nil, err
+	}
+	withoutBinding(odbc, func() { err = odbc.Exec(nil) })
+	if err != nil {
+		return nil, err
+	}
+	affected, err := countResults(*odbcHandle.of(odbc))
+	if err != nil {
+		return nil, err
+	}
+	if err := s.assignOutputs(); err != nil {
+		return nil, err
+	}
+	r := &result{affected: affected}
+	*resultConn.of(&r.Result) = s.conn
+	return r, nil
+}
+
+// QueryContext returns [*Rows]. It ignores the context.
+func (s *Stmt) QueryContext(_ context.Context, args []driver.NamedValue) (driver.Rows, error) {
+	odbc, err := s.bind(args)
+	if err != nil {
+		return nil, err
+	}
+	var inner driver.Rows
+	withoutBinding(odbc, func() { inner, err = s.inner.QueryContext(context.Background(), nil) })
+	if isNoResultSet(err) {
+		return nil, s.finishWrite(odbc, err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := s.assignOutputs(); err != nil {
+		_ = inner.Close() // the parameter is what the caller must hear of
+		return nil, err
+	}
+	mendColumns(odbc)
+	return &Rows{Rows: inner.(*go_ibm_db.Rows), odbc: odbc, mayHaveMore: strings.Contains(s.text, ";")}, nil
+}
+
+// finishWrite returns noResultSet only if nothing failed, because programs take it for success.
+func (s *Stmt) finishWrite(odbc *go_ibm_db.ODBCStmt, noResultSet error) error {
+	if err := skipResults(*odbcHandle.of(odbc)); err != nil {
+		return err
+	}
+	if err := s.assignOutputs(); err != nil {
+		return err
+	}
+	return noResultSet
+}
+
+// bind returns a client statement that is ready to run with the arguments.
+func (s *Stmt) bind(args []driver.NamedValue) (*go_ibm_db.ODBCStmt, error) {
+	odbc, err := s.idle()
+	if err != nil {
+		return nil, err
+	}
+	if len(args) != len(odbc.Parameters) {
+		return nil, fmt.Errorf("wrong number of arguments %d, %d expected", len(args), len(odbc.Parameters))
+	}
+	handle := *odbcHandle.of(odbc)
+	s.outputs = nil
+	for i, arg := range args {
+		out, isOut := arg.Value.(sql.Out)
+		if !isOut {
+			if err := odbc.Parameters[i].BindValue(handle, i, arg.Value); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		o, err := newOutput(out, i+1, &odbc.Parameters[i])
+		if err != nil {
+			return nil, fmt.Errorf("OUT parameter %d: %w", i+1, err)
+		}
+		s.outputs = append(s.outputs, o)
+		if err := o.bind(handle); err != nil {
+			return nil, err
+		}
+	}
+	return odbc, nil
+}
+
+// idle prepares the text again while earlier rows are open, as go_ibm_db does.
+func (s *Stmt) idle() (*go_ibm_db.ODBCStmt, error) {
+	odbc := *stmtODBC.of(s.inner)
+	if odbc == nil {
+		return nil, errors.New("the statement is closed")
+	}
+	if !*odbcInUse.of(odbc) {
+		return odbc, nil
+	}
+	fresh, err := s.conn.Prepare(s.text)
+	if err != nil {
+		return nil, err
+	}
+	_ = s.inner.Close() // this only leaves the handle to the rows
+	s.inner = fresh.(*go_ibm_db.Stmt)
+	return *stmtODBC.of(s.inner), nil
+}
+
+// withoutBinding hides the markers from go_ibm_db, which then keeps the bindings that it finds.
+func withoutBinding(odbc *go_ibm_db.ODBCStmt, run func()) {
+	parameters := odbc.Parameters
+	defer func() { odbc.Parameters = parameters }()
+	odbc.Parameters = nil
+	run()
+}
+
+func (s *Stmt) assignOutputs() error {
+	var failures []error
+	for _, o := range s.outputs {
+		if err := o.assign(); err != nil {
+			failures = append(failures, fmt.Errorf("the statement ran, but OUT parameter %d was not assigned: %w", o.number, err))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// result takes LastInsertId from go_ibm_db.
+type result struct {
+	go_ibm_db.Result
+	affected int64
+}
+
+func (r *result) RowsAffected() (int64, error) { return r.affected, nil }
