@@ -281,3 +281,9 @@ func TestTableArgumentOnPostgresExtensionsAndDomains(t *testing.T) {
 	f.setup("DROP TABLE m CASCADE", "CREATE TABLE m (id INTEGER, c citext)", "CREATE VIEW seen AS SELECT * FROM m", "INSERT INTO m VALUES (1, 'Ab'), (2, 'b')")
 	findsAsAMarker(f, "aB")
 }
+
+func TestTableArgumentIsNotRoundedForAnotherColumn(t *testing.T) {
+	f := postgres.open(t)
+	f.setup("CREATE TABLE n (r REAL, d DOUBLE PRECISION)", "INSERT INTO n VALUES (0.1, 0)")
+	f.exec("UPDATE n SET d = k.value FROM TABLE(?) AS k WHERE r = k.value", []float64{0.1}).fails("TABLE(? LIKE t)")
+}

@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"encoding/json"
-	"iter"
 	"math/big"
 	"slices"
 	"strings"
@@ -41,7 +40,7 @@ type Decimal struct{ Coeff, Exponent int }
 func (d Decimal) Value() (driver.Value, error) { return spell(d.Coeff) + "E" + spell(d.Exponent), nil }
 
 // sequenceOf returns the elements of a slice as an iterator.
-func sequenceOf[T any](values ...T) [2]any { return [2]any{values, iter.Seq[T](slices.Values(values))} }
+func sequenceOf[T any](values ...T) [2]any { return [2]any{values, slices.Values(values)} }
 
 func TestTableArgumentDecimalsAreNumbers(t *testing.T) {
 	onEveryDatabase(t, func(_ *testing.T, f *fixture) {

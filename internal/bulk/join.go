@@ -16,19 +16,22 @@ func (x *execution) runWithTables() (driver.Rows, error) {
 	if err := x.checkLength(); err != nil {
 		return nil, err
 	}
-	tables := &catalog{ctx: x.ctx, session: x.Session, fresh: x.doubtsTables || x.Statement.Writes() || !x.Query}
-	x.doubtsTables = false
-	j, err := newJoin(x.Statement, x.Args, tables)
+	s := x.Statement
+	tables := &catalog{ctx: x.ctx, session: x.Session, fresh: s.Writes() || !x.Query || !x.checked.has(s.Plain)}
+	j, err := newJoin(s, x.Args, tables)
 	if err != nil {
 		return nil, err
+	}
+	if tables.fresh && len(tables.tables) > 0 {
+		x.checked.add(s.Plain)
 	}
 	rows, err := x.runJoin(j)
 	if err == nil || !tables.cached() {
 		return rows, x.withRemedy(err)
 	}
-	// A text column may have got another type. An aborted transaction cannot be asked, so the next statement will be.
-	j, planErr := newJoin(x.Statement, x.Args, &catalog{ctx: x.ctx, session: x.Session, fresh: true})
-	x.doubtsTables = planErr != nil
+	// A text column may have got another type.
+	delete(x.checked, s.Plain)
+	j, planErr := newJoin(s, x.Args, &catalog{ctx: x.ctx, session: x.Session, fresh: true})
 	if planErr != nil || !j.castsText() {
 		return nil, x.withRemedy(err)
 	}

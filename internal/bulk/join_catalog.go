@@ -4,11 +4,30 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
+
+// recentChecks holds when each statement's tables were last checked with the server.
+type recentChecks map[string]time.Time
+
+const (
+	// checkLasts is how long a repeated lookup by text saves the round trips of a check.
+	checkLasts = time.Second
+	keptChecks = 64
+)
+
+func (r recentChecks) has(statement string) bool { return time.Since(r[statement]) < checkLasts }
+
+func (r *recentChecks) add(statement string) {
+	if *r == nil || len(*r) >= keptChecks {
+		*r = recentChecks{}
+	}
+	(*r)[statement] = time.Now()
+}
 
 // catalog describes the tables that one statement reads, each once.
 type catalog struct {

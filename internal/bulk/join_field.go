@@ -179,22 +179,19 @@ func (f *joinedField) learnFrom(other *joinedField) {
 
 // adaptOther takes the type of the columns that the field is compared with or, failing those, stored in.
 func (f *joinedField) adaptOther() error {
-	for _, manner := range []rewrite.Manner{rewrite.Compared, rewrite.Stored, rewrite.Computed} {
-		var chosen *backend.Column
-		for _, m := range f.meetings {
-			if m.Manner != manner || !f.follows(m) {
-				continue
-			}
-			if chosen != nil && f.needs(chosen) != f.needs(m.column) {
-				return f.unsettled("it meets both %s and %s", chosen.SQLType, m.column.SQLType)
-			}
-			chosen = m.column
-		}
-		if chosen != nil {
-			f.take(chosen, manner)
-			return nil
+	meetings := slices.DeleteFunc(slices.Clone(f.meetings), func(m meeting) bool { return !f.follows(m) })
+	if len(meetings) == 0 {
+		return nil
+	}
+	chosen := slices.MinFunc(meetings, func(a, b meeting) int { return cmp.Compare(a.Manner, b.Manner) })
+	// The server can convert the chosen type for the other uses, unless the value has changed by then.
+	changes := chosen.column.Type.Kind == memtable.Real || f.class == memtable.Undecided || f.class == memtable.Named && f.kind != memtable.UUID
+	for _, m := range meetings {
+		if family(m.column) != family(chosen.column) && (changes || m.Manner == chosen.Manner) {
+			return f.unsettled("it meets both %s and %s", chosen.column.SQLType, m.column.SQLType)
 		}
 	}
+	f.take(chosen.column, chosen.Manner)
 	return nil
 }
 
@@ -212,8 +209,8 @@ func isDecimal(c *backend.Column) bool {
 	return c.Type.Kind == memtable.Decimal || castKinds[strings.ToUpper(c.SQLType)] == memtable.Decimal
 }
 
-// needs returns the same for columns that one type of the field can serve.
-func (f *joinedField) needs(c *backend.Column) string {
+// family returns the same for columns that one type of a field can serve.
+func family(c *backend.Column) string {
 	switch {
 	case isDecimal(c) || c.Type.Kind.IsInteger():
 		return "an exact number"

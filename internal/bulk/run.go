@@ -23,9 +23,8 @@ type Runner struct {
 	// Degree is what ALTER SESSION asked for, as in rewrite.Statement.
 	Degree int
 	// Broken is set once the session must not be used again.
-	Broken bool
-	// doubtsTables is set after a TABLE(?) failed that was typed from cached descriptions.
-	doubtsTables bool
+	Broken  bool
+	checked recentChecks
 }
 
 // Call is one use of a statement.
