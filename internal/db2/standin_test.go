@@ -96,3 +96,11 @@ func TestPiecesKeepToTheThresholdAndTheOrder(t *testing.T) {
 		t.Errorf("reached row %d by the routes %v", next, routes)
 	}
 }
+
+func TestMarkersAreFoundThroughTheWrappers(t *testing.T) {
+	markers, err := connect(t, standin.DSN(t)).Markers(t.Context(), "SELECT 1 + CAST(? AS INTEGER)")
+	must(t, err)
+	if len(markers) != 1 || !markers[0].Known {
+		t.Errorf("got %v", markers)
+	}
+}

@@ -44,7 +44,7 @@ func (c Conn) Prepare(query string) (driver.Stmt, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Stmt{conn: c.Conn, text: query, inner: inner.(*go_ibm_db.Stmt)}, nil
+	return &Stmt{conn: c.Conn, text: query, Stmt: inner.(*go_ibm_db.Stmt)}, nil
 }
 
 // PrepareContext is Prepare, since the client cannot be interrupted.

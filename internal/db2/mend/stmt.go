@@ -15,20 +15,15 @@ import (
 
 // Stmt binds OUT parameters itself, and reports the errors of later statements in its text.
 type Stmt struct {
-	conn  *go_ibm_db.Conn
-	text  string
-	inner *go_ibm_db.Stmt
+	// Stmt is embedded because the back end finds the markers' types among its fields.
+	*go_ibm_db.Stmt
+	conn *go_ibm_db.Conn
+	text string
 	// outputs keeps alive the buffers that the client points to.
 	outputs []*output
 }
 
 var errNeedsContext = errors.New("use ExecContext or QueryContext")
-
-// NumInput returns the number of markers.
-func (s *Stmt) NumInput() int { return s.inner.NumInput() }
-
-// Close frees the statement, once its rows are closed too.
-func (s *Stmt) Close() error { return s.inner.Close() }
 
 // Exec exists for [driver.Stmt] only.
 func (s *Stmt) Exec([]driver.Value) (driver.Result, error) { return nil, errNeedsContext }
@@ -65,7 +60,7 @@ func (s *Stmt) QueryContext(_ context.Context, args []driver.NamedValue) (driver
 		return nil, err
 	}
 	var inner driver.Rows
-	withoutBinding(odbc, func() { inner, err = s.inner.QueryContext(context.Background(), nil) })
+	withoutBinding(odbc, func() { inner, err = s.Stmt.QueryContext(context.Background(), nil) })
 	if isNoResultSet(err) {
 		return nil, s.finishWrite(odbc, err)
 	}
@@ -124,7 +119,7 @@ func (s *Stmt) bind(args []driver.NamedValue) (*go_ibm_db.ODBCStmt, error) {
 
 // idle prepares the text again while earlier rows are open, as go_ibm_db does.
 func (s *Stmt) idle() (*go_ibm_db.ODBCStmt, error) {
-	odbc := *stmtODBC.of(s.inner)
+	odbc := *stmtODBC.of(s.Stmt)
 	if odbc == nil {
 		return nil, errors.New("the statement is closed")
 	}
@@ -135,9 +130,9 @@ func (s *Stmt) idle() (*go_ibm_db.ODBCStmt, error) {
 	if err != nil {
 		return nil, err
 	}
-	_ = s.inner.Close() // this only leaves the handle to the rows
-	s.inner = fresh.(*go_ibm_db.Stmt)
-	return *stmtODBC.of(s.inner), nil
+	_ = s.Stmt.Close() // this only leaves the handle to the rows
+	s.Stmt = fresh.(*go_ibm_db.Stmt)
+	return *stmtODBC.of(s.Stmt), nil
 }
 
 // withoutBinding hides the markers from go_ibm_db, which then keeps the bindings that it finds.
