@@ -130,7 +130,7 @@ func (s *Stmt) idle() (*go_ibm_db.ODBCStmt, error) {
 	if err != nil {
 		return nil, err
 	}
-	_ = s.Stmt.Close() // this only leaves the handle to the rows
+	_ = s.Close() // this only leaves the handle to the rows
 	s.Stmt = fresh.(*go_ibm_db.Stmt)
 	return *stmtODBC.of(s.Stmt), nil
 }
