@@ -164,7 +164,8 @@ func TestPostgresLostConnectionLosesTheTransaction(t *testing.T) {
 	tx := f.begin(t)
 	tx.exec(pgInsertT, items(1, 2, "a")).writes(2)
 	pid := queryRows(t, tx, "SELECT pg_backend_pid()")[0]
-	f.setup("SELECT pg_terminate_backend(" + pid + ", 60000)")
+	f.setup("SELECT pg_terminate_backend(" + pid + ")")
+	pgAwait(f, "SELECT 1 WHERE NOT EXISTS (SELECT FROM pg_stat_activity WHERE pid = "+pid+")")
 	pgWantCertainFailure(tx.exec(pgInsertT, items(3, 4, "a")).failsWith(dbsl.ErrTransactionLost))
 	if tx.Commit() == nil {
 		t.Error("Commit succeeded")

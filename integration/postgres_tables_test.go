@@ -20,8 +20,11 @@ func pgClashing(n int) (keys []int, values []any) {
 
 func TestPostgresTablesEndAsSingleRowsDo(t *testing.T) {
 	f := pgOpen(t, pgtest.DSN(t))
-	f.setup("CREATE EXTENSION citext",
-		"CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")
+	f.setup("CREATE EXTENSION citext")
+	hasICU := len(queryRows(t, f.plain, "SELECT 1 FROM pg_collation WHERE collprovider = 'i'")) > 0
+	if hasICU {
+		f.setup("CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")
+	}
 	const keyless, keyed = "CREATE TABLE @ (id int, v text);", "CREATE TABLE @ (id int PRIMARY KEY, v text);"
 	const halves = `PARTITION BY HASH (id);
 		CREATE TABLE @_0 PARTITION OF @ FOR VALUES WITH (MODULUS 2, REMAINDER 0);
@@ -60,6 +63,7 @@ func TestPostgresTablesEndAsSingleRowsDo(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			needsSyntax(t, f, c.ddl)
+			needs(t, hasICU || !strings.Contains(c.ddl, "caseless"), "ICU")
 			tw := f.in(t).twins(c.ddl)
 			const insert = "INSERT INTO @ (id, v) VALUES (?, ?)"
 			for _, n := range []int{30, pgCopied} {

@@ -3,11 +3,14 @@ package integration
 import (
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"math"
 	"net/netip"
 	"reflect"
 	"testing"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	dbslpostgres "github.com/go-dbsl/go-dbsl/dbsl/postgres"
 )
@@ -153,7 +156,13 @@ func TestPostgresColumnsThatCopyTreatsOtherwise(t *testing.T) {
 		"CREATE TABLE d (id int, c short_code)")
 	numbers := ids(1, pgCopied)
 	f.exec("INSERT INTO a (id, n) VALUES (?, ?)", numbers, numbers).fails().withState("428C9")
-	f.exec("INSERT INTO a (n, twice) VALUES (?, ?)", numbers, numbers).fails().withState("428C9")
+	// The SQLSTATE for a generated column depends on the server's version.
+	_, err := f.plain.Exec("INSERT INTO a (n, twice) VALUES (1, 1)")
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	if !refused {
+		t.Fatalf("a single row for a generated column gives %v", err)
+	}
+	f.exec("INSERT INTO a (n, twice) VALUES (?, ?)", numbers, numbers).fails().withState(refusal.Code)
 	f.exec("INSERT INTO d (id) VALUES (?)", numbers).failsAt(1, "").withState("23502")
 	f.exec("INSERT INTO a (n) VALUES (?)", numbers).writes(pgCopied).inBulk()
 	f.exec("INSERT INTO a (id, n) OVERRIDING SYSTEM VALUE VALUES (?, ?)", numbers, numbers).writes(pgCopied).inBulk()
