@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -52,7 +53,7 @@ func (c *conn) parse(query string) (*rewrite.Statement, error) {
 	}
 	s, err := c.runner.Session.Traits().Dialect.Parse(query)
 	if err != nil {
-		return nil, &Error{SQLState: "42601", Err: err}
+		return nil, &Error{SQLState: fault.Syntax, Err: err}
 	}
 	if c.parsed == nil || len(c.parsed) == parsedStatements {
 		c.parsed = map[string]*rewrite.Statement{}

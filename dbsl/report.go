@@ -7,8 +7,8 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // Report tells what an array statement did. Its fields are:
@@ -49,11 +49,11 @@ type Error = bulk.Error
 // Errors to test for with errors.Is.
 var (
 	// ErrDuplicateKey is the violation of a unique key.
-	ErrDuplicateKey = bulk.ErrDuplicateKey
+	ErrDuplicateKey = fault.ErrDuplicateKey
 	// ErrOutcomeUnknown is a write that may or may not have been committed.
-	ErrOutcomeUnknown = bulk.ErrOutcomeUnknown
+	ErrOutcomeUnknown = fault.ErrOutcomeUnknown
 	// ErrTransactionLost says that the server has aborted the transaction.
-	ErrTransactionLost = backend.ErrTransactionLost
+	ErrTransactionLost = fault.ErrTransactionLost
 )
 
 type reportKey struct{}

@@ -148,7 +148,7 @@ func (s *faultySession) Send(ctx context.Context, rows memtable.View, options ba
 
 func (s *faultySession) Diagnose(err error) (state, column string) {
 	if errors.Is(err, errConflict) {
-		return backend.StateConflict, ""
+		return "40001", ""
 	}
 	return s.Session.Diagnose(err)
 }

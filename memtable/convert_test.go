@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 func ok[T any](value T, err error) func(testing.TB) T {
@@ -119,8 +121,8 @@ func TestConversions(t *testing.T) {
 			target := Target{Column: Column{"c", c.to}, Rules: c.rules}
 			table, err := ok(ColumnInput(column))(t).Encode(t.Context(), []Target{target}, Options{})
 			var got any
-			if refused, is := errors.AsType[*ValueError](err); is && refused.Row == 1 && refused.Column == "c" {
-				got = state(refused.SQLState)
+			if refused, is := errors.AsType[*fault.Error](err); is && refused.Row == 1 && refused.Column == "c" {
+				got = state(refused.State)
 			} else if got = err; err == nil {
 				got = rowsOf(t, table.View())[0][0]
 			}

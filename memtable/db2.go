@@ -8,6 +8,8 @@ import (
 	"math/bits"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // Db2's layout is a byte-order mark and then the rows, value after value. A
@@ -45,7 +47,7 @@ func (k Kind) Db2Kind() Kind {
 }
 
 // MarshalDb2 returns the table as a BLOB for Db2's MEMORY_TABLE function. Declare
-// each column by its [Kind.Db2Kind]. A text that is too long gives a *[ValueError].
+// each column by its [Kind.Db2Kind]. A text that is too long gives a *fault.Error.
 func (t *Table) MarshalDb2(order binary.ByteOrder) ([]byte, error) {
 	e, first := NewDb2Encoder(t.columns, order), 0
 	encoded, _ := t.Size()
@@ -55,7 +57,7 @@ func (t *Table) MarshalDb2(order binary.ByteOrder) ([]byte, error) {
 			return nil, err
 		}
 		if blob, _, err = e.Append(blob, block, 0, 0); err != nil {
-			if refused, ok := errors.AsType[*ValueError](err); ok {
+			if refused, ok := errors.AsType[*fault.Error](err); ok {
 				refused.Row += first
 			}
 			return nil, err
@@ -113,7 +115,7 @@ func (e *Db2Encoder) Longest(column int) int { return min(e.columns[column].long
 
 // Append appends the block's rows from the given one on, and returns the row
 // that it reached. Unless limit is 0, it stops before any row but a BLOB's first
-// that would make dst longer. A text that is too long gives a *[ValueError].
+// that would make dst longer. A text that is too long gives a *fault.Error.
 func (e *Db2Encoder) Append(dst []byte, block *Block, from, limit int) (out []byte, reached int, err error) {
 	for from < block.Rows() {
 		tile := min(db2Tile, block.Rows()-from)
@@ -130,7 +132,7 @@ func (e *Db2Encoder) Append(dst []byte, block *Block, from, limit int) (out []by
 		case fitting < rows:
 			return dst, from, nil
 		case rows < tile:
-			return dst, from, &ValueError{Row: from + 1, Column: refused.name, SQLState: "22001",
+			return dst, from, &fault.Error{Row: from + 1, Column: refused.name, State: fault.TooLong,
 				Err: fmt.Errorf("%w, whose texts end at %d UTF-16 units and %d bytes", ErrDb2TooLong, Db2MaxUnits, Db2MaxVarchar)}
 		}
 	}

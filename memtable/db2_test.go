@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
 
@@ -187,7 +188,7 @@ func TestDb2TextLimits(t *testing.T) {
 		values := make([]string, memtable.BlockRows+2)
 		values[memtable.BlockRows], values[memtable.BlockRows+1] = strings.Repeat(c.unit, c.most), strings.Repeat(c.unit, c.most+1)
 		_, err := db2Table(t, db2Types(c.kind), values).MarshalDb2(binary.BigEndian)
-		refused, ok := errors.AsType[*memtable.ValueError](err)
+		refused, ok := errors.AsType[*fault.Error](err)
 		if !ok || !errors.Is(err, memtable.ErrDb2TooLong) || refused.Row != len(values) || refused.Column != "C1" {
 			t.Errorf("%s of %s: got %v, want the last row refused", c.kind, c.unit, err)
 		}

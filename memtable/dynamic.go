@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"reflect"
 	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 var (
@@ -111,7 +113,7 @@ func (t *Target) putAny(dst *Vector, original any) (err error) {
 		}
 		text, ok := t.Format(original)
 		if !ok {
-			return refuse("22018", "a %T has %w", original, ErrNeedsDriver)
+			return fault.New(fault.BadCast, "a %T has %w", original, ErrNeedsDriver)
 		}
 		return t.putVarchar(dst, text)
 	}
@@ -184,6 +186,6 @@ func (t *Target) Bind(row int, value any, scratch *Vector) (any, error) {
 // givesUp reports whether a conversion failure leaves the value to the driver.
 // A value that an Exact column cannot hold is still good for a comparison.
 func (t *Target) givesUp(err error) bool {
-	_, refused := errors.AsType[refusal](err)
+	_, refused := asRefusal(err)
 	return errors.Is(err, ErrNeedsDriver) || t.Exact && refused
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // Encode converts the input into a table with one column per target. The error
-// for a refused value is a *[ValueError] for the first such row. Encode sets
+// for a refused value is a *fault.Error for the first such row. Encode sets
 // AsText on the targets whose text the server has to read.
 func (in *Input) Encode(ctx context.Context, targets []Target, options Options) (*Table, error) {
 	if in.table != nil && in.table.fits(targets) {

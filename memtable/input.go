@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // ScalarName names the one column of a slice or iterator of scalars.
@@ -111,7 +113,7 @@ func RowInput(rows any) (*Input, error) {
 func isRowPointer(t reflect.Type) bool { return t.Kind() == reflect.Pointer && isRow(t.Elem()) }
 
 func nilRow(row int) error {
-	return &ValueError{Row: row + 1, SQLState: "22004", Err: errors.New("the row is a nil pointer")}
+	return &fault.Error{Row: row + 1, State: "22004", Err: errors.New("the row is a nil pointer")}
 }
 
 // Len returns the number of rows; for an iterator, those read so far.

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"sync"
 	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // iterator copies what an iter.Seq or iter.Seq2 yields into a small buffer,
@@ -128,17 +130,17 @@ func (p *pass) crashed(cause any) {
 	switch {
 	case p.err != nil:
 	case cause == nil:
-		p.err = &ValueError{Row: p.rows + 1, Err: errors.New("the iterator ended its goroutine")}
+		p.err = &fault.Error{Row: p.rows + 1, Err: errors.New("the iterator ended its goroutine")}
 	case p.flushing:
 		p.flushPanic = cause
 	default:
-		p.err = &ValueError{Row: p.rows + 1, Err: fmt.Errorf("the iterator panicked: %v", cause)}
+		p.err = &fault.Error{Row: p.rows + 1, Err: fmt.Errorf("the iterator panicked: %v", cause)}
 	}
 }
 
 func (p *pass) accept(yielded []reflect.Value) error {
 	if len(yielded) == 2 && !yielded[1].IsNil() {
-		return &ValueError{Row: p.rows + 1, Err: yielded[1].Interface().(error)}
+		return &fault.Error{Row: p.rows + 1, Err: yielded[1].Interface().(error)}
 	}
 	if p.pointers && yielded[0].IsNil() {
 		return nilRow(p.rows)

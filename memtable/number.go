@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // isDecimal recognises the types of math/big and of the decimal packages, which
@@ -38,7 +40,7 @@ func decimalText(v reflect.Value) (any, error) {
 	case *big.Rat:
 		digits, exact := n.FloatPrec()
 		if !exact {
-			return nil, refuse("22003", "%.50s has no exact decimal form", n)
+			return nil, fault.New(fault.OutOfRange, "%.50s has no exact decimal form", n)
 		}
 		return n.FloatString(digits), nil
 	case *big.Float:

@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // The put methods are the conversion rules, one per kind of Go value. Each
@@ -15,13 +17,13 @@ import (
 
 func (t *Target) outOfRange(value any) error {
 	if t.Min != 0 || t.Max != 0 {
-		return refuse("22003", "%.50s is out of range (%d to %d)", fmt.Sprint(value), t.Min, t.Max)
+		return fault.New(fault.OutOfRange, "%.50s is out of range (%d to %d)", fmt.Sprint(value), t.Min, t.Max)
 	}
-	return refuse("22003", "%.50s is out of range for %s", fmt.Sprint(value), t.Type)
+	return fault.New(fault.OutOfRange, "%.50s is out of range for %s", fmt.Sprint(value), t.Type)
 }
 
 func (t *Target) needsDriver(what string) error {
-	return refuse("22018", "%s has %w as %s", what, ErrNeedsDriver, t.Type)
+	return fault.New(fault.BadCast, "%s has %w as %s", what, ErrNeedsDriver, t.Type)
 }
 
 func (t *Target) putInt(dst *Vector, n int64) error {
@@ -86,7 +88,7 @@ func (t *Target) putFloat(dst *Vector, f float64) error {
 		return nil
 	case (kind.IsInteger() || t.Rounding == WholeFloats) && math.Abs(f-math.Trunc(f)) > 0:
 		// One driver would round it and the others cut it.
-		return refuse("22003", "%v is not a whole number", f)
+		return fault.New(fault.OutOfRange, "%v is not a whole number", f)
 	case kind.IsInteger() && !t.Exact:
 		if !(f >= math.MinInt64 && f < math.MaxInt64) {
 			return t.outOfRange(f)
@@ -159,7 +161,7 @@ func (t *Target) putBytes(dst *Vector, b []byte) error {
 	case kind == Blob && len(b) > MaxValueSize:
 		return tooLarge(len(b))
 	case kind == Blob && t.MaxLength > 0 && len(b) > t.MaxLength:
-		return refuse("22001", "%d bytes are too long for a length of %d", len(b), t.MaxLength)
+		return fault.New(fault.TooLong, "%d bytes are too long for a length of %d", len(b), t.MaxLength)
 	case kind == Blob || kind == UUID && len(b) == 16:
 		dst.AppendBytes(b)
 		return nil
@@ -208,7 +210,7 @@ func (t *Target) putText(dst *Vector, s string) error {
 }
 
 func (t *Target) unread(s string) error {
-	return refuse("22018", "%.50q has an %w for %s", strings.Clone(s), errUnreadText, t.Type)
+	return fault.New(fault.BadCast, "%.50q has an %w for %s", strings.Clone(s), errUnreadText, t.Type)
 }
 
 func (t *Target) putNumeral(dst *Vector, n numeral, s string) error {
@@ -252,16 +254,16 @@ func (t *Target) putVarchar(dst *Vector, s string) error {
 		return tooLarge(len(s))
 	}
 	if !utf8.ValidString(s) {
-		return refuse("22021", "the text is not valid UTF-8")
+		return fault.New(fault.BadEncoding, "the text is not valid UTF-8")
 	}
 	if t.NoNUL && strings.IndexByte(s, 0) >= 0 {
-		return refuse("22021", "the column cannot hold a NUL character")
+		return fault.New(fault.BadEncoding, "the column cannot hold a NUL character")
 	}
 	if t.MaxLength > 0 && len(s) > t.MaxLength {
 		length := t.LengthUnit.count(s)
 		if excess := length - t.MaxLength; excess > 0 {
 			if t.Exact || len(s)-len(strings.TrimRight(s, " ")) < excess {
-				return refuse("22001", "a text of length %d is too long for a length of %d", length, t.MaxLength)
+				return fault.New(fault.TooLong, "a text of length %d is too long for a length of %d", length, t.MaxLength)
 			}
 			s = s[:len(s)-excess]
 		}

@@ -6,6 +6,8 @@ import (
 	"reflect"
 	"strings"
 	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // Class is what a field holds, as far as that decides its type in SQL.
@@ -177,7 +179,7 @@ func (s *Spelled) spell(value any, depth int) (any, error) {
 		kind = t.Kind
 	}
 	if !ok || kind == Blob {
-		return nil, refuse("22018", "a %T has %w", value, ErrNeedsDriver)
+		return nil, fault.New(fault.BadCast, "a %T has %w", value, ErrNeedsDriver)
 	}
 	s.note(kind)
 	return s.spellScalar(value, kind)
@@ -216,7 +218,7 @@ var elementEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 func (s *Spelled) spellList(list reflect.Value, depth int) (any, error) {
 	if s.brackets == "" || depth > maxIndirections {
-		return nil, refuse("22018", "a %s has %w", list.Type(), ErrNeedsDriver)
+		return nil, fault.New(fault.BadCast, "a %s has %w", list.Type(), ErrNeedsDriver)
 	}
 	s.Depth = max(s.Depth, depth)
 	elements := make([]string, list.Len())

@@ -2,9 +2,10 @@ package memtable
 
 import (
 	"errors"
-	"fmt"
 	"reflect"
 	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // Target is a column to fill from a field of an [Input].
@@ -94,46 +95,23 @@ var ErrNeedsDriver = errors.New("no memory-table form")
 // errUnreadText marks a string that only the server can judge.
 var errUnreadText = errors.New("unrecognised spelling")
 
-// ValueError is a value that its column cannot take.
-type ValueError struct {
-	Row      int // from 1
-	Column   string
-	SQLState string
-	Err      error
+// asRefusal finds a conversion failure that does not know its row yet.
+func asRefusal(err error) (*fault.Error, bool) {
+	e, ok := errors.AsType[*fault.Error](err)
+	return e, ok && e.Row == 0
 }
 
-func (e *ValueError) Error() string {
-	if e.Column == "" {
-		return fmt.Sprintf("row %d: %v", e.Row, e.Err)
-	}
-	return fmt.Sprintf("row %d, column %s: %v", e.Row, e.Column, e.Err)
-}
-
-func (e *ValueError) Unwrap() error { return e.Err }
-
-// refusal is a conversion failure that does not know its row yet.
-type refusal struct {
-	error
-	state string
-}
-
-func (r refusal) Unwrap() error { return r.error }
-
-func refuse(state, format string, args ...any) error {
-	return refusal{fmt.Errorf(format, args...), state}
-}
-
-var errNull = refusal{errors.New("NULL in a NOT NULL column"), "23502"}
+var errNull = fault.New(fault.NullValue, "NULL in a NOT NULL column")
 
 func tooLarge(size int) error {
-	return refuse("54000", "a value of %d bytes is past the limit of %d", size, MaxValueSize)
+	return fault.New(fault.TooLarge, "a value of %d bytes is past the limit of %d", size, MaxValueSize)
 }
 
 // at places a conversion failure in a row, counted from 0.
-func (t *Target) at(row int, err error) *ValueError {
-	placed := &ValueError{Row: row + 1, Column: t.Name, SQLState: "22000", Err: err}
-	if r, ok := errors.AsType[refusal](err); ok {
-		placed.SQLState, placed.Err = r.state, r.error
+func (t *Target) at(row int, err error) *fault.Error {
+	placed := &fault.Error{Row: row + 1, Column: t.Name, State: fault.BadValue, Err: err}
+	if r, ok := asRefusal(err); ok {
+		placed.State, placed.Err = r.State, r.Err
 	}
 	return placed
 }

@@ -2,13 +2,14 @@ package memtable
 
 import (
 	"bytes"
-	"errors"
 	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
-var errZeroKey = refusal{errors.New(`the field is zero, and the table generates this key. ` +
-	`To have it generated, insert with a column list that leaves it out, or tag the field db:"-". ` +
-	`To store the zero, name the column in a column list`), "428C9"}
+var errZeroKey = fault.New(fault.GeneratedColumn, `the field is zero, and the table generates this key. `+
+	`To have it generated, insert with a column list that leaves it out, or tag the field db:"-". `+
+	`To store the zero, name the column in a column list`)
 
 // zeroTexts are the zero values of Go types that spell themselves, as uuid.UUID does.
 var zeroTexts = []string{"", "0", "00000000-0000-0000-0000-000000000000"}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
-	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -72,8 +72,8 @@ func watch[T any](c *conn, e effect, run func() (T, error)) (result T, err error
 }
 
 // DuckDB answers the COMMIT of an aborted transaction with success.
-var errNotCommitted = &backend.StateError{State: "25P02", Err: errors.Join(
-	errors.New("dbsl: nothing was committed, because an earlier statement failed"), backend.ErrTransactionLost)}
+var errNotCommitted = &fault.Error{State: fault.Aborted, Err: errors.Join(
+	errors.New("dbsl: nothing was committed, because an earlier statement failed"), fault.ErrTransactionLost)}
 
 // aborted reports whether the engine has aborted the open transaction.
 func (c *conn) aborted() bool {

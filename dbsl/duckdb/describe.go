@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -65,7 +66,7 @@ func (s *session) Describe(ctx context.Context, name rewrite.Name, fresh bool) (
 	// The watcher fails if its table is gone, and that aborts a transaction.
 	if watchErr != nil && s.conn.aborted() {
 		d.unwatch()
-		return nil, fmt.Errorf("%w: %w", backend.ErrStale, watchErr)
+		return nil, fmt.Errorf("%w: %w", fault.ErrStale, watchErr)
 	}
 	if err := s.lookUp(ctx, name, d); err != nil {
 		d.unwatch()
@@ -155,13 +156,13 @@ func (s *session) resolve(ctx context.Context, name rewrite.Name) (place, error)
 			switch {
 			case !same(entry.database, at.database) || !same(entry.schema, at.schema) || !same(last.Text, at.table):
 			case views[at]:
-				return place{}, &backend.StateError{State: "42809", Err: fmt.Errorf("%s is a view, which DuckDB cannot write to", name)}
+				return place{}, fault.New(fault.NotWritable, "%s is a view, which DuckDB cannot write to", name)
 			default:
 				return at, nil
 			}
 		}
 	}
-	return place{}, &backend.StateError{State: backend.StateNoTable, Err: fmt.Errorf("table %s does not exist", name)}
+	return place{}, fault.New(fault.NoTable, "table %s does not exist", name)
 }
 
 // searchPath returns the schemas, in order, that a name with this qualifier is looked for in.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
-	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // DuckDB has no SQLSTATEs. The first rule that an error meets gives it one.
@@ -16,29 +16,29 @@ var states = []struct {
 	start string // of the message, after the kind
 	state string
 }{
-	{duckdb.ErrorTypeConstraint, "Duplicate key", backend.StateDuplicateKey},
-	{duckdb.ErrorTypeConstraint, "PRIMARY KEY or UNIQUE", backend.StateDuplicateKey},
-	{duckdb.ErrorTypeConstraint, "NOT NULL", "23502"},
+	{duckdb.ErrorTypeConstraint, "Duplicate key", fault.DuplicateKey},
+	{duckdb.ErrorTypeConstraint, "PRIMARY KEY or UNIQUE", fault.DuplicateKey},
+	{duckdb.ErrorTypeConstraint, "NOT NULL", fault.NullValue},
 	{duckdb.ErrorTypeConstraint, "CHECK", "23514"},
 	{duckdb.ErrorTypeConstraint, "Violates foreign key", "23503"},
 	{duckdb.ErrorTypeConstraint, "", "23000"},
-	{duckdb.ErrorTypeTransaction, "Current transaction is aborted", "25P02"},
+	{duckdb.ErrorTypeTransaction, "Current transaction is aborted", fault.Aborted},
 	{duckdb.ErrorTypeTransaction, "Failed to commit: Could not", "58030"},
 	{duckdb.ErrorTypeTransaction, "Failed to commit: could not", "53200"},
 	{duckdb.ErrorTypeTransaction, "Attempting to write to database", "25000"},
-	{duckdb.ErrorTypeTransaction, "", backend.StateConflict},
-	{duckdb.ErrorTypeConversion, "", "22018"},
-	{duckdb.ErrorTypeOutOfRange, "", "22003"},
+	{duckdb.ErrorTypeTransaction, "", fault.Conflict},
+	{duckdb.ErrorTypeConversion, "", fault.BadCast},
+	{duckdb.ErrorTypeOutOfRange, "", fault.OutOfRange},
 	{duckdb.ErrorTypeDivideByZero, "", "22012"},
 	{duckdb.ErrorTypeInvalidInput, "Cannot execute statement", "25006"},
 	{duckdb.ErrorTypeInvalidInput, "memory_table:", "58030"},
-	{duckdb.ErrorTypeInvalidInput, "", "22000"},
+	{duckdb.ErrorTypeInvalidInput, "", fault.BadValue},
 	{duckdb.ErrorTypeSequence, "", "2200H"},
-	{duckdb.ErrorTypeParser, "", "42601"},
-	{duckdb.ErrorTypeCatalog, "", "42704"},
+	{duckdb.ErrorTypeParser, "", fault.Syntax},
+	{duckdb.ErrorTypeCatalog, "", fault.NoObject},
 	{duckdb.ErrorTypeBinder, "", "42000"},
-	{duckdb.ErrorTypeNotImplemented, "", "0A000"},
-	{duckdb.ErrorTypeInterrupt, "", "57014"},
+	{duckdb.ErrorTypeNotImplemented, "", fault.NotSupported},
+	{duckdb.ErrorTypeInterrupt, "", fault.Cancelled},
 	{duckdb.ErrorTypeOutOfMemory, "", "53200"},
 	{duckdb.ErrorTypeIO, "", "58030"},
 	{duckdb.ErrorTypeFatal, "", "57P02"},

@@ -3,13 +3,13 @@ package duckdb
 import (
 	"context"
 	"database/sql/driver"
-	"fmt"
 	"runtime"
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // keptStatements bounds the prepared statements that a session keeps.
@@ -73,7 +73,7 @@ func run[T any](ctx context.Context, p *statement, args []any, call func(context
 	defer func() {
 		cause := recover()
 		if mismatch, ok := cause.(*runtime.TypeAssertionError); ok {
-			err = &backend.StateError{State: "22005", Err: fmt.Errorf("duckdb-go cannot bind the value: %w", mismatch)}
+			err = fault.New("22005", "duckdb-go cannot bind the value: %w", mismatch)
 		} else if cause != nil {
 			panic(cause)
 		}

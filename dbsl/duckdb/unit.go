@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit, error) {
@@ -31,7 +32,7 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 	// The transaction's snapshot now fixes the table: DuckDB refuses a write to one altered since.
 	table, err := s.Describe(ctx, scope.Name, true)
 	if err == nil && table != scope.Table {
-		err = backend.ErrStale
+		err = fault.ErrStale
 	}
 	if err != nil {
 		return nil, errors.Join(err, unit.Rollback())
@@ -52,7 +53,7 @@ func uninterrupted(ctx context.Context) context.Context { return context.Without
 // settle learns again what the user's statements may have changed.
 func (s *session) settle(ctx context.Context) error {
 	if s.conn.failed && s.conn.aborted() {
-		return &backend.StateError{State: "25P02", Err: backend.ErrTransactionLost}
+		return &fault.Error{State: fault.Aborted, Err: fault.ErrTransactionLost}
 	}
 	if s.conn.since&renames != 0 {
 		for _, d := range s.tables {
@@ -121,7 +122,7 @@ func (u borrowedUnit) Rollback() error {
 		_ = s.control("SELECT error('an array statement failed')")
 	}
 	if s.conn.aborted() {
-		return backend.ErrTransactionLost
+		return fault.ErrTransactionLost
 	}
 	if s.wrote {
 		return errors.New("DuckDB did not abort the transaction")

@@ -4,12 +4,11 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
-	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -101,7 +100,7 @@ func (u *unit) readFacts(ctx context.Context, name string) (facts *tableFacts, c
 		return nil, false, err
 	}
 	if facts = answer.Table; facts == nil {
-		return nil, false, &backend.StateError{State: backend.StateNoTable, Err: fmt.Errorf("table %s does not exist", name)}
+		return nil, false, fault.New(fault.NoTable, "table %s does not exist", name)
 	}
 	if err = u.readTypes(ctx, facts.Columns); err == nil && !answer.Current {
 		err = u.catchUp(ctx, facts)

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -25,7 +26,7 @@ func (s *session) Describe(ctx context.Context, name rewrite.Name, fresh bool) (
 	// Outside a transaction the catalog is current at every isolation level, so the guard can be set.
 	if fresh || d.guard.stamp == nil && s.wire.TxStatus() == 'I' {
 		err := s.aside(ctx, d, func(u *unit) error { return u.verify(ctx, d.readLock()) })
-		if errors.Is(err, backend.ErrStale) {
+		if errors.Is(err, fault.ErrStale) {
 			return s.describeAnew(ctx, name.String())
 		} else if err != nil {
 			return nil, err

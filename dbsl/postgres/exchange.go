@@ -2,12 +2,12 @@ package postgres
 
 import (
 	"context"
-	"database/sql/driver"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // A step is one statement of an exchange.
@@ -98,18 +98,10 @@ func (s *session) explain(ctx context.Context, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case ctx.Err() != nil && (serverState(err) == stateCancelled || s.wire.IsClosed()):
-		return fmt.Errorf("%w (%w)", ctx.Err(), closedNotBad(err))
+	case ctx.Err() != nil && (serverState(err) == fault.Cancelled || s.wire.IsClosed()):
+		return fmt.Errorf("%w (%w)", ctx.Err(), fault.Final(err))
 	}
-	return closedNotBad(err)
-}
-
-// closedNotBad keeps database/sql from running a statement again.
-func closedNotBad(err error) error {
-	if errors.Is(err, driver.ErrBadConn) {
-		return pgconn.ErrConnClosed
-	}
-	return err
+	return fault.Final(err)
 }
 
 const (

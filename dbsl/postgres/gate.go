@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 const (
@@ -117,7 +119,7 @@ func (u *unit) awaitGate(ctx context.Context, turn time.Duration) (entered bool,
 	_, err = u.session.exchange(ctx,
 		step{sql: fmt.Sprintf("SET LOCAL lock_timeout = %d", turn.Milliseconds())},
 		step{sql: "SELECT " + u.gate.call("pg_advisory_lock")})
-	if state := serverState(err); state == stateLockTimeout || state == stateDeadlock {
+	if state := serverState(err); state == stateLockTimeout || state == fault.Deadlock {
 		// The lock can be granted just as the timeout fires.
 		_, err = u.session.exchange(ctx, append([]step{u.restart()}, u.gate.leave()...)...)
 		u.gate.held = err != nil

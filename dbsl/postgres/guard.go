@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // guard tells in a few microseconds that a table is unchanged.
@@ -105,7 +105,7 @@ func (u *unit) openSlowly(ctx context.Context) error {
 // verify returns ErrStale unless the description holds under the lock.
 func (u *unit) verify(ctx context.Context, lock step) error {
 	err := u.compare(ctx, lock)
-	if state, _ := u.session.Diagnose(err); state == backend.StateNoTable || state == stateNoSchema {
+	if state, _ := u.session.Diagnose(err); state == fault.NoTable || state == stateNoSchema {
 		return u.stale()
 	}
 	return err
@@ -150,5 +150,5 @@ func (u *unit) compare(ctx context.Context, lock step) (err error) {
 
 func (u *unit) stale() error {
 	u.broken = true
-	return backend.ErrStale
+	return fault.ErrStale
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	_ "github.com/go-dbsl/go-dbsl/dbsl" // the driver itself
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -98,12 +99,12 @@ func (s *session) Unwrap() driver.Conn     { return s.inner }
 func (s *session) Traits() *backend.Traits { return &s.traits }
 
 func (s *session) Diagnose(err error) (state, column string) {
-	if own, ok := errors.AsType[*backend.StateError](err); ok {
+	if own, ok := errors.AsType[*fault.Error](err); ok {
 		return own.State, ""
 	}
 	if reported, ok := errors.AsType[*pgconn.PgError](err); ok {
 		if reported.Code == stateExclusion && s.isTemporalKey(reported.SchemaName, reported.ConstraintName) {
-			return backend.StateDuplicateKey, ""
+			return fault.DuplicateKey, ""
 		}
 		return reported.Code, reported.ColumnName
 	}
@@ -136,20 +137,14 @@ func (s *session) Transaction(ctx context.Context) backend.Transaction {
 // seesCommits is true unless the transaction reads from one snapshot throughout.
 const seesCommits = "current_setting('transaction_isolation') IN ('read committed', 'read uncommitted')"
 
-// The SQLSTATEs that this package acts on or gives, beyond those of package backend.
+// The SQLSTATEs that this package acts on or gives, beyond those of package fault.
 const (
-	stateBadText        = "22P02"
-	stateExclusion      = "23P01"
-	stateAborted        = "25P02"
-	stateNoStatement    = "26000"
-	stateNoSchema       = "3F000"
-	stateOutcomeUnknown = "40003"
-	stateDeadlock       = "40P01"
-	stateNoRight        = "42501"
-	stateTooLarge       = "54000"
-	stateNotReady       = "55000"
-	stateLockTimeout    = "55P03"
-	stateCancelled      = "57014"
+	stateBadText     = "22P02"
+	stateExclusion   = "23P01"
+	stateNoStatement = "26000"
+	stateNoSchema    = "3F000"
+	stateNotReady    = "55000"
+	stateLockTimeout = "55P03"
 )
 
 // serverState returns the SQLSTATE that the server sent, or "".

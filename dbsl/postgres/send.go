@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -64,7 +65,7 @@ func eachPiece(ctx context.Context, options backend.SendOptions, run func(backen
 				return err
 			}
 			if size > wholeBytes {
-				return &backend.StateError{State: stateTooLarge, Err: fmt.Errorf("the rows for one statement are past the limit of %d bytes", wholeBytes)}
+				return fault.New(fault.TooLarge, "the rows for one statement are past the limit of %d bytes", wholeBytes)
 			}
 			if err := ctx.Err(); err != nil {
 				return err

@@ -3,13 +3,13 @@ package postgres
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
 	"slices"
 	"strconv"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -123,9 +123,9 @@ func (s *session) confirmSkips(ctx context.Context, insert *backend.Insert, writ
 				}, insert.Rows.Range(row, row+1))
 			})
 			if err == nil {
-				return &backend.StateError{State: backend.StateConflict, Err: errors.New("a skipped row no longer clashes with a stored one")}
+				return fault.New(fault.Conflict, "a skipped row no longer clashes with a stored one")
 			}
-			if serverState(err) != backend.StateDuplicateKey {
+			if serverState(err) != fault.DuplicateKey {
 				return err
 			}
 		}

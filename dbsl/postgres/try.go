@@ -1,18 +1,13 @@
 package postgres
 
-import (
-	"errors"
-
-	"github.com/go-dbsl/go-dbsl/internal/backend"
-)
+import "github.com/go-dbsl/go-dbsl/internal/fault"
 
 // Try costs no round trip of its own: its savepoint commands ride with the statements.
 func (u *unit) Try(run func() error) error {
 	checksKeys := u.nested && u.table != nil && u.table.checkDeferred != ""
 	if checksKeys && !u.deferredClean {
-		if err := u.checkDeferredKeys(); serverState(err) == backend.StateDuplicateKey {
-			return &backend.StateError{State: stateNotReady, Err: errors.New(
-				"duplicates cannot be skipped while the transaction holds earlier ones on a deferred key of " + u.table.SQL)}
+		if err := u.checkDeferredKeys(); serverState(err) == fault.DuplicateKey {
+			return fault.New(stateNotReady, "duplicates cannot be skipped while the transaction holds earlier ones on a deferred key of %s", u.table.SQL)
 		} else if err != nil {
 			return err
 		}

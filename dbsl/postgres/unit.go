@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // unit is a transaction of the driver's own or, if nested, a savepoint in the
@@ -39,7 +40,7 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 	var table *description
 	if scope.Table != nil {
 		if table = describes(scope.Table); s.tables[scope.Name.String()] != table {
-			return nil, backend.ErrStale
+			return nil, fault.ErrStale
 		}
 	}
 	u, err := s.begin(ctx, table)
@@ -59,7 +60,7 @@ func (s *session) begin(ctx context.Context, table *description) (*unit, error) 
 	case s.wire.IsBusy():
 		return nil, errors.New("the connection is busy: the rows of an earlier query are still open")
 	case status == 'E' || status == 'T' && s.wire.IsClosed():
-		return nil, &backend.StateError{State: stateAborted, Err: backend.ErrTransactionLost}
+		return nil, &fault.Error{State: fault.Aborted, Err: fault.ErrTransactionLost}
 	case s.wire.IsClosed():
 		return nil, pgconn.ErrConnClosed
 	}
@@ -151,7 +152,7 @@ func (u *unit) runLast(ctx context.Context, write step) error {
 		return nil
 	case done < len(steps)-1 && tripsGuard(err):
 		return u.openAndRun(ctx, write)
-	case state == "" || done == len(steps) && (backend.LeavesDoubt(state) || state == stateCancelled):
+	case state == "" || done == len(steps) && (fault.LeavesDoubt(state) || state == fault.Cancelled):
 		// An error that the server sent before the write's end cannot have come after the commit.
 		u.doubt = err
 		return nil
@@ -166,14 +167,14 @@ func (u *unit) review(err error) error {
 		return err
 	}
 	state := serverState(err)
-	if len(state) < 2 || state == stateNoRight || !slices.Contains([]string{"0A", "26", "3F", "42"}, state[:2]) {
+	if len(state) < 2 || state == fault.NoPrivilege || !slices.Contains([]string{"0A", "26", "3F", "42"}, state[:2]) {
 		return err
 	}
 	if u.broken = true; u.table.retried && state != stateNoStatement {
 		return err
 	}
 	u.table.retried = true
-	return backend.ErrStale
+	return fault.ErrStale
 }
 
 // turnOff has the unit's further statements run without one of the planner's settings.
@@ -214,10 +215,10 @@ func (u *unit) Commit() error {
 	_ = u.Rollback() // err says more
 	switch {
 	case err == nil:
-		return &backend.StateError{State: stateAborted, Err: errors.New("the server rolled the transaction back")}
+		return fault.New(fault.Aborted, "the server rolled the transaction back")
 	case u.table != nil && u.table.facts.Remote:
 		// The other servers commit one after another, so some of them may have.
-		return &backend.StateError{State: stateOutcomeUnknown, Err: err}
+		return fault.Unknown(err)
 	}
 	return err
 }
@@ -254,7 +255,7 @@ func (u *unit) Rollback() error {
 		}
 	}
 	if u.nested && (u.session.wire.IsClosed() || u.session.wire.TxStatus() != 'T') {
-		return fmt.Errorf("%w: its connection or savepoint is gone", backend.ErrTransactionLost)
+		return fmt.Errorf("%w: its connection or savepoint is gone", fault.ErrTransactionLost)
 	}
 	return nil
 }

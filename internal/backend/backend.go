@@ -162,7 +162,7 @@ type Marker struct {
 // Scope is what a unit is about to write.
 type Scope struct {
 	// Name and Table are nil for a statement that needs no description. Otherwise
-	// Begin, or the unit's first statement, fails with ErrStale unless Name still
+	// Begin, or the unit's first statement, fails with fault.ErrStale unless Name still
 	// means exactly Table, and keeps that true until the unit ends.
 	Name  rewrite.Name
 	Table *Table
@@ -170,12 +170,6 @@ type Scope struct {
 	// should then keep other array statements off the table, as far as it can.
 	Contended bool
 }
-
-// ErrStale says that a table no longer matches its description.
-var ErrStale = errors.New("the table was altered during the statement")
-
-// ErrTransactionLost says that the user's transaction has been aborted.
-var ErrTransactionLost = errors.New("the transaction has been aborted and must be rolled back")
 
 // Unit makes the statements since Begin all or nothing. Its methods finish
 // their work whatever becomes of the statement's context.
@@ -190,10 +184,10 @@ type Unit interface {
 	Nest(run func() error) error
 	// Commit ends the unit, also when it fails. An error without a SQLSTATE, or
 	// with one for a lost connection, is taken as an unknown outcome unless it
-	// is ErrTransactionLost.
+	// is fault.ErrTransactionLost.
 	Commit() error
 	// Rollback undoes the unit. If that took the user's transaction with it, the
-	// error is ErrTransactionLost and that transaction's Commit fails. After any
+	// error is fault.ErrTransactionLost and that transaction's Commit fails. After any
 	// other error the connection must not be used again.
 	Rollback() error
 }

@@ -26,11 +26,8 @@ type Typing struct {
 	ComparesAsText func(*Column) bool
 }
 
-// Viewer is a Session whose Describe refuses a view, with StateNotWritable.
+// Viewer is a Session whose Describe refuses a view, with fault.NotWritable.
 type Viewer interface {
 	// ViewColumns describes the columns of such a view.
 	ViewColumns(ctx context.Context, name rewrite.Name) ([]Column, error)
 }
-
-// StateNotWritable is the SQLSTATE for a write to something that is no table.
-const StateNotWritable = "42809"

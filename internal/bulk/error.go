@@ -5,18 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
-
-var (
-	// ErrDuplicateKey matches the violation of a unique key.
-	ErrDuplicateKey = errors.New("duplicate key")
-	// ErrOutcomeUnknown matches a write that may or may not have been committed.
-	ErrOutcomeUnknown = errors.New("the outcome of the write is unknown")
-)
-
-const stateOutcomeUnknown = "08007"
 
 // Error is the failure of an array statement.
 type Error struct {
@@ -47,8 +37,8 @@ func (e *Error) Unwrap() error { return e.Err }
 
 // Is makes errors.Is find ErrDuplicateKey and ErrOutcomeUnknown.
 func (e *Error) Is(target error) bool {
-	return target == ErrDuplicateKey && e.SQLState == backend.StateDuplicateKey ||
-		target == ErrOutcomeUnknown && e.SQLState == stateOutcomeUnknown
+	return target == fault.ErrDuplicateKey && e.SQLState == fault.DuplicateKey ||
+		target == fault.ErrOutcomeUnknown && e.SQLState == fault.OutcomeUnknown
 }
 
 // explain turns any failure into an *Error.
@@ -57,13 +47,12 @@ func (x *execution) explain(err error) *Error {
 	switch e := err.(type) {
 	case *Error:
 		return e
-	case *memtable.ValueError:
-		return &Error{e.Row, e.Column, e.SQLState, e.Err}
+	case *fault.Error:
+		return &Error{e.Row, e.Column, e.State, e.Err}
 	}
-	if e, ok := errors.AsType[*memtable.ValueError](err); ok {
+	if e, ok := errors.AsType[*fault.Error](err); ok && e.Row > 0 {
 		return x.explain(e)
-	}
-	if e, ok := errors.AsType[*backend.StateError](err); ok {
+	} else if ok {
 		return &Error{SQLState: e.State, Err: err}
 	}
 	state, column := x.Session.Diagnose(err)
@@ -79,16 +68,10 @@ func (x *execution) inRow(row int, err error) *Error {
 	return e
 }
 
-// unknownOutcome hides the cause from errors.Is: neither a retry by
-// database/sql nor a caller who reads a context error as "not written" is safe.
-func unknownOutcome(cause error) *Error {
-	return &Error{SQLState: stateOutcomeUnknown, Err: fmt.Errorf("%w; check the table before running it again: %v", ErrOutcomeUnknown, cause)}
-}
-
 // withoutRetry keeps database/sql from running the statement again on another connection.
 func withoutRetry(e *Error) *Error {
 	if errors.Is(e, driver.ErrBadConn) {
-		e.Err = fmt.Errorf("the connection was lost and nothing was written: %v", e.Err)
+		e.Err = fmt.Errorf("nothing was written: %w", fault.Final(e.Err))
 	}
 	return e
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -131,7 +132,7 @@ func (x *execution) insertChecked(rows memtable.View) error {
 		row++
 	}
 	if row < to {
-		return x.inRow(row, stateError(backend.StateDuplicateKey, "%w: table %s or an earlier row has this row's key", ErrDuplicateKey, x.Statement.Table))
+		return x.inRow(row, stateError(fault.DuplicateKey, "%w: table %s or an earlier row has this row's key", fault.ErrDuplicateKey, x.Statement.Table))
 	}
 	if skipper != nil {
 		return nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -58,7 +59,7 @@ func (c *catalog) columns(name rewrite.Name) ([]backend.Column, error) {
 	viewer, isViewer := c.session.(backend.Viewer)
 	if err == nil {
 		columns = table.Columns
-	} else if isViewer && c.state(err) == backend.StateNotWritable {
+	} else if isViewer && c.state(err) == fault.NotWritable {
 		columns, err = viewer.ViewColumns(c.ctx, name)
 	}
 	if err != nil {
@@ -72,7 +73,7 @@ func (c *catalog) columns(name rewrite.Name) ([]backend.Column, error) {
 }
 
 func (c *catalog) state(err error) string {
-	if own, ok := errors.AsType[*backend.StateError](err); ok {
+	if own, ok := errors.AsType[*fault.Error](err); ok {
 		return own.State
 	}
 	state, _ := c.session.Diagnose(err)
@@ -85,7 +86,7 @@ func (c *catalog) forTrace(name rewrite.Name) (names []rewrite.CatalogColumn) {
 		return nil
 	}
 	columns, err := c.columns(name)
-	if err != nil && (!blamesStatement(c.state(err)) || errors.Is(err, backend.ErrTransactionLost)) {
+	if err != nil && (!fault.BlamesStatement(c.state(err)) || errors.Is(err, fault.ErrTransactionLost)) {
 		c.err = err
 	}
 	for i := range columns {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -66,7 +67,7 @@ func (f *joinedField) adapts(typing backend.Typing) bool {
 }
 
 func (f *joinedField) unsettled(why string, args ...any) error {
-	return stateError("42P18", "the type of TABLE(?)'s field %s cannot be settled, because %s; %s", f.target.Name, fmt.Sprintf(why, args...), likeRemedy)
+	return stateError(fault.UnknownType, "the type of TABLE(?)'s field %s cannot be settled, because %s; %s", f.target.Name, fmt.Sprintf(why, args...), likeRemedy)
 }
 
 // adapt chooses the type that a marker would have where the field stands.
@@ -263,7 +264,7 @@ func (f *joinedField) aim(input *memtable.Input, traits *backend.Traits) (err er
 	}
 	f.target, err = input.NaturalTarget(field)
 	if err != nil {
-		return stateError("42P18", "%w; %s", err, likeRemedy)
+		return stateError(fault.UnknownType, "%w; %s", err, likeRemedy)
 	}
 	if traits.Natural != nil {
 		traits.Natural(&f.target)
@@ -310,7 +311,7 @@ func (f *joinedField) finish(typing backend.Typing) error {
 		return f.unsettled("its values have different types")
 	case f.class == memtable.Number && s.Depth == 0 || s.Kind == memtable.Decimal:
 		if typing.Digits > 0 && (s.Special || digits > typing.Digits) {
-			return stateError("22003", "no DECIMAL of %d digits holds each value of field %s exactly; round them, or %s", typing.Digits, f.target.Name, likeRemedy)
+			return stateError(fault.OutOfRange, "no DECIMAL of %d digits holds each value of field %s exactly; round them, or %s", typing.Digits, f.target.Name, likeRemedy)
 		}
 		f.cast = "DECIMAL"
 		if typing.Digits > 0 {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -21,7 +22,7 @@ func likeColumns(occurrence rewrite.TableArgument, tables *catalog) (*backend.Ta
 	for _, id := range occurrence.Columns {
 		i := all.Find(tables.session.Traits().Dialect, id)
 		if i < 0 {
-			return nil, stateError("42703", "table %s has no column %s", occurrence.Like, rewrite.Name{id})
+			return nil, stateError(fault.NoColumn, "table %s has no column %s", occurrence.Like, rewrite.Name{id})
 		}
 		listed.Columns = append(listed.Columns, columns[i])
 	}
@@ -34,7 +35,7 @@ func (t *joined) takeTypes(like *backend.Table, name rewrite.Name) error {
 	for i := range t.fields {
 		column, err := t.input.Fields[i].Match(like.Names())
 		if err != nil {
-			return stateError("42702", "%w", err)
+			return stateError(fault.AmbiguousColumn, "%w", err)
 		}
 		if len(t.fields) == 1 && len(like.Columns) == 1 {
 			column = 0
@@ -44,7 +45,7 @@ func (t *joined) takeTypes(like *backend.Table, name rewrite.Name) error {
 		}
 	}
 	if !matched {
-		return stateError("42703", "no field matches a column of %s; for single values write TABLE(? LIKE %[1]s(column))", name)
+		return stateError(fault.NoColumn, "no field matches a column of %s; for single values write TABLE(? LIKE %[1]s(column))", name)
 	}
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -106,7 +107,7 @@ func newJoined(argument any, occurrence rewrite.TableArgument, tables *catalog) 
 		return nil, err
 	}
 	if len(input.Fields) > memtable.MaxColumns {
-		return nil, stateError("54011", "%d fields are past the limit of %d", len(input.Fields), memtable.MaxColumns)
+		return nil, stateError(fault.TooManyColumns, "%d fields are past the limit of %d", len(input.Fields), memtable.MaxColumns)
 	}
 	table := &joined{input: input, fields: make([]joinedField, len(input.Fields))}
 	for i := range table.fields {
@@ -246,7 +247,7 @@ func (t *joined) encode(ctx context.Context, traits *backend.Traits, options mem
 	}
 	targets := targetsOf(t.sent)
 	t.rows, err = t.input.Encode(ctx, targets, options)
-	if e, ok := errors.AsType[*memtable.ValueError](err); ok && errors.Is(e, memtable.ErrNeedsDriver) {
+	if e, ok := errors.AsType[*fault.Error](err); ok && errors.Is(e, memtable.ErrNeedsDriver) {
 		e.Err = fmt.Errorf("%w; convert the value, or %s", e.Err, likeRemedy)
 	}
 	for i := 0; err == nil && i < len(targets); i++ {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -23,7 +24,7 @@ func (x *execution) locate(cause *Error) error {
 		return nil
 	}
 	var err error
-	switch duplicate := cause.SQLState == backend.StateDuplicateKey; {
+	switch duplicate := cause.SQLState == fault.DuplicateKey; {
 	case duplicate && draws && x.insertsIndependently():
 		err = x.firstDuplicate(cause)
 	case x.traits.Savepoints:
@@ -103,7 +104,7 @@ func (x *execution) bisect(rows memtable.View, rehearse func(memtable.View) erro
 			from = middle
 			continue
 		}
-		if _, ends := err.(terminal); ends || !backend.IsDataError(x.explain(err).SQLState) {
+		if _, ends := err.(terminal); ends || !fault.IsDataError(x.explain(err).SQLState) {
 			return err
 		}
 		if middle-from == 1 || x.explain(err).Row > 0 {
@@ -136,7 +137,7 @@ func (x *execution) replay() error {
 			}
 			return nil
 		})
-		if _, ends := err.(terminal); ends || failed < 0 || !backend.IsDataError(x.explain(err).SQLState) {
+		if _, ends := err.(terminal); ends || failed < 0 || !fault.IsDataError(x.explain(err).SQLState) {
 			return err
 		}
 		if step == 1 {
@@ -191,7 +192,7 @@ func (x *execution) checkCasts(rows memtable.View) error {
 				" IS NOT NULL AND TRY_" + origin.Typed(piece.Columns[0]) + " IS NULL ORDER BY 1 LIMIT 1"
 		}, func(row int) {
 			if first == nil || row+1 < first.Row {
-				first = stateError("22018", "the value cannot be converted to %s", origin.SQLType)
+				first = stateError(fault.BadCast, "the value cannot be converted to %s", origin.SQLType)
 				first.Row, first.Column = row+1, origin.Name
 			}
 		})

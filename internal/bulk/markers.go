@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -139,7 +140,7 @@ func (x *execution) columnInput() (*memtable.Input, error) {
 	}
 	for i, column := range columns {
 		if memtable.IsColumn(column) && x.Statement.InNegatedList(i) {
-			return nil, stateError("42601", "argument %d is a slice in NOT IN (?), which would run once for each element and so match the rows of all the others; "+
+			return nil, stateError(fault.Syntax, "argument %d is a slice in NOT IN (?), which would run once for each element and so match the rows of all the others; "+
 				"write NOT IN (SELECT value FROM TABLE(?) AS k)", i+1)
 		}
 	}

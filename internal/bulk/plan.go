@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -53,7 +54,7 @@ func (x *execution) newPlan(table *backend.Table) (*plan, error) {
 		defer p.allowNulls()
 	}
 	if table != nil && table.Returning == backend.ReturnsNothing && len(x.Statement.Returning) > 0 {
-		return nil, stateError("0A000", "the server cannot return rows from a write to table %s", x.Statement.Table)
+		return nil, stateError(fault.NotSupported, "the server cannot return rows from a write to table %s", x.Statement.Table)
 	}
 	if x.Statement.FromTable {
 		return p, x.planFields(p)
@@ -96,7 +97,7 @@ func (x *execution) planColumns(p *plan) (err error) {
 		for _, row := range s.Values {
 			// PostgreSQL gives the columns past a short row their defaults.
 			if len(row) > len(columns) || len(row) < len(columns) && (s.Columns != nil || x.dialect != rewrite.Postgres) {
-				return stateError("42601", "%d values for %d columns of %s", len(row), len(columns), s.Table)
+				return stateError(fault.Syntax, "%d values for %d columns of %s", len(row), len(columns), s.Table)
 			}
 			tuple := make([]value, len(row))
 			for i, expr := range row {
@@ -150,10 +151,10 @@ func (x *execution) columnsNamed(table *backend.Table, list []rewrite.Ident) (co
 	for _, id := range list {
 		i := table.Find(x.dialect, id)
 		if i < 0 {
-			return nil, stateError("42703", "table %s has no column %s", x.Statement.Table, rewrite.Name{id})
+			return nil, stateError(fault.NoColumn, "table %s has no column %s", x.Statement.Table, rewrite.Name{id})
 		}
 		if slices.Contains(columns, i) {
-			return nil, stateError("42701", "column %s is listed twice", rewrite.Name{id})
+			return nil, stateError(fault.DuplicateColumn, "column %s is listed twice", rewrite.Name{id})
 		}
 		columns = append(columns, i)
 	}
@@ -183,7 +184,7 @@ func (x *execution) planFields(p *plan) error {
 			continue
 		}
 		if c := &p.table.Columns[column]; c.Generated && (s.Verb == rewrite.Insert || !slices.Contains(key.Columns, column)) {
-			return &Error{Column: c.Name, SQLState: "428C9", Err: errors.New("the column is generated and takes no value")}
+			return &Error{Column: c.Name, SQLState: fault.GeneratedColumn, Err: errors.New("the column is generated and takes no value")}
 		}
 		v := value{column: column, target: len(p.targets)}
 		p.targets, p.origins = append(p.targets, memtable.Target{Field: field}), append(p.origins, nil)
@@ -201,14 +202,14 @@ func (x *execution) planFields(p *plan) error {
 	for i := 0; s.Verb != rewrite.Insert && i < len(key.Columns); i++ {
 		name := p.table.Columns[key.Columns[i]].Name
 		if s.Columns != nil && !slices.Contains(wanted, key.Columns[i]) {
-			return stateError("42703", "the column list lacks the primary key's column %s, by which rows are matched", name)
+			return stateError(fault.NoColumn, "the column list lacks the primary key's column %s, by which rows are matched", name)
 		}
 		if !slices.Contains(fields, key.Columns[i]) {
-			return stateError("42703", "no field holds the primary key's column %s", name)
+			return stateError(fault.NoColumn, "no field holds the primary key's column %s", name)
 		}
 	}
 	if len(tuple) == 0 {
-		return stateError("42703", "no field matches a listed column of %s", s.Table)
+		return stateError(fault.NoColumn, "no field matches a listed column of %s", s.Table)
 	}
 	if s.Verb == rewrite.Insert || s.Verb == rewrite.Modify {
 		p.tuples = [][]value{tuple}
@@ -243,11 +244,11 @@ func (x *execution) fieldColumns(table *backend.Table, wanted []int) ([]int, err
 		column, err := field.Match(names)
 		switch {
 		case err != nil:
-			return nil, stateError("42702", "%w", err)
+			return nil, stateError(fault.AmbiguousColumn, "%w", err)
 		case column < 0:
-			return nil, stateError("42703", "field %s has no column in table %s", field.Name, x.Statement.Table)
+			return nil, stateError(fault.NoColumn, "field %s has no column in table %s", field.Name, x.Statement.Table)
 		case taken[column] != "":
-			return nil, stateError("42701", "fields %s and %s both match column %s", taken[column], field.Name, names[column])
+			return nil, stateError(fault.DuplicateColumn, "fields %s and %s both match column %s", taken[column], field.Name, names[column])
 		}
 		columns[i], taken[column] = column, field.Name
 	}

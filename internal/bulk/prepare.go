@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
 
@@ -53,7 +54,7 @@ func (x *execution) prepareAgain() error {
 		return err
 	}
 	if x.rows == nil || !old.convertsLike(x.plan) {
-		return stateError(backend.StateConflict, "%w, after the iterator had been read; nothing was written", backend.ErrStale)
+		return stateError(fault.Conflict, "%w, after the iterator had been read; nothing was written", fault.ErrStale)
 	}
 	x.plan.targets = old.targets
 	x.chooseRoute()
@@ -66,7 +67,7 @@ func (x *execution) describe(fresh bool) (*backend.Table, error) {
 		return nil, nil
 	}
 	table, err := x.Session.Describe(x.ctx, x.Statement.Table, fresh)
-	if err != nil && !x.Statement.Extended() && x.explain(err).SQLState == backend.StateNoTable {
+	if err != nil && !x.Statement.Extended() && x.explain(err).SQLState == fault.NoTable {
 		return nil, nil // the server may know the name as something else
 	}
 	return table, err
@@ -89,7 +90,7 @@ func (x *execution) prepareFor(table *backend.Table) (err error) {
 		return err
 	}
 	if len(x.plan.targets) > memtable.MaxColumns {
-		return stateError("54011", "%d markers or fields are past the limit of %d", len(x.plan.targets), memtable.MaxColumns)
+		return stateError(fault.TooManyColumns, "%d markers or fields are past the limit of %d", len(x.plan.targets), memtable.MaxColumns)
 	}
 	x.chooseRoute()
 	// An iterator is always converted first, so that the write can be repeated.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -254,7 +255,7 @@ func (x *execution) runRow(r *rowStatement, row int) (affected int64, duplicate 
 	if err == nil {
 		return max(affected, 0), false, nil
 	}
-	if e := x.inRow(row, err); !forgiving || e.SQLState != backend.StateDuplicateKey {
+	if e := x.inRow(row, err); !forgiving || e.SQLState != fault.DuplicateKey {
 		return 0, false, e
 	}
 	return 0, true, nil

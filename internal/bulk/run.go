@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -144,7 +145,7 @@ func (x *execution) checkCall() error {
 // checkLength refuses an overlong statement, once it is known to be ours.
 func (x *execution) checkLength() error {
 	if length := x.Statement.Length; length > rewrite.MaxStatementLength {
-		return stateError("54001", "an array statement of %d bytes is past the limit of %d", length, rewrite.MaxStatementLength)
+		return stateError(fault.TooComplex, "an array statement of %d bytes is past the limit of %d", length, rewrite.MaxStatementLength)
 	}
 	return nil
 }
@@ -152,13 +153,13 @@ func (x *execution) checkLength() error {
 // final gives an error the form that the caller sees.
 func (x *execution) final(err error) *Error {
 	e := x.explain(err)
-	if !x.Broken && !errors.Is(e, backend.ErrTransactionLost) && x.Session.Transaction(x.ctx) == backend.Lost {
-		e.Err = fmt.Errorf("%w (and %w)", e.Err, backend.ErrTransactionLost)
+	if !x.Broken && !errors.Is(e, fault.ErrTransactionLost) && x.Session.Transaction(x.ctx) == backend.Lost {
+		e.Err = fmt.Errorf("%w (and %w)", e.Err, fault.ErrTransactionLost)
 	}
-	if !x.Broken && !errors.Is(e, backend.ErrTransactionLost) {
+	if !x.Broken && !errors.Is(e, fault.ErrTransactionLost) {
 		x.blameColumn(e)
 	}
-	if cause := x.ctx.Err(); cause != nil && !errors.Is(e, ErrOutcomeUnknown) {
+	if cause := x.ctx.Err(); cause != nil && !errors.Is(e, fault.ErrOutcomeUnknown) {
 		if !errors.Is(e, cause) {
 			e.Err = errors.Join(cause, e.Err)
 		}

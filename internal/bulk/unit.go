@@ -4,11 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"strings"
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -54,13 +53,13 @@ func (x *execution) inUnit(commit bool, work func() error) (err error) {
 		return nil
 	}
 	switch {
-	case errors.Is(err, backend.ErrTransactionLost):
+	case errors.Is(err, fault.ErrTransactionLost):
 		return terminal{err}
-	case errors.Is(err, backend.ErrStale):
+	case errors.Is(err, fault.ErrStale):
 		return err
-	case backend.LeavesDoubt(x.explain(err).SQLState):
+	case fault.LeavesDoubt(x.explain(err).SQLState):
 		x.Broken = true
-		return terminal{unknownOutcome(err)}
+		return terminal{fault.Unknown(err)}
 	}
 	return atCommit{err}
 }
@@ -69,12 +68,12 @@ func (x *execution) afterRollback(cause, err error) error {
 	if err == nil {
 		return cause
 	}
-	x.Broken = x.Broken || !errors.Is(err, backend.ErrTransactionLost)
+	x.Broken = x.Broken || !errors.Is(err, fault.ErrTransactionLost)
 	if cause == nil {
 		return terminal{err}
 	}
 	e := x.explain(cause)
-	if !errors.Is(e, backend.ErrTransactionLost) {
+	if !errors.Is(e, fault.ErrTransactionLost) {
 		e.Err = fmt.Errorf("%w (and %w)", e.Err, err)
 	}
 	return terminal{e}
@@ -112,20 +111,20 @@ func unmarked(err error) error {
 func (x *execution) recover(err error) error {
 	e := x.explain(unmarked(err))
 	repeatable := x.input == nil || !x.input.Spent() || x.rows != nil
-	racing := e.SQLState == backend.StateDuplicateKey && (x.Statement.AcceptDuplicates || x.Statement.Verb == rewrite.Modify)
+	racing := e.SQLState == fault.DuplicateKey && (x.Statement.AcceptDuplicates || x.Statement.Verb == rewrite.Modify)
 	switch {
-	case x.plan != nil && (errors.Is(e, backend.ErrStale) || x.refusedByOldShape(err)):
+	case x.plan != nil && (errors.Is(e, fault.ErrStale) || x.refusedByOldShape(err)):
 		return x.prepareAgain()
 	case !repeatable:
 		return e
-	case (racing || e.SQLState == backend.StateConflict || errors.Is(e, errMiscount)) && x.Session.Transaction(x.ctx) == backend.FixedSnapshot:
+	case (racing || e.SQLState == fault.Conflict || errors.Is(e, errMiscount)) && x.Session.Transaction(x.ctx) == backend.FixedSnapshot:
 		// The same snapshot meets the same conflict. Only a single row's duplicate is forgiven without being seen.
 		if x.plan == nil || x.plan.rowByRow != "" || e.Row > 0 || !racing && !x.Statement.AcceptDuplicates {
 			return e
 		}
 		x.plan.goRowByRow("another writer has stored a key since the transaction's snapshot")
 		return nil
-	case backend.IsConflict(e.SQLState):
+	case fault.IsConflict(e.SQLState):
 		if x.plan != nil && x.report.Attempts == maxAttempts-1 {
 			x.plan.goRowByRow("conflicts with other writers persisted")
 		}
@@ -150,14 +149,14 @@ func (x *execution) recover(err error) error {
 			x.plan.goRowByRow("the set-based statement kept meeting keys that the probe had not seen")
 		}
 		return x.backOff()
-	case backend.IsDataError(e.SQLState):
+	case fault.IsDataError(e.SQLState):
 		if located := x.locate(e); located != nil {
 			return located
 		}
 		if _, ok := err.(atCommit); ok {
 			return e
 		}
-	case !blamesStatement(e.SQLState):
+	case !fault.BlamesStatement(e.SQLState):
 		return e
 	}
 	x.plan.goRowByRow("the set-based statement failed with SQLSTATE " + e.SQLState)
@@ -167,21 +166,11 @@ func (x *execution) recover(err error) error {
 // refusedByOldShape reports whether a value was refused by a description that no
 // longer holds: a back end may check that only with the unit's first statement.
 func (x *execution) refusedByOldShape(err error) bool {
-	if _, refused := err.(*memtable.ValueError); !refused || x.input.Spent() {
+	if e, ok := err.(*fault.Error); !ok || e.Row == 0 || x.input.Spent() {
 		return false
 	}
 	table, err := x.describe(true)
 	return err == nil && table != x.plan.table
-}
-
-// blamesStatement reports whether a single-row statement might not meet the same error.
-func blamesStatement(state string) bool {
-	for _, class := range []string{"0A", "21", "42", "54", "P0"} {
-		if strings.HasPrefix(state, class) {
-			return true
-		}
-	}
-	return false
 }
 
 func (x *execution) backOff() error {

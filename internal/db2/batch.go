@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -63,7 +63,7 @@ func scalar(value any) (driver.Value, error) {
 		}
 	case time.Time:
 		if v.Year() < 1 || v.Year() > 9999 {
-			return nil, &backend.StateError{State: stateBadDate, Err: fmt.Errorf("the year %d is outside Db2's range of 1 to 9999", v.Year())}
+			return nil, fault.New(stateBadDate, "the year %d is outside Db2's range of 1 to 9999", v.Year())
 		}
 	}
 	return converted, err

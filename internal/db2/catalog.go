@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -86,7 +87,7 @@ func (s *session) header(ctx context.Context, name rewrite.Name, hold bool) (rec
 		}
 		found, err := s.records(ctx, query, args...)
 		switch {
-		case stateOf(err) == stateNoPrivilege: // a restrictive database hides its catalog
+		case stateOf(err) == fault.NoPrivilege: // a restrictive database hides its catalog
 			return nil, nil
 		case err != nil:
 			return nil, err

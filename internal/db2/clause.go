@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -31,7 +32,7 @@ func (s *session) tryClause(ctx context.Context, table string, columns []string)
 		Target: rewrite.Target{Table: table}, Columns: columns,
 		Values: []string{rewrite.QuoteList(columns)}, From: table + " WHERE 1 = 0", IgnoreDuplicates: true,
 	}))
-	if stateOf(err) == stateSyntax {
+	if stateOf(err) == fault.Syntax {
 		s.lacksClause.Store(true)
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
 
@@ -56,16 +57,16 @@ func (c *conn) observe(err error) error {
 		return err
 	}
 	if endsTransaction(err) {
-		c.tx.lose(final(err))
+		c.tx.lose(fault.Final(err))
 	}
-	return final(err)
+	return fault.Final(err)
 }
 
 // observeWrite is observe for a statement that may have changed data.
 func (c *conn) observeWrite(err error) error {
 	c.writes++
 	if err = c.observe(err); err != nil && c.broken && c.tx == nil {
-		return unknownOutcome(err)
+		return fault.Unknown(err)
 	}
 	return err
 }

@@ -10,8 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/bulk"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 func queryError(db *sql.DB, query string, args ...any) error {
@@ -35,7 +34,7 @@ func TestNoWriteRunsTwice(t *testing.T) {
 			db, f := openFake(t)
 			f.fail(statement, loss)
 			err := run(db, statement)
-			if wantError(t, err, bulk.ErrOutcomeUnknown); errors.Is(err, driver.ErrBadConn) {
+			if wantError(t, err, fault.ErrOutcomeUnknown); errors.Is(err, driver.ErrBadConn) {
 				t.Errorf("%v invites a retry", err)
 			}
 			f.want(t, statement, "close")
@@ -81,8 +80,8 @@ func TestCommitFailsAfterTheServerRolledBack(t *testing.T) {
 			t.Fatalf("got %v, want the inner error as it is", err)
 		}
 		f.calls = nil
-		wantError(t, execError(tx, "DELETE FROM t"), backend.ErrTransactionLost)
-		wantError(t, tx.Commit(), backend.ErrTransactionLost)
+		wantError(t, execError(tx, "DELETE FROM t"), fault.ErrTransactionLost)
+		wantError(t, tx.Commit(), fault.ErrTransactionLost)
 		must(t, execError(db, "DELETE FROM u"))
 		f.want(t, "rollback", "DELETE FROM u")
 	}
@@ -94,7 +93,7 @@ func TestAFailedCommitEndsTheConnection(t *testing.T) {
 		f.fail("commit", serverError(state))
 		tx, err := db.Begin()
 		must(t, err)
-		if err := tx.Commit(); err == nil || errors.Is(err, bulk.ErrOutcomeUnknown) != unknown {
+		if err := tx.Commit(); err == nil || errors.Is(err, fault.ErrOutcomeUnknown) != unknown {
 			t.Errorf("%s: got %v", state, err)
 		}
 		f.want(t, "begin", "commit", "close")
@@ -144,8 +143,8 @@ func TestAFailedSavepointLosesTheTransaction(t *testing.T) {
 	tx, err := db.Begin()
 	must(t, err)
 	f.fail("RELEASE", serverError("3B001"))
-	wantError(t, execError(tx, "BEGIN", []string{"a"}), backend.ErrTransactionLost)
-	wantError(t, tx.Commit(), backend.ErrTransactionLost)
+	wantError(t, execError(tx, "BEGIN", []string{"a"}), fault.ErrTransactionLost)
+	wantError(t, tx.Commit(), fault.ErrTransactionLost)
 }
 
 func TestAQueryHasAResultSetForEachElement(t *testing.T) {

@@ -3,11 +3,11 @@ package db2
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -67,14 +67,14 @@ func (s *session) hold(ctx context.Context, name rewrite.Name, table *backend.Ta
 	current := maps.Equal(header, private(table).header)
 	if current && header == nil {
 		now, err := s.describeUnlisted(ctx, name)
-		if err != nil && stateOf(err) != backend.StateNoTable {
+		if err != nil && stateOf(err) != fault.NoTable {
 			return err
 		}
 		current = err == nil && slices.Equal(now.Names(), table.Names())
 	}
 	if !current {
 		delete(s.tables, name.String())
-		return backend.ErrStale
+		return fault.ErrStale
 	}
 	return nil
 }
@@ -106,8 +106,8 @@ func (s *session) describeUnlisted(ctx context.Context, name rewrite.Name) (*bac
 	}
 	names, err := s.columnNames(ctx, quoted)
 	// Db2 has one state for a missing table, and its client makes another of it.
-	if inClass(stateOf(err), "42704", "42S02") {
-		return nil, &backend.StateError{State: backend.StateNoTable, Err: fmt.Errorf("table %s does not exist: %w", name, err)}
+	if inClass(stateOf(err), fault.NoObject, "42S02") {
+		return nil, fault.New(fault.NoTable, "table %s does not exist: %w", name, err)
 	}
 	for _, name := range names {
 		column, _ := declaredType{}.column()
@@ -128,7 +128,7 @@ func (s *session) describeListed(ctx context.Context, header record) (*backend.T
 		return nil, err
 	}
 	table := newTable(header, columns, keys)
-	if _, err := s.columnNames(ctx, table.SQL); stateOf(err) == stateNoPrivilege {
+	if _, err := s.columnNames(ctx, table.SQL); stateOf(err) == fault.NoPrivilege {
 		table.Unprobed = "the user may not read the table"
 	} else if err != nil {
 		return nil, err

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // Probe reports what the server supports. It writes nothing.
@@ -36,7 +37,7 @@ func (s *session) Probe(ctx context.Context) (findings []backend.Finding, err er
 	}
 	// A server that misses the table has got past the syntax.
 	switch err := s.tryClause(ctx, "SYSIBM.DBSL_NO_SUCH_TABLE", []string{"C"}); {
-	case stateOf(err) == stateSyntax:
+	case stateOf(err) == fault.Syntax:
 		add("IGNORE DUPLICATES", "no (it needs DB2_WORKLOAD=SAP); keys are probed and the new rows inserted plainly")
 	case isVerdict(err):
 		add("IGNORE DUPLICATES", "yes; it is tried on each table before its first use")

@@ -3,10 +3,10 @@ package db2
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
 
@@ -88,7 +88,7 @@ func checkFinite(rows memtable.View) error {
 			v := &block.Vectors[i]
 			for row := 0; v.Type.Kind.IsFloat() && row < v.Rows; row++ {
 				if f := v.Float(row); (math.IsNaN(f) || math.IsInf(f, 0)) && !v.IsNull(row) {
-					return &backend.StateError{State: stateOutOfRange, Err: fmt.Errorf("%v is out of range for Db2's %s in %s", f, v.Type, columns[i].Name)}
+					return fault.New(fault.OutOfRange, "%v is out of range for Db2's %s in %s", f, v.Type, columns[i].Name)
 				}
 			}
 		}
@@ -129,13 +129,13 @@ func (s *sender) blobs(rows memtable.View, function string, found *support) (sen
 		for from := 0; from < block.Rows(); {
 			var reached int
 			if blob, reached, err = encoder.Append(blob, block, from, s.limit); err != nil {
-				refused, _ := errors.AsType[*memtable.ValueError](err)
+				refused, _ := errors.AsType[*fault.Error](err)
 				return sent, overlong{refused.Column}
 			}
 			switch held, from = held+reached-from, reached; {
 			case from == block.Rows():
 			case s.options.Whole:
-				return sent, &backend.StateError{State: stateTooComplex, Err: errors.New("the rows of a TABLE(?) are past Db2's limit of 2 GB for one BLOB")}
+				return sent, fault.New(fault.TooComplex, "the rows of a TABLE(?) are past Db2's limit of 2 GB for one BLOB")
 			default:
 				if err := flush(); err != nil {
 					return sent, err
@@ -162,8 +162,7 @@ func valuesLimit(columns []memtable.Column, options backend.SendOptions) int {
 func (s *sender) values(rows memtable.View, reason string) error {
 	most := valuesLimit(s.columns, s.options)
 	if s.options.Whole && rows.Len() > most {
-		return &backend.StateError{State: stateTooComplex,
-			Err: fmt.Errorf("a TABLE(?) of %d rows is past Db2's limit of %d markers in a statement, and cannot go as a memory table: %s", rows.Len(), maxMarkers, reason)}
+		return fault.New(fault.TooComplex, "a TABLE(?) of %d rows is past Db2's limit of %d markers in a statement, and cannot go as a memory table: %s", rows.Len(), maxMarkers, reason)
 	}
 	var args []any
 	longest, size := make([]int, len(s.columns)), 0

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -45,7 +46,7 @@ var (
 func (s *session) Diagnose(err error) (state, column string) {
 	state = stateOf(err)
 	quoted := firstQuoted.FindStringSubmatch(err.Error())
-	if state != stateNull || quoted == nil {
+	if state != fault.NullValue || quoted == nil {
 		return state, ""
 	}
 	numbers := columnNumbers.FindStringSubmatch(quoted[1])

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/standin"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -61,9 +62,9 @@ func TestDDLMakesADescriptionStale(t *testing.T) {
 		must(t, u.Commit())
 		must(t, other.conn.run(ctx, ddl))
 		_, err = s.Begin(ctx, backend.Scope{Name: name, Table: table})
-		wantError(t, err, backend.ErrStale)
+		wantError(t, err, fault.ErrStale)
 	}
-	if _, err := s.Describe(ctx, name, false); stateOf(err) != backend.StateNoTable {
+	if _, err := s.Describe(ctx, name, false); stateOf(err) != fault.NoTable {
 		t.Errorf("a dropped table gave %v", err)
 	}
 }

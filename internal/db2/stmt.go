@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -51,7 +52,7 @@ func (s *stmt) before(ctx context.Context, args []driver.NamedValue) error {
 
 func (s *stmt) NumInput() int { return s.inner.NumInput() }
 
-func (s *stmt) Close() error { return final(s.conn.observe(s.inner.Close())) }
+func (s *stmt) Close() error { return fault.Final(s.conn.observe(s.inner.Close())) }
 
 // discard closes a statement whose outcome a failure to free its handle must not hide.
 func (s *stmt) discard() { _ = s.Close() }
@@ -189,7 +190,7 @@ func (r *result) capture() {
 	r.captured, r.err = true, errIdentityGone
 	if r.conn.writes == r.writes && !r.conn.broken {
 		r.id, r.err = r.Result.LastInsertId()
-		r.err = final(r.conn.observe(r.err))
+		r.err = fault.Final(r.conn.observe(r.err))
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // transaction remembers that the server has rolled it back. The client would
@@ -39,7 +39,7 @@ func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx
 
 func (t *transaction) lose(cause error) {
 	if t.lost == nil {
-		t.lost = fmt.Errorf("%w: %w", backend.ErrTransactionLost, cause)
+		t.lost = fmt.Errorf("%w: %w", fault.ErrTransactionLost, cause)
 	}
 }
 
@@ -51,7 +51,7 @@ func (t *transaction) Commit() error {
 	err := t.end(t.inner.Commit())
 	// go_ibm_db also fails after a good commit if it cannot turn autocommit back on.
 	if err != nil && (endsConnection(err) || !inClass(stateOf(err), "23", "40")) {
-		return unknownOutcome(err)
+		return fault.Unknown(err)
 	}
 	return err
 }
@@ -59,7 +59,7 @@ func (t *transaction) Commit() error {
 func (t *transaction) Rollback() error {
 	wasBroken := t.conn.broken
 	if err := t.end(t.inner.Rollback()); !wasBroken {
-		return final(err)
+		return fault.Final(err)
 	}
 	return nil // the server rolls back when it loses a connection
 }

@@ -8,6 +8,7 @@ import (
 	"regexp"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -99,7 +100,7 @@ func (l *loader) steadyValue(ctx context.Context, c *backend.Column, expression 
 	rules := c.Rules
 	rules.Exact = true
 	encoded, err := input.Encode(ctx, []memtable.Target{{Column: c.Column, Rules: rules}}, memtable.Options{})
-	if errors.As(err, new(*memtable.ValueError)) || errors.Is(err, memtable.ErrNeedsDriver) {
+	if errors.As(err, new(*fault.Error)) || errors.Is(err, memtable.ErrNeedsDriver) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

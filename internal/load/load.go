@@ -13,6 +13,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -126,7 +127,7 @@ func (l *loader) describe(ctx context.Context) (table *backend.Table, err error)
 		if table, err = session.Describe(ctx, l.name, true); err == nil {
 			return nil
 		}
-		if own, ok := errors.AsType[*backend.StateError](err); ok && own.State == backend.StateNoTable {
+		if fault.StateOf(err) == fault.NoTable {
 			return &MissingTableError{l.name.String()}
 		}
 		return err
@@ -202,8 +203,8 @@ func (l *loader) commit(tx *sql.Tx) error {
 		state, _ = session.Diagnose(err)
 		return nil
 	})
-	if backend.LeavesDoubt(state) {
-		return fmt.Errorf("%w: %w", dbsl.ErrOutcomeUnknown, err)
+	if fault.LeavesDoubt(state) {
+		return fault.Unknown(err)
 	}
 	return err
 }

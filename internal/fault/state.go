@@ -1,0 +1,61 @@
+package fault
+
+import "strings"
+
+// The SQLSTATEs that more than one place gives or tests for.
+const (
+	Disconnected    = "08003"
+	OutcomeUnknown  = "08007"
+	NotSupported    = "0A000"
+	BadValue        = "22000"
+	TooLong         = "22001"
+	OutOfRange      = "22003"
+	BadCast         = "22018"
+	BadEncoding     = "22021"
+	NullValue       = "23502" // NULL in a NOT NULL column
+	DuplicateKey    = "23505" // a unique key is violated
+	Aborted         = "25P02" // the transaction has failed
+	Conflict        = "40001" // another writer got in the way
+	Deadlock        = "40P01"
+	NoPrivilege     = "42501"
+	Syntax          = "42601"
+	DuplicateColumn = "42701"
+	AmbiguousColumn = "42702"
+	NoColumn        = "42703"
+	NoObject        = "42704"
+	NotWritable     = "42809" // a write to something that is no table
+	GeneratedColumn = "428C9" // a value for a column that the server fills
+	NoTable         = "42P01"
+	UnknownType     = "42P18"
+	TooLarge        = "54000" // a value or a message is past a limit
+	TooComplex      = "54001" // a statement is past a limit
+	TooManyColumns  = "54011"
+	Cancelled       = "57014"
+)
+
+// IsConflict reports whether a state means that another writer got in the way:
+// a serialization failure, a deadlock, or Db2's lock failure.
+func IsConflict(state string) bool {
+	return state == Conflict || state == Deadlock || state == "57033"
+}
+
+// IsDataError reports whether a state blames the values of some row: a data
+// exception, an integrity or check-option violation, or a value too large for an index.
+func IsDataError(state string) bool {
+	return strings.HasPrefix(state, "22") || strings.HasPrefix(state, "23") || strings.HasPrefix(state, "44") || state == TooLarge
+}
+
+// LeavesDoubt reports whether a commit that failed with a state may have taken effect.
+func LeavesDoubt(state string) bool {
+	return state == "" || strings.HasPrefix(state, "08") || strings.HasPrefix(state, "57P") || state == "40003"
+}
+
+// BlamesStatement reports whether a single-row statement might not meet the same error.
+func BlamesStatement(state string) bool {
+	for _, class := range []string{"0A", "21", "42", "54", "P0"} {
+		if strings.HasPrefix(state, class) {
+			return true
+		}
+	}
+	return false
+}
