@@ -13,7 +13,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/db2"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
 )
 
 func onEveryDb2Target(t *testing.T, test func(t *testing.T, f *fixture)) {
@@ -55,7 +55,7 @@ func TestDb2LongValuesGoAsValuesInTheSameUnit(t *testing.T) {
 	f := standIn.open(t, dbsl.WithLOBFileThreshold(1000))
 	f.setup("CREATE TABLE l (id INTEGER NOT NULL PRIMARY KEY, v CLOB(1M))")
 	keys, texts := ids(1, 600), make([]string, 600)
-	texts[500], keys[599] = strings.Repeat("é", memtable.Db2MaxUnits+1), 1
+	texts[500], keys[599] = strings.Repeat("é", db2blob.MaxUnits+1), 1
 	f.exec("INSERT INTO l VALUES (?, ?)", keys, texts).duplicateAt(600)
 	f.wantCount("l", 0)
 	if o := f.exec("INSERT INTO l VALUES (?, ?)", keys[:599], texts[:599]).writes(599); o.Route != db2.RouteValues || !strings.Contains(o.RouteReason, "column V") {

@@ -9,7 +9,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -142,7 +142,7 @@ func (s *faultySession) Begin(ctx context.Context, scope backend.Scope) (backend
 	return faultyUnit{unit, s.in}, nil
 }
 
-func (s *faultySession) Send(ctx context.Context, rows memtable.View, options backend.SendOptions, run func(backend.Piece) error) (int, error) {
+func (s *faultySession) Send(ctx context.Context, rows rowsource.View, options backend.SendOptions, run func(backend.Piece) error) (int, error) {
 	return intercept(s.in, "Send", func() (int, error) { return s.Session.Send(ctx, rows, options, run) }, nil)
 }
 

@@ -56,7 +56,7 @@ func TestPostgresHeedsTheMethodsOfNamedTypes(t *testing.T) {
 	numbers := []any{pgStatus(1), time.Second, pgOptional(0), pgOptional(4), new(pgOptional(4)), pgUpper("a"), pgBoth{3}}
 	for column, values := range map[string][]any{
 		"text": texts, "varchar(20)": texts, "bigint": numbers, "numeric(20,2)": numbers, "numeric": numbers, "float8": numbers,
-		"jsonb":  {pgStatus(1), slog.LevelWarn, pgUpper("a"), pgPoint{}, &pgPoint{}, json.RawMessage(`{"a":  1}`), time.Unix(0, 0).UTC()},
+		"jsonb":       {pgStatus(1), slog.LevelWarn, pgUpper("a"), pgPoint{}, &pgPoint{}, json.RawMessage(`{"a":  1}`), time.Unix(0, 0).UTC()},
 		"timestamptz": {pgMoment(86400)}, "interval": {time.Second},
 	} {
 		for _, value := range values {

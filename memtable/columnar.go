@@ -2,12 +2,15 @@ package memtable
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"hash/crc32"
 	"io"
 
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
 
 // The columnar layout is described in docs/blob-format.md.
@@ -16,6 +19,8 @@ const (
 	formatVersion = 1
 	envelopeItems = 5
 )
+
+var le = binary.LittleEndian
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
@@ -95,8 +100,8 @@ func encodeBlock(buffer *bytes.Buffer, first int, block *Block) []extent {
 	return extents
 }
 
-// view makes v read a column's bytes in place.
-func (v *Vector) view(t Type, rows int, column []byte) error {
+// readInPlace makes v read a column's bytes without copying them.
+func readInPlace(v *Vector, t Type, rows int, column []byte) error {
 	if len(column) == 0 || column[0] > 1 {
 		return errors.New("the NULL flag is missing")
 	}
@@ -107,7 +112,7 @@ func (v *Vector) view(t Type, rows int, column []byte) error {
 	if column = column[1:]; len(column) < bitmap+offsets {
 		return fmt.Errorf("%d bytes do not make %d values", len(column), rows)
 	}
-	*v = Vector{t, rows, column[:bitmap], column[bitmap : bitmap+offsets], column[bitmap+offsets:]}
+	*v = Vector{Type: t, Rows: rows, Validity: column[:bitmap], Offsets: column[bitmap : bitmap+offsets], Data: column[bitmap+offsets:]}
 	return nil
 }
 
@@ -115,18 +120,43 @@ func (v *Vector) view(t Type, rows int, column []byte) error {
 func (t *Table) MarshalBinary() ([]byte, error) {
 	var blob bytes.Buffer
 	encoded, _ := t.Size()
-	blob.Grow(int(encoded) + 64*len(t.columns))
+	blob.Grow(int(encoded) + 64*len(t.store.columns))
 	_, err := t.WriteTo(&blob)
 	return blob.Bytes(), err
 }
 
 // WriteTo writes the table as a columnar BLOB, one block at a time.
 func (t *Table) WriteTo(w io.Writer) (written int64, err error) {
+	if t.store.closed {
+		return 0, rowsource.ErrClosed
+	}
+	written, err = t.writeHeader(w)
+	if err != nil {
+		return written, err
+	}
+	var out bytes.Buffer
+	first := 0
+	for block, err := range t.View().Blocks() {
+		if err != nil {
+			return written, err
+		}
+		encodeBlock(&out, first, block)
+		first += block.Rows()
+		n, err := out.WriteTo(w)
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
+}
+
+// writeHeader writes all that comes before the first block.
+func (t *Table) writeHeader(w io.Writer) (int64, error) {
 	header := newPacker(new(bytes.Buffer))
 	header.array(2)
-	header.number(uint64(t.rows))
-	header.array(len(t.columns))
-	for _, c := range t.columns {
+	header.number(uint64(t.store.rows))
+	header.array(len(t.store.columns))
+	for _, c := range t.store.columns {
 		header.array(4)
 		header.text(c.Name)
 		header.number(uint64(c.Type.Kind))
@@ -140,21 +170,6 @@ func (t *Table) WriteTo(w io.Writer) (written int64, err error) {
 	out.bin(header.Len())
 	out.Write(header.Bytes())
 	out.number(uint64(crc32.Checksum(header.Bytes(), castagnoli)))
-	out.array(len(t.blocks))
-	if written, err = out.WriteTo(w); err != nil {
-		return written, err
-	}
-	first := 0
-	for block, err := range t.View().Blocks() {
-		if err != nil {
-			return written, err
-		}
-		encodeBlock(out.Buffer, first, block)
-		first += block.Rows()
-		n, err := out.WriteTo(w)
-		if written += n; err != nil {
-			return written, err
-		}
-	}
-	return written, nil
+	out.array(len(t.store.blocks))
+	return out.WriteTo(w)
 }

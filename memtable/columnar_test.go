@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
 
 // everyType has a value, a NULL and an extreme of each kind.
@@ -18,15 +20,15 @@ func everyType(tb testing.TB) *Table {
 	var columns []Column
 	var values []any
 	add := func(t Type, usual, extreme any) {
-		columns, values = append(columns, Column{fmt.Sprint("c", len(columns)), t}), append(values, []any{usual, nil, extreme})
+		columns, values = append(columns, Column{Name: fmt.Sprint("c", len(columns)), Type: t}), append(values, []any{usual, nil, extreme})
 	}
 	add(Type{Kind: SmallInt}, 1, -32768)
 	add(Type{Kind: Integer}, 2, 2147483647)
 	add(Type{Kind: BigInt}, 3, "-9223372036854775808")
 	add(Type{Kind: Real}, 1.5, -0.25)
 	add(Type{Kind: Double}, 0.1, 1e300)
-	add(Type{Decimal, 4, 2}, "1.25", "-99.99")
-	add(Type{Decimal, 38, 0}, 7, strings.Repeat("9", 38))
+	add(Type{Kind: Decimal, Precision: 4, Scale: 2}, "1.25", "-99.99")
+	add(Type{Kind: Decimal, Precision: 38, Scale: 0}, 7, strings.Repeat("9", 38))
 	add(Type{Kind: Boolean}, true, false)
 	add(Type{Kind: Varchar}, "żó😀", "")
 	add(Type{Kind: Blob}, []byte{0, 255}, []byte{})
@@ -80,14 +82,14 @@ func TestDamageIsRefusedOrHarmless(t *testing.T) {
 // forged has good checksums around a vector that is not valid.
 func forged(tb testing.TB, v Vector) []byte {
 	tb.Helper()
-	table := ok(New([]Column{{"c", v.Type}}, Options{}))(tb)
-	block := &Block{[]Vector{v}}
+	table := ok(New([]Column{{Name: "c", Type: v.Type}}, Options{}))(tb)
+	block := &Block{Vectors: []Vector{v}}
 	if table.AppendBlock(block) == nil {
 		tb.Fatal("AppendBlock took the vector")
 	}
 	var blob bytes.Buffer
-	table.rows = v.Rows
-	ok(table.WriteTo(&blob))(tb)
+	table.store.rows = v.Rows
+	ok(table.writeHeader(&blob))(tb)
 	blob.Bytes()[blob.Len()-1]++ // the array of blocks now has one
 	var encoded bytes.Buffer
 	encodeBlock(&encoded, 0, block)
@@ -101,7 +103,7 @@ func forgeries(tb testing.TB) map[string][]byte {
 		"do not ascend":            forged(tb, Vector{Type: text, Rows: 2, Offsets: []byte{0, 0, 0, 0, 9, 0, 0, 0, 2, 0, 0, 0}, Data: []byte("ab")}),
 		"do not span":              forged(tb, Vector{Type: text, Rows: 1, Offsets: []byte{0, 0, 0, 0, 255, 255, 255, 127}}),
 		"not a valid BOOLEAN":      forged(tb, Vector{Type: Type{Kind: Boolean}, Rows: 1, Data: []byte{2}}),
-		"not a valid DECIMAL(2,0)": forged(tb, Vector{Type: Type{Decimal, 2, 0}, Rows: 1, Data: le.AppendUint64(nil, 100)}),
+		"not a valid DECIMAL(2,0)": forged(tb, Vector{Type: Type{Kind: Decimal, Precision: 2, Scale: 0}, Rows: 1, Data: le.AppendUint64(nil, 100)}),
 		"past its limit":           forged(tb, Vector{Type: Type{Kind: BigInt}, Rows: MaxRows}),
 	}
 }
@@ -139,7 +141,7 @@ func TestSpilledViews(t *testing.T) {
 		N    int
 		Text *string
 	}
-	rows, every3rd := make([]row, 3*BlockRows+11), NewRowSet(3*BlockRows+11)
+	rows, every3rd := make([]row, 3*BlockRows+11), rowsource.NewSet(3*BlockRows+11)
 	for i := range rows {
 		if rows[i].N = i; i%5 != 0 {
 			rows[i].Text = new(fmt.Sprint("row ", i))
@@ -156,7 +158,7 @@ func TestSpilledViews(t *testing.T) {
 		t.Fatalf("%d bytes encoded, %d spilled, or the file has a name", encoded, spilled)
 	}
 	next := 102
-	for _, part := range table.View().Select(1, 0).Numbered().Range(100, len(rows)).Only(every3rd).Split(1000) {
+	for _, part := range rowsource.ViewOf(table).Select(1, 0).Numbered().Range(100, len(rows)).Only(every3rd).Split(1000) {
 		for _, got := range rowsOf(t, part) {
 			var text any
 			if rows[next].Text != nil {
@@ -175,14 +177,14 @@ func TestSpilledViews(t *testing.T) {
 		t.Fatalf("the view ended before row %d", next)
 	}
 
-	ok(table.spill.file.WriteAt([]byte("rot"), 500))(t)
+	ok(table.store.spill.file.WriteAt([]byte("rot"), 500))(t)
 	if _, err := table.MarshalBinary(); !errors.Is(err, errChecksum) {
 		t.Errorf("a damaged file gave %v", err)
 	}
 }
 
 func TestColumnLimit(t *testing.T) {
-	columns := slices.Repeat([]Column{{"c", Type{Kind: Integer}}}, MaxColumns+1)
+	columns := slices.Repeat([]Column{{Name: "c", Type: Type{Kind: Integer}}}, MaxColumns+1)
 	ok(New(columns[1:], Options{}))(t)
 	if _, err := New(columns, Options{}); err == nil || !strings.Contains(err.Error(), "limit") {
 		t.Error(err)

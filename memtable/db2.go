@@ -2,54 +2,29 @@ package memtable
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"math/bits"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/raw"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
-
-// Db2's layout is a byte-order mark and then the rows, value after value. A
-// number is db2Present and its bytes, or db2Null alone. A text is its length
-// in bytes and its UTF-16 units, or db2NullText alone.
-const (
-	db2Mark     = 0xFEFF
-	db2Present  = 0x01
-	db2Null     = 0xFF
-	db2NullText = 0xFFFF
-)
-
-// The limits of one text in Db2's layout.
-const (
-	// Db2MaxVarchar is the most UTF-8 bytes in a VARCHAR.
-	Db2MaxVarchar = 32672
-	// Db2MaxUnits is the most UTF-16 units whose length is positive as a signed number.
-	Db2MaxUnits = 16383
-)
-
-// ErrDb2TooLong marks a value past [Db2MaxVarchar] or [Db2MaxUnits].
-var ErrDb2TooLong = errors.New("the value is too long for Db2's memory table")
-
-// Db2Kind returns the kind that k travels as in Db2's layout. A Boolean is a
-// SmallInt. Kinds whose layout IBM has not published are Varchar: a Blob in
-// hexadecimal, the others as [Vector.FormatText] spells them.
-func (k Kind) Db2Kind() Kind {
-	switch {
-	case k.IsInteger() || k.IsFloat():
-		return k
-	case k == Boolean:
-		return SmallInt
-	}
-	return Varchar
-}
 
 // MarshalDb2 returns the table as a BLOB for Db2's MEMORY_TABLE function. Declare
-// each column by its [Kind.Db2Kind]. A text that is too long gives a *fault.Error.
+// each column by its [db2blob.KindOf]. A text that is too long gives [db2blob.ErrTooLong].
 func (t *Table) MarshalDb2(order binary.ByteOrder) ([]byte, error) {
-	e, first := NewDb2Encoder(t.columns, order), 0
+	if t.store.closed {
+		return nil, rowsource.ErrClosed
+	}
+	e, first := db2blob.NewEncoder(t.Columns(), order), 0
 	encoded, _ := t.Size()
 	blob := e.Start(make([]byte, 0, encoded+encoded/4))
 	for block, err := range t.View().Blocks() {
@@ -67,264 +42,179 @@ func (t *Table) MarshalDb2(order binary.ByteOrder) ([]byte, error) {
 	return blob, nil
 }
 
-// db2Tile is the rows that are written together, a column at a time. Their
-// bytes stay in the processor's cache until the last column is done.
-const db2Tile = 128
-
-// Db2Encoder writes blocks in Db2's layout. It reuses its buffers.
-type Db2Encoder struct {
-	big bool
-	// started is set once a row has been appended since Start.
-	started bool
-	columns []db2Column
-	// at holds the size of each row of a tile, then where its next value goes.
-	at [db2Tile]int
+// DecodeDb2 checks a whole BLOB in Db2's layout, in either byte order, and
+// returns a copy of its rows. The BLOB does not describe itself, so columns
+// does, as in "ID INTEGER NOT NULL, V VARCHAR(255)". The types are SMALLINT,
+// INTEGER, BIGINT, REAL, DOUBLE and VARCHAR, whose length counts characters.
+func DecodeDb2(blob []byte, columns string) (*Table, error) {
+	declared, err := parseDb2Columns(columns)
+	if err != nil {
+		return nil, err
+	}
+	plain := make([]Column, len(declared))
+	for i := range declared {
+		plain[i] = declared[i].Column
+	}
+	t, err := New(plain, Options{Threshold: math.MaxInt64})
+	if err != nil {
+		return nil, err
+	}
+	if err := t.store.decodeDb2(blob, declared); err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
+	}
+	return t, nil
 }
 
-// db2Column is one column of the current tile: the rows of values from first on.
+var (
+	db2Definition = regexp.MustCompile(`(?i)^\s*(?:"((?:[^"\x00]|"")+)"\s*|([\pL_$#@][\pL\pN_$#@]*)\s+)` +
+		`(DOUBLE\s+PRECISION|\w+)\s*(?:\(\s*([^()]*?)\s*\))?\s*(\bNOT\s+NULL)?\s*(,|$)`)
+	db2Kinds = map[string]Kind{
+		"SMALLINT": SmallInt, "INTEGER": Integer, "INT": Integer, "BIGINT": BigInt,
+		"REAL": Real, "DOUBLE": Double, "VARCHAR": Varchar,
+	}
+)
+
+// db2Column is a column as DecodeDb2's caller declares it.
 type db2Column struct {
-	name    string
-	values  *Vector
-	first   int
-	ascii   bool
-	spelled Vector
-	longest int
+	Column
+	notNull   bool
+	maxLength int
 }
 
-// NewDb2Encoder returns an encoder for blocks of the columns.
-func NewDb2Encoder(columns []Column, order binary.ByteOrder) *Db2Encoder {
-	e := &Db2Encoder{big: order.Uint16([]byte{0, 1}) == 1, columns: make([]db2Column, len(columns))}
-	for i, c := range columns {
-		e.columns[i].name = c.Name
+func (c *db2Column) putNull(dst *Vector) error {
+	if c.notNull {
+		return errors.New("NULL in a NOT NULL column")
 	}
-	return e
+	dst.AppendNull()
+	return nil
 }
 
-// Start appends the header of a new BLOB.
-func (e *Db2Encoder) Start(dst []byte) []byte {
-	for i := range e.columns {
-		e.columns[i].longest = 0
+func parseDb2Columns(list string) (declared []db2Column, err error) {
+	if !utf8.ValidString(list) {
+		return nil, errors.New("the column definitions are not valid UTF-8")
 	}
-	e.started = false
-	return le.AppendUint16(dst, e.unit(db2Mark))
-}
-
-// Longest returns a number of UTF-8 bytes, up to [Db2MaxVarchar], that no text
-// of a column has passed since Start.
-func (e *Db2Encoder) Longest(column int) int { return min(e.columns[column].longest, Db2MaxVarchar) }
-
-// Append appends the block's rows from the given one on, and returns the row
-// that it reached. Unless limit is 0, it stops before any row but a BLOB's first
-// that would make dst longer. A text that is too long gives a *fault.Error.
-func (e *Db2Encoder) Append(dst []byte, block *Block, from, limit int) (out []byte, reached int, err error) {
-	for from < block.Rows() {
-		tile := min(db2Tile, block.Rows()-from)
-		rows, refused := e.measure(block, from, tile)
-		end, fitting := len(dst), 0
-		for ; fitting < rows && (limit == 0 || !e.started || end+e.at[fitting] <= limit); fitting++ {
-			e.at[fitting], end, e.started = end, end+e.at[fitting], true
+	for more := true; more; {
+		if err := checkColumnCount(len(declared) + 1); err != nil {
+			return nil, err
 		}
-		clear(extend(&dst, end-len(dst)))
-		for i := range e.columns {
-			e.write(dst, &e.columns[i], e.at[:fitting])
+		match := db2Definition.FindStringSubmatch(list)
+		if match == nil {
+			return nil, fmt.Errorf("expected a column definition such as V VARCHAR(255) at %.40q", list)
 		}
-		switch from += fitting; {
-		case fitting < rows:
-			return dst, from, nil
-		case rows < tile:
-			return dst, from, &fault.Error{Row: from + 1, Column: refused.name, State: fault.TooLong,
-				Err: fmt.Errorf("%w, whose texts end at %d UTF-16 units and %d bytes", ErrDb2TooLong, Db2MaxUnits, Db2MaxVarchar)}
+		name, typeName, length := strings.ReplaceAll(match[1], `""`, `"`)+match[2], strings.Fields(match[3])[0], match[4]
+		c := db2Column{Column: Column{Name: name, Type: Type{Kind: db2Kinds[strings.ToUpper(typeName)]}}, notNull: match[5] != ""}
+		if c.Type.Kind == 0 {
+			return nil, fmt.Errorf("column %s: Db2's layout of %s is not known; send it as VARCHAR and cast it", name, typeName)
 		}
-	}
-	return dst, from, nil
-}
-
-// measure sets up a tile and sizes its rows, up to the first with a text that is too long.
-func (e *Db2Encoder) measure(block *Block, from, tile int) (rows int, refused *db2Column) {
-	sizes, fixed := e.at[:tile], 0
-	clear(sizes)
-	for i := range e.columns {
-		c := &e.columns[i]
-		c.load(&block.Vectors[i], from, len(sizes))
-		width := c.values.Type.Width()
-		if width == 0 {
-			fixed += 2
-			if fitting := c.measureText(sizes); fitting < len(sizes) {
-				sizes, refused = sizes[:fitting], c
-			}
-			continue
-		}
-		fixed += 1 + width
-		for row := range min(len(sizes), 8*len(c.values.Validity)-c.first) {
-			if c.values.IsNull(c.first + row) {
-				sizes[row] -= width
+		if length != "" {
+			if c.maxLength, err = strconv.Atoi(length); err != nil || c.maxLength < 1 || c.Type.Kind != Varchar {
+				return nil, fmt.Errorf("column %s: %s cannot have a length of %.20s", name, typeName, length)
 			}
 		}
+		declared, list, more = append(declared, c), list[len(match[0]):], match[6] != ""
 	}
-	for row := range sizes {
-		sizes[row] += fixed
-	}
-	return len(sizes), refused
+	return declared, nil
 }
 
-// load points the column at some rows of a vector, in their Db2Kind.
-func (c *db2Column) load(v *Vector, from, rows int) {
-	kind := v.Type.Kind
-	if c.values, c.first = v, from; kind.Db2Kind() == kind {
-		return
-	}
-	c.values, c.first = &c.spelled, 0
-	out := c.values
-	out.Reset(Type{Kind: kind.Db2Kind()})
-	for row := from; row < from+rows; row++ {
-		switch {
-		case v.IsNull(row):
-			out.AppendNull()
-		case kind == Boolean:
-			out.AppendInt(v.Int(row))
-		case kind == Blob:
-			// More than this is refused whatever it holds.
-			out.Data = hex.AppendEncode(out.Data, v.Bytes(row)[:min(len(v.Bytes(row)), Db2MaxUnits)])
-			out.endValue()
-		default:
-			out.Data = v.FormatText(out.Data, row)
-			out.endValue()
-		}
-	}
-}
-
-// measureText adds each text's bytes to its row's size, and returns the rows that are short enough.
-func (c *db2Column) measureText(sizes []int) int {
-	v := c.values
-	start, ends := v.Offset(c.first), v.Offsets[4*c.first+4:]
-	c.ascii = isASCII(v.Data[start:v.Offset(c.first+len(sizes))])
-	plain, longest := c.ascii && len(v.Validity) == 0, c.longest
-	for row := range sizes {
-		end := int(le.Uint32(ends[4*row : 4*row+4]))
-		units := end - start
-		switch {
-		case plain:
-		case v.IsNull(c.first + row):
-			units = 0
-		case !c.ascii && units <= Db2MaxVarchar:
-			units = UTF16Units.count(asString(v.Data[start:end]))
-		}
-		if units > Db2MaxUnits {
-			c.longest = longest
-			return row
-		}
-		sizes[row] += 2 * units
-		longest, start = max(longest, end-start), end
-	}
-	c.longest = longest
-	return len(sizes)
-}
-
-// unit returns what to store little-endian so that u stands in the encoder's order.
-func (e *Db2Encoder) unit(u uint16) uint16 {
-	if e.big {
-		return bits.ReverseBytes16(u)
-	}
-	return u
-}
-
-// write puts a column's values where at says, and moves at past them.
-func (e *Db2Encoder) write(dst []byte, c *db2Column, at []int) {
-	v, width := c.values, c.values.Type.Width()
-	for from := 0; from < len(at); {
-		to := len(at)
-		if 8*len(v.Validity) > c.first+from {
-			for to = from; to < len(at) && !v.IsNull(c.first+to); {
-				to++
-			}
-		}
-		switch first, run := c.first+from, at[from:to]; {
-		case width > 0:
-			putNumbers(dst, v.Data[first*width:], width, e.big, run)
-		case c.ascii:
-			putASCII(dst, v.Data, v.Offsets[4*first:], e.big, run)
-		default:
-			for row, p := range run {
-				n := e.putUnits(dst[p+2:], v.Bytes(first+row))
-				le.PutUint16(dst[p:], e.unit(uint16(n)))
-				run[row] = p + 2 + n
-			}
-		}
-		if from = to + 1; to == len(at) {
-			return
-		}
-		if p := at[to]; width > 0 {
-			dst[p], at[to] = db2Null, p+1
-		} else {
-			le.PutUint16(dst[p:], db2NullText)
-			at[to] = p + 2
-		}
-	}
-}
-
-// putNumbers has a loop for each width, which makes a value a handful of instructions.
-func putNumbers(dst, data []byte, width int, big bool, at []int) {
-	switch width {
-	case 2:
-		for row, p := range at {
-			n, out := le.Uint16(data[2*row:2*row+2]), (*[3]byte)(dst[p:p+3])
-			if big {
-				n = bits.ReverseBytes16(n)
-			}
-			out[0], at[row] = db2Present, p+3
-			le.PutUint16(out[1:], n)
-		}
-	case 4:
-		for row, p := range at {
-			n, out := le.Uint32(data[4*row:4*row+4]), (*[5]byte)(dst[p:p+5])
-			if big {
-				n = bits.ReverseBytes32(n)
-			}
-			out[0], at[row] = db2Present, p+5
-			le.PutUint32(out[1:], n)
-		}
+func (s *store) decodeDb2(blob []byte, declared []db2Column) error {
+	var r db2Reader
+	switch {
+	case len(blob) >= 2 && binary.BigEndian.Uint16(blob) == db2blob.Mark:
+		r = db2Reader{binary.BigEndian, blob[2:]}
+	case len(blob) >= 2 && le.Uint16(blob) == db2blob.Mark:
+		r = db2Reader{le, blob[2:]}
 	default:
-		for row, p := range at {
-			n, out := le.Uint64(data[8*row:8*row+8]), (*[9]byte)(dst[p:p+9])
-			if big {
-				n = bits.ReverseBytes64(n)
+		return errors.New("the BLOB does not start with a byte-order mark")
+	}
+	for block := vector.NewBlock(s.columns); len(r.rest) > 0; block.Reset() {
+		// One byte of the BLOB can become eight.
+		for end := max(0, len(r.rest)-raw.BlockBytes/8); len(r.rest) > end && block.Rows() < BlockRows; {
+			row := s.rows + block.Rows()
+			for i := range declared {
+				if err := r.value(&block.Vectors[i], &declared[i]); err != nil {
+					return &fault.Error{Row: row + 1, Column: declared[i].Name, Err: err}
+				}
 			}
-			out[0], at[row] = db2Present, p+9
-			le.PutUint64(out[1:], n)
+		}
+		if err := s.Put(s.rows, block); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
-// putASCII relies on dst being zeroed, and so writes one byte of each unit.
-func putASCII(dst, data, offsets []byte, big bool, at []int) {
-	low := 0
-	if big {
-		low = 1
-	}
-	start := le.Uint32(offsets)
-	for row, p := range at {
-		end := le.Uint32(offsets[4*row+4 : 4*row+8])
-		size := 2 * int(end-start)
-		dst[p+low], dst[p+1-low] = byte(size), byte(size>>8)
-		for i, b := range data[start:end] {
-			dst[p+2+low+2*i] = b
-		}
-		at[row], start = p+2+size, end
-	}
+type db2Reader struct {
+	order binary.ByteOrder
+	rest  []byte
 }
 
-// putUnits writes UTF-8 as UTF-16 and returns the bytes written.
-func (e *Db2Encoder) putUnits(dst, text []byte) (n int) {
-	for len(text) > 0 {
-		r, size := utf8.DecodeRune(text)
-		if text = text[size:]; utf16.RuneLen(r) == 2 {
-			var high rune
-			high, r = utf16.EncodeRune(r)
-			le.PutUint16(dst[n:], e.unit(uint16(high)))
-			n += 2
-		}
-		le.PutUint16(dst[n:], e.unit(uint16(r)))
-		n += 2
+func (r *db2Reader) take(n int) (taken []byte, err error) {
+	if n > len(r.rest) {
+		return nil, errTruncated
 	}
-	return n
+	taken, r.rest = r.rest[:n], r.rest[n:]
+	return taken, nil
+}
+
+func (r *db2Reader) value(dst *Vector, c *db2Column) error {
+	if c.Type.Kind == Varchar {
+		return r.text(dst, c)
+	}
+	switch indicator, err := r.take(1); {
+	case err != nil:
+		return err
+	case indicator[0] == db2blob.Null:
+		return c.putNull(dst)
+	case indicator[0] != db2blob.Present:
+		return fmt.Errorf("the byte %02X stands where a NULL indicator belongs", indicator[0])
+	}
+	number, err := r.take(c.Type.Width())
+	switch len(number) {
+	case 2:
+		dst.AppendInt(int64(r.order.Uint16(number)))
+	case 4:
+		dst.AppendInt(int64(r.order.Uint32(number)))
+	case 8:
+		dst.AppendInt(int64(r.order.Uint64(number)))
+	}
+	return err
+}
+
+var errNotUTF16 = errors.New("the text is not valid UTF-16")
+
+func (r *db2Reader) text(dst *Vector, c *db2Column) error {
+	prefix, err := r.take(2)
+	if err != nil {
+		return err
+	}
+	length := r.order.Uint16(prefix)
+	if length == db2blob.NullText {
+		return c.putNull(dst)
+	}
+	units, err := r.take(int(length))
+	if err != nil {
+		return err
+	}
+	characters := 0
+	for ; len(units) >= 2; characters++ {
+		character := rune(r.order.Uint16(units))
+		if units = units[2:]; utf16.IsSurrogate(character) {
+			if len(units) < 2 {
+				return errNotUTF16
+			}
+			if character = utf16.DecodeRune(character, rune(r.order.Uint16(units))); character == utf8.RuneError {
+				return errNotUTF16
+			}
+			units = units[2:]
+		}
+		dst.Data = utf8.AppendRune(dst.Data, character)
+	}
+	switch {
+	case len(units) > 0:
+		return errNotUTF16
+	case c.maxLength > 0 && characters > c.maxLength:
+		return fmt.Errorf("a text of %d characters is too long for VARCHAR(%d)", characters, c.maxLength)
+	}
+	dst.EndValue()
+	return nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
 )
 
 var db2Orders = []binary.ByteOrder{binary.BigEndian, binary.LittleEndian}
@@ -151,7 +152,7 @@ func TestDb2PiecesHoldEveryRowWithinTheirLimit(t *testing.T) {
 	for _, order := range db2Orders {
 		const limit = 5000
 		var got [][]any
-		encoder := memtable.NewDb2Encoder(table.Columns(), order)
+		encoder := db2blob.NewEncoder(table.Columns(), order)
 		for block, err := range table.View().Blocks() {
 			for from := 0; err == nil && from < block.Rows(); {
 				var blob []byte
@@ -180,16 +181,16 @@ func TestDb2TextLimits(t *testing.T) {
 		unit string
 		most int
 	}{
-		{memtable.Varchar, "a", memtable.Db2MaxUnits},
-		{memtable.Varchar, "€", memtable.Db2MaxVarchar / 3},
-		{memtable.Varchar, "😀", memtable.Db2MaxVarchar / 4},
-		{memtable.Blob, "a", memtable.Db2MaxUnits / 2},
+		{memtable.Varchar, "a", db2blob.MaxUnits},
+		{memtable.Varchar, "€", db2blob.MaxVarchar / 3},
+		{memtable.Varchar, "😀", db2blob.MaxVarchar / 4},
+		{memtable.Blob, "a", db2blob.MaxUnits / 2},
 	} {
 		values := make([]string, memtable.BlockRows+2)
 		values[memtable.BlockRows], values[memtable.BlockRows+1] = strings.Repeat(c.unit, c.most), strings.Repeat(c.unit, c.most+1)
 		_, err := db2Table(t, db2Types(c.kind), values).MarshalDb2(binary.BigEndian)
 		refused, ok := errors.AsType[*fault.Error](err)
-		if !ok || !errors.Is(err, memtable.ErrDb2TooLong) || refused.Row != len(values) || refused.Column != "C1" {
+		if !ok || !errors.Is(err, db2blob.ErrTooLong) || refused.Row != len(values) || refused.Column != "C1" {
 			t.Errorf("%s of %s: got %v, want the last row refused", c.kind, c.unit, err)
 		}
 	}
@@ -260,7 +261,7 @@ func FuzzDecodeDb2(f *testing.F) {
 			return
 		}
 		again, err := table.MarshalDb2(db2Orders[blob[0]&1])
-		if !errors.Is(err, memtable.ErrDb2TooLong) && !bytes.Equal(again, blob) {
+		if !errors.Is(err, db2blob.ErrTooLong) && !bytes.Equal(again, blob) {
 			t.Fatalf("%x came back as %x, %v", blob, again, err)
 		}
 	})
@@ -272,7 +273,7 @@ func TestDb2EncoderAllocatesNothingPerRow(t *testing.T) {
 		memtable.Type{Kind: memtable.Decimal, Precision: 9, Scale: 2})
 	table := db2Table(t, types, make([]int32, rows), memtable.Repeat{Value: "żó"}, memtable.Repeat{Value: "2024-01-01"},
 		memtable.Repeat{Value: []byte{1}}, make([]bool, rows), make([]float64, rows))
-	encoder := memtable.NewDb2Encoder(table.Columns(), binary.BigEndian)
+	encoder := db2blob.NewEncoder(table.Columns(), binary.BigEndian)
 	var blob []byte
 	for block, err := range table.View().Blocks() {
 		allocations := testing.AllocsPerRun(3, func() { blob, _, _ = encoder.Append(blob[:0], block, 0, 0) })

@@ -49,15 +49,15 @@ func decodeTable(u *unpacker) (*Table, error) {
 		return nil, err
 	}
 	for i := range u.array() {
-		if err := t.decodeBlock(u); err != nil {
+		if err := t.store.decodeBlock(u); err != nil {
 			return nil, fmt.Errorf("block %d: %w", i+1, err)
 		}
 	}
 	switch {
 	case u.err != nil:
 		return nil, u.err
-	case t.rows != rows:
-		return nil, fmt.Errorf("the header promises %d rows and the blocks hold %d", rows, t.rows)
+	case t.Len() != rows:
+		return nil, fmt.Errorf("the header promises %d rows and the blocks hold %d", rows, t.Len())
 	case u.reader.Len() > 0:
 		return nil, fmt.Errorf("%d bytes follow the last block", u.reader.Len())
 	}
@@ -78,20 +78,20 @@ func decodeHeader(u *unpacker) (rows int, columns []Column, err error) {
 			return 0, nil, fmt.Errorf("the name of column %d is not text", i+1)
 		}
 		kind, precision, scale := u.number(math.MaxUint8), u.number(math.MaxUint8), u.number(math.MaxUint8)
-		columns = append(columns, Column{name, Type{Kind(kind), uint8(precision), uint8(scale)}})
+		columns = append(columns, Column{Name: name, Type: Type{Kind: Kind(kind), Precision: uint8(precision), Scale: uint8(scale)}})
 	}
 	return rows, columns, u.err
 }
 
-func (t *Table) decodeBlock(u *unpacker) error {
+func (s *store) decodeBlock(u *unpacker) error {
 	start := u.position()
-	u.items(1 + 2*len(t.columns))
+	u.items(1 + 2*len(s.columns))
 	// Every value takes a byte or more, which bounds the rows by the BLOB's size.
-	block := storedBlock{first: t.rows, rows: int(u.number(uint64(min(MaxRows-t.rows, len(u.data)))))}
+	block := storedBlock{first: s.rows, rows: int(u.number(uint64(min(MaxRows-s.rows, len(u.data)))))}
 	if u.err == nil && block.rows == 0 {
 		return errors.New("the block is empty")
 	}
-	for i, c := range t.columns {
+	for i, c := range s.columns {
 		column := u.bytes()
 		e := extent{start: int64(u.position() - len(column) - start), size: int64(len(column))}
 		e.seed, e.checksum = checksumSeed(block.first, block.rows, i), uint32(u.number(math.MaxUint32))
@@ -101,10 +101,10 @@ func (t *Table) decodeBlock(u *unpacker) error {
 		var v Vector
 		err := e.verify(column)
 		if err == nil {
-			err = v.view(c.Type, block.rows, column)
+			err = readInPlace(&v, c.Type, block.rows, column)
 		}
 		if err == nil {
-			err = v.validate()
+			err = v.Validate()
 		}
 		if err != nil {
 			return fmt.Errorf("column %s: %w", c.Name, err)
@@ -114,7 +114,7 @@ func (t *Table) decodeBlock(u *unpacker) error {
 	}
 	block.data = u.data[start:u.position()]
 	block.size = int64(len(block.data))
-	t.blocks, t.rows, t.resident = append(t.blocks, block), t.rows+block.rows, t.resident+block.size
+	s.blocks, s.rows, s.resident = append(s.blocks, block), s.rows+block.rows, s.resident+block.size
 	return nil
 }
 

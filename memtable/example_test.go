@@ -3,6 +3,7 @@ package memtable_test
 import (
 	"fmt"
 	"log"
+	"math/big"
 
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
@@ -38,5 +39,28 @@ func Example() {
 	}
 	// Output:
 	// 1 9.50
+	// 2 <nil>
+}
+
+func ExampleTable_Rows() {
+	type item struct {
+		ID    int32
+		Price *big.Rat
+	}
+	table, err := memtable.FromRows([]item{{1, big.NewRat(19, 2)}, {2, nil}}, memtable.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer table.Close()
+	fmt.Println(table.Columns())
+	for row, err := range table.Rows() {
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(row...)
+	}
+	// Output:
+	// [{ID INTEGER} {Price DECIMAL(18,1)}]
+	// 1 9.5
 	// 2 <nil>
 }

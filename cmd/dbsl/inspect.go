@@ -15,7 +15,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/check"
 	"github.com/go-dbsl/go-dbsl/internal/db2"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 func (a *app) explainCommand() *cobra.Command {
@@ -33,8 +33,8 @@ func (a *app) explainCommand() *cobra.Command {
 			if as != "" && !asDb2 {
 				return usageError{fmt.Errorf("--as is %q; it takes db2", as)}
 			}
-			if rows < 0 || rows > memtable.MaxRows {
-				return usageError{fmt.Errorf("--rows takes 0 to %d", memtable.MaxRows)}
+			if rows < 0 || rows > vector.MaxRows {
+				return usageError{fmt.Errorf("--rows takes 0 to %d", vector.MaxRows)}
 			}
 			return a.withConnection(command.Context(), func(conn *sql.Conn) error {
 				report, err := a.explain(command.Context(), conn, args[0], rows, asDb2)

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
-	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -131,7 +131,7 @@ func (s *session) InsertSkipping(ctx context.Context, insert *backend.Insert, sk
 		clauses.Columns = append(clauses.Columns, insert.Table.Columns[c].Name)
 	}
 	clauses.Values = []string{rewrite.QuoteList(clauses.Columns)}
-	_, err = s.Send(ctx, insert.Rows.Select(memtable.RowNumber).Only(written), insert.Options, func(piece backend.Piece) (err error) {
+	_, err = s.Send(ctx, insert.Rows.Select(rowsource.RowNumber).Only(written), insert.Options, func(piece backend.Piece) (err error) {
 		clauses.From = stage + " WHERE dbsl_row IN (FROM " + piece.From + ") ORDER BY dbsl_row"
 		sql, args := backend.Bind(s, rewrite.DuckDB.Insert(clauses), piece.Args)
 		if skipping.Returned == nil {
@@ -150,9 +150,9 @@ func (s *session) InsertSkipping(ctx context.Context, insert *backend.Insert, sk
 	return outcome, err
 }
 
-func (s *session) settleStage(ctx context.Context, insert *backend.Insert) (memtable.RowSet, error) {
+func (s *session) settleStage(ctx context.Context, insert *backend.Insert) (rowsource.Set, error) {
 	from, to := insert.Rows.Bounds()
-	stored := memtable.NewRowSet(to)
+	stored := rowsource.NewSet(to)
 	var keys []*sift.Groups
 	for _, index := range indexesOf(insert.Table) {
 		names, parts := make([]string, len(index)), make([]string, len(index))

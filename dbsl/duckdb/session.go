@@ -9,7 +9,8 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -53,11 +54,11 @@ func (s *session) Unwrap() driver.Conn {
 	return s.conn.Conn
 }
 
-func (s *session) Sketch(_ context.Context, columns []memtable.Column, _ int, options backend.SendOptions) (backend.Piece, error) {
+func (s *session) Sketch(_ context.Context, columns []vector.Column, _ int, options backend.SendOptions) (backend.Piece, error) {
 	return backend.Piece{Source: rewrite.DuckDBSource(options.FirstSlot, len(columns), options.Large)}, nil
 }
 
-func (s *session) Send(ctx context.Context, rows memtable.View, options backend.SendOptions, run func(backend.Piece) error) (threads int, err error) {
+func (s *session) Send(ctx context.Context, rows rowsource.View, options backend.SendOptions, run func(backend.Piece) error) (threads int, err error) {
 	piece, err := s.Sketch(ctx, rows.Columns(), 0, options)
 	if err == nil && options.Degree > 1 {
 		err = s.borrow(ctx, insertionOrder, "false")

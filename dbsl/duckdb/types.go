@@ -11,25 +11,26 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-var nativeKinds = map[string]memtable.Kind{
-	"SMALLINT": memtable.SmallInt, "INTEGER": memtable.Integer, "BIGINT": memtable.BigInt,
-	"FLOAT": memtable.Real, "REAL": memtable.Real, "DOUBLE": memtable.Double, "BOOLEAN": memtable.Boolean,
-	"VARCHAR": memtable.Varchar, "BLOB": memtable.Blob, "UUID": memtable.UUID,
-	"DATE": memtable.Date, "TIME": memtable.Time, "TIMESTAMP": memtable.Timestamp,
-	"TIMESTAMP WITH TIME ZONE": memtable.TimestampTZ,
+var nativeKinds = map[string]vector.Kind{
+	"SMALLINT": vector.SmallInt, "INTEGER": vector.Integer, "BIGINT": vector.BigInt,
+	"FLOAT": vector.Real, "REAL": vector.Real, "DOUBLE": vector.Double, "BOOLEAN": vector.Boolean,
+	"VARCHAR": vector.Varchar, "BLOB": vector.Blob, "UUID": vector.UUID,
+	"DATE": vector.Date, "TIME": vector.Time, "TIMESTAMP": vector.Timestamp,
+	"TIMESTAMP WITH TIME ZONE": vector.TimestampTZ,
 }
 
 // narrowIntegers travel as the next wider kind.
 var narrowIntegers = map[string]struct {
-	kind     memtable.Kind
+	kind     vector.Kind
 	min, max int64
 }{
-	"TINYINT": {memtable.SmallInt, math.MinInt8, math.MaxInt8}, "UTINYINT": {memtable.SmallInt, 0, math.MaxUint8},
-	"USMALLINT": {memtable.Integer, 0, math.MaxUint16}, "UINTEGER": {memtable.BigInt, 0, math.MaxUint32},
+	"TINYINT": {vector.SmallInt, math.MinInt8, math.MaxInt8}, "UTINYINT": {vector.SmallInt, 0, math.MaxUint8},
+	"USMALLINT": {vector.Integer, 0, math.MaxUint16}, "UINTEGER": {vector.BigInt, 0, math.MaxUint32},
 }
 
 // timestampDigits are the fractions that duckdb-go keeps of a time.Time.
@@ -38,18 +39,18 @@ var timestampDigits = map[string]string{"TIMESTAMP_S": "", "TIMESTAMP_MS": ".000
 // columnOfType says how values reach a column of one of DuckDB's types.
 func columnOfType(sqlType string) backend.Column {
 	c := backend.Column{SQLType: sqlType}
-	c.Rounding = memtable.ScaledFloat
+	c.Rounding = convert.ScaledFloat
 	if kind, ok := nativeKinds[sqlType]; ok {
-		if c.Type.Kind = kind; kind == memtable.Varchar {
+		if c.Type.Kind = kind; kind == vector.Varchar {
 			c.Collation = byBytes
 		}
 		return c
 	}
 	if _, err := fmt.Sscanf(sqlType+";", "DECIMAL(%d,%d);", &c.Type.Precision, &c.Type.Scale); err == nil {
-		c.Type.Kind = memtable.Decimal
+		c.Type.Kind = vector.Decimal
 		return c
 	}
-	c.Type, c.Cast = memtable.Type{Kind: memtable.Varchar}, true
+	c.Type, c.Cast = vector.Type{Kind: vector.Varchar}, true
 	if narrow, ok := narrowIntegers[sqlType]; ok {
 		c.Type.Kind, c.Min, c.Max = narrow.kind, narrow.min, narrow.max
 		return c
@@ -67,8 +68,8 @@ func columnOfType(sqlType string) backend.Column {
 	case sqlType == "JSON":
 		c.Inexact, c.BytesAreText = false, true
 	case sqlType == "UBIGINT":
-		c.Type, c.Inexact, c.Format = memtable.Type{Kind: memtable.Decimal, Precision: 20}, false, nil
-		c.Rounding = memtable.WholeFloats
+		c.Type, c.Inexact, c.Format = vector.Type{Kind: vector.Decimal, Precision: 20}, false, nil
+		c.Rounding = convert.WholeFloats
 	case sqlType == "HUGEINT" || sqlType == "UHUGEINT" || sqlType == "BIGNUM":
 		c.Format = formatInteger
 	case isTimestamp:

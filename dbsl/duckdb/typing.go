@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 var typing = backend.Typing{
-	OwnNumbers: true, OpenNull: true, Digits: memtable.MaxPrecision, JSON: "JSON", Brackets: "[]",
+	OwnNumbers: true, OpenNull: true, Digits: vector.MaxPrecision, JSON: "JSON", Brackets: "[]",
 	ComparesAsText: func(c *backend.Column) bool { return c.Depth == 0 && strings.HasPrefix(c.SQLType, "ENUM(") },
 }
 

@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 var be, le = binary.BigEndian, binary.LittleEndian
@@ -20,23 +20,23 @@ const (
 const nullLength = 0xFFFFFFFF
 
 // appendField appends row i as an array element or a COPY field: its length, then its binary form.
-func appendField(dst []byte, v *memtable.Vector, i int) []byte {
+func appendField(dst []byte, v *vector.Vector, i int) []byte {
 	if v.IsNull(i) {
 		return be.AppendUint32(dst, nullLength)
 	}
 	switch v.Type.Kind {
-	case memtable.SmallInt:
+	case vector.SmallInt:
 		return be.AppendUint16(be.AppendUint32(dst, 2), le.Uint16(v.Data[2*i:]))
-	case memtable.Integer, memtable.Real:
+	case vector.Integer, vector.Real:
 		return be.AppendUint64(dst, 4<<32|uint64(le.Uint32(v.Data[4*i:])))
-	case memtable.Date:
+	case vector.Date:
 		return be.AppendUint64(dst, 4<<32|uint64(le.Uint32(v.Data[4*i:])-epochDays))
-	case memtable.BigInt, memtable.Double, memtable.Time:
+	case vector.BigInt, vector.Double, vector.Time:
 		return be.AppendUint64(be.AppendUint32(dst, 8), le.Uint64(v.Data[8*i:]))
-	case memtable.Timestamp, memtable.TimestampTZ:
+	case vector.Timestamp, vector.TimestampTZ:
 		return be.AppendUint64(be.AppendUint32(dst, 8), le.Uint64(v.Data[8*i:])-epochMicros)
-	case memtable.Decimal:
-		var text [memtable.MaxPrecision + len("-0.")]byte
+	case vector.Decimal:
+		var text [vector.MaxPrecision + len("-0.")]byte
 		return appendNumeric(dst, v.FormatText(text[:0], i))
 	}
 	value := v.Bytes(i)
@@ -80,7 +80,7 @@ type array struct {
 }
 
 // reset empties the array and keeps its buffer.
-func (a *array) reset(kind memtable.Kind) {
+func (a *array) reset(kind vector.Kind) {
 	const dimensions, mayHoldNulls, length, lowerBound = 1, 1, 0, 1
 	a.data, a.rows = a.data[:0], 0
 	for _, header := range [...]uint32{dimensions, mayHoldNulls, wireTypes[kind].oid, length, lowerBound} {
@@ -88,7 +88,7 @@ func (a *array) reset(kind memtable.Kind) {
 	}
 }
 
-func (a *array) append(v *memtable.Vector) {
+func (a *array) append(v *vector.Vector) {
 	const lengthAt = 12
 	data := slices.Grow(a.data, len(v.Data)+4*v.Rows)
 	for i := range v.Rows {

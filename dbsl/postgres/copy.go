@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -82,7 +82,7 @@ type copyStream struct {
 	// mutex guards everything: after a lost connection pgx returns without waiting for Read.
 	mutex          sync.Mutex
 	ctx            context.Context
-	blocks         *memtable.Reader
+	blocks         *rowsource.Reader
 	jsonb          []bool // by column
 	buffer, unread []byte
 	ended          bool

@@ -7,7 +7,8 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -20,23 +21,23 @@ const (
 	largeJoinRows = 1000
 )
 
-func (s *session) Send(ctx context.Context, rows memtable.View, options backend.SendOptions, run func(backend.Piece) error) (int, error) {
+func (s *session) Send(ctx context.Context, rows rowsource.View, options backend.SendOptions, run func(backend.Piece) error) (int, error) {
 	if u := s.unit; u != nil && !options.Whole && rows.Len() > largeJoinRows {
 		u.turnOff("jit", "") // compiling takes longer than it saves
 		// Knowing nothing of unnest's values, the planner would hash even a larger table
 		// and visit its pages at random. A merge follows the key's index, but text sorts slowly.
-		if len(options.Key) > 0 && !slices.Contains(options.Key, memtable.Type{Kind: memtable.Varchar}) {
+		if len(options.Key) > 0 && !slices.Contains(options.Key, vector.Type{Kind: vector.Varchar}) {
 			u.turnOff("enable_hashjoin", fmt.Sprintf(" FROM pg_catalog.pg_class WHERE oid = %d AND reltuples > %d", u.table.facts.OID, rows.Len()))
 		}
 	}
 	return 1, eachPiece(ctx, options, run, rows)
 }
 
-func (s *session) Sketch(_ context.Context, columns []memtable.Column, _ int, options backend.SendOptions) (backend.Piece, error) {
+func (s *session) Sketch(_ context.Context, columns []vector.Column, _ int, options backend.SendOptions) (backend.Piece, error) {
 	return backend.Piece{Source: unnest(columns, options)}, nil
 }
 
-func unnest(columns []memtable.Column, options backend.SendOptions) rewrite.Source {
+func unnest(columns []vector.Column, options backend.SendOptions) rewrite.Source {
 	types := make([]string, len(columns))
 	for i, c := range columns {
 		types[i] = wireTypes[c.Type.Kind].name
@@ -45,9 +46,9 @@ func unnest(columns []memtable.Column, options backend.SendOptions) rewrite.Sour
 }
 
 // eachPiece calls run with one array for each column of the views, which have the same rows.
-func eachPiece(ctx context.Context, options backend.SendOptions, run func(backend.Piece) error, views ...memtable.View) error {
-	var columns []memtable.Column
-	readers := make([]*memtable.Reader, len(views))
+func eachPiece(ctx context.Context, options backend.SendOptions, run func(backend.Piece) error, views ...rowsource.View) error {
+	var columns []vector.Column
+	readers := make([]*rowsource.Reader, len(views))
 	for i, view := range views {
 		columns, readers[i] = append(columns, view.Columns()...), view.Reader()
 		defer readers[i].Close()
@@ -80,7 +81,7 @@ func eachPiece(ctx context.Context, options backend.SendOptions, run func(backen
 }
 
 // appendBlock appends each reader's next block, and returns the size of all the arrays.
-func appendBlock(arrays []array, readers []*memtable.Reader) (size int, err error) {
+func appendBlock(arrays []array, readers []*rowsource.Reader) (size int, err error) {
 	for _, reader := range readers {
 		block, err := reader.Next()
 		if err != nil {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -49,11 +49,11 @@ func numbering(insert *backend.Insert, source rewrite.Source) rewrite.InsertSQL 
 func (s *session) InsertSkipping(ctx context.Context, insert *backend.Insert, wanted backend.Skipping) (outcome backend.Skipped, err error) {
 	remote, total := describes(insert.Table).facts.Remote, insert.Rows.Len()
 	if _, to := insert.Rows.Bounds(); remote && wanted.Written == nil {
-		wanted.Written = memtable.NewRowSet(to)
+		wanted.Written = rowsource.NewSet(to)
 	}
-	views, render := []memtable.View{insert.Rows}, skipping
+	views, render := []rowsource.View{insert.Rows}, skipping
 	if wanted.Written != nil {
-		views, render = append(views, insert.Rows.Select(memtable.RowNumber)), numbering
+		views, render = append(views, insert.Rows.Select(rowsource.RowNumber)), numbering
 	}
 	err = eachPiece(ctx, insert.Options, func(piece backend.Piece) error {
 		sql, args := backend.Bind(s, rewrite.Postgres.Insert(render(insert, piece.Source)), piece.Args)
@@ -74,7 +74,7 @@ func (s *session) InsertSkipping(ctx context.Context, insert *backend.Insert, wa
 	return outcome, err
 }
 
-func (s *session) skip(ctx context.Context, sql string, args []any, written memtable.RowSet, last bool) (n int64, err error) {
+func (s *session) skip(ctx context.Context, sql string, args []any, written rowsource.Set, last bool) (n int64, err error) {
 	// Every plan for this statement is the same, so it stays prepared at any size.
 	write, release, err := s.bind(ctx, sql, args, true)
 	if err != nil {
@@ -109,7 +109,7 @@ func (s *session) skipReturning(ctx context.Context, sql string, args []any, wan
 
 // confirmSkips makes sure that each row which another server skipped was a
 // duplicate. Its exclusion constraints, which ON CONFLICT forgives too, cannot be seen from here.
-func (s *session) confirmSkips(ctx context.Context, insert *backend.Insert, written memtable.RowSet) error {
+func (s *session) confirmSkips(ctx context.Context, insert *backend.Insert, written rowsource.Set) error {
 	for start, end := range insert.Rows.Runs() {
 		for row := start; row < end; row++ {
 			if written.Has(row) {

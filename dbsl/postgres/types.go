@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -24,13 +24,13 @@ var wireTypes = [...]struct {
 	oid  uint32
 	name string
 }{
-	memtable.SmallInt: {pgtype.Int2OID, "int2"}, memtable.Integer: {pgtype.Int4OID, "int4"},
-	memtable.BigInt: {pgtype.Int8OID, "int8"}, memtable.Real: {pgtype.Float4OID, "float4"},
-	memtable.Double: {pgtype.Float8OID, "float8"}, memtable.Decimal: {pgtype.NumericOID, "numeric"},
-	memtable.Boolean: {pgtype.BoolOID, "bool"}, memtable.Varchar: {pgtype.TextOID, "text"},
-	memtable.Blob: {pgtype.ByteaOID, "bytea"}, memtable.Date: {pgtype.DateOID, "date"},
-	memtable.Time: {pgtype.TimeOID, "time"}, memtable.Timestamp: {pgtype.TimestampOID, "timestamp"},
-	memtable.TimestampTZ: {pgtype.TimestamptzOID, "timestamptz"}, memtable.UUID: {pgtype.UUIDOID, "uuid"},
+	vector.SmallInt: {pgtype.Int2OID, "int2"}, vector.Integer: {pgtype.Int4OID, "int4"},
+	vector.BigInt: {pgtype.Int8OID, "int8"}, vector.Real: {pgtype.Float4OID, "float4"},
+	vector.Double: {pgtype.Float8OID, "float8"}, vector.Decimal: {pgtype.NumericOID, "numeric"},
+	vector.Boolean: {pgtype.BoolOID, "bool"}, vector.Varchar: {pgtype.TextOID, "text"},
+	vector.Blob: {pgtype.ByteaOID, "bytea"}, vector.Date: {pgtype.DateOID, "date"},
+	vector.Time: {pgtype.TimeOID, "time"}, vector.Timestamp: {pgtype.TimestampOID, "timestamp"},
+	vector.TimestampTZ: {pgtype.TimestamptzOID, "timestamptz"}, vector.UUID: {pgtype.UUIDOID, "uuid"},
 }
 
 // newColumn says how a column's values travel. Unless utf8 is set, the server
@@ -38,7 +38,7 @@ var wireTypes = [...]struct {
 func (s *session) newColumn(facts *columnFacts, utf8 bool) backend.Column {
 	t := &facts.Type
 	c := backend.Column{
-		Column:  memtable.Column{Name: facts.Name, Type: travelsAs(t)},
+		Column:  vector.Column{Name: facts.Name, Type: travelsAs(t)},
 		SQLType: t.Name, Sequence: facts.Counts || t.Counts, Generated: facts.Generated,
 	}
 	c.Generates = c.Sequence || !c.Generated && rewrite.Postgres.Generates(facts.Default)
@@ -55,7 +55,7 @@ func (s *session) newColumn(facts *columnFacts, utf8 bool) backend.Column {
 	}
 	c.Adapter = adapter{oid: encodedAs, kind: c.Type.Kind, json: t.isJSON()}
 	switch c.Type.Kind {
-	case memtable.Varchar:
+	case vector.Varchar:
 		c.BytesAreText, c.NoNUL = true, true
 		c.Padded = t.OID == pgtype.BPCharOID
 		c.Cast = c.Padded // beside text, char(n) would be compared as text
@@ -63,11 +63,11 @@ func (s *session) newColumn(facts *columnFacts, utf8 bool) backend.Column {
 		if utf8 && t.Modifier != noModifier {
 			c.MaxLength = int(t.Modifier - modifierBias)
 		}
-	case memtable.Time, memtable.Timestamp, memtable.TimestampTZ:
+	case vector.Time, vector.Timestamp, vector.TimestampTZ:
 		c.WallClock = true
 		c.Inexact = t.rounding() != 0
 	case 0:
-		c.Type.Kind, c.Cast, c.Format = memtable.Varchar, true, s.spellAs(facts.OID)
+		c.Type.Kind, c.Cast, c.Format = vector.Varchar, true, s.spellAs(facts.OID)
 		c.BytesAreText = t.isJSON() || t.OID == pgtype.XMLOID
 		c.Inexact = !t.Enum || t.Domain // a domain over an enum has no = operator
 		if t.OID == pgtype.NumericOID && t.Modifier != noModifier {
@@ -96,26 +96,26 @@ func (t *typeFacts) isJSON() bool { return t.OID == pgtype.JSONOID || t.OID == p
 
 // travelsAs returns the memory table's type for a server's, or the zero Type if
 // its values have to go as text.
-func travelsAs(t *typeFacts) memtable.Type {
+func travelsAs(t *typeFacts) vector.Type {
 	switch t.OID {
 	case pgtype.VarcharOID, pgtype.BPCharOID:
-		return memtable.Type{Kind: memtable.Varchar}
+		return vector.Type{Kind: vector.Varchar}
 	case pgtype.NumericOID:
 		// A negative scale reads as a large one here.
 		precision, scale := (t.Modifier-modifierBias)>>16, (t.Modifier-modifierBias)&0xFFFF
-		if t.Modifier == noModifier || precision > memtable.MaxPrecision || scale > precision {
-			return memtable.Type{}
+		if t.Modifier == noModifier || precision > vector.MaxPrecision || scale > precision {
+			return vector.Type{}
 		}
-		return memtable.Type{Kind: memtable.Decimal, Precision: uint8(precision), Scale: uint8(scale)}
+		return vector.Type{Kind: vector.Decimal, Precision: uint8(precision), Scale: uint8(scale)}
 	case pgtype.DateOID, pgtype.TimeOID, pgtype.TimestampOID:
 		if t.Domain {
-			return memtable.Type{} // pgx does not know the domain, and sends a time.Time in UTC
+			return vector.Type{} // pgx does not know the domain, and sends a time.Time in UTC
 		}
 	}
 	for kind, wire := range wireTypes {
 		if wire.oid == t.OID {
-			return memtable.Type{Kind: memtable.Kind(kind)}
+			return vector.Type{Kind: vector.Kind(kind)}
 		}
 	}
-	return memtable.Type{}
+	return vector.Type{}
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // typeMaps serves the goroutines that convert rows side by side; a map is for one at a time.
@@ -38,7 +38,7 @@ func (s *session) spellAs(oid uint32) func(any) (string, bool) {
 type adapter struct {
 	oid uint32
 	// kind is 0 for a column whose values travel as text.
-	kind memtable.Kind
+	kind vector.Kind
 	json bool
 }
 
@@ -104,9 +104,9 @@ func (a adapter) Adapts(t reflect.Type) bool {
 
 // takes reports whether pgx stores a kind of value as it is, without asking for its String.
 func (a adapter) takes(base reflect.Kind) bool {
-	number := a.kind.IsInteger() || a.kind.IsFloat() || a.kind == memtable.Decimal
+	number := a.kind.IsInteger() || a.kind.IsFloat() || a.kind == vector.Decimal
 	return base == reflect.String || number && base >= reflect.Int && base <= reflect.Float64 ||
-		base == reflect.Bool && a.kind == memtable.Boolean || base == reflect.Array && a.kind == memtable.UUID
+		base == reflect.Bool && a.kind == vector.Boolean || base == reflect.Array && a.kind == vector.UUID
 }
 
 // Adapt tries the binary form first where pgx does, since a type may have a method for each.

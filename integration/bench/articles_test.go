@@ -14,13 +14,14 @@ import (
 	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
 
 // cellDecoder is the peer that hands a memory table to the engine one cell at a time.
 type cellDecoder struct {
 	table  *memtable.Table
-	reader *memtable.Reader
+	reader *rowsource.Reader
 	block  *memtable.Block
 	row    int
 }
@@ -40,7 +41,7 @@ func (c *cellDecoder) Cardinality() *duckdb.CardinalityInfo {
 	return &duckdb.CardinalityInfo{Cardinality: uint(c.table.Len()), Exact: true}
 }
 
-func (c *cellDecoder) Init() { c.reader, c.block = c.table.View().Reader(), nil }
+func (c *cellDecoder) Init() { c.reader, c.block = rowsource.ViewOf(c.table).Reader(), nil }
 
 func (c *cellDecoder) FillRow(row duckdb.Row) (more bool, err error) {
 	if c.block == nil || c.row == c.block.Rows() {

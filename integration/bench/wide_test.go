@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
 )
 
 const wideRows = 1_000_000
@@ -114,7 +115,7 @@ func BenchmarkDb2Layout(b *testing.B) {
 		check(table.AppendColumns(columns...))
 		columnarBytes, _ = table.Size()
 	}
-	encoder := memtable.NewDb2Encoder(shape, binary.BigEndian)
+	encoder := db2blob.NewEncoder(shape, binary.BigEndian)
 	transcode := func() {
 		db2Bytes = 0
 		for block, err := range table.View().Blocks() {

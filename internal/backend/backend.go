@@ -11,7 +11,9 @@ import (
 	"sync"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -70,9 +72,9 @@ type Session interface {
 	// Send calls run with SQL that reads the rows: once, or once for each of
 	// several consecutive pieces. It returns the number of threads that
 	// delivered rows, or 0 if that cannot be seen.
-	Send(ctx context.Context, rows memtable.View, options SendOptions, run func(Piece) error) (threads int, err error)
+	Send(ctx context.Context, rows rowsource.View, options SendOptions, run func(Piece) error) (threads int, err error)
 	// Sketch returns the first piece that Send would give for so many rows, without its arguments.
-	Sketch(ctx context.Context, columns []memtable.Column, rows int, options SendOptions) (Piece, error)
+	Sketch(ctx context.Context, columns []vector.Column, rows int, options SendOptions) (Piece, error)
 
 	// Transaction tells what has become of the user's transaction. No unit may be in progress.
 	Transaction(ctx context.Context) Transaction
@@ -130,7 +132,7 @@ type Traits struct {
 	// NoResultSet, if set, is what Query returns after a write without RETURNING.
 	NoResultSet error
 	// Natural adapts the type that a Go value has by itself to the server. It may be nil.
-	Natural func(*memtable.Target)
+	Natural func(*convert.Target)
 	// Typing is how the fields of a TABLE(?) get their types.
 	Typing Typing
 	// Thresholds are the session's own, so a test may lower them.
@@ -200,7 +202,7 @@ type SendOptions struct {
 	// the rows arrive in order.
 	Degree int
 	// Key holds the types of the unique key, if any, by which the rows are joined to the table.
-	Key []memtable.Type
+	Key []vector.Type
 	// Whole forbids pieces.
 	Whole bool
 	// FirstSlot is the rewrite.Slot of a piece's first argument.

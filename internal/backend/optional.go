@@ -4,7 +4,7 @@ import (
 	"context"
 	"database/sql/driver"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -15,7 +15,7 @@ type Insert struct {
 	Table *Table
 	// Columns holds the columns written, as indexes into Table.Columns.
 	Columns []int
-	Rows    memtable.View
+	Rows    rowsource.View
 	// Bare says that column i of Rows goes to Columns[i], with no expression
 	// and no clause such as RETURNING or ON CONFLICT.
 	Bare bool
@@ -48,7 +48,7 @@ type Skipper interface {
 // Skipping says what the caller of InsertSkipping wants to learn.
 type Skipping struct {
 	// Written, if not nil, gets the number of each row that is written.
-	Written memtable.RowSet
+	Written rowsource.Set
 	// Last says that the caller's next step after success is Commit, whatever
 	// becomes of the context, so the back end may commit along with the insert.
 	Last bool

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -50,10 +51,10 @@ const (
 // Column describes a column.
 type Column struct {
 	// Type is the type that values travel in.
-	memtable.Column
+	vector.Column
 	// Rules are how the server stores a value. NotNull is left unset where a
 	// trigger could still fill the column.
-	memtable.Rules
+	convert.Rules
 	// SQLType is the type to cast to. A cast to it must not cut a value that
 	// an assignment to the column would refuse.
 	SQLType string

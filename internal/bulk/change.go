@@ -3,20 +3,20 @@ package bulk
 import (
 	"slices"
 
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
-	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 const tooManyRounds = "one key repeats too often for set-based rounds"
 
-func (x *execution) roundLimit(rows memtable.View) int {
+func (x *execution) roundLimit(rows rowsource.View) int {
 	return min(max(4, rows.Len()/x.traits.Thresholds.Set), 256)
 }
 
 // change runs MODIFY, UPDATE or DELETE over a range. Rows whose fate depends
 // on their neighbours go singly, and the stretches between them as sets.
-func (x *execution) change(rows memtable.View) error {
+func (x *execution) change(rows rowsource.View) error {
 	delicate, err := x.delicateRows(rows)
 	if err != nil {
 		return err
@@ -53,9 +53,9 @@ func (x *execution) change(rows memtable.View) error {
 
 // delicateRows returns the rows that may clash on a unique key other than the
 // primary one, or that fail only if they match. No other row can do either, in any order.
-func (x *execution) delicateRows(rows memtable.View) (memtable.RowSet, error) {
+func (x *execution) delicateRows(rows rowsource.View) (rowsource.Set, error) {
 	from, to := rows.Bounds()
-	delicate := memtable.NewRowSet(to)
+	delicate := rowsource.NewSet(to)
 	if x.Statement.FromTable && x.Statement.Verb != rewrite.Delete {
 		keys, _ := x.secondaryKeys()
 		for _, key := range keys {
@@ -92,11 +92,11 @@ func (x *execution) delicateRows(rows memtable.View) (memtable.RowSet, error) {
 }
 
 // addRivals adds the rows that repeat a key, from the first that does so under another primary key.
-func (x *execution) addRivals(rows memtable.View, key *sift.Groups, rivals memtable.RowSet) error {
+func (x *execution) addRivals(rows rowsource.View, key *sift.Groups, rivals rowsource.Set) error {
 	primary, _ := x.judge(x.matchKey(), x.plan.match)
 	owners, err := x.grouper.Group(x.ctx, rows, primary.Key)
 	from, to := rows.Bounds()
-	contested := memtable.NewRowSet(to)
+	contested := rowsource.NewSet(to)
 	for row := from; err == nil && row < to; row++ {
 		if leader := key.Leader(row); contested.Has(leader) || owners.Leader(row) != owners.Leader(leader) {
 			contested.Add(leader)
@@ -107,7 +107,7 @@ func (x *execution) addRivals(rows memtable.View, key *sift.Groups, rivals memta
 }
 
 // changeSet runs the statement over rows that affect each other only through the key that they match by.
-func (x *execution) changeSet(rows memtable.View) error {
+func (x *execution) changeSet(rows rowsource.View) error {
 	key, _ := x.judge(x.matchKey(), x.plan.match)
 	groups, err := x.grouper.Group(x.ctx, rows, key.Key)
 	if err != nil {
@@ -141,14 +141,14 @@ func (x *execution) changeText(source rewrite.Source) string {
 }
 
 // changeProbed asks which primary keys are stored, and so knows each row's fate beforehand.
-func (x *execution) changeProbed(rows memtable.View, key judgedKey, groups *sift.Groups) error {
+func (x *execution) changeProbed(rows rowsource.View, key judgedKey, groups *sift.Groups) error {
 	from, to := rows.Bounds()
-	stored := memtable.NewRowSet(to)
+	stored := rowsource.NewSet(to)
 	if err := x.probe(rows, key, groups, false, stored); err != nil {
 		return err
 	}
 	verb := x.Statement.Verb
-	fresh, matching := memtable.NewRowSet(to), memtable.NewRowSet(to)
+	fresh, matching := rowsource.NewSet(to), rowsource.NewSet(to)
 	for row := from; row < to; row++ {
 		switch first := groups.Leader(row) == row; {
 		case stored.Has(row) && (first || verb != rewrite.Delete), verb == rewrite.Modify && !first:
@@ -158,11 +158,11 @@ func (x *execution) changeProbed(rows memtable.View, key judgedKey, groups *sift
 		}
 	}
 	matched := rows.Only(matching)
-	var rounds []memtable.View
+	var rounds []rowsource.View
 	switch {
 	case verb != rewrite.Delete && len(x.plan.set) == 0:
 	case !x.plan.table.Checked && !x.changesReferencedKey() && !slices.ContainsFunc(x.plan.set, func(v value) bool { return x.plan.castMayFail(v.target) }):
-		rounds = []memtable.View{groups.Last(matched)} // what it overwrites could not have failed
+		rounds = []rowsource.View{groups.Last(matched)} // what it overwrites could not have failed
 	default:
 		if rounds = groups.Rounds(matched, x.roundLimit(rows)); rounds == nil {
 			return x.singly(rows, tooManyRounds)

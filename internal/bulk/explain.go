@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -14,7 +17,7 @@ func (r *Runner) Explain(ctx context.Context, statement string, rows int) (*Repo
 	s, err := r.Session.Traits().Dialect.Parse(statement)
 	switch {
 	case err != nil:
-	case rows < 0 || rows > memtable.MaxRows:
+	case rows < 0 || rows > vector.MaxRows:
 		err = errors.New("the number of rows must be from 0 to 2147483647")
 	case s.Verb == rewrite.AlterSession || !s.Extended() && (!s.Writes() || s.Arguments == 0):
 		err = errors.New("this is no array statement: it would pass through unchanged")
@@ -61,7 +64,7 @@ func (x *execution) explainArray(rows int) error {
 }
 
 func (x *execution) explainInsert(rows int) error {
-	empty, err := memtable.New(memtable.WireColumns(x.plan.targets), memtable.Options{})
+	empty, err := memtable.New(convert.WireColumns(x.plan.targets), memtable.Options{})
 	if err != nil {
 		return err
 	}
@@ -69,13 +72,15 @@ func (x *execution) explainInsert(rows int) error {
 	if x.acceptsOnInsert() {
 		if skipper, why := x.skipsOnServer(rows); skipper != nil {
 			x.reportSkipper(why)
-			return x.sketch(inserting, rows, func(source rewrite.Source) string { return skipper.SkipSQL(x.setInsert(empty.View()), source) })
+			return x.sketch(inserting, rows, func(source rewrite.Source) string {
+				return skipper.SkipSQL(x.setInsert(rowsource.ViewOf(empty)), source)
+			})
 		}
 		if ignoring, err = x.ignoresDuplicates(); err != nil {
 			return err
 		}
 	}
-	insert := x.setInsert(empty.View())
+	insert := x.setInsert(rowsource.ViewOf(empty))
 	if x.copier(insert, rows) != nil {
 		return nil
 	}
@@ -93,8 +98,8 @@ func (x *execution) explainJoin(rows int) error {
 		if err != nil {
 			return err
 		}
-		x.send.FirstSlot = x.Statement.Arguments + i*memtable.MaxColumns
-		piece, err := x.Session.Sketch(x.ctx, memtable.WireColumns(targetsOf(fields)), max(rows, 1), x.send)
+		x.send.FirstSlot = x.Statement.Arguments + i*vector.MaxColumns
+		piece, err := x.Session.Sketch(x.ctx, convert.WireColumns(targetsOf(fields)), max(rows, 1), x.send)
 		if err != nil {
 			return err
 		}

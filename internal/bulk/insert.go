@@ -5,14 +5,15 @@ import (
 	"fmt"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
-	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // insert writes a range of rows with set-based statements.
-func (x *execution) insert(rows memtable.View) error {
+func (x *execution) insert(rows rowsource.View) error {
 	switch {
 	case x.hasConflictClause():
 		return x.insertOnConflict(rows)
@@ -60,7 +61,7 @@ func (x *execution) skipsOnServer(rows int) (backend.Skipper, string) {
 
 // insertAccepting asks the server which rows clash, settles the rest in input
 // order, and inserts the survivors plainly.
-func (x *execution) insertAccepting(rows memtable.View) error {
+func (x *execution) insertAccepting(rows rowsource.View) error {
 	count := rows.Len()
 	if skipper, why := x.skipsOnServer(count); skipper != nil {
 		return x.insertSkipping(skipper, rows, why)
@@ -113,9 +114,9 @@ func (x *execution) ignoresDuplicates() (bool, error) {
 
 // insertChecked finds a duplicate before the server does, where the server's
 // error would cost the transaction and leave no way to name the row.
-func (x *execution) insertChecked(rows memtable.View) error {
+func (x *execution) insertChecked(rows rowsource.View) error {
 	keys, unjudged := x.insertKeys(true)
-	var written memtable.RowSet
+	var written rowsource.Set
 	var err error
 	skipper := x.skipper(rows.Len())
 	if unjudged != "" && skipper != nil {
@@ -140,7 +141,7 @@ func (x *execution) insertChecked(rows memtable.View) error {
 	return x.insertAll(rows, false)
 }
 
-func (x *execution) insertSkipping(skipper backend.Skipper, rows memtable.View, why string) error {
+func (x *execution) insertSkipping(skipper backend.Skipper, rows rowsource.View, why string) error {
 	before := x.written
 	x.last = x.committing && len(x.Statement.Returning) == 0
 	written, err := x.runSkipper(skipper, rows, why, x.ListSkipped)
@@ -153,11 +154,11 @@ func (x *execution) insertSkipping(skipper backend.Skipper, rows memtable.View, 
 }
 
 // runSkipper leaves the duplicates to the server. If listing is set it returns the rows written.
-func (x *execution) runSkipper(skipper backend.Skipper, rows memtable.View, why string, listing bool) (memtable.RowSet, error) {
+func (x *execution) runSkipper(skipper backend.Skipper, rows rowsource.View, why string, listing bool) (rowsource.Set, error) {
 	x.reportSkipper(why)
 	skipping := backend.Skipping{Last: x.last}
 	if _, to := rows.Bounds(); listing {
-		skipping.Written = memtable.NewRowSet(to)
+		skipping.Written = rowsource.NewSet(to)
 	}
 	if len(x.Statement.Returning) > 0 {
 		skipping.Returned = x.collect
@@ -177,8 +178,8 @@ func (x *execution) reportSkipper(why string) {
 }
 
 // insertOnConflict runs an INSERT with the back end's own conflict clause.
-func (x *execution) insertOnConflict(rows memtable.View) error {
-	rounds := []memtable.View{rows}
+func (x *execution) insertOnConflict(rows rowsource.View) error {
+	rounds := []rowsource.View{rows}
 	if x.conflictObstacle() == "" {
 		key, _ := x.judge(&x.plan.table.Keys[0], x.plan.tuples[0])
 		groups, err := x.grouper.Group(x.ctx, rows, key.Key)
@@ -212,19 +213,19 @@ func (x *execution) insertOnConflict(rows memtable.View) error {
 }
 
 // insertAll inserts rows that are all expected to be written.
-func (x *execution) insertAll(rows memtable.View, ignoring bool) error {
+func (x *execution) insertAll(rows rowsource.View, ignoring bool) error {
 	n, err := x.insertRows(rows, ignoring)
 	return expect(rows, n, err)
 }
 
-func expect(rows memtable.View, affected int64, err error) error {
+func expect(rows rowsource.View, affected int64, err error) error {
 	if want := rows.Len(); err == nil && affected != int64(want) {
 		return fmt.Errorf("%w: %d rows were affected, not %d", errMiscount, affected, want)
 	}
 	return err
 }
 
-func (x *execution) insertRows(rows memtable.View, ignoring bool) (n int64, err error) {
+func (x *execution) insertRows(rows rowsource.View, ignoring bool) (n int64, err error) {
 	defer func() { x.written += n }()
 	insert := x.setInsert(rows)
 	if copier := x.copier(insert, rows.Len()); copier != nil {
@@ -258,7 +259,7 @@ func (x *execution) insertText(insert *backend.Insert, ignoring bool) func(rewri
 }
 
 // write runs a statement over each piece of the rows, and returns the rows affected.
-func (x *execution) write(of step, rows memtable.View, render func(rewrite.Source) string) (affected int64, err error) {
+func (x *execution) write(of step, rows rowsource.View, render func(rewrite.Source) string) (affected int64, err error) {
 	if rows.Len() == 0 {
 		if x.Statement.Verb == rewrite.Modify {
 			return 0, nil
@@ -286,7 +287,7 @@ func (x *execution) write(of step, rows memtable.View, render func(rewrite.Sourc
 
 // sketch reports a statement without running it.
 func (x *execution) sketch(of step, rows int, render func(rewrite.Source) string) error {
-	piece, err := x.Session.Sketch(x.ctx, memtable.WireColumns(x.plan.targets), max(rows, 1), x.send)
+	piece, err := x.Session.Sketch(x.ctx, convert.WireColumns(x.plan.targets), max(rows, 1), x.send)
 	if err == nil {
 		sql, _ := x.dialect.Number(render(piece.Source))
 		x.reportPiece(piece)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -57,7 +58,7 @@ func (x *execution) runJoin(j *join) (rows driver.Rows, err error) {
 	largest := 0
 	for _, table := range j.arguments {
 		x.spent = x.spent || table.input.Streams()
-		if err := table.encode(x.ctx, x.traits, x.tableOptions()); err != nil {
+		if err := table.encode(x.ctx, x.traits, x.openStore); err != nil {
 			return nil, err
 		}
 		encoded, spilled := table.rows.Size()
@@ -110,7 +111,7 @@ func (x *execution) sendTables(j *join, selects []string, args []any, run func(s
 	}
 	table, options := j.occurrences[occurrence], x.send
 	options.FirstSlot, options.Large = len(args), table.rows.Len() > x.Settings.ParallelThreshold
-	threads, err := x.Session.Send(x.ctx, table.rows.View(), options, func(piece backend.Piece) error {
+	threads, err := x.Session.Send(x.ctx, rowsource.All(table.rows), options, func(piece backend.Piece) error {
 		x.reportPiece(piece)
 		return x.sendTables(j, append(selects, selectFields(j.names[occurrence], table.sent, piece)), slices.Concat(args, piece.Args), run)
 	})

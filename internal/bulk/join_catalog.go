@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -96,11 +96,11 @@ func (c *catalog) forTrace(name rewrite.Name) (names []rewrite.CatalogColumn) {
 }
 
 // castKinds holds the types that tell a field how to travel where a statement names them.
-var castKinds = map[string]memtable.Kind{
-	"DATE": memtable.Date, "TIME": memtable.Time, "TIME WITHOUT TIME ZONE": memtable.Time,
-	"TIMESTAMP": memtable.Timestamp, "TIMESTAMP WITHOUT TIME ZONE": memtable.Timestamp, "DATETIME": memtable.Timestamp,
-	rewrite.Instant: memtable.TimestampTZ, "TIMESTAMP WITH TIME ZONE": memtable.TimestampTZ,
-	"DECIMAL": memtable.Decimal, "NUMERIC": memtable.Decimal,
+var castKinds = map[string]vector.Kind{
+	"DATE": vector.Date, "TIME": vector.Time, "TIME WITHOUT TIME ZONE": vector.Time,
+	"TIMESTAMP": vector.Timestamp, "TIMESTAMP WITHOUT TIME ZONE": vector.Timestamp, "DATETIME": vector.Timestamp,
+	rewrite.Instant: vector.TimestampTZ, "TIMESTAMP WITH TIME ZONE": vector.TimestampTZ,
+	"DECIMAL": vector.Decimal, "NUMERIC": vector.Decimal,
 }
 
 // columnOf returns the column that a meeting is with. It is nil if that is not
@@ -120,7 +120,7 @@ func (c *catalog) columnOf(m rewrite.Meeting) *backend.Column {
 	case column.Cast && column.Depth == 0 && m.Manner != rewrite.Stored && isTime(castKinds[strings.ToUpper(column.SQLType)]):
 		return namedType(strings.ToUpper(column.SQLType), typing) // an operator takes a domain's base type
 	case typing.ComparesAsText != nil && m.Manner == rewrite.Compared && typing.ComparesAsText(column):
-		return &backend.Column{SQLType: "VARCHAR", Column: memtable.Column{Type: memtable.Type{Kind: memtable.Varchar}}}
+		return &backend.Column{SQLType: "VARCHAR", Column: vector.Column{Type: vector.Type{Kind: vector.Varchar}}}
 	}
 	return column
 }
@@ -131,7 +131,7 @@ func namedType(sqlType string, typing backend.Typing) *backend.Column {
 	return column
 }
 
-func isTime(k memtable.Kind) bool { return k >= memtable.Date && k <= memtable.TimestampTZ }
+func isTime(k vector.Kind) bool { return k >= vector.Date && k <= vector.TimestampTZ }
 
 // timeType returns the type of a column that holds dates or times, without its
 // parameters and dimensions, or "". Some such columns travel as text.
@@ -140,8 +140,8 @@ func timeType(c *backend.Column) string {
 	switch kind := c.Type.Kind; {
 	case isTime(kind):
 		return kind.String()
-	case castKinds[name] == memtable.TimestampTZ:
-		return memtable.TimestampTZ.String()
+	case castKinds[name] == vector.TimestampTZ:
+		return vector.TimestampTZ.String()
 	case strings.HasPrefix(name, "TIME") || name == "DATE":
 		return name
 	}

@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -17,15 +18,15 @@ const likeRemedy = "give the field a column's type with TABLE(? LIKE t), or TABL
 // joinedField is a field of a TABLE(?) on its way to a type.
 type joinedField struct {
 	used     bool
-	class    memtable.Class
-	kind     memtable.Kind // that of a Plain or Named field's values
+	class    convert.Class
+	kind     vector.Kind // that of a Plain or Named field's values
 	meetings []meeting
 	// column, if set, gives the field its type. like says that the statement asked for that.
 	column *backend.Column
 	like   bool
 
-	target  memtable.Target
-	spelled *memtable.Spelled
+	target  convert.Target
+	spelled *convert.Spelled
 	// cast is the type that the values are cast to, and constant what stands in their place.
 	cast, constant string
 }
@@ -41,17 +42,17 @@ func (m *meeting) direct() bool {
 	return m.column != nil && m.column.Type.Kind != 0 && m.Distance == rewrite.Direct && m.Manner != rewrite.Computed
 }
 
-func (f *joinedField) classify(input *memtable.Input) {
+func (f *joinedField) classify(input *convert.Input) {
 	f.class = input.Class(f.target.Field)
-	if f.class == memtable.Plain || f.class == memtable.Named {
+	if f.class == convert.Plain || f.class == convert.Named {
 		t, _ := input.NaturalType(f.target.Field)
 		f.kind = t.Kind
 	}
 }
 
-func isNumber(k memtable.Kind) bool { return k.IsInteger() || k.IsFloat() || k == memtable.Decimal }
+func isNumber(k vector.Kind) bool { return k.IsInteger() || k.IsFloat() || k == vector.Decimal }
 
-func (f *joinedField) isText() bool { return f.class == memtable.Plain && f.kind == memtable.Varchar }
+func (f *joinedField) isText() bool { return f.class == convert.Plain && f.kind == vector.Varchar }
 
 // adapts reports whether what the field meets can matter. If no field adapts, no table is looked up.
 func (f *joinedField) adapts(typing backend.Typing) bool {
@@ -59,11 +60,11 @@ func (f *joinedField) adapts(typing backend.Typing) bool {
 	case f.like:
 		return false
 	case typing.OwnNumbers && isNumber(f.kind):
-		return f.kind == memtable.Real
-	case f.class != memtable.Plain:
+		return f.kind == vector.Real
+	case f.class != convert.Plain:
 		return true
 	}
-	return f.kind.IsFloat() || slices.Contains([]memtable.Kind{memtable.Varchar, memtable.Blob, memtable.UUID, memtable.TimestampTZ}, f.kind)
+	return f.kind.IsFloat() || slices.Contains([]vector.Kind{vector.Varchar, vector.Blob, vector.UUID, vector.TimestampTZ}, f.kind)
 }
 
 func (f *joinedField) unsettled(why string, args ...any) error {
@@ -75,12 +76,12 @@ func (f *joinedField) adapt(traits *backend.Traits, casts map[rewrite.Site]strin
 	switch {
 	case f.isText():
 		return f.adaptText(casts)
-	case f.kind == memtable.TimestampTZ:
+	case f.kind == vector.TimestampTZ:
 		return f.adaptTime(traits)
-	case f.kind == memtable.Real && traits.Typing.OwnNumbers:
+	case f.kind == vector.Real && traits.Typing.OwnNumbers:
 		// database/sql widens a float32.
-		if slices.ContainsFunc(f.meetings, func(m meeting) bool { return m.direct() && m.column.Type.Kind != memtable.Real }) {
-			f.cast = memtable.Double.String()
+		if slices.ContainsFunc(f.meetings, func(m meeting) bool { return m.direct() && m.column.Type.Kind != vector.Real }) {
+			f.cast = vector.Double.String()
 		}
 		return nil
 	}
@@ -95,7 +96,7 @@ func (f *joinedField) adaptText(casts map[rewrite.Site]string) error {
 			continue
 		}
 		sqlType := m.column.SQLType
-		if m.column.Type.Kind == memtable.Varchar && (!m.column.Cast || m.column.Padded && m.Manner == rewrite.Stored) {
+		if m.column.Type.Kind == vector.Varchar && (!m.column.Cast || m.column.Padded && m.Manner == rewrite.Stored) {
 			sqlType = ""
 		}
 		earlier, seen := wanted[m.Site]
@@ -118,7 +119,7 @@ func (f *joinedField) adaptText(casts map[rewrite.Site]string) error {
 
 // adaptTime never leaves it to the session's zone how an instant becomes a date or a clock reading.
 func (f *joinedField) adaptTime(traits *backend.Traits) error {
-	own := memtable.Target{Column: memtable.Column{Type: memtable.Type{Kind: memtable.TimestampTZ}}}
+	own := convert.Target{Column: vector.Column{Type: vector.Type{Kind: vector.TimestampTZ}}}
 	if traits.Natural != nil {
 		traits.Natural(&own)
 	}
@@ -127,7 +128,7 @@ func (f *joinedField) adaptTime(traits *backend.Traits) error {
 			continue
 		}
 		kind := m.column.Type.Kind
-		shifted := m.Distance <= rewrite.Shifted && (kind == memtable.Timestamp || kind == memtable.TimestampTZ)
+		shifted := m.Distance <= rewrite.Shifted && (kind == vector.Timestamp || kind == vector.TimestampTZ)
 		if !shifted && (!m.direct() || m.Table == "" && timeType(m.column) == "") {
 			continue
 		}
@@ -143,7 +144,7 @@ func (f *joinedField) adaptTime(traits *backend.Traits) error {
 	if f.column != nil {
 		chosen = timeType(f.column)
 	}
-	if own.Type.Kind != memtable.TimestampTZ { // a server without zones has one reading of a time
+	if own.Type.Kind != vector.TimestampTZ { // a server without zones has one reading of a time
 		f.meetings = slices.DeleteFunc(f.meetings, func(m meeting) bool { return m.column == nil })
 	}
 	return f.checkTime(chosen)
@@ -164,7 +165,7 @@ func (f *joinedField) checkTime(sqlType string) error {
 
 // learnFrom makes a time meet all that another field meets.
 func (f *joinedField) learnFrom(other *joinedField) {
-	if f.kind != memtable.TimestampTZ || other.kind != f.kind {
+	if f.kind != vector.TimestampTZ || other.kind != f.kind {
 		return
 	}
 	meetings := other.meetings
@@ -186,7 +187,7 @@ func (f *joinedField) adaptOther() error {
 	}
 	chosen := slices.MinFunc(meetings, func(a, b meeting) int { return cmp.Compare(a.Manner, b.Manner) })
 	// The server can convert the chosen type for the other uses, unless the value has changed by then.
-	changes := chosen.column.Type.Kind == memtable.Real || f.class == memtable.Undecided || f.class == memtable.Named && f.kind != memtable.UUID
+	changes := chosen.column.Type.Kind == vector.Real || f.class == convert.Undecided || f.class == convert.Named && f.kind != vector.UUID
 	for _, m := range meetings {
 		if family(m.column) != family(chosen.column) && (changes || m.Manner == chosen.Manner) {
 			return f.unsettled("it meets both %s and %s", chosen.column.SQLType, m.column.SQLType)
@@ -203,11 +204,11 @@ func (f *joinedField) follows(m meeting) bool {
 	if f.kind.IsFloat() && isDecimal(m.column) {
 		return true
 	}
-	return m.direct() && (m.Table != "" || f.class == memtable.Undecided && timeType(m.column) != "")
+	return m.direct() && (m.Table != "" || f.class == convert.Undecided && timeType(m.column) != "")
 }
 
 func isDecimal(c *backend.Column) bool {
-	return c.Type.Kind == memtable.Decimal || castKinds[strings.ToUpper(c.SQLType)] == memtable.Decimal
+	return c.Type.Kind == vector.Decimal || castKinds[strings.ToUpper(c.SQLType)] == vector.Decimal
 }
 
 // family returns the same for columns that one type of a field can serve.
@@ -225,10 +226,10 @@ func family(c *backend.Column) string {
 func (f *joinedField) take(c *backend.Column, manner rewrite.Manner) {
 	whole := c.Type.Kind.IsInteger()
 	switch {
-	case f.class == memtable.Number && (whole || isDecimal(c)):
+	case f.class == convert.Number && (whole || isDecimal(c)):
 		return
-	case isDecimal(c) && (f.kind.IsFloat() || f.class == memtable.Undecided):
-		f.class = memtable.Number
+	case isDecimal(c) && (f.kind.IsFloat() || f.class == convert.Undecided):
+		f.class = convert.Number
 		return
 	case f.kind.IsFloat() && whole && manner == rewrite.Compared:
 		return
@@ -236,29 +237,29 @@ func (f *joinedField) take(c *backend.Column, manner rewrite.Manner) {
 	open := *c
 	open.MaxLength = 0
 	if whole {
-		open.Type.Kind, open.SQLType, open.Cast, open.Min, open.Max = memtable.BigInt, "BIGINT", false, 0, 0
+		open.Type.Kind, open.SQLType, open.Cast, open.Min, open.Max = vector.BigInt, "BIGINT", false, 0, 0
 	}
 	f.column = &open
-	if c.Type.Kind == memtable.Decimal {
+	if c.Type.Kind == vector.Decimal {
 		open.Exact = manner == rewrite.Compared
 	}
 }
 
 // aim sets the target that the field's values are converted for.
-func (f *joinedField) aim(input *memtable.Input, traits *backend.Traits) (err error) {
+func (f *joinedField) aim(input *convert.Input, traits *backend.Traits) (err error) {
 	field := f.target.Field
 	if f.column != nil {
 		f.fill()
 		// A text column gets the spelling of the number's own Value method.
-		ownText := f.column.Type.Kind == memtable.Varchar && !f.column.Cast && input.Fields[field].Dynamic()
-		if f.class == memtable.Number && !ownText || f.class == memtable.JSON && f.column.Type.Kind != memtable.Blob {
+		ownText := f.column.Type.Kind == vector.Varchar && !f.column.Cast && input.Fields[field].Dynamic()
+		if f.class == convert.Number && !ownText || f.class == convert.JSON && f.column.Type.Kind != vector.Blob {
 			input.Spell(field, "")
 		}
 		return nil
 	}
 	switch f.class {
-	case memtable.Number, memtable.JSON, memtable.List, memtable.Undecided:
-		f.target.Type, f.target.NoNUL = memtable.Type{Kind: memtable.Varchar}, f.class == memtable.List
+	case convert.Number, convert.JSON, convert.List, convert.Undecided:
+		f.target.Type, f.target.NoNUL = vector.Type{Kind: vector.Varchar}, f.class == convert.List
 		f.spelled = input.Spell(field, traits.Typing.Brackets)
 		return nil
 	}
@@ -279,9 +280,9 @@ func (f *joinedField) fill() {
 }
 
 // blank returns the field as a column of NULLs.
-func (f joinedField) blank(input *memtable.Input) joinedField {
+func (f joinedField) blank(input *convert.Input) joinedField {
 	input.Blank(f.target.Field)
-	f.target.Type = memtable.Type{Kind: memtable.Varchar}
+	f.target.Type = vector.Type{Kind: vector.Varchar}
 	return f
 }
 
@@ -305,11 +306,11 @@ func (f *joinedField) finish(typing backend.Typing) error {
 	}
 	digits := max(s.Whole+s.Scale, 1)
 	switch {
-	case f.class == memtable.JSON:
+	case f.class == convert.JSON:
 		f.cast = typing.JSON
-	case s.Mixed && f.class != memtable.Number:
+	case s.Mixed && f.class != convert.Number:
 		return f.unsettled("its values have different types")
-	case f.class == memtable.Number && s.Depth == 0 || s.Kind == memtable.Decimal:
+	case f.class == convert.Number && s.Depth == 0 || s.Kind == vector.Decimal:
 		if typing.Digits > 0 && (s.Special || digits > typing.Digits) {
 			return stateError(fault.OutOfRange, "no DECIMAL of %d digits holds each value of field %s exactly; round them, or %s", typing.Digits, f.target.Name, likeRemedy)
 		}
@@ -317,9 +318,9 @@ func (f *joinedField) finish(typing backend.Typing) error {
 		if typing.Digits > 0 {
 			f.cast = fmt.Sprintf("DECIMAL(%d,%d)", max(digits, min(s.Scale+18, typing.Digits)), s.Scale)
 		}
-	case s.Kind == memtable.Double:
+	case s.Kind == vector.Double:
 		f.cast = "DOUBLE PRECISION"
-	case s.Kind != 0 && s.Kind != memtable.Varchar:
+	case s.Kind != 0 && s.Kind != vector.Varchar:
 		f.cast = s.Kind.String()
 	case s.Depth > 0:
 		f.cast = "TEXT"
@@ -329,7 +330,7 @@ func (f *joinedField) finish(typing backend.Typing) error {
 	if s.Depth > 0 && typing.Brackets != "" {
 		f.cast += strings.Repeat("[]", s.Depth)
 	}
-	if s.Kind == memtable.TimestampTZ {
+	if s.Kind == vector.TimestampTZ {
 		return f.checkTime(s.Kind.String())
 	}
 	return nil

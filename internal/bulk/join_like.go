@@ -5,8 +5,9 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -35,7 +36,7 @@ func (t *joined) takeTypes(like *backend.Table, name rewrite.Name) error {
 	for i := range t.fields {
 		column, err := t.input.Fields[i].Match(like.Names())
 		if err != nil {
-			return stateError(fault.AmbiguousColumn, "%w", err)
+			return err
 		}
 		if len(t.fields) == 1 && len(like.Columns) == 1 {
 			column = 0
@@ -64,12 +65,12 @@ func assumeFields(s *rewrite.Statement, occurrence int, tables *catalog) (names 
 	if len(names) == 0 && len(like.Columns) > 1 {
 		names = like.Names()
 	} else if len(names) == 0 {
-		names = []string{dialect.Fold(memtable.ScalarName)}
+		names = []string{dialect.Fold(convert.ScalarName)}
 	}
 	fields = make([]joinedField, len(names))
 	for i, name := range names {
 		f := &fields[i]
-		f.target = memtable.Target{Field: i, Column: memtable.Column{Name: name, Type: memtable.Type{Kind: memtable.Varchar}}}
+		f.target = convert.Target{Field: i, Column: vector.Column{Name: name, Type: vector.Type{Kind: vector.Varchar}}}
 		column := slices.IndexFunc(like.Columns, func(c backend.Column) bool {
 			return strings.EqualFold(c.Name, name) || len(like.Columns) == 1 && len(names) == 1
 		})

@@ -11,8 +11,10 @@ import (
 	"unicode"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -28,11 +30,11 @@ type join struct {
 
 // joined is the argument of a TABLE(?).
 type joined struct {
-	input  *memtable.Input
+	input  *convert.Input
 	fields []joinedField
 	// sent holds the fields that are columns of rows.
 	sent []joinedField
-	rows *memtable.Table
+	rows rowsource.Store
 }
 
 // newJoin settles the type of each field that the statement uses.
@@ -102,12 +104,12 @@ func (j *join) open(s *rewrite.Statement, args []any, tables *catalog) error {
 }
 
 func newJoined(argument any, occurrence rewrite.TableArgument, tables *catalog) (*joined, error) {
-	input, err := memtable.RowInput(argument)
+	input, err := convert.RowInput(argument)
 	if err != nil {
 		return nil, err
 	}
-	if len(input.Fields) > memtable.MaxColumns {
-		return nil, stateError(fault.TooManyColumns, "%d fields are past the limit of %d", len(input.Fields), memtable.MaxColumns)
+	if len(input.Fields) > vector.MaxColumns {
+		return nil, stateError(fault.TooManyColumns, "%d fields are past the limit of %d", len(input.Fields), vector.MaxColumns)
 	}
 	table := &joined{input: input, fields: make([]joinedField, len(input.Fields))}
 	for i := range table.fields {
@@ -198,7 +200,7 @@ func (j *join) dropNamesakes(trace rewrite.Trace) {
 		}
 	}
 	for f, isRead := range read {
-		f.used = f.used && (isRead || f.class != memtable.Composite)
+		f.used = f.used && (isRead || f.class != convert.Composite)
 	}
 }
 
@@ -232,7 +234,7 @@ func (j *join) close() {
 }
 
 // encode converts the fields that the statement uses.
-func (t *joined) encode(ctx context.Context, traits *backend.Traits, options memtable.Options) (err error) {
+func (t *joined) encode(ctx context.Context, traits *backend.Traits, open convert.Open) (err error) {
 	for _, f := range t.fields {
 		if !f.used {
 			continue
@@ -245,9 +247,9 @@ func (t *joined) encode(ctx context.Context, traits *backend.Traits, options mem
 	if t.sent == nil { // the rows still count
 		t.sent = []joinedField{t.fields[0].blank(t.input)}
 	}
-	targets := targetsOf(t.sent)
-	t.rows, err = t.input.Encode(ctx, targets, options)
-	if e, ok := errors.AsType[*fault.Error](err); ok && errors.Is(e, memtable.ErrNeedsDriver) {
+	rows, targets, err := t.input.Encode(ctx, targetsOf(t.sent), open)
+	t.rows = rows
+	if e, ok := errors.AsType[*fault.Error](err); ok && errors.Is(e, convert.ErrNeedsDriver) {
 		e.Err = fmt.Errorf("%w; convert the value, or %s", e.Err, likeRemedy)
 	}
 	for i := 0; err == nil && i < len(targets); i++ {
@@ -257,8 +259,8 @@ func (t *joined) encode(ctx context.Context, traits *backend.Traits, options mem
 	return err
 }
 
-func targetsOf(fields []joinedField) []memtable.Target {
-	targets := make([]memtable.Target, len(fields))
+func targetsOf(fields []joinedField) []convert.Target {
+	targets := make([]convert.Target, len(fields))
 	for i := range fields {
 		targets[i] = fields[i].target
 	}

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
-	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -82,14 +82,14 @@ func (x *execution) secondaryKeys() (keys []judgedKey, unjudged string) {
 
 // probe adds to found the rows whose key the table holds. With other set, that
 // must be in a row with another primary key.
-func (x *execution) probe(rows memtable.View, key judgedKey, groups *sift.Groups, other bool, found memtable.RowSet) error {
+func (x *execution) probe(rows rowsource.View, key judgedKey, groups *sift.Groups, other bool, found rowsource.Set) error {
 	p := x.plan
 	targets := slices.Clone(key.Columns)
 	for i := 0; other && i < len(p.match); i++ {
 		targets = append(targets, p.match[i].target)
 	}
-	rows = rows.Select(append(slices.Clone(targets), memtable.RowNumber)...)
-	ask := func(rows memtable.View, nulls uint64) error {
+	rows = rows.Select(append(slices.Clone(targets), rowsource.RowNumber)...)
+	ask := func(rows rowsource.View, nulls uint64) error {
 		return x.eachNumber(rows, x.joining(key.Columns), func(piece backend.Piece) string {
 			terms := make([]string, len(targets))
 			for i, target := range targets {
@@ -133,7 +133,7 @@ func (x *execution) equals(target int, expression string) string {
 }
 
 // eachNumber runs a query over the rows that returns row numbers.
-func (x *execution) eachNumber(rows memtable.View, options backend.SendOptions, query func(backend.Piece) string, visit func(row int)) error {
+func (x *execution) eachNumber(rows rowsource.View, options backend.SendOptions, query func(backend.Piece) string, visit func(row int)) error {
 	_, to := rows.Bounds()
 	_, err := x.Session.Send(x.ctx, rows, options, func(piece backend.Piece) error {
 		sql, args := backend.Bind(x.Session, query(piece), piece.Args)
@@ -151,9 +151,9 @@ func (x *execution) eachNumber(rows memtable.View, options backend.SendOptions, 
 
 // survivors returns the rows of a range that single-row inserts would write.
 // Unless probing is set it looks only for duplicates within the range.
-func (x *execution) survivors(rows memtable.View, keys []judgedKey, probing bool) (memtable.RowSet, error) {
+func (x *execution) survivors(rows rowsource.View, keys []judgedKey, probing bool) (rowsource.Set, error) {
 	from, to := rows.Bounds()
-	stored, all := memtable.NewRowSet(to), make([]*sift.Groups, len(keys))
+	stored, all := rowsource.NewSet(to), make([]*sift.Groups, len(keys))
 	for i, key := range keys {
 		var err error
 		if all[i], err = x.grouper.Group(x.ctx, rows, key.Key); err == nil && probing {

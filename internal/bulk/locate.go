@@ -7,8 +7,10 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -20,7 +22,7 @@ func (x *execution) locate(cause *Error) error {
 	defer func() { *x.report = report }()
 	draws := x.sequenceColumn() != ""
 	// An expression may overflow in the marker's type but not in the Go value's.
-	if isDataException(cause) && slices.ContainsFunc(x.plan.targets, func(t memtable.Target) bool { return t.Exact }) && draws {
+	if isDataException(cause) && slices.ContainsFunc(x.plan.targets, func(t convert.Target) bool { return t.Exact }) && draws {
 		return nil
 	}
 	var err error
@@ -29,7 +31,7 @@ func (x *execution) locate(cause *Error) error {
 		err = x.firstDuplicate(cause)
 	case x.traits.Savepoints:
 		err = x.inUnit(false, func() error {
-			return x.bisect(x.rows.View(), func(rows memtable.View) error { return x.unit.Nest(func() error { return x.apply(rows) }) })
+			return x.bisect(rowsource.All(x.rows), func(rows rowsource.View) error { return x.unit.Nest(func() error { return x.apply(rows) }) })
 		})
 	case !duplicate && x.insertsIndependently():
 		err = x.bisectSurvivors()
@@ -48,7 +50,7 @@ func (x *execution) locate(cause *Error) error {
 		return nil
 	}
 	e := x.explain(err)
-	if e.Row == 0 || isDataException(e) && slices.ContainsFunc(x.plan.targets, func(t memtable.Target) bool { return t.Exact }) {
+	if e.Row == 0 || isDataException(e) && slices.ContainsFunc(x.plan.targets, func(t convert.Target) bool { return t.Exact }) {
 		return nil
 	}
 	return e
@@ -63,10 +65,10 @@ func (x *execution) insertsIndependently() bool {
 	return unjudged == ""
 }
 
-func (x *execution) probeSurvivors() (written memtable.RowSet, err error) {
+func (x *execution) probeSurvivors() (written rowsource.Set, err error) {
 	keys, _ := x.insertKeys(true)
 	err = x.inUnit(false, func() (err error) {
-		written, err = x.survivors(x.rows.View(), keys, true)
+		written, err = x.survivors(rowsource.All(x.rows), keys, true)
 		return err
 	})
 	return written, err
@@ -89,14 +91,14 @@ func (x *execution) bisectSurvivors() error {
 	if err != nil {
 		return err
 	}
-	return x.bisect(x.rows.View(), func(rows memtable.View) error {
+	return x.bisect(rowsource.All(x.rows), func(rows rowsource.View) error {
 		return x.inUnit(false, func() error { return x.insertAll(rows.Only(written), false) })
 	})
 }
 
 // bisect rehearses the first half of the rows that hold the fault, until one row is left.
 // That comes to as many rows as there are.
-func (x *execution) bisect(rows memtable.View, rehearse func(memtable.View) error) error {
+func (x *execution) bisect(rows rowsource.View, rehearse func(rowsource.View) error) error {
 	for from, to := rows.Bounds(); from < to; {
 		middle := from + max(1, (to-from)/2)
 		err := rehearse(rows.Range(from, middle))
@@ -120,7 +122,7 @@ const replayFanOut = 128
 
 // replay rehearses ever smaller pieces, each time after all the rows before them.
 func (x *execution) replay() error {
-	all := x.rows.View()
+	all := rowsource.All(x.rows)
 	for from, to := all.Bounds(); ; {
 		step, failed := (to-from+replayFanOut-1)/replayFanOut, -1
 		err := x.inUnit(false, func() error {
@@ -154,7 +156,7 @@ func (x *execution) blameColumn(e *Error) {
 	if e.Row == 0 || e.Column != "" || !isDataException(e) || x.plan == nil || len(x.plan.tuples) > 1 || x.input.Spent() && x.rows == nil {
 		return
 	}
-	var scratch memtable.Vector
+	var scratch vector.Vector
 	// A failure here only leaves the column unnamed.
 	_ = x.eachRow(e.Row-1, e.Row, func(row int, fields func(target int) any) error {
 		for i, origin := range x.plan.origins {
@@ -181,13 +183,13 @@ func (x *execution) blameColumn(e *Error) {
 }
 
 // checkCasts finds a value that the server cannot cast without letting a statement fail.
-func (x *execution) checkCasts(rows memtable.View) error {
+func (x *execution) checkCasts(rows rowsource.View) error {
 	var first *Error
 	for i, origin := range x.plan.origins {
 		if !x.plan.castMayFail(i) {
 			continue
 		}
-		err := x.eachNumber(rows.Select(i, memtable.RowNumber), x.send, func(piece backend.Piece) string {
+		err := x.eachNumber(rows.Select(i, rowsource.RowNumber), x.send, func(piece backend.Piece) string {
 			return "SELECT " + piece.Columns[1] + " FROM " + piece.From + " WHERE " + piece.Columns[0] +
 				" IS NOT NULL AND TRY_" + origin.Typed(piece.Columns[0]) + " IS NULL ORDER BY 1 LIMIT 1"
 		}, func(row int) {

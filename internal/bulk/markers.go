@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -56,28 +57,28 @@ func (x *execution) typeOpenMarkers() {
 		if kind == 0 {
 			return
 		}
-		x.plan.fillMarker(i, &backend.Column{Column: memtable.Column{Type: memtable.Type{Kind: kind}}, SQLType: kind.String()})
+		x.plan.fillMarker(i, &backend.Column{Column: vector.Column{Type: vector.Type{Kind: kind}}, SQLType: kind.String()})
 		x.plan.guessed = true
 	}
 }
 
 // boundKind returns the one kind that database/sql makes of an argument's values, or 0.
-func (x *execution) boundKind(argument int) memtable.Kind {
+func (x *execution) boundKind(argument int) vector.Kind {
 	if x.input == nil { // Explain has no values
 		if _, operand := x.Statement.Operand(argument); operand || x.plan.matchesScalar(argument) {
-			return memtable.BigInt
+			return vector.BigInt
 		}
-		return memtable.Varchar
+		return vector.Varchar
 	}
 	if x.input.Fields[argument].Dynamic() {
 		return 0
 	}
 	switch t, _ := x.input.NaturalType(argument); {
 	case t.Kind.IsInteger():
-		return memtable.BigInt
+		return vector.BigInt
 	case t.Kind.IsFloat():
-		return memtable.Double
-	case t.Kind != memtable.Decimal && t.Kind != memtable.UUID:
+		return vector.Double
+	case t.Kind != vector.Decimal && t.Kind != vector.UUID:
 		return t.Kind
 	}
 	return 0
@@ -86,8 +87,8 @@ func (x *execution) boundKind(argument int) memtable.Kind {
 // surelyBinds reports whether every marker in an expression is a number in arithmetic on numbers.
 func (x *execution) surelyBinds() bool {
 	p := x.plan
-	numeric := func(t memtable.Type) bool {
-		return t.Kind.IsInteger() || t.Kind.IsFloat() || t.Kind == memtable.Decimal
+	numeric := func(t vector.Type) bool {
+		return t.Kind.IsInteger() || t.Kind.IsFloat() || t.Kind == vector.Decimal
 	}
 	expressions := slices.Clone(x.Statement.Filter)
 	for _, v := range slices.Concat(p.set, slices.Concat(p.tuples...)) {
@@ -110,11 +111,11 @@ func (p *plan) matchesScalar(argument int) bool {
 }
 
 // columnInput tells the slices that are columns from those that are one value.
-func (x *execution) columnInput() (*memtable.Input, error) {
+func (x *execution) columnInput() (*convert.Input, error) {
 	columns, possible, certain := make([]any, len(x.Args)), []int(nil), false
 	for i, arg := range x.Args {
-		columns[i] = memtable.Repeat{Value: arg}
-		if !memtable.IsColumn(arg) || x.Statement.TakesList(i) {
+		columns[i] = convert.Repeat{Value: arg}
+		if !convert.IsColumn(arg) || x.Statement.TakesList(i) {
 			continue
 		}
 		depth := 0
@@ -139,12 +140,12 @@ func (x *execution) columnInput() (*memtable.Input, error) {
 		columns[possible[i]] = x.Args[possible[i]]
 	}
 	for i, column := range columns {
-		if memtable.IsColumn(column) && x.Statement.InNegatedList(i) {
+		if convert.IsColumn(column) && x.Statement.InNegatedList(i) {
 			return nil, stateError(fault.Syntax, "argument %d is a slice in NOT IN (?), which would run once for each element and so match the rows of all the others; "+
 				"write NOT IN (SELECT value FROM TABLE(?) AS k)", i+1)
 		}
 	}
-	return memtable.ColumnInput(columns...)
+	return convert.ColumnInput(columns...)
 }
 
 // guessDepth tells from its neighbours what a marker that the server left open takes.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -16,7 +16,7 @@ type plan struct {
 	table *backend.Table // nil for a statement that runs as it is written
 	// targets has an entry for each marker or each field used. It is also the
 	// memory table's column of that number, and that slot of a single-row statement.
-	targets []memtable.Target
+	targets []convert.Target
 	// origins holds what each target is stored in or compared with, or nil if that is not known.
 	origins []*backend.Column
 	// markersAsked says that the server told what it could about the other markers.
@@ -59,7 +59,7 @@ func (x *execution) newPlan(table *backend.Table) (*plan, error) {
 	if x.Statement.FromTable {
 		return p, x.planFields(p)
 	}
-	p.targets = make([]memtable.Target, x.Statement.Arguments)
+	p.targets = make([]convert.Target, x.Statement.Arguments)
 	p.origins = make([]*backend.Column, x.Statement.Arguments)
 	for i := range p.targets {
 		p.targets[i].Field = i
@@ -187,7 +187,7 @@ func (x *execution) planFields(p *plan) error {
 			return &Error{Column: c.Name, SQLState: fault.GeneratedColumn, Err: errors.New("the column is generated and takes no value")}
 		}
 		v := value{column: column, target: len(p.targets)}
-		p.targets, p.origins = append(p.targets, memtable.Target{Field: field}), append(p.origins, nil)
+		p.targets, p.origins = append(p.targets, convert.Target{Field: field}), append(p.origins, nil)
 		p.fill(v.target, &p.table.Columns[column])
 		p.targets[v.target].NotZero = x.mayBeUnset(field) && p.table.Columns[column].Generates && p.table.InKey(column)
 		tuple = append(tuple, v)
@@ -225,7 +225,7 @@ func (x *execution) mayBeUnset(field int) bool {
 	if s.Columns != nil || s.Verb != rewrite.Insert && s.Verb != rewrite.Modify || s.Overriding.Has("USER") {
 		return false
 	}
-	return x.input != nil && !x.input.Scalars() && !x.input.Fields[field].Optional()
+	return x.input != nil && !x.input.Scalars() && !x.input.Fields[field].Optional
 }
 
 // fieldColumns returns the column of each field of the input. Explain has no
@@ -237,22 +237,7 @@ func (x *execution) fieldColumns(table *backend.Table, wanted []int) ([]int, err
 	if x.input.Scalars() && len(wanted) == 1 {
 		return wanted, nil
 	}
-	names, columns := table.Names(), make([]int, len(x.input.Fields))
-	taken := make([]string, len(names))
-	for i := range x.input.Fields {
-		field := &x.input.Fields[i]
-		column, err := field.Match(names)
-		switch {
-		case err != nil:
-			return nil, stateError(fault.AmbiguousColumn, "%w", err)
-		case column < 0:
-			return nil, stateError(fault.NoColumn, "field %s has no column in table %s", field.Name, x.Statement.Table)
-		case taken[column] != "":
-			return nil, stateError(fault.DuplicateColumn, "fields %s and %s both match column %s", taken[column], field.Name, names[column])
-		}
-		columns[i], taken[column] = column, field.Name
-	}
-	return columns, nil
+	return convert.MatchColumns(x.input.Labels(), table.Names(), "table "+x.Statement.Table.String())
 }
 
 // convertsLike reports whether rows converted for p would be the same for other.

@@ -4,8 +4,9 @@ import (
 	"errors"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // prepare describes the table, plans the statement and converts its arguments.
@@ -13,7 +14,7 @@ import (
 func (x *execution) prepare() error {
 	if x.Statement.FromTable {
 		var err error
-		if x.input, err = memtable.RowInput(x.Args[0]); err != nil {
+		if x.input, err = convert.RowInput(x.Args[0]); err != nil {
 			return err
 		}
 	}
@@ -89,16 +90,16 @@ func (x *execution) prepareFor(table *backend.Table) (err error) {
 	if err := x.checkLength(); err != nil {
 		return err
 	}
-	if len(x.plan.targets) > memtable.MaxColumns {
-		return stateError(fault.TooManyColumns, "%d markers or fields are past the limit of %d", len(x.plan.targets), memtable.MaxColumns)
+	if len(x.plan.targets) > vector.MaxColumns {
+		return stateError(fault.TooManyColumns, "%d markers or fields are past the limit of %d", len(x.plan.targets), vector.MaxColumns)
 	}
 	x.chooseRoute()
 	// An iterator is always converted first, so that the write can be repeated.
 	if x.plan.rowByRow != "" && !x.input.Streams() {
 		return nil
 	}
-	x.rows, err = x.input.Encode(x.ctx, x.plan.targets, x.tableOptions())
-	if errors.Is(err, memtable.ErrNeedsDriver) && !x.input.Spent() {
+	x.rows, x.plan.targets, err = x.input.Encode(x.ctx, x.plan.targets, x.openStore)
+	if errors.Is(err, convert.ErrNeedsDriver) && !x.input.Spent() {
 		e := x.explain(err)
 		x.plan.goRowByRow("in column " + e.Column + ", " + e.Err.Error())
 		// An iterator that is read as it is written has no second attempt.

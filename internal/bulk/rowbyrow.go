@@ -5,8 +5,10 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -17,7 +19,7 @@ type singleRows struct {
 	all     []*rowStatement
 	// values holds each target's value and then those that a clash query has evaluated.
 	values  []any
-	scratch memtable.Vector
+	scratch vector.Vector
 }
 
 type rowStatement struct {
@@ -110,7 +112,7 @@ func (x *execution) closeSingleRows() {
 }
 
 // singly is rowByRow for rows that were planned to go as a set.
-func (x *execution) singly(rows memtable.View, reason string) error {
+func (x *execution) singly(rows rowsource.View, reason string) error {
 	if x.report.RouteReason = reason; rows.Len() == x.rows.Len() {
 		x.reportRowByRow(reason)
 	}
@@ -144,7 +146,7 @@ func (x *execution) eachRow(from, to int, visit func(row int, field func(target 
 	input, converted := x.input, x.input.Spent() && x.rows != nil
 	if converted {
 		var err error
-		if input, err = memtable.RowInput(x.rows); err != nil {
+		if input, err = convert.RowInput(x.rows); err != nil {
 			return err
 		}
 	}

@@ -11,9 +11,12 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -54,7 +57,7 @@ var ErrPassThrough = errors.New("not an array statement")
 // MayConcern reports whether a call could be an array statement.
 func MayConcern(s *rewrite.Statement, args []driver.NamedValue) bool {
 	return s.Extended() || s.Writes() && s.Arguments == len(args) &&
-		slices.ContainsFunc(args, func(arg driver.NamedValue) bool { return memtable.IsColumn(arg.Value) && !s.TakesList(arg.Ordinal-1) })
+		slices.ContainsFunc(args, func(arg driver.NamedValue) bool { return convert.IsColumn(arg.Value) && !s.TakesList(arg.Ordinal-1) })
 }
 
 // execution is one call on its way.
@@ -66,9 +69,9 @@ type execution struct {
 	dialect *rewrite.Dialect
 	report  *Report
 
-	input *memtable.Input
+	input *convert.Input
 	plan  *plan
-	rows  *memtable.Table // the converted input, unless it goes row by row as it is
+	rows  rowsource.Store // the converted input, unless it goes row by row as it is
 	// spent is set once an iterator has been started.
 	spent bool
 
@@ -178,8 +181,8 @@ func (x *execution) dropRows() {
 	}
 }
 
-func (x *execution) tableOptions() memtable.Options {
-	return memtable.Options{Threshold: x.Settings.LOBFileThreshold, TempDir: x.Settings.TempDir}
+func (x *execution) openStore(columns []vector.Column) (rowsource.Store, error) {
+	return rowsource.Opened(memtable.New(columns, memtable.Options{Threshold: x.Settings.LOBFileThreshold, TempDir: x.Settings.TempDir}))
 }
 
 // runArray runs a statement with one outcome per input row.
@@ -207,7 +210,7 @@ func (x *execution) attempt() error {
 		if x.plan.rowByRow != "" {
 			err = x.allSingly()
 		} else {
-			err = x.apply(x.rows.View())
+			err = x.apply(rowsource.All(x.rows))
 		}
 		if err != nil {
 			return err
@@ -217,7 +220,7 @@ func (x *execution) attempt() error {
 }
 
 // apply runs the statement over a range of the memory table.
-func (x *execution) apply(rows memtable.View) error {
+func (x *execution) apply(rows rowsource.View) error {
 	if !x.unit.Undoable() {
 		if x.plan.guessed && !x.surelyBinds() {
 			return x.singly(rows, "a marker's type is open, and a wrong guess would abort the transaction")
@@ -243,7 +246,7 @@ func (x *execution) skip(row int) {
 }
 
 // skipAllBut records as skipped the rows of a range that are not in a set.
-func (x *execution) skipAllBut(rows memtable.View, kept memtable.RowSet) {
+func (x *execution) skipAllBut(rows rowsource.View, kept rowsource.Set) {
 	row, to := rows.Bounds()
 	for start, end := range kept.Runs(row, to) {
 		for ; row < start; row++ {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -67,7 +67,7 @@ func (x *execution) insertSQL(tuple []value, read reader, from string) rewrite.I
 }
 
 // setInsert describes the set-based insert of some rows.
-func (x *execution) setInsert(rows memtable.View) *backend.Insert {
+func (x *execution) setInsert(rows rowsource.View) *backend.Insert {
 	s, p := x.Statement, x.plan
 	// DEFAULT cannot stand in a select list; a column that is left out gets it.
 	tuple := slices.DeleteFunc(slices.Clone(p.tuples[0]), func(v value) bool { return v.expr.IsDefault() })

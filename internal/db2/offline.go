@@ -9,7 +9,9 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -35,11 +37,11 @@ func (o *offline) IgnoresDuplicates(context.Context, *backend.Table) (bool, erro
 
 func (o *offline) Begin(context.Context, backend.Scope) (backend.Unit, error) { return nil, errOffline }
 
-func (o *offline) Send(context.Context, memtable.View, backend.SendOptions, func(backend.Piece) error) (int, error) {
+func (o *offline) Send(context.Context, rowsource.View, backend.SendOptions, func(backend.Piece) error) (int, error) {
 	return 0, errOffline
 }
 
-func (o *offline) Sketch(_ context.Context, columns []memtable.Column, _ int, options backend.SendOptions) (backend.Piece, error) {
+func (o *offline) Sketch(_ context.Context, columns []vector.Column, _ int, options backend.SendOptions) (backend.Piece, error) {
 	return backend.Piece{Source: functionSource(o.function, columns, short, options)}, nil
 }
 
@@ -73,14 +75,14 @@ func (o *offline) Describe(ctx context.Context, name rewrite.Name, fresh bool) (
 // counterpart returns the Db2 type nearest to a column of another back end.
 func counterpart(c *backend.Column) declaredType {
 	switch kind := c.Type.Kind; {
-	case kind == memtable.Decimal && c.Type.Precision > maxPrecision:
+	case kind == vector.Decimal && c.Type.Precision > maxPrecision:
 		return declaredType{name: "DECFLOAT", length: 16}
-	case kind == memtable.Decimal:
+	case kind == vector.Decimal:
 		return declaredType{name: "DECIMAL", length: int(c.Type.Precision), scale: int(c.Type.Scale)}
-	case kind == memtable.Timestamp || kind == memtable.TimestampTZ:
+	case kind == vector.Timestamp || kind == vector.TimestampTZ:
 		return declaredType{name: "TIMESTAMP", scale: 6}
-	case kind == memtable.Varchar || kind == memtable.UUID:
-		return declaredType{name: "VARCHAR", length: cmp.Or(c.MaxLength, memtable.Db2MaxVarchar), codePage: utf8CodePage}
+	case kind == vector.Varchar || kind == vector.UUID:
+		return declaredType{name: "VARCHAR", length: cmp.Or(c.MaxLength, db2blob.MaxVarchar), codePage: utf8CodePage}
 	}
 	return declaredType{name: c.Type.Kind.String()}
 }

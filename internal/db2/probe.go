@@ -10,7 +10,10 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -20,13 +23,13 @@ type support struct {
 	// unusable, if set, is why no rows can go through the function.
 	unusable string
 	// refused says why the columns of a kind cannot.
-	refused map[memtable.Kind]string
+	refused map[vector.Kind]string
 	// doubtful is set after an error that may pass.
 	doubtful bool
 }
 
 // obstacle returns why rows with these columns cannot go through the function, or "".
-func (s *support) obstacle(columns []memtable.Column) string {
+func (s *support) obstacle(columns []vector.Column) string {
 	reason := s.unusable
 	for _, c := range columns {
 		reason = cmp.Or(reason, s.refused[c.Type.Kind])
@@ -42,11 +45,11 @@ type sample struct {
 
 // trial is some values of one type. A NULL is added to them.
 type trial struct {
-	memtable.Type
+	vector.Type
 	samples []sample
 }
 
-func kind(k memtable.Kind) memtable.Type { return memtable.Type{Kind: k} }
+func kind(k vector.Kind) vector.Type { return vector.Type{Kind: k} }
 
 // equal is a sample that must compare equal to an expression of the server's own.
 func equal(value any, sql string) sample { return sample{value, "%[1]s = " + sql} }
@@ -56,26 +59,26 @@ func exactText(text string) sample { return sample{text, "%[1]s || '.' = '" + te
 
 var (
 	// orderTrial comes first, as the least that can go wrong in the wrong byte order.
-	orderTrial = trial{kind(memtable.Integer), []sample{equal(0x01020304, "16909060"), equal(math.MinInt32, "-2147483648")}}
+	orderTrial = trial{kind(vector.Integer), []sample{equal(0x01020304, "16909060"), equal(math.MinInt32, "-2147483648")}}
 	// longTrial makes a BLOB past 32 KB, where the client must switch to a LOB.
-	longTrial = trial{kind(memtable.Varchar), []sample{
-		equal(strings.Repeat("a", memtable.Db2MaxUnits), "REPEAT('a', 16383)"),
-		equal(strings.Repeat("z", memtable.Db2MaxUnits), "REPEAT('z', 16383)"),
+	longTrial = trial{kind(vector.Varchar), []sample{
+		equal(strings.Repeat("a", db2blob.MaxUnits), "REPEAT('a', 16383)"),
+		equal(strings.Repeat("z", db2blob.MaxUnits), "REPEAT('z', 16383)"),
 	}}
 	typeTrials = []trial{
-		{kind(memtable.SmallInt), []sample{equal(258, "258"), equal(-1, "-1")}},
-		{kind(memtable.BigInt), []sample{equal(int64(0x0102030405060708), "72623859790382856"), equal(-2, "-2")}},
-		{kind(memtable.Real), []sample{equal(1.5, "1.5E0"), equal(-0.15625, "-1.5625E-1")}},
-		{kind(memtable.Double), []sample{equal(-2.25, "-2.25E0"), equal(1+1.0/(1<<30), "1E0 + 1E0 / 1073741824")}},
-		{kind(memtable.Varchar), []sample{exactText("żó€😀"), exactText(" a "), {"", "LENGTH(%[1]s) = 0"}}},
-		{memtable.Type{Kind: memtable.Decimal, Precision: maxPrecision, Scale: 2}, []sample{
+		{kind(vector.SmallInt), []sample{equal(258, "258"), equal(-1, "-1")}},
+		{kind(vector.BigInt), []sample{equal(int64(0x0102030405060708), "72623859790382856"), equal(-2, "-2")}},
+		{kind(vector.Real), []sample{equal(1.5, "1.5E0"), equal(-0.15625, "-1.5625E-1")}},
+		{kind(vector.Double), []sample{equal(-2.25, "-2.25E0"), equal(1+1.0/(1<<30), "1E0 + 1E0 / 1073741824")}},
+		{kind(vector.Varchar), []sample{exactText("żó€😀"), exactText(" a "), {"", "LENGTH(%[1]s) = 0"}}},
+		{vector.Type{Kind: vector.Decimal, Precision: maxPrecision, Scale: 2}, []sample{
 			equal("-0.05", "-0.05"), equal("12345678901234567890123456789.01", "12345678901234567890123456789.01"),
 		}},
-		{kind(memtable.Boolean), []sample{equal(true, "TRUE"), equal(false, "FALSE")}},
-		{kind(memtable.Blob), []sample{equal([]byte{0, 0x20, 0xFE}, "BX'0020FE'"), {[]byte{}, "LENGTH(%[1]s) = 0"}}},
-		{kind(memtable.Date), []sample{equal("0001-02-03", "DATE '0001-02-03'"), equal("9999-12-31", "DATE '9999-12-31'")}},
-		{kind(memtable.Time), []sample{equal("13:02:03", "TIME '13:02:03'")}},
-		{kind(memtable.Timestamp), []sample{
+		{kind(vector.Boolean), []sample{equal(true, "TRUE"), equal(false, "FALSE")}},
+		{kind(vector.Blob), []sample{equal([]byte{0, 0x20, 0xFE}, "BX'0020FE'"), {[]byte{}, "LENGTH(%[1]s) = 0"}}},
+		{kind(vector.Date), []sample{equal("0001-02-03", "DATE '0001-02-03'"), equal("9999-12-31", "DATE '9999-12-31'")}},
+		{kind(vector.Time), []sample{equal("13:02:03", "TIME '13:02:03'")}},
+		{kind(vector.Timestamp), []sample{
 			equal("2024-02-29 13:02:03.00456", "TIMESTAMP '2024-02-29 13:02:03.004560'"), equal("2024-01-02", "TIMESTAMP '2024-01-02 00:00:00'"),
 		}},
 	}
@@ -96,7 +99,7 @@ func (s *session) supported(ctx context.Context) (*support, error) {
 	if found := s.support.Load(); found != nil {
 		return found, nil
 	}
-	p := prober{session: s, support: support{refused: map[memtable.Kind]string{}}}
+	p := prober{session: s, support: support{refused: map[vector.Kind]string{}}}
 	if p.probeFunction(ctx); p.fatal != nil {
 		return nil, p.fatal
 	}
@@ -170,7 +173,7 @@ func (p *prober) roundTrip(ctx context.Context, t trial, large bool) (right bool
 	for i, s := range samples {
 		numbers[i], values[i] = i, s.value
 	}
-	table, err := memtable.New([]memtable.Column{{Name: "value", Type: t.Type}, {Name: "number", Type: kind(memtable.Integer)}}, memtable.Options{})
+	table, err := memtable.New([]vector.Column{{Name: "value", Type: t.Type}, {Name: "number", Type: kind(vector.Integer)}}, memtable.Options{})
 	if err == nil {
 		err = table.AppendColumns(values, numbers)
 	}
@@ -189,6 +192,6 @@ func (p *prober) roundTrip(ctx context.Context, t trial, large bool) (right bool
 		right = len(counts) == 1 && counts[0]["SEEN"] == want && counts[0]["GOOD"] == want
 		return err
 	}}
-	_, err = out.blobs(table.View(), p.session.config.Settings.MemoryTableFunction, &p.support)
+	_, err = out.blobs(rowsource.ViewOf(table), p.session.config.Settings.MemoryTableFunction, &p.support)
 	return right, err
 }

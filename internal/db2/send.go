@@ -7,7 +7,9 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // RouteValues is the route of rows that cannot travel in a memory table.
@@ -23,14 +25,14 @@ const (
 // sender cuts one memory table into pieces.
 type sender struct {
 	ctx     context.Context
-	columns []memtable.Column
+	columns []vector.Column
 	options backend.SendOptions
 	// limit is the most bytes in a piece of more than one row.
 	limit int
 	run   func(backend.Piece) error
 }
 
-func (s *session) Send(ctx context.Context, rows memtable.View, options backend.SendOptions, run func(backend.Piece) error) (int, error) {
+func (s *session) Send(ctx context.Context, rows rowsource.View, options backend.SendOptions, run func(backend.Piece) error) (int, error) {
 	found, err := s.supported(ctx)
 	if err != nil {
 		return 0, err
@@ -57,7 +59,7 @@ func (s *session) Send(ctx context.Context, rows memtable.View, options backend.
 	return 0, out.values(rows, reason)
 }
 
-func (s *session) Sketch(ctx context.Context, columns []memtable.Column, rows int, options backend.SendOptions) (backend.Piece, error) {
+func (s *session) Sketch(ctx context.Context, columns []vector.Column, rows int, options backend.SendOptions) (backend.Piece, error) {
 	found, err := s.supported(ctx)
 	if err != nil {
 		return backend.Piece{}, err
@@ -71,7 +73,7 @@ func (s *session) Sketch(ctx context.Context, columns []memtable.Column, rows in
 }
 
 // checkFinite refuses NaN and infinities. Db2 has neither, and the function would be handed their bits.
-func checkFinite(rows memtable.View) error {
+func checkFinite(rows rowsource.View) error {
 	columns := rows.Columns()
 	floats := false
 	for _, c := range columns {
@@ -97,7 +99,7 @@ func checkFinite(rows memtable.View) error {
 }
 
 // skip returns a view without its first n rows.
-func skip(rows memtable.View, n int) memtable.View {
+func skip(rows rowsource.View, n int) rowsource.View {
 	_, to := rows.Bounds()
 	for start, end := range rows.Runs() {
 		if n < end-start {
@@ -111,11 +113,11 @@ func skip(rows memtable.View, n int) memtable.View {
 // overlong stops blobs at a value that Db2's layout cannot hold.
 type overlong struct{ column string }
 
-func (o overlong) Error() string { return "column " + o.column + ": " + memtable.ErrDb2TooLong.Error() }
+func (o overlong) Error() string { return "column " + o.column + ": " + db2blob.ErrTooLong.Error() }
 
 // blobs sends the rows through the function, and returns how many it has sent.
-func (s *sender) blobs(rows memtable.View, function string, found *support) (sent int, err error) {
-	encoder := memtable.NewDb2Encoder(s.columns, found.order)
+func (s *sender) blobs(rows rowsource.View, function string, found *support) (sent int, err error) {
+	encoder := db2blob.NewEncoder(s.columns, found.order)
 	blob, held := encoder.Start(nil), 0
 	flush := func() error {
 		err := s.run(backend.Piece{Source: functionSource(function, s.columns, encoder.Longest, s.options), Args: []any{blob}})
@@ -150,7 +152,7 @@ func (s *sender) blobs(rows memtable.View, function string, found *support) (sen
 }
 
 // valuesLimit returns the most rows in a VALUES list.
-func valuesLimit(columns []memtable.Column, options backend.SendOptions) int {
+func valuesLimit(columns []vector.Column, options backend.SendOptions) int {
 	if options.Whole {
 		// One of the earlier slots is the TABLE(?) itself, which leaves no marker.
 		return (maxMarkers - max(options.FirstSlot-1, 0)) / len(columns)
@@ -159,7 +161,7 @@ func valuesLimit(columns []memtable.Column, options backend.SendOptions) int {
 }
 
 // values sends the rows as VALUES lists.
-func (s *sender) values(rows memtable.View, reason string) error {
+func (s *sender) values(rows rowsource.View, reason string) error {
 	most := valuesLimit(s.columns, s.options)
 	if s.options.Whole && rows.Len() > most {
 		return fault.New(fault.TooComplex, "a TABLE(?) of %d rows is past Db2's limit of %d markers in a statement, and cannot go as a memory table: %s", rows.Len(), maxMarkers, reason)

@@ -4,7 +4,8 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -17,18 +18,18 @@ func varchar(bytes int) string {
 		return "VARCHAR(255)"
 	case bytes <= 4000:
 		return "VARCHAR(4000)"
-	case bytes <= memtable.Db2MaxVarchar:
+	case bytes <= db2blob.MaxVarchar:
 		return longestVarchar
 	}
 	return "CLOB(2G)"
 }
 
 // sqlType returns the Db2 type of a memory table's column whose values have at most so many bytes.
-func sqlType(t memtable.Type, bytes int) string {
+func sqlType(t vector.Type, bytes int) string {
 	switch t.Kind {
-	case memtable.Varchar, memtable.UUID:
+	case vector.Varchar, vector.UUID:
 		return varchar(bytes)
-	case memtable.Blob:
+	case vector.Blob:
 		return strings.NewReplacer("VARCHAR", "VARBINARY", " OCTETS", "", "CLOB", "BLOB").Replace(varchar(bytes))
 	}
 	return t.String()
@@ -37,17 +38,17 @@ func sqlType(t memtable.Type, bytes int) string {
 func cast(expression, sqlType string) string { return "CAST(" + expression + " AS " + sqlType + ")" }
 
 // functionSource reads a BLOB through the function. longest gives the bytes in a column's longest text.
-func functionSource(function string, columns []memtable.Column, longest func(column int) int, options backend.SendOptions) rewrite.Source {
+func functionSource(function string, columns []vector.Column, longest func(column int) int, options backend.SendOptions) rewrite.Source {
 	declared := make([]string, len(columns))
 	for i, c := range columns {
-		declared[i] = sqlType(memtable.Type{Kind: c.Type.Kind.Db2Kind()}, longest(i))
+		declared[i] = sqlType(vector.Type{Kind: db2blob.KindOf(c.Type.Kind)}, longest(i))
 	}
 	source := rewrite.Db2Source(function, options.FirstSlot, declared, options.Large && options.Degree != 1)
 	for i, c := range columns {
 		switch kind := c.Type.Kind; {
-		case kind == memtable.Blob:
+		case kind == vector.Blob:
 			source.Columns[i] = "HEXTORAW(" + source.Columns[i] + ")"
-		case kind != kind.Db2Kind() && kind != memtable.UUID:
+		case kind != db2blob.KindOf(kind) && kind != vector.UUID:
 			source.Columns[i] = cast(source.Columns[i], c.Type.String())
 		}
 	}
@@ -55,7 +56,7 @@ func functionSource(function string, columns []memtable.Column, longest func(col
 }
 
 // valuesSource reads rows from a marker per value. It leans on none of the function's casts.
-func valuesSource(columns []memtable.Column, rows int, longest func(column int) int, firstSlot int) rewrite.Source {
+func valuesSource(columns []vector.Column, rows int, longest func(column int) int, firstSlot int) rewrite.Source {
 	types := make([]string, len(columns))
 	for i, c := range columns {
 		types[i] = sqlType(c.Type, longest(i))

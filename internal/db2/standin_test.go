@@ -11,7 +11,9 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/standin"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -73,11 +75,11 @@ func TestPiecesKeepToTheThresholdAndTheOrder(t *testing.T) {
 	const threshold = 2000
 	s := connect(t, "LOBFileThreshold=2000;"+standin.DSN(t))
 	texts := make([]string, 900)
-	texts[300], texts[600] = strings.Repeat("a", threshold), strings.Repeat("b", memtable.Db2MaxUnits+1)
+	texts[300], texts[600] = strings.Repeat("a", threshold), strings.Repeat("b", db2blob.MaxUnits+1)
 	table, err := memtable.FromRows(texts, memtable.Options{})
 	must(t, err)
 	next, routes := 1, map[string]int{}
-	view := table.View().Range(next, len(texts)).Select(memtable.RowNumber, 0)
+	view := rowsource.ViewOf(table).Range(next, len(texts)).Select(rowsource.RowNumber, 0)
 	_, err = s.Send(t.Context(), view, backend.SendOptions{}, func(piece backend.Piece) error {
 		query, args := backend.Bind(s, "SELECT DBSL_C1 AS N, LENGTH(DBSL_C2) AS L FROM "+piece.From, piece.Args)
 		rows, err := s.records(t.Context(), query, args...)

@@ -9,7 +9,9 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 const (
@@ -29,22 +31,22 @@ type declaredType struct {
 	codePage int
 }
 
-var plainKinds = map[string]memtable.Kind{
-	"SMALLINT": memtable.SmallInt, "INTEGER": memtable.Integer, "BIGINT": memtable.BigInt,
-	"REAL": memtable.Real, "DOUBLE": memtable.Double, "BOOLEAN": memtable.Boolean,
-	"DATE": memtable.Date, "TIME": memtable.Time,
+var plainKinds = map[string]vector.Kind{
+	"SMALLINT": vector.SmallInt, "INTEGER": vector.Integer, "BIGINT": vector.BigInt,
+	"REAL": vector.Real, "DOUBLE": vector.Double, "BOOLEAN": vector.Boolean,
+	"DATE": vector.Date, "TIME": vector.Time,
 }
 
 // column returns how values reach a column of the type. If the type is not
 // known, it reports false and a column that leaves every value to the driver.
 func (t declaredType) column() (c backend.Column, known bool) {
-	c.Rules = memtable.Rules{Rounding: memtable.Truncate, WallClock: true, BytesAreText: true}
+	c.Rules = convert.Rules{Rounding: convert.Truncate, WallClock: true, BytesAreText: true}
 	c.Type.Kind, c.SQLType = plainKinds[t.name], t.name
 	switch t.name {
 	case "TIME":
 		c.Tick = time.Second
 	case "DECIMAL":
-		c.Type = memtable.Type{Kind: memtable.Decimal, Precision: uint8(t.length), Scale: uint8(t.scale)}
+		c.Type = vector.Type{Kind: vector.Decimal, Precision: uint8(t.length), Scale: uint8(t.scale)}
 		c.SQLType = c.Type.String()
 	case "DECFLOAT":
 		spelled(&c, map[int]string{8: "DECFLOAT(16)", 16: "DECFLOAT(34)"}[t.length], spellInteger)
@@ -52,7 +54,7 @@ func (t declaredType) column() (c backend.Column, known bool) {
 		if c.SQLType = fmt.Sprintf("TIMESTAMP(%d)", t.scale); t.scale > 6 {
 			spelled(&c, c.SQLType, spellNanoseconds)
 		} else {
-			c.Type.Kind, c.Tick = memtable.Timestamp, time.Duration(math.Pow10(9-t.scale))
+			c.Type.Kind, c.Tick = vector.Timestamp, time.Duration(math.Pow10(9-t.scale))
 		}
 	case "CHARACTER", "VARCHAR", "LONG VARCHAR":
 		if t.codePage == 0 {
@@ -67,7 +69,7 @@ func (t declaredType) column() (c backend.Column, known bool) {
 		c.Padded = true
 	case "CLOB", "DBCLOB":
 		// The server judges the length: unlike other strings, a LOB does not shed blanks to fit.
-		c.Type.Kind, c.SQLType = memtable.Varchar, "CLOB(2G)"
+		c.Type.Kind, c.SQLType = vector.Varchar, "CLOB(2G)"
 	case "BINARY", "VARBINARY":
 		t.binary(&c, "VARBINARY(32672)")
 		c.Inexact = t.name == "BINARY" // padded with zeros
@@ -78,20 +80,20 @@ func (t declaredType) column() (c backend.Column, known bool) {
 		return c, true
 	}
 	c = backend.Column{SQLType: "CLOB(2G)", Inexact: true}
-	c.Type.Kind, c.Format = memtable.Varchar, func(any) (string, bool) { return "", false }
+	c.Type.Kind, c.Format = vector.Varchar, func(any) (string, bool) { return "", false }
 	return c, false
 }
 
 // text sets up a string column. Its SQLType is the longest of its family,
 // because a cast to the column's own length would cut with only a warning.
 func (t declaredType) text(c *backend.Column, sqlType string) {
-	c.Type.Kind, c.SQLType, c.MaxLength = memtable.Varchar, sqlType, t.length
+	c.Type.Kind, c.SQLType, c.MaxLength = vector.Varchar, sqlType, t.length
 	switch {
 	case t.units == "CODEUNITS16":
-		c.LengthUnit = memtable.UTF16Units
+		c.LengthUnit = convert.UTF16Units
 	case t.units == "CODEUNITS32":
 	case t.codePage == utf8CodePage:
-		c.LengthUnit = memtable.Octets
+		c.LengthUnit = convert.Octets
 	default:
 		c.Inexact = true // characters outside the code page all become one substitute
 	}
@@ -101,15 +103,15 @@ func (t declaredType) text(c *backend.Column, sqlType string) {
 }
 
 func (t declaredType) binary(c *backend.Column, sqlType string) {
-	c.Type.Kind, c.SQLType, c.MaxLength = memtable.Blob, sqlType, t.length
-	if t.length >= memtable.Db2MaxVarchar {
+	c.Type.Kind, c.SQLType, c.MaxLength = vector.Blob, sqlType, t.length
+	if t.length >= db2blob.MaxVarchar {
 		c.SQLType = "BLOB(2G)" // a value cut to the longest string would fit the column
 	}
 }
 
 // spelled sets up a column of a type that memtable lacks, whose values travel as text.
 func spelled(c *backend.Column, sqlType string, spell func(driver.Value) (string, bool)) {
-	c.Type.Kind, c.SQLType, c.Cast, c.Inexact = memtable.Varchar, sqlType, true, true
+	c.Type.Kind, c.SQLType, c.Cast, c.Inexact = vector.Varchar, sqlType, true, true
 	c.Format = func(value any) (string, bool) {
 		converted, err := scalar(value)
 		if err != nil {
@@ -131,11 +133,11 @@ func spellNanoseconds(value driver.Value) (string, bool) {
 }
 
 // adaptNatural gives a value without a column a type that Db2 has.
-func adaptNatural(t *memtable.Target) {
+func adaptNatural(t *convert.Target) {
 	switch t.WallClock = true; {
-	case t.Type.Kind == memtable.TimestampTZ:
-		t.Type.Kind = memtable.Timestamp
-	case t.Type.Kind == memtable.Time:
+	case t.Type.Kind == vector.TimestampTZ:
+		t.Type.Kind = vector.Timestamp
+	case t.Type.Kind == vector.Time:
 		t.Tick = time.Second
 	case t.Type.Precision > maxPrecision:
 		t.Type.Precision, t.Type.Scale, t.Exact = maxPrecision, min(t.Type.Scale, maxPrecision), true

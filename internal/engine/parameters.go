@@ -5,7 +5,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // ParameterTypes names the type of each parameter of a duckdb-go statement, or
@@ -38,11 +38,11 @@ func typeName(t mapping.LogicalType) string {
 	case mapping.TypeArray:
 		return "[]" + listSuffix(typeName(mapping.ArrayTypeChildType(t)))
 	case mapping.TypeDecimal:
-		return memtable.Type{Kind: memtable.Decimal, Precision: mapping.DecimalWidth(t), Scale: mapping.DecimalScale(t)}.String()
+		return vector.Type{Kind: vector.Decimal, Precision: mapping.DecimalWidth(t), Scale: mapping.DecimalScale(t)}.String()
 	}
 	for kind, known := range logicalTypes {
 		if known == id && mapping.LogicalTypeGetAlias(t) == "" {
-			return memtable.Kind(kind).String()
+			return vector.Kind(kind).String()
 		}
 	}
 	return "OTHER"

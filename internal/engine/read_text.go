@@ -7,7 +7,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // readBlockBytes is about the most text that one block of a scan holds.
@@ -27,7 +27,7 @@ type resultText struct {
 }
 
 // readChunk copies a chunk into the block, in several steps if its values are long.
-func readChunk(chunk mapping.DataChunk, block *memtable.Block, visit func(*memtable.Block) error) error {
+func readChunk(chunk mapping.DataChunk, block *vector.Block, visit func(*vector.Block) error) error {
 	rows, size := int(mapping.DataChunkGetSize(chunk)), 0
 	columns := make([]resultText, len(block.Vectors))
 	for c := range columns {
@@ -63,9 +63,9 @@ func (t *resultText) size() (bytes int) {
 	return bytes
 }
 
-func (t *resultText) copyTo(v *memtable.Vector, from, to int) {
+func (t *resultText) copyTo(v *vector.Vector, from, to int) {
 	const inline = len(resultString{}.inline)
-	v.Reset(memtable.Type{Kind: memtable.Varchar})
+	v.Reset(vector.Type{Kind: vector.Varchar})
 	data, offsets := v.Data, slices.Grow(v.Offsets, 4*(to-from))
 	for row := from; row < to; row++ {
 		switch slot := &t.slots[row]; {

@@ -10,7 +10,7 @@ import (
 	bindings "github.com/duckdb/duckdb-go-bindings"
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // Reader is a private in-memory instance that runs DuckDB's file readers. It
@@ -72,7 +72,7 @@ func (e *ReadError) Error() string { return e.Message }
 
 // Scan streams the result of a query whose columns are all VARCHAR, in order.
 // A block is valid until visit returns.
-func (r *Reader) Scan(ctx context.Context, query string, args []string, visit func(*memtable.Block) error) error {
+func (r *Reader) Scan(ctx context.Context, query string, args []string, visit func(*vector.Block) error) error {
 	interrupted := make(chan struct{})
 	stop := context.AfterFunc(ctx, func() { mapping.Interrupt(r.conn); close(interrupted) })
 	err := r.stream(ctx, query, args, visit)
@@ -83,7 +83,7 @@ func (r *Reader) Scan(ctx context.Context, query string, args []string, visit fu
 	return err
 }
 
-func (r *Reader) stream(ctx context.Context, query string, args []string, visit func(*memtable.Block) error) error {
+func (r *Reader) stream(ctx context.Context, query string, args []string, visit func(*vector.Block) error) error {
 	var statement mapping.PreparedStatement
 	defer mapping.DestroyPrepare(&statement)
 	if mapping.Prepare(r.conn, query, &statement) == mapping.StateError {
@@ -105,7 +105,7 @@ func (r *Reader) stream(ctx context.Context, query string, args []string, visit 
 			return fmt.Errorf("column %d of the scan is not VARCHAR", c+1)
 		}
 	}
-	block := &memtable.Block{Vectors: make([]memtable.Vector, mapping.ColumnCount(&result))}
+	block := &vector.Block{Vectors: make([]vector.Vector, mapping.ColumnCount(&result))}
 	for chunk := range fetchAhead(result) {
 		err := ctx.Err()
 		if err == nil {

@@ -5,7 +5,8 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // RowGroup is the rows in one of DuckDB's full row groups.
@@ -16,7 +17,7 @@ var vectorSize = int(mapping.VectorSize())
 // scan is one pass over a source, shared by its workers.
 type scan struct {
 	source  *Source
-	morsels []memtable.View
+	morsels []rowsource.View
 	next    atomic.Int64
 }
 
@@ -24,7 +25,7 @@ type scan struct {
 // threads are scheduled only the last group comes out short.
 func (s *Source) newScan() *scan {
 	if s.degree <= 1 {
-		return &scan{source: s, morsels: []memtable.View{s.rows}}
+		return &scan{source: s, morsels: []rowsource.View{s.rows}}
 	}
 	share := (s.rows.Len() + s.degree - 1) / s.degree
 	return &scan{source: s, morsels: s.rows.Split(max(1, min(RowGroup, share)))}
@@ -34,8 +35,8 @@ func (s *scan) threads() int { return max(1, min(s.source.degree, len(s.morsels)
 
 // worker is one thread's place in a scan.
 type worker struct {
-	reader *memtable.Reader
-	block  *memtable.Block
+	reader *rowsource.Reader
+	block  *vector.Block
 	row    int     // of block
 	thread uintptr // that last delivered rows, or 0
 }

@@ -11,13 +11,15 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Source is rows that memory_table delivers.
 type Source struct {
-	rows    memtable.View
+	rows    rowsource.View
 	degree  int
 	locator string
 
@@ -33,7 +35,7 @@ const locatorPrefix = "DBSL locator "
 var located sync.Map // locator to *Source
 
 // Open makes rows readable through a locator, on up to degree threads.
-func Open(rows memtable.View, degree int) *Source {
+func Open(rows rowsource.View, degree int) *Source {
 	s := &Source{rows: rows, degree: degree, locator: locatorPrefix + rand.Text()}
 	located.Store(s.locator, s)
 	live.Add(1)
@@ -115,7 +117,7 @@ func findSource(info mapping.BindInfo) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	source := &Source{rows: table.View(), degree: 1}
+	source := &Source{rows: rowsource.ViewOf(table), degree: 1}
 	if hinted {
 		source.degree = runtime.NumCPU()
 	}
@@ -132,15 +134,15 @@ func namedText(info mapping.BindInfo, name string) (string, bool) {
 }
 
 var logicalTypes = [...]mapping.Type{
-	memtable.SmallInt: mapping.TypeSmallInt, memtable.Integer: mapping.TypeInteger, memtable.BigInt: mapping.TypeBigInt,
-	memtable.Real: mapping.TypeFloat, memtable.Double: mapping.TypeDouble, memtable.Boolean: mapping.TypeBoolean,
-	memtable.Varchar: mapping.TypeVarchar, memtable.Blob: mapping.TypeBlob, memtable.UUID: mapping.TypeUUID,
-	memtable.Date: mapping.TypeDate, memtable.Time: mapping.TypeTime,
-	memtable.Timestamp: mapping.TypeTimestamp, memtable.TimestampTZ: mapping.TypeTimestampTZ,
+	vector.SmallInt: mapping.TypeSmallInt, vector.Integer: mapping.TypeInteger, vector.BigInt: mapping.TypeBigInt,
+	vector.Real: mapping.TypeFloat, vector.Double: mapping.TypeDouble, vector.Boolean: mapping.TypeBoolean,
+	vector.Varchar: mapping.TypeVarchar, vector.Blob: mapping.TypeBlob, vector.UUID: mapping.TypeUUID,
+	vector.Date: mapping.TypeDate, vector.Time: mapping.TypeTime,
+	vector.Timestamp: mapping.TypeTimestamp, vector.TimestampTZ: mapping.TypeTimestampTZ,
 }
 
-func logicalType(t memtable.Type) mapping.LogicalType {
-	if t.Kind == memtable.Decimal {
+func logicalType(t vector.Type) mapping.LogicalType {
+	if t.Kind == vector.Decimal {
 		return mapping.CreateDecimalType(t.Precision, t.Scale)
 	}
 	return mapping.CreateLogicalType(logicalTypes[t.Kind])

@@ -8,7 +8,7 @@ import (
 	bindings "github.com/duckdb/duckdb-go-bindings"
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // This file writes the engine's memory. DuckDB runs on little-endian machines
@@ -32,20 +32,20 @@ func blobOf(value mapping.Value) []byte {
 }
 
 // writeVector copies n rows of a column, from a row that is a multiple of 8.
-func writeVector(dst mapping.Vector, src *memtable.Vector, from, n int) {
+func writeVector(dst mapping.Vector, src *vector.Vector, from, n int) {
 	switch width := src.Type.Width(); {
 	case width == 0:
 		writeStrings(dst, src, from, n)
-	case src.Type.Kind == memtable.UUID:
+	case src.Type.Kind == vector.UUID:
 		out := dataOf[[2]uint64](dst, n)
 		for i := range out {
 			id := src.Bytes(from + i)
 			// A signed 128-bit number that sorts as the text does.
 			out[i] = [2]uint64{binary.BigEndian.Uint64(id[8:]), binary.BigEndian.Uint64(id) ^ 1<<63}
 		}
-	case src.Type.Kind == memtable.Decimal && src.Type.Precision <= 4:
+	case src.Type.Kind == vector.Decimal && src.Type.Precision <= 4:
 		narrow(dataOf[int16](dst, n), src.Data[8*from:])
-	case src.Type.Kind == memtable.Decimal && src.Type.Precision <= 9:
+	case src.Type.Kind == vector.Decimal && src.Type.Precision <= 9:
 		narrow(dataOf[int32](dst, n), src.Data[8*from:])
 	default:
 		copy(dataOf[byte](dst, n*width), src.Data[from*width:])
@@ -76,7 +76,7 @@ var keep = func() (masks [inlined + 1]slot) {
 	return masks
 }()
 
-func writeStrings(dst mapping.Vector, src *memtable.Vector, from, n int) {
+func writeStrings(dst mapping.Vector, src *vector.Vector, from, n int) {
 	slots, data := dataOf[slot](dst, n), src.Data
 	ends, first := src.Offsets[4*from+4:4*(from+n)+4], src.Offset(from)
 	var address uint64 // of the engine's copy of data[first:]

@@ -4,7 +4,9 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // batch is the slots and rows of one statement.
@@ -63,8 +65,8 @@ func (d *delivery) needsCopy(b *batch) bool {
 // copyTo appends the batch's rows to a table of its slots.
 func (d *delivery) copyTo(part *memtable.Table, b *batch) error {
 	spans, first := b.spans, b.spans[0].from
-	out := memtable.NewBlock(part.Columns())
-	for block, err := range d.rows.View().Select(b.slots...).Range(first, spans[len(spans)-1].to).Blocks() {
+	out := vector.NewBlock(part.Columns())
+	for block, err := range rowsource.ViewOf(d.rows).Select(b.slots...).Range(first, spans[len(spans)-1].to).Blocks() {
 		if err != nil {
 			return err
 		}
@@ -89,7 +91,7 @@ func (d *delivery) copyTo(part *memtable.Table, b *batch) error {
 }
 
 // copyRows appends rows from a vector that starts at the memory table's row first.
-func (g *gap) copyRows(dst, src *memtable.Vector, rows span, first int) {
+func (g *gap) copyRows(dst, src *vector.Vector, rows span, first int) {
 	for row := rows.from; row < rows.to; row++ {
 		if g.remedy == sendDefault && g.rows.Has(row) {
 			dst.AppendRange(g.value, 0, 1)

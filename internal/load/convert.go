@@ -17,7 +17,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -32,7 +33,7 @@ type converter struct {
 	inside *valueType
 	money  currency
 	// put appends a value that is not blank. It is nil where the text is the value.
-	put func(dst *memtable.Vector, text string) error
+	put func(dst *vector.Vector, text string) error
 	// low and high bound the plain integers that need no closer look.
 	low, high int64
 	// assumedUTC is set once a time without an offset has been taken as UTC.
@@ -46,22 +47,22 @@ func (l *loader) newConverter(ctx context.Context, table *backend.Table, f *fiel
 		c.money, err = l.readCurrency(ctx)
 	}
 	switch t := f.column.Type; t.Kind {
-	case memtable.SmallInt, memtable.Integer, memtable.BigInt:
+	case vector.SmallInt, vector.Integer, vector.BigInt:
 		c.put, c.low = c.putInteger, -1<<(8*t.Width()-1)
 		c.high = ^c.low
-	case memtable.Real, memtable.Double:
+	case vector.Real, vector.Double:
 		c.put, c.low, c.high = c.putFloat, -1<<24, 1<<24
-	case memtable.Decimal:
+	case vector.Decimal:
 		c.put = c.putDecimal
-	case memtable.Boolean:
+	case vector.Boolean:
 		c.put, c.low, c.high = c.putBoolean, 0, 1
-	case memtable.Date, memtable.Time, memtable.Timestamp, memtable.TimestampTZ:
+	case vector.Date, vector.Time, vector.Timestamp, vector.TimestampTZ:
 		c.put = c.putMoment
-	case memtable.UUID:
+	case vector.UUID:
 		c.put = putUUID
-	case memtable.Blob:
+	case vector.Blob:
 		c.put = putBlob
-	case memtable.Varchar:
+	case vector.Varchar:
 		c.put = c.standIn()
 	}
 	return c, err
@@ -69,7 +70,7 @@ func (l *loader) newConverter(ctx context.Context, table *backend.Table, f *fiel
 
 // standIn returns the conversion for a type that travels as text, where the
 // server's cast would round, drop an offset or refuse a local spelling.
-func (c *converter) standIn() func(*memtable.Vector, string) error {
+func (c *converter) standIn() func(*vector.Vector, string) error {
 	base, _, _ := strings.Cut(strings.ToUpper(c.column.SQLType), "(")
 	if c.inside != nil || c.column.Depth > 0 || isNested(c.column.SQLType) {
 		return c.putNested
@@ -82,26 +83,26 @@ func (c *converter) standIn() func(*memtable.Vector, string) error {
 	case "MONEY":
 		return c.putMoney
 	case "TIMESTAMP", "TIMESTAMP WITHOUT TIME ZONE", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS":
-		return c.momentText(memtable.Timestamp, time.DateTime+fractionLayout)
+		return c.momentText(vector.Timestamp, time.DateTime+fractionLayout)
 	case "TIME WITHOUT TIME ZONE", "TIME_NS":
-		return c.momentText(memtable.Time, time.TimeOnly+fractionLayout)
+		return c.momentText(vector.Time, time.TimeOnly+fractionLayout)
 	case "DATE":
-		return c.momentText(memtable.Date, time.DateOnly)
+		return c.momentText(vector.Date, time.DateOnly)
 	case "INTERVAL", "TIME WITH TIME ZONE", "JSON", "JSONB", "INET", "CIDR", "MACADDR":
 		// These are no text, so a blank field is NULL even in quotes.
-		return func(dst *memtable.Vector, text string) error { dst.AppendString(text); return nil }
+		return func(dst *vector.Vector, text string) error { dst.AppendString(text); return nil }
 	}
 	return nil
 }
 
 // convert appends src, whose first row has the given number, to dst. After an
 // error, c.spelling.row is the row at fault.
-func (c *converter) convert(dst, src *memtable.Vector, first int) error {
+func (c *converter) convert(dst, src *vector.Vector, first int) error {
 	if c.put == nil {
 		dst.AppendRange(src, 0, src.Rows)
 		return c.checkTrailingSpaces(src, first)
 	}
-	isFloat, isBlob, start := dst.Type.Kind.IsFloat(), dst.Type.Kind == memtable.Blob, 0
+	isFloat, isBlob, start := dst.Type.Kind.IsFloat(), dst.Type.Kind == vector.Blob, 0
 	for i := range src.Rows {
 		end := src.Offset(i + 1)
 		text := src.Data[start:end]
@@ -134,7 +135,7 @@ func (c *converter) convert(dst, src *memtable.Vector, first int) error {
 }
 
 // checkTrailingSpaces refuses spaces past a text column's length, which the server would drop without a word.
-func (c *converter) checkTrailingSpaces(src *memtable.Vector, first int) error {
+func (c *converter) checkTrailingSpaces(src *vector.Vector, first int) error {
 	most := c.column.MaxLength
 	for i := 0; most > 0 && !c.column.Padded && i < src.Rows; i++ {
 		text := src.Bytes(i)
@@ -146,18 +147,18 @@ func (c *converter) checkTrailingSpaces(src *memtable.Vector, first int) error {
 	return nil
 }
 
-func textLength(text []byte, unit memtable.LengthUnit) int {
+func textLength(text []byte, unit convert.LengthUnit) int {
 	switch unit {
-	case memtable.Octets:
+	case convert.Octets:
 		return len(text)
-	case memtable.UTF16Units:
+	case convert.UTF16Units:
 		return len(utf16.Encode(bytes.Runes(text)))
 	}
 	return utf8.RuneCount(text)
 }
 
 // putPlain appends n / 10^decimals, unless that needs a closer look.
-func (c *converter) putPlain(dst *memtable.Vector, n int64, decimals int) bool {
+func (c *converter) putPlain(dst *vector.Vector, n int64, decimals int) bool {
 	const exactDecimals = 10 // up to here n and the divisor are exact floats, so the quotient is rounded once
 	if decimals > exactDecimals {
 		return false
@@ -200,7 +201,7 @@ func (c *converter) wholeNumber(text string) (string, error) {
 	return digits, nil
 }
 
-func (c *converter) putInteger(dst *memtable.Vector, text string) error {
+func (c *converter) putInteger(dst *vector.Vector, text string) error {
 	digits, err := c.wholeNumber(text)
 	if err != nil {
 		return err
@@ -213,7 +214,7 @@ func (c *converter) putInteger(dst *memtable.Vector, text string) error {
 	return nil
 }
 
-func (c *converter) putIntegerText(dst *memtable.Vector, text string) error {
+func (c *converter) putIntegerText(dst *vector.Vector, text string) error {
 	digits, err := c.wholeNumber(text)
 	if err == nil {
 		dst.AppendString(digits)
@@ -230,7 +231,7 @@ func notFinite(text string) (float64, bool) {
 	return f, err == nil && (math.IsNaN(f) || math.IsInf(f, 0))
 }
 
-func (c *converter) putFloat(dst *memtable.Vector, text string) error {
+func (c *converter) putFloat(dst *vector.Vector, text string) error {
 	f, ok := notFinite(text)
 	if !ok {
 		n, err := c.spelling.readNumber(text)
@@ -246,7 +247,7 @@ func (c *converter) putFloat(dst *memtable.Vector, text string) error {
 	return nil
 }
 
-func (c *converter) putNumberText(dst *memtable.Vector, text string) error {
+func (c *converter) putNumberText(dst *vector.Vector, text string) error {
 	if _, ok := notFinite(text); !ok {
 		n, err := c.spelling.readNumber(text)
 		if err != nil {
@@ -272,7 +273,7 @@ func (c *converter) checkScale(n number, scale int, text string) error {
 	return nil
 }
 
-func (c *converter) putDecimal(dst *memtable.Vector, text string) error {
+func (c *converter) putDecimal(dst *vector.Vector, text string) error {
 	n, err := c.spelling.readNumber(text)
 	if err != nil {
 		return err
@@ -300,7 +301,7 @@ func plusOne(digits string) string {
 }
 
 // appendScaled appends a decimal's digits in two's complement.
-func appendScaled(dst *memtable.Vector, digits string, negative bool) {
+func appendScaled(dst *vector.Vector, digits string, negative bool) {
 	var low, high uint64
 	if len(digits) <= int64Digits {
 		low, _ = strconv.ParseUint("0"+digits, 10, 64)
@@ -326,7 +327,7 @@ var truthValues = map[string]int64{
 	"false": 0, "f": 0, "no": 0, "n": 0, "off": 0, "0": 0,
 }
 
-func (c *converter) putBoolean(dst *memtable.Vector, text string) error {
+func (c *converter) putBoolean(dst *vector.Vector, text string) error {
 	value, ok := truthValues[strings.ToLower(text)]
 	if !ok {
 		digits, _ := c.wholeNumber(text) // what is no number is no key of the map
@@ -338,7 +339,7 @@ func (c *converter) putBoolean(dst *memtable.Vector, text string) error {
 	return nil
 }
 
-func putUUID(dst *memtable.Vector, text string) error {
+func putUUID(dst *vector.Vector, text string) error {
 	if err := uuid.Validate(text); err != nil {
 		return fmt.Errorf("%.50q is not a UUID%s", text, nullAdvice(text))
 	}
@@ -348,7 +349,7 @@ func putUUID(dst *memtable.Vector, text string) error {
 }
 
 // putBlob takes \x and hexadecimal digits, as the command prints bytes, or else the text's own bytes.
-func putBlob(dst *memtable.Vector, text string) error {
+func putBlob(dst *vector.Vector, text string) error {
 	digits, isHex := strings.CutPrefix(text, `\x`)
 	if !isHex {
 		dst.AppendString(text)

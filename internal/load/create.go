@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -123,7 +123,7 @@ func (p *profile) inferredType(d *rewrite.Dialect) string {
 	case p.class == classNumber && isDb2:
 		return cmp.Or(p.numberType(db2Precision), p.textType(d))
 	case p.class == classNumber:
-		return cmp.Or(p.numberType(memtable.MaxPrecision), p.textType(d))
+		return cmp.Or(p.numberType(vector.MaxPrecision), p.textType(d))
 	case p.class == classDate && p.hasClock:
 		return "TIMESTAMP"
 	case p.class == classDate:

@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // csvFile reads delimited text with DuckDB, with every option spelt out so that
@@ -102,7 +102,7 @@ func (c *csvFile) close() {
 	}
 }
 
-func (c *csvFile) read(ctx context.Context, _ []field, visit func(*memtable.Block) error) error {
+func (c *csvFile) read(ctx context.Context, _ []field, visit func(*vector.Block) error) error {
 	delivered := 0
 	if c.inPlace {
 		var err error
@@ -114,10 +114,10 @@ func (c *csvFile) read(ctx context.Context, _ []field, visit func(*memtable.Bloc
 	return c.readTidy(ctx, delivered, visit)
 }
 
-func (c *csvFile) readInPlace(ctx context.Context, visit func(*memtable.Block) error) (rows int, err error) {
+func (c *csvFile) readInPlace(ctx context.Context, visit func(*vector.Block) error) (rows int, err error) {
 	delimiters := 0
-	err = c.scan(ctx, c.file, c.above > 0, func(block *memtable.Block) error {
-		if hasBlankRow(block) || slices.ContainsFunc(block.Vectors, func(v memtable.Vector) bool { return holdsLineEnd(v.Data) }) {
+	err = c.scan(ctx, c.file, c.above > 0, func(block *vector.Block) error {
+		if hasBlankRow(block) || slices.ContainsFunc(block.Vectors, func(v vector.Vector) bool { return holdsLineEnd(v.Data) }) {
 			return errIrregular
 		}
 		rows += block.Rows()
@@ -136,7 +136,7 @@ func (c *csvFile) readInPlace(ctx context.Context, visit func(*memtable.Block) e
 
 // hasBlankRow reports whether a row has nothing but NULLs and spaces. Only its
 // text can tell whether it is an empty row or a row of NULLs.
-func hasBlankRow(block *memtable.Block) bool {
+func hasBlankRow(block *vector.Block) bool {
 rows:
 	for row := range block.Rows() {
 		for i := range block.Vectors {
@@ -150,14 +150,14 @@ rows:
 }
 
 // readTidy delivers the rows after the first few from the tidy copy.
-func (c *csvFile) readTidy(ctx context.Context, delivered int, visit func(*memtable.Block) error) (err error) {
+func (c *csvFile) readTidy(ctx context.Context, delivered int, visit func(*vector.Block) error) (err error) {
 	if c.tidy == nil {
 		if c.tidy, err = writeTemporary(c.name, c.settings.Spill.TempDir, func(w io.Writer) error { return c.writeTidy(ctx, w) }); err != nil {
 			return err
 		}
 	}
 	rows := 0
-	err = c.scan(ctx, c.tidy, true, func(block *memtable.Block) error {
+	err = c.scan(ctx, c.tidy, true, func(block *vector.Block) error {
 		seen := delivered - rows
 		if rows += block.Rows(); rows <= delivered {
 			return nil
@@ -179,7 +179,7 @@ func (c *csvFile) writeTidy(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	err := c.eachRow(ctx, func(line int, text []byte) error {
-		if c.tidyRows++; c.tidyRows%memtable.BlockRows == 0 {
+		if c.tidyRows++; c.tidyRows%vector.BlockRows == 0 {
 			c.settings.Progress("checking "+c.name, int64(line), 0)
 		}
 		_, err := w.Write(text)
@@ -198,7 +198,7 @@ func holdsLineEnd(text []byte) bool {
 	return bytes.IndexByte(text, '\n') >= 0 || bytes.IndexByte(text, '\r') >= 0
 }
 
-func tailOf(block *memtable.Block, from int) *memtable.Block {
+func tailOf(block *vector.Block, from int) *vector.Block {
 	tail := newTextBlock(len(block.Vectors))
 	for i := range tail.Vectors {
 		tail.Vectors[i].AppendRange(&block.Vectors[i], from, block.Rows())
@@ -206,7 +206,7 @@ func tailOf(block *memtable.Block, from int) *memtable.Block {
 	return tail
 }
 
-func (c *csvFile) scan(ctx context.Context, f *file, header bool, visit func(*memtable.Block) error) error {
+func (c *csvFile) scan(ctx context.Context, f *file, header bool, visit func(*vector.Block) error) error {
 	args := []string{f.enginePath(), string(rune(c.delimiter)), `"`}
 	if c.settings.NoQuotes {
 		args[2] = ""

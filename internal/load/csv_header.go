@@ -15,7 +15,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // How much of a file's top is looked at, not counting empty lines.
@@ -295,7 +295,7 @@ func (h *head) sniff(ctx context.Context, text []byte) (byte, error) {
 	delimiter := byte(',')
 	const query = `SELECT Delimiter FROM sniff_csv($1, quote = '"', escape = '"', comment = '', header = true, skip = 0,
 		all_varchar = true, ignore_errors = true, compression = 'none')`
-	err = h.engine.Scan(ctx, query, []string{sample.enginePath()}, func(block *memtable.Block) error {
+	err = h.engine.Scan(ctx, query, []string{sample.enginePath()}, func(block *vector.Block) error {
 		if found := block.Vectors[0].Bytes(0); len(found) == 1 {
 			delimiter = found[0]
 		}

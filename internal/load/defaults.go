@@ -8,8 +8,11 @@ import (
 	"regexp"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -83,9 +86,9 @@ func (d *delivery) isCounted(column int) bool {
 
 // steadyValue returns a vector that holds the one value of a column's default,
 // or nil where the server has to fill each row.
-func (l *loader) steadyValue(ctx context.Context, c *backend.Column, expression string) (*memtable.Vector, error) {
+func (l *loader) steadyValue(ctx context.Context, c *backend.Column, expression string) (*vector.Vector, error) {
 	// The text of bytes is not their value, and Db2 has no cast to text of any length.
-	if !steadyDefault.MatchString(expression) || c.Type.Kind == memtable.Blob || l.dialect == rewrite.Db2 {
+	if !steadyDefault.MatchString(expression) || c.Type.Kind == vector.Blob || l.dialect == rewrite.Db2 {
 		return nil, nil
 	}
 	var text sql.NullString
@@ -93,21 +96,24 @@ func (l *loader) steadyValue(ctx context.Context, c *backend.Column, expression 
 	if err != nil {
 		return nil, fmt.Errorf("computing the default of column %s: %w", c.Name, err)
 	}
-	input, err := memtable.ColumnInput([]sql.NullString{text})
+	input, err := convert.ColumnInput([]sql.NullString{text})
 	if err != nil {
 		return nil, err
 	}
 	rules := c.Rules
 	rules.Exact = true
-	encoded, err := input.Encode(ctx, []memtable.Target{{Column: c.Column, Rules: rules}}, memtable.Options{})
-	if errors.As(err, new(*fault.Error)) || errors.Is(err, memtable.ErrNeedsDriver) {
+	open := func(columns []vector.Column) (rowsource.Store, error) {
+		return rowsource.Opened(memtable.New(columns, memtable.Options{}))
+	}
+	encoded, _, err := input.Encode(ctx, []convert.Target{{Column: c.Column, Rules: rules}}, open)
+	if errors.As(err, new(*fault.Error)) || errors.Is(err, convert.ErrNeedsDriver) {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
-	defer encoded.Close()
-	value := &memtable.NewBlock(encoded.Columns()).Vectors[0]
-	for block, err := range encoded.View().Blocks() {
+	defer func() { _ = encoded.Close() }() // it has no file
+	value := &vector.NewBlock(encoded.Columns()).Vectors[0]
+	for block, err := range rowsource.All(encoded).Blocks() {
 		if err != nil {
 			return nil, err
 		}

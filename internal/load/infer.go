@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // class is a family of column types.
@@ -58,7 +58,7 @@ func (l *loader) infer(ctx context.Context, slots int) ([]profile, error) {
 		if !slices.ContainsFunc(profiles, func(p profile) bool { return p.declaredType(l.dialect) == "" }) {
 			return profiles, nil
 		}
-		err := l.pass(ctx, "inferring types", func(src *source, block *memtable.Block) error {
+		err := l.pass(ctx, "inferring types", func(src *source, block *vector.Block) error {
 			src.endsInLabel = endsInLabel(block)
 			for i := range src.fields {
 				if f := &src.fields[i]; f.slot >= 0 {
@@ -102,7 +102,7 @@ func (p *profile) join(c class) {
 	p.class = c
 }
 
-func (p *profile) observe(f *field, v *memtable.Vector, first int) {
+func (p *profile) observe(f *field, v *vector.Vector, first int) {
 	// What JSON puts in quotes is no number, but it has no other way to write a date.
 	quoted := f.json&jsonString != 0
 	for i := range v.Rows {

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // jsonLines reads one object a line, with encoding/json: DuckDB's reader takes
@@ -51,7 +51,7 @@ func openJSONLines(ctx context.Context, f *file, s *settings) (rowReader, layout
 	j, l := &jsonLines{file: f, fieldOf: map[string]int{}}, layout{sparse: true, guess: decimalPoint}
 	done := int64(0)
 	err := j.eachRow(ctx, func(line int, text []byte) error {
-		if done += int64(len(text)); l.expectedRows%memtable.BlockRows == 0 {
+		if done += int64(len(text)); l.expectedRows%vector.BlockRows == 0 {
 			s.Progress("checking "+f.name, done, f.size)
 		}
 		l.expectedRows++
@@ -62,7 +62,7 @@ func openJSONLines(ctx context.Context, f *file, s *settings) (rowReader, layout
 				if i = slices.IndexFunc(l.fields, func(f field) bool { return strings.EqualFold(f.name, name) }); i < 0 {
 					i, l.fields = len(l.fields), append(l.fields, field{name: name, line: line})
 				}
-				if j.fieldOf[key] = i; len(j.fieldOf) > memtable.MaxColumns {
+				if j.fieldOf[key] = i; len(j.fieldOf) > vector.MaxColumns {
 					return errManyColumns
 				}
 			}
@@ -128,7 +128,7 @@ func (j *jsonLines) eachMember(line int, text []byte, visit func(key string, val
 	return nil
 }
 
-func (j *jsonLines) read(ctx context.Context, fields []field, visit func(*memtable.Block) error) error {
+func (j *jsonLines) read(ctx context.Context, fields []field, visit func(*vector.Block) error) error {
 	block, rows, size := newTextBlock(len(fields)), 0, 0
 	rowInFile := 0
 	err := j.eachRow(ctx, func(line int, text []byte) error {
@@ -153,7 +153,7 @@ func (j *jsonLines) read(ctx context.Context, fields []field, visit func(*memtab
 			}
 		}
 		rowInFile++
-		if rows < memtable.BlockRows && size < blockBytes {
+		if rows < vector.BlockRows && size < blockBytes {
 			return nil
 		}
 		defer block.Reset()
@@ -166,7 +166,7 @@ func (j *jsonLines) read(ctx context.Context, fields []field, visit func(*memtab
 	return visit(block)
 }
 
-func appendJSON(dst *memtable.Vector, value []byte, asJSON bool) error {
+func appendJSON(dst *vector.Vector, value []byte, asJSON bool) error {
 	switch kind := kindOfJSON(value); {
 	case kind == 0:
 		dst.AppendNull()

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // spellingsPerPass bounds the memory of the search for a value with two spellings.
@@ -43,7 +43,7 @@ func (l *loader) mergesSpellings(ctx context.Context, slot int, c class) (merges
 	spellings := map[uint64]uint64{}
 	for share := uint64(0); share < passes && !merges && err == nil; share++ {
 		clear(spellings)
-		err = l.pass(ctx, "comparing keys", func(src *source, block *memtable.Block) error {
+		err = l.pass(ctx, "comparing keys", func(src *source, block *vector.Block) error {
 			i := src.fieldAt(slot)
 			for row := 0; i >= 0 && row < block.Rows() && !merges; row++ {
 				text := string(block.Vectors[i].Bytes(row))

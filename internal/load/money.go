@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // currency is how PostgreSQL reads money under the session's lc_monetary.
@@ -31,7 +31,7 @@ func (l *loader) readCurrency(ctx context.Context) (money currency, err error) {
 }
 
 // putMoney writes the locale's own decimal mark, since the server would skip another as a thousands separator.
-func (c *converter) putMoney(dst *memtable.Vector, text string) error {
+func (c *converter) putMoney(dst *vector.Vector, text string) error {
 	n, err := c.spelling.readNumber(text)
 	if err != nil {
 		return err

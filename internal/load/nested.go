@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -27,7 +27,7 @@ var (
 )
 
 // putNested appends a list or a struct in the server's own spelling.
-func (c *converter) putNested(dst *memtable.Vector, text string) (err error) {
+func (c *converter) putNested(dst *vector.Vector, text string) (err error) {
 	if json.Valid([]byte(text)) {
 		text, err = c.respellJSON(text)
 	}
@@ -107,10 +107,10 @@ func (c *converter) checkPart(t *valueType, i int, part string, opener byte) err
 func (c *converter) checkScalar(t *valueType, text string) error {
 	plain := converter{settings: &settings{Options: Options{Round: c.Round}}, spelling: &spelling{mark: habit{given: decimalPoint}}}
 	switch t.kind {
-	case memtable.BigInt:
+	case vector.BigInt:
 		_, err := plain.wholeNumber(text)
 		return err
-	case memtable.Decimal:
+	case vector.Decimal:
 		n, _ := plain.spelling.readNumber(text) // NaN has no decimals to lose
 		return plain.checkScale(n, t.scale, text)
 	}
@@ -120,9 +120,9 @@ func (c *converter) checkScalar(t *valueType, text string) error {
 		return fmt.Errorf("%.50q may start with the day or the month: inside a list or a struct, write the whole year first", text)
 	case err != nil: // infinity, perhaps
 		return nil
-	case t.kind == memtable.TimestampTZ && !m.hasZone:
+	case t.kind == vector.TimestampTZ && !m.hasZone:
 		return fmt.Errorf("%.50q needs an offset inside a list or a struct", text)
-	case t.kind != memtable.TimestampTZ && m.hasOffset():
+	case t.kind != vector.TimestampTZ && m.hasOffset():
 		return fmt.Errorf("%.50q has an offset that the list or struct cannot keep", text)
 	}
 	_, err = plain.readTime(text, t.kind, t.tick)

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -33,7 +33,7 @@ type valueType struct {
 	names   []string
 
 	// A scalar has a kind, with BigInt for every integer, and a scale or a tick.
-	kind  memtable.Kind
+	kind  vector.Kind
 	scale int
 	tick  time.Duration
 }
@@ -50,8 +50,8 @@ var (
 	decimalName = regexp.MustCompile(`^(?:DECIMAL|numeric)\(\d+, ?(-?\d+)\)$`)
 	timeName    = regexp.MustCompile(`(?i)^(date|time|timestamp)(?:\((\d)\)|_(s|ms|ns))?( with time zone| without time zone)?$`)
 
-	timeKinds = map[string]memtable.Kind{
-		"date": memtable.Date, "time": memtable.Time, "timestamp": memtable.Timestamp, "timestamp with time zone": memtable.TimestampTZ,
+	timeKinds = map[string]vector.Kind{
+		"date": vector.Date, "time": vector.Time, "timestamp": vector.Timestamp, "timestamp with time zone": vector.TimestampTZ,
 	}
 	suffixDigits = map[string]int{"": 6, "s": 0, "ms": 3, "ns": 9}
 )
@@ -61,10 +61,10 @@ func scalarType(name string) *valueType {
 	decimal, moment := decimalName.FindStringSubmatch(name), timeName.FindStringSubmatch(strings.ToLower(name))
 	switch {
 	case integerName.MatchString(name):
-		return &valueType{kind: memtable.BigInt}
+		return &valueType{kind: vector.BigInt}
 	case decimal != nil:
 		scale, _ := strconv.Atoi(decimal[1]) // the pattern allows only a number
-		return &valueType{kind: memtable.Decimal, scale: scale}
+		return &valueType{kind: vector.Decimal, scale: scale}
 	case moment == nil:
 		return nil
 	}

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // A key that a JSON line omits keeps its stored value, or gets its default in a
@@ -24,10 +26,10 @@ const (
 
 // gap is what is known about the rows that omit a slot.
 type gap struct {
-	rows   memtable.RowSet
+	rows   rowsource.Set
 	remedy remedy
 	// value holds the default for sendDefault.
-	value *memtable.Vector
+	value *vector.Vector
 }
 
 // delivery is all the rows on their way to a table.
@@ -60,7 +62,7 @@ func (l *loader) findGaps(ctx context.Context, d *delivery) (err error) {
 }
 
 // rowsOmitting returns nil if every row gives the slot.
-func (l *loader) rowsOmitting(slot int) (rows memtable.RowSet) {
+func (l *loader) rowsOmitting(slot int) (rows rowsource.Set) {
 	first := 0
 	for _, src := range l.sources {
 		i := src.fieldAt(slot)
@@ -75,7 +77,7 @@ func (l *loader) rowsOmitting(slot int) (rows memtable.RowSet) {
 }
 
 // withRow adds a row to a set that may have no room for it yet.
-func withRow(rows memtable.RowSet, row int) memtable.RowSet {
+func withRow(rows rowsource.Set, row int) rowsource.Set {
 	for len(rows)*64 <= row {
 		rows = append(rows, 0)
 	}
@@ -127,7 +129,7 @@ func (d *delivery) slotsWith(remedies ...remedy) (slots []int) {
 
 // laterUpdates returns a batch for each group of updateLater slots that the same
 // rows give. It leaves out the rows that the MODIFY skipped.
-func (d *delivery) laterUpdates(skipped memtable.RowSet) (updates []*batch) {
+func (d *delivery) laterUpdates(skipped rowsource.Set) (updates []*batch) {
 	for waiting := d.slotsWith(updateLater); len(waiting) > 0; {
 		omitting := d.gaps[waiting[0]].rows
 		isAlike := func(slot int) bool { return slices.Equal(d.gaps[slot].rows, omitting) }

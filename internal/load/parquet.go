@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/engine"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // parquetFile reads Parquet with DuckDB, which spells each value without loss.
@@ -22,7 +22,7 @@ const fromParquet = " FROM read_parquet($1, hive_partitioning = false)"
 
 func openParquet(ctx context.Context, f *file, reader *engine.Reader) (rowReader, layout, error) {
 	p, l := &parquetFile{file: f, engine: reader}, layout{guess: decimalPoint}
-	err := p.scan(ctx, "SELECT column_name, column_type FROM (DESCRIBE"+fromParquet+")", func(block *memtable.Block) error {
+	err := p.scan(ctx, "SELECT column_name, column_type FROM (DESCRIBE"+fromParquet+")", func(block *vector.Block) error {
 		for i := range block.Rows() {
 			l.fields = append(l.fields, field{name: tidyName(string(block.Vectors[0].Bytes(i))), declared: string(block.Vectors[1].Bytes(i))})
 		}
@@ -31,7 +31,7 @@ func openParquet(ctx context.Context, f *file, reader *engine.Reader) (rowReader
 	if err != nil {
 		return nil, l, err
 	}
-	err = p.scan(ctx, "SELECT count(*)::VARCHAR"+fromParquet, func(block *memtable.Block) (err error) {
+	err = p.scan(ctx, "SELECT count(*)::VARCHAR"+fromParquet, func(block *vector.Block) (err error) {
 		p.rows, err = strconv.Atoi(string(block.Vectors[0].Bytes(0)))
 		return err
 	})
@@ -39,11 +39,11 @@ func openParquet(ctx context.Context, f *file, reader *engine.Reader) (rowReader
 	return p, l, err
 }
 
-func (p *parquetFile) scan(ctx context.Context, query string, visit func(*memtable.Block) error) error {
+func (p *parquetFile) scan(ctx context.Context, query string, visit func(*vector.Block) error) error {
 	return p.engineFault(p.engine.Scan(ctx, query, []string{p.enginePath()}, visit))
 }
 
-func (p *parquetFile) read(ctx context.Context, fields []field, visit func(*memtable.Block) error) error {
+func (p *parquetFile) read(ctx context.Context, fields []field, visit func(*vector.Block) error) error {
 	texts := make([]string, len(fields))
 	for i := range fields {
 		texts[i] = fmt.Sprintf(parquetText(&fields[i]), "#"+strconv.Itoa(i+1)) + "::VARCHAR"
@@ -53,7 +53,7 @@ func (p *parquetFile) read(ctx context.Context, fields []field, visit func(*memt
 
 // parquetText returns the format of the expression that gives a field as its column reads it.
 func parquetText(f *field) string {
-	isText := f.column != nil && f.column.Type.Kind == memtable.Varchar
+	isText := f.column != nil && f.column.Type.Kind == vector.Varchar
 	switch {
 	case f.declared == "BLOB" && isText:
 		return "decode(%s)" // old writers do not mark their strings

@@ -8,29 +8,30 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // blockBytes is the size at which a block of wide rows ends early.
 const blockBytes = 2 << 20
 
-func newTextBlock(fields int) *memtable.Block {
-	columns := make([]memtable.Column, fields)
+func newTextBlock(fields int) *vector.Block {
+	columns := make([]vector.Column, fields)
 	for i := range columns {
-		columns[i].Type.Kind = memtable.Varchar
+		columns[i].Type.Kind = vector.Varchar
 	}
-	return memtable.NewBlock(columns)
+	return vector.NewBlock(columns)
 }
 
 // pass reads every file once. During visit, src.rows is the number of the block's first row.
-func (l *loader) pass(ctx context.Context, step string, visit func(src *source, block *memtable.Block) error) error {
+func (l *loader) pass(ctx context.Context, step string, visit func(src *source, block *vector.Block) error) error {
 	var done, total int64
 	for _, src := range l.sources {
 		total += int64(src.expectedRows)
 	}
 	for _, src := range l.sources {
 		src.rows = 0
-		err := src.read(ctx, src.fields, func(block *memtable.Block) error {
+		err := src.read(ctx, src.fields, func(block *vector.Block) error {
 			if err := src.checkUnnamed(ctx, block); err != nil {
 				return err
 			}
@@ -58,7 +59,7 @@ func (l *loader) rowCount() (rows int) {
 }
 
 // checkUnnamed refuses values in a column without a name, which would be lost.
-func (src *source) checkUnnamed(ctx context.Context, block *memtable.Block) error {
+func (src *source) checkUnnamed(ctx context.Context, block *vector.Block) error {
 	for i := range src.fields {
 		v := &block.Vectors[i]
 		for row := 0; src.fields[i].name == "" && len(v.Data) > 0 && row < v.Rows; row++ {
@@ -86,7 +87,7 @@ func (l *loader) settle(ctx context.Context) (again bool, err error) {
 // readRows returns all the rows in the types of the table's columns. It reads
 // the files a second time only if a later value settled an earlier one.
 func (l *loader) readRows(ctx context.Context, table *backend.Table, targets []int) (*memtable.Table, error) {
-	columns := make([]memtable.Column, len(targets))
+	columns := make([]vector.Column, len(targets))
 	for slot, target := range targets {
 		columns[slot] = table.Columns[target].Column
 	}
@@ -122,8 +123,8 @@ func (l *loader) readRows(ctx context.Context, table *backend.Table, targets []i
 }
 
 func (l *loader) fill(ctx context.Context, rows *memtable.Table, converters map[*field]*converter) error {
-	out := memtable.NewBlock(rows.Columns())
-	err := l.pass(ctx, "reading", func(src *source, block *memtable.Block) error {
+	out := vector.NewBlock(rows.Columns())
+	err := l.pass(ctx, "reading", func(src *source, block *vector.Block) error {
 		want, size := out.Rows()+block.Rows(), 0
 		if err := src.convert(ctx, out, block, converters); err != nil {
 			return err
@@ -135,7 +136,7 @@ func (l *loader) fill(ctx context.Context, rows *memtable.Table, converters map[
 			}
 			size += len(v.Data)
 		}
-		if want+block.Rows() <= memtable.BlockRows && size < blockBytes {
+		if want+block.Rows() <= vector.BlockRows && size < blockBytes {
 			return nil
 		}
 		defer out.Reset()
@@ -148,7 +149,7 @@ func (l *loader) fill(ctx context.Context, rows *memtable.Table, converters map[
 }
 
 // convert appends a block of text to out. Of its bad values, it reports the first in the file.
-func (src *source) convert(ctx context.Context, out, block *memtable.Block, converters map[*field]*converter) error {
+func (src *source) convert(ctx context.Context, out, block *vector.Block, converters map[*field]*converter) error {
 	var first *field
 	var firstErr error
 	for i := range src.fields {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // Rows of one shape share a statement, however far apart they stand, unless
@@ -29,7 +29,7 @@ type claim struct {
 
 // cursor is row i of a block, and that row's number in the memory table.
 type cursor struct {
-	block  *memtable.Block
+	block  *vector.Block
 	i, row int
 }
 

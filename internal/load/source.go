@@ -11,13 +11,14 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // A rowReader reads one file of one format.
 type rowReader interface {
 	// read delivers the rows in order, with a Varchar vector for each field.
-	read(ctx context.Context, fields []field, visit func(*memtable.Block) error) error
+	read(ctx context.Context, fields []field, visit func(*vector.Block) error) error
 	// eachRow calls visit with the line and the text of each row that read
 	// delivers. Where a format has no lines, they are 0 and empty.
 	eachRow(ctx context.Context, visit lineVisitor) error
@@ -67,7 +68,7 @@ type field struct {
 	// json holds the kinds of value that a JSON Lines file has here.
 	json jsonKinds
 	// omitted holds the file's rows that lack the key, once they have been read.
-	omitted memtable.RowSet
+	omitted rowsource.Set
 
 	ignored bool
 	// slot is the field's place in the memory table, or -1 if it is not loaded.
@@ -140,7 +141,7 @@ func openSource(ctx context.Context, path string, reader *engine.Reader, table *
 	default:
 		src.rowReader, src.layout, err = openCSV(ctx, f, format, reader, table, s)
 	}
-	if err == nil && len(src.fields) > memtable.MaxColumns {
+	if err == nil && len(src.fields) > vector.MaxColumns {
 		err = f.fault(src.headerLine, "", errManyColumns)
 	}
 	if err != nil {
@@ -153,7 +154,7 @@ func openSource(ctx context.Context, path string, reader *engine.Reader, table *
 	return src, nil
 }
 
-var errManyColumns = fmt.Errorf("the columns are past the limit of %d", memtable.MaxColumns)
+var errManyColumns = fmt.Errorf("the columns are past the limit of %d", vector.MaxColumns)
 
 // fault places an error at a row, counted from 0. It reads the file again to find the line.
 func (src *source) fault(ctx context.Context, row int, column string, err error) error {

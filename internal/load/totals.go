@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 var (
@@ -18,7 +18,7 @@ var (
 )
 
 // endsInLabel reports whether a block's last row starts as a row of totals does.
-func endsInLabel(block *memtable.Block) bool {
+func endsInLabel(block *vector.Block) bool {
 	for i := 0; i < len(block.Vectors) && block.Rows() > 0; i++ {
 		text := block.Vectors[i].Bytes(block.Rows() - 1)
 		if len(text) > 0 {
@@ -36,7 +36,7 @@ func (src *source) checkTotals(ctx context.Context) error {
 		return nil
 	}
 	above, last := make([]float64, len(src.fields)), make([]float64, len(src.fields))
-	err := src.read(ctx, src.fields, func(block *memtable.Block) error {
+	err := src.read(ctx, src.fields, func(block *vector.Block) error {
 		for i := range src.fields {
 			for row := range block.Rows() {
 				above[i] += last[i]

@@ -8,7 +8,9 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -62,7 +64,7 @@ func (l *loader) write(ctx context.Context, table *backend.Table, report *dbsl.R
 // writeBatches reports the route of the largest batch, and the counts of them all.
 func (l *loader) writeBatches(ctx context.Context, d *delivery, batches []*batch, total *dbsl.Report) error {
 	var written int64
-	var skipped memtable.RowSet
+	var skipped rowsource.Set
 	for _, b := range batches {
 		report, err := l.writeBatch(ctx, l.verb(), d, b)
 		if err != nil {
@@ -102,7 +104,7 @@ func (l *loader) writeBatch(ctx context.Context, action verb, d *delivery, b *ba
 	if len(b.slots) == 0 {
 		return l.insertDefaults(ctx, d, b)
 	}
-	columns, names := make([]memtable.Column, len(b.slots)), make([]string, len(b.slots))
+	columns, names := make([]vector.Column, len(b.slots)), make([]string, len(b.slots))
 	for i, slot := range b.slots {
 		columns[i] = d.rows.Columns()[slot]
 		names[i] = columns[i].Name

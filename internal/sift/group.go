@@ -10,7 +10,8 @@ import (
 	"math/rand/v2"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // MaxKeyColumns is the widest key that can be grouped.
@@ -36,7 +37,7 @@ type Grouper struct {
 }
 
 // Group finds the rows of a range that share a key.
-func (g *Grouper) Group(ctx context.Context, rows memtable.View, key Key) (*Groups, error) {
+func (g *Grouper) Group(ctx context.Context, rows rowsource.View, key Key) (*Groups, error) {
 	from, to := rows.Bounds()
 	if n := to - from; cap(g.prints) < n {
 		g.prints, g.slots = make([]fingerprint, n), make([]uint32, n+n/2+1)
@@ -65,7 +66,7 @@ func (g *Grouper) Group(ctx context.Context, rows memtable.View, key Key) (*Grou
 				groups.Exempt = added(groups.Exempt, first+i, to)
 			case mask != 0:
 				if groups.WithNull == nil {
-					groups.WithNull = map[uint64]memtable.RowSet{}
+					groups.WithNull = map[uint64]rowsource.Set{}
 				}
 				groups.WithNull[mask] = added(groups.WithNull[mask], first+i, to)
 				fallthrough
@@ -79,9 +80,9 @@ func (g *Grouper) Group(ctx context.Context, rows memtable.View, key Key) (*Grou
 	return groups, nil
 }
 
-func added(set memtable.RowSet, row, end int) memtable.RowSet {
+func added(set rowsource.Set, row, end int) rowsource.Set {
 	if set == nil {
-		set = memtable.NewRowSet(end)
+		set = rowsource.NewSet(end)
 	}
 	set.Add(row)
 	return set
@@ -93,7 +94,7 @@ func (k Key) exempts(mask uint64) bool {
 		k.Nulls == backend.AllNullDistinct && bits.OnesCount64(mask) == len(k.Columns)
 }
 
-func hasValidity(block *memtable.Block) bool {
+func hasValidity(block *vector.Block) bool {
 	for i := range block.Vectors {
 		if len(block.Vectors[i].Validity) > 0 {
 			return true
@@ -102,7 +103,7 @@ func hasValidity(block *memtable.Block) bool {
 	return false
 }
 
-func nullMask(block *memtable.Block, row int) (mask uint64) {
+func nullMask(block *vector.Block, row int) (mask uint64) {
 	for c := range block.Vectors {
 		if block.Vectors[c].IsNull(row) {
 			mask |= 1 << c
@@ -112,7 +113,7 @@ func nullMask(block *memtable.Block, row int) (mask uint64) {
 }
 
 // packable reports whether a key is whole numbers that fit a fingerprint below its top byte.
-func packable(columns []memtable.Column) bool {
+func packable(columns []vector.Column) bool {
 	size := 0
 	for _, c := range columns {
 		if c.Type.Width() == 0 || c.Type.Width() > 8 || c.Type.Kind.IsFloat() {
@@ -123,7 +124,7 @@ func packable(columns []memtable.Column) bool {
 	return size < 16
 }
 
-func pack(block *memtable.Block, out []fingerprint) {
+func pack(block *vector.Block, out []fingerprint) {
 	for c := range block.Vectors {
 		v := &block.Vectors[c]
 		shift := uint(8 * v.Type.Width())
@@ -136,7 +137,7 @@ func pack(block *memtable.Block, out []fingerprint) {
 }
 
 // spell writes a key out so that equal keys, and no others, give equal bytes.
-func (g *Grouper) spell(block *memtable.Block, row int, key Key, nulls uint64, mustHash bool) fingerprint {
+func (g *Grouper) spell(block *vector.Block, row int, key Key, nulls uint64, mustHash bool) fingerprint {
 	b := binary.AppendUvarint(g.spelt[:0], nulls)
 	for c := range block.Vectors {
 		switch v := &block.Vectors[c]; {

@@ -5,15 +5,15 @@ package sift
 import (
 	"slices"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
 
 // Groups tells, for a range of rows, which earlier row has the same key.
 type Groups struct {
 	// Exempt holds the rows whose key clashes with none, because of a NULL.
-	Exempt memtable.RowSet
+	Exempt rowsource.Set
 	// WithNull holds the other rows with a NULL in the key, by the mask of its NULL columns.
-	WithNull map[uint64]memtable.RowSet
+	WithNull map[uint64]rowsource.Set
 
 	from    int
 	leaders []uint32 // nil while every key is distinct
@@ -45,15 +45,15 @@ func (g *Groups) Leader(row int) int {
 // Settle returns the rows in [from, to) that single-row inserts would write:
 // those that clash neither with the table nor, on any key, with a row written
 // before them. A skipped row claims none of its keys.
-func Settle(from, to int, clashing memtable.RowSet, keys []*Groups) memtable.RowSet {
+func Settle(from, to int, clashing rowsource.Set, keys []*Groups) rowsource.Set {
 	var repeated []*Groups
-	var claimed []memtable.RowSet
+	var claimed []rowsource.Set
 	for _, key := range keys {
 		if !key.Distinct() {
-			repeated, claimed = append(repeated, key), append(claimed, memtable.NewRowSet(to))
+			repeated, claimed = append(repeated, key), append(claimed, rowsource.NewSet(to))
 		}
 	}
-	written := memtable.NewRowSet(to)
+	written := rowsource.NewSet(to)
 rows:
 	for row := from; row < to; row++ {
 		if clashing.Has(row) {
@@ -74,12 +74,12 @@ rows:
 
 // Rounds deals the view's rows out so that no round holds a key twice and each
 // key's rows keep their order. It returns nil if that takes more than limit rounds.
-func (g *Groups) Rounds(rows memtable.View, limit int) (rounds []memtable.View) {
+func (g *Groups) Rounds(rows rowsource.View, limit int) (rounds []rowsource.View) {
 	if g.Distinct() {
-		return []memtable.View{rows}
+		return []rowsource.View{rows}
 	}
 	_, to := rows.Bounds()
-	var sets []memtable.RowSet
+	var sets []rowsource.Set
 	seen := make([]uint16, len(g.leaders))
 	for start, end := range rows.Runs() {
 		for row := start; row < end; row++ {
@@ -88,13 +88,13 @@ func (g *Groups) Rounds(rows memtable.View, limit int) (rounds []memtable.View) 
 				return nil
 			}
 			if int(*round) == len(sets) {
-				sets = append(sets, memtable.NewRowSet(to))
+				sets = append(sets, rowsource.NewSet(to))
 			}
 			sets[*round].Add(row)
 			*round++
 		}
 	}
-	rounds = make([]memtable.View, len(sets))
+	rounds = make([]rowsource.View, len(sets))
 	for i, set := range sets {
 		rounds[i] = rows.Only(set)
 	}
@@ -102,7 +102,7 @@ func (g *Groups) Rounds(rows memtable.View, limit int) (rounds []memtable.View) 
 }
 
 // Last returns the view's last row for each key.
-func (g *Groups) Last(rows memtable.View) memtable.View {
+func (g *Groups) Last(rows rowsource.View) rowsource.View {
 	if g.Distinct() {
 		return rows
 	}
@@ -113,7 +113,7 @@ func (g *Groups) Last(rows memtable.View) memtable.View {
 		}
 	}
 	_, to := rows.Bounds()
-	set := memtable.NewRowSet(to)
+	set := rowsource.NewSet(to)
 	for _, row := range last {
 		if row > 0 {
 			set.Add(int(row) - 1)
@@ -124,7 +124,7 @@ func (g *Groups) Last(rows memtable.View) memtable.View {
 
 // Stretches cuts a range into consecutive ones, none of which holds a key twice.
 // It returns nil if that takes more than limit stretches.
-func Stretches(rows memtable.View, keys []*Groups, limit int) (stretches []memtable.View) {
+func Stretches(rows rowsource.View, keys []*Groups, limit int) (stretches []rowsource.View) {
 	from, to := rows.Bounds()
 	keys = slices.DeleteFunc(slices.Clone(keys), (*Groups).Distinct)
 	// latest holds, for each key and leader, the last row with that key, plus one.

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
 
@@ -72,13 +73,13 @@ func TestSettleMatchesOneRowAtATime(t *testing.T) {
 			key.Columns = rapid.SliceOfNDistinct(rapid.IntRange(0, len(kinds)-1), 1, 3, rapid.ID).Draw(t, "key")
 			key.Padded = slices.Repeat([]bool{rapid.Bool().Draw(t, "padded")}, len(key.Columns))
 			key.Nulls = backend.Nulls(rapid.IntRange(0, 2).Draw(t, "nulls"))
-			groups, err := grouper.Group(t.Context(), table.View().Range(from, len(rows)), *key)
+			groups, err := grouper.Group(t.Context(), rowsource.ViewOf(table).Range(from, len(rows)), *key)
 			if err != nil {
 				t.Fatal(err)
 			}
 			all = append(all, groups)
 		}
-		stored := memtable.RowSet{rapid.Uint64().Draw(t, "stored")}
+		stored := rowsource.Set{rapid.Uint64().Draw(t, "stored")}
 		written, claimed := Settle(from, len(rows), stored, all), map[string]bool{}
 		for r := from; r < len(rows); r++ {
 			var claims []string

@@ -1,25 +1,27 @@
-package memtable
+package convert
 
 import (
 	"fmt"
 	"reflect"
 	"slices"
+
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-var uint64Type = Type{Kind: Decimal, Precision: 20}
+var uint64Type = vector.Type{Kind: vector.Decimal, Precision: 20}
 
 // NaturalType returns the column type that holds a field's Go values without
 // loss. For an interface or a Valuer the values decide; with none to go by it
 // is Varchar. It reports false if no one type holds them all.
-func (in *Input) NaturalType(field int) (Type, bool) {
+func (in *Input) NaturalType(field int) (vector.Type, bool) {
 	t, _, ok := in.naturalType(field)
 	return t, ok
 }
 
 // naturalType also reports whether the Go type or a value has shown the type.
-func (in *Input) naturalType(field int) (t Type, shown, ok bool) {
+func (in *Input) naturalType(field int) (t vector.Type, shown, ok bool) {
 	if in.table != nil {
-		return in.table.columns[field].Type, true, true
+		return in.table.Columns()[field].Type, true, true
 	}
 	f := &in.Fields[field]
 	if f.kind != goDynamic {
@@ -27,9 +29,9 @@ func (in *Input) naturalType(field int) (t Type, shown, ok bool) {
 		return t, true, ok
 	}
 	if isUUIDValuer(f.leaf) {
-		return Type{Kind: UUID}, true, true
+		return vector.Type{Kind: vector.UUID}, true, true
 	}
-	var found Type
+	var found vector.Type
 	for row := range in.rows {
 		value, err := plain(f.value(row))
 		if err != nil || value == nil {
@@ -37,7 +39,7 @@ func (in *Input) naturalType(field int) (t Type, shown, ok bool) {
 		}
 		t, ok := naturalType(reflect.TypeOf(value))
 		if found, ok = widen(found, t, ok); !ok {
-			return Type{}, true, false
+			return vector.Type{}, true, false
 		}
 	}
 	if found.Kind != 0 {
@@ -50,26 +52,26 @@ func (in *Input) naturalType(field int) (t Type, shown, ok bool) {
 			}
 		}
 	}
-	return Type{Kind: Varchar}, false, true
+	return vector.Type{Kind: vector.Varchar}, false, true
 }
 
 func isUUIDValuer(t reflect.Type) bool { return t.Kind() == reflect.Array && t.Name() == "UUID" }
 
 // widen returns the type that holds both a, which may be unset, and b.
-func widen(a, b Type, ok bool) (Type, bool) {
+func widen(a, b vector.Type, ok bool) (vector.Type, bool) {
 	if a.Kind == 0 || a == b {
 		return b, ok
 	}
-	numbers := []Type{{Kind: BigInt}, uint64Type, {Kind: Double}}
+	numbers := []vector.Type{{Kind: vector.BigInt}, uint64Type, {Kind: vector.Double}}
 	i, j := slices.Index(numbers, a), slices.Index(numbers, b)
 	if min(i, j) < 0 {
-		return Type{}, false
+		return vector.Type{}, false
 	}
 	return numbers[max(i, j)], ok
 }
 
-func naturalType(t reflect.Type) (Type, bool) {
-	kind := Kind(0)
+func naturalType(t reflect.Type) (vector.Type, bool) {
+	kind := vector.Kind(0)
 	switch goKind := kindOf(t); goKind {
 	case goInt, goUint:
 		size := t.Size()
@@ -79,13 +81,13 @@ func naturalType(t reflect.Type) (Type, bool) {
 		if size > 8 {
 			return uint64Type, true
 		}
-		kind = [...]Kind{1: SmallInt, 2: SmallInt, 4: Integer, 8: BigInt}[size]
+		kind = [...]vector.Kind{1: vector.SmallInt, 2: vector.SmallInt, 4: vector.Integer, 8: vector.BigInt}[size]
 	case goFloat:
-		kind = [...]Kind{4: Real, 8: Double}[t.Size()]
+		kind = [...]vector.Kind{4: vector.Real, 8: vector.Double}[t.Size()]
 	default:
-		kind = [...]Kind{goBool: Boolean, goString: Varchar, goBytes: Blob, goTime: TimestampTZ, goUUID: UUID}[goKind]
+		kind = [...]vector.Kind{goBool: vector.Boolean, goString: vector.Varchar, goBytes: vector.Blob, goTime: vector.TimestampTZ, goUUID: vector.UUID}[goKind]
 	}
-	return Type{Kind: kind}, kind != 0
+	return vector.Type{Kind: kind}, kind != 0
 }
 
 // NaturalTarget returns a target of a field's [Input.NaturalType].
@@ -95,17 +97,5 @@ func (in *Input) NaturalTarget(field int) (Target, error) {
 	if !ok {
 		return Target{}, fmt.Errorf("field %s: no one column type holds its %s values", f.Name, f.leaf)
 	}
-	return Target{Column: Column{f.Name, t}, Field: field, Rules: Rules{Exact: t.Kind == Double && f.kind == goDynamic}}, nil
-}
-
-// NaturalTargets returns the [Input.NaturalTarget] of each field.
-func (in *Input) NaturalTargets() (targets []Target, err error) {
-	targets = make([]Target, len(in.Fields))
-	for i := range targets {
-		targets[i], err = in.NaturalTarget(i)
-		if err != nil {
-			return nil, err
-		}
-	}
-	return targets, nil
+	return Target{Column: vector.Column{Name: f.Name, Type: t}, Field: field, Rules: Rules{Exact: t.Kind == vector.Double && f.kind == goDynamic}}, nil
 }

@@ -1,9 +1,10 @@
-package memtable
+package vector
 
 import (
 	"encoding/binary"
 	"math"
-	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/raw"
 )
 
 var le = binary.LittleEndian
@@ -150,16 +151,17 @@ func (v *Vector) AppendFloat(f float64) {
 // AppendBytes appends a value in its stored form, as [Vector.Bytes] returns it.
 func (v *Vector) AppendBytes(b []byte) {
 	v.Data = append(v.Data, b...)
-	v.endValue()
+	v.EndValue()
 }
 
 // AppendString appends to a Varchar or Blob vector.
 func (v *Vector) AppendString(s string) {
 	v.Data = append(v.Data, s...)
-	v.endValue()
+	v.EndValue()
 }
 
-func (v *Vector) endValue() {
+// EndValue counts as a new row the bytes that the caller has appended to Data.
+func (v *Vector) EndValue() {
 	v.Rows++
 	if len(v.Offsets) > 0 {
 		v.Offsets = le.AppendUint32(v.Offsets, uint32(len(v.Data)))
@@ -180,14 +182,14 @@ func (v *Vector) AppendRange(src *Vector, from, to int) {
 	}
 	shift := uint32(len(v.Data) - src.Offset(from))
 	v.Data = append(v.Data, src.Data[src.Offset(from):src.Offset(to)]...)
-	ends, out := src.Offsets[4*from+4:4*to+4], extend(&v.Offsets, 4*(to-from))
+	ends, out := src.Offsets[4*from+4:4*to+4], raw.Extend(&v.Offsets, 4*(to-from))
 	for i := 0; i+4 <= len(ends); i += 4 {
 		le.PutUint32(out[i:], le.Uint32(ends[i:])+shift)
 	}
 }
 
-// truncate drops every row from the given one on.
-func (v *Vector) truncate(rows int) {
+// Truncate drops every row from the given one on.
+func (v *Vector) Truncate(rows int) {
 	if w := v.Type.Width(); w > 0 {
 		v.Data = v.Data[:rows*w]
 	} else {
@@ -200,14 +202,8 @@ func (v *Vector) truncate(rows int) {
 	v.Rows = rows
 }
 
-// extend lengthens *b by n bytes and returns them.
-func extend(b *[]byte, n int) []byte {
-	start := len(*b)
-	*b = slices.Grow(*b, n)[:start+n]
-	return (*b)[start:]
-}
-
-func (b *Block) capacity() (bytes int) {
+// Capacity returns the bytes that the block's buffers have room for.
+func (b *Block) Capacity() (bytes int) {
 	for _, v := range b.Vectors[:cap(b.Vectors)] {
 		bytes += cap(v.Data) + cap(v.Offsets)
 	}

@@ -1,9 +1,10 @@
-package memtable
+// Package vector holds typed columns of values in memory: a [Vector] is a run
+// of one column's values, and a [Block] has one for each column of a table.
+//
+// Use it to fill or read a memtable.Table without boxing each value.
+package vector
 
-import (
-	"errors"
-	"fmt"
-)
+import "fmt"
 
 // Limits of a table. Input past one of them is refused.
 const (
@@ -12,6 +13,9 @@ const (
 	MaxValueSize = 1 << 30
 	MaxPrecision = 38
 )
+
+// BlockRows is the most rows that conversion puts in one block.
+const BlockRows = 8192
 
 // Kind is a column type without its parameters. The numbers are stored in BLOBs.
 type Kind uint8
@@ -86,7 +90,8 @@ func (t Type) String() string {
 	return t.Kind.String()
 }
 
-func (t Type) check() error {
+// Validate reports an unknown kind, or a precision or scale that does not fit it.
+func (t Type) Validate() error {
 	switch {
 	case !t.Kind.known():
 		return fmt.Errorf("unknown type (%s)", t.Kind)
@@ -102,26 +107,4 @@ func (t Type) check() error {
 type Column struct {
 	Name string
 	Type Type
-}
-
-func checkColumnCount(n int) error {
-	if n == 0 {
-		return errors.New("a memory table needs at least one column")
-	}
-	if n > MaxColumns {
-		return fmt.Errorf("%d columns are past the limit of %d", n, MaxColumns)
-	}
-	return nil
-}
-
-func checkColumns(columns []Column) error {
-	if err := checkColumnCount(len(columns)); err != nil {
-		return err
-	}
-	for _, c := range columns {
-		if err := c.Type.check(); err != nil {
-			return fmt.Errorf("column %s: %w", c.Name, err)
-		}
-	}
-	return nil
 }

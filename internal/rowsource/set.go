@@ -1,24 +1,24 @@
-package memtable
+package rowsource
 
 import (
 	"iter"
 	"math/bits"
 )
 
-// RowSet is a set of row numbers, counted from 0.
-type RowSet []uint64
+// Set is a set of row numbers, counted from 0.
+type Set []uint64
 
-// NewRowSet returns an empty set with room for the given number of rows.
-func NewRowSet(rows int) RowSet { return make(RowSet, (rows+63)/64) }
+// NewSet returns an empty set with room for the given number of rows.
+func NewSet(rows int) Set { return make(Set, (rows+63)/64) }
 
 // Add puts a row in the set.
-func (s RowSet) Add(row int) { s[row>>6] |= 1 << (row & 63) }
+func (s Set) Add(row int) { s[row>>6] |= 1 << (row & 63) }
 
 // Has reports whether a row is in the set. A nil set has no rows.
-func (s RowSet) Has(row int) bool { return row>>6 < len(s) && s[row>>6]&(1<<(row&63)) != 0 }
+func (s Set) Has(row int) bool { return row>>6 < len(s) && s[row>>6]&(1<<(row&63)) != 0 }
 
 // Runs yields the stretches [start, end) of consecutive members within [from, to).
-func (s RowSet) Runs(from, to int) iter.Seq2[int, int] {
+func (s Set) Runs(from, to int) iter.Seq2[int, int] {
 	return func(yield func(start, end int) bool) {
 		to = min(to, 64*len(s))
 		for start := s.next(from, to, 0); start < to; {
@@ -32,7 +32,7 @@ func (s RowSet) Runs(from, to int) iter.Seq2[int, int] {
 }
 
 // next returns the first row in [from, to) whose bit differs from flip's, or to.
-func (s RowSet) next(from, to int, flip uint64) int {
+func (s Set) next(from, to int, flip uint64) int {
 	for ; from < to; from = from&^63 + 64 {
 		if word := (s[from>>6] ^ flip) >> (from & 63); word != 0 {
 			return min(to, from+bits.TrailingZeros64(word))

@@ -1,4 +1,6 @@
-package memtable
+// Package convert reads a caller's Go values where they are, and turns them into
+// vectors by the rules of the columns that they are meant for.
+package convert
 
 import (
 	"context"
@@ -7,6 +9,7 @@ import (
 	"reflect"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
 
 // ScalarName names the one column of a slice or iterator of scalars.
@@ -19,7 +22,7 @@ type Input struct {
 
 	rows     int
 	iterator *iterator
-	table    *Table
+	table    rowsource.Store
 }
 
 // Repeat is an argument of [ColumnInput] that has the same value in every row.
@@ -68,13 +71,16 @@ func repeated(value any) Field {
 	return Field{rows: rows}.ending(one.Type().Elem())
 }
 
-// RowInput reads a []T, []*T, iter.Seq[T], iter.Seq2[T, error] or *Table.
+// RowInput reads a []T, []*T, iter.Seq[T], iter.Seq2[T, error], *memtable.Table or rowsource.Store.
 // A struct T has a field per column; any other T is one column, [ScalarName].
 func RowInput(rows any) (*Input, error) {
-	if table, ok := rows.(*Table); ok && table != nil {
+	if table, ok := rowsource.StoreOf(rows); ok {
+		if table.Closed() {
+			return nil, rowsource.ErrClosed
+		}
 		in := &Input{table: table, rows: table.Len()}
-		for _, c := range table.columns {
-			in.Fields = append(in.Fields, Field{Name: c.Name, Tagged: true})
+		for _, c := range table.Columns() {
+			in.Fields = append(in.Fields, Field{Label: Label{Name: c.Name, Tagged: true}})
 		}
 		return in, nil
 	}
@@ -141,7 +147,7 @@ func (in *Input) Each(ctx context.Context, from, to int, visit func(row int, val
 	values := make([]any, len(in.Fields))
 	if in.table != nil {
 		row := from
-		for block, err := range in.table.View().Range(from, to).Blocks() {
+		for block, err := range rowsource.All(in.table).Range(from, to).Blocks() {
 			if err != nil {
 				return err
 			}

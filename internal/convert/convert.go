@@ -1,4 +1,4 @@
-package memtable
+package convert
 
 import (
 	"bytes"
@@ -6,7 +6,12 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/raw"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
+
+var le = binary.LittleEndian
 
 // tileRows is how many rows of all columns are converted together, so that a
 // tile of structs stays in the cache from one column to the next.
@@ -15,7 +20,7 @@ const tileRows = 256
 // converter appends up to n rows of a field, from first on. It returns how
 // many it appended. It stops at a value that it refuses and, without an error,
 // once the vector's data is past room bytes.
-type converter func(dst *Vector, first, n, room int) (int, error)
+type converter func(dst *vector.Vector, first, n, room int) (int, error)
 
 // newConverter picks the loop for a field's Go type and its target, once.
 func newConverter(f *Field, t *Target) converter {
@@ -42,7 +47,7 @@ func newConverter(f *Field, t *Target) converter {
 		}
 		return floatConverter[float64](f, t)
 	case goBool:
-		if t.Type.Kind == Boolean {
+		if t.Type.Kind == vector.Boolean {
 			return typedConverter(f, t, t.putBool, copyIntegers[uint8](0, 1))
 		}
 		return typedConverter(f, t, t.putBool, nil)
@@ -53,8 +58,8 @@ func newConverter(f *Field, t *Target) converter {
 	case goTime:
 		return typedConverter[time.Time](f, t, t.putTime, nil)
 	case goUUID:
-		if t.Type.Kind == UUID {
-			return typedConverter(f, t, func(dst *Vector, id [16]byte) error { dst.AppendBytes(id[:]); return nil }, nil)
+		if t.Type.Kind == vector.UUID {
+			return typedConverter(f, t, func(dst *vector.Vector, id [16]byte) error { dst.AppendBytes(id[:]); return nil }, nil)
 		}
 	}
 	return boxingConverter(f, t)
@@ -62,14 +67,14 @@ func newConverter(f *Field, t *Target) converter {
 
 // kernel appends all the cells in one tight loop, or reports false if any of
 // them needs a closer look. What it appended by then is dropped.
-type kernel func(dst *Vector, c cells, room int) bool
+type kernel func(dst *vector.Vector, c cells, room int) bool
 
 // typedConverter reads a field as T. It tries the kernel, if there is one, on
 // each tile, and put on the values of the tiles that the kernel leaves.
-func typedConverter[T any](f *Field, t *Target, put func(*Vector, T) error, whole kernel) converter {
+func typedConverter[T any](f *Field, t *Target, put func(*vector.Vector, T) error, whole kernel) converter {
 	var values []T
 	var flags []bool
-	return func(dst *Vector, first, n, room int) (int, error) {
+	return func(dst *vector.Vector, first, n, room int) (int, error) {
 		var c cells
 		var nulls []bool
 		if len(f.hops) == 0 {
@@ -85,7 +90,7 @@ func typedConverter[T any](f *Field, t *Target, put func(*Vector, T) error, whol
 			if whole(dst, c, room) && markNulls(dst, start, nulls, t.NotNull) {
 				return n, nil
 			}
-			dst.truncate(start)
+			dst.Truncate(start)
 		}
 		return putEach(dst, n, room, func(i int) error {
 			if nulls != nil && nulls[i] {
@@ -96,7 +101,7 @@ func typedConverter[T any](f *Field, t *Target, put func(*Vector, T) error, whol
 	}
 }
 
-func markNulls(dst *Vector, start int, nulls []bool, notNull bool) bool {
+func markNulls(dst *vector.Vector, start int, nulls []bool, notNull bool) bool {
 	for i, null := range nulls {
 		if null {
 			if notNull {
@@ -108,7 +113,7 @@ func markNulls(dst *Vector, start int, nulls []bool, notNull bool) bool {
 	return true
 }
 
-func putEach(dst *Vector, n, room int, put func(i int) error) (int, error) {
+func putEach(dst *vector.Vector, n, room int, put func(i int) error) (int, error) {
 	for i := range n {
 		if i > 0 && len(dst.Data) > room {
 			return i, nil
@@ -121,14 +126,14 @@ func putEach(dst *Vector, n, room int, put func(i int) error) (int, error) {
 }
 
 func boxingConverter(f *Field, t *Target) converter {
-	return func(dst *Vector, first, n, room int) (int, error) {
+	return func(dst *vector.Vector, first, n, room int) (int, error) {
 		return putEach(dst, n, room, func(i int) error { return t.putAny(dst, f.value(first+i)) })
 	}
 }
 
 // vectorConverter reads the column of another table.
-func vectorConverter(src **Block, column int, t *Target) converter {
-	return func(dst *Vector, first, n, room int) (int, error) {
+func vectorConverter(src **vector.Block, column int, t *Target) converter {
+	return func(dst *vector.Vector, first, n, room int) (int, error) {
 		v := &(*src).Vectors[column]
 		copies := v.Type == t.wire().Type && t.takesAllOf(v.Type)
 		return putEach(dst, n, room, func(i int) error {
@@ -142,7 +147,7 @@ func vectorConverter(src **Block, column int, t *Target) converter {
 				return t.putAny(dst, v.Value(row))
 			case v.Type.Kind.IsInteger():
 				return t.putInt(dst, v.Int(row))
-			case v.Type.Kind == Varchar:
+			case v.Type.Kind == vector.Varchar:
 				return t.putText(dst, asString(v.Bytes(row)))
 			default:
 				return t.putAny(dst, v.Value(row))
@@ -152,7 +157,7 @@ func vectorConverter(src **Block, column int, t *Target) converter {
 }
 
 // takesAllOf reports whether the target stores every value of a type as it is.
-func (t *Target) takesAllOf(from Type) bool {
+func (t *Target) takesAllOf(from vector.Type) bool {
 	return from == t.wire().Type && t.MaxLength == 0 && !t.NoNUL && t.Min == 0 && t.Max == 0 && t.Tick <= time.Microsecond
 }
 
@@ -165,7 +170,7 @@ func intConverter[T smallInteger](f *Field, t *Target) converter {
 	if t.Type.Kind.IsInteger() {
 		whole = copyIntegers[T](t.integerRange())
 	}
-	return typedConverter(f, t, func(dst *Vector, n T) error { return t.putInt(dst, int64(n)) }, whole)
+	return typedConverter(f, t, func(dst *vector.Vector, n T) error { return t.putInt(dst, int64(n)) }, whole)
 }
 
 func uint64Converter(f *Field, t *Target) converter {
@@ -183,9 +188,9 @@ func copyIntegers[T smallInteger](low, high int64) kernel {
 	size := binary.Size(T(0))
 	sameRange := T(0)-1 < 0 && low == -1<<(8*size-1) && high == ^low
 	span := uint64(high - low)
-	return func(dst *Vector, c cells, _ int) bool {
+	return func(dst *vector.Vector, c cells, _ int) bool {
 		width := dst.Type.Width()
-		out := extend(&dst.Data, c.n*width)
+		out := raw.Extend(&dst.Data, c.n*width)
 		dst.Rows += c.n
 		if sameRange && width == size && c.stride == uintptr(size) && littleEndianHost {
 			copy(out, c.memory())
@@ -216,15 +221,15 @@ func floatConverter[T float32 | float64](f *Field, t *Target) converter {
 	if t.Type.Kind.IsFloat() && !t.Exact {
 		whole = copyFloats[T]
 	}
-	return typedConverter(f, t, func(dst *Vector, v T) error { return t.putFloat(dst, float64(v)) }, whole)
+	return typedConverter(f, t, func(dst *vector.Vector, v T) error { return t.putFloat(dst, float64(v)) }, whole)
 }
 
-func copyFloats[T float32 | float64](dst *Vector, c cells, _ int) bool {
-	out := extend(&dst.Data, c.n*dst.Type.Width())
+func copyFloats[T float32 | float64](dst *vector.Vector, c cells, _ int) bool {
+	out := raw.Extend(&dst.Data, c.n*dst.Type.Width())
 	dst.Rows += c.n
 	for i := range c.n {
 		f := cell[T](c, i)
-		if dst.Type.Kind == Double {
+		if dst.Type.Kind == vector.Double {
 			le.PutUint64(out[8*i:], math.Float64bits(float64(f)))
 		} else if f > math.MaxFloat32 || f < -math.MaxFloat32 {
 			return false
@@ -236,21 +241,21 @@ func copyFloats[T float32 | float64](dst *Vector, c cells, _ int) bool {
 }
 
 func textConverter(f *Field, t *Target) converter {
-	if t.Type.Kind != Varchar {
+	if t.Type.Kind != vector.Varchar {
 		return typedConverter(f, t, t.putText, nil)
 	}
-	return typedConverter(f, t, t.putText, func(dst *Vector, c cells, room int) bool {
+	return typedConverter(f, t, t.putText, func(dst *vector.Vector, c cells, room int) bool {
 		start, first := len(dst.Data), dst.Rows
 		longest, ok := appendStrings(dst, c, start+room)
-		return ok && (t.MaxLength == 0 || longest <= t.MaxLength) && dst.validText(first) &&
+		return ok && (t.MaxLength == 0 || longest <= t.MaxLength) && validText(dst, first) &&
 			(!t.NoNUL || bytes.IndexByte(dst.Data[start:], 0) < 0)
 	})
 }
 
 // appendStrings appends every cell, unless that takes the vector's data past limit bytes.
-func appendStrings(dst *Vector, c cells, limit int) (longest int, ok bool) {
+func appendStrings(dst *vector.Vector, c cells, limit int) (longest int, ok bool) {
 	data, at := dst.Data[:cap(dst.Data)], len(dst.Data)
-	ends := extend(&dst.Offsets, 4*c.n)
+	ends := raw.Extend(&dst.Offsets, 4*c.n)
 	for i := range c.n {
 		s := cell[string](c, i)
 		end := at + len(s)

@@ -1,10 +1,12 @@
-package memtable
+package convert
 
 import (
 	"bytes"
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/raw"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 var errZeroKey = fault.New(fault.GeneratedColumn, `the field is zero, and the table generates this key. `+
@@ -15,16 +17,16 @@ var errZeroKey = fault.New(fault.GeneratedColumn, `the field is zero, and the ta
 var zeroTexts = []string{"", "0", "00000000-0000-0000-0000-000000000000"}
 
 // isZero reports whether row i is what a Go type's zero value converts to.
-func (v *Vector) isZero(i int) bool {
+func isZero(v *vector.Vector, i int) bool {
 	if v.IsNull(i) {
 		return false
 	}
 	switch value := v.Bytes(i); v.Type.Kind {
-	case Date:
-		return v.Int(i) == minDay
-	case Timestamp, TimestampTZ:
-		return v.Int(i) == minMicros
-	case Varchar:
+	case vector.Date:
+		return v.Int(i) == raw.MinDay
+	case vector.Timestamp, vector.TimestampTZ:
+		return v.Int(i) == raw.MinMicros
+	case vector.Varchar:
 		return slices.Contains(zeroTexts, asString(value))
 	default:
 		return len(bytes.TrimLeft(value, "\x00")) == 0
@@ -33,11 +35,11 @@ func (v *Vector) isZero(i int) bool {
 
 // refusingZeros stops a converter at the first zero value.
 func refusingZeros(convert converter) converter {
-	return func(dst *Vector, first, n, room int) (int, error) {
+	return func(dst *vector.Vector, first, n, room int) (int, error) {
 		start := dst.Rows
 		done, err := convert(dst, first, n, room)
 		for i := range done {
-			if dst.isZero(start + i) {
+			if isZero(dst, start+i) {
 				return i, errZeroKey
 			}
 		}

@@ -1,14 +1,17 @@
-package memtable
+package vector
 
 import (
 	"errors"
 	"fmt"
 	"unicode/utf8"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/raw"
 )
 
-// validate checks a vector that this package did not fill. The engine copies
-// vectors without looking at them, so nothing invalid may get past here.
-func (v *Vector) validate() error {
+// Validate checks the sizes, offsets and values of a vector from an untrusted
+// source. DuckDB copies vectors without looking at them.
+func (v *Vector) Validate() error {
 	if w := v.Type.Width(); w > 0 {
 		if len(v.Data) != v.Rows*w {
 			return fmt.Errorf("%d bytes do not make %d values", len(v.Data), v.Rows)
@@ -35,7 +38,7 @@ func (v *Vector) validateOffsets() error {
 			return errors.New("the offsets do not ascend")
 		}
 		if end-start > MaxValueSize {
-			return tooLarge(end - start)
+			return fault.New(fault.TooLarge, "a value of %d bytes is past the limit of %d", end-start, MaxValueSize)
 		}
 		start = end
 	}
@@ -51,41 +54,20 @@ func (v *Vector) valueCheck() func(i int) bool {
 	case Boolean:
 		return within(0, 1)
 	case Date:
-		return within(minDay, maxDay)
+		return within(raw.MinDay, raw.MaxDay)
 	case Time:
-		return within(0, microsPerDay-1)
+		return within(0, raw.MicrosPerDay-1)
 	case Timestamp, TimestampTZ:
-		return within(minMicros, maxMicros)
+		return within(raw.MinMicros, raw.MaxMicros)
 	case Decimal:
-		return func(i int) bool { magnitude, _ := v.decimal(i); return magnitude.less(powersOfTen[v.Type.Precision]) }
+		return func(i int) bool {
+			magnitude, _ := v.decimal(i)
+			return magnitude.Less(raw.PowersOfTen[v.Type.Precision])
+		}
 	case Varchar:
-		if !isASCII(v.Data) {
+		if !raw.IsASCII(v.Data) {
 			return func(i int) bool { return utf8.Valid(v.Bytes(i)) }
 		}
 	}
 	return nil
-}
-
-func isASCII(b []byte) bool {
-	var seen uint64
-	for ; len(b) >= 8; b = b[8:] {
-		seen |= le.Uint64(b)
-	}
-	for _, c := range b {
-		seen |= uint64(c)
-	}
-	return seen&0x8080808080808080 == 0
-}
-
-// validText reports whether every value from the given row on is valid UTF-8.
-func (v *Vector) validText(from int) bool {
-	if isASCII(v.Data[v.Offset(from):]) {
-		return true
-	}
-	for i := from; i < v.Rows; i++ {
-		if !utf8.Valid(v.Bytes(i)) {
-			return false
-		}
-	}
-	return true
 }

@@ -1,4 +1,4 @@
-package memtable
+package convert
 
 import (
 	"database/sql/driver"
@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/raw"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // Class is what a field holds, as far as that decides its type in SQL.
@@ -95,7 +97,7 @@ func indirect(value any) reflect.Value {
 // Spelled tells, once the rows are encoded, which type holds a field that went as text.
 type Spelled struct {
 	// Kind is that of the values, or of a list's elements. It is 0 if none has shown one.
-	Kind Kind
+	Kind vector.Kind
 	// Whole and Scale are the most digits that a number has before and after its point.
 	Whole, Scale int
 	// Depth is how deep the lists are nested.
@@ -124,7 +126,7 @@ func (in *Input) Spell(field int, brackets string) *Spelled {
 		s.Kind = t.Kind
 	}
 	if isDecimal(leaf) {
-		s.Kind = Decimal
+		s.Kind = vector.Decimal
 	}
 	f.kind = goDynamic
 	f.respell = func(value any) any {
@@ -154,20 +156,20 @@ func (s *Spelled) spell(value any, depth int) (any, error) {
 	if !v.IsValid() || v.Kind() == reflect.Slice && v.IsNil() {
 		return nil, nil
 	}
-	kind, err := Kind(0), error(nil)
+	kind, err := vector.Kind(0), error(nil)
 	switch classOf(v.Type()) {
 	case List:
 		return s.spellList(v, depth+1)
 	case JSON:
 		value = string(v.Bytes())
 	case Number:
-		kind = Decimal
+		kind = vector.Decimal
 		value, err = decimalText(v)
 	default:
 		if t, ok := naturalType(v.Type()); ok {
 			kind = t.Kind
 		} else if isUUIDValuer(v.Type()) {
-			kind = UUID
+			kind = vector.UUID
 		}
 		value, err = plain(value)
 	}
@@ -178,14 +180,14 @@ func (s *Spelled) spell(value any, depth int) (any, error) {
 	if kind == 0 {
 		kind = t.Kind
 	}
-	if !ok || kind == Blob {
+	if !ok || kind == vector.Blob {
 		return nil, fault.New(fault.BadCast, "a %T has %w", value, ErrNeedsDriver)
 	}
 	s.note(kind)
 	return s.spellScalar(value, kind)
 }
 
-func (s *Spelled) spellScalar(value any, kind Kind) (string, error) {
+func (s *Spelled) spellScalar(value any, kind vector.Kind) (string, error) {
 	if text, ok := numberText(value); ok {
 		value = text
 	}
@@ -193,23 +195,23 @@ func (s *Spelled) spellScalar(value any, kind Kind) (string, error) {
 	case string:
 		text, whole, scale, ok := plainNumeral(v)
 		s.Whole, s.Scale, s.Special = max(s.Whole, whole), max(s.Scale, scale), s.Special || !ok
-		if kind == Varchar || kind == UUID {
+		if kind == vector.Varchar || kind == vector.UUID {
 			return v, nil
 		}
 		return text, nil
 	case time.Time:
-		return v.UTC().Format(timestampLayout + "-07:00"), nil
+		return v.UTC().Format(raw.TimestampLayout + "-07:00"), nil
 	}
-	var text Vector
-	text.Reset(Type{Kind: Varchar})
-	target := Target{Column: Column{Type: Type{Kind: kind}}}
+	var text vector.Vector
+	text.Reset(vector.Type{Kind: vector.Varchar})
+	target := Target{Column: vector.Column{Type: vector.Type{Kind: kind}}}
 	err := target.putSpelled(&text, value)
 	return string(text.Data), err
 }
 
 // note widens Kind to hold another.
-func (s *Spelled) note(kind Kind) {
-	isNumber := func(k Kind) bool { return k >= SmallInt && k <= Decimal }
+func (s *Spelled) note(kind vector.Kind) {
+	isNumber := func(k vector.Kind) bool { return k >= vector.SmallInt && k <= vector.Decimal }
 	s.Mixed = s.Mixed || s.Kind != 0 && s.Kind != kind && (!isNumber(s.Kind) || !isNumber(kind))
 	s.Kind = max(s.Kind, kind)
 }

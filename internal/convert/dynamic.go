@@ -1,4 +1,4 @@
-package memtable
+package convert
 
 import (
 	"database/sql/driver"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 var (
@@ -77,7 +78,7 @@ func underlying(v reflect.Value) any {
 }
 
 // putAny appends a value of any Go type to a vector of the target's wire type.
-func (t *Target) putAny(dst *Vector, original any) (err error) {
+func (t *Target) putAny(dst *vector.Vector, original any) (err error) {
 	defer func() { // the value's own methods run below
 		cause := recover()
 		if cause != nil {
@@ -95,7 +96,7 @@ func (t *Target) putAny(dst *Vector, original any) (err error) {
 	if err != nil {
 		return err
 	}
-	if b, ok := value.([]byte); ok && t.BytesAreText && t.Type.Kind != Blob && (t.AsText || t.Format != nil) {
+	if b, ok := value.([]byte); ok && t.BytesAreText && t.Type.Kind != vector.Blob && (t.AsText || t.Format != nil) {
 		value = string(b)
 	}
 	s, isText := value.(string)
@@ -121,32 +122,32 @@ func (t *Target) putAny(dst *Vector, original any) (err error) {
 }
 
 // putSpelled converts a value to the target's type and appends that as text.
-func (t *Target) putSpelled(dst *Vector, value any) error {
-	if t.Type.Kind == Blob {
+func (t *Target) putSpelled(dst *vector.Vector, value any) error {
+	if t.Type.Kind == vector.Blob {
 		return t.needsDriver("a mix of text and bytes")
 	}
-	var typed Vector
+	var typed vector.Vector
 	typed.Reset(t.Type)
 	if err := t.putPlain(&typed, value); err != nil {
 		return err
 	}
-	dst.appendSpelled(&typed)
+	appendSpelled(dst, &typed)
 	return nil
 }
 
 // appendSpelled appends every row of src as text.
-func (v *Vector) appendSpelled(src *Vector) {
+func appendSpelled(v *vector.Vector, src *vector.Vector) {
 	for i := range src.Rows {
 		if src.IsNull(i) {
 			v.AppendNull()
 			continue
 		}
 		v.Data = src.FormatText(v.Data, i)
-		v.endValue()
+		v.EndValue()
 	}
 }
 
-func (t *Target) putPlain(dst *Vector, value any) error {
+func (t *Target) putPlain(dst *vector.Vector, value any) error {
 	switch v := value.(type) {
 	case int64:
 		return t.putInt(dst, v)
@@ -169,10 +170,10 @@ func (t *Target) putPlain(dst *Vector, value any) error {
 // Bind converts one value, of the given row from 0, for a single-row statement.
 // It applies the same rules as [Input.Encode], and returns the value unchanged
 // where only the driver or the server can judge it.
-func (t *Target) Bind(row int, value any, scratch *Vector) (any, error) {
+func (t *Target) Bind(row int, value any, scratch *vector.Vector) (any, error) {
 	scratch.Reset(t.wire().Type)
 	switch err := t.putAny(scratch, value); {
-	case t.NotZero && err == nil && scratch.isZero(0), t.NotZero && t.givesUp(err) && reflect.ValueOf(value).IsZero():
+	case t.NotZero && err == nil && isZero(scratch, 0), t.NotZero && t.givesUp(err) && reflect.ValueOf(value).IsZero():
 		return nil, t.at(row, errZeroKey)
 	case err == nil:
 		return scratch.Value(0), nil

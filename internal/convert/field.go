@@ -1,4 +1,4 @@
-package memtable
+package convert
 
 import (
 	"fmt"
@@ -80,10 +80,7 @@ func isRow(t reflect.Type) bool {
 
 // Field is a column of an [Input].
 type Field struct {
-	Name string
-	// Tagged says that Name was given, in a db tag or a table, and so matches
-	// only a column of that name.
-	Tagged bool
+	Label
 
 	rows      cells
 	hops      []hop
@@ -91,7 +88,6 @@ type Field struct {
 	leaf      reflect.Type
 	kind      goKind
 	byAddress bool // leaf's methods need a pointer
-	optional  bool
 	depth     int
 	respell   func(any) any // if set, replaces each value that is not a nil pointer
 }
@@ -109,10 +105,10 @@ func (f Field) ending(t reflect.Type) Field {
 		if t.Kind() == reflect.Pointer && (!t.Implements(valuerType) || t.Elem().Implements(valuerType)) {
 			// big.Int and its like have all their methods on the pointer.
 			f.byAddress = t.NumMethod() > 0 && t.Elem().NumMethod() == 0 && kindOf(t.Elem()) == goOther || spellsByPointer(t)
-			f.optional = true
+			f.Optional = true
 			f, t = f.through(0), t.Elem()
 		} else if isSQLNull(t) {
-			f.optional = true
+			f.Optional = true
 			f, t = f.through(t.Field(1).Offset), t.Field(0).Type
 		} else {
 			break
@@ -145,9 +141,6 @@ func (f *Field) boxedType() reflect.Type {
 	return f.leaf
 }
 
-// Optional reports whether the field is a pointer or a sql.Null, so that a zero value was put there on purpose.
-func (f *Field) Optional() bool { return f.optional }
-
 var rowFields sync.Map // reflect.Type to []Field
 
 // fieldsOf returns the columns of one element of a slice or iterator.
@@ -160,7 +153,7 @@ func fieldsOf(element reflect.Type) ([]Field, error) {
 		root, row = root.through(0), row.Elem()
 	}
 	if !isRow(row) {
-		return []Field{Field{Name: ScalarName}.ending(element)}, nil
+		return []Field{Field{Label: Label{Name: ScalarName}}.ending(element)}, nil
 	}
 	all := flatten(root, row, nil)
 	shallowest := map[string]Field{}
@@ -206,29 +199,6 @@ func flatten(parent Field, row reflect.Type, enclosing []reflect.Type) (fields [
 		}
 	}
 	return fields
-}
-
-// Match returns the index of the name that the field belongs to, or -1. An
-// equal name is best, then one in another case, then, unless the field is
-// tagged, one with other underscores. Two equally good names are an error.
-func (f *Field) Match(names []string) (int, error) {
-	if i := slices.Index(names, f.Name); i >= 0 {
-		return i, nil
-	}
-	for _, same := range []func(a, b string) bool{strings.EqualFold, f.sameLetters} {
-		matches := func(name string) bool { return same(name, f.Name) }
-		if i := slices.IndexFunc(names, matches); i >= 0 {
-			if j := slices.IndexFunc(names[i+1:], matches); j >= 0 {
-				return -1, fmt.Errorf("field %s matches both %q and %q; name one in a db tag", f.Name, names[i], names[i+1+j])
-			}
-			return i, nil
-		}
-	}
-	return -1, nil
-}
-
-func (f *Field) sameLetters(a, b string) bool {
-	return !f.Tagged && strings.EqualFold(strings.ReplaceAll(a, "_", ""), strings.ReplaceAll(b, "_", ""))
 }
 
 // sample returns a value of the field's type that is not NULL.

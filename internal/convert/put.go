@@ -1,4 +1,4 @@
-package memtable
+package convert
 
 import (
 	"fmt"
@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/raw"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // The put methods are the conversion rules, one per kind of Go value. Each
@@ -26,37 +28,37 @@ func (t *Target) needsDriver(what string) error {
 	return fault.New(fault.BadCast, "%s has %w as %s", what, ErrNeedsDriver, t.Type)
 }
 
-func (t *Target) putInt(dst *Vector, n int64) error {
+func (t *Target) putInt(dst *vector.Vector, n int64) error {
 	switch kind := t.Type.Kind; {
 	case kind.IsInteger():
 		if low, high := t.integerRange(); n < low || n > high {
 			return t.outOfRange(n)
 		}
 		dst.AppendInt(n)
-	case kind == Boolean && (n == 0 || n == 1):
+	case kind == vector.Boolean && (n == 0 || n == 1):
 		dst.AppendInt(n)
 	case kind.IsFloat():
-		if limit := [...]int64{Real: 1 << 24, Double: 1 << 53}[kind]; t.Exact && (n > limit || n < -limit) {
+		if limit := [...]int64{vector.Real: 1 << 24, vector.Double: 1 << 53}[kind]; t.Exact && (n > limit || n < -limit) {
 			return t.needsDriver("a rounded integer")
 		}
-		if kind == Real {
+		if kind == vector.Real {
 			dst.AppendFloat(float64(float32(n))) // one rounding, not two
 		} else {
 			dst.AppendFloat(float64(n))
 		}
-	case kind == Decimal:
-		magnitude := uint128{low: uint64(n)}
+	case kind == vector.Decimal:
+		magnitude := raw.Uint128{Low: uint64(n)}
 		if n < 0 {
-			magnitude.low = -magnitude.low
+			magnitude.Low = -magnitude.Low
 		}
-		if !magnitude.less(powersOfTen[t.Type.Precision-t.Type.Scale]) {
+		if !magnitude.Less(raw.PowersOfTen[t.Type.Precision-t.Type.Scale]) {
 			return t.outOfRange(n)
 		}
 		for range t.Type.Scale {
-			magnitude = magnitude.times(10)
+			magnitude = magnitude.Times(10)
 		}
-		dst.appendDecimal(magnitude, n < 0)
-	case kind == Varchar && !t.Exact:
+		appendDecimal(dst, magnitude, n < 0)
+	case kind == vector.Varchar && !t.Exact:
 		var digits [20]byte
 		return t.putText(dst, string(strconv.AppendInt(digits[:0], n, 10)))
 	default:
@@ -65,23 +67,23 @@ func (t *Target) putInt(dst *Vector, n int64) error {
 	return nil
 }
 
-func (t *Target) putUint(dst *Vector, n uint64) error {
+func (t *Target) putUint(dst *vector.Vector, n uint64) error {
 	switch kind := t.Type.Kind; {
 	case n <= math.MaxInt64:
 		return t.putInt(dst, int64(n))
-	case kind.IsInteger() || kind.IsFloat() && !t.Exact || kind == Decimal || kind == Varchar:
+	case kind.IsInteger() || kind.IsFloat() && !t.Exact || kind == vector.Decimal || kind == vector.Varchar:
 		return t.putText(dst, strconv.FormatUint(n, 10))
 	}
 	return t.needsDriver("this integer")
 }
 
-func (t *Target) putFloat(dst *Vector, f float64) error {
+func (t *Target) putFloat(dst *vector.Vector, f float64) error {
 	switch kind := t.Type.Kind; {
 	case kind.IsFloat():
-		if kind == Real && math.IsInf(float64(float32(f)), 0) && !math.IsInf(f, 0) {
+		if kind == vector.Real && math.IsInf(float64(float32(f)), 0) && !math.IsInf(f, 0) {
 			return t.outOfRange(f)
 		}
-		if kind == Real && t.Exact && float64(float32(f)) != f {
+		if kind == vector.Real && t.Exact && float64(float32(f)) != f {
 			return t.needsDriver("a rounded float")
 		}
 		dst.AppendFloat(f)
@@ -94,7 +96,7 @@ func (t *Target) putFloat(dst *Vector, f float64) error {
 			return t.outOfRange(f)
 		}
 		return t.putInt(dst, int64(f))
-	case kind != Decimal || t.Exact:
+	case kind != vector.Decimal || t.Exact:
 		return t.needsDriver("a float")
 	case math.IsNaN(f):
 		return t.needsDriver("NaN")
@@ -102,7 +104,7 @@ func (t *Target) putFloat(dst *Vector, f float64) error {
 		return t.outOfRange(f)
 	case t.Rounding == ScaledFloat || t.Rounding == WholeFloats:
 		scaled := math.Abs(math.Round(f * math.Pow10(int(t.Type.Scale))))
-		if scaled >= math.Pow10(int(t.Type.Precision)) || !dst.appendDecimal(floatMagnitude(scaled), f < 0) {
+		if scaled >= math.Pow10(int(t.Type.Precision)) || !appendDecimal(dst, floatMagnitude(scaled), f < 0) {
 			return t.outOfRange(f)
 		}
 		return nil
@@ -111,9 +113,9 @@ func (t *Target) putFloat(dst *Vector, f float64) error {
 	return t.putText(dst, asString(strconv.AppendFloat(digits[:0], f, 'e', -1, 64)))
 }
 
-func (t *Target) putBool(dst *Vector, b bool) error {
+func (t *Target) putBool(dst *vector.Vector, b bool) error {
 	switch {
-	case t.Type.Kind != Boolean && !t.Type.Kind.IsInteger():
+	case t.Type.Kind != vector.Boolean && !t.Type.Kind.IsInteger():
 		return t.needsDriver("a bool")
 	case b:
 		dst.AppendInt(1)
@@ -123,17 +125,17 @@ func (t *Target) putBool(dst *Vector, b bool) error {
 	return nil
 }
 
-func (t *Target) putTime(dst *Vector, at time.Time) error {
+func (t *Target) putTime(dst *vector.Vector, at time.Time) error {
 	kind, seconds := t.Type.Kind, at.Unix()
-	if kind != Date && kind != Time && kind != Timestamp && kind != TimestampTZ {
+	if kind != vector.Date && kind != vector.Time && kind != vector.Timestamp && kind != vector.TimestampTZ {
 		return t.needsDriver("a time.Time")
 	}
-	if !t.InUTC && (kind == Date || kind == Time || kind == Timestamp && t.WallClock) {
+	if !t.InUTC && (kind == vector.Date || kind == vector.Time || kind == vector.Timestamp && t.WallClock) {
 		_, offset := at.Zone()
 		seconds += int64(offset)
 	}
-	ofDay := (seconds%secondsPerDay + secondsPerDay) % secondsPerDay
-	day := (seconds - ofDay) / secondsPerDay
+	ofDay := (seconds%raw.SecondsPerDay + raw.SecondsPerDay) % raw.SecondsPerDay
+	day := (seconds - ofDay) / raw.SecondsPerDay
 	micros := ofDay*1e6 + int64(at.Nanosecond())/1e3
 	if tick := t.Tick.Microseconds(); tick > 0 && micros%tick != 0 {
 		if t.Exact {
@@ -142,36 +144,36 @@ func (t *Target) putTime(dst *Vector, at time.Time) error {
 		micros -= micros % tick
 	}
 	switch {
-	case kind == Time:
+	case kind == vector.Time:
 		dst.AppendInt(micros)
-	case day < minDay || day > maxDay:
+	case day < raw.MinDay || day > raw.MaxDay:
 		return t.needsDriver("a year outside 1 to 9999")
-	case kind == Date:
+	case kind == vector.Date:
 		dst.AppendInt(day)
 	default:
-		dst.AppendInt(day*microsPerDay + micros)
+		dst.AppendInt(day*raw.MicrosPerDay + micros)
 	}
 	return nil
 }
 
-func (t *Target) putBytes(dst *Vector, b []byte) error {
+func (t *Target) putBytes(dst *vector.Vector, b []byte) error {
 	switch kind := t.Type.Kind; {
 	case b == nil:
 		return t.putNull(dst)
-	case kind == Blob && len(b) > MaxValueSize:
+	case kind == vector.Blob && len(b) > vector.MaxValueSize:
 		return tooLarge(len(b))
-	case kind == Blob && t.MaxLength > 0 && len(b) > t.MaxLength:
+	case kind == vector.Blob && t.MaxLength > 0 && len(b) > t.MaxLength:
 		return fault.New(fault.TooLong, "%d bytes are too long for a length of %d", len(b), t.MaxLength)
-	case kind == Blob || kind == UUID && len(b) == 16:
+	case kind == vector.Blob || kind == vector.UUID && len(b) == 16:
 		dst.AppendBytes(b)
 		return nil
-	case t.BytesAreText || kind == Varchar && t.Format == nil && isPlainASCII(asString(b)):
+	case t.BytesAreText || kind == vector.Varchar && t.Format == nil && isPlainASCII(asString(b)):
 		return t.putText(dst, asString(b))
 	}
 	return t.needsDriver("this []byte")
 }
 
-func (t *Target) putNull(dst *Vector) error {
+func (t *Target) putNull(dst *vector.Vector) error {
 	if t.NotNull {
 		return errNull
 	}
@@ -179,30 +181,30 @@ func (t *Target) putNull(dst *Vector) error {
 	return nil
 }
 
-func (t *Target) putText(dst *Vector, s string) error {
+func (t *Target) putText(dst *vector.Vector, s string) error {
 	switch t.Type.Kind {
-	case Varchar:
+	case vector.Varchar:
 		return t.putVarchar(dst, s)
-	case SmallInt, Integer, BigInt, Real, Double, Decimal:
+	case vector.SmallInt, vector.Integer, vector.BigInt, vector.Real, vector.Double, vector.Decimal:
 		if n, ok := parseNumeral(s); ok {
 			return t.putNumeral(dst, n, s)
 		}
-	case Boolean:
+	case vector.Boolean:
 		if b, err := strconv.ParseBool(s); err == nil {
 			return t.putBool(dst, b)
 		}
-	case Blob:
+	case vector.Blob:
 		// Servers read escapes in text that is cast to a binary string.
 		if !t.ServerParses || isPlainASCII(s) {
 			return t.putBytes(dst, append([]byte{}, s...))
 		}
-	case UUID:
+	case vector.UUID:
 		if id, ok := parseUUID(s); ok {
 			dst.AppendBytes(id[:])
 			return nil
 		}
 	default:
-		if at, ok := parseTime(s, t.Type.Kind); ok && (t.Type.Kind == Time || at.UTC().Year() > 0) {
+		if at, ok := parseTime(s, t.Type.Kind); ok && (t.Type.Kind == vector.Time || at.UTC().Year() > 0) {
 			return t.putTime(dst, at)
 		}
 	}
@@ -213,7 +215,7 @@ func (t *Target) unread(s string) error {
 	return fault.New(fault.BadCast, "%.50q has an %w for %s", strings.Clone(s), errUnreadText, t.Type)
 }
 
-func (t *Target) putNumeral(dst *Vector, n numeral, s string) error {
+func (t *Target) putNumeral(dst *vector.Vector, n numeral, s string) error {
 	if t.Type.Kind.IsFloat() {
 		f, err := strconv.ParseFloat(s, 8*t.Type.Width())
 		if err != nil {
@@ -226,14 +228,14 @@ func (t *Target) putNumeral(dst *Vector, n numeral, s string) error {
 		return nil
 	}
 	magnitude, dropped, exact := n.scaled(int(t.Type.Scale))
-	if t.Type.Kind == Decimal {
+	if t.Type.Kind == vector.Decimal {
 		if !exact && t.Exact {
 			return t.needsDriver("a rounded number")
 		}
 		if dropped >= 5 && t.Rounding != Truncate {
-			magnitude = magnitude.plus(1)
+			magnitude = magnitude.Plus(1)
 		}
-		if !dst.appendDecimal(magnitude, n.negative) {
+		if !appendDecimal(dst, magnitude, n.negative) {
 			return t.outOfRange(strings.Clone(s))
 		}
 		return nil
@@ -241,16 +243,16 @@ func (t *Target) putNumeral(dst *Vector, n numeral, s string) error {
 	switch {
 	case !exact:
 		return t.unread(s)
-	case n.negative && !(uint128{low: 1 << 63}).less(magnitude):
-		return t.putInt(dst, -int64(magnitude.low))
-	case !n.negative && magnitude.less(uint128{low: 1 << 63}):
-		return t.putInt(dst, int64(magnitude.low))
+	case n.negative && !(raw.Uint128{Low: 1 << 63}).Less(magnitude):
+		return t.putInt(dst, -int64(magnitude.Low))
+	case !n.negative && magnitude.Less(raw.Uint128{Low: 1 << 63}):
+		return t.putInt(dst, int64(magnitude.Low))
 	}
 	return t.outOfRange(strings.Clone(s))
 }
 
-func (t *Target) putVarchar(dst *Vector, s string) error {
-	if len(s) > MaxValueSize {
+func (t *Target) putVarchar(dst *vector.Vector, s string) error {
+	if len(s) > vector.MaxValueSize {
 		return tooLarge(len(s))
 	}
 	if !utf8.ValidString(s) {

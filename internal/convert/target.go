@@ -1,4 +1,4 @@
-package memtable
+package convert
 
 import (
 	"errors"
@@ -6,11 +6,12 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // Target is a column to fill from a field of an [Input].
 type Target struct {
-	Column
+	vector.Column
 	Rules
 	Field int // index into [Input.Fields]
 	// AsText makes the column travel as Varchar, for the server to cast.
@@ -104,7 +105,7 @@ func asRefusal(err error) (*fault.Error, bool) {
 var errNull = fault.New(fault.NullValue, "NULL in a NOT NULL column")
 
 func tooLarge(size int) error {
-	return fault.New(fault.TooLarge, "a value of %d bytes is past the limit of %d", size, MaxValueSize)
+	return fault.New(fault.TooLarge, "a value of %d bytes is past the limit of %d", size, vector.MaxValueSize)
 }
 
 // at places a conversion failure in a row, counted from 0.
@@ -117,16 +118,16 @@ func (t *Target) at(row int, err error) *fault.Error {
 }
 
 // wire returns the column as it travels.
-func (t *Target) wire() Column {
+func (t *Target) wire() vector.Column {
 	if t.AsText {
-		return Column{t.Name, Type{Kind: Varchar}}
+		return vector.Column{Name: t.Name, Type: vector.Type{Kind: vector.Varchar}}
 	}
 	return t.Column
 }
 
 // WireColumns returns the columns of the table that the targets make.
-func WireColumns(targets []Target) []Column {
-	columns := make([]Column, len(targets))
+func WireColumns(targets []Target) []vector.Column {
+	columns := make([]vector.Column, len(targets))
 	for i := range targets {
 		columns[i] = targets[i].wire()
 	}

@@ -1,0 +1,189 @@
+package convert_test
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+)
+
+func ok[T any](value T, err error) func(testing.TB) T {
+	return func(tb testing.TB) T {
+		tb.Helper()
+		if err != nil {
+			tb.Fatal(err)
+		}
+		return value
+	}
+}
+
+func rowsOf(tb testing.TB, view rowsource.View) (rows [][]any) {
+	tb.Helper()
+	for block, err := range view.Blocks() {
+		if err != nil {
+			tb.Fatal(err)
+		}
+		for i := range block.Rows() {
+			row := make([]any, len(block.Vectors))
+			for c := range row {
+				row[c] = block.Vectors[c].Value(i)
+			}
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+func opener(options memtable.Options) convert.Open {
+	return func(columns []vector.Column) (rowsource.Store, error) {
+		return rowsource.Opened(memtable.New(columns, options))
+	}
+}
+
+type (
+	cents    int32
+	shouting string
+	counter  struct{ n int64 }
+)
+
+func (s shouting) Value() (driver.Value, error) { return strings.ToUpper(string(s)), nil }
+func (c *counter) Value() (driver.Value, error) { return c.n, nil }
+
+// state stands for a refusal with that SQLSTATE.
+type state string
+
+func TestConversions(t *testing.T) {
+	of := func(kind vector.Kind) vector.Type { return vector.Type{Kind: kind} }
+	money, huge := vector.Type{Kind: vector.Decimal, Precision: 4, Scale: 2}, vector.Type{Kind: vector.Decimal, Precision: 38, Scale: 10}
+	evening := time.Date(2026, 3, 4, 23, 30, 0, 123456789, time.FixedZone("", -2*3600))
+	for i, c := range []struct {
+		to          vector.Type
+		rules       convert.Rules
+		value, want any
+	}{
+		{of(vector.SmallInt), convert.Rules{}, -32768, int64(-32768)},
+		{of(vector.SmallInt), convert.Rules{}, 32768, state("22003")},
+		{of(vector.SmallInt), convert.Rules{Max: 255}, int16(-1), state("22003")},
+		{of(vector.Integer), convert.Rules{}, uint32(1 << 31), state("22003")},
+		{of(vector.BigInt), convert.Rules{}, uint64(1 << 63), state("22003")},
+		{of(vector.BigInt), convert.Rules{}, "-9223372036854775808", int64(math.MinInt64)},
+		{of(vector.BigInt), convert.Rules{}, "9223372036854775808", state("22003")},
+		{of(vector.BigInt), convert.Rules{}, float64(1 << 63), state("22003")},
+		{of(vector.Integer), convert.Rules{}, 2.0, int64(2)},
+		{of(vector.Integer), convert.Rules{}, 2.5, state("22003")},
+		{of(vector.Integer), convert.Rules{}, new(cents(7)), int64(7)},
+		{of(vector.Integer), convert.Rules{}, (*int)(nil), nil},
+		{of(vector.Integer), convert.Rules{NotNull: true}, sql.NullInt32{}, state("23502")},
+		{of(vector.Integer), convert.Rules{}, sql.Null[cents]{V: 3, Valid: true}, int64(3)},
+		{of(vector.Integer), convert.Rules{}, &counter{9}, int64(9)},
+		{of(vector.Real), convert.Rules{}, 1e39, state("22003")},
+		{of(vector.Real), convert.Rules{}, math.Inf(-1), math.Inf(-1)},
+		{of(vector.Double), convert.Rules{}, float32(0.5), 0.5},
+		{money, convert.Rules{}, "1.005", "1.01"},
+		{money, convert.Rules{}, "-1.005", "-1.01"},
+		{money, convert.Rules{Rounding: convert.Truncate}, "1.009", "1.00"},
+		{money, convert.Rules{}, 1.005, "1.01"},
+		{money, convert.Rules{Rounding: convert.ScaledFloat}, 1.005, "1.00"},
+		{money, convert.Rules{}, "99.995", state("22003")},
+		{money, convert.Rules{}, ".5e1", "5.00"},
+		{money, convert.Rules{}, "1e-400", "0.00"},
+		{money, convert.Rules{}, -99, "-99.00"},
+		{money, convert.Rules{}, 100, state("22003")},
+		{money, convert.Rules{}, "1,5", state("22018")},
+		{huge, convert.Rules{}, "-1234567890123456789012345678.0123456789", "-1234567890123456789012345678.0123456789"},
+		{huge, convert.Rules{}, "1e28", state("22003")},
+		{huge, convert.Rules{}, sql.Null[uint64]{V: math.MaxUint64, Valid: true}, "18446744073709551615.0000000000"},
+		{of(vector.Boolean), convert.Rules{}, true, true},
+		{of(vector.Varchar), convert.Rules{}, shouting("ß a"), "ß A"},
+		{of(vector.Varchar), convert.Rules{}, "\xff", state("22021")},
+		{of(vector.Varchar), convert.Rules{NoNUL: true}, "a\x00", state("22021")},
+		{of(vector.Varchar), convert.Rules{MaxLength: 2}, "żó  ", "żó"},
+		{of(vector.Varchar), convert.Rules{MaxLength: 2, LengthUnit: convert.Octets}, "żó", state("22001")},
+		{of(vector.Varchar), convert.Rules{MaxLength: 1, LengthUnit: convert.UTF16Units}, "😀", state("22001")},
+		{of(vector.Blob), convert.Rules{}, []byte(nil), nil},
+		{of(vector.Blob), convert.Rules{}, []byte{}, []byte{}},
+		{of(vector.Date), convert.Rules{}, evening, "2026-03-04"},
+		{of(vector.Date), convert.Rules{}, "2026-02-30", state("22018")},
+		{of(vector.Time), convert.Rules{Tick: time.Second}, evening, "23:30:00"},
+		{of(vector.Timestamp), convert.Rules{}, evening, "2026-03-05 01:30:00.123456"},
+		{of(vector.Timestamp), convert.Rules{WallClock: true}, evening, "2026-03-04 23:30:00.123456"},
+		{of(vector.Timestamp), convert.Rules{}, time.Time{}, "0001-01-01 00:00:00"},
+		{of(vector.TimestampTZ), convert.Rules{}, "1969-12-31 23:00:00.5+02", "1969-12-31 21:00:00.5+00:00"},
+		{of(vector.UUID), convert.Rules{}, "00112233445566778899AABBCCDDEEFF", "00112233-4455-6677-8899-aabbccddeeff"},
+		{of(vector.UUID), convert.Rules{}, [16]byte{0: 0xff}, "ff000000-0000-0000-0000-000000000000"},
+	} {
+		typed := reflect.Append(reflect.Zero(reflect.SliceOf(reflect.TypeOf(c.value))), reflect.ValueOf(c.value))
+		// The typed loops, the boxing one and a repeated value must all agree.
+		for _, column := range []any{typed.Interface(), []any{c.value}, convert.Repeat{Value: c.value}} {
+			target := convert.Target{Column: vector.Column{Name: "c", Type: c.to}, Rules: c.rules}
+			table, _, err := ok(convert.ColumnInput(column))(t).Encode(t.Context(), []convert.Target{target}, opener(memtable.Options{}))
+			var got any
+			if refused, is := errors.AsType[*fault.Error](err); is && refused.Row == 1 && refused.Column == "c" {
+				got = state(refused.State)
+			} else if got = err; err == nil {
+				got = rowsOf(t, rowsource.All(table))[0][0]
+			}
+			if !reflect.DeepEqual(got, c.want) {
+				t.Errorf("case %d, %T %v into %s: got %#v, want %#v", i, column, c.value, c.to, got, c.want)
+			}
+		}
+	}
+}
+
+func TestUnreadTextTurnsItsColumnToText(t *testing.T) {
+	days := slices.Repeat([]string{"2026-01-02"}, 2*vector.BlockRows+5)
+	days[vector.BlockRows+300] = "infinity"
+	for _, rows := range []any{days, slices.Values(days)} {
+		asked := []convert.Target{{Column: vector.Column{Name: "d", Type: vector.Type{Kind: vector.Date}}, Rules: convert.Rules{ServerParses: true}}}
+		table, targets, err := ok(convert.RowInput(rows))(t).Encode(t.Context(), asked, opener(memtable.Options{Threshold: 1, TempDir: t.TempDir()}))
+		if err != nil || asked[0].AsText {
+			t.Fatalf("%T: %v, or the argument has changed", rows, err)
+		}
+		var got []string
+		for _, row := range rowsOf(t, rowsource.All(table)) {
+			got = append(got, row[0].(string))
+		}
+		if !targets[0].AsText || table.Columns()[0].Type.Kind != vector.Varchar || !slices.Equal(got, days) {
+			t.Errorf("%T: AsText %v, %d rows", rows, targets[0].AsText, len(got))
+		}
+		_ = table.Close()
+	}
+}
+
+func TestConversionAllocatesPerBlockNotPerRow(t *testing.T) {
+	type row struct {
+		ID    int
+		Name  *string
+		Price sql.NullFloat64
+		At    time.Time
+		Sum   string
+	}
+	rows := slices.Repeat([]row{{1, new("name"), sql.NullFloat64{Valid: true}, time.Now(), "12.50"}}, 4*vector.BlockRows)
+	in := ok(convert.RowInput(rows))(t)
+	targets := make([]convert.Target, len(in.Fields))
+	for i := range targets {
+		targets[i] = ok(in.NaturalTarget(i))(t)
+	}
+	targets[4].Type = vector.Type{Kind: vector.Decimal, Precision: 9, Scale: 2}
+	allocations := testing.AllocsPerRun(3, func() {
+		_, _, err := in.Encode(context.Background(), targets, opener(memtable.Options{}))
+		if err != nil {
+			t.Fatal(err)
+		}
+	})
+	if allocations > float64(len(rows))/50 {
+		t.Errorf("%v allocations for %d rows", allocations, len(rows))
+	}
+}

@@ -1,0 +1,93 @@
+package convert
+
+import (
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/raw"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+)
+
+// appendDecimal reports false, and appends nothing, if the value has too many digits.
+func appendDecimal(v *vector.Vector, magnitude raw.Uint128, negative bool) bool {
+	if !magnitude.Less(raw.PowersOfTen[v.Type.Precision]) {
+		return false
+	}
+	if negative {
+		magnitude = magnitude.Negated()
+	}
+	v.Data = le.AppendUint64(v.Data, magnitude.Low)
+	if v.Type.Width() == 16 {
+		v.Data = le.AppendUint64(v.Data, magnitude.High)
+	}
+	v.Rows++
+	return true
+}
+
+// numeral is a number written as [sign]whole[.fraction][e[sign]exponent].
+type numeral struct {
+	negative        bool
+	whole, fraction string
+	exponent        int
+}
+
+func parseNumeral(s string) (n numeral, ok bool) {
+	if s != "" && (s[0] == '-' || s[0] == '+') {
+		n.negative, s = s[0] == '-', s[1:]
+	}
+	n.whole, s = cutDigits(s)
+	if rest, found := strings.CutPrefix(s, "."); found {
+		n.fraction, s = cutDigits(rest)
+	}
+	if s != "" && s[0]|0x20 == 'e' {
+		exponent, err := strconv.ParseInt(s[1:], 10, 10)
+		if err != nil {
+			return n, false
+		}
+		n.exponent, s = int(exponent), ""
+	}
+	return n, s == "" && len(n.whole)+len(n.fraction) > 0
+}
+
+func cutDigits(s string) (digits, rest string) {
+	i := 0
+	for i < len(s) && s[i]-'0' <= 9 {
+		i++
+	}
+	return s[:i], s[i:]
+}
+
+// scaled returns the magnitude times 10^scale without its fraction, the first
+// digit dropped, and whether every dropped digit was zero. Past MaxPrecision
+// digits the result is 10^MaxPrecision, which no column holds.
+func (n numeral) scaled(scale int) (magnitude raw.Uint128, dropped byte, exact bool) {
+	kept := len(n.whole) + n.exponent + scale
+	exact = true
+	for i := range max(kept, len(n.whole)+len(n.fraction)) {
+		var digit byte
+		if i < len(n.whole) {
+			digit = n.whole[i] - '0'
+		} else if i-len(n.whole) < len(n.fraction) {
+			digit = n.fraction[i-len(n.whole)] - '0'
+		}
+		if i >= kept {
+			exact = exact && digit == 0
+			if i == kept {
+				dropped = digit
+			}
+			continue
+		}
+		if !magnitude.Less(raw.PowersOfTen[vector.MaxPrecision-1]) {
+			return raw.PowersOfTen[vector.MaxPrecision], 0, true
+		}
+		magnitude = magnitude.Times(10).Plus(uint64(digit))
+	}
+	return magnitude, dropped, exact
+}
+
+// floatMagnitude converts a whole, non-negative float below 2^127.
+func floatMagnitude(f float64) raw.Uint128 {
+	high := math.Floor(f / (1 << 64))
+	return raw.Uint128{High: uint64(high), Low: uint64(f - high*(1<<64))}
+}

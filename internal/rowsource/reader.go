@@ -1,0 +1,105 @@
+package rowsource
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/go-dbsl/go-dbsl/internal/raw"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+)
+
+// Reader reads a view's blocks for a caller that cannot range over [View.Blocks].
+type Reader struct {
+	view           View // the rows that are still to come
+	cursor         Cursor
+	*readerBuffers // nil once the reader is closed
+}
+
+type readerBuffers struct {
+	stored      []int // the view's columns but RowNumber
+	out, picked vector.Block
+	runs        [][2]int
+}
+
+var readerPool = sync.Pool{New: func() any { return new(readerBuffers) }}
+
+// Reader returns a reader at the view's first row.
+func (v View) Reader() *Reader {
+	r := &Reader{view: v, readerBuffers: readerPool.Get().(*readerBuffers)}
+	r.stored = append(r.stored[:0], v.columns...)
+	r.stored = slices.DeleteFunc(r.stored, func(column int) bool { return column == RowNumber })
+	r.cursor = v.source.Cursor(r.stored)
+	r.out.Vectors = slices.Grow(r.out.Vectors[:0], len(v.columns))[:len(v.columns)]
+	r.picked.Vectors = slices.Grow(r.picked.Vectors[:0], len(v.columns))[:len(v.columns)]
+	return r
+}
+
+// Close gives the reader's buffers up for reuse.
+func (r *Reader) Close() {
+	if r.readerBuffers == nil {
+		return
+	}
+	r.cursor.Close()
+	clear(r.out.Vectors)
+	if r.picked.Capacity() <= 4*raw.BlockBytes {
+		readerPool.Put(r.readerBuffers)
+	}
+	r.readerBuffers = nil
+}
+
+// Next returns the next block, or nil after the last.
+func (r *Reader) Next() (*vector.Block, error) {
+	if r.readerBuffers == nil {
+		return nil, ErrClosed
+	}
+	row, end := r.view.from, r.view.to
+	if only := r.view.only; only != nil {
+		end = min(end, 64*len(only))
+		row = only.next(row, end, 0)
+	}
+	if row >= end {
+		return nil, nil
+	}
+	block, from, to, err := r.cursor.At(row)
+	if err != nil {
+		return nil, err
+	}
+	r.runs = r.runs[:0]
+	for start, end := range r.view.Range(from, to).Runs() {
+		r.runs = append(r.runs, [2]int{start, end})
+	}
+	r.view.from = to
+	r.pick(block.Vectors, from, to)
+	return &r.out, nil
+}
+
+// pick fills out with the runs of the vectors, which hold the rows [from, to).
+func (r *Reader) pick(vectors []vector.Vector, from, to int) {
+	for i, column := range r.view.columns {
+		picked := &r.picked.Vectors[i]
+		switch {
+		case column == RowNumber:
+			r.number(picked)
+		case r.runs[0] == [2]int{from, to}:
+			picked = &vectors[0]
+		default:
+			picked.Reset(vectors[0].Type)
+			for _, run := range r.runs {
+				picked.AppendRange(&vectors[0], run[0]-from, run[1]-from)
+			}
+		}
+		r.out.Vectors[i] = *picked
+		if column != RowNumber {
+			vectors = vectors[1:]
+		}
+	}
+}
+
+func (r *Reader) number(dst *vector.Vector) {
+	dst.Reset(vector.Type{Kind: vector.BigInt})
+	for _, run := range r.runs {
+		for row := run[0]; row < run[1]; row++ {
+			dst.AppendInt(int64(row))
+		}
+	}
+}

@@ -1,0 +1,108 @@
+package rowsource
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+)
+
+// RowNumber stands in [View.Select] for a BigInt column of the source's row numbers, from 0.
+const RowNumber = -1
+
+// View is some of a source's rows and columns. Making one copies no data.
+type View struct {
+	source   Source
+	columns  []int
+	from, to int
+	only     Set // nil for every row
+}
+
+// All returns every row and column of a source.
+func All(source Source) View {
+	columns := make([]int, len(source.Columns()))
+	for i := range columns {
+		columns[i] = i
+	}
+	return View{source: source, columns: columns, to: source.Len()}
+}
+
+// Select returns the view's rows with these columns of the source.
+func (v View) Select(columns ...int) View { v.columns = columns; return v }
+
+// Numbered returns the view with [RowNumber] as a further, last column.
+func (v View) Numbered() View { return v.Select(append(slices.Clone(v.columns), RowNumber)...) }
+
+// Range returns the view's rows among the source's rows [from, to).
+func (v View) Range(from, to int) View {
+	v.from = max(v.from, from)
+	v.to = max(v.from, min(v.to, to))
+	return v
+}
+
+// Only returns the rows of the view's range that are in the set.
+func (v View) Only(rows Set) View { v.only = rows; return v }
+
+// Bounds returns the range of the source's rows that the view lies in.
+func (v View) Bounds() (from, to int) { return v.from, v.to }
+
+// Columns returns the view's columns.
+func (v View) Columns() []vector.Column {
+	columns := make([]vector.Column, len(v.columns))
+	for i, c := range v.columns {
+		if c == RowNumber {
+			columns[i] = vector.Column{Name: "row", Type: vector.Type{Kind: vector.BigInt}}
+		} else {
+			columns[i] = v.source.Columns()[c]
+		}
+	}
+	return columns
+}
+
+// Runs yields the view's rows as stretches [start, end) of the source's.
+func (v View) Runs() iter.Seq2[int, int] {
+	if v.only != nil {
+		return v.only.Runs(v.from, v.to)
+	}
+	return func(yield func(int, int) bool) { _ = v.from < v.to && yield(v.from, v.to) }
+}
+
+// Len returns the number of rows in the view.
+func (v View) Len() (rows int) {
+	for start, end := range v.Runs() {
+		rows += end - start
+	}
+	return rows
+}
+
+// Split cuts the view into consecutive views of the given number of rows; the last may be shorter.
+func (v View) Split(rows int) (parts []View) {
+	from, held := v.from, 0
+	for start, end := range v.Runs() {
+		for held+end-start >= rows {
+			start += rows - held
+			parts = append(parts, v.Range(from, start))
+			from, held = start, 0
+		}
+		held += end - start
+	}
+	if held > 0 {
+		parts = append(parts, v.Range(from, v.to))
+	}
+	return parts
+}
+
+// Blocks yields the view's rows in order. A block is read-only and valid until
+// the next one; none is empty.
+func (v View) Blocks() iter.Seq2[*vector.Block, error] {
+	return func(yield func(*vector.Block, error) bool) {
+		r := v.Reader()
+		defer r.Close()
+		for {
+			block, err := r.Next()
+			if block == nil && err == nil || !yield(block, err) || err != nil {
+				return
+			}
+		}
+	}
+}

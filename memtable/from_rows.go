@@ -1,0 +1,70 @@
+package memtable
+
+import (
+	"context"
+
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+)
+
+// FromRows returns a table of a []T, []*T, iter.Seq[T], iter.Seq2[T, error] or
+// *Table. A struct T has a column per field; any other T is one column, "value".
+//
+// Each column gets the type that holds its Go values without loss. For a
+// decimal type that is a DECIMAL with as many decimals as the values need, or
+// text if no DECIMAL holds them all.
+func FromRows(rows any, options Options) (*Table, error) {
+	in, err := convert.RowInput(rows)
+	if err != nil {
+		return nil, err
+	}
+	targets := make([]convert.Target, len(in.Fields))
+	numbers := map[int]*convert.Spelled{}
+	for i := range targets {
+		if in.Class(i) == convert.Number {
+			// Its scale is known only once all rows are read, so it is text until then.
+			numbers[i] = in.Spell(i, "")
+			targets[i] = convert.Target{Column: Column{Name: in.Fields[i].Name, Type: Type{Kind: Varchar}}, Field: i}
+			continue
+		}
+		targets[i], err = in.NaturalTarget(i)
+		if err != nil {
+			return nil, err
+		}
+	}
+	table, err := fill(in, targets, options)
+	if err != nil || len(numbers) == 0 {
+		return table, err
+	}
+	defer table.Close()
+	for i, spelled := range numbers {
+		targets[i].Type = numberType(spelled)
+	}
+	in, err = convert.RowInput(table)
+	if err != nil {
+		return nil, err
+	}
+	return fill(in, targets, options)
+}
+
+// numberType returns the type that holds spelled numbers exactly.
+func numberType(s *convert.Spelled) Type {
+	const narrow = 18 // fewer digits would save no space
+	digits := max(s.Whole+s.Scale, narrow)
+	if s.Special || s.Mixed || digits > MaxPrecision {
+		return Type{Kind: Varchar}
+	}
+	return Type{Kind: Decimal, Precision: uint8(digits), Scale: uint8(s.Scale)}
+}
+
+func fill(in *convert.Input, targets []convert.Target, options Options) (*Table, error) {
+	table, err := New(convert.WireColumns(targets), options)
+	if err != nil {
+		return nil, err
+	}
+	err = in.Fill(context.Background(), &table.store, targets)
+	if err != nil {
+		_ = table.Close() // nothing in it is wanted
+		return nil, err
+	}
+	return table, nil
+}
