@@ -10,6 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -171,7 +172,7 @@ func (s *faultySession) CanSkip(table *backend.Table, rows int) (can, prefer boo
 	return false, false
 }
 
-func (s *faultySession) SkipSQL(insert *backend.Insert, source rewrite.Source) string {
+func (s *faultySession) SkipSQL(insert *backend.Insert, source sqltext.Source) string {
 	return s.Session.(backend.Skipper).SkipSQL(insert, source)
 }
 

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 func TestOddNamesAndTextStayData(t *testing.T) {
@@ -45,10 +45,10 @@ func TestOddNamesAndTextStayData(t *testing.T) {
 func TestNamesThatTheDriverUses(t *testing.T) {
 	onEveryRoute(t, func(_ *testing.T, f *fixture) {
 		for _, table := range []string{"db6_memory_table", "memory_table", "k", "s"} {
-			f.setup("CREATE TABLE " + table + " (c0 INTEGER NOT NULL PRIMARY KEY, c1 INTEGER, " + rewrite.SourceColumn(0) + " INTEGER)")
+			f.setup("CREATE TABLE " + table + " (c0 INTEGER NOT NULL PRIMARY KEY, c1 INTEGER, " + sqltext.SourceColumn(0) + " INTEGER)")
 			f.exec("INSERT INTO "+table+" VALUES (?, ?, ?)"+accept, []int{1, 2, 2}, 10, 100).writes(2)
 			f.exec("MODIFY "+table+" FROM TABLE ?", []struct{ C1, C0 int }{{20, 2}, {30, 3}}).writes(2)
-			f.exec("UPDATE "+table+" SET c1 = c1 + "+rewrite.SourceColumn(0)+" + ? WHERE c0 = ?", ids(1, 2), ids(1, 2)).writes(2)
+			f.exec("UPDATE "+table+" SET c1 = c1 + "+sqltext.SourceColumn(0)+" + ? WHERE c0 = ?", ids(1, 2), ids(1, 2)).writes(2)
 			f.wantRows("SELECT * FROM "+table+" ORDER BY c0", "1|111|100", "2|122|100", "3|30|NULL")
 		}
 	})

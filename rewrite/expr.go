@@ -8,79 +8,77 @@ import (
 // Expr is a run of tokens.
 type Expr []Token
 
-// at returns token i, or the zero Token past either end.
-func (e Expr) at(i int) Token {
+// At returns token i, or the zero Token past either end.
+func (e Expr) At(i int) Token {
 	if i < 0 || i >= len(e) {
 		return Token{}
 	}
 	return e[i]
 }
 
-func (e Expr) contains(match func(Token) bool) bool { return slices.ContainsFunc(e, match) }
-
 // Has reports whether an upper-case keyword stands in the expression.
 func (e Expr) Has(keyword string) bool {
-	return e.contains(func(t Token) bool { return t.is(keyword) })
+	return slices.ContainsFunc(e, func(t Token) bool { return t.Is(keyword) })
 }
 
-// startsWith reports whether e begins with these keywords and symbols.
-func (e Expr) startsWith(words ...string) bool {
+// StartsWith reports whether e begins with these keywords and symbols.
+func (e Expr) StartsWith(words ...string) bool {
 	for i, word := range words {
-		if !e.at(i).is(word) {
+		if !e.At(i).Is(word) {
 			return false
 		}
 	}
 	return true
 }
 
-// index returns where these keywords first stand outside brackets and CASE, or -1.
-func (e Expr) index(words ...string) int {
+// Index returns where these keywords first stand outside brackets and CASE, or -1.
+func (e Expr) Index(words ...string) int {
 	brackets, cases := 0, 0
 	for i, t := range e {
-		keyword := t.Kind != Word || !e.at(i-1).is(".") && !e.at(i-1).is("AS") // there any word is a name
+		keyword := t.Kind != Word || !e.At(i-1).Is(".") && !e.At(i-1).Is("AS") // there any word is a name
 		switch {
-		case brackets+cases == 0 && keyword && e[i:].startsWith(words...):
+		case brackets+cases == 0 && keyword && e[i:].StartsWith(words...):
 			return i
-		case t.is("(") || t.is("[") || t.is("{"):
+		case t.Is("(") || t.Is("[") || t.Is("{"):
 			brackets++
-		case t.is(")") || t.is("]") || t.is("}"):
+		case t.Is(")") || t.Is("]") || t.Is("}"):
 			brackets--
-		case brackets == 0 && keyword && t.is("CASE"):
+		case brackets == 0 && keyword && t.Is("CASE"):
 			cases++
-		case brackets == 0 && keyword && cases > 0 && t.is("END"):
+		case brackets == 0 && keyword && cases > 0 && t.Is("END"):
 			cases--
 		}
 	}
 	return -1
 }
 
-// cut divides e around the first of these keywords outside brackets.
-func (e Expr) cut(words ...string) (before, after Expr, found bool) {
-	if i := e.index(words...); i >= 0 {
+// Cut divides e around the first of these keywords outside brackets.
+func (e Expr) Cut(words ...string) (before, after Expr, found bool) {
+	if i := e.Index(words...); i >= 0 {
 		return e[:i], e[i+len(words):], true
 	}
 	return e, nil, false
 }
 
-// split divides e at every separator outside brackets.
-func (e Expr) split(separator string) (parts []Expr) {
+// Split divides e at every separator outside brackets.
+func (e Expr) Split(separator string) (parts []Expr) {
 	for found := true; found; {
 		var part Expr
-		part, e, found = e.cut(separator)
+		part, e, found = e.Cut(separator)
 		parts = append(parts, part)
 	}
 	return parts
 }
 
-// group returns what the parentheses at the start of e enclose, and what follows them.
-func (e Expr) group() (inside, rest Expr, ok bool) {
-	if !e.startsWith("(") {
+// Group returns what the parentheses at the start of e enclose, and what follows them.
+func (e Expr) Group() (inside, rest Expr, ok bool) {
+	if !e.StartsWith("(") {
 		return nil, e, false
 	}
 	for i, depth := 0, 0; i < len(e); i++ {
-		if e[i].is("(") {
+		if e[i].Is("(") {
 			depth++
-		} else if e[i].is(")") {
+		} else if e[i].Is(")") {
 			if depth--; depth == 0 {
 				return e[1:i], e[i+1:], true
 			}
@@ -91,7 +89,7 @@ func (e Expr) group() (inside, rest Expr, ok bool) {
 
 // Marker returns the argument of an expression that is nothing but a marker.
 func (e Expr) Marker() (argument int, ok bool) {
-	return e.at(0).Argument, len(e) == 1 && e[0].Kind == Marker
+	return e.At(0).Argument, len(e) == 1 && e[0].Kind == Marker
 }
 
 // Arguments returns the argument of each marker.
@@ -105,29 +103,33 @@ func (e Expr) Arguments() (arguments []int) {
 }
 
 // IsDefault reports whether the expression is the keyword DEFAULT.
-func (e Expr) IsDefault() bool { return len(e) == 1 && e[0].is("DEFAULT") }
+func (e Expr) IsDefault() bool { return len(e) == 1 && e[0].Is("DEFAULT") }
 
 // IsNull reports whether the expression is the keyword NULL.
-func (e Expr) IsNull() bool { return len(e) == 1 && e[0].is("NULL") }
+func (e Expr) IsNull() bool { return len(e) == 1 && e[0].Is("NULL") }
 
 // Render returns the expression's text with each marker replaced.
 func (e Expr) Render(marker func(argument int) string) string {
+	replaced := slices.Clone(e)
+	for i, t := range e {
+		if t.Kind == Marker {
+			replaced[i].Text = marker(t.Argument)
+		}
+	}
+	return replaced.String()
+}
+
+// String returns the expression's text with its markers as they were written.
+func (e Expr) String() string {
 	var out strings.Builder
 	for i, t := range e {
 		if i > 0 {
 			out.WriteString(t.Lead)
 		}
-		if t.Kind == Marker {
-			out.WriteString(marker(t.Argument))
-		} else {
-			out.WriteString(t.Text)
-		}
+		out.WriteString(t.Text)
 	}
 	return out.String()
 }
-
-// String returns the expression's text with a [Slot] for each marker.
-func (e Expr) String() string { return e.Render(Slot) }
 
 // Ident is one part of a name as the statement wrote it.
 type Ident struct {
@@ -135,34 +137,35 @@ type Ident struct {
 	Quoted bool
 }
 
-func (t Token) ident() Ident {
+// Ident returns a word or a quoted name as an identifier.
+func (t Token) Ident() Ident {
 	if t.Kind == QuotedName {
 		return Ident{strings.ReplaceAll(t.Text[1:len(t.Text)-1], `""`, `"`), true}
 	}
 	return Ident{Text: t.Text}
 }
 
-// idents reads a comma-separated list of plain names.
-func (e Expr) idents() (names []Ident, ok bool) {
-	for _, part := range e.split(",") {
-		if len(part) != 1 || !part[0].isName() {
+// Idents reads a comma-separated list of plain names.
+func (e Expr) Idents() (names []Ident, ok bool) {
+	for _, part := range e.Split(",") {
+		if len(part) != 1 || !part[0].IsName() {
 			return nil, false
 		}
-		names = append(names, part[0].ident())
+		names = append(names, part[0].Ident())
 	}
 	return names, true
 }
 
 // Stored returns the identifier as the dialect's catalog holds it.
-func (d *Dialect) Stored(id Ident) string {
+func (d Dialect) Stored(id Ident) string {
 	if id.Quoted {
 		return id.Text
 	}
-	return d.fold(id.Text)
+	return d.Fold(id.Text)
 }
 
 // Same reports whether an identifier means the name that a catalog holds.
-func (d *Dialect) Same(id Ident, stored string) bool {
+func (d Dialect) Same(id Ident, stored string) bool {
 	if d == DuckDB {
 		return foldASCII(id.Text) == foldASCII(stored)
 	}
@@ -183,11 +186,11 @@ func (n Name) String() string {
 	return strings.Join(parts, ".")
 }
 
-// name reads a dotted name at the start of e.
-func (e Expr) name() (name Name, rest Expr) {
-	for len(name) < 3 && e.at(0).isName() {
-		name = append(name, e[0].ident())
-		if !e.at(1).is(".") {
+// CutName reads a dotted name at the start of e.
+func (e Expr) CutName() (name Name, rest Expr) {
+	for len(name) < 3 && e.At(0).IsName() {
+		name = append(name, e[0].Ident())
+		if !e.At(1).Is(".") {
 			return name, e[1:]
 		}
 		e = e[2:]
@@ -196,17 +199,17 @@ func (e Expr) name() (name Name, rest Expr) {
 }
 
 // ParseName reads text that is exactly one table name.
-func (d *Dialect) ParseName(text string) (Name, bool) {
+func (d Dialect) ParseName(text string) (Name, bool) {
 	tokens, err := d.Lex(text)
-	name, rest := tokens.name()
+	name, rest := tokens.CutName()
 	return name, err == nil && name != nil && len(rest) == 0
 }
 
 // ParseNames reads the names in a comma-separated list, and passes over anything else.
-func (d *Dialect) ParseNames(text string) (names []Name) {
+func (d Dialect) ParseNames(text string) (names []Name) {
 	tokens, _ := d.Lex(text)
-	for _, part := range tokens.split(",") {
-		if name, rest := part.name(); name != nil && len(rest) == 0 {
+	for _, part := range tokens.Split(",") {
+		if name, rest := part.CutName(); name != nil && len(rest) == 0 {
 			names = append(names, name)
 		}
 	}
@@ -214,11 +217,11 @@ func (d *Dialect) ParseNames(text string) (names []Name) {
 }
 
 // Identifiers returns every word and quoted name in an expression.
-func (d *Dialect) Identifiers(expression string) (identifiers []Ident) {
+func (d Dialect) Identifiers(expression string) (identifiers []Ident) {
 	tokens, _ := d.Lex(expression)
 	for _, t := range tokens {
-		if t.isName() {
-			identifiers = append(identifiers, t.ident())
+		if t.IsName() {
+			identifiers = append(identifiers, t.Ident())
 		}
 	}
 	return identifiers

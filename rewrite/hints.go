@@ -28,12 +28,12 @@ func (s *Statement) cutHints() error {
 			}
 		}
 	}
-	before, after, found := s.Tokens.cut("OPTION", "(", "MAXDOP")
+	before, after, found := s.Tokens.Cut("OPTION", "(", "MAXDOP")
 	if !found {
 		return nil
 	}
-	degree, ok := after.at(0).count()
-	if !ok || !after.at(1).is(")") {
+	degree, ok := after.At(0).count()
+	if !ok || !after.At(1).Is(")") {
 		return errors.New("expected OPTION (MAXDOP n), where n is a whole number")
 	}
 	if s.Degree, s.Tokens = degree, append(before[:len(before):len(before)], after[2:]...); degree == 0 {
@@ -63,22 +63,22 @@ func (t Token) count() (int, bool) {
 // parseAlterSession recognises ALTER SESSION … PARALLEL DML and leaves any other to the server.
 func (s *Statement) parseAlterSession() error {
 	e := s.Tokens[2:]
-	if !e.at(1).is("PARALLEL") {
+	if !e.At(1).Is("PARALLEL") {
 		return nil
 	}
 	s.Verb = AlterSession
-	degree, numbered := e.at(4).count()
+	degree, numbered := e.At(4).count()
 	switch {
-	case !e.at(2).is("DML"):
-	case len(e) == 3 && e[0].is("ENABLE"):
+	case !e.At(2).Is("DML"):
+	case len(e) == 3 && e[0].Is("ENABLE"):
 		return nil
-	case len(e) == 3 && e[0].is("DISABLE"):
+	case len(e) == 3 && e[0].Is("DISABLE"):
 		s.Degree = 1
 		return nil
-	case len(e) == 3 && e[0].is("FORCE"):
+	case len(e) == 3 && e[0].Is("FORCE"):
 		s.Degree = AllCores
 		return nil
-	case len(e) == 5 && e[0].is("FORCE") && e[3].is("PARALLEL") && numbered && degree > 0:
+	case len(e) == 5 && e[0].Is("FORCE") && e[3].Is("PARALLEL") && numbered && degree > 0:
 		s.Degree = degree
 		return nil
 	}

@@ -2,8 +2,11 @@ package rewrite
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/lexicon"
 )
 
 // TokenKind is the class of a token.
@@ -27,15 +30,16 @@ type Token struct {
 	Argument int
 }
 
-// is reports whether the token is the given upper-case keyword or symbol.
-func (t Token) is(text string) bool {
+// Is reports whether the token is the given upper-case keyword or symbol.
+func (t Token) Is(text string) bool {
 	return (t.Kind == Word || t.Kind == Symbol) && len(t.Text) == len(text) && strings.EqualFold(t.Text, text)
 }
 
-func (t Token) isName() bool { return t.Kind == Word || t.Kind == QuotedName }
+// IsName reports whether the token is a word or a quoted name.
+func (t Token) IsName() bool { return t.Kind == Word || t.Kind == QuotedName }
 
 // Lex splits SQL into tokens. It fails on a string, name or comment that does not end.
-func (d *Dialect) Lex(sql string) (Expr, error) {
+func (d Dialect) Lex(sql string) (Expr, error) {
 	var tokens Expr
 	for {
 		lead, err := triviaLength(sql)
@@ -105,12 +109,6 @@ func commentLength(s string) int {
 	return -1
 }
 
-func isDigit(c byte) bool { return c-'0' <= 9 }
-
-func isLetter(c byte) bool { return c|0x20-'a' < 26 || c == '_' || c >= 0x80 }
-
-func isWordPart(c byte) bool { return isLetter(c) || isDigit(c) || c == '$' }
-
 func span(s string, from int, part func(byte) bool) int {
 	for from < len(s) && part(s[from]) {
 		from++
@@ -119,25 +117,25 @@ func span(s string, from int, part func(byte) bool) int {
 }
 
 // scan measures the token at the start of s; the length is -1 if it does not end.
-func (d *Dialect) scan(s string) (TokenKind, int) {
+func (d Dialect) scan(s string) (TokenKind, int) {
 	switch c := s[0]; {
 	case c == '\'':
 		return Literal, quotedLength(s, 0, false)
 	case c == '"':
 		return QuotedName, quotedLength(s, 0, false)
-	case d.dollars && c|0x20 == 'e' && strings.HasPrefix(s[1:], "'"):
+	case d != Db2 && c|0x20 == 'e' && strings.HasPrefix(s[1:], "'"):
 		return Literal, quotedLength(s, 1, true)
-	case d.db2 && (isLetter(c) || c == '$' || c == '#' || c == '@'):
-		return Word, span(s, 1, func(c byte) bool { return isWordPart(c) || c == '#' || c == '@' })
-	case isLetter(c):
-		return Word, span(s, 1, isWordPart)
-	case isDigit(c):
-		return Literal, span(s, 1, func(c byte) bool { return isDigit(c) || c == '.' })
+	case d == Db2 && (lexicon.IsLetter(c) || c == '$' || c == '#' || c == '@'):
+		return Word, span(s, 1, func(c byte) bool { return lexicon.IsWordPart(c) || c == '#' || c == '@' })
+	case lexicon.IsLetter(c):
+		return Word, span(s, 1, lexicon.IsWordPart)
+	case lexicon.IsDigit(c):
+		return Literal, span(s, 1, func(c byte) bool { return lexicon.IsDigit(c) || c == '.' })
 	case c == '?' && d == DuckDB:
-		return Marker, span(s, 1, isDigit)
+		return Marker, span(s, 1, lexicon.IsDigit)
 	case c == '?':
 		return Marker, 1
-	case c == '$' && d.dollars:
+	case c == '$' && d != Db2:
 		return scanDollar(s)
 	}
 	return Symbol, 1
@@ -159,10 +157,10 @@ func quotedLength(s string, open int, backslashes bool) int {
 }
 
 func scanDollar(s string) (TokenKind, int) {
-	if n := span(s, 1, isDigit); n > 1 {
+	if n := span(s, 1, lexicon.IsDigit); n > 1 {
 		return Marker, n
 	}
-	n := span(s, 1, func(c byte) bool { return isLetter(c) || isDigit(c) })
+	n := span(s, 1, func(c byte) bool { return lexicon.IsLetter(c) || lexicon.IsDigit(c) })
 	if n == len(s) || s[n] != '$' {
 		return Symbol, n // $name, a named parameter, or a lone dollar
 	}
@@ -176,8 +174,8 @@ func scanDollar(s string) (TokenKind, int) {
 
 // numberMarkers gives each marker its argument. Where ? is also an operator,
 // it is a marker only in the place of an operand, and never beside $1.
-func (d *Dialect) numberMarkers(tokens Expr) {
-	dollars := tokens.contains(func(t Token) bool { return t.Kind == Marker && t.Text[0] == '$' })
+func (d Dialect) numberMarkers(tokens Expr) {
+	dollars := slices.ContainsFunc(tokens, func(t Token) bool { return t.Kind == Marker && t.Text[0] == '$' })
 	next := 0
 	for i := range tokens {
 		switch t := &tokens[i]; {
@@ -188,7 +186,7 @@ func (d *Dialect) numberMarkers(tokens Expr) {
 				t.Kind = Symbol // the server says what is wrong with it
 			}
 			t.Argument, next = int(n)-1, max(next, int(n))
-		case d.numbered && (dollars || isOperator(tokens, i)):
+		case d == Postgres && (dollars || isOperator(tokens, i)):
 			t.Kind = Symbol
 		default:
 			t.Argument, next = next, next+1
@@ -196,35 +194,27 @@ func (d *Dialect) numberMarkers(tokens Expr) {
 	}
 }
 
-// beforeOperand holds the keywords that an operand can follow.
-var beforeOperand = wordSet(`ALL AND ANY ASYMMETRIC BETWEEN BOTH BY CASE DEFAULT DISTINCT ELSE ESCAPE FIRST FOR FROM
-	GROUPS HAVING ILIKE IN INTERVAL LEADING LIKE LIMIT NEXT NOT OFFSET ON OR PASSING PLACING RANGE RETURN RETURNING ROWS
-	SELECT SIMILAR SOME SYMMETRIC TABLE THEN TO TRAILING USING VALUE VALUES VARIADIC WHEN WHERE ZONE`)
-
 // alsoNames holds those of them that are common as column names.
-var alsoNames = wordSet(`FIRST GROUPS NEXT RANGE ROWS VALUE VALUES ZONE`)
-
-func wordSet(words string) map[string]bool {
-	set := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		set[word] = true
-	}
-	return set
-}
+var alsoNames = lexicon.Set(`FIRST GROUPS NEXT RANGE ROWS VALUE VALUES ZONE`)
 
 func isOperator(tokens Expr, i int) bool {
-	before, after := tokens.at(i-1), tokens.at(i+1)
+	before, after := tokens.At(i-1), tokens.At(i+1)
 	switch before.Kind {
 	case Word:
 		word := strings.ToUpper(before.Text)
-		if !beforeOperand[word] || tokens.at(i-2).is(".") {
+		if !lexicon.BeforeOperand[word] || tokens.At(i-2).Is(".") {
 			return true
 		}
 		// "value ? 'key'" tests a column, but "FETCH FIRST ? ROWS" does not.
 		return after.Kind == Literal || after.Kind == Marker ||
-			alsoNames[word] && (after.is("(") || after.Lead == "" && (after.is("|") || after.is("&")))
+			alsoNames[word] && (after.Is("(") || after.Lead == "" && (after.Is("|") || after.Is("&")))
 	case Symbol:
-		return before.is(")") || before.is("]") || before.is("@") && tokens[i].Lead == ""
+		return before.Is(")") || before.Is("]") || before.Is("@") && tokens[i].Lead == ""
 	}
 	return before.Kind != 0
+}
+
+// In reports whether the token is one of a set of upper-case keywords.
+func (t Token) In(words map[string]bool) bool {
+	return t.Kind == Word && words[strings.ToUpper(t.Text)]
 }

@@ -14,6 +14,9 @@ type Merge struct {
 	Inserts []MergeInsert
 	// Deletes says that some action is DELETE. Statement.Set holds those of UPDATE.
 	Deletes bool
+	// Expressions holds the conditions and values of the WHEN clauses. [Merge.Over]
+	// keeps the outcome of single rows only if each depends on its own row alone.
+	Expressions []Expr
 
 	head, tail Expr
 	source     Ident
@@ -27,7 +30,7 @@ type MergeInsert struct {
 
 // Argument returns the argument behind an expression that is just a column of the source.
 func (m *Merge) Argument(e Expr) (argument int, ok bool) {
-	name, rest := e.name()
+	name, rest := e.CutName()
 	if len(rest) > 0 || len(name) != 2 || !sameIdent(name[0], m.source) {
 		return 0, false
 	}
@@ -35,19 +38,19 @@ func (m *Merge) Argument(e Expr) (argument int, ok bool) {
 	if i < 0 {
 		return 0, false
 	}
-	return m.Row[i].Value.typedMarker()
+	return m.Row[i].Value.TypedMarker()
 }
 
 func sameIdent(a, b Ident) bool {
 	return a == b || !a.Quoted && !b.Quoted && strings.EqualFold(a.Text, b.Text)
 }
 
-// typedMarker recognises ?, ?::type and CAST(? AS type), where the type has no length that could cut a value.
-func (e Expr) typedMarker() (argument int, ok bool) {
+// TypedMarker recognises ?, ?::type and CAST(? AS type), where the type has no length that could cut a value.
+func (e Expr) TypedMarker() (argument int, ok bool) {
 	switch {
-	case len(e) == 6 && e.startsWith("CAST", "(") && e[3].is("AS"):
+	case len(e) == 6 && e.StartsWith("CAST", "(") && e[3].Is("AS"):
 		e = e[2:3]
-	case len(e) == 4 && e[1:].startsWith(":", ":"):
+	case len(e) == 4 && e[1:].StartsWith(":", ":"):
 		e = e[:1]
 	}
 	return e.Marker()
@@ -62,31 +65,42 @@ func (m *Merge) Over(from string, marker func(argument int) string) string {
 	return join(m.head.String(), "USING (SELECT", strings.Join(list, ", "), "FROM", from+") AS", Name{m.source}.String(), m.tail.String())
 }
 
+// MergeRow returns the source of a MERGE if that is one row of markers, even
+// where the rest has no known shape and so s.Merge is nil.
+func (s *Statement) MergeRow() []Assignment {
+	_, source, _ := s.Tokens.Cut("USING")
+	var m Merge
+	if !s.Tokens.StartsWith("MERGE") || m.parseSource(source) == nil {
+		return nil
+	}
+	return m.Row
+}
+
 func (s *Statement) parseMerge(all Expr) bool {
 	m := &Merge{}
 	var e Expr
-	if m.head, e, _ = all.cut("USING"); !m.head.startsWith("MERGE", "INTO") {
+	if m.head, e, _ = all.Cut("USING"); !m.head.StartsWith("MERGE", "INTO") {
 		return false
 	}
 	var rest Expr
-	if s.Table, rest = m.head[2:].name(); s.Table == nil || len(s.parseAlias(rest, true)) > 0 {
+	if s.Table, rest = m.head[2:].CutName(); s.Table == nil || len(s.parseAlias(rest, true)) > 0 {
 		return false
 	}
-	if m.tail = m.parseSource(e); !m.tail.startsWith("ON") || len(m.tail.Arguments()) > 0 {
+	if m.tail = m.parseSource(e); !m.tail.StartsWith("ON") || len(m.tail.Arguments()) > 0 {
 		return false
 	}
 	s.Merge = m
-	clauses := m.tail[1:].split("WHEN")
+	clauses := m.tail[1:].Split("WHEN")
 	on := clauses[0]
-	if inside, after, ok := on.group(); ok && len(after) == 0 {
+	if inside, after, ok := on.Group(); ok && len(after) == 0 {
 		on = inside
 	}
-	for _, term := range on.split("AND") {
-		column, value, _ := term.cut("=")
+	for _, term := range on.Split("AND") {
+		column, value, _ := term.Cut("=")
 		if _, swapped := m.Argument(column); swapped {
 			column, value = value, column
 		}
-		name, after := column.name()
+		name, after := column.CutName()
 		argument, ok := m.Argument(value)
 		if !ok || len(name) != 2 || len(after) > 0 || !s.isOwnColumn(name) {
 			return false
@@ -98,50 +112,53 @@ func (s *Statement) parseMerge(all Expr) bool {
 
 // parseSource reads (VALUES (…)) AS s (…) or (SELECT … AS …) AS s, and returns what follows, or nil.
 func (m *Merge) parseSource(e Expr) Expr {
-	inside, e, _ := e.group()
+	inside, e, _ := e.Group()
 	var named Statement
 	e = named.parseAlias(e, true)
 	m.source = named.Alias
-	list, e, _ := e.group()
-	names, listed := list.idents()
-	switch row, after, _ := inside[min(1, len(inside)):].group(); {
-	case inside.startsWith("VALUES") && len(after) == 0 && listed && len(names) == len(row.split(",")):
-		for i, value := range row.split(",") {
+	list, e, _ := e.Group()
+	names, listed := list.Idents()
+	switch row, after, _ := inside[min(1, len(inside)):].Group(); {
+	case inside.StartsWith("VALUES") && len(after) == 0 && listed && len(names) == len(row.Split(",")):
+		for i, value := range row.Split(",") {
 			m.Row = append(m.Row, Assignment{names[i], value})
 		}
-	case inside.startsWith("SELECT") && list == nil:
-		for _, item := range inside[1:].split(",") {
-			value, name, _ := item.cut("AS")
-			if len(name) != 1 || !name[0].isName() {
+	case inside.StartsWith("SELECT") && list == nil:
+		for _, item := range inside[1:].Split(",") {
+			value, name, _ := item.Cut("AS")
+			if len(name) != 1 || !name[0].IsName() {
 				return nil
 			}
-			m.Row = append(m.Row, Assignment{name[0].ident(), value})
+			m.Row = append(m.Row, Assignment{name[0].Ident(), value})
 		}
 	}
-	if len(m.Row) == 0 || slices.ContainsFunc(m.Row, func(a Assignment) bool { _, ok := a.Value.typedMarker(); return !ok }) {
+	if len(m.Row) == 0 || slices.ContainsFunc(m.Row, func(a Assignment) bool { _, ok := a.Value.TypedMarker(); return !ok }) {
 		return nil
 	}
 	return e
 }
 
-// parseAction reads what follows a WHEN, and accepts only what depends on its own row.
+// parseAction reads what follows a WHEN.
 func (s *Statement) parseAction(clause Expr) bool {
-	condition, action, _ := clause.cut("THEN")
-	if condition.index("BY") >= 0 || !condition.IsRowLocal() {
+	condition, action, _ := clause.Cut("THEN")
+	if condition.Index("BY") >= 0 {
 		return false
 	}
+	s.Merge.Expressions = append(s.Merge.Expressions, condition)
 	switch {
-	case action.startsWith("UPDATE", "SET"):
-		return action.IsRowLocal() && s.parseSet(action[2:])
-	case action.startsWith("INSERT"):
-		list, rest, _ := action[1:].group()
-		columns, listed := list.idents()
-		values, after, ok := rest[min(1, len(rest)):].group()
-		s.Merge.Inserts = append(s.Merge.Inserts, MergeInsert{columns, values.split(",")})
-		return (listed || list == nil) && rest.startsWith("VALUES") && ok && len(after) == 0 && values.IsRowLocal()
-	case len(action) == 1 && action.startsWith("DELETE"):
+	case action.StartsWith("UPDATE", "SET"):
+		s.Merge.Expressions = append(s.Merge.Expressions, action)
+		return s.parseSet(action[2:])
+	case action.StartsWith("INSERT"):
+		list, rest, _ := action[1:].Group()
+		columns, listed := list.Idents()
+		values, after, ok := rest[min(1, len(rest)):].Group()
+		s.Merge.Inserts = append(s.Merge.Inserts, MergeInsert{columns, values.Split(",")})
+		s.Merge.Expressions = append(s.Merge.Expressions, values)
+		return (listed || list == nil) && rest.StartsWith("VALUES") && ok && len(after) == 0
+	case len(action) == 1 && action.StartsWith("DELETE"):
 		s.Merge.Deletes = true
 		return true
 	}
-	return len(action) == 2 && action.startsWith("DO", "NOTHING")
+	return len(action) == 2 && action.StartsWith("DO", "NOTHING")
 }

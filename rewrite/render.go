@@ -30,12 +30,12 @@ type InsertSQL struct {
 	IgnoreDuplicates bool
 }
 
-// Insert renders an INSERT, with slots for its markers.
-func (d *Dialect) Insert(insert InsertSQL) string {
+// Insert renders an INSERT.
+func (d Dialect) Insert(insert InsertSQL) string {
 	columns, values := "("+QuoteList(insert.Columns)+")", strings.Join(insert.Values, ", ")
 	rows := "VALUES (" + values + ")"
 	switch {
-	case insert.From != "" && d.db2:
+	case insert.From != "" && d == Db2:
 		rows = "(SELECT " + values + " FROM " + insert.From + ")"
 	case insert.From != "":
 		rows = "SELECT " + values + " FROM " + insert.From
@@ -47,7 +47,7 @@ func (d *Dialect) Insert(insert InsertSQL) string {
 	switch {
 	case insert.Returning == "":
 		return sql
-	case d.db2:
+	case d == Db2:
 		return "SELECT " + insert.Returning + " FROM FINAL TABLE (" + sql + ")"
 	}
 	return sql + " RETURNING " + insert.Returning
@@ -63,14 +63,14 @@ type ChangeSQL struct {
 	Where           []string
 }
 
-// Change renders an UPDATE or a DELETE, with slots for its markers.
-func (d *Dialect) Change(change ChangeSQL) string {
+// Change renders an UPDATE or a DELETE.
+func (d Dialect) Change(change ChangeSQL) string {
 	assignments := make([]string, len(change.Columns))
 	for i, column := range change.Columns {
 		assignments[i] = Quote(column) + " = " + change.Values[i]
 	}
 	set, where := strings.Join(assignments, ", "), strings.Join(change.Where, " AND ")
-	if change.From != "" && d.db2 {
+	if change.From != "" && d == Db2 {
 		action := "DELETE"
 		if set != "" {
 			action = "UPDATE SET " + set

@@ -84,12 +84,12 @@ var recognised = map[string]string{
 
 func TestParse(t *testing.T) {
 	for sql, want := range recognised {
-		for _, d := range []*Dialect{DuckDB, Postgres} {
+		for _, d := range []Dialect{DuckDB, Postgres} {
 			s, err := d.Parse(sql)
 			if err != nil {
-				t.Errorf("%s: %q: %v", d.Name, sql, err)
+				t.Errorf("%s: %q: %v", d, sql, err)
 			} else if got := outline(s); got != want {
-				t.Errorf("%s: %q\n got %s\nwant %s", d.Name, sql, got, want)
+				t.Errorf("%s: %q\n got %s\nwant %s", d, sql, got, want)
 			}
 		}
 	}
@@ -123,6 +123,9 @@ func TestPostgresMarkersAndOperators(t *testing.T) {
 		"SELECT 1 FROM t WHERE doc ? $1":                                 "SELECT 1 FROM t WHERE doc ? $1",
 		"SELECT value ? 'k', t.first ? k FROM t FETCH FIRST ? ROWS ONLY": "SELECT value ? 'k', t.first ? k FROM t FETCH FIRST $1 ROWS ONLY",
 		"/* app */ SELECT ?::jsonb ? 'k', x AT TIME ZONE ?":              "/* app */ SELECT $1::jsonb ? 'k', x AT TIME ZONE $2",
+		"SELECT $2, $1 OPTION (MAXDOP 2)":                                "SELECT $2, $1",
+		"SELECT $2, $1;":                                                 "SELECT $2, $1;",
+		"SELECT?AS a":                                                    "SELECT $1 AS a",
 		"DO $$ BEGIN PERFORM ?; END $$":                                  "DO $$ BEGIN PERFORM ?; END $$",
 	} {
 		if s, err := Postgres.Parse(sql); err != nil || s.Plain != want {
@@ -133,7 +136,7 @@ func TestPostgresMarkersAndOperators(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	for _, c := range []struct {
-		d      *Dialect
+		d      Dialect
 		id     Ident
 		stored string
 		same   bool
@@ -143,54 +146,10 @@ func TestNames(t *testing.T) {
 		{Db2, Ident{"Ab", false}, "AB", true}, {Db2, Ident{"Ab", true}, "AB", false},
 	} {
 		if c.d.Same(c.id, c.stored) != c.same {
-			t.Errorf("%s: Same(%v, %q) is not %v", c.d.Name, c.id, c.stored, c.same)
+			t.Errorf("%s: Same(%v, %q) is not %v", c.d, c.id, c.stored, c.same)
 		}
 	}
 	if got := Quote(`a"b`, "c"); got != `"a""b"."c"` {
 		t.Errorf("Quote gave %s", got)
 	}
-}
-
-func ExampleDialect_Insert() {
-	for _, large := range []bool{false, true} {
-		source := Db2Source("SYSPROC.MEMORY_TABLE", 0, []string{"INTEGER"}, large)
-		sql, _ := Db2.Number(Db2.Insert(InsertSQL{
-			Target: Target{Table: Quote("T")}, Columns: []string{"ID"}, Values: source.Columns, From: source.From, IgnoreDuplicates: true,
-		}))
-		fmt.Println(sql)
-	}
-	// Output:
-	// INSERT INTO "T" ("ID") (SELECT DBSL_C1 FROM TABLE(SYSPROC.MEMORY_TABLE(CAST(? AS BLOB(2G)))) AS DB6_MEMORY_TABLE (DBSL_C1 INTEGER)) IGNORE DUPLICATES
-	// INSERT INTO "T" ("ID") (SELECT DBSL_C1 FROM TABLE(SYSPROC.MEMORY_TABLE(CAST(? AS BLOB(2G))) CARDINALITY 200000) AS DB6_MEMORY_TABLE (DBSL_C1 INTEGER)) IGNORE DUPLICATES
-}
-
-// FuzzParse checks that lexing loses no text, and that every marker has an argument.
-func FuzzParse(f *testing.F) {
-	for sql := range recognised {
-		f.Add(sql)
-	}
-	for sql := range misused {
-		f.Add(sql)
-	}
-	f.Fuzz(func(t *testing.T, sql string) {
-		for _, d := range []*Dialect{DuckDB, Postgres, Db2} {
-			tokens, _ := d.Lex(sql)
-			var text strings.Builder
-			for _, token := range tokens {
-				text.WriteString(token.Lead + token.Text)
-			}
-			if !strings.HasPrefix(sql, text.String()) {
-				t.Fatalf("%s: the tokens spell %q", d.Name, text.String())
-			}
-			s, err := d.Parse(sql)
-			if err != nil {
-				continue
-			}
-			_, arguments := d.Number(s.WithTables(func(int) string { return "SELECT 1" }, nil))
-			s.Trace(d, slices.Repeat([][]string{{"value"}}, len(s.Tables())), func(Name) []CatalogColumn { return nil })
-			if slices.ContainsFunc(arguments, func(i int) bool { return i < 0 || i >= s.Arguments }) {
-				t.Fatalf("%s: markers %v for %d arguments", d.Name, arguments, s.Arguments)
-			}
-		}
-	})
 }

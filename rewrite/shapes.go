@@ -5,20 +5,20 @@ import "slices"
 // parseShape fills in the parts of a write from what follows its verb. It
 // reports false for a statement with any other part.
 func (s *Statement) parseShape(e Expr) bool {
-	if s.Verb == Insert && (e.startsWith("OR", "IGNORE") || e.startsWith("OR", "REPLACE")) {
+	if s.Verb == Insert && (e.StartsWith("OR", "IGNORE") || e.StartsWith("OR", "REPLACE")) {
 		s.Or, e = e[:2], e[2:]
 	}
-	if s.Verb == Insert && e.startsWith("INTO") || s.Verb == Delete && e.startsWith("FROM") {
+	if s.Verb == Insert && e.StartsWith("INTO") || s.Verb == Delete && e.StartsWith("FROM") {
 		e = e[1:]
 	}
-	if s.Table, e = e.name(); s.Table == nil {
+	if s.Table, e = e.CutName(); s.Table == nil {
 		return false
 	}
 	if s.Verb == Insert {
 		return s.parseInsert(e)
 	}
-	if list, rest, found := e.group(); found && s.Verb != Delete {
-		columns, listed := list.idents()
+	if list, rest, found := e.Group(); found && s.Verb != Delete {
+		columns, listed := list.Idents()
 		if _, ok := rest.fromTable(); !ok || !listed {
 			return false
 		}
@@ -28,36 +28,36 @@ func (s *Statement) parseShape(e Expr) bool {
 		s.FromTable = true
 		return len(rest) == 0
 	}
-	e = s.parseAlias(e, !e.startsWith("SET") && !e.startsWith("WHERE"))
-	before, where, found := e.cut("WHERE")
+	e = s.parseAlias(e, !e.StartsWith("SET") && !e.StartsWith("WHERE"))
+	before, where, found := e.Cut("WHERE")
 	switch {
 	case !found:
 		return false
 	case s.Verb == Update:
-		return before.startsWith("SET") && s.parseSet(before[1:]) && s.parseWhere(where)
+		return before.StartsWith("SET") && s.parseSet(before[1:]) && s.parseWhere(where)
 	}
 	return s.Verb == Delete && len(before) == 0 && s.parseWhere(where)
 }
 
 func (s *Statement) parseAlias(e Expr, bare bool) Expr {
-	if e.startsWith("AS") {
+	if e.StartsWith("AS") {
 		e, bare = e[1:], true
 	}
-	if bare && e.at(0).isName() {
-		s.Alias, e = e[0].ident(), e[1:]
+	if bare && e.At(0).IsName() {
+		s.Alias, e = e[0].Ident(), e[1:]
 	}
 	return e
 }
 
 // fromTable recognises FROM TABLE ? and FROM TABLE(?).
 func (e Expr) fromTable() (rest Expr, ok bool) {
-	if !e.startsWith("FROM", "TABLE") {
+	if !e.StartsWith("FROM", "TABLE") {
 		return nil, false
 	}
-	if e.at(2).Kind == Marker {
+	if e.At(2).Kind == Marker {
 		return e[3:], true
 	}
-	if _, rest, ok := e[1:].tableArgument(); ok {
+	if _, rest, ok := e[1:].CutTableArgument(); ok {
 		return rest, true
 	}
 	return nil, false
@@ -65,13 +65,13 @@ func (e Expr) fromTable() (rest Expr, ok bool) {
 
 func (s *Statement) parseInsert(e Expr) bool {
 	e = s.parseAlias(e, false)
-	if list, rest, ok := e.group(); ok {
-		if s.Columns, ok = list.idents(); !ok {
+	if list, rest, ok := e.Group(); ok {
+		if s.Columns, ok = list.Idents(); !ok {
 			return false
 		}
 		e = rest
 	}
-	if e.startsWith("OVERRIDING") && e.at(2).is("VALUE") {
+	if e.StartsWith("OVERRIDING") && e.At(2).Is("VALUE") {
 		s.Overriding, e = e[:3], e[3:]
 	}
 	if rest, ok := e.fromTable(); ok {
@@ -83,21 +83,21 @@ func (s *Statement) parseInsert(e Expr) bool {
 		return true
 	}
 	s.Conflict = e
-	if _, update, found := e.cut("DO", "UPDATE", "SET"); found {
-		if set, _, _ := update.cut("WHERE"); !s.parseSet(set) {
+	if _, update, found := e.Cut("DO", "UPDATE", "SET"); found {
+		if set, _, _ := update.Cut("WHERE"); !s.parseSet(set) {
 			s.Set = []Assignment{{}} // assigns columns that are not known
 		}
 	}
-	return e.startsWith("ON", "CONFLICT")
+	return e.StartsWith("ON", "CONFLICT")
 }
 
 func (s *Statement) parseValues(e Expr) (rest Expr, ok bool) {
-	for separator := "VALUES"; e.startsWith(separator); separator = "," {
+	for separator := "VALUES"; e.StartsWith(separator); separator = "," {
 		var row Expr
-		if row, e, ok = e[1:].group(); !ok {
+		if row, e, ok = e[1:].Group(); !ok {
 			return nil, false
 		}
-		values := row.split(",")
+		values := row.Split(",")
 		if slices.ContainsFunc(values, func(value Expr) bool { return len(value) == 0 }) {
 			return nil, false
 		}
@@ -107,14 +107,14 @@ func (s *Statement) parseValues(e Expr) (rest Expr, ok bool) {
 }
 
 func (s *Statement) parseSet(e Expr) bool {
-	if e.index("FROM") >= 0 {
+	if e.Index("FROM") >= 0 {
 		return false
 	}
-	for _, term := range e.split(",") {
-		if len(term) < 3 || !term[0].isName() || !term[1].is("=") {
+	for _, term := range e.Split(",") {
+		if len(term) < 3 || !term[0].IsName() || !term[1].Is("=") {
 			return false
 		}
-		s.Set = append(s.Set, Assignment{term[0].ident(), term[2:]})
+		s.Set = append(s.Set, Assignment{term[0].Ident(), term[2:]})
 	}
 	return true
 }
@@ -122,16 +122,16 @@ func (s *Statement) parseSet(e Expr) bool {
 func (s *Statement) parseWhere(e Expr) bool {
 	// With these outside brackets, AND no longer divides the whole condition.
 	for _, word := range []string{"OR", "BETWEEN", "WITH", "ORDER", "LIMIT", "FETCH", "SKIP", "CURRENT"} {
-		if e.index(word) >= 0 {
+		if e.Index(word) >= 0 {
 			return false
 		}
 	}
-	for _, term := range e.split("AND") {
-		column, value, _ := term.cut("=")
+	for _, term := range e.Split("AND") {
+		column, value, _ := term.Cut("=")
 		if _, swapped := column.Marker(); swapped {
 			column, value = value, column
 		}
-		name, rest := column.name()
+		name, rest := column.CutName()
 		if _, ok := value.Marker(); ok && name != nil && len(rest) == 0 && s.isOwnColumn(name) {
 			s.Match = append(s.Match, Assignment{name[len(name)-1], value})
 		} else if len(term) > 0 {
@@ -155,7 +155,7 @@ func (s *Statement) UpdatesOnConflict() (target []Ident, ok bool) {
 	if len(s.Conflict) == 0 || len(s.Set) == 0 {
 		return nil, false
 	}
-	list, _, _ := s.Conflict[2:].group()
-	target, _ = list.idents()
+	list, _, _ := s.Conflict[2:].Group()
+	target, _ = list.Idents()
 	return target, true
 }

@@ -3,7 +3,11 @@ package rewrite
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/lexicon"
 )
 
 // MaxStatementLength is the longest statement, in bytes, that can run as an array statement.
@@ -68,8 +72,6 @@ type Statement struct {
 	Merge *Merge
 	// Returning is what follows RETURNING.
 	Returning Expr
-
-	lists, negatedLists map[int]bool
 }
 
 // Assignment is column = expression.
@@ -88,12 +90,12 @@ func (s *Statement) Writes() bool { return s.Verb != Other && s.Verb != AlterSes
 
 // Yields reports whether a statement that writes also returns rows.
 func (s *Statement) Yields() bool {
-	return len(s.Returning) > 0 || s.Tokens.startsWith("WITH") || s.Tokens.startsWith("SELECT")
+	return len(s.Returning) > 0 || s.Tokens.StartsWith("WITH") || s.Tokens.StartsWith("SELECT")
 }
 
 // Parse recognises a statement. SQL that it does not know, even invalid SQL, is
 // no error and is left to the server; a misuse of the driver's own clauses is.
-func (d *Dialect) Parse(sql string) (*Statement, error) {
+func (d Dialect) Parse(sql string) (*Statement, error) {
 	s := &Statement{Plain: sql, Length: len(sql)}
 	if !mayConcern(sql) {
 		return s, nil
@@ -102,32 +104,53 @@ func (d *Dialect) Parse(sql string) (*Statement, error) {
 	if err != nil {
 		return s, nil
 	}
-	for len(tokens) > 0 && tokens[len(tokens)-1].is(";") {
+	for len(tokens) > 0 && tokens[len(tokens)-1].Is(";") {
 		tokens = tokens[:len(tokens)-1]
 	}
-	single := !tokens.contains(func(t Token) bool { return t.is(";") })
+	single := !slices.ContainsFunc(tokens, func(t Token) bool { return t.Is(";") })
 	all := len(tokens)
-	if s.Tokens = tokens; single {
+	s.Tokens = tokens
+	if single {
 		if err := s.recognise(); err != nil {
 			return nil, err
 		}
-	} else if tokens.index("ACCEPTING", "DUPLICATE", "KEYS") >= 0 {
+	} else if tokens.Index("ACCEPTING", "DUPLICATE", "KEYS") >= 0 {
 		return nil, errors.New("ACCEPTING DUPLICATE KEYS needs a statement of its own, without others beside it")
 	}
-	s.findLists()
 	for _, argument := range s.Tokens.Arguments() {
 		s.Arguments = max(s.Arguments, argument+1)
 	}
-	if strings.Contains(sql, slotFence) {
+	if strings.Contains(sql, "\x00") {
 		if s.Extended() {
 			return nil, errors.New("the statement contains a NUL character")
 		}
 		return &Statement{Plain: sql}, nil
 	}
-	if len(s.Tokens) < all || d.numbered && s.Tokens.contains(func(t Token) bool { return t.Kind == Marker && t.Text == "?" }) {
-		s.Plain, _ = d.Number(s.Tokens.at(0).Lead + s.Tokens.String())
+	switch {
+	case d == Postgres && slices.ContainsFunc(s.Tokens, func(t Token) bool { return t.Kind == Marker && t.Text == "?" }):
+		s.Plain = s.Tokens.At(0).Lead + s.Tokens.withDollars().String()
+	case len(s.Tokens) < all:
+		s.Plain = s.Tokens.At(0).Lead + s.Tokens.String()
 	}
 	return s, nil
+}
+
+// withDollars respells each marker as $n, kept apart from the words beside it.
+func (e Expr) withDollars() Expr {
+	e = slices.Clone(e)
+	for i, t := range e {
+		if t.Kind != Marker {
+			continue
+		}
+		e[i].Text = "$" + strconv.Itoa(t.Argument+1)
+		if before := e.At(i - 1).Text; t.Lead == "" && before != "" && lexicon.IsWordPart(before[len(before)-1]) {
+			e[i].Lead = " "
+		}
+		if after := e.At(i + 1); after.Lead == "" && after.Text != "" && lexicon.IsWordPart(after.Text[0]) {
+			e[i+1].Lead = " "
+		}
+	}
+	return e
 }
 
 // mayConcern rules out, without lexing, most statements that have neither a
@@ -151,42 +174,36 @@ func hasPrefixFold(s, prefix string) bool {
 }
 
 func (s *Statement) recognise() error {
-	first := s.Tokens.at(0)
-	if s.Tokens.startsWith("ALTER", "SESSION") {
+	first := s.Tokens.At(0)
+	if s.Tokens.StartsWith("ALTER", "SESSION") {
 		return s.parseAlterSession()
 	}
 	if err := s.cutHints(); err != nil {
 		return err
 	}
-	if before, after, found := s.Tokens.cut("ACCEPTING", "DUPLICATE", "KEYS"); found {
-		if len(after) > 0 && !after.startsWith("RETURNING") {
+	if before, after, found := s.Tokens.Cut("ACCEPTING", "DUPLICATE", "KEYS"); found {
+		if len(after) > 0 && !after.StartsWith("RETURNING") {
 			return fmt.Errorf("only RETURNING or OPTION can follow ACCEPTING DUPLICATE KEYS, not %s", after[0].Text)
 		}
 		s.AcceptDuplicates, s.Tokens = true, append(before[:len(before):len(before)], after...)
 	}
-	body, returning, _ := s.Tokens.cut("RETURNING")
+	body, returning, _ := s.Tokens.Cut("RETURNING")
 	shape := *s
-	switch {
-	case first.is("INSERT"):
-		s.Verb = Insert
-	case first.is("MODIFY"):
-		s.Verb = Modify
-	case first.is("UPDATE"):
-		s.Verb = Update
-	case first.is("DELETE"):
-		s.Verb = Delete
-	case first.is("MERGE") || first.is("CALL") || s.Tokens.changesData():
+	s.Verb = openingOf(first.Text).verb
+	if s.Tokens.changesData() {
 		s.Verb = Write
 	}
-	if shape.Verb = s.Verb; first.is("MERGE") && shape.parseMerge(body) || s.Writes() && s.Verb != Write && shape.parseShape(body[1:]) {
+	shape.Verb = s.Verb
+	if first.Is("MERGE") && shape.parseMerge(body) || s.Writes() && s.Verb != Write && shape.parseShape(body[1:]) {
 		*s = shape
 	}
-	if s.Written = shape.Table; s.Writes() {
+	s.Written = shape.Table
+	if s.Writes() {
 		s.Returning = returning
 	}
 	if !s.FromTable {
 		for i := range s.Tokens {
-			if table, _, ok := s.Tokens[i:].tableArgument(); ok {
+			if table, _, ok := s.Tokens[i:].CutTableArgument(); ok {
 				s.TableArguments = append(s.TableArguments, table.Argument)
 			}
 		}
@@ -197,9 +214,9 @@ func (s *Statement) recognise() error {
 // changesData reports whether a write stands inside a WITH or a FINAL TABLE.
 func (e Expr) changesData() bool {
 	for i, t := range e {
-		if (e.at(i-1).is("(") || e.at(i-1).is(")")) &&
-			(t.is("INSERT") || t.is("UPDATE") || t.is("DELETE") || t.is("MERGE")) && e.at(i+1).isName() {
-			return e.startsWith("WITH") || e.startsWith("SELECT")
+		if (e.At(i-1).Is("(") || e.At(i-1).Is(")")) &&
+			openingOf(t.Text).action == WritesRows && !t.Is("MODIFY") && e.At(i+1).IsName() {
+			return e.StartsWith("WITH") || e.StartsWith("SELECT")
 		}
 	}
 	return false

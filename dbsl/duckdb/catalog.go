@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -77,9 +78,9 @@ func (r *tableReader) addColumn(name, sqlType string, nullable bool, defaultSQL 
 	c := columnOfType(sqlType)
 	c.Name, c.NotNull, c.Default = name, !nullable, defaultSQL
 	c.Generated, c.Implicit, c.Collated = generated, generated, collated && c.Collation != ""
-	tokens, _ := rewrite.DuckDB.Lex(defaultSQL)     // the engine wrote it
-	c.Sequence = !generated && !tokens.IsRowLocal() // a macro may hide one
-	c.Generates = !generated && rewrite.DuckDB.Generates(defaultSQL)
+	tokens, _ := rewrite.DuckDB.Lex(defaultSQL)            // the engine wrote it
+	c.Sequence = !generated && !analyse.IsRowLocal(tokens) // a macro may hide one
+	c.Generates = !generated && analyse.Generates(rewrite.DuckDB, defaultSQL)
 	c.StoredType = sqlType
 	// A vector at a time, two uses of one sequence would take their numbers in another order.
 	for _, use := range sequenceCall.FindAllStringSubmatch(defaultSQL, -1) {

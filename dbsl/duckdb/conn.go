@@ -35,26 +35,20 @@ const (
 	commits                      // it is a COMMIT
 )
 
-var verbEffects = [...]struct {
-	verb   string
-	effect effect
-}{
-	{"SELECT", 0}, {"INSERT", 0}, {"UPDATE", 0}, {"DELETE", 0}, {"WITH", 0}, {"FROM", 0}, {"MERGE", 0},
-	{"BEGIN", transacts}, {"ROLLBACK", transacts}, {"COMMIT", transacts | commits}, {"END", transacts | commits},
-}
-
-func effectOf(query string) effect {
-	query = strings.TrimRight(rewrite.TrimLead(query), "; \t\r\n")
-	for _, known := range verbEffects {
-		if len(query) < len(known.verb) || !strings.EqualFold(query[:len(known.verb)], known.verb) {
-			continue
-		}
-		if strings.Contains(query, ";") { // perhaps further statements
-			return known.effect | transacts | renames
-		}
-		return known.effect
+func effectOf(query string) (e effect) {
+	switch rewrite.ActionOf(query) {
+	case rewrite.Queries, rewrite.WritesRows:
+	case rewrite.Begins, rewrite.RollsBack:
+		e = transacts
+	case rewrite.Commits:
+		e = transacts | commits
+	default:
+		return transacts | renames
 	}
-	return transacts | renames
+	if strings.Contains(strings.TrimRight(rewrite.TrimLead(query), "; \t\r\n"), ";") { // perhaps further statements
+		e |= transacts | renames
+	}
+	return e
 }
 
 // watch runs one of the user's statements.

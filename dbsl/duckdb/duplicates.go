@@ -11,6 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -51,7 +52,7 @@ func (*session) ClashQuery(table *backend.Table, columns []int, values []string,
 	// An index is used only for a comparison with the marker itself.
 	newValue := func(key *backend.Key, part int, expression string) string {
 		if key.Opaque == "" {
-			if given := slices.Index(columns, key.Columns[part]); given >= 0 && rewrite.IsSlot(values[given]) {
+			if given := slices.Index(columns, key.Columns[part]); given >= 0 && sqltext.IsSlot(values[given]) {
 				return table.Columns[columns[given]].Typed(values[given])
 			}
 		}
@@ -74,13 +75,13 @@ func (*session) ClashQuery(table *backend.Table, columns []int, values []string,
 	}
 	row, fixed := evaluate(table, columns, values, "", from, where != "")
 	for _, c := range fixed {
-		if given := slices.Index(columns, c); where == "" && (given < 0 || !rewrite.IsSlot(values[given])) {
+		if given := slices.Index(columns, c); where == "" && (given < 0 || !sqltext.IsSlot(values[given])) {
 			list, evaluated = list+", (SELECT "+rewrite.Quote(table.Columns[c].Name)+"::VARCHAR FROM dbsl_new)", append(evaluated, c)
 		}
 	}
 	// A value that cannot be cast is an error in a duplicate too.
 	for i, value := range values {
-		if rewrite.IsSlot(value) {
+		if sqltext.IsSlot(value) {
 			list += ", " + table.Columns[columns[i]].Typed(value) + " IS NULL"
 		}
 	}
@@ -94,12 +95,12 @@ const stage = "temp.main.dbsl_stage"
 
 func (*session) CanSkip(*backend.Table, int) (can, prefer bool) { return true, false }
 
-func (*session) SkipSQL(insert *backend.Insert, source rewrite.Source) string {
+func (*session) SkipSQL(insert *backend.Insert, source sqltext.Source) string {
 	create, _ := stageSQL(insert, source, "row_number() OVER ()")
 	return create
 }
 
-func stageSQL(insert *backend.Insert, source rewrite.Source, rowNumber string) (create string, fixed []int) {
+func stageSQL(insert *backend.Insert, source sqltext.Source, rowNumber string) (create string, fixed []int) {
 	query, fixed := evaluate(insert.Table, insert.Columns, insert.SQL(source).Values, rowNumber+" AS dbsl_row, ", " FROM "+source.From, false)
 	return "CREATE TEMP TABLE dbsl_stage AS " + query, fixed
 }

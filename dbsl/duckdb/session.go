@@ -4,12 +4,14 @@ import (
 	"context"
 	"database/sql/driver"
 	"strconv"
+	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -55,7 +57,7 @@ func (s *session) Unwrap() driver.Conn {
 }
 
 func (s *session) Sketch(_ context.Context, columns []vector.Column, _ int, options backend.SendOptions) (backend.Piece, error) {
-	return backend.Piece{Source: rewrite.DuckDBSource(options.FirstSlot, len(columns), options.Large)}, nil
+	return backend.Piece{Source: functionSource(len(columns), options)}, nil
 }
 
 func (s *session) Send(ctx context.Context, rows rowsource.View, options backend.SendOptions, run func(backend.Piece) error) (threads int, err error) {
@@ -92,4 +94,13 @@ func (s *session) Probe(ctx context.Context) ([]backend.Finding, error) {
 		{Subject: "parallel insert", Result: "on up to " + threads + " threads"},
 		{Subject: "savepoints", Result: "none: a statement that fails on the server aborts its transaction"},
 	}, nil
+}
+
+// functionSource calls the embedded engine's memory_table function on the BLOB in the first slot.
+func functionSource(columns int, options backend.SendOptions) sqltext.Source {
+	hint, names := "", sqltext.SourceColumns(columns)
+	if options.Large {
+		hint = ", hint := '" + sqltext.Cardinality + "'"
+	}
+	return sqltext.Source{From: "memory_table(" + sqltext.Slot(options.FirstSlot) + hint + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
 }

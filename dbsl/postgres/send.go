@@ -4,12 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 const (
@@ -37,12 +38,12 @@ func (s *session) Sketch(_ context.Context, columns []vector.Column, _ int, opti
 	return backend.Piece{Source: unnest(columns, options)}, nil
 }
 
-func unnest(columns []vector.Column, options backend.SendOptions) rewrite.Source {
+func unnest(columns []vector.Column, options backend.SendOptions) sqltext.Source {
 	types := make([]string, len(columns))
 	for i, c := range columns {
 		types[i] = wireTypes[c.Type.Kind].name
 	}
-	return rewrite.UnnestSource(options.FirstSlot, types)
+	return unnestSource(options.FirstSlot, types)
 }
 
 // eachPiece calls run with one array for each column of the views, which have the same rows.
@@ -94,4 +95,14 @@ func appendBlock(arrays []array, readers []*rowsource.Reader) (size int, err err
 		arrays = arrays[len(block.Vectors):]
 	}
 	return size, nil
+}
+
+// unnestSource reads one PostgreSQL array per column, from consecutive slots.
+// The types are those of the elements. In a select list unnest streams; in FROM it would be stored first.
+func unnestSource(firstSlot int, types []string) sqltext.Source {
+	names, arrays := sqltext.SourceColumns(len(types)), make([]string, len(types))
+	for i, t := range types {
+		arrays[i] = "unnest(" + sqltext.Slot(firstSlot+i) + "::" + t + "[])"
+	}
+	return sqltext.Source{From: "(SELECT " + strings.Join(arrays, ", ") + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -23,11 +24,11 @@ func (s *session) CanSkip(table *backend.Table, rows int) (can, prefer bool) {
 	return can, can && rows < s.traits.Thresholds.Sift
 }
 
-func (s *session) SkipSQL(insert *backend.Insert, source rewrite.Source) string {
+func (s *session) SkipSQL(insert *backend.Insert, source sqltext.Source) string {
 	return rewrite.Postgres.Insert(skipping(insert, source))
 }
 
-func skipping(insert *backend.Insert, source rewrite.Source) rewrite.InsertSQL {
+func skipping(insert *backend.Insert, source sqltext.Source) rewrite.InsertSQL {
 	sql := insert.SQL(source)
 	sql.Conflict = "ON CONFLICT DO NOTHING"
 	return sql
@@ -36,7 +37,7 @@ func skipping(insert *backend.Insert, source rewrite.Source) rewrite.InsertSQL {
 // numbering also returns the source's last column for each row written.
 // RETURNING cannot see the source, and a column of the table needs the right to
 // read it; but the server takes the rows one at a time, so a setting can carry the number.
-func numbering(insert *backend.Insert, source rewrite.Source) rewrite.InsertSQL {
+func numbering(insert *backend.Insert, source sqltext.Source) rewrite.InsertSQL {
 	sql := skipping(insert, source)
 	sql.From += " WHERE set_config('dbsl.row', " + source.Columns[len(source.Columns)-1] + "::text, true) IS NOT NULL"
 	if sql.Returning != "" {

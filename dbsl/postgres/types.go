@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -41,7 +42,7 @@ func (s *session) newColumn(facts *columnFacts, utf8 bool) backend.Column {
 		Column:  vector.Column{Name: facts.Name, Type: travelsAs(t)},
 		SQLType: t.Name, Sequence: facts.Counts || t.Counts, Generated: facts.Generated,
 	}
-	c.Generates = c.Sequence || !c.Generated && rewrite.Postgres.Generates(facts.Default)
+	c.Generates = c.Sequence || !c.Generated && analyse.Generates(rewrite.Postgres, facts.Default)
 	if t.Rounds && t.Modifier != noModifier {
 		c.StoredType = facts.Declared
 		if t.Domain {

@@ -13,6 +13,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -114,7 +115,7 @@ type Prepared interface {
 
 // Traits are the fixed ways in which back ends differ.
 type Traits struct {
-	Dialect *rewrite.Dialect
+	Dialect rewrite.Dialect
 	// RowGroup is the rows in a full row group, where the client chooses the degree of parallelism.
 	RowGroup int
 	// ServerDegree says that the server chooses the degree of a large insert.
@@ -205,14 +206,14 @@ type SendOptions struct {
 	Key []vector.Type
 	// Whole forbids pieces.
 	Whole bool
-	// FirstSlot is the rewrite.Slot of a piece's first argument.
+	// FirstSlot is the sqltext.Slot of a piece's first argument.
 	FirstSlot int
 }
 
 // Piece is some consecutive rows, ready to be read by SQL.
 type Piece struct {
 	// Source's column expressions have the types of the memory table's columns.
-	rewrite.Source
+	sqltext.Source
 	Args []any
 	// Route and Reason are for the report. They are empty for a memory table sent as usual.
 	Route, Reason string

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // Direct is an Executor that uses a connection as database/sql would.
@@ -131,7 +133,7 @@ func QueryEach(ctx context.Context, e Executor, sql string, args []any, visit fu
 
 // Bind numbers the slots in sql and puts the arguments in the markers' order.
 func Bind(s Session, sql string, args []any) (string, []any) {
-	text, order := s.Traits().Dialect.Number(sql)
+	text, order := sqltext.Number(s.Traits().Dialect, sql)
 	bound := make([]any, len(order))
 	for i, slot := range order {
 		bound[i] = args[slot]

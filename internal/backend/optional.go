@@ -5,6 +5,7 @@ import (
 	"database/sql/driver"
 
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -20,7 +21,7 @@ type Insert struct {
 	// and no clause such as RETURNING or ON CONFLICT.
 	Bare bool
 	// SQL returns the statement over a source whose first columns are those of Rows.
-	SQL     func(rewrite.Source) rewrite.InsertSQL
+	SQL     func(sqltext.Source) rewrite.InsertSQL
 	Options SendOptions
 }
 
@@ -42,7 +43,7 @@ type Skipper interface {
 	// InsertSkipping runs the insert.
 	InsertSkipping(ctx context.Context, insert *Insert, skipping Skipping) (Skipped, error)
 	// SkipSQL returns the statement that would write, for a source, without running it.
-	SkipSQL(insert *Insert, source rewrite.Source) string
+	SkipSQL(insert *Insert, source sqltext.Source) string
 }
 
 // Skipping says what the caller of InsertSkipping wants to learn.

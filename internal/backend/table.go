@@ -116,7 +116,7 @@ const (
 )
 
 // Find returns the index of the column that an identifier means, or -1.
-func (t *Table) Find(d *rewrite.Dialect, id rewrite.Ident) int {
+func (t *Table) Find(d rewrite.Dialect, id rewrite.Ident) int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return d.Same(id, c.Name) })
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -133,7 +134,7 @@ func (x *execution) changeSet(rows rowsource.View) error {
 	return nil
 }
 
-func (x *execution) changeText(source rewrite.Source) string {
+func (x *execution) changeText(source sqltext.Source) string {
 	if merge := x.Statement.Merge; merge != nil {
 		return merge.Over(source.From, x.plan.from(source))
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -57,7 +58,7 @@ func (x *execution) degree(rows int) (int, string) {
 	limit := x.Settings.MaxDegree
 	switch {
 	case x.traits.ServerDegree && degree != 1 && limit > 1:
-		return 0, "the server chooses, given " + rewrite.Cardinality
+		return 0, "the server chooses, given " + sqltext.Cardinality
 	case x.traits.ServerDegree && degree == 0:
 		degree, rule = rewrite.AllCores, "the source's size"
 	case degree == 0:

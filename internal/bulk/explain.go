@@ -6,6 +6,8 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/trace"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -72,7 +74,7 @@ func (x *execution) explainInsert(rows int) error {
 	if x.acceptsOnInsert() {
 		if skipper, why := x.skipsOnServer(rows); skipper != nil {
 			x.reportSkipper(why)
-			return x.sketch(inserting, rows, func(source rewrite.Source) string {
+			return x.sketch(inserting, rows, func(source sqltext.Source) string {
 				return skipper.SkipSQL(x.setInsert(rowsource.ViewOf(empty)), source)
 			})
 		}
@@ -106,6 +108,6 @@ func (x *execution) explainJoin(rows int) error {
 		x.reportPiece(piece)
 		selects[i] = selectFields(names, fields, piece)
 	}
-	x.report.SQL, _ = x.dialect.Number(x.Statement.WithTables(func(i int) string { return selects[i] }, nil))
+	x.report.SQL, _ = sqltext.Number(x.dialect, trace.WithTables(x.Statement, func(i int) string { return selects[i] }, nil))
 	return nil
 }

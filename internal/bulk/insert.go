@@ -9,6 +9,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -250,8 +251,8 @@ func (x *execution) copier(insert *backend.Insert, rows int) backend.Copier {
 	return copier
 }
 
-func (x *execution) insertText(insert *backend.Insert, ignoring bool) func(rewrite.Source) string {
-	return func(source rewrite.Source) string {
+func (x *execution) insertText(insert *backend.Insert, ignoring bool) func(sqltext.Source) string {
+	return func(source sqltext.Source) string {
 		sql := insert.SQL(source)
 		sql.IgnoreDuplicates = ignoring
 		return x.dialect.Insert(sql)
@@ -259,7 +260,7 @@ func (x *execution) insertText(insert *backend.Insert, ignoring bool) func(rewri
 }
 
 // write runs a statement over each piece of the rows, and returns the rows affected.
-func (x *execution) write(of step, rows rowsource.View, render func(rewrite.Source) string) (affected int64, err error) {
+func (x *execution) write(of step, rows rowsource.View, render func(sqltext.Source) string) (affected int64, err error) {
 	if rows.Len() == 0 {
 		if x.Statement.Verb == rewrite.Modify {
 			return 0, nil
@@ -286,10 +287,10 @@ func (x *execution) write(of step, rows rowsource.View, render func(rewrite.Sour
 }
 
 // sketch reports a statement without running it.
-func (x *execution) sketch(of step, rows int, render func(rewrite.Source) string) error {
+func (x *execution) sketch(of step, rows int, render func(sqltext.Source) string) error {
 	piece, err := x.Session.Sketch(x.ctx, convert.WireColumns(x.plan.targets), max(rows, 1), x.send)
 	if err == nil {
-		sql, _ := x.dialect.Number(render(piece.Source))
+		sql, _ := sqltext.Number(x.dialect, render(piece.Source))
 		x.reportPiece(piece)
 		x.reportSQL(of, sql)
 	}

@@ -8,7 +8,8 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/trace"
 )
 
 // runWithTables runs a statement that reads TABLE(?). It is one statement for
@@ -97,7 +98,7 @@ func (x *execution) planJoin(rows int) {
 	x.chooseVariant(rows)
 	x.goSerial("the statement reads TABLE(?) in input order")
 	if x.send.Whole = true; x.traits.ServerDegree && x.send.Large {
-		x.send.Degree, x.report.PlannedDegree, x.report.DegreeReason = 0, 0, "the server chooses, given "+rewrite.Cardinality
+		x.send.Degree, x.report.PlannedDegree, x.report.DegreeReason = 0, 0, "the server chooses, given "+sqltext.Cardinality
 	}
 }
 
@@ -105,7 +106,7 @@ func (x *execution) planJoin(rows int) {
 func (x *execution) sendTables(j *join, selects []string, args []any, run func(sql string, args []any) error) error {
 	occurrence := len(selects)
 	if occurrence == len(j.occurrences) {
-		sql, args := backend.Bind(x.Session, x.Statement.WithTables(func(i int) string { return selects[i] }, j.casts), args)
+		sql, args := backend.Bind(x.Session, trace.WithTables(x.Statement, func(i int) string { return selects[i] }, j.casts), args)
 		x.report.SQL = sql
 		return run(sql, args)
 	}

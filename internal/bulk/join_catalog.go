@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/trace"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -81,7 +82,7 @@ func (c *catalog) state(err error) string {
 }
 
 // forTrace answers rewrite's questions. A name that cannot be described is left to the server.
-func (c *catalog) forTrace(name rewrite.Name) (names []rewrite.CatalogColumn) {
+func (c *catalog) forTrace(name rewrite.Name) (names []trace.CatalogColumn) {
 	if c.err != nil {
 		return nil
 	}
@@ -90,7 +91,7 @@ func (c *catalog) forTrace(name rewrite.Name) (names []rewrite.CatalogColumn) {
 		c.err = err
 	}
 	for i := range columns {
-		names = append(names, rewrite.CatalogColumn{Name: columns[i].Name, Implicit: columns[i].Implicit})
+		names = append(names, trace.CatalogColumn{Name: columns[i].Name, Implicit: columns[i].Implicit})
 	}
 	return names
 }
@@ -99,13 +100,13 @@ func (c *catalog) forTrace(name rewrite.Name) (names []rewrite.CatalogColumn) {
 var castKinds = map[string]vector.Kind{
 	"DATE": vector.Date, "TIME": vector.Time, "TIME WITHOUT TIME ZONE": vector.Time,
 	"TIMESTAMP": vector.Timestamp, "TIMESTAMP WITHOUT TIME ZONE": vector.Timestamp, "DATETIME": vector.Timestamp,
-	rewrite.Instant: vector.TimestampTZ, "TIMESTAMP WITH TIME ZONE": vector.TimestampTZ,
+	trace.Instant: vector.TimestampTZ, "TIMESTAMP WITH TIME ZONE": vector.TimestampTZ,
 	"DECIMAL": vector.Decimal, "NUMERIC": vector.Decimal,
 }
 
 // columnOf returns the column that a meeting is with. It is nil if that is not
 // known, and has no kind for a named type that is none of castKinds.
-func (c *catalog) columnOf(m rewrite.Meeting) *backend.Column {
+func (c *catalog) columnOf(m trace.Meeting) *backend.Column {
 	typing := c.session.Traits().Typing
 	if m.Type != "" {
 		return namedType(m.Type, typing)
@@ -117,9 +118,9 @@ func (c *catalog) columnOf(m rewrite.Meeting) *backend.Column {
 	switch {
 	case typing.Opaque != nil && typing.Opaque(column):
 		return nil
-	case column.Cast && column.Depth == 0 && m.Manner != rewrite.Stored && isTime(castKinds[strings.ToUpper(column.SQLType)]):
+	case column.Cast && column.Depth == 0 && m.Manner != trace.Stored && isTime(castKinds[strings.ToUpper(column.SQLType)]):
 		return namedType(strings.ToUpper(column.SQLType), typing) // an operator takes a domain's base type
-	case typing.ComparesAsText != nil && m.Manner == rewrite.Compared && typing.ComparesAsText(column):
+	case typing.ComparesAsText != nil && m.Manner == trace.Compared && typing.ComparesAsText(column):
 		return &backend.Column{SQLType: "VARCHAR", Column: vector.Column{Type: vector.Type{Kind: vector.Varchar}}}
 	}
 	return column

@@ -9,8 +9,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/trace"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 const likeRemedy = "give the field a column's type with TABLE(? LIKE t), or TABLE(? LIKE t(column)) for single values"
@@ -33,13 +33,13 @@ type joinedField struct {
 
 // meeting has the column that the field meets, or nil if that is not known.
 type meeting struct {
-	rewrite.Meeting
+	trace.Meeting
 	column *backend.Column
 }
 
 // direct reports whether a marker in the field's place would take the type of a known column.
 func (m *meeting) direct() bool {
-	return m.column != nil && m.column.Type.Kind != 0 && m.Distance == rewrite.Direct && m.Manner != rewrite.Computed
+	return m.column != nil && m.column.Type.Kind != 0 && m.Distance == trace.Direct && m.Manner != trace.Computed
 }
 
 func (f *joinedField) classify(input *convert.Input) {
@@ -72,7 +72,7 @@ func (f *joinedField) unsettled(why string, args ...any) error {
 }
 
 // adapt chooses the type that a marker would have where the field stands.
-func (f *joinedField) adapt(traits *backend.Traits, casts map[rewrite.Site]string) error {
+func (f *joinedField) adapt(traits *backend.Traits, casts map[trace.Site]string) error {
 	switch {
 	case f.isText():
 		return f.adaptText(casts)
@@ -89,14 +89,14 @@ func (f *joinedField) adapt(traits *backend.Traits, casts map[rewrite.Site]strin
 }
 
 // adaptText casts text where it meets another type, so that the field stays text elsewhere.
-func (f *joinedField) adaptText(casts map[rewrite.Site]string) error {
-	wanted := map[rewrite.Site]string{}
+func (f *joinedField) adaptText(casts map[trace.Site]string) error {
+	wanted := map[trace.Site]string{}
 	for _, m := range f.meetings {
-		if !m.direct() || m.Table == "" && m.Manner == rewrite.Stored {
+		if !m.direct() || m.Table == "" && m.Manner == trace.Stored {
 			continue
 		}
 		sqlType := m.column.SQLType
-		if m.column.Type.Kind == vector.Varchar && (!m.column.Cast || m.column.Padded && m.Manner == rewrite.Stored) {
+		if m.column.Type.Kind == vector.Varchar && (!m.column.Cast || m.column.Padded && m.Manner == trace.Stored) {
 			sqlType = ""
 		}
 		earlier, seen := wanted[m.Site]
@@ -105,7 +105,7 @@ func (f *joinedField) adaptText(casts map[rewrite.Site]string) error {
 		}
 		wanted[m.Site] = sqlType
 	}
-	f.cast = wanted[rewrite.Site{}]
+	f.cast = wanted[trace.Site{}]
 	for site, sqlType := range wanted {
 		if f.cast != "" && sqlType != f.cast {
 			return f.unsettled("it meets both %s and %s", f.cast, cmp.Or(sqlType, "text"))
@@ -128,7 +128,7 @@ func (f *joinedField) adaptTime(traits *backend.Traits) error {
 			continue
 		}
 		kind := m.column.Type.Kind
-		shifted := m.Distance <= rewrite.Shifted && (kind == vector.Timestamp || kind == vector.TimestampTZ)
+		shifted := m.Distance <= trace.Shifted && (kind == vector.Timestamp || kind == vector.TimestampTZ)
 		if !shifted && (!m.direct() || m.Table == "" && timeType(m.column) == "") {
 			continue
 		}
@@ -154,7 +154,7 @@ func (f *joinedField) adaptTime(traits *backend.Traits) error {
 func (f *joinedField) checkTime(sqlType string) error {
 	for _, m := range f.meetings {
 		switch {
-		case m.column == nil && m.Manner != rewrite.Computed:
+		case m.column == nil && m.Manner != trace.Computed:
 			return f.unsettled("it is a time and meets an expression of unknown type")
 		case m.column != nil && timeType(m.column) != "" && timeType(m.column) != sqlType:
 			return f.unsettled("it is a time and meets %s within an expression", m.column.SQLType)
@@ -198,7 +198,7 @@ func (f *joinedField) adaptOther() error {
 }
 
 func (f *joinedField) follows(m meeting) bool {
-	if m.column == nil || m.Distance != rewrite.Direct {
+	if m.column == nil || m.Distance != trace.Direct {
 		return false
 	}
 	if f.kind.IsFloat() && isDecimal(m.column) {
@@ -223,7 +223,7 @@ func family(c *backend.Column) string {
 }
 
 // take adopts a column's type without its limits: a key that is too long or too fine matches nothing.
-func (f *joinedField) take(c *backend.Column, manner rewrite.Manner) {
+func (f *joinedField) take(c *backend.Column, manner trace.Manner) {
 	whole := c.Type.Kind.IsInteger()
 	switch {
 	case f.class == convert.Number && (whole || isDecimal(c)):
@@ -231,7 +231,7 @@ func (f *joinedField) take(c *backend.Column, manner rewrite.Manner) {
 	case isDecimal(c) && (f.kind.IsFloat() || f.class == convert.Undecided):
 		f.class = convert.Number
 		return
-	case f.kind.IsFloat() && whole && manner == rewrite.Compared:
+	case f.kind.IsFloat() && whole && manner == trace.Compared:
 		return
 	}
 	open := *c
@@ -241,7 +241,7 @@ func (f *joinedField) take(c *backend.Column, manner rewrite.Manner) {
 	}
 	f.column = &open
 	if c.Type.Kind == vector.Decimal {
-		open.Exact = manner == rewrite.Compared
+		open.Exact = manner == trace.Compared
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/trace"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -61,7 +62,7 @@ func assumeFields(s *rewrite.Statement, occurrence int, tables *catalog) (names 
 			return nil, nil, err
 		}
 	}
-	names, _ = s.Spellings(dialect, occurrence)
+	names, _ = trace.Spellings(dialect, s, occurrence)
 	if len(names) == 0 && len(like.Columns) > 1 {
 		names = like.Names()
 	} else if len(names) == 0 {

@@ -14,6 +14,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/trace"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -25,7 +26,7 @@ type join struct {
 	// names holds, for each occurrence, what the statement calls each field.
 	names [][]string
 	// casts holds the references at which text takes another type.
-	casts map[rewrite.Site]string
+	casts map[trace.Site]string
 }
 
 // joined is the argument of a TABLE(?).
@@ -90,7 +91,7 @@ func (j *join) open(s *rewrite.Statement, args []any, tables *catalog) error {
 			}
 			j.arguments, j.occurrences = append(j.arguments, table), append(j.occurrences, table)
 		}
-		qualified, bare := s.Spellings(dialect, i)
+		qualified, bare := trace.Spellings(dialect, s, i)
 		j.names = append(j.names, j.occurrences[i].name(dialect, qualified, bare))
 	}
 	for i, a := range occurrences {
@@ -126,7 +127,7 @@ func newJoined(argument any, occurrence rewrite.TableArgument, tables *catalog) 
 }
 
 // name returns what the statement calls each field, and marks as used those that it names.
-func (t *joined) name(d *rewrite.Dialect, qualified, bare []string) []string {
+func (t *joined) name(d rewrite.Dialect, qualified, bare []string) []string {
 	names := make([]string, len(t.fields))
 	for i := range names {
 		field := &t.input.Fields[i]
@@ -146,12 +147,12 @@ func (t *joined) name(d *rewrite.Dialect, qualified, bare []string) []string {
 }
 
 // findUsed marks the fields that the statement reads without naming them.
-func (j *join) findUsed(s *rewrite.Statement, d *rewrite.Dialect) {
+func (j *join) findUsed(s *rewrite.Statement, d rewrite.Dialect) {
 	var whole []bool
 	for i, table := range j.occurrences {
 		for f := range table.fields {
 			if !table.fields[f].used && whole == nil {
-				whole = s.Trace(d, j.names, func(rewrite.Name) []rewrite.CatalogColumn { return nil }).Whole
+				whole = trace.Follow(d, s, j.names, func(rewrite.Name) []trace.CatalogColumn { return nil }).Whole
 			}
 			table.fields[f].used = table.fields[f].used || whole[i]
 		}
@@ -161,17 +162,17 @@ func (j *join) findUsed(s *rewrite.Statement, d *rewrite.Dialect) {
 // adapt gives the fields the types of what they meet in the statement.
 func (j *join) adapt(s *rewrite.Statement, tables *catalog) error {
 	traits := tables.session.Traits()
-	trace := s.Trace(traits.Dialect, j.names, tables.forTrace)
+	traced := trace.Follow(traits.Dialect, s, j.names, tables.forTrace)
 	if tables.err != nil {
 		return tables.err
 	}
-	for _, m := range trace.Meetings {
+	for _, m := range traced.Meetings {
 		f := j.field(m.Field)
 		f.meetings = append(f.meetings, meeting{m, tables.columnOf(m)})
 	}
-	j.shareMeetings(trace.Pairs)
-	j.dropNamesakes(trace)
-	j.casts = map[rewrite.Site]string{}
+	j.shareMeetings(traced.Pairs)
+	j.dropNamesakes(traced)
+	j.casts = map[trace.Site]string{}
 	for _, table := range j.arguments {
 		for i := range table.fields {
 			f := &table.fields[i]
@@ -186,17 +187,17 @@ func (j *join) adapt(s *rewrite.Statement, tables *catalog) error {
 	return nil
 }
 
-func (j *join) field(f rewrite.Field) *joinedField {
+func (j *join) field(f trace.Field) *joinedField {
 	return &j.occurrences[f.Occurrence].fields[f.Index]
 }
 
 // dropNamesakes leaves out the fields without a type whose names the statement has only for something else.
-func (j *join) dropNamesakes(trace rewrite.Trace) {
+func (j *join) dropNamesakes(traced trace.Trace) {
 	read := map[*joinedField]bool{}
 	for o, table := range j.occurrences {
 		for i := range table.fields {
 			f := &table.fields[i]
-			read[f] = read[f] || trace.Whole[o] || trace.Named[rewrite.Field{Occurrence: o, Index: i}]
+			read[f] = read[f] || traced.Whole[o] || traced.Named[trace.Field{Occurrence: o, Index: i}]
 		}
 	}
 	for f, isRead := range read {
@@ -205,7 +206,7 @@ func (j *join) dropNamesakes(trace rewrite.Trace) {
 }
 
 // shareMeetings gives times that meet each other one type.
-func (j *join) shareMeetings(pairs [][2]rewrite.Field) {
+func (j *join) shareMeetings(pairs [][2]trace.Field) {
 	for changed := true; changed; {
 		changed = false
 		for _, pair := range pairs {

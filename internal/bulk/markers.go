@@ -5,9 +5,11 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -17,7 +19,7 @@ func (x *execution) planOtherMarkers(p *plan) error {
 	if !slices.Contains(p.origins, nil) {
 		return nil
 	}
-	sql, arguments := x.dialect.Number(x.Statement.Tokens.String())
+	sql, arguments := sqltext.Number(x.dialect, sqltext.WithSlots(x.Statement.Tokens))
 	markers, err := x.Session.Markers(x.ctx, sql)
 	if err != nil || len(markers) != len(arguments) {
 		return err
@@ -65,7 +67,7 @@ func (x *execution) typeOpenMarkers() {
 // boundKind returns the one kind that database/sql makes of an argument's values, or 0.
 func (x *execution) boundKind(argument int) vector.Kind {
 	if x.input == nil { // Explain has no values
-		if _, operand := x.Statement.Operand(argument); operand || x.plan.matchesScalar(argument) {
+		if _, operand := analyse.Operand(x.Statement, argument); operand || x.plan.matchesScalar(argument) {
 			return vector.BigInt
 		}
 		return vector.Varchar
@@ -95,7 +97,7 @@ func (x *execution) surelyBinds() bool {
 		expressions = append(expressions, v.expr)
 	}
 	return x.Statement.Merge == nil && !slices.ContainsFunc(expressions, func(e rewrite.Expr) bool {
-		names, ok := e.Arithmetic()
+		names, ok := analyse.Arithmetic(e)
 		return len(e.Arguments()) > 0 && (!ok ||
 			slices.ContainsFunc(e.Arguments(), func(i int) bool { return !numeric(p.targets[i].Type) }) ||
 			slices.ContainsFunc(names, func(name rewrite.Ident) bool {
@@ -115,7 +117,7 @@ func (x *execution) columnInput() (*convert.Input, error) {
 	columns, possible, certain := make([]any, len(x.Args)), []int(nil), false
 	for i, arg := range x.Args {
 		columns[i] = convert.Repeat{Value: arg}
-		if !convert.IsColumn(arg) || x.Statement.TakesList(i) {
+		if !convert.IsColumn(arg) || analyse.Lists(x.Statement).TakesList(i) {
 			continue
 		}
 		depth := 0
@@ -140,7 +142,7 @@ func (x *execution) columnInput() (*convert.Input, error) {
 		columns[possible[i]] = x.Args[possible[i]]
 	}
 	for i, column := range columns {
-		if convert.IsColumn(column) && x.Statement.InNegatedList(i) {
+		if convert.IsColumn(column) && analyse.Lists(x.Statement).InNegatedList(i) {
 			return nil, stateError(fault.Syntax, "argument %d is a slice in NOT IN (?), which would run once for each element and so match the rows of all the others; "+
 				"write NOT IN (SELECT value FROM TABLE(?) AS k)", i+1)
 		}
@@ -151,12 +153,12 @@ func (x *execution) columnInput() (*convert.Input, error) {
 // guessDepth tells from its neighbours what a marker that the server left open takes.
 func (x *execution) guessDepth(argument int) int {
 	s := x.Statement
-	other, operand := s.Operand(argument)
+	other, operand := analyse.Operand(s, argument)
 	guess := backend.AnyDepth
 	if operand || x.plan.matchesScalar(argument) {
 		guess = 0
 	}
-	if s.Written == nil || guess != 0 && !s.InSourceRow(argument) {
+	if s.Written == nil || guess != 0 && !analyse.InSourceRow(s, argument) {
 		return guess
 	}
 	table, err := x.Session.Describe(x.ctx, s.Written, true)

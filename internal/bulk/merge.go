@@ -3,6 +3,7 @@ package bulk
 import (
 	"slices"
 
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -20,6 +21,9 @@ func (x *execution) planMerge(p *plan) {
 // mergeObstacle is "" if rows with different values for ON cannot affect each other.
 func (x *execution) mergeObstacle() string {
 	s, p, key := x.Statement, x.plan, x.matchKey()
+	if slices.ContainsFunc(s.Merge.Expressions, func(e rewrite.Expr) bool { return !analyse.IsRowLocal(e) }) {
+		return "no set-based statement is known to have the same outcome"
+	}
 	if len(p.match) != len(s.Match) || len(s.Returning) > 0 || slices.ContainsFunc(p.table.Columns, func(c backend.Column) bool { return c.Sequence }) {
 		return "the order of a MERGE's rows shows in RETURNING or a sequence"
 	}

@@ -7,6 +7,7 @@ import (
 	"reflect"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // returnedRows holds what a write returned. The rows wait in memory, because
@@ -55,17 +56,17 @@ func (x *execution) describeReturned() error {
 	var rows driver.Rows
 	var err error
 	if describer, ok := x.Session.(backend.ResultDescriber); ok {
-		sql := s.Tokens.String()
+		sql := sqltext.WithSlots(s.Tokens)
 		if s.FromTable {
 			sql = x.dialect.Insert(x.insertSQL(x.plan.tuples[0], slot, ""))
 		}
-		sql, _ = x.dialect.Number(sql)
+		sql, _ = sqltext.Number(x.dialect, sql)
 		rows, err = describer.EmptyResult(x.ctx, sql)
 	} else if len(s.Returning.Arguments()) > 0 || x.plan.table == nil || s.Merge != nil && s.Returning.Has("MERGE_ACTION") {
 		return nil
 	} else {
 		target := x.target()
-		rows, err = x.Session.Query(x.ctx, "SELECT "+s.Returning.String()+" FROM "+target.Table+" "+target.Alias+" WHERE 1 = 0")
+		rows, err = x.Session.Query(x.ctx, "SELECT "+sqltext.WithSlots(s.Returning)+" FROM "+target.Table+" "+target.Alias+" WHERE 1 = 0")
 	}
 	if err == nil {
 		_, err = x.collect(rows, 0, nil)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -39,7 +40,7 @@ func (x *execution) obstacle() string {
 		return "the statement has no marker"
 	case slices.Contains(p.origins, nil):
 		return "the type of a marker in an expression is not known"
-	case s.Returning.MayReadTables() || len(s.Returning.Arguments()) > 0:
+	case analyse.MayReadTables(s.Returning) || len(s.Returning.Arguments()) > 0:
 		return "RETURNING has a subquery, an unknown function or a marker"
 	case p.table.OrderedDeletes && (s.Verb == rewrite.Delete || s.Merge != nil && s.Merge.Deletes),
 		p.table.OrderedKeyUpdates && x.changesReferencedKey():
@@ -59,7 +60,7 @@ func (x *execution) insertObstacle() string {
 	switch {
 	case len(p.tuples) > 1:
 		return "VALUES has several rows"
-	case slices.ContainsFunc(p.tuples[0], func(v value) bool { return v.expr.MayReadTables() }):
+	case slices.ContainsFunc(p.tuples[0], func(v value) bool { return analyse.MayReadTables(v.expr) }):
 		return "a value has a subquery or an unknown function, which could see the rows before it"
 	case len(s.Or) > 0 && slices.ContainsFunc(p.tuples[0], func(v value) bool { return v.expr.IsDefault() }):
 		return "OR REPLACE resets a column to DEFAULT only from a VALUES list"
@@ -67,7 +68,7 @@ func (x *execution) insertObstacle() string {
 		return "a row uses sequences in several places"
 	case len(s.Returning) > 0 && p.table.Returning != backend.ReturnsInOrder:
 		return "only single-row statements return their rows in order"
-	case x.hasConflictClause() && (len(s.Conflict.Arguments()) > 0 || !s.Conflict.IsRowLocal()):
+	case x.hasConflictClause() && (len(s.Conflict.Arguments()) > 0 || !analyse.IsRowLocal(s.Conflict)):
 		return "the conflict clause has a marker, a subquery or a function"
 	case x.hasConflictClause() && !x.traits.ConflictsInOrder:
 		return x.conflictObstacle()
@@ -188,8 +189,8 @@ func (x *execution) searchedObstacle() string {
 		return "a row's change could alter which rows a later one matches"
 	case slices.ContainsFunc(p.table.Keys, func(k backend.Key) bool { return touches(p.set, k.Columns) }):
 		return "SET changes a unique key, so the order of the rows matters"
-	case slices.ContainsFunc(p.set, func(v value) bool { return v.expr.IsDefault() || !v.expr.IsRowLocal() }),
-		slices.ContainsFunc(s.Filter, func(e rewrite.Expr) bool { return !e.IsRowLocal() }):
+	case slices.ContainsFunc(p.set, func(v value) bool { return v.expr.IsDefault() || !analyse.IsRowLocal(v.expr) }),
+		slices.ContainsFunc(s.Filter, func(e rewrite.Expr) bool { return !analyse.IsRowLocal(e) }):
 		return "an expression may depend on more than its own row"
 	}
 	return x.matchObstacle(key)
@@ -241,7 +242,7 @@ func (x *execution) fromSequence(column int) bool {
 func (x *execution) sequenceUses(column int) (written int, byDefault bool) {
 	tuple := x.plan.tuples[0]
 	if i := indexOf(tuple, column); i >= 0 && !tuple[i].expr.IsDefault() {
-		return tuple[i].expr.SequenceUses(), false
+		return analyse.SequenceUses(tuple[i].expr), false
 	}
 	return 0, x.plan.table.Columns[column].Sequence
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -34,7 +35,7 @@ type rowStatement struct {
 
 func (x *execution) newRowStatement(sql string, yields bool) *rowStatement {
 	r := &rowStatement{yields: yields}
-	r.sql, r.slots = x.dialect.Number(sql)
+	r.sql, r.slots = sqltext.Number(x.dialect, sql)
 	r.args = make([]any, len(r.slots))
 	x.single.all = append(x.single.all, r)
 	return r
@@ -75,7 +76,7 @@ func (x *execution) planSingleRows() {
 func (x *execution) singleChange() *rowStatement {
 	s := x.Statement
 	if !s.FromTable {
-		return x.newRowStatement(s.Tokens.String(), len(s.Returning) > 0 || s.Yields() && x.Query)
+		return x.newRowStatement(sqltext.WithSlots(s.Tokens), len(s.Returning) > 0 || s.Yields() && x.Query)
 	}
 	change := x.changeSQL(slot, "")
 	where := strings.Join(change.Where, " AND ")

@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
@@ -57,7 +58,9 @@ var ErrPassThrough = errors.New("not an array statement")
 // MayConcern reports whether a call could be an array statement.
 func MayConcern(s *rewrite.Statement, args []driver.NamedValue) bool {
 	return s.Extended() || s.Writes() && s.Arguments == len(args) &&
-		slices.ContainsFunc(args, func(arg driver.NamedValue) bool { return convert.IsColumn(arg.Value) && !s.TakesList(arg.Ordinal-1) })
+		slices.ContainsFunc(args, func(arg driver.NamedValue) bool {
+			return convert.IsColumn(arg.Value) && !analyse.Lists(s).TakesList(arg.Ordinal-1)
+		})
 }
 
 // execution is one call on its way.
@@ -66,7 +69,7 @@ type execution struct {
 	Call
 	ctx     context.Context
 	traits  *backend.Traits
-	dialect *rewrite.Dialect
+	dialect rewrite.Dialect
 	report  *Report
 
 	input *convert.Input

@@ -5,15 +5,16 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // reader returns the SQL for a target's value: a slot, or a column of a memory table.
 type reader func(target int) string
 
-func slot(target int) string { return rewrite.Slot(target) }
+func slot(target int) string { return sqltext.Slot(target) }
 
-func (p *plan) from(source rewrite.Source) reader {
+func (p *plan) from(source sqltext.Source) reader {
 	return func(target int) string { return p.read(target, source.Columns[target]) }
 }
 
@@ -59,7 +60,7 @@ func (x *execution) target() rewrite.Target {
 func (x *execution) insertSQL(tuple []value, read reader, from string) rewrite.InsertSQL {
 	s := x.Statement
 	insert := rewrite.InsertSQL{
-		Target: x.target(), From: from, Or: s.Or.String(), Overriding: s.Overriding.String(),
+		Target: x.target(), From: from, Or: sqltext.WithSlots(s.Or), Overriding: sqltext.WithSlots(s.Overriding),
 		Conflict: s.Conflict.Render(read), Returning: s.Returning.Render(read),
 	}
 	insert.Columns, insert.Values = x.plan.render(tuple, read)
@@ -77,7 +78,7 @@ func (x *execution) setInsert(rows rowsource.View) *backend.Insert {
 	}
 	return &backend.Insert{
 		Table: p.table, Columns: columnsOf(tuple), Rows: rows, Bare: bare, Options: x.send,
-		SQL: func(source rewrite.Source) rewrite.InsertSQL { return x.insertSQL(tuple, p.from(source), source.From) },
+		SQL: func(source sqltext.Source) rewrite.InsertSQL { return x.insertSQL(tuple, p.from(source), source.From) },
 	}
 }
 

@@ -45,15 +45,15 @@ func Run(ctx context.Context, db *sql.DB, parallelThreshold int, found func(back
 	return t.run(ctx, min(parallelThreshold, mostRows)+1)
 }
 
-func probe(ctx context.Context, db *sql.DB, found func(backend.Finding)) (dialect *rewrite.Dialect, err error) {
+func probe(ctx context.Context, db *sql.DB, found func(backend.Finding)) (dialect rewrite.Dialect, err error) {
 	conn, err := db.Conn(ctx)
 	if err != nil {
-		return nil, err
+		return 0, err
 	}
 	defer conn.Close()
 	err = backend.WithSession(conn, func(session backend.Session) error {
 		dialect = session.Traits().Dialect
-		found(backend.Finding{Subject: "back end", Result: dialect.Name})
+		found(backend.Finding{Subject: "back end", Result: dialect.String()})
 		prober, ok := session.(backend.Prober)
 		if !ok {
 			return nil

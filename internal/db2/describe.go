@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -186,7 +187,7 @@ func addColumn(table *backend.Table, row record, stored bool) {
 	c.Name, c.Default = row["COLNAME"], row["DEFAULT_TEXT"]
 	c.NotNull = row["NULLS"] == "N" && stored
 	c.Sequence, c.Implicit = row["IDENTITY"] == "Y", row["HIDDEN"] == "I"
-	c.Generates = c.Sequence || rewrite.Db2.Generates(c.Default)
+	c.Generates = c.Sequence || analyse.Generates(rewrite.Db2, c.Default)
 	c.Generated = row["GENERATED"] != "" && !c.Sequence
 	if !known {
 		table.RowByRow = cmp.Or(table.RowByRow, "column "+c.Name+" has the type "+row["TYPENAME"])

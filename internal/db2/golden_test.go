@@ -143,7 +143,7 @@ func TestGoldenTypes(t *testing.T) {
 // foreign describes a table in another dialect.
 type foreign struct {
 	scripted
-	dialect *rewrite.Dialect
+	dialect rewrite.Dialect
 }
 
 func (f foreign) Traits() *backend.Traits { return &backend.Traits{Dialect: f.dialect} }
@@ -159,9 +159,9 @@ func TestGoldenOffline(t *testing.T) {
 	settings := cli_ini.Defaults()
 	settings.MemoryTableFunction = "SAPTOOLS.MEMORY_TABLE"
 	var out transcript
-	for _, dialect := range []*rewrite.Dialect{rewrite.DuckDB, rewrite.Postgres} {
+	for _, dialect := range []rewrite.Dialect{rewrite.DuckDB, rewrite.Postgres} {
 		other := foreign{newScripted(table, support{}, false), dialect}
-		out.explain(Offline(other, &settings), dialect.Name+": ", "INSERT INTO item FROM TABLE ? ACCEPTING DUPLICATE KEYS", 50000)
+		out.explain(Offline(other, &settings), dialect.String()+": ", "INSERT INTO item FROM TABLE ? ACCEPTING DUPLICATE KEYS", 50000)
 	}
 	out.compare(t, "offline")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -185,8 +186,8 @@ func (p *prober) roundTrip(ctx context.Context, t trial, large bool) (right bool
 		for i, s := range samples {
 			conditions[i] = fmt.Sprintf("%[2]s = %[3]d AND "+s.condition, piece.Columns[0], piece.Columns[1], i)
 		}
-		query, _ := rewrite.Db2.Number("SELECT COUNT(*) AS SEEN, COUNT(DISTINCT CASE WHEN " + strings.Join(conditions, " OR ") +
-			" THEN " + piece.Columns[1] + " END) AS GOOD FROM " + piece.From)
+		query, _ := sqltext.Number(rewrite.Db2, "SELECT COUNT(*) AS SEEN, COUNT(DISTINCT CASE WHEN "+strings.Join(conditions, " OR ")+
+			" THEN "+piece.Columns[1]+" END) AS GOOD FROM "+piece.From)
 		counts, err := p.session.records(ctx, query, piece.Args...)
 		want := strconv.Itoa(len(samples))
 		right = len(counts) == 1 && counts[0]["SEEN"] == want && counts[0]["GOOD"] == want

@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // varchar returns a type that holds so many bytes. It has few lengths to choose
@@ -38,12 +38,12 @@ func sqlType(t vector.Type, bytes int) string {
 func cast(expression, sqlType string) string { return "CAST(" + expression + " AS " + sqlType + ")" }
 
 // functionSource reads a BLOB through the function. longest gives the bytes in a column's longest text.
-func functionSource(function string, columns []vector.Column, longest func(column int) int, options backend.SendOptions) rewrite.Source {
+func functionSource(function string, columns []vector.Column, longest func(column int) int, options backend.SendOptions) sqltext.Source {
 	declared := make([]string, len(columns))
 	for i, c := range columns {
 		declared[i] = sqlType(vector.Type{Kind: db2blob.KindOf(c.Type.Kind)}, longest(i))
 	}
-	source := rewrite.Db2Source(function, options.FirstSlot, declared, options.Large && options.Degree != 1)
+	source := functionCall(function, declared, options)
 	for i, c := range columns {
 		switch kind := c.Type.Kind; {
 		case kind == vector.Blob:
@@ -56,7 +56,7 @@ func functionSource(function string, columns []vector.Column, longest func(colum
 }
 
 // valuesSource reads rows from a marker per value. It leans on none of the function's casts.
-func valuesSource(columns []vector.Column, rows int, longest func(column int) int, firstSlot int) rewrite.Source {
+func valuesSource(columns []vector.Column, rows int, longest func(column int) int, firstSlot int) sqltext.Source {
 	types := make([]string, len(columns))
 	for i, c := range columns {
 		types[i] = sqlType(c.Type, longest(i))
@@ -77,12 +77,27 @@ func valuesSource(columns []vector.Column, rows int, longest func(column int) in
 	}
 	for row, lead := 0, "(VALUES ("; row < rows; row, lead = row+1, ", (" {
 		from.WriteString(lead)
-		writeRow(func(i int) string { return rewrite.Slot(firstSlot + row*len(columns) + i) })
+		writeRow(func(i int) string { return sqltext.Slot(firstSlot + row*len(columns) + i) })
 		from.WriteString(")")
 	}
-	names := rewrite.SourceColumns(len(columns))
-	return rewrite.Source{From: from.String() + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
+	names := sqltext.SourceColumns(len(columns))
+	return sqltext.Source{From: from.String() + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
 }
 
 // short is the longest value of a column in a sketch, which has no values.
 func short(int) int { return 0 }
+
+// functionCall calls Db2's MEMORY_TABLE function on the BLOB in the first slot. The types
+// are those of the BLOB's columns.
+func functionCall(function string, types []string, options backend.SendOptions) sqltext.Source {
+	hint, names := "", sqltext.SourceColumns(len(types))
+	if options.Large && options.Degree != 1 {
+		hint = " " + sqltext.Cardinality
+	}
+	definitions := make([]string, len(types))
+	for i, t := range types {
+		definitions[i] = names[i] + " " + t
+	}
+	return sqltext.Source{From: "TABLE(" + function + "(CAST(" + sqltext.Slot(options.FirstSlot) + " AS BLOB(2G)))" + hint +
+		") AS DB6_MEMORY_TABLE (" + strings.Join(definitions, ", ") + ")", Columns: names}
+}

@@ -12,9 +12,9 @@ import (
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Source is rows that memory_table delivers.
@@ -76,7 +76,7 @@ func bindTable(info mapping.BindInfo) (*Source, error) {
 	for i, column := range source.rows.Columns() {
 		name := column.Name
 		if name == "" || source.locator != "" {
-			name = rewrite.SourceColumn(i)
+			name = sqltext.SourceColumn(i)
 		}
 		if taken[strings.ToLower(name)] {
 			return nil, fmt.Errorf("two columns are named %s", name)
@@ -97,8 +97,8 @@ func findSource(info mapping.BindInfo) (*Source, error) {
 		return nil, errors.New("the BLOB is NULL")
 	}
 	hint, hinted := namedText(info, "hint")
-	if hinted && !strings.EqualFold(hint, rewrite.Cardinality) {
-		return nil, fmt.Errorf("the only hint is '%s'", rewrite.Cardinality)
+	if hinted && !strings.EqualFold(hint, sqltext.Cardinality) {
+		return nil, fmt.Errorf("the only hint is '%s'", sqltext.Cardinality)
 	}
 	blob := blobOf(argument)
 	if bytes.HasPrefix(blob, []byte(locatorPrefix)) {

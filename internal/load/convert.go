@@ -28,7 +28,7 @@ type converter struct {
 	*settings
 	column   *backend.Column
 	spelling *spelling
-	dialect  *rewrite.Dialect
+	dialect  rewrite.Dialect
 	// inside is the type of a column that holds other values, and money how the server reads that type.
 	inside *valueType
 	money  currency

@@ -21,7 +21,7 @@ const (
 var plainName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
 
 // storedName folds a plain name as the server would, so that SQL can use it without quotes.
-func storedName(d *rewrite.Dialect, name string) string {
+func storedName(d rewrite.Dialect, name string) string {
 	if plainName.MatchString(name) {
 		return d.Fold(name)
 	}
@@ -71,7 +71,7 @@ func (l *loader) createStatement(ctx context.Context) (string, error) {
 }
 
 // longestNames holds the most bytes in a column's name. PostgreSQL would cut a longer one.
-var longestNames = map[*rewrite.Dialect]int{rewrite.Postgres: 63, rewrite.Db2: 128}
+var longestNames = map[rewrite.Dialect]int{rewrite.Postgres: 63, rewrite.Db2: 128}
 
 func (l *loader) checkNameLengths() error {
 	most, limited := longestNames[l.dialect]
@@ -111,11 +111,11 @@ func (l *loader) keyColumns(names []string) (key []int, err error) {
 	return key, nil
 }
 
-func (p *profile) sqlType(d *rewrite.Dialect) string {
+func (p *profile) sqlType(d rewrite.Dialect) string {
 	return cmp.Or(p.declaredType(d), p.inferredType(d))
 }
 
-func (p *profile) inferredType(d *rewrite.Dialect) string {
+func (p *profile) inferredType(d rewrite.Dialect) string {
 	isDb2 := d == rewrite.Db2
 	switch {
 	case p.class == classBoolean:
@@ -139,7 +139,7 @@ func (p *profile) inferredType(d *rewrite.Dialect) string {
 	return p.textType(d)
 }
 
-func (p *profile) textType(d *rewrite.Dialect) string {
+func (p *profile) textType(d rewrite.Dialect) string {
 	switch {
 	case d == rewrite.DuckDB:
 		return "VARCHAR"
@@ -163,7 +163,7 @@ var portableTypes = map[string][2]string{
 	"TIMESTAMP WITH TIME ZONE": {"TIMESTAMP WITH TIME ZONE"}, "UUID": {"UUID"}, "JSON": {"JSON"}, "INTERVAL": {"INTERVAL"},
 }
 
-func (p *profile) declaredType(d *rewrite.Dialect) string {
+func (p *profile) declaredType(d rewrite.Dialect) string {
 	switch {
 	case p.undeclared:
 		return ""

@@ -33,7 +33,7 @@ type loader struct {
 	*settings
 	conn    *sql.Conn
 	tx      *sql.Tx // nil outside a transaction
-	dialect *rewrite.Dialect
+	dialect rewrite.Dialect
 	name    rewrite.Name
 	sources []*source
 	notes   []string

@@ -11,7 +11,7 @@ type syntax struct{ quotes, openers, closers string }
 
 var duckDBValueSyntax = syntax{quotes: `"'`, openers: "[{(", closers: "]})"}
 
-func syntaxOf(d *rewrite.Dialect) syntax {
+func syntaxOf(d rewrite.Dialect) syntax {
 	if d == rewrite.Postgres { // which quotes a value that holds others
 		return syntax{quotes: `"`}
 	}

@@ -93,22 +93,15 @@ type runner struct {
 	out    Printer
 }
 
-// The first words of statements that give no result. DuckDB would make one up.
-var (
-	writeVerbs = []string{"INSERT", "UPDATE", "DELETE", "MERGE"}
-	quietVerbs = []string{
-		"CREATE", "ALTER", "DROP", "TRUNCATE", "COMMENT", "SET", "RESET", "USE", "ATTACH", "DETACH",
-		"BEGIN", "START", "COMMIT", "END", "ROLLBACK", "ABORT", "CHECKPOINT", "VACUUM", "ANALYZE", "PREPARE",
-	}
-)
-
 func (r runner) run(ctx context.Context, statement rewrite.Expr) error {
 	var text strings.Builder
 	for _, t := range statement {
 		text.WriteString(t.Lead + t.Text)
 	}
-	writes := isWord(statement[0], writeVerbs...) && !slices.ContainsFunc(statement, func(t rewrite.Token) bool { return isWord(t, "RETURNING") })
-	if !writes && !isWord(statement[0], quietVerbs...) {
+	action := rewrite.ActionOf(statement[0].Text)
+	writes := action == rewrite.WritesRows
+	// DuckDB would make a result up for a query that has none.
+	if action == rewrite.Queries || action == rewrite.Unclassified || writes && statement.Has("RETURNING") {
 		return r.query(ctx, text.String())
 	}
 	result, err := r.conn.ExecContext(ctx, text.String())

@@ -8,7 +8,7 @@ import (
 )
 
 // vet refuses, before anything runs, a text that would hang or seem to succeed in vain.
-func vet(d *rewrite.Dialect, statements []rewrite.Expr) error {
+func vet(d rewrite.Dialect, statements []rewrite.Expr) error {
 	if len(statements) == 0 {
 		return errors.New("the text holds no statement")
 	}
@@ -34,7 +34,7 @@ func copiesThroughClient(statement rewrite.Expr) bool {
 }
 
 func beginsTransaction(statement rewrite.Expr) bool {
-	if isWord(statement[0], "BEGIN", "START") {
+	if rewrite.ActionOf(statement[0].Text) == rewrite.Begins {
 		return !isWord(statement[len(statement)-1], "END") // which closes a compound statement
 	}
 	return endsTransaction(statement) && holds(statement, "AND", "CHAIN")
@@ -44,7 +44,8 @@ func endsTransaction(statement rewrite.Expr) bool {
 	if isWord(statement[0], "PREPARE") {
 		return holds(statement, "PREPARE", "TRANSACTION")
 	}
-	return isWord(statement[0], "COMMIT", "END", "ROLLBACK", "ABORT") && !holds(statement, "TO")
+	action := rewrite.ActionOf(statement[0].Text)
+	return (action == rewrite.Commits || action == rewrite.RollsBack) && !holds(statement, "TO")
 }
 
 // holds reports whether a word stands in a statement and, if any are given, one of the next words after it.

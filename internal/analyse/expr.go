@@ -1,13 +1,19 @@
-package rewrite
+// Package analyse answers the planner's questions about SQL from its tokens alone.
+package analyse
 
-import "strings"
+import (
+	"strings"
 
-var sequenceWords = wordSet("NEXTVAL CURRVAL LASTVAL SETVAL PREVVAL")
+	"github.com/go-dbsl/go-dbsl/internal/lexicon"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+var sequenceWords = lexicon.Set("NEXTVAL CURRVAL LASTVAL SETVAL PREVVAL")
 
 // SequenceUses counts the places where the expression touches a sequence.
-func (e Expr) SequenceUses() (uses int) {
+func SequenceUses(e rewrite.Expr) (uses int) {
 	for i, t := range e {
-		if t.Kind == Word && sequenceWords[strings.ToUpper(t.Text)] || e[i:].startsWith("VALUE", "FOR") {
+		if t.Kind == rewrite.Word && sequenceWords[strings.ToUpper(t.Text)] || e[i:].StartsWith("VALUE", "FOR") {
 			uses++
 		}
 	}
@@ -16,12 +22,12 @@ func (e Expr) SequenceUses() (uses int) {
 
 // Arithmetic returns the names in an expression of nothing but names, numbers,
 // markers, arithmetic and comparisons.
-func (e Expr) Arithmetic() (names []Ident, ok bool) {
+func Arithmetic(e rewrite.Expr) (names []rewrite.Ident, ok bool) {
 	for i, t := range e {
 		switch {
-		case t.isName() && !e.at(i+1).is("."):
-			names = append(names, t.ident())
-		case t.Kind == Literal && !isDigit(t.Text[0]), t.Kind == Symbol && !strings.Contains("+-*/%()<>=.", t.Text):
+		case t.IsName() && !e.At(i+1).Is("."):
+			names = append(names, t.Ident())
+		case t.Kind == rewrite.Literal && !lexicon.IsDigit(t.Text[0]), t.Kind == rewrite.Symbol && !strings.Contains("+-*/%()<>=.", t.Text):
 			return nil, false
 		}
 	}
@@ -30,7 +36,7 @@ func (e Expr) Arithmetic() (names []Ident, ok bool) {
 
 // harmless holds the keywords, types and built-in functions that a parenthesis
 // can follow without a table being read.
-var harmless = wordSet(`AND BETWEEN CONFLICT ELSE ILIKE IN LIKE NOT OR ROW THEN WHEN WHERE ALL ANY ARRAY
+var harmless = lexicon.Set(`AND BETWEEN CONFLICT ELSE ILIKE IN LIKE NOT OR ROW THEN WHEN WHERE ALL ANY ARRAY
 	CAST TRY_CAST CHAR CHARACTER VARYING VARCHAR DECIMAL NUMERIC DATE TIME TIMESTAMP TIMESTAMPTZ BIGINT INTEGER SMALLINT DOUBLE
 	COALESCE GREATEST IFNULL LEAST NULLIF NVL ABS CEIL CEILING EXP FLOOR LN LOG MOD POW POWER ROUND SIGN SQRT TRUNC
 	BTRIM CHR CONCAT CONCAT_WS DECODE ENCODE HEX LCASE LEFT LENGTH LOWER LPAD LTRIM MD5 REGEXP_REPLACE REPEAT REPLACE REVERSE
@@ -40,15 +46,15 @@ var harmless = wordSet(`AND BETWEEN CONFLICT ELSE ILIKE IN LIKE NOT OR ROW THEN 
 
 // MayReadTables reports whether the expression has a subquery, or calls a
 // function or macro that could hide one or a sequence.
-func (e Expr) MayReadTables() bool {
+func MayReadTables(e rewrite.Expr) bool {
 	for i, t := range e {
-		if t.is("SELECT") || e.at(i-1).is("(") && (t.is("FROM") || t.is("TABLE") || t.is("WITH")) {
+		if t.Is("SELECT") || e.At(i-1).Is("(") && (t.Is("FROM") || t.Is("TABLE") || t.Is("WITH")) {
 			return true
 		}
-		if !t.isName() || !e.at(i+1).is("(") {
+		if !t.IsName() || !e.At(i+1).Is("(") {
 			continue
 		}
-		if name := strings.ToUpper(t.ident().Text); !harmless[name] && !sequenceWords[name] || e.at(i-1).is(".") {
+		if name := strings.ToUpper(t.Ident().Text); !harmless[name] && !sequenceWords[name] || e.At(i-1).Is(".") {
 			return true
 		}
 	}
@@ -57,18 +63,18 @@ func (e Expr) MayReadTables() bool {
 
 // IsRowLocal reports whether the expression certainly depends on nothing but
 // its own row and its markers.
-func (e Expr) IsRowLocal() bool { return !e.MayReadTables() && e.SequenceUses() == 0 }
+func IsRowLocal(e rewrite.Expr) bool { return !MayReadTables(e) && SequenceUses(e) == 0 }
 
 // Generates reports whether a column's default makes its value up, as a sequence, uuid() or the clock does.
-func (d *Dialect) Generates(defaultSQL string) bool {
+func Generates(d rewrite.Dialect, defaultSQL string) bool {
 	e, _ := d.Lex(defaultSQL) // a catalog wrote it
 	for i, t := range e {
 		word := strings.ToUpper(t.Text)
-		namesType := e.at(i-1).is(":") || e.at(i-1).is("AS") || t.is("VARYING")
-		if t.isName() && e.at(i+1).is("(") && !t.is("CAST") && !namesType {
+		namesType := e.At(i-1).Is(":") || e.At(i-1).Is("AS") || t.Is("VARYING")
+		if t.IsName() && e.At(i+1).Is("(") && !t.Is("CAST") && !namesType {
 			return true
 		}
-		if t.Kind == Word && (strings.HasPrefix(word, "CURRENT") || strings.HasPrefix(word, "LOCALTIME") || word == "NEXT") {
+		if t.Kind == rewrite.Word && (strings.HasPrefix(word, "CURRENT") || strings.HasPrefix(word, "LOCALTIME") || word == "NEXT") {
 			return true
 		}
 	}

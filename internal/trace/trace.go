@@ -1,6 +1,12 @@
-package rewrite
+// Package trace follows the fields of each TABLE(?) through a statement, to the
+// columns and types that they meet there.
+package trace
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
 
 // Trace is what a statement does with the fields of its TABLE(?).
 type Trace struct {
@@ -58,7 +64,7 @@ const (
 
 // Site is a reference to a column.
 type Site struct {
-	first, last *Token
+	first, last *rewrite.Token
 	// item says that it is a whole item of a select list, and so names it.
 	item bool
 }
@@ -70,16 +76,16 @@ type CatalogColumn struct {
 	Implicit bool
 }
 
-// Trace follows the fields, whose names are given for each occurrence, through the
+// Follow follows the fields, whose names are given for each occurrence, through the
 // statement. catalog returns a table's columns, or nil if they are not known.
-func (s *Statement) Trace(d *Dialect, fields [][]string, catalog func(Name) []CatalogColumn) Trace {
+func Follow(d rewrite.Dialect, s *rewrite.Statement, fields [][]string, catalog func(rewrite.Name) []CatalogColumn) Trace {
 	t := &tracer{dialect: d, catalog: catalog, tables: s.Tables(), fields: fields}
 	t.Whole, t.seen = make([]bool, len(fields)), make([]bool, len(fields))
 	t.Named = map[Field]bool{}
 	t.query(s.Tokens, &scope{})
 	// These read columns by pattern or by position.
-	unnamed := s.Tokens.contains(func(t Token) bool {
-		return t.is("COLUMNS") || t.is("PIVOT") || t.is("UNPIVOT") || t.is("#") && d == DuckDB
+	unnamed := slices.ContainsFunc(s.Tokens, func(t rewrite.Token) bool {
+		return t.Is("COLUMNS") || t.Is("PIVOT") || t.Is("UNPIVOT") || t.Is("#") && d == rewrite.DuckDB
 	})
 	for i := range t.tables {
 		t.Whole[i] = t.Whole[i] || unnamed
@@ -92,9 +98,9 @@ func (s *Statement) Trace(d *Dialect, fields [][]string, catalog func(Name) []Ca
 
 type tracer struct {
 	Trace
-	dialect *Dialect
-	catalog func(Name) []CatalogColumn
-	tables  []TableArgument
+	dialect rewrite.Dialect
+	catalog func(rewrite.Name) []CatalogColumn
+	tables  []rewrite.TableArgument
 	fields  [][]string
 	seen    []bool
 }

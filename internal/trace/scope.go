@@ -1,13 +1,15 @@
-package rewrite
+package trace
 
 import (
 	"slices"
-	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/lexicon"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // relation is a table, a subquery's result or a row.
 type relation struct {
-	name    Ident
+	name    rewrite.Ident
 	columns []column
 	// rest, if set, is the flow of further columns whose names and number are not known.
 	rest flow
@@ -46,18 +48,18 @@ type scope struct {
 	tested bool
 }
 
-func (t *tracer) find(r relation, id Ident) int {
+func (t *tracer) find(r relation, id rewrite.Ident) int {
 	return slices.IndexFunc(r.columns, func(c column) bool { return t.dialect.Same(id, c.name) })
 }
 
-func (t *tracer) columnOf(r relation, id Ident) flow {
+func (t *tracer) columnOf(r relation, id rewrite.Ident) flow {
 	if i := t.find(r, id); i >= 0 {
 		return t.read(r.columns[i].flow)
 	}
 	return r.rest.with(unknown)
 }
 
-func (t *tracer) named(relations []relation, id Ident) (relation, bool) {
+func (t *tracer) named(relations []relation, id rewrite.Ident) (relation, bool) {
 	for _, r := range slices.Backward(relations) {
 		if t.dialect.Same(id, t.dialect.Stored(r.name)) {
 			return r, true
@@ -66,7 +68,7 @@ func (t *tracer) named(relations []relation, id Ident) (relation, bool) {
 	return relation{}, false
 }
 
-func (t *tracer) inFrom(in *scope, id Ident) (relation, bool) {
+func (t *tracer) inFrom(in *scope, id rewrite.Ident) (relation, bool) {
 	for ; in != nil; in = in.outer {
 		if r, ok := t.named(in.from, id); ok {
 			return r, true
@@ -76,7 +78,7 @@ func (t *tracer) inFrom(in *scope, id Ident) (relation, bool) {
 }
 
 // resolve returns the flow of a column's name.
-func (t *tracer) resolve(name Name, in *scope) (possible flow) {
+func (t *tracer) resolve(name rewrite.Name, in *scope) (possible flow) {
 	last := name[len(name)-1]
 	if len(name) > 1 {
 		r, ok := t.inFrom(in, name[len(name)-2])
@@ -110,7 +112,7 @@ func (t *tracer) argument(occurrence int) relation {
 	return r
 }
 
-func (t *tracer) stored(name Name) relation {
+func (t *tracer) stored(name rewrite.Name) relation {
 	r := relation{name: name[len(name)-1]}
 	for i, c := range t.catalog(name) {
 		r.columns = append(r.columns, column{c.Name, flow{{origin: Origin{Table: name.String(), Column: i}}}, c.Implicit})
@@ -121,7 +123,7 @@ func (t *tracer) stored(name Name) relation {
 	return r
 }
 
-func (t *tracer) table(name Name, in *scope) relation {
+func (t *tracer) table(name rewrite.Name, in *scope) relation {
 	for ; in != nil && len(name) == 1; in = in.outer {
 		if r, ok := t.named(in.ctes, name[0]); ok {
 			return r
@@ -131,7 +133,7 @@ func (t *tracer) table(name Name, in *scope) relation {
 }
 
 // renamed gives a relation's first columns other names.
-func (t *tracer) renamed(r relation, name Ident, columns []Ident) relation {
+func (t *tracer) renamed(r relation, name rewrite.Ident, columns []rewrite.Ident) relation {
 	if name.Text != "" {
 		r.name = name
 	}
@@ -150,34 +152,30 @@ func (t *tracer) renamed(r relation, name Ident, columns []Ident) relation {
 }
 
 var (
-	joinWords = wordSet("ANTI ASOF CROSS FULL INNER LEFT NATURAL OUTER POSITIONAL RIGHT SEMI")
+	joinWords = lexicon.Set("ANTI ASOF CROSS FULL INNER LEFT NATURAL OUTER POSITIONAL RIGHT SEMI")
 	// afterTable holds the words that may follow a table and are not its alias.
-	afterTable = wordSet(`EXCEPT FETCH FOR GROUP HAVING INTERSECT JOIN LIMIT OFFSET ON ORDER PIVOT QUALIFY RETURNING SELECT SET
+	afterTable = lexicon.Set(`EXCEPT FETCH FOR GROUP HAVING INTERSECT JOIN LIMIT OFFSET ON ORDER PIVOT QUALIFY RETURNING SELECT SET
 		TABLESAMPLE UNION UNPIVOT USING WHEN WHERE WINDOW WITH`)
 )
 
-func (t Token) in(words map[string]bool) bool {
-	return t.Kind == Word && words[strings.ToUpper(t.Text)]
-}
-
 // alias reads [AS] name [(columns)].
-func (e Expr) alias() (name Ident, columns []Ident, rest Expr) {
-	if e.startsWith("AS") {
+func alias(e rewrite.Expr) (name rewrite.Ident, columns []rewrite.Ident, rest rewrite.Expr) {
+	if e.StartsWith("AS") {
 		e = e[1:]
-	} else if e.at(0).in(afterTable) || e.at(0).in(joinWords) {
+	} else if e.At(0).In(afterTable) || e.At(0).In(joinWords) {
 		return name, nil, e
 	}
-	if !e.at(0).isName() {
+	if !e.At(0).IsName() {
 		return name, nil, e
 	}
-	list, rest, _ := e[1:].group()
-	columns, _ = list.idents()
-	return e[0].ident(), columns, rest
+	list, rest, _ := e[1:].Group()
+	columns, _ = list.Idents()
+	return e[0].Ident(), columns, rest
 }
 
 // from brings the tables of a FROM clause into scope.
-func (t *tracer) from(e Expr, in *scope) {
-	for _, item := range e.split(",") {
+func (t *tracer) from(e rewrite.Expr, in *scope) {
+	for _, item := range e.Split(",") {
 		before := in.star
 		in.star = relation{}
 		t.joins(item, in)
@@ -185,36 +183,36 @@ func (t *tracer) from(e Expr, in *scope) {
 	}
 }
 
-func (t *tracer) joins(e Expr, in *scope) {
+func (t *tracer) joins(e rewrite.Expr, in *scope) {
 	natural := false
-	for _, part := range e.split("JOIN") {
+	for _, part := range e.Split("JOIN") {
 		end := len(part)
-		for end > 0 && part[end-1].in(joinWords) && !part.at(end-2).is(".") {
+		for end > 0 && part[end-1].In(joinWords) && !part.At(end-2).Is(".") {
 			end--
 		}
-		table, on, _ := part[:end].cut("ON")
-		table, using, _ := table.cut("USING")
+		table, on, _ := part[:end].Cut("ON")
+		table, using, _ := table.Cut("USING")
 		right := t.source(table, in)
-		list, _, _ := using.group()
-		shared, _ := list.idents()
+		list, _, _ := using.Group()
+		shared, _ := list.Idents()
 		if natural {
 			shared = t.commonNames(in.star, right)
 		}
 		in.from = append(in.from, right)
 		in.star = t.joinOn(shared, in.star, right)
 		t.expr(on, in)
-		natural = part[end:].index("NATURAL") >= 0
+		natural = part[end:].Index("NATURAL") >= 0
 	}
 }
 
-func (t *tracer) commonNames(left, right relation) (shared []Ident) {
+func (t *tracer) commonNames(left, right relation) (shared []rewrite.Ident) {
 	both := left.beside(right)
 	t.readWhole(both)
 	if both.rest != nil {
 		t.lose(both)
 	}
 	for _, c := range left.columns {
-		id := Ident{c.name, true}
+		id := rewrite.Ident{Text: c.name, Quoted: true}
 		if t.find(right, id) >= 0 {
 			shared = append(shared, id)
 		}
@@ -223,50 +221,50 @@ func (t *tracer) commonNames(left, right relation) (shared []Ident) {
 }
 
 // joinOn returns the columns of a join in which the shared ones are compared, and stand once.
-func (t *tracer) joinOn(shared []Ident, left, right relation) relation {
+func (t *tracer) joinOn(shared []rewrite.Ident, left, right relation) relation {
 	var merged relation
 	for _, id := range shared {
 		sides := []flow{t.columnOf(left, id).at(Site{}), t.columnOf(right, id).at(Site{})}
 		merged.columns = append(merged.columns, column{name: t.dialect.Stored(id), flow: t.unite(sides, Compared)})
 	}
 	both := left.beside(right)
-	both.columns = slices.DeleteFunc(both.columns, func(c column) bool { return t.find(merged, Ident{c.name, true}) >= 0 })
+	both.columns = slices.DeleteFunc(both.columns, func(c column) bool { return t.find(merged, rewrite.Ident{Text: c.name, Quoted: true}) >= 0 })
 	return merged.beside(both)
 }
 
 // source reads one table of a FROM clause.
-func (t *tracer) source(e Expr, in *scope) relation {
-	if e.startsWith("LATERAL") || e.startsWith("ONLY") {
+func (t *tracer) source(e rewrite.Expr, in *scope) relation {
+	if e.StartsWith("LATERAL") || e.StartsWith("ONLY") {
 		e = e[1:]
 	}
-	if e.at(1).is("TABLE") && e.at(2).is("(") { // Db2's FINAL TABLE (…)
+	if e.At(1).Is("TABLE") && e.At(2).Is("(") { // Db2's FINAL TABLE (…)
 		e = e[2:]
 	}
 	var r relation
-	argument, afterArgument, isArgument := e.tableArgument()
-	inside, afterGroup, isGroup := e.group()
-	name, rest := e.name()
+	argument, afterArgument, isArgument := e.CutTableArgument()
+	inside, afterGroup, isGroup := e.Group()
+	name, rest := e.CutName()
 	switch {
 	case isArgument:
-		occurrence := slices.IndexFunc(t.tables, func(a TableArgument) bool { return a.start == argument.start })
+		occurrence := slices.IndexFunc(t.tables, func(a rewrite.TableArgument) bool { return &a.Tokens[0] == &argument.Tokens[0] })
 		r, rest, t.seen[occurrence] = t.argument(occurrence), afterArgument, true
-	case isGroup && inside.isQuery():
+	case isGroup && isQuery(inside):
 		r, rest = t.query(inside, in), afterGroup
 	case isGroup:
 		nested := &scope{outer: in}
 		t.joins(inside, nested)
 		in.from = append(in.from, nested.from...)
 		r, rest = nested.star, afterGroup
-	case name != nil && !rest.startsWith("("):
+	case name != nil && !rest.StartsWith("("):
 		r = t.table(name, in)
 	default: // a function or a file
-		inside, rest, _ = rest.group()
+		inside, rest, _ = rest.Group()
 		r.rest = t.opaque(inside, in)
 	}
-	alias, columns, rest := rest.alias()
-	if rest.index("PIVOT") >= 0 || rest.index("UNPIVOT") >= 0 {
+	as, columns, rest := alias(rest)
+	if rest.Index("PIVOT") >= 0 || rest.Index("UNPIVOT") >= 0 {
 		t.lose(r)
 		return relation{rest: unknown}
 	}
-	return t.renamed(r, alias, columns)
+	return t.renamed(r, as, columns)
 }

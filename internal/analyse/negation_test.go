@@ -1,6 +1,10 @@
-package rewrite
+package analyse
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
 
 func TestNegatedLists(t *testing.T) {
 	for condition, want := range map[string]bool{
@@ -19,11 +23,11 @@ func TestNegatedLists(t *testing.T) {
 		"id IN (?) IS NOT FALSE": false, "a NOT BETWEEN 1 AND 2 AND id IN (?)": false, "id NOT IN (SELECT a FROM o WHERE k = ?)": false,
 		"(SELECT count(*) FROM o WHERE k IN (?)) > 0": false, "(id IN (?)) != false": false,
 	} {
-		s, err := Postgres.Parse("DELETE FROM t WHERE " + condition)
+		s, err := rewrite.Postgres.Parse("DELETE FROM t WHERE " + condition)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if s.InNegatedList(0) != want {
+		if Lists(s).InNegatedList(0) != want {
 			t.Errorf("%s: got %t", condition, !want)
 		}
 	}

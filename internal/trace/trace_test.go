@@ -1,9 +1,11 @@
-package rewrite
+package trace
 
 import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 func TestTraceSurvivesAnyTokens(t *testing.T) {
@@ -17,16 +19,16 @@ func TestTraceSurvivesAnyTokens(t *testing.T) {
 		for range random.IntN(14) {
 			sql += words[random.IntN(len(words))] + " "
 		}
-		s, err := DuckDB.Parse(sql + "FROM TABLE(?)")
+		s, err := rewrite.DuckDB.Parse(sql + "FROM TABLE(?)")
 		if err != nil {
 			continue
 		}
 		fields := make([][]string, len(s.Tables()))
 		for i := range fields {
 			fields[i] = []string{"value"}
-			s.Spellings(DuckDB, i)
+			Spellings(rewrite.DuckDB, s, i)
 		}
-		trace := s.Trace(DuckDB, fields, func(Name) []CatalogColumn { return []CatalogColumn{{Name: "t"}} })
+		trace := Follow(rewrite.DuckDB, s, fields, func(rewrite.Name) []CatalogColumn { return []CatalogColumn{{Name: "t"}} })
 		if len(trace.Whole) != len(fields) {
 			t.Fatalf("%s: %d tables, want %d", sql, len(trace.Whole), len(fields))
 		}

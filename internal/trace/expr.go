@@ -1,21 +1,25 @@
-package rewrite
+package trace
 
 import (
 	"slices"
 	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
+	"github.com/go-dbsl/go-dbsl/internal/lexicon"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 var (
-	comparisons = wordSet("= == <> != < <= > >=")
-	arithmetic  = wordSet("+ - * / // %")
+	comparisons = lexicon.Set("= == <> != < <= > >=")
+	arithmetic  = lexicon.Set("+ - * / // %")
 	// choosers holds the functions that have the type of their arguments.
-	choosers  = wordSet("ABS ANY_VALUE COALESCE FIRST FIRST_VALUE GREATEST IFNULL LAG LAST LAST_VALUE LEAD LEAST MAX MIN NULLIF NVL")
-	caseWords = wordSet("ELSE THEN WHEN")
-	constants = wordSet("DEFAULT FALSE NULL TRUE")
+	choosers  = lexicon.Set("ABS ANY_VALUE COALESCE FIRST FIRST_VALUE GREATEST IFNULL LAG LAST LAST_VALUE LEAD LEAST MAX MIN NULLIF NVL")
+	caseWords = lexicon.Set("ELSE THEN WHEN")
+	constants = lexicon.Set("DEFAULT FALSE NULL TRUE")
 	// literalTypes holds the types that matter before a string.
-	literalTypes = wordSet("DATE TIME TIMESTAMP TIMESTAMPTZ")
+	literalTypes = lexicon.Set("DATE TIME TIMESTAMP TIMESTAMPTZ")
 	// clockWords holds the clocks that need no parentheses.
-	clockWords = wordSet("CURRENT_DATE CURRENT_TIMESTAMP LOCALTIME LOCALTIMESTAMP")
+	clockWords = lexicon.Set("CURRENT_DATE CURRENT_TIMESTAMP LOCALTIME LOCALTIMESTAMP")
 	// clocks holds the types of the keywords and functions that tell the time.
 	clocks = map[string]string{
 		"CURRENT_DATE": "DATE", "TODAY": "DATE", "MAKE_DATE": "DATE", "TO_DATE": "DATE",
@@ -30,20 +34,20 @@ const Instant = "TIMESTAMPTZ"
 
 func typed(sqlType string) flow { return flow{{origin: Origin{Type: sqlType}}} }
 
-func (t *tracer) list(e Expr, in *scope) (flows []flow) {
-	for _, item := range e.split(",") {
+func (t *tracer) list(e rewrite.Expr, in *scope) (flows []flow) {
+	for _, item := range e.Split(",") {
 		flows = append(flows, t.expr(item, in))
 	}
 	return flows
 }
 
 // row follows a subquery, a row of values or a single value.
-func (t *tracer) row(e Expr, in *scope) (r relation) {
-	inside, rest, ok := e.without("ROW").group()
+func (t *tracer) row(e rewrite.Expr, in *scope) (r relation) {
+	inside, rest, ok := without(e, "ROW").Group()
 	switch {
 	case !ok || len(rest) > 0:
 		return relation{columns: []column{{flow: t.expr(e, in)}}}
-	case inside.isQuery():
+	case isQuery(inside):
 		return t.query(inside, in)
 	}
 	for _, f := range t.list(inside, in) {
@@ -53,20 +57,20 @@ func (t *tracer) row(e Expr, in *scope) (r relation) {
 }
 
 // expr follows an expression, from its weakest operators to its strongest.
-func (t *tracer) expr(e Expr, in *scope) flow {
-	if terms := e.conjuncts(); len(terms) > 1 {
+func (t *tracer) expr(e rewrite.Expr, in *scope) flow {
+	if terms := conjuncts(e); len(terms) > 1 {
 		for _, term := range terms {
 			t.expr(term, in)
 		}
 		return nil
 	}
-	e = e.without("NOT")
+	e = without(e, "NOT")
 	if len(e) == 0 || t.comparison(e, in) {
 		return nil
 	}
-	if operands, plain := e.operands(); len(operands) > 1 {
+	if parts, plain := operands(e); len(parts) > 1 {
 		var flows []flow
-		for _, operand := range operands {
+		for _, operand := range parts {
 			flows = append(flows, t.expr(operand, in))
 		}
 		if plain {
@@ -74,14 +78,14 @@ func (t *tracer) expr(e Expr, in *scope) flow {
 		}
 		return t.apply(flows)
 	}
-	if operand, zone, found := e.cut("AT", "TIME", "ZONE"); found {
+	if operand, zone, found := e.Cut("AT", "TIME", "ZONE"); found {
 		t.expr(zone, in)
 		return t.inZone(operand, in)
 	}
-	if operand, _, found := e.cut("COLLATE"); found {
+	if operand, _, found := e.Cut("COLLATE"); found {
 		return t.expr(operand, in)
 	}
-	if parts := e.split(":"); len(parts) > 2 && len(parts[len(parts)-2]) == 0 {
+	if parts := e.Split(":"); len(parts) > 2 && len(parts[len(parts)-2]) == 0 {
 		sqlType := parts[len(parts)-1]
 		return t.cast(e[:len(e)-len(sqlType)-2], sqlType, in)
 	}
@@ -89,26 +93,26 @@ func (t *tracer) expr(e Expr, in *scope) flow {
 }
 
 // conjuncts divides e at OR, and at each AND that is not a BETWEEN's.
-func (e Expr) conjuncts() (terms []Expr) {
+func conjuncts(e rewrite.Expr) (terms []rewrite.Expr) {
 	start, between := 0, false
-	for i, t := range e.top() {
-		if t.is("OR") || t.is("AND") && !between {
+	for i, t := range top(e) {
+		if t.Is("OR") || t.Is("AND") && !between {
 			terms, start = append(terms, e[start:i]), i+1
 		}
-		between = t.is("BETWEEN") || between && !t.is("AND")
+		between = t.Is("BETWEEN") || between && !t.Is("AND")
 	}
 	return append(terms, e[start:])
 }
 
 // symbols yields each operator outside brackets, with its bounds. A sign belongs to what follows it.
-func (e Expr) symbols(yield func(text string, start, end int) bool) {
+func symbols(e rewrite.Expr, yield func(text string, start, end int) bool) {
 	end := 0
-	for i, t := range e.top() {
-		if i < end || t.Kind != Symbol {
+	for i, t := range top(e) {
+		if i < end || t.Kind != rewrite.Symbol {
 			continue
 		}
 		var text string
-		text, end = e.operator(i, 1)
+		text, end = analyse.Operator(e, i, 1)
 		if len(text) > 1 {
 			text = text[:1] + strings.TrimRight(text[1:], "+-")
 		}
@@ -119,9 +123,9 @@ func (e Expr) symbols(yield func(text string, start, end int) bool) {
 }
 
 // operands divides e at its operators, and reports whether all are arithmetic.
-func (e Expr) operands() (operands []Expr, plain bool) {
+func operands(e rewrite.Expr) (operands []rewrite.Expr, plain bool) {
 	from, plain := 0, true
-	e.symbols(func(text string, start, end int) bool {
+	symbols(e, func(text string, start, end int) bool {
 		operands, from, plain = append(operands, e[from:start]), end, plain && arithmetic[text]
 		return true
 	})
@@ -129,12 +133,12 @@ func (e Expr) operands() (operands []Expr, plain bool) {
 }
 
 // comparison follows e if it is one.
-func (t *tracer) comparison(e Expr, in *scope) bool {
-	left, others, array := e.compared()
+func (t *tracer) comparison(e rewrite.Expr, in *scope) bool {
+	left, others, array := compared(e)
 	if others == nil && array == nil {
 		return false
 	}
-	if left.at(len(left) - 1).is("NOT") {
+	if left.At(len(left) - 1).Is("NOT") {
 		left = left[:len(left)-1]
 	}
 	row := t.row(left, in)
@@ -146,31 +150,31 @@ func (t *tracer) comparison(e Expr, in *scope) bool {
 }
 
 // compared returns the left side of a comparison, and the values or the array that it is compared with.
-func (e Expr) compared() (left Expr, others []Expr, array Expr) {
-	if left, right, found := e.cut("IS"); found {
-		_, right, _ = right.cut("DISTINCT", "FROM")
-		return left, []Expr{right}, nil
+func compared(e rewrite.Expr) (left rewrite.Expr, others []rewrite.Expr, array rewrite.Expr) {
+	if left, right, found := e.Cut("IS"); found {
+		_, right, _ = right.Cut("DISTINCT", "FROM")
+		return left, []rewrite.Expr{right}, nil
 	}
-	if left, right, found := e.cut("BETWEEN"); found {
-		return left, right.without("SYMMETRIC", "ASYMMETRIC").split("AND"), nil
+	if left, right, found := e.Cut("BETWEEN"); found {
+		return left, without(right, "SYMMETRIC", "ASYMMETRIC").Split("AND"), nil
 	}
-	if left, right, found := e.cut("IN"); found {
-		others, array = right.members()
+	if left, right, found := e.Cut("IN"); found {
+		others, array = members(right)
 		return left, others, array
 	}
-	e.symbols(func(text string, start, end int) bool {
+	symbols(e, func(text string, start, end int) bool {
 		if !comparisons[text] {
 			return true
 		}
-		left, others = e[:start], []Expr{e[end:]}
-		set := e[end:].without("ANY", "ALL", "SOME")
-		inside, _, grouped := set.group()
+		left, others = e[:start], []rewrite.Expr{e[end:]}
+		set := without(e[end:], "ANY", "ALL", "SOME")
+		inside, _, grouped := set.Group()
 		switch {
 		case !grouped || len(set) == len(e[end:]):
-		case inside.isQuery():
-			others = []Expr{set}
+		case isQuery(inside):
+			others = []rewrite.Expr{set}
 		default:
-			others, array = inside.without("ARRAY").members()
+			others, array = members(without(inside, "ARRAY"))
 		}
 		return false
 	})
@@ -178,38 +182,38 @@ func (e Expr) compared() (left Expr, others []Expr, array Expr) {
 }
 
 // members returns the members of a list in brackets, or else e as an array. A subquery stands for its rows.
-func (e Expr) members() (members []Expr, array Expr) {
-	inside, rest, grouped := e.group()
+func members(e rewrite.Expr) (members []rewrite.Expr, array rewrite.Expr) {
+	inside, rest, grouped := e.Group()
 	switch {
-	case e.startsWith("[") && e[len(e)-1].is("]") && e.index(":") < 0:
-		return e[1 : len(e)-1].split(","), nil
+	case e.StartsWith("[") && e[len(e)-1].Is("]") && e.Index(":") < 0:
+		return e[1 : len(e)-1].Split(","), nil
 	case !grouped || len(rest) > 0:
 		return nil, e
-	case inside.isQuery():
-		return []Expr{e}, nil
+	case isQuery(inside):
+		return []rewrite.Expr{e}, nil
 	}
-	return inside.split(","), nil
+	return inside.Split(","), nil
 }
 
 // window follows FILTER and OVER, whose keys do not meet each other.
-func (t *tracer) window(e Expr, in *scope) {
-	for i := range e.top() {
-		inside, _, _ := e[i:].group()
-		for _, clause := range inside.sections(clauseWords) {
-			t.list(clause.without("WHERE", "ORDER", "PARTITION", "BY"), in)
+func (t *tracer) window(e rewrite.Expr, in *scope) {
+	for i := range top(e) {
+		inside, _, _ := e[i:].Group()
+		for _, clause := range sections(inside, clauseWords) {
+			t.list(without(clause, "WHERE", "ORDER", "PARTITION", "BY"), in)
 		}
 	}
 }
 
-func (t *tracer) inZone(operand Expr, in *scope) flow {
+func (t *tracer) inZone(operand rewrite.Expr, in *scope) flow {
 	t.meet(t.expr(operand, in), typed(Instant), Compared)
 	return unknown
 }
 
-func (t *tracer) cast(operand, sqlType Expr, in *scope) flow {
+func (t *tracer) cast(operand, sqlType rewrite.Expr, in *scope) flow {
 	var words []string
-	for _, token := range sqlType.top() {
-		if token.isName() || token.is("[") {
+	for _, token := range top(sqlType) {
+		if token.IsName() || token.Is("[") {
 			words = append(words, strings.ToUpper(token.Text))
 		}
 	}
@@ -220,28 +224,28 @@ func (t *tracer) cast(operand, sqlType Expr, in *scope) flow {
 	return result
 }
 
-func (t *tracer) primary(e Expr, in *scope) flow {
-	name, afterName := e.name()
-	inside, rest, isGroup := afterName.group()
+func (t *tracer) primary(e rewrite.Expr, in *scope) flow {
+	name, afterName := e.CutName()
+	inside, rest, isGroup := afterName.Group()
 	last := e[len(e)-1]
 	switch {
-	case len(e) == 1 && (!last.isName() || last.in(constants)):
+	case len(e) == 1 && (!last.IsName() || last.In(constants)):
 		return nil
-	case len(e) == 1 && last.in(clockWords):
+	case len(e) == 1 && last.In(clockWords):
 		return typed(clocks[strings.ToUpper(last.Text)])
-	case e.startsWith("INTERVAL") && len(e) > 1:
+	case e.StartsWith("INTERVAL") && len(e) > 1:
 		t.opaque(e[1:], in)
 		return nil
-	case e.startsWith("CASE") && last.is("END"):
+	case e.StartsWith("CASE") && last.Is("END"):
 		return t.choice(e[1:len(e)-1], in)
 	case name != nil && len(afterName) == 0:
 		return t.resolve(name, in).at(Site{first: &e[0], last: &e[len(e)-1]})
-	case e[0].in(literalTypes) && last.Kind == Literal:
+	case e[0].In(literalTypes) && last.Kind == rewrite.Literal:
 		return t.cast(nil, e[:len(e)-1], in)
-	case isGroup && len(name) == 1 && (len(rest) == 0 || rest.startsWith("OVER") || rest.startsWith("FILTER")):
+	case isGroup && len(name) == 1 && (len(rest) == 0 || rest.StartsWith("OVER") || rest.StartsWith("FILTER")):
 		t.window(rest, in)
 		return t.call(strings.ToUpper(name[0].Text), inside, in)
-	case isGroup && e.startsWith("(") && len(rest) == 0:
+	case isGroup && e.StartsWith("(") && len(rest) == 0:
 		row := t.row(e, in)
 		if len(row.columns) > 1 {
 			return row.all().beyond(Inside)
@@ -251,13 +255,13 @@ func (t *tracer) primary(e Expr, in *scope) flow {
 	return t.opaque(e, in)
 }
 
-func (t *tracer) choice(e Expr, in *scope) flow {
-	parts := e.sections(caseWords)
+func (t *tracer) choice(e rewrite.Expr, in *scope) flow {
+	parts := sections(e, caseWords)
 	subject := t.expr(parts[0], in)
 	var results []flow
 	for _, part := range parts[1:] {
 		f := t.expr(part[1:], in)
-		if part.startsWith("WHEN") {
+		if part.StartsWith("WHEN") {
 			t.meet(subject, f, Compared)
 		} else {
 			results = append(results, f)
@@ -266,16 +270,16 @@ func (t *tracer) choice(e Expr, in *scope) flow {
 	return t.unite(results, Compared)
 }
 
-func (t *tracer) call(function string, arguments Expr, in *scope) flow {
-	list := arguments.split(",")
+func (t *tracer) call(function string, arguments rewrite.Expr, in *scope) flow {
+	list := arguments.Split(",")
 	switch {
 	case function == "EXISTS":
-		t.query(arguments, &scope{outer: in, tested: len(arguments.sections(setWords)) == 1})
+		t.query(arguments, &scope{outer: in, tested: len(sections(arguments, setWords)) == 1})
 		return nil
-	case arguments.isQuery():
+	case isQuery(arguments):
 		return t.apply([]flow{t.query(arguments, in).all()})
 	case function == "CAST" || function == "TRY_CAST":
-		operand, sqlType, _ := arguments.cut("AS")
+		operand, sqlType, _ := arguments.Cut("AS")
 		return t.cast(operand, sqlType, in)
 	case function == "TIMEZONE" && len(list) == 2:
 		t.expr(list[0], in)
@@ -284,9 +288,9 @@ func (t *tracer) call(function string, arguments Expr, in *scope) flow {
 		t.expr(list[0], in)
 		return t.expr(list[1], in).beyond(Shifted)
 	case function == "DATE" && len(list) == 1:
-		return t.cast(arguments, Expr{{Kind: Word, Text: function}}, in)
+		return t.cast(arguments, rewrite.Expr{{Kind: rewrite.Word, Text: function}}, in)
 	case choosers[function]:
-		return t.unite(t.list(arguments.without("DISTINCT"), in), Compared)
+		return t.unite(t.list(without(arguments, "DISTINCT"), in), Compared)
 	}
 	result := t.apply(t.list(arguments, in))
 	if clocks[function] != "" {
@@ -304,19 +308,19 @@ func (t *tracer) apply(arguments []flow) flow {
 }
 
 // opaque follows the names and brackets in an expression of a form that is not known.
-func (t *tracer) opaque(e Expr, in *scope) flow {
+func (t *tracer) opaque(e rewrite.Expr, in *scope) flow {
 	var flows []flow
 	for len(e) > 0 {
-		name, rest := e.name()
-		inside, after, isGroup := e.group()
+		name, rest := e.CutName()
+		inside, after, isGroup := e.Group()
 		switch {
-		case isGroup && inside.isQuery():
+		case isGroup && isQuery(inside):
 			flows, e = append(flows, t.query(inside, in).all()), after
 		case isGroup:
-			flows, e = append(flows, t.list(inside.without("WHERE"), in)...), after
-		case name != nil && !rest.startsWith("("):
+			flows, e = append(flows, t.list(without(inside, "WHERE"), in)...), after
+		case name != nil && !rest.StartsWith("("):
 			flows, e = append(flows, t.resolve(name, in)), rest
-		case e.at(1).is(".") && e.at(2).is("*"):
+		case e.At(1).Is(".") && e.At(2).Is("*"):
 			flows, e = append(flows, t.expand(e[:2], nil, in).all()), e[3:]
 		default:
 			e = e[1:]

@@ -1,10 +1,10 @@
-package rewrite
+package analyse
 
-import "slices"
+import (
+	"slices"
 
-// InNegatedList reports whether an argument is the whole list of an IN that is
-// negated: id NOT IN (?), NOT (id IN (?)), id IN (?) IS FALSE and the like.
-func (s *Statement) InNegatedList(argument int) bool { return s.negatedLists[argument] }
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
 
 // nesting is a stretch of a statement between brackets, or from CASE to END.
 type nesting struct {
@@ -16,38 +16,37 @@ type nesting struct {
 	term []int
 }
 
-// findNegatedLists follows each list outwards through all that negates it.
-func (s *Statement) findNegatedLists() {
-	e := s.Tokens
+// negatedLists follows each list outwards through all that negates it.
+func negatedLists(e rewrite.Expr) map[int]bool {
 	open := []*nesting{{}}
 	for i, t := range e {
 		top := open[len(open)-1]
 		switch {
-		case t.is("(") || t.is("CASE"):
+		case t.Is("(") || t.Is("CASE"):
 			open = append(open, &nesting{})
-		case (t.is(")") || t.is("END")) && len(open) > 1:
+		case (t.Is(")") || t.Is("END")) && len(open) > 1:
 			open = open[:len(open)-1]
 			for argument, negated := range top.lists {
 				open[len(open)-1].add(argument, negated)
 			}
-		case t.is("IN"):
-			argument, ok := e[i+1:].soleMarker()
+		case t.Is("IN"):
+			argument, ok := soleMarker(e[i+1:])
 			if ok {
 				top.add(argument, false)
 			}
-		case e[i:].negatesOperand() && !e.at(i-1).is("!") && !e.at(i-1).is(">"):
+		case negatesOperand(e[i:]) && !e.At(i-1).Is("!") && !e.At(i-1).Is(">"):
 			top.flip()
-		case t.is("NOT") && !e.at(i-1).is("IS") && !e.at(i+1).is("MATCHED"):
+		case t.Is("NOT") && !e.At(i-1).Is("IS") && !e.At(i+1).Is("MATCHED"):
 			top.negated = !top.negated
-		case t.is("EXCEPT"):
+		case t.Is("EXCEPT"):
 			top.excepted = true
-		case t.is("FALSE") && e.at(i+1).is("="):
+		case t.Is("FALSE") && e.At(i+1).Is("="):
 			top.negated = !top.negated
-		case slices.ContainsFunc(termEnds, t.is):
+		case slices.ContainsFunc(termEnds, t.Is):
 			top.negated, top.term = false, nil
 		}
 	}
-	s.negatedLists = open[0].lists
+	return open[0].lists
 }
 
 var termEnds = []string{"AND", "OR", ",", "WHERE", "WHEN", "THEN", "ELSE", "ON", "HAVING", "SET", "RETURNING"}
@@ -72,19 +71,19 @@ var negations = [][]string{
 	{"=", "FALSE"}, {"<", ">", "TRUE"}, {"!", "=", "TRUE"}, {"THEN", "FALSE"},
 }
 
-func (e Expr) negatesOperand() bool {
-	if e.at(1).Text == "0" && (e[0].is("=") || e[0].is("THEN")) {
+func negatesOperand(e rewrite.Expr) bool {
+	if e.At(1).Text == "0" && (e[0].Is("=") || e[0].Is("THEN")) {
 		return true
 	}
-	return slices.ContainsFunc(negations, func(words []string) bool { return e.startsWith(words...) })
+	return slices.ContainsFunc(negations, func(words []string) bool { return e.StartsWith(words...) })
 }
 
 // soleMarker recognises a list whose one element is made from one marker: (?), (?::bigint), (lower(?)), (VALUES (?)).
-func (e Expr) soleMarker() (argument int, ok bool) {
+func soleMarker(e rewrite.Expr) (argument int, ok bool) {
 	const longest = 32 // tokens; it keeps a statement of many lists linear
-	list, _, ok := e[:min(len(e), longest)].group()
+	list, _, ok := e[:min(len(e), longest)].Group()
 	arguments := list.Arguments()
-	if !ok || len(arguments) != 1 || list.index(",") >= 0 || list.index("FROM") >= 0 {
+	if !ok || len(arguments) != 1 || list.Index(",") >= 0 || list.Index("FROM") >= 0 {
 		return 0, false
 	}
 	return arguments[0], true

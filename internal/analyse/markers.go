@@ -1,0 +1,88 @@
+package analyse
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/lexicon"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// scalarFunctions holds functions whose first argument is never a list.
+var scalarFunctions = lexicon.Set("ABS CEIL CEILING EXP FLOOR HEX LN LOWER LTRIM MD5 POWER REPLACE ROUND RTRIM SHA256 SIGN SQRT STRFTIME STRPTIME SUBSTR TRIM TRUNC UPPER")
+
+var scalarOperators = lexicon.Set("= == <> != < <= > >= + - * / // % LIKE ILIKE BETWEEN")
+
+// Operand reports whether an argument is an operand of arithmetic, a comparison or a
+// scalar function, and the name on the other side, if there is one. That is all there
+// is to go by at a marker whose type the server cannot tell.
+func Operand(s *rewrite.Statement, argument int) (other rewrite.Ident, ok bool) {
+	for i, t := range s.Tokens {
+		if t.Kind != rewrite.Marker || t.Argument != argument || s.Tokens.At(i+1).Is("[") {
+			continue
+		}
+		if s.Tokens.At(i-1).Is("(") && scalarFunctions[strings.ToUpper(s.Tokens.At(i-2).Text)] {
+			return other, true
+		}
+		for _, step := range []int{-1, 1} {
+			operator, beyond := Operator(s.Tokens, i+step, step)
+			if operator == "||" && s.Tokens.At(beyond).Kind == rewrite.Literal {
+				return other, true
+			}
+			if !scalarOperators[operator] || step < 0 && namesArgument(s.Tokens, beyond) && operator == "=" {
+				continue
+			}
+			for step > 0 && s.Tokens.At(beyond+1).Is(".") {
+				beyond += 2
+			}
+			if name := s.Tokens.At(beyond); name.IsName() {
+				other = name.Ident()
+			}
+			return other, true
+		}
+	}
+	return other, false
+}
+
+// namesArgument reports whether token i, before an =, belongs to a call's name := or name =.
+func namesArgument(e rewrite.Expr, i int) bool {
+	if !e.At(i-1).Is(",") && !e.At(i-1).Is("(") {
+		return e.At(i).Is(":")
+	}
+	for depth := 0; i > 0; i-- {
+		if e[i].Is(")") {
+			depth++
+		} else if e[i].Is("(") {
+			if depth--; depth < 0 {
+				return e[i-1].IsName() && !lexicon.BeforeOperand[strings.ToUpper(e[i-1].Text)]
+			}
+		}
+	}
+	return false
+}
+
+// Operator reads a keyword or a run of operator characters in one direction, and returns the index beyond it.
+func Operator(e rewrite.Expr, i, step int) (text string, beyond int) {
+	if e.At(i).Kind == rewrite.Word {
+		return strings.ToUpper(e[i].Text), i + step
+	}
+	for ; e.At(i).Kind == rewrite.Symbol && strings.Contains("=<>!+-*/%@&|~^", e[i].Text); i += step {
+		if step < 0 {
+			text = e[i].Text + text
+		} else {
+			text += e[i].Text
+		}
+	}
+	return text, i
+}
+
+// InSourceRow reports whether an argument is, by itself, a column of what a MERGE or an INSERT … SELECT reads.
+func InSourceRow(s *rewrite.Statement, argument int) bool {
+	is := func(e rewrite.Expr) bool { n, ok := e.TypedMarker(); return ok && n == argument }
+	if _, list, found := s.Tokens.Cut("SELECT"); s.Verb == rewrite.Insert && found {
+		list, _, _ = list.Cut("WHERE")
+		list, _, _ = list.Cut("FROM")
+		return slices.ContainsFunc(list.Split(","), func(item rewrite.Expr) bool { value, _, _ := item.Cut("AS"); return is(value) })
+	}
+	return slices.ContainsFunc(s.MergeRow(), func(a rewrite.Assignment) bool { return is(a.Value) })
+}

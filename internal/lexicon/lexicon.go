@@ -1,0 +1,27 @@
+// Package lexicon holds what the packages that read SQL know of its characters and keywords.
+package lexicon
+
+import "strings"
+
+// IsDigit reports whether c is a decimal digit.
+func IsDigit(c byte) bool { return c-'0' <= 9 }
+
+// IsLetter reports whether c can start an unquoted name.
+func IsLetter(c byte) bool { return c|0x20-'a' < 26 || c == '_' || c >= 0x80 }
+
+// IsWordPart reports whether c can continue an unquoted name.
+func IsWordPart(c byte) bool { return IsLetter(c) || IsDigit(c) || c == '$' }
+
+// BeforeOperand holds the keywords that an operand can follow.
+var BeforeOperand = Set(`ALL AND ANY ASYMMETRIC BETWEEN BOTH BY CASE DEFAULT DISTINCT ELSE ESCAPE FIRST FOR FROM
+	GROUPS HAVING ILIKE IN INTERVAL LEADING LIKE LIMIT NEXT NOT OFFSET ON OR PASSING PLACING RANGE RETURN RETURNING ROWS
+	SELECT SIMILAR SOME SYMMETRIC TABLE THEN TO TRAILING USING VALUE VALUES VARIADIC WHEN WHERE ZONE`)
+
+// Set returns the set of the words in a text.
+func Set(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}

@@ -1,0 +1,370 @@
+package trace
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/lexicon"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+var (
+	queryWords  = lexicon.Set("DELETE FROM INSERT MERGE SELECT UPDATE VALUES WITH")
+	setWords    = lexicon.Set("EXCEPT INTERSECT UNION")
+	clauseWords = lexicon.Set("FETCH FOR FROM GROUP HAVING INTO LIMIT OFFSET ORDER QUALIFY SELECT SET WHERE WINDOW")
+)
+
+// top yields the tokens outside brackets and CASE, apart from words that can only be names.
+func top(e rewrite.Expr) iter.Seq2[int, rewrite.Token] {
+	return func(yield func(int, rewrite.Token) bool) {
+		brackets, cases := 0, 0
+		for i, t := range e {
+			if t.Kind == rewrite.Word && (e.At(i-1).Is(".") || e.At(i-1).Is("AS")) {
+				continue
+			}
+			if brackets+cases == 0 && !yield(i, t) {
+				return
+			}
+			switch {
+			case t.Is("(") || t.Is("[") || t.Is("{"):
+				brackets++
+			case t.Is(")") || t.Is("]") || t.Is("}"):
+				brackets--
+			case brackets == 0 && t.Is("CASE"):
+				cases++
+			case brackets == 0 && cases > 0 && t.Is("END"):
+				cases--
+			}
+		}
+	}
+}
+
+// sections divides e before each of the words. The first section may be empty.
+func sections(e rewrite.Expr, words map[string]bool) (sections []rewrite.Expr) {
+	start := 0
+	for i, t := range top(e) {
+		comparison := t.Is("FROM") && e.At(i-1).Is("DISTINCT")
+		if t.In(words) && !comparison && !e.At(i-1).Is("WITHIN") {
+			sections, start = append(sections, e[start:i]), i
+		}
+	}
+	return append(sections, e[start:])
+}
+
+// without drops each of the words in turn from the start of e.
+func without(e rewrite.Expr, words ...string) rewrite.Expr {
+	for _, word := range words {
+		if e.StartsWith(word) {
+			e = e[1:]
+		}
+	}
+	return e
+}
+
+func isQuery(e rewrite.Expr) bool {
+	inside, rest, ok := e.Group()
+	if ok {
+		return isQuery(inside) && (len(rest) == 0 || rest[0].In(setWords) || rest[0].In(clauseWords))
+	}
+	return e.At(0).In(queryWords)
+}
+
+// query follows a statement or a subquery, and returns its result.
+func (t *tracer) query(e rewrite.Expr, outer *scope) relation {
+	in := &scope{outer: outer}
+	if e.StartsWith("WITH") {
+		return t.query(t.with(e[1:], in), in)
+	}
+	body, returning, _ := e.Cut("RETURNING")
+	branches := sections(e, setWords)
+	inside, _, isGroup := e.Group()
+	switch {
+	case e.StartsWith("INSERT"):
+		t.insert(body[1:], in)
+	case e.StartsWith("MERGE"):
+		t.merge(body[1:], in)
+	case e.StartsWith("UPDATE") || e.StartsWith("DELETE"):
+		t.change(body[1:], in)
+	case !isQuery(e) && !isGroup: // CREATE TABLE … AS, EXPLAIN, COPY (…) and the like
+		for i := range e {
+			if isQuery(e[i:]) && i > 0 {
+				return t.query(e[i:], in)
+			}
+		}
+		return relation{rest: unknown}
+	case len(branches) > 1:
+		return t.union(branches, in)
+	case isGroup:
+		return t.query(inside, in)
+	case e.StartsWith("VALUES"):
+		return t.values(e[1:], in)
+	default:
+		return t.selection(e, in)
+	}
+	if len(returning) == 0 {
+		return relation{columns: in.from[0].columns, rest: in.from[0].rest} // as FINAL TABLE reads it
+	}
+	return t.items(returning, in)
+}
+
+// with brings common table expressions into scope, and returns what follows them.
+func (t *tracer) with(e rewrite.Expr, in *scope) rewrite.Expr {
+	recursive := e.StartsWith("RECURSIVE") || t.dialect == rewrite.Db2
+	for e = without(e, "RECURSIVE"); ; e = e[1:] {
+		name, columns, rest := alias(e)
+		_, rest, _ = rest.Cut("AS")
+		body, rest, _ := without(rest, "NOT", "MATERIALIZED").Group()
+		if branches := sections(body, setWords); recursive && len(branches) > 1 {
+			in.ctes = append(in.ctes, t.renamed(t.query(branches[0], in), name, columns))
+		}
+		in.ctes = append(in.ctes, t.renamed(t.query(body, in), name, columns))
+		e = rest
+		if !e.StartsWith(",") {
+			return e
+		}
+	}
+}
+
+func (t *tracer) union(branches []rewrite.Expr, in *scope) relation {
+	result := t.query(branches[0], in)
+	for _, branch := range branches[1:] {
+		branch = without(branch[1:], "ALL", "DISTINCT")
+		next := t.query(without(branch, "BY", "NAME"), in)
+		if branch.StartsWith("BY") {
+			result = t.joinOn(t.commonNames(result, next), result, next)
+		} else {
+			result = t.stack(result, next)
+		}
+	}
+	return result
+}
+
+// stack returns the rows of two relations as one.
+func (t *tracer) stack(upper, lower relation) relation {
+	t.meetRows(upper, lower, Compared)
+	if upper.rest != nil || lower.rest != nil || len(upper.columns) != len(lower.columns) {
+		return relation{rest: upper.all().with(lower.all()).with(unknown)}
+	}
+	upper.columns = slices.Clone(upper.columns)
+	for i := range upper.columns {
+		upper.columns[i].flow = upper.columns[i].flow.with(lower.columns[i].flow)
+	}
+	return upper
+}
+
+func (t *tracer) values(e rewrite.Expr, in *scope) relation {
+	rows := sections(e, clauseWords)[0].Split(",")
+	result := t.row(rows[0], in)
+	for _, row := range rows[1:] {
+		result = t.stack(result, t.row(row, in))
+	}
+	return result
+}
+
+func (t *tracer) selection(e rewrite.Expr, in *scope) relation {
+	clauses := sections(e, clauseWords)
+	list := rewrite.Expr{{Kind: rewrite.Symbol, Text: "*"}} // DuckDB needs no SELECT
+	for _, clause := range clauses {
+		if clause.StartsWith("FROM") {
+			t.from(clause[1:], in)
+		} else if clause.StartsWith("SELECT") {
+			list = without(clause[1:], "ALL", "DISTINCT")
+		}
+	}
+	if list.StartsWith("ON") {
+		var keys rewrite.Expr
+		keys, list, _ = list[1:].Group()
+		t.list(keys, in)
+	}
+	if in.outer.tested && len(list) == 1 && list[0].Is("*") {
+		list = nil
+	}
+	result := t.items(list, in)
+	t.conditions(clauses, in)
+	return result
+}
+
+// conditions follows the clauses that neither name tables nor give columns.
+func (t *tracer) conditions(clauses []rewrite.Expr, in *scope) {
+	for _, clause := range clauses {
+		if clause.At(0).In(clauseWords) && !slices.ContainsFunc([]string{"FROM", "INTO", "SELECT", "SET"}, clause[0].Is) {
+			t.list(without(clause[1:], "BY"), in)
+		}
+	}
+}
+
+// items follows a select list.
+func (t *tracer) items(e rewrite.Expr, in *scope) (result relation) {
+	for _, item := range e.Split(",") {
+		star := slices.IndexFunc(item, func(t rewrite.Token) bool { return t.Is("*") })
+		if star == 0 || item.At(star-1).Is(".") && item.Index("*") == star {
+			result = result.beside(t.expand(item[:star], item[star+1:], in))
+			continue
+		}
+		value, name := namedValue(item)
+		c := column{name: t.dialect.Stored(name), flow: t.expr(value, in)}
+		if reference, rest := item.CutName(); reference != nil && len(rest) == 0 {
+			c.flow = c.flow.at(Site{&item[0], &item[len(item)-1], true})
+		}
+		result.columns = append(result.columns, c)
+		in.aliases.columns = append(in.aliases.columns, c)
+	}
+	return result
+}
+
+// expand returns the columns of * or of table.*.
+func (t *tracer) expand(qualifier, modifiers rewrite.Expr, in *scope) relation {
+	all := in.star
+	if len(qualifier) > 1 {
+		all, _ = t.inFrom(in, qualifier[len(qualifier)-2].Ident())
+	}
+	t.readWhole(all)
+	list, rest, grouped := without(modifiers, "EXCLUDE").Group()
+	if !grouped {
+		list = without(modifiers, "EXCLUDE")
+	}
+	excluded, plain := list.Idents()
+	if len(modifiers) > 0 && (!plain || grouped && len(rest) > 0) {
+		return relation{rest: all.all().at(Site{}).with(t.opaque(modifiers, in))}
+	}
+	result := relation{rest: all.rest}
+	for _, c := range all.columns {
+		if !slices.ContainsFunc(excluded, func(id rewrite.Ident) bool { return t.dialect.Same(id, c.name) }) {
+			result.columns = append(result.columns, column{name: c.name, flow: c.flow.at(Site{})})
+		}
+	}
+	return result
+}
+
+// endsValue holds the words at the end of a select item that are not its alias.
+var endsValue = lexicon.Set("DAY DAYS END FALSE HOUR HOURS MINUTE MINUTES MONTH MONTHS NULL PRECISION SECOND SECONDS TRUE YEAR YEARS ZONE")
+
+// namedValue divides a select item into its value and its name.
+func namedValue(e rewrite.Expr) (value rewrite.Expr, name rewrite.Ident) {
+	n := len(e)
+	last, before := e.At(n-1), e.At(n-2)
+	switch {
+	case e.At(0).IsName() && e.At(1).Is(":") && !e.At(2).Is(":"):
+		return e[2:], e[0].Ident()
+	case !last.IsName():
+		return e, name
+	case before.Is("AS"):
+		return e[:n-2], last.Ident()
+	case n == 1 || before.Kind == rewrite.Symbol && !strings.Contains(")]", before.Text):
+		return e, last.Ident()
+	case last.In(endsValue) && (last.Is("END") || !e.At(n-3).Is(".") && n > 2):
+		return e, name
+	}
+	return e[:n-1], last.Ident()
+}
+
+// target brings the table that a statement writes into scope.
+func (t *tracer) target(e rewrite.Expr, in *scope) (rest rewrite.Expr) {
+	name, rest := without(e, "OR", "IGNORE", "REPLACE", "INTO", "FROM", "ONLY").CutName()
+	r := relation{rest: unknown}
+	if name != nil {
+		r = t.stored(name)
+	}
+	if rest.StartsWith("AS") && rest.At(1).IsName() {
+		r.name, rest = rest[1].Ident(), rest[2:]
+	} else if rest.At(0).IsName() && rest.At(1).In(afterTable) && !rest[0].In(afterTable) {
+		r.name, rest = rest[0].Ident(), rest[1:]
+	}
+	in.from, in.star = []relation{r}, r
+	return rest
+}
+
+// filled returns the columns that an INSERT fills, and what follows their list.
+func (t *tracer) filled(e rewrite.Expr, table relation) (columns relation, rest rewrite.Expr) {
+	list, rest, ok := e.Group()
+	if ok && !isQuery(list) {
+		return t.assigned(list, table), rest
+	}
+	table.columns = slices.DeleteFunc(slices.Clone(table.columns), func(c column) bool { return c.implicit })
+	return table, e
+}
+
+// assigned returns the columns in the list of an INSERT, or to the left of an assignment.
+func (t *tracer) assigned(list rewrite.Expr, table relation) (columns relation) {
+	for _, item := range list.Split(",") {
+		c := column{flow: unknown}
+		if name, rest := item.CutName(); name != nil && len(rest) == 0 {
+			c.flow = t.columnOf(table, name[len(name)-1])
+		}
+		columns.columns = append(columns.columns, c)
+	}
+	return columns
+}
+
+// store pairs a source with the columns that it fills, by position or BY NAME.
+func (t *tracer) store(e rewrite.Expr, table relation, source func(rewrite.Expr) relation) {
+	columns, rest := t.filled(without(e, "BY", "POSITION"), table)
+	rows := source(without(rest, "NAME", "OVERRIDING", "SYSTEM", "USER", "VALUE"))
+	if e.StartsWith("BY", "NAME") {
+		columns = relation{}
+		for _, c := range rows.columns {
+			columns.columns = append(columns.columns, column{flow: t.columnOf(table, rewrite.Ident{Text: c.name, Quoted: true})})
+		}
+	}
+	t.meetRows(rows, columns, Stored)
+}
+
+func (t *tracer) insert(e rewrite.Expr, in *scope) {
+	e, conflict, _ := t.target(e, in).Cut("ON", "CONFLICT")
+	table := in.from[0]
+	t.store(e, table, func(source rewrite.Expr) relation { return t.query(source, in.outer) })
+	in.from = append(in.from, t.renamed(table, rewrite.Ident{Text: "excluded"}, nil))
+	_, update, _ := conflict.Cut("DO", "UPDATE")
+	t.assign(update, in)
+}
+
+// change follows an UPDATE or a DELETE.
+func (t *tracer) change(e rewrite.Expr, in *scope) {
+	e = t.target(e, in)
+	for _, clause := range sections(e, clauseWords) {
+		if clause.StartsWith("FROM") || clause.StartsWith("USING") {
+			t.from(clause[1:], in)
+		}
+	}
+	t.assign(e, in)
+}
+
+// assign follows SET and WHERE.
+func (t *tracer) assign(e rewrite.Expr, in *scope) {
+	clauses := sections(e, clauseWords)
+	t.conditions(clauses, in)
+	for _, clause := range clauses {
+		if !clause.StartsWith("SET") {
+			continue
+		}
+		for _, assignment := range clause[1:].Split(",") {
+			left, right, _ := assignment.Cut("=")
+			if list, _, ok := left.Group(); ok {
+				left = list
+			}
+			t.meetRows(t.row(right, in), t.assigned(left, in.from[0]), Stored)
+		}
+	}
+}
+
+func (t *tracer) merge(e rewrite.Expr, in *scope) {
+	parts := without(t.target(e, in), "USING").Split("WHEN")
+	t.joins(parts[0], in)
+	table, source := in.from[0], in.from[len(in.from)-1]
+	whole := func(rewrite.Expr) relation { return t.expand(nil, nil, &scope{star: source}) }
+	for _, part := range parts[1:] {
+		condition, action, _ := part.Cut("THEN")
+		_, condition, _ = condition.Cut("AND")
+		t.expr(condition, in)
+		switch writes := action.StartsWith("INSERT") || action.StartsWith("UPDATE"); {
+		case !writes:
+		case action.Index("VALUES") >= 0:
+			t.store(action[1:], table, func(row rewrite.Expr) relation { return t.query(row, &scope{outer: in, from: in.from, star: source}) })
+		case action.Index("=") >= 0:
+			t.assign(action[1:], in)
+		default: // DuckDB takes the source's columns
+			t.store(action[1:], table, whole)
+		}
+	}
+}

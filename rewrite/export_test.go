@@ -1,0 +1,4 @@
+package rewrite
+
+// The statements of the tests, as seeds for fuzzing.
+var Recognised, Misused = recognised, misused

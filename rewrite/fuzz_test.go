@@ -1,0 +1,42 @@
+package rewrite_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/trace"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// FuzzParse checks that lexing loses no text, and that every marker has an argument.
+func FuzzParse(f *testing.F) {
+	for sql := range rewrite.Recognised {
+		f.Add(sql)
+	}
+	for sql := range rewrite.Misused {
+		f.Add(sql)
+	}
+	f.Fuzz(func(t *testing.T, sql string) {
+		for _, d := range []rewrite.Dialect{rewrite.DuckDB, rewrite.Postgres, rewrite.Db2} {
+			tokens, _ := d.Lex(sql)
+			var text strings.Builder
+			for _, token := range tokens {
+				text.WriteString(token.Lead + token.Text)
+			}
+			if !strings.HasPrefix(sql, text.String()) {
+				t.Fatalf("%s: the tokens spell %q", d, text.String())
+			}
+			s, err := d.Parse(sql)
+			if err != nil {
+				continue
+			}
+			_, arguments := sqltext.Number(d, trace.WithTables(s, func(int) string { return "SELECT 1" }, nil))
+			trace.Follow(d, s, slices.Repeat([][]string{{"value"}}, len(s.Tables())), func(rewrite.Name) []trace.CatalogColumn { return nil })
+			if slices.ContainsFunc(arguments, func(i int) bool { return i < 0 || i >= s.Arguments }) {
+				t.Fatalf("%s: markers %v for %d arguments", d, arguments, s.Arguments)
+			}
+		}
+	})
+}
