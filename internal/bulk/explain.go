@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/join"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/internal/trace"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -89,25 +89,23 @@ func (x *execution) explainInsert(rows int) error {
 	return x.sketch(inserting, rows, x.insertText(insert, ignoring))
 }
 
-// explainJoin has no Go types to go by, so it shows as text each column that LIKE gives no type.
 func (x *execution) explainJoin(rows int) error {
 	x.planJoin(rows)
 	x.report.Rows = int64(rows)
-	tables := &catalog{ctx: x.ctx, session: x.Session, fresh: true}
-	selects := make([]string, len(x.Statement.TableArguments))
-	for i := range selects {
-		names, fields, err := assumeFields(x.Statement, i, tables)
-		if err != nil {
-			return err
-		}
+	j, err := join.Assume(x.Statement, x.traits, x.catalog)
+	if err != nil {
+		return err
+	}
+	sources := make([]sqltext.Source, j.Occurrences())
+	for i := range sources {
 		x.send.FirstSlot = x.Statement.Arguments + i*vector.MaxColumns
-		piece, err := x.Session.Sketch(x.ctx, convert.WireColumns(targetsOf(fields)), max(rows, 1), x.send)
+		piece, err := x.Session.Sketch(x.ctx, j.Columns(i), max(rows, 1), x.send)
 		if err != nil {
 			return err
 		}
 		x.reportPiece(piece)
-		selects[i] = selectFields(names, fields, piece)
+		sources[i] = piece.Source
 	}
-	x.report.SQL, _ = sqltext.Number(x.dialect, trace.WithTables(x.Statement, func(i int) string { return selects[i] }, nil))
+	x.report.SQL, _ = sqltext.Number(x.dialect, j.SQL(sources))
 	return nil
 }

@@ -3,13 +3,13 @@ package bulk
 import (
 	"database/sql/driver"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/join"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/internal/trace"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // runWithTables runs a statement that reads TABLE(?). It is one statement for
@@ -18,55 +18,48 @@ func (x *execution) runWithTables() (driver.Rows, error) {
 	if err := x.checkLength(); err != nil {
 		return nil, err
 	}
-	s := x.Statement
-	tables := &catalog{ctx: x.ctx, session: x.Session, fresh: s.Writes() || !x.Query || !x.checked.has(s.Plain)}
-	j, err := newJoin(s, x.Args, tables)
+	j, err := join.New(x.Statement, x.Args, x.traits, x.catalog)
 	if err != nil {
 		return nil, err
 	}
-	if tables.fresh && len(tables.tables) > 0 {
-		x.checked.add(s.Plain)
-	}
 	rows, err := x.runJoin(j)
-	if err == nil || !tables.cached() {
-		return rows, x.withRemedy(err)
-	}
-	// A text column may have got another type.
-	delete(x.checked, s.Plain)
-	j, planErr := newJoin(s, x.Args, &catalog{ctx: x.ctx, session: x.Session, fresh: true})
-	if planErr != nil || !j.castsText() {
-		return nil, x.withRemedy(err)
-	}
-	*x.report = Report{}
-	return x.runJoin(j)
-}
-
-// withRemedy adds the remedy to the server's complaint about types that do not go together.
-func (x *execution) withRemedy(err error) error {
 	if err == nil {
-		return nil
+		return rows, nil
 	}
 	e := x.explain(err)
-	if slices.Contains([]string{"42804", "42818", "42821", "42883"}, e.SQLState) {
-		e.Err = fmt.Errorf("%w; if a field of TABLE(?) has the wrong type, %s", e.Err, likeRemedy)
-		return e
-	}
-	return err
+	e.Err = join.WithRemedy(&fault.Error{State: e.SQLState, Err: e.Err}).Err
+	return nil, e
 }
 
-func (x *execution) runJoin(j *join) (rows driver.Rows, err error) {
-	defer j.close()
+// catalog is the join.Catalog of the session.
+func (x *execution) catalog(name rewrite.Name) (columns []backend.Column, err error) {
+	table, err := x.Session.Describe(x.ctx, name, true)
+	if err == nil {
+		return table.Columns, nil
+	}
+	if viewer, ok := x.Session.(backend.Viewer); ok && x.explain(err).SQLState == fault.NotWritable {
+		columns, err = viewer.ViewColumns(x.ctx, name)
+	}
+	if err != nil {
+		return nil, &fault.Error{State: x.explain(err).SQLState, Err: err}
+	}
+	return columns, nil
+}
+
+func (x *execution) runJoin(j *join.Join) (rows driver.Rows, err error) {
+	defer j.Close()
+	err = j.Encode(x.ctx, x.openStore)
+	x.spent = j.Spent()
+	if err != nil {
+		return nil, err
+	}
 	largest := 0
-	for _, table := range j.arguments {
-		x.spent = x.spent || table.input.Streams()
-		if err := table.encode(x.ctx, x.traits, x.openStore); err != nil {
-			return nil, err
-		}
-		encoded, spilled := table.rows.Size()
-		x.report.Rows += int64(table.rows.Len())
+	for _, store := range j.Stores() {
+		encoded, spilled := store.Size()
+		x.report.Rows += int64(store.Len())
 		x.report.BytesEncoded += encoded
 		x.report.BytesSpilled += spilled
-		largest = max(largest, table.rows.Len())
+		largest = max(largest, store.Len())
 	}
 	x.planJoin(largest)
 	s := x.Statement
@@ -102,19 +95,19 @@ func (x *execution) planJoin(rows int) {
 	}
 }
 
-// sendTables sends the tables that follow those in selects, then calls run.
-func (x *execution) sendTables(j *join, selects []string, args []any, run func(sql string, args []any) error) error {
-	occurrence := len(selects)
-	if occurrence == len(j.occurrences) {
-		sql, args := backend.Bind(x.Session, trace.WithTables(x.Statement, func(i int) string { return selects[i] }, j.casts), args)
+// sendTables sends the tables that follow those in sources, then calls run.
+func (x *execution) sendTables(j *join.Join, sources []sqltext.Source, args []any, run func(sql string, args []any) error) error {
+	occurrence := len(sources)
+	if occurrence == j.Occurrences() {
+		sql, args := backend.Bind(x.Session, j.SQL(sources), args)
 		x.report.SQL = sql
 		return run(sql, args)
 	}
-	table, options := j.occurrences[occurrence], x.send
-	options.FirstSlot, options.Large = len(args), table.rows.Len() > x.Settings.ParallelThreshold
-	threads, err := x.Session.Send(x.ctx, rowsource.All(table.rows), options, func(piece backend.Piece) error {
+	rows, options := j.Rows(occurrence), x.send
+	options.FirstSlot, options.Large = len(args), rows.Len() > x.Settings.ParallelThreshold
+	threads, err := x.Session.Send(x.ctx, rows, options, func(piece backend.Piece) error {
 		x.reportPiece(piece)
-		return x.sendTables(j, append(selects, selectFields(j.names[occurrence], table.sent, piece)), slices.Concat(args, piece.Args), run)
+		return x.sendTables(j, append(sources, piece.Source), slices.Concat(args, piece.Args), run)
 	})
 	x.report.ObservedDegree = max(x.report.ObservedDegree, threads)
 	return err

@@ -28,8 +28,7 @@ type Runner struct {
 	// Degree is what ALTER SESSION asked for, as in rewrite.Statement.
 	Degree int
 	// Broken is set once the session must not be used again.
-	Broken  bool
-	checked recentChecks
+	Broken bool
 }
 
 // Call is one use of a statement.

@@ -1,4 +1,4 @@
-package bulk
+package join
 
 import (
 	"cmp"
@@ -15,8 +15,8 @@ import (
 
 const likeRemedy = "give the field a column's type with TABLE(? LIKE t), or TABLE(? LIKE t(column)) for single values"
 
-// joinedField is a field of a TABLE(?) on its way to a type.
-type joinedField struct {
+// field is a field of a TABLE(?) on its way to a type.
+type field struct {
 	used     bool
 	class    convert.Class
 	kind     vector.Kind // that of a Plain or Named field's values
@@ -42,7 +42,7 @@ func (m *meeting) direct() bool {
 	return m.column != nil && m.column.Type.Kind != 0 && m.Distance == trace.Direct && m.Manner != trace.Computed
 }
 
-func (f *joinedField) classify(input *convert.Input) {
+func (f *field) classify(input *convert.Input) {
 	f.class = input.Class(f.target.Field)
 	if f.class == convert.Plain || f.class == convert.Named {
 		t, _ := input.NaturalType(f.target.Field)
@@ -52,10 +52,10 @@ func (f *joinedField) classify(input *convert.Input) {
 
 func isNumber(k vector.Kind) bool { return k.IsInteger() || k.IsFloat() || k == vector.Decimal }
 
-func (f *joinedField) isText() bool { return f.class == convert.Plain && f.kind == vector.Varchar }
+func (f *field) isText() bool { return f.class == convert.Plain && f.kind == vector.Varchar }
 
 // adapts reports whether what the field meets can matter. If no field adapts, no table is looked up.
-func (f *joinedField) adapts(typing backend.Typing) bool {
+func (f *field) adapts(typing backend.Typing) bool {
 	switch {
 	case f.like:
 		return false
@@ -67,12 +67,12 @@ func (f *joinedField) adapts(typing backend.Typing) bool {
 	return f.kind.IsFloat() || slices.Contains([]vector.Kind{vector.Varchar, vector.Blob, vector.UUID, vector.TimestampTZ}, f.kind)
 }
 
-func (f *joinedField) unsettled(why string, args ...any) error {
-	return stateError(fault.UnknownType, "the type of TABLE(?)'s field %s cannot be settled, because %s; %s", f.target.Name, fmt.Sprintf(why, args...), likeRemedy)
+func (f *field) unsettled(why string, args ...any) error {
+	return fault.New(fault.UnknownType, "the type of TABLE(?)'s field %s cannot be settled, because %s; %s", f.target.Name, fmt.Sprintf(why, args...), likeRemedy)
 }
 
 // adapt chooses the type that a marker would have where the field stands.
-func (f *joinedField) adapt(traits *backend.Traits, casts map[trace.Site]string) error {
+func (f *field) adapt(traits *backend.Traits, casts map[trace.Site]string) error {
 	switch {
 	case f.isText():
 		return f.adaptText(casts)
@@ -89,7 +89,7 @@ func (f *joinedField) adapt(traits *backend.Traits, casts map[trace.Site]string)
 }
 
 // adaptText casts text where it meets another type, so that the field stays text elsewhere.
-func (f *joinedField) adaptText(casts map[trace.Site]string) error {
+func (f *field) adaptText(casts map[trace.Site]string) error {
 	wanted := map[trace.Site]string{}
 	for _, m := range f.meetings {
 		if !m.direct() || m.Table == "" && m.Manner == trace.Stored {
@@ -118,7 +118,7 @@ func (f *joinedField) adaptText(casts map[trace.Site]string) error {
 }
 
 // adaptTime never leaves it to the session's zone how an instant becomes a date or a clock reading.
-func (f *joinedField) adaptTime(traits *backend.Traits) error {
+func (f *field) adaptTime(traits *backend.Traits) error {
 	own := convert.Target{Column: vector.Column{Type: vector.Type{Kind: vector.TimestampTZ}}}
 	if traits.Natural != nil {
 		traits.Natural(&own)
@@ -151,7 +151,7 @@ func (f *joinedField) adaptTime(traits *backend.Traits) error {
 }
 
 // checkTime refuses a time of the given type that may meet one of another.
-func (f *joinedField) checkTime(sqlType string) error {
+func (f *field) checkTime(sqlType string) error {
 	for _, m := range f.meetings {
 		switch {
 		case m.column == nil && m.Manner != trace.Computed:
@@ -164,7 +164,7 @@ func (f *joinedField) checkTime(sqlType string) error {
 }
 
 // learnFrom makes a time meet all that another field meets.
-func (f *joinedField) learnFrom(other *joinedField) {
+func (f *field) learnFrom(other *field) {
 	if f.kind != vector.TimestampTZ || other.kind != f.kind {
 		return
 	}
@@ -180,7 +180,7 @@ func (f *joinedField) learnFrom(other *joinedField) {
 }
 
 // adaptOther takes the type of the columns that the field is compared with or, failing those, stored in.
-func (f *joinedField) adaptOther() error {
+func (f *field) adaptOther() error {
 	meetings := slices.DeleteFunc(slices.Clone(f.meetings), func(m meeting) bool { return !f.follows(m) })
 	if len(meetings) == 0 {
 		return nil
@@ -197,7 +197,7 @@ func (f *joinedField) adaptOther() error {
 	return nil
 }
 
-func (f *joinedField) follows(m meeting) bool {
+func (f *field) follows(m meeting) bool {
 	if m.column == nil || m.Distance != trace.Direct {
 		return false
 	}
@@ -223,7 +223,7 @@ func family(c *backend.Column) string {
 }
 
 // take adopts a column's type without its limits: a key that is too long or too fine matches nothing.
-func (f *joinedField) take(c *backend.Column, manner trace.Manner) {
+func (f *field) take(c *backend.Column, manner trace.Manner) {
 	whole := c.Type.Kind.IsInteger()
 	switch {
 	case f.class == convert.Number && (whole || isDecimal(c)):
@@ -246,26 +246,26 @@ func (f *joinedField) take(c *backend.Column, manner trace.Manner) {
 }
 
 // aim sets the target that the field's values are converted for.
-func (f *joinedField) aim(input *convert.Input, traits *backend.Traits) (err error) {
-	field := f.target.Field
+func (f *field) aim(input *convert.Input, traits *backend.Traits) (err error) {
+	index := f.target.Field
 	if f.column != nil {
 		f.fill()
 		// A text column gets the spelling of the number's own Value method.
-		ownText := f.column.Type.Kind == vector.Varchar && !f.column.Cast && input.Fields[field].Dynamic()
+		ownText := f.column.Type.Kind == vector.Varchar && !f.column.Cast && input.Fields[index].Dynamic()
 		if f.class == convert.Number && !ownText || f.class == convert.JSON && f.column.Type.Kind != vector.Blob {
-			input.Spell(field, "")
+			input.Spell(index, "")
 		}
 		return nil
 	}
 	switch f.class {
 	case convert.Number, convert.JSON, convert.List, convert.Undecided:
 		f.target.Type, f.target.NoNUL = vector.Type{Kind: vector.Varchar}, f.class == convert.List
-		f.spelled = input.Spell(field, traits.Typing.Brackets)
+		f.spelled = input.Spell(index, traits.Typing.Brackets)
 		return nil
 	}
-	f.target, err = input.NaturalTarget(field)
+	f.target, err = input.NaturalTarget(index)
 	if err != nil {
-		return stateError(fault.UnknownType, "%w; %s", err, likeRemedy)
+		return fault.New(fault.UnknownType, "%w; %s", err, likeRemedy)
 	}
 	if traits.Natural != nil {
 		traits.Natural(&f.target)
@@ -273,20 +273,20 @@ func (f *joinedField) aim(input *convert.Input, traits *backend.Traits) (err err
 	return nil
 }
 
-func (f *joinedField) fill() {
+func (f *field) fill() {
 	t := &f.target
 	t.Type, t.Rules = f.column.Type, f.column.Rules
 	t.ServerParses, t.NotNull = true, false
 }
 
 // blank returns the field as a column of NULLs.
-func (f joinedField) blank(input *convert.Input) joinedField {
+func (f field) blank(input *convert.Input) field {
 	input.Blank(f.target.Field)
 	f.target.Type = vector.Type{Kind: vector.Varchar}
 	return f
 }
 
-func (f *joinedField) castToColumn() {
+func (f *field) castToColumn() {
 	if f.target.AsText || f.column.Cast {
 		f.cast = f.column.SQLType
 	}
@@ -296,7 +296,7 @@ func (f *joinedField) castToColumn() {
 }
 
 // finish sets the cast, which may depend on the values that were converted.
-func (f *joinedField) finish(typing backend.Typing) error {
+func (f *field) finish(typing backend.Typing) error {
 	if f.column != nil {
 		f.castToColumn()
 	}
@@ -312,7 +312,7 @@ func (f *joinedField) finish(typing backend.Typing) error {
 		return f.unsettled("its values have different types")
 	case f.class == convert.Number && s.Depth == 0 || s.Kind == vector.Decimal:
 		if typing.Digits > 0 && (s.Special || digits > typing.Digits) {
-			return stateError(fault.OutOfRange, "no DECIMAL of %d digits holds each value of field %s exactly; round them, or %s", typing.Digits, f.target.Name, likeRemedy)
+			return fault.New(fault.OutOfRange, "no DECIMAL of %d digits holds each value of field %s exactly; round them, or %s", typing.Digits, f.target.Name, likeRemedy)
 		}
 		f.cast = "DECIMAL"
 		if typing.Digits > 0 {

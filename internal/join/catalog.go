@@ -1,10 +1,8 @@
-package bulk
+package join
 
 import (
-	"context"
 	"errors"
 	"strings"
-	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
@@ -13,42 +11,17 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// recentChecks holds when each statement's tables were last checked with the server.
-type recentChecks map[string]time.Time
-
-const (
-	// checkLasts is how long a repeated lookup by text saves the round trips of a check.
-	checkLasts = time.Second
-	keptChecks = 64
-)
-
-func (r recentChecks) has(statement string) bool { return time.Since(r[statement]) < checkLasts }
-
-func (r *recentChecks) add(statement string) {
-	if *r == nil || len(*r) >= keptChecks {
-		*r = recentChecks{}
-	}
-	(*r)[statement] = time.Now()
-}
+// Catalog returns the columns of a table or view as the server has them now.
+// Its errors are *fault.Error with a State.
+type Catalog func(rewrite.Name) ([]backend.Column, error)
 
 // catalog describes the tables that one statement reads, each once.
 type catalog struct {
-	ctx     context.Context
-	session backend.Session
-	fresh   bool
-	tables  map[string][]backend.Column
+	describe Catalog
+	traits   *backend.Traits
+	tables   map[string][]backend.Column
 	// err is the first failure that says more than that a name is not known.
 	err error
-}
-
-// cached reports whether a description may have been out of date.
-func (c *catalog) cached() bool { return !c.fresh && len(c.tables) > 0 }
-
-// refresh makes all further answers the server's own.
-func (c *catalog) refresh() {
-	if !c.fresh {
-		c.fresh, c.tables = true, nil
-	}
 }
 
 func (c *catalog) columns(name rewrite.Name) ([]backend.Column, error) {
@@ -56,13 +29,7 @@ func (c *catalog) columns(name rewrite.Name) ([]backend.Column, error) {
 	if known {
 		return columns, nil
 	}
-	table, err := c.session.Describe(c.ctx, name, c.fresh)
-	viewer, isViewer := c.session.(backend.Viewer)
-	if err == nil {
-		columns = table.Columns
-	} else if isViewer && c.state(err) == fault.NotWritable {
-		columns, err = viewer.ViewColumns(c.ctx, name)
-	}
+	columns, err := c.describe(name)
 	if err != nil {
 		return nil, err
 	}
@@ -73,21 +40,13 @@ func (c *catalog) columns(name rewrite.Name) ([]backend.Column, error) {
 	return columns, nil
 }
 
-func (c *catalog) state(err error) string {
-	if own, ok := errors.AsType[*fault.Error](err); ok {
-		return own.State
-	}
-	state, _ := c.session.Diagnose(err)
-	return state
-}
-
-// forTrace answers rewrite's questions. A name that cannot be described is left to the server.
+// forTrace answers the tracer's questions. A name that cannot be described is left to the server.
 func (c *catalog) forTrace(name rewrite.Name) (names []trace.CatalogColumn) {
 	if c.err != nil {
 		return nil
 	}
 	columns, err := c.columns(name)
-	if err != nil && (!fault.BlamesStatement(c.state(err)) || errors.Is(err, fault.ErrTransactionLost)) {
+	if err != nil && (!fault.BlamesStatement(fault.StateOf(err)) || errors.Is(err, fault.ErrTransactionLost)) {
 		c.err = err
 	}
 	for i := range columns {
@@ -107,7 +66,7 @@ var castKinds = map[string]vector.Kind{
 // columnOf returns the column that a meeting is with. It is nil if that is not
 // known, and has no kind for a named type that is none of castKinds.
 func (c *catalog) columnOf(m trace.Meeting) *backend.Column {
-	typing := c.session.Traits().Typing
+	typing := c.traits.Typing
 	if m.Type != "" {
 		return namedType(m.Type, typing)
 	}

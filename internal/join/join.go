@@ -1,0 +1,104 @@
+// Package join gives the fields of a statement's TABLE(?) the types that markers
+// would have in their places, converts the arguments, and renders the SQL.
+package join
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/trace"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Join is how the arguments of a statement's TABLE(?) reach the server.
+type Join struct {
+	statement *rewrite.Statement
+	traits    *backend.Traits
+	// occurrences has an entry for each TABLE(?). Those of one argument share it.
+	arguments, occurrences []*argument
+	// names holds, for each occurrence, what the statement calls each field.
+	names [][]string
+	// casts holds the references at which text takes another type.
+	casts map[trace.Site]string
+}
+
+// Encode converts the arguments, once. Call Close also after an error.
+func (j *Join) Encode(ctx context.Context, open convert.Open) error {
+	for _, table := range j.arguments {
+		if err := table.encode(ctx, j.traits, open); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Stores returns the rows of each argument that Encode has converted.
+func (j *Join) Stores() (stores []rowsource.Store) {
+	for _, table := range j.arguments {
+		if table.rows != nil {
+			stores = append(stores, table.rows)
+		}
+	}
+	return stores
+}
+
+// Occurrences returns how often TABLE(?) stands in the statement.
+func (j *Join) Occurrences() int { return len(j.occurrences) }
+
+// Rows returns what to send for an occurrence, after Encode.
+func (j *Join) Rows(occurrence int) rowsource.View {
+	return rowsource.All(j.occurrences[occurrence].rows)
+}
+
+// Columns returns the columns that travel for an occurrence, after Encode or [Assume].
+func (j *Join) Columns(occurrence int) []vector.Column {
+	return convert.WireColumns(targetsOf(j.occurrences[occurrence].sent))
+}
+
+// SQL renders the statement over a source for each occurrence, with slots for its markers.
+func (j *Join) SQL(sources []sqltext.Source) string {
+	return trace.WithTables(j.statement, func(i int) string { return selectFields(j.names[i], j.occurrences[i].sent, sources[i]) }, j.casts)
+}
+
+// selectFields gives a memory table's columns their types, and the names that the statement has for them.
+func selectFields(names []string, fields []field, source sqltext.Source) string {
+	list := make([]string, len(fields))
+	for i, f := range fields {
+		value := cmp.Or(f.constant, source.Columns[i])
+		if f.cast != "" {
+			value = "CAST(" + value + " AS " + f.cast + ")"
+		}
+		list[i] = value + " AS " + rewrite.Quote(names[f.target.Field])
+	}
+	return "SELECT " + strings.Join(list, ", ") + " FROM " + source.From
+}
+
+// Spent reports whether an iterator has been started, so that the call cannot be made again.
+func (j *Join) Spent() bool {
+	return slices.ContainsFunc(j.arguments, func(table *argument) bool { return table.input.Spent() })
+}
+
+// Close frees the converted rows.
+func (j *Join) Close() {
+	for _, store := range j.Stores() {
+		_ = store.Close() // the file has no name and nothing in it is wanted
+	}
+}
+
+// WithRemedy adds the remedy to the server's complaint about types that do not
+// go together. It changes e, and returns it.
+func WithRemedy(e *fault.Error) *fault.Error {
+	if slices.Contains([]string{"42804", "42818", "42821", "42883"}, e.State) {
+		e.Err = fmt.Errorf("%w; if a field of TABLE(?) has the wrong type, %s", e.Err, likeRemedy)
+	}
+	return e
+}
