@@ -12,7 +12,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
-	"github.com/go-dbsl/go-dbsl/internal/db2"
+	"github.com/go-dbsl/go-dbsl/internal/backend/db2"
 	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
 )
 

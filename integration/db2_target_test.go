@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/db2"
+	"github.com/go-dbsl/go-dbsl/internal/backend/db2"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/standin"
 )
 

@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/internal/script"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/script"
 )
 
 // csvPrinter writes results as CSV. It does so by hand because encoding/csv

@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/dbsl"
-	"github.com/go-dbsl/go-dbsl/internal/load"
 )
 
 const (

@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/check"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/backend/db2"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
-	"github.com/go-dbsl/go-dbsl/internal/check"
-	"github.com/go-dbsl/go-dbsl/internal/db2"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
-	"github.com/go-dbsl/go-dbsl/internal/load"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
 

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/script"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
-	"github.com/go-dbsl/go-dbsl/internal/script"
 )
 
 // envAsCommand makes the test binary be the command.

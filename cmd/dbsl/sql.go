@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/go-dbsl/go-dbsl/internal/load"
-	"github.com/go-dbsl/go-dbsl/internal/script"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/script"
 )
 
 // maxScriptSize is the most SQL that is read from standard input.

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/dbsl"
-	"github.com/go-dbsl/go-dbsl/internal/load"
 )
 
 // jsonSummary is the output of load --json. Scripts rely on its names.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/rivo/uniseg"
 
-	"github.com/go-dbsl/go-dbsl/internal/script"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/script"
 )
 
 // pageRows is how many rows are held to work out the columns' widths.

@@ -12,6 +12,10 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	_ "github.com/go-dbsl/go-dbsl/dbsl" // registers the driver
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/backend/db2"
 )
+
+// RouteValues is the route in the report of rows that could not travel in a memory table.
+const RouteValues = db2.RouteValues
 
 func init() { backend.Register(cli_ini.Db2, open) }

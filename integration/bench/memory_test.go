@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime/metrics"
 	"slices"
 	"strconv"
@@ -49,10 +50,6 @@ const (
 )
 
 func (job memoryJob) run(d *database) {
-	if job.Kind == loaded {
-		loadFile(d, filepath.Join(job.Dir, "coupons.csv"))
-		return
-	}
 	var text strings.Builder
 	for i := range 20_000 {
 		text.WriteString(strconv.Itoa(i * 7919))
@@ -69,14 +66,17 @@ func (job memoryJob) run(d *database) {
 	}))
 }
 
-func runMemoryJob(description string) (code int) {
-	var job memoryJob
-	check(json.Unmarshal([]byte(description), &job))
-	path := filepath.Join(job.Dir, "job.duckdb")
-	db := must(sql.Open("dbsl", "duckdb:"+path+map[string]string{capped: "?memory_limit=300MB"}[job.Kind]))
-	d := &database{ours: db, inner: db}
-	const create = "CREATE TABLE coupon (id BIGINT %s, account BIGINT, amount DOUBLE, quantity SMALLINT, text VARCHAR)"
-	d.exec(cmp.Or(map[string]string{sifted: fmt.Sprintf(create, "PRIMARY KEY"), loaded: createCoupons("coupon", false)}[job.Kind], fmt.Sprintf(create, "")))
+// peakResident returns the most memory that a process has held, or 0 if the system does not say.
+func peakResident(pid int) uint64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, line, found := strings.Cut(string(status), "VmHWM:")
+	if !found {
+		return 0
+	}
+	return must(strconv.ParseUint(strings.Fields(line)[0], 10, 64)) << 10
+}
+
+func watchCall(call func()) memoryUse {
 	var peak atomic.Uint64
 	go func() {
 		sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
@@ -86,11 +86,51 @@ func runMemoryJob(description string) (code int) {
 		}
 	}()
 	start := time.Now()
-	job.run(d)
-	use := memoryUse{Elapsed: time.Since(start), Heap: peak.Load()}
-	if status, err := os.ReadFile("/proc/self/status"); err == nil {
-		_, line, _ := strings.Cut(string(status), "VmHWM:")
-		use.Process = must(strconv.ParseUint(strings.Fields(line)[0], 10, 64)) << 10
+	call()
+	return memoryUse{Elapsed: time.Since(start), Heap: peak.Load(), Process: peakResident(os.Getpid())}
+}
+
+// heapAtCollection finds, in the collector's trace, the MiB that the heap had reached when a collection ended.
+var heapAtCollection = regexp.MustCompile(`\d+->(\d+)->\d+ MB`)
+
+func watchCommand(child *exec.Cmd) (use memoryUse) {
+	var trace strings.Builder
+	child.Env, child.Stderr = append(os.Environ(), "GODEBUG=gctrace=1"), &trace
+	start := time.Now()
+	check(child.Start())
+	ended := make(chan error)
+	go func() { ended <- child.Wait() }()
+	for use.Elapsed == 0 {
+		select {
+		case err := <-ended:
+			check(err)
+			use.Elapsed = time.Since(start)
+		case <-time.After(10 * time.Millisecond):
+			use.Process = max(use.Process, peakResident(child.Process.Pid))
+		}
+	}
+	for _, match := range heapAtCollection.FindAllStringSubmatch(trace.String(), -1) {
+		use.Heap = max(use.Heap, must(strconv.ParseUint(match[1], 10, 64))<<20)
+	}
+	return use
+}
+
+func runMemoryJob(description string) (code int) {
+	var job memoryJob
+	check(json.Unmarshal([]byte(description), &job))
+	path := filepath.Join(job.Dir, "job.duckdb")
+	db := must(sql.Open("dbsl", "duckdb:"+path+map[string]string{capped: "?memory_limit=300MB"}[job.Kind]))
+	d := &database{ours: db, inner: db}
+	const create = "CREATE TABLE coupon (id BIGINT %s, account BIGINT, amount DOUBLE, quantity SMALLINT, text VARCHAR)"
+	d.exec(cmp.Or(map[string]string{sifted: fmt.Sprintf(create, "PRIMARY KEY"), loaded: createCoupons("coupon", false)}[job.Kind], fmt.Sprintf(create, "")))
+	var use memoryUse
+	if job.Kind == loaded {
+		check(db.Close())
+		use = watchCommand(loadCommand(job.Dir, path))
+		db = must(sql.Open("dbsl", "duckdb:"+path))
+		d.inner = db
+	} else {
+		use = watchCall(func() { job.run(d) })
 	}
 	d.expect("SELECT count(*) FROM coupon", job.Rows)
 	check(db.Close())
@@ -109,6 +149,7 @@ func (job memoryJob) measure() (use memoryUse) {
 
 func BenchmarkMemory(b *testing.B) {
 	d, dir := openDuckDB(b), b.TempDir()
+	buildCommand(dir)
 	d.withSource(makeCoupons(wideRows))
 	megabytes := func(bytes uint64) string { return fmt.Sprintf("%.0f", float64(bytes)/1e6) }
 	rows := [][]string{{"Work", "Rows", "Go heap, MB", "Its bound, MB", "Whole process, MB", "Database file, MB", "ns a row"}}

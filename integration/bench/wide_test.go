@@ -5,13 +5,11 @@ import (
 	"database/sql/driver"
 	"encoding/binary"
 	"fmt"
-	"path/filepath"
 	"testing"
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
 
-	"github.com/go-dbsl/go-dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
 )
@@ -84,23 +82,6 @@ func BenchmarkWideKeyed(b *testing.B) {
 	const work = "DuckDB: 1M wide rows, 10% of keys stored"
 	compare(b, work, "`NewTableAppender` with `INSERT OR IGNORE`", t["ours"], t["appender"], atLeast(2.8))
 	compare(b, work, "`INSERT OR IGNORE … SELECT` inside the engine", t["ours"], t["engine"], atLeast(1.1))
-}
-
-func loadFile(d *database, path string) {
-	must(load.Load(context.Background(), d.ours, load.Options{Files: []string{path}, Table: "coupon"}))
-}
-
-func BenchmarkLoad(b *testing.B) {
-	d, path := openDuckDB(b), filepath.Join(b.TempDir(), "coupons.csv")
-	verify := d.withSource(makeCoupons(wideRows))
-	d.exec("COPY source TO '" + path + "'")
-	t := race{func() { d.reset(createCoupons("coupon", false)) }, verify, []contender{
-		{"ours", func() { loadFile(d, path) }},
-		{"engine", func() {
-			d.unordered("INSERT INTO coupon SELECT * FROM read_csv('" + path + "', allow_quoted_nulls = false)")
-		}},
-	}}.medians(*rounds)
-	compare(b, "DuckDB: `dbsl load` of a CSV with 1M wide rows", "`INSERT … SELECT FROM read_csv`", t["ours"], t["engine"], within(2))
 }
 
 // BenchmarkDb2Layout takes Go slices to each layout, without a server.

@@ -1,5 +1,5 @@
 // Package engine is the server side of the embedded engine: the memory_table
-// function, which writes DuckDB's vectors. All of the module's cgo is here.
+// function, which writes DuckDB's vectors. All of the driver's cgo is here.
 package engine
 
 /*

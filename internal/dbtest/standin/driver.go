@@ -13,7 +13,7 @@ import (
 
 	"github.com/ibmdb/go_ibm_db"
 
-	"github.com/go-dbsl/go-dbsl/internal/db2/mend"
+	"github.com/go-dbsl/go-dbsl/internal/backend/db2/mend"
 )
 
 // Driver is the mended go_ibm_db. For a stand-in's connection string it respells each statement first.

@@ -9,7 +9,7 @@ import (
 
 // If the watcher stopped holding, every result would still be right, only slow.
 func TestDescriptionIsLookedUpOnlyAfterDDL(t *testing.T) {
-	database, err := open(&cli_ini.Config{})
+	database, err := Open(&cli_ini.Config{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,5 @@
-package engine
+// Package filereader streams CSV and Parquet files as text, through DuckDB's readers.
+package filereader
 
 import (
 	"context"
@@ -31,8 +32,8 @@ var readerSettings = [...][2]string{
 	{"enable_external_file_cache", "false"},
 }
 
-// OpenReader starts an instance.
-func OpenReader(ctx context.Context) (*Reader, error) {
+// Open starts an instance.
+func Open(ctx context.Context) (*Reader, error) {
 	var config mapping.Config
 	defer mapping.DestroyConfig(&config)
 	if mapping.CreateConfig(&config) == mapping.StateError {

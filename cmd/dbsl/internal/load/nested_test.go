@@ -3,8 +3,8 @@ package load_test
 import (
 	"testing"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
-	"github.com/go-dbsl/go-dbsl/internal/load"
 )
 
 // exactCase is a value that a type keeps, and one that its cast would change.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/ibmdb/go_ibm_db"
 
-	"github.com/go-dbsl/go-dbsl/internal/db2/ibm"
+	"github.com/go-dbsl/go-dbsl/internal/backend/db2/ibm"
 )
 
 // Driver returns the mended driver. Its statements take no slices but []byte.

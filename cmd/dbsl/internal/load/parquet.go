@@ -7,20 +7,20 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/internal/engine"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // parquetFile reads Parquet with DuckDB, which spells each value without loss.
 type parquetFile struct {
 	*file
-	engine *engine.Reader
+	engine *filereader.Reader
 	rows   int
 }
 
 const fromParquet = " FROM read_parquet($1, hive_partitioning = false)"
 
-func openParquet(ctx context.Context, f *file, reader *engine.Reader) (rowReader, layout, error) {
+func openParquet(ctx context.Context, f *file, reader *filereader.Reader) (rowReader, layout, error) {
 	p, l := &parquetFile{file: f, engine: reader}, layout{guess: decimalPoint}
 	err := p.scan(ctx, "SELECT column_name, column_type FROM (DESCRIBE"+fromParquet+")", func(block *vector.Block) error {
 		for i := range block.Rows() {

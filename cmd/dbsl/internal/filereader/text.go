@@ -1,4 +1,4 @@
-package engine
+package filereader
 
 import (
 	"encoding/binary"

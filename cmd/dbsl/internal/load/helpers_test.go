@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	_ "github.com/go-dbsl/go-dbsl/dbsl/duckdb"
 	_ "github.com/go-dbsl/go-dbsl/dbsl/postgres"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
-	"github.com/go-dbsl/go-dbsl/internal/load"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
-	"github.com/go-dbsl/go-dbsl/internal/load"
 )
 
 func TestSeveralFilesAreOneLoad(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-dbsl/go-dbsl/internal/load"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 )
 
 func keyedBy(key ...string) load.Options {

@@ -10,8 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/engine"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -23,7 +23,7 @@ import (
 // title, empty rows and mixed line ends, which DuckDB refuses or misreads.
 type csvFile struct {
 	*file
-	engine    *engine.Reader
+	engine    *filereader.Reader
 	settings  *settings
 	delimiter byte
 	// names has an entry for each field of a row.
@@ -44,7 +44,7 @@ type csvFile struct {
 // errIrregular ends the attempt to read a file in place.
 var errIrregular = errors.New("the file is not regular")
 
-func openCSV(ctx context.Context, f *file, format format, reader *engine.Reader, table *backend.Table, s *settings) (rowReader, layout, error) {
+func openCSV(ctx context.Context, f *file, format format, reader *filereader.Reader, table *backend.Table, s *settings) (rowReader, layout, error) {
 	top, err := readHead(ctx, f, format, reader, s)
 	if err != nil {
 		return nil, layout{}, err
@@ -128,7 +128,7 @@ func (c *csvFile) readInPlace(ctx context.Context, visit func(*vector.Block) err
 		return visit(block)
 	})
 	// DuckDB drops surplus fields that are NULL, though they may mean that the row is shifted.
-	if _, refused := errors.AsType[*engine.ReadError](err); refused || err == nil && delimiters != c.delimiters {
+	if _, refused := errors.AsType[*filereader.ReadError](err); refused || err == nil && delimiters != c.delimiters {
 		err = errIrregular
 	}
 	return rows, err
@@ -230,7 +230,7 @@ func (c *csvFile) scan(ctx context.Context, f *file, header bool, visit func(*ve
 // engineFault turns DuckDB's refusal of the file into an InputError. The lines
 // after its first offer options that the command does not have.
 func (f *file) engineFault(err error) error {
-	refusal, ok := errors.AsType[*engine.ReadError](err)
+	refusal, ok := errors.AsType[*filereader.ReadError](err)
 	if !ok {
 		return err
 	}

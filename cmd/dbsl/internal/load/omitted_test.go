@@ -7,8 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
-	"github.com/go-dbsl/go-dbsl/internal/load"
 )
 
 func jsonLines(t *testing.T, lines ...string) string {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-dbsl/go-dbsl/internal/load"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 )
 
 // column returns a file whose column v has the values, which | divides.

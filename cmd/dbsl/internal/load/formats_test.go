@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-dbsl/go-dbsl/internal/load"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 )
 
 func TestJSONLines(t *testing.T) {

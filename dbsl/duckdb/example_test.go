@@ -1,4 +1,4 @@
-package dbsl_test
+package duckdb_test
 
 import (
 	"context"
@@ -127,7 +127,7 @@ func Example_memoryTableFunction() {
 	// 8 clip
 }
 
-func ExampleWithReport() {
+func Example_withReport() {
 	db := shop()
 	defer db.Close()
 
@@ -139,7 +139,7 @@ func ExampleWithReport() {
 	// Output: 2 4 [2 4] memory table
 }
 
-func ExampleError() {
+func Example_error() {
 	db := shop()
 	defer db.Close()
 
@@ -155,7 +155,7 @@ func ExampleError() {
 	// 2 23505 true
 }
 
-func ExampleNewConnector() {
+func Example_newConnector() {
 	db := sql.OpenDB(must(dbsl.NewConnector("duckdb:", dbsl.WithMemoryTable(false))))
 	defer db.Close()
 	must(db.Exec("CREATE TABLE n (i INTEGER PRIMARY KEY)"))
@@ -167,7 +167,7 @@ func ExampleNewConnector() {
 	// Output: 2 row by row: dbs/db6/dbsl_use_memtab_for_atomic_modify is 0
 }
 
-func ExampleExplain() {
+func Example_explain() {
 	db := sql.OpenDB(must(dbsl.NewConnector("duckdb:", dbsl.WithMaxDegree(8))))
 	defer db.Close()
 	must(db.Exec("CREATE TABLE n (i INTEGER)"))

@@ -13,8 +13,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/engine"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -28,7 +28,7 @@ const (
 // head is the first lines of a delimited file.
 type head struct {
 	*file
-	engine   *engine.Reader
+	engine   *filereader.Reader
 	settings *settings
 	format   format
 	// lines end in a line feed. One nil stands for a run of empty lines, however long.
@@ -50,7 +50,7 @@ type header struct {
 	titled bool
 }
 
-func readHead(ctx context.Context, f *file, format format, reader *engine.Reader, s *settings) (*head, error) {
+func readHead(ctx context.Context, f *file, format format, reader *filereader.Reader, s *settings) (*head, error) {
 	h, size := &head{file: f, engine: reader, settings: s, format: format}, 0
 	err := f.eachLine(ctx, func(line int, text []byte) error {
 		if text = withoutLineEnd(text); line < s.HeaderLine || len(bytes.Trim(text, " \t,;|")) == 0 {
@@ -301,7 +301,7 @@ func (h *head) sniff(ctx context.Context, text []byte) (byte, error) {
 		}
 		return nil
 	})
-	if _, undecided := errors.AsType[*engine.ReadError](err); undecided {
+	if _, undecided := errors.AsType[*filereader.ReadError](err); undecided {
 		err = nil // reading the rows will name what is wrong with them
 	}
 	return delimiter, err

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 
-	"github.com/go-dbsl/go-dbsl/internal/load"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 )
 
 func encoded(t *testing.T, name, text string) string {

@@ -10,7 +10,7 @@ import (
 
 	_ "github.com/ibmdb/go_ibm_db" // registers its driver
 
-	"github.com/go-dbsl/go-dbsl/internal/db2/hideargs"
+	"github.com/go-dbsl/go-dbsl/internal/backend/db2/hideargs"
 )
 
 func init() { hideargs.Restore() }

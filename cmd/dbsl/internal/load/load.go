@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/engine"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -61,7 +61,7 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 		return nil, err
 	}
 
-	reader, err := engine.OpenReader(ctx)
+	reader, err := filereader.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
