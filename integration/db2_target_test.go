@@ -59,6 +59,7 @@ func db2Target(name string, newDatabase func(*testing.T) string) *target {
 func standInTarget(name string, lacks ...standin.Lack) *target {
 	tg := db2Target(name, func(t *testing.T) string { return standin.DSN(t, lacks...) })
 	tg.shrink = 10
+	tg.roundsTimestamps = true
 	return tg
 }
 

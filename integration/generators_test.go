@@ -24,6 +24,9 @@ type columnType struct {
 	// few says that the type has too few values for a large table's key, and
 	// unindexed that some back end cannot have it in a key at all.
 	few, unindexed bool
+	// named says that the forms are named Go types, and nulls holds values of theirs that may mean NULL.
+	named bool
+	nulls []any
 }
 
 var (
@@ -38,7 +41,7 @@ func inSomeZone(step time.Duration) form {
 // signed spreads numbers over both signs.
 func signed(n int) int { return (n + 1) / 2 * (1 - n%2*2) }
 
-func (tg *target) columnTypes() []columnType {
+func (f *fixture) columnTypes() []columnType {
 	thousandths := func(n int) any { return fmt.Sprintf("%.3f", float64(signed(n)*5)/1000) }
 	decimals := []form{
 		func(n int) any { return fmt.Sprintf("%.2f", float64(signed(n))/100) },
@@ -64,7 +67,7 @@ func (tg *target) columnTypes() []columnType {
 		inSomeZone(30 * time.Minute),
 		inSomeZone(400 * time.Nanosecond),
 		func(n int) any {
-			return epoch.Add(time.Duration(n) * 1500 * time.Millisecond).Format("2006-01-02 15:04:05.999999")
+			return epoch.Add(time.Duration(n) * 1500 * time.Millisecond).Format(wallClock)
 		},
 	}
 	uuid := func(n int) any { return fmt.Sprintf("%08x-0000-4000-8000-%012x", uint32(n)*0x9e3779b1, n) }
@@ -92,82 +95,31 @@ func (tg *target) columnTypes() []columnType {
 		}},
 		{sql: "TIME", forms: []form{func(n int) any { return epoch.Add(time.Duration(n) * 7 * time.Second).Format(time.TimeOnly) }}},
 		{sql: "TIMESTAMP", forms: moments},
-		{sql: tg.types.timestampTZ, forms: moments},
-		{sql: tg.types.uuid, forms: []form{uuid, func(n int) any { return strings.ToUpper(uuid(n).(string)) }}},
-		{sql: tg.types.blob, unindexed: true, forms: []form{func(n int) any { return append(make([]byte, n%17), byte(n)) }}},
+		{sql: f.types.timestampTZ, forms: moments},
+		{sql: f.types.uuid, forms: []form{uuid, func(n int) any { return strings.ToUpper(uuid(n).(string)) }}},
+		{sql: f.types.blob, unindexed: true, forms: []form{func(n int) any { return append(make([]byte, n%17), byte(n)) }}},
 	}
-	return slices.DeleteFunc(all, func(c columnType) bool { return c.sql == "" })
+	return existing(all)
 }
 
-// shape is a table: columns c0, c1 and so on, with one or two unique keys.
-type shape struct {
-	types    []columnType
-	nullable []bool
-	// primary and unique hold the columns of the keys. One of them may be empty.
-	primary, unique []int
-}
-
-// drawShape draws a table that has a column outside its primary key.
-func drawShape(t *rapid.T, types []columnType, needsPrimary, oneKey bool) *shape {
-	s := new(shape)
-	add := func(allowed func(columnType) bool, nullable bool) int {
-		candidates := slices.DeleteFunc(slices.Clone(types), func(c columnType) bool { return !allowed(c) })
-		s.types = append(s.types, candidates[rapid.IntRange(0, 1<<20).Draw(t, "type")%len(candidates)])
-		s.nullable = append(s.nullable, nullable && rapid.Bool().Draw(t, "nullable"))
-		return len(s.types) - 1
-	}
-	addKey := func(nullable bool) []int {
-		key := []int{add(func(c columnType) bool { return !c.few && !c.unindexed }, nullable)}
-		if rapid.Bool().Draw(t, "composite") {
-			key = append(key, add(func(c columnType) bool { return !c.unindexed }, nullable))
-		}
-		return key
-	}
-	if needsPrimary || rapid.Bool().Draw(t, "primary key") {
-		s.primary = addKey(false)
-	}
-	if s.primary == nil || !oneKey && rapid.Bool().Draw(t, "second key") {
-		s.unique = addKey(true)
-	}
-	for range rapid.IntRange(1, 3).Draw(t, "other columns") {
-		add(func(columnType) bool { return true }, true)
-	}
-	return s
-}
-
-func (s *shape) columns() []int { return ids(0, len(s.types)-1) }
-
-// others returns the columns outside the primary key, which comes first.
-func (s *shape) others() []int { return s.columns()[len(s.primary):] }
-
-func columnName(column int) string { return fmt.Sprint("c", column) }
-
-// list joins the columns' names, each with a suffix.
-func list(columns []int, suffix, separator string) string {
-	return strings.Join(mapped(columns, func(c int) string { return columnName(c) + suffix }), separator)
-}
-
-func (s *shape) ddl() []string {
-	parts := mapped(s.columns(), func(c int) string {
-		if s.nullable[c] {
-			return columnName(c) + " " + s.types[c].sql
-		}
-		return columnName(c) + " " + s.types[c].sql + " NOT NULL"
-	})
-	if s.primary != nil {
-		parts = append(parts, "PRIMARY KEY ("+list(s.primary, "", ", ")+")")
-	}
-	ddl := []string{"CREATE TABLE @ (" + strings.Join(parts, ", ") + ")"}
-	if s.unique != nil {
-		ddl = append(ddl, "CREATE UNIQUE INDEX @_k ON @ ("+list(s.unique, "", ", ")+")")
-	}
-	return ddl
+// existing leaves out the types that the back end has no spelling for.
+func existing(types []columnType) []columnType {
+	return slices.DeleteFunc(types, func(c columnType) bool { return c.sql == "" })
 }
 
 // batch holds rows as the oracle takes them, and the same rows as a slice per column.
 type batch struct {
 	rows    [][]any
 	columns []any
+	// sliceOnly says that an iterator may refuse the rows, as it cannot start over for a value that must go singly.
+	sliceOnly bool
+}
+
+// String shows the rows for a failure's log.
+func (b batch) String() string {
+	return fmt.Sprint(mapped(b.columns, func(column any) string { return fmt.Sprintf("%T", column) }), mapped(b.rows, func(row []any) []string {
+		return mapped(row, func(value any) string { return fmt.Sprintf("%T(%v)", value, reflect.Indirect(reflect.ValueOf(value))) })
+	}))
 }
 
 // batchPlan says what kind of rows to make.
@@ -181,6 +133,8 @@ type batchPlan struct {
 	exactKeys bool
 	// distinct numbers the rows in turn, in exact forms, so that none clash.
 	distinct bool
+	// first is the number of the first distinct row.
+	first int
 }
 
 func (s *shape) drawBatch(t *rapid.T, plan batchPlan) batch {
@@ -189,13 +143,14 @@ func (s *shape) drawBatch(t *rapid.T, plan batchPlan) batch {
 		forms := columnType.forms
 		if plan.distinct || plan.exactKeys && slices.Contains(s.primary, c) {
 			forms = forms[:1]
-		} else if only := rapid.IntRange(0, len(forms)).Draw(t, "form"); only < len(forms) {
-			forms = forms[only : only+1]
+		} else if rapid.IntRange(0, 4).Draw(t, "mixed forms") < 4 {
+			forms = []form{drawEvenly(t, "form", forms)}
 		}
+		nulls := columnType.nullsAmong(forms)
 		continuesKey := slices.Index(s.primary, c) > 0 || slices.Index(s.unique, c) > 0
 		values := make([]any, plan.size)
 		for row := range values {
-			number := row
+			number := plan.first + row
 			if continuesKey {
 				number = plan.pick(2)
 			} else if !plan.distinct {
@@ -203,12 +158,28 @@ func (s *shape) drawBatch(t *rapid.T, plan batchPlan) batch {
 			}
 			if !s.nullable[c] || plan.distinct || plan.pick(5) > 0 {
 				values[row] = forms[plan.pick(len(forms))](number)
+			} else {
+				values[row] = nulls[plan.pick(len(nulls))]
 			}
 			b.rows[row] = append(b.rows[row], values[row])
 		}
-		b.columns = append(b.columns, drawSlice(t, values, forms))
+		column := drawSlice(t, values, forms)
+		_, boxed := column.([]any)
+		b.columns = append(b.columns, column)
+		b.sliceOnly = b.sliceOnly || boxed && columnType.named
 	}
 	return b
+}
+
+// nullsAmong returns nil, and the other ways to say NULL in the Go types of the forms.
+func (c columnType) nullsAmong(forms []form) []any {
+	nulls := []any{nil}
+	for _, null := range c.nulls {
+		if slices.ContainsFunc(forms, func(value form) bool { return reflect.TypeOf(value(0)) == reflect.TypeOf(null) }) {
+			nulls = append(nulls, null)
+		}
+	}
+	return nulls
 }
 
 // drawSlice puts values into a slice of their own type, of pointers to it, or of interfaces.
@@ -217,13 +188,16 @@ func drawSlice(t *rapid.T, values []any, forms []form) any {
 		return values
 	}
 	own := reflect.TypeOf(forms[0](0))
-	if own.Kind() == reflect.String && rapid.Bool().Draw(t, "sql.NullString") {
+	if own == reflect.TypeFor[string]() && rapid.Bool().Draw(t, "sql.NullString") {
 		return mapped(values, func(value any) sql.NullString {
 			text, valid := value.(string)
 			return sql.NullString{String: text, Valid: valid}
 		})
 	}
-	pointers := slices.ContainsFunc(values, func(value any) bool { return value == nil })
+	pointers := own.Kind() != reflect.Pointer && slices.ContainsFunc(values, func(value any) bool { return value == nil })
+	if pointers && pointerMeansMore(own) {
+		return values
+	}
 	element := own
 	if pointers {
 		element = reflect.PointerTo(own)
@@ -233,24 +207,37 @@ func drawSlice(t *rapid.T, values []any, forms []form) any {
 		if value == nil {
 			continue
 		}
+		cell := slice.Index(i)
 		if pointers {
-			slice.Index(i).Set(reflect.New(own))
+			cell.Set(reflect.New(own))
+			cell = cell.Elem()
 		}
-		reflect.Indirect(slice.Index(i)).Set(reflect.ValueOf(value))
+		cell.Set(reflect.ValueOf(value))
 	}
 	return slice.Interface()
+}
+
+// pointerMeansMore reports whether a pointer has methods that could make it another value than the oracle gets.
+func pointerMeansMore(own reflect.Type) bool {
+	return own.Kind() == reflect.Int && reflect.PointerTo(own).NumMethod() > own.NumMethod()
+}
+
+// boxedBatch returns a batch of rows that have so many columns, each as a []any.
+func boxedBatch(rows [][]any, columns int) batch {
+	column := func(c int) any { return mapped(rows, func(row []any) any { return row[c] }) }
+	return batch{rows: rows, columns: mapped(ids(0, columns-1), column)}
 }
 
 // only returns the batch with some of its columns, in a new order.
 func (b batch) only(columns []int) batch {
 	choose := func(from []any) []any { return mapped(columns, func(c int) any { return from[c] }) }
-	return batch{mapped(b.rows, choose), choose(b.columns)}
+	return batch{rows: mapped(b.rows, choose), columns: choose(b.columns)}
 }
 
 // drawTable returns the batch as the argument of FROM TABLE.
 func (b batch) drawTable(t *rapid.T) any {
 	structs := structsOf(mapped(ids(0, len(b.columns)-1), columnName), b.columns)
-	if rapid.Bool().Draw(t, "iterator") {
+	if !b.sliceOnly && rapid.Bool().Draw(t, "iterator") {
 		return iteratorOf(structs)
 	}
 	return structs.Interface()

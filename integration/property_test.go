@@ -3,14 +3,13 @@ package integration
 import (
 	"flag"
 	"math/rand/v2"
-	"slices"
-	"strings"
 	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
+	dbslpostgres "github.com/go-dbsl/go-dbsl/dbsl/postgres"
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
 
@@ -18,7 +17,7 @@ import (
 var rapidFlags sync.Mutex
 
 // checkProperty runs a property on so many cases, from a fixed seed.
-// The flags -rapid.seed and -rapid.checks choose others.
+// The flags -rapid.seed and -rapid.checks choose others; seed 0 is a fresh one.
 func checkProperty(t *testing.T, seed, cases int, property func(*rapid.T)) {
 	rapidFlags.Lock()
 	defer rapidFlags.Unlock()
@@ -36,126 +35,95 @@ func checkProperty(t *testing.T, seed, cases int, property func(*rapid.T)) {
 	rapid.Check(t, property)
 }
 
-// experiment is one random table and the way to make batches for it.
-type experiment struct {
-	*twins
-	*shape
-	rapid *rapid.T
-	plan  batchPlan
-}
-
-// A step runs one array statement against its oracle, and reports whether it succeeded.
-var steps = map[string]func(e *experiment) bool{
-	"load":   (*experiment).load,
-	"insert": (*experiment).insert,
-	"modify": (*experiment).modify,
-	"update": (*experiment).update,
-	"delete": (*experiment).delete,
-}
-
-func (e *experiment) either(label string) bool { return rapid.Bool().Draw(e.rapid, label) }
-
-func (e *experiment) insertSQL() string {
-	return "INSERT INTO @ VALUES (?" + strings.Repeat(", ?", len(e.columns())-1) + ")"
-}
-
-func (e *experiment) whereKey() string { return " WHERE " + list(e.primary, " = ?", " AND ") }
-
-// updateSQL returns the update by primary key, and the column for each of its markers.
-func (e *experiment) updateSQL() (string, []int) {
-	return "UPDATE @ SET " + list(e.others(), " = ?", ", ") + e.whereKey(), slices.Concat(e.others(), e.primary)
-}
-
-// surelyClashes is the size from which a batch of random rows must be expected to break a unique key.
-const surelyClashes = 100
-
-// clause mostly accepts duplicates, since a batch that fails shows less.
-func (e *experiment) clause() string {
-	if e.plan.size < surelyClashes && rapid.IntRange(0, 3).Draw(e.rapid, "strict") == 3 {
-		return ""
+// drawSmallCase draws a table of the theme, its stored rows and the plan for a small batch.
+func drawSmallCase(t *rapid.T, f *fixture, th theme, types []columnType, st step) *experiment {
+	if th.zones {
+		f.in(t).setZone(drawEvenly(t, "zone", sessionZones))
 	}
-	return accept
-}
-
-// load is a plain insert of distinct rows into the emptied table.
-func (e *experiment) load() bool {
-	e.both("DELETE FROM @")
-	return e.insertBatch(batchPlan{size: e.plan.size, pick: e.plan.pick, distinct: true}, "")
-}
-
-func (e *experiment) insert() bool { return e.insertBatch(e.plan, e.clause()) }
-
-func (e *experiment) insertBatch(plan batchPlan, clause string) bool {
-	b := e.drawBatch(e.rapid, plan)
-	if e.either("from table") {
-		return e.compare(e.single(e.insertSQL()), b.rows, "INSERT INTO @ FROM TABLE ?"+clause, b.drawTable(e.rapid))
+	s := drawShape(t, types, keyPlan{primary: st.byKey, second: th.children})
+	if th.sequence {
+		s.drawCounter(t, f.target)
 	}
-	return e.compare(e.single(e.insertSQL()), b.rows, e.insertSQL()+clause, b.columns...)
-}
-
-func (e *experiment) modify() bool {
-	b := e.drawBatch(e.rapid, e.plan)
-	update, cells := e.updateSQL()
-	clause := ""
-	if e.unique != nil {
-		clause = e.clause()
+	if th.children {
+		s.drawChild(t, f.target)
 	}
-	return e.compare(e.single(update, cells...).orElse(e.single(e.insertSQL())), b.rows, "MODIFY @ FROM TABLE ?"+clause, b.drawTable(e.rapid))
-}
-
-func (e *experiment) update() bool {
-	update, cells := e.updateSQL()
-	return e.change(update, cells, "UPDATE @ FROM TABLE ?")
-}
-
-func (e *experiment) delete() bool {
-	return e.change("DELETE FROM @"+e.whereKey(), e.primary, "DELETE FROM @ FROM TABLE ?")
-}
-
-func (e *experiment) change(withMarkers string, cells []int, fromTable string) bool {
-	plan := e.plan
-	if e.either("from table") {
-		b := e.drawBatch(e.rapid, plan)
-		return e.compare(e.single(withMarkers, cells...), b.rows, fromTable, b.drawTable(e.rapid))
+	plan := batchPlan{
+		size:      rapid.SampledFrom([]int{8, 20, 3, 1, 40}).Draw(t, "rows"),
+		spread:    rapid.SampledFrom([]int{12, 4, 60, 2}).Draw(t, "spread"),
+		pick:      seededPick(t),
+		exactKeys: rapid.IntRange(0, 3).Draw(t, "exact keys") == 3,
 	}
-	// Here the oracle runs the very same SQL, so it also says what an inexact key matches.
-	plan.exactKeys = e.either("exact keys")
-	b := e.drawBatch(e.rapid, plan).only(cells)
-	return e.compare(e.single(withMarkers), b.rows, withMarkers, b.columns...)
+	return newExperiment(t, f, s, plan, rapid.SampledFrom([]int{10, 10, 0}).Draw(t, "stored"))
 }
 
-// newExperiment creates a random table and stores some rows in it.
-func newExperiment(t *rapid.T, f *fixture, verb string, plan batchPlan, stored int) *experiment {
-	byKey := verb != "insert" && verb != "load"
-	s := drawShape(t, f.columnTypes(), byKey, byKey && plan.size >= surelyClashes)
-	t.Log(s.ddl())
-	plan.exactKeys = byKey
-	e := &experiment{f.in(t).twins(s.ddl()...), s, t, plan}
-	t.Cleanup(func() { e.both("DROP TABLE @") })
-	e.plan.size = stored
-	b := e.drawBatch(t, e.plan)
-	e.compare(e.single(e.insertSQL()), b.rows, e.insertSQL()+accept, b.columns...)
-	e.plan.size = plan.size
-	return e
+// propertyPools returns the database behind a pool for each route. Every pool
+// has one connection, so that a session's setting holds for all its statements.
+func (f *fixture) propertyPools(t *testing.T) []*fixture {
+	pools := []*fixture{
+		f,
+		f.under(mode{lowThresholds: true}).with(t),
+		f.with(t, dbsl.WithParallelThreshold(3), dbsl.WithLOBFileThreshold(100)),
+		f.with(t, dbsl.WithMemoryTable(false)),
+	}
+	f.plain.SetMaxOpenConns(1)
+	for _, pool := range pools {
+		pool.db.SetMaxOpenConns(1)
+	}
+	return pools
 }
 
 func TestSmallBatchesEndAsSingleRowsDo(t *testing.T) {
-	onEveryDatabase(t, func(t *testing.T, f *fixture) {
-		pools := []*fixture{f, f.with(t, dbsl.WithParallelThreshold(3), dbsl.WithLOBFileThreshold(100)), f.with(t, dbsl.WithMemoryTable(false))}
-		for verb, step := range steps {
-			t.Run(verb, func(t *testing.T) {
-				checkProperty(t, 1, max(f.scaled(25), 3), func(t *rapid.T) {
-					plan := batchPlan{
-						size:   rapid.SampledFrom([]int{8, 20, 3, 1, 40}).Draw(t, "rows"),
-						spread: rapid.SampledFrom([]int{12, 4, 60}).Draw(t, "spread"),
-						pick:   seededPick(t),
-					}
-					pool := pools[rapid.IntRange(0, len(pools)-1).Draw(t, "route")]
-					step(newExperiment(t, pool, verb, plan, rapid.SampledFrom([]int{10, 0}).Draw(t, "stored")))
-				})
+	t.Parallel()
+	onEveryTarget(t, func(t *testing.T, tg *target) {
+		for i, th := range themes {
+			t.Run(th.name, func(t *testing.T) {
+				f := tg.open(t)
+				pools := f.propertyPools(t)
+				types := th.types(f)
+				needs(t, types != nil, th.name)
+				for j, st := range tg.steps() {
+					t.Run(st.name, func(t *testing.T) {
+						// Seeds lie far apart, as rapid counts on from each.
+						checkProperty(t, 1+(10*i+j)*1_000_000, max(f.scaled(25), 3), func(t *rapid.T) {
+							pool := pools[rapid.IntRange(0, len(pools)-1).Draw(t, "route")]
+							st.run(drawSmallCase(t, pool, th, types, st))
+						})
+					})
+				}
 			})
 		}
 	})
+}
+
+func TestPostgresCopiesAndSiftsRandomRows(t *testing.T) {
+	// In this mode the log shows the route of the statement without a report.
+	f := postgres.openUnder(t, mode{unreported: true, lowThresholds: true})
+	taken := map[string]int{}
+	checkProperty(t, 1, max(f.scaled(60), 20), func(t *rapid.T) {
+		e := drawSmallCase(t, f, plainTheme, f.columnTypes(), insertStep)
+		if !e.insert() {
+			return
+		}
+		for _, o := range e.outcomes {
+			taken[pgWay(o)+" with "+o.mode.String()]++
+		}
+	})
+	for _, m := range []mode{{lowThresholds: true}, f.mode} {
+		if taken[siftedAndCopied+" with "+m.String()] == 0 {
+			t.Errorf("no batch was %s with %s: %v", siftedAndCopied, m, taken)
+		}
+	}
+	t.Log(taken)
+}
+
+const siftedAndCopied = "sifted and copied"
+
+// pgWay names the way of an insert. COPY cannot skip a row, so one that it left out was sifted beforehand.
+func pgWay(o *outcome) string {
+	if o.Route == dbslpostgres.RouteCopy && o.RowsWritten < o.Rows {
+		return siftedAndCopied
+	}
+	return o.Route
 }
 
 // seededPick draws one seed for all the cells of a case, which are too many to draw singly.
@@ -169,19 +137,20 @@ func TestBatchesAtTheBoundariesEndAsSingleRowsDo(t *testing.T) {
 		// The oracle is slow, so the two variants are made to meet at the vector's size.
 		f = f.with(t, dbsl.WithParallelThreshold(vectorRows))
 		for i, c := range []struct {
-			verb string
+			step step
 			size int
 		}{
-			{"insert", vectorRows + 1}, {"modify", vectorRows}, {"update", vectorRows + 1}, {"delete", vectorRows - 1},
-			{"load", memtable.BlockRows}, {"insert", memtable.BlockRows + 1},
+			{insertStep, vectorRows + 1}, {modifyStep, vectorRows}, {updateStep, vectorRows + 1}, {deleteStep, vectorRows - 1},
+			{loadStep, memtable.BlockRows}, {insertStep, memtable.BlockRows + 1},
 		} {
 			if i > 0 && c.size > f.scaled(10_000) {
 				continue
 			}
-			t.Run(c.verb+" "+spell(c.size), func(t *testing.T) {
+			t.Run(c.step.name+" "+spell(c.size), func(t *testing.T) {
 				checkProperty(t, 100+i, 1, func(t *rapid.T) {
-					plan := batchPlan{size: c.size, spread: c.size, pick: seededPick(t)}
-					if !steps[c.verb](newExperiment(t, f, c.verb, plan, c.size/10)) {
+					plan := batchPlan{size: c.size, spread: c.size, pick: seededPick(t), exactKeys: c.step.byKey}
+					s := drawShape(t, f.columnTypes(), keyPlan{primary: c.step.byKey, alone: c.step.byKey})
+					if !c.step.run(newExperiment(t, f, s, plan, c.size/10)) {
 						t.Fatal("the batch is refused, and so shows nothing of its size")
 					}
 				})

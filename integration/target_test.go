@@ -62,6 +62,8 @@ type capabilities struct {
 	returning bool
 	// valuesRoute says that rows travel as a VALUES list, whose SQL grows with them.
 	valuesRoute bool
+	// roundsTimestamps says that a stand-in rounds the fraction that Db2 cuts, and so is no oracle for it.
+	roundsTimestamps bool
 }
 
 var (
