@@ -32,10 +32,10 @@ var routes = []route{
 	{name: "low thresholds", mode: mode{lowThresholds: true}},
 }
 
-// testedRoutes is every route or, under -short, the one with the most moving parts and the one that most programs take.
+// testedRoutes is every route or, under -short, the one with the most moving parts.
 func testedRoutes() []route {
 	if testing.Short() {
-		return routes[1:3]
+		return routes[1:2]
 	}
 	return routes
 }
