@@ -4,13 +4,10 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"slices"
-	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
-	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/cache"
 )
 
 // conn sends array statements to the runner and everything else to the back end.
@@ -19,7 +16,7 @@ type conn struct {
 	ownsConnector bool
 	inner         backend.Conn
 	runner        bulk.Runner
-	parsed        map[string]*rewrite.Statement
+	parsed        cache.Map[*bulk.Statement]
 }
 
 var _ interface {
@@ -41,99 +38,25 @@ func Unwrap(driverConn any) driver.Conn {
 // Session is for backend.WithSession.
 func (c *conn) Session() backend.Session { return c.runner.Session }
 
-// Bounds on the statements that a connection remembers.
+// Bounds on the statements that a connection remembers, with their plans.
 const (
 	parsedStatements = 256
 	parsedLength     = 8 << 10
 )
 
-func (c *conn) parse(query string) (*rewrite.Statement, error) {
-	if s, ok := c.parsed[query]; ok {
+func (c *conn) parse(query string) (*bulk.Statement, error) {
+	if s := c.parsed.Get(query); s != nil {
 		return s, nil
 	}
-	s, err := c.runner.Session.Traits().Dialect.Parse(query)
-	if err != nil {
-		return nil, &Error{SQLState: fault.Syntax, Err: err}
+	s, refused := c.runner.Parse(query)
+	if refused == nil && len(query) <= parsedLength {
+		c.parsed.Put(query, s)
 	}
-	if c.parsed == nil || len(c.parsed) == parsedStatements {
-		c.parsed = map[string]*rewrite.Statement{}
-	}
-	if len(query) <= parsedLength {
-		c.parsed[query] = s
-	}
-	return s, nil
+	return s, publicError(refused)
 }
-
-// run takes a call if it is an array statement; otherwise its outcome and error are nil.
-func (c *conn) run(ctx context.Context, s *rewrite.Statement, args []driver.NamedValue, call bulk.Call) (*bulk.Outcome, error) {
-	if s.Verb == rewrite.AlterSession {
-		c.runner.Degree = s.Degree
-		return &bulk.Outcome{Rows: bulk.NoRows()}, nil
-	}
-	report, _ := ctx.Value(reportKey{}).(*Report)
-	call.Statement, call.Args, call.ListSkipped = s, make([]any, len(args)), report != nil
-	for i, arg := range args {
-		call.Args[i] = arg.Value
-	}
-	start := time.Now()
-	outcome, err := c.runner.Run(ctx, call)
-	if outcome == nil {
-		return nil, nil
-	}
-	if report != nil {
-		*report = outcome.Report
-	}
-	if c.connector.logger != nil {
-		c.connector.log(ctx, &outcome.Report, time.Since(start), err)
-	}
-	return outcome, err
-}
-
-// dispatch runs a call as an array statement, or converts its arguments and passes it on.
-func dispatch[T any](ctx context.Context, c *conn, s *rewrite.Statement, args []driver.NamedValue, way way[T], pass func([]driver.NamedValue) (T, error)) (T, error) {
-	var none T
-	if c.runner.Broken {
-		return none, driver.ErrBadConn
-	}
-	convertAndPass := func(args []driver.NamedValue) (T, error) {
-		args, err := backend.Convert(args, c.inner)
-		if err != nil {
-			return none, err
-		}
-		return pass(args)
-	}
-	if !bulk.MayConcern(s, args) {
-		return convertAndPass(args)
-	}
-	outcome, err := c.run(ctx, s, args, bulk.Call{Query: way.query})
-	if outcome == nil {
-		result, refusal := convertAndPass(slices.Clone(args))
-		if refusal == nil {
-			return result, nil
-		}
-		if outcome, err = c.run(ctx, s, args, bulk.Call{Query: way.query, Refused: true}); outcome == nil {
-			return none, refusal
-		}
-	}
-	if err != nil {
-		return none, err
-	}
-	return way.result(outcome), nil
-}
-
-// way is Exec or Query.
-type way[T any] struct {
-	query  bool
-	result func(*bulk.Outcome) T
-}
-
-var (
-	asExec  = way[driver.Result]{false, func(o *bulk.Outcome) driver.Result { return driver.RowsAffected(o.Report.RowsWritten) }}
-	asQuery = way[driver.Rows]{true, func(o *bulk.Outcome) driver.Rows { return o.Rows }}
-)
 
 // plain returns the text to pass through. Without arguments, a ? is no marker.
-func plain(s *rewrite.Statement, query string, args []driver.NamedValue) string {
+func plain(s *bulk.Statement, query string, args []driver.NamedValue) string {
 	if len(args) == 0 && s.Arguments > 0 {
 		return query
 	}
@@ -183,7 +106,7 @@ func (t tx) Commit() error {
 	if t.conn.runner.Broken {
 		return errors.Join(&Error{Err: ErrTransactionLost}, t.Rollback())
 	}
-	return t.Tx.Commit()
+	return backend.Commit(t.conn.runner.Session, t.Tx)
 }
 
 func (c *conn) Ping(ctx context.Context) error {
@@ -198,7 +121,8 @@ func (c *conn) Ping(ctx context.Context) error {
 
 // ResetSession keeps ALTER SESSION from reaching the pool's next user.
 func (c *conn) ResetSession(ctx context.Context) error {
-	if c.runner.Degree = 0; c.runner.Broken {
+	c.runner.Degree = 0
+	if c.runner.Broken {
 		return driver.ErrBadConn
 	}
 	if resetter, ok := c.inner.(driver.SessionResetter); ok {

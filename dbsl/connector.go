@@ -85,7 +85,9 @@ func (c *Connector) connect(ctx context.Context) (*conn, error) {
 	if err != nil {
 		return nil, c.redact(err)
 	}
-	return &conn{connector: c, inner: session.Conn(), runner: bulk.Runner{Session: session, Settings: &c.config.Settings}}, nil
+	opened := &conn{connector: c, inner: session.Conn(), runner: bulk.Runner{Session: session, Settings: &c.config.Settings}}
+	opened.parsed.Limit = parsedStatements
+	return opened, nil
 }
 
 // Driver implements driver.Connector.

@@ -7,59 +7,60 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
-	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
-// Report tells what an array statement did. Its fields are:
-//
-//	Rows           int64  // input rows
-//	RowsWritten    int64  // RowsAffected, ABAP's sy-dbcnt
-//	Subrc          int    // ABAP's sy-subrc: 4 if a row was skipped
-//	Skipped        []int  // the skipped rows, from 1
-//	Route          string // RouteMemoryTable, RouteRowByRow or a back end's own
-//	RouteReason    string
-//	Variant        string // VariantSmall or VariantLarge
-//	SQL            string
-//	BytesEncoded   int64
-//	BytesSpilled   int64
-//	PlannedDegree  int    // 0 where the server chooses
-//	DegreeReason   string
-//	ObservedDegree int    // threads that delivered rows; 0 if not visible
-//	Attempts       int
-type Report = bulk.Report
+// Report tells what an array statement did. Ask for one with [WithReport].
+type Report struct {
+	// Rows is the number of input rows.
+	Rows int64
+	// RowsWritten is RowsAffected, and ABAP's sy-dbcnt. It is 0 after an error.
+	RowsWritten int64
+	// Subrc is ABAP's sy-subrc: 4 if a row was skipped, else 0.
+	Subrc int
+	// Skipped holds the numbers of the rows skipped, from 1 and ascending.
+	Skipped []int
+
+	// Route is how the rows were sent: [RouteMemoryTable], [RouteRowByRow], or a
+	// back end's own, such as postgres.RouteCopy or db2.RouteValues.
+	Route string
+	// RouteReason says why, unless that is the usual way.
+	RouteReason string
+	// Variant is [VariantSmall] or [VariantLarge], or empty row by row.
+	Variant string
+	// SQL is the statement that wrote the rows. MODIFY has two, a line each.
+	SQL string
+	// BytesEncoded is the memory table's size.
+	BytesEncoded int64
+	// BytesSpilled is the part of it in the temporary file.
+	BytesSpilled int64
+
+	// PlannedDegree is the degree of parallelism, or 0 where the server chooses.
+	PlannedDegree int
+	// DegreeReason names the rule that chose it.
+	DegreeReason string
+	// ObservedDegree counts the threads that delivered rows. It is 0 where the
+	// server does not show them, or no row was sent.
+	ObservedDegree int
+
+	// Attempts is 1, plus the restarts after a conflict, a changed table or a change of route.
+	Attempts int
+}
 
 // Routes and variants that a [Report] names.
 const (
-	RouteMemoryTable = bulk.RouteMemoryTable
-	RouteRowByRow    = bulk.RouteRowByRow
-	VariantSmall     = bulk.VariantSmall
-	VariantLarge     = bulk.VariantLarge
-)
-
-// Error is the failure of an array statement. It prints as
-// "dbsl: row 3, column qty: cause", and its fields are:
-//
-//	Row      int    // from 1, or 0
-//	Column   string
-//	SQLState string
-//	Err      error  // the cause, such as the inner driver's error
-type Error = bulk.Error
-
-// Errors to test for with errors.Is.
-var (
-	// ErrDuplicateKey is the violation of a unique key.
-	ErrDuplicateKey = fault.ErrDuplicateKey
-	// ErrOutcomeUnknown is a write that may or may not have been committed.
-	ErrOutcomeUnknown = fault.ErrOutcomeUnknown
-	// ErrTransactionLost says that the server has aborted the transaction.
-	ErrTransactionLost = fault.ErrTransactionLost
+	RouteMemoryTable = bulk.RouteMemoryTable // "memory table"
+	RouteRowByRow    = backend.RouteRowByRow // "row by row"
+	VariantSmall     = bulk.VariantSmall     // "small"
+	VariantLarge     = bulk.VariantLarge     // "CARDINALITY 200000"
 )
 
 type reportKey struct{}
 
 // WithReport returns a context whose array statements overwrite *report. Other
-// statements leave it alone. Use a report on one goroutine at a time.
+// statements leave it alone. Use a report on one goroutine at a time. Asking for
+// one changes no outcome, but listing the skipped rows can cost a further query.
 func WithReport(ctx context.Context, report *Report) context.Context {
 	return context.WithValue(ctx, reportKey{}, report)
 }
@@ -75,13 +76,16 @@ func Explain(ctx context.Context, connection *sql.Conn, statement string, rows i
 		if !ok {
 			return errForeignConn
 		}
-		report, err = c.runner.Explain(ctx, statement, rows)
-		return err
+		planned, failed := c.runner.Explain(ctx, statement, rows)
+		if failed == nil {
+			report = new(Report(planned))
+		}
+		return publicError(failed)
 	})
 	return report, err
 }
 
-func (c *Connector) log(ctx context.Context, r *Report, elapsed time.Duration, err error) {
+func (c *Connector) log(ctx context.Context, r *bulk.Report, elapsed time.Duration, err error) {
 	level, attributes := slog.LevelInfo, []slog.Attr{
 		slog.String("sql", r.SQL), slog.String("route", r.Route), slog.String("route_reason", r.RouteReason),
 		slog.String("variant", r.Variant), slog.Int64("rows", r.Rows), slog.Int64("written", r.RowsWritten),

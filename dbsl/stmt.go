@@ -5,13 +5,13 @@ import (
 	"database/sql/driver"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/bulk"
 )
 
 // stmt is a prepared statement. Each call's arguments decide whether it is an array statement.
 type stmt struct {
 	conn      *conn
-	statement *rewrite.Statement
+	statement *bulk.Statement
 	inner     backend.Stmt // nil if no server knows the statement
 }
 

@@ -14,11 +14,12 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
+	driverfault "github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 var (
 	errInjected = errors.New("injected fault")
-	errConflict = errors.New("injected conflict with another writer")
+	errConflict = driverfault.New(driverfault.Conflict, "injected conflict with another writer")
 )
 
 // fault is what goes wrong at a call: an error or, without one, a cancelled context.
@@ -193,7 +194,7 @@ func (tr trial) judge(got *outcome, rows []string, committed bool) {
 
 // describing reports whether the struck call came before the statement touched any row.
 func (tr trial) describing() bool {
-	return slices.Contains([]string{"Describe", "Markers", "IgnoresDuplicates"}, tr.in.calls[tr.in.at-1])
+	return slices.Contains([]string{"Describe", "Markers"}, tr.in.calls[tr.in.at-1])
 }
 
 func TestFaultAtEveryCall(t *testing.T) {
@@ -211,10 +212,10 @@ func TestFaultAtEveryCall(t *testing.T) {
 					needsSyntax(t, f, c.statement)
 					struck := c.strikeEverywhere(t, f.under(m))
 					wantCopy := c.copies && m.lowThresholds
-					if struck["Copy"] != wantCopy {
+					if struck[copyWrite] != wantCopy {
 						t.Errorf("want Copy struck: %t, but the struck calls are %v", wantCopy, struck)
 					}
-					if m.lowThresholds && struck["InsertSkipping"] {
+					if m.lowThresholds && struck[skippingWrite] {
 						t.Error("the duplicates were left to the server, not sifted")
 					}
 				})

@@ -4,13 +4,14 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
+	"iter"
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
+	dbslpostgres "github.com/go-dbsl/go-dbsl/dbsl/postgres"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
-	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -95,47 +96,30 @@ func (c faultyConnector) Connect(ctx context.Context) (backend.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	session := &faultySession{inner, c.in}
-	if guard, ok := inner.(backend.Guard); ok {
-		return struct {
-			*faultySession
-			backend.Guard
-		}{session, guard}, nil
-	}
-	return session, nil
+	return &faultySession{inner, c.in}, nil
 }
 
-// faultySession has every optional interface that can decline, and declines where its back end lacks one.
 type faultySession struct {
 	backend.Session
 	in *injector
 }
 
-func (s *faultySession) Describe(ctx context.Context, name rewrite.Name, fresh bool) (*backend.Table, error) {
-	return intercept(s.in, "Describe", func() (*backend.Table, error) { return s.Session.Describe(ctx, name, fresh) }, nil)
-}
-
-func (s *faultySession) Markers(ctx context.Context, sql string) ([]backend.Marker, error) {
-	return intercept(s.in, "Markers", func() ([]backend.Marker, error) { return s.Session.Markers(ctx, sql) }, nil)
-}
-
-func (s *faultySession) Exec(ctx context.Context, sql string, args ...any) (int64, error) {
-	return intercept(s.in, "Exec", func() (int64, error) { return s.Session.Exec(ctx, sql, args...) }, nil)
-}
-
-func (s *faultySession) Query(ctx context.Context, sql string, args ...any) (driver.Rows, error) {
-	return s.in.query("Query", func() (driver.Rows, error) { return s.Session.Query(ctx, sql, args...) })
-}
-
-func (s *faultySession) Prepare(ctx context.Context, sql string) (backend.Prepared, error) {
-	stmt, err := intercept(s.in, "Prepare", func() (backend.Prepared, error) { return s.Session.Prepare(ctx, sql) }, backend.Prepared.Close)
+func (s *faultySession) Describe(ctx context.Context, inquiry backend.Inquiry) (backend.Table, error) {
+	table, err := intercept(s.in, "Describe", func() (backend.Table, error) { return s.Session.Describe(ctx, inquiry) }, nil)
 	if err != nil {
 		return nil, err
 	}
-	return faultyPrepared{stmt, s.in}, nil
+	return faultyTable{table, s.in}, nil
+}
+
+func (s *faultySession) Markers(ctx context.Context, statement *rewrite.Statement, arguments []backend.Argument) ([]backend.Marker, error) {
+	return intercept(s.in, "Markers", func() ([]backend.Marker, error) { return s.Session.Markers(ctx, statement, arguments) }, nil)
 }
 
 func (s *faultySession) Begin(ctx context.Context, scope backend.Scope) (backend.Unit, error) {
+	if table, ok := scope.Table.(faultyTable); ok {
+		scope.Table = table.Table
+	}
 	unit, err := intercept(s.in, "Begin", func() (backend.Unit, error) { return s.Session.Begin(ctx, scope) }, backend.Unit.Rollback)
 	if err != nil {
 		return nil, err
@@ -143,60 +127,41 @@ func (s *faultySession) Begin(ctx context.Context, scope backend.Scope) (backend
 	return faultyUnit{unit, s.in}, nil
 }
 
-func (s *faultySession) Send(ctx context.Context, rows rowsource.View, options backend.SendOptions, run func(backend.Piece) error) (int, error) {
-	return intercept(s.in, "Send", func() (int, error) { return s.Session.Send(ctx, rows, options, run) }, nil)
+type faultyTable struct {
+	backend.Table
+	in *injector
 }
 
-func (s *faultySession) Diagnose(err error) (state, column string) {
-	if errors.Is(err, errConflict) {
-		return "40001", ""
+func (t faultyTable) Writers(op *backend.Op) (writers []backend.Writer) {
+	for _, writer := range t.Table.Writers(op) {
+		writers = append(writers, faultyWriter{writer, t.in})
 	}
-	return s.Session.Diagnose(err)
+	return writers
 }
 
-func (s *faultySession) CopyRoute(insert *backend.Insert, rows int) (route, sql string) {
-	if copier, ok := s.Session.(backend.Copier); ok {
-		return copier.CopyRoute(insert, rows)
+// The names of the calls to set-based writers.
+const (
+	plainWrite    = "Write"
+	copyWrite     = "Write by COPY"
+	skippingWrite = "Write, skipping like single rows"
+)
+
+type faultyWriter struct {
+	backend.Writer
+	in *injector
+}
+
+func (w faultyWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
+	name := plainWrite
+	if promise := w.Promise(); promise.Skips == backend.SkipsLikeSingleRows {
+		name = skippingWrite
+	} else if promise.Route == dbslpostgres.RouteCopy {
+		name = copyWrite
 	}
-	return "", ""
-}
-
-func (s *faultySession) Copy(ctx context.Context, insert *backend.Insert) (int64, error) {
-	return intercept(s.in, "Copy", func() (int64, error) { return s.Session.(backend.Copier).Copy(ctx, insert) }, nil)
-}
-
-func (s *faultySession) CanSkip(table *backend.Table, rows int) (can, prefer bool) {
-	if skipper, ok := s.Session.(backend.Skipper); ok {
-		return skipper.CanSkip(table, rows)
-	}
-	return false, false
-}
-
-func (s *faultySession) SkipSQL(insert *backend.Insert, source sqltext.Source) string {
-	return s.Session.(backend.Skipper).SkipSQL(insert, source)
-}
-
-func (s *faultySession) InsertSkipping(ctx context.Context, insert *backend.Insert, skipping backend.Skipping) (backend.Skipped, error) {
 	// After a back end has committed along with the insert, an injected error would be a lie.
-	skipping.Last = skipping.Last && s.in.onlyCancels
-	return intercept(s.in, "InsertSkipping", func() (backend.Skipped, error) {
-		return s.Session.(backend.Skipper).InsertSkipping(ctx, insert, skipping)
-	}, nil)
+	batch.Last = batch.Last && w.in.onlyCancels
+	return w.in.call(name, func() error { return w.Writer.Write(ctx, u, batch, out) })
 }
-
-func (s *faultySession) IgnoresDuplicates(ctx context.Context, table *backend.Table) (bool, error) {
-	ignorer, ok := s.Session.(backend.Ignorer)
-	if !ok {
-		return false, nil
-	}
-	return intercept(s.in, "IgnoresDuplicates", func() (bool, error) { return ignorer.IgnoresDuplicates(ctx, table) }, nil)
-}
-
-var _ interface {
-	backend.Copier
-	backend.Skipper
-	backend.Ignorer
-} = (*faultySession)(nil)
 
 type faultyRows struct {
 	driver.Rows
@@ -223,6 +188,47 @@ func (p faultyPrepared) Query(ctx context.Context, args ...any) (driver.Rows, er
 type faultyUnit struct {
 	backend.Unit
 	in *injector
+}
+
+func (u faultyUnit) Exec(ctx context.Context, command backend.Command) (int64, error) {
+	return intercept(u.in, "Exec", func() (int64, error) { return u.Unit.Exec(ctx, command) }, nil)
+}
+
+func (u faultyUnit) Query(ctx context.Context, command backend.Command) (driver.Rows, error) {
+	return u.in.query("Query", func() (driver.Rows, error) { return u.Unit.Query(ctx, command) })
+}
+
+func (u faultyUnit) Prepare(ctx context.Context, command backend.Command) (backend.Prepared, error) {
+	stmt, err := intercept(u.in, "Prepare", func() (backend.Prepared, error) { return u.Unit.Prepare(ctx, command) }, backend.Prepared.Close)
+	if err != nil {
+		return nil, err
+	}
+	return faultyPrepared{stmt, u.in}, nil
+}
+
+func (u faultyUnit) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result) iter.Seq2[backend.Piece, error] {
+	return func(yield func(backend.Piece, error) bool) {
+		stopped := false
+		err := u.in.call("Pieces", func() error {
+			for piece, err := range u.Unit.Pieces(ctx, rows, delivery, out) {
+				if err != nil {
+					return err
+				}
+				stopped = !yield(piece, nil)
+				if stopped {
+					break
+				}
+			}
+			return nil
+		})
+		if err != nil && !stopped {
+			yield(backend.Piece{}, err)
+		}
+	}
+}
+
+func (u faultyUnit) Vet(ctx context.Context, op *backend.Op, rows rowsource.View) error {
+	return u.in.call("Vet", func() error { return u.Unit.Vet(ctx, op, rows) })
 }
 
 // Commit ends the unit also when it is struck before it has run.

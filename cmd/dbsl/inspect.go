@@ -57,8 +57,12 @@ func (a *app) explain(ctx context.Context, conn *sql.Conn, statement string, row
 	}
 	err = backend.WithSession(conn, func(session backend.Session) error {
 		runner := bulk.Runner{Session: db2.Offline(session, &a.config.Settings), Settings: &a.config.Settings}
-		report, err = runner.Explain(ctx, statement, rows)
-		return err
+		planned, failed := runner.Explain(ctx, statement, rows)
+		if failed != nil {
+			return failed
+		}
+		report = new(dbsl.Report(planned))
+		return nil
 	})
 	return report, err
 }

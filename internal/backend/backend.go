@@ -1,6 +1,6 @@
-// Package backend is the seam between the contract, which internal/bulk keeps,
-// and the three databases. A back end describes tables, carries memory tables
-// to its server, makes writes undoable and explains its errors.
+// Package backend is the seam between the contract, which packages plan and bulk
+// keep, and the three databases. A back end describes a Table, offers Writers for
+// an Op on it, and runs them in a Unit that is all or nothing.
 package backend
 
 import (
@@ -11,9 +11,7 @@ import (
 	"sync"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
-	"github.com/go-dbsl/go-dbsl/internal/rowsource"
-	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -23,7 +21,7 @@ type Opener func(config *cli_ini.Config) (Connector, error)
 
 var openers sync.Map // cli_ini.Backend to Opener
 
-// Register makes a back end available. Its package calls this from init.
+// Register makes a back end available. Its link package calls this from init.
 func Register(name cli_ini.Backend, open Opener) { openers.Store(name, open) }
 
 // Lookup returns a back end's opener, or nil if the program does not link it.
@@ -33,15 +31,14 @@ func Lookup(name cli_ini.Backend) Opener {
 	return opener
 }
 
-// Connector opens sessions on one database.
+// Connector opens sessions on one database. The driver removes passwords from its errors.
 type Connector interface {
 	Connect(ctx context.Context) (Session, error)
 	Close() error
 }
 
 // Conn takes the statements that pass through. It may also be a driver.Pinger,
-// driver.SessionResetter or driver.Validator. The Commit of its transactions
-// must fail if the server has aborted the transaction.
+// driver.SessionResetter or driver.Validator.
 type Conn interface {
 	driver.Conn
 	driver.ConnPrepareContext
@@ -53,171 +50,125 @@ type Conn interface {
 
 // Session is one connection. It is used by one goroutine at a time.
 type Session interface {
-	Executor
+	Diagnoser
 	Conn() Conn
 	// Unwrap returns the inner driver's own connection.
 	Unwrap() driver.Conn
 	Traits() *Traits
 
-	// Describe looks a table up as the server would resolve the name. Unless
-	// fresh is set it may answer from a cache without asking the server. While
-	// a table is unchanged it returns the same *Table, which is read-only.
-	// A failure must leave the user's transaction usable.
-	Describe(ctx context.Context, name rewrite.Name, fresh bool) (*Table, error)
-	// Markers tells what each parameter of a statement takes, without running
-	// it. It returns nil if the server cannot say.
-	Markers(ctx context.Context, sql string) ([]Marker, error)
+	// Describe looks a table up as the server would resolve the name. While a table is
+	// unchanged it returns the same Table. A failure leaves the user's transaction usable.
+	Describe(ctx context.Context, inquiry Inquiry) (Table, error)
+	// Markers tells what each argument of a statement takes, without running it.
+	// It returns nil if the server cannot say.
+	Markers(ctx context.Context, s *rewrite.Statement, arguments []Argument) ([]Marker, error)
+	// Preview returns the first piece that a unit would cut from rows of these columns, without its arguments.
+	Preview(ctx context.Context, columns []vector.Column, rows int, delivery Delivery) (Piece, error)
 
+	// State describes the user's transaction. No unit may be in progress.
+	State(ctx context.Context, age Age) (State, error)
+	// Lost returns an error that matches fault.ErrTransactionLost if the server has aborted the open transaction.
+	Lost() error
 	// Begin starts a unit: a transaction or, inside the user's, a savepoint.
 	Begin(ctx context.Context, scope Scope) (Unit, error)
-	// Send calls run with SQL that reads the rows: once, or once for each of
-	// several consecutive pieces. It returns the number of threads that
-	// delivered rows, or 0 if that cannot be seen.
-	Send(ctx context.Context, rows rowsource.View, options SendOptions, run func(Piece) error) (threads int, err error)
-	// Sketch returns the first piece that Send would give for so many rows, without its arguments.
-	Sketch(ctx context.Context, columns []vector.Column, rows int, options SendOptions) (Piece, error)
+}
 
-	// Transaction tells what has become of the user's transaction. No unit may be in progress.
-	Transaction(ctx context.Context) Transaction
+// Age is how old an answer may be.
+type Age uint8
 
+// The ages.
+const (
+	Cached  Age = iota // what the session knows will do
+	Current            // the server must confirm it
+)
+
+// Inquiry asks for a table.
+type Inquiry struct {
+	Name rewrite.Name
+	Age  Age
+	Use  Use
+}
+
+// Use is what a table is wanted for.
+type Use uint8
+
+// The uses.
+const (
+	Writing Use = iota
+	// Skipping is Writing by an insert that skips duplicates, for which a back end may have to try its server out.
+	Skipping
+	// Reading needs only the columns, and also takes a view.
+	Reading
+)
+
+// State describes the user's transaction.
+type State struct {
+	InTransaction bool
+	// FixedSnapshot says that its statements never see later commits. Only a Current answer tells.
+	FixedSnapshot bool
+}
+
+// Argument is what matters about a call's argument before any value is converted.
+type Argument struct {
+	// Depth counts the slices nested in it: 0 for a scalar or a []byte, 2 for a [][]int.
+	Depth int
+	// Boxed says that it is a slice of interfaces.
+	Boxed bool
+	// Kind is what database/sql makes of it, or of a slice's elements, or 0 if no one kind.
+	Kind vector.Kind
+	// Assumed says that there is no argument, as in Explain, and that it counts as a column.
+	Assumed bool
+}
+
+// Marker is what an argument of a statement takes.
+type Marker struct {
+	// Known says that the marker has a type. Depth is set in any case.
+	Known bool
+	// Doubtful says that the type is a guess, which the server may refuse.
+	Doubtful bool
+	// Column describes the value. Its name is not set, nor its SQLType if only the inner driver can bind it.
+	Column
+}
+
+// ByArgument sorts the markers of a statement's parameters by the argument that each takes.
+func ByArgument(s *rewrite.Statement, parameters []Marker, arguments []int) []Marker {
+	if len(parameters) != len(arguments) {
+		return nil
+	}
+	markers := make([]Marker, s.Arguments)
+	for i, argument := range arguments {
+		markers[argument] = parameters[i]
+	}
+	return markers
+}
+
+// Diagnoser knows the inner driver's errors.
+type Diagnoser interface {
 	// Diagnose returns an error's SQLSTATE, or "" if the server did not report
 	// the error, and the column that it names, if any.
 	Diagnose(err error) (state, column string)
 }
 
-// Transaction is the state of the user's transaction.
-type Transaction uint8
-
-// The states of the user's transaction.
-const (
-	// Usable also stands for no transaction.
-	Usable Transaction = iota
-	// FixedSnapshot is a usable transaction whose statements never see later commits.
-	FixedSnapshot
-	// Lost is a transaction that the server has aborted.
-	Lost
-)
-
-// Executor runs the driver's own SQL, whose markers are in the dialect's form.
-// The arguments are a piece's, or values as a caller of database/sql may pass them.
-type Executor interface {
-	Exec(ctx context.Context, sql string, args ...any) (int64, error)
-	Query(ctx context.Context, sql string, args ...any) (driver.Rows, error)
-	Prepare(ctx context.Context, sql string) (Prepared, error)
+// Diagnose gives any error the form of a fault.
+func Diagnose(d Diagnoser, err error) *fault.Error {
+	own, ok := errors.AsType[*fault.Error](err)
+	switch {
+	case !ok:
+		state, column := d.Diagnose(err)
+		return &fault.Error{Column: column, State: state, Err: err}
+	case own.Row > 0 || own.Column != "":
+		return new(*own)
+	}
+	return &fault.Error{State: own.State, Err: err}
 }
 
-// Prepared is a statement that runs once per row.
-type Prepared interface {
-	Exec(ctx context.Context, args ...any) (int64, error)
-	Query(ctx context.Context, args ...any) (driver.Rows, error)
-	Close() error
+// Prober is a Session that can tell what its server supports, for the check command.
+type Prober interface {
+	Probe(ctx context.Context) ([]Finding, error)
 }
 
-// Traits are the fixed ways in which back ends differ.
-type Traits struct {
-	Dialect rewrite.Dialect
-	// RowGroup is the rows in a full row group, where the client chooses the degree of parallelism.
-	RowGroup int
-	// ServerDegree says that the server chooses the degree of a large insert.
-	// With neither this nor RowGroup, every insert is serial.
-	ServerDegree bool
-	// NestedArrays says that an array marker also takes a slice deeper than its Depth.
-	NestedArrays bool
-	// ConflictsInOrder says that ON CONFLICT meets the rows of an INSERT … SELECT
-	// one after the other, or else fails.
-	ConflictsInOrder bool
-	// Savepoints says that Unit.Nest works.
-	Savepoints bool
-	// SkippedRowsDraw says that a single row which is refused as a duplicate always uses up its sequence values.
-	SkippedRowsDraw bool
-	// NoResultSet, if set, is what Query returns after a write without RETURNING.
-	NoResultSet error
-	// Natural adapts the type that a Go value has by itself to the server. It may be nil.
-	Natural func(*convert.Target)
-	// Typing is how the fields of a TABLE(?) get their types.
-	Typing Typing
-	// Thresholds are the session's own, so a test may lower them.
-	Thresholds Thresholds
-}
-
-// Thresholds are the row counts at which one way of writing becomes faster than another.
-type Thresholds struct {
-	// Set is the fewest rows for which a set-based statement beats single-row ones.
-	Set int
-	// Stream is the fewest rows for which a stream, such as COPY, makes up for its further round trips.
-	Stream int
-	// Sift is the fewest rows for which asking for the stored keys beats the server's own skipping.
-	Sift int
-}
-
-// DefaultThresholds were measured with the server on the same machine.
-var DefaultThresholds = Thresholds{Set: 32, Stream: 256, Sift: 501}
-
-// Marker is what a statement's parameter takes.
-type Marker struct {
-	// Known is false where the server could not tell.
-	Known bool
-	// Column describes the value. Its name is not set, nor its SQLType if only
-	// the inner driver can bind it.
-	Column
-}
-
-// Scope is what a unit is about to write.
-type Scope struct {
-	// Name and Table are nil for a statement that needs no description. Otherwise
-	// Begin, or the unit's first statement, fails with fault.ErrStale unless Name still
-	// means exactly Table, and keeps that true until the unit ends.
-	Name  rewrite.Name
-	Table *Table
-	// Contended is set after a conflict with another writer. The back end
-	// should then keep other array statements off the table, as far as it can.
-	Contended bool
-}
-
-// Unit makes the statements since Begin all or nothing. Its methods finish
-// their work whatever becomes of the statement's context.
-type Unit interface {
-	// Undoable reports whether Rollback keeps the user's transaction, if there is
-	// one, usable. If not, errors must be found before they reach the server.
-	Undoable() bool
-	// Try runs one statement so that the unit can go on after its failure. A
-	// back end that cannot do that is a Guard, and just calls run.
-	Try(run func() error) error
-	// Nest undoes all that run did if it fails, and the unit goes on.
-	Nest(run func() error) error
-	// Commit ends the unit, also when it fails. An error without a SQLSTATE, or
-	// with one for a lost connection, is taken as an unknown outcome unless it
-	// is fault.ErrTransactionLost.
-	Commit() error
-	// Rollback undoes the unit. If that took the user's transaction with it, the
-	// error is fault.ErrTransactionLost and that transaction's Commit fails. After any
-	// other error the connection must not be used again.
-	Rollback() error
-}
-
-// SendOptions say how rows are about to be used.
-type SendOptions struct {
-	// Large selects the CARDINALITY variant.
-	Large bool
-	// Degree is the number of threads to use; 0 leaves it to the server. At 1
-	// the rows arrive in order.
-	Degree int
-	// Key holds the types of the unique key, if any, by which the rows are joined to the table.
-	Key []vector.Type
-	// Whole forbids pieces.
-	Whole bool
-	// FirstSlot is the sqltext.Slot of a piece's first argument.
-	FirstSlot int
-}
-
-// Piece is some consecutive rows, ready to be read by SQL.
-type Piece struct {
-	// Source's column expressions have the types of the memory table's columns.
-	sqltext.Source
-	Args []any
-	// Route and Reason are for the report. They are empty for a memory table sent as usual.
-	Route, Reason string
-}
+// Finding is one line of the check command's output.
+type Finding struct{ Subject, Result string }
 
 // WithSession calls use with the session of a connection of the dbsl driver.
 func WithSession(conn *sql.Conn, use func(Session) error) error {

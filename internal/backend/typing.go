@@ -1,11 +1,5 @@
 package backend
 
-import (
-	"context"
-
-	"github.com/go-dbsl/go-dbsl/rewrite"
-)
-
 // Typing is how a server types values that no column stands for.
 type Typing struct {
 	// WallClock and InUTC are how a marker reads a time.Time, as in convert.Rules.
@@ -24,10 +18,4 @@ type Typing struct {
 	Opaque func(*Column) bool
 	// ComparesAsText, if set, tells the columns of other types that are compared with a marker as text.
 	ComparesAsText func(*Column) bool
-}
-
-// Viewer is a Session whose Describe refuses a view, with fault.NotWritable.
-type Viewer interface {
-	// ViewColumns describes the columns of such a view.
-	ViewColumns(ctx context.Context, name rewrite.Name) ([]Column, error)
 }

@@ -1,154 +1,154 @@
 package bulk
 
 import (
-	"slices"
+	"context"
 
+	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
-	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-const tooManyRounds = "one key repeats too often for set-based rounds"
-
-func (x *execution) roundLimit(rows rowsource.View) int {
-	return min(max(4, rows.Len()/x.traits.Thresholds.Set), 256)
-}
-
-// change runs MODIFY, UPDATE or DELETE over a range. Rows whose fate depends
+// change runs MODIFY, UPDATE, DELETE or MERGE over a range. Rows whose fate depends
 // on their neighbours go singly, and the stretches between them as sets.
-func (x *execution) change(rows rowsource.View) error {
-	delicate, err := x.delicateRows(rows)
+func (a *attempt) change(ctx context.Context, step *plan.Change, rows rowsource.View) error {
+	dependent, err := a.dependentRows(ctx, step, rows)
 	if err != nil {
 		return err
 	}
-	from, to := rows.Bounds()
-	single := from // the rows in [single, from) wait to go singly
-	flush := func(end int) error {
-		if end-from < x.traits.Thresholds.Set && (end < to || single < from) {
+	done, to := rows.Bounds()
+	singlyUpTo := func(end int) error {
+		if done == end {
 			return nil
 		}
-		if single < from {
-			x.report.RouteReason = "rows that may clash on another unique key or hold a refused NULL went one by one"
-			if err := x.rowByRow(single, from); err != nil {
-				return err
-			}
-		}
-		single = end
-		return x.changeSet(rows.Range(from, end))
+		return a.detour(ctx, plan.MayClash, rows.Range(done, end))
 	}
-	for start, end := range delicate.Runs(from, to) {
-		if err := flush(start); err != nil {
+	for _, gap := range gaps(dependent, done, to) {
+		start, end := gap[0], gap[1]
+		if end-start < a.plan.Traits.Thresholds.Set && end-start < rows.Len() {
+			continue // too short to pay for a statement of its own
+		}
+		if err := singlyUpTo(start); err != nil {
 			return err
+		}
+		if err := a.changeSet(ctx, step, rows.Range(start, end)); err != nil {
+			return err
+		}
+		done = end
+	}
+	return singlyUpTo(to)
+}
+
+// gaps returns the stretches of [from, to) that hold no member of a set.
+func gaps(set rowsource.Set, from, to int) (found [][2]int) {
+	for start, end := range set.Runs(from, to) {
+		if from < start {
+			found = append(found, [2]int{from, start})
 		}
 		from = end
 	}
-	if err := flush(to); err != nil || single == to {
-		return err
+	if from < to {
+		found = append(found, [2]int{from, to})
 	}
-	if first, _ := rows.Bounds(); single == first {
-		return x.singly(rows, "rows may clash on another unique key or hold a refused NULL")
-	}
-	return x.rowByRow(single, to)
+	return found
 }
 
-// delicateRows returns the rows that may clash on a unique key other than the
+// dependentRows returns the rows that may clash on a unique key other than the
 // primary one, or that fail only if they match. No other row can do either, in any order.
-func (x *execution) delicateRows(rows rowsource.View) (rowsource.Set, error) {
-	from, to := rows.Bounds()
-	delicate := rowsource.NewSet(to)
-	if x.Statement.FromTable && x.Statement.Verb != rewrite.Delete {
-		keys, _ := x.secondaryKeys()
-		for _, key := range keys {
-			groups, err := x.grouper.Group(x.ctx, rows, key.Key)
-			if err == nil {
-				err = x.probe(rows, key, groups, true, delicate)
-			}
-			if err == nil && !groups.Distinct() {
-				err = x.addRivals(rows, groups, delicate)
-			}
-			if err != nil {
+func (a *attempt) dependentRows(ctx context.Context, step *plan.Change, rows rowsource.View) (rowsource.Set, error) {
+	_, to := rows.Bounds()
+	dependent := rowsource.NewSet(to)
+	for _, key := range step.Others {
+		groups, err := a.grouper.Group(ctx, rows, key)
+		if err == nil {
+			err = a.probe(ctx, rows, probe{key: key.Columns, except: step.Match.Columns}, groups, dependent)
+		}
+		if err == nil && !groups.Distinct() {
+			err = a.addContested(ctx, step, rows, groups, dependent)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, input := range step.Required {
+		if a.values.rows.HasNulls(input) {
+			if err := addNulls(rows.Select(input), dependent); err != nil {
 				return nil, err
 			}
 		}
 	}
-	for _, v := range x.plan.set {
-		if v.target == computed || !x.plan.origins[v.target].NotNull || !x.rows.HasNulls(v.target) {
-			continue
-		}
-		row := from
-		for block, err := range rows.Select(v.target).Blocks() {
-			if err != nil {
-				return nil, err
-			}
-			for i := range block.Rows() {
-				if block.Vectors[0].IsNull(i) {
-					delicate.Add(row + i)
-				}
-			}
-			row += block.Rows()
-		}
-	}
-	return delicate, nil
+	return dependent, nil
 }
 
-// addRivals adds the rows that repeat a key, from the first that does so under another primary key.
-func (x *execution) addRivals(rows rowsource.View, key *sift.Groups, rivals rowsource.Set) error {
-	primary, _ := x.judge(x.matchKey(), x.plan.match)
-	owners, err := x.grouper.Group(x.ctx, rows, primary.Key)
+// addContested adds the rows that repeat a key, from the first that does so under another primary key.
+func (a *attempt) addContested(ctx context.Context, step *plan.Change, rows rowsource.View, key *sift.Groups, set rowsource.Set) error {
+	owners, err := a.grouper.Group(ctx, rows, step.Match)
 	from, to := rows.Bounds()
 	contested := rowsource.NewSet(to)
 	for row := from; err == nil && row < to; row++ {
-		if leader := key.Leader(row); contested.Has(leader) || owners.Leader(row) != owners.Leader(leader) {
+		leader := key.Leader(row)
+		if contested.Has(leader) || owners.Leader(row) != owners.Leader(leader) {
 			contested.Add(leader)
-			rivals.Add(row)
+			set.Add(row)
 		}
 	}
 	return err
 }
 
-// changeSet runs the statement over rows that affect each other only through the key that they match by.
-func (x *execution) changeSet(rows rowsource.View) error {
-	key, _ := x.judge(x.matchKey(), x.plan.match)
-	groups, err := x.grouper.Group(x.ctx, rows, key.Key)
-	if err != nil {
-		return err
-	}
-	s, idle := x.Statement, x.Statement.Verb != rewrite.Delete && len(x.plan.set) == 0
-	if s.FromTable && (s.Verb == rewrite.Modify || x.ListSkipped || !groups.Distinct() || idle) {
-		return x.changeProbed(rows, key, groups)
-	}
-	rounds := groups.Rounds(rows, x.roundLimit(rows))
-	if rounds == nil {
-		return x.singly(rows, tooManyRounds)
-	}
-	for _, round := range rounds {
-		n, err := x.write(changing, round, x.changeText)
+// addNulls adds the rows of a range whose first column is NULL.
+func addNulls(rows rowsource.View, set rowsource.Set) error {
+	first, _ := rows.Bounds()
+	for block, err := range rows.Blocks() {
 		if err != nil {
 			return err
 		}
-		if x.written += n; s.FromTable {
-			x.skips += round.Len() - int(n)
+		for i := range block.Rows() {
+			if block.Vectors[0].IsNull(i) {
+				set.Add(first + i)
+			}
+		}
+		first += block.Rows()
+	}
+	return nil
+}
+
+// changeSet runs the statement over rows that affect each other only through the key that they match by.
+func (a *attempt) changeSet(ctx context.Context, step *plan.Change, rows rowsource.View) error {
+	groups, err := a.grouper.Group(ctx, rows, step.Match)
+	if err != nil {
+		return err
+	}
+	byKey := a.plan.Statement.FromTable
+	if step.Probes || byKey && !groups.Distinct() {
+		return a.changeProbed(ctx, step, rows, groups)
+	}
+	rounds, delivery := a.rounds(groups, rows, rows), a.route.Delivery
+	if rounds == nil {
+		return a.detour(ctx, plan.KeyRepeats, rows)
+	}
+	if byKey {
+		delivery = a.joining(step.Match.Columns)
+	}
+	for _, round := range rounds {
+		affected, err := a.send(ctx, step.Write, round, delivery)
+		if err != nil {
+			return err
+		}
+		if byKey {
+			a.out.Skips += round.Len() - affected
 		}
 	}
 	return nil
 }
 
-func (x *execution) changeText(source sqltext.Source) string {
-	if merge := x.Statement.Merge; merge != nil {
-		return merge.Over(source.From, x.plan.from(source))
-	}
-	return x.dialect.Change(x.changeSQL(x.plan.from(source), source.From))
-}
-
-// changeProbed asks which primary keys are stored, and so knows each row's fate beforehand.
-func (x *execution) changeProbed(rows rowsource.View, key judgedKey, groups *sift.Groups) error {
+// changeProbed asks which keys are stored, and so knows each row's fate beforehand.
+func (a *attempt) changeProbed(ctx context.Context, step *plan.Change, rows rowsource.View, groups *sift.Groups) error {
 	from, to := rows.Bounds()
 	stored := rowsource.NewSet(to)
-	if err := x.probe(rows, key, groups, false, stored); err != nil {
+	if err := a.probe(ctx, rows, probe{key: step.Match.Columns}, groups, stored); err != nil {
 		return err
 	}
-	verb := x.Statement.Verb
+	verb := a.plan.Op.Verb
 	fresh, matching := rowsource.NewSet(to), rowsource.NewSet(to)
 	for row := from; row < to; row++ {
 		switch first := groups.Leader(row) == row; {
@@ -161,25 +161,26 @@ func (x *execution) changeProbed(rows rowsource.View, key judgedKey, groups *sif
 	matched := rows.Only(matching)
 	var rounds []rowsource.View
 	switch {
-	case verb != rewrite.Delete && len(x.plan.set) == 0:
-	case !x.plan.table.Checked && !x.changesReferencedKey() && !slices.ContainsFunc(x.plan.set, func(v value) bool { return x.plan.castMayFail(v.target) }):
-		rounds = []rowsource.View{groups.Last(matched)} // what it overwrites could not have failed
+	case step.Write == nil || matched.Len() == 0:
+	case step.LastWins:
+		rounds = []rowsource.View{groups.Last(matched)}
 	default:
-		if rounds = groups.Rounds(matched, x.roundLimit(rows)); rounds == nil {
-			return x.singly(rows, tooManyRounds)
+		rounds = a.rounds(groups, matched, rows)
+		if rounds == nil {
+			return a.detour(ctx, plan.KeyRepeats, rows)
 		}
 	}
 	if verb != rewrite.Modify {
-		x.skipAllBut(rows, matching)
-	} else if err := x.insertAll(rows.Only(fresh), false); err != nil {
+		a.out.SkipAllBut(rows, matching)
+	} else if err := a.writeAll(ctx, step.Insert, rows.Only(fresh), a.route.Delivery); err != nil {
 		return err
 	}
+	affected := a.out.Affected + int64(matched.Len()) // also the rows that a later one has overwritten
 	for _, round := range rounds {
-		n, err := x.write(changing, round, x.changeText)
-		if err := expect(round, n, err); err != nil {
+		if err := a.writeAll(ctx, step.Write, round, a.joining(step.Match.Columns)); err != nil {
 			return err
 		}
 	}
-	x.written += int64(matched.Len())
+	a.out.Affected = affected
 	return nil
 }

@@ -3,109 +3,93 @@ package bulk
 import (
 	"context"
 	"errors"
+	"strings"
 
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/join"
-	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Explain reports how a statement would run with so many rows, and writes
 // nothing. It assumes a slice for every marker, and a field for every column.
-func (r *Runner) Explain(ctx context.Context, statement string, rows int) (*Report, error) {
-	s, err := r.Session.Traits().Dialect.Parse(statement)
+func (r *Runner) Explain(ctx context.Context, sql string, rows int) (Report, *fault.Error) {
+	s, refused := r.Parse(sql)
+	if refused != nil {
+		return Report{}, refused
+	}
+	var route plan.Route
+	var out backend.Result
+	var err error
 	switch {
-	case err != nil:
 	case rows < 0 || rows > vector.MaxRows:
 		err = errors.New("the number of rows must be from 0 to 2147483647")
 	case s.Verb == rewrite.AlterSession || !s.Extended() && (!s.Writes() || s.Arguments == 0):
 		err = errors.New("this is no array statement: it would pass through unchanged")
-	}
-	if err != nil {
-		return nil, &Error{Err: err}
-	}
-	x := r.start(ctx, Call{Statement: s}, &Report{})
-	if len(s.TableArguments) > 0 {
-		err = x.explainJoin(rows)
-	} else {
-		err = x.explainArray(rows)
-	}
-	if err != nil {
-		return nil, x.explain(err)
-	}
-	return x.report, nil
-}
-
-func (x *execution) explainArray(rows int) error {
-	table, err := x.describe(true)
-	if err != nil {
-		return err
-	}
-	if x.plan, err = x.newPlan(table); err != nil {
-		return err
-	}
-	x.typeOpenMarkers()
-	x.chooseRoute()
-	x.planAttempt(rows)
-	if x.plan.rowByRow != "" {
-		x.planSingleRows()
-		return nil
-	}
-	if len(x.plan.tuples) > 0 {
-		if err := x.explainInsert(rows); err != nil {
-			return err
+	case len(s.TableArguments) > 0:
+		route = plan.JoinRoute(r.Session.Traits(), r.Settings, rows)
+		err = r.previewJoin(ctx, s, route, rows, &out)
+	default:
+		j := &job{Runner: r, Call: Call{Statement: s}, assumed: true}
+		err = j.makePlan(ctx, backend.Current)
+		if err == nil {
+			route = j.plan.Route(rows, r.Degree, plan.History{})
+			err = j.preview(ctx, route, rows, &out)
 		}
 	}
-	if len(x.plan.set) > 0 || x.Statement.Verb == rewrite.Delete || x.Statement.Merge != nil {
-		return x.sketch(changing, rows, x.changeText)
+	if err != nil {
+		return Report{}, r.diagnose(err)
 	}
+	return newReport(rows, 0, route, &out), nil
+}
+
+// preview notes what a route's writers would send for so many rows.
+func (j *job) preview(ctx context.Context, route plan.Route, rows int, out *backend.Result) error {
+	writers := route.Step.Writers(rows)
+	if _, singly := route.Step.(*plan.RowByRow); singly {
+		writers = []backend.Writer{j.plan.Singles}
+	}
+	var statements []string
+	for _, w := range writers {
+		piece := backend.Piece{Route: w.Promise().Route}
+		if piece.Route == "" {
+			var err error
+			piece, err = j.Session.Preview(ctx, convert.WireColumns(j.plan.Targets), max(rows, 1), route.Delivery)
+			if err != nil {
+				return err
+			}
+		}
+		out.NoteRoute(piece.Route, piece.Reason)
+		for _, sql := range w.SQL(piece.Source) {
+			text, _ := sqltext.Number(j.plan.Op.Dialect, sql)
+			statements = append(statements, text)
+		}
+	}
+	out.NoteSQL(j.Verb, strings.Join(statements, "\n"))
 	return nil
 }
 
-func (x *execution) explainInsert(rows int) error {
-	empty, err := memtable.New(convert.WireColumns(x.plan.targets), memtable.Options{})
+func (r *Runner) previewJoin(ctx context.Context, s *Statement, route plan.Route, rows int, out *backend.Result) error {
+	traits := r.Session.Traits()
+	tables, err := join.Assume(s.Statement, traits, r.catalog(ctx))
 	if err != nil {
 		return err
 	}
-	ignoring := false
-	if x.acceptsOnInsert() {
-		if skipper, why := x.skipsOnServer(rows); skipper != nil {
-			x.reportSkipper(why)
-			return x.sketch(inserting, rows, func(source sqltext.Source) string {
-				return skipper.SkipSQL(x.setInsert(rowsource.ViewOf(empty)), source)
-			})
-		}
-		if ignoring, err = x.ignoresDuplicates(); err != nil {
-			return err
-		}
-	}
-	insert := x.setInsert(rowsource.ViewOf(empty))
-	if x.copier(insert, rows) != nil {
-		return nil
-	}
-	return x.sketch(inserting, rows, x.insertText(insert, ignoring))
-}
-
-func (x *execution) explainJoin(rows int) error {
-	x.planJoin(rows)
-	x.report.Rows = int64(rows)
-	j, err := join.Assume(x.Statement, x.traits, x.catalog)
-	if err != nil {
-		return err
-	}
-	sources := make([]sqltext.Source, j.Occurrences())
+	sources := make([]sqltext.Source, tables.Occurrences())
 	for i := range sources {
-		x.send.FirstSlot = x.Statement.Arguments + i*vector.MaxColumns
-		piece, err := x.Session.Sketch(x.ctx, j.Columns(i), max(rows, 1), x.send)
+		route.Delivery.FirstSlot = s.Arguments + i*vector.MaxColumns
+		piece, err := r.Session.Preview(ctx, tables.Columns(i), max(rows, 1), route.Delivery)
 		if err != nil {
 			return err
 		}
-		x.reportPiece(piece)
+		out.NoteRoute(piece.Route, piece.Reason)
 		sources[i] = piece.Source
 	}
-	x.report.SQL, _ = sqltext.Number(x.dialect, j.SQL(sources))
+	sql, _ := sqltext.Number(traits.Dialect, tables.SQL(sources))
+	out.NoteSQL(s.Verb, sql)
 	return nil
 }

@@ -1,114 +1,125 @@
 package bulk
 
 import (
-	"database/sql/driver"
+	"context"
 	"errors"
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/join"
+	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// runWithTables runs a statement that reads TABLE(?). It is one statement for
-// the server, however many rows its tables have. A query's rows are returned open.
-func (x *execution) runWithTables() (driver.Rows, error) {
-	if err := x.checkLength(); err != nil {
-		return nil, err
+// catalog gives package join the columns of the tables that a statement reads.
+func (r *Runner) catalog(ctx context.Context) join.Catalog {
+	return func(name rewrite.Name) ([]backend.Column, error) {
+		table, err := r.Session.Describe(ctx, backend.Inquiry{Name: name, Age: backend.Current, Use: backend.Reading})
+		if err != nil {
+			return nil, r.diagnose(err)
+		}
+		return table.Shape().Columns, nil
 	}
-	j, err := join.New(x.Statement, x.Args, x.traits, x.catalog)
-	if err != nil {
-		return nil, err
-	}
-	rows, err := x.runJoin(j)
-	if err == nil {
-		return rows, nil
-	}
-	e := x.explain(err)
-	e.Err = join.WithRemedy(&fault.Error{State: e.SQLState, Err: e.Err}).Err
-	return nil, e
 }
 
-// catalog is the join.Catalog of the session.
-func (x *execution) catalog(name rewrite.Name) (columns []backend.Column, err error) {
-	table, err := x.Session.Describe(x.ctx, name, true)
-	if err == nil {
-		return table.Columns, nil
-	}
-	if viewer, ok := x.Session.(backend.Viewer); ok && x.explain(err).SQLState == fault.NotWritable {
-		columns, err = viewer.ViewColumns(x.ctx, name)
-	}
-	if err != nil {
-		return nil, &fault.Error{State: x.explain(err).SQLState, Err: err}
-	}
-	return columns, nil
+// joinJob is one call of a statement that reads TABLE(?). It is one statement for the server, however many rows its tables have.
+type joinJob struct {
+	*Runner
+	Call
+	tables *join.Join
+	route  plan.Route
 }
 
-func (x *execution) runJoin(j *join.Join) (rows driver.Rows, err error) {
-	defer j.Close()
-	err = j.Encode(x.ctx, x.openStore)
-	x.spent = j.Spent()
+func (r *Runner) runJoin(ctx context.Context, call Call) *Outcome {
+	err := plan.CheckLength(call.Statement.Statement)
+	var tables *join.Join
+	if err == nil {
+		tables, err = join.New(call.Statement.Statement, call.Args, r.Session.Traits(), r.catalog(ctx))
+	}
 	if err != nil {
-		return nil, err
+		return r.fail(ctx, &Outcome{}, r.diagnose(err))
 	}
-	largest := 0
-	for _, store := range j.Stores() {
-		encoded, spilled := store.Size()
-		x.report.Rows += int64(store.Len())
-		x.report.BytesEncoded += encoded
-		x.report.BytesSpilled += spilled
-		largest = max(largest, store.Len())
+	defer tables.Close()
+	outcome := &Outcome{}
+	err = tables.Encode(ctx, r.openStore)
+	if err == nil {
+		err = (&joinJob{Runner: r, Call: call, tables: tables}).run(ctx, outcome)
 	}
-	x.planJoin(largest)
-	s := x.Statement
-	if !s.Writes() && x.Query {
-		x.report.Attempts = 1
-		err = x.sendTables(j, nil, x.Args, func(sql string, args []any) (err error) {
-			rows, err = x.Session.Query(x.ctx, sql, args...)
+	if err == nil {
+		return outcome
+	}
+	e := r.diagnose(err)
+	e.Err = fault.Final(e.Err)
+	return r.fail(ctx, outcome, join.WithRemedy(e))
+}
+
+func (j *joinJob) run(ctx context.Context, outcome *Outcome) (err error) {
+	total, largest := 0, 0
+	for _, store := range j.tables.Stores() {
+		total, largest = total+store.Len(), max(largest, store.Len())
+	}
+	j.route = plan.JoinRoute(j.Session.Traits(), j.Settings, largest)
+	for history := (plan.History{}); err == nil; {
+		history.Attempts++
+		out := j.newResult()
+		failed := j.attempt(ctx, history, out, outcome)
+		outcome.Report = newReport(total, history.Attempts, j.route, out, j.tables.Stores()...)
+		if failed == nil {
+			return nil
+		}
+		var action plan.Action
+		action, history = plan.Policy{}.Next(history, j.classify(ctx, failed))
+		err = follow(ctx, action, history, failed)
+	}
+	return err
+}
+
+// attempt returns a query's rows open, and so neither undoes nor repeats it.
+func (j *joinJob) attempt(ctx context.Context, history plan.History, out *backend.Result, outcome *Outcome) *failure {
+	if j.Writes() || !j.Query {
+		failed := j.inUnit(ctx, backend.Scope{Contended: history.Contended}, out, func(u backend.Unit) error {
+			return j.send(ctx, u, out, nil, j.Args, func(command backend.Command) error { return out.Run(ctx, u, command) })
+		})
+		if failed == nil {
+			succeed(outcome, j.Call, out.Returned)
+		}
+		return failed
+	}
+	u, err := j.Session.Begin(ctx, backend.Scope{Bare: true})
+	if err == nil {
+		err = j.send(ctx, u, out, nil, j.Args, func(command backend.Command) (err error) {
+			outcome.Rows, err = u.Query(ctx, command)
 			return err
 		})
-		if err != nil && rows != nil {
-			return nil, errors.Join(err, rows.Close())
-		}
-		return rows, err
 	}
-	return nil, x.retrying(func() error {
-		x.returned = returnedRows{}
-		return x.inUnit(true, func() error {
-			return x.sendTables(j, nil, x.Args, func(sql string, args []any) (err error) {
-				x.written, err = x.execute(len(s.Returning) > 0 || s.Yields() && x.Query,
-					func() (int64, error) { return x.Session.Exec(x.ctx, sql, args...) },
-					func() (driver.Rows, error) { return x.Session.Query(x.ctx, sql, args...) })
-				return err
-			})
-		})
-	})
+	if err == nil {
+		return nil
+	}
+	if outcome.Rows != nil {
+		err = errors.Join(err, outcome.Rows.Close())
+	}
+	return &failure{j.diagnose(err), forfeited}
 }
 
-func (x *execution) planJoin(rows int) {
-	x.chooseVariant(rows)
-	x.goSerial("the statement reads TABLE(?) in input order")
-	if x.send.Whole = true; x.traits.ServerDegree && x.send.Large {
-		x.send.Degree, x.report.PlannedDegree, x.report.DegreeReason = 0, 0, "the server chooses, given "+sqltext.Cardinality
-	}
-}
-
-// sendTables sends the tables that follow those in sources, then calls run.
-func (x *execution) sendTables(j *join.Join, sources []sqltext.Source, args []any, run func(sql string, args []any) error) error {
+// send makes the tables that follow those in sources readable, then calls run.
+func (j *joinJob) send(ctx context.Context, u backend.Unit, out *backend.Result, sources []sqltext.Source, args []any, run func(backend.Command) error) error {
 	occurrence := len(sources)
-	if occurrence == j.Occurrences() {
-		sql, args := backend.Bind(x.Session, j.SQL(sources), args)
-		x.report.SQL = sql
-		return run(sql, args)
+	if occurrence == j.tables.Occurrences() {
+		command := backend.Bind(j.Session.Traits().Dialect, backend.Users, j.tables.SQL(sources), args)
+		out.NoteSQL(j.Verb, command.SQL)
+		return run(command)
 	}
-	rows, options := j.Rows(occurrence), x.send
-	options.FirstSlot, options.Large = len(args), rows.Len() > x.Settings.ParallelThreshold
-	threads, err := x.Session.Send(x.ctx, rows, options, func(piece backend.Piece) error {
-		x.reportPiece(piece)
-		return x.sendTables(j, append(sources, piece.Source), slices.Concat(args, piece.Args), run)
-	})
-	x.report.ObservedDegree = max(x.report.ObservedDegree, threads)
-	return err
+	rows, delivery := j.tables.Rows(occurrence), j.route.Delivery
+	delivery.FirstSlot, delivery.Large = len(args), rows.Len() > j.Settings.ParallelThreshold
+	for piece, err := range u.Pieces(ctx, rows, delivery, out) {
+		if err == nil {
+			err = j.send(ctx, u, out, append(sources, piece.Source), slices.Concat(args, piece.Args), run)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,167 +1,96 @@
 package bulk
 
 import (
-	"database/sql/driver"
-	"fmt"
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// judgedKey is a key whose equality the memory table's values decide.
-type judgedKey struct {
-	sift.Key // its Columns are targets
-	name     string
+// group finds, for each key, the rows that share it.
+func (a *attempt) group(ctx context.Context, rows rowsource.View, keys []sift.Key) (groups []*sift.Groups, err error) {
+	groups = make([]*sift.Groups, len(keys))
+	for i := 0; err == nil && i < len(keys); i++ {
+		groups[i], err = a.grouper.Group(ctx, rows, keys[i])
+	}
+	return groups, err
 }
 
-// judge returns a key in terms of the memory table, or why the client cannot compare it.
-func (x *execution) judge(key *backend.Key, values []value) (judged judgedKey, unjudged string) {
-	p := x.plan
-	if key.Opaque != "" {
-		return judged, fmt.Sprintf("key %s cannot be judged on the client: %s", key.Name, key.Opaque)
+// distinct returns the rows of a range that single-row inserts would write into an empty table.
+func (a *attempt) distinct(ctx context.Context, rows rowsource.View, keys []sift.Key) (rowsource.Set, error) {
+	groups, err := a.group(ctx, rows, keys)
+	if err != nil {
+		return nil, err
 	}
-	if len(key.Columns) > sift.MaxKeyColumns {
-		return judged, fmt.Sprintf("key %s has over %d columns", key.Name, sift.MaxKeyColumns)
-	}
-	judged.name, judged.Nulls = key.Name, key.Nulls
-	for _, c := range key.Columns {
-		column, target := &p.table.Columns[c], targetOf(values, c)
-		switch {
-		case target == computed:
-			return judged, fmt.Sprintf("the server computes column %s of key %s", column.Name, key.Name)
-		case column.Inexact || p.targets[target].AsText:
-			return judged, fmt.Sprintf("only the server can compare the values for column %s of key %s", column.Name, key.Name)
-		}
-		judged.Columns, judged.Padded = append(judged.Columns, target), append(judged.Padded, column.Padded)
-	}
-	return judged, ""
-}
-
-// insertKeys returns the keys that an insert can judge, and why it cannot judge
-// some other. With trusting set, a key that draws on a sequence is taken to be new.
-func (x *execution) insertKeys(trusting bool) (keys []judgedKey, unjudged string) {
-	if x.plan.table.Unprobed != "" {
-		return nil, x.plan.table.Unprobed
-	}
-	for i := range x.plan.table.Keys {
-		key := &x.plan.table.Keys[i]
-		judged, why := x.judge(key, x.plan.tuples[0])
-		if why == "" {
-			keys = append(keys, judged)
-		} else if !trusting || !x.drawn(key) {
-			unjudged = why
-		}
-	}
-	return keys, unjudged
-}
-
-// secondaryKeys returns the other unique keys that MODIFY or UPDATE … FROM TABLE
-// supplies, or why one that it changes cannot be judged.
-func (x *execution) secondaryKeys() (keys []judgedKey, unjudged string) {
-	p := x.plan
-	for i := range p.table.Keys {
-		key := &p.table.Keys[i]
-		outside := func(v value) bool { return !slices.Contains(key.Columns, v.column) }
-		if key.Opaque == "" && !slices.ContainsFunc(p.match, outside) {
-			continue // it holds the primary key, so no other row can have it
-		}
-		judged, why := x.judge(key, slices.Concat(p.match, p.set))
-		switch {
-		case why == "":
-			keys = append(keys, judged)
-		case touches(p.set, key.Columns) || x.Statement.Verb == rewrite.Modify && x.Statement.AcceptDuplicates:
-			return nil, why
-		}
-	}
-	return keys, ""
-}
-
-// probe adds to found the rows whose key the table holds. With other set, that
-// must be in a row with another primary key.
-func (x *execution) probe(rows rowsource.View, key judgedKey, groups *sift.Groups, other bool, found rowsource.Set) error {
-	p := x.plan
-	targets := slices.Clone(key.Columns)
-	for i := 0; other && i < len(p.match); i++ {
-		targets = append(targets, p.match[i].target)
-	}
-	rows = rows.Select(append(slices.Clone(targets), rowsource.RowNumber)...)
-	ask := func(rows rowsource.View, nulls uint64) error {
-		return x.eachNumber(rows, x.joining(key.Columns), func(piece backend.Piece) string {
-			terms := make([]string, len(targets))
-			for i, target := range targets {
-				if terms[i] = x.equals(target, p.read(target, piece.Columns[i])); i < len(key.Columns) && nulls&(1<<i) != 0 {
-					terms[i] = rewrite.Quote(p.origins[target].Name) + " IS NULL"
-				}
-			}
-			on := strings.Join(terms[:len(key.Columns)], " AND ")
-			if other {
-				on += " AND NOT (" + strings.Join(terms[len(key.Columns):], " AND ") + ")"
-			}
-			return "SELECT " + piece.Columns[len(targets)] + " FROM " + piece.From + " JOIN " + p.table.SQL + " ON " + on
-		}, found.Add)
-	}
-	// Each pattern of NULLs gets a plain join of its own, which a server can hash.
-	for nulls, set := range groups.WithNull {
-		if err := ask(rows.Only(set), nulls); err != nil {
-			return err
-		}
-	}
-	return ask(rows, 0)
-}
-
-// joining returns the options for rows that are joined by the targets of a unique key.
-func (x *execution) joining(key []int) backend.SendOptions {
-	options := x.send
-	for _, target := range key {
-		options.Key = append(options.Key, x.plan.targets[target].Type)
-	}
-	return options
-}
-
-// equals compares a target's column with an expression as the unique keys do.
-func (x *execution) equals(target int, expression string) string {
-	origin := x.plan.origins[target]
-	column := rewrite.Quote(origin.Name)
-	if origin.Collation != "" {
-		column += " " + origin.Collation
-	}
-	return column + " = " + expression
-}
-
-// eachNumber runs a query over the rows that returns row numbers.
-func (x *execution) eachNumber(rows rowsource.View, options backend.SendOptions, query func(backend.Piece) string, visit func(row int)) error {
-	_, to := rows.Bounds()
-	_, err := x.Session.Send(x.ctx, rows, options, func(piece backend.Piece) error {
-		sql, args := backend.Bind(x.Session, query(piece), piece.Args)
-		return backend.QueryEach(x.ctx, x.Session, sql, args, func(values []driver.Value) error {
-			row, ok := values[0].(int64)
-			if !ok || row < 0 || row >= int64(to) {
-				return fmt.Errorf("the server returned %v for a row number", values[0])
-			}
-			visit(int(row))
-			return nil
-		})
-	})
-	return err
+	from, to := rows.Bounds()
+	return sift.Settle(from, to, nil, groups), nil
 }
 
 // survivors returns the rows of a range that single-row inserts would write.
-// Unless probing is set it looks only for duplicates within the range.
-func (x *execution) survivors(rows rowsource.View, keys []judgedKey, probing bool) (rowsource.Set, error) {
+func (a *attempt) survivors(ctx context.Context, rows rowsource.View, keys []sift.Key) (rowsource.Set, error) {
+	groups, err := a.group(ctx, rows, keys)
 	from, to := rows.Bounds()
-	stored, all := rowsource.NewSet(to), make([]*sift.Groups, len(keys))
-	for i, key := range keys {
-		var err error
-		if all[i], err = x.grouper.Group(x.ctx, rows, key.Key); err == nil && probing {
-			err = x.probe(rows, key, all[i], false, stored)
-		}
-		if err != nil {
-			return nil, err
+	stored := rowsource.NewSet(to)
+	for i := 0; err == nil && i < len(keys); i++ {
+		err = a.probe(ctx, rows, probe{key: keys[i].Columns}, groups[i], stored)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return sift.Settle(from, to, stored, groups), nil
+}
+
+// probe asks for the rows whose key the table holds, in a row that differs in the inputs of except, if there are any.
+type probe struct {
+	key, except []int
+	// nulls has a bit for each of the key's inputs that is NULL in the rows asked about.
+	nulls uint64
+}
+
+func (p probe) sql(op *backend.Op, source sqltext.Source) string {
+	inputs := slices.Concat(p.key, p.except)
+	terms := make([]string, len(inputs))
+	for i, input := range inputs {
+		in := op.Inputs[input]
+		terms[i] = in.Equals(in.Read(source.Columns[i]))
+		if i < len(p.key) && p.nulls&(1<<i) != 0 {
+			terms[i] = rewrite.Quote(in.Name) + " IS NULL"
 		}
 	}
-	return sift.Settle(from, to, stored, all), nil
+	on := strings.Join(terms[:len(p.key)], " AND ")
+	if len(p.except) > 0 {
+		on += " AND NOT (" + strings.Join(terms[len(p.key):], " AND ") + ")"
+	}
+	return "SELECT " + source.Columns[len(inputs)] + " FROM " + source.From + " JOIN " + op.Shape.SQL + " ON " + on
+}
+
+// probe adds the rows that it finds to a set.
+func (a *attempt) probe(ctx context.Context, rows rowsource.View, p probe, groups *sift.Groups, found rowsource.Set) error {
+	op := a.plan.Op
+	rows = rows.Select(slices.Concat(p.key, p.except)...).Numbered()
+	ask := func(rows rowsource.View, p probe) error {
+		query := func(source sqltext.Source) string { return p.sql(op, source) }
+		return backend.FindRows(ctx, a.unit, op.Dialect, rows, a.joining(p.key), query, found.Add)
+	}
+	// Each pattern of NULLs gets a plain join of its own, which a server can hash.
+	for nulls, set := range groups.WithNull {
+		if err := ask(rows.Only(set), probe{p.key, p.except, nulls}); err != nil {
+			return err
+		}
+	}
+	return ask(rows, p)
+}
+
+// joining returns the delivery of rows that are joined by the inputs of a unique key.
+func (a *attempt) joining(key []int) backend.Delivery {
+	delivery := a.route.Delivery
+	for _, input := range key {
+		delivery.Key = append(delivery.Key, a.plan.Targets[input].Type)
+	}
+	return delivery
 }

@@ -1,118 +1,124 @@
 package bulk
 
 import (
-	"cmp"
+	"context"
 	"database/sql/driver"
-	"slices"
-	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// locate finds the first row at which a set-based statement fails. It draws no
-// more sequence values than the rows do once. It returns nil if only single-row
-// statements can tell.
-func (x *execution) locate(cause *Error) error {
-	report := *x.report
-	defer func() { *x.report = report }()
-	draws := x.sequenceColumn() != ""
-	// An expression may overflow in the marker's type but not in the Go value's.
-	if isDataException(cause) && slices.ContainsFunc(x.plan.targets, func(t convert.Target) bool { return t.Exact }) && draws {
+// locate finds the first row at which a set-based statement fails, in units
+// that it rolls back. It returns nil if only single-row statements can tell.
+func (j *job) locate(ctx context.Context, route plan.Route, cause *fault.Error) error {
+	s := search{j, route, rowsource.All(j.rows)}
+	var found *failure
+	switch j.plan.Method(cause.State) {
+	case plan.NoSearch:
 		return nil
+	case plan.ByKeys:
+		found = s.byKeys(ctx, cause)
+	case plan.Nested:
+		found = s.nested(ctx)
+	case plan.Apart:
+		found = s.apart(ctx)
+	case plan.Replay:
+		found = s.replay(ctx)
 	}
-	var err error
-	switch duplicate := cause.SQLState == fault.DuplicateKey; {
-	case duplicate && draws && x.insertsIndependently():
-		err = x.firstDuplicate(cause)
-	case x.traits.Savepoints:
-		err = x.inUnit(false, func() error {
-			return x.bisect(rowsource.All(x.rows), func(rows rowsource.View) error { return x.unit.Nest(func() error { return x.apply(rows) }) })
-		})
-	case !duplicate && x.insertsIndependently():
-		err = x.bisectSurvivors()
-	case draws:
-		return nil
-	default:
-		err = x.replay()
-	}
-	if _, ok := err.(terminal); ok || x.ctx.Err() != nil {
-		return cmp.Or(err, x.ctx.Err())
-	}
-	if err == nil && draws && !isDataException(cause) {
+	switch {
+	case found == nil && j.plan.Draws != "" && !fault.IsDataException(cause.State):
 		return cause // it came from a drawn value, and another attempt would draw others
-	}
-	if err == nil {
+	case found == nil:
+		return nil
+	case found.stage == forfeited || ctx.Err() != nil:
+		return found.Error
+	case found.Row == 0 || j.plan.Search.Computes && fault.IsDataException(found.State):
 		return nil
 	}
-	e := x.explain(err)
-	if e.Row == 0 || isDataException(e) && slices.ContainsFunc(x.plan.targets, func(t convert.Target) bool { return t.Exact }) {
-		return nil
-	}
-	return e
+	return found.Error
 }
 
-// insertsIndependently reports whether rows affect each other only through keys that the client can compare.
-func (x *execution) insertsIndependently() bool {
-	if x.Statement.Verb != rewrite.Insert || x.hasConflictClause() {
-		return false
-	}
-	_, unjudged := x.insertKeys(true)
-	return unjudged == ""
+// search is the rehearsals of one locate.
+type search struct {
+	*job
+	route plan.Route
+	all   rowsource.View
 }
 
-func (x *execution) probeSurvivors() (written rowsource.Set, err error) {
-	keys, _ := x.insertKeys(true)
-	err = x.inUnit(false, func() (err error) {
-		written, err = x.survivors(rowsource.All(x.rows), keys, true)
+func (s search) try(ctx context.Context, work func(*attempt) error) *failure {
+	a := s.newAttempt()
+	a.route = s.route
+	if _, singly := a.route.Step.(*plan.RowByRow); singly { // the failed attempt had made a detour
+		a.route.Step = s.plan.Step
+	}
+	return s.rehearse(ctx, s.scope(), func(u backend.Unit) error {
+		a.unit = u
+		return work(a)
+	})
+}
+
+func (s search) survivors(ctx context.Context) (written rowsource.Set, failed *failure) {
+	failed = s.try(ctx, func(a *attempt) (err error) {
+		written, err = a.survivors(ctx, s.all, s.plan.Search.Keys)
 		return err
 	})
-	return written, err
+	return written, failed
 }
 
-// firstDuplicate asks for the stored keys, and so writes nothing.
-func (x *execution) firstDuplicate(cause *Error) error {
-	written, err := x.probeSurvivors()
-	for row := 0; err == nil && row < x.rows.Len(); row++ {
-		if !written.Has(row) {
-			return x.inRow(row, cause)
+func (s search) byKeys(ctx context.Context, cause *fault.Error) *failure {
+	written, failed := s.survivors(ctx)
+	if row, found := firstMissing(s.all, written); failed == nil && found {
+		return inRow(&failure{Error: cause}, row)
+	}
+	return failed
+}
+
+func (s search) nested(ctx context.Context) *failure {
+	return s.try(ctx, func(a *attempt) error {
+		found := bisect(s.all, func(rows rowsource.View) *failure {
+			err := a.unit.Nest(func() error { return a.apply(ctx, rows) })
+			if err != nil {
+				return &failure{Error: s.diagnose(err)}
+			}
+			return nil
+		})
+		if found != nil {
+			return found.Error
 		}
-	}
-	return err
-}
-
-// bisectSurvivors rehearses each piece in a unit of its own, without the rows before it.
-func (x *execution) bisectSurvivors() error {
-	written, err := x.probeSurvivors()
-	if err != nil {
-		return err
-	}
-	return x.bisect(rowsource.All(x.rows), func(rows rowsource.View) error {
-		return x.inUnit(false, func() error { return x.insertAll(rows.Only(written), false) })
+		return nil
 	})
 }
 
-// bisect rehearses the first half of the rows that hold the fault, until one row is left.
-// That comes to as many rows as there are.
-func (x *execution) bisect(rows rowsource.View, rehearse func(rowsource.View) error) error {
+func (s search) apart(ctx context.Context) *failure {
+	written, failed := s.survivors(ctx)
+	if failed != nil {
+		return failed
+	}
+	return bisect(s.all, func(rows rowsource.View) *failure {
+		return s.try(ctx, func(a *attempt) error {
+			return a.writeAll(ctx, s.plan.Search.Write, rows.Only(written), a.route.Delivery)
+		})
+	})
+}
+
+// bisect tries the first half of the rows that hold the fault, until one row is left. That comes to as many rows as there are.
+func bisect(rows rowsource.View, try func(rowsource.View) *failure) *failure {
 	for from, to := rows.Bounds(); from < to; {
 		middle := from + max(1, (to-from)/2)
-		err := rehearse(rows.Range(from, middle))
-		if err == nil {
+		switch failed := try(rows.Range(from, middle)); {
+		case failed == nil:
 			from = middle
-			continue
+		case !blamesSomeRow(failed):
+			return failed
+		case middle-from == 1:
+			return inRow(failed, from)
+		default:
+			to = middle
 		}
-		if _, ends := err.(terminal); ends || !fault.IsDataError(x.explain(err).SQLState) {
-			return err
-		}
-		if middle-from == 1 || x.explain(err).Row > 0 {
-			return x.inRow(from, err)
-		}
-		to = middle
 	}
 	return nil
 }
@@ -120,90 +126,69 @@ func (x *execution) bisect(rows rowsource.View, rehearse func(rowsource.View) er
 // replayFanOut is the pieces that replay cuts a failing range into: three rehearsals cover two million rows.
 const replayFanOut = 128
 
-// replay rehearses ever smaller pieces, each time after all the rows before them.
-func (x *execution) replay() error {
-	all := rowsource.All(x.rows)
-	for from, to := all.Bounds(); ; {
-		step, failed := (to-from+replayFanOut-1)/replayFanOut, -1
-		err := x.inUnit(false, func() error {
+func (s search) replay(ctx context.Context) *failure {
+	for from, to := s.all.Bounds(); ; {
+		size, start := (to-from+replayFanOut-1)/replayFanOut, -1
+		failed := s.try(ctx, func(a *attempt) (err error) {
 			if from > 0 {
-				if err := x.apply(all.Range(0, from)); err != nil {
-					return err
-				}
+				err = a.apply(ctx, s.all.Range(0, from))
 			}
-			for start := from; start < to; start += step {
-				if err := x.apply(all.Range(start, min(start+step, to))); err != nil {
-					failed = start
-					return err
-				}
+			for next := from; err == nil && next < to; next += size {
+				start = next
+				err = a.apply(ctx, s.all.Range(start, min(start+size, to)))
 			}
-			return nil
-		})
-		if _, ends := err.(terminal); ends || failed < 0 || !fault.IsDataError(x.explain(err).SQLState) {
 			return err
+		})
+		if failed == nil || start < 0 || !blamesSomeRow(failed) {
+			return failed
 		}
-		if step == 1 {
-			return x.inRow(failed, err)
+		if size == 1 {
+			return inRow(failed, start)
 		}
-		from, to = failed, min(failed+step, to)
+		from, to = start, min(start+size, to)
 	}
 }
 
-func isDataException(e *Error) bool { return strings.HasPrefix(e.SQLState, "22") }
+// blamesSomeRow reports whether a failure is one row's, and does not say which.
+func blamesSomeRow(f *failure) bool {
+	return f.stage == undone && f.Row == 0 && fault.IsDataError(f.State)
+}
 
-// blameColumn finds the column of a value that the server could not cast.
-func (x *execution) blameColumn(e *Error) {
-	if e.Row == 0 || e.Column != "" || !isDataException(e) || x.plan == nil || len(x.plan.tuples) > 1 || x.input.Spent() && x.rows == nil {
+func inRow(f *failure, row int) *failure {
+	f.Row = row + 1
+	return f
+}
+
+// blameColumn finds the column of a value that the server could not cast. A failure here only leaves it unnamed.
+func (j *job) blameColumn(ctx context.Context, e *fault.Error) {
+	if e.Row == 0 || e.Column != "" || !fault.IsDataException(e.State) {
 		return
 	}
-	var scratch vector.Vector
-	// A failure here only leaves the column unnamed.
-	_ = x.eachRow(e.Row-1, e.Row, func(row int, fields func(target int) any) error {
-		for i, origin := range x.plan.origins {
-			if origin == nil || origin.Name == "" {
+	op := j.plan.Op
+	if op == nil || len(op.Tuples) > 1 || j.input.Spent() && j.rows == nil {
+		return
+	}
+	rows := values{j.plan, j.input, j.rows}
+	_ = rows.each(ctx, e.Row-1, e.Row, func(row int, inputs []any) error {
+		if err := rows.bind(row, inputs, &vector.Vector{}); err != nil {
+			return err
+		}
+		for i, in := range op.Inputs {
+			if _, isText := inputs[i].(string); !isText || in.Column == nil || in.Name == "" {
 				continue
 			}
-			value, err := x.plan.targets[i].Bind(row, fields(i), &scratch)
-			if _, isText := value.(string); err != nil || !isText {
-				continue
-			}
-			sql, args := backend.Bind(x.Session, "VALUES ("+origin.Typed(slot(0))+")", []any{value})
-			err = x.inUnit(false, func() error {
-				return backend.QueryEach(x.ctx, x.Session, sql, args, func([]driver.Value) error { return nil })
+			cast := backend.Bind(op.Dialect, backend.Reads, "VALUES ("+in.Typed(sqltext.Slot(i))+")", inputs)
+			failed := j.rehearse(ctx, j.scope(), func(u backend.Unit) error {
+				return backend.QueryEach(ctx, u, cast, func([]driver.Value) error { return nil })
 			})
-			if err != nil && isDataException(x.explain(unmarked(err))) {
-				e.Column = origin.Name
+			if failed == nil {
+				continue
 			}
-			if err != nil {
-				return err
+			if fault.IsDataException(failed.State) {
+				e.Column = in.Name
 			}
+			break
 		}
 		return nil
 	})
-}
-
-// checkCasts finds a value that the server cannot cast without letting a statement fail.
-func (x *execution) checkCasts(rows rowsource.View) error {
-	var first *Error
-	for i, origin := range x.plan.origins {
-		if !x.plan.castMayFail(i) {
-			continue
-		}
-		err := x.eachNumber(rows.Select(i, rowsource.RowNumber), x.send, func(piece backend.Piece) string {
-			return "SELECT " + piece.Columns[1] + " FROM " + piece.From + " WHERE " + piece.Columns[0] +
-				" IS NOT NULL AND TRY_" + origin.Typed(piece.Columns[0]) + " IS NULL ORDER BY 1 LIMIT 1"
-		}, func(row int) {
-			if first == nil || row+1 < first.Row {
-				first = stateError(fault.BadCast, "the value cannot be converted to %s", origin.SQLType)
-				first.Row, first.Column = row+1, origin.Name
-			}
-		})
-		if err != nil {
-			return err
-		}
-	}
-	if first != nil {
-		return first
-	}
-	return nil
 }

@@ -1,113 +1,205 @@
 package bulk
 
 import (
+	"context"
 	"errors"
+	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// prepare describes the table, plans the statement and converts its arguments.
-// A cached description saves a query, but only the server's own may refuse anything.
-func (x *execution) prepare() error {
-	if x.Statement.FromTable {
-		var err error
-		if x.input, err = convert.RowInput(x.Args[0]); err != nil {
+// keptPlans bounds the plans of one statement, which differ by argument types, transaction and report.
+const keptPlans = 4
+
+// prepare plans the statement and converts its rows. A cached description
+// saves a query, but only the server's own may refuse anything.
+func (j *job) prepare(ctx context.Context) (err error) {
+	age := backend.Cached
+	if j.FromTable {
+		j.input, err = convert.RowInput(j.Args[0])
+		if err != nil {
 			return err
 		}
+		// An iterator has one try, and an empty batch never meets the check in a unit.
+		if j.input.Streams() || j.input.Len() == 0 {
+			age = backend.Current
+		}
 	}
-	// An iterator has one try, and an empty batch never meets the check in a unit.
-	fresh := x.input != nil && (x.input.Streams() || x.input.Len() == 0)
-	table, err := x.describe(fresh)
-	if err != nil && !x.Refused {
+	err = j.prepareAt(ctx, age)
+	// An inner driver that spells any slice as text would not notice an old description.
+	unsure := err != nil || j.plan.PassThrough && !j.Session.Traits().RefusesSlices
+	if !unsure || age == backend.Current || j.table == nil || ctx.Err() != nil {
 		return err
 	}
-	if x.Refused {
-		err = ErrPassThrough
-	} else if err = x.prepareFor(table); err == nil || err == ErrPassThrough || fresh || x.ctx.Err() != nil {
-		return err
-	}
-	current, describeErr := x.describe(true)
-	if describeErr != nil && !x.Refused {
+	changed, describeErr := j.tableChanged(ctx)
+	if describeErr != nil {
 		return describeErr
 	}
-	if describeErr != nil || current == table {
-		return err
+	if changed {
+		return j.prepareAt(ctx, backend.Cached)
 	}
-	return x.prepareFor(current)
+	return err
 }
 
-// prepareAgain starts over after the table has changed.
-func (x *execution) prepareAgain() error {
-	table, err := x.describe(true)
-	if err != nil {
+func (j *job) prepareAt(ctx context.Context, age backend.Age) error {
+	j.dropRows()
+	err := j.makePlan(ctx, age)
+	if err != nil || j.plan.PassThrough {
 		return err
 	}
-	if !x.input.Spent() {
-		return x.prepareFor(table)
+	return j.convert(ctx)
+}
+
+// replan starts over after the table has changed.
+func (j *job) replan(ctx context.Context) error {
+	if !j.input.Spent() {
+		return j.prepareAt(ctx, backend.Current)
 	}
-	// The iterator's rows were converted for the old table. They still serve
-	// if the columns that they fill have not changed.
-	old := x.plan
-	if x.plan, err = x.newPlan(table); err != nil {
+	// The iterator's rows were converted for the old table. They still serve if the columns that they fill have not changed.
+	old := j.plan
+	if err := j.makePlan(ctx, backend.Current); err != nil {
 		return err
 	}
-	if x.rows == nil || !old.convertsLike(x.plan) {
-		return stateError(fault.Conflict, "%w, after the iterator had been read; nothing was written", fault.ErrStale)
+	if j.rows == nil || !old.ConvertsLike(j.plan) {
+		return fault.New(fault.Conflict, "%w, after the iterator had been read; nothing was written", fault.ErrStale)
 	}
-	x.plan.targets = old.targets
-	x.chooseRoute()
-	return nil
+	return j.amendPlan(old.AsText, "")
+}
+
+func (j *job) tableChanged(ctx context.Context) (bool, error) {
+	table, err := j.describe(ctx, backend.Current)
+	return err == nil && table != j.table, err
 }
 
 // describe returns nil for a statement that runs as it is written.
-func (x *execution) describe(fresh bool) (*backend.Table, error) {
-	if x.Statement.Table == nil {
+func (j *job) describe(ctx context.Context, age backend.Age) (backend.Table, error) {
+	if j.Statement.Table == nil {
 		return nil, nil
 	}
-	table, err := x.Session.Describe(x.ctx, x.Statement.Table, fresh)
-	if err != nil && !x.Statement.Extended() && x.explain(err).SQLState == fault.NoTable {
+	inquiry := backend.Inquiry{Name: j.Statement.Table, Age: age}
+	if j.Verb == rewrite.Insert && j.AcceptDuplicates && j.Settings.UseMemoryTable && j.Settings.UseIgnoreDuplicates {
+		inquiry.Use = backend.Skipping
+	}
+	table, err := j.Session.Describe(ctx, inquiry)
+	if err != nil && !j.Extended() && j.diagnose(err).State == fault.NoTable {
 		return nil, nil // the server may know the name as something else
 	}
 	return table, err
 }
 
-func (x *execution) prepareFor(table *backend.Table) (err error) {
-	x.dropRows()
-	if x.plan, err = x.newPlan(table); err != nil {
+// makePlan gathers the facts, and takes an earlier call's plan if they are the same.
+func (j *job) makePlan(ctx context.Context, age backend.Age) (err error) {
+	j.table, err = j.describe(ctx, age)
+	if err != nil {
 		return err
 	}
-	if !x.Statement.FromTable {
-		input, err := x.columnInput()
+	state, err := j.Session.State(ctx, backend.Cached)
+	if err != nil {
+		return err
+	}
+	call := plan.Call{Table: j.table, InTransaction: state.InTransaction, ListsSkipped: j.ListsSkipped}
+	switch {
+	case j.assumed:
+		call.Arguments = slices.Repeat([]backend.Argument{{Assumed: true}}, j.Arguments)
+	case j.FromTable:
+		call.Fields, call.Scalars = j.input.Labels(), j.input.Scalars()
+	default:
+		call.Arguments = describeArguments(j.Args)
+	}
+	if i := slices.IndexFunc(j.plans, func(p *plan.Plan) bool { return p.Call.Equal(&call) }); i >= 0 {
+		j.plan = j.plans[i]
+		return nil
+	}
+
+	facts := plan.Facts{
+		Statement: j.Statement.Statement, Lists: j.lists, Call: call,
+		Traits: j.Session.Traits(), Settings: j.Settings, Diagnoser: j.Session,
+	}
+	asks := plan.AsksMarkers(facts)
+	if asks {
+		facts.Markers, err = j.Session.Markers(ctx, facts.Statement, call.Arguments)
 		if err != nil {
 			return err
 		}
-		x.input = input
-		x.typeOpenMarkers()
 	}
-	if err := x.checkLength(); err != nil {
+	made, err := plan.Make(facts)
+	if err != nil {
 		return err
 	}
-	if len(x.plan.targets) > vector.MaxColumns {
-		return stateError(fault.TooManyColumns, "%d markers or fields are past the limit of %d", len(x.plan.targets), vector.MaxColumns)
+	j.plan = made
+	// A server that said nothing may say more the next time.
+	if made.Reusable && (!asks || facts.Markers != nil) {
+		j.plans = append([]*plan.Plan{made}, j.plans[:min(len(j.plans), keptPlans-1)]...)
 	}
-	x.chooseRoute()
-	// An iterator is always converted first, so that the write can be repeated.
-	if x.plan.rowByRow != "" && !x.input.Streams() {
-		return nil
-	}
-	x.rows, x.plan.targets, err = x.input.Encode(x.ctx, x.plan.targets, x.openStore)
-	if errors.Is(err, convert.ErrNeedsDriver) && !x.input.Spent() {
-		e := x.explain(err)
-		x.plan.goRowByRow("in column " + e.Column + ", " + e.Err.Error())
-		// An iterator that is read as it is written has no second attempt.
-		x.contended = x.contended || x.input.Streams() && len(table.Keys) > 0
-		return nil
-	}
+	return nil
+}
+
+// amendPlan plans again with what conversion has found.
+func (j *job) amendPlan(asText []int, unconverted string) error {
+	facts := j.plan.Facts
+	facts.AsText, facts.Unconverted = asText, unconverted
+	amended, err := plan.Make(facts)
 	if err == nil {
-		x.chooseRoute() // a key column may have turned to text
+		j.plan = amended
 	}
 	return err
+}
+
+// convert fills a memory table, unless the rows go one by one as they are. An
+// iterator is converted even then, so that the write can be repeated.
+func (j *job) convert(ctx context.Context) error {
+	if !j.FromTable {
+		if err := j.readColumns(); err != nil {
+			return err
+		}
+	}
+	if !j.plan.Policy.Sets && !j.input.Streams() {
+		return nil
+	}
+	rows, targets, err := j.input.Encode(ctx, j.plan.Targets, j.openStore)
+	if errors.Is(err, convert.ErrNeedsDriver) && !j.input.Spent() {
+		// An iterator that is read as it is written has no second attempt, so it must not meet another writer.
+		j.history.Contended = j.history.Contended || j.input.Streams() && len(j.table.Shape().Keys) > 0
+		e := j.diagnose(err)
+		return j.amendPlan(nil, "in column "+e.Column+", "+e.Err.Error())
+	}
+	if err != nil {
+		return err
+	}
+	j.rows = rows
+	var asText []int
+	for i := range targets {
+		if targets[i].AsText {
+			asText = append(asText, i)
+		}
+	}
+	if asText == nil {
+		return nil
+	}
+	return j.amendPlan(asText, "")
+}
+
+func (j *job) readColumns() error {
+	columns := slices.Clone(j.Args)
+	for i, isColumn := range j.plan.Columns {
+		if !isColumn {
+			columns[i] = convert.Repeat{Value: columns[i]}
+		}
+	}
+	input, err := convert.ColumnInput(columns...)
+	if err == nil {
+		j.input = input
+	}
+	return err
+}
+
+func (j *job) dropRows() {
+	if j.rows != nil {
+		_ = j.rows.Close() // the file has no name and nothing in it is wanted
+		j.rows = nil
+	}
 }

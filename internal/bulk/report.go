@@ -1,42 +1,70 @@
 package bulk
 
-// Routes and variants that a [Report] names. A back end may add routes of its own.
-const (
-	RouteMemoryTable = "memory table"
-	RouteRowByRow    = "row by row"
+import (
+	"cmp"
+	"strings"
 
-	VariantSmall = "small"
-	VariantLarge = "CARDINALITY 200000"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// Report tells what an array statement did.
+// The usual route, and its variants.
+const (
+	RouteMemoryTable = "memory table"
+	VariantSmall     = "small"
+	VariantLarge     = sqltext.Cardinality
+)
+
+// Report converts to dbsl.Report, which documents the fields.
 type Report struct {
-	// Rows is the number of input rows.
-	Rows int64
-	// RowsWritten is RowsAffected, and ABAP's sy-dbcnt. It is 0 after an error.
-	RowsWritten int64
-	// Subrc is ABAP's sy-subrc: 4 if a row was skipped, else 0.
-	Subrc int
-	// Skipped holds the numbers, from 1 and ascending, of the rows skipped.
-	Skipped []int
-
-	// Route is how the rows were sent, and RouteReason why, unless that is the usual way.
-	Route, RouteReason string
-	// Variant is VariantSmall or VariantLarge, or empty row by row.
-	Variant string
-	// SQL is the statement that wrote the rows; MODIFY has two, a line each.
-	SQL string
-	// BytesEncoded is the memory table's size, and BytesSpilled the part in the temporary file.
+	Rows, RowsWritten          int64
+	Subrc                      int
+	Skipped                    []int
+	Route, RouteReason         string
+	Variant, SQL               string
 	BytesEncoded, BytesSpilled int64
+	PlannedDegree              int
+	DegreeReason               string
+	ObservedDegree, Attempts   int
+}
 
-	// PlannedDegree is the degree of parallelism that DegreeReason chose, or 0
-	// where the server chooses.
-	PlannedDegree int
-	DegreeReason  string
-	// ObservedDegree counts the threads that delivered rows. It is 0 where the
-	// server does not show them, or no row was sent.
-	ObservedDegree int
+// newReport describes the last attempt. A store may be nil.
+func newReport(rows, attempts int, route plan.Route, out *backend.Result, stores ...rowsource.Store) Report {
+	r := Report{
+		Rows: int64(rows), RowsWritten: out.Affected, Skipped: out.Skipped,
+		Route: cmp.Or(out.Route, RouteMemoryTable), RouteReason: out.Reason, Variant: VariantSmall,
+		SQL:           strings.Trim(out.InsertSQL+"\n"+out.ChangeSQL, "\n"),
+		PlannedDegree: route.Delivery.Degree, DegreeReason: route.DegreeReason, ObservedDegree: out.Threads, Attempts: attempts,
+	}
+	if out.Skips > 0 {
+		r.Subrc = 4
+	}
+	if route.Delivery.Large {
+		r.Variant = VariantLarge
+	}
+	r.RouteReason = cmp.Or(reasonOf(route.Step), r.RouteReason)
+	if _, singly := route.Step.(*plan.RowByRow); singly {
+		r.Route, r.Variant = backend.RouteRowByRow, ""
+	}
+	for _, store := range stores {
+		if store != nil {
+			encoded, spilled := store.Size()
+			r.BytesEncoded += encoded
+			r.BytesSpilled += spilled
+		}
+	}
+	return r
+}
 
-	// Attempts is 1, plus the restarts after a conflict, a changed table or a change of route.
-	Attempts int
+// reasonOf says why a step is not the usual one, or returns "".
+func reasonOf(step plan.Step) string {
+	switch step := step.(type) {
+	case *plan.RowByRow:
+		return step.Reason
+	case *plan.Skip:
+		return "the server skips the duplicates: " + step.Reason
+	}
+	return ""
 }

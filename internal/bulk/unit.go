@@ -1,6 +1,7 @@
 package bulk
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -8,189 +9,125 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/plan"
 )
 
-// maxAttempts bounds the restarts of one statement.
-const maxAttempts = 12
+// failure is how a unit failed.
+type failure struct {
+	*fault.Error
+	stage stage
+}
 
-// terminal is a failure after which the statement must not start again.
-type terminal struct{ error }
+// stage is where a failure has left a unit.
+type stage uint8
 
-// atCommit is a failure of the commit that certainly wrote nothing.
-type atCommit struct{ error }
+const (
+	undone    stage = iota // it was rolled back
+	atCommit               // the commit was refused
+	forfeited              // the user's transaction or the connection went with it, or its outcome is unknown
+)
 
-func (e terminal) Unwrap() error { return e.error }
-func (e atCommit) Unwrap() error { return e.error }
-
-// inUnit runs work as all or nothing. Unless commit is set it is a rehearsal, and always undone.
-func (x *execution) inUnit(commit bool, work func() error) (err error) {
-	scope := backend.Scope{Contended: x.contended}
-	if x.plan != nil && x.plan.table != nil {
-		scope.Name, scope.Table = x.Statement.Table, x.plan.table
-	}
-	unit, err := x.Session.Begin(x.ctx, scope)
-	if err != nil {
+// inUnit runs work as all or nothing. It returns nil once that is committed.
+func (r *Runner) inUnit(ctx context.Context, scope backend.Scope, out *backend.Result, work func(backend.Unit) error) *failure {
+	unit, failed := r.work(ctx, scope, func(u backend.Unit) error {
+		err := work(u)
+		if err == nil && !out.Committed {
+			return ctx.Err()
+		}
 		return err
+	})
+	if failed != nil {
+		return failed
 	}
-	x.unit, x.committing, x.last = unit, commit, false
-	open := true
-	defer func() { // also when a Valuer panics
-		if open {
-			x.closeSingleRows()
-			err = x.afterRollback(err, unit.Rollback())
+	err := backend.Commit(r.Session, unit)
+	if err == nil {
+		return nil
+	}
+	switch e := r.diagnose(err); {
+	case errors.Is(e, fault.ErrTransactionLost):
+		return &failure{e, forfeited}
+	case !errors.Is(e, fault.ErrStale) && fault.LeavesDoubt(e.State):
+		r.Broken = true
+		return &failure{fault.Unknown(err), forfeited}
+	default:
+		return &failure{e, atCommit}
+	}
+}
+
+// rehearse runs work and always undoes it.
+func (r *Runner) rehearse(ctx context.Context, scope backend.Scope, work func(backend.Unit) error) *failure {
+	unit, failed := r.work(ctx, scope, work)
+	if failed != nil {
+		return failed
+	}
+	return r.rollBack(unit, nil)
+}
+
+// work begins a unit and runs work in it. If that fails or panics, it rolls the unit back.
+func (r *Runner) work(ctx context.Context, scope backend.Scope, work func(backend.Unit) error) (unit backend.Unit, failed *failure) {
+	unit, err := r.Session.Begin(ctx, scope)
+	if err != nil {
+		return nil, &failure{r.diagnose(err), undone}
+	}
+	err = errors.ErrUnsupported // stands until work has returned
+	defer func() {
+		if err != nil {
+			failed = r.rollBack(unit, r.diagnose(err))
 		}
 	}()
-	if err = work(); err == nil && !x.last {
-		err = x.ctx.Err()
-	}
-	if err != nil || !commit {
-		return err
-	}
-	x.closeSingleRows()
-	open = false
-	if err = unit.Commit(); err == nil {
-		return nil
-	}
+	err = work(unit)
+	return unit, nil
+}
+
+// rollBack undoes a unit after a failure or, if cause is nil, a rehearsal.
+func (r *Runner) rollBack(unit backend.Unit, cause *fault.Error) *failure {
+	err := unit.Rollback()
 	switch {
-	case errors.Is(err, fault.ErrTransactionLost):
-		return terminal{err}
-	case errors.Is(err, fault.ErrStale):
-		return err
-	case fault.LeavesDoubt(x.explain(err).SQLState):
-		x.Broken = true
-		return terminal{fault.Unknown(err)}
+	case err == nil && cause == nil:
+		return nil
+	case err == nil:
+		return &failure{cause, undone}
+	case cause == nil:
+		cause = r.diagnose(err)
+	case !errors.Is(cause, fault.ErrTransactionLost):
+		cause.Err = fmt.Errorf("%w (and %w)", cause.Err, err)
 	}
-	return atCommit{err}
+	r.Broken = r.Broken || !errors.Is(err, fault.ErrTransactionLost)
+	return &failure{cause, forfeited}
 }
 
-func (x *execution) afterRollback(cause, err error) error {
-	if err == nil {
-		return cause
-	}
-	x.Broken = x.Broken || !errors.Is(err, fault.ErrTransactionLost)
-	if cause == nil {
-		return terminal{err}
-	}
-	e := x.explain(cause)
-	if !errors.Is(e, fault.ErrTransactionLost) {
-		e.Err = fmt.Errorf("%w (and %w)", e.Err, err)
-	}
-	return terminal{e}
-}
+// errMiscount says that a statement affected other rows than the probe foretold.
+var errMiscount = errors.New("the table changed between reading its keys and writing to it")
 
-// retrying repeats an attempt for as long as its failure certainly wrote
-// nothing and a further one could end otherwise.
-func (x *execution) retrying(attempt func() error) error {
-	for {
-		x.report.Attempts++
-		err := attempt()
-		if final, ok := err.(terminal); ok {
-			return final.error
-		}
-		if err == nil || x.ctx.Err() != nil || x.report.Attempts == maxAttempts {
-			return unmarked(err)
-		}
-		if err := x.recover(err); err != nil {
-			return unmarked(err)
-		}
-	}
-}
-
-func unmarked(err error) error {
-	switch marked := err.(type) {
-	case terminal:
-		return marked.error
-	case atCommit:
-		return marked.error
-	}
-	return err
-}
-
-// recover readies the next attempt, or returns the error that ends the statement.
-func (x *execution) recover(err error) error {
-	e := x.explain(unmarked(err))
-	repeatable := x.input == nil || !x.input.Spent() || x.rows != nil
-	racing := e.SQLState == fault.DuplicateKey && (x.Statement.AcceptDuplicates || x.Statement.Verb == rewrite.Modify)
+// classify puts a failure in the terms of the retry policy.
+func (r *Runner) classify(ctx context.Context, failed *failure) plan.Failure {
+	f := plan.Failure{Class: plan.Classify(failed.State), State: failed.State, Row: failed.Row, AtCommit: failed.stage == atCommit}
 	switch {
-	case x.plan != nil && (errors.Is(e, fault.ErrStale) || x.refusedByOldShape(err)):
-		return x.prepareAgain()
-	case !repeatable:
-		return e
-	case (racing || e.SQLState == fault.Conflict || errors.Is(e, errMiscount)) && x.Session.Transaction(x.ctx) == backend.FixedSnapshot:
-		// The same snapshot meets the same conflict. Only a single row's duplicate is forgiven without being seen.
-		if x.plan == nil || x.plan.rowByRow != "" || e.Row > 0 || !racing && !x.Statement.AcceptDuplicates {
-			return e
-		}
-		x.plan.goRowByRow("another writer has stored a key since the transaction's snapshot")
-		return nil
-	case fault.IsConflict(e.SQLState):
-		if x.plan != nil && x.report.Attempts == maxAttempts-1 {
-			x.plan.goRowByRow("conflicts with other writers persisted")
-		}
-		return x.backOff()
-	case x.plan == nil:
-		return e
-	case racing && e.Row > 0:
-		// Another writer may have stored the primary key between the row's UPDATE and its INSERT.
-		if !x.insertClashed || e.Row == x.clashedRow {
-			return e
-		}
-		x.contended = x.contended || x.clashedRow > 0 || len(x.plan.table.Keys) == 1
-		x.clashedRow = e.Row
-		return nil
-	case racing && !x.contended:
-		x.races++
-		return x.backOff()
-	case x.plan.rowByRow != "" || e.Row > 0:
-		return e
-	case racing || errors.Is(e, errMiscount):
-		if x.races++; x.races > 3 || x.mayClashUnseen() {
-			x.plan.goRowByRow("the set-based statement kept meeting keys that the probe had not seen")
-		}
-		return x.backOff()
-	case fault.IsDataError(e.SQLState):
-		if located := x.locate(e); located != nil {
-			return located
-		}
-		if _, ok := err.(atCommit); ok {
-			return e
-		}
-	case !fault.BlamesStatement(e.SQLState):
-		return e
+	case failed.stage == forfeited || ctx.Err() != nil || errors.Is(failed.Err, fault.ErrTransactionLost):
+		f.Class = plan.Final
+	case errors.Is(failed.Err, fault.ErrStale):
+		f.Class = plan.Stale
+	case errors.Is(failed.Err, errMiscount):
+		f.Class = plan.Miscount
 	}
-	x.plan.goRowByRow("the set-based statement failed with SQLSTATE " + e.SQLState)
-	return nil
+	if f.Class == plan.Serialization || f.Class == plan.Duplicate || f.Class == plan.Miscount {
+		state, _ := r.Session.State(ctx, backend.Current) // the next attempt would meet its error
+		f.FixedSnapshot = state.FixedSnapshot
+	}
+	return f
 }
 
-// refusedByOldShape reports whether a value was refused by a description that no
-// longer holds: a back end may check that only with the unit's first statement.
-func (x *execution) refusedByOldShape(err error) bool {
-	if e, ok := err.(*fault.Error); !ok || e.Row == 0 || x.input.Spent() {
-		return false
+// follow takes one of the actions that need no plan. It returns nil if another attempt is due.
+func follow(ctx context.Context, action plan.Action, h plan.History, failed *failure) error {
+	if action == plan.Fail {
+		return failed.Error
 	}
-	table, err := x.describe(true)
-	return err == nil && table != x.plan.table
-}
-
-func (x *execution) backOff() error {
-	first := !x.contended
-	if x.contended = true; first {
-		return nil // the back end now queues the statement behind the others
+	if action == plan.Pause {
+		const longest = 9 // doublings of a millisecond
+		select {
+		case <-time.After(rand.N(time.Millisecond << min(h.Attempts, longest))):
+		case <-ctx.Done():
+		}
 	}
-	select {
-	case <-time.After(rand.N(time.Millisecond << min(x.report.Attempts, 9))):
-		return nil
-	case <-x.ctx.Done():
-		return x.ctx.Err()
-	}
-}
-
-// mayClashUnseen reports whether a row of MODIFY can be a duplicate on a key that no probe covers.
-func (x *execution) mayClashUnseen() bool {
-	if x.Statement.Verb != rewrite.Modify {
-		return false
-	}
-	_, unjudged := x.insertKeys(false)
-	return unjudged != ""
+	return ctx.Err()
 }

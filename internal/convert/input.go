@@ -78,11 +78,7 @@ func RowInput(rows any) (*Input, error) {
 		if table.Closed() {
 			return nil, rowsource.ErrClosed
 		}
-		in := &Input{table: table, rows: table.Len()}
-		for _, c := range table.Columns() {
-			in.Fields = append(in.Fields, Field{Label: Label{Name: c.Name, Tagged: true}})
-		}
-		return in, nil
+		return StoreInput(table), nil
 	}
 	v := reflect.ValueOf(rows)
 	in := &Input{}
@@ -114,6 +110,15 @@ func RowInput(rows any) (*Input, error) {
 		}
 	}
 	return in, nil
+}
+
+// StoreInput reads stored rows.
+func StoreInput(table rowsource.Store) *Input {
+	in := &Input{table: table, rows: table.Len()}
+	for _, c := range table.Columns() {
+		in.Fields = append(in.Fields, Field{Label: Label{Name: c.Name, Tagged: true}})
+	}
+	return in
 }
 
 func isRowPointer(t reflect.Type) bool { return t.Kind() == reflect.Pointer && isRow(t.Elem()) }

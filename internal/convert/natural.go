@@ -99,3 +99,19 @@ func (in *Input) NaturalTarget(field int) (Target, error) {
 	}
 	return Target{Column: vector.Column{Name: f.Name, Type: t}, Field: field, Rules: Rules{Exact: t.Kind == vector.Double && f.kind == goDynamic}}, nil
 }
+
+// BoundKind returns the one kind that database/sql makes of a Go type's values, or 0.
+func BoundKind(t reflect.Type) vector.Kind {
+	if t == nil {
+		return 0
+	}
+	kinds := [...]vector.Kind{
+		goBool: vector.Boolean, goInt: vector.BigInt, goUint: vector.BigInt, goFloat: vector.Double,
+		goString: vector.Varchar, goBytes: vector.Blob, goTime: vector.TimestampTZ, goUUID: 0,
+	}
+	f := Field{}.ending(t)
+	if f.kind == goUint && f.leaf.Size() == 8 {
+		return 0
+	}
+	return kinds[f.kind]
+}

@@ -39,6 +39,9 @@ func IsConflict(state string) bool {
 	return state == Conflict || state == Deadlock || state == "57033"
 }
 
+// IsDataException reports whether a state blames a value by itself, as an overflow or a failed cast does.
+func IsDataException(state string) bool { return strings.HasPrefix(state, "22") }
+
 // IsDataError reports whether a state blames the values of some row: a data
 // exception, an integrity or check-option violation, or a value too large for an index.
 func IsDataError(state string) bool {

@@ -31,7 +31,7 @@ func Assume(s *rewrite.Statement, traits *backend.Traits, describe Catalog) (*Jo
 // assumeFields returns the fields that Explain shows for an occurrence: those
 // that the statement names, or else those that it is likely to have.
 func assumeFields(s *rewrite.Statement, occurrence int, tables *catalog) (names []string, fields []field, err error) {
-	dialect, table, like := tables.traits.Dialect, s.Tables()[occurrence], &backend.Table{}
+	dialect, table, like := tables.traits.Dialect, s.Tables()[occurrence], &backend.Shape{}
 	if table.Like != nil {
 		like, err = likeColumns(table, tables)
 		if err != nil {

@@ -7,13 +7,13 @@ import (
 )
 
 // likeColumns returns, as a table, the columns that a LIKE names.
-func likeColumns(occurrence rewrite.TableArgument, tables *catalog) (*backend.Table, error) {
+func likeColumns(occurrence rewrite.TableArgument, tables *catalog) (*backend.Shape, error) {
 	columns, err := tables.columns(occurrence.Like)
-	all := &backend.Table{Columns: columns}
+	all := &backend.Shape{Columns: columns}
 	if err != nil || occurrence.Columns == nil {
 		return all, err
 	}
-	listed := &backend.Table{}
+	listed := &backend.Shape{}
 	for _, id := range occurrence.Columns {
 		i := all.Find(tables.traits.Dialect, id)
 		if i < 0 {
@@ -25,7 +25,7 @@ func likeColumns(occurrence rewrite.TableArgument, tables *catalog) (*backend.Ta
 }
 
 // takeTypes gives each field the column of its name.
-func (t *argument) takeTypes(like *backend.Table, name rewrite.Name) error {
+func (t *argument) takeTypes(like *backend.Shape, name rewrite.Name) error {
 	matched := false
 	for i := range t.fields {
 		column, err := t.input.Fields[i].Match(like.Names())

@@ -90,11 +90,3 @@ func inMarkerOrder(statement string, args []driver.NamedValue) []driver.NamedVal
 	}
 	return ordered
 }
-
-func positional(values []driver.Value) []driver.NamedValue {
-	args := make([]driver.NamedValue, len(values))
-	for i, value := range values {
-		args[i] = driver.NamedValue{Ordinal: i + 1, Value: value}
-	}
-	return args
-}

@@ -44,7 +44,7 @@ func (r record) number(column string) int {
 }
 
 func (s *session) records(ctx context.Context, query string, args ...any) (records []record, err error) {
-	result, err := s.Query(ctx, query, args...)
+	result, err := s.Query(ctx, backend.Command{SQL: query, Args: args})
 	if err != nil {
 		return nil, err
 	}

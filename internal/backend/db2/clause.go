@@ -5,24 +5,31 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// IgnoresDuplicates asks once for each description of a table.
-func (s *session) IgnoresDuplicates(ctx context.Context, table *backend.Table) (bool, error) {
-	d := private(table)
-	if s.lacksClause.Load() || table.RowByRow != "" || table.Unprobed != "" || len(d.writable) == 0 {
-		return false, nil
+// ignoringWriter inserts with IGNORE DUPLICATES.
+func ignoringWriter(op *backend.Op) backend.Writer {
+	return &backend.SetWriter{Op: op, Promised: backend.Promise{Skips: backend.SkipsStored}, Render: func(source sqltext.Source) string {
+		insert := op.InsertOver(source)
+		insert.IgnoreDuplicates = true
+		return rewrite.Db2.Insert(insert)
+	}}
+}
+
+// learnClause tries IGNORE DUPLICATES once for each description of a table.
+func (s *session) learnClause(ctx context.Context, t *table) error {
+	mayServe := t.shape.RowByRow == "" && t.shape.Unprobed == "" && len(t.shape.Keys) > 0 && len(t.writable) > 0
+	if t.clauseKnown || !mayServe || s.lacksClause.Load() {
+		return nil
 	}
-	if d.clauseKnown {
-		return d.takesClause, nil
-	}
-	err := s.tryClause(ctx, table.SQL, d.writable)
+	err := s.tryClause(ctx, t.shape.SQL, t.writable)
 	if err != nil && (s.conn.ready(ctx) != nil || endsTransaction(err)) {
-		return false, err
+		return err
 	}
-	d.clauseKnown, d.takesClause = err == nil || isVerdict(err), err == nil
-	return d.takesClause, nil
+	t.clauseKnown, t.takesClause = err == nil || isVerdict(err), err == nil
+	return nil
 }
 
 // tryClause runs an insert of no rows. Preparing it would prove nothing: the

@@ -38,12 +38,20 @@ var (
 // ready says why nothing can be sent now, if that is so.
 func (c *conn) ready(ctx context.Context) error {
 	switch {
-	case c.tx != nil && c.tx.lost != nil:
+	case c.Lost() != nil:
 		return c.tx.lost
 	case c.broken:
 		return driver.ErrBadConn
 	}
 	return ctx.Err()
+}
+
+// Lost is for backend.Commit.
+func (c *conn) Lost() error {
+	if c.tx == nil {
+		return nil
+	}
+	return c.tx.lost
 }
 
 // observe notes what the outcome of a call of the inner driver means for the
@@ -129,7 +137,7 @@ func (c *conn) CheckNamedValue(arg *driver.NamedValue) (err error) {
 }
 
 func (c *conn) Ping(ctx context.Context) error {
-	err := backend.QueryEach(ctx, backend.Direct{Inner: c}, "SELECT 1 FROM SYSIBM.SYSDUMMY1", nil, func([]driver.Value) error { return nil })
+	err := backend.QueryEach(ctx, executor{c}, backend.Command{SQL: "SELECT 1 FROM SYSIBM.SYSDUMMY1"}, func([]driver.Value) error { return nil })
 	if c.broken {
 		return driver.ErrBadConn
 	}

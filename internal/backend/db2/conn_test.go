@@ -71,7 +71,7 @@ func TestACommittedWriteReturnsNoContextError(t *testing.T) {
 
 func TestCommitFailsAfterTheServerRolledBack(t *testing.T) {
 	for _, failing := range []string{"SELECT", "fetch"} {
-		db, f := openFake(t)
+		db, f := openFakeDriver(t)
 		tx, err := db.Begin()
 		must(t, err)
 		deadlock := serverError("40001")
@@ -139,7 +139,7 @@ func TestSlicesRunAsScalarsInOneUnit(t *testing.T) {
 }
 
 func TestAFailedSavepointLosesTheTransaction(t *testing.T) {
-	db, f := openFake(t)
+	db, f := openFakeDriver(t)
 	tx, err := db.Begin()
 	must(t, err)
 	f.fail("RELEASE", serverError("3B001"))
@@ -205,7 +205,7 @@ func TestANULDoesNotCutAStatement(t *testing.T) {
 func TestConnectHidesThePassword(t *testing.T) {
 	f := &fake{}
 	f.fail("open", errors.New("bad keyword in "+fakeDSN))
-	if _, err := newConnector(t, f, fakeDSN).Connect(t.Context()); err == nil || strings.Contains(err.Error(), "s3cret") {
+	if _, err := driverConnector(t, f).Connect(t.Context()); err == nil || strings.Contains(err.Error(), "s3cret") {
 		t.Errorf("got %v", err)
 	}
 }

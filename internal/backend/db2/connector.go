@@ -5,7 +5,6 @@ package db2
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
 	"sync/atomic"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
@@ -57,18 +56,10 @@ func (c *connector) Connect(ctx context.Context) (backend.Session, error) {
 		return nil, ctx.Err()
 	case opened := <-done:
 		if opened.err != nil {
-			return nil, c.redact(opened.err)
+			return nil, opened.err
 		}
 		return newSession(c, opened.inner), nil
 	}
-}
-
-// redact keeps an error's type unless its text shows a password.
-func (c *connector) redact(err error) error {
-	if text := c.config.Redact(err.Error()); text != err.Error() {
-		return errors.New(text)
-	}
-	return err
 }
 
 func (c *connector) Close() error { return nil }

@@ -15,66 +15,99 @@ import (
 // maxCachedTables bounds a session's descriptions in a program that makes up table names.
 const maxCachedTables = 512
 
-// described is the Private of this back end's tables.
-type described struct {
+// table is a table as one session knows it.
+type table struct {
+	shape     backend.Shape
+	diagnoser backend.Diagnoser
 	// header is nil for a table that the catalog does not show.
 	header record
 	// writable holds the columns that can be given a value.
 	writable []string
-	// clauseKnown says that takesClause has been found out.
+	// clauseKnown says that takesClause, which is about IGNORE DUPLICATES, has been found out.
 	clauseKnown, takesClause bool
 }
 
-func private(table *backend.Table) *described { return table.Private.(*described) }
+func (t *table) Shape() *backend.Shape { return &t.shape }
 
-func (s *session) Describe(ctx context.Context, name rewrite.Name, fresh bool) (*backend.Table, error) {
-	cached := s.tables[name.String()]
-	if cached != nil && !fresh {
-		return cached, nil
+func (t *table) Writers(op *backend.Op) []backend.Writer {
+	writers := []backend.Writer{&backend.SetWriter{Op: op}}
+	if t.takesClause {
+		writers = append(writers, ignoringWriter(op))
 	}
+	return writers
+}
+
+// Singles needs no savepoint for a row, since Db2 undoes a failed statement by itself.
+func (t *table) Singles(op *backend.Op) backend.Writer {
+	return backend.NewSingles(op, t.diagnoser, backend.Forgiver{Try: func(run func() error) error { return run() }})
+}
+
+func (s *session) Describe(ctx context.Context, inquiry backend.Inquiry) (_ backend.Table, err error) {
+	t := s.tables.Get(inquiry.Name.String())
+	if t == nil || inquiry.Age == backend.Current {
+		t, err = s.describe(ctx, inquiry.Name)
+	}
+	if err == nil && inquiry.Use == backend.Skipping {
+		err = s.learnClause(ctx, t)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (s *session) describe(ctx context.Context, name rewrite.Name) (t *table, err error) {
 	// The header comes first, so that DDL during the other queries leaves the description stale.
 	header, err := s.header(ctx, name, false)
 	if err != nil {
 		return nil, err
 	}
-	var table *backend.Table
+	cached, found := s.tables.Take(name.String())
 	switch {
 	case header == nil:
-		table, err = s.describeUnlisted(ctx, name)
-		if err == nil && cached != nil && private(cached).header == nil && slices.Equal(table.Names(), cached.Names()) {
-			table = cached
+		t, err = s.describeUnlisted(ctx, name)
+		if err == nil && found && cached.header == nil && slices.Equal(t.shape.Names(), cached.shape.Names()) {
+			t = cached
 		}
-	case cached != nil && maps.Equal(header, private(cached).header):
-		table = cached
+	case found && maps.Equal(header, cached.header):
+		t = cached
 	default:
-		table, err = s.describeListed(ctx, header)
+		t, err = s.describeListed(ctx, header)
 	}
-	if delete(s.tables, name.String()); err != nil {
+	if err != nil {
 		return nil, err
 	}
-	if len(s.tables) >= maxCachedTables {
-		clear(s.tables)
-	}
-	s.tables[name.String()] = table
-	return table, nil
+	t.diagnoser = s
+	s.tables.Put(name.String(), t)
+	return t, nil
 }
 
-// hold fails with ErrStale unless the name still means the table, and keeps it so.
-func (s *session) hold(ctx context.Context, name rewrite.Name, table *backend.Table) error {
-	header, err := s.header(ctx, name, true)
+// hold fails with ErrStale unless the scope's name still means its table, and keeps it so.
+func (s *session) hold(ctx context.Context, scope backend.Scope, u *unit) error {
+	t := s.tables.Get(scope.Name.String())
+	if t == nil || t.Shape() != scope.Table.Shape() {
+		return fault.ErrStale
+	}
+	// In the user's transaction the lock would outlast the statement.
+	if scope.Contended && u.savepoint == "" && t.shape.Unprobed == "" {
+		if err := s.conn.run(ctx, "LOCK TABLE "+t.shape.SQL+" IN EXCLUSIVE MODE"); err != nil {
+			return err
+		}
+	}
+	header, err := s.header(ctx, scope.Name, true)
 	if err != nil {
 		return err
 	}
-	current := maps.Equal(header, private(table).header)
+	current := maps.Equal(header, t.header)
 	if current && header == nil {
-		now, err := s.describeUnlisted(ctx, name)
+		now, err := s.describeUnlisted(ctx, scope.Name)
 		if err != nil && stateOf(err) != fault.NoTable {
 			return err
 		}
-		current = err == nil && slices.Equal(now.Names(), table.Names())
+		current = err == nil && slices.Equal(now.shape.Names(), t.shape.Names())
 	}
 	if !current {
-		delete(s.tables, name.String())
+		s.tables.Drop(scope.Name.String())
 		return fault.ErrStale
 	}
 	return nil
@@ -82,7 +115,7 @@ func (s *session) hold(ctx context.Context, name rewrite.Name, table *backend.Ta
 
 // columnNames asks the server for a table's visible columns.
 func (s *session) columnNames(ctx context.Context, table string) ([]string, error) {
-	result, err := s.Query(ctx, "SELECT * FROM "+table+" WHERE 1 = 0")
+	result, err := s.Query(ctx, backend.Command{SQL: "SELECT * FROM " + table + " WHERE 1 = 0"})
 	if err != nil {
 		return nil, err
 	}
@@ -98,13 +131,13 @@ func storedName(name rewrite.Name) (parts []string, quoted string) {
 }
 
 // describeUnlisted describes what only the server can resolve, such as a declared temporary table.
-func (s *session) describeUnlisted(ctx context.Context, name rewrite.Name) (*backend.Table, error) {
+func (s *session) describeUnlisted(ctx context.Context, name rewrite.Name) (*table, error) {
 	const reason = "the catalog does not describe the table"
 	parts, quoted := storedName(name)
-	table := &backend.Table{
+	t := &table{shape: backend.Shape{
 		Name: parts[len(parts)-1], SQL: quoted, RowByRow: reason, Unprobed: reason,
-		Checked: true, ChecksFirst: true, Returning: backend.ReturnsPerRow, Private: &described{},
-	}
+		Checked: true, ChecksFirst: true, Returning: backend.ReturnsPerRow,
+	}}
 	names, err := s.columnNames(ctx, quoted)
 	// Db2 has one state for a missing table, and its client makes another of it.
 	if inClass(stateOf(err), fault.NoObject, "42S02") {
@@ -113,12 +146,12 @@ func (s *session) describeUnlisted(ctx context.Context, name rewrite.Name) (*bac
 	for _, name := range names {
 		column, _ := declaredType{}.column()
 		column.Name = name
-		table.Columns = append(table.Columns, column)
+		t.shape.Columns = append(t.shape.Columns, column)
 	}
-	return table, err
+	return t, err
 }
 
-func (s *session) describeListed(ctx context.Context, header record) (*backend.Table, error) {
+func (s *session) describeListed(ctx context.Context, header record) (*table, error) {
 	schema, name := header["TABSCHEMA"], header["TABNAME"]
 	columns, err := s.records(ctx, columnsSQL, schema, name)
 	if err != nil {
@@ -128,23 +161,22 @@ func (s *session) describeListed(ctx context.Context, header record) (*backend.T
 	if err != nil {
 		return nil, err
 	}
-	table := newTable(header, columns, keys)
-	if _, err := s.columnNames(ctx, table.SQL); stateOf(err) == fault.NoPrivilege {
-		table.Unprobed = "the user may not read the table"
+	t := newTable(header, columns, keys)
+	if _, err := s.columnNames(ctx, t.shape.SQL); stateOf(err) == fault.NoPrivilege {
+		t.shape.Unprobed = "the user may not read the table"
 	} else if err != nil {
 		return nil, err
 	}
-	return table, nil
+	return t, nil
 }
 
 // newTable makes a description of the catalog's rows.
-func newTable(header record, columns, keys []record) *backend.Table {
-	table := &backend.Table{Schema: header["TABSCHEMA"], Name: header["TABNAME"], Returning: backend.ReturnsPerRow, Private: &described{header: header}}
+func newTable(header record, columns, keys []record) *table {
+	t := &table{header: header, shape: backend.Shape{Schema: header["TABSCHEMA"], Name: header["TABNAME"], Returning: backend.ReturnsPerRow}}
+	table := &t.shape
 	table.SQL = rewrite.Quote(table.Schema, table.Name)
-	// A created temporary table (G) has its indexes in the catalog like a base table (T).
-	isTable := header["TYPE"] == "T" || header["TYPE"] == "G"
 	switch {
-	case !isTable:
+	case !header.isBaseTable():
 		table.RowByRow, table.Unprobed = "it is not a base table", "it is not a base table"
 	case header.number("TRIGGERS") > 0:
 		table.RowByRow = "the table has a trigger"
@@ -163,7 +195,7 @@ func newTable(header record, columns, keys []record) *backend.Table {
 	table.Checked = table.ChecksFirst || header.number("PARENTS") > 0
 	table.Referenced = header.number("CHILDREN") > 0
 	for _, row := range columns {
-		addColumn(table, row, isTable && header.number("TRIGGERS") == 0)
+		t.addColumn(row)
 	}
 	for i, row := range keys {
 		if i == 0 || row["INDSCHEMA"] != keys[i-1]["INDSCHEMA"] || row["INDNAME"] != keys[i-1]["INDNAME"] {
@@ -171,11 +203,12 @@ func newTable(header record, columns, keys []record) *backend.Table {
 		}
 		addKeyColumn(&table.Keys[len(table.Keys)-1], row, table.Columns)
 	}
-	return table
+	return t
 }
 
-// addColumn appends a row of columnsSQL. Stored says that nothing changes a value on its way to the table.
-func addColumn(table *backend.Table, row record, stored bool) {
+// addColumn appends a row of columnsSQL.
+func (t *table) addColumn(row record) {
+	table := &t.shape
 	declared := declaredType{
 		length: cmp.Or(row.number("STRINGUNITSLENGTH"), row.number("LENGTH")), scale: row.number("SCALE"),
 		units: row["TYPESTRINGUNITS"], collation: row["COLLATIONNAME"], codePage: row.number("CODEPAGE"),
@@ -185,18 +218,18 @@ func addColumn(table *backend.Table, row record, stored bool) {
 	}
 	c, known := declared.column()
 	c.Name, c.Default = row["COLNAME"], row["DEFAULT_TEXT"]
-	c.NotNull = row["NULLS"] == "N" && stored
+	c.NotNull = row["NULLS"] == "N" && t.header.isBaseTable() && t.header.number("TRIGGERS") == 0 // a trigger may fill a NULL
 	c.Sequence, c.Implicit = row["IDENTITY"] == "Y", row["HIDDEN"] == "I"
 	c.Generates = c.Sequence || analyse.Generates(rewrite.Db2, c.Default)
 	c.Generated = row["GENERATED"] != "" && !c.Sequence
 	if !known {
 		table.RowByRow = cmp.Or(table.RowByRow, "column "+c.Name+" has the type "+row["TYPENAME"])
 	}
-	if c.Padded && private(table).header.number("PADS") == 0 {
+	if c.Padded && t.header.number("PADS") == 0 {
 		c.Padded, c.Inexact = false, true
 	}
 	if row["GENERATED"] != "A" {
-		private(table).writable = append(private(table).writable, c.Name)
+		t.writable = append(t.writable, c.Name)
 	}
 	table.Columns = append(table.Columns, c)
 }
@@ -228,3 +261,6 @@ func addKeyColumn(key *backend.Key, row record, columns []backend.Column) {
 		key.Columns[i] = i
 	}
 }
+
+// isBaseTable includes a created temporary table (G), which has its indexes in the catalog like a base table (T).
+func (r record) isBaseTable() bool { return r["TYPE"] == "T" || r["TYPE"] == "G" }

@@ -29,7 +29,7 @@ func TestStringColumnsFollowTheCatalog(t *testing.T) {
 		{"", "TYPENAME=BINARY LENGTH=9", facts{9, 0, false, true}},
 		{"", "TYPENAME=CLOB LENGTH=9" + utf8Text, facts{}},
 	} {
-		got := catalogTable(c.header, []string{c.column}).Columns[0]
+		got := catalogTable(c.header, []string{c.column}).shape.Columns[0]
 		if got := (facts{got.MaxLength, got.LengthUnit, got.Padded, got.Inexact}); got != c.want {
 			t.Errorf("%s %s: got %+v, want %+v", c.header, c.column, got, c.want)
 		}
@@ -48,31 +48,31 @@ func TestKeysFollowTheCatalog(t *testing.T) {
 		{Name: "EXPRESSION", Columns: []int{0, 1, 2}, Nulls: backend.NullsEqual, Opaque: "it is on an expression"},
 		{Name: "COMPUTED", Columns: []int{0, 1, 2}, Nulls: backend.NullsEqual, Opaque: "it is on a generated column"},
 	}
-	if !reflect.DeepEqual(table.Keys, want) {
-		t.Errorf("got %+v\nwant %+v", table.Keys, want)
+	if !reflect.DeepEqual(table.shape.Keys, want) {
+		t.Errorf("got %+v\nwant %+v", table.shape.Keys, want)
 	}
-	if id, k, twice := table.Columns[0], table.Columns[1], table.Columns[2]; !id.Sequence || id.Generated || !k.Implicit || !twice.Generated {
-		t.Errorf("identity, hidden and generated columns: %+v", table.Columns)
+	if id, k, twice := table.shape.Columns[0], table.shape.Columns[1], table.shape.Columns[2]; !id.Sequence || id.Generated || !k.Implicit || !twice.Generated {
+		t.Errorf("identity, hidden and generated columns: %+v", table.shape.Columns)
 	}
 }
 
 func TestTablesThatGoRowByRow(t *testing.T) {
 	for header, want := range map[string]string{"TYPE=V": "not a base table", "TRIGGERS=1": "trigger", "SELFREFS=1": "itself", "TEMPORALTYPE=A": "temporal"} {
-		if got := catalogTable(header, itemColumns).RowByRow; !strings.Contains(got, want) {
+		if got := catalogTable(header, itemColumns).shape.RowByRow; !strings.Contains(got, want) {
 			t.Errorf("%s: got %q, want %q", header, got, want)
 		}
 	}
-	if catalogTable("TRIGGERS=1", itemColumns).Columns[0].NotNull || !catalogTable("", itemColumns).Columns[0].NotNull {
+	if catalogTable("TRIGGERS=1", itemColumns).shape.Columns[0].NotNull || !catalogTable("", itemColumns).shape.Columns[0].NotNull {
 		t.Error("NULL must be left to the server exactly where a trigger can replace it")
 	}
-	if catalogTable("CONTROL=R", itemColumns).Unprobed == "" {
+	if catalogTable("CONTROL=R", itemColumns).shape.Unprobed == "" {
 		t.Error("a table under row access control counts as fully readable")
 	}
 }
 
 func TestDiagnoseNamesTheColumnOfARefusedNull(t *testing.T) {
 	s := newSession(nil, nil)
-	s.tables["t"] = catalogTable("TBSPACEID=2 TABLEID=4", itemColumns)
+	s.tables.Put("t", catalogTable("TBSPACEID=2 TABLEID=4", itemColumns))
 	for named, want := range map[string]string{
 		"TBSPACEID=2, TABLEID=4, COLNO=1": "NAME", "TBSPACEID=2, TABLEID=5, COLNO=1": "", "TBSPACEID=2, TABLEID=4, COLNO=3": "", "APP.T.ID": "ID",
 	} {

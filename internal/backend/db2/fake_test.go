@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
+	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 )
 
@@ -135,7 +136,27 @@ const fakeDSN = "DATABASE=d;UID=u;PWD=s3cret"
 func openFake(t *testing.T) (*sql.DB, *fake) {
 	t.Helper()
 	f := &fake{}
-	db := sql.OpenDB(plainConnector{newConnector(t, f, fakeDSN)})
+	return openPool(t, f, plainConnector{newConnector(t, f, fakeDSN)})
+}
+
+// openFakeDriver is openFake with the dbsl driver above the connections.
+func openFakeDriver(t *testing.T) (*sql.DB, *fake) {
+	t.Helper()
+	f := &fake{}
+	return openPool(t, f, driverConnector(t, f))
+}
+
+func driverConnector(t *testing.T, inner driver.Driver) driver.Connector {
+	t.Helper()
+	backend.Register(cli_ini.Db2, Opener(inner))
+	connector, err := dbsl.NewConnector(fakeDSN)
+	must(t, err)
+	return connector
+}
+
+func openPool(t *testing.T, f *fake, connector driver.Connector) (*sql.DB, *fake) {
+	t.Helper()
+	db := sql.OpenDB(connector)
 	t.Cleanup(func() { _ = db.Close() })
 	must(t, db.Ping())
 	f.calls = nil

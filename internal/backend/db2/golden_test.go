@@ -29,7 +29,7 @@ func fields(text string) record {
 }
 
 // catalogTable describes APP.T from catalog rows, given as far as they differ from the usual.
-func catalogTable(header string, columns []string, keys ...string) *backend.Table {
+func catalogTable(header string, columns []string, keys ...string) *table {
 	var columnRows, keyRows []record
 	for _, c := range columns {
 		columnRows = append(columnRows, fields("TYPESCHEMA=SYSIBM NULLS=Y IDENTITY=N "+c))
@@ -49,22 +49,19 @@ var itemColumns = []string{
 // scripted is a session whose server's answers are settled beforehand.
 type scripted struct {
 	*session
-	table  *backend.Table
-	clause bool
+	table *table
 }
 
-func newScripted(table *backend.Table, found support, clause bool) scripted {
+func newScripted(described *table, found support, clause bool) scripted {
 	c := &connector{config: &cli_ini.Config{Settings: cli_ini.Defaults()}}
 	c.support.Store(&found)
-	return scripted{newSession(c, nil), table, clause}
+	copied := *described
+	copied.takesClause = clause
+	return scripted{newSession(c, nil), &copied}
 }
 
-func (s scripted) Describe(context.Context, rewrite.Name, bool) (*backend.Table, error) {
+func (s scripted) Describe(context.Context, backend.Inquiry) (backend.Table, error) {
 	return s.table, nil
-}
-
-func (s scripted) IgnoresDuplicates(context.Context, *backend.Table) (bool, error) {
-	return s.clause, nil
 }
 
 // transcript collects what statements turn into.
@@ -76,7 +73,7 @@ func (out *transcript) explain(s backend.Session, note, statement string, rows i
 	fmt.Fprintf(&out.Builder, "-- %s%s, %d rows\n", note, statement, rows)
 	report, err := (&bulk.Runner{Session: s, Settings: &settings}).Explain(context.Background(), statement, rows)
 	if err != nil {
-		fmt.Fprintf(&out.Builder, "-- refused: %v\n\n", err)
+		fmt.Fprintf(&out.Builder, "-- refused: dbsl: %v\n\n", err)
 		return
 	}
 	fmt.Fprintf(&out.Builder, "-- %s\n%s\n\n", strings.TrimSuffix(report.Route+": "+report.RouteReason, ": "), report.SQL)
@@ -149,12 +146,12 @@ type foreign struct {
 func (f foreign) Traits() *backend.Traits { return &backend.Traits{Dialect: f.dialect} }
 
 func TestGoldenOffline(t *testing.T) {
-	table := &backend.Table{SQL: `"main"."item"`, Keys: []backend.Key{{Primary: true, Columns: []int{0}}}}
+	table := &table{shape: backend.Shape{SQL: `"main"."item"`, Keys: []backend.Key{{Primary: true, Columns: []int{0}}}}}
 	for _, c := range []memtable.Column{
 		{Name: "id", Type: kind(memtable.BigInt)}, {Name: "ItinID", Type: kind(memtable.UUID)}, {Name: "made at", Type: kind(memtable.TimestampTZ)},
 		{Name: "wide", Type: memtable.Type{Kind: memtable.Decimal, Precision: 38}}, {Name: "data", Type: kind(memtable.Blob)},
 	} {
-		table.Columns = append(table.Columns, backend.Column{Column: c})
+		table.shape.Columns = append(table.shape.Columns, backend.Column{Column: c})
 	}
 	settings := cli_ini.Defaults()
 	settings.MemoryTableFunction = "SAPTOOLS.MEMORY_TABLE"

@@ -5,6 +5,8 @@ import (
 	"reflect"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // markerTypes holds, by their numbers in ODBC, the types of marker that a memory
@@ -14,7 +16,8 @@ var markerTypes = map[int64]string{
 }
 
 // Markers answers only if it knows every marker.
-func (s *session) Markers(ctx context.Context, sql string) ([]backend.Marker, error) {
+func (s *session) Markers(ctx context.Context, statement *rewrite.Statement, _ []backend.Argument) ([]backend.Marker, error) {
+	sql, arguments := sqltext.Number(rewrite.Db2, sqltext.WithSlots(statement.Tokens))
 	prepared, err := s.conn.prepare(ctx, sql)
 	if err != nil {
 		return nil, s.conn.ready(ctx) // running the statement will say what is wrong with it
@@ -37,7 +40,7 @@ func (s *session) Markers(ctx context.Context, sql string) ([]backend.Marker, er
 			return nil, nil
 		}
 	}
-	return markers, nil
+	return backend.ByArgument(statement, markers, arguments), nil
 }
 
 // field returns a field of a struct or of what points to one, or the zero Value.

@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -31,30 +30,32 @@ var errOffline = errors.New("no Db2 server is connected: statements can only be 
 
 func (o *offline) Traits() *backend.Traits { return traits }
 
-func (o *offline) Markers(context.Context, string) ([]backend.Marker, error) { return nil, nil }
+func (o *offline) Markers(context.Context, *rewrite.Statement, []backend.Argument) ([]backend.Marker, error) {
+	return nil, nil
+}
 
-func (o *offline) IgnoresDuplicates(context.Context, *backend.Table) (bool, error) { return true, nil }
+func (o *offline) State(context.Context, backend.Age) (backend.State, error) {
+	return backend.State{}, nil
+}
 
 func (o *offline) Begin(context.Context, backend.Scope) (backend.Unit, error) { return nil, errOffline }
 
-func (o *offline) Send(context.Context, rowsource.View, backend.SendOptions, func(backend.Piece) error) (int, error) {
-	return 0, errOffline
-}
-
-func (o *offline) Sketch(_ context.Context, columns []vector.Column, _ int, options backend.SendOptions) (backend.Piece, error) {
-	return backend.Piece{Source: functionSource(o.function, columns, short, options)}, nil
+func (o *offline) Preview(_ context.Context, columns []vector.Column, _ int, delivery backend.Delivery) (backend.Piece, error) {
+	return backend.Piece{Source: functionSource(o.function, columns, short, delivery)}, nil
 }
 
 // plainName matches a name that needs no quotes.
 var plainName = regexp.MustCompile(`^[\pL_][\pL\pN_]*$`)
 
-func (o *offline) Describe(ctx context.Context, name rewrite.Name, fresh bool) (*backend.Table, error) {
-	original, err := o.Session.Describe(ctx, name, fresh)
+func (o *offline) Describe(ctx context.Context, inquiry backend.Inquiry) (backend.Table, error) {
+	other, err := o.Session.Describe(ctx, inquiry)
 	if err != nil {
 		return nil, err
 	}
-	table := *original
-	_, table.SQL = storedName(name)
+	original := other.Shape()
+	t := &table{shape: *original, takesClause: true}
+	table := &t.shape
+	_, table.SQL = storedName(inquiry.Name)
 	table.Returning, table.Columns, table.Keys = backend.ReturnsPerRow, nil, slices.Clone(table.Keys)
 	for _, from := range original.Columns {
 		c, _ := counterpart(&from).column()
@@ -69,7 +70,7 @@ func (o *offline) Describe(ctx context.Context, name rewrite.Name, fresh bool) (
 	for i := range table.Keys {
 		table.Keys[i].Nulls = backend.NullsEqual
 	}
-	return &table, nil
+	return t, nil
 }
 
 // counterpart returns the Db2 type nearest to a column of another back end.

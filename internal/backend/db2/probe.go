@@ -181,7 +181,7 @@ func (p *prober) roundTrip(ctx context.Context, t trial, large bool) (right bool
 	if err != nil {
 		return false, err
 	}
-	out := sender{ctx, table.Columns(), backend.SendOptions{Large: large, Whole: true}, maxBlob, func(piece backend.Piece) error {
+	out := sender{ctx, table.Columns(), backend.Delivery{Large: large, Whole: true}, maxBlob, func(piece backend.Piece) error {
 		conditions := make([]string, len(samples))
 		for i, s := range samples {
 			conditions[i] = fmt.Sprintf("%[2]s = %[3]d AND "+s.condition, piece.Columns[0], piece.Columns[1], i)

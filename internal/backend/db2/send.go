@@ -3,6 +3,7 @@ package db2
 import (
 	"context"
 	"errors"
+	"iter"
 	"math"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
@@ -24,51 +25,60 @@ const (
 
 // sender cuts one memory table into pieces.
 type sender struct {
-	ctx     context.Context
-	columns []vector.Column
-	options backend.SendOptions
+	ctx      context.Context
+	columns  []vector.Column
+	delivery backend.Delivery
 	// limit is the most bytes in a piece of more than one row.
 	limit int
 	run   func(backend.Piece) error
 }
 
-func (s *session) Send(ctx context.Context, rows rowsource.View, options backend.SendOptions, run func(backend.Piece) error) (int, error) {
+func (s *session) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result) iter.Seq2[backend.Piece, error] {
+	return backend.Pieces(func(next func(backend.Piece) error) error {
+		return s.send(ctx, rows, delivery, func(piece backend.Piece) error {
+			out.NoteRoute(piece.Route, piece.Reason)
+			return next(piece)
+		})
+	})
+}
+
+func (s *session) send(ctx context.Context, rows rowsource.View, delivery backend.Delivery, run func(backend.Piece) error) error {
 	found, err := s.supported(ctx)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	out := sender{ctx, rows.Columns(), options, int(min(s.config.Settings.LOBFileThreshold, maxBlob)), run}
-	if options.Whole {
+	out := sender{ctx, rows.Columns(), delivery, int(min(s.config.Settings.LOBFileThreshold, maxBlob)), run}
+	if delivery.Whole {
 		out.limit = maxBlob
 	}
 	if err := checkFinite(rows); err != nil {
-		return 0, err
+		return err
 	}
 	reason := found.obstacle(out.columns)
 	if rows.Len() == 0 {
-		return 0, run(backend.Piece{Source: valuesSource(out.columns, 0, short, 0)})
+		return run(backend.Piece{Source: valuesSource(out.columns, 0, short, 0)})
 	}
 	if reason == "" {
 		sent, err := out.blobs(rows, s.config.Settings.MemoryTableFunction, found)
 		tooLong, ok := errors.AsType[overlong](err)
 		if !ok {
-			return 0, err
+			return err
 		}
 		rows, reason = skip(rows, sent), "column "+tooLong.column+" has a value too long for the memory table"
 	}
-	return 0, out.values(rows, reason)
+	return out.values(rows, reason)
 }
 
-func (s *session) Sketch(ctx context.Context, columns []vector.Column, rows int, options backend.SendOptions) (backend.Piece, error) {
+func (s *session) Preview(ctx context.Context, columns []vector.Column, rows int, delivery backend.Delivery) (backend.Piece, error) {
 	found, err := s.supported(ctx)
 	if err != nil {
 		return backend.Piece{}, err
 	}
 	reason := found.obstacle(columns)
 	if reason == "" {
-		return backend.Piece{Source: functionSource(s.config.Settings.MemoryTableFunction, columns, short, options)}, nil
+		return backend.Piece{Source: functionSource(s.config.Settings.MemoryTableFunction, columns, short, delivery)}, nil
 	}
-	source := valuesSource(columns, min(rows, valuesLimit(columns, options)), short, options.FirstSlot)
+	source := valuesSource(columns, min(rows, valuesLimit(columns, delivery)), short, delivery.FirstSlot)
 	return backend.Piece{Source: source, Route: RouteValues, Reason: reason}, nil
 }
 
@@ -120,7 +130,7 @@ func (s *sender) blobs(rows rowsource.View, function string, found *support) (se
 	encoder := db2blob.NewEncoder(s.columns, found.order)
 	blob, held := encoder.Start(nil), 0
 	flush := func() error {
-		err := s.run(backend.Piece{Source: functionSource(function, s.columns, encoder.Longest, s.options), Args: []any{blob}})
+		err := s.run(backend.Piece{Source: functionSource(function, s.columns, encoder.Longest, s.delivery), Args: []any{blob}})
 		blob, sent, held = encoder.Start(blob[:0]), sent+held, 0 // go_ibm_db has made its own copy
 		return err
 	}
@@ -136,7 +146,7 @@ func (s *sender) blobs(rows rowsource.View, function string, found *support) (se
 			}
 			switch held, from = held+reached-from, reached; {
 			case from == block.Rows():
-			case s.options.Whole:
+			case s.delivery.Whole:
 				return sent, fault.New(fault.TooComplex, "the rows of a TABLE(?) are past Db2's limit of 2 GB for one BLOB")
 			default:
 				if err := flush(); err != nil {
@@ -152,24 +162,24 @@ func (s *sender) blobs(rows rowsource.View, function string, found *support) (se
 }
 
 // valuesLimit returns the most rows in a VALUES list.
-func valuesLimit(columns []vector.Column, options backend.SendOptions) int {
-	if options.Whole {
+func valuesLimit(columns []vector.Column, delivery backend.Delivery) int {
+	if delivery.Whole {
 		// One of the earlier slots is the TABLE(?) itself, which leaves no marker.
-		return (maxMarkers - max(options.FirstSlot-1, 0)) / len(columns)
+		return (maxMarkers - max(delivery.FirstSlot-1, 0)) / len(columns)
 	}
 	return min(valuesRows, max(valuesMarkers/len(columns), 1))
 }
 
 // values sends the rows as VALUES lists.
 func (s *sender) values(rows rowsource.View, reason string) error {
-	most := valuesLimit(s.columns, s.options)
-	if s.options.Whole && rows.Len() > most {
+	most := valuesLimit(s.columns, s.delivery)
+	if s.delivery.Whole && rows.Len() > most {
 		return fault.New(fault.TooComplex, "a TABLE(?) of %d rows is past Db2's limit of %d markers in a statement, and cannot go as a memory table: %s", rows.Len(), maxMarkers, reason)
 	}
 	var args []any
 	longest, size := make([]int, len(s.columns)), 0
 	flush := func() error {
-		source := valuesSource(s.columns, len(args)/len(s.columns), func(i int) int { return longest[i] }, s.options.FirstSlot)
+		source := valuesSource(s.columns, len(args)/len(s.columns), func(i int) int { return longest[i] }, s.delivery.FirstSlot)
 		piece := backend.Piece{Source: source, Args: args, Route: RouteValues, Reason: reason}
 		args, size = nil, 0
 		clear(longest)
@@ -180,7 +190,7 @@ func (s *sender) values(rows rowsource.View, reason string) error {
 			return err
 		}
 		for row := range block.Rows() {
-			if len(args) == most*len(s.columns) || size >= s.limit && !s.options.Whole {
+			if len(args) == most*len(s.columns) || size >= s.limit && !s.delivery.Whole {
 				if err := flush(); err != nil {
 					return err
 				}

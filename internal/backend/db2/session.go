@@ -9,28 +9,26 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/cache"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 var traits = &backend.Traits{Dialect: rewrite.Db2, ServerDegree: true, Savepoints: true, NoResultSet: errNoResultSet, Natural: adaptNatural, Typing: typing, Thresholds: backend.DefaultThresholds}
 
 type session struct {
-	backend.Direct
+	executor
 	*connector
 	traits backend.Traits
-	conn   *conn
-	tables map[string]*backend.Table // by the name as written
+	tables cache.Map[*table] // by the name as written
 }
 
-var (
-	_ backend.Ignorer = (*session)(nil)
-	_ backend.Prober  = (*session)(nil)
-)
+var _ backend.Prober = (*session)(nil)
 
 func newSession(owner *connector, inner driver.Conn) *session {
 	c := &conn{connector: owner, inner: inner, lastUsed: time.Now()}
-	return &session{traits: *traits, Direct: backend.Direct{Inner: c}, connector: owner, conn: c, tables: map[string]*backend.Table{}}
+	return &session{executor: executor{c}, connector: owner, traits: *traits, tables: cache.Map[*table]{Limit: maxCachedTables}}
 }
 
 func (s *session) Conn() backend.Conn      { return s.conn }
@@ -54,38 +52,45 @@ func (s *session) Diagnose(err error) (state, column string) {
 		return state, quoted[1][strings.LastIndexByte(quoted[1], '.')+1:]
 	}
 	i, _ := strconv.Atoi(numbers[3]) // too large a number matches no column
-	for _, table := range s.tables {
-		if h := private(table).header; h["TBSPACEID"] == numbers[1] && h["TABLEID"] == numbers[2] && i < len(table.Columns) {
-			return state, table.Columns[i].Name
+	for t := range s.tables.Values() {
+		if t.header["TBSPACEID"] == numbers[1] && t.header["TABLEID"] == numbers[2] && i < len(t.shape.Columns) {
+			return state, t.shape.Columns[i].Name
 		}
 	}
 	return state, ""
 }
 
+func (s *session) Lost() error { return s.conn.Lost() }
+
+func (s *session) State(context.Context, backend.Age) (backend.State, error) {
+	return backend.State{InTransaction: s.conn.tx != nil}, nil
+}
+
+// sessionUnit is a unit with the session's ways to run statements in it. A bare one has no unit.
+type sessionUnit struct {
+	*session
+	*unit
+}
+
 func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit, error) {
+	if scope.Bare {
+		return backend.BareUnit{Unit: sessionUnit{session: s}}, nil
+	}
 	u, err := s.conn.beginUnit(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if scope.Table == nil {
-		return u, nil
-	}
-	// In the user's transaction the lock would outlast the statement.
-	if scope.Contended && u.savepoint == "" && scope.Table.Unprobed == "" {
-		err = s.conn.run(ctx, "LOCK TABLE "+scope.Table.SQL+" IN EXCLUSIVE MODE")
-	}
-	if err == nil {
-		err = s.hold(ctx, scope.Name, scope.Table)
+	if scope.Table != nil {
+		err = s.hold(ctx, scope, u)
 	}
 	if err != nil {
 		return nil, u.abandon(err)
 	}
-	return u, nil
+	return sessionUnit{s, u}, nil
 }
 
-func (s *session) Transaction(context.Context) backend.Transaction {
-	if s.conn.tx != nil && s.conn.tx.lost != nil {
-		return backend.Lost
-	}
-	return backend.Usable
+func (sessionUnit) Vet(context.Context, *backend.Op, rowsource.View) error { return nil }
+
+func (u sessionUnit) EmptyResult(ctx context.Context, op *backend.Op) (driver.Rows, error) {
+	return backend.SelectReturning(ctx, u, op)
 }

@@ -38,12 +38,12 @@ func sqlType(t vector.Type, bytes int) string {
 func cast(expression, sqlType string) string { return "CAST(" + expression + " AS " + sqlType + ")" }
 
 // functionSource reads a BLOB through the function. longest gives the bytes in a column's longest text.
-func functionSource(function string, columns []vector.Column, longest func(column int) int, options backend.SendOptions) sqltext.Source {
+func functionSource(function string, columns []vector.Column, longest func(column int) int, delivery backend.Delivery) sqltext.Source {
 	declared := make([]string, len(columns))
 	for i, c := range columns {
 		declared[i] = sqlType(vector.Type{Kind: db2blob.KindOf(c.Type.Kind)}, longest(i))
 	}
-	source := functionCall(function, declared, options)
+	source := functionCall(function, declared, delivery)
 	for i, c := range columns {
 		switch kind := c.Type.Kind; {
 		case kind == vector.Blob:
@@ -89,15 +89,15 @@ func short(int) int { return 0 }
 
 // functionCall calls Db2's MEMORY_TABLE function on the BLOB in the first slot. The types
 // are those of the BLOB's columns.
-func functionCall(function string, types []string, options backend.SendOptions) sqltext.Source {
+func functionCall(function string, types []string, delivery backend.Delivery) sqltext.Source {
 	hint, names := "", sqltext.SourceColumns(len(types))
-	if options.Large && options.Degree != 1 {
+	if delivery.Large && delivery.Degree != 1 {
 		hint = " " + sqltext.Cardinality
 	}
 	definitions := make([]string, len(types))
 	for i, t := range types {
 		definitions[i] = names[i] + " " + t
 	}
-	return sqltext.Source{From: "TABLE(" + function + "(CAST(" + sqltext.Slot(options.FirstSlot) + " AS BLOB(2G)))" + hint +
+	return sqltext.Source{From: "TABLE(" + function + "(CAST(" + sqltext.Slot(delivery.FirstSlot) + " AS BLOB(2G)))" + hint +
 		") AS DB6_MEMORY_TABLE (" + strings.Join(definitions, ", ") + ")", Columns: names}
 }

@@ -54,9 +54,9 @@ func TestDDLMakesADescriptionStale(t *testing.T) {
 		"ALTER TABLE t ALTER COLUMN v SET DATA TYPE VARCHAR(20)", "CREATE UNIQUE INDEX t_v ON t (v)", "DROP INDEX t_v",
 		"ALTER TABLE t ADD CHECK (id > 0)", "DROP TABLE t",
 	} {
-		table, err := s.Describe(ctx, name, false)
+		table, err := s.Describe(ctx, backend.Inquiry{Name: name})
 		must(t, err)
-		if again, err := s.Describe(ctx, name, true); again != table {
+		if again, err := s.Describe(ctx, backend.Inquiry{Name: name, Age: backend.Current}); again != table {
 			t.Fatalf("an unchanged table got a new description (%v)", err)
 		}
 		u, err := s.Begin(ctx, backend.Scope{Name: name, Table: table, Contended: true})
@@ -66,7 +66,7 @@ func TestDDLMakesADescriptionStale(t *testing.T) {
 		_, err = s.Begin(ctx, backend.Scope{Name: name, Table: table})
 		wantError(t, err, fault.ErrStale)
 	}
-	if _, err := s.Describe(ctx, name, false); stateOf(err) != fault.NoTable {
+	if _, err := s.Describe(ctx, backend.Inquiry{Name: name}); stateOf(err) != fault.NoTable {
 		t.Errorf("a dropped table gave %v", err)
 	}
 }
@@ -80,10 +80,10 @@ func TestPiecesKeepToTheThresholdAndTheOrder(t *testing.T) {
 	must(t, err)
 	next, routes := 1, map[string]int{}
 	view := rowsource.ViewOf(table).Range(next, len(texts)).Select(rowsource.RowNumber, 0)
-	_, err = s.Send(t.Context(), view, backend.SendOptions{}, func(piece backend.Piece) error {
-		query, args := backend.Bind(s, "SELECT DBSL_C1 AS N, LENGTH(DBSL_C2) AS L FROM "+piece.From, piece.Args)
-		rows, err := s.records(t.Context(), query, args...)
-		if blob, ok := args[0].([]byte); ok && len(blob) > threshold && len(rows) > 1 {
+	err = s.send(t.Context(), view, backend.Delivery{}, func(piece backend.Piece) error {
+		query := backend.Bind(rewrite.Db2, backend.Reads, "SELECT DBSL_C1 AS N, LENGTH(DBSL_C2) AS L FROM "+piece.From, piece.Args)
+		rows, err := s.records(t.Context(), query.SQL, query.Args...)
+		if blob, ok := query.Args[0].([]byte); ok && len(blob) > threshold && len(rows) > 1 {
 			t.Errorf("a piece of %d rows has %d bytes", len(rows), len(blob))
 		}
 		for _, row := range rows {

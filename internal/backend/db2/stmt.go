@@ -58,11 +58,11 @@ func (s *stmt) Close() error { return fault.Final(s.conn.observe(s.inner.Close()
 func (s *stmt) discard() { _ = s.Close() }
 
 func (s *stmt) Exec(args []driver.Value) (driver.Result, error) {
-	return s.ExecContext(context.Background(), positional(args))
+	return s.ExecContext(context.Background(), backend.Positional(args))
 }
 
 func (s *stmt) Query(args []driver.Value) (driver.Rows, error) {
-	return s.QueryContext(context.Background(), positional(args))
+	return s.QueryContext(context.Background(), backend.Positional(args))
 }
 
 func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
@@ -90,7 +90,7 @@ func (s *stmt) execBatch(ctx context.Context, batch *batch) (driver.Result, erro
 		affected, _ := one.RowsAffected() // go_ibm_db has the count already
 		total += max(affected, 0)
 	}
-	if err := u.Commit(); err != nil {
+	if err := backend.Commit(s.conn, u); err != nil {
 		return nil, err
 	}
 	return driver.RowsAffected(total), nil

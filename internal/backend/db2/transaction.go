@@ -44,10 +44,6 @@ func (t *transaction) lose(cause error) {
 }
 
 func (t *transaction) Commit() error {
-	if t.lost != nil {
-		_ = t.Rollback() // the loss is what the caller must hear of
-		return t.lost
-	}
 	err := t.end(t.inner.Commit())
 	// go_ibm_db also fails after a good commit if it cannot turn autocommit back on.
 	if err != nil && (endsConnection(err) || !inClass(stateOf(err), "23", "40")) {
@@ -94,11 +90,6 @@ func (c *conn) beginUnit(ctx context.Context) (*unit, error) {
 
 // inUnit reports whether statements are the driver's own, whose results the program never sees.
 func (c *conn) inUnit() bool { return c.tx != nil && c.tx.units > 0 }
-
-func (u *unit) Undoable() bool { return true }
-
-// Try needs no savepoint, since Db2 undoes a failed statement by itself.
-func (u *unit) Try(run func() error) error { return run() }
 
 func (u *unit) Nest(run func() error) error {
 	inner, err := u.tx.conn.beginUnit(context.Background())

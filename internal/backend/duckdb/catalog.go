@@ -12,24 +12,47 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// indexes is a table's Private: for each key, the expressions that its index compares.
-type indexes [][]string
+// table is a table as one session knows it.
+type table struct {
+	shape   backend.Shape
+	session *session
+	// indexes holds, for each key, the expressions that its index compares.
+	indexes [][]string
+}
 
-func indexesOf(table *backend.Table) indexes { return table.Private.(indexes) }
+func (t *table) Shape() *backend.Shape { return &t.shape }
+
+func (t *table) Writers(op *backend.Op) []backend.Writer {
+	return []backend.Writer{&backend.SetWriter{Op: op}, stageWriter{t, op}}
+}
+
+func (t *table) Singles(op *backend.Op) backend.Writer {
+	return backend.NewSingles(op, t.session, backend.Forgiver{Clash: t.clashQuery})
+}
 
 type tableReader struct {
-	*backend.Table
-	indexes   indexes
+	*backend.Shape
+	indexes   [][]string
 	sequences []string
+}
+
+func (s *session) readView(ctx context.Context, name rewrite.Name) (*table, error) {
+	t := &table{session: s}
+	return t, s.each(ctx, "SELECT column_name, column_type FROM (DESCRIBE SELECT * FROM "+name.String()+")", nil, func(row []driver.Value) error {
+		column := columnOfType(row[1].(string))
+		column.Name = row[0].(string)
+		t.shape.Columns = append(t.shape.Columns, column)
+		return nil
+	})
 }
 
 // sequenceCall finds a sequence's name, without its schema.
 var sequenceCall = regexp.MustCompile(`(?:next|curr)val\('(?:[^']*\.)?"?([^'"]*)`)
 
-func (s *session) readTable(ctx context.Context, at place, definition string) (*backend.Table, error) {
-	r := tableReader{Table: &backend.Table{Schema: at.schema, Name: at.table, SQL: at.sql()}}
+func (s *session) readTable(ctx context.Context, at place, definition string) (*table, error) {
+	r := tableReader{Shape: &backend.Shape{Schema: at.schema, Name: at.table, SQL: at.sql()}}
 	each := func(sql string, visit func([]driver.Value) error) error {
-		return backend.QueryEach(ctx, s, sql, []any{at.database, at.schema, at.table}, visit)
+		return s.each(ctx, sql, []any{at.database, at.schema, at.table}, visit)
 	}
 	collated := strings.Contains(definition, "COLLATE ")
 	err := each("SELECT column_name, data_type, is_nullable, coalesce(column_default, ''), is_generated FROM duckdb_columns()"+ofTable+" ORDER BY column_index",
@@ -63,8 +86,7 @@ func (s *session) readTable(ctx context.Context, at place, definition string) (*
 		r.RowByRow = "the table has a trigger"
 	}
 	r.Referenced = slices.Contains(strings.Split(definition, "\n"), referenceMark)
-	r.Private = r.indexes
-	return r.Table, err
+	return &table{*r.Shape, s, r.indexes}, err
 }
 
 func texts(list driver.Value) (out []string) {

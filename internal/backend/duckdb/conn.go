@@ -135,9 +135,6 @@ type tx struct {
 }
 
 func (t tx) Commit() error {
-	if t.conn.aborted() {
-		return errors.Join(errNotCommitted, t.Rollback())
-	}
 	t.conn.session.inTransaction = false
 	return t.inner.Commit()
 }
@@ -148,7 +145,7 @@ func (t tx) Rollback() error {
 }
 
 func (c *conn) Close() error {
-	c.session.forgetTables()
-	c.session.forgetStatements()
+	c.session.tables.Clear()
+	c.session.statements.Clear()
 	return c.Conn.Close()
 }

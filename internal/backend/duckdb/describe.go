@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"fmt"
@@ -18,43 +19,40 @@ import (
 // keptTables bounds the descriptions that a session keeps.
 const keptTables = 256
 
-// described is a table's description with the means to tell that it still holds.
-type described struct {
-	table      *backend.Table
+// watched is a table's description with the means to tell that it still holds.
+type watched struct {
+	table      *table
 	definition string
 	watcher    *duckdb.Stmt // nil if it has to be looked up again
 	binding    int64
 }
 
-func (d *described) unwatch() {
+func (d *watched) unwatch() {
 	if d.watcher != nil {
 		_ = d.watcher.Close() // it cannot fail
 		d.watcher = nil
 	}
 }
 
-func (s *session) forgetTables() {
-	for _, d := range s.tables {
-		d.unwatch()
-	}
-	clear(s.tables)
-}
-
-func (s *session) Describe(ctx context.Context, name rewrite.Name, fresh bool) (*backend.Table, error) {
-	d := s.tables[name.String()]
-	if d != nil && !fresh {
+func (s *session) Describe(ctx context.Context, inquiry backend.Inquiry) (backend.Table, error) {
+	if d := s.tables.Get(inquiry.Name.String()); d != nil && inquiry.Age == backend.Cached {
 		return d.table, nil
 	}
-	ctx = uninterrupted(ctx)
+	t, err := s.describe(uninterrupted(ctx), inquiry.Name)
+	if inquiry.Use == backend.Reading && fault.StateOf(err) == fault.NotWritable {
+		t, err = s.readView(uninterrupted(ctx), inquiry.Name)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (s *session) describe(ctx context.Context, name rewrite.Name) (*table, error) {
 	if err := s.settle(ctx); err != nil {
 		return nil, err
 	}
-	if d == nil {
-		if len(s.tables) == keptTables {
-			s.forgetTables()
-		}
-		d = &described{}
-	}
+	d := cmp.Or(s.tables.Get(name.String()), &watched{})
 	var watchErr error
 	if d.watcher != nil {
 		var binding int64
@@ -62,7 +60,7 @@ func (s *session) Describe(ctx context.Context, name rewrite.Name, fresh bool) (
 			return d.table, nil
 		}
 	}
-	delete(s.tables, name.String())
+	s.tables.Take(name.String())
 	// The watcher fails if its table is gone, and that aborts a transaction.
 	if watchErr != nil && s.conn.aborted() {
 		d.unwatch()
@@ -72,11 +70,11 @@ func (s *session) Describe(ctx context.Context, name rewrite.Name, fresh bool) (
 		d.unwatch()
 		return nil, err
 	}
-	s.tables[name.String()] = d
+	s.tables.Put(name.String(), d)
 	return d.table, nil
 }
 
-func (s *session) readWatcher(ctx context.Context, d *described) (binding int64, err error) {
+func (s *session) readWatcher(ctx context.Context, d *watched) (binding int64, err error) {
 	rows, err := d.watcher.QueryContext(ctx, nil)
 	if err != nil {
 		return 0, s.noted(err)
@@ -89,7 +87,7 @@ func (s *session) readWatcher(ctx context.Context, d *described) (binding int64,
 }
 
 // lookUp starts watching before it reads, so that no change falls between the two.
-func (s *session) lookUp(ctx context.Context, name rewrite.Name, d *described) (err error) {
+func (s *session) lookUp(ctx context.Context, name rewrite.Name, d *watched) (err error) {
 	d.unwatch()
 	at, err := s.resolve(ctx, name)
 	if err != nil {
@@ -136,7 +134,7 @@ func (s *session) resolve(ctx context.Context, name rewrite.Name) (place, error)
 	var found []place
 	views := map[place]bool{}
 	last := name[len(name)-1]
-	err := backend.QueryEach(ctx, s, `SELECT database_name, schema_name, table_name, false FROM duckdb_tables() WHERE lower(table_name) = lower($1)
+	err := s.each(ctx, `SELECT database_name, schema_name, table_name, false FROM duckdb_tables() WHERE lower(table_name) = lower($1)
 		UNION ALL SELECT database_name, schema_name, view_name, true FROM duckdb_views() WHERE lower(view_name) = lower($1)`,
 		[]any{last.Text}, func(row []driver.Value) error {
 			at := place{row[0].(string), row[1].(string), row[2].(string)}
@@ -171,7 +169,7 @@ func (s *session) searchPath(ctx context.Context, qualifier rewrite.Name) (path 
 		return []place{{database: qualifier[0].Text, schema: qualifier[1].Text}}, nil
 	}
 	var database, setting string
-	err = backend.QueryEach(ctx, s, "SELECT current_database(), current_setting('search_path')", nil, func(row []driver.Value) error {
+	err = s.each(ctx, "SELECT current_database(), current_setting('search_path')", nil, func(row []driver.Value) error {
 		database, setting = row[0].(string), row[1].(string)
 		return nil
 	})

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -42,10 +43,10 @@ func TestDescriptionIsLookedUpOnlyAfterDDL(t *testing.T) {
 		if _, err := sessions[step.session].conn.ExecContext(t.Context(), step.sql, nil); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := sessions[0].Describe(t.Context(), rewrite.Name{{Text: "t"}}, true); err != nil {
+		if _, err := sessions[0].Describe(t.Context(), backend.Inquiry{Name: rewrite.Name{{Text: "t"}}, Age: backend.Current}); err != nil {
 			t.Fatal(err)
 		}
-		binding := sessions[0].tables["t"].binding
+		binding := sessions[0].tables.Get("t").binding
 		if (binding != last) != step.lookedUp {
 			t.Errorf("after %s: looked up is %v", step.sql, !step.lookedUp)
 		}

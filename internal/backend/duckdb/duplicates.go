@@ -22,7 +22,7 @@ import (
 // evaluate returns a query for rows as they would be stored, and the columns that
 // it fixes: the given ones, and the others that keys need or sequences fill.
 // Those others keep the values that they have in from if updating is set.
-func evaluate(table *backend.Table, columns []int, values []string, extra, from string, updating bool) (query string, fixed []int) {
+func evaluate(table *backend.Shape, columns []int, values []string, extra, from string, updating bool) (query string, fixed []int) {
 	var stored, generated []string
 	for i := range table.Columns {
 		c := &table.Columns[i]
@@ -48,7 +48,9 @@ func evaluate(table *backend.Table, columns []int, values []string, extra, from 
 	return query, fixed
 }
 
-func (*session) ClashQuery(table *backend.Table, columns []int, values []string, where string) (query string, evaluated []int) {
+// clashQuery is a backend.Forgiver's Clash.
+func (t *table) clashQuery(columns []int, values []string, where string) (query string, evaluated []int) {
+	table := &t.shape
 	// An index is used only for a comparison with the marker itself.
 	newValue := func(key *backend.Key, part int, expression string) string {
 		if key.Opaque == "" {
@@ -59,7 +61,7 @@ func (*session) ClashQuery(table *backend.Table, columns []int, values []string,
 		return "(SELECT " + expression + " FROM dbsl_new)"
 	}
 	list := "false"
-	for k, index := range indexesOf(table) {
+	for k, index := range t.indexes {
 		var terms []string
 		for part, expression := range index {
 			terms = append(terms, expression+" = "+newValue(&table.Keys[k], part, expression))
@@ -72,6 +74,7 @@ func (*session) ClashQuery(table *backend.Table, columns []int, values []string,
 	from := ""
 	if where != "" {
 		from = " FROM (FROM " + table.SQL + " WHERE " + where + ")"
+		list = "(" + list + ") AND EXISTS (SELECT 1" + from + ")" // an update of no row clashes with none
 	}
 	row, fixed := evaluate(table, columns, values, "", from, where != "")
 	for _, c := range fixed {
@@ -93,69 +96,69 @@ func (*session) ClashQuery(table *backend.Table, columns []int, values []string,
 
 const stage = "temp.main.dbsl_stage"
 
-func (*session) CanSkip(*backend.Table, int) (can, prefer bool) { return true, false }
-
-func (*session) SkipSQL(insert *backend.Insert, source sqltext.Source) string {
-	create, _ := stageSQL(insert, source, "row_number() OVER ()")
-	return create
+// stageWriter evaluates the rows into a temporary table, which a rollback
+// removes too, settles them there and inserts the survivors in input order.
+type stageWriter struct {
+	table *table
+	op    *backend.Op
 }
 
-func stageSQL(insert *backend.Insert, source sqltext.Source, rowNumber string) (create string, fixed []int) {
-	query, fixed := evaluate(insert.Table, insert.Columns, insert.SQL(source).Values, rowNumber+" AS dbsl_row, ", " FROM "+source.From, false)
+func (stageWriter) Promise() backend.Promise {
+	return backend.Promise{Skips: backend.SkipsLikeSingleRows}
+}
+
+func (w stageWriter) SQL(source sqltext.Source) []string {
+	create, _ := w.stageSQL(source, "row_number() OVER ()")
+	return []string{create}
+}
+
+func (w stageWriter) stageSQL(source sqltext.Source, rowNumber string) (create string, fixed []int) {
+	columns, values := backend.ColumnsOf(w.op.Inserted()), w.op.InsertOver(source).Values
+	query, fixed := evaluate(w.op.Shape, columns, values, rowNumber+" AS dbsl_row, ", " FROM "+source.From, false)
 	return "CREATE TEMP TABLE dbsl_stage AS " + query, fixed
 }
 
-// InsertSkipping evaluates the rows into a temporary table, which a rollback
-// removes too, settles them there and inserts the survivors in input order.
-func (s *session) InsertSkipping(ctx context.Context, insert *backend.Insert, skipping backend.Skipping) (outcome backend.Skipped, err error) {
-	var fixed []int
-	var clauses rewrite.InsertSQL
-	_, err = s.Send(ctx, insert.Rows.Numbered(), insert.Options, func(piece backend.Piece) error {
-		var create string
-		create, fixed = stageSQL(insert, piece.Source, piece.Columns[len(piece.Columns)-1])
-		clauses = insert.SQL(piece.Source)
-		sql, args := backend.Bind(s, create, piece.Args)
-		outcome.SQL = sql
-		_, err := s.Exec(ctx, sql, args...)
-		return err
-	})
-	if err != nil {
-		return outcome, err
-	}
-	written, err := s.settleStage(ctx, insert)
-	if err != nil {
-		return outcome, err
-	}
-	copy(skipping.Written, written)
-	clauses.Columns = nil
-	for _, c := range fixed {
-		clauses.Columns = append(clauses.Columns, insert.Table.Columns[c].Name)
-	}
-	clauses.Values = []string{rewrite.QuoteList(clauses.Columns)}
-	_, err = s.Send(ctx, insert.Rows.Select(rowsource.RowNumber).Only(written), insert.Options, func(piece backend.Piece) (err error) {
-		clauses.From = stage + " WHERE dbsl_row IN (FROM " + piece.From + ") ORDER BY dbsl_row"
-		sql, args := backend.Bind(s, rewrite.DuckDB.Insert(clauses), piece.Args)
-		if skipping.Returned == nil {
-			outcome.Written, err = s.Exec(ctx, sql, args...)
-			return err
+func (w stageWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
+	var insert rewrite.InsertSQL
+	create := backend.SetWriter{Op: w.op, Render: func(source sqltext.Source) string {
+		sql, fixed := w.stageSQL(source, source.Columns[len(source.Columns)-1])
+		insert = w.op.InsertOver(source)
+		insert.Columns = nil
+		for _, c := range fixed {
+			insert.Columns = append(insert.Columns, w.op.Shape.Columns[c].Name)
 		}
-		rows, err := s.Query(ctx, sql, args...)
-		if err == nil {
-			outcome.Written, err = skipping.Returned(rows, 0, nil)
-		}
+		return sql
+	}}
+	batch.Delivery.Degree = 1
+	var staged backend.Result
+	err := create.Write(ctx, u, backend.Batch{Rows: batch.Rows.Numbered(), Delivery: batch.Delivery}, &staged)
+	out.NoteSQL(rewrite.Insert, staged.InsertSQL)
+	if err != nil {
 		return err
-	})
+	}
+	written, err := w.settle(ctx, u, batch.Rows)
+	if err != nil {
+		return err
+	}
+	out.SkipAllBut(batch.Rows, written)
+	insert.Values = []string{rewrite.QuoteList(insert.Columns)}
+	survivors := backend.SetWriter{Op: w.op, Render: func(numbers sqltext.Source) string {
+		insert.From = stage + " WHERE dbsl_row IN (FROM " + numbers.From + ") ORDER BY dbsl_row"
+		return rewrite.DuckDB.Insert(insert)
+	}}
+	err = survivors.Write(ctx, u, backend.Batch{Rows: batch.Rows.Select(rowsource.RowNumber).Only(written), Delivery: batch.Delivery}, out)
 	if err == nil {
-		_, err = s.Exec(ctx, "DROP TABLE "+stage)
+		_, err = u.Exec(ctx, backend.Command{SQL: "DROP TABLE " + stage, Effect: backend.Writes})
 	}
-	return outcome, err
+	return err
 }
 
-func (s *session) settleStage(ctx context.Context, insert *backend.Insert) (rowsource.Set, error) {
-	from, to := insert.Rows.Bounds()
+// settle returns the staged rows that single-row inserts would write.
+func (w stageWriter) settle(ctx context.Context, u backend.Unit, rows rowsource.View) (rowsource.Set, error) {
+	from, to := rows.Bounds()
 	stored := rowsource.NewSet(to)
 	var keys []*sift.Groups
-	for _, index := range indexesOf(insert.Table) {
+	for _, index := range w.table.indexes {
 		names, parts := make([]string, len(index)), make([]string, len(index))
 		for i, expression := range index {
 			names[i] = "dbsl_k" + strconv.Itoa(i)
@@ -164,17 +167,17 @@ func (s *session) settleStage(ctx context.Context, insert *backend.Insert) (rows
 		key, list := strings.Join(names, ", "), strings.Join(parts, ", ")
 		groups := sift.NewGroups(from)
 		// The second column is the first row with the same key, or NULL if the table has it.
-		err := backend.QueryEach(ctx, s, "WITH keyed AS (FROM (SELECT dbsl_row, "+list+" FROM "+stage+") WHERE "+strings.Join(names, " IS NOT NULL AND ")+" IS NOT NULL)"+
-			" SELECT dbsl_row, NULL FROM keyed JOIN (SELECT "+list+" FROM "+insert.Table.SQL+") USING ("+key+") UNION ALL"+
-			" SELECT dbsl_row, min(dbsl_row) OVER (PARTITION BY "+key+") AS leader FROM keyed QUALIFY leader < dbsl_row",
-			nil, func(row []driver.Value) error {
-				if leader, ok := row[1].(int64); ok {
-					groups.Join(int(row[0].(int64)), int(leader), to)
-				} else {
-					stored.Add(int(row[0].(int64)))
-				}
-				return nil
-			})
+		query := "WITH keyed AS (FROM (SELECT dbsl_row, " + list + " FROM " + stage + ") WHERE " + strings.Join(names, " IS NOT NULL AND ") + " IS NOT NULL)" +
+			" SELECT dbsl_row, NULL FROM keyed JOIN (SELECT " + list + " FROM " + w.op.Shape.SQL + ") USING (" + key + ") UNION ALL" +
+			" SELECT dbsl_row, min(dbsl_row) OVER (PARTITION BY " + key + ") AS leader FROM keyed QUALIFY leader < dbsl_row"
+		err := backend.QueryEach(ctx, u, backend.Command{SQL: query}, func(row []driver.Value) error {
+			if leader, ok := row[1].(int64); ok {
+				groups.Join(int(row[0].(int64)), int(leader), to)
+			} else {
+				stored.Add(int(row[0].(int64)))
+			}
+			return nil
+		})
 		if err != nil {
 			return nil, err
 		}

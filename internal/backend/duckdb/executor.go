@@ -3,8 +3,10 @@ package duckdb
 import (
 	"context"
 	"database/sql/driver"
+	"errors"
+	"reflect"
 	"runtime"
-	"strings"
+	"slices"
 
 	"github.com/duckdb/duckdb-go/v2"
 
@@ -28,52 +30,68 @@ func (s *session) prepare(ctx context.Context, sql string) (*duckdb.Stmt, error)
 	return prepared.(*duckdb.Stmt), nil
 }
 
-// statement is one of the driver's own. Closing it gives it back to the session, if it is kept.
+func closeStatement(inner *duckdb.Stmt) { _ = inner.Close() } // it cannot fail
+
+// locator is the argument that stands for rows.
+type locator []byte
+
+// statement is one of the driver's own.
 type statement struct {
+	backend.Command
 	session *session
-	sql     string
 	inner   *duckdb.Stmt
+	// kept says that it cannot go stale, so that closing it gives it back to the session.
+	kept bool
+	used bool
 }
 
-// Prepare saves parsing where it can. It keeps only statements that cannot go
-// stale: those over memory_table, which DuckDB binds anew each time, BEGIN and COMMIT.
-func (s *session) Prepare(ctx context.Context, sql string) (backend.Prepared, error) {
-	inner, kept := s.statements[sql]
-	delete(s.statements, sql)
-	if !kept {
-		var err error
-		if inner, err = s.prepare(ctx, sql); err != nil {
-			return nil, err
-		}
+func (s *session) Prepare(ctx context.Context, command backend.Command) (backend.Prepared, error) {
+	return s.open(ctx, command)
+}
+
+// open saves parsing for a statement over a locator, which DuckDB binds anew each time anyway.
+func (s *session) open(ctx context.Context, command backend.Command) (p *statement, err error) {
+	p = &statement{Command: command, session: s}
+	p.inner, p.kept = s.statements.Take(command.SQL)
+	if !p.kept {
+		p.kept = slices.ContainsFunc(command.Args, func(arg any) bool { return reflect.TypeOf(arg) == reflect.TypeFor[locator]() })
+		p.inner, err = s.prepare(ctx, command.SQL)
 	}
-	return &statement{s, sql, inner}, nil
+	return p, err
 }
 
 func (p *statement) Close() error {
-	s := p.session
-	if _, taken := s.statements[p.sql]; taken || p.sql != "BEGIN" && p.sql != "COMMIT" && !strings.Contains(p.sql, " memory_table(?") {
-		return p.inner.Close()
+	if p.kept {
+		p.session.statements.Put(p.SQL, p.inner)
+		return nil
 	}
-	if len(s.statements) == keptStatements {
-		s.forgetStatements()
-	}
-	s.statements[p.sql] = p.inner
-	return nil
+	return p.inner.Close()
 }
 
-func (s *session) forgetStatements() {
-	for _, inner := range s.statements {
-		_ = inner.Close() // it cannot fail
+// errCannotBind marks duckdb-go's panic on a list element of another Go type than it expects.
+var errCannotBind = errors.New("duckdb-go cannot bind the value")
+
+// run prepares a statement again if it expects the types that an earlier run has given its lists.
+func run[T any](ctx context.Context, p *statement, args []any, call func(*duckdb.Stmt, context.Context, []driver.NamedValue) (T, error)) (result T, err error) {
+	result, err = bindAndRun(ctx, p, args, call)
+	if errors.Is(err, errCannotBind) && p.used {
+		var fresh *duckdb.Stmt
+		fresh, err = p.session.prepare(ctx, p.SQL)
+		if err == nil {
+			closeStatement(p.inner)
+			p.inner = fresh
+			result, err = bindAndRun(ctx, p, args, call)
+		}
 	}
-	clear(s.statements)
+	p.used = true
+	return result, err
 }
 
-// run binds the arguments. duckdb-go panics on a list element of another Go type than it expects.
-func run[T any](ctx context.Context, p *statement, args []any, call func(context.Context, []driver.NamedValue) (T, error)) (result T, err error) {
+func bindAndRun[T any](ctx context.Context, p *statement, args []any, call func(*duckdb.Stmt, context.Context, []driver.NamedValue) (T, error)) (result T, err error) {
 	defer func() {
 		cause := recover()
 		if mismatch, ok := cause.(*runtime.TypeAssertionError); ok {
-			err = fault.New("22005", "duckdb-go cannot bind the value: %w", mismatch)
+			err = fault.New("22005", "%w: %w", errCannotBind, mismatch)
 		} else if cause != nil {
 			panic(cause)
 		}
@@ -82,17 +100,18 @@ func run[T any](ctx context.Context, p *statement, args []any, call func(context
 	if err != nil {
 		return result, err
 	}
-	// In arithmetic a narrower type would show.
-	if strings.HasPrefix(p.sql, "INSERT") && !strings.ContainsAny(p.sql, "+-*/%<") {
-		for i := range named {
+	for i := range named {
+		if blob, ok := named[i].Value.(locator); ok {
+			named[i].Value = []byte(blob)
+		} else if p.Stores {
 			named[i].Value = p.narrowed(i, named[i].Value)
 		}
 	}
-	p.session.wrote = p.session.wrote || !strings.HasPrefix(p.sql, "SELECT")
-	if p.session.sendsUsers {
-		p.session.conn.since |= effectOf(p.sql)
+	p.session.wrote = p.session.wrote || p.Effect != backend.Reads
+	if p.Effect == backend.Users {
+		p.session.conn.since |= effectOf(p.SQL)
 	}
-	result, err = call(ctx, named)
+	result, err = call(p.inner, ctx, named)
 	return result, p.session.noted(err)
 }
 
@@ -114,7 +133,7 @@ func (p *statement) narrowed(parameter int, value driver.Value) driver.Value {
 }
 
 func (p *statement) Exec(ctx context.Context, args ...any) (int64, error) {
-	result, err := run(ctx, p, args, p.inner.ExecContext)
+	result, err := run(ctx, p, args, (*duckdb.Stmt).ExecContext)
 	if err != nil {
 		return 0, err
 	}
@@ -122,24 +141,27 @@ func (p *statement) Exec(ctx context.Context, args ...any) (int64, error) {
 }
 
 func (p *statement) Query(ctx context.Context, args ...any) (driver.Rows, error) {
-	return run(ctx, p, args, p.inner.QueryContext)
+	return run(ctx, p, args, (*duckdb.Stmt).QueryContext)
 }
 
-func (s *session) Exec(ctx context.Context, sql string, args ...any) (int64, error) {
-	p, err := s.Prepare(ctx, sql)
+func (s *session) Exec(ctx context.Context, command backend.Command) (int64, error) {
+	if command.Numbers != nil {
+		return backend.ExecNumbers(ctx, s, command)
+	}
+	p, err := s.open(ctx, command)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = p.Close() }() // it cannot fail
-	return p.Exec(ctx, args...)
+	return p.Exec(ctx, command.Args...)
 }
 
-func (s *session) Query(ctx context.Context, sql string, args ...any) (driver.Rows, error) {
-	p, err := s.Prepare(ctx, sql)
+func (s *session) Query(ctx context.Context, command backend.Command) (driver.Rows, error) {
+	p, err := s.open(ctx, command)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := p.Query(ctx, args...)
+	rows, err := p.Query(ctx, command.Args...)
 	if err != nil {
 		_ = p.Close() // it cannot fail
 		return nil, err
@@ -164,9 +186,14 @@ func (r *statementRows) Close() error {
 }
 
 func queryValue[T any](ctx context.Context, s *session, sql string, args ...any) (value T, err error) {
-	err = backend.QueryEach(ctx, s, sql, args, func(row []driver.Value) error {
+	err = s.each(ctx, sql, args, func(row []driver.Value) error {
 		value, _ = row[0].(T)
 		return nil
 	})
 	return value, err
+}
+
+// each reads the rows of a query.
+func (s *session) each(ctx context.Context, sql string, args []any, visit func([]driver.Value) error) error {
+	return backend.QueryEach(ctx, s, backend.Command{SQL: sql, Args: args}, visit)
 }

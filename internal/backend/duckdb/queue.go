@@ -29,7 +29,7 @@ var (
 func enqueue(ctx context.Context, database string, scope backend.Scope) (leave func(), err error) {
 	key, weight := [2]string{database}, int64(1)
 	if scope.Table != nil {
-		key[1] = scope.Table.SQL
+		key[1] = scope.Table.Shape().SQL
 	}
 	if scope.Contended {
 		weight = everyone

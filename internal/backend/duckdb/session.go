@@ -3,12 +3,14 @@ package duckdb
 import (
 	"context"
 	"database/sql/driver"
+	"iter"
 	"strconv"
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/cache"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -16,7 +18,13 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-var traits = backend.Traits{Dialect: rewrite.DuckDB, RowGroup: engine.RowGroup, SkippedRowsDraw: true, Typing: typing, Thresholds: backend.DefaultThresholds}
+var traits = backend.Traits{
+	Dialect: rewrite.DuckDB, RowGroup: engine.RowGroup, SkippedRowsDraw: true, Thresholds: backend.DefaultThresholds,
+	Typing: backend.Typing{
+		OwnNumbers: true, OpenNull: true, Digits: vector.MaxPrecision, JSON: "JSON", Brackets: "[]",
+		ComparesAsText: func(c *backend.Column) bool { return c.Depth == 0 && strings.HasPrefix(c.SQLType, "ENUM(") },
+	},
+}
 
 type session struct {
 	traits        backend.Traits
@@ -24,25 +32,20 @@ type session struct {
 	inTransaction bool // the user's
 	// wrote says that the current unit has run a statement that writes.
 	wrote bool
-	// sendsUsers says that the statement under way is the user's own, with a TABLE(?).
-	sendsUsers bool
 	// database tells the session's database from the process's others.
 	database string
 	// borrowed holds the user's values of the settings that the session has changed.
 	borrowed   map[string]string
-	statements map[string]*duckdb.Stmt
-	tables     map[string]*described
+	statements cache.Map[*duckdb.Stmt]
+	tables     cache.Map[*watched]
 }
 
-var _ interface {
-	backend.Session
-	backend.Skipper
-	backend.Guard
-	backend.Prober
-} = (*session)(nil)
+var _ backend.Prober = (*session)(nil)
 
 func newSession(inner *duckdb.Conn, database string) *session {
-	s := &session{traits: traits, database: database, borrowed: map[string]string{}, statements: map[string]*duckdb.Stmt{}, tables: map[string]*described{}}
+	s := &session{traits: traits, database: database, borrowed: map[string]string{}}
+	s.statements = cache.Map[*duckdb.Stmt]{Limit: keptStatements, Release: closeStatement}
+	s.tables = cache.Map[*watched]{Limit: keptTables, Release: (*watched).unwatch}
 	s.conn = &conn{Conn: inner, session: s}
 	return s
 }
@@ -56,28 +59,28 @@ func (s *session) Unwrap() driver.Conn {
 	return s.conn.Conn
 }
 
-func (s *session) Sketch(_ context.Context, columns []vector.Column, _ int, options backend.SendOptions) (backend.Piece, error) {
-	return backend.Piece{Source: functionSource(len(columns), options)}, nil
+func (s *session) Preview(_ context.Context, columns []vector.Column, _ int, delivery backend.Delivery) (backend.Piece, error) {
+	return backend.Piece{Source: functionSource(len(columns), delivery)}, nil
 }
 
-func (s *session) Send(ctx context.Context, rows rowsource.View, options backend.SendOptions, run func(backend.Piece) error) (threads int, err error) {
-	piece, err := s.Sketch(ctx, rows.Columns(), 0, options)
-	if err == nil && options.Degree > 1 {
-		err = s.borrow(ctx, insertionOrder, "false")
-	}
-	if n := rows.Len(); err == nil && len(options.Key) == 1 && n > defaultFilterKeys && n <= indexScanKeys {
-		err = s.borrow(ctx, filterKeys, strconv.Itoa(indexScanKeys))
-	}
-	if err != nil {
-		return 0, err
-	}
-	defer s.giveBack()
-	s.sendsUsers = options.Whole
-	defer func() { s.sendsUsers = false }()
-	source := engine.Open(rows, options.Degree)
-	defer func() { threads = source.Close() }()
-	piece.Args = []any{source.Locator()}
-	return 0, run(piece)
+// Pieces gives one piece, whose argument is a locator.
+func (s *session) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result) iter.Seq2[backend.Piece, error] {
+	return backend.Pieces(func(next func(backend.Piece) error) (err error) {
+		defer s.giveBack()
+		if delivery.Degree > 1 {
+			err = s.borrow(ctx, insertionOrder, "false")
+		}
+		looksUp := len(delivery.Key) == 1 && rows.Len() > defaultFilterKeys && rows.Len() <= indexScanKeys
+		if err == nil && looksUp {
+			err = s.borrow(ctx, filterKeys, strconv.Itoa(indexScanKeys))
+		}
+		if err != nil {
+			return err
+		}
+		source := engine.Open(rows, delivery.Degree)
+		defer func() { out.Threads = max(out.Threads, source.Close()) }()
+		return next(backend.Piece{Source: functionSource(len(rows.Columns()), delivery), Args: []any{locator(source.Locator())}})
+	})
 }
 
 func (s *session) Probe(ctx context.Context) ([]backend.Finding, error) {
@@ -97,10 +100,10 @@ func (s *session) Probe(ctx context.Context) ([]backend.Finding, error) {
 }
 
 // functionSource calls the embedded engine's memory_table function on the BLOB in the first slot.
-func functionSource(columns int, options backend.SendOptions) sqltext.Source {
+func functionSource(columns int, delivery backend.Delivery) sqltext.Source {
 	hint, names := "", sqltext.SourceColumns(columns)
-	if options.Large {
+	if delivery.Large {
 		hint = ", hint := '" + sqltext.Cardinality + "'"
 	}
-	return sqltext.Source{From: "memory_table(" + sqltext.Slot(options.FirstSlot) + hint + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
+	return sqltext.Source{From: "memory_table(" + sqltext.Slot(delivery.FirstSlot) + hint + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
 }

@@ -1,7 +1,6 @@
 package duckdb
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"math/big"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
-	"github.com/go-dbsl/go-dbsl/internal/engine"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -98,24 +96,4 @@ func formatInteger(value any) (string, bool) {
 		return strconv.FormatUint(v.Uint(), 10), true
 	}
 	return "", false
-}
-
-// Markers reads the types that the binder gives a statement's parameters.
-func (s *session) Markers(ctx context.Context, sql string) ([]backend.Marker, error) {
-	prepared, err := s.prepare(uninterrupted(ctx), sql)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = prepared.Close() }() // it cannot fail
-	names, err := engine.ParameterTypes(prepared)
-	markers := make([]backend.Marker, len(names))
-	for i, name := range names {
-		if name != "" {
-			markers[i] = backend.Marker{Known: true, Column: columnOfType(name)}
-		}
-		if markers[i].Cast {
-			markers[i].SQLType = "" // these names are not the engine's
-		}
-	}
-	return markers, err
 }

@@ -2,49 +2,62 @@ package duckdb
 
 import (
 	"context"
+	"database/sql/driver"
 	"errors"
+	"fmt"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit, error) {
-	if err := s.settle(ctx); err != nil {
+	u := &unit{session: s}
+	if scope.Bare {
+		return backend.BareUnit{Unit: u}, nil
+	}
+	err := s.settle(ctx)
+	if err != nil {
 		return nil, err
 	}
 	s.giveBack()
 	s.wrote = false
-	var unit backend.Unit = borrowedUnit{s}
 	if !s.inTransaction {
-		leave, err := enqueue(ctx, s.database, scope)
+		u.leave, err = enqueue(ctx, s.database, scope)
 		if err != nil {
 			return nil, err
 		}
-		if err := s.control("BEGIN"); err != nil {
-			leave()
+		if err := s.controlTransaction("BEGIN"); err != nil {
+			u.leave()
 			return nil, err
 		}
-		unit = ownUnit{s, leave}
 	}
 	if scope.Table == nil {
-		return unit, nil
+		return u, nil
 	}
 	// The transaction's snapshot now fixes the table: DuckDB refuses a write to one altered since.
-	table, err := s.Describe(ctx, scope.Name, true)
-	if err == nil && table != scope.Table {
+	table, err := s.Describe(ctx, backend.Inquiry{Name: scope.Name, Age: backend.Current})
+	if err == nil && table.Shape() != scope.Table.Shape() {
 		err = fault.ErrStale
 	}
 	if err != nil {
-		return nil, errors.Join(err, unit.Rollback())
+		return nil, errors.Join(err, u.Rollback())
 	}
-	return unit, nil
+	return u, nil
 }
 
-func (s *session) Transaction(context.Context) backend.Transaction {
+func (s *session) State(ctx context.Context, _ backend.Age) (backend.State, error) {
+	err := s.settle(ctx)
+	return backend.State{InTransaction: s.inTransaction}, err
+}
+
+func (s *session) Lost() error {
 	if s.conn.aborted() {
-		return backend.Lost
+		return errNotCommitted
 	}
-	return backend.Usable
+	return nil
 }
 
 // uninterrupted is the context for a short read of the driver's own: an interrupt would abort the user's transaction.
@@ -56,7 +69,7 @@ func (s *session) settle(ctx context.Context) error {
 		return &fault.Error{State: fault.Aborted, Err: fault.ErrTransactionLost}
 	}
 	if s.conn.since&renames != 0 {
-		for _, d := range s.tables {
+		for d := range s.tables.Values() {
 			d.unwatch()
 		}
 	}
@@ -76,56 +89,86 @@ func (s *session) settle(ctx context.Context) error {
 
 // control runs a statement that must not be interrupted.
 func (s *session) control(sql string) error {
-	wrote := s.wrote
-	_, err := s.Exec(context.Background(), sql)
-	s.wrote = wrote
+	_, err := s.Exec(context.Background(), backend.Command{SQL: sql})
 	return err
 }
 
-// ownUnit is a transaction of the statement's own.
-type ownUnit struct {
-	session *session
-	leave   func()
+// controlTransaction is control for BEGIN, COMMIT and ROLLBACK, which stay prepared.
+func (s *session) controlTransaction(sql string) error {
+	p, err := s.open(context.Background(), backend.Command{SQL: sql})
+	if err != nil {
+		return err
+	}
+	p.kept = true
+	_, err = p.Exec(context.Background())
+	return errors.Join(err, p.Close())
 }
 
-func (ownUnit) Undoable() bool             { return true }
-func (ownUnit) Try(run func() error) error { return run() }
-func (ownUnit) Nest(func() error) error    { return errors.ErrUnsupported }
+// unit is a transaction of the statement's own or, if leave is nil, a part of the user's, where there are no savepoints.
+type unit struct {
+	*session
+	leave func()
+}
 
-func (u ownUnit) Commit() error {
-	if u.session.conn.aborted() {
-		return errors.Join(errNotCommitted, u.Rollback())
+func (*unit) Nest(func() error) error { return errors.ErrUnsupported }
+
+func (u *unit) EmptyResult(ctx context.Context, op *backend.Op) (driver.Rows, error) {
+	return backend.SelectReturning(ctx, u, op)
+}
+
+// Vet finds a value that the engine cannot cast.
+func (u *unit) Vet(ctx context.Context, op *backend.Op, rows rowsource.View) error {
+	var first *fault.Error
+	for i, in := range op.Inputs {
+		if !in.CastMayFail() {
+			continue
+		}
+		query := func(source sqltext.Source) string {
+			value, number := source.Columns[0], source.Columns[1]
+			return fmt.Sprintf("SELECT %s FROM %s WHERE %s IS NOT NULL AND TRY_CAST(%[3]s AS %s) IS NULL ORDER BY 1 LIMIT 1", number, source.From, value, in.SQLType)
+		}
+		err := backend.FindRows(ctx, u, rewrite.DuckDB, rows.Select(i).Numbered(), backend.Delivery{Degree: 1}, query, func(row int) {
+			if first == nil || row+1 < first.Row {
+				first = fault.New(fault.BadCast, "the value cannot be converted to %s", in.SQLType)
+				first.Row, first.Column = row+1, in.Name
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if first != nil {
+		return first
+	}
+	return nil
+}
+
+func (u *unit) Commit() error {
+	if u.leave == nil {
+		return nil
 	}
 	return u.end("COMMIT")
 }
 
-func (u ownUnit) Rollback() error { return u.end("ROLLBACK") }
-
-func (u ownUnit) end(how string) error {
-	defer u.leave()
-	u.session.conn.failed = false
-	return u.session.control(how)
-}
-
-// borrowedUnit runs in the user's transaction, where there are no savepoints.
-type borrowedUnit struct{ session *session }
-
-func (borrowedUnit) Undoable() bool             { return false }
-func (borrowedUnit) Try(run func() error) error { return run() }
-func (borrowedUnit) Nest(func() error) error    { return errors.ErrUnsupported }
-func (borrowedUnit) Commit() error              { return nil }
-
-func (u borrowedUnit) Rollback() error {
-	s := u.session
-	if s.wrote {
-		// The only way to take the rows back is to abort the whole transaction.
-		_ = s.control("SELECT error('an array statement failed')")
+func (u *unit) Rollback() error {
+	if u.leave != nil {
+		return u.end("ROLLBACK")
 	}
-	if s.conn.aborted() {
+	if u.wrote {
+		// The only way to take the rows back is to abort the whole transaction.
+		_ = u.control("SELECT error('an array statement failed')")
+	}
+	if u.conn.aborted() {
 		return fault.ErrTransactionLost
 	}
-	if s.wrote {
+	if u.wrote {
 		return errors.New("DuckDB did not abort the transaction")
 	}
 	return nil
+}
+
+func (u *unit) end(how string) error {
+	defer u.leave()
+	u.conn.failed = false
+	return u.controlTransaction(how)
 }

@@ -165,7 +165,7 @@ func (u *unit) readJSON(ctx context.Context, into any, sql string, argument []by
 	var text []byte
 	query := step{sql: sql, values: [][]byte{argument}, row: func(row [][]byte) { text = slices.Clone(row[0]) }}
 	if !u.session.pooled {
-		statement, release, err := u.session.prepare(ctx, sql, true)
+		statement, release, err := u.prepare(ctx, sql, true)
 		if err != nil {
 			return err
 		}

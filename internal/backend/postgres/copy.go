@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -10,65 +11,70 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // RouteCopy is the route in the report of an insert whose rows went by COPY.
 const RouteCopy = "copy"
 
-func (s *session) CopyRoute(insert *backend.Insert, rows int) (route, sql string) {
-	if rows < s.traits.Thresholds.Stream || !copiesLikeInsert(insert) {
-		return "", ""
-	}
-	return RouteCopy, copySQL(insert)
+// copyWriter streams the rows in COPY's binary format.
+type copyWriter struct {
+	table *description
+	op    *backend.Op
 }
 
-func copiesLikeInsert(insert *backend.Insert) bool {
-	d := describes(insert.Table)
-	if !insert.Bare || d.RowByRow != "" || d.facts.RowSecurity || d.facts.Remote {
+func (w copyWriter) Promise() backend.Promise {
+	return backend.Promise{Route: RouteCopy, MinRows: w.table.session.traits.Thresholds.Stream}
+}
+
+func (d *description) copiesLikeInsert(op *backend.Op) bool {
+	if !op.StoresAsGiven() || d.facts.RowSecurity || d.facts.Remote {
 		return false
 	}
+	columns := backend.ColumnsOf(op.Inserted())
 	for i := range d.facts.Columns {
 		c := &d.facts.Columns[i]
 		switch {
-		case !slices.Contains(insert.Columns, i):
+		case !slices.Contains(columns, i):
 			if c.Type.Domain {
 				return false // COPY would not show the domain a NULL that stands in for a default
 			}
 		case c.AlwaysIdentity || c.Generated:
 			return false // COPY would take the value that INSERT refuses
-		case d.Columns[i].Format != nil && !c.Type.Enum && !c.Type.isJSON():
+		case d.shape.Columns[i].Format != nil && !c.Type.Enum && !c.Type.isJSON():
 			return false // the text is not the type's binary form
 		}
 	}
 	return true
 }
 
-func copySQL(insert *backend.Insert) string {
-	names := make([]string, len(insert.Columns))
-	for i, c := range insert.Columns {
-		names[i] = insert.Table.Columns[c].Name
+func (w copyWriter) SQL(sqltext.Source) []string {
+	var names []string
+	for _, v := range w.op.Inserted() {
+		names = append(names, w.op.Shape.Columns[v.Column].Name)
 	}
-	return "COPY " + insert.Table.SQL + " (" + rewrite.QuoteList(names) + ") FROM STDIN (FORMAT binary)"
+	return []string{"COPY " + w.op.Shape.SQL + " (" + rewrite.QuoteList(names) + ") FROM STDIN (FORMAT binary)"}
 }
 
-func (s *session) Copy(ctx context.Context, insert *backend.Insert) (written int64, err error) {
-	if err := s.run(ctx); err != nil {
-		return 0, err
+func (w copyWriter) Write(ctx context.Context, _ backend.Unit, batch backend.Batch, out *backend.Result) error {
+	s, sql := w.table.session, w.SQL(sqltext.Source{})[0]
+	out.NoteRoute(RouteCopy, "")
+	out.NoteSQL(rewrite.Insert, sql)
+	out.Threads = 1
+	if err := s.unit.run(ctx); err != nil {
+		return err
 	}
-	stream := &copyStream{ctx: ctx, blocks: insert.Rows.Reader(), unread: []byte(copyHeader)}
-	for _, c := range insert.Columns {
-		stream.jsonb = append(stream.jsonb, describes(insert.Table).facts.Columns[c].Type.OID == pgtype.JSONBOID)
+	stream := &copyStream{ctx: ctx, blocks: batch.Rows.Reader(), unread: []byte(copyHeader)}
+	for _, v := range w.op.Inserted() {
+		stream.jsonb = append(stream.jsonb, w.table.facts.Columns[v.Column].Type.OID == pgtype.JSONBOID)
 	}
-	err = s.cancellable(ctx, func() error {
-		tag, err := s.wire.CopyFrom(context.Background(), stream, copySQL(insert))
-		written = tag.RowsAffected()
+	err := s.cancellable(ctx, func() error {
+		tag, err := s.wire.CopyFrom(context.Background(), stream, sql)
+		out.Affected += tag.RowsAffected()
 		return err
 	})
-	if own := stream.close(); own != nil {
-		return 0, own
-	}
-	return written, err
+	return cmp.Or(stream.close(), err)
 }
 
 // The header has a signature, no flags and no extension. The trailer is a field count of -1.

@@ -12,30 +12,32 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // maxTables bounds the descriptions that a session keeps.
 const maxTables = 64
 
-func (s *session) Describe(ctx context.Context, name rewrite.Name, fresh bool) (*backend.Table, error) {
-	d := s.tables[name.String()]
+func (s *session) Describe(ctx context.Context, inquiry backend.Inquiry) (backend.Table, error) {
+	name := inquiry.Name.String()
+	d := s.tables.Get(name)
 	if d == nil {
-		return s.describeAnew(ctx, name.String())
+		return s.describeAnew(ctx, name)
 	}
 	// Outside a transaction the catalog is current at every isolation level, so the guard can be set.
-	if fresh || d.guard.stamp == nil && s.wire.TxStatus() == 'I' {
+	if inquiry.Age == backend.Current || d.guard.stamp == nil && s.wire.TxStatus() == 'I' {
 		err := s.aside(ctx, d, func(u *unit) error { return u.verify(ctx, d.readLock()) })
 		if errors.Is(err, fault.ErrStale) {
-			return s.describeAnew(ctx, name.String())
+			return s.describeAnew(ctx, name)
 		} else if err != nil {
 			return nil, err
 		}
 	}
-	return &d.Table, nil
+	return d, nil
 }
 
-func (s *session) describeAnew(ctx context.Context, name string) (*backend.Table, error) {
+func (s *session) describeAnew(ctx context.Context, name string) (backend.Table, error) {
 	var facts *tableFacts
 	err := s.aside(ctx, nil, func(u *unit) (err error) {
 		facts, _, err = u.readFacts(ctx, name)
@@ -44,18 +46,12 @@ func (s *session) describeAnew(ctx context.Context, name string) (*backend.Table
 	if err != nil {
 		return nil, err
 	}
-	if old := s.tables[name]; old != nil && reflect.DeepEqual(old.facts, facts) {
-		return &old.Table, nil
-	}
-	for other, d := range s.tables {
-		if other == name || len(s.tables) >= maxTables {
-			delete(s.tables, other)
-			s.unprepare(ctx, d)
-		}
+	if old := s.tables.Get(name); old != nil && reflect.DeepEqual(old.facts, facts) {
+		return old, nil
 	}
 	d := s.newDescription(name, facts)
-	s.tables[name] = d
-	return &d.Table, nil
+	s.tables.Put(name, d)
+	return d, nil
 }
 
 // unprepare drops the statements that were prepared for a table.
@@ -67,7 +63,8 @@ func (s *session) unprepare(ctx context.Context, d *description) {
 	s.deallocateAll(ctx, d.kept)
 }
 
-func (s *session) Markers(ctx context.Context, sql string) ([]backend.Marker, error) {
+func (s *session) Markers(ctx context.Context, statement *rewrite.Statement, _ []backend.Argument) ([]backend.Marker, error) {
+	sql, arguments := sqltext.Number(rewrite.Postgres, sqltext.WithSlots(statement.Tokens))
 	var parameters []columnFacts
 	err := s.aside(ctx, nil, func(u *unit) error {
 		err := u.run(ctx, step{sql: sql, parsed: func(statement *pgconn.StatementDescription) {
@@ -89,35 +86,24 @@ func (s *session) Markers(ctx context.Context, sql string) ([]backend.Marker, er
 	for i := range parameters {
 		markers[i] = backend.Marker{Known: true, Column: s.newColumn(&parameters[i], true)}
 	}
-	return markers, nil
+	return backend.ByArgument(statement, markers, arguments), nil
 }
 
 // EmptyResult selects a NULL of each of the statement's result types.
-func (s *session) EmptyResult(ctx context.Context, sql string) (driver.Rows, error) {
-	var nulls []string
-	describe := func(u *unit) error {
-		var fields []pgconn.FieldDescription
-		err := u.run(ctx, step{sql: sql, parsed: func(statement *pgconn.StatementDescription) { fields = statement.Fields }})
-		if err != nil {
-			return err
-		}
-		steps := make([]step, len(fields))
-		for i, field := range fields {
-			steps[i].sql = fmt.Sprintf("SELECT format_type(%d, %d)", field.DataTypeOID, field.TypeModifier)
-			steps[i].row = func(row [][]byte) {
-				nulls = append(nulls, "CAST(NULL AS "+string(row[0])+") AS "+rewrite.Quote(field.Name))
-			}
-		}
-		return u.run(ctx, steps...)
-	}
-	var err error
-	if s.unit != nil {
-		err = describe(s.unit)
-	} else {
-		err = s.aside(ctx, nil, describe)
-	}
+func (u *unit) EmptyResult(ctx context.Context, op *backend.Op) (driver.Rows, error) {
+	sql, _ := sqltext.Number(rewrite.Postgres, op.Single())
+	var fields []pgconn.FieldDescription
+	err := u.run(ctx, step{sql: sql, parsed: func(statement *pgconn.StatementDescription) { fields = statement.Fields }})
 	if err != nil {
 		return nil, err
 	}
-	return s.Query(ctx, "SELECT "+strings.Join(nulls, ", ")+" WHERE false")
+	steps, nulls := make([]step, len(fields)), make([]string, len(fields))
+	for i, field := range fields {
+		steps[i].sql = fmt.Sprintf("SELECT format_type(%d, %d)", field.DataTypeOID, field.TypeModifier)
+		steps[i].row = func(row [][]byte) { nulls[i] = "CAST(NULL AS " + string(row[0]) + ") AS " + rewrite.Quote(field.Name) }
+	}
+	if err := u.run(ctx, steps...); err != nil {
+		return nil, err
+	}
+	return u.Query(ctx, backend.Command{SQL: "SELECT " + strings.Join(nulls, ", ") + " WHERE false"})
 }

@@ -26,33 +26,45 @@ const (
 // statements holds prepared statements by their SQL.
 type statements map[string]*pgconn.StatementDescription
 
-func (s *session) Exec(ctx context.Context, sql string, args ...any) (affected int64, err error) {
-	write, release, err := s.bind(ctx, sql, args, reusesPlan(args))
+func (u *unit) Exec(ctx context.Context, command backend.Command) (affected int64, err error) {
+	// A last command is an insert, whose plan is the same at any size.
+	write, release, err := u.bind(ctx, command.SQL, command.Args, command.Last || reusesPlan(command.Args))
 	if err != nil {
 		return 0, err
 	}
 	defer release()
 	write.tag = func(tag pgconn.CommandTag) { affected = tag.RowsAffected() }
-	err = s.run(ctx, write)
+	if command.Numbers != nil {
+		write.row = func(row [][]byte) {
+			number, _ := strconv.Atoi(string(row[len(row)-1])) // the server wrote an int8
+			command.Numbers(number)
+		}
+	}
+	if command.Last {
+		err = u.runLast(ctx, write)
+	} else {
+		err = u.run(ctx, write)
+	}
 	return affected, err
 }
 
 // Query goes through pgx's own driver, so that rows are typed as a passed-through query's are.
-func (s *session) Query(ctx context.Context, sql string, args ...any) (driver.Rows, error) {
-	if err := s.run(ctx); err != nil {
+func (u *unit) Query(ctx context.Context, command backend.Command) (driver.Rows, error) {
+	s, sql, args := u.session, command.SQL, command.Args
+	if err := u.run(ctx); err != nil {
 		return nil, err
 	}
 	unpin, err := s.pin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	statement, _, release, err := s.prepareFor(ctx, sql, args, reusesPlan(args))
+	statement, _, release, err := u.prepareFor(ctx, sql, args, reusesPlan(args))
 	if err != nil {
 		return nil, cmp.Or(err, unpin())
 	}
 	stop := s.watch(ctx, true)
 	r := &rows{
-		explain: func(err error) error { return s.unit.review(s.explain(ctx, err)) },
+		explain: func(err error) error { return u.review(s.explain(ctx, err)) },
 		end: func() error {
 			stop()
 			release()
@@ -99,49 +111,37 @@ func (r *rows) Close() error {
 	return r.explain(err)
 }
 
-func (s *session) Prepare(ctx context.Context, sql string) (backend.Prepared, error) {
-	_, release, err := s.prepare(ctx, sql, true)
+func (u *unit) Prepare(ctx context.Context, command backend.Command) (backend.Prepared, error) {
+	_, release, err := u.prepare(ctx, command.SQL, true)
 	if err != nil {
 		return nil, err
 	}
 	release()
-	return prepared{s, sql}, nil
+	return prepared{u, command.SQL}, nil
 }
 
 // prepared finds its statement among those that the unit keeps.
 type prepared struct {
-	session *session
-	sql     string
+	unit *unit
+	sql  string
 }
 
 func (p prepared) Exec(ctx context.Context, args ...any) (int64, error) {
-	return p.session.Exec(ctx, p.sql, args...)
+	return p.unit.Exec(ctx, backend.Command{SQL: p.sql, Args: args})
 }
 
 func (p prepared) Query(ctx context.Context, args ...any) (driver.Rows, error) {
-	return p.session.Query(ctx, p.sql, args...)
+	return p.unit.Query(ctx, backend.Command{SQL: p.sql, Args: args})
 }
 
 func (prepared) Close() error { return nil }
 
-// run sends what the unit has put off, and then the steps.
-func (s *session) run(ctx context.Context, steps ...step) (err error) {
-	switch {
-	case s.unit != nil:
-		return s.unit.run(ctx, steps...)
-	case len(steps) > 0:
-		_, err = s.exchange(ctx, steps...)
-		return err
-	}
-	return ctx.Err()
-}
-
 // bind makes a step of a statement, with its arguments encoded as pgx does.
-func (s *session) bind(ctx context.Context, sql string, args []any, keep bool) (bound step, release func(), err error) {
-	if arrays := arrayValues(args); arrays != nil && (s.pooled || !keep) {
+func (u *unit) bind(ctx context.Context, sql string, args []any, keep bool) (bound step, release func(), err error) {
+	if arrays := arrayValues(args); arrays != nil && (u.session.pooled || !keep) {
 		return step{sql: sql, values: arrays, formats: []int16{pgtype.BinaryFormatCode}}, func() {}, nil
 	}
-	statement, encoded, release, err := s.prepareFor(ctx, sql, args, keep)
+	statement, encoded, release, err := u.prepareFor(ctx, sql, args, keep)
 	if err != nil {
 		return step{}, nil, err
 	}
@@ -161,18 +161,18 @@ func arrayValues(args []any) (values [][]byte) {
 }
 
 // prepareFor returns a statement whose parameters take the arguments.
-func (s *session) prepareFor(ctx context.Context, sql string, args []any, keep bool) (
+func (u *unit) prepareFor(ctx context.Context, sql string, args []any, keep bool) (
 	statement *pgconn.StatementDescription, encoded pgx.ExtendedQueryBuilder, release func(), err error,
 ) {
-	wasKept := keep && s.unit != nil && s.unit.kept[sql] != nil
-	if statement, release, err = s.prepare(ctx, sql, keep); err != nil {
+	wasKept := keep && u.kept[sql] != nil
+	if statement, release, err = u.prepare(ctx, sql, keep); err != nil {
 		return nil, encoded, nil, err
 	}
 	if arrayValues(args) != nil {
 		encoded.ParamValues, encoded.ParamFormats = arrayValues(args), []int16{pgtype.BinaryFormatCode}
 		return statement, encoded, release, nil
 	}
-	err = encoded.Build(s.inner.Conn().TypeMap(), statement, s.forPgx(statement, args))
+	err = encoded.Build(u.session.inner.Conn().TypeMap(), statement, u.session.forPgx(statement, args))
 	if err == nil {
 		return statement, encoded, release, nil
 	}
@@ -181,9 +181,9 @@ func (s *session) prepareFor(ctx context.Context, sql string, args []any, keep b
 		return nil, encoded, nil, err
 	}
 	// Its parameters have the types that the columns had when it was prepared.
-	delete(s.unit.kept, sql)
-	s.deallocate(ctx, statement)
-	return s.prepareFor(ctx, sql, args, keep)
+	delete(u.kept, sql)
+	u.session.deallocate(ctx, statement)
+	return u.prepareFor(ctx, sql, args, keep)
 }
 
 func reusesPlan(args []any) bool {
@@ -215,35 +215,35 @@ var calendarTypes = []uint32{
 	pgtype.DateArrayOID, pgtype.TimestampArrayOID, pgtype.TimestamptzArrayOID,
 }
 
-// prepare returns a statement, and what to call after its use. Only a unit
-// keeps statements, since only it can start over when DDL has broken one.
-func (s *session) prepare(ctx context.Context, sql string, keep bool) (_ *pgconn.StatementDescription, release func(), err error) {
-	keep = keep && s.unit != nil
-	if keep && s.unit.kept[sql] != nil {
-		return s.unit.kept[sql], func() {}, nil
+// prepare returns a statement, and what to call after its use. A bare unit
+// keeps none, since it cannot start over when DDL has broken one.
+func (u *unit) prepare(ctx context.Context, sql string, keep bool) (_ *pgconn.StatementDescription, release func(), err error) {
+	keep = keep && !u.bare
+	if keep && u.kept[sql] != nil {
+		return u.kept[sql], func() {}, nil
 	}
-	statement, err := s.parse(ctx, sql)
+	statement, err := u.parse(ctx, sql)
 	if err != nil {
-		return nil, nil, s.unit.review(err)
+		return nil, nil, u.review(err)
 	}
 	if !keep {
-		return statement, func() { s.deallocate(ctx, statement) }, nil
+		return statement, func() { u.session.deallocate(ctx, statement) }, nil
 	}
-	if len(s.unit.kept) >= maxStatements {
-		s.deallocateAll(ctx, s.unit.kept)
+	if len(u.kept) >= maxStatements {
+		u.session.deallocateAll(ctx, u.kept)
 	}
-	s.unit.kept[sql] = statement
+	u.kept[sql] = statement
 	return statement, func() {}, nil
 }
 
-func (s *session) parse(ctx context.Context, sql string) (statement *pgconn.StatementDescription, err error) {
+func (u *unit) parse(ctx context.Context, sql string) (statement *pgconn.StatementDescription, err error) {
 	// The unit opens first, so that a faulty statement is undone with it.
-	if err := s.run(ctx); err != nil {
+	if err := u.run(ctx); err != nil {
 		return nil, err
 	}
-	s.prepared++
-	err = s.cancellable(ctx, func() error {
-		statement, err = s.inner.Conn().Prepare(context.Background(), s.namePrefix+strconv.Itoa(s.prepared), sql)
+	u.session.prepared++
+	err = u.session.cancellable(ctx, func() error {
+		statement, err = u.session.inner.Conn().Prepare(context.Background(), u.session.namePrefix+strconv.Itoa(u.session.prepared), sql)
 		return err
 	})
 	return statement, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
@@ -58,14 +59,14 @@ func lockFor(sql string) step {
 	return step{sql: sql, parsed: func(*pgconn.StatementDescription) {}}
 }
 
-func (d *description) readLock() step { return lockFor("SELECT FROM " + d.SQL) }
+func (d *description) readLock() step { return lockFor("SELECT FROM " + d.shape.SQL) }
 
 // writeLock keeps DDL off the table until the transaction ends.
 func (d *description) writeLock() step {
 	if d.facts.Kind == kindView {
 		return d.readLock() // the parser would refuse a DELETE from some
 	}
-	return lockFor("DELETE FROM " + d.SQL)
+	return lockFor("DELETE FROM " + d.shape.SQL)
 }
 
 func (d *description) guardStep(stamp []byte, sharesGate bool) step {
@@ -105,7 +106,7 @@ func (u *unit) openSlowly(ctx context.Context) error {
 // verify returns ErrStale unless the description holds under the lock.
 func (u *unit) verify(ctx context.Context, lock step) error {
 	err := u.compare(ctx, lock)
-	if state, _ := u.session.Diagnose(err); state == fault.NoTable || state == stateNoSchema {
+	if state := backend.Diagnose(u.session, err).State; state == fault.NoTable || state == stateNoSchema {
 		return u.stale()
 	}
 	return err
@@ -116,7 +117,7 @@ func (u *unit) compare(ctx context.Context, lock step) (err error) {
 	if g.statement == nil && u.session.pooled {
 		g.statement = &pgconn.StatementDescription{SQL: u.session.guardSQL(d.facts)}
 	} else if g.statement == nil {
-		if g.statement, err = u.session.parse(ctx, u.session.guardSQL(d.facts)); err != nil {
+		if g.statement, err = u.parse(ctx, u.session.guardSQL(d.facts)); err != nil {
 			return err
 		}
 	}

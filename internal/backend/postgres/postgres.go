@@ -16,6 +16,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/cache"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -24,7 +25,7 @@ import (
 func Open(config *cli_ini.Config) (backend.Connector, error) {
 	parsed, err := pgx.ParseConfig(config.DSN)
 	if err != nil {
-		return nil, errors.New(config.Redact(err.Error())) // pgx's error holds the whole URL
+		return nil, errors.New(err.Error()) // the driver redacts the text, but pgx's error also has the URL in a field
 	}
 	return connector(stdlib.GetConnector(*parsed).Connect), nil
 }
@@ -50,10 +51,10 @@ func (connect connector) Connect(ctx context.Context) (backend.Session, error) {
 		traits:       traits,
 		inner:        inner,
 		wire:         inner.Conn().PgConn(),
-		tables:       map[string]*description{},
 		builtinTypes: map[uint32]typeFacts{},
 	}
-	s.traits.Typing.InUTC = s.untyped
+	s.traits.Typing.InUTC, s.traits.RefusesSlices = s.untyped, !s.untyped
+	s.tables = cache.Map[*description]{Limit: maxTables, Release: func(d *description) { s.unprepare(context.Background(), d) }}
 	return s, nil
 }
 
@@ -63,10 +64,10 @@ type session struct {
 	traits backend.Traits
 	inner  *stdlib.Conn
 	wire   *pgconn.PgConn
-	// unit is the unit in progress, or nil.
+	// unit is the unit in progress, or nil. The writers that need more than backend.Unit find it here.
 	unit *unit
 	// tables holds descriptions by the name that statements use.
-	tables       map[string]*description
+	tables       cache.Map[*description]
 	builtinTypes map[uint32]typeFacts
 	// pooled says that pgx is in a mode for poolers, where the next transaction
 	// may get another server connection. Nothing may then outlast a transaction.
@@ -79,22 +80,18 @@ type session struct {
 	prepared   int
 }
 
-var (
-	_ backend.Copier  = (*session)(nil)
-	_ backend.Skipper = (*session)(nil)
-	_ backend.Prober  = (*session)(nil)
-)
+var _ backend.Prober = (*session)(nil)
 
-var traits = backend.Traits{Dialect: rewrite.Postgres, NestedArrays: true, ConflictsInOrder: true, Savepoints: true, SkippedRowsDraw: true, Typing: typing, Thresholds: backend.DefaultThresholds}
+var traits = backend.Traits{
+	Dialect: rewrite.Postgres, Savepoints: true, SkippedRowsDraw: true, ShortRows: true, NestedArrays: true,
+	Typing: backend.Typing{WallClock: true, JSON: "jsonb", Brackets: "{}"}, Thresholds: backend.DefaultThresholds,
+}
 
 func (s *session) Conn() backend.Conn      { return s.inner }
 func (s *session) Unwrap() driver.Conn     { return s.inner }
 func (s *session) Traits() *backend.Traits { return &s.traits }
 
 func (s *session) Diagnose(err error) (state, column string) {
-	if own, ok := errors.AsType[*fault.Error](err); ok {
-		return own.State, ""
-	}
 	if reported, ok := errors.AsType[*pgconn.PgError](err); ok {
 		if reported.Code == stateExclusion && s.isTemporalKey(reported.SchemaName, reported.ConstraintName) {
 			return fault.DuplicateKey, ""
@@ -106,7 +103,7 @@ func (s *session) Diagnose(err error) (state, column string) {
 
 // isTemporalKey reports whether an index is that of a key WITHOUT OVERLAPS, whose duplicates the server calls exclusions.
 func (s *session) isTemporalKey(schema, index string) bool {
-	for _, d := range s.tables {
+	for d := range s.tables.Values() {
 		if slices.Contains(d.facts.TemporalKeys, [2]string{schema, index}) {
 			return true
 		}
@@ -114,17 +111,24 @@ func (s *session) isTemporalKey(schema, index string) bool {
 	return false
 }
 
-func (s *session) Transaction(ctx context.Context) backend.Transaction {
+// errAborted is also pgx's own error for the commit of such a transaction.
+var errAborted = fault.New(fault.Aborted, "%w: %w", fault.ErrTransactionLost, pgx.ErrTxCommitRollback)
+
+// Lost leaves a unit's failed statement to that unit, which may be about to roll back to a savepoint.
+func (s *session) Lost() error {
 	status := s.wire.TxStatus()
-	if status == 'E' || status == 'T' && s.wire.IsClosed() {
-		return backend.Lost
+	if s.unit == nil && (status == 'E' || status == 'T' && s.wire.IsClosed()) {
+		return errAborted
 	}
-	state := backend.Usable
-	if status == 'T' && !s.wire.IsBusy() {
-		// A failure shows in the next statement.
-		_, _ = s.finish(ctx, step{sql: "SELECT 1 WHERE NOT " + seesCommits, row: func([][]byte) { state = backend.FixedSnapshot }})
+	return nil
+}
+
+func (s *session) State(ctx context.Context, age backend.Age) (state backend.State, err error) {
+	state.InTransaction = s.wire.TxStatus() != 'I'
+	if age == backend.Current && state.InTransaction {
+		_, err = s.finish(ctx, step{sql: "SELECT 1 WHERE NOT " + seesCommits, row: func([][]byte) { state.FixedSnapshot = true }})
 	}
-	return state
+	return state, err
 }
 
 // seesCommits is true unless the transaction reads from one snapshot throughout.

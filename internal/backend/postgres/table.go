@@ -10,7 +10,8 @@ import (
 
 // description is a table as one session knows it.
 type description struct {
-	backend.Table
+	shape   backend.Shape
+	session *session
 	// name is how statements write it.
 	name  string
 	facts *tableFacts
@@ -23,16 +24,29 @@ type description struct {
 	retried bool
 }
 
-func describes(table *backend.Table) *description { return table.Private.(*description) }
+func (d *description) Shape() *backend.Shape { return &d.shape }
+
+func (d *description) Writers(op *backend.Op) (writers []backend.Writer) {
+	if op.Verb == rewrite.Insert && d.copiesLikeInsert(op) {
+		writers = append(writers, copyWriter{d, op})
+	}
+	if op.Verb == rewrite.Insert && d.skipsLikeSingleRows() {
+		writers = append(writers, skipWriter{d, op})
+	}
+	return append(writers, &backend.SetWriter{Op: op, Promised: backend.Promise{InOrder: true}})
+}
+
+func (d *description) Singles(op *backend.Op) backend.Writer {
+	return backend.NewSingles(op, d.session, backend.Forgiver{Try: func(run func() error) error { return d.session.unit.try(run) }})
+}
 
 func (s *session) newDescription(name string, facts *tableFacts) *description {
-	d := &description{name: name, facts: facts, kept: statements{}}
-	d.Table = backend.Table{
+	d := &description{session: s, name: name, facts: facts, kept: statements{}}
+	d.shape = backend.Shape{
 		Schema: facts.Schema, Name: facts.Name, SQL: rewrite.Quote(facts.Schema, facts.Name),
 		RowByRow: facts.whyRowByRow(), Unprobed: facts.whyUnprobed(),
 		ChecksFirst: facts.Checks || facts.RowSecurity || facts.Exclusion || !facts.UTF8,
 		Referenced:  facts.Referenced, OrderedDeletes: facts.OrderedDeletes, OrderedKeyUpdates: facts.OrderedKeyUpdates,
-		Private: d,
 	}
 	// A trigger or a rule may fill a NULL, and a foreign table only declares NOT NULL.
 	keepsNulls := !facts.Triggers && !facts.Rules && !facts.Remote && !facts.Altered
@@ -40,10 +54,10 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 		c := &facts.Columns[i]
 		column := s.newColumn(c, facts.UTF8)
 		column.NotNull = c.NotNull && keepsNulls
-		d.Columns = append(d.Columns, column)
-		d.ChecksFirst = d.ChecksFirst || c.Type.Domain || c.Generated
+		d.shape.Columns = append(d.shape.Columns, column)
+		d.shape.ChecksFirst = d.shape.ChecksFirst || c.Type.Domain || c.Generated
 	}
-	d.Checked = d.ChecksFirst || facts.ForeignKeys || facts.Remote || len(facts.Tree) > 1
+	d.shape.Checked = d.shape.ChecksFirst || facts.ForeignKeys || facts.Remote || len(facts.Tree) > 1
 	if !facts.Outdated {
 		d.addKeys()
 	}
@@ -99,17 +113,17 @@ func (d *description) addKeys() {
 		}
 		if all := d.indexes(reads); len(all) > len(key.Columns) {
 			if key.Primary { // rows are still matched by its own columns
-				d.Keys, key.Primary = append(d.Keys, key), false
+				d.shape.Keys, key.Primary = append(d.shape.Keys, key), false
 			}
 			key.Columns = all
 		}
-		d.Keys = append(d.Keys, key)
+		d.shape.Keys = append(d.shape.Keys, key)
 		if k.Deferrable {
 			deferrable = append(deferrable, rewrite.Quote(k.Schema, k.Name))
 		}
 	}
 	if d.facts.Remote {
-		d.Keys = append(d.Keys, backend.Key{Name: "of a foreign table", Columns: d.indexes(d.Names()), Opaque: "it is on another server"})
+		d.shape.Keys = append(d.shape.Keys, backend.Key{Name: "of a foreign table", Columns: d.indexes(d.shape.Names()), Opaque: "it is on another server"})
 	}
 	if len(deferrable) > 0 {
 		d.checkDeferred = "SET CONSTRAINTS " + strings.Join(deferrable, ", ") + " IMMEDIATE"
@@ -119,7 +133,7 @@ func (d *description) addKeys() {
 // indexes returns the named columns, each once.
 func (d *description) indexes(names []string) (columns []int) {
 	for _, name := range names {
-		i := slices.IndexFunc(d.Columns, func(c backend.Column) bool { return c.Name == name })
+		i := slices.IndexFunc(d.shape.Columns, func(c backend.Column) bool { return c.Name == name })
 		if i >= 0 && !slices.Contains(columns, i) {
 			columns = append(columns, i)
 		}

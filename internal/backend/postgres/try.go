@@ -2,12 +2,12 @@ package postgres
 
 import "github.com/go-dbsl/go-dbsl/internal/fault"
 
-// Try costs no round trip of its own: its savepoint commands ride with the statements.
-func (u *unit) Try(run func() error) error {
+// try runs one row's statement so that its duplicate shows, also on a deferred key, and the unit can go on.
+func (u *unit) try(run func() error) error {
 	checksKeys := u.nested && u.table != nil && u.table.checkDeferred != ""
 	if checksKeys && !u.deferredClean {
 		if err := u.checkDeferredKeys(); serverState(err) == fault.DuplicateKey {
-			return fault.New(stateNotReady, "duplicates cannot be skipped while the transaction holds earlier ones on a deferred key of %s", u.table.SQL)
+			return fault.New(stateNotReady, "duplicates cannot be skipped while the transaction holds earlier ones on a deferred key of %s", u.table.shape.SQL)
 		} else if err != nil {
 			return err
 		}
@@ -22,7 +22,7 @@ func (u *unit) Try(run func() error) error {
 	})
 }
 
-// Nest's savepoints share a name, of which the server means the latest.
+// Nest costs no round trip: its commands ride with the statements. Its savepoints share a name, of which the server means the latest.
 func (u *unit) Nest(run func() error) error {
 	u.pending = append(u.pending, step{sql: "SAVEPOINT dbsl_part"})
 	err := run()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
 
 // unit is a transaction of the driver's own or, if nested, a savepoint in the
@@ -20,6 +21,8 @@ type unit struct {
 	ctx    context.Context
 	table  *description // nil without a table
 	nested bool
+	// bare says that the unit is neither: see backend.Scope.
+	bare bool
 	// begun says that BEGIN or SAVEPOINT has run, and open that the gate and the guard have too.
 	begun, open bool
 	// pending steps go ahead of the next statement.
@@ -37,9 +40,13 @@ type unit struct {
 }
 
 func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit, error) {
+	if scope.Bare {
+		return backend.BareUnit{Unit: &unit{session: s, ctx: ctx, bare: true, open: true}}, nil
+	}
 	var table *description
 	if scope.Table != nil {
-		if table = describes(scope.Table); s.tables[scope.Name.String()] != table {
+		table = s.tables.Get(scope.Name.String())
+		if table == nil || table.Shape() != scope.Table.Shape() {
 			return nil, fault.ErrStale
 		}
 	}
@@ -56,11 +63,11 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 }
 
 func (s *session) begin(ctx context.Context, table *description) (*unit, error) {
-	switch status := s.wire.TxStatus(); {
+	switch {
 	case s.wire.IsBusy():
 		return nil, errors.New("the connection is busy: the rows of an earlier query are still open")
-	case status == 'E' || status == 'T' && s.wire.IsClosed():
-		return nil, &fault.Error{State: fault.Aborted, Err: fault.ErrTransactionLost}
+	case s.Lost() != nil:
+		return nil, errAborted
 	case s.wire.IsClosed():
 		return nil, pgconn.ErrConnClosed
 	}
@@ -191,7 +198,7 @@ func (u *unit) turnOff(setting, where string) {
 	})
 }
 
-func (u *unit) Undoable() bool { return true }
+func (*unit) Vet(context.Context, *backend.Op, rowsource.View) error { return nil }
 
 func (u *unit) Commit() error {
 	if u.table != nil {

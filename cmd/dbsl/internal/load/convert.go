@@ -40,7 +40,7 @@ type converter struct {
 	assumedUTC bool
 }
 
-func (l *loader) newConverter(ctx context.Context, table *backend.Table, f *field) (c *converter, err error) {
+func (l *loader) newConverter(ctx context.Context, table *backend.Shape, f *field) (c *converter, err error) {
 	c = &converter{settings: l.settings, column: f.column, spelling: &f.spelling, dialect: l.dialect, low: 1}
 	c.inside, err = l.typeInside(ctx, table, f.column)
 	if err == nil && f.column.SQLType == "money" {

@@ -44,7 +44,7 @@ type csvFile struct {
 // errIrregular ends the attempt to read a file in place.
 var errIrregular = errors.New("the file is not regular")
 
-func openCSV(ctx context.Context, f *file, format format, reader *filereader.Reader, table *backend.Table, s *settings) (rowReader, layout, error) {
+func openCSV(ctx context.Context, f *file, format format, reader *filereader.Reader, table *backend.Shape, s *settings) (rowReader, layout, error) {
 	top, err := readHead(ctx, f, format, reader, s)
 	if err != nil {
 		return nil, layout{}, err

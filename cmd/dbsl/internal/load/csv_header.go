@@ -85,7 +85,7 @@ func (h *head) add(line int, text []byte) {
 }
 
 // findHeader tells the header from a title above it.
-func (h *head) findHeader(ctx context.Context, table *backend.Table) (*header, error) {
+func (h *head) findHeader(ctx context.Context, table *backend.Shape) (*header, error) {
 	found, err := h.readFrom(ctx, h.starts[0])
 	switch s := h.settings; {
 	case err != nil:
@@ -144,7 +144,7 @@ func (h *head) checkQuotes(found *header) error {
 func (h *head) laterStarts() []int { return h.starts[1:min(len(h.starts), titleLines+1)] }
 
 // findByNames returns the first line that names the most columns.
-func (h *head) findByNames(ctx context.Context, first *header, table *backend.Table) (*header, error) {
+func (h *head) findByNames(ctx context.Context, first *header, table *backend.Shape) (*header, error) {
 	names := table.Names()
 	known := func(candidate *header) (n int) {
 		for _, cell := range candidate.cells {

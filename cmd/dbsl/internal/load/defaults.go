@@ -29,7 +29,7 @@ const postgresDefaults = `SELECT a.attname, CASE WHEN c.relkind NOT IN ('r', 'p'
 	WHERE a.attrelid = $1::text::regclass AND a.attnum > 0`
 
 // columnDefaults returns the expression of each column's default, or "" where an omitted column is NULL.
-func (l *loader) columnDefaults(ctx context.Context, table *backend.Table) ([]string, error) {
+func (l *loader) columnDefaults(ctx context.Context, table *backend.Shape) ([]string, error) {
 	catalog, err := l.catalogDefaults(ctx, table)
 	if err != nil {
 		return nil, fmt.Errorf("reading the defaults of table %s: %w", l.name, err)
@@ -51,7 +51,7 @@ func (l *loader) columnDefaults(ctx context.Context, table *backend.Table) ([]st
 }
 
 // catalogDefaults returns, by name, the defaults that PostgreSQL's description of a table leaves out.
-func (l *loader) catalogDefaults(ctx context.Context, table *backend.Table) (map[string]string, error) {
+func (l *loader) catalogDefaults(ctx context.Context, table *backend.Shape) (map[string]string, error) {
 	if l.dialect != rewrite.Postgres {
 		return nil, nil
 	}

@@ -96,7 +96,7 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 }
 
 // findTable returns nil if the table is to be created.
-func (l *loader) findTable(ctx context.Context) (*backend.Table, error) {
+func (l *loader) findTable(ctx context.Context) (*backend.Shape, error) {
 	err := backend.WithSession(l.conn, func(session backend.Session) error {
 		l.dialect = session.Traits().Dialect
 		return nil
@@ -122,21 +122,23 @@ func (l *loader) findTable(ctx context.Context) (*backend.Table, error) {
 	return table, l.checkKey(table)
 }
 
-func (l *loader) describe(ctx context.Context) (table *backend.Table, err error) {
-	err = backend.WithSession(l.conn, func(session backend.Session) error {
-		if table, err = session.Describe(ctx, l.name, true); err == nil {
-			return nil
-		}
-		if fault.StateOf(err) == fault.NoTable {
-			return &MissingTableError{l.name.String()}
-		}
+func (l *loader) describe(ctx context.Context) (*backend.Shape, error) {
+	var table backend.Table
+	err := backend.WithSession(l.conn, func(session backend.Session) (err error) {
+		table, err = session.Describe(ctx, backend.Inquiry{Name: l.name, Age: backend.Current})
 		return err
 	})
-	return table, err
+	if fault.StateOf(err) == fault.NoTable {
+		return nil, &MissingTableError{l.name.String()}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return table.Shape(), nil
 }
 
 // checkKey refuses a --key that an existing table does not have, since duplicates would get in.
-func (l *loader) checkKey(table *backend.Table) error {
+func (l *loader) checkKey(table *backend.Shape) error {
 	key, err := l.keyColumns(table.Names())
 	if err != nil || len(key) == 0 {
 		return err
@@ -200,7 +202,7 @@ func (l *loader) commit(tx *sql.Tx) error {
 	}
 	state := ""
 	_ = backend.WithSession(l.conn, func(session backend.Session) error { // without a session the doubt stays
-		state, _ = session.Diagnose(err)
+		state = backend.Diagnose(session, err).State
 		return nil
 	})
 	if fault.LeavesDoubt(state) {

@@ -118,7 +118,7 @@ const (
 )
 
 // typeInside returns the type of a column that holds other values, or else nil.
-func (l *loader) typeInside(ctx context.Context, table *backend.Table, c *backend.Column) (t *valueType, err error) {
+func (l *loader) typeInside(ctx context.Context, table *backend.Shape, c *backend.Column) (t *valueType, err error) {
 	switch {
 	case l.dialect == rewrite.DuckDB:
 		t = duckDBType(c.SQLType)

@@ -34,7 +34,7 @@ type gap struct {
 
 // delivery is all the rows on their way to a table.
 type delivery struct {
-	table *backend.Table
+	table *backend.Shape
 	rows  *memtable.Table
 	// columns holds the table's column for each slot, and gaps its gap.
 	columns []int
@@ -108,14 +108,14 @@ func (l *loader) chooseRemedy(ctx context.Context, d *delivery, slot int) error 
 }
 
 // isUnwatched reports whether no key, check, trigger or other column sees a column's value.
-func isUnwatched(table *backend.Table, column int) bool {
+func isUnwatched(table *backend.Shape, column int) bool {
 	isKeyed := slices.ContainsFunc(table.Keys, func(k backend.Key) bool { return k.Opaque != "" || slices.Contains(k.Columns, column) })
 	generates := slices.ContainsFunc(table.Columns, func(c backend.Column) bool { return c.Generated })
 	return !isKeyed && !generates && !table.Checked && !isOrderBound(table)
 }
 
 // isOrderBound reports whether any row may affect any other in ways that the table's keys do not show.
-func isOrderBound(table *backend.Table) bool { return table.RowByRow != "" || table.Unprobed != "" }
+func isOrderBound(table *backend.Shape) bool { return table.RowByRow != "" || table.Unprobed != "" }
 
 // slotsWith returns the slots that have one of the remedies.
 func (d *delivery) slotsWith(remedies ...remedy) (slots []int) {

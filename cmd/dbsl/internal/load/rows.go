@@ -86,7 +86,7 @@ func (l *loader) settle(ctx context.Context) (again bool, err error) {
 
 // readRows returns all the rows in the types of the table's columns. It reads
 // the files a second time only if a later value settled an earlier one.
-func (l *loader) readRows(ctx context.Context, table *backend.Table, targets []int) (*memtable.Table, error) {
+func (l *loader) readRows(ctx context.Context, table *backend.Shape, targets []int) (*memtable.Table, error) {
 	columns := make([]vector.Column, len(targets))
 	for slot, target := range targets {
 		columns[slot] = table.Columns[target].Column

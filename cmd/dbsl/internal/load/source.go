@@ -125,7 +125,7 @@ func formatOf(f *file, s *settings) format {
 }
 
 // openSource opens a file. Where the table exists, its columns help to find the header.
-func openSource(ctx context.Context, path string, reader *filereader.Reader, table *backend.Table, s *settings) (*source, error) {
+func openSource(ctx context.Context, path string, reader *filereader.Reader, table *backend.Shape, s *settings) (*source, error) {
 	f, err := openFile(ctx, path, s)
 	if err != nil {
 		return nil, err

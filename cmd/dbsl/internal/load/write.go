@@ -30,7 +30,7 @@ func (l *loader) verb() verb {
 	return verbInsert
 }
 
-func (l *loader) write(ctx context.Context, table *backend.Table, report *dbsl.Report) error {
+func (l *loader) write(ctx context.Context, table *backend.Shape, report *dbsl.Report) error {
 	columns, err := l.assignSlots(table.Names())
 	if err != nil {
 		return err

@@ -9,8 +9,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// Table describes a table or view as far as writing to it needs.
-type Table struct {
+// Shape describes a table or view as far as writing to it needs. It is read-only.
+type Shape struct {
 	Schema, Name string
 	// SQL is the full name, quoted.
 	SQL     string
@@ -34,8 +34,6 @@ type Table struct {
 	Unprobed string
 	// Returning says how INSERT … RETURNING can run.
 	Returning Returning
-	// Private is the back end's own.
-	Private any
 }
 
 // Returning is a table's support for INSERT … RETURNING.
@@ -116,12 +114,12 @@ const (
 )
 
 // Find returns the index of the column that an identifier means, or -1.
-func (t *Table) Find(d rewrite.Dialect, id rewrite.Ident) int {
+func (t *Shape) Find(d rewrite.Dialect, id rewrite.Ident) int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return d.Same(id, c.Name) })
 }
 
 // Names returns the names of the columns.
-func (t *Table) Names() []string {
+func (t *Shape) Names() []string {
 	names := make([]string, len(t.Columns))
 	for i := range t.Columns {
 		names[i] = t.Columns[i].Name
@@ -130,7 +128,7 @@ func (t *Table) Names() []string {
 }
 
 // PrimaryKey returns the primary key, or nil.
-func (t *Table) PrimaryKey() *Key {
+func (t *Shape) PrimaryKey() *Key {
 	if i := slices.IndexFunc(t.Keys, func(k Key) bool { return k.Primary }); i >= 0 {
 		return &t.Keys[i]
 	}
@@ -143,6 +141,6 @@ func (c *Column) Typed(expression string) string {
 }
 
 // InKey reports whether a column is part of a unique key.
-func (t *Table) InKey(column int) bool {
+func (t *Shape) InKey(column int) bool {
 	return slices.ContainsFunc(t.Keys, func(k Key) bool { return slices.Contains(k.Columns, column) })
 }

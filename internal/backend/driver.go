@@ -1,0 +1,77 @@
+package backend
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"io"
+)
+
+// Stmt is what a Conn prepares.
+type Stmt interface {
+	driver.Stmt
+	driver.StmtExecContext
+	driver.StmtQueryContext
+}
+
+// Positional numbers arguments from 1.
+func Positional[T any](args []T) []driver.NamedValue {
+	named := make([]driver.NamedValue, len(args))
+	for i, arg := range args {
+		named[i] = driver.NamedValue{Ordinal: i + 1, Value: arg}
+	}
+	return named
+}
+
+// Convert does to arguments, in place, what database/sql does before it calls a driver.
+func Convert(args []driver.NamedValue, checker driver.NamedValueChecker) ([]driver.NamedValue, error) {
+	kept := 0
+	for i := range args {
+		arg := &args[kept]
+		*arg = args[i]
+		arg.Ordinal = kept + 1
+		err := checker.CheckNamedValue(arg)
+		if errors.Is(err, driver.ErrSkip) {
+			arg.Value, err = driver.DefaultParameterConverter.ConvertValue(arg.Value)
+		}
+		if err == nil {
+			kept++
+		} else if !errors.Is(err, driver.ErrRemoveArgument) {
+			return nil, fmt.Errorf("sql: converting argument $%d type: %w", i+1, err)
+		}
+	}
+	return args[:kept], nil
+}
+
+// EachRow calls visit with each row, in a slice that it reuses, and closes the rows.
+func EachRow(rows driver.Rows, visit func([]driver.Value) error) (err error) {
+	defer func() {
+		if closeErr := rows.Close(); err == nil {
+			err = closeErr
+		}
+	}()
+	row := make([]driver.Value, len(rows.Columns()))
+	for err == nil {
+		if err = rows.Next(row); err == nil {
+			err = visit(row)
+		} else if errors.Is(err, io.EOF) && errors.Unwrap(err) == nil {
+			return nil
+		}
+	}
+	return err
+}
+
+// QueryEach runs a query and calls visit with each row.
+func QueryEach(ctx context.Context, e Executor, query Command, visit func([]driver.Value) error) error {
+	rows, err := e.Query(ctx, query)
+	if err != nil {
+		return err
+	}
+	return EachRow(rows, visit)
+}
+
+// ExecNumbers is Exec for a command with Numbers, on a back end that has no quicker way than Query.
+func ExecNumbers(ctx context.Context, e Executor, command Command) (int64, error) {
+	return new(Returned).Collect(func() (driver.Rows, error) { return e.Query(ctx, command) }, command.Numbers)
+}

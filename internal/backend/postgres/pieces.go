@@ -1,0 +1,84 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+)
+
+const (
+	// pieceBytes ends a piece. Each may cost a join another scan of the table, so they are large.
+	pieceBytes = 16 << 20
+	// wholeBytes leaves room for other arguments in the server's largest message, 1 GiB.
+	wholeBytes = 1000 << 20
+	// largeJoinRows is where the planner may begin to compile a join, or to hash it.
+	largeJoinRows = 1000
+)
+
+func (u *unit) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result) iter.Seq2[backend.Piece, error] {
+	out.Threads = 1
+	if !delivery.Whole && rows.Len() > largeJoinRows {
+		u.turnOff("jit", "") // compiling takes longer than it saves
+		// Knowing nothing of unnest's values, the planner would hash even a larger table
+		// and visit its pages at random. A merge follows the key's index, but text sorts slowly.
+		if len(delivery.Key) > 0 && !slices.Contains(delivery.Key, vector.Type{Kind: vector.Varchar}) {
+			u.turnOff("enable_hashjoin", fmt.Sprintf(" FROM pg_catalog.pg_class WHERE oid = %d AND reltuples > %d", u.table.facts.OID, rows.Len()))
+		}
+	}
+	return backend.Pieces(func(next func(backend.Piece) error) error { return eachPiece(ctx, rows, delivery, next) })
+}
+
+func (s *session) Preview(_ context.Context, columns []vector.Column, _ int, delivery backend.Delivery) (backend.Piece, error) {
+	return backend.Piece{Source: unnest(columns, delivery)}, nil
+}
+
+// unnest reads one array per column, from consecutive slots. In a select list unnest streams; in FROM it would be stored first.
+func unnest(columns []vector.Column, delivery backend.Delivery) sqltext.Source {
+	names, arrays := sqltext.SourceColumns(len(columns)), make([]string, len(columns))
+	for i, c := range columns {
+		arrays[i] = "unnest(" + sqltext.Slot(delivery.FirstSlot+i) + "::" + wireTypes[c.Type.Kind].name + "[])"
+	}
+	return sqltext.Source{From: "(SELECT " + strings.Join(arrays, ", ") + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
+}
+
+// eachPiece calls next with one array for each column.
+func eachPiece(ctx context.Context, rows rowsource.View, delivery backend.Delivery, next func(backend.Piece) error) error {
+	columns, reader := rows.Columns(), rows.Reader()
+	defer reader.Close()
+	arrays := make([]array, len(columns))
+	piece := backend.Piece{Source: unnest(columns, delivery), Args: make([]any, len(columns))}
+	for left, first := rows.Len(), true; left > 0 || first && delivery.Whole; first = false {
+		for i, c := range columns {
+			arrays[i].reset(c.Type.Kind)
+			piece.Args[i] = &arrays[i]
+		}
+		for size := 0; arrays[0].rows < left && (size < pieceBytes || delivery.Whole); {
+			block, err := reader.Next()
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				return err
+			}
+			size = 0
+			for i := range arrays {
+				arrays[i].append(&block.Vectors[i])
+				size += len(arrays[i].data)
+			}
+			if size > wholeBytes {
+				return fault.New(fault.TooLarge, "the rows for one statement are past the limit of %d bytes", wholeBytes)
+			}
+		}
+		if err := next(piece); err != nil {
+			return err
+		}
+		left -= arrays[0].rows
+	}
+	return nil
+}

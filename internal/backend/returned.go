@@ -1,0 +1,132 @@
+package backend
+
+import (
+	"bytes"
+	"database/sql/driver"
+	"fmt"
+	"io"
+	"reflect"
+)
+
+// Returned holds what a write returned, as driver.Rows. The rows wait in memory,
+// because none may be shown before the whole write has succeeded.
+type Returned struct {
+	// Keep says that somebody will read the rows. Otherwise they are only counted.
+	Keep bool
+
+	columns []returnedColumn
+	values  []driver.Value // row after row
+}
+
+type returnedColumn struct {
+	name, typeName                         string
+	scanType                               reflect.Type
+	length, precision, scale               int64
+	hasLength, hasScale, nullable, hasNull bool
+}
+
+// Described reports whether a statement has shown the columns.
+func (r *Returned) Described() bool { return r.columns != nil }
+
+// Collect runs a query, and counts and keeps its rows. If numbers is set, their last column is a row number for it.
+func (r *Returned) Collect(query func() (driver.Rows, error), numbers func(row int)) (count int64, err error) {
+	rows, err := query()
+	if rows == nil || err != nil {
+		return 0, err
+	}
+	extra := 0
+	if numbers != nil {
+		extra = 1
+	}
+	if r.Keep && r.columns == nil {
+		r.describe(rows, extra)
+	}
+	err = EachRow(rows, func(row []driver.Value) error {
+		count++
+		for _, value := range row[:len(r.columns)] {
+			if b, ok := value.([]byte); ok {
+				value = bytes.Clone(b) // the driver reuses it
+			}
+			r.values = append(r.values, value)
+		}
+		if numbers == nil {
+			return nil
+		}
+		number, ok := row[len(row)-1].(int64)
+		if !ok {
+			return fmt.Errorf("the server returned %v for a row number", row[len(row)-1])
+		}
+		numbers(int(number))
+		return nil
+	})
+	return count, err
+}
+
+func (r *Returned) describe(rows driver.Rows, extra int) {
+	names := rows.Columns()
+	r.columns = make([]returnedColumn, len(names)-extra)
+	for i := range r.columns {
+		c := &r.columns[i]
+		c.name, c.scanType = names[i], reflect.TypeFor[any]()
+		if typed, ok := rows.(driver.RowsColumnTypeDatabaseTypeName); ok {
+			c.typeName = typed.ColumnTypeDatabaseTypeName(i)
+		}
+		if typed, ok := rows.(driver.RowsColumnTypeScanType); ok {
+			c.scanType = typed.ColumnTypeScanType(i)
+		}
+		if typed, ok := rows.(driver.RowsColumnTypeLength); ok {
+			c.length, c.hasLength = typed.ColumnTypeLength(i)
+		}
+		if typed, ok := rows.(driver.RowsColumnTypePrecisionScale); ok {
+			c.precision, c.scale, c.hasScale = typed.ColumnTypePrecisionScale(i)
+		}
+		if typed, ok := rows.(driver.RowsColumnTypeNullable); ok {
+			c.nullable, c.hasNull = typed.ColumnTypeNullable(i)
+		}
+	}
+}
+
+// Columns implements database/sql/driver's interface.
+func (r *Returned) Columns() []string {
+	names := make([]string, len(r.columns))
+	for i, c := range r.columns {
+		names[i] = c.name
+	}
+	return names
+}
+
+// Next implements database/sql/driver's interface.
+func (r *Returned) Next(row []driver.Value) error {
+	if len(r.values) == 0 {
+		return io.EOF
+	}
+	r.values = r.values[copy(row, r.values[:len(r.columns)]):]
+	return nil
+}
+
+// Close implements database/sql/driver's interface.
+func (r *Returned) Close() error {
+	r.values = nil
+	return nil
+}
+
+// ColumnTypeDatabaseTypeName implements database/sql/driver's interface.
+func (r *Returned) ColumnTypeDatabaseTypeName(i int) string { return r.columns[i].typeName }
+
+// ColumnTypeScanType implements database/sql/driver's interface.
+func (r *Returned) ColumnTypeScanType(i int) reflect.Type { return r.columns[i].scanType }
+
+// ColumnTypeLength implements database/sql/driver's interface.
+func (r *Returned) ColumnTypeLength(i int) (int64, bool) {
+	return r.columns[i].length, r.columns[i].hasLength
+}
+
+// ColumnTypePrecisionScale implements database/sql/driver's interface.
+func (r *Returned) ColumnTypePrecisionScale(i int) (precision, scale int64, ok bool) {
+	return r.columns[i].precision, r.columns[i].scale, r.columns[i].hasScale
+}
+
+// ColumnTypeNullable implements database/sql/driver's interface.
+func (r *Returned) ColumnTypeNullable(i int) (nullable, ok bool) {
+	return r.columns[i].nullable, r.columns[i].hasNull
+}

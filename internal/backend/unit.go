@@ -1,0 +1,175 @@
+package backend
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"iter"
+
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Scope is what a unit is about to do.
+type Scope struct {
+	// Name and Table are nil for a statement that needs no description. Otherwise
+	// Begin, or the unit's first statement, fails with fault.ErrStale unless Name
+	// still means exactly Table, and keeps that true until the unit ends.
+	Name  rewrite.Name
+	Table Table
+	// Contended is set after a conflict with another writer. The back end
+	// should then keep other array statements off the table, as far as it can.
+	Contended bool
+	// Bare is for one query of the user's. It gets no transaction or savepoint, and its rows may stay open.
+	Bare bool
+}
+
+// Unit runs statements that are all or nothing.
+type Unit interface {
+	Executor
+	// Pieces makes rows readable by SQL, as one piece or several consecutive
+	// ones. A piece lasts until the next. Their route is noted in out.
+	Pieces(ctx context.Context, rows rowsource.View, delivery Delivery, out *Result) iter.Seq2[Piece, error]
+	// EmptyResult returns no rows, with the columns that an Op returns, or nil if those cannot be told.
+	EmptyResult(ctx context.Context, op *Op) (driver.Rows, error)
+
+	// Nest undoes all that run did if it fails, and the unit goes on. It needs Traits.Savepoints.
+	Nest(run func() error) error
+	// Vet is called in its place, in the user's transaction. It returns the
+	// first row whose values would make the server abort that transaction.
+	Vet(ctx context.Context, op *Op, rows rowsource.View) error
+
+	// Commit ends the unit, also when it fails. An error without a SQLSTATE, or
+	// with one for a lost connection, is taken as an unknown outcome unless it
+	// is fault.ErrTransactionLost. Like Rollback, it outlasts the statement's context.
+	Commit() error
+	// Rollback undoes the unit. If that took the user's transaction with it, the error is
+	// fault.ErrTransactionLost. After any other error the connection must not be used again.
+	Rollback() error
+}
+
+// BareUnit is the unit of a bare Scope, which has nothing to commit or undo.
+type BareUnit struct{ Unit }
+
+// Commit implements Unit.
+func (BareUnit) Commit() error { return nil }
+
+// Rollback implements Unit.
+func (BareUnit) Rollback() error { return nil }
+
+// Commit commits a unit or the user's transaction, unless the server has aborted
+// it. Some servers would report success, or commit only the later statements.
+func Commit(s interface{ Lost() error }, tx driver.Tx) error {
+	lost := s.Lost()
+	if lost != nil {
+		return errors.Join(lost, tx.Rollback())
+	}
+	return tx.Commit()
+}
+
+// Executor runs the driver's own SQL.
+type Executor interface {
+	// Exec returns the rows affected.
+	Exec(ctx context.Context, command Command) (int64, error)
+	Query(ctx context.Context, command Command) (driver.Rows, error)
+	// Prepare ignores the command's arguments.
+	Prepare(ctx context.Context, command Command) (Prepared, error)
+}
+
+// Command is a statement with what a back end may want to know of it.
+type Command struct {
+	// SQL has markers in the dialect's form. Args are a piece's, or values as a caller of database/sql may pass them.
+	SQL    string
+	Args   []any
+	Effect Effect
+	// Stores says that each marker is a whole value for a column, so that its own type cannot show.
+	Stores bool
+	// Numbers, if set, makes Exec count the rows that the statement returns, and show it their last column.
+	Numbers func(row int)
+	// Last says that Commit follows success, so that Exec may commit as well.
+	Last bool
+}
+
+// Effect is what a command may do.
+type Effect uint8
+
+// The effects.
+const (
+	Reads  Effect = iota
+	Writes        // it changes rows
+	Users         // it is the user's own statement, and may do anything
+)
+
+// Bind numbers the slots in sql and puts the arguments in the markers' order.
+func Bind(d rewrite.Dialect, effect Effect, sql string, args []any) Command {
+	text, order := sqltext.Number(d, sql)
+	bound := make([]any, len(order))
+	for i, slot := range order {
+		bound[i] = args[slot]
+	}
+	return Command{SQL: text, Args: bound, Effect: effect}
+}
+
+// Prepared is a statement that runs once per row.
+type Prepared interface {
+	Exec(ctx context.Context, args ...any) (int64, error)
+	Query(ctx context.Context, args ...any) (driver.Rows, error)
+	Close() error
+}
+
+// Delivery says how rows are about to be used.
+type Delivery struct {
+	// Large selects the CARDINALITY variant.
+	Large bool
+	// Degree is the number of threads to use; 0 leaves it to the server. At 1 the rows arrive in order.
+	Degree int
+	// Key holds the types of the unique key, if any, by which the rows are joined to the table.
+	Key []vector.Type
+	// Whole asks for exactly one piece, even without rows.
+	Whole bool
+	// FirstSlot is the sqltext.Slot of a piece's first argument.
+	FirstSlot int
+}
+
+// Piece is some consecutive rows, ready to be read by SQL.
+type Piece struct {
+	// Source's column expressions have the types of the rows' columns.
+	sqltext.Source
+	Args []any
+	// Route and Reason are for the report. They are empty for a memory table sent as usual.
+	Route, Reason string
+}
+
+// Pieces turns a function that pushes pieces, and may fail, into an iterator.
+func Pieces(push func(next func(Piece) error) error) iter.Seq2[Piece, error] {
+	return func(yield func(Piece, error) bool) {
+		err := push(func(piece Piece) error {
+			if !yield(piece, nil) {
+				return errStopped
+			}
+			return nil
+		})
+		if err != nil && !errors.Is(err, errStopped) {
+			yield(Piece{}, err)
+		}
+	}
+}
+
+var errStopped = errors.New("no more pieces are wanted")
+
+// FindRows runs a query over each piece of the rows, whose result is row numbers.
+func FindRows(ctx context.Context, u Unit, d rewrite.Dialect, rows rowsource.View, delivery Delivery, query func(sqltext.Source) string, found func(row int)) error {
+	for piece, err := range u.Pieces(ctx, rows, delivery, &Result{}) {
+		if err != nil {
+			return err
+		}
+		command := Bind(d, Reads, query(piece.Source), piece.Args)
+		command.Numbers = found
+		if _, err := u.Exec(ctx, command); err != nil {
+			return err
+		}
+	}
+	return nil
+}

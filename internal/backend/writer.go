@@ -1,0 +1,168 @@
+package backend
+
+import (
+	"cmp"
+	"context"
+	"database/sql/driver"
+
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Table is a table as one session knows it. None of its methods does I/O.
+type Table interface {
+	Shape() *Shape
+	// Writers returns the set-based ways to run an Op, fastest first. One of them
+	// skips nothing and takes any number of rows.
+	Writers(op *Op) []Writer
+	// Singles returns the way to run an Op one statement per row.
+	Singles(op *Op) Writer
+}
+
+// Writer is one way to write: INSERT … SELECT, COPY, ON CONFLICT, single rows. It can be used many times.
+type Writer interface {
+	Promise() Promise
+	// SQL returns the statements that write the rows of a source, with slots for their markers.
+	SQL(source sqltext.Source) []string
+	// Write runs in a unit of the session that described the table.
+	Write(ctx context.Context, u Unit, batch Batch, out *Result) error
+}
+
+// Promise is what a writer does, and when it is the best choice.
+type Promise struct {
+	// Route names a writer that does not read the unit's Pieces.
+	Route string
+	Skips Skips
+	// InOrder says that a conflict clause meets the rows one after the other, or else fails.
+	InOrder bool
+	// MinRows is the fewest rows for which it beats the next writer.
+	MinRows int
+	// SiftRows is the fewest rows for which sifting on the client beats its skipping.
+	SiftRows int
+}
+
+// Skips is what a writer does about duplicates.
+type Skips uint8
+
+// The ways with duplicates.
+const (
+	// SkipsNone fails at a duplicate.
+	SkipsNone Skips = iota
+	// SkipsStored drops the rows whose key is stored, in no defined order and without saying which.
+	SkipsStored
+	// SkipsLikeSingleRows has exactly their outcome, whatever the keys are, and notes it in the Result.
+	SkipsLikeSingleRows
+)
+
+// Batch is the rows for one Write.
+type Batch struct {
+	// Rows and Delivery are for a set-based writer.
+	Rows     rowsource.View
+	Delivery Delivery
+	// Values is for single rows. It visits each with its number, from 0, and a value for each input.
+	Values func(visit func(row int, values []any) error) error
+	// Last says that Commit follows success.
+	Last bool
+}
+
+// Result gathers what the writers of one unit did.
+type Result struct {
+	Affected int64
+	// Skips counts the rows skipped. If ListsSkipped is set, Skipped holds their numbers, from 1.
+	Skips        int
+	ListsSkipped bool
+	Skipped      []int
+	// Returned takes the rows of a statement that yields some. Otherwise it is nil.
+	Returned *Returned
+	// InsertFailed says that the failure is that of a single-row INSERT.
+	InsertFailed bool
+	// Committed says that a writer may have used Batch.Last.
+	Committed bool
+
+	// Route and Reason are set by a way that is not the usual one.
+	Route, Reason string
+	// InsertSQL and ChangeSQL are the first statement of each kind.
+	InsertSQL, ChangeSQL string
+	// Threads is the most that delivered rows at once, or 0 if that cannot be seen.
+	Threads int
+}
+
+// Skip records a skipped row, counted from 0.
+func (r *Result) Skip(row int) {
+	r.Skips++
+	if r.ListsSkipped {
+		r.Skipped = append(r.Skipped, row+1)
+	}
+}
+
+// SkipAllBut records as skipped the rows of a range that are not in a set.
+func (r *Result) SkipAllBut(rows rowsource.View, kept rowsource.Set) {
+	from, to := rows.Bounds()
+	for row := from; row < to; row++ {
+		if !kept.Has(row) {
+			r.Skip(row)
+		}
+	}
+}
+
+// NoteSQL records a statement, unless one of its kind has been.
+func (r *Result) NoteSQL(verb rewrite.Verb, sql string) {
+	if verb == rewrite.Insert {
+		r.InsertSQL = cmp.Or(r.InsertSQL, sql)
+	} else {
+		r.ChangeSQL = cmp.Or(r.ChangeSQL, sql)
+	}
+}
+
+// NoteRoute records a route and its reason, as far as they are set.
+func (r *Result) NoteRoute(route, reason string) {
+	r.Route, r.Reason = cmp.Or(route, r.Route), cmp.Or(reason, r.Reason)
+}
+
+// Run runs a command for its count or, if the statement yields rows, for those.
+func (r *Result) Run(ctx context.Context, e Executor, command Command) (err error) {
+	var affected int64
+	if r.Returned == nil {
+		affected, err = e.Exec(ctx, command)
+	} else {
+		affected, err = r.Returned.Collect(func() (driver.Rows, error) { return e.Query(ctx, command) }, command.Numbers)
+	}
+	r.Committed = command.Last
+	r.Affected += affected
+	return err
+}
+
+// SetWriter runs one statement over each piece of the rows.
+type SetWriter struct {
+	Op       *Op
+	Promised Promise
+	// Render, if set, replaces Op.Over.
+	Render func(sqltext.Source) string
+}
+
+// Promise implements Writer.
+func (w *SetWriter) Promise() Promise { return w.Promised }
+
+// SQL implements Writer.
+func (w *SetWriter) SQL(source sqltext.Source) []string {
+	if w.Render != nil {
+		return []string{w.Render(source)}
+	}
+	return []string{w.Op.Over(source)}
+}
+
+// Write implements Writer.
+func (w *SetWriter) Write(ctx context.Context, u Unit, batch Batch, out *Result) error {
+	for piece, err := range u.Pieces(ctx, batch.Rows, batch.Delivery, out) {
+		if err != nil {
+			return err
+		}
+		command := Bind(w.Op.Dialect, Writes, w.SQL(piece.Source)[0], piece.Args)
+		out.NoteSQL(w.Op.Verb, command.SQL)
+		if err := out.Run(ctx, u, command); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,76 @@
+package bulk
+
+import (
+	"reflect"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+)
+
+// deepest bounds the search through slices and pointers, whose types can lead back to themselves.
+const deepest = 16
+
+// describeArguments returns what a plan needs to know of a call's arguments.
+func describeArguments(args []any) []backend.Argument {
+	arguments := make([]backend.Argument, len(args))
+	for i, arg := range args {
+		a, t := &arguments[i], reflect.TypeOf(arg)
+		if convert.IsColumn(arg) {
+			t = t.Elem()
+			a.Depth, a.Boxed = sliceDepth(reflect.ValueOf(arg), deepest), t.Kind() == reflect.Interface
+		}
+		a.Kind = convert.BoundKind(t)
+	}
+	return arguments
+}
+
+// sliceDepth counts the lists nested in a value, up to limit.
+func sliceDepth(v reflect.Value, limit int) int {
+	v = pointee(v)
+	if !v.IsValid() || limit == 0 {
+		return 0
+	}
+	if v.Kind() == reflect.Struct && v.Type().NumMethod() > 0 {
+		if _, isArray := v.Type().MethodByName("Dimensions"); isArray { // as pgx's Array has
+			return 1
+		}
+	}
+	if v.Kind() != reflect.Array && v.Kind() != reflect.Slice || v.Type().Elem().Kind() == reflect.Uint8 {
+		return 0
+	}
+	// The first element that is set stands for all, since only an interface can differ from its type.
+	element := reflect.Zero(v.Type().Elem())
+	for i := 0; holdsInterface(element.Type(), limit) && i < v.Len(); i++ {
+		if !v.Index(i).IsZero() {
+			element = v.Index(i)
+			break
+		}
+	}
+	return 1 + sliceDepth(element, limit-1)
+}
+
+func holdsInterface(t reflect.Type, limit int) bool {
+	switch t.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Array:
+		return limit > 0 && holdsInterface(t.Elem(), limit-1)
+	default:
+		return t.Kind() == reflect.Interface
+	}
+}
+
+// pointee looks through interfaces, pointers and sql.Null. For a nil pointer it returns the zero value of its element.
+func pointee(v reflect.Value) reflect.Value {
+	for range deepest {
+		switch {
+		case v.Kind() == reflect.Pointer && v.IsNil():
+			v = reflect.Zero(v.Type().Elem())
+		case v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface:
+			v = v.Elem()
+		case v.Kind() == reflect.Struct && v.Type().PkgPath() == "database/sql" && v.Type().Field(0).Name == "V":
+			v = v.Field(0)
+		default:
+			return v
+		}
+	}
+	return reflect.Value{}
+}

@@ -1,0 +1,148 @@
+package bulk
+
+import (
+	"context"
+	"database/sql/driver"
+	"fmt"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sift"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+)
+
+// attempt runs a plan's steps once, in one unit.
+type attempt struct {
+	plan      *plan.Plan
+	route     plan.Route
+	values    values
+	diagnoser backend.Diagnoser
+	grouper   *sift.Grouper
+
+	unit backend.Unit
+	// final says that the unit is no rehearsal.
+	final bool
+	out   *backend.Result
+	// unconverted says that the attempt ended at a value that its column cannot take.
+	unconverted bool
+}
+
+// write writes all the rows.
+func (a *attempt) write(ctx context.Context, u backend.Unit) (err error) {
+	a.unit, a.final = u, true
+	if _, singly := a.route.Step.(*plan.RowByRow); singly {
+		err = a.allSingly(ctx)
+	} else {
+		err = a.apply(ctx, rowsource.All(a.values.rows))
+	}
+	if err == nil && a.lacksColumns() {
+		return a.describeReturned(ctx, u)
+	}
+	return err
+}
+
+// apply runs the route's set-based step over a range of the rows.
+func (a *attempt) apply(ctx context.Context, rows rowsource.View) error {
+	if !a.plan.Undoable {
+		err := a.unit.Vet(ctx, a.plan.Op, rows)
+		if err != nil && len(a.plan.Op.Tuples) == 0 && backend.Diagnose(a.diagnoser, err).Row > 0 {
+			return a.detour(ctx, plan.BadCast, rows)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return a.run(ctx, a.route.Step, rows)
+}
+
+func (a *attempt) run(ctx context.Context, step plan.Step, rows rowsource.View) error {
+	switch step := step.(type) {
+	case *plan.RowByRow:
+		from, to := rows.Bounds()
+		return a.singly(ctx, from, to)
+	case *plan.Insert:
+		return a.writeAll(ctx, step.Write, rows, a.route.Delivery)
+	case *plan.Skip:
+		return a.skip(ctx, step, rows)
+	case *plan.Sift:
+		return a.sift(ctx, step, rows)
+	case *plan.Check:
+		return a.check(ctx, step, rows)
+	case *plan.Upsert:
+		return a.upsert(ctx, step, rows)
+	case *plan.Change:
+		return a.change(ctx, step, rows)
+	}
+	return fmt.Errorf("a plan has the unknown step %T", step)
+}
+
+// detour runs a step's next choice. If that takes all the rows, it is the route.
+func (a *attempt) detour(ctx context.Context, step plan.Step, rows rowsource.View) error {
+	if rows.Len() == a.values.rows.Len() {
+		a.route = a.route.With(step)
+	}
+	a.out.NoteRoute("", reasonOf(step))
+	return a.run(ctx, step, rows)
+}
+
+// send has the best of some writers write rows, and returns the number affected.
+func (a *attempt) send(ctx context.Context, writers plan.Writers, rows rowsource.View, delivery backend.Delivery) (int, error) {
+	count, before := rows.Len(), a.out.Affected
+	if count == 0 {
+		return 0, nil
+	}
+	err := writers.For(count).Write(ctx, a.unit, backend.Batch{Rows: rows, Delivery: delivery}, a.out)
+	return int(a.out.Affected - before), err
+}
+
+// writeAll is send for rows that must each affect one.
+func (a *attempt) writeAll(ctx context.Context, writers plan.Writers, rows rowsource.View, delivery backend.Delivery) error {
+	affected, err := a.send(ctx, writers, rows, delivery)
+	if want := rows.Len(); err == nil && affected != want {
+		return fmt.Errorf("%w: %d rows were affected, not %d", errMiscount, affected, want)
+	}
+	return err
+}
+
+// allSingly runs the whole input row by row. Where a failure after the first
+// write would cost the transaction, every value is checked before it.
+func (a *attempt) allSingly(ctx context.Context) error {
+	input := a.values.input
+	if !a.plan.Undoable && !input.Streams() {
+		if err := a.eachBound(ctx, 0, input.Len(), func(int, []any) error { return nil }); err != nil {
+			return err
+		}
+	}
+	return a.singly(ctx, 0, input.Len())
+}
+
+func (a *attempt) singly(ctx context.Context, from, to int) error {
+	each := func(visit func(row int, values []any) error) error { return a.eachBound(ctx, from, to, visit) }
+	return a.plan.Singles.Write(ctx, a.unit, backend.Batch{Values: each}, a.out)
+}
+
+func (a *attempt) eachBound(ctx context.Context, from, to int, visit func(row int, values []any) error) error {
+	var scratch vector.Vector
+	return a.values.each(ctx, from, to, func(row int, inputs []any) error {
+		if err := a.values.bind(row, inputs, &scratch); err != nil {
+			a.unconverted = true
+			return err
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return visit(row, inputs)
+	})
+}
+
+// lacksColumns reports whether a query's RETURNING has had no statement to show its columns.
+func (a *attempt) lacksColumns() bool {
+	returned := a.out.Returned
+	return returned != nil && returned.Keep && !returned.Described() && len(a.plan.Statement.Returning) > 0
+}
+
+func (a *attempt) describeReturned(ctx context.Context, u backend.Unit) error {
+	_, err := a.out.Returned.Collect(func() (driver.Rows, error) { return u.EmptyResult(ctx, a.plan.Op) }, nil)
+	return err
+}

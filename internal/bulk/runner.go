@@ -1,0 +1,148 @@
+// Package bulk runs the plan of an array statement on any back end. Between them, it and
+// package plan hold the contract: the outcome of one statement per row in input order, all or nothing.
+package bulk
+
+import (
+	"context"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/cli_ini"
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Runner runs array statements on one session.
+type Runner struct {
+	Session  backend.Session
+	Settings *cli_ini.Settings
+	// Degree is what ALTER SESSION asked for, as in rewrite.Statement.
+	Degree int
+	// Broken is set once the session must not be used again.
+	Broken bool
+}
+
+// Statement is a parsed statement with the plans of its last calls on one Runner.
+type Statement struct {
+	*rewrite.Statement
+	lists analyse.ListUse
+	plans []*plan.Plan
+}
+
+// Parse recognises a statement.
+func (r *Runner) Parse(sql string) (*Statement, *fault.Error) {
+	s, err := r.Session.Traits().Dialect.Parse(sql)
+	if err != nil {
+		return nil, &fault.Error{State: fault.Syntax, Err: err}
+	}
+	return &Statement{Statement: s, lists: analyse.Lists(s)}, nil
+}
+
+// MayBeArray reports whether a call could be an array statement.
+func (s *Statement) MayBeArray(args []driver.NamedValue) bool {
+	if s.Extended() {
+		return true
+	}
+	return s.Writes() && s.Arguments == len(args) && slices.ContainsFunc(args, func(arg driver.NamedValue) bool {
+		return convert.IsColumn(arg.Value) && !s.lists.TakesList(arg.Ordinal-1)
+	})
+}
+
+// Call is one use of a statement.
+type Call struct {
+	*Statement
+	Args []any
+	// Query asks for the rows that the statement returns.
+	Query bool
+	// ListsSkipped asks for Report.Skipped, which can cost a further query.
+	ListsSkipped bool
+}
+
+// Outcome is the end of a call. Its report is filled after an error too.
+type Outcome struct {
+	Report Report
+	Rows   driver.Rows
+	Err    *fault.Error
+}
+
+// Run runs a call. It returns nil if each slice is one value, so that the statement is the inner driver's.
+func (r *Runner) Run(ctx context.Context, call Call) *Outcome {
+	if call.Arguments != len(call.Args) {
+		const stateArgumentCount = "07001"
+		return &Outcome{Err: fault.New(stateArgumentCount, "the statement's ? or $n markers take %d arguments, not %d", call.Arguments, len(call.Args))}
+	}
+	if ctx.Err() != nil {
+		return &Outcome{Err: &fault.Error{Err: ctx.Err()}}
+	}
+	if len(call.TableArguments) > 0 {
+		return r.runJoin(ctx, call)
+	}
+	return r.runArray(ctx, call)
+}
+
+// Reconsider is for a call that was passed through and failed. If an old description caused that,
+// as after a column has changed from an array to a scalar, it runs the call. Otherwise it returns nil.
+func (r *Runner) Reconsider(ctx context.Context, call Call) *Outcome {
+	if !r.Session.Traits().RefusesSlices || ctx.Err() != nil {
+		return nil
+	}
+	call.plans = nil
+	j := &job{Runner: r, Call: call}
+	err := j.makePlan(ctx, backend.Current)
+	if err != nil || j.plan.PassThrough {
+		return nil
+	}
+	return r.runArray(ctx, call)
+}
+
+// openStore returns a memory table for converted rows.
+func (r *Runner) openStore(columns []vector.Column) (rowsource.Store, error) {
+	return rowsource.Opened(memtable.New(columns, memtable.Options{Threshold: r.Settings.LOBFileThreshold, TempDir: r.Settings.TempDir}))
+}
+
+func (r *Runner) diagnose(err error) *fault.Error { return backend.Diagnose(r.Session, err) }
+
+// fail gives an outcome the error as the caller sees it.
+func (r *Runner) fail(ctx context.Context, outcome *Outcome, e *fault.Error) *Outcome {
+	if !r.Broken && !errors.Is(e, fault.ErrTransactionLost) && r.Session.Lost() != nil {
+		e.Err = fmt.Errorf("%w (and %w)", e.Err, fault.ErrTransactionLost)
+	}
+	if cause := ctx.Err(); cause != nil && e.State != fault.OutcomeUnknown {
+		if !errors.Is(e, cause) {
+			e.Err = errors.Join(cause, e.Err)
+		}
+		e.Row = 0
+	}
+	outcome.Report.RowsWritten, outcome.Report.Subrc, outcome.Report.Skipped = 0, 0, nil
+	outcome.Err = e
+	return outcome
+}
+
+// succeed gives the outcome of a Query its rows.
+func succeed(outcome *Outcome, call Call, returned *backend.Returned) *Outcome {
+	if returned == nil {
+		returned = &backend.Returned{}
+	}
+	if call.Query {
+		outcome.Rows = returned
+	}
+	return outcome
+}
+
+// newResult is where an attempt gathers what it does.
+func (c Call) newResult() *backend.Result {
+	out := &backend.Result{ListsSkipped: c.ListsSkipped}
+	if len(c.Returning) > 0 || c.Yields() && c.Query {
+		out.Returned = &backend.Returned{Keep: c.Query}
+	}
+	return out
+}

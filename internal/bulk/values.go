@@ -1,0 +1,47 @@
+package bulk
+
+import (
+	"context"
+
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+)
+
+// values gives the rows as single-row statements take them.
+type values struct {
+	plan  *plan.Plan
+	input *convert.Input
+	// rows is nil if the input has not been converted.
+	rows rowsource.Store
+}
+
+// each visits the rows in [from, to) with the Go value of each input. An iterator that has been converted is read from rows.
+func (v values) each(ctx context.Context, from, to int, visit func(row int, inputs []any) error) error {
+	if v.input.Spent() && v.rows != nil {
+		return convert.StoreInput(v.rows).Each(ctx, from, to, visit)
+	}
+	inputs := make([]any, len(v.plan.Targets))
+	return v.input.Each(ctx, from, to, func(row int, fields []any) error {
+		for i := range inputs {
+			inputs[i] = fields[v.plan.Targets[i].Field]
+		}
+		return visit(row, inputs)
+	})
+}
+
+// bind converts, in place, the values that are stored in a column, and leaves any other to the inner driver.
+func (v values) bind(row int, inputs []any, scratch *vector.Vector) (err error) {
+	for i, in := range v.plan.Op.Inputs {
+		if in.Column != nil && in.Name != "" {
+			inputs[i], err = v.plan.Targets[i].Bind(row, inputs[i], scratch)
+		} else if b, ok := inputs[i].([]byte); ok && b == nil {
+			inputs[i] = nil // some drivers would store it as empty
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,251 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// bind pairs a statement's markers or fields with the columns of its table.
+func bind(facts *Facts) (*planner, error) {
+	s := facts.Statement
+	p := &planner{Facts: facts, Op: &backend.Op{Statement: s, Dialect: facts.Traits.Dialect, Verb: s.Verb}}
+	for i := 0; !s.FromTable && i < s.Arguments; i++ {
+		p.addInput(i)
+	}
+	if facts.Table == nil {
+		return p, nil
+	}
+	p.Shape = facts.Table.Shape()
+	var err error
+	switch {
+	case p.Shape.Returning == backend.ReturnsNothing && len(s.Returning) > 0:
+		err = fault.New(fault.NotSupported, "the server cannot return rows from a write to table %s", s.Table)
+	case s.FromTable:
+		err = p.bindFields()
+	case s.Merge != nil:
+		p.bindMerge()
+	case s.Verb == rewrite.Insert:
+		err = p.bindValues()
+	default:
+		p.bindSearched()
+	}
+	// A NULL is no error in a row that matches nothing, or that a conflict clause takes.
+	for i := range p.targets {
+		p.targets[i].NotNull = p.targets[i].NotNull && len(p.Tuples) > 0 && !p.hasConflictClause()
+	}
+	return p, err
+}
+
+func (p *planner) addInput(field int) int {
+	p.targets = append(p.targets, convert.Target{Field: field})
+	p.Inputs = append(p.Inputs, backend.Input{})
+	return len(p.Inputs) - 1
+}
+
+func (p *planner) fill(input int, column *backend.Column) *convert.Target {
+	p.Inputs[input].Column = column
+	t := &p.targets[input]
+	t.Column, t.Rules = column.Column, column.Rules
+	t.ServerParses = true
+	return t
+}
+
+// pairer returns the way to pair a column with an expression. A marker fills it only if the statement uses that marker once.
+func (p *planner) pairer() func(column int, expr rewrite.Expr) backend.Value {
+	uses := make([]int, len(p.Inputs))
+	for _, argument := range p.statement().Tokens.Arguments() {
+		uses[argument]++
+	}
+	return func(column int, expr rewrite.Expr) backend.Value {
+		argument, bare := expr.Marker()
+		if !bare || uses[argument] > 1 {
+			return backend.Value{Column: column, Input: backend.Computed, Expr: expr}
+		}
+		p.fill(argument, &p.Shape.Columns[column])
+		return backend.Value{Column: column, Input: argument}
+	}
+}
+
+func (p *planner) bindValues() error {
+	s, pair := p.statement(), p.pairer()
+	columns, err := p.columnsNamed(s.Columns)
+	if err != nil {
+		return err
+	}
+	mayBeShort := s.Columns == nil && p.Traits.ShortRows
+	for _, row := range s.Values {
+		if len(row) > len(columns) || len(row) < len(columns) && !mayBeShort {
+			return fault.New(fault.Syntax, "%d values for %d columns of %s", len(row), len(columns), s.Table)
+		}
+		tuple := make([]backend.Value, len(row))
+		for i, expr := range row {
+			tuple[i] = pair(columns[i], expr)
+		}
+		p.Tuples = append(p.Tuples, tuple)
+	}
+	return nil
+}
+
+// bindSearched is for UPDATE and DELETE … WHERE.
+func (p *planner) bindSearched() {
+	s, pair := p.statement(), p.pairer()
+	for i, a := range slices.Concat(s.Set, s.Match) {
+		column := p.find(a.Column)
+		switch {
+		case column < 0: // perhaps a system column
+			p.unbound = cmp.Or(p.unbound, a.Column.Text+" is not among the table's columns")
+		case i < len(s.Set):
+			p.Set = append(p.Set, pair(column, a.Value))
+		default:
+			p.Match = append(p.Match, pair(column, a.Value))
+		}
+	}
+	for _, m := range p.Match {
+		if m.Input != backend.Computed {
+			p.targets[m.Input].Exact = true
+		}
+	}
+}
+
+// bindMerge pairs ON's columns with their markers. The markers keep their own types.
+func (p *planner) bindMerge() {
+	for _, a := range p.statement().Match {
+		argument, _ := a.Value.Marker()
+		if column := p.find(a.Column); column >= 0 {
+			p.Match = append(p.Match, backend.Value{Column: column, Input: argument})
+		}
+	}
+}
+
+func (p *planner) find(id rewrite.Ident) int { return p.Shape.Find(p.Dialect, id) }
+
+// columnsNamed returns the columns of a list or, without one, the table's.
+func (p *planner) columnsNamed(list []rewrite.Ident) (columns []int, err error) {
+	for i, c := range p.Shape.Columns {
+		if list == nil && !c.Implicit {
+			columns = append(columns, i)
+		}
+	}
+	for _, id := range list {
+		i := p.find(id)
+		if i < 0 {
+			return nil, fault.New(fault.NoColumn, "table %s has no column %s", p.statement().Table, rewrite.Name{id})
+		}
+		if slices.Contains(columns, i) {
+			return nil, fault.New(fault.DuplicateColumn, "column %s is listed twice", rewrite.Name{id})
+		}
+		columns = append(columns, i)
+	}
+	return columns, nil
+}
+
+// bindFields matches the fields of FROM TABLE's argument with the table's columns.
+func (p *planner) bindFields() error {
+	s := p.statement()
+	var key []int // by which rows match
+	if s.Verb != rewrite.Insert {
+		const stateNoKey = "42P10"
+		primary := p.Shape.PrimaryKey()
+		if primary == nil {
+			return fault.New(stateNoKey, "table %s has no primary key to match rows by", s.Table)
+		}
+		key = primary.Columns
+	}
+	wanted, err := p.columnsNamed(s.Columns)
+	if err != nil {
+		return err
+	}
+	if s.Verb == rewrite.Delete {
+		wanted = key
+	}
+	columns, err := p.fieldColumns(wanted)
+	if err != nil {
+		return err
+	}
+	chooses := s.Columns != nil || s.Verb == rewrite.Delete
+	var tuple []backend.Value
+	for field, column := range columns {
+		if chooses && !slices.Contains(wanted, column) {
+			continue
+		}
+		c, matches := &p.Shape.Columns[column], slices.Contains(key, column)
+		if c.Generated && !matches {
+			return &fault.Error{Column: c.Name, State: fault.GeneratedColumn, Err: errors.New("the column is generated and takes no value")}
+		}
+		v := backend.Value{Column: column, Input: p.addInput(field)}
+		p.fill(v.Input, c).NotZero = c.Generates && p.Shape.InKey(column) && p.mayBeUnset(field)
+		tuple = append(tuple, v)
+		if matches {
+			p.Match = append(p.Match, v)
+		} else if key != nil {
+			p.Set = append(p.Set, v)
+		}
+	}
+	if p.inserts() {
+		p.Tuples = [][]backend.Value{tuple}
+	}
+	return p.checkSupplied(key, columns)
+}
+
+// inserts reports whether a statement with FROM TABLE may insert its rows.
+func (p *planner) inserts() bool { return p.Verb == rewrite.Insert || p.Verb == rewrite.Modify }
+
+func (p *planner) checkSupplied(key, fieldColumns []int) error {
+	for _, column := range key {
+		name := p.Shape.Columns[column].Name
+		if !slices.Contains(fieldColumns, column) {
+			return fault.New(fault.NoColumn, "no field holds the primary key's column %s", name)
+		}
+		if inputOf(p.Match, column) == backend.Computed {
+			return fault.New(fault.NoColumn, "the column list lacks the primary key's column %s, by which rows are matched", name)
+		}
+	}
+	if len(p.Inputs) == 0 {
+		return fault.New(fault.NoColumn, "no field matches a listed column of %s", p.statement().Table)
+	}
+	return nil
+}
+
+// mayBeUnset reports whether a zero in an inserted field could be one that nobody has filled in.
+func (p *planner) mayBeUnset(field int) bool {
+	s := p.statement()
+	if s.Columns != nil || !p.inserts() || s.Overriding.Has("USER") {
+		return false
+	}
+	return p.Fields != nil && !p.Scalars && !p.Fields[field].Optional
+}
+
+// fieldColumns returns the column of each field.
+func (p *planner) fieldColumns(wanted []int) ([]int, error) {
+	if p.Fields == nil {
+		return slices.DeleteFunc(slices.Clone(wanted), func(c int) bool { return p.Shape.Columns[c].Generated }), nil
+	}
+	if p.Scalars && len(wanted) == 1 {
+		return wanted, nil
+	}
+	return convert.MatchColumns(p.Fields, p.Shape.Names(), fmt.Sprint("table ", p.statement().Table))
+}
+
+// inputOf returns the input that alone fills a column, or backend.Computed.
+func inputOf(values []backend.Value, column int) int {
+	if i := indexOf(values, column); i >= 0 {
+		return values[i].Input
+	}
+	return backend.Computed
+}
+
+func indexOf(values []backend.Value, column int) int {
+	return slices.IndexFunc(values, func(v backend.Value) bool { return v.Column == column })
+}
+
+// overlap reports whether two lists of columns share one.
+func overlap(a, b []int) bool {
+	return slices.ContainsFunc(a, func(column int) bool { return slices.Contains(b, column) })
+}

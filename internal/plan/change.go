@@ -1,0 +1,135 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sift"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// changeStep is for MODIFY, UPDATE, DELETE and MERGE.
+func (p *planner) changeStep() Step {
+	s, step := p.statement(), &Change{}
+	key := &backend.Key{Name: "in WHERE", Columns: backend.ColumnsOf(p.Match)}
+	var obstacle, unmatched string
+	switch {
+	case s.Merge != nil:
+		obstacle = cmp.Or(p.mergeObstacle(), p.collated(key.Columns))
+	case !s.FromTable:
+		obstacle = cmp.Or(p.searchedObstacle(), p.collated(key.Columns))
+	default:
+		key = p.Shape.PrimaryKey()
+		step.Others, obstacle = p.otherKeys()
+	}
+	step.Match, unmatched = p.clientKey(key, p.Match)
+	if reason := cmp.Or(obstacle, unmatched); reason != "" {
+		return &RowByRow{reason}
+	}
+
+	assignsNothing := s.FromTable && p.Verb != rewrite.Delete && len(p.Set) == 0
+	step.Probes = p.Verb == rewrite.Modify || s.FromTable && p.ListsSkipped || assignsNothing
+	// A row that is overwritten need not be written, unless writing it could fail or be seen.
+	step.LastWins = !p.Shape.Checked && !p.changesReferencedKey()
+	for _, v := range p.Set {
+		if v.Input == backend.Computed {
+			continue
+		}
+		if p.Inputs[v.Input].NotNull {
+			step.Required = append(step.Required, v.Input)
+		}
+		step.LastWins = step.LastWins && !p.Inputs[v.Input].CastMayFail()
+	}
+	change := p.Op
+	if p.Verb == rewrite.Modify {
+		step.Insert, change = p.writers(p.Part(rewrite.Insert), backend.SkipsNone), p.Part(rewrite.Update)
+	}
+	if !assignsNothing {
+		step.Write = p.writers(change, backend.SkipsNone)
+	}
+	return step
+}
+
+// otherKeys returns the unique keys beside the primary one that FROM TABLE's rows
+// supply, or why the client cannot tell which rows clash on one.
+func (p *planner) otherKeys() (keys []sift.Key, obstacle string) {
+	if p.Shape.Unprobed != "" || p.Verb == rewrite.Delete {
+		return nil, p.Shape.Unprobed
+	}
+	skipsInserts := p.Verb == rewrite.Modify && p.statement().AcceptDuplicates
+	for i := range p.Shape.Keys {
+		key := &p.Shape.Keys[i]
+		outside := func(v backend.Value) bool { return !slices.Contains(key.Columns, v.Column) }
+		if key.Opaque == "" && !slices.ContainsFunc(p.Match, outside) {
+			continue // it holds the primary key, so no other row can have it
+		}
+		compared, obstacle := p.clientKey(key, slices.Concat(p.Match, p.Set))
+		if obstacle == "" {
+			keys = append(keys, compared)
+		} else if skipsInserts || overlap(p.assigned(), key.Columns) {
+			return nil, obstacle
+		}
+	}
+	return keys, ""
+}
+
+// searchedObstacle is for UPDATE and DELETE … WHERE.
+func (p *planner) searchedObstacle() string {
+	s, matched := p.statement(), backend.ColumnsOf(p.Match)
+	reachesOut := func(e rewrite.Expr) bool { return e.IsDefault() || !analyse.IsRowLocal(e) }
+	switch {
+	case len(p.Match) == 0:
+		return "WHERE compares no column with a marker"
+	case len(s.Returning) > 0:
+		return "only single-row statements return their rows in order"
+	case overlap(p.assigned(), matched) || slices.ContainsFunc(matched, func(c int) bool { return p.Shape.Columns[c].Generated }):
+		return "a row's change could alter which rows a later one matches"
+	case p.changesKey():
+		return "SET changes a unique key, so the order of the rows matters"
+	case slices.ContainsFunc(p.Set, func(v backend.Value) bool { return reachesOut(v.Expr) }), slices.ContainsFunc(s.Filter, reachesOut):
+		return "an expression may depend on more than its own row"
+	}
+	return ""
+}
+
+// mergeObstacle is "" if rows with different values for ON cannot affect each other.
+func (p *planner) mergeObstacle() string {
+	s, matched := p.statement(), backend.ColumnsOf(p.Match)
+	hasSequence := slices.ContainsFunc(p.Shape.Columns, func(c backend.Column) bool { return c.Sequence })
+	hasOtherKey := slices.ContainsFunc(p.Shape.Keys, func(k backend.Key) bool { return !k.Primary || !slices.Equal(k.Columns, matched) })
+	switch {
+	case slices.ContainsFunc(s.Merge.Expressions, func(e rewrite.Expr) bool { return !analyse.IsRowLocal(e) }):
+		return "an expression may depend on more than its own row"
+	case len(p.Match) != len(s.Match) || len(s.Returning) > 0 || hasSequence:
+		return "the order of a MERGE's rows shows in RETURNING or a sequence"
+	case p.changesKey() || overlap(p.assigned(), matched):
+		return "SET changes a key, so the order of the rows matters"
+	case s.Merge.Deletes && len(s.Merge.Inserts) > 0 && hasOtherKey:
+		return "a deleted row could free a key for an inserted one"
+	}
+	for _, m := range p.Match {
+		column, marker := &p.Shape.Columns[m.Column], p.Inputs[m.Input]
+		sameType := column.Type == marker.Type || column.Type.Kind.IsInteger() && marker.Type.Kind.IsInteger()
+		if column.Generated || marker.Inexact || !sameType {
+			return "ON compares column " + column.Name + " with a value of another type"
+		}
+		for _, insert := range s.Merge.Inserts {
+			argument, ok := s.Merge.Argument(p.insertedInto(insert, m.Column))
+			if !ok || argument != m.Input {
+				return "an inserted row could match another row's ON"
+			}
+		}
+	}
+	return ""
+}
+
+// insertedInto returns what an INSERT action gives a column, or nil.
+func (p *planner) insertedInto(insert rewrite.MergeInsert, column int) rewrite.Expr {
+	columns, err := p.columnsNamed(insert.Columns)
+	if i := slices.Index(columns, column); err == nil && i >= 0 && i < len(insert.Values) {
+		return insert.Values[i]
+	}
+	return nil
+}

@@ -1,0 +1,94 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sift"
+)
+
+// clientKey returns a key in terms of the inputs, or why only the server can compare it.
+func (p *planner) clientKey(key *backend.Key, values []backend.Value) (compared sift.Key, obstacle string) {
+	if key.Opaque != "" {
+		return compared, fmt.Sprintf("key %s cannot be judged on the client: %s", key.Name, key.Opaque)
+	}
+	if len(key.Columns) > sift.MaxKeyColumns {
+		return compared, fmt.Sprintf("key %s has over %d columns", key.Name, sift.MaxKeyColumns)
+	}
+	compared.Nulls = key.Nulls
+	for _, c := range key.Columns {
+		column, input := &p.Shape.Columns[c], inputOf(values, c)
+		switch {
+		case input == backend.Computed:
+			return compared, fmt.Sprintf("the server computes column %s of key %s", column.Name, key.Name)
+		case column.Inexact || p.Inputs[input].AsText:
+			return compared, fmt.Sprintf("only the server can compare the values for column %s of key %s", column.Name, key.Name)
+		}
+		compared.Columns = append(compared.Columns, input)
+		compared.Padded = append(compared.Padded, column.Padded)
+	}
+	return compared, ""
+}
+
+// insertKeys are some unique keys as an insert meets them.
+type insertKeys struct {
+	// compared holds those that the client can compare.
+	compared []sift.Key
+	// drawn is why it cannot compare one that a sequence fills, and so is new in each row
+	// unless the sequence lags. obstacle is why it cannot compare some other.
+	drawn, obstacle string
+}
+
+func (p *planner) insertKeys(keys []backend.Key) (found insertKeys) {
+	for i := range keys {
+		key := &keys[i]
+		compared, obstacle := p.clientKey(key, p.Tuples[0])
+		switch {
+		case obstacle == "":
+			found.compared = append(found.compared, compared)
+		case key.Opaque == "" && slices.ContainsFunc(key.Columns, p.fromSequence):
+			found.drawn = obstacle
+		default:
+			found.obstacle = obstacle
+		}
+	}
+	return found
+}
+
+// probedKeys are the table's keys, as far as a query can find their stored values.
+func (p *planner) probedKeys() insertKeys {
+	if p.Shape.Unprobed != "" {
+		return insertKeys{obstacle: p.Shape.Unprobed}
+	}
+	return p.insertKeys(p.Shape.Keys)
+}
+
+// collated returns why = may find more values equal than the client does, or "".
+func (p *planner) collated(columns []int) string {
+	for _, c := range columns {
+		if column := &p.Shape.Columns[c]; column.Collated {
+			return fmt.Sprintf("column %s may compare by a collation", column.Name)
+		}
+	}
+	return ""
+}
+
+// assigned returns the columns that the statement may change in a stored row.
+func (p *planner) assigned() []int {
+	columns := backend.ColumnsOf(p.Set)
+	for _, a := range p.statement().Set {
+		found := p.find(a.Column)
+		for c := range p.Shape.Columns {
+			if c == found || found < 0 {
+				columns = append(columns, c)
+			}
+		}
+	}
+	return columns
+}
+
+func (p *planner) changesKey() bool { return slices.ContainsFunc(p.assigned(), p.Shape.InKey) }
+
+// changesReferencedKey reports whether a foreign key could see each change of a row, and not just the last.
+func (p *planner) changesReferencedKey() bool { return p.Shape.Referenced && p.changesKey() }

@@ -1,0 +1,219 @@
+// Package plan decides how an array statement runs, and what follows a failure.
+// It does no I/O: Make turns Facts into a Plan, which package bulk runs or explains.
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/cli_ini"
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Facts are all that a plan depends on. The number of rows is not among them: see Plan.Route.
+type Facts struct {
+	Statement *rewrite.Statement
+	Lists     analyse.ListUse
+	Traits    *backend.Traits
+	Settings  *cli_ini.Settings
+	// Diagnoser serves a statement without a Table.
+	Diagnoser backend.Diagnoser
+	Call
+	// Markers is the server's answer, if AsksMarkers wants one.
+	Markers []backend.Marker
+
+	// AsText holds the inputs that conversion has left as text, and Unconverted is why it gave up, if it did.
+	AsText      []int
+	Unconverted string
+}
+
+// Call holds the facts that can differ between two calls of one statement on one connection.
+type Call struct {
+	// Table is nil for a statement that runs as it is written.
+	Table backend.Table
+	// Arguments has one for each marker.
+	Arguments []backend.Argument
+	// Fields are those of FROM TABLE's rows, or nil to assume one for each column. Scalars says that the rows are single values.
+	Fields  []convert.Label
+	Scalars bool
+
+	InTransaction bool
+	// ListsSkipped asks for the skipped rows' numbers. It may add a query, and changes no outcome.
+	ListsSkipped bool
+}
+
+// Equal reports whether two calls can share a plan.
+func (c *Call) Equal(other *Call) bool {
+	if c.Table != other.Table || c.Scalars != other.Scalars {
+		return false
+	}
+	if c.InTransaction != other.InTransaction || c.ListsSkipped != other.ListsSkipped {
+		return false
+	}
+	return slices.Equal(c.Arguments, other.Arguments) && slices.Equal(c.Fields, other.Fields)
+}
+
+// Plan is how a statement runs. It is read-only.
+type Plan struct {
+	Facts
+	// PassThrough says that each slice is one value, so that the statement is the inner driver's. Nothing below is set then.
+	PassThrough bool
+	// Reusable says that the plan holds for as long as its Table does.
+	Reusable bool
+
+	// Columns tells which arguments have a value per row.
+	Columns []bool
+	Op      *backend.Op
+	// Targets says how each of the Op's inputs is converted.
+	Targets []convert.Target
+	// Step writes the rows. Singles runs a RowByRow step, which any other may fall back on.
+	Step    Step
+	Singles backend.Writer
+	// Undoable says that a failed statement leaves the user's transaction, if there is one, usable.
+	Undoable bool
+	// Draws names a column whose inserted values come from a sequence, or is "".
+	Draws  string
+	Search Search
+	Policy Policy
+}
+
+// planner is a statement bound to its table.
+type planner struct {
+	*Facts
+	*backend.Op
+	targets []convert.Target
+	// unbound is why some marker or column cannot be part of a set-based statement, or "".
+	unbound string
+}
+
+// Make plans a statement.
+func Make(facts Facts) (*Plan, error) {
+	p, err := bind(&facts)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{Facts: facts}
+	// Only a subquery can give a marker the type of another table's column.
+	local := p.Shape != nil && !facts.Statement.Tokens.Has("SELECT")
+	plan.Reusable = local || !p.hasOpenInputs()
+	p.bindMarkers()
+	if !facts.Statement.FromTable {
+		plan.Columns, err = p.columnArguments()
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(plan.Columns, true) && !facts.Statement.AcceptDuplicates {
+			plan.PassThrough = true
+			plan.Reusable = plan.Reusable || facts.Traits.RefusesSlices
+			return plan, nil
+		}
+	}
+	if err := CheckLength(facts.Statement); err != nil {
+		return nil, err
+	}
+	if len(p.targets) > vector.MaxColumns {
+		return nil, fault.New(fault.TooManyColumns, "%d markers or fields are past the limit of %d", len(p.targets), vector.MaxColumns)
+	}
+	for _, input := range facts.AsText {
+		p.targets[input].AsText, p.Inputs[input].AsText = true, true
+	}
+	plan.Op, plan.Targets, plan.Undoable = p.Op, p.targets, p.undoable()
+	plan.Singles, plan.Draws, plan.Step = p.singles(), p.sequenceColumn(), p.step()
+	plan.Search, plan.Policy = p.search(plan.Step), p.policy(plan.Step)
+	return plan, nil
+}
+
+// AsksMarkers reports whether Make wants Facts.Markers: some marker stands for no column.
+func AsksMarkers(facts Facts) bool {
+	p, err := bind(&facts)
+	return err == nil && p.hasOpenInputs()
+}
+
+// CheckLength refuses an overlong statement, once it is known to be ours.
+func CheckLength(s *rewrite.Statement) error {
+	if s.Length > rewrite.MaxStatementLength {
+		return fault.New(fault.TooComplex, "an array statement of %d bytes is past the limit of %d", s.Length, rewrite.MaxStatementLength)
+	}
+	return nil
+}
+
+func (p *planner) undoable() bool { return p.Traits.Savepoints || !p.InTransaction }
+
+func (p *planner) singles() backend.Writer {
+	if p.Table == nil {
+		return backend.NewSingles(p.Op, p.Diagnoser, backend.Forgiver{})
+	}
+	return p.Table.Singles(p.Op)
+}
+
+// step sends a statement row by row unless a set-based one provably has the same outcome.
+func (p *planner) step() Step {
+	reason := cmp.Or(p.unbound, p.switchedOff(), p.Unconverted)
+	if reason == "" {
+		reason = p.obstacle()
+	}
+	switch {
+	case reason != "":
+		return &RowByRow{reason}
+	case p.Verb == rewrite.Insert:
+		return p.insertStep()
+	}
+	return p.changeStep()
+}
+
+func (p *planner) switchedOff() string {
+	switch {
+	case !p.Settings.UseMemoryTable:
+		return cli_ini.NameUseMemoryTable + " is 0"
+	case !p.Settings.UseIgnoreDuplicates && p.statement().AcceptDuplicates:
+		return cli_ini.NameUseIgnoreDuplicates + " is 0"
+	}
+	return ""
+}
+
+func (p *planner) statement() *rewrite.Statement { return p.Op.Statement }
+
+// obstacle returns what keeps any kind of statement from going as a set, or "".
+func (p *planner) obstacle() string {
+	s := p.statement()
+	switch {
+	case p.Shape == nil:
+		return "no set-based statement is known to have the same outcome"
+	case p.Shape.RowByRow != "":
+		return p.Shape.RowByRow
+	case len(p.Inputs) == 0:
+		return "the statement has no marker"
+	case p.hasOpenInputs():
+		return "the type of a marker in an expression is not known"
+	case analyse.MayReadTables(s.Returning) || len(s.Returning.Arguments()) > 0:
+		return "RETURNING has a subquery, an unknown function or a marker"
+	case p.Shape.OrderedDeletes && p.deletes(), p.Shape.OrderedKeyUpdates && p.changesReferencedKey():
+		return "the actions of foreign keys to the table reach a trigger or meet each other, so the order of the rows matters"
+	case !p.undoable() && p.hasDoubtfulMarker():
+		return "a marker's type is open, and a wrong guess would abort the transaction"
+	}
+	return ""
+}
+
+func (p *planner) deletes() bool {
+	merge := p.statement().Merge
+	return p.Verb == rewrite.Delete || merge != nil && merge.Deletes
+}
+
+// writers returns the back end's writers for an Op that do this about duplicates.
+func (p *planner) writers(op *backend.Op, skips backend.Skips) Writers {
+	return slices.DeleteFunc(p.Table.Writers(op), func(w backend.Writer) bool { return w.Promise().Skips != skips })
+}
+
+// ConvertsLike reports whether rows that were converted for p would be the same for other.
+func (p *Plan) ConvertsLike(other *Plan) bool {
+	return slices.EqualFunc(p.Op.Inputs, other.Op.Inputs, func(a, b backend.Input) bool {
+		sameLimits := a.MaxLength == b.MaxLength && a.Tick == b.Tick
+		return a.Column.Column == b.Column.Column && a.SQLType == b.SQLType && sameLimits
+	})
+}

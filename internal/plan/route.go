@@ -1,0 +1,114 @@
+package plan
+
+import (
+	"fmt"
+
+	"github.com/go-dbsl/go-dbsl/cli_ini"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Route is a plan for so many rows: the step, the variant and the degree of parallelism.
+type Route struct {
+	// Step is nil for a statement that reads TABLE(?).
+	Step         Step
+	Delivery     backend.Delivery
+	DegreeReason string
+}
+
+// Route returns the way of the next attempt. sessionDegree is what ALTER SESSION asked for, or 0.
+func (p *Plan) Route(rows, sessionDegree int, h History) Route {
+	r := Route{Delivery: backend.Delivery{Large: rows > p.Settings.ParallelThreshold}}
+	step := p.Step
+	if sifting, ok := step.(*Sift); ok && sifting.Server != nil {
+		if rows < sifting.Server.Promise().SiftRows {
+			step = &Skip{sifting.Server, "for so few rows that is faster"}
+		} else if h.Races > 0 {
+			step = &Skip{sifting.Server, "another writer stored a key after the probe"}
+		}
+	}
+	if h.RowByRow != "" && p.Policy.Sets {
+		step = &RowByRow{h.RowByRow}
+	}
+	if p.Policy.Sets {
+		r.Delivery.Degree, r.DegreeReason = p.degree(rows, sessionDegree)
+	}
+	return r.With(step)
+}
+
+// With returns the route with another step, which may need the rows in order.
+func (r Route) With(step Step) Route {
+	r.Step = step
+	switch step.(type) {
+	case *RowByRow:
+		r.Delivery.Degree, r.DegreeReason = 1, "serial: the rows go one by one"
+	case *Skip:
+		if r.Delivery.Degree != 1 {
+			r.Delivery.Degree, r.DegreeReason = 1, "serial: the server settles duplicates in input order"
+		}
+	}
+	return r
+}
+
+// JoinRoute is the route of a statement whose largest TABLE(?) has so many rows.
+func JoinRoute(traits *backend.Traits, settings *cli_ini.Settings, rows int) Route {
+	delivery := backend.Delivery{Large: rows > settings.ParallelThreshold, Whole: true}
+	if traits.ServerDegree && delivery.Large {
+		return Route{Delivery: delivery, DegreeReason: serverChooses}
+	}
+	delivery.Degree = 1
+	return Route{Delivery: delivery, DegreeReason: "serial: the statement reads TABLE(?) in input order"}
+}
+
+const serverChooses = "the server chooses, given " + sqltext.Cardinality
+
+// degree picks one degree of parallelism for the whole statement, and says why.
+func (p *Plan) degree(rows, sessionDegree int) (int, string) {
+	degree, rule := p.directive(sessionDegree)
+	if blocker := p.serialBlocker(rows); blocker != "" {
+		if degree > 1 {
+			blocker += ", which overrides " + rule
+		}
+		return 1, "serial: " + blocker
+	}
+	limit, group := p.Settings.MaxDegree, p.Traits.RowGroup
+	switch {
+	case p.Traits.ServerDegree && degree != 1 && limit > 1:
+		return 0, serverChooses
+	case p.Traits.ServerDegree && degree == 0:
+		degree, rule = rewrite.AllCores, "the source's size"
+	case degree == 0:
+		degree = max(1, rows/group)
+		rule = fmt.Sprintf("the source's size: %d rows fill %d row groups of %d", rows, rows/group, group)
+	}
+	if degree > limit {
+		return limit, fmt.Sprintf("%s, capped by %s = %d", rule, cli_ini.NameMaxDegree, limit)
+	}
+	return degree, rule
+}
+
+// directive returns the degree that the user asked for, or 0, by Oracle's precedence.
+func (p *Plan) directive(sessionDegree int) (int, string) {
+	if p.Statement.Degree > 0 {
+		return p.Statement.Degree, "the statement's hint"
+	}
+	if sessionDegree > 0 {
+		return sessionDegree, "the session's ALTER SESSION"
+	}
+	return p.Settings.TableDegree(p.Op.Shape.Schema, p.Op.Shape.Name), "the table's declared degree"
+}
+
+func (p *Plan) serialBlocker(rows int) string {
+	switch threshold := p.Settings.ParallelThreshold; {
+	case p.Draws != "":
+		return fmt.Sprintf("column %s is filled from a sequence, whose values must follow input order", p.Draws)
+	case rows <= threshold:
+		return fmt.Sprintf("a small batch: %d rows are not above %s = %d", rows, cli_ini.NameParallelThreshold, threshold)
+	case len(p.Statement.Returning) > 0:
+		return "RETURNING gives the rows in input order"
+	case p.Traits.RowGroup == 0 && !p.Traits.ServerDegree:
+		return "the server writes a statement's rows in one process"
+	}
+	return ""
+}

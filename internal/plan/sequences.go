@@ -1,0 +1,41 @@
+package plan
+
+import "github.com/go-dbsl/go-dbsl/internal/analyse"
+
+// sequenceColumn names an inserted column whose value comes from a sequence, if there is one.
+func (p *planner) sequenceColumn() string {
+	for c := 0; len(p.Tuples) > 0 && c < len(p.Shape.Columns); c++ {
+		if p.fromSequence(c) {
+			return p.Shape.Columns[c].Name
+		}
+	}
+	return ""
+}
+
+func (p *planner) fromSequence(column int) bool {
+	written, byDefault := p.sequenceUses(column)
+	return written > 0 || byDefault
+}
+
+// sequenceUses tells how a column's inserted value touches sequences: in the statement, or by its default.
+func (p *planner) sequenceUses(column int) (written int, byDefault bool) {
+	tuple := p.Tuples[0]
+	if i := indexOf(tuple, column); i >= 0 && !tuple[i].Expr.IsDefault() {
+		return analyse.SequenceUses(tuple[i].Expr), false
+	}
+	return 0, p.Shape.Columns[column].Sequence
+}
+
+// mayShareSequence reports whether an expression could see another's use of a
+// sequence, which a server that works a column at a time would put in another order.
+func (p *planner) mayShareSequence() bool {
+	written, defaults := 0, 0
+	for column := range p.Shape.Columns {
+		n, byDefault := p.sequenceUses(column)
+		written += n
+		if byDefault {
+			defaults++
+		}
+	}
+	return written > 0 && written+defaults > 1
+}

@@ -1,0 +1,126 @@
+package plan
+
+import (
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sift"
+)
+
+// Step is one way to write a range of rows: one of the pointer types in this file.
+// Where the rows themselves rule a step out, it names the next choice.
+type Step interface {
+	// Writers returns those that write so many rows, if nothing rules them out.
+	Writers(rows int) []backend.Writer
+}
+
+// Writers holds ways to do one thing, fastest first.
+type Writers []backend.Writer
+
+// For returns the best writer for so many rows.
+func (writers Writers) For(rows int) backend.Writer {
+	for _, w := range writers {
+		if rows >= w.Promise().MinRows {
+			return w
+		}
+	}
+	return nil
+}
+
+// RowByRow runs the plan's Singles.
+type RowByRow struct{ Reason string }
+
+// Insert writes every row.
+type Insert struct{ Write Writers }
+
+// Skip leaves the duplicates to the server, which takes the rows in order.
+type Skip struct {
+	Write  backend.Writer
+	Reason string
+}
+
+// Sift asks the server which rows clash with stored keys, settles the rest in input order, and inserts the survivors.
+type Sift struct {
+	Keys []sift.Key
+	// Probes is unset where the writer drops stored keys, and nobody needs to know which.
+	Probes bool
+	Write  Writers
+	// Duplicates, if set, takes over once a row turns out to be a duplicate.
+	Duplicates Step
+	// Server, if set, can take the step's place: see Plan.Route.
+	Server backend.Writer
+}
+
+// Check finds a duplicate before the server does, where the server's error would
+// cost the transaction. It sifts by Keys or, if Server is set, lets that skip.
+type Check struct {
+	Keys   []sift.Key
+	Server *Skip
+	Write  Writers
+}
+
+// Upsert runs an INSERT with a conflict clause, so that no statement meets one of the Keys twice.
+type Upsert struct {
+	Keys []sift.Key
+	// Consecutive keeps all rows in order. Otherwise only those of one key keep theirs.
+	Consecutive bool
+	// NullsClash says that the server's clause takes NULL keys for duplicates.
+	NullsClash bool
+	Write      Writers
+}
+
+// Change runs MODIFY, UPDATE, DELETE or MERGE by the key that its rows Match.
+type Change struct {
+	Match sift.Key
+	// Others holds the other unique keys that the rows supply. A row that may clash on one goes singly.
+	Others []sift.Key
+	// Required holds the inputs whose NULL is an error only if its row matches. Such a row goes singly too.
+	Required []int
+	// Probes says that each row's fate has to be known beforehand, even if no key repeats.
+	Probes bool
+	// LastWins says that of the rows with one key only the last needs writing.
+	LastWins bool
+	// Insert is set for MODIFY. Write is nil if there is nothing to assign.
+	Insert, Write Writers
+}
+
+// The reasons for which the rows themselves can rule a step out.
+var (
+	KeyRepeats = &RowByRow{"one key repeats too often for set-based rounds"}
+	NullKey    = &RowByRow{"the engine's conflict clause takes NULL keys for duplicates"}
+	BadCast    = &RowByRow{"a value that cannot be cast is an error only where its row matches"}
+	MayClash   = &RowByRow{"rows that may clash on another unique key or hold a refused NULL go one by one"}
+)
+
+// Writers implements Step.
+func (*RowByRow) Writers(int) []backend.Writer { return nil }
+
+// Writers implements Step.
+func (s *Insert) Writers(rows int) []backend.Writer { return chosen(rows, s.Write) }
+
+// Writers implements Step.
+func (s *Skip) Writers(int) []backend.Writer { return []backend.Writer{s.Write} }
+
+// Writers implements Step.
+func (s *Sift) Writers(rows int) []backend.Writer { return chosen(rows, s.Write) }
+
+// Writers implements Step.
+func (s *Check) Writers(rows int) []backend.Writer {
+	if s.Server != nil {
+		return s.Server.Writers(rows)
+	}
+	return chosen(rows, s.Write)
+}
+
+// Writers implements Step.
+func (s *Upsert) Writers(rows int) []backend.Writer { return chosen(rows, s.Write) }
+
+// Writers implements Step.
+func (s *Change) Writers(rows int) []backend.Writer { return chosen(rows, s.Insert, s.Write) }
+
+func chosen(rows int, all ...Writers) (writers []backend.Writer) {
+	for _, choices := range all {
+		if choices != nil {
+			writers = append(writers, choices.For(rows))
+		}
+	}
+	return writers
+}
