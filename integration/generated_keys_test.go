@@ -62,6 +62,17 @@ func TestFreshStructsWithARandomKeyAreRefused(t *testing.T) {
 	})
 }
 
+func TestTheTextZeroIsAKey(t *testing.T) {
+	type row struct{ ID, V string }
+	onEveryRoute(t, func(t *testing.T, f *fixture) {
+		needs(t, f.types.uuid != "", "a random default")
+		f.setup("CREATE TABLE t (id VARCHAR(40) DEFAULT md5(CAST(random() AS VARCHAR)) PRIMARY KEY, v VARCHAR(10))")
+		f.exec("INSERT INTO t FROM TABLE ?"+accept, []row{{"1", "a"}, {"", "b"}}).failsAt(2, "id")
+		f.exec("INSERT INTO t FROM TABLE ?"+accept, []row{{"0", "a"}, {"1", "b"}}).writes(2)
+		f.wantT("0|a", "1|b")
+	})
+}
+
 func TestUpsertDrawsWhatSingleRowsDraw(t *testing.T) {
 	onEveryRoute(t, func(t *testing.T, f *fixture) {
 		needs(t, f.onConflict, "ON CONFLICT")

@@ -3,6 +3,8 @@ package integration
 import (
 	"database/sql"
 	"testing"
+
+	"github.com/go-dbsl/go-dbsl/cli_ini"
 )
 
 func TestSliceInANegatedListIsRefused(t *testing.T) {
@@ -34,5 +36,14 @@ func TestInterfacesBesideAColumnAreAColumn(t *testing.T) {
 		f.exec("INSERT INTO l (id, numbers) VALUES (?, ?)", ids(8, 9), []any{1, 2, 3}).fails("length")
 		f.wantRows("SELECT id, numbers[2], CAST(doc AS VARCHAR) FROM l ORDER BY id",
 			"1|NULL|1", "2|2|NULL", "3|NULL|NULL", "4|NULL|NULL", "5|8|NULL", "6|6|NULL", "7|6|NULL")
+	})
+}
+
+func TestAListOfIntsIsRepeatedInEveryRow(t *testing.T) {
+	onEveryDatabase(t, func(t *testing.T, f *fixture) {
+		needs(t, f.backend != cli_ini.Db2, "lists")
+		f.setup("CREATE TABLE l (id INTEGER, n INTEGER)", "INSERT INTO l VALUES (1, 0), (2, 0)")
+		f.exec("UPDATE l SET n = n + ? WHERE id = ANY(?)", []int{10, 100}, []int{1, 2}).affects(4)
+		f.wantRows("SELECT id, n FROM l ORDER BY id", "1|110", "2|110")
 	})
 }

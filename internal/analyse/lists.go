@@ -15,7 +15,11 @@ var collectors = []string{"ANY", "ALL", "SOME", "UNNEST"}
 // Lists reads the whole statement, so a caller should keep the result.
 func Lists(s *rewrite.Statement) ListUse {
 	e := s.Tokens
-	use := ListUse{lists: map[int]bool{}, negated: negatedLists(e)}
+	use := ListUse{lists: map[int]bool{}}
+	// An INSERT without a source writes one row for each element, whatever its condition says.
+	if s.Verb != rewrite.Insert || e.Index("FROM") >= 0 {
+		use.negated = negatedLists(e)
+	}
 	for i, t := range e {
 		if t.Kind == rewrite.Marker && (e.At(i-1).Is("IN") || e.At(i-1).Is("(") && slices.ContainsFunc(collectors, e.At(i-2).Is)) {
 			use.lists[t.Argument] = true

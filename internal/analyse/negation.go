@@ -2,6 +2,7 @@ package analyse
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -14,6 +15,8 @@ type nesting struct {
 	negated, excepted bool
 	// term holds the lists of the current term, which what follows them may still negate.
 	term []int
+	// scalar says that it is a subquery for one value, which is NULL for the rows outside its lists.
+	scalar bool
 }
 
 // negatedLists follows each list outwards through all that negates it.
@@ -23,15 +26,22 @@ func negatedLists(e rewrite.Expr) map[int]bool {
 		top := open[len(open)-1]
 		switch {
 		case t.Is("(") || t.Is("CASE"):
-			open = append(open, &nesting{})
+			open = append(open, &nesting{scalar: opensScalarQuery(e, i)})
 		case (t.Is(")") || t.Is("END")) && len(open) > 1:
 			open = open[:len(open)-1]
+			outer := open[len(open)-1]
+			turned := top.scalar && e[i+1:].StartsWith("IS", "NULL") || t.Is("END") && selectsElse(e, i)
 			for argument, negated := range top.lists {
-				open[len(open)-1].add(argument, negated)
+				outer.add(argument, negated != turned)
 			}
-		case t.Is("IN"):
-			argument, ok := soleMarker(e[i+1:])
-			if ok {
+			if top.scalar {
+				outer.term = nil
+			}
+		case t.Is("IN") || t.Is("ANY") || t.Is("ALL"):
+			if t.Is("ALL") && i >= 2 && unequal(e[i-2:]) {
+				top.negated = !top.negated
+			}
+			for _, argument := range soleElement(e[i:]) {
 				top.add(argument, false)
 			}
 		case negatesOperand(e[i:]) && !e.At(i-1).Is("!") && !e.At(i-1).Is(">"):
@@ -40,7 +50,7 @@ func negatedLists(e rewrite.Expr) map[int]bool {
 			top.negated = !top.negated
 		case t.Is("EXCEPT"):
 			top.excepted = true
-		case t.Is("FALSE") && e.At(i+1).Is("="):
+		case negatesNext(e[i:]):
 			top.negated = !top.negated
 		case slices.ContainsFunc(termEnds, t.Is):
 			top.negated, top.term = false, nil
@@ -65,26 +75,80 @@ func (n *nesting) flip() {
 	}
 }
 
-// negations are what turns the condition before them round.
-var negations = [][]string{
-	{"IS", "FALSE"}, {"IS", "NOT", "TRUE"}, {"IS", "DISTINCT", "FROM", "TRUE"}, {"IS", "NOT", "DISTINCT", "FROM", "FALSE"},
-	{"=", "FALSE"}, {"<", ">", "TRUE"}, {"!", "=", "TRUE"}, {"THEN", "FALSE"},
+// opensScalarQuery leaves out a query that counts, since its 0 means NOT EXISTS.
+func opensScalarQuery(e rewrite.Expr, i int) bool {
+	takesRows := slices.ContainsFunc([]string{"IN", "EXISTS", "ANY", "ALL", "SOME"}, e.At(i-1).Is)
+	return !takesRows && e.At(i+1).Is("SELECT") && e.At(i+2).IsName() && !e.At(i+3).Is("(") && !e.At(i+3).Is("IN")
 }
 
+// selectsElse reports whether the CASE that ends at i is compared so that its ELSE text passes.
+func selectsElse(e rewrite.Expr, i int) bool {
+	otherwise := e.At(i - 1)
+	if !e.At(i-2).Is("ELSE") || !strings.HasPrefix(otherwise.Text, "'") || isFalse(otherwise) {
+		return false
+	}
+	return e.At(i+1).Is("=") && e.At(i+2).Text == otherwise.Text || unequal(e[i+1:]) && e.At(i+3).Text != otherwise.Text
+}
+
+func unequal(e rewrite.Expr) bool { return e.StartsWith("<", ">") || e.StartsWith("!", "=") }
+
+func isFalse(t rewrite.Token) bool {
+	return slices.Contains([]string{"false", "0", "'f'", "'false'", "'0'"}, strings.ToLower(t.Text))
+}
+
+func isTrue(t rewrite.Token) bool {
+	return slices.Contains([]string{"true", "'t'", "'true'"}, strings.ToLower(t.Text))
+}
+
+// comparison returns the length of the test for equality that e starts with, or 0.
+func comparison(e rewrite.Expr) (length int, equal bool) {
+	switch {
+	case e.StartsWith("IS", "NOT", "DISTINCT", "FROM"):
+		return 4, true
+	case e.StartsWith("IS", "DISTINCT", "FROM"):
+		return 3, false
+	case unequal(e) || e.StartsWith("IS", "NOT"):
+		return 2, false
+	case e.At(0).Is("=") || e.At(0).Is("IS"):
+		return 1, true
+	}
+	return 0, false
+}
+
+// negates reports whether comparing a condition with a constant turns it round.
+func negates(e rewrite.Expr, constant rewrite.Token) bool {
+	length, equal := comparison(e)
+	return length > 0 && (equal && isFalse(constant) || !equal && isTrue(constant))
+}
+
+// negatesOperand reports whether e turns the condition before it round.
 func negatesOperand(e rewrite.Expr) bool {
-	if e.At(1).Text == "0" && (e[0].Is("=") || e[0].Is("THEN")) {
-		return true
-	}
-	return slices.ContainsFunc(negations, func(words []string) bool { return e.StartsWith(words...) })
+	length, _ := comparison(e)
+	return negates(e, e.At(length)) || e[0].Is("THEN") && isFalse(e.At(1))
 }
 
-// soleMarker recognises a list whose one element is made from one marker: (?), (?::bigint), (lower(?)), (VALUES (?)).
-func soleMarker(e rewrite.Expr) (argument int, ok bool) {
-	const longest = 32 // tokens; it keeps a statement of many lists linear
-	list, _, ok := e[:min(len(e), longest)].Group()
-	arguments := list.Arguments()
-	if !ok || len(arguments) != 1 || list.Index(",") >= 0 || list.Index("FROM") >= 0 {
-		return 0, false
+// negatesNext reports whether e starts with a constant that turns the condition after it round.
+func negatesNext(e rewrite.Expr) bool { return negates(e[1:], e[0]) }
+
+// soleElement returns the markers of a list that has one element. e starts with the word before
+// the list: IN (?), IN (lower(?)), IN ((?, ?)), IN (VALUES (?)), ALL (ARRAY[?]).
+func soleElement(e rewrite.Expr) []int {
+	const longest = 48 // tokens; it keeps a statement of many lists linear
+	list, _, ok := e[1:min(len(e), longest)].Group()
+	if !ok {
+		return nil
 	}
-	return arguments[0], true
+	_, source, selects := list.Cut("FROM")
+	switch {
+	case selects && source.StartsWith("(", "VALUES"):
+		list, _, _ = source.Group()
+	case list.StartsWith("ARRAY", "["):
+		list = list[2:]
+	case selects || !e[0].Is("IN") && !list.StartsWith("SELECT") && !list.StartsWith("VALUES"):
+		return nil
+	}
+	if list.Index(",") >= 0 {
+		return nil
+	}
+	return list.Arguments()
 }

@@ -17,7 +17,14 @@ func TestNegatedLists(t *testing.T) {
 		"id NOT IN (SELECT id FROM o WHERE k IN (?))":                     true,
 		"id IN (SELECT id FROM t EXCEPT SELECT id FROM o WHERE k IN (?))": true,
 		"NOT coalesce(id IN (?), false)":                                  true,
+		"(id, g) NOT IN ((?, ?))":                                         true, "id <> ALL (SELECT id FROM t WHERE id IN (?))": true, "true <> (id IN (?))": true,
+		"(id IN (?)) = 'f'": true, "false IS NOT DISTINCT FROM (id IN (?))": true, "id != ALL (ARRAY[?::int])": true,
+		"CASE WHEN id IN (?) THEN 'keep' ELSE 'drop' END = 'drop'": true, "CASE WHEN id IN (?) THEN 'keep' ELSE 'drop' END <> 'keep'": true,
+		"id NOT IN (SELECT x FROM (VALUES (?::int)) v(x))": true, "(SELECT g FROM o WHERE o.id = t.id AND o.k IN (?)) IS NULL": true,
+		"(SELECT count(*) FROM o WHERE o.id = t.id AND k IN (?)) = 0": true,
 
+		"(SELECT g FROM t u WHERE u.id = t.id AND u.id IN (?)) = 0": false, "id <> ALL (?)": false, "id <> ALL (ARRAY[?, ?])": false,
+		"CASE WHEN id IN (?) THEN 'keep' ELSE 'drop' END = 'keep'": false, "id NOT IN (?, ?)": false, "id = ANY (ARRAY[?])": false,
 		"id IN (?)": false, "NOT a AND id IN (?)": false, "a IS NOT NULL AND id IN (?)": false, "id IN (?) AND NOT a": false,
 		"NOT (id NOT IN (?))": false, "id NOT IN (?, 5)": false, "id IN (?) AND a = 0": false, "a NOT LIKE 'x' OR id IN (?)": false,
 		"id IN (?) IS NOT FALSE": false, "a NOT BETWEEN 1 AND 2 AND id IN (?)": false, "id NOT IN (SELECT a FROM o WHERE k = ?)": false,
@@ -30,5 +37,15 @@ func TestNegatedLists(t *testing.T) {
 		if Lists(s).InNegatedList(0) != want {
 			t.Errorf("%s: got %t", condition, !want)
 		}
+	}
+}
+
+func TestInsertIfMissingNegatesNoList(t *testing.T) {
+	s, err := rewrite.Postgres.Parse("INSERT INTO t SELECT ?::int, 0 WHERE NOT EXISTS (SELECT 1 FROM t WHERE id IN (?))")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if Lists(s).InNegatedList(1) {
+		t.Error("the list counts as negated")
 	}
 }

@@ -82,6 +82,8 @@ type Column struct {
 	Sequence bool
 	// Generates says that the default makes a value up: from a sequence, a random number or the clock.
 	Generates bool
+	// ShowsGeneratedKey says that a view's column is, in the table behind it, such a column of a key.
+	ShowsGeneratedKey bool
 	// Generated says that the server computes the value from other columns.
 	Generated bool
 	// Implicit says that an INSERT without a column list leaves the column out.

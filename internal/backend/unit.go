@@ -22,6 +22,8 @@ type Scope struct {
 	// Contended is set after a conflict with another writer. The back end
 	// should then keep other array statements off the table, as far as it can.
 	Contended bool
+	// Retries counts the statement's earlier attempts.
+	Retries int
 	// Bare is for one query of the user's. It gets no transaction or savepoint, and its rows may stay open.
 	Bare bool
 }

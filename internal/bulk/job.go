@@ -71,7 +71,7 @@ func (j *job) runEmpty(ctx context.Context) *Outcome {
 }
 
 func (j *job) scope() backend.Scope {
-	scope := backend.Scope{Table: j.table, Contended: j.history.Contended}
+	scope := backend.Scope{Table: j.table, Contended: j.history.Contended, Retries: j.history.Attempts}
 	if j.table != nil {
 		scope.Name = j.Statement.Table
 	}

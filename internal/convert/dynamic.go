@@ -172,8 +172,10 @@ func (t *Target) putPlain(dst *vector.Vector, value any) error {
 // where only the driver or the server can judge it.
 func (t *Target) Bind(row int, value any, scratch *vector.Vector) (any, error) {
 	scratch.Reset(t.wire().Type)
-	switch err := t.putAny(scratch, value); {
-	case t.NotZero && err == nil && isZero(scratch, 0), t.NotZero && t.givesUp(err) && reflect.ValueOf(value).IsZero():
+	err := t.putAny(scratch, value)
+	switch {
+	case t.NotZero && value != nil && err == nil && isZero(scratch, 0, kindOf(reflect.TypeOf(value))),
+		t.NotZero && t.givesUp(err) && reflect.ValueOf(value).IsZero():
 		return nil, t.at(row, errZeroKey)
 	case err == nil:
 		return scratch.Value(0), nil

@@ -44,7 +44,7 @@ func (e *encoder) configure() {
 			e.converters[i] = newConverter(&e.in.Fields[t.Field], t)
 		}
 		if t.NotZero {
-			e.converters[i] = refusingZeros(e.converters[i])
+			e.converters[i] = refusingZeros(e.converters[i], e.in.Fields[t.Field].kind)
 		}
 	}
 	e.room = max(raw.BlockBytes/max(varying, 1), 16*tileRows)

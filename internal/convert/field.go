@@ -50,8 +50,11 @@ func kindOf(t reflect.Type) goKind {
 	return goOther
 }
 
+// isValuer counts a method of the pointer only for a type that database/sql would otherwise refuse.
 func isValuer(t reflect.Type) bool {
-	return t.Implements(valuerType) || t.PkgPath() != "" && reflect.PointerTo(t).Implements(valuerType)
+	kind := t.Kind()
+	basic := kind >= reflect.Bool && kind <= reflect.Float64 || kind == reflect.String || kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8
+	return t.Implements(valuerType) || !basic && t.PkgPath() != "" && reflect.PointerTo(t).Implements(valuerType)
 }
 
 // isSQLNull reports whether t is one of database/sql's {value, Valid} structs.

@@ -16,10 +16,13 @@ var errZeroKey = fault.New(fault.GeneratedColumn, `the field is zero, and the ta
 // zeroTexts are the zero values of Go types that spell themselves, as uuid.UUID does.
 var zeroTexts = []string{"", "0", "00000000-0000-0000-0000-000000000000"}
 
-// isZero reports whether row i is what a Go type's zero value converts to.
-func isZero(v *vector.Vector, i int) bool {
+// isZero reports whether row i is what the zero value of a Go type converts to.
+func isZero(v *vector.Vector, i int, from goKind) bool {
 	if v.IsNull(i) {
 		return false
+	}
+	if from == goString {
+		return v.Type.Width() == 0 && len(v.Bytes(i)) == 0
 	}
 	switch value := v.Bytes(i); v.Type.Kind {
 	case vector.Date:
@@ -34,12 +37,12 @@ func isZero(v *vector.Vector, i int) bool {
 }
 
 // refusingZeros stops a converter at the first zero value.
-func refusingZeros(convert converter) converter {
+func refusingZeros(convert converter, from goKind) converter {
 	return func(dst *vector.Vector, first, n, room int) (int, error) {
 		start := dst.Rows
 		done, err := convert(dst, first, n, room)
 		for i := range done {
-			if isZero(dst, start+i) {
+			if isZero(dst, start+i, from) {
 				return i, errZeroKey
 			}
 		}

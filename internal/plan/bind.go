@@ -180,7 +180,8 @@ func (p *planner) bindFields() error {
 			return &fault.Error{Column: c.Name, State: fault.GeneratedColumn, Err: errors.New("the column is generated and takes no value")}
 		}
 		v := backend.Value{Column: column, Input: p.addInput(field)}
-		p.fill(v.Input, c).NotZero = c.Generates && p.Shape.InKey(column) && p.mayBeUnset(field)
+		generatedKey := c.Generates && p.Shape.InKey(column) || c.ShowsGeneratedKey
+		p.fill(v.Input, c).NotZero = generatedKey && p.mayBeUnset(field)
 		tuple = append(tuple, v)
 		if matches {
 			p.Match = append(p.Match, v)

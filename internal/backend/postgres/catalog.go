@@ -53,8 +53,10 @@ type columnFacts struct {
 	Modifier int32
 	// Declared is that type in SQL, and Default the default's expression.
 	Declared, Default string
-	Type              typeFacts
-	NotNull           bool
+	// KeyDefault is the default of the key column that a view's column shows.
+	KeyDefault string
+	Type       typeFacts
+	NotNull    bool
 	// Counts says that the default draws from a sequence, or may.
 	Counts                    bool
 	AlwaysIdentity, Generated bool

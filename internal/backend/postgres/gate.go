@@ -1,11 +1,13 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
 	"time"
 
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
@@ -14,8 +16,10 @@ const (
 	gateClass = 0x4442534C
 	// gatePatience is the longest wait, unless the session has a lock_timeout.
 	gatePatience = 30 * time.Second
-	// A waiter leaves the queue after each turn, so that those behind it get by.
+	// A waiter looks at the lock's holders again after each turn in the queue.
 	firstTurn, longestTurn = 50 * time.Millisecond, time.Second
+	// pollsPerTurn is how often a waiter asks for the lock in the time of one turn.
+	pollsPerTurn = 5
 )
 
 // gate is an advisory lock on a table. Units share it, and one that has met a
@@ -24,17 +28,20 @@ const (
 type gate struct {
 	key       int32
 	exclusive bool
+	retries   int
 	// held says that the session itself may hold the lock. That is for a nested
 	// unit, whose lock must end before the user's transaction does.
 	held bool
 }
 
-func newGate(table *description, contended bool) gate {
-	if table == nil {
-		return gate{exclusive: contended}
+func newGate(table *description, scope backend.Scope) gate {
+	g := gate{exclusive: scope.Contended, retries: scope.Retries}
+	if table != nil {
+		g.key = int32(table.facts.OID)
+		// No server sees a deadlock that spans several of them, so there it must not arise.
+		g.exclusive = g.exclusive || table.facts.Remote
 	}
-	// No server sees a deadlock that spans several of them, so there it must not arise.
-	return gate{key: int32(table.facts.OID), exclusive: contended || table.facts.Remote}
+	return g
 }
 
 func gateCall(function string, key int32) string {
@@ -71,7 +78,7 @@ func (g *gate) leave() []step {
 
 // enterGate begins the unit afresh and takes its gate. It waits only for statements that are under way.
 func (u *unit) enterGate(ctx context.Context) error {
-	start := time.Now()
+	start, queuedBehindSharers := time.Now(), false
 	for turn := firstTurn; ; turn = min(2*turn, longestTurn) {
 		entered := false
 		_, err := u.session.exchange(ctx, u.restart(), u.tryGate(&entered))
@@ -79,37 +86,69 @@ func (u *unit) enterGate(ctx context.Context) error {
 		if err != nil || entered || u.nested && !u.gate.exclusive {
 			return err
 		}
-		patience, err := u.gatePatience(ctx)
-		left := patience - time.Since(start)
+		holders, err := u.gateHolders(ctx)
+		left := u.gate.patience(holders) - time.Since(start)
 		if err != nil || left < time.Millisecond {
 			return err
 		}
-		entered, err = u.awaitGate(ctx, min(turn, left))
+		switch {
+		case !holders.shared || !u.gate.exclusive:
+			entered, err = u.awaitGate(ctx, min(turn, left))
+		case queuedBehindSharers:
+			err = pause(ctx, min(turn/pollsPerTurn, left))
+		default:
+			// Its place in the queue stops new sharers, so it takes one turn: the more retries, the longer.
+			queuedBehindSharers = true
+			entered, err = u.awaitGate(ctx, min(firstTurn<<u.gate.retries/2, left))
+		}
 		if err != nil || entered {
 			return err
 		}
 	}
 }
 
-// gatePatience is 0 if one of the gate's holders waits for a transaction outside it, which may take any time.
-func (u *unit) gatePatience(ctx context.Context) (time.Duration, error) {
-	patience := gatePatience
-	_, err := u.session.exchange(ctx, step{
+// holders describes the sessions that have the gate's lock.
+type holders struct {
+	shared bool
+	// stalled says that one waits for a transaction outside the gate, which may take any time.
+	stalled bool
+	// timeout is the waiting session's lock_timeout.
+	timeout time.Duration
+}
+
+func (g *gate) patience(h holders) time.Duration {
+	patience := cmp.Or(h.timeout, gatePatience)
+	switch {
+	case h.stalled:
+		return 0
+	case h.shared && g.retries > 0: // its conflict may be over, and another attempt will show
+		return min(patience, longestTurn<<g.retries/4)
+	}
+	return patience
+}
+
+func (u *unit) gateHolders(ctx context.Context) (h holders, err error) {
+	_, err = u.session.exchange(ctx, step{
 		sql: fmt.Sprintf(`WITH holders AS (
-			SELECT pid FROM pg_catalog.pg_locks l JOIN pg_catalog.pg_database d ON d.oid = l.database AND d.datname = current_database()
+			SELECT pid, mode FROM pg_catalog.pg_locks l JOIN pg_catalog.pg_database d ON d.oid = l.database AND d.datname = current_database()
 			WHERE locktype = 'advisory' AND granted AND (classid, objid, objsubid) = (%d, %d::oid, 2))
-			SELECT EXISTS (SELECT FROM holders WHERE NOT pg_blocking_pids(pid) <@ ARRAY(SELECT pid FROM holders)),
+			SELECT EXISTS (SELECT FROM holders WHERE mode = 'ShareLock'),
+				EXISTS (SELECT FROM holders WHERE NOT pg_blocking_pids(pid) <@ ARRAY(SELECT pid FROM holders)),
 				(extract(epoch FROM current_setting('lock_timeout')::interval) * 1000)::bigint`, gateClass, uint32(u.gate.key)),
 		row: func(row [][]byte) {
-			timeout, _ := strconv.Atoi(string(row[1])) // the server wrote a bigint
-			if isTrue(row[0]) {
-				patience = 0
-			} else if timeout > 0 {
-				patience = time.Duration(timeout) * time.Millisecond
-			}
+			timeout, _ := strconv.Atoi(string(row[2])) // the server wrote a bigint
+			h = holders{shared: isTrue(row[0]), stalled: isTrue(row[1]), timeout: time.Duration(timeout) * time.Millisecond}
 		},
 	})
-	return patience, err
+	return h, err
+}
+
+func pause(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err()
 }
 
 // awaitGate queues for one turn. It waits for a lock of the session, which outlasts

@@ -35,6 +35,19 @@ WITH RECURSIVE root (oid) AS (
     WHERE (k.conrelid, cascades.by_delete) IN (SELECT oid, by_delete FROM cascades)
     GROUP BY cascades.by_delete, k.conrelid
     HAVING count(DISTINCT CASE WHEN cascades.deletes THEN k.confdeltype ELSE k.confupdtype END) > 1
+), index_names (oid, object_names) AS (
+    -- The names of today, whatever the snapshot. Some versions fail when asked for that of a dropped index.
+    SELECT i.indexrelid, CASE WHEN pg_index_has_property(i.indexrelid, 'clusterable') IS NOT NULL
+      THEN (pg_identify_object_as_address('pg_catalog.pg_class'::regclass, i.indexrelid, 0)).object_names END
+    FROM family JOIN pg_catalog.pg_index i ON i.indrelid = ANY (family.oids) AND i.indisunique
+), origins (attnum, source, source_attnum) AS (
+    -- The columns that a view's columns show, through any further views.
+    SELECT a.attnum, root.oid, a.attnum FROM root JOIN pg_catalog.pg_attribute a ON a.attrelid = root.oid
+  UNION
+    SELECT origins.attnum, entry[2]::oid, entry[3]::smallint
+    FROM origins JOIN pg_catalog.pg_rewrite r ON r.ev_class = origins.source AND r.ev_type = '1',
+      regexp_matches(r.ev_action::text, ':resno ([0-9]+) :resname [^{}]* :resorigtbl ([0-9]+) :resorigcol ([0-9]+)', 'g') AS entry
+    WHERE entry[1]::integer = origins.source_attnum
 ), expressions (class, oid, attnum) AS (
     SELECT d.tableoid, d.oid, d.adnum FROM root JOIN pg_catalog.pg_attrdef d ON d.adrelid = root.oid
   UNION ALL
@@ -89,7 +102,7 @@ SELECT json_build_object(
       'OrderedKeyUpdates', EXISTS (SELECT FROM ordered WHERE NOT by_delete),
       'TemporalKeys', (
         SELECT json_agg(index.object_names ORDER BY i.indexrelid)
-        FROM pg_catalog.pg_index i, pg_identify_object_as_address('pg_catalog.pg_class'::regclass, i.indexrelid, 0) AS index
+        FROM pg_catalog.pg_index i JOIN index_names index ON index.oid = i.indexrelid
         WHERE i.indrelid = ANY (family.oids) AND i.indisexclusion AND i.indisunique),
       'Cycle', EXISTS (
         SELECT FROM referenced
@@ -111,6 +124,13 @@ SELECT json_build_object(
           'Counts', a.attidentity <> '' OR a.attnum IN (SELECT attnum FROM calls) OR EXISTS (
             SELECT FROM pg_catalog.pg_attrdef d
             WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum AND pg_get_expr(d.adbin, d.adrelid) LIKE '%nextval(%'),
+          'KeyDefault', CASE WHEN c.relkind = 'v' THEN (
+            SELECT max(CASE WHEN base.attidentity <> '' THEN 'nextval(0)' ELSE pg_get_expr(d.adbin, d.adrelid) END)
+            FROM origins
+            JOIN pg_catalog.pg_attribute base ON (base.attrelid, base.attnum) = (origins.source, origins.source_attnum)
+            JOIN pg_catalog.pg_index i ON i.indrelid = base.attrelid AND i.indisunique AND base.attnum = ANY (i.indkey)
+            LEFT JOIN pg_catalog.pg_attrdef d ON (d.adrelid, d.adnum) = (base.attrelid, base.attnum)
+            WHERE origins.attnum = a.attnum) END,
           'AlwaysIdentity', a.attidentity = 'a',
           'Generated', a.attgenerated <> '',
           'Reads', (
@@ -141,8 +161,7 @@ SELECT json_build_object(
           'OwnCollation', parts.own_collation,
           'OwnOperators', parts.own_operators
         ) ORDER BY i.indexrelid)
-        FROM pg_catalog.pg_index i,
-          pg_identify_object_as_address('pg_catalog.pg_class'::regclass, i.indexrelid, 0) AS index,
+        FROM pg_catalog.pg_index i JOIN index_names index ON index.oid = i.indexrelid,
           LATERAL (
             SELECT array_agg(a.attname ORDER BY n) AS names,
                    bool_or(i.indcollation[n] <> a.attcollation) AS own_collation,

@@ -43,6 +43,7 @@ func (s *session) newColumn(facts *columnFacts, utf8 bool) backend.Column {
 		SQLType: t.Name, Sequence: facts.Counts || t.Counts, Generated: facts.Generated,
 	}
 	c.Generates = c.Sequence || !c.Generated && analyse.Generates(rewrite.Postgres, facts.Default)
+	c.ShowsGeneratedKey = analyse.Generates(rewrite.Postgres, facts.KeyDefault)
 	if t.Rounds && t.Modifier != noModifier {
 		c.StoredType = facts.Declared
 		if t.Domain {

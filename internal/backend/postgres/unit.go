@@ -54,7 +54,7 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 	if err != nil {
 		return nil, err
 	}
-	u.gate = newGate(table, scope.Contended)
+	u.gate = newGate(table, scope)
 	if table != nil && table.checkDeferred != "" && !u.nested {
 		// In autocommit a single-row statement meets these keys before the next one runs.
 		u.pending = []step{{sql: table.checkDeferred}}
