@@ -80,7 +80,8 @@ func parseLine(number int, text string) line {
 	}
 	// The library reads to the last bracket, which may be a comment's, and drops whatever follows.
 	_, after, closed := strings.Cut(text, "]")
-	if after = strings.TrimSpace(after); !closed || after != "" && after[0] != ';' && after[0] != '#' {
+	after = strings.TrimSpace(after)
+	if !closed || after != "" && after[0] != ';' && after[0] != '#' {
 		return stray
 	}
 	name, _, _ := strings.Cut(section.Name(), "]")

@@ -67,7 +67,8 @@ func (e *expander) expand(p *parameter, waiting []*parameter) (string, error) {
 func (e *expander) find(written string, from *profile) (*parameter, error) {
 	name := systemNumberName
 	if inside, ok := strings.CutPrefix(written, "$("); ok {
-		if name, ok = strings.CutSuffix(inside, ")"); !ok {
+		name, ok = strings.CutSuffix(inside, ")")
+		if !ok {
 			return nil, errors.New(`a reference lacks its closing ")"`)
 		}
 	}

@@ -65,7 +65,8 @@ func NewConnector(dsn string, options ...Option) (*Connector, error) {
 		return nil, fmt.Errorf(`dbsl: the %s back end is not linked; add import _ "github.com/go-dbsl/go-dbsl/dbsl/%[1]s"`, config.Backend)
 	}
 	c := &Connector{config: config, logger: chosen.logger}
-	if c.inner, err = open(config); err != nil {
+	c.inner, err = open(config)
+	if err != nil {
 		return nil, c.redact(err)
 	}
 	return c, nil

@@ -118,7 +118,8 @@ func TestDb2KeepsTheInnerDriversWays(t *testing.T) {
 		if id, err := result.LastInsertId(); id != 1 {
 			t.Errorf("LastInsertId is %d, %v", id, err)
 		}
-		if _, err = readRows(f.db.Query("INSERT INTO g (v) VALUES (?)", []string{"b", "c"})); err == nil || !strings.Contains(err.Error(), "did not create a result set") {
+		_, err = readRows(f.db.Query("INSERT INTO g (v) VALUES (?)", []string{"b", "c"}))
+		if err == nil || !strings.Contains(err.Error(), "did not create a result set") {
 			t.Errorf("a write through Query gave %v", err)
 		}
 		f.wantCount("g", 3)

@@ -74,7 +74,8 @@ func TestDuckDBLockedConfigurationKeepsTheRoute(t *testing.T) {
 	f := duckDB.open(t, dbsl.WithMaxDegree(2))
 	f.setup("CREATE TABLE s (id INTEGER)", "SET lock_configuration = true")
 	got := f.connect(t).exec("INSERT /*+ PARALLEL(2) */ INTO s VALUES (?)", ids(1, 20_000))
-	if got.affects(20_000); got.Route != dbsl.RouteMemoryTable {
+	got.affects(20_000)
+	if got.Route != dbsl.RouteMemoryTable {
 		t.Errorf("route %s: %s", got.Route, got.RouteReason)
 	}
 }

@@ -34,7 +34,8 @@ func (o *outcome) plans(degree int, word string) *outcome {
 func (c *connection) explain(statement string, rows int) *outcome {
 	o := &outcome{t: c.f.t, statement: fmt.Sprintf("%s for %d rows", statement, rows)}
 	report, err := dbsl.Explain(background, c.Conn, statement, rows)
-	if o.err = err; err == nil {
+	o.err = err
+	if err == nil {
 		o.Report = *report
 	}
 	return o

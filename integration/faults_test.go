@@ -144,7 +144,8 @@ func (tr trial) send(ctx context.Context, on runner) *outcome {
 	// that ends the reading of rows once the context is cancelled.
 	ctx, got := tr.observe(ctx, tr.statement)
 	rows, err := on.QueryContext(ctx, tr.statement, tr.args...)
-	if got.affected, got.err = got.RowsWritten, err; err == nil {
+	got.affected, got.err = got.RowsWritten, err
+	if err == nil {
 		must(tr.t, rows.Close())
 	}
 	return got
@@ -170,7 +171,8 @@ func (tr trial) judge(got *outcome, rows []string, committed bool) {
 	isFailure := tr.err != nil && !errors.Is(tr.err, errConflict)
 	switch {
 	case got.err == nil:
-		if got.affects(tr.affected); !all {
+		got.affects(tr.affected)
+		if !all {
 			got.failf("succeeded, but the table holds %v", rows)
 		}
 	case errors.Is(got.err, dbsl.ErrOutcomeUnknown):

@@ -32,7 +32,8 @@ func (in *injector) call(name string, call func() error) error {
 	if in.strike == nil {
 		return call()
 	}
-	if in.calls = append(in.calls, name); len(in.calls) != in.at {
+	in.calls = append(in.calls, name)
+	if len(in.calls) != in.at {
 		return call()
 	}
 	if in.late {

@@ -60,7 +60,8 @@ func (p *pgProxy) relay(client net.Conn, address string) {
 	cut := false
 	// The first message has no type byte.
 	for request, err := pgAppendMessage(nil, client, 0); err == nil; request, err = pgReadRequest(client) {
-		if cut = request[0] != 0 && p.countdown.Add(-1) == 0; cut {
+		cut = request[0] != 0 && p.countdown.Add(-1) == 0
+		if cut {
 			_ = client.Close()
 		}
 		if !cut || p.deliver.Load() {
@@ -82,7 +83,8 @@ func (p *pgProxy) relay(client net.Conn, address string) {
 func pgReadRequest(client io.Reader) (request []byte, err error) {
 	for {
 		start := len(request)
-		if request, err = pgAppendMessage(request, client, 1); err != nil || !strings.ContainsRune("PBDEC", rune(request[start])) {
+		request, err = pgAppendMessage(request, client, 1)
+		if err != nil || !strings.ContainsRune("PBDEC", rune(request[start])) {
 			return request, err
 		}
 	}
@@ -100,7 +102,8 @@ func pgAppendMessage(to []byte, from io.Reader, typeBytes int) ([]byte, error) {
 
 func pgWantCertainFailure(got *outcome) {
 	got.t.Helper()
-	if got.fails(); errors.Is(got.err, dbsl.ErrOutcomeUnknown) || errors.Is(got.err, driver.ErrBadConn) {
+	got.fails()
+	if errors.Is(got.err, dbsl.ErrOutcomeUnknown) || errors.Is(got.err, driver.ErrBadConn) {
 		got.failf("want a plain failure, not %v", got.err)
 	}
 }

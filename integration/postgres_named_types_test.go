@@ -50,7 +50,8 @@ func TestPostgresHeedsTheMethodsOfNamedTypes(t *testing.T) {
 	f := postgres.open(t)
 	pools := []*fixture{f, f.with(t, dbsl.WithMemoryTable(false))}
 	texts := []any{
-		pgStatus(1), new(pgStatus(1)), new(pgByTarget(1)), time.Second, slog.LevelWarn, pgUpper("a"), pgUpper(""), pgPoint{},
+		pgStatus(1), new(pgStatus(1)), new(pgByTarget(1)), time.Second, slog.LevelWarn, pgUpper("a"), pgUpper(""),
+		pgPoint{},
 		netip.MustParseAddr("::1"), &url.URL{Path: "/a"},
 	}
 	numbers := []any{pgStatus(1), time.Second, pgOptional(0), pgOptional(4), new(pgOptional(4)), pgUpper("a"), pgBoth{3}}

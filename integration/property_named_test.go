@@ -39,7 +39,8 @@ func (v spokenInt) String() string   { return fmt.Sprint("state ", int(v)/2) }
 func (v spokenText) String() string  { return "said " + string(v) }
 func (v spokenFloat) String() string { return fmt.Sprintf("%.1f", float64(v)+100) }
 
-func (v jsonInt) MarshalJSON() ([]byte, error)    { return fmt.Appendf(nil, `{"n": %d}`, int(v)), nil }
+func (v jsonInt) MarshalJSON() ([]byte, error) { return fmt.Appendf(nil, `{"n": %d}`, int(v)), nil }
+
 func (v jsonText) MarshalJSON() ([]byte, error)   { return fmt.Appendf(nil, `[%q]`, string(v)), nil }
 func (v jsonStruct) MarshalJSON() ([]byte, error) { return fmt.Appendf(nil, `[%d]`, v.n), nil }
 

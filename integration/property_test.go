@@ -140,8 +140,12 @@ func TestBatchesAtTheBoundariesEndAsSingleRowsDo(t *testing.T) {
 			step step
 			size int
 		}{
-			{insertStep, vectorRows + 1}, {modifyStep, vectorRows}, {updateStep, vectorRows + 1}, {deleteStep, vectorRows - 1},
-			{loadStep, memtable.BlockRows}, {insertStep, memtable.BlockRows + 1},
+			{insertStep, vectorRows + 1},
+			{modifyStep, vectorRows},
+			{updateStep, vectorRows + 1},
+			{deleteStep, vectorRows - 1},
+			{loadStep, memtable.BlockRows},
+			{insertStep, memtable.BlockRows + 1},
 		} {
 			if i > 0 && c.size > f.scaled(10_000) {
 				continue

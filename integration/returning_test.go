@@ -3,7 +3,6 @@ package integration
 import (
 	"errors"
 	"fmt"
-
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"

@@ -55,7 +55,8 @@ func TestSpilledStatements(t *testing.T) {
 		n := f.spillingRows()
 		spills := func(o *outcome) {
 			t.Helper()
-			if o.inBulk(); o.BytesSpilled == 0 || o.BytesEncoded-o.BytesSpilled > spillThreshold {
+			o.inBulk()
+			if o.BytesSpilled == 0 || o.BytesEncoded-o.BytesSpilled > spillThreshold {
 				o.failf("%d of %d bytes were spilled", o.BytesSpilled, o.BytesEncoded)
 			}
 			wantNoSpillFile(t, folder)
@@ -144,7 +145,8 @@ func TestIteratorIsStoppedAtABadRow(t *testing.T) {
 			stopped = true
 		})
 		f.exec(insertTableT, endless).failsAt(3, "id")
-		if f.wantT(); !stopped {
+		f.wantT()
+		if !stopped {
 			t.Error("the iterator was left running")
 		}
 	})

@@ -27,7 +27,8 @@ func TestTableArgumentInQueries(t *testing.T) {
 			{"WITH w AS (SELECT * FROM TABLE(?) AS k) SELECT * FROM w", []any{items(7, 7, "x")}, []string{"7|x"}},
 			{
 				"SELECT id FROM t, TABLE(?) AS a WHERE v <> ? AND id = a.value AND id NOT IN (SELECT b.value FROM TABLE(?) AS b) AND id < ?",
-				[]any{ids(1, 3), "a", []int16{3}, 9}, []string{"2"},
+				[]any{ids(1, 3), "a", []int16{3}, 9},
+				[]string{"2"},
 			},
 			{"SELECT id FROM t JOIN TABLE(?) AS k ON k.value = t.id", []any{[]int{}}, nil},
 			{"SELECT COUNT(*) FROM t WHERE NOT EXISTS (SELECT 1 FROM TABLE(?) AS k WHERE k.id = t.id)", []any{[]item(nil)}, []string{"3"}},
@@ -67,15 +68,20 @@ func TestTableArgumentTakesItsTypesFromGo(t *testing.T) {
 		OrderNo any `db:"order_no"`
 	}
 	onEveryDatabase(t, func(t *testing.T, f *fixture) {
-		want := row{-3, math.MaxUint64, 0.1, true, sql.NullString{String: "żó😀", Valid: true}, []byte{0, 255},
-			time.Date(2024, 2, 29, 12, 0, 0, 1000, time.UTC), int64(1 << 40)}
+		want := row{
+			-3, math.MaxUint64, 0.1, true,
+			sql.NullString{String: "żó😀", Valid: true},
+			[]byte{0, 255},
+			time.Date(2024, 2, 29, 12, 0, 0, 1000, time.UTC), int64(1 << 40),
+		}
 		var got row
 		var big string
 		must(t, f.db.QueryRow("SELECT k.small, CAST(k.big AS VARCHAR(30)), k.float, k.flag, k.text, k.data, k.stamp, k.order_no FROM TABLE(?) AS k",
 			[]row{want}).Scan(&got.Small, &big, &got.Float, &got.Flag, &got.Text, &got.Data, &got.Stamp, &got.OrderNo))
 		_, err := fmt.Sscan(big, &got.Big)
 		must(t, err)
-		if got.Stamp = got.Stamp.UTC(); !reflect.DeepEqual(got, want) {
+		got.Stamp = got.Stamp.UTC()
+		if !reflect.DeepEqual(got, want) {
 			t.Errorf("got %+v, want %+v", got, want)
 		}
 	})

@@ -78,7 +78,8 @@ func encodeBlock(buffer *bytes.Buffer, first int, block *Block) []extent {
 	for i := range block.Vectors {
 		v, e := &block.Vectors[i], &extents[i]
 		validity, bitmap := v.Validity[:min(len(v.Validity), validityBytes(rows))], 0
-		if e.nulls = bytes.Count(validity, []byte{0xFF}) < len(validity); e.nulls {
+		e.nulls = bytes.Count(validity, []byte{0xFF}) < len(validity)
+		if e.nulls {
 			bitmap = validityBytes(rows)
 		}
 		size := 1 + bitmap + len(v.Offsets) + len(v.Data)
@@ -109,7 +110,8 @@ func readInPlace(v *Vector, t Type, rows int, column []byte) error {
 	if t.Width() == 0 {
 		offsets = 4*rows + 4
 	}
-	if column = column[1:]; len(column) < bitmap+offsets {
+	column = column[1:]
+	if len(column) < bitmap+offsets {
 		return fmt.Errorf("%d bytes do not make %d values", len(column), rows)
 	}
 	*v = Vector{Type: t, Rows: rows, Validity: column[:bitmap], Offsets: column[bitmap : bitmap+offsets], Data: column[bitmap+offsets:]}
@@ -143,7 +145,8 @@ func (t *Table) WriteTo(w io.Writer) (written int64, err error) {
 		encodeBlock(&out, first, block)
 		first += block.Rows()
 		n, err := out.WriteTo(w)
-		if written += n; err != nil {
+		written += n
+		if err != nil {
 			return written, err
 		}
 	}

@@ -143,7 +143,8 @@ func TestSpilledViews(t *testing.T) {
 	}
 	rows, every3rd := make([]row, 3*BlockRows+11), rowsource.NewSet(3*BlockRows+11)
 	for i := range rows {
-		if rows[i].N = i; i%5 != 0 {
+		rows[i].N = i
+		if i%5 != 0 {
 			rows[i].Text = new(fmt.Sprint("row ", i))
 		}
 		if i%3 == 0 {

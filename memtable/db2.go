@@ -31,7 +31,8 @@ func (t *Table) MarshalDb2(order binary.ByteOrder) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if blob, _, err = e.Append(blob, block, 0, 0); err != nil {
+		blob, _, err = e.Append(blob, block, 0, 0)
+		if err != nil {
 			if refused, ok := errors.AsType[*fault.Error](err); ok {
 				refused.Row += first
 			}
@@ -107,7 +108,8 @@ func parseDb2Columns(list string) (declared []db2Column, err error) {
 			return nil, fmt.Errorf("column %s: Db2's layout of %s is not known; send it as VARCHAR and cast it", name, typeName)
 		}
 		if length != "" {
-			if c.maxLength, err = strconv.Atoi(length); err != nil || c.maxLength < 1 || c.Type.Kind != Varchar {
+			c.maxLength, err = strconv.Atoi(length)
+			if err != nil || c.maxLength < 1 || c.Type.Kind != Varchar {
 				return nil, fmt.Errorf("column %s: %s cannot have a length of %.20s", name, typeName, length)
 			}
 		}
@@ -198,11 +200,13 @@ func (r *db2Reader) text(dst *Vector, c *db2Column) error {
 	characters := 0
 	for ; len(units) >= 2; characters++ {
 		character := rune(r.order.Uint16(units))
-		if units = units[2:]; utf16.IsSurrogate(character) {
+		units = units[2:]
+		if utf16.IsSurrogate(character) {
 			if len(units) < 2 {
 				return errNotUTF16
 			}
-			if character = utf16.DecodeRune(character, rune(r.order.Uint16(units))); character == utf8.RuneError {
+			character = utf16.DecodeRune(character, rune(r.order.Uint16(units)))
+			if character == utf8.RuneError {
 				return errNotUTF16
 			}
 			units = units[2:]

@@ -156,7 +156,8 @@ func TestDb2PiecesHoldEveryRowWithinTheirLimit(t *testing.T) {
 		for block, err := range table.View().Blocks() {
 			for from := 0; err == nil && from < block.Rows(); {
 				var blob []byte
-				if blob, from, err = encoder.Append(encoder.Start(nil), block, from, limit); len(blob) > limit {
+				blob, from, err = encoder.Append(encoder.Start(nil), block, from, limit)
+				if len(blob) > limit {
 					t.Fatalf("a piece has %d bytes", len(blob))
 				}
 				piece, err := memtable.DecodeDb2(blob, fmt.Sprintf("N BIGINT, V VARCHAR(%d)", encoder.Longest(1)+1))

@@ -146,7 +146,8 @@ func (u *unpacker) fail(err error) {
 }
 
 func (u *unpacker) length(n int, err error) int {
-	if u.fail(err); n < 0 || n > u.reader.Len() {
+	u.fail(err)
+	if n < 0 || n > u.reader.Len() {
 		u.fail(errTruncated)
 	}
 	if u.err != nil {
@@ -173,7 +174,8 @@ func (u *unpacker) bytes() []byte {
 
 func (u *unpacker) number(limit uint64) uint64 {
 	n, err := u.decoder.DecodeUint64()
-	if u.fail(err); n > limit {
+	u.fail(err)
+	if n > limit {
 		u.fail(fmt.Errorf("the number %d is past its limit of %d", n, limit))
 	}
 	if u.err != nil {

@@ -25,7 +25,8 @@ func ok[T any](value T, err error) func(testing.TB) T {
 
 func rowsOf(tb testing.TB, view interface {
 	Blocks() iter.Seq2[*Block, error]
-}) (rows [][]any) {
+},
+) (rows [][]any) {
 	tb.Helper()
 	for block, err := range view.Blocks() {
 		if err != nil {

@@ -79,7 +79,8 @@ func (s *store) Put(first int, block *Block) error {
 		s.resident += stored.size
 	} else {
 		var err error
-		if stored.offset, err = s.spill.append(s.options.TempDir, buffer.Bytes()); err != nil {
+		stored.offset, err = s.spill.append(s.options.TempDir, buffer.Bytes())
+		if err != nil {
 			return err
 		}
 	}

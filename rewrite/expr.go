@@ -79,7 +79,8 @@ func (e Expr) Group() (inside, rest Expr, ok bool) {
 		if e[i].Is("(") {
 			depth++
 		} else if e[i].Is(")") {
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return e[1:i], e[i+1:], true
 			}
 		}
@@ -179,7 +180,8 @@ type Name []Ident
 func (n Name) String() string {
 	parts := make([]string, len(n))
 	for i, id := range n {
-		if parts[i] = id.Text; id.Quoted {
+		parts[i] = id.Text
+		if id.Quoted {
 			parts[i] = Quote(id.Text)
 		}
 	}

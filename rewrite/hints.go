@@ -36,7 +36,8 @@ func (s *Statement) cutHints() error {
 	if !ok || !after.At(1).Is(")") {
 		return errors.New("expected OPTION (MAXDOP n), where n is a whole number")
 	}
-	if s.Degree, s.Tokens = degree, append(before[:len(before):len(before)], after[2:]...); degree == 0 {
+	s.Degree, s.Tokens = degree, append(before[:len(before):len(before)], after[2:]...)
+	if degree == 0 {
 		s.Degree = AllCores
 	}
 	return nil

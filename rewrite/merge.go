@@ -79,14 +79,17 @@ func (s *Statement) MergeRow() []Assignment {
 func (s *Statement) parseMerge(all Expr) bool {
 	m := &Merge{}
 	var e Expr
-	if m.head, e, _ = all.Cut("USING"); !m.head.StartsWith("MERGE", "INTO") {
+	m.head, e, _ = all.Cut("USING")
+	if !m.head.StartsWith("MERGE", "INTO") {
 		return false
 	}
 	var rest Expr
-	if s.Table, rest = m.head[2:].CutName(); s.Table == nil || len(s.parseAlias(rest, true)) > 0 {
+	s.Table, rest = m.head[2:].CutName()
+	if s.Table == nil || len(s.parseAlias(rest, true)) > 0 {
 		return false
 	}
-	if m.tail = m.parseSource(e); !m.tail.StartsWith("ON") || len(m.tail.Arguments()) > 0 {
+	m.tail = m.parseSource(e)
+	if !m.tail.StartsWith("ON") || len(m.tail.Arguments()) > 0 {
 		return false
 	}
 	s.Merge = m

@@ -141,9 +141,12 @@ func TestNames(t *testing.T) {
 		stored string
 		same   bool
 	}{
-		{DuckDB, Ident{"Ab", true}, "aB", true}, {DuckDB, Ident{"É", false}, "é", false},
-		{Postgres, Ident{"Ab", false}, "ab", true}, {Postgres, Ident{"Ab", true}, "ab", false},
-		{Db2, Ident{"Ab", false}, "AB", true}, {Db2, Ident{"Ab", true}, "AB", false},
+		{DuckDB, Ident{"Ab", true}, "aB", true},
+		{DuckDB, Ident{"É", false}, "é", false},
+		{Postgres, Ident{"Ab", false}, "ab", true},
+		{Postgres, Ident{"Ab", true}, "ab", false},
+		{Db2, Ident{"Ab", false}, "AB", true},
+		{Db2, Ident{"Ab", true}, "AB", false},
 	} {
 		if c.d.Same(c.id, c.stored) != c.same {
 			t.Errorf("%s: Same(%v, %q) is not %v", c.d, c.id, c.stored, c.same)

@@ -11,7 +11,8 @@ func (s *Statement) parseShape(e Expr) bool {
 	if s.Verb == Insert && e.StartsWith("INTO") || s.Verb == Delete && e.StartsWith("FROM") {
 		e = e[1:]
 	}
-	if s.Table, e = e.CutName(); s.Table == nil {
+	s.Table, e = e.CutName()
+	if s.Table == nil {
 		return false
 	}
 	if s.Verb == Insert {
@@ -66,7 +67,8 @@ func (e Expr) fromTable() (rest Expr, ok bool) {
 func (s *Statement) parseInsert(e Expr) bool {
 	e = s.parseAlias(e, false)
 	if list, rest, ok := e.Group(); ok {
-		if s.Columns, ok = list.Idents(); !ok {
+		s.Columns, ok = list.Idents()
+		if !ok {
 			return false
 		}
 		e = rest
@@ -94,7 +96,8 @@ func (s *Statement) parseInsert(e Expr) bool {
 func (s *Statement) parseValues(e Expr) (rest Expr, ok bool) {
 	for separator := "VALUES"; e.StartsWith(separator); separator = "," {
 		var row Expr
-		if row, e, ok = e[1:].Group(); !ok {
+		row, e, ok = e[1:].Group()
+		if !ok {
 			return nil, false
 		}
 		values := row.Split(",")

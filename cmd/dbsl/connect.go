@@ -17,7 +17,8 @@ import (
 func (a *app) dsn() string { return cmp.Or(a.database, os.Getenv(envDatabase), defaultDatabase) }
 
 func (a *app) loadConfig() (err error) {
-	if a.config, err = cli_ini.Load(a.dsn()); err != nil {
+	a.config, err = cli_ini.Load(a.dsn())
+	if err != nil {
 		return usageError{err}
 	}
 	return nil

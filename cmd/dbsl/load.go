@@ -34,7 +34,8 @@ may be gzipped; - is standard input.`,
   dbsl load --table items --modify --decimal-separator , --date-order dmy prices.csv
   produce | dbsl load --db postgres://me@localhost/shop --table events --json -`,
 		RunE: func(command *cobra.Command, files []string) error {
-			if f.Files, f.Stdin = files, a.stdin; len(files) == 0 && f.Table != "" && !isTerminal(a.stdin) {
+			f.Files, f.Stdin = files, a.stdin
+			if len(files) == 0 && f.Table != "" && !isTerminal(a.stdin) {
 				f.Files = []string{load.StandardInput}
 			}
 			if err := f.Check(); err != nil {

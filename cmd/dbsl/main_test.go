@@ -238,9 +238,16 @@ func TestFailuresSayWhatToDo(t *testing.T) {
 	expect(t, call(t, exitInput, "a,b\n1\n", "load", "--create", "--table", "t", "-"), "standard input, line 2, column b")
 	expect(t, call(t, exitInput, "", "load", "--create", "missing.csv"), "missing.csv")
 	for _, args := range [][]string{
-		{"lode"}, {"load"}, {"load", "-"}, {"load", "--colour", example}, {"load", "--key", "id", example},
-		{"load", "--date-order", "x", example}, {"load", "--skipped", database, example},
-		{"sql", "a", "b"}, {"explain", "--as", "x", "y"}, {"config", "--db", "duckdb:?LOBFileThreshold=x"},
+		{"lode"},
+		{"load"},
+		{"load", "-"},
+		{"load", "--colour", example},
+		{"load", "--key", "id", example},
+		{"load", "--date-order", "x", example},
+		{"load", "--skipped", database, example},
+		{"sql", "a", "b"},
+		{"explain", "--as", "x", "y"},
+		{"config", "--db", "duckdb:?LOBFileThreshold=x"},
 	} {
 		expect(t, call(t, exitUsage, "", args...), "--help")
 	}

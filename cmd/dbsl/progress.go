@@ -68,7 +68,8 @@ func (p *progress) draw(w io.Writer, width int) {
 			erase()
 			bar = newBar(w, width, now)
 		}
-		if shown = now; now.total > 0 {
+		shown = now
+		if now.total > 0 {
 			_ = bar.Set64(now.done)
 		} else {
 			_ = bar.Add(1) // turns the spinner

@@ -50,7 +50,8 @@ func (p *tablePrinter) Row(cells []sql.NullString) error {
 			row[n][i] = printable(line)
 		}
 	}
-	if p.page = append(p.page, row); len(p.page) < pageRows {
+	p.page = append(p.page, row)
+	if len(p.page) < pageRows {
 		return nil
 	}
 	return p.flushPage()
@@ -97,13 +98,15 @@ func (p *tablePrinter) flushPage() error {
 		rules[i], total = strings.Repeat("─", width), total+width+len(" | ")
 	}
 	if p.rows == 0 {
-		if p.asList = p.width > 0 && total > p.width && len(names) > 1 && len(p.page) > 0; !p.asList {
+		p.asList = p.width > 0 && total > p.width && len(names) > 1 && len(p.page) > 0
+		if !p.asList {
 			p.line(p.align(names))
 			p.line("─" + strings.Join(rules, "─┼─") + "─")
 		}
 	}
 	for _, row := range p.page {
-		if p.rows++; p.asList {
+		p.rows++
+		if p.asList {
 			p.list(names, nameWidth, row)
 			continue
 		}

@@ -45,7 +45,8 @@ func (c *cellDecoder) Init() { c.reader, c.block = rowsource.ViewOf(c.table).Rea
 
 func (c *cellDecoder) FillRow(row duckdb.Row) (more bool, err error) {
 	if c.block == nil || c.row == c.block.Rows() {
-		if c.block, err = c.reader.Next(); c.block == nil || err != nil {
+		c.block, err = c.reader.Next()
+		if c.block == nil || err != nil {
 			return false, err
 		}
 		c.row = 0

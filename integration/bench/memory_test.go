@@ -169,8 +169,10 @@ func BenchmarkMemory(b *testing.B) {
 			}
 			slices.SortFunc(uses, func(a, b memoryUse) int { return cmp.Compare(a.Elapsed, b.Elapsed) })
 			use := uses[len(uses)/2]
-			rows = append(rows, []string{kind, fmt.Sprint(n/wideRows, "M"), megabytes(use.Heap), megabytes(bound), megabytes(use.Process),
-				megabytes(use.File), fmt.Sprint(use.Elapsed.Nanoseconds() / int64(n))})
+			rows = append(rows, []string{
+				kind, fmt.Sprint(n/wideRows, "M"), megabytes(use.Heap), megabytes(bound), megabytes(use.Process),
+				megabytes(use.File), fmt.Sprint(use.Elapsed.Nanoseconds() / int64(n)),
+			})
 		}
 	}
 	tabulate(b, "Peak memory on DuckDB", rows...)

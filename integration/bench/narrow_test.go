@@ -127,7 +127,8 @@ func BenchmarkSmallBatches(b *testing.B) {
 				for i := range rows {
 					id := random.Int64N(stored) * step
 					if random.IntN(10) > 0 {
-						if id += 1 + random.Int64N(step-1); !added[id] {
+						id += 1 + random.Int64N(step-1)
+						if !added[id] {
 							fresh++
 						}
 						added[id] = true
@@ -159,15 +160,20 @@ func BenchmarkChanges(b *testing.B) {
 	onBothBackEnds(b, func(b *testing.B, d *database) {
 		const set = "qty = excluded.qty, name = excluded.name, price = excluded.price"
 		for _, c := range []struct{ verb, ours, single, staged string }{
-			{"MODIFY", "MODIFY item FROM TABLE ?", "INSERT INTO item VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE SET " + set,
-				"INSERT INTO item SELECT * FROM stage ON CONFLICT (id) DO UPDATE SET " + set},
-			{"UPDATE", "UPDATE item FROM TABLE ?", "UPDATE item SET qty = $2, name = $3, price = $4 WHERE id = $1",
-				"UPDATE item SET " + set + " FROM stage AS excluded WHERE item.id = excluded.id"},
+			{
+				"MODIFY", "MODIFY item FROM TABLE ?", "INSERT INTO item VALUES ($1, $2, $3, $4) ON CONFLICT (id) DO UPDATE SET " + set,
+				"INSERT INTO item SELECT * FROM stage ON CONFLICT (id) DO UPDATE SET " + set,
+			},
+			{
+				"UPDATE", "UPDATE item FROM TABLE ?", "UPDATE item SET qty = $2, name = $3, price = $4 WHERE id = $1",
+				"UPDATE item SET " + set + " FROM stage AS excluded WHERE item.id = excluded.id",
+			},
 			{"DELETE", "DELETE FROM item FROM TABLE ?", "DELETE FROM item WHERE id = $1", "DELETE FROM item USING stage WHERE item.id = stage.id"},
 		} {
 			rows := make([]narrow, n)
 			for i, at := range rand.New(rand.NewPCG(5, 6)).Perm(stored)[:n] {
-				if rows[i] = newNarrow(2 * int64(at)); c.verb == "MODIFY" {
+				rows[i] = newNarrow(2 * int64(at))
+				if c.verb == "MODIFY" {
 					rows[i].ID += int64(i % 2)
 				}
 			}
@@ -223,7 +229,8 @@ func BenchmarkPassThrough(b *testing.B) {
 		lookUp := func(db *sql.DB) func() {
 			return func() {
 				var qty int
-				if check(db.QueryRow("SELECT qty FROM item WHERE id = $1", 500).Scan(&qty)); qty != 1 {
+				check(db.QueryRow("SELECT qty FROM item WHERE id = $1", 500).Scan(&qty))
+				if qty != 1 {
 					panic("the wrong row")
 				}
 			}

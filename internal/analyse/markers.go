@@ -53,7 +53,8 @@ func namesArgument(e rewrite.Expr, i int) bool {
 		if e[i].Is(")") {
 			depth++
 		} else if e[i].Is("(") {
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return e[i-1].IsName() && !lexicon.BeforeOperand[strings.ToUpper(e[i-1].Text)]
 			}
 		}

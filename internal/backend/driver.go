@@ -53,7 +53,8 @@ func EachRow(rows driver.Rows, visit func([]driver.Value) error) (err error) {
 	}()
 	row := make([]driver.Value, len(rows.Columns()))
 	for err == nil {
-		if err = rows.Next(row); err == nil {
+		err = rows.Next(row)
+		if err == nil {
 			err = visit(row)
 		} else if errors.Is(err, io.EOF) && errors.Unwrap(err) == nil {
 			return nil

@@ -57,7 +57,8 @@ func gather[T any](f *Field, first int, values []T, nulls []bool) cells {
 	var zero T
 	for i := range values {
 		p := f.locate(first + i)
-		if nulls[i] = p == nil; p == nil {
+		nulls[i] = p == nil
+		if p == nil {
 			values[i] = zero
 		} else {
 			values[i] = *(*T)(p)

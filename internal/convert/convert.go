@@ -37,10 +37,12 @@ func newConverter(f *Field, t *Target) converter {
 	switch f.kind {
 	case goInt:
 		return [...]func(*Field, *Target) converter{
-			1: intConverter[int8], 2: intConverter[int16], 4: intConverter[int32], 8: intConverter[int64]}[size](f, t)
+			1: intConverter[int8], 2: intConverter[int16], 4: intConverter[int32], 8: intConverter[int64],
+		}[size](f, t)
 	case goUint:
 		return [...]func(*Field, *Target) converter{
-			1: intConverter[uint8], 2: intConverter[uint16], 4: intConverter[uint32], 8: uint64Converter}[size](f, t)
+			1: intConverter[uint8], 2: intConverter[uint16], 4: intConverter[uint32], 8: uint64Converter,
+		}[size](f, t)
 	case goFloat:
 		if size == 4 {
 			return floatConverter[float32](f, t)

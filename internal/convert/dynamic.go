@@ -39,7 +39,8 @@ func plain(value any) (any, error) {
 			value = v.Field(0).Interface()
 		case isValuer:
 			var err error
-			if value, err = valuer.Value(); err != nil {
+			value, err = valuer.Value()
+			if err != nil {
 				return nil, err
 			}
 		case v.Kind() == reflect.Pointer:

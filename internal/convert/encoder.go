@@ -78,11 +78,13 @@ func (e *encoder) convert(from, to int) (int, error) {
 			if v.Rows != start+n {
 				v.Truncate(start + n)
 			}
-			if size += len(v.Data) + len(v.Offsets); v.Type.Width() == 0 && len(v.Data) > e.room {
+			size += len(v.Data) + len(v.Offsets)
+			if v.Type.Width() == 0 && len(v.Data) > e.room {
 				size = raw.BlockBytes
 			}
 		}
-		if from += n; failure != nil {
+		from += n
+		if failure != nil {
 			return from, failure
 		}
 		if start+n == vector.BlockRows || size >= raw.BlockBytes {

@@ -83,7 +83,8 @@ func RowInput(rows any) (*Input, error) {
 	v := reflect.ValueOf(rows)
 	in := &Input{}
 	if v.Kind() == reflect.Func && !v.IsNil() {
-		if in.iterator = newIterator(v); in.iterator != nil {
+		in.iterator = newIterator(v)
+		if in.iterator != nil {
 			v = in.iterator.buffer
 		}
 	}
@@ -91,7 +92,8 @@ func RowInput(rows any) (*Input, error) {
 		return nil, fmt.Errorf("rows must be a slice, an iter.Seq, an iter.Seq2[T, error] or a *memtable.Table, not %T", rows)
 	}
 	var err error
-	if in.Fields, err = fieldsOf(v.Type().Elem()); err != nil {
+	in.Fields, err = fieldsOf(v.Type().Elem())
+	if err != nil {
 		return nil, err
 	}
 	elements := cellsOf(v)

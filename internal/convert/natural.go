@@ -38,7 +38,8 @@ func (in *Input) naturalType(field int) (t vector.Type, shown, ok bool) {
 			continue // conversion reports the error, with its row
 		}
 		t, ok := naturalType(reflect.TypeOf(value))
-		if found, ok = widen(found, t, ok); !ok {
+		found, ok = widen(found, t, ok)
+		if !ok {
 			return vector.Type{}, true, false
 		}
 	}

@@ -59,10 +59,12 @@ func (w *worker) fill(s *scan, chunk mapping.DataChunk, thread uintptr) (err err
 			}
 			w.reader = s.morsels[next].Reader()
 		}
-		if w.block, err = w.reader.Next(); err != nil {
+		w.block, err = w.reader.Next()
+		if err != nil {
 			return err
 		}
-		if w.row = 0; w.block == nil {
+		w.row = 0
+		if w.block == nil {
 			w.closeReader()
 		}
 	}

@@ -61,7 +61,8 @@ func (s *Source) observe(thread uintptr, newWorker bool) {
 	if s.threads == nil {
 		s.threads = map[uintptr]bool{}
 	}
-	if s.threads[thread] = true; newWorker {
+	s.threads[thread] = true
+	if newWorker {
 		s.workers++
 	}
 }

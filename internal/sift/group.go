@@ -188,7 +188,8 @@ func (g *Grouper) match(prints []fingerprint, groups *Groups) {
 		high, low := bits.Mul64(p.low^seed.low, p.high^seed.high)
 		slot, _ := bits.Mul64((high^low)*0x9E3779B97F4A7C15, uint64(len(slots)))
 		for slots[slot] != 0 && prints[slots[slot]-1] != p {
-			if slot++; slot == uint64(len(slots)) {
+			slot++
+			if slot == uint64(len(slots)) {
 				slot = 0
 			}
 		}

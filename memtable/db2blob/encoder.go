@@ -76,12 +76,15 @@ func (e *Encoder) Append(dst []byte, block *vector.Block, from, limit int) (out 
 		for i := range e.columns {
 			e.write(dst, &e.columns[i], e.at[:fitting])
 		}
-		switch from += fitting; {
+		from += fitting
+		switch {
 		case fitting < rows:
 			return dst, from, nil
 		case rows < tile:
-			return dst, from, &fault.Error{Row: from + 1, Column: refused.name, State: fault.TooLong,
-				Err: fmt.Errorf("%w, whose texts end at %d UTF-16 units and %d bytes", ErrTooLong, MaxUnits, MaxVarchar)}
+			return dst, from, &fault.Error{
+				Row: from + 1, Column: refused.name, State: fault.TooLong,
+				Err: fmt.Errorf("%w, whose texts end at %d UTF-16 units and %d bytes", ErrTooLong, MaxUnits, MaxVarchar),
+			}
 		}
 	}
 	return dst, from, nil
@@ -118,7 +121,8 @@ func (e *Encoder) measure(block *vector.Block, from, tile int) (rows int, refuse
 // load points the column at some rows of a vector, in the kind that they travel as.
 func (c *column) load(v *vector.Vector, from, rows int) {
 	kind := v.Type.Kind
-	if c.values, c.first = v, from; KindOf(kind) == kind {
+	c.values, c.first = v, from
+	if KindOf(kind) == kind {
 		return
 	}
 	c.values, c.first = &c.spelled, 0
@@ -198,7 +202,8 @@ func (e *Encoder) write(dst []byte, c *column, at []int) {
 				run[row] = p + 2 + n
 			}
 		}
-		if from = to + 1; to == len(at) {
+		from = to + 1
+		if to == len(at) {
 			return
 		}
 		if p := at[to]; width > 0 {
@@ -265,7 +270,8 @@ func putASCII(dst, data, offsets []byte, big bool, at []int) {
 func (e *Encoder) putUnits(dst, text []byte) (n int) {
 	for len(text) > 0 {
 		r, size := utf8.DecodeRune(text)
-		if text = text[size:]; utf16.RuneLen(r) == 2 {
+		text = text[size:]
+		if utf16.RuneLen(r) == 2 {
 			var high rune
 			high, r = utf16.EncodeRune(r)
 			le.PutUint16(dst[n:], e.unit(uint16(high)))

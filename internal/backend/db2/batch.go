@@ -45,7 +45,8 @@ func (b *batch) row(row int) (args []driver.NamedValue, err error) {
 		if !convert.IsColumn(arg.Value) {
 			continue
 		}
-		if args[i].Value, err = scalar(reflect.ValueOf(arg.Value).Index(row).Interface()); err != nil {
+		args[i].Value, err = scalar(reflect.ValueOf(arg.Value).Index(row).Interface())
+		if err != nil {
 			return nil, fmt.Errorf("argument %d: %w", arg.Ordinal, err)
 		}
 	}

@@ -57,7 +57,8 @@ func (c *conn) Lost() error {
 // observe notes what the outcome of a call of the inner driver means for the
 // connection and its transaction, and returns the error to pass on.
 func (c *conn) observe(err error) error {
-	if c.lastUsed = time.Now(); err == nil {
+	c.lastUsed = time.Now()
+	if err == nil {
 		return nil
 	}
 	c.broken = c.broken || endsConnection(err)
@@ -73,7 +74,8 @@ func (c *conn) observe(err error) error {
 // observeWrite is observe for a statement that may have changed data.
 func (c *conn) observeWrite(err error) error {
 	c.writes++
-	if err = c.observe(err); err != nil && c.broken && c.tx == nil {
+	err = c.observe(err)
+	if err != nil && c.broken && c.tx == nil {
 		return fault.Unknown(err)
 	}
 	return err

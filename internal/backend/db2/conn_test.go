@@ -19,7 +19,8 @@ func queryError(db *sql.DB, query string, args ...any) error {
 
 func execError(db interface {
 	Exec(string, ...any) (sql.Result, error)
-}, query string, args ...any) error {
+}, query string, args ...any,
+) error {
 	_, err := db.Exec(query, args...)
 	return err
 }
@@ -34,7 +35,8 @@ func TestNoWriteRunsTwice(t *testing.T) {
 			db, f := openFake(t)
 			f.fail(statement, loss)
 			err := run(db, statement)
-			if wantError(t, err, fault.ErrOutcomeUnknown); errors.Is(err, driver.ErrBadConn) {
+			wantError(t, err, fault.ErrOutcomeUnknown)
+			if errors.Is(err, driver.ErrBadConn) {
 				t.Errorf("%v invites a retry", err)
 			}
 			f.want(t, statement, "close")
@@ -215,7 +217,8 @@ func TestACancelledConnectClosesItsConnection(t *testing.T) {
 	defer cancel()
 	gaveUp, closed := make(chan struct{}), make(chan struct{})
 	f := &fake{on: func(call string) error {
-		if cancel(); call == "close" {
+		cancel()
+		if call == "close" {
 			close(closed)
 		}
 		<-gaveUp
@@ -251,7 +254,8 @@ func TestAFunctionThatChangesValuesIsNotUsed(t *testing.T) {
 	s, err := newConnector(t, &fake{}, fakeDSN).Connect(t.Context())
 	must(t, err)
 	found, err := s.(*session).supported(t.Context())
-	if must(t, err); !strings.Contains(found.unusable, "came back changed") {
+	must(t, err)
+	if !strings.Contains(found.unusable, "came back changed") {
 		t.Errorf("got %+v", found)
 	}
 }

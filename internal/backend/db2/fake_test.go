@@ -50,7 +50,8 @@ func (f *fake) fail(text string, err error) {
 func (f *fake) want(t *testing.T, calls ...string) {
 	t.Helper()
 	got := slices.DeleteFunc(f.calls, func(call string) bool { return call == "prepare" })
-	if f.calls = nil; !slices.Equal(got, calls) {
+	f.calls = nil
+	if !slices.Equal(got, calls) {
 		t.Fatalf("the inner driver got\n%q, want\n%q", got, calls)
 	}
 }

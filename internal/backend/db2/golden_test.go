@@ -148,8 +148,11 @@ func (f foreign) Traits() *backend.Traits { return &backend.Traits{Dialect: f.di
 func TestGoldenOffline(t *testing.T) {
 	table := &table{shape: backend.Shape{SQL: `"main"."item"`, Keys: []backend.Key{{Primary: true, Columns: []int{0}}}}}
 	for _, c := range []memtable.Column{
-		{Name: "id", Type: kind(memtable.BigInt)}, {Name: "ItinID", Type: kind(memtable.UUID)}, {Name: "made at", Type: kind(memtable.TimestampTZ)},
-		{Name: "wide", Type: memtable.Type{Kind: memtable.Decimal, Precision: 38}}, {Name: "data", Type: kind(memtable.Blob)},
+		{Name: "id", Type: kind(memtable.BigInt)},
+		{Name: "ItinID", Type: kind(memtable.UUID)},
+		{Name: "made at", Type: kind(memtable.TimestampTZ)},
+		{Name: "wide", Type: memtable.Type{Kind: memtable.Decimal, Precision: 38}},
+		{Name: "data", Type: kind(memtable.Blob)},
 	} {
 		table.shape.Columns = append(table.shape.Columns, backend.Column{Column: c})
 	}

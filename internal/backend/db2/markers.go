@@ -36,7 +36,8 @@ func (s *session) Markers(ctx context.Context, statement *rewrite.Statement, _ [
 			return nil, nil
 		}
 		declared := declaredType{name: markerTypes[code.Int()], length: int(size.Uint()), scale: int(scale.Int()), codePage: utf8CodePage}
-		if markers[i].Column, markers[i].Known = declared.column(); !markers[i].Known {
+		markers[i].Column, markers[i].Known = declared.column()
+		if !markers[i].Known {
 			return nil, nil
 		}
 	}
@@ -45,7 +46,8 @@ func (s *session) Markers(ctx context.Context, statement *rewrite.Statement, _ [
 
 // field returns a field of a struct or of what points to one, or the zero Value.
 func field(v reflect.Value, name string) reflect.Value {
-	if v = reflect.Indirect(v); v.Kind() != reflect.Struct {
+	v = reflect.Indirect(v)
+	if v.Kind() != reflect.Struct {
 		return reflect.Value{}
 	}
 	return v.FieldByName(name)

@@ -101,7 +101,8 @@ func (s *session) supported(ctx context.Context) (*support, error) {
 		return found, nil
 	}
 	p := prober{session: s, support: support{refused: map[vector.Kind]string{}}}
-	if p.probeFunction(ctx); p.fatal != nil {
+	p.probeFunction(ctx)
+	if p.fatal != nil {
 		return nil, p.fatal
 	}
 	if !p.support.doubtful {
@@ -122,7 +123,8 @@ func (p *prober) probeFunction(ctx context.Context) {
 	// IBM's own connector writes big-endian; its manual asks for the server's order.
 	found.order = binary.BigEndian
 	if problem := p.try(ctx, orderTrial, false); problem != "" {
-		if found.order = binary.LittleEndian; p.try(ctx, orderTrial, false) != "" {
+		found.order = binary.LittleEndian
+		if p.try(ctx, orderTrial, false) != "" {
 			found.unusable = function + " is not available: " + problem
 			return
 		}

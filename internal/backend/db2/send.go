@@ -140,11 +140,13 @@ func (s *sender) blobs(rows rowsource.View, function string, found *support) (se
 		}
 		for from := 0; from < block.Rows(); {
 			var reached int
-			if blob, reached, err = encoder.Append(blob, block, from, s.limit); err != nil {
+			blob, reached, err = encoder.Append(blob, block, from, s.limit)
+			if err != nil {
 				refused, _ := errors.AsType[*fault.Error](err)
 				return sent, overlong{refused.Column}
 			}
-			switch held, from = held+reached-from, reached; {
+			held, from = held+reached-from, reached
+			switch {
 			case from == block.Rows():
 			case s.delivery.Whole:
 				return sent, fault.New(fault.TooComplex, "the rows of a TABLE(?) are past Db2's limit of 2 GB for one BLOB")

@@ -95,7 +95,8 @@ func TestPiecesKeepToTheThresholdAndTheOrder(t *testing.T) {
 		routes[piece.Route]++
 		return err
 	})
-	if must(t, err); next != len(texts) || routes[""] < 3 || routes[RouteValues] == 0 {
+	must(t, err)
+	if next != len(texts) || routes[""] < 3 || routes[RouteValues] == 0 {
 		t.Errorf("reached row %d by the routes %v", next, routes)
 	}
 }

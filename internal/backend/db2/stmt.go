@@ -30,7 +30,8 @@ func (s *stmt) renew(ctx context.Context) error {
 		return err
 	}
 	prepared, err := s.conn.inner.Prepare(s.text)
-	if err = s.conn.observe(err); err != nil {
+	err = s.conn.observe(err)
+	if err != nil {
 		return err
 	}
 	if s.inner != nil {
@@ -105,7 +106,8 @@ func (s *stmt) execRow(ctx context.Context, batch *batch, row int) (driver.Resul
 		return nil, err
 	}
 	inner, err := s.inner.ExecContext(context.Background(), args)
-	if err = s.conn.observeWrite(err); err != nil {
+	err = s.conn.observeWrite(err)
+	if err != nil {
 		return nil, err
 	}
 	r := &result{Result: inner, conn: s.conn, writes: s.conn.writes}

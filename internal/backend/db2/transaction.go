@@ -30,7 +30,8 @@ func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx
 		return nil, err
 	}
 	inner, err := c.inner.Begin() //nolint:staticcheck // go_ibm_db has no BeginTx
-	if err = c.observe(err); err != nil {
+	err = c.observe(err)
+	if err != nil {
 		return nil, err
 	}
 	c.tx = &transaction{conn: c, inner: inner}

@@ -51,7 +51,8 @@ func (t declaredType) column() (c backend.Column, known bool) {
 	case "DECFLOAT":
 		spelled(&c, map[int]string{8: "DECFLOAT(16)", 16: "DECFLOAT(34)"}[t.length], spellInteger)
 	case "TIMESTAMP":
-		if c.SQLType = fmt.Sprintf("TIMESTAMP(%d)", t.scale); t.scale > 6 {
+		c.SQLType = fmt.Sprintf("TIMESTAMP(%d)", t.scale)
+		if t.scale > 6 {
 			spelled(&c, c.SQLType, spellNanoseconds)
 		} else {
 			c.Type.Kind, c.Tick = vector.Timestamp, time.Duration(math.Pow10(9-t.scale))
@@ -134,7 +135,8 @@ func spellNanoseconds(value driver.Value) (string, bool) {
 
 // adaptNatural gives a value without a column a type that Db2 has.
 func adaptNatural(t *convert.Target) {
-	switch t.WallClock = true; {
+	t.WallClock = true
+	switch {
 	case t.Type.Kind == vector.TimestampTZ:
 		t.Type.Kind = vector.Timestamp
 	case t.Type.Kind == vector.Time:

@@ -127,7 +127,8 @@ func (r *tableReader) addConstraint(kind, name string, columns []string, referen
 		}
 		r.Keys, r.indexes = append(r.Keys, key), append(r.indexes, compared)
 	case "FOREIGN KEY", "CHECK":
-		if r.Checked = true; strings.EqualFold(referenced, r.Name) {
+		r.Checked = true
+		if strings.EqualFold(referenced, r.Name) {
 			r.RowByRow = "the table refers to itself, and DuckDB checks that only against earlier statements"
 		}
 	}

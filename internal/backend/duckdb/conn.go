@@ -59,7 +59,8 @@ func watch[T any](c *conn, e effect, run func() (T, error)) (result T, err error
 		_, err = c.Conn.ExecContext(context.Background(), "ROLLBACK", nil)
 		return result, errors.Join(errNotCommitted, err)
 	}
-	if result, err = run(); err != nil {
+	result, err = run()
+	if err != nil {
 		c.failed = true
 	}
 	return result, err

@@ -56,7 +56,8 @@ func (s *session) describe(ctx context.Context, name rewrite.Name) (*table, erro
 	var watchErr error
 	if d.watcher != nil {
 		var binding int64
-		if binding, watchErr = s.readWatcher(ctx, d); watchErr == nil && binding == d.binding {
+		binding, watchErr = s.readWatcher(ctx, d)
+		if watchErr == nil && binding == d.binding {
 			return d.table, nil
 		}
 	}
@@ -93,14 +94,17 @@ func (s *session) lookUp(ctx context.Context, name rewrite.Name, d *watched) (er
 	if err != nil {
 		return err
 	}
-	if d.watcher, err = s.prepare(ctx, engine.WatchQuery(at.sql())); err != nil {
+	d.watcher, err = s.prepare(ctx, engine.WatchQuery(at.sql()))
+	if err != nil {
 		return err
 	}
-	if d.binding, err = s.readWatcher(ctx, d); err != nil {
+	d.binding, err = s.readWatcher(ctx, d)
+	if err != nil {
 		return err
 	}
 	definition, err := queryValue[string](ctx, s, definitionQuery, at.database, at.schema, at.table)
-	if definition = at.sql() + definition; err != nil || definition == d.definition {
+	definition = at.sql() + definition
+	if err != nil || definition == d.definition {
 		return err
 	}
 	d.table, err = s.readTable(ctx, at, definition)

@@ -88,7 +88,8 @@ func (t *table) clashQuery(columns []int, values []string, where string) (query 
 			list += ", " + table.Columns[columns[i]].Typed(value) + " IS NULL"
 		}
 	}
-	if query = "SELECT " + list; strings.Contains(list, "FROM dbsl_new)") {
+	query = "SELECT " + list
+	if strings.Contains(list, "FROM dbsl_new)") {
 		query = "SELECT * FROM (WITH dbsl_new AS MATERIALIZED (" + row + ") " + query + ")"
 	}
 	return query, evaluated

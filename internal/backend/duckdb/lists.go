@@ -32,7 +32,8 @@ func appendList(text []byte, v reflect.Value, element string, depth int) ([]byte
 				text = append(text, ',')
 			}
 			var ok bool
-			if text, ok = appendList(text, v.Index(i), element, depth-1); !ok {
+			text, ok = appendList(text, v.Index(i), element, depth-1)
+			if !ok {
 				return nil, false
 			}
 		}

@@ -50,7 +50,8 @@ func countUser(key [2]string, change int) *queue {
 		q = &queue{Weighted: semaphore.NewWeighted(everyone)}
 		queues[key] = q
 	}
-	if q.users += change; q.users == 0 {
+	q.users += change
+	if q.users == 0 {
 		delete(queues, key)
 	}
 	return q

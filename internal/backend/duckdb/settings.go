@@ -32,7 +32,8 @@ func (s *session) giveBack() {
 	for name, users := range s.borrowed {
 		now, err := s.setting(ctx, name)
 		if err == nil && now != locked {
-			if err = s.control("RESET SESSION " + name); err == nil {
+			err = s.control("RESET SESSION " + name)
+			if err == nil {
 				now, err = s.setting(ctx, name)
 			}
 			if err == nil && now != users { // the user had set it for the session

@@ -39,7 +39,8 @@ func columnOfType(sqlType string) backend.Column {
 	c := backend.Column{SQLType: sqlType}
 	c.Rounding = convert.ScaledFloat
 	if kind, ok := nativeKinds[sqlType]; ok {
-		if c.Type.Kind = kind; kind == vector.Varchar {
+		c.Type.Kind = kind
+		if kind == vector.Varchar {
 			c.Collation = byBytes
 		}
 		return c

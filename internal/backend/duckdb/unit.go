@@ -79,7 +79,8 @@ func (s *session) settle(ctx context.Context) error {
 	var ids [2]uint64
 	for i := range ids {
 		var err error
-		if ids[i], err = queryValue[uint64](uninterrupted(ctx), s, "SELECT current_transaction_id()::UBIGINT"); err != nil {
+		ids[i], err = queryValue[uint64](uninterrupted(ctx), s, "SELECT current_transaction_id()::UBIGINT")
+		if err != nil {
 			return err
 		}
 	}

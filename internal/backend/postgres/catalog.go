@@ -101,10 +101,12 @@ func (u *unit) readFacts(ctx context.Context, name string) (facts *tableFacts, c
 	if err := u.readJSON(ctx, &answer, tableSQL, []byte(name)); err != nil {
 		return nil, false, err
 	}
-	if facts = answer.Table; facts == nil {
+	facts = answer.Table
+	if facts == nil {
 		return nil, false, fault.New(fault.NoTable, "table %s does not exist", name)
 	}
-	if err = u.readTypes(ctx, facts.Columns); err == nil && !answer.Current {
+	err = u.readTypes(ctx, facts.Columns)
+	if err == nil && !answer.Current {
 		err = u.catchUp(ctx, facts)
 	}
 	return facts, answer.Current, err
@@ -151,7 +153,8 @@ func (u *unit) readTypes(ctx context.Context, columns []columnFacts) error {
 	for i := range columns {
 		c := &columns[i]
 		var cached bool
-		if c.Type, cached = u.session.builtinTypes[c.OID]; !cached {
+		c.Type, cached = u.session.builtinTypes[c.OID]
+		if !cached {
 			c.Type = found[c.OID]
 		}
 		if c.OID < firstUserOID {

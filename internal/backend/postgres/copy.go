@@ -102,7 +102,8 @@ func (c *copyStream) Read(p []byte) (int, error) {
 		if c.ended {
 			return 0, io.EOF
 		}
-		if c.err = c.refill(); c.err != nil {
+		c.err = c.refill()
+		if c.err != nil {
 			return 0, c.err
 		}
 	}

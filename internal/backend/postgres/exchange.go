@@ -52,7 +52,8 @@ func (s *session) pipeline(steps []step) (done int, err error) {
 		}
 	}
 	for err = p.Sync(); err == nil && done < len(steps); {
-		if err = steps[done].read(p); err == nil {
+		err = steps[done].read(p)
+		if err == nil {
 			done++
 		}
 	}

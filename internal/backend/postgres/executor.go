@@ -165,7 +165,8 @@ func (u *unit) prepareFor(ctx context.Context, sql string, args []any, keep bool
 	statement *pgconn.StatementDescription, encoded pgx.ExtendedQueryBuilder, release func(), err error,
 ) {
 	wasKept := keep && u.kept[sql] != nil
-	if statement, release, err = u.prepare(ctx, sql, keep); err != nil {
+	statement, release, err = u.prepare(ctx, sql, keep)
+	if err != nil {
 		return nil, encoded, nil, err
 	}
 	if arrayValues(args) != nil {

@@ -97,7 +97,8 @@ func (u *unit) openSlowly(ctx context.Context) error {
 	if err := u.enterGate(ctx); err != nil {
 		return err
 	}
-	if u.open = true; u.table == nil {
+	u.open = true
+	if u.table == nil {
 		return nil
 	}
 	return u.verify(ctx, u.table.writeLock())
@@ -117,7 +118,8 @@ func (u *unit) compare(ctx context.Context, lock step) (err error) {
 	if g.statement == nil && u.session.pooled {
 		g.statement = &pgconn.StatementDescription{SQL: u.session.guardSQL(d.facts)}
 	} else if g.statement == nil {
-		if g.statement, err = u.parse(ctx, u.session.guardSQL(d.facts)); err != nil {
+		g.statement, err = u.parse(ctx, u.session.guardSQL(d.facts))
+		if err != nil {
 			return err
 		}
 	}
@@ -127,7 +129,8 @@ func (u *unit) compare(ctx context.Context, lock step) (err error) {
 	look.row = func(row [][]byte) { stamp, began, same = string(row[0]), string(row[1]), isTrue(row[2]) }
 	known := string(g.stamp)
 	g.stamp = nil
-	if err = u.run(ctx, lock, look); err != nil {
+	err = u.run(ctx, lock, look)
+	if err != nil {
 		return err
 	}
 	if !same {

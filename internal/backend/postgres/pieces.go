@@ -63,7 +63,8 @@ func eachPiece(ctx context.Context, rows rowsource.View, delivery backend.Delive
 		}
 		for size := 0; arrays[0].rows < left && (size < pieceBytes || delivery.Whole); {
 			block, err := reader.Next()
-			if err = cmp.Or(err, ctx.Err()); err != nil {
+			err = cmp.Or(err, ctx.Err())
+			if err != nil {
 				return err
 			}
 			size = 0

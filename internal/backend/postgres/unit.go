@@ -87,7 +87,8 @@ func (s *session) aside(ctx context.Context, table *description, read func(*unit
 	if err != nil {
 		return err
 	}
-	if u.open = true; u.nested {
+	u.open = true
+	if u.nested {
 		u.pending = []step{u.start()}
 	}
 	err = read(u)
@@ -125,7 +126,8 @@ func (u *unit) run(ctx context.Context, steps ...step) error {
 	if !u.open && u.trustsGuard() {
 		opening := append([]step{u.start()}, u.guardSteps()...)
 		done, err := u.session.exchange(ctx, append(opening, steps...)...)
-		if u.open = done >= len(opening); u.open || !tripsGuard(err) {
+		u.open = done >= len(opening)
+		if u.open || !tripsGuard(err) {
 			return u.review(err)
 		}
 	}
@@ -134,7 +136,8 @@ func (u *unit) run(ctx context.Context, steps ...step) error {
 
 func (u *unit) openAndRun(ctx context.Context, steps ...step) (err error) {
 	if !u.open {
-		if err = u.openSlowly(ctx); err != nil {
+		err = u.openSlowly(ctx)
+		if err != nil {
 			return u.review(err)
 		}
 	}
@@ -177,7 +180,8 @@ func (u *unit) review(err error) error {
 	if len(state) < 2 || state == fault.NoPrivilege || !slices.Contains([]string{"0A", "26", "3F", "42"}, state[:2]) {
 		return err
 	}
-	if u.broken = true; u.table.retried && state != stateNoStatement {
+	u.broken = true
+	if u.table.retried && state != stateNoStatement {
 		return err
 	}
 	u.table.retried = true
@@ -256,7 +260,8 @@ func (u *unit) Rollback() error {
 	case !u.nested && u.session.wire.TxStatus() != 'I':
 		steps = []step{{sql: "ROLLBACK"}}
 	}
-	if steps = append(steps, u.gate.leave()...); len(steps) > 0 {
+	steps = append(steps, u.gate.leave()...)
+	if len(steps) > 0 {
 		if _, err := u.session.finish(u.ctx, steps...); err != nil {
 			_ = u.session.inner.Close() // which rolls back and frees the gate just as well
 		}

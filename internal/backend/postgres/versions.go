@@ -7,8 +7,15 @@ import (
 
 // catalogs holds those that describe a table, each with its column for the table's OID.
 var catalogs = [...][2]string{
-	{"pg_class", "oid"}, {"pg_attribute", "attrelid"}, {"pg_attrdef", "adrelid"}, {"pg_index", "indrelid"}, {"pg_constraint", "conrelid"},
-	{"pg_trigger", "tgrelid"}, {"pg_rewrite", "ev_class"}, {"pg_policy", "polrelid"}, {"pg_inherits", "inhparent"},
+	{"pg_class", "oid"},
+	{"pg_attribute", "attrelid"},
+	{"pg_attrdef", "adrelid"},
+	{"pg_index", "indrelid"},
+	{"pg_constraint", "conrelid"},
+	{"pg_trigger", "tgrelid"},
+	{"pg_rewrite", "ev_class"},
+	{"pg_policy", "polrelid"},
+	{"pg_inherits", "inhparent"},
 }
 
 func (f *tableFacts) treeSQL() string {

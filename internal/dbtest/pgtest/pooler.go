@@ -53,7 +53,8 @@ func Pooler(tb testing.TB, dsn string, serverConnections int) string {
 	})
 	address.Host = fmt.Sprint("127.0.0.1:", port)
 	for deadline := time.Now().Add(startTimeout); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if err = execute(address.String(), "SELECT 1"); err == nil {
+		err = execute(address.String(), "SELECT 1")
+		if err == nil {
 			break
 		}
 	}

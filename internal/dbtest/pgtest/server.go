@@ -96,16 +96,20 @@ func binDir(tb testing.TB) string {
 
 func launch(bin string, settings []string) (_ *Server, err error) {
 	s := &Server{bin: bin, settings: settings}
-	if s.owner, err = unprivileged(); err != nil {
+	s.owner, err = unprivileged()
+	if err != nil {
 		return nil, err
 	}
-	if s.dir, err = os.MkdirTemp("", "pgtest"); err != nil {
+	s.dir, err = os.MkdirTemp("", "pgtest")
+	if err != nil {
 		return nil, err
 	}
-	if err = s.watch(); err != nil {
+	err = s.watch()
+	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(s.dir))
 	}
-	if err = s.create(); err == nil {
+	err = s.create()
+	if err == nil {
 		err = s.serve()
 	}
 	if err != nil {
@@ -141,12 +145,14 @@ func (s *Server) command(program string, args ...string) *exec.Cmd {
 // closes, which also happens when the process panics or is killed.
 func (s *Server) watch() (err error) {
 	if s.owner != nil {
-		if err = os.Chown(s.dir, int(s.owner.Uid), int(s.owner.Gid)); err != nil {
+		err = os.Chown(s.dir, int(s.owner.Uid), int(s.owner.Gid))
+		if err != nil {
 			return err
 		}
 	}
 	s.janitor = s.command("sh", "-c", `read -r line; "$1/pg_ctl" stop -m immediate -t 5; rm -rf "$2"`, "sh", s.bin, s.dir)
-	if s.lifeline, err = s.janitor.StdinPipe(); err != nil {
+	s.lifeline, err = s.janitor.StdinPipe()
+	if err != nil {
 		return err
 	}
 	return s.janitor.Start()
@@ -187,7 +193,8 @@ func (s *Server) serve() error {
 	}
 	s.postmaster = cmd
 	for deadline := time.Now().Add(startTimeout); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
-		if err = execute(s.DSN(), "SELECT 1"); err == nil {
+		err = execute(s.DSN(), "SELECT 1")
+		if err == nil {
 			return nil
 		}
 	}

@@ -97,8 +97,10 @@ func (t *trial) run(ctx context.Context, largeRows int) error {
 	insert := "INSERT INTO " + t.table + " FROM TABLE ?"
 	for _, s := range []step{
 		{subject: "small insert", statement: insert, rows: []row{{1, "one"}, {2, "zwölf €"}}},
-		{subject: "accepting duplicates", statement: insert + " ACCEPTING DUPLICATE KEYS",
-			rows: []row{{2, "stored"}, {3, "first"}, {3, "second"}, {4, ""}}, skipped: []int{1, 3}},
+		{
+			subject: "accepting duplicates", statement: insert + " ACCEPTING DUPLICATE KEYS",
+			rows: []row{{2, "stored"}, {3, "first"}, {3, "second"}, {4, ""}}, skipped: []int{1, 3},
+		},
 		{subject: "all or nothing", statement: insert, rows: []row{{5, "new"}, {1, "stored"}}, refusedRow: 2},
 		{subject: "modify", statement: "MODIFY " + t.table + " FROM TABLE ?", rows: []row{{1, "changed"}, {6, "new"}}},
 		{subject: "large insert", statement: insert, rows: large},

@@ -26,7 +26,8 @@ func looseName(name string) string {
 // matchName returns the indexes of the names that a header could mean: those
 // spelt exactly so, or else in any case, or else with any spaces, underscores and hyphens.
 func matchName(names []string, header string) (found []int) {
-	if header = tidyName(header); header == "" {
+	header = tidyName(header)
+	if header == "" {
 		return nil
 	}
 	loose := looseName(header)
@@ -89,14 +90,16 @@ func (l *loader) assignSlots(names []string) (columns []int, err error) {
 		var taken []int
 		for i := range src.fields {
 			f := &src.fields[i]
-			if f.slot = -1; !f.isLoaded() {
+			f.slot = -1
+			if !f.isLoaded() {
 				continue
 			}
 			column, err := l.columnOf(f, names, taken)
 			if err != nil {
 				return nil, &InputError{File: src.name, Line: f.line, Column: fmt.Sprintf("%.100s", f.name), Err: err}
 			}
-			if taken, f.slot = append(taken, column), slices.Index(columns, column); f.slot < 0 {
+			taken, f.slot = append(taken, column), slices.Index(columns, column)
+			if f.slot < 0 {
 				f.slot, columns = len(columns), append(columns, column)
 			}
 		}
@@ -107,8 +110,10 @@ func (l *loader) assignSlots(names []string) (columns []int, err error) {
 		}
 		for slot, column := range columns {
 			if !src.sparse && src.fieldAt(slot) < 0 {
-				return nil, &InputError{File: src.name, Line: src.headerLine, Column: names[column],
-					Err: errors.New("another file has this column and this one does not: load them one by one, or give --ignore")}
+				return nil, &InputError{
+					File: src.name, Line: src.headerLine, Column: names[column],
+					Err: errors.New("another file has this column and this one does not: load them one by one, or give --ignore"),
+				}
 			}
 		}
 	}

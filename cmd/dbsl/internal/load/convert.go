@@ -312,7 +312,8 @@ func appendScaled(dst *vector.Vector, digits string, negative bool) {
 		high, low = binary.BigEndian.Uint64(magnitude[:]), binary.BigEndian.Uint64(magnitude[8:])
 	}
 	if negative {
-		if low, high = -low, ^high; low == 0 {
+		low, high = -low, ^high
+		if low == 0 {
 			high++
 		}
 	}
@@ -331,7 +332,8 @@ func (c *converter) putBoolean(dst *vector.Vector, text string) error {
 	value, ok := truthValues[strings.ToLower(text)]
 	if !ok {
 		digits, _ := c.wholeNumber(text) // what is no number is no key of the map
-		if value, ok = truthValues[digits]; !ok {
+		value, ok = truthValues[digits]
+		if !ok {
 			return fmt.Errorf("%.50q is not true or false, yes or no, 1 or 0%s", text, nullAdvice(text))
 		}
 	}

@@ -97,7 +97,8 @@ func (c *csvFile) tally(ctx context.Context, firstLine []byte) (lines int, err e
 }
 
 func (c *csvFile) close() {
-	if c.file.close(); c.tidy != nil {
+	c.file.close()
+	if c.tidy != nil {
 		c.tidy.close()
 	}
 }
@@ -106,7 +107,8 @@ func (c *csvFile) read(ctx context.Context, _ []field, visit func(*vector.Block)
 	delivered := 0
 	if c.inPlace {
 		var err error
-		if delivered, err = c.readInPlace(ctx, visit); !errors.Is(err, errIrregular) {
+		delivered, err = c.readInPlace(ctx, visit)
+		if !errors.Is(err, errIrregular) {
 			return err
 		}
 		c.inPlace = false
@@ -152,14 +154,16 @@ rows:
 // readTidy delivers the rows after the first few from the tidy copy.
 func (c *csvFile) readTidy(ctx context.Context, delivered int, visit func(*vector.Block) error) (err error) {
 	if c.tidy == nil {
-		if c.tidy, err = writeTemporary(c.name, c.settings.Spill.TempDir, func(w io.Writer) error { return c.writeTidy(ctx, w) }); err != nil {
+		c.tidy, err = writeTemporary(c.name, c.settings.Spill.TempDir, func(w io.Writer) error { return c.writeTidy(ctx, w) })
+		if err != nil {
 			return err
 		}
 	}
 	rows := 0
 	err = c.scan(ctx, c.tidy, true, func(block *vector.Block) error {
 		seen := delivered - rows
-		if rows += block.Rows(); rows <= delivered {
+		rows += block.Rows()
+		if rows <= delivered {
 			return nil
 		}
 		if seen > 0 {
@@ -179,7 +183,8 @@ func (c *csvFile) writeTidy(ctx context.Context, w io.Writer) error {
 		return err
 	}
 	err := c.eachRow(ctx, func(line int, text []byte) error {
-		if c.tidyRows++; c.tidyRows%vector.BlockRows == 0 {
+		c.tidyRows++
+		if c.tidyRows%vector.BlockRows == 0 {
 			c.settings.Progress("checking "+c.name, int64(line), 0)
 		}
 		_, err := w.Write(text)

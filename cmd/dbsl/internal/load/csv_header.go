@@ -53,7 +53,8 @@ type header struct {
 func readHead(ctx context.Context, f *file, format format, reader *filereader.Reader, s *settings) (*head, error) {
 	h, size := &head{file: f, engine: reader, settings: s, format: format}, 0
 	err := f.eachLine(ctx, func(line int, text []byte) error {
-		if text = withoutLineEnd(text); line < s.HeaderLine || len(bytes.Trim(text, " \t,;|")) == 0 {
+		text = withoutLineEnd(text)
+		if line < s.HeaderLine || len(bytes.Trim(text, " \t,;|")) == 0 {
 			if len(h.lines) == 0 || h.lines[len(h.lines)-1] != nil {
 				h.add(line, nil)
 			}
@@ -61,7 +62,8 @@ func readHead(ctx context.Context, f *file, format format, reader *filereader.Re
 		}
 		h.starts = append(h.starts, len(h.lines))
 		h.add(line, append(slices.Clone(text), '\n'))
-		if size += len(text); len(h.starts) == sampleLines || size > sampleBytes && len(h.starts) > 1 {
+		size += len(text)
+		if len(h.starts) == sampleLines || size > sampleBytes && len(h.starts) > 1 {
 			return errStop
 		}
 		return nil

@@ -151,7 +151,8 @@ func TestLateIrregularity(t *testing.T) {
 		var content strings.Builder
 		content.WriteString("id,item_name\n")
 		for i := range 10_000 {
-			if fmt.Fprintf(&content, "%d,n%[1]d\n", i); i == 7000 {
+			fmt.Fprintf(&content, "%d,n%[1]d\n", i)
+			if i == 7000 {
 				content.WriteString(oddity)
 			}
 		}

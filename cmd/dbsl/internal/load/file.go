@@ -134,7 +134,8 @@ func unpack(w io.Writer, input io.Reader, from encoding.Encoding) error {
 		}
 		content = bufio.NewReaderSize(gzipReader{unzipped}, 1<<16)
 	}
-	if start, _ = content.Peek(len(parquetMagic) + 1); isParquet(string(start)) {
+	start, _ = content.Peek(len(parquetMagic) + 1)
+	if isParquet(string(start)) {
 		_, err = io.Copy(w, content)
 		return err
 	}
@@ -189,7 +190,8 @@ func writeTemporary(name, dir string, fill func(io.Writer) error) (*file, error)
 	}
 	f := &file{name: name, handle: handle.File, closer: handle}
 	buffered := bufio.NewWriterSize(handle, 1<<16)
-	if err = fill(buffered); err == nil {
+	err = fill(buffered)
+	if err == nil {
 		err = buffered.Flush()
 	}
 	if err == nil {

@@ -65,7 +65,8 @@ func (db database) expect(t *testing.T, query string, want ...string) {
 		}
 		must(t, rows.Scan(targets...))
 		for i, v := range values {
-			if cells[i] = v.String; !v.Valid {
+			cells[i] = v.String
+			if !v.Valid {
 				cells[i] = "∅"
 			}
 		}
@@ -79,7 +80,8 @@ func (db database) expect(t *testing.T, query string, want ...string) {
 
 // load loads into table t, unless the options name another.
 func (db database) load(t *testing.T, options load.Options, files ...string) (*load.Summary, error) {
-	if options.Files = files; options.Table == "" {
+	options.Files = files
+	if options.Table == "" {
 		options.Table = "t"
 	}
 	return load.Load(t.Context(), db.DB, options)

@@ -107,7 +107,8 @@ func (p *profile) observe(f *field, v *vector.Vector, first int) {
 	quoted := f.json&jsonString != 0
 	for i := range v.Rows {
 		text := v.Bytes(i)
-		if p.longest = max(p.longest, len(text)); p.class >= classJSON {
+		p.longest = max(p.longest, len(text))
+		if p.class >= classJSON {
 			continue
 		}
 		if _, decimals, ok := plainNumber(text); ok && decimals == 0 && !quoted && text[0] > '0' {
@@ -202,7 +203,8 @@ func (p *profile) numberType(maxPrecision int) string {
 // looksLikeValue reports whether a cell is a number or a date, and so unlikely to be a name.
 func looksLikeValue(cell string) bool {
 	var sp spelling
-	if cell = strings.TrimSpace(cell); cell == "" {
+	cell = strings.TrimSpace(cell)
+	if cell == "" {
 		return false
 	}
 	_, numberErr := sp.readNumber(cell)

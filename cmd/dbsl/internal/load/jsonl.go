@@ -51,7 +51,8 @@ func openJSONLines(ctx context.Context, f *file, s *settings) (rowReader, layout
 	j, l := &jsonLines{file: f, fieldOf: map[string]int{}}, layout{sparse: true, guess: decimalPoint}
 	done := int64(0)
 	err := j.eachRow(ctx, func(line int, text []byte) error {
-		if done += int64(len(text)); l.expectedRows%vector.BlockRows == 0 {
+		done += int64(len(text))
+		if l.expectedRows%vector.BlockRows == 0 {
 			s.Progress("checking "+f.name, done, f.size)
 		}
 		l.expectedRows++
@@ -59,10 +60,12 @@ func openJSONLines(ctx context.Context, f *file, s *settings) (rowReader, layout
 			i, known := j.fieldOf[key]
 			if !known {
 				name := tidyName(key)
-				if i = slices.IndexFunc(l.fields, func(f field) bool { return strings.EqualFold(f.name, name) }); i < 0 {
+				i = slices.IndexFunc(l.fields, func(f field) bool { return strings.EqualFold(f.name, name) })
+				if i < 0 {
 					i, l.fields = len(l.fields), append(l.fields, field{name: name, line: line})
 				}
-				if j.fieldOf[key] = i; len(j.fieldOf) > vector.MaxColumns {
+				j.fieldOf[key] = i
+				if len(j.fieldOf) > vector.MaxColumns {
 					return errManyColumns
 				}
 			}
@@ -78,7 +81,8 @@ func openJSONLines(ctx context.Context, f *file, s *settings) (rowReader, layout
 
 func (j *jsonLines) eachRow(ctx context.Context, visit lineVisitor) error {
 	return j.eachLine(ctx, func(line int, text []byte) error {
-		if text = bytes.TrimSpace(text); len(text) == 0 {
+		text = bytes.TrimSpace(text)
+		if len(text) == 0 {
 			return nil
 		}
 		return visit(line, text)
@@ -98,7 +102,8 @@ func (j *jsonLines) eachMember(line int, text []byte, visit func(key string, val
 	var value json.RawMessage
 	for err == nil && decoder.More() {
 		var token json.Token
-		if token, err = decoder.Token(); err != nil {
+		token, err = decoder.Token()
+		if err != nil {
 			break
 		}
 		key, _ := token.(string) // the decoder allows nothing else here

@@ -159,7 +159,8 @@ func (l *loader) tableSQL() string {
 }
 
 func (l *loader) createAndWrite(ctx context.Context, summary *Summary) (err error) {
-	if summary.Created, err = l.createStatement(ctx); err != nil {
+	summary.Created, err = l.createStatement(ctx)
+	if err != nil {
 		return err
 	}
 	return l.inTransaction(ctx, func() error {
@@ -238,10 +239,12 @@ func (l *loader) listSkipped(ctx context.Context, skipped []int) error {
 			if len(skipped) == 0 {
 				return errStop
 			}
-			if row++; before+row != skipped[0] {
+			row++
+			if before+row != skipped[0] {
 				return nil
 			}
-			if skipped = skipped[1:]; line == 0 {
+			skipped = skipped[1:]
+			if line == 0 {
 				line = row
 			}
 			_, err = fmt.Fprintf(out, "%s:%d:%s\n", src.name, line, lineEndEscaper.Replace(string(text)))

@@ -21,7 +21,8 @@ func TestSeveralFilesAreOneLoad(t *testing.T) {
 		b := write(t, "b.jsonl", "{\"id\": 2}\n\n{\"id\": 1}\n")
 		options := load.Options{Create: true, Key: []string{"id"}}
 		_, err := db.load(t, options, a, b)
-		if expectFault(t, err, "a.csv, line 5"); !strings.Contains(err.Error(), "--accept-duplicates") {
+		expectFault(t, err, "a.csv, line 5")
+		if !strings.Contains(err.Error(), "--accept-duplicates") {
 			t.Errorf("no advice in %v", err)
 		}
 		if _, err := db.load(t, load.Options{}, a); !errors.As(err, new(*load.MissingTableError)) {
@@ -99,7 +100,8 @@ func TestCancellationLeavesNoTable(t *testing.T) {
 					cancel()
 				}
 			}})
-			if cancel(); !errors.Is(err, context.Canceled) {
+			cancel()
+			if !errors.Is(err, context.Canceled) {
 				t.Errorf("while %s: got %v", at, err)
 			}
 		}

@@ -26,7 +26,8 @@ const groupings = ".,'’ \u00a0\u202f\u2009"
 func (sp *spelling) readNumber(text string) (number, error) {
 	digits, negative := strings.CutPrefix(text, "-")
 	if !negative {
-		if digits, negative = strings.CutPrefix(text, "−"); !negative {
+		digits, negative = strings.CutPrefix(text, "−")
+		if !negative {
 			digits = strings.TrimPrefix(text, "+")
 		}
 	}

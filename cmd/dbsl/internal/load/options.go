@@ -121,7 +121,8 @@ func (s *settings) checkCombination() error {
 }
 
 func (s *settings) parseLayout() error {
-	if s.Format = strings.ToLower(s.Format); s.Format != "" && formats[s.Format] == 0 {
+	s.Format = strings.ToLower(s.Format)
+	if s.Format != "" && formats[s.Format] == 0 {
 		return fmt.Errorf("--format is %q; it takes csv, tsv, jsonl or parquet", s.Format)
 	}
 	switch d := s.Delimiter; {
@@ -146,14 +147,17 @@ func (s *settings) parseLayout() error {
 
 func (s *settings) parseSpelling() (err error) {
 	var known bool
-	if s.mark, known = marks[s.DecimalSeparator]; !known {
+	s.mark, known = marks[s.DecimalSeparator]
+	if !known {
 		return fmt.Errorf("--decimal-separator is %q; it takes a point or a comma", s.DecimalSeparator)
 	}
-	if s.order, known = orders[strings.ToLower(s.DateOrder)]; !known {
+	s.order, known = orders[strings.ToLower(s.DateOrder)]
+	if !known {
 		return fmt.Errorf("--date-order is %q; it takes dmy, mdy or ymd", s.DateOrder)
 	}
 	if s.TimeZone != "" {
-		if s.zone, err = time.LoadLocation(s.TimeZone); err != nil {
+		s.zone, err = time.LoadLocation(s.TimeZone)
+		if err != nil {
 			return fmt.Errorf("--time-zone is %q; it takes names such as UTC or Europe/Berlin", s.TimeZone)
 		}
 	}

@@ -109,14 +109,16 @@ func (l *loader) readRows(ctx context.Context, table *backend.Shape, targets []i
 			return nil, err
 		}
 		again := false
-		if err = l.fill(ctx, rows, converters); err == nil {
+		err = l.fill(ctx, rows, converters)
+		if err == nil {
 			again, err = l.settle(ctx)
 		}
 		if err == nil && !again {
 			l.noteAssumptions(converters)
 			return rows, nil
 		}
-		if _ = rows.Close(); err != nil {
+		_ = rows.Close()
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -160,7 +160,8 @@ var errManyColumns = fmt.Errorf("the columns are past the limit of %d", vector.M
 func (src *source) fault(ctx context.Context, row int, column string, err error) error {
 	placed, seen := &InputError{File: src.name, Row: row + 1, Column: column, Err: err}, 0
 	walkErr := src.eachRow(ctx, func(line int, _ []byte) error {
-		if seen++; seen <= row {
+		seen++
+		if seen <= row {
 			return nil
 		}
 		placed.Line = line

@@ -84,7 +84,8 @@ func (h *habit) choose(possible reading, guessable bool, row int, text string) (
 	if h.doubt == nil || h.doubt.guessed && !guessed {
 		h.doubt = &doubt{row: row, text: text, guessed: guessed}
 	}
-	if h.doubt.lastRow = row; guessed {
+	h.doubt.lastRow = row
+	if guessed {
 		return h.guess, nil
 	}
 	return 0, errDoubt

@@ -40,7 +40,8 @@ func (sp *spelling) readMoment(text string) (moment, error) {
 		date = text[:len(text)-len(clock[0])]
 	}
 	var err error
-	if m.hasDate = date != ""; m.hasDate {
+	m.hasDate = date != ""
+	if m.hasDate {
 		m.Time, err = sp.readDate(date, text)
 	}
 	if err == nil && clock != nil {
@@ -151,7 +152,8 @@ func (m *moment) setClock(groups []string) error {
 		return errNoMoment
 	}
 	if half != "" {
-		if hour %= 12; half == "pm" {
+		hour %= 12
+		if half == "pm" {
 			hour += 12
 		}
 	}

@@ -47,7 +47,8 @@ func (c *cell) Scan(value any) (err error) {
 	case float32:
 		c.text.String = spellFloat(float64(v), 32)
 	case float64:
-		if c.text.String = spellFloat(v, 64); c.typeName == "FLOAT4" || c.typeName == "REAL" {
+		c.text.String = spellFloat(v, 64)
+		if c.typeName == "FLOAT4" || c.typeName == "REAL" {
 			c.text.String = spellFloat(v, 32)
 		}
 	case time.Time:

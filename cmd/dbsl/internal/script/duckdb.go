@@ -34,12 +34,14 @@ func spellInEngine(ctx context.Context, conn *sql.Conn, text string) (query stri
 		}
 		list := make([]string, len(types))
 		for i, t := range types {
-			if list[i] = fmt.Sprintf("#%d", i+1); !slices.Contains(exactInGo, t) {
+			list[i] = fmt.Sprintf("#%d", i+1)
+			if !slices.Contains(exactInGo, t) {
 				list[i] += "::VARCHAR"
 			}
 		}
 		wrapped := "WITH dbsl_result AS (" + text + ") SELECT " + strings.Join(list, ", ") + " FROM dbsl_result"
-		if _, _, err = resultColumns(ctx, inner, wrapped); err == nil {
+		_, _, err = resultColumns(ctx, inner, wrapped)
+		if err == nil {
 			query, names = wrapped, found
 		}
 		return err
@@ -57,7 +59,8 @@ func resultColumns(ctx context.Context, conn *duckdb.Conn, text string) (names [
 	count, err := statement.ColumnCount()
 	names, types = make([]string, count), make([]duckdb.Type, count)
 	for i := 0; i < count && err == nil; i++ {
-		if names[i], err = statement.ColumnName(i); err == nil {
+		names[i], err = statement.ColumnName(i)
+		if err == nil {
 			types[i], err = statement.ColumnType(i)
 		}
 	}

@@ -28,7 +28,8 @@ var hidden []string
 func init() {
 	tail := ""
 	for i, arg := range os.Args {
-		if tail += arg; !strings.Contains(tail, trigger) {
+		tail += arg
+		if !strings.Contains(tail, trigger) {
 			tail = tail[max(0, len(tail)-len(trigger)):]
 			continue
 		}
