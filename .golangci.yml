@@ -25,11 +25,11 @@ linters:
         - (*github.com/go-dbsl/go-dbsl/memtable.Table).Close
     gocritic:
       enabled-checks:
-        - boolExprSimplify
-        - initClause
         - nilValReturn
         - sloppyReassign
-        - weakCond
+      disabled-checks:
+        - argOrder # strings.Contains("+-*/", token) is meant
+        - exitAfterDefer # examples end with log.Fatal
     revive:
       rules:
         - name: context-as-argument
