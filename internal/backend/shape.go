@@ -30,8 +30,8 @@ type Shape struct {
 	// OrderedDeletes and OrderedKeyUpdates say that the actions of such foreign keys
 	// could end otherwise for a set of rows than for one row after the other.
 	OrderedDeletes, OrderedKeyUpdates bool
-	// Unprobed, if set, is why a SELECT may not find every stored key.
-	Unprobed string
+	// HiddenKeys, if set, is why a SELECT may not find every stored key.
+	HiddenKeys string
 	// Returning says how INSERT … RETURNING can run.
 	Returning Returning
 }

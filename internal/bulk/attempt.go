@@ -31,8 +31,8 @@ type attempt struct {
 // write writes all the rows.
 func (a *attempt) write(ctx context.Context, u backend.Unit) (err error) {
 	a.unit, a.final = u, true
-	if _, singly := a.route.Step.(*plan.RowByRow); singly {
-		err = a.allSingly(ctx)
+	if _, isRowByRow := a.route.Step.(*plan.RowByRow); isRowByRow {
+		err = a.allRowByRow(ctx)
 	} else {
 		err = a.apply(ctx, rowsource.All(a.values.rows))
 	}
@@ -60,7 +60,7 @@ func (a *attempt) run(ctx context.Context, step plan.Step, rows rowsource.View) 
 	switch step := step.(type) {
 	case *plan.RowByRow:
 		from, to := rows.Bounds()
-		return a.singly(ctx, from, to)
+		return a.rowByRow(ctx, from, to)
 	case *plan.Insert:
 		return a.writeAll(ctx, step.Write, rows, a.route.Delivery)
 	case *plan.Skip:
@@ -105,19 +105,19 @@ func (a *attempt) writeAll(ctx context.Context, writers plan.Writers, rows rowso
 	return err
 }
 
-// allSingly runs the whole input row by row. Where a failure after the first
+// allRowByRow runs the whole input row by row. Where a failure after the first
 // write would cost the transaction, every value is checked before it.
-func (a *attempt) allSingly(ctx context.Context) error {
+func (a *attempt) allRowByRow(ctx context.Context) error {
 	input := a.values.input
 	if !a.plan.Undoable && !input.Streams() {
 		if err := a.eachBound(ctx, 0, input.Len(), func(int, []any) error { return nil }); err != nil {
 			return err
 		}
 	}
-	return a.singly(ctx, 0, input.Len())
+	return a.rowByRow(ctx, 0, input.Len())
 }
 
-func (a *attempt) singly(ctx context.Context, from, to int) error {
+func (a *attempt) rowByRow(ctx context.Context, from, to int) error {
 	each := func(visit func(row int, values []any) error) error { return a.eachBound(ctx, from, to, visit) }
 	return a.plan.Singles.Write(ctx, a.unit, backend.Batch{Values: each}, a.out)
 }

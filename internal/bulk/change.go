@@ -10,14 +10,14 @@ import (
 )
 
 // change runs MODIFY, UPDATE, DELETE or MERGE over a range. Rows whose fate depends
-// on their neighbours go singly, and the stretches between them as sets.
+// on their neighbours go one by one, and the stretches between them as sets.
 func (a *attempt) change(ctx context.Context, step *plan.Change, rows rowsource.View) error {
 	dependent, err := a.dependentRows(ctx, step, rows)
 	if err != nil {
 		return err
 	}
 	done, to := rows.Bounds()
-	singlyUpTo := func(end int) error {
+	rowByRowUpTo := func(end int) error {
 		if done == end {
 			return nil
 		}
@@ -28,7 +28,7 @@ func (a *attempt) change(ctx context.Context, step *plan.Change, rows rowsource.
 		if end-start < a.plan.Traits.Thresholds.Set && end-start < rows.Len() {
 			continue // too short to pay for a statement of its own
 		}
-		if err := singlyUpTo(start); err != nil {
+		if err := rowByRowUpTo(start); err != nil {
 			return err
 		}
 		if err := a.changeSet(ctx, step, rows.Range(start, end)); err != nil {
@@ -36,7 +36,7 @@ func (a *attempt) change(ctx context.Context, step *plan.Change, rows rowsource.
 		}
 		done = end
 	}
-	return singlyUpTo(to)
+	return rowByRowUpTo(to)
 }
 
 // gaps returns the stretches of [from, to) that hold no member of a set.

@@ -50,7 +50,7 @@ func (r *Runner) Explain(ctx context.Context, sql string, rows int) (Report, *fa
 // preview notes what a route's writers would send for so many rows.
 func (j *job) preview(ctx context.Context, route plan.Route, rows int, out *backend.Result) error {
 	writers := route.Step.Writers(rows)
-	if _, singly := route.Step.(*plan.RowByRow); singly {
+	if _, isRowByRow := route.Step.(*plan.RowByRow); isRowByRow {
 		writers = []backend.Writer{j.plan.Singles}
 	}
 	var statements []string

@@ -71,9 +71,9 @@ func (j *job) runEmpty(ctx context.Context) *Outcome {
 }
 
 func (j *job) scope() backend.Scope {
-	scope := backend.Scope{Table: j.table, Contended: j.history.Contended, Retries: j.history.Attempts}
+	scope := backend.Scope{Table: j.table, Contended: j.history.Contended, Retries: j.history.Attempts - 1}
 	if j.table != nil {
-		scope.Name = j.Statement.Table
+		scope.Name = j.Table
 	}
 	return scope
 }

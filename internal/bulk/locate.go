@@ -52,7 +52,7 @@ type search struct {
 func (s search) try(ctx context.Context, work func(*attempt) error) *failure {
 	a := s.newAttempt()
 	a.route = s.route
-	if _, singly := a.route.Step.(*plan.RowByRow); singly { // the failed attempt had made a detour
+	if _, isRowByRow := a.route.Step.(*plan.RowByRow); isRowByRow { // the failed attempt had made a detour
 		a.route.Step = s.plan.Step
 	}
 	return s.rehearse(ctx, s.scope(), func(u backend.Unit) error {

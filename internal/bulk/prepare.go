@@ -77,10 +77,10 @@ func (j *job) tableChanged(ctx context.Context) (bool, error) {
 
 // describe returns nil for a statement that runs as it is written.
 func (j *job) describe(ctx context.Context, age backend.Age) (backend.Table, error) {
-	if j.Statement.Table == nil {
+	if j.Table == nil {
 		return nil, nil
 	}
-	inquiry := backend.Inquiry{Name: j.Statement.Table, Age: age}
+	inquiry := backend.Inquiry{Name: j.Table, Age: age}
 	if j.Verb == rewrite.Insert && j.AcceptDuplicates && j.Settings.UseMemoryTable && j.Settings.UseIgnoreDuplicates {
 		inquiry.Use = backend.Skipping
 	}
@@ -110,7 +110,7 @@ func (j *job) makePlan(ctx context.Context, age backend.Age) (err error) {
 	default:
 		call.Arguments = describeArguments(j.Args)
 	}
-	if i := slices.IndexFunc(j.plans, func(p *plan.Plan) bool { return p.Call.Equal(&call) }); i >= 0 {
+	if i := slices.IndexFunc(j.plans, func(p *plan.Plan) bool { return p.Equal(&call) }); i >= 0 {
 		j.plan = j.plans[i]
 		return nil
 	}

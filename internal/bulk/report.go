@@ -45,7 +45,7 @@ func newReport(rows, attempts int, route plan.Route, out *backend.Result, stores
 		r.Variant = VariantLarge
 	}
 	r.RouteReason = cmp.Or(reasonOf(route.Step), r.RouteReason)
-	if _, singly := route.Step.(*plan.RowByRow); singly {
+	if _, isRowByRow := route.Step.(*plan.RowByRow); isRowByRow {
 		r.Route, r.Variant = backend.RouteRowByRow, ""
 	}
 	for _, store := range stores {

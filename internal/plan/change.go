@@ -55,8 +55,8 @@ func (p *planner) changeStep() Step {
 // otherKeys returns the unique keys beside the primary one that FROM TABLE's rows
 // supply, or why the client cannot tell which rows clash on one.
 func (p *planner) otherKeys() (keys []sift.Key, obstacle string) {
-	if p.Shape.Unprobed != "" || p.Verb == rewrite.Delete {
-		return nil, p.Shape.Unprobed
+	if p.Shape.HiddenKeys != "" || p.Verb == rewrite.Delete {
+		return nil, p.Shape.HiddenKeys
 	}
 	skipsInserts := p.Verb == rewrite.Modify && p.statement().AcceptDuplicates
 	for i := range p.Shape.Keys {

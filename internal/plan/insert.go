@@ -20,7 +20,7 @@ func (p *planner) insertStep() Step {
 	switch {
 	case p.hasConflictClause():
 		return p.upsertStep(write)
-	case p.statement().AcceptDuplicates && (hasKeys || p.Shape.Unprobed != ""):
+	case p.statement().AcceptDuplicates && (hasKeys || p.Shape.HiddenKeys != ""):
 		return p.acceptStep(write)
 	case hasKeys && !p.undoable():
 		return p.checkStep(write)
@@ -118,7 +118,7 @@ func (p *planner) upsertStep(write Writers) Step {
 	if !inOrder {
 		return &RowByRow{obstacle}
 	}
-	// Without the keys, the server refuses a set that repeats one, and the rows then go singly.
+	// Without the keys, the server refuses a set that repeats one, and the rows then go one by one.
 	// But by then the set has drawn its sequence values.
 	arbiters := p.arbiters()
 	if arbiters.obstacle != "" && p.sequenceColumn() != "" {

@@ -58,8 +58,8 @@ func (p *planner) insertKeys(keys []backend.Key) (found insertKeys) {
 
 // probedKeys are the table's keys, as far as a query can find their stored values.
 func (p *planner) probedKeys() insertKeys {
-	if p.Shape.Unprobed != "" {
-		return insertKeys{obstacle: p.Shape.Unprobed}
+	if p.Shape.HiddenKeys != "" {
+		return insertKeys{obstacle: p.Shape.HiddenKeys}
 	}
 	return p.insertKeys(p.Shape.Keys)
 }

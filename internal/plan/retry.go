@@ -83,16 +83,16 @@ type Policy struct {
 	Array, Sets bool
 	// Accepts and Modifies say that a duplicate may be the work of another writer.
 	Accepts, Modifies bool
-	// OneKey says that the table has just one, and Unprobed that an inserted row can clash on a key that no probe covers.
-	OneKey, Unprobed bool
+	// OneKey says that the table has just one unique key, and HiddenKeys that a row can clash on one that no probe finds.
+	OneKey, HiddenKeys bool
 }
 
 func (p *planner) policy(step Step) Policy {
-	_, singly := step.(*RowByRow)
-	policy := Policy{Array: true, Sets: !singly, Accepts: p.statement().AcceptDuplicates, Modifies: p.Verb == rewrite.Modify}
+	_, isRowByRow := step.(*RowByRow)
+	policy := Policy{Array: true, Sets: !isRowByRow, Accepts: p.statement().AcceptDuplicates, Modifies: p.Verb == rewrite.Modify}
 	if policy.Modifies {
 		keys := p.probedKeys()
-		policy.OneKey, policy.Unprobed = len(p.Shape.Keys) == 1, keys.obstacle != "" || keys.drawn != ""
+		policy.OneKey, policy.HiddenKeys = len(p.Shape.Keys) == 1, keys.obstacle != "" || keys.drawn != ""
 	}
 	return policy
 }
@@ -123,7 +123,7 @@ func (p Policy) Next(h History, f Failure) (Action, History) {
 	case f.FixedSnapshot && (raced || f.Class == Serialization):
 		// The same snapshot meets the same conflict. Only single rows can skip, or name, a duplicate that they cannot see.
 		if sets && f.Row == 0 && (raced || p.Accepts) {
-			return h.singly("another writer has stored a key since the transaction's snapshot")
+			return h.goRowByRow("another writer has stored a key since the transaction's snapshot")
 		}
 		return Fail, h
 	case f.Class == Serialization || f.Class == Locking:
@@ -135,7 +135,7 @@ func (p Policy) Next(h History, f Failure) (Action, History) {
 		return p.recheck(h, f)
 	case raced && (sets || !h.Contended):
 		h.Races++
-		if h.Races > maxRaces || h.Races > 1 && p.Unprobed {
+		if h.Races > maxRaces || h.Races > 1 && p.HiddenKeys {
 			h.RowByRow = "the set-based statement kept meeting keys that the probe had not seen"
 		}
 		return h.contend()
@@ -147,7 +147,7 @@ func (p Policy) Next(h History, f Failure) (Action, History) {
 	case f.Class != Statement && f.AtCommit:
 		return Fail, h
 	}
-	return h.singly("the set-based statement failed with SQLSTATE " + f.State)
+	return h.goRowByRow("the set-based statement failed with SQLSTATE " + f.State)
 }
 
 // recheck is for a single row's duplicate. Another writer may have stored the primary key
@@ -161,7 +161,7 @@ func (p Policy) recheck(h History, f Failure) (Action, History) {
 	return Retry, h
 }
 
-func (h History) singly(reason string) (Action, History) {
+func (h History) goRowByRow(reason string) (Action, History) {
 	h.RowByRow = reason
 	return Retry, h
 }

@@ -41,7 +41,7 @@ func TestNext(t *testing.T) {
 		"a key after the probe":         {accept, first, Failure{Class: Duplicate}, next{Retry, true, false}},
 		"a miscount":                    {insert, first, Failure{Class: Miscount}, next{Retry, true, false}},
 		"a fourth race":                 {modify, History{Attempts: 4, Contended: true, Races: 3}, Failure{Class: Duplicate}, next{Pause, true, true}},
-		"a key that no probe covers":    {Policy{Array: true, Sets: true, Modifies: true, Unprobed: true}, later, Failure{Class: Duplicate}, next{Pause, true, true}},
+		"a key that no probe covers":    {Policy{Array: true, Sets: true, Modifies: true, HiddenKeys: true}, later, Failure{Class: Duplicate}, next{Pause, true, true}},
 		"an updated row's duplicate":    {modify, first, Failure{Class: Duplicate, Row: 3}, next{action: Fail}},
 		"an inserted row's duplicate":   {modify, first, Failure{Class: Duplicate, Row: 3, Inserting: true}, next{action: Retry}},
 		"the same on the only key":      {Policy{Array: true, Modifies: true, OneKey: true}, first, Failure{Class: Duplicate, Row: 3, Inserting: true}, next{Retry, true, false}},
@@ -64,7 +64,7 @@ func TestNext(t *testing.T) {
 func TestEveryFailureComesToAnEnd(t *testing.T) {
 	for bits := range 1 << 10 {
 		has := func(bit int) bool { return bits>>bit&1 == 1 }
-		policy := Policy{Array: true, Sets: has(0), Accepts: has(1), Modifies: has(2), OneKey: has(3), Unprobed: has(4)}
+		policy := Policy{Array: true, Sets: has(0), Accepts: has(1), Modifies: has(2), OneKey: has(3), HiddenKeys: has(4)}
 		for class := Final; class <= Statement; class++ {
 			f := Failure{Class: class, Row: bits >> 5 & 1, Inserting: has(6), AtCommit: has(7), FixedSnapshot: has(8), Spent: has(9)}
 			h, searches := History{Attempts: 1}, 0

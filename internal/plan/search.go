@@ -18,7 +18,7 @@ type Search struct {
 
 func (p *planner) search(step Step) Search {
 	search := Search{Computes: p.computes()}
-	if _, singly := step.(*RowByRow); singly || p.Verb != rewrite.Insert || p.hasConflictClause() {
+	if _, isRowByRow := step.(*RowByRow); isRowByRow || p.Verb != rewrite.Insert || p.hasConflictClause() {
 		return search
 	}
 	if keys := p.probedKeys(); keys.obstacle == "" {

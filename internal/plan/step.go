@@ -70,9 +70,9 @@ type Upsert struct {
 // Change runs MODIFY, UPDATE, DELETE or MERGE by the key that its rows Match.
 type Change struct {
 	Match sift.Key
-	// Others holds the other unique keys that the rows supply. A row that may clash on one goes singly.
+	// Others holds the other unique keys that the rows supply. A row that may clash on one goes by itself.
 	Others []sift.Key
-	// Required holds the inputs whose NULL is an error only if its row matches. Such a row goes singly too.
+	// Required holds the inputs whose NULL is an error only if its row matches. Such a row goes by itself too.
 	Required []int
 	// Probes says that each row's fate has to be known beforehand, even if no key repeats.
 	Probes bool

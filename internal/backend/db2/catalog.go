@@ -69,9 +69,17 @@ func (s *session) records(ctx context.Context, query string, args ...any) (recor
 // maxAliases is the longest chain of aliases that is followed.
 const maxAliases = 16
 
-// header returns the catalog's row for the table that a name means, or nil. With
-// hold, the row stays locked until the transaction ends, which keeps DDL waiting.
-func (s *session) header(ctx context.Context, name rewrite.Name, hold bool) (record, error) {
+// isolation is the clause that ends a query.
+type isolation string
+
+const (
+	sessionIsolation isolation = ""
+	// readStability keeps the rows locked until the transaction ends, and so DDL waiting.
+	readStability isolation = " WITH RS"
+)
+
+// header returns the catalog's row for the table that a name means, or nil.
+func (s *session) header(ctx context.Context, name rewrite.Name, level isolation) (record, error) {
 	parts, _ := storedName(name)
 	// A declared temporary table hides a table of the schema SESSION, and a three-part name may be remote.
 	if len(parts) > 2 || len(parts) == 2 && parts[0] == "SESSION" {
@@ -82,10 +90,7 @@ func (s *session) header(ctx context.Context, name rewrite.Name, hold bool) (rec
 		if len(parts) == 2 {
 			query, args = fmt.Sprintf(headerSQL, "CAST(? AS VARCHAR(255))"), append(args, parts[1])
 		}
-		if hold {
-			query += " WITH RS"
-		}
-		found, err := s.records(ctx, query, args...)
+		found, err := s.records(ctx, query+string(level), args...)
 		switch {
 		case stateOf(err) == fault.NoPrivilege: // a restrictive database hides its catalog
 			return nil, nil

@@ -20,7 +20,7 @@ func ignoringWriter(op *backend.Op) backend.Writer {
 
 // learnClause tries IGNORE DUPLICATES once for each description of a table.
 func (s *session) learnClause(ctx context.Context, t *table) error {
-	mayServe := t.shape.RowByRow == "" && t.shape.Unprobed == "" && len(t.shape.Keys) > 0 && len(t.writable) > 0
+	mayServe := t.shape.RowByRow == "" && t.shape.HiddenKeys == "" && len(t.shape.Keys) > 0 && len(t.writable) > 0
 	if t.clauseKnown || !mayServe || s.lacksClause.Load() {
 		return nil
 	}

@@ -78,7 +78,7 @@ func TestCommitFailsAfterTheServerRolledBack(t *testing.T) {
 		must(t, err)
 		deadlock := serverError("40001")
 		f.fail(failing, deadlock)
-		if err := tx.QueryRow("SELECT 1").Scan(new(int)); err != deadlock {
+		if err := tx.QueryRow("SELECT 1").Scan(new(int)); !errors.Is(err, deadlock) || err.Error() != deadlock.Error() {
 			t.Fatalf("got %v, want the inner error as it is", err)
 		}
 		f.calls = nil
@@ -190,7 +190,7 @@ func TestLastInsertIdNeverAnswersForAnotherInsert(t *testing.T) {
 	for _, want := range []error{errIdentityGone, nil} {
 		first, err := db.Exec("INSERT INTO t VALUES 1")
 		must(t, errors.Join(err, execError(db, "INSERT INTO t VALUES 2")))
-		if id, err := first.LastInsertId(); err != want || err == nil && id != 7 {
+		if id, err := first.LastInsertId(); !errors.Is(err, want) || err == nil && id != 7 {
 			t.Errorf("got %d, %v, want %v", id, err, want)
 		}
 	}

@@ -58,7 +58,7 @@ func (s *session) Describe(ctx context.Context, inquiry backend.Inquiry) (_ back
 
 func (s *session) describe(ctx context.Context, name rewrite.Name) (t *table, err error) {
 	// The header comes first, so that DDL during the other queries leaves the description stale.
-	header, err := s.header(ctx, name, false)
+	header, err := s.header(ctx, name, sessionIsolation)
 	if err != nil {
 		return nil, err
 	}
@@ -89,12 +89,12 @@ func (s *session) hold(ctx context.Context, scope backend.Scope, u *unit) error 
 		return fault.ErrStale
 	}
 	// In the user's transaction the lock would outlast the statement.
-	if scope.Contended && u.savepoint == "" && t.shape.Unprobed == "" {
+	if scope.Contended && u.savepoint == "" && t.shape.HiddenKeys == "" {
 		if err := s.conn.run(ctx, "LOCK TABLE "+t.shape.SQL+" IN EXCLUSIVE MODE"); err != nil {
 			return err
 		}
 	}
-	header, err := s.header(ctx, scope.Name, true)
+	header, err := s.header(ctx, scope.Name, readStability)
 	if err != nil {
 		return err
 	}
@@ -135,7 +135,7 @@ func (s *session) describeUnlisted(ctx context.Context, name rewrite.Name) (*tab
 	const reason = "the catalog does not describe the table"
 	parts, quoted := storedName(name)
 	t := &table{shape: backend.Shape{
-		Name: parts[len(parts)-1], SQL: quoted, RowByRow: reason, Unprobed: reason,
+		Name: parts[len(parts)-1], SQL: quoted, RowByRow: reason, HiddenKeys: reason,
 		Checked: true, ChecksFirst: true, Returning: backend.ReturnsPerRow,
 	}}
 	names, err := s.columnNames(ctx, quoted)
@@ -163,7 +163,7 @@ func (s *session) describeListed(ctx context.Context, header record) (*table, er
 	}
 	t := newTable(header, columns, keys)
 	if _, err := s.columnNames(ctx, t.shape.SQL); stateOf(err) == fault.NoPrivilege {
-		t.shape.Unprobed = "the user may not read the table"
+		t.shape.HiddenKeys = "the user may not read the table"
 	} else if err != nil {
 		return nil, err
 	}
@@ -177,7 +177,7 @@ func newTable(header record, columns, keys []record) *table {
 	table.SQL = rewrite.Quote(table.Schema, table.Name)
 	switch {
 	case !header.isBaseTable():
-		table.RowByRow, table.Unprobed = "it is not a base table", "it is not a base table"
+		table.RowByRow, table.HiddenKeys = "it is not a base table", "it is not a base table"
 	case header.number("TRIGGERS") > 0:
 		table.RowByRow = "the table has a trigger"
 	case header.number("SELFREFS") > 0:
@@ -186,12 +186,12 @@ func newTable(header record, columns, keys []record) *table {
 		table.RowByRow = "the table is temporal"
 	}
 	if header["CONTROL"] != "" || header.number("SECPOLICYID") > 0 {
-		table.Unprobed = "access control may hide rows of the table"
+		table.HiddenKeys = "access control may hide rows of the table"
 	}
 	if header["TABLEORG"] == "C" {
 		table.Returning = backend.ReturnsNothing
 	}
-	table.ChecksFirst = table.RowByRow != "" || table.Unprobed != "" || header.number("CHECKCOUNT") > 0
+	table.ChecksFirst = table.RowByRow != "" || table.HiddenKeys != "" || header.number("CHECKCOUNT") > 0
 	table.Checked = table.ChecksFirst || header.number("PARENTS") > 0
 	table.Referenced = header.number("CHILDREN") > 0
 	for _, row := range columns {

@@ -65,7 +65,7 @@ func TestTablesThatGoRowByRow(t *testing.T) {
 	if catalogTable("TRIGGERS=1", itemColumns).shape.Columns[0].NotNull || !catalogTable("", itemColumns).shape.Columns[0].NotNull {
 		t.Error("NULL must be left to the server exactly where a trigger can replace it")
 	}
-	if catalogTable("CONTROL=R", itemColumns).shape.Unprobed == "" {
+	if catalogTable("CONTROL=R", itemColumns).shape.HiddenKeys == "" {
 		t.Error("a table under row access control counts as fully readable")
 	}
 }

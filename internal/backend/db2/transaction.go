@@ -108,7 +108,7 @@ func (u *unit) Commit() error {
 		return u.tx.Commit()
 	}
 	u.tx.units--
-	return u.settle("RELEASE ")
+	return u.onSavepoint("RELEASE ")
 }
 
 func (u *unit) Rollback() error {
@@ -116,15 +116,15 @@ func (u *unit) Rollback() error {
 		return u.tx.Rollback()
 	}
 	u.tx.units--
-	if err := u.settle("ROLLBACK TO "); err != nil {
+	if err := u.onSavepoint("ROLLBACK TO "); err != nil {
 		return err
 	}
-	return u.settle("RELEASE ")
+	return u.onSavepoint("RELEASE ")
 }
 
-// settle acts on the savepoint. If that fails, nobody knows which rows the
+// onSavepoint acts on the savepoint. If that fails, nobody knows which rows the
 // user's transaction holds, so it must not be committed.
-func (u *unit) settle(verb string) error {
+func (u *unit) onSavepoint(verb string) error {
 	if err := u.tx.conn.run(context.Background(), verb+u.savepoint); err != nil {
 		u.tx.lose(err)
 	}

@@ -20,7 +20,7 @@ type conn struct {
 
 	// failed says that a statement has failed since the transaction was last seen alive.
 	failed bool
-	// since holds the effects of the statements since the session last settled.
+	// since holds the effects of the statements since the session last caught up.
 	since effect
 	// exposed says that the user has had the inner connection, and may still use it.
 	exposed bool

@@ -49,7 +49,7 @@ func (s *session) Describe(ctx context.Context, inquiry backend.Inquiry) (backen
 }
 
 func (s *session) describe(ctx context.Context, name rewrite.Name) (*table, error) {
-	if err := s.settle(ctx); err != nil {
+	if err := s.catchUp(ctx); err != nil {
 		return nil, err
 	}
 	d := cmp.Or(s.tables.Get(name.String()), &watched{})

@@ -21,8 +21,8 @@ import (
 
 // evaluate returns a query for rows as they would be stored, and the columns that
 // it fixes: the given ones, and the others that keys need or sequences fill.
-// Those others keep the values that they have in from if updating is set.
-func evaluate(table *backend.Shape, columns []int, values []string, extra, from string, updating bool) (query string, fixed []int) {
+// In an update those others keep the values that they have in from.
+func evaluate(table *backend.Shape, verb rewrite.Verb, columns []int, values []string, extra, from string) (query string, fixed []int) {
 	var stored, generated []string
 	for i := range table.Columns {
 		c := &table.Columns[i]
@@ -36,7 +36,7 @@ func evaluate(table *backend.Shape, columns []int, values []string, extra, from 
 			continue
 		case given < 0 && !keyed && !c.Sequence:
 			continue
-		case updating:
+		case verb == rewrite.Update:
 			value = rewrite.Quote(c.Name)
 		}
 		stored, fixed = append(stored, c.Typed(value)+" AS "+rewrite.Quote(c.Name)), append(fixed, i)
@@ -71,12 +71,12 @@ func (t *table) clashQuery(columns []int, values []string, where string) (query 
 		}
 		list += " OR EXISTS (FROM " + table.SQL + " WHERE " + strings.Join(terms, " AND ") + ")"
 	}
-	from := ""
+	verb, from := rewrite.Insert, ""
 	if where != "" {
-		from = " FROM (FROM " + table.SQL + " WHERE " + where + ")"
+		verb, from = rewrite.Update, " FROM (FROM "+table.SQL+" WHERE "+where+")"
 		list = "(" + list + ") AND EXISTS (SELECT 1" + from + ")" // an update of no row clashes with none
 	}
-	row, fixed := evaluate(table, columns, values, "", from, where != "")
+	row, fixed := evaluate(table, verb, columns, values, "", from)
 	for _, c := range fixed {
 		if given := slices.Index(columns, c); where == "" && (given < 0 || !sqltext.IsSlot(values[given])) {
 			list, evaluated = list+", (SELECT "+rewrite.Quote(table.Columns[c].Name)+"::VARCHAR FROM dbsl_new)", append(evaluated, c)
@@ -115,7 +115,7 @@ func (w stageWriter) SQL(source sqltext.Source) []string {
 
 func (w stageWriter) stageSQL(source sqltext.Source, rowNumber string) (create string, fixed []int) {
 	columns, values := backend.ColumnsOf(w.op.Inserted()), w.op.InsertOver(source).Values
-	query, fixed := evaluate(w.op.Shape, columns, values, rowNumber+" AS dbsl_row, ", " FROM "+source.From, false)
+	query, fixed := evaluate(w.op.Shape, rewrite.Insert, columns, values, rowNumber+" AS dbsl_row, ", " FROM "+source.From)
 	return "CREATE TEMP TABLE dbsl_stage AS " + query, fixed
 }
 
@@ -137,7 +137,7 @@ func (w stageWriter) Write(ctx context.Context, u backend.Unit, batch backend.Ba
 	if err != nil {
 		return err
 	}
-	written, err := w.settle(ctx, u, batch.Rows)
+	written, err := w.survivors(ctx, u, batch.Rows)
 	if err != nil {
 		return err
 	}
@@ -154,8 +154,8 @@ func (w stageWriter) Write(ctx context.Context, u backend.Unit, batch backend.Ba
 	return err
 }
 
-// settle returns the staged rows that single-row inserts would write.
-func (w stageWriter) settle(ctx context.Context, u backend.Unit, rows rowsource.View) (rowsource.Set, error) {
+// survivors returns the staged rows that single-row inserts would write.
+func (w stageWriter) survivors(ctx context.Context, u backend.Unit, rows rowsource.View) (rowsource.Set, error) {
 	from, to := rows.Bounds()
 	stored := rowsource.NewSet(to)
 	var keys []*sift.Groups

@@ -18,7 +18,7 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 	if scope.Bare {
 		return backend.BareUnit{Unit: u}, nil
 	}
-	err := s.settle(ctx)
+	err := s.catchUp(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 }
 
 func (s *session) State(ctx context.Context, _ backend.Age) (backend.State, error) {
-	err := s.settle(ctx)
+	err := s.catchUp(ctx)
 	return backend.State{InTransaction: s.inTransaction}, err
 }
 
@@ -63,8 +63,8 @@ func (s *session) Lost() error {
 // uninterrupted is the context for a short read of the driver's own: an interrupt would abort the user's transaction.
 func uninterrupted(ctx context.Context) context.Context { return context.WithoutCancel(ctx) }
 
-// settle learns again what the user's statements may have changed.
-func (s *session) settle(ctx context.Context) error {
+// catchUp learns again what the user's statements may have changed.
+func (s *session) catchUp(ctx context.Context) error {
 	if s.conn.failed && s.conn.aborted() {
 		return &fault.Error{State: fault.Aborted, Err: fault.ErrTransactionLost}
 	}

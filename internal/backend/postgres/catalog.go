@@ -170,11 +170,10 @@ func (u *unit) readJSON(ctx context.Context, into any, sql string, argument []by
 	var text []byte
 	query := step{sql: sql, values: [][]byte{argument}, row: func(row [][]byte) { text = slices.Clone(row[0]) }}
 	if !u.session.pooled {
-		statement, release, err := u.prepare(ctx, sql, true)
+		statement, err := u.keep(ctx, sql)
 		if err != nil {
-			return err
+			return u.staleIfSuspect(err)
 		}
-		defer release()
 		query.name = statement.Name
 	}
 	u.turnOff("jit", "")

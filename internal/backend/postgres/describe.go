@@ -27,7 +27,7 @@ func (s *session) Describe(ctx context.Context, inquiry backend.Inquiry) (backen
 	}
 	// Outside a transaction the catalog is current at every isolation level, so the guard can be set.
 	if inquiry.Age == backend.Current || d.guard.stamp == nil && s.wire.TxStatus() == 'I' {
-		err := s.aside(ctx, d, func(u *unit) error { return u.verify(ctx, d.readLock()) })
+		err := s.inspect(ctx, d, func(u *unit) error { return u.verify(ctx, d.readLock()) })
 		if errors.Is(err, fault.ErrStale) {
 			return s.describeAnew(ctx, name)
 		} else if err != nil {
@@ -39,7 +39,7 @@ func (s *session) Describe(ctx context.Context, inquiry backend.Inquiry) (backen
 
 func (s *session) describeAnew(ctx context.Context, name string) (backend.Table, error) {
 	var facts *tableFacts
-	err := s.aside(ctx, nil, func(u *unit) (err error) {
+	err := s.inspect(ctx, nil, func(u *unit) (err error) {
 		facts, _, err = u.readFacts(ctx, name)
 		return err
 	})
@@ -66,7 +66,7 @@ func (s *session) unprepare(ctx context.Context, d *description) {
 func (s *session) Markers(ctx context.Context, statement *rewrite.Statement, _ []backend.Argument) ([]backend.Marker, error) {
 	sql, arguments := sqltext.Number(rewrite.Postgres, sqltext.WithSlots(statement.Tokens))
 	var parameters []columnFacts
-	err := s.aside(ctx, nil, func(u *unit) error {
+	err := s.inspect(ctx, nil, func(u *unit) error {
 		err := u.run(ctx, step{sql: sql, parsed: func(statement *pgconn.StatementDescription) {
 			for _, oid := range statement.ParamOIDs {
 				parameters = append(parameters, columnFacts{OID: oid, Modifier: noModifier})
@@ -84,7 +84,7 @@ func (s *session) Markers(ctx context.Context, statement *rewrite.Statement, _ [
 	}
 	markers := make([]backend.Marker, len(parameters))
 	for i := range parameters {
-		markers[i] = backend.Marker{Known: true, Column: s.newColumn(&parameters[i], true)}
+		markers[i] = backend.Marker{Known: true, Column: s.newColumn(&parameters[i])}
 	}
 	return backend.ByArgument(statement, markers, arguments), nil
 }

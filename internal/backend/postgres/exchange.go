@@ -35,7 +35,7 @@ func (s *session) exchange(ctx context.Context, steps ...step) (done int, err er
 
 // finish is an exchange that the server is never asked to cancel.
 func (s *session) finish(ctx context.Context, steps ...step) (done int, err error) {
-	defer s.watch(ctx, false)()
+	defer s.watch(ctx, nil)()
 	return s.pipeline(steps)
 }
 
@@ -90,12 +90,12 @@ func (s *session) cancellable(ctx context.Context, call func() error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	defer s.watch(ctx, true)()
-	return s.explain(ctx, call())
+	defer s.cancelAtEnd(ctx)()
+	return s.withCause(ctx, call())
 }
 
-// explain names the context as the cause of a failure that it brought about.
-func (s *session) explain(ctx context.Context, err error) error {
+// withCause names the context as the cause of a failure that it brought about.
+func (s *session) withCause(ctx context.Context, err error) error {
 	switch {
 	case err == nil:
 		return nil
@@ -114,9 +114,14 @@ const (
 	patience = 10 * time.Second
 )
 
-// watch acts on the end of ctx until stop is called: it asks the server to
-// cancel, if told to, and closes the connection when patience runs out.
-func (s *session) watch(ctx context.Context, cancel bool) (stop func()) {
+// cancelAtEnd has the end of ctx cancel the server's statement, until stop is called.
+func (s *session) cancelAtEnd(ctx context.Context) (stop func()) {
+	return s.watch(ctx, s.wire.CancelRequest)
+}
+
+// watch acts on the end of ctx until stop is called: it repeats cancel, which
+// may be nil, and closes the connection when patience runs out.
+func (s *session) watch(ctx context.Context, cancel func(context.Context) error) (stop func()) {
 	if ctx.Done() == nil {
 		return func() {}
 	}
@@ -133,8 +138,8 @@ func (s *session) watch(ctx context.Context, cancel bool) (stop func()) {
 				_ = s.wire.Conn().Close() // the call in progress reports it
 				return
 			case <-time.After(pause):
-				if cancel {
-					_ = s.wire.CancelRequest(limit) // the next round tries again
+				if cancel != nil {
+					_ = cancel(limit) // the next round tries again
 				}
 			}
 		}

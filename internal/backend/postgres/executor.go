@@ -27,8 +27,7 @@ const (
 type statements map[string]*pgconn.StatementDescription
 
 func (u *unit) Exec(ctx context.Context, command backend.Command) (affected int64, err error) {
-	// A last command is an insert, whose plan is the same at any size.
-	write, release, err := u.bind(ctx, command.SQL, command.Args, command.Last || reusesPlan(command.Args))
+	write, release, err := u.bind(ctx, command)
 	if err != nil {
 		return 0, err
 	}
@@ -50,7 +49,7 @@ func (u *unit) Exec(ctx context.Context, command backend.Command) (affected int6
 
 // Query goes through pgx's own driver, so that rows are typed as a passed-through query's are.
 func (u *unit) Query(ctx context.Context, command backend.Command) (driver.Rows, error) {
-	s, sql, args := u.session, command.SQL, command.Args
+	s := u.session
 	if err := u.run(ctx); err != nil {
 		return nil, err
 	}
@@ -58,22 +57,22 @@ func (u *unit) Query(ctx context.Context, command backend.Command) (driver.Rows,
 	if err != nil {
 		return nil, err
 	}
-	statement, _, release, err := u.prepareFor(ctx, sql, args, reusesPlan(args))
+	statement, _, release, err := u.prepareFor(ctx, command)
 	if err != nil {
 		return nil, cmp.Or(err, unpin())
 	}
-	stop := s.watch(ctx, true)
+	stop := s.cancelAtEnd(ctx)
 	r := &rows{
-		explain: func(err error) error { return u.review(s.explain(ctx, err)) },
+		withCause: func(err error) error { return u.staleIfSuspect(s.withCause(ctx, err)) },
 		end: func() error {
 			stop()
 			release()
 			return unpin()
 		},
 	}
-	inner, err := s.inner.QueryContext(context.Background(), statement.Name, backend.Positional(s.forPgx(statement, args)))
+	inner, err := s.inner.QueryContext(context.Background(), statement.Name, backend.Positional(s.forPgx(statement, command.Args)))
 	if err != nil {
-		return nil, r.explain(cmp.Or(err, r.end()))
+		return nil, r.withCause(cmp.Or(err, r.end()))
 	}
 	r.Rows = inner.(*stdlib.Rows)
 	return r, nil
@@ -93,12 +92,12 @@ func (s *session) pin(ctx context.Context) (unpin func() error, err error) {
 
 type rows struct {
 	*stdlib.Rows
-	explain func(error) error
-	end     func() error
+	withCause func(error) error
+	end       func() error
 }
 
 func (r *rows) Next(dest []driver.Value) error {
-	return r.explain(r.Rows.Next(dest))
+	return r.withCause(r.Rows.Next(dest))
 }
 
 func (r *rows) Close() error {
@@ -108,16 +107,12 @@ func (r *rows) Close() error {
 	err := r.Rows.Close()
 	err = cmp.Or(err, r.end())
 	r.end = nil
-	return r.explain(err)
+	return r.withCause(err)
 }
 
 func (u *unit) Prepare(ctx context.Context, command backend.Command) (backend.Prepared, error) {
-	_, release, err := u.prepare(ctx, command.SQL, true)
-	if err != nil {
-		return nil, err
-	}
-	release()
-	return prepared{u, command.SQL}, nil
+	_, err := u.keep(ctx, command.SQL)
+	return prepared{u, command.SQL}, u.staleIfSuspect(err)
 }
 
 // prepared finds its statement among those that the unit keeps.
@@ -137,11 +132,11 @@ func (p prepared) Query(ctx context.Context, args ...any) (driver.Rows, error) {
 func (prepared) Close() error { return nil }
 
 // bind makes a step of a statement, with its arguments encoded as pgx does.
-func (u *unit) bind(ctx context.Context, sql string, args []any, keep bool) (bound step, release func(), err error) {
-	if arrays := arrayValues(args); arrays != nil && (u.session.pooled || !keep) {
-		return step{sql: sql, values: arrays, formats: []int16{pgtype.BinaryFormatCode}}, func() {}, nil
+func (u *unit) bind(ctx context.Context, command backend.Command) (bound step, release func(), err error) {
+	if arrays := arrayValues(command.Args); arrays != nil && (u.session.pooled || !reusesPlan(command)) {
+		return step{sql: command.SQL, values: arrays, formats: []int16{pgtype.BinaryFormatCode}}, func() {}, nil
 	}
-	statement, encoded, release, err := u.prepareFor(ctx, sql, args, keep)
+	statement, encoded, release, err := u.prepareFor(ctx, command)
 	if err != nil {
 		return step{}, nil, err
 	}
@@ -160,14 +155,23 @@ func arrayValues(args []any) (values [][]byte) {
 	return values
 }
 
-// prepareFor returns a statement whose parameters take the arguments.
-func (u *unit) prepareFor(ctx context.Context, sql string, args []any, keep bool) (
+// prepareFor returns a statement whose parameters take the arguments, and what to call after its use.
+func (u *unit) prepareFor(ctx context.Context, command backend.Command) (
 	statement *pgconn.StatementDescription, encoded pgx.ExtendedQueryBuilder, release func(), err error,
 ) {
-	wasKept := keep && u.kept[sql] != nil
-	statement, release, err = u.prepare(ctx, sql, keep)
+	sql, args := command.SQL, command.Args
+	// A bare unit keeps no statement, since it cannot start over when DDL has broken one.
+	keeps := reusesPlan(command) && !u.bare
+	wasKept := keeps && u.kept[sql] != nil
+	if keeps {
+		statement, err = u.keep(ctx, sql)
+		release = func() {}
+	} else {
+		statement, err = u.parse(ctx, sql)
+		release = func() { u.session.deallocate(ctx, statement) }
+	}
 	if err != nil {
-		return nil, encoded, nil, err
+		return nil, encoded, nil, u.staleIfSuspect(err)
 	}
 	if arrayValues(args) != nil {
 		encoded.ParamValues, encoded.ParamFormats = arrayValues(args), []int16{pgtype.BinaryFormatCode}
@@ -184,11 +188,12 @@ func (u *unit) prepareFor(ctx context.Context, sql string, args []any, keep bool
 	// Its parameters have the types that the columns had when it was prepared.
 	delete(u.kept, sql)
 	u.session.deallocate(ctx, statement)
-	return u.prepareFor(ctx, sql, args, keep)
+	return u.prepareFor(ctx, command)
 }
 
-func reusesPlan(args []any) bool {
-	return !slices.ContainsFunc(args, func(arg any) bool {
+// reusesPlan is always true of a last command: that is an insert, whose plan is the same at any size.
+func reusesPlan(command backend.Command) bool {
+	return command.Last || !slices.ContainsFunc(command.Args, func(arg any) bool {
 		a, ok := arg.(*array)
 		return ok && a.rows > reusedPlanRows
 	})
@@ -216,25 +221,20 @@ var calendarTypes = []uint32{
 	pgtype.DateArrayOID, pgtype.TimestampArrayOID, pgtype.TimestamptzArrayOID,
 }
 
-// prepare returns a statement, and what to call after its use. A bare unit
-// keeps none, since it cannot start over when DDL has broken one.
-func (u *unit) prepare(ctx context.Context, sql string, keep bool) (_ *pgconn.StatementDescription, release func(), err error) {
-	keep = keep && !u.bare
-	if keep && u.kept[sql] != nil {
-		return u.kept[sql], func() {}, nil
+// keep returns a statement that stays prepared with the unit's table.
+func (u *unit) keep(ctx context.Context, sql string) (*pgconn.StatementDescription, error) {
+	if statement := u.kept[sql]; statement != nil {
+		return statement, nil
 	}
 	statement, err := u.parse(ctx, sql)
 	if err != nil {
-		return nil, nil, u.review(err)
-	}
-	if !keep {
-		return statement, func() { u.session.deallocate(ctx, statement) }, nil
+		return nil, err
 	}
 	if len(u.kept) >= maxStatements {
 		u.session.deallocateAll(ctx, u.kept)
 	}
 	u.kept[sql] = statement
-	return statement, func() {}, nil
+	return statement, nil
 }
 
 func (u *unit) parse(ctx context.Context, sql string) (statement *pgconn.StatementDescription, err error) {
@@ -253,7 +253,7 @@ func (u *unit) parse(ctx context.Context, sql string) (statement *pgconn.Stateme
 // deallocate works in an aborted transaction too. It fails only with the
 // connection, which takes the statement with it.
 func (s *session) deallocate(ctx context.Context, statement *pgconn.StatementDescription) {
-	defer s.watch(ctx, false)()
+	defer s.watch(ctx, nil)()
 	_ = s.inner.Conn().Deallocate(context.Background(), statement.Name)
 }
 

@@ -99,7 +99,7 @@ func (u *unit) enterGate(ctx context.Context) error {
 		default:
 			// Its place in the queue stops new sharers, so it takes one turn: the more retries, the longer.
 			queuedBehindSharers = true
-			entered, err = u.awaitGate(ctx, min(firstTurn<<u.gate.retries/2, left))
+			entered, err = u.awaitGate(ctx, min(firstTurn<<max(0, u.gate.retries-1), left))
 		}
 		if err != nil || entered {
 			return err
@@ -122,7 +122,7 @@ func (g *gate) patience(h holders) time.Duration {
 	case h.stalled:
 		return 0
 	case h.shared && g.retries > 0: // its conflict may be over, and another attempt will show
-		return min(patience, longestTurn<<g.retries/4)
+		return min(patience, longestTurn/2<<(g.retries-1))
 	}
 	return patience
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -24,9 +25,9 @@ type guard struct {
 	statement *pgconn.StatementDescription
 	// stamp is the one at which the catalog last matched the description, or nil.
 	stamp []byte
-	// settled says that the transaction which gave the stamp is over. Within
+	// stampIsPast says that the transaction which gave the stamp is over. Within
 	// it a new analysis would give the same stamp.
-	settled bool
+	stampIsPast bool
 }
 
 // guardSQL returns the stamp, the stamp that an analysis would give now, and
@@ -69,22 +70,20 @@ func (d *description) writeLock() step {
 	return lockFor("DELETE FROM " + d.shape.SQL)
 }
 
-func (d *description) guardStep(stamp []byte, sharesGate bool) step {
-	share := "f"
-	if sharesGate {
-		share = "t"
-	}
-	return step{name: d.guard.statement.Name, sql: d.guard.statement.SQL, values: [][]byte{[]byte(d.name), stamp, []byte(share)}}
+// guardStep has a unit share the gate along with it, unless the unit is nested and needs a lock of the session.
+func (u *unit) guardStep(stamp []byte) step {
+	g, sharesGate := u.table.guard, strconv.FormatBool(!u.nested)
+	return step{name: g.statement.Name, sql: g.statement.SQL, values: [][]byte{[]byte(u.table.name), stamp, []byte(sharesGate)}}
 }
 
 // trustsGuard reports whether the unit can open with guardSteps.
 func (u *unit) trustsGuard() bool {
-	return u.table != nil && u.table.guard.stamp != nil && (u.table.guard.settled || !u.nested) && !u.gate.exclusive
+	return u.table != nil && u.table.guard.stamp != nil && (u.table.guard.stampIsPast || !u.nested) && !u.gate.exclusive
 }
 
 // guardSteps open the unit in the same exchange as its first statement, or trip.
 func (u *unit) guardSteps() []step {
-	steps := append(make([]step, 0, 3), u.table.writeLock(), u.table.guardStep(u.table.guard.stamp, !u.nested))
+	steps := append(make([]step, 0, 3), u.table.writeLock(), u.guardStep(u.table.guard.stamp))
 	if u.nested {
 		steps = append(steps, u.tryGate(nil))
 	}
@@ -125,7 +124,7 @@ func (u *unit) compare(ctx context.Context, lock step) (err error) {
 	}
 	var stamp, began string
 	var same bool
-	look := d.guardStep(nil, false)
+	look := u.guardStep(nil)
 	look.row = func(row [][]byte) { stamp, began, same = string(row[0]), string(row[1]), isTrue(row[2]) }
 	known := string(g.stamp)
 	g.stamp = nil
@@ -148,7 +147,7 @@ func (u *unit) compare(ctx context.Context, lock step) (err error) {
 			return nil
 		}
 	}
-	g.stamp, g.settled = []byte(stamp), !u.nested || stamp != began
+	g.stamp, g.stampIsPast = []byte(stamp), !u.nested || stamp != began
 	return nil
 }
 

@@ -16,7 +16,7 @@ const probeSQL = `VALUES
 	('durability', 'fsync ' || current_setting('fsync') || ', synchronous_commit ' || current_setting('synchronous_commit'))`
 
 func (s *session) Probe(ctx context.Context) (findings []backend.Finding, err error) {
-	err = s.aside(ctx, nil, func(u *unit) error {
+	err = s.inspect(ctx, nil, func(u *unit) error {
 		return u.run(ctx, step{sql: probeSQL, row: func(row [][]byte) {
 			findings = append(findings, backend.Finding{Subject: string(row[0]), Result: string(row[1])})
 		}})

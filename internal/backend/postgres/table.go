@@ -44,7 +44,7 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 	d := &description{session: s, name: name, facts: facts, kept: statements{}}
 	d.shape = backend.Shape{
 		Schema: facts.Schema, Name: facts.Name, SQL: rewrite.Quote(facts.Schema, facts.Name),
-		RowByRow: facts.whyRowByRow(), Unprobed: facts.whyUnprobed(),
+		RowByRow: facts.whyRowByRow(), HiddenKeys: facts.whyKeysAreHidden(),
 		ChecksFirst: facts.Checks || facts.RowSecurity || facts.Exclusion || !facts.UTF8,
 		Referenced:  facts.Referenced, OrderedDeletes: facts.OrderedDeletes, OrderedKeyUpdates: facts.OrderedKeyUpdates,
 	}
@@ -52,7 +52,10 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 	keepsNulls := !facts.Triggers && !facts.Rules && !facts.Remote && !facts.Altered
 	for i := range facts.Columns {
 		c := &facts.Columns[i]
-		column := s.newColumn(c, facts.UTF8)
+		column := s.newColumn(c)
+		if !facts.UTF8 && column.MaxLength > 0 { // the server counts characters in a way that the client cannot
+			column.MaxLength, column.Inexact = 0, true
+		}
 		column.NotNull = c.NotNull && keepsNulls
 		d.shape.Columns = append(d.shape.Columns, column)
 		d.shape.ChecksFirst = d.shape.ChecksFirst || c.Type.Domain || c.Generated
@@ -86,7 +89,7 @@ func (f *tableFacts) whyRowByRow() string {
 	return ""
 }
 
-func (f *tableFacts) whyUnprobed() string {
+func (f *tableFacts) whyKeysAreHidden() string {
 	switch {
 	case f.Remote:
 		return "the keys are on another server"

@@ -34,9 +34,8 @@ var wireTypes = [...]struct {
 	vector.TimestampTZ: {pgtype.TimestamptzOID, "timestamptz"}, vector.UUID: {pgtype.UUIDOID, "uuid"},
 }
 
-// newColumn says how a column's values travel. Unless utf8 is set, the server
-// counts characters in a way that the client cannot.
-func (s *session) newColumn(facts *columnFacts, utf8 bool) backend.Column {
+// newColumn says how a column's values travel.
+func (s *session) newColumn(facts *columnFacts) backend.Column {
 	t := &facts.Type
 	c := backend.Column{
 		Column:  vector.Column{Name: facts.Name, Type: travelsAs(t)},
@@ -61,8 +60,8 @@ func (s *session) newColumn(facts *columnFacts, utf8 bool) backend.Column {
 		c.BytesAreText, c.NoNUL = true, true
 		c.Padded = t.OID == pgtype.BPCharOID
 		c.Cast = c.Padded // beside text, char(n) would be compared as text
-		c.Inexact = facts.Nondeterministic || !utf8 && t.Modifier != noModifier
-		if utf8 && t.Modifier != noModifier {
+		c.Inexact = facts.Nondeterministic
+		if t.Modifier != noModifier {
 			c.MaxLength = int(t.Modifier - modifierBias)
 		}
 	case vector.Time, vector.Timestamp, vector.TimestampTZ:

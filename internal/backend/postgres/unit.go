@@ -80,9 +80,9 @@ func (s *session) begin(ctx context.Context, table *description) (*unit, error) 
 	return s.unit, nil
 }
 
-// aside runs the driver's own queries so that a failure spares the user's transaction.
+// inspect runs the driver's own queries so that a failure spares the user's transaction.
 // No unit may be in progress.
-func (s *session) aside(ctx context.Context, table *description, read func(*unit) error) error {
+func (s *session) inspect(ctx context.Context, table *description, read func(*unit) error) error {
 	u, err := s.begin(ctx, table)
 	if err != nil {
 		return err
@@ -128,7 +128,7 @@ func (u *unit) run(ctx context.Context, steps ...step) error {
 		done, err := u.session.exchange(ctx, append(opening, steps...)...)
 		u.open = done >= len(opening)
 		if u.open || !tripsGuard(err) {
-			return u.review(err)
+			return u.staleIfSuspect(err)
 		}
 	}
 	return u.openAndRun(ctx, steps...)
@@ -138,13 +138,13 @@ func (u *unit) openAndRun(ctx context.Context, steps ...step) (err error) {
 	if !u.open {
 		err = u.openSlowly(ctx)
 		if err != nil {
-			return u.review(err)
+			return u.staleIfSuspect(err)
 		}
 	}
 	if len(steps) > 0 {
 		_, err = u.session.exchange(ctx, steps...)
 	}
-	return u.review(err)
+	return u.staleIfSuspect(err)
 }
 
 // runLast runs a statement that Commit will follow. Where it can, it leaves
@@ -154,7 +154,7 @@ func (u *unit) runLast(ctx context.Context, write step) error {
 		return u.run(ctx, write)
 	}
 	steps := append(u.guardSteps(), write)
-	stop := u.session.watch(ctx, true)
+	stop := u.session.cancelAtEnd(ctx)
 	done, err := u.session.pipeline(steps)
 	stop()
 	switch state := serverState(err); {
@@ -167,12 +167,12 @@ func (u *unit) runLast(ctx context.Context, write step) error {
 		u.doubt = err
 		return nil
 	}
-	return u.review(u.session.explain(ctx, err))
+	return u.staleIfSuspect(u.session.withCause(ctx, err))
 }
 
-// review has the unit start over after an error that statements prepared afresh
+// staleIfSuspect has the unit start over after an error that statements prepared afresh
 // might not give: about a name, a type or the statement itself. u may be nil.
-func (u *unit) review(err error) error {
+func (u *unit) staleIfSuspect(err error) error {
 	if err == nil || u == nil || u.table == nil {
 		return err
 	}
@@ -217,8 +217,8 @@ func (u *unit) Commit() error {
 		return u.release()
 	}
 	var outcome pgconn.CommandTag
-	steps := append(u.pending, step{sql: "COMMIT", tag: func(tag pgconn.CommandTag) { outcome = tag }})
-	_, err := u.session.finish(u.ctx, steps...)
+	commit := step{sql: "COMMIT", tag: func(tag pgconn.CommandTag) { outcome = tag }}
+	_, err := u.session.finish(u.ctx, append(u.pending, commit)...)
 	if outcome.String() == "COMMIT" {
 		u.end()
 		return nil

@@ -43,7 +43,7 @@ func (l *loader) columnDefaults(ctx context.Context, table *backend.Shape) ([]st
 			defaults[i] = catalog[c.Name]
 		case c.Default != "":
 			defaults[i] = c.Default
-		case c.Sequence || l.dialect == rewrite.Db2 && table.Unprobed != "":
+		case c.Sequence || l.dialect == rewrite.Db2 && table.HiddenKeys != "":
 			defaults[i] = unknownDefault
 		}
 	}

@@ -115,7 +115,7 @@ func isUnwatched(table *backend.Shape, column int) bool {
 }
 
 // isOrderBound reports whether any row may affect any other in ways that the table's keys do not show.
-func isOrderBound(table *backend.Shape) bool { return table.RowByRow != "" || table.Unprobed != "" }
+func isOrderBound(table *backend.Shape) bool { return table.RowByRow != "" || table.HiddenKeys != "" }
 
 // slotsWith returns the slots that have one of the remedies.
 func (d *delivery) slotsWith(remedies ...remedy) (slots []int) {
