@@ -21,7 +21,7 @@ import (
 // MarshalDb2 returns the table as a BLOB for Db2's MEMORY_TABLE function. Declare
 // each column by its [db2blob.KindOf]. A text that is too long gives [db2blob.ErrTooLong].
 func (t *Table) MarshalDb2(order binary.ByteOrder) ([]byte, error) {
-	if t.store.closed {
+	if t.store.Closed() {
 		return nil, rowsource.ErrClosed
 	}
 	e, first := db2blob.NewEncoder(t.Columns(), order), 0
@@ -60,7 +60,7 @@ func DecodeDb2(blob []byte, columns string) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := t.store.decodeDb2(blob, declared); err != nil {
+	if err := decodeDb2(t.store, blob, declared); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
 	}
 	return t, nil
@@ -95,7 +95,7 @@ func parseDb2Columns(list string) (declared []db2Column, err error) {
 		return nil, errors.New("the column definitions are not valid UTF-8")
 	}
 	for more := true; more; {
-		if err := checkColumnCount(len(declared) + 1); err != nil {
+		if err := rowsource.CheckColumnCount(len(declared) + 1); err != nil {
 			return nil, err
 		}
 		match := db2Definition.FindStringSubmatch(list)
@@ -118,27 +118,27 @@ func parseDb2Columns(list string) (declared []db2Column, err error) {
 	return declared, nil
 }
 
-func (s *store) decodeDb2(blob []byte, declared []db2Column) error {
+func decodeDb2(s *rowsource.Store, blob []byte, declared []db2Column) error {
 	var r db2Reader
 	switch {
 	case len(blob) >= 2 && binary.BigEndian.Uint16(blob) == db2blob.Mark:
 		r = db2Reader{binary.BigEndian, blob[2:]}
-	case len(blob) >= 2 && le.Uint16(blob) == db2blob.Mark:
-		r = db2Reader{le, blob[2:]}
+	case len(blob) >= 2 && binary.LittleEndian.Uint16(blob) == db2blob.Mark:
+		r = db2Reader{binary.LittleEndian, blob[2:]}
 	default:
 		return errors.New("the BLOB does not start with a byte-order mark")
 	}
-	for block := vector.NewBlock(s.columns); len(r.rest) > 0; block.Reset() {
+	for block := vector.NewBlock(s.Columns()); len(r.rest) > 0; block.Reset() {
 		// One byte of the BLOB can become eight.
 		for end := max(0, len(r.rest)-raw.BlockBytes/8); len(r.rest) > end && block.Rows() < BlockRows; {
-			row := s.rows + block.Rows()
+			row := s.Len() + block.Rows()
 			for i := range declared {
 				if err := r.value(&block.Vectors[i], &declared[i]); err != nil {
 					return &fault.Error{Row: row + 1, Column: declared[i].Name, Err: err}
 				}
 			}
 		}
-		if err := s.Put(s.rows, block); err != nil {
+		if err := s.Put(s.Len(), block); err != nil {
 			return err
 		}
 	}
@@ -152,7 +152,7 @@ type db2Reader struct {
 
 func (r *db2Reader) take(n int) (taken []byte, err error) {
 	if n > len(r.rest) {
-		return nil, errTruncated
+		return nil, rowsource.ErrTruncated
 	}
 	taken, r.rest = r.rest[:n], r.rest[n:]
 	return taken, nil

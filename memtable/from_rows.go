@@ -39,11 +39,7 @@ func FromRows(rows any, options Options) (*Table, error) {
 	for i, spelled := range numbers {
 		targets[i].Type = numberType(spelled)
 	}
-	in, err = convert.RowInput(table)
-	if err != nil {
-		return nil, err
-	}
-	return fill(in, targets, options)
+	return fill(convert.StoreInput(table.store), targets, options)
 }
 
 // numberType returns the type that holds spelled numbers exactly.
@@ -61,7 +57,7 @@ func fill(in *convert.Input, targets []convert.Target, options Options) (*Table,
 	if err != nil {
 		return nil, err
 	}
-	err = in.Fill(context.Background(), &table.store, targets)
+	err = in.Fill(context.Background(), table.store, targets)
 	if err != nil {
 		_ = table.Close() // nothing in it is wanted
 		return nil, err

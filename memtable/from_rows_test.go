@@ -97,9 +97,10 @@ func TestIteratorMayReuseItsBuffers(t *testing.T) {
 func TestLargeValuesEndBlocksEarly(t *testing.T) {
 	big := strings.Repeat("x", raw.BlockBytes/2)
 	table := ok(FromRows(slices.Repeat([]string{big, "y"}, 20), Options{}))(t)
-	for _, block := range table.store.blocks {
-		if block.size > 2*raw.BlockBytes {
-			t.Fatalf("a block of %d bytes", block.size)
+	for block, err := range table.View().Blocks() {
+		v := &ok(block, err)(t).Vectors[0]
+		if size := len(v.Validity) + len(v.Offsets) + len(v.Data); size >= 2*raw.BlockBytes {
+			t.Fatalf("a block of %d bytes", size)
 		}
 	}
 	if rows := rowsOf(t, table.View()); len(rows) != 40 || rows[38][0] != big || rows[39][0] != "y" {

@@ -1,9 +1,12 @@
 package memtable
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"iter"
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/convert"
@@ -11,7 +14,7 @@ import (
 )
 
 // DefaultThreshold is the LOBFileThreshold of Db2's client, 25 MiB.
-const DefaultThreshold = 25 << 20
+const DefaultThreshold = rowsource.DefaultThreshold
 
 // Options say where a table keeps its blocks.
 type Options struct {
@@ -22,11 +25,11 @@ type Options struct {
 	TempDir string
 }
 
-// Table is a sequence of encoded blocks. Any number of goroutines may read it
-// while none appends. Close it to free its temporary file at once.
+// Table is rows of typed columns, made by [New], [FromRows] or a decoder. Any number of goroutines
+// may read it while none appends. Close it to free its temporary file at once.
 type Table struct {
 	handle
-	store store
+	store *rowsource.Store
 }
 
 // handle is embedded under this name so that Table shows no field.
@@ -34,44 +37,21 @@ type handle = rowsource.Handle
 
 // New returns an empty table.
 func New(columns []Column, options Options) (*Table, error) {
-	if err := checkColumns(columns); err != nil {
+	return newTable(rowsource.NewStore(columns, rowsource.Options(options)))
+}
+
+func newTable(store *rowsource.Store, err error) (*Table, error) {
+	if err != nil {
 		return nil, err
 	}
-	if options.Threshold <= 0 {
-		options.Threshold = DefaultThreshold
-	}
-	t := &Table{store: store{columns: slices.Clone(columns), options: options}}
-	t.handle = rowsource.NewHandle(&t.store)
-	return t, nil
-}
-
-func checkColumnCount(n int) error {
-	if n == 0 {
-		return errors.New("a memory table needs at least one column")
-	}
-	if n > MaxColumns {
-		return fmt.Errorf("%d columns are past the limit of %d", n, MaxColumns)
-	}
-	return nil
-}
-
-func checkColumns(columns []Column) error {
-	if err := checkColumnCount(len(columns)); err != nil {
-		return err
-	}
-	for _, c := range columns {
-		if err := c.Type.Validate(); err != nil {
-			return fmt.Errorf("column %s: %w", c.Name, err)
-		}
-	}
-	return nil
+	return &Table{rowsource.NewHandle(store), store}, nil
 }
 
 // Columns returns the table's columns, which the caller must not change.
-func (t *Table) Columns() []Column { return t.store.columns }
+func (t *Table) Columns() []Column { return t.store.Columns() }
 
 // Len returns the number of rows.
-func (t *Table) Len() int { return t.store.rows }
+func (t *Table) Len() int { return t.store.Len() }
 
 // Size returns the bytes in the table's blocks, and how many of them are in the file.
 func (t *Table) Size() (encoded, spilled int64) { return t.store.Size() }
@@ -79,11 +59,20 @@ func (t *Table) Size() (encoded, spilled int64) { return t.store.Size() }
 // Close frees the table. It cannot be read afterwards.
 func (t *Table) Close() error { return t.store.Close() }
 
+// Repeat is an argument of [Table.AppendColumns] that has the same value in every row.
+type Repeat struct{ Value any }
+
 // AppendColumns appends a slice, or a [Repeat], for each column.
 // If it fails, no row is appended.
 func (t *Table) AppendColumns(columns ...any) error {
-	if len(columns) != len(t.store.columns) {
-		return fmt.Errorf("%d arguments for %d columns", len(columns), len(t.store.columns))
+	if len(columns) != len(t.Columns()) {
+		return fmt.Errorf("%d arguments for %d columns", len(columns), len(t.Columns()))
+	}
+	columns = slices.Clone(columns)
+	for i, column := range columns {
+		if repeat, ok := column.(Repeat); ok {
+			columns[i] = convert.Repeat(repeat)
+		}
 	}
 	in, err := convert.ColumnInput(columns...)
 	if err != nil {
@@ -99,11 +88,11 @@ func (t *Table) AppendRows(rows any) error {
 	if err != nil {
 		return err
 	}
-	if len(in.Fields) != len(t.store.columns) {
-		return fmt.Errorf("%d fields for %d columns", len(in.Fields), len(t.store.columns))
+	if len(in.Fields) != len(t.Columns()) {
+		return fmt.Errorf("%d fields for %d columns", len(in.Fields), len(t.Columns()))
 	}
-	names := make([]string, len(t.store.columns))
-	for i, c := range t.store.columns {
+	names := make([]string, len(t.Columns()))
+	for i, c := range t.Columns() {
 		names[i] = c.Name
 	}
 	columns, err := convert.MatchColumns(in.Labels(), names, "the memory table")
@@ -115,19 +104,19 @@ func (t *Table) AppendRows(rows any) error {
 
 // appendInput fills each column from the field that fieldOf gives.
 func (t *Table) appendInput(in *convert.Input, fieldOf func(column int) int) error {
-	targets := make([]convert.Target, len(t.store.columns))
-	for i, c := range t.store.columns {
+	targets := make([]convert.Target, len(t.Columns()))
+	for i, c := range t.Columns() {
 		targets[i] = convert.Target{Column: c, Field: fieldOf(i), Rules: convert.Rules{BytesAreText: true}}
 	}
-	return t.store.appending(func() error { return in.Fill(context.Background(), &t.store, targets) })
+	return t.store.Atomically(func() error { return in.Fill(context.Background(), t.store, targets) })
 }
 
 // AppendBlock checks and appends a copy of a block with the table's column types.
 func (t *Table) AppendBlock(block *Block) error {
-	if len(block.Vectors) != len(t.store.columns) {
-		return fmt.Errorf("%d vectors for %d columns", len(block.Vectors), len(t.store.columns))
+	if len(block.Vectors) != len(t.Columns()) {
+		return fmt.Errorf("%d vectors for %d columns", len(block.Vectors), len(t.Columns()))
 	}
-	for i, c := range t.store.columns {
+	for i, c := range t.Columns() {
 		v := &block.Vectors[i]
 		if v.Type != c.Type || v.Rows != block.Rows() {
 			return fmt.Errorf("column %s: got %d values of %s, want %d of %s", c.Name, v.Rows, v.Type, block.Rows(), c.Type)
@@ -139,5 +128,52 @@ func (t *Table) AppendBlock(block *Block) error {
 	if block.Rows() == 0 {
 		return nil
 	}
-	return t.store.appending(func() error { return t.store.Put(t.store.rows, block) })
+	return t.store.Atomically(func() error { return t.store.Put(t.store.Len(), block) })
 }
+
+// View is the rows that a table had when the view was made.
+type View struct{ rows rowsource.View }
+
+// View returns all of the table, for reading it by blocks. It copies no data.
+func (t *Table) View() View { return View{rowsource.All(t.store)} }
+
+// Blocks yields the rows in order. A block is read-only and valid until the
+// next one; none is empty. An error is the last thing yielded.
+func (v View) Blocks() iter.Seq2[*Block, error] { return v.rows.Blocks() }
+
+// Rows yields the rows in order, each as a new slice of what
+// [vector.Vector.Value] returns. An error is the last thing yielded.
+func (t *Table) Rows() iter.Seq2[[]any, error] {
+	return func(yield func([]any, error) bool) {
+		for values, err := range rowsource.All(t.store).Rows() {
+			if !yield(slices.Clone(values), err) {
+				return
+			}
+		}
+	}
+}
+
+// ErrCorrupt marks a BLOB that is truncated, damaged or not a memory table.
+var ErrCorrupt = errors.New("corrupt memory table")
+
+// Decode checks a whole columnar BLOB and returns its table, which reads the
+// BLOB in place: do not change the bytes while the table is in use.
+func Decode(blob []byte) (*Table, error) {
+	table, err := newTable(rowsource.Decode(blob))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
+	}
+	return table, nil
+}
+
+// MarshalBinary returns the table as a columnar BLOB.
+func (t *Table) MarshalBinary() ([]byte, error) {
+	var blob bytes.Buffer
+	encoded, _ := t.Size()
+	blob.Grow(int(encoded) + 64*len(t.Columns()))
+	_, err := t.WriteTo(&blob)
+	return blob.Bytes(), err
+}
+
+// WriteTo writes the table as a columnar BLOB, one block at a time.
+func (t *Table) WriteTo(w io.Writer) (written int64, err error) { return t.store.WriteTo(w) }

@@ -24,7 +24,7 @@ type job struct {
 	plan  *plan.Plan
 	input *convert.Input
 	// rows is the converted input. It is nil if that goes row by row as it is.
-	rows    rowsource.Store
+	rows    *rowsource.Store
 	history plan.History
 	grouper sift.Grouper
 }

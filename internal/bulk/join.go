@@ -43,7 +43,7 @@ func (r *Runner) runJoin(ctx context.Context, call Call) *Outcome {
 	}
 	defer tables.Close()
 	outcome := &Outcome{}
-	err = tables.Encode(ctx, r.openStore)
+	err = tables.Encode(ctx, r.storeOptions())
 	if err == nil {
 		err = (&joinJob{Runner: r, Call: call, tables: tables}).run(ctx, outcome)
 	}

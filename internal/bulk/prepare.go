@@ -160,7 +160,7 @@ func (j *job) convert(ctx context.Context) error {
 	if !j.plan.Policy.Sets && !j.input.Streams() {
 		return nil
 	}
-	rows, targets, err := j.input.Encode(ctx, j.plan.Targets, j.openStore)
+	rows, targets, err := j.input.Encode(ctx, j.plan.Targets, j.storeOptions())
 	if errors.Is(err, convert.ErrNeedsDriver) && !j.input.Spent() {
 		// An iterator that is read as it is written has no second attempt, so it must not meet another writer.
 		j.history.Contended = j.history.Contended || j.input.Streams() && len(j.table.Shape().Keys) > 0

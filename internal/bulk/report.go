@@ -31,7 +31,7 @@ type Report struct {
 }
 
 // newReport describes the last attempt. A store may be nil.
-func newReport(rows, attempts int, route plan.Route, out *backend.Result, stores ...rowsource.Store) Report {
+func newReport(rows, attempts int, route plan.Route, out *backend.Result, stores ...*rowsource.Store) Report {
 	r := Report{
 		Rows: int64(rows), RowsWritten: out.Affected, Skipped: out.Skipped,
 		Route: cmp.Or(out.Route, RouteMemoryTable), RouteReason: out.Reason, Variant: VariantSmall,

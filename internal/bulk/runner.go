@@ -16,8 +16,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
-	"github.com/go-dbsl/go-dbsl/memtable"
-	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -104,9 +102,9 @@ func (r *Runner) Reconsider(ctx context.Context, call Call) *Outcome {
 	return r.runArray(ctx, call)
 }
 
-// openStore returns a memory table for converted rows.
-func (r *Runner) openStore(columns []vector.Column) (rowsource.Store, error) {
-	return rowsource.Opened(memtable.New(columns, memtable.Options{Threshold: r.Settings.LOBFileThreshold, TempDir: r.Settings.TempDir}))
+// storeOptions says where converted rows are kept.
+func (r *Runner) storeOptions() rowsource.Options {
+	return rowsource.Options{Threshold: r.Settings.LOBFileThreshold, TempDir: r.Settings.TempDir}
 }
 
 func (r *Runner) diagnose(err error) *fault.Error { return backend.Diagnose(r.Session, err) }

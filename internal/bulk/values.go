@@ -14,7 +14,7 @@ type values struct {
 	plan  *plan.Plan
 	input *convert.Input
 	// rows is nil if the input has not been converted.
-	rows rowsource.Store
+	rows *rowsource.Store
 }
 
 // each visits the rows in [from, to) with the Go value of each input. An iterator that has been converted is read from rows.

@@ -15,7 +15,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
-	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -44,12 +43,6 @@ func rowsOf(tb testing.TB, view rowsource.View) (rows [][]any) {
 		}
 	}
 	return rows
-}
-
-func opener(options memtable.Options) convert.Open {
-	return func(columns []vector.Column) (rowsource.Store, error) {
-		return rowsource.Opened(memtable.New(columns, options))
-	}
 }
 
 type (
@@ -128,7 +121,7 @@ func TestConversions(t *testing.T) {
 		// The typed loops, the boxing one and a repeated value must all agree.
 		for _, column := range []any{typed.Interface(), []any{c.value}, convert.Repeat{Value: c.value}} {
 			target := convert.Target{Column: vector.Column{Name: "c", Type: c.to}, Rules: c.rules}
-			table, _, err := ok(convert.ColumnInput(column))(t).Encode(t.Context(), []convert.Target{target}, opener(memtable.Options{}))
+			table, _, err := ok(convert.ColumnInput(column))(t).Encode(t.Context(), []convert.Target{target}, rowsource.Options{})
 			var got any
 			if refused, is := errors.AsType[*fault.Error](err); is && refused.Row == 1 && refused.Column == "c" {
 				got = state(refused.State)
@@ -147,7 +140,7 @@ func TestUnreadTextTurnsItsColumnToText(t *testing.T) {
 	days[vector.BlockRows+300] = "infinity"
 	for _, rows := range []any{days, slices.Values(days)} {
 		asked := []convert.Target{{Column: vector.Column{Name: "d", Type: vector.Type{Kind: vector.Date}}, Rules: convert.Rules{ServerParses: true}}}
-		table, targets, err := ok(convert.RowInput(rows))(t).Encode(t.Context(), asked, opener(memtable.Options{Threshold: 1, TempDir: t.TempDir()}))
+		table, targets, err := ok(convert.RowInput(rows))(t).Encode(t.Context(), asked, rowsource.Options{Threshold: 1, TempDir: t.TempDir()})
 		if err != nil || asked[0].AsText {
 			t.Fatalf("%T: %v, or the argument has changed", rows, err)
 		}
@@ -178,7 +171,7 @@ func TestConversionAllocatesPerBlockNotPerRow(t *testing.T) {
 	}
 	targets[4].Type = vector.Type{Kind: vector.Decimal, Precision: 9, Scale: 2}
 	allocations := testing.AllocsPerRun(3, func() {
-		_, _, err := in.Encode(context.Background(), targets, opener(memtable.Options{}))
+		_, _, err := in.Encode(context.Background(), targets, rowsource.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -12,14 +12,11 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// Open returns an empty store.
-type Open = func([]vector.Column) (rowsource.Store, error)
-
 // Encode converts the input into a store with one column per target; the caller
 // closes it. The error for a refused value is a *fault.Error for the first such
 // row. Even then it returns a copy of the targets, with AsText set on those
 // whose text the server has to read.
-func (in *Input) Encode(ctx context.Context, targets []Target, open Open) (rowsource.Store, []Target, error) {
+func (in *Input) Encode(ctx context.Context, targets []Target, options rowsource.Options) (*rowsource.Store, []Target, error) {
 	targets = slices.Clone(targets)
 	if projection := in.project(targets); projection != nil {
 		return projection, targets, nil
@@ -28,11 +25,11 @@ func (in *Input) Encode(ctx context.Context, targets []Target, open Open) (rowso
 		return nil, targets, err
 	}
 	for {
-		store, err := open(WireColumns(targets))
+		store, err := rowsource.NewStore(WireColumns(targets), options)
 		if err != nil {
 			return nil, targets, err
 		}
-		f := &filling{ctx: ctx, in: in, targets: targets, store: store, open: open}
+		f := &filling{ctx: ctx, in: in, targets: targets, store: store, options: options}
 		err = f.run()
 		if err == nil {
 			return f.store, targets, nil
@@ -46,13 +43,13 @@ func (in *Input) Encode(ctx context.Context, targets []Target, open Open) (rowso
 
 // Fill appends the input's rows to a store of the targets' columns, none of
 // which may have ServerParses. After an error some of the rows may be there.
-func (in *Input) Fill(ctx context.Context, store rowsource.Store, targets []Target) error {
+func (in *Input) Fill(ctx context.Context, store *rowsource.Store, targets []Target) error {
 	f := &filling{ctx: ctx, in: in, targets: targets, store: store, base: store.Len()}
 	return f.run()
 }
 
 // project returns the input's own table if its columns can serve the targets unconverted, or nil.
-func (in *Input) project(targets []Target) rowsource.Store {
+func (in *Input) project(targets []Target) *rowsource.Store {
 	if in.table == nil {
 		return nil
 	}
@@ -63,7 +60,7 @@ func (in *Input) project(targets []Target) rowsource.Store {
 		}
 		fields[i] = t.Field
 	}
-	return rowsource.Project(in.table, fields, WireColumns(targets))
+	return in.table.Project(fields, WireColumns(targets))
 }
 
 // checkStreamable finds, before an iterator is spent, a field of which no value will convert.
@@ -104,8 +101,8 @@ type filling struct {
 	ctx     context.Context
 	in      *Input
 	targets []Target
-	store   rowsource.Store // respell replaces it
-	open    Open
+	store   *rowsource.Store // respell replaces it
+	options rowsource.Options
 	base    int // the store's rows before this input
 }
 

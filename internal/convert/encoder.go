@@ -126,7 +126,7 @@ func (e *encoder) respell() error {
 	if err := e.flush(); err != nil {
 		return err
 	}
-	spelled, err := e.open(WireColumns(e.targets))
+	spelled, err := rowsource.NewStore(WireColumns(e.targets), e.options)
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ type Input struct {
 
 	rows     int
 	iterator *iterator
-	table    rowsource.Store
+	table    *rowsource.Store
 }
 
 // Repeat is an argument of [ColumnInput] that has the same value in every row.
@@ -71,10 +71,10 @@ func repeated(value any) Field {
 	return Field{rows: rows}.ending(one.Type().Elem())
 }
 
-// RowInput reads a []T, []*T, iter.Seq[T], iter.Seq2[T, error], *memtable.Table or rowsource.Store.
+// RowInput reads a []T, []*T, iter.Seq[T], iter.Seq2[T, error] or *memtable.Table.
 // A struct T has a field per column; any other T is one column, [ScalarName].
 func RowInput(rows any) (*Input, error) {
-	if table, ok := rowsource.StoreOf(rows); ok {
+	if table := rowsource.StoreOf(rows); table != nil {
 		if table.Closed() {
 			return nil, rowsource.ErrClosed
 		}
@@ -115,7 +115,7 @@ func RowInput(rows any) (*Input, error) {
 }
 
 // StoreInput reads stored rows.
-func StoreInput(table rowsource.Store) *Input {
+func StoreInput(table *rowsource.Store) *Input {
 	in := &Input{table: table, rows: table.Len()}
 	for _, c := range table.Columns() {
 		in.Fields = append(in.Fields, Field{Label: Label{Name: c.Name, Tagged: true}})
@@ -151,25 +151,20 @@ func (in *Input) Spent() bool { return in.iterator != nil && in.iterator.started
 // Each calls visit with the number, from 0, and the Go values of each row in
 // [from, to); an iterator gives all its rows. The slice is reused.
 func (in *Input) Each(ctx context.Context, from, to int, visit func(row int, values []any) error) error {
-	values := make([]any, len(in.Fields))
 	if in.table != nil {
 		row := from
-		for block, err := range rowsource.All(in.table).Range(from, to).Blocks() {
+		for values, err := range rowsource.All(in.table).Range(from, to).Rows() {
+			if err == nil {
+				err = visit(row, values)
+			}
 			if err != nil {
 				return err
 			}
-			for i := range block.Rows() {
-				for c := range values {
-					values[c] = block.Vectors[c].Value(i)
-				}
-				if err := visit(row, values); err != nil {
-					return err
-				}
-				row++
-			}
+			row++
 		}
 		return nil
 	}
+	values := make([]any, len(in.Fields))
 	visitAt := func(row, position int) error {
 		for c := range values {
 			values[c] = in.Fields[c].value(position)

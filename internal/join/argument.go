@@ -21,7 +21,7 @@ type argument struct {
 	fields []field
 	// sent holds the fields that are columns of rows.
 	sent []field
-	rows rowsource.Store
+	rows *rowsource.Store
 }
 
 func newArgument(rows any, occurrence rewrite.TableArgument, tables *catalog) (*argument, error) {
@@ -81,7 +81,7 @@ func snakeCase(name string) string {
 }
 
 // encode converts the fields that the statement uses.
-func (t *argument) encode(ctx context.Context, traits *backend.Traits, open convert.Open) (err error) {
+func (t *argument) encode(ctx context.Context, traits *backend.Traits, options rowsource.Options) (err error) {
 	for _, f := range t.fields {
 		if !f.used {
 			continue
@@ -94,7 +94,7 @@ func (t *argument) encode(ctx context.Context, traits *backend.Traits, open conv
 	if t.sent == nil { // the rows still count
 		t.sent = []field{t.fields[0].blank(t.input)}
 	}
-	rows, targets, err := t.input.Encode(ctx, targetsOf(t.sent), open)
+	rows, targets, err := t.input.Encode(ctx, targetsOf(t.sent), options)
 	t.rows = rows
 	if e, ok := errors.AsType[*fault.Error](err); ok && errors.Is(e, convert.ErrNeedsDriver) {
 		e.Err = fmt.Errorf("%w; convert the value, or %s", e.Err, likeRemedy)

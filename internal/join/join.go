@@ -32,9 +32,9 @@ type Join struct {
 }
 
 // Encode converts the arguments, once. Call Close also after an error.
-func (j *Join) Encode(ctx context.Context, open convert.Open) error {
+func (j *Join) Encode(ctx context.Context, options rowsource.Options) error {
 	for _, table := range j.arguments {
-		if err := table.encode(ctx, j.traits, open); err != nil {
+		if err := table.encode(ctx, j.traits, options); err != nil {
 			return err
 		}
 	}
@@ -42,7 +42,7 @@ func (j *Join) Encode(ctx context.Context, open convert.Open) error {
 }
 
 // Stores returns the rows of each argument that Encode has converted.
-func (j *Join) Stores() (stores []rowsource.Store) {
+func (j *Join) Stores() (stores []*rowsource.Store) {
 	for _, table := range j.arguments {
 		if table.rows != nil {
 			stores = append(stores, table.rows)

@@ -1,10 +1,12 @@
 // Package rowsource is where writers pull their rows from: a [Source] delivers
-// blocks, and a [View] picks some of its rows and columns.
+// blocks, and a [View] picks some of its rows and columns. A [Store] is the
+// source that holds its blocks, in the layout of the columnar BLOB.
 package rowsource
 
 import (
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -29,24 +31,32 @@ type Cursor interface {
 	Close()
 }
 
-// Store is a source that holds the blocks that were put in it.
-type Store interface {
-	Source
-	// Put copies a block whose rows start at first. Several goroutines may put
-	// blocks in any order; they must leave no gap by the time the store is read.
-	Put(first int, block *vector.Block) error
-	// Size returns the bytes held, and how many of them are in a file.
-	Size() (encoded, spilled int64)
-	// HasNulls reports whether a column may hold a NULL.
-	HasNulls(column int) bool
-	// Closed reports whether the rows have been freed.
-	Closed() bool
-	Close() error
-}
-
 var (
 	// ErrClosed is the error of reading a closed store or reader.
 	ErrClosed = errors.New("the memory table is closed")
+	// ErrTruncated is the error of decoding a BLOB that ends too early.
+	ErrTruncated = errors.New("the BLOB is truncated")
 	// ErrTooManyRows is the error of putting rows past vector.MaxRows.
 	ErrTooManyRows = fmt.Errorf("the rows are past the limit of %d", vector.MaxRows)
 )
+
+// Handle lets this module reach the store of a type that embeds it, which is
+// memtable.Table, and adds no exported method to that type.
+type Handle struct{ store *Store }
+
+// NewHandle returns a handle on a store.
+func NewHandle(store *Store) Handle { return Handle{store} }
+
+func (h Handle) held() *Store { return h.store }
+
+// StoreOf returns the store of a *memtable.Table, and nil for any other value.
+func StoreOf(rows any) *Store {
+	table, ok := rows.(interface{ held() *Store })
+	if v := reflect.ValueOf(rows); !ok || v.Kind() != reflect.Pointer || v.IsNil() {
+		return nil
+	}
+	return table.held()
+}
+
+// ViewOf returns all of a *memtable.Table.
+func ViewOf(table interface{ held() *Store }) View { return All(table.held()) }

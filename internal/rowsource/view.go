@@ -40,7 +40,7 @@ func (v View) Range(from, to int) View {
 	return v
 }
 
-// Only returns the rows of the view's range that are in the set.
+// Only returns the rows of the view's range that are in the set, which replaces any earlier one.
 func (v View) Only(rows Set) View { v.only = rows; return v }
 
 // Bounds returns the range of the source's rows that the view lies in.
@@ -100,8 +100,31 @@ func (v View) Blocks() iter.Seq2[*vector.Block, error] {
 		defer r.Close()
 		for {
 			block, err := r.Next()
-			if block == nil && err == nil || !yield(block, err) || err != nil {
+			atEnd := block == nil && err == nil
+			if atEnd || !yield(block, err) || err != nil {
 				return
+			}
+		}
+	}
+}
+
+// Rows yields the rows in order, each as one reused slice of what
+// [vector.Vector.Value] returns. An error is the last thing yielded.
+func (v View) Rows() iter.Seq2[[]any, error] {
+	return func(yield func([]any, error) bool) {
+		values := make([]any, len(v.columns))
+		for block, err := range v.Blocks() {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			for row := range block.Rows() {
+				for i := range values {
+					values[i] = block.Vectors[i].Value(row)
+				}
+				if !yield(values, nil) {
+					return
+				}
 			}
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
-	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -102,10 +101,7 @@ func (l *loader) steadyValue(ctx context.Context, c *backend.Column, expression 
 	}
 	rules := c.Rules
 	rules.Exact = true
-	open := func(columns []vector.Column) (rowsource.Store, error) {
-		return rowsource.Opened(memtable.New(columns, memtable.Options{}))
-	}
-	encoded, _, err := input.Encode(ctx, []convert.Target{{Column: c.Column, Rules: rules}}, open)
+	encoded, _, err := input.Encode(ctx, []convert.Target{{Column: c.Column, Rules: rules}}, rowsource.Options{})
 	if errors.As(err, new(*fault.Error)) || errors.Is(err, convert.ErrNeedsDriver) {
 		return nil, nil
 	} else if err != nil {

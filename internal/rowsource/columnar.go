@@ -1,4 +1,4 @@
-package memtable
+package rowsource
 
 import (
 	"bytes"
@@ -10,7 +10,7 @@ import (
 
 	"github.com/vmihailenco/msgpack/v5"
 
-	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // The columnar layout is described in docs/blob-format.md.
@@ -70,7 +70,7 @@ func (p packer) number(n uint64) { _ = p.encoder.EncodeUint(n) }
 func (p packer) text(s string)   { _ = p.encoder.EncodeString(s) }
 
 // encodeBlock writes a block to an empty buffer.
-func encodeBlock(buffer *bytes.Buffer, first int, block *Block) []extent {
+func encodeBlock(buffer *bytes.Buffer, first int, block *vector.Block) []extent {
 	p, rows := newPacker(buffer), block.Rows()
 	extents := make([]extent, len(block.Vectors))
 	p.array(1 + 2*len(block.Vectors))
@@ -102,7 +102,7 @@ func encodeBlock(buffer *bytes.Buffer, first int, block *Block) []extent {
 }
 
 // readInPlace makes v read a column's bytes without copying them.
-func readInPlace(v *Vector, t Type, rows int, column []byte) error {
+func readInPlace(v *vector.Vector, t vector.Type, rows int, column []byte) error {
 	if len(column) == 0 || column[0] > 1 {
 		return errors.New("the NULL flag is missing")
 	}
@@ -114,31 +114,22 @@ func readInPlace(v *Vector, t Type, rows int, column []byte) error {
 	if len(column) < bitmap+offsets {
 		return fmt.Errorf("%d bytes do not make %d values", len(column), rows)
 	}
-	*v = Vector{Type: t, Rows: rows, Validity: column[:bitmap], Offsets: column[bitmap : bitmap+offsets], Data: column[bitmap+offsets:]}
+	*v = vector.Vector{Type: t, Rows: rows, Validity: column[:bitmap], Offsets: column[bitmap : bitmap+offsets], Data: column[bitmap+offsets:]}
 	return nil
 }
 
-// MarshalBinary returns the table as a columnar BLOB.
-func (t *Table) MarshalBinary() ([]byte, error) {
-	var blob bytes.Buffer
-	encoded, _ := t.Size()
-	blob.Grow(int(encoded) + 64*len(t.store.columns))
-	_, err := t.WriteTo(&blob)
-	return blob.Bytes(), err
-}
-
-// WriteTo writes the table as a columnar BLOB, one block at a time.
-func (t *Table) WriteTo(w io.Writer) (written int64, err error) {
-	if t.store.closed {
-		return 0, rowsource.ErrClosed
+// WriteTo writes the rows as a columnar BLOB, one block at a time.
+func (s *Store) WriteTo(w io.Writer) (written int64, err error) {
+	if s.closed {
+		return 0, ErrClosed
 	}
-	written, err = t.writeHeader(w)
+	written, err = s.writeHeader(w)
 	if err != nil {
 		return written, err
 	}
 	var out bytes.Buffer
 	first := 0
-	for block, err := range t.View().Blocks() {
+	for block, err := range All(s).Blocks() {
 		if err != nil {
 			return written, err
 		}
@@ -154,12 +145,12 @@ func (t *Table) WriteTo(w io.Writer) (written int64, err error) {
 }
 
 // writeHeader writes all that comes before the first block.
-func (t *Table) writeHeader(w io.Writer) (int64, error) {
+func (s *Store) writeHeader(w io.Writer) (int64, error) {
 	header := newPacker(new(bytes.Buffer))
 	header.array(2)
-	header.number(uint64(t.store.rows))
-	header.array(len(t.store.columns))
-	for _, c := range t.store.columns {
+	header.number(uint64(s.rows))
+	header.array(len(s.columns))
+	for _, c := range s.columns {
 		header.array(4)
 		header.text(c.Name)
 		header.number(uint64(c.Type.Kind))
@@ -173,6 +164,6 @@ func (t *Table) writeHeader(w io.Writer) (int64, error) {
 	out.bin(header.Len())
 	out.Write(header.Bytes())
 	out.number(uint64(crc32.Checksum(header.Bytes(), castagnoli)))
-	out.array(len(t.store.blocks))
+	out.array(len(s.blocks))
 	return out.WriteTo(w)
 }

@@ -1,7 +1,12 @@
+// Package memtable holds rows as typed columns and packs them into the BLOB
+// that a server's memory_table function decodes.
+//
+// Build a [Table] with [FromRows], or with [New] and its Append methods. Pass
+// it to an array statement as the argument of FROM TABLE ?, or turn it into a
+// BLOB with [Table.MarshalBinary] and back with [Decode]. The package is pure Go.
 package memtable
 
 import (
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -40,6 +45,3 @@ const (
 	MaxPrecision = vector.MaxPrecision
 	BlockRows    = vector.BlockRows
 )
-
-// Repeat is an argument of [Table.AppendColumns] whose one field, Value, stands in every row.
-type Repeat = convert.Repeat

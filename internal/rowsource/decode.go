@@ -1,4 +1,4 @@
-package memtable
+package rowsource
 
 import (
 	"bytes"
@@ -11,65 +11,57 @@ import (
 	"unicode/utf8"
 
 	"github.com/vmihailenco/msgpack/v5"
+
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// ErrCorrupt marks a BLOB that is truncated, damaged or not a memory table.
-var ErrCorrupt = errors.New("corrupt memory table")
-
-// Decode checks a whole columnar BLOB and returns its table, which reads the
-// BLOB in place: do not change the bytes while the table is in use.
-func Decode(blob []byte) (*Table, error) {
+// Decode checks a whole columnar BLOB and returns a store that reads it in place.
+func Decode(blob []byte) (*Store, error) {
 	u := newUnpacker(blob)
 	if u.array() != envelopeItems || string(u.bytes()) != magic {
-		return nil, fmt.Errorf("%w: the BLOB does not start with the %s header", ErrCorrupt, magic)
+		return nil, fmt.Errorf("the BLOB does not start with the %s header", magic)
 	}
 	if version := u.number(math.MaxInt32); u.err == nil && version != formatVersion {
-		return nil, fmt.Errorf("%w: format version %d is unknown; this release reads version %d", ErrCorrupt, version, formatVersion)
+		return nil, fmt.Errorf("format version %d is unknown; this release reads version %d", version, formatVersion)
 	}
-	t, err := decodeTable(u)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
-	}
-	return t, nil
-}
-
-func decodeTable(u *unpacker) (*Table, error) {
 	header := u.bytes()
-	if checksum := u.number(math.MaxUint32); u.err != nil {
+	checksum := u.number(math.MaxUint32)
+	if u.err != nil {
 		return nil, u.err
-	} else if uint32(checksum) != crc32.Checksum(header, castagnoli) {
+	}
+	if uint32(checksum) != crc32.Checksum(header, castagnoli) {
 		return nil, fmt.Errorf("header: %w", errChecksum)
 	}
 	rows, columns, err := decodeHeader(newUnpacker(header))
 	if err != nil {
 		return nil, fmt.Errorf("header: %w", err)
 	}
-	t, err := New(columns, Options{})
+	s, err := NewStore(columns, Options{})
 	if err != nil {
 		return nil, err
 	}
 	for i := range u.array() {
-		if err := t.store.decodeBlock(u); err != nil {
+		if err := s.decodeBlock(u); err != nil {
 			return nil, fmt.Errorf("block %d: %w", i+1, err)
 		}
 	}
 	switch {
 	case u.err != nil:
 		return nil, u.err
-	case t.Len() != rows:
-		return nil, fmt.Errorf("the header promises %d rows and the blocks hold %d", rows, t.Len())
+	case s.Len() != rows:
+		return nil, fmt.Errorf("the header promises %d rows and the blocks hold %d", rows, s.Len())
 	case u.reader.Len() > 0:
 		return nil, fmt.Errorf("%d bytes follow the last block", u.reader.Len())
 	}
-	return t, nil
+	return s, nil
 }
 
-func decodeHeader(u *unpacker) (rows int, columns []Column, err error) {
+func decodeHeader(u *unpacker) (rows int, columns []vector.Column, err error) {
 	u.items(2)
-	rows = int(u.number(MaxRows))
+	rows = int(u.number(vector.MaxRows))
 	count := u.array()
 	if u.err == nil {
-		u.err = checkColumnCount(count)
+		u.err = CheckColumnCount(count)
 	}
 	for i := 0; i < count && u.err == nil; i++ {
 		u.items(4)
@@ -78,16 +70,16 @@ func decodeHeader(u *unpacker) (rows int, columns []Column, err error) {
 			return 0, nil, fmt.Errorf("the name of column %d is not text", i+1)
 		}
 		kind, precision, scale := u.number(math.MaxUint8), u.number(math.MaxUint8), u.number(math.MaxUint8)
-		columns = append(columns, Column{Name: name, Type: Type{Kind: Kind(kind), Precision: uint8(precision), Scale: uint8(scale)}})
+		columns = append(columns, vector.Column{Name: name, Type: vector.Type{Kind: vector.Kind(kind), Precision: uint8(precision), Scale: uint8(scale)}})
 	}
 	return rows, columns, u.err
 }
 
-func (s *store) decodeBlock(u *unpacker) error {
+func (s *Store) decodeBlock(u *unpacker) error {
 	start := u.position()
 	u.items(1 + 2*len(s.columns))
 	// Every value takes a byte or more, which bounds the rows by the BLOB's size.
-	block := storedBlock{first: s.rows, rows: int(u.number(uint64(min(MaxRows-s.rows, len(u.data)))))}
+	block := storedBlock{first: s.rows, rows: int(u.number(uint64(min(vector.MaxRows-s.rows, len(u.data)))))}
 	if u.err == nil && block.rows == 0 {
 		return errors.New("the block is empty")
 	}
@@ -98,7 +90,7 @@ func (s *store) decodeBlock(u *unpacker) error {
 		if u.err != nil {
 			return u.err
 		}
-		var v Vector
+		var v vector.Vector
 		err := e.verify(column)
 		if err == nil {
 			err = readInPlace(&v, c.Type, block.rows, column)
@@ -127,8 +119,6 @@ type unpacker struct {
 	err     error
 }
 
-var errTruncated = errors.New("the BLOB is truncated")
-
 func newUnpacker(data []byte) *unpacker {
 	reader := bytes.NewReader(data)
 	return &unpacker{data: data, reader: reader, decoder: msgpack.NewDecoder(reader)}
@@ -138,7 +128,7 @@ func (u *unpacker) position() int { return len(u.data) - u.reader.Len() }
 
 func (u *unpacker) fail(err error) {
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errTruncated
+		err = ErrTruncated
 	}
 	if u.err == nil {
 		u.err = err
@@ -148,7 +138,7 @@ func (u *unpacker) fail(err error) {
 func (u *unpacker) length(n int, err error) int {
 	u.fail(err)
 	if n < 0 || n > u.reader.Len() {
-		u.fail(errTruncated)
+		u.fail(ErrTruncated)
 	}
 	if u.err != nil {
 		return 0
