@@ -56,6 +56,8 @@ type Column struct {
 	// SQLType is the type to cast to. A cast to it must not cut a value that
 	// an assignment to the column would refuse.
 	SQLType string
+	// Class says what the values mean, if they travel as Varchar.
+	Class Class
 	// StoredType, if set, is the type whose cast rounds a value as storing it does.
 	StoredType string
 	// Cast says that values always need that cast.

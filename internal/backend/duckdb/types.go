@@ -34,6 +34,25 @@ var narrowIntegers = map[string]struct {
 // timestampDigits are the fractions that duckdb-go keeps of a time.Time.
 var timestampDigits = map[string]string{"TIMESTAMP_S": "", "TIMESTAMP_MS": ".000", "TIMESTAMP_NS": ".000000000"}
 
+// timestampSteps are the steps that a cast from text rounds to.
+var timestampSteps = map[string]time.Duration{"TIMESTAMP_S": time.Second, "TIMESTAMP_MS": time.Millisecond}
+
+var classes = map[string]backend.Class{
+	"HUGEINT": backend.ClassInteger, "UHUGEINT": backend.ClassInteger, "BIGNUM": backend.ClassInteger,
+	"TIMESTAMP_S": backend.ClassTimestamp, "TIMESTAMP_MS": backend.ClassTimestamp,
+	"TIMESTAMP_NS": backend.ClassNanoTimestamp, "TIME_NS": backend.ClassNanoTime, "JSON": backend.ClassJSON,
+	"STRUCT": backend.ClassNested, "MAP": backend.ClassNested, "UNION": backend.ClassNested, "VARIANT": backend.ClassNested,
+	"INTERVAL": backend.ClassLiteral, "TIME WITH TIME ZONE": backend.ClassLiteral, "INET": backend.ClassLiteral,
+}
+
+func classOf(sqlType string) backend.Class {
+	if strings.HasSuffix(sqlType, "]") {
+		return backend.ClassNested
+	}
+	base, _, _ := strings.Cut(sqlType, "(")
+	return classes[base]
+}
+
 // columnOfType says how values reach a column of one of DuckDB's types.
 func columnOfType(sqlType string) backend.Column {
 	c := backend.Column{SQLType: sqlType}
@@ -54,6 +73,7 @@ func columnOfType(sqlType string) backend.Column {
 		c.Type.Kind, c.Min, c.Max = narrow.kind, narrow.min, narrow.max
 		return c
 	}
+	c.Class, c.RoundsTo = classOf(sqlType), timestampSteps[sqlType]
 	c.Inexact, c.Format = true, func(any) (string, bool) { return "", false }
 	switch fraction, isTimestamp := timestampDigits[sqlType]; {
 	case strings.HasSuffix(sqlType, "]"):

@@ -34,6 +34,17 @@ var wireTypes = [...]struct {
 	vector.TimestampTZ: {pgtype.TimestamptzOID, "timestamptz"}, vector.UUID: {pgtype.UUIDOID, "uuid"},
 }
 
+// moneyOID is not among pgtype's constants.
+const moneyOID = 790
+
+var classes = map[uint32]backend.Class{
+	pgtype.NumericOID: backend.ClassNumber, moneyOID: backend.ClassMoney,
+	pgtype.DateOID: backend.ClassDate, pgtype.TimeOID: backend.ClassTime, pgtype.TimestampOID: backend.ClassTimestamp,
+	pgtype.JSONOID: backend.ClassJSON, pgtype.JSONBOID: backend.ClassJSON,
+	pgtype.IntervalOID: backend.ClassLiteral, pgtype.TimetzOID: backend.ClassLiteral,
+	pgtype.InetOID: backend.ClassLiteral, pgtype.CIDROID: backend.ClassLiteral, pgtype.MacaddrOID: backend.ClassLiteral,
+}
+
 // newColumn says how a column's values travel.
 func (s *session) newColumn(facts *columnFacts) backend.Column {
 	t := &facts.Type
@@ -69,6 +80,7 @@ func (s *session) newColumn(facts *columnFacts) backend.Column {
 		c.Inexact = t.rounding() != 0
 	case 0:
 		c.Type.Kind, c.Cast, c.Format = vector.Varchar, true, s.spellAs(facts.OID)
+		c.Class = classes[t.OID]
 		c.BytesAreText = t.isJSON() || t.OID == pgtype.XMLOID
 		c.Inexact = !t.Enum || t.Domain // a domain over an enum has no = operator
 		if t.OID == pgtype.NumericOID && t.Modifier != noModifier {
@@ -77,7 +89,7 @@ func (s *session) newColumn(facts *columnFacts) backend.Column {
 	}
 	c.RoundsTo = t.rounding()
 	if t.Many {
-		c.Depth = 1
+		c.Depth, c.Class = 1, backend.ClassNested
 	} else if t.isJSON() {
 		c.Depth = backend.AnyDepth
 	}
