@@ -29,15 +29,18 @@ func init() {
 	sql.Register("db2-plain", standin.Driver{})
 	backend.Register(cli_ini.Db2, db2.Opener(standin.Driver{}))
 	standInValues.valuesRoute = true
+}
+
+// Db2Targets returns the stand-ins and the real server, as far as the environment offers them.
+func Db2Targets() []*target {
+	var offered []*target
 	if standin.Available() {
-		register(standIn)
-		register(standInWithoutClause)
-		register(standInValues)
-		atExit(func() { _ = standin.Stop() })
+		offered = append(offered, standIn, standInWithoutClause, standInValues)
 	}
 	if dsn := os.Getenv(db2ServerVariable); dsn != "" {
-		register(db2Target("db2", func(t *testing.T) string { return db2Schema(t, dsn) }))
+		offered = append(offered, db2Target("db2", func(t *testing.T) string { return db2Schema(t, dsn) }))
 	}
+	return offered
 }
 
 func db2Target(name string, newDatabase func(*testing.T) string) *target {
@@ -58,6 +61,7 @@ func db2Target(name string, newDatabase func(*testing.T) string) *target {
 
 func standInTarget(name string, lacks ...standin.Lack) *target {
 	tg := db2Target(name, func(t *testing.T) string { return standin.DSN(t, lacks...) })
+	tg.stop = standin.Stop
 	tg.shrink = 10
 	tg.roundsTimestamps = true
 	return tg

@@ -6,12 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	_ "github.com/duckdb/duckdb-go/v2"
-
 	"github.com/go-dbsl/go-dbsl/cli_ini"
-	_ "github.com/go-dbsl/go-dbsl/dbsl/duckdb"
 )
 
+// duckDB is a database file. A package that tests it imports dbsl/duckdb itself, so that the others link no DuckDB.
 var duckDB = &target{
 	name:    "duckdb",
 	backend: cli_ini.DuckDB,
@@ -34,5 +32,3 @@ var duckDB = &target{
 	},
 	capabilities: capabilities{onConflict: true, returning: true},
 }
-
-func init() { register(duckDB) }

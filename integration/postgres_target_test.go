@@ -18,11 +18,13 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 )
 
+// postgres is a schema on a throwaway server, or on the one that pgtest.ServerVariable names.
 var postgres = &target{
 	name:        "postgres",
 	backend:     cli_ini.Postgres,
 	newDatabase: func(t *testing.T) string { return pgtest.SchemaDSN(t) },
 	openPlain:   pgOpenPlain,
+stop: pgtest.Stop,
 	types: typeSpellings{
 		blob:          "BYTEA",
 		longText:      "TEXT",
@@ -40,12 +42,6 @@ func init() {
 	if os.Getenv(pgtest.ServerVariable) == "" {
 		postgres.password = pgtest.Password
 	}
-	register(postgres)
-	atExit(func() {
-		if err := pgtest.Stop(); err != nil {
-			fmt.Fprintln(os.Stderr, "stopping PostgreSQL:", err)
-		}
-	})
 }
 
 func pgOpenPlain(dsn string) (*sql.DB, error) {

@@ -3,6 +3,7 @@ package integration
 import (
 	"database/sql"
 	"flag"
+	"fmt"
 	"os"
 	"runtime"
 	"strconv"
@@ -23,6 +24,8 @@ type target struct {
 	openPlain func(dsn string) (*sql.DB, error)
 	// password, if set, is part of the connection string and must never be shown.
 	password string
+	// stop, if set, ends the target's server after the last test.
+	stop func() error
 
 	types typeSpellings
 	capabilities
@@ -66,23 +69,17 @@ type capabilities struct {
 	roundsTimestamps bool
 }
 
-var (
-	targets []*target
-	// helperProcesses maps a value of helperVariable to what the test binary then runs.
-	helperProcesses = map[string]func() int{}
-	exitHooks       []func()
-)
+// targets is what the package under test gave to Main.
+var targets []*target
+
+// helperProcesses maps a value of helperVariable to what the test binary then runs.
+var helperProcesses = map[string]func() int{}
 
 // helperVariable is the environment variable that selects a helper process.
 const helperVariable = "DBSL_TEST_PROCESS"
 
-// register adds a target to the suite. Call it from init.
-func register(tg *target) { targets = append(targets, tg) }
-
-// atExit runs a hook after the last test, to stop a server for instance.
-func atExit(hook func()) { exitHooks = append(exitHooks, hook) }
-
-func TestMain(m *testing.M) {
+// Main runs a package's tests on the targets, and then stops their servers. Call it from TestMain.
+func Main(m *testing.M, tested ...*target) {
 	if run, ok := helperProcesses[os.Getenv(helperVariable)]; ok {
 		os.Exit(run())
 	}
@@ -92,9 +89,15 @@ func TestMain(m *testing.M) {
 	}
 	// More tests at once would use up a server's connections. The command line overrides this.
 	_ = flag.Set("test.parallel", strconv.Itoa(min(runtime.GOMAXPROCS(0), 4)))
+	targets = tested
 	code := m.Run()
-	for _, hook := range exitHooks {
-		hook()
+	for _, tg := range targets {
+		if tg.stop == nil {
+			continue
+		}
+		if err := tg.stop(); err != nil {
+			fmt.Fprintf(os.Stderr, "stopping %s: %v\n", tg.name, err)
+		}
 	}
 	os.Exit(code)
 }
