@@ -1,0 +1,64 @@
+package contract_test
+
+import (
+	"context"
+	"database/sql/driver"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	. "github.com/go-dbsl/go-dbsl/integration/harness"
+)
+
+func TestContextEndsAnIteratorThatQueriesItsOwnTransaction(t *testing.T) {
+	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
+		f.Setup(TableT)
+		for _, statement := range []string{"INSERT INTO t FROM TABLE ?", "INSERT INTO t SELECT k.id, k.v FROM TABLE(?) AS k"} {
+			tx := f.Begin(t)
+			ctx, cancel := context.WithCancel(Background)
+			wantsMore := make(chan bool)
+			rows := func(yield func(Item) bool) {
+				yield(Item{ID: 1, V: "a"})
+				time.AfterFunc(10*time.Millisecond, cancel)
+				_, err := tx.ExecContext(Background, "DELETE FROM t")
+				wantsMore <- yield(Item{ID: 2, V: "b"}) || err != nil
+			}
+			f.ExecOn(ctx, tx.Tx, statement, rows).FailsWith(context.Canceled)
+			if <-wantsMore {
+				t.Error("the iterator was asked to go on, or its own statement failed")
+			}
+			Must(t, tx.Commit())
+			f.WantT()
+		}
+	})
+}
+
+type panicking struct{}
+
+func (panicking) Value() (driver.Value, error) { panic("no value") }
+
+func TestPanickingValuerNamesItsRow(t *testing.T) {
+	type row struct {
+		ID int
+		V  panicking
+	}
+	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
+		f.Setup(TableT)
+		for _, rows := range []any{[]row{{ID: 1}}, slices.Values([]row{{ID: 1}})} {
+			got := f.Exec("INSERT INTO t FROM TABLE ?", rows).FailsAt(1, "v").Fails("no value")
+			if strings.Contains(got.Err.Error(), "iterator") {
+				t.Errorf("the iterator is blamed: %v", got.Err)
+			}
+		}
+	})
+}
+
+func TestReportCountsTheRowsOfARefusedBatch(t *testing.T) {
+	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
+		f.Setup(TableT)
+		if got := f.Exec(InsertT, []int64{1, 1 << 40, 3}, "v").FailsAt(2, "id"); got.Rows != 3 {
+			t.Errorf("the report has %d rows, want 3", got.Rows)
+		}
+	})
+}

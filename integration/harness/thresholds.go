@@ -1,0 +1,22 @@
+package harness
+
+import (
+	"context"
+	"database/sql/driver"
+
+	"github.com/go-dbsl/go-dbsl/dbsl"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+)
+
+// LowThresholds is a connector whose sessions treat a few rows as they otherwise treat hundreds.
+type lowThresholds struct{ *dbsl.Connector }
+
+func (c lowThresholds) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	session := conn.(interface{ Session() backend.Session }).Session()
+	session.Traits().Thresholds = backend.Thresholds{Set: 2, Stream: 1, Sift: 1}
+	return conn, nil
+}
