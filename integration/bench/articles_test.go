@@ -101,7 +101,7 @@ func BenchmarkSixJobs(b *testing.B) {
 	through := func(db *sql.DB) func() {
 		return inJobs(func(rows []coupon) { must(db.Exec("INSERT INTO coupon FROM TABLE ?", rows)) })
 	}
-	r := race{func() { d.reset(createCoupons("coupon", false)) }, d.withSource(rows), []contender{
+	r := race{func() { d.reset(createCoupons("coupon")) }, d.withSource(rows), []contender{
 		{"memory table, decoded cell by cell", inJobs(d.registerCellDecoder())},
 		{"memory table, vectorized", through(d.ours)},
 	}}
@@ -124,7 +124,7 @@ func BenchmarkDegree(b *testing.B) {
 	db, verify := d.with(b, dbsl.WithMaxDegree(16)), d.withSource(rows)
 	var report dbsl.Report
 	outcomes := map[int][]string{}
-	r := race{before: func() { d.reset(createCoupons("coupon", false)) }, after: func() {
+	r := race{before: func() { d.reset(createCoupons("coupon")) }, after: func() {
 		verify()
 		outcomes[report.PlannedDegree] = append([]string{fmt.Sprint(report.ObservedDegree)}, strings.Fields(d.value(
 			`SELECT count(*) || ' ' || min(n) || ' ' || median(n)::INTEGER FROM (SELECT sum(count) AS n FROM pragma_storage_info('coupon')
@@ -155,7 +155,7 @@ func BenchmarkLogBytes(b *testing.B) {
 		rows, line := makeCoupons(n), []string{fmt.Sprint(n)}
 		verify := d.withSource(rows)
 		for _, db := range routes {
-			d.reset(createCoupons("coupon", false))
+			d.reset(createCoupons("coupon"))
 			must(db.Exec("INSERT INTO coupon FROM TABLE ?", rows))
 			line = append(line, fmt.Sprint(must(os.Stat(d.dsn+".wal")).Size()))
 			verify()

@@ -60,7 +60,7 @@ func (c *coupon) appendValues(row []driver.Value) []driver.Value {
 }
 
 // createCoupons returns the DDL of a coupon table.
-func createCoupons(name string, keyed bool) string {
+func createCoupons(name string, constraints ...string) string {
 	types := map[reflect.Kind]string{
 		reflect.Int16: "SMALLINT", reflect.Int32: "INTEGER", reflect.Int64: "BIGINT",
 		reflect.Float32: "REAL", reflect.String: "VARCHAR", reflect.Bool: "BOOLEAN",
@@ -69,9 +69,7 @@ func createCoupons(name string, keyed bool) string {
 	for field := range reflect.TypeFor[coupon]().Fields() {
 		columns = append(columns, field.Name+" "+types[field.Type.Kind()])
 	}
-	if keyed {
-		columns = append(columns, "PRIMARY KEY (ItinID, SeqNum)")
-	}
+	columns = append(columns, constraints...)
 	return "CREATE OR REPLACE TABLE " + name + " (" + strings.Join(columns, ", ") + ")"
 }
 

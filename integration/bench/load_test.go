@@ -32,7 +32,7 @@ func BenchmarkLoad(b *testing.B) {
 	verify := d.withSource(makeCoupons(wideRows))
 	d.exec("COPY source TO '" + path + "'")
 	release := func() {
-		d.reset(createCoupons("coupon", false))
+		d.reset(createCoupons("coupon"))
 		check(d.ours.Close())
 		check(d.inner.Close())
 	}

@@ -122,7 +122,7 @@ func runMemoryJob(description string) (code int) {
 	db := must(sql.Open("dbsl", "duckdb:"+path+map[string]string{capped: "?memory_limit=300MB"}[job.Kind]))
 	d := &database{ours: db, inner: db}
 	const create = "CREATE TABLE coupon (id BIGINT %s, account BIGINT, amount DOUBLE, quantity SMALLINT, text VARCHAR)"
-	d.exec(cmp.Or(map[string]string{sifted: fmt.Sprintf(create, "PRIMARY KEY"), loaded: createCoupons("coupon", false)}[job.Kind], fmt.Sprintf(create, "")))
+	d.exec(cmp.Or(map[string]string{sifted: fmt.Sprintf(create, "PRIMARY KEY"), loaded: createCoupons("coupon")}[job.Kind], fmt.Sprintf(create, "")))
 	var use memoryUse
 	if job.Kind == loaded {
 		check(db.Close())

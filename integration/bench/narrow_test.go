@@ -6,6 +6,7 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -184,7 +185,7 @@ func BenchmarkChanges(b *testing.B) {
 				[]contender{
 					{"ours", func() { done = rows; must(d.ours.Exec(c.ours, rows)) }},
 					{"staged", func() { done = rows; d.staged(rows, c.staged) }},
-					{"single", func() { done = rows[:sample]; d.singly(c.single, done, c.verb == "DELETE") }},
+					{"single", func() { done = rows[:sample]; d.singly(c.single, done) }},
 				},
 			}.medians(*rounds)
 			work := fmt.Sprintf("%s: %s of 100k rows in 1M", d.name, c.verb)
@@ -194,7 +195,8 @@ func BenchmarkChanges(b *testing.B) {
 	})
 }
 
-func (d *database) singly(statement string, rows []narrow, keyOnly bool) {
+func (d *database) singly(statement string, rows []narrow) {
+	keyOnly := strings.HasPrefix(statement, "DELETE")
 	tx := must(d.inner.Begin())
 	prepared := must(tx.Prepare(statement))
 	for _, r := range rows {

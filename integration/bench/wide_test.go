@@ -37,7 +37,7 @@ func appenderTo(table string) func(driver.Conn) (*duckdb.Appender, error) {
 
 // withSource stores the rows in a table named source, and returns the check that coupon equals it.
 func (d *database) withSource(rows []coupon) (verify func()) {
-	d.exec(createCoupons("source", false))
+	d.exec(createCoupons("source"))
 	d.appendCoupons(rows, appenderTo("source"))
 	want := d.value(couponDigest("source"))
 	return func() { d.expect(couponDigest("coupon"), want) }
@@ -51,7 +51,7 @@ func (d *database) unordered(statement string) {
 func BenchmarkWide(b *testing.B) {
 	d, rows := openDuckDB(b), makeCoupons(wideRows)
 	columns := columnsOf(rows)
-	t := race{func() { d.reset(createCoupons("coupon", false)) }, d.withSource(rows), []contender{
+	t := race{func() { d.reset(createCoupons("coupon")) }, d.withSource(rows), []contender{
 		{"columns", func() { must(d.ours.Exec("INSERT "+insertCoupons, columns...)) }},
 		{"structs", func() { must(d.ours.Exec("INSERT INTO coupon FROM TABLE ?", rows)) }},
 		{"serial", func() { must(d.ours.Exec("INSERT /*+ PARALLEL(1) */ "+insertCoupons, columns...)) }},
@@ -69,7 +69,7 @@ func BenchmarkWideKeyed(b *testing.B) {
 	d, rows := openDuckDB(b), makeCoupons(wideRows)
 	columns := columnsOf(rows)
 	t := race{func() {
-		d.reset(createCoupons("coupon", true), "INSERT INTO coupon SELECT * FROM source WHERE hash(ItinID, SeqNum) % 10 = 0")
+		d.reset(createCoupons("coupon", "PRIMARY KEY (ItinID, SeqNum)"), "INSERT INTO coupon SELECT * FROM source WHERE hash(ItinID, SeqNum) % 10 = 0")
 	}, d.withSource(rows), []contender{
 		{"ours", func() { must(d.ours.Exec("INSERT "+insertCoupons+" ACCEPTING DUPLICATE KEYS", columns...)) }},
 		{"appender", func() {

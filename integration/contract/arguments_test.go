@@ -181,7 +181,7 @@ func TestFieldsMatchColumns(t *testing.T) {
 }
 
 func TestLiteralsAndExpressionsAmongTheMarkers(t *testing.T) {
-	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
+	OnEveryRoute(t, func(_ *testing.T, f *Fixture) {
 		tw := f.Twins("CREATE TABLE @ (id INTEGER, v VARCHAR(30) DEFAULT 'default', day DATE, n DECIMAL(9,2))")
 		for _, c := range []struct {
 			values string
@@ -218,7 +218,9 @@ func TestAnySpellingOfAStatement(t *testing.T) {
 
 func TestNumberedMarkers(t *testing.T) {
 	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.Backend != cli_ini.Db2, "numbered markers")
+		if f.Backend == cli_ini.Db2 {
+			t.Skip("the back end has no numbered markers")
+		}
 		f.Setup("CREATE TABLE m (id INTEGER PRIMARY KEY, v VARCHAR(9), again INTEGER)")
 		f.Exec("INSERT INTO m VALUES ($2, $1, $2)"+Accept, []string{"a", "b", "c"}, []int{1, 2, 2}).Writes(2).Skips(3)
 		f.Exec("UPDATE m SET v = $2 WHERE id = $1 AND again = $1", IDs(2, 3), "changed").Writes(1)

@@ -151,7 +151,7 @@ func TestCompositeKeys(t *testing.T) {
 }
 
 func TestKeysFromLiteralsDefaultsAndExpressions(t *testing.T) {
-	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
+	OnEveryRoute(t, func(_ *testing.T, f *Fixture) {
 		for _, insert := range []string{
 			"INSERT INTO @ (id) VALUES (?)",
 			"INSERT INTO @ (id, tenant) VALUES (?, DEFAULT)",

@@ -122,9 +122,12 @@ func (tr trial) run(t *testing.T, at int) bool {
 	tr.in.Strike = nil
 	got.Statement = fmt.Sprintf("%s at call %d of %v", tr.fault.name, at, tr.in.Calls)
 
-	committed := tx == nil || tx.Commit() == nil
+	var commitErr error
+	if tx != nil {
+		commitErr = tx.Commit()
+	}
 	rows := QueryRows(t, tr.Plain, "SELECT * FROM f ORDER BY id")
-	tr.judge(got, rows, committed)
+	tr.judge(got, rows, commitErr)
 	if !slices.Equal(rows, faultBefore) {
 		tr.reset()
 	}
@@ -157,8 +160,9 @@ func (tr trial) reset() {
 }
 
 // judge checks that the table holds all rows or none, and that the caller was told which.
-func (tr trial) judge(got *Outcome, rows []string, committed bool) {
+func (tr trial) judge(got *Outcome, rows []string, commitErr error) {
 	tr.T.Helper()
+	committed := commitErr == nil
 	if tr.inTransaction {
 		if kept := slices.Contains(rows, "0|0"); kept != committed {
 			got.Failf("Commit succeeded: %t, but the table holds %v", committed, rows)

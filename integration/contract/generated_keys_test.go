@@ -55,7 +55,9 @@ func TestFreshStructsWithARandomKeyAreRefused(t *testing.T) {
 		Rank int
 	}
 	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.Types.UUID != "", "UUID")
+		if f.Types.UUID == "" {
+			t.Skip("the back end has no UUID")
+		}
 		f.Setup("CREATE TABLE u (id UUID DEFAULT CAST(md5(CAST(random() AS VARCHAR)) AS UUID) PRIMARY KEY, rank INTEGER DEFAULT 5 UNIQUE)")
 		f.Exec("INSERT INTO u FROM TABLE ?"+Accept, []row{{Rank: 1}, {Rank: 2}}).FailsAt(1, "id")
 		f.Exec("INSERT INTO u FROM TABLE ?", []row{{ID: uuid.New()}}).Writes(1)
@@ -66,7 +68,9 @@ func TestFreshStructsWithARandomKeyAreRefused(t *testing.T) {
 func TestTheTextZeroIsAKey(t *testing.T) {
 	type row struct{ ID, V string }
 	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.Types.UUID != "", "a random default")
+		if f.Types.UUID == "" {
+			t.Skip("the back end has no a random default")
+		}
 		f.Setup("CREATE TABLE t (id VARCHAR(40) DEFAULT md5(CAST(random() AS VARCHAR)) PRIMARY KEY, v VARCHAR(10))")
 		f.Exec("INSERT INTO t FROM TABLE ?"+Accept, []row{{"1", "a"}, {"", "b"}}).FailsAt(2, "id")
 		f.Exec("INSERT INTO t FROM TABLE ?"+Accept, []row{{"0", "a"}, {"1", "b"}}).Writes(2)
@@ -76,7 +80,9 @@ func TestTheTextZeroIsAKey(t *testing.T) {
 
 func TestUpsertDrawsWhatSingleRowsDraw(t *testing.T) {
 	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.OnConflict, "ON CONFLICT")
+		if !f.OnConflict {
+			t.Skip("the back end has no ON CONFLICT")
+		}
 		tableWithGeneratedKey(f, "k INTEGER UNIQUE, v INTEGER")
 		f.Exec("INSERT INTO t (k, v) VALUES (?, ?) ON CONFLICT (k) DO UPDATE SET v = excluded.v", []int{1, 2, 1, 3}, IDs(1, 4)).Writes(4)
 		f.WantRows("SELECT id, k, v FROM t ORDER BY id", "1|1|3", "2|2|2", "4|3|4")

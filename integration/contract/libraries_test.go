@@ -50,7 +50,9 @@ func TestSqlx(t *testing.T) {
 
 func TestGORM(t *testing.T) {
 	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.Backend != cli_ini.Db2, "use for GORM's PostgreSQL dialect")
+		if f.Backend == cli_ini.Db2 {
+			t.Skip("the back end has no use for GORM's PostgreSQL dialect")
+		}
 		f.Setup(TableT)
 		db, err := gorm.Open(gormpostgres.New(gormpostgres.Config{Conn: f.DB}), &gorm.Config{Logger: logger.Discard})
 		Must(t, err)

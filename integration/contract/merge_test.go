@@ -46,7 +46,9 @@ func TestSimpleMergeIsSetBased(t *testing.T) {
 func TestConflictClausesWithSlices(t *testing.T) {
 	const insert = "INSERT INTO @ AS z VALUES (?, ?) ON CONFLICT "
 	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.OnConflict, "ON CONFLICT")
+		if !f.OnConflict {
+			t.Skip("the back end has no ON CONFLICT")
+		}
 		CompareUpserts(t, f,
 			insert+"DO NOTHING",
 			insert+"(id) DO NOTHING",
@@ -60,7 +62,9 @@ func TestConflictClausesWithSlices(t *testing.T) {
 
 func TestConflictClauseWithSeveralKeys(t *testing.T) {
 	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.OnConflict, "ON CONFLICT")
+		if !f.OnConflict {
+			t.Skip("the back end has no ON CONFLICT")
+		}
 		for _, clause := range []string{"DO NOTHING", "(id) DO NOTHING", "(k) DO NOTHING"} {
 			tw := f.Twins("CREATE TABLE @ (id INTEGER PRIMARY KEY, k INTEGER UNIQUE)", "INSERT INTO @ VALUES (1, 10)")
 			tw.CompareColumns("INSERT INTO @ VALUES (?, ?) ON CONFLICT "+clause,

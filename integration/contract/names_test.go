@@ -57,7 +57,9 @@ func TestNamesThatTheDriverUses(t *testing.T) {
 
 func TestNoPasswordIsShown(t *testing.T) {
 	OnEveryTarget(t, func(t *testing.T, tg *Target) {
-		Needs(t, tg.Password != "", "password")
+		if tg.Password == "" {
+			t.Skip("the back end has no password")
+		}
 		var shown strings.Builder
 		logger := slog.New(slog.NewTextHandler(&shown, &slog.HandlerOptions{Level: slog.LevelDebug}))
 		f := tg.Open(t, dbsl.WithLogger(logger))

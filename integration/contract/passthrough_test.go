@@ -14,7 +14,9 @@ import (
 
 func TestSliceForAListIsOneValue(t *testing.T) {
 	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.Types.IntegerList != "", "lists")
+		if f.Types.IntegerList == "" {
+			t.Skip("the back end has no lists")
+		}
 		tw := f.Twins("CREATE TABLE @ (id INTEGER PRIMARY KEY, l " + f.Types.IntegerList + ")")
 		tw.SameAsInner("INSERT INTO @ VALUES (?, ?)", 1, []int32{1, 2, 3})
 		tw.SameAsInner("INSERT INTO @ VALUES (?, ?)", 2, []int32{})
@@ -37,7 +39,9 @@ func TestSliceForAListIsOneValue(t *testing.T) {
 
 func TestSliceForJSONIsOneValue(t *testing.T) {
 	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.Types.JSON != "", "JSON")
+		if f.Types.JSON == "" {
+			t.Skip("the back end has no JSON")
+		}
 		tw := f.Twins("CREATE TABLE @ (id INTEGER, doc " + f.Types.JSON + ")")
 		const insert = "INSERT INTO @ VALUES (?, ?)"
 		for _, document := range []any{[]int{1, 2}, []string{"1", "2"}} {

@@ -34,7 +34,9 @@ func TestSmallBatchesEndAsSingleRowsDo(t *testing.T) {
 				f := tg.Open(t)
 				pools := propertyPools(f, t)
 				types := th.Types(f)
-				Needs(t, types != nil, th.Name)
+				if types == nil {
+					t.Skip("the back end has no " + th.Name)
+				}
 				for j, st := range tg.Steps() {
 					t.Run(st.Name, func(t *testing.T) {
 						// Seeds lie far apart, as rapid counts on from each.

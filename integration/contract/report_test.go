@@ -36,7 +36,9 @@ func TestReportDescribesTheStatement(t *testing.T) {
 
 func TestAStatementHasTwoSQLTextsAtMost(t *testing.T) {
 	OnEveryTarget(t, func(t *testing.T, tg *Target) {
-		Needs(t, !tg.ValuesRoute, "memory table")
+		if tg.ValuesRoute {
+			t.Skip("the back end has no memory table")
+		}
 		const threshold = 500
 		f := tg.Open(t, dbsl.WithParallelThreshold(threshold))
 		f.Setup(TableT)

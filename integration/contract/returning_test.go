@@ -40,7 +40,9 @@ func TestReturning(t *testing.T) {
 
 func TestReturningFromArrayChanges(t *testing.T) {
 	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.Backend != cli_ini.Db2, "RETURNING on UPDATE and DELETE")
+		if f.Backend == cli_ini.Db2 {
+			t.Skip("the back end has no RETURNING on UPDATE and DELETE")
+		}
 		f.Setup(TableT, "INSERT INTO t VALUES (1, 'old'), (2, 'old'), (3, 'old')")
 		f.WantQuery("UPDATE t SET v = ? WHERE id = ? RETURNING id, v", []any{[]string{"a", "b", "c", "d"}, []int{3, 9, 1, 3}}, "3|a", "1|c", "3|d").Writes(3)
 		f.WantQuery("DELETE FROM t WHERE id = ? RETURNING v", []any{[]int{3, 1, 3}}, "d", "c").Writes(2)
@@ -52,7 +54,9 @@ func TestReturningFromArrayChanges(t *testing.T) {
 
 func TestReturningNamesItsColumnsWithoutRows(t *testing.T) {
 	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.Returning, "RETURNING")
+		if !f.Returning {
+			t.Skip("the back end has no RETURNING")
+		}
 		f.Setup(TableT, "INSERT INTO t VALUES (1, 'old')")
 		for _, keys := range [][]int{{2}, {1}, {}} {
 			rows, err := f.DB.Query(InsertT+Accept+` RETURNING id AS "key", v AS "text"`, keys, "v")
@@ -66,7 +70,9 @@ func TestReturningNamesItsColumnsWithoutRows(t *testing.T) {
 
 func TestGeneratedKeysCanBeMatchedToTheirRows(t *testing.T) {
 	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.Returning, "RETURNING")
+		if !f.Returning {
+			t.Skip("the back end has no RETURNING")
+		}
 		f.TableG()
 		n := f.Scaled(15_000)
 		names := Mapped(EitherWay(1, 1, n), Spell)
@@ -81,7 +87,9 @@ func TestGeneratedKeysCanBeMatchedToTheirRows(t *testing.T) {
 
 func TestSkippedRowsDrawSequenceValues(t *testing.T) {
 	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.Backend != cli_ini.Db2, "promise of which values are drawn")
+		if f.Backend == cli_ini.Db2 {
+			t.Skip("the back end has no promise of which values are drawn")
+		}
 		f.TableG()
 		f.Exec("INSERT INTO g (name) VALUES (?)"+Accept, []string{"a", "a", "b"}).Writes(2).Skips(2)
 		f.Exec("INSERT INTO g VALUES (DEFAULT, ?)"+Accept, []string{"b", "c", "c"}).Writes(1).Skips(1, 3)
@@ -92,7 +100,9 @@ func TestSkippedRowsDrawSequenceValues(t *testing.T) {
 
 func TestGeneratedKeyMayBeTheDuplicate(t *testing.T) {
 	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.Backend != cli_ini.Db2, "promise of which values are drawn")
+		if f.Backend == cli_ini.Db2 {
+			t.Skip("the back end has no promise of which values are drawn")
+		}
 		f.TableG()
 		f.Setup("INSERT INTO g VALUES (2, 'taken')")
 		f.Exec("INSERT INTO g (name) VALUES (?)"+Accept, []string{"a", "b", "b"}).Writes(2).Skips(2)

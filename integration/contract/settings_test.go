@@ -24,7 +24,10 @@ func TestSwitchesChangeTheRouteOnly(t *testing.T) {
 					t.Helper()
 					if inBulk {
 						o.InBulk()
-					} else if o.RowByRow(); !strings.Contains(o.RouteReason, "dbs/db6/") {
+						return
+					}
+					o.RowByRow()
+					if !strings.Contains(o.RouteReason, "dbs/db6/") {
 						o.Failf("the reason does not name the switch")
 					}
 				}

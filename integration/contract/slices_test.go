@@ -27,7 +27,9 @@ func TestSliceInANegatedListIsRefused(t *testing.T) {
 
 func TestInterfacesBesideAColumnAreAColumn(t *testing.T) {
 	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.Types.IntegerList != "", "lists")
+		if f.Types.IntegerList == "" {
+			t.Skip("the back end has no lists")
+		}
 		f.Setup("CREATE TABLE l (id INTEGER, numbers " + f.Types.IntegerList + ", doc " + f.Types.JSON + ")")
 		text := map[bool]string{true: "{1,2}", false: "[1,2]"}[f.DollarMarkers]
 		f.Exec("INSERT INTO l VALUES (?, ?, ?)", IDs(1, 2), []any{nil, text}, []any{"1", nil}).Writes(2)
@@ -42,7 +44,9 @@ func TestInterfacesBesideAColumnAreAColumn(t *testing.T) {
 
 func TestAListOfIntsIsRepeatedInEveryRow(t *testing.T) {
 	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.Backend != cli_ini.Db2, "lists")
+		if f.Backend == cli_ini.Db2 {
+			t.Skip("the back end has no lists")
+		}
 		f.Setup("CREATE TABLE l (id INTEGER, n INTEGER)", "INSERT INTO l VALUES (1, 0), (2, 0)")
 		f.Exec("UPDATE l SET n = n + ? WHERE id = ANY(?)", []int{10, 100}, []int{1, 2}).Affects(4)
 		f.WantRows("SELECT id, n FROM l ORDER BY id", "1|110", "2|110")

@@ -50,7 +50,9 @@ func TestTableArgumentActsAsAMarker(t *testing.T) {
 	} {
 		t.Run(c.column, func(t *testing.T) {
 			OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
-				Needs(t, c.on == nil || slices.Contains(c.on, f.Backend), c.column)
+				if c.on != nil && !slices.Contains(c.on, f.Backend) {
+					t.Skip("the back end has no " + c.column)
+				}
 				InBerlin(f)
 				if c.column == "mood" {
 					f.Setup("CREATE TYPE mood AS ENUM ('sad', 'fine')")
@@ -99,7 +101,9 @@ func hasMerge(f *Fixture) bool {
 
 func TestTableArgumentTimesInExpressions(t *testing.T) {
 	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.Types.TimestampTZ != "", "time zones")
+		if f.Types.TimestampTZ == "" {
+			t.Skip("the back end has no time zones")
+		}
 		InBerlin(f).Setup("CREATE TABLE e (id INTEGER, ts TIMESTAMP, tz TIMESTAMPTZ, d DATE)", `INSERT INTO e VALUES
 			(1, '2024-01-15 00:00:00', '2024-01-15 00:00:00+00', '2024-01-15'), (2, '2024-01-15 01:00:00', '2024-01-15 01:00:00+00', '2024-01-16')`)
 		at := []time.Time{Midnight}

@@ -84,7 +84,9 @@ func TestTableArgumentJSONAndLists(t *testing.T) {
 		IDs    []uuid.UUID
 	}
 	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
-		Needs(t, f.Types.JSON != "", "JSON and lists")
+		if f.Types.JSON == "" {
+			t.Skip("the back end has no JSON and lists")
+		}
 		const odd = `a"b\'c, {NULL] `
 		rows := []row{{json.RawMessage(`{"a": "ż"}`), []string{odd, "NULL", ""}, [][]int{{1, 2}, {3, 4}}, []decimal{{"9"}, {"10.5"}}, []uuid.UUID{{}}}, {}}
 		for _, form := range sequenceOf(rows...) {

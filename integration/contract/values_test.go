@@ -15,6 +15,15 @@ import (
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
 )
 
+type (
+	namedUint  uint32
+	namedFloat float64
+	namedBool  bool
+	namedBytes []byte
+	namedTime  time.Time
+	namedSlice []int
+)
+
 // byPointer is a driver.Valuer only through its pointer.
 type byPointer struct{ n int64 }
 
@@ -63,8 +72,8 @@ func everyGoType(blob string) []goValues {
 		{"BIGINT", []uint32{0, math.MaxUint32}, []any{0, math.MaxUint32}},
 		{"BIGINT", []uint64{0, math.MaxInt64}, []any{0, math.MaxInt64}},
 		{"BIGINT", []NamedInt{-1, 2}, []any{-1, 2}},
-		{"BIGINT", []NamedUint{1, math.MaxUint32}, []any{1, math.MaxUint32}},
-		{"BIGINT", NamedSlice{1, 2}, []any{1, 2}},
+		{"BIGINT", []namedUint{1, math.MaxUint32}, []any{1, math.MaxUint32}},
+		{"BIGINT", namedSlice{1, 2}, []any{1, 2}},
 		{"BIGINT", []time.Duration{1, time.Second}, []any{1, 1_000_000_000}},
 		{"BIGINT", []*int32{nil, new(int32(-2))}, []any{nil, -2}},
 		{"BIGINT", []**int{new((*int)(nil)), new(new(2))}, []any{nil, 2}},
@@ -84,14 +93,14 @@ func everyGoType(blob string) []goValues {
 		{"BIGINT", []string{"-9223372036854775808", "9007199254740993"}, []any{math.MinInt64, 9007199254740993}},
 		{double, []float32{-1.5, 0.25}, []any{-1.5, 0.25}},
 		{double, []float64{0.1, 1e300}, []any{0.1, 1e300}},
-		{double, []NamedFloat{0.1, -2}, []any{0.1, -2.0}},
+		{double, []namedFloat{0.1, -2}, []any{0.1, -2.0}},
 		{double, []int{-1, 1 << 40}, []any{-1.0, float64(1 << 40)}},
 		{double, []*float64{nil, new(0.1)}, []any{nil, 0.1}},
 		{double, []sql.NullFloat64{{Float64: 9}, {Float64: 0.1, Valid: true}}, []any{nil, 0.1}},
 		{"DECIMAL(22,2)", []uint64{1, math.MaxUint64}, []any{"1", "18446744073709551615"}},
 		{"DECIMAL(22,2)", []float32{0.25, -1.5}, []any{"0.25", "-1.5"}},
 		{"BOOLEAN", []bool{true, false}, []any{true, false}},
-		{"BOOLEAN", []NamedBool{true, false}, []any{true, false}},
+		{"BOOLEAN", []namedBool{true, false}, []any{true, false}},
 		{"BOOLEAN", []*bool{nil, new(false)}, []any{nil, false}},
 		{"BOOLEAN", []sql.NullBool{{Bool: true}, {Valid: true}}, []any{nil, false}},
 		{"VARCHAR(30)", []string{"", "żó😀"}, []any{"", "żó😀"}},
@@ -100,11 +109,11 @@ func everyGoType(blob string) []goValues {
 		{"VARCHAR(30)", []sql.Null[string]{{V: "no"}, {V: "x", Valid: true}}, []any{nil, "x"}},
 		{"VARCHAR(30)", []words{{"a", "b"}, {"c"}}, []any{"a b", "c"}},
 		{blob, [][]byte{nil, {0, 255}}, []any{nil, []byte{0, 255}}},
-		{blob, []NamedBytes{nil, {0, 255}}, []any{nil, []byte{0, 255}}},
+		{blob, []namedBytes{nil, {0, 255}}, []any{nil, []byte{0, 255}}},
 		{blob, []*[]byte{nil, {0, 255}}, []any{nil, []byte{0, 255}}},
 		{blob, []sql.Null[[]byte]{{V: []byte{1}}, {V: []byte{0, 255}, Valid: true}}, []any{nil, []byte{0, 255}}},
 		{"TIMESTAMP", []time.Time{moment, {}}, []any{moment, time.Time{}}},
-		{"TIMESTAMP", []NamedTime{NamedTime(moment), NamedTime(moment)}, []any{moment, moment}},
+		{"TIMESTAMP", []namedTime{namedTime(moment), namedTime(moment)}, []any{moment, moment}},
 		{"TIMESTAMP", []*time.Time{nil, &moment}, []any{nil, moment}},
 		{"TIMESTAMP", []sql.NullTime{{Time: moment}, {Time: moment, Valid: true}}, []any{nil, moment}},
 		{"TIMESTAMP", []sql.Null[time.Time]{{V: moment}, {V: moment, Valid: true}}, []any{nil, moment}},
@@ -129,7 +138,7 @@ func TestEveryGoType(t *testing.T) {
 				tw.Array(insert, IDs(5, 6), reflect.ValueOf(c.slice).Index(1).Interface()).Writes(2)
 				first, second := c.plain[0], c.plain[1]
 				rows := Transposed([]any{IDs(1, 6), []any{first, second, first, second, second, second}})
-				Must(t, Judge(tw.Single(insert), rows, false).Cause)
+				Must(t, Judge(tw.Single(insert), rows, insert).Cause)
 				WantSameRows(t, "the table", tw.Contents(tw.Actual), tw.Contents(tw.Model))
 			})
 		}

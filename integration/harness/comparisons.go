@@ -23,6 +23,7 @@ func CompareUpserts(t *testing.T, f *Fixture, statements ...string) {
 	}
 }
 
+// Parts of the MERGE statements for CompareUpserts.
 const (
 	MergeValues  = "MERGE INTO @ AS z USING (VALUES (CAST(? AS INTEGER), CAST(? AS INTEGER))) AS s (id, n) ON "
 	MergeByID    = MergeValues + "z.id = s.id "
@@ -52,4 +53,5 @@ func FindsWhatItWrote(f *Fixture, keyType string, key any) {
 	f.Setup("DROP TABLE r")
 }
 
+// Nanoseconds is a time that every server rounds or cuts.
 var Nanoseconds = time.Date(2026, 4, 25, 14, 30, 5, 123456789, time.FixedZone("", 7200))

@@ -19,10 +19,10 @@ import (
 type Injector struct {
 	// Strike is nil while the injector is off. Its error, if any, replaces the call's.
 	Strike func() error
-	// At is the call to strike at, from 1, and late says to let that call run first.
+	// At is the call to strike at, from 1, and Late says to let that call run first.
 	At   int
 	Late bool
-	// OnlyCancels says that strike ends the context and has no error.
+	// OnlyCancels says that Strike ends the context and has no error.
 	OnlyCancels bool
 	// Calls names the calls so far.
 	Calls []string

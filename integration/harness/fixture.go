@@ -46,6 +46,7 @@ func (tg *Target) Open(t *testing.T, options ...dbsl.Option) *Fixture {
 	return tg.OpenUnder(t, Mode{}, options...)
 }
 
+// OpenUnder is Open in a mode.
 func (tg *Target) OpenUnder(t *testing.T, m Mode, options ...dbsl.Option) *Fixture {
 	t.Helper()
 	f := &Fixture{Target: tg, Mode: m, T: t, DSN: tg.NewDatabase(t)}
@@ -72,11 +73,13 @@ func (f *Fixture) In(t Tester) *Fixture {
 	return &other
 }
 
+// OpenPool opens the driver on a connection string, for as long as the test lasts.
 func OpenPool(t *testing.T, dsn string, options ...dbsl.Option) *sql.DB {
 	t.Helper()
 	return Mode{}.OpenPool(t, dsn, options...)
 }
 
+// Must ends the test on an error.
 func Must(t Tester, err error) {
 	t.Helper()
 	if err != nil {
@@ -112,6 +115,7 @@ func (f *Fixture) WantCount(from string, want int) {
 	f.WantRows("SELECT COUNT(*) FROM "+from, fmt.Sprint(want))
 }
 
+// WantSameRows ends the test at the first row that differs.
 func WantSameRows(t Tester, what string, got, want []string) {
 	t.Helper()
 	if slices.Equal(got, want) {
@@ -135,6 +139,7 @@ func QueryRows(t Tester, on Runner, query string, args ...any) []string {
 	return lines
 }
 
+// ReadRows is QueryRows for the results of a Query call.
 func ReadRows(rows *sql.Rows, err error) ([]string, error) {
 	if err != nil {
 		return nil, err
@@ -186,6 +191,7 @@ func Items(first, last int, v string) []Item {
 	return Mapped(IDs(first, last), func(id int) Item { return Item{id, v} })
 }
 
+// Mapped converts each element of a slice.
 func Mapped[From, To any](from []From, convert func(From) To) []To {
 	to := make([]To, len(from))
 	for i, value := range from {

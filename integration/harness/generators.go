@@ -29,6 +29,7 @@ type ColumnType struct {
 	nulls []any
 }
 
+// Drawn times count from Epoch, so that some lie before 1970, and fall in one of Zones.
 var (
 	Epoch = time.Date(1969, 12, 25, 0, 0, 0, 0, time.UTC)
 	Zones = []*time.Location{time.UTC, time.FixedZone("east", 14*3600), time.FixedZone("west", -(3*3600 + 1800))}
@@ -41,6 +42,7 @@ func inSomeZone(step time.Duration) form {
 // signed spreads numbers over both signs.
 func signed(n int) int { return (n + 1) / 2 * (1 - n%2*2) }
 
+// ColumnTypes returns the ordinary column types, each with the Go forms of its values.
 func (f *Fixture) ColumnTypes() []ColumnType {
 	thousandths := func(n int) any { return fmt.Sprintf("%.3f", float64(signed(n)*5)/1000) }
 	decimals := []form{

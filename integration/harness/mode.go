@@ -31,7 +31,7 @@ func (m Mode) String() string {
 	return name
 }
 
-// Under returns the fixture in another mode. Pools opened from it with [fixture.with] follow that mode.
+// Under returns the fixture in another mode. Pools opened from it with [Fixture.With] follow that mode.
 func (f *Fixture) Under(m Mode) *Fixture {
 	other := *f
 	other.Mode = m

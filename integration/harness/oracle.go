@@ -26,6 +26,7 @@ type Twins struct {
 
 var twinNumber atomic.Int64
 
+// Twins creates the tables from DDL in which @ is the name.
 func (f *Fixture) Twins(ddl ...string) *Twins {
 	f.T.Helper()
 	number := twinNumber.Add(1)
@@ -42,8 +43,10 @@ func (tw *Twins) Both(statements ...string) {
 	}
 }
 
+// On puts a table's name in place of each @.
 func On(table, statement string) string { return strings.ReplaceAll(statement, "@", table) }
 
+// Contents returns the rows of one twin and of the tables that belong to it.
 func (tw *Twins) Contents(table string) []string {
 	tw.T.Helper()
 	rows := QueryRows(tw.T, tw.Plain, "SELECT * FROM "+table)
@@ -96,6 +99,7 @@ func (tw *Twins) Single(statement string, cells ...int) rowStatement {
 	}
 }
 
+// RowsAffected turns the results of an Exec call into a count.
 func RowsAffected(result sql.Result, err error) (int64, error) {
 	if err != nil {
 		return 0, err
@@ -134,8 +138,9 @@ type verdict struct {
 
 var duplicateMessage = regexp.MustCompile(`23505|(?i)duplicate key`)
 
-// Judge applies the rows one at a time.
-func Judge(apply rowStatement, rows [][]any, forgiving bool) verdict {
+// Judge applies the rows one at a time. The array statement says whether duplicates are skipped.
+func Judge(apply rowStatement, rows [][]any, statement string) verdict {
+	forgiving := strings.Contains(statement, Accept)
 	var v verdict
 	for i, row := range rows {
 		affected, err := apply(row)
@@ -163,11 +168,10 @@ func (tw *Twins) Compare(apply rowStatement, rows [][]any, statement string, arg
 	return reported.Err == nil
 }
 
-// compareBothWays is compare for a caller that wants the outcomes.
+// compareBothWays is Compare for a caller that wants the outcomes.
 func (tw *Twins) compareBothWays(apply rowStatement, rows [][]any, statement string, args ...any) (reported, quiet *Outcome) {
 	tw.T.Helper()
-	forgiving := strings.Contains(statement, Accept)
-	want := Judge(apply, rows, forgiving)
+	want := Judge(apply, rows, statement)
 	if want.Cause != nil {
 		return tw.wantFailure(want, statement, args)
 	}
@@ -177,7 +181,7 @@ func (tw *Twins) compareBothWays(apply rowStatement, rows [][]any, statement str
 	WantSameRows(tw.T, reported.title(), tw.Contents(tw.Actual), model)
 	quiet.Affects(want.affected)
 	WantSameRows(tw.T, quiet.title(), tw.Contents(tw.quiet), model)
-	if forgiving || strings.Contains(statement, "FROM TABLE") {
+	if strings.Contains(statement, Accept) || strings.Contains(statement, "FROM TABLE") {
 		reported.Skips(want.skipped...)
 	}
 	return reported, quiet
@@ -231,7 +235,7 @@ func whereItFailed(err error) dbsl.Error {
 	return dbsl.Error{Row: detail.Row, Column: detail.Column, SQLState: detail.SQLState}
 }
 
-// CompareColumns is compare for a statement with a slice, or a scalar, for each marker.
+// CompareColumns is Compare for a statement with a slice, or a scalar, for each marker.
 func (tw *Twins) CompareColumns(statement string, columns ...any) bool {
 	tw.T.Helper()
 	return tw.Compare(tw.Single(strings.Replace(statement, Accept, "", 1)), Transposed(columns), statement, columns...)

@@ -11,6 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/dbsl"
 )
 
+// Background is the context of statements that no test cancels.
 var Background = context.Background()
 
 // Runner is a *sql.DB, *sql.Conn or *sql.Tx.
@@ -34,12 +35,14 @@ func (f *Fixture) Exec(statement string, args ...any) *Outcome {
 	return f.ExecOn(Background, f.DB, statement, args...)
 }
 
+// ExecOn is Exec with a context, on any pool, connection or transaction.
 func (f *Fixture) ExecOn(ctx context.Context, on Runner, statement string, args ...any) *Outcome {
 	ctx, o := f.Observe(ctx, statement)
 	o.Affected, o.Err = RowsAffected(on.ExecContext(ctx, statement, args...))
 	return o
 }
 
+// Failf ends the test with a message that names the statement and its route.
 func (o *Outcome) Failf(format string, args ...any) {
 	o.T.Helper()
 	o.T.Fatalf("%s: %s", o.title(), fmt.Sprintf(format, args...))
@@ -62,7 +65,7 @@ func (o *Outcome) Affects(rows int) *Outcome {
 	return o
 }
 
-// Writes is affects for an array statement, whose report must agree.
+// Writes is Affects for an array statement, whose report must agree.
 func (o *Outcome) Writes(rows int) *Outcome {
 	o.T.Helper()
 	if o.Affects(rows).RowsWritten != int64(rows) {
@@ -83,6 +86,7 @@ func (o *Outcome) Skips(rows ...int) *Outcome {
 	return o
 }
 
+// Spell returns a number as a row shows it.
 func Spell(n int) string { return fmt.Sprint(n) }
 
 // InBulk checks that the statement did not run row by row.
@@ -170,6 +174,7 @@ func (o *Outcome) detail() *dbsl.Error {
 	return detail
 }
 
+// ContainsFold is strings.Contains in any case.
 func ContainsFold(text, part string) bool {
 	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
 }

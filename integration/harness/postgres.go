@@ -59,9 +59,12 @@ func pgOpenPlain(dsn string) (*sql.DB, error) {
 	return stdlib.OpenDB(*config), nil
 }
 
+// PGNeedsVersion skips a test on an older PostgreSQL.
 func PGNeedsVersion(t *testing.T, f *Fixture, major int) {
 	t.Helper()
 	var version int
 	Must(t, f.Plain.QueryRow("SELECT current_setting('server_version_num')::int / 10000").Scan(&version))
-	Needs(t, version >= major, "PostgreSQL "+Spell(major))
+	if version < major {
+		t.Skip("the back end has no PostgreSQL " + Spell(major))
+	}
 }

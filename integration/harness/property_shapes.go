@@ -104,6 +104,7 @@ func (s *Shape) columns() []int { return IDs(0, len(s.types)-1) }
 // others returns the columns outside the primary key, which comes first.
 func (s *Shape) others() []int { return s.columns()[len(s.primary):] }
 
+// ColumnName names a column of a drawn table by its position.
 func ColumnName(column int) string { return fmt.Sprint("c", column) }
 
 // List joins the columns' names, each with a suffix.

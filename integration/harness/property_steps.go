@@ -27,6 +27,7 @@ type Step struct {
 	ByKey bool
 }
 
+// One step for each kind of array statement.
 var (
 	LoadStep   = Step{Name: "load", Run: (*Experiment).load}
 	InsertStep = Step{Name: "insert", Run: (*Experiment).Insert}
@@ -36,6 +37,7 @@ var (
 	DeleteStep = Step{Name: "delete", Run: (*Experiment).delete, ByKey: true}
 )
 
+// Steps returns the steps that the back end has statements for.
 func (tg *Target) Steps() []Step {
 	steps := []Step{LoadStep, InsertStep, ModifyStep, UpdateStep, DeleteStep}
 	if tg.OnConflict {
@@ -166,6 +168,7 @@ func (e *Experiment) load() bool {
 	return e.insertBatch(BatchPlan{Size: e.plan.Size, Pick: e.plan.Pick, distinct: true}, "")
 }
 
+// Insert inserts a drawn batch, and reports whether it was accepted.
 func (e *Experiment) Insert() bool { return e.insertBatch(e.plan, e.clause()) }
 
 func (e *Experiment) insertBatch(plan BatchPlan, clause string) bool {

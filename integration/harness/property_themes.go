@@ -19,6 +19,7 @@ type Theme struct {
 	sequence, children, zones bool
 }
 
+// The themes of the random tests.
 var (
 	PlainTheme = Theme{Name: "plain", Types: (*Fixture).ColumnTypes}
 	Themes     = []Theme{

@@ -8,6 +8,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/dbsl"
 )
 
+// Statements on TableT, and the clause that skips duplicates.
 const (
 	InsertT      = "INSERT INTO t (id, v) VALUES (?, ?)"
 	InsertTableT = "INSERT INTO t FROM TABLE ?"
@@ -83,6 +84,7 @@ func (f *Fixture) Connect(t *testing.T) *Connection {
 	return &Connection{conn, pinned{f, conn}}
 }
 
+// Transaction is a transaction whose statements return an Outcome.
 type Transaction struct {
 	*sql.Tx
 	pinned
@@ -93,6 +95,7 @@ func (tx *Transaction) Exec(statement string, args ...any) *Outcome {
 	return tx.pinned.Exec(statement, args...)
 }
 
+// Connection is one connection whose statements return an Outcome.
 type Connection struct {
 	*sql.Conn
 	pinned
@@ -118,6 +121,7 @@ func (f *Fixture) Query(statement string, args ...any) ([]string, *Outcome) {
 	return f.QueryOn(Background, f.DB, statement, args...)
 }
 
+// QueryOn is Query with a context, on any pool, connection or transaction.
 func (f *Fixture) QueryOn(ctx context.Context, on Runner, statement string, args ...any) ([]string, *Outcome) {
 	ctx, o := f.Observe(ctx, statement)
 	rows, err := ReadRows(on.QueryContext(ctx, statement, args...))
@@ -134,14 +138,6 @@ func (f *Fixture) WantQuery(statement string, args []any, want ...string) *Outco
 	}
 	WantSameRows(f.T, statement, rows, want)
 	return o
-}
-
-// Needs skips a test on a back end that lacks a feature.
-func Needs(t *testing.T, has bool, feature string) {
-	t.Helper()
-	if !has {
-		t.Skip("the back end has no " + feature)
-	}
 }
 
 // TableG creates g, a table with a generated key and a unique name.

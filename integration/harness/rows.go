@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"reflect"
 	"testing"
-	"time"
 
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
 
+// TableOf stores rows in a memory table that lasts as long as the test.
 func TableOf(t *testing.T, rows any) *memtable.Table {
 	t.Helper()
 	table, err := memtable.FromRows(rows, memtable.Options{})
@@ -31,20 +31,16 @@ func IteratorOf(slice reflect.Value) any {
 	}).Interface()
 }
 
-type (
-	NamedInt    int16
-	NamedUint   uint32
-	NamedFloat  float64
-	NamedBool   bool
-	NamedString string
-	NamedBytes  []byte
-	NamedTime   time.Time
-	NamedSlice  []int
-)
+// NamedInt has no methods, and so counts as its kind.
+type NamedInt int16
+
+// NamedString is NamedInt for text.
+type NamedString string
 
 // Cents is a number whose Value method must win over its kind.
 type Cents int
 
+// Value differs from the number, so that a test sees which was stored.
 func (c Cents) Value() (driver.Value, error) { return int64(c) * 100, nil }
 
 // StructsOf zips column slices into a slice of structs whose fields are tagged with the names.

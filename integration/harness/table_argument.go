@@ -29,11 +29,13 @@ func (f *Fixture) WithMarker(statement string) string {
 	return statement
 }
 
+// SliceOf returns a slice of the value's type that holds the value alone.
 func SliceOf(value any) any {
 	v := reflect.ValueOf(value)
 	return reflect.Append(reflect.MakeSlice(reflect.SliceOf(v.Type()), 0, 1), v).Interface()
 }
 
+// A time and a zone that are not the session's under InBerlin.
 var (
 	Midnight = time.Date(2024, 1, 15, 0, 0, 0, 0, time.UTC)
 	Tokyo    = time.FixedZone("", 9*60*60)
@@ -57,6 +59,7 @@ var lookups = []string{
 	"SELECT id FROM seen JOIN TABLE(?) AS k ON COALESCE(k.value, seen.c) = seen.c",
 }
 
+// FindsAsAMarker checks that a value in a TABLE(?) finds the rows of m that it finds as a marker.
 func FindsAsAMarker(f *Fixture, value any) {
 	compareWithMarker(f, value, "c = ?", lookups...)
 	compareWithMarker(f, value, "c < ?", "SELECT id FROM m JOIN TABLE(?) AS k ON c < k.value")

@@ -25,7 +25,9 @@ func TestTableArgumentOnPostgresExtensionsAndDomains(t *testing.T) {
 	FindsAsAMarker(f, Midnight.In(Tokyo))
 
 	_, err := f.Plain.Exec("CREATE EXTENSION citext")
-	Needs(t, err == nil, "citext")
+	if err != nil {
+		t.Skip("the back end has no citext")
+	}
 	f.Setup("DROP TABLE m CASCADE", "CREATE TABLE m (id INTEGER, c citext)", "CREATE VIEW seen AS SELECT * FROM m", "INSERT INTO m VALUES (1, 'Ab'), (2, 'b')")
 	FindsAsAMarker(f, "aB")
 }

@@ -64,7 +64,9 @@ func TestPostgresTablesEndAsSingleRowsDo(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			NeedsSyntax(t, f, c.ddl)
-			Needs(t, hasICU || !strings.Contains(c.ddl, "caseless"), "ICU")
+			if !hasICU && strings.Contains(c.ddl, "caseless") {
+				t.Skip("the back end has no ICU")
+			}
 			tw := f.In(t).Twins(c.ddl)
 			const insert = "INSERT INTO @ (id, v) VALUES (?, ?)"
 			for _, n := range []int{30, pgCopied} {
