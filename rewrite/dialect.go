@@ -1,5 +1,8 @@
 // Package rewrite turns SQL text into a [Statement], and statements into a
 // dialect's SQL over a memory table. It does no I/O and is pure Go.
+//
+// Start with [Dialect.Parse], or [Dialect.Lex] for the tokens alone.
+// [Dialect.Insert] and [Dialect.Change] render SQL.
 package rewrite
 
 import (

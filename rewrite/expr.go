@@ -1,11 +1,12 @@
 package rewrite
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
 
-// Expr is a run of tokens.
+// Expr is a run of tokens: an expression, a clause or a whole statement.
 type Expr []Token
 
 // At returns token i, or the zero Token past either end.
@@ -16,7 +17,7 @@ func (e Expr) At(i int) Token {
 	return e[i]
 }
 
-// Has reports whether an upper-case keyword stands in the expression.
+// Has reports whether an upper-case keyword or a symbol stands anywhere in the expression.
 func (e Expr) Has(keyword string) bool {
 	return slices.ContainsFunc(e, func(t Token) bool { return t.Is(keyword) })
 }
@@ -31,22 +32,40 @@ func (e Expr) StartsWith(words ...string) bool {
 	return true
 }
 
-// Index returns where these keywords first stand outside brackets and CASE, or -1.
+// equals reports whether e is these keywords and symbols, and no more.
+func (e Expr) equals(words ...string) bool { return len(e) == len(words) && e.StartsWith(words...) }
+
+// TopLevel yields the tokens outside brackets and CASE, with their positions. It
+// leaves out a word after a dot or AS, which is a name even if it reads as a keyword.
+func (e Expr) TopLevel() iter.Seq2[int, Token] {
+	return func(yield func(int, Token) bool) {
+		brackets, cases := 0, 0
+		for i, t := range e {
+			if t.Kind == Word && e.At(i-1).IsAny(".", "AS") {
+				continue
+			}
+			if brackets+cases == 0 && !yield(i, t) {
+				return
+			}
+			switch {
+			case t.IsAny("(", "[", "{"):
+				brackets++
+			case t.IsAny(")", "]", "}"):
+				brackets--
+			case brackets == 0 && t.Is("CASE"):
+				cases++
+			case brackets == 0 && cases > 0 && t.Is("END"):
+				cases--
+			}
+		}
+	}
+}
+
+// Index returns where these keywords first stand at the top level, or -1.
 func (e Expr) Index(words ...string) int {
-	brackets, cases := 0, 0
-	for i, t := range e {
-		keyword := t.Kind != Word || !e.At(i-1).Is(".") && !e.At(i-1).Is("AS") // there any word is a name
-		switch {
-		case brackets+cases == 0 && keyword && e[i:].StartsWith(words...):
+	for i := range e.TopLevel() {
+		if e[i:].StartsWith(words...) {
 			return i
-		case t.Is("(") || t.Is("[") || t.Is("{"):
-			brackets++
-		case t.Is(")") || t.Is("]") || t.Is("}"):
-			brackets--
-		case brackets == 0 && keyword && t.Is("CASE"):
-			cases++
-		case brackets == 0 && keyword && cases > 0 && t.Is("END"):
-			cases--
 		}
 	}
 	return -1
@@ -104,10 +123,10 @@ func (e Expr) Arguments() (arguments []int) {
 }
 
 // IsDefault reports whether the expression is the keyword DEFAULT.
-func (e Expr) IsDefault() bool { return len(e) == 1 && e[0].Is("DEFAULT") }
+func (e Expr) IsDefault() bool { return e.equals("DEFAULT") }
 
 // IsNull reports whether the expression is the keyword NULL.
-func (e Expr) IsNull() bool { return len(e) == 1 && e[0].Is("NULL") }
+func (e Expr) IsNull() bool { return e.equals("NULL") }
 
 // Render returns the expression's text with each marker replaced.
 func (e Expr) Render(marker func(argument int) string) string {
@@ -205,26 +224,4 @@ func (d Dialect) ParseName(text string) (Name, bool) {
 	tokens, err := d.Lex(text)
 	name, rest := tokens.CutName()
 	return name, err == nil && name != nil && len(rest) == 0
-}
-
-// ParseNames reads the names in a comma-separated list, and passes over anything else.
-func (d Dialect) ParseNames(text string) (names []Name) {
-	tokens, _ := d.Lex(text)
-	for _, part := range tokens.Split(",") {
-		if name, rest := part.CutName(); name != nil && len(rest) == 0 {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// Identifiers returns every word and quoted name in an expression.
-func (d Dialect) Identifiers(expression string) (identifiers []Ident) {
-	tokens, _ := d.Lex(expression)
-	for _, t := range tokens {
-		if t.IsName() {
-			identifiers = append(identifiers, t.Ident())
-		}
-	}
-	return identifiers
 }

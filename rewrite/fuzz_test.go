@@ -33,7 +33,7 @@ func FuzzParse(f *testing.F) {
 				continue
 			}
 			_, arguments := sqltext.Number(d, trace.WithTables(s, func(int) string { return "SELECT 1" }, nil))
-			trace.Follow(d, s, slices.Repeat([][]string{{"value"}}, len(s.Tables())), func(rewrite.Name) []trace.CatalogColumn { return nil })
+			trace.Follow(d, s, slices.Repeat([][]string{{"value"}}, len(s.TableArguments)), func(rewrite.Name) []trace.CatalogColumn { return nil })
 			if slices.ContainsFunc(arguments, func(i int) bool { return i < 0 || i >= s.Arguments }) {
 				t.Fatalf("%s: markers %v for %d arguments", d, arguments, s.Arguments)
 			}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -24,7 +25,7 @@ func (s *Statement) cutHints() error {
 		}
 		for _, comment := range hintComment.FindAllStringSubmatch(t.Lead, -1) {
 			if hint := parallelHint.FindStringSubmatch(comment[1]); hint != nil {
-				s.Degree = hintedDegree(hint[1] != "", hint[2])
+				s.Degree = hintedDegree(hint[1], hint[2])
 			}
 		}
 	}
@@ -36,17 +37,18 @@ func (s *Statement) cutHints() error {
 	if !ok || !after.At(1).Is(")") {
 		return errors.New("expected OPTION (MAXDOP n), where n is a whole number")
 	}
-	s.Degree, s.Tokens = degree, append(before[:len(before):len(before)], after[2:]...)
+	s.Degree, s.Tokens = degree, slices.Concat(before, after[2:])
 	if degree == 0 {
 		s.Degree = AllCores
 	}
 	return nil
 }
 
-func hintedDegree(negated bool, argument string) int {
+// hintedDegree reads a hint from its "NO_", which may be empty, and its argument.
+func hintedDegree(negation, argument string) int {
 	n, err := strconv.Atoi(argument)
 	switch {
-	case negated || err == nil && n <= 1:
+	case negation != "" || err == nil && n <= 1:
 		return 1
 	case strings.EqualFold(argument, "AUTO"):
 		return 0
@@ -70,18 +72,15 @@ func (s *Statement) parseAlterSession() error {
 	s.Verb = AlterSession
 	degree, numbered := e.At(4).count()
 	switch {
-	case !e.At(2).Is("DML"):
-	case len(e) == 3 && e[0].Is("ENABLE"):
-		return nil
-	case len(e) == 3 && e[0].Is("DISABLE"):
+	case e.equals("ENABLE", "PARALLEL", "DML"):
+	case e.equals("DISABLE", "PARALLEL", "DML"):
 		s.Degree = 1
-		return nil
-	case len(e) == 3 && e[0].Is("FORCE"):
+	case e.equals("FORCE", "PARALLEL", "DML"):
 		s.Degree = AllCores
-		return nil
-	case len(e) == 5 && e[0].Is("FORCE") && e[3].Is("PARALLEL") && numbered && degree > 0:
+	case e[:len(e)-1].equals("FORCE", "PARALLEL", "DML", "PARALLEL") && numbered && degree > 0:
 		s.Degree = degree
-		return nil
+	default:
+		return errors.New("expected ALTER SESSION {ENABLE | DISABLE} PARALLEL DML or ALTER SESSION FORCE PARALLEL DML [PARALLEL n], with n from 1")
 	}
-	return errors.New("expected ALTER SESSION {ENABLE | DISABLE} PARALLEL DML or ALTER SESSION FORCE PARALLEL DML [PARALLEL n], with n from 1")
+	return nil
 }

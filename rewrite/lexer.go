@@ -32,7 +32,16 @@ type Token struct {
 
 // Is reports whether the token is the given upper-case keyword or symbol.
 func (t Token) Is(text string) bool {
-	return (t.Kind == Word || t.Kind == Symbol) && len(t.Text) == len(text) && strings.EqualFold(t.Text, text)
+	unquoted := t.Kind == Word || t.Kind == Symbol
+	return unquoted && len(t.Text) == len(text) && strings.EqualFold(t.Text, text)
+}
+
+// IsAny reports whether the token is one of these upper-case keywords and symbols.
+func (t Token) IsAny(texts ...string) bool { return slices.ContainsFunc(texts, t.Is) }
+
+// In reports whether the token is one of a set of upper-case keywords.
+func (t Token) In(words map[string]bool) bool {
+	return t.Kind == Word && words[strings.ToUpper(t.Text)]
 }
 
 // IsName reports whether the token is a word or a quoted name.
@@ -121,12 +130,12 @@ func span(s string, from int, part func(byte) bool) int {
 func (d Dialect) scan(s string) (TokenKind, int) {
 	switch c := s[0]; {
 	case c == '\'':
-		return Literal, quotedLength(s, 0, false)
+		return Literal, quotedLength(s)
 	case c == '"':
-		return QuotedName, quotedLength(s, 0, false)
+		return QuotedName, quotedLength(s)
 	case d != Db2 && c|0x20 == 'e' && strings.HasPrefix(s[1:], "'"):
-		return Literal, quotedLength(s, 1, true)
-	case d == Db2 && (lexicon.IsLetter(c) || c == '$' || c == '#' || c == '@'):
+		return Literal, quotedLength(s)
+	case d == Db2 && (lexicon.IsLetter(c) || strings.IndexByte("$#@", c) >= 0):
 		return Word, span(s, 1, func(c byte) bool { return lexicon.IsWordPart(c) || c == '#' || c == '@' })
 	case lexicon.IsLetter(c):
 		return Word, span(s, 1, lexicon.IsWordPart)
@@ -142,7 +151,10 @@ func (d Dialect) scan(s string) (TokenKind, int) {
 	return Symbol, 1
 }
 
-func quotedLength(s string, open int, backslashes bool) int {
+// quotedLength measures '…', "…" or E'…', or returns -1. Only in the last does a backslash escape.
+func quotedLength(s string) int {
+	open := strings.IndexAny(s, `'"`)
+	backslashes := open > 0
 	for i := open + 1; i < len(s); i++ {
 		switch {
 		case backslashes && s[i] == '\\':
@@ -195,27 +207,22 @@ func (d Dialect) numberMarkers(tokens Expr) {
 	}
 }
 
-// alsoNames holds those of them that are common as column names.
+// alsoNames holds the keywords of lexicon.BeforeOperand that are common as column names.
 var alsoNames = lexicon.Set(`FIRST GROUPS NEXT RANGE ROWS VALUE VALUES ZONE`)
 
+// isOperator reports whether the ? at i is one of PostgreSQL's operators, as in tags ? 'new'.
 func isOperator(tokens Expr, i int) bool {
 	before, after := tokens.At(i-1), tokens.At(i+1)
 	switch before.Kind {
 	case Word:
-		word := strings.ToUpper(before.Text)
-		if !lexicon.BeforeOperand[word] || tokens.At(i-2).Is(".") {
+		if !before.In(lexicon.BeforeOperand) || tokens.At(i-2).Is(".") {
 			return true
 		}
 		// "value ? 'key'" tests a column, but "FETCH FIRST ? ROWS" does not.
-		return after.Kind == Literal || after.Kind == Marker ||
-			alsoNames[word] && (after.Is("(") || after.Lead == "" && (after.Is("|") || after.Is("&")))
+		continues := after.Is("(") || after.Lead == "" && after.IsAny("|", "&") // ? (…), ?| or ?&
+		return slices.Contains([]TokenKind{Literal, Marker}, after.Kind) || continues && before.In(alsoNames)
 	case Symbol:
-		return before.Is(")") || before.Is("]") || before.Is("@") && tokens[i].Lead == ""
+		return before.IsAny(")", "]") || before.Is("@") && tokens[i].Lead == ""
 	}
 	return before.Kind != 0
-}
-
-// In reports whether the token is one of a set of upper-case keywords.
-func (t Token) In(words map[string]bool) bool {
-	return t.Kind == Word && words[strings.ToUpper(t.Text)]
 }

@@ -24,7 +24,7 @@ type Merge struct {
 
 // MergeInsert is the INSERT action of a MERGE.
 type MergeInsert struct {
-	Columns []Ident
+	Columns []Ident // nil without a list
 	Values  []Expr
 }
 
@@ -42,7 +42,8 @@ func (m *Merge) Argument(e Expr) (argument int, ok bool) {
 }
 
 func sameIdent(a, b Ident) bool {
-	return a == b || !a.Quoted && !b.Quoted && strings.EqualFold(a.Text, b.Text)
+	unquoted := !a.Quoted && !b.Quoted
+	return a == b || unquoted && strings.EqualFold(a.Text, b.Text)
 }
 
 // TypedMarker recognises ?, ?::type and CAST(? AS type), where the type has no length that could cut a value.
@@ -56,7 +57,8 @@ func (e Expr) TypedMarker() (argument int, ok bool) {
 	return e.Marker()
 }
 
-// Over renders the MERGE with a memory table as its source.
+// Over renders the MERGE with the table reference from as its source. marker
+// returns the column of that table which stands for an argument.
 func (m *Merge) Over(from string, marker func(argument int) string) string {
 	list := make([]string, len(m.Row))
 	for i, a := range m.Row {
@@ -85,7 +87,8 @@ func (s *Statement) parseMerge(all Expr) bool {
 	}
 	var rest Expr
 	s.Table, rest = m.head[2:].CutName()
-	if s.Table == nil || len(s.parseAlias(rest, true)) > 0 {
+	s.Alias, rest = rest.cutAlias()
+	if s.Table == nil || len(rest) > 0 {
 		return false
 	}
 	m.tail = m.parseSource(e)
@@ -105,7 +108,8 @@ func (s *Statement) parseMerge(all Expr) bool {
 		}
 		name, after := column.CutName()
 		argument, ok := m.Argument(value)
-		if !ok || len(name) != 2 || len(after) > 0 || !s.isOwnColumn(name) {
+		qualified := len(name) == 2 && len(after) == 0
+		if !ok || !qualified || !s.isOwnColumn(name) {
 			return false
 		}
 		s.Match = append(s.Match, Assignment{name[1], Expr{{Kind: Marker, Text: "?", Argument: argument}}})
@@ -116,14 +120,12 @@ func (s *Statement) parseMerge(all Expr) bool {
 // parseSource reads (VALUES (…)) AS s (…) or (SELECT … AS …) AS s, and returns what follows, or nil.
 func (m *Merge) parseSource(e Expr) Expr {
 	inside, e, _ := e.Group()
-	var named Statement
-	e = named.parseAlias(e, true)
-	m.source = named.Alias
+	m.source, e = e.cutAlias()
 	list, e, _ := e.Group()
 	names, listed := list.Idents()
-	switch row, after, _ := inside[min(1, len(inside)):].Group(); {
-	case inside.StartsWith("VALUES") && len(after) == 0 && listed && len(names) == len(row.Split(",")):
-		for i, value := range row.Split(",") {
+	switch values, isValues := inside.singleRow(); {
+	case isValues && listed && len(names) == len(values.Split(",")):
+		for i, value := range values.Split(",") {
 			m.Row = append(m.Row, Assignment{names[i], value})
 		}
 	case inside.StartsWith("SELECT") && list == nil:
@@ -141,6 +143,15 @@ func (m *Merge) parseSource(e Expr) Expr {
 	return e
 }
 
+// singleRow returns what stands in the parentheses, if e is exactly VALUES (…).
+func (e Expr) singleRow() (values Expr, ok bool) {
+	if !e.StartsWith("VALUES") {
+		return nil, false
+	}
+	values, rest, ok := e[1:].Group()
+	return values, ok && len(rest) == 0
+}
+
 // parseAction reads what follows a WHEN.
 func (s *Statement) parseAction(clause Expr) bool {
 	condition, action, _ := clause.Cut("THEN")
@@ -155,13 +166,13 @@ func (s *Statement) parseAction(clause Expr) bool {
 	case action.StartsWith("INSERT"):
 		list, rest, _ := action[1:].Group()
 		columns, listed := list.Idents()
-		values, after, ok := rest[min(1, len(rest)):].Group()
+		values, ok := rest.singleRow()
 		s.Merge.Inserts = append(s.Merge.Inserts, MergeInsert{columns, values.Split(",")})
 		s.Merge.Expressions = append(s.Merge.Expressions, values)
-		return (listed || list == nil) && rest.StartsWith("VALUES") && ok && len(after) == 0
-	case len(action) == 1 && action.StartsWith("DELETE"):
+		return (listed || list == nil) && ok
+	case action.equals("DELETE"):
 		s.Merge.Deletes = true
 		return true
 	}
-	return len(action) == 2 && action.StartsWith("DO", "NOTHING")
+	return action.equals("DO", "NOTHING")
 }

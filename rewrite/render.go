@@ -23,7 +23,8 @@ type InsertSQL struct {
 	Target
 	// Columns holds unquoted names, and Values an expression for each.
 	Columns, Values []string
-	From            string
+	// From is the table reference that Values read.
+	From string
 	// Or, Overriding, Conflict and Returning are the statement's own clauses.
 	Or, Overriding, Conflict, Returning string
 	// IgnoreDuplicates adds Db2's clause of that name.
@@ -59,8 +60,10 @@ type ChangeSQL struct {
 	Target
 	// Columns holds unquoted names, and Values an expression for each.
 	Columns, Values []string
-	From            string
-	Where           []string
+	// From is the table reference that Values and Where read.
+	From string
+	// Where holds the conditions, which must all be true.
+	Where []string
 }
 
 // Change renders an UPDATE or a DELETE.

@@ -37,7 +37,11 @@ func outline(s *Statement) string {
 	add(s.AcceptDuplicates, "accept")
 	add(len(s.Or)+len(s.Conflict) > 0, show(s.Or)+show(s.Conflict))
 	add(len(s.Returning) > 0, "returning "+show(s.Returning))
-	add(s.TableArguments != nil, fmt.Sprint("tables ", s.TableArguments))
+	var tables []int
+	for _, table := range s.TableArguments {
+		tables = append(tables, table.Argument)
+	}
+	add(tables != nil, fmt.Sprint("tables ", tables))
 	add(s.Degree != 0, fmt.Sprint("degree ", s.Degree))
 	return strings.Join(parts, "; ")
 }

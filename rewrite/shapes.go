@@ -1,6 +1,11 @@
 package rewrite
 
-import "slices"
+import (
+	"slices"
+)
+
+// prepositions holds the word that may stand between a verb and its table.
+var prepositions = map[Verb]string{Insert: "INTO", Delete: "FROM"}
 
 // parseShape fills in the parts of a write from what follows its verb. It
 // reports false for a statement with any other part.
@@ -8,7 +13,7 @@ func (s *Statement) parseShape(e Expr) bool {
 	if s.Verb == Insert && (e.StartsWith("OR", "IGNORE") || e.StartsWith("OR", "REPLACE")) {
 		s.Or, e = e[:2], e[2:]
 	}
-	if s.Verb == Insert && e.StartsWith("INTO") || s.Verb == Delete && e.StartsWith("FROM") {
+	if preposition, ok := prepositions[s.Verb]; ok && e.StartsWith(preposition) {
 		e = e[1:]
 	}
 	s.Table, e = e.CutName()
@@ -29,7 +34,9 @@ func (s *Statement) parseShape(e Expr) bool {
 		s.FromTable = true
 		return len(rest) == 0
 	}
-	e = s.parseAlias(e, !e.StartsWith("SET") && !e.StartsWith("WHERE"))
+	if !e.At(0).IsAny("SET", "WHERE") {
+		s.Alias, e = e.cutAlias()
+	}
 	before, where, found := e.Cut("WHERE")
 	switch {
 	case !found:
@@ -40,14 +47,15 @@ func (s *Statement) parseShape(e Expr) bool {
 	return s.Verb == Delete && len(before) == 0 && s.parseWhere(where)
 }
 
-func (s *Statement) parseAlias(e Expr, bare bool) Expr {
+// cutAlias reads [AS] name at the start of e, if it is there.
+func (e Expr) cutAlias() (alias Ident, rest Expr) {
 	if e.StartsWith("AS") {
-		e, bare = e[1:], true
+		e = e[1:]
 	}
-	if bare && e.At(0).IsName() {
-		s.Alias, e = e[0].Ident(), e[1:]
+	if !e.At(0).IsName() {
+		return alias, e
 	}
-	return e
+	return e[0].Ident(), e[1:]
 }
 
 // fromTable recognises FROM TABLE ? and FROM TABLE(?).
@@ -58,14 +66,14 @@ func (e Expr) fromTable() (rest Expr, ok bool) {
 	if e.At(2).Kind == Marker {
 		return e[3:], true
 	}
-	if _, rest, ok := e[1:].CutTableArgument(); ok {
-		return rest, true
-	}
-	return nil, false
+	_, rest, ok = e[1:].CutTableArgument()
+	return rest, ok
 }
 
 func (s *Statement) parseInsert(e Expr) bool {
-	e = s.parseAlias(e, false)
+	if e.StartsWith("AS") {
+		s.Alias, e = e.cutAlias()
+	}
 	if list, rest, ok := e.Group(); ok {
 		s.Columns, ok = list.Idents()
 		if !ok {
@@ -76,17 +84,19 @@ func (s *Statement) parseInsert(e Expr) bool {
 	if e.StartsWith("OVERRIDING") && e.At(2).Is("VALUE") {
 		s.Overriding, e = e[:3], e[3:]
 	}
-	if rest, ok := e.fromTable(); ok {
-		s.FromTable, e = true, rest
-	} else if e, ok = s.parseValues(e); !ok {
-		return false
+	rest, ok := e.fromTable()
+	s.FromTable = ok
+	if !ok {
+		rest, ok = s.parseValues(e)
 	}
-	if len(e) == 0 {
-		return true
-	}
+	return ok && (len(rest) == 0 || s.parseConflict(rest))
+}
+
+func (s *Statement) parseConflict(e Expr) bool {
 	s.Conflict = e
 	if _, update, found := e.Cut("DO", "UPDATE", "SET"); found {
-		if set, _, _ := update.Cut("WHERE"); !s.parseSet(set) {
+		set, _, _ := update.Cut("WHERE")
+		if !s.parseSet(set) {
 			s.Set = []Assignment{{}} // assigns columns that are not known
 		}
 	}
@@ -124,8 +134,8 @@ func (s *Statement) parseSet(e Expr) bool {
 
 func (s *Statement) parseWhere(e Expr) bool {
 	// With these outside brackets, AND no longer divides the whole condition.
-	for _, word := range []string{"OR", "BETWEEN", "WITH", "ORDER", "LIMIT", "FETCH", "SKIP", "CURRENT"} {
-		if e.Index(word) >= 0 {
+	for _, t := range e.TopLevel() {
+		if t.IsAny("OR", "BETWEEN", "WITH", "ORDER", "LIMIT", "FETCH", "SKIP", "CURRENT") {
 			return false
 		}
 	}
@@ -135,22 +145,25 @@ func (s *Statement) parseWhere(e Expr) bool {
 			column, value = value, column
 		}
 		name, rest := column.CutName()
-		if _, ok := value.Marker(); ok && name != nil && len(rest) == 0 && s.isOwnColumn(name) {
+		switch _, isMarker := value.Marker(); {
+		case isMarker && len(rest) == 0 && s.isOwnColumn(name):
 			s.Match = append(s.Match, Assignment{name[len(name)-1], value})
-		} else if len(term) > 0 {
+		case len(term) > 0:
 			s.Filter = append(s.Filter, term)
-		} else {
+		default:
 			return false
 		}
 	}
 	return true
 }
 
+// isOwnColumn reports whether a name is bare, or qualified by the written table.
 func (s *Statement) isOwnColumn(name Name) bool {
-	if len(name) == 1 {
-		return true
+	table := s.Alias
+	if table.Text == "" {
+		table = s.Table[len(s.Table)-1]
 	}
-	return len(name) == 2 && (sameIdent(name[0], s.Alias) || s.Alias.Text == "" && sameIdent(name[0], s.Table[len(s.Table)-1]))
+	return len(name) == 1 || len(name) == 2 && sameIdent(name[0], table)
 }
 
 // UpdatesOnConflict reports whether the conflict clause is DO UPDATE, and returns its target if that is a list of columns.
@@ -161,4 +174,41 @@ func (s *Statement) UpdatesOnConflict() (target []Ident, ok bool) {
 	list, _, _ := s.Conflict[2:].Group()
 	target, _ = list.Idents()
 	return target, true
+}
+
+// TableArgument is one TABLE(?) or TABLE(? LIKE t(columns)).
+type TableArgument struct {
+	// Argument is the argument, from 0, that the marker takes.
+	Argument int
+	// Like names the table whose types the fields take, and Columns is its column list.
+	Like    Name
+	Columns []Ident
+	// Tokens is the part of the statement from TABLE to its closing parenthesis.
+	Tokens Expr
+}
+
+// CutTableArgument recognises a TableArgument at the start of e.
+func (e Expr) CutTableArgument() (table TableArgument, rest Expr, ok bool) {
+	if !e.StartsWith("TABLE", "(") || e.At(2).Kind != Marker {
+		return table, nil, false
+	}
+	table.Argument, rest = e[2].Argument, e[3:]
+	if rest.StartsWith("LIKE") {
+		table.Like, rest = rest[1:].CutName()
+		if table.Like == nil {
+			return table, nil, false
+		}
+		if list, after, found := rest.Group(); found {
+			table.Columns, ok = list.Idents()
+			if !ok {
+				return table, nil, false
+			}
+			rest = after
+		}
+	}
+	if !rest.StartsWith(")") {
+		return table, nil, false
+	}
+	table.Tokens = e[:len(e)-len(rest)+1]
+	return table, rest[1:], true
 }

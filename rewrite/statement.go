@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/lexicon"
@@ -29,6 +28,7 @@ const (
 
 // Statement is recognised SQL. It is read-only and can be shared.
 type Statement struct {
+	// Verb is what the statement does. It may be Other for a write without markers.
 	Verb Verb
 	// Tokens is the statement without the clauses that no server knows.
 	Tokens Expr
@@ -44,15 +44,16 @@ type Statement struct {
 	FromTable bool
 	// AcceptDuplicates is set for ACCEPTING DUPLICATE KEYS.
 	AcceptDuplicates bool
-	// TableArguments are the arguments that stand in TABLE(?).
-	TableArguments []int
+	// TableArguments holds each TABLE(?), in order, unless FromTable is set.
+	TableArguments []TableArgument
 	// Degree is the degree of parallelism that a hint or ALTER SESSION asks
 	// for: 0 if none, AllCores if it names no number.
 	Degree int
 
 	// Written is the table that the statement writes, if it starts by naming one.
 	Written Name
-	// Table is set if the statement has one of the shapes described below.
+	// Table and Alias are set if the fields below describe the whole statement: an
+	// INSERT of values, an UPDATE or DELETE with a WHERE, a … FROM TABLE ? or a [Merge].
 	Table Name
 	Alias Ident
 	// Columns is the column list of an INSERT, or of a MODIFY or UPDATE … FROM TABLE.
@@ -82,7 +83,8 @@ type Assignment struct {
 
 // Extended reports whether only this driver understands the statement.
 func (s *Statement) Extended() bool {
-	return s.FromTable || s.AcceptDuplicates || len(s.TableArguments) > 0 || s.Verb == AlterSession
+	takesRows := s.FromTable || len(s.TableArguments) > 0
+	return takesRows || s.AcceptDuplicates || s.Verb == AlterSession
 }
 
 // Writes reports whether the statement may change data.
@@ -90,7 +92,7 @@ func (s *Statement) Writes() bool { return s.Verb != Other && s.Verb != AlterSes
 
 // Yields reports whether a statement that writes also returns rows.
 func (s *Statement) Yields() bool {
-	return len(s.Returning) > 0 || s.Tokens.StartsWith("WITH") || s.Tokens.StartsWith("SELECT")
+	return len(s.Returning) > 0 || s.Tokens.At(0).IsAny("WITH", "SELECT")
 }
 
 // Parse recognises a statement. SQL that it does not know, even invalid SQL, is
@@ -107,10 +109,9 @@ func (d Dialect) Parse(sql string) (*Statement, error) {
 	for len(tokens) > 0 && tokens[len(tokens)-1].Is(";") {
 		tokens = tokens[:len(tokens)-1]
 	}
-	single := !slices.ContainsFunc(tokens, func(t Token) bool { return t.Is(";") })
 	all := len(tokens)
 	s.Tokens = tokens
-	if single {
+	if !tokens.Has(";") {
 		if err := s.recognise(); err != nil {
 			return nil, err
 		}
@@ -135,19 +136,13 @@ func (d Dialect) Parse(sql string) (*Statement, error) {
 	return s, nil
 }
 
-// withDollars respells each marker as $n, kept apart from the words beside it.
+// withDollars respells each marker as $n.
 func (e Expr) withDollars() Expr {
 	e = slices.Clone(e)
 	for i, t := range e {
-		if t.Kind != Marker {
-			continue
-		}
-		e[i].Text = "$" + strconv.Itoa(t.Argument+1)
-		if before := e.At(i - 1).Text; t.Lead == "" && before != "" && lexicon.IsWordPart(before[len(before)-1]) {
-			e[i].Lead = " "
-		}
-		if after := e.At(i + 1); after.Lead == "" && after.Text != "" && lexicon.IsWordPart(after.Text[0]) {
-			e[i+1].Lead = " "
+		if t.Kind == Marker {
+			next := e.At(i + 1)
+			e[i].Text = lexicon.DollarMarker(e.At(i-1).Text+t.Lead, t.Argument+1, next.Lead+next.Text)
 		}
 	}
 	return e
@@ -160,7 +155,7 @@ func mayConcern(sql string) bool {
 		switch sql[i] | 0x20 {
 		case '?', '$':
 			return true
-		case 'p':
+		case 'p': // PARALLEL, ACCEPTING or OPTION
 			if hasPrefixFold(sql[i:], "PARALLEL") || hasPrefixFold(sql[i:], "PTING") || hasPrefixFold(sql[i:], "PTION") {
 				return true
 			}
@@ -185,7 +180,7 @@ func (s *Statement) recognise() error {
 		if len(after) > 0 && !after.StartsWith("RETURNING") {
 			return fmt.Errorf("only RETURNING or OPTION can follow ACCEPTING DUPLICATE KEYS, not %s", after[0].Text)
 		}
-		s.AcceptDuplicates, s.Tokens = true, append(before[:len(before):len(before)], after...)
+		s.AcceptDuplicates, s.Tokens = true, slices.Concat(before, after)
 	}
 	body, returning, _ := s.Tokens.Cut("RETURNING")
 	shape := *s
@@ -194,7 +189,8 @@ func (s *Statement) recognise() error {
 		s.Verb = Write
 	}
 	shape.Verb = s.Verb
-	if first.Is("MERGE") && shape.parseMerge(body) || s.Writes() && s.Verb != Write && shape.parseShape(body[1:]) {
+	simple := s.Writes() && s.Verb != Write && shape.parseShape(body[1:])
+	if simple || first.Is("MERGE") && shape.parseMerge(body) {
 		*s = shape
 	}
 	s.Written = shape.Table
@@ -204,7 +200,7 @@ func (s *Statement) recognise() error {
 	if !s.FromTable {
 		for i := range s.Tokens {
 			if table, _, ok := s.Tokens[i:].CutTableArgument(); ok {
-				s.TableArguments = append(s.TableArguments, table.Argument)
+				s.TableArguments = append(s.TableArguments, table)
 			}
 		}
 	}
@@ -214,15 +210,16 @@ func (s *Statement) recognise() error {
 // changesData reports whether a write stands inside a WITH or a FINAL TABLE.
 func (e Expr) changesData() bool {
 	for i, t := range e {
-		if (e.At(i-1).Is("(") || e.At(i-1).Is(")")) &&
-			openingOf(t.Text).action == WritesRows && !t.Is("MODIFY") && e.At(i+1).IsName() {
-			return e.StartsWith("WITH") || e.StartsWith("SELECT")
+		if e.At(i-1).IsAny("(", ")") && t.IsAny("INSERT", "UPDATE", "DELETE", "MERGE") && e.At(i+1).IsName() {
+			return e.At(0).IsAny("WITH", "SELECT")
 		}
 	}
 	return false
 }
 
+// check refuses a misuse of the driver's own clauses.
 func (s *Statement) check() error {
+	addsRows := s.FromTable || s.Verb == Insert
 	switch {
 	case s.Verb == Modify && !s.FromTable:
 		return errors.New("expected MODIFY table [(columns)] FROM TABLE ? [ACCEPTING DUPLICATE KEYS]")
@@ -232,7 +229,7 @@ func (s *Statement) check() error {
 		return errors.New("RETURNING with FROM TABLE ? needs an INSERT")
 	case !s.AcceptDuplicates:
 		return nil
-	case s.Table == nil || !s.FromTable && s.Verb != Insert || len(s.TableArguments) > 0:
+	case s.Table == nil || !addsRows || len(s.TableArguments) > 0:
 		return errors.New("ACCEPTING DUPLICATE KEYS needs INSERT INTO table [(columns)] VALUES (…) or … FROM TABLE ?")
 	case len(s.Or)+len(s.Conflict) > 0:
 		return errors.New("ACCEPTING DUPLICATE KEYS cannot stand beside another conflict clause")

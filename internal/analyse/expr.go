@@ -13,7 +13,7 @@ var sequenceWords = lexicon.Set("NEXTVAL CURRVAL LASTVAL SETVAL PREVVAL")
 // SequenceUses counts the places where the expression touches a sequence.
 func SequenceUses(e rewrite.Expr) (uses int) {
 	for i, t := range e {
-		if t.Kind == rewrite.Word && sequenceWords[strings.ToUpper(t.Text)] || e[i:].StartsWith("VALUE", "FOR") {
+		if t.In(sequenceWords) || e[i:].StartsWith("VALUE", "FOR") {
 			uses++
 		}
 	}
@@ -48,7 +48,7 @@ var harmless = lexicon.Set(`AND BETWEEN CONFLICT ELSE ILIKE IN LIKE NOT OR ROW T
 // function or macro that could hide one or a sequence.
 func MayReadTables(e rewrite.Expr) bool {
 	for i, t := range e {
-		if t.Is("SELECT") || e.At(i-1).Is("(") && (t.Is("FROM") || t.Is("TABLE") || t.Is("WITH")) {
+		if t.Is("SELECT") || e.At(i-1).Is("(") && t.IsAny("FROM", "TABLE", "WITH") {
 			return true
 		}
 		if !t.IsName() || !e.At(i+1).Is("(") {
@@ -70,13 +70,36 @@ func Generates(d rewrite.Dialect, defaultSQL string) bool {
 	e, _ := d.Lex(defaultSQL) // a catalog wrote it
 	for i, t := range e {
 		word := strings.ToUpper(t.Text)
-		namesType := e.At(i-1).Is(":") || e.At(i-1).Is("AS") || t.Is("VARYING")
-		if t.IsName() && e.At(i+1).Is("(") && !t.Is("CAST") && !namesType {
+		casts := t.IsAny("CAST", "VARYING") || e.At(i-1).IsAny(":", "AS") // as in 'a'::character varying(5)
+		if t.IsName() && e.At(i+1).Is("(") && !casts {
 			return true
 		}
-		if t.Kind == rewrite.Word && (strings.HasPrefix(word, "CURRENT") || strings.HasPrefix(word, "LOCALTIME") || word == "NEXT") {
+		isClock := strings.HasPrefix(word, "CURRENT") || strings.HasPrefix(word, "LOCALTIME")
+		if t.Kind == rewrite.Word && isClock || t.Is("NEXT") {
 			return true
 		}
 	}
 	return false
+}
+
+// Names reads the names in a comma-separated list, such as a search path, and passes over anything else.
+func Names(d rewrite.Dialect, list string) (names []rewrite.Name) {
+	tokens, _ := d.Lex(list) // the server wrote it
+	for _, part := range tokens.Split(",") {
+		if name, rest := part.CutName(); name != nil && len(rest) == 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Identifiers returns every word and quoted name in an expression.
+func Identifiers(d rewrite.Dialect, expression string) (identifiers []rewrite.Ident) {
+	tokens, _ := d.Lex(expression) // a catalog wrote it
+	for _, t := range tokens {
+		if t.IsName() {
+			identifiers = append(identifiers, t.Ident())
+		}
+	}
+	return identifiers
 }

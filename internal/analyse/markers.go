@@ -21,7 +21,7 @@ func Operand(s *rewrite.Statement, argument int) (other rewrite.Ident, ok bool) 
 		if t.Kind != rewrite.Marker || t.Argument != argument || s.Tokens.At(i+1).Is("[") {
 			continue
 		}
-		if s.Tokens.At(i-1).Is("(") && scalarFunctions[strings.ToUpper(s.Tokens.At(i-2).Text)] {
+		if s.Tokens.At(i-1).Is("(") && s.Tokens.At(i-2).In(scalarFunctions) {
 			return other, true
 		}
 		for _, step := range []int{-1, 1} {
@@ -29,7 +29,8 @@ func Operand(s *rewrite.Statement, argument int) (other rewrite.Ident, ok bool) 
 			if operator == "||" && s.Tokens.At(beyond).Kind == rewrite.Literal {
 				return other, true
 			}
-			if !scalarOperators[operator] || step < 0 && namesArgument(s.Tokens, beyond) && operator == "=" {
+			isNamed := operator == "=" && step < 0 && namesArgument(s.Tokens, beyond)
+			if !scalarOperators[operator] || isNamed {
 				continue
 			}
 			for step > 0 && s.Tokens.At(beyond+1).Is(".") {
@@ -46,7 +47,7 @@ func Operand(s *rewrite.Statement, argument int) (other rewrite.Ident, ok bool) 
 
 // namesArgument reports whether token i, before an =, belongs to a call's name := or name =.
 func namesArgument(e rewrite.Expr, i int) bool {
-	if !e.At(i-1).Is(",") && !e.At(i-1).Is("(") {
+	if !e.At(i-1).IsAny(",", "(") {
 		return e.At(i).Is(":")
 	}
 	for depth := 0; i > 0; i-- {
@@ -55,7 +56,7 @@ func namesArgument(e rewrite.Expr, i int) bool {
 		} else if e[i].Is("(") {
 			depth--
 			if depth < 0 {
-				return e[i-1].IsName() && !lexicon.BeforeOperand[strings.ToUpper(e[i-1].Text)]
+				return e[i-1].IsName() && !e[i-1].In(lexicon.BeforeOperand)
 			}
 		}
 	}

@@ -71,9 +71,11 @@ func snakeCase(name string) string {
 	var out strings.Builder
 	letters := []rune(name)
 	for i, r := range letters {
-		if i > 0 && unicode.IsUpper(r) && letters[i-1] != '_' &&
-			(!unicode.IsUpper(letters[i-1]) || i+2 < len(letters) && unicode.IsLower(letters[i+1])) {
-			out.WriteByte('_')
+		if i > 0 && unicode.IsUpper(r) && letters[i-1] != '_' {
+			endsAcronym := i+2 < len(letters) && unicode.IsLower(letters[i+1]) // as in URLPath, but not IDs
+			if endsAcronym || !unicode.IsUpper(letters[i-1]) {
+				out.WriteByte('_')
+			}
 		}
 		out.WriteRune(unicode.ToLower(r))
 	}
@@ -86,7 +88,7 @@ func (t *argument) encode(ctx context.Context, traits *backend.Traits, options r
 		if !f.used {
 			continue
 		}
-		if err := f.aim(t.input, traits); err != nil {
+		if err := f.setTarget(t.input, traits); err != nil {
 			return err
 		}
 		t.sent = append(t.sent, f)
@@ -101,7 +103,7 @@ func (t *argument) encode(ctx context.Context, traits *backend.Traits, options r
 	}
 	for i := 0; err == nil && i < len(targets); i++ {
 		t.sent[i].target = targets[i]
-		err = t.sent[i].finish(traits.Typing)
+		err = t.sent[i].setCast(traits.Typing)
 	}
 	return err
 }
@@ -112,4 +114,43 @@ func targetsOf(fields []field) []convert.Target {
 		targets[i] = fields[i].target
 	}
 	return targets
+}
+
+// likeColumns returns, as a table, the columns that a LIKE names.
+func likeColumns(occurrence rewrite.TableArgument, tables *catalog) (*backend.Shape, error) {
+	columns, err := tables.columns(occurrence.Like)
+	all := &backend.Shape{Columns: columns}
+	if err != nil || occurrence.Columns == nil {
+		return all, err
+	}
+	listed := &backend.Shape{}
+	for _, id := range occurrence.Columns {
+		i := all.Find(tables.traits.Dialect, id)
+		if i < 0 {
+			return nil, fault.New(fault.NoColumn, "table %s has no column %s", occurrence.Like, rewrite.Name{id})
+		}
+		listed.Columns = append(listed.Columns, columns[i])
+	}
+	return listed, nil
+}
+
+// takeTypes gives each field the column of its name.
+func (t *argument) takeTypes(like *backend.Shape, name rewrite.Name) error {
+	matched := false
+	for i := range t.fields {
+		column, err := t.input.Fields[i].Match(like.Names())
+		if err != nil {
+			return err
+		}
+		if len(t.fields) == 1 && len(like.Columns) == 1 {
+			column = 0
+		}
+		if column >= 0 {
+			t.fields[i].column, t.fields[i].like, matched = &like.Columns[column], true, true
+		}
+	}
+	if !matched {
+		return fault.New(fault.NoColumn, "no field matches a column of %s; for single values write TABLE(? LIKE %[1]s(column))", name)
+	}
+	return nil
 }

@@ -33,9 +33,6 @@ func (c *catalog) columns(name rewrite.Name) ([]backend.Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.tables == nil {
-		c.tables = map[string][]backend.Column{}
-	}
 	c.tables[name.String()] = columns
 	return columns, nil
 }
@@ -74,10 +71,11 @@ func (c *catalog) columnOf(m trace.Meeting) *backend.Column {
 		return nil
 	}
 	column := &c.tables[m.Table][m.Column]
+	isTimeDomain := column.Cast && column.Depth == 0 && isTime(castKinds[strings.ToUpper(column.SQLType)])
 	switch {
 	case typing.Opaque != nil && typing.Opaque(column):
 		return nil
-	case column.Cast && column.Depth == 0 && m.Manner != trace.Stored && isTime(castKinds[strings.ToUpper(column.SQLType)]):
+	case isTimeDomain && m.Manner != trace.Stored:
 		return namedType(strings.ToUpper(column.SQLType), typing) // an operator takes a domain's base type
 	case typing.ComparesAsText != nil && m.Manner == trace.Compared && typing.ComparesAsText(column):
 		return &backend.Column{SQLType: "VARCHAR", Column: vector.Column{Type: vector.Type{Kind: vector.Varchar}}}

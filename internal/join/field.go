@@ -39,7 +39,8 @@ type meeting struct {
 
 // direct reports whether a marker in the field's place would take the type of a known column.
 func (m *meeting) direct() bool {
-	return m.column != nil && m.column.Type.Kind != 0 && m.Distance == trace.Direct && m.Manner != trace.Computed
+	known := m.column != nil && m.column.Type.Kind != 0
+	return known && m.Distance == trace.Direct && m.Manner != trace.Computed
 }
 
 func (f *field) classify(input *convert.Input) {
@@ -67,7 +68,7 @@ func (f *field) adapts(typing backend.Typing) bool {
 	return f.kind.IsFloat() || slices.Contains([]vector.Kind{vector.Varchar, vector.Blob, vector.UUID, vector.TimestampTZ}, f.kind)
 }
 
-func (f *field) unsettled(why string, args ...any) error {
+func (f *field) ambiguous(why string, args ...any) error {
 	return fault.New(fault.UnknownType, "the type of TABLE(?)'s field %s cannot be settled, because %s; %s", f.target.Name, fmt.Sprintf(why, args...), likeRemedy)
 }
 
@@ -96,19 +97,20 @@ func (f *field) adaptText(casts map[trace.Site]string) error {
 			continue
 		}
 		sqlType := m.column.SQLType
-		if m.column.Type.Kind == vector.Varchar && (!m.column.Cast || m.column.Padded && m.Manner == trace.Stored) {
+		takesText := !m.column.Cast || m.column.Padded && m.Manner == trace.Stored
+		if m.column.Type.Kind == vector.Varchar && takesText {
 			sqlType = ""
 		}
 		earlier, seen := wanted[m.Site]
 		if seen && earlier != sqlType {
-			return f.unsettled("it meets both %s and %s", cmp.Or(earlier, "text"), cmp.Or(sqlType, "text"))
+			return f.ambiguous("it meets both %s and %s", cmp.Or(earlier, "text"), cmp.Or(sqlType, "text"))
 		}
 		wanted[m.Site] = sqlType
 	}
 	f.cast = wanted[trace.Site{}]
 	for site, sqlType := range wanted {
 		if f.cast != "" && sqlType != f.cast {
-			return f.unsettled("it meets both %s and %s", f.cast, cmp.Or(sqlType, "text"))
+			return f.ambiguous("it meets both %s and %s", f.cast, cmp.Or(sqlType, "text"))
 		}
 		if f.cast == "" && sqlType != "" {
 			casts[site] = sqlType
@@ -129,11 +131,12 @@ func (f *field) adaptTime(traits *backend.Traits) error {
 		}
 		kind := m.column.Type.Kind
 		shifted := m.Distance <= trace.Shifted && (kind == vector.Timestamp || kind == vector.TimestampTZ)
-		if !shifted && (!m.direct() || m.Table == "" && timeType(m.column) == "") {
+		decides := m.direct() && (m.Table != "" || timeType(m.column) != "")
+		if !shifted && !decides {
 			continue
 		}
 		if f.column != nil && timeType(f.column) != timeType(m.column) {
-			return f.unsettled("it meets both %s and %s", f.column.SQLType, m.column.SQLType)
+			return f.ambiguous("it meets both %s and %s", f.column.SQLType, m.column.SQLType)
 		}
 		// The finest of several columns loses nothing for the others.
 		if f.column == nil || m.column.Tick < f.column.Tick {
@@ -155,9 +158,9 @@ func (f *field) checkTime(sqlType string) error {
 	for _, m := range f.meetings {
 		switch {
 		case m.column == nil && m.Manner != trace.Computed:
-			return f.unsettled("it is a time and meets an expression of unknown type")
+			return f.ambiguous("it is a time and meets an expression of unknown type")
 		case m.column != nil && timeType(m.column) != "" && timeType(m.column) != sqlType:
-			return f.unsettled("it is a time and meets %s within an expression", m.column.SQLType)
+			return f.ambiguous("it is a time and meets %s within an expression", m.column.SQLType)
 		}
 	}
 	return nil
@@ -187,16 +190,18 @@ func (f *field) adaptOther() error {
 	}
 	chosen := slices.MinFunc(meetings, func(a, b meeting) int { return cmp.Compare(a.Manner, b.Manner) })
 	// The server can convert the chosen type for the other uses, unless the value has changed by then.
-	changes := chosen.column.Type.Kind == vector.Real || f.class == convert.Undecided || f.class == convert.Named && f.kind != vector.UUID
+	byMethod := f.class == convert.Named && f.kind != vector.UUID
+	changes := byMethod || f.class == convert.Undecided || chosen.column.Type.Kind == vector.Real
 	for _, m := range meetings {
 		if family(m.column) != family(chosen.column) && (changes || m.Manner == chosen.Manner) {
-			return f.unsettled("it meets both %s and %s", chosen.column.SQLType, m.column.SQLType)
+			return f.ambiguous("it meets both %s and %s", chosen.column.SQLType, m.column.SQLType)
 		}
 	}
 	f.take(chosen.column, chosen.Manner)
 	return nil
 }
 
+// follows reports whether a meeting can give the field its type.
 func (f *field) follows(m meeting) bool {
 	if m.column == nil || m.Distance != trace.Direct {
 		return false
@@ -204,7 +209,8 @@ func (f *field) follows(m meeting) bool {
 	if f.kind.IsFloat() && isDecimal(m.column) {
 		return true
 	}
-	return m.direct() && (m.Table != "" || f.class == convert.Undecided && timeType(m.column) != "")
+	mayBeTime := f.class == convert.Undecided && timeType(m.column) != ""
+	return m.direct() && (m.Table != "" || mayBeTime)
 }
 
 func isDecimal(c *backend.Column) bool {
@@ -245,14 +251,15 @@ func (f *field) take(c *backend.Column, manner trace.Manner) {
 	}
 }
 
-// aim sets the target that the field's values are converted for.
-func (f *field) aim(input *convert.Input, traits *backend.Traits) (err error) {
+// setTarget sets the target that the field's values are converted for.
+func (f *field) setTarget(input *convert.Input, traits *backend.Traits) (err error) {
 	index := f.target.Field
 	if f.column != nil {
-		f.fill()
+		f.copyRules()
 		// A text column gets the spelling of the number's own Value method.
 		ownText := f.column.Type.Kind == vector.Varchar && !f.column.Cast && input.Fields[index].Dynamic()
-		if f.class == convert.Number && !ownText || f.class == convert.JSON && f.column.Type.Kind != vector.Blob {
+		jsonText := f.class == convert.JSON && f.column.Type.Kind != vector.Blob
+		if jsonText || f.class == convert.Number && !ownText {
 			input.Spell(index, "")
 		}
 		return nil
@@ -273,7 +280,7 @@ func (f *field) aim(input *convert.Input, traits *backend.Traits) (err error) {
 	return nil
 }
 
-func (f *field) fill() {
+func (f *field) copyRules() {
 	t := &f.target
 	t.Type, t.Rules = f.column.Type, f.column.Rules
 	t.ServerParses, t.NotNull = true, false
@@ -295,8 +302,8 @@ func (f *field) castToColumn() {
 	}
 }
 
-// finish sets the cast, which may depend on the values that were converted.
-func (f *field) finish(typing backend.Typing) error {
+// setCast sets the cast, which may depend on the values that were converted.
+func (f *field) setCast(typing backend.Typing) error {
 	if f.column != nil {
 		f.castToColumn()
 	}
@@ -309,7 +316,7 @@ func (f *field) finish(typing backend.Typing) error {
 	case f.class == convert.JSON:
 		f.cast = typing.JSON
 	case s.Mixed && f.class != convert.Number:
-		return f.unsettled("its values have different types")
+		return f.ambiguous("its values have different types")
 	case f.class == convert.Number && s.Depth == 0 || s.Kind == vector.Decimal:
 		if typing.Digits > 0 && (s.Special || digits > typing.Digits) {
 			return fault.New(fault.OutOfRange, "no DECIMAL of %d digits holds each value of field %s exactly; round them, or %s", typing.Digits, f.target.Name, likeRemedy)

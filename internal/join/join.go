@@ -23,6 +23,7 @@ import (
 type Join struct {
 	statement *rewrite.Statement
 	traits    *backend.Traits
+	catalog   *catalog
 	// occurrences has an entry for each TABLE(?). Those of one argument share it.
 	arguments, occurrences []*argument
 	// names holds, for each occurrence, what the statement calls each field.
@@ -80,11 +81,6 @@ func selectFields(names []string, fields []field, source sqltext.Source) string 
 		list[i] = value + " AS " + rewrite.Quote(names[f.target.Field])
 	}
 	return "SELECT " + strings.Join(list, ", ") + " FROM " + source.From
-}
-
-// Spent reports whether an iterator has been started, so that the call cannot be made again.
-func (j *Join) Spent() bool {
-	return slices.ContainsFunc(j.arguments, func(table *argument) bool { return table.input.Spent() })
 }
 
 // Close frees the converted rows.

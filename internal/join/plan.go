@@ -3,45 +3,60 @@ package join
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/trace"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// New settles the type of each field that the statement uses. It asks the
+// New decides the type of each field that the statement uses. It asks the
 // catalog about a table once at most, and only if the answer can matter.
 func New(s *rewrite.Statement, args []any, traits *backend.Traits, describe Catalog) (*Join, error) {
-	j := &Join{statement: s, traits: traits}
-	tables := &catalog{describe: describe, traits: traits}
-	if err := j.open(s, args, tables); err != nil {
+	j := newJoin(s, traits, describe)
+	if err := j.open(args); err != nil {
 		return nil, err
 	}
-	j.findUsed(s, traits.Dialect)
-	asks := false
+	j.findUsed()
 	for _, table := range j.arguments {
 		for i := range table.fields {
-			f := &table.fields[i]
-			if f.used {
+			if f := &table.fields[i]; f.used {
 				f.classify(table.input)
-				asks = asks || f.adapts(traits.Typing)
 			}
 		}
 	}
-	if !asks {
+	if len(j.adapting()) == 0 {
 		return j, nil
 	}
-	if err := j.adapt(s, tables); err != nil {
+	if err := j.adapt(); err != nil {
 		return nil, err
 	}
 	return j, nil
 }
 
+func newJoin(s *rewrite.Statement, traits *backend.Traits, describe Catalog) *Join {
+	tables := &catalog{describe: describe, traits: traits, tables: map[string][]backend.Column{}}
+	return &Join{statement: s, traits: traits, catalog: tables}
+}
+
+// adapting returns the used fields whose type depends on what they meet.
+func (j *Join) adapting() (fields []*field) {
+	for _, table := range j.arguments {
+		for i := range table.fields {
+			if f := &table.fields[i]; f.used && f.adapts(j.traits.Typing) {
+				fields = append(fields, f)
+			}
+		}
+	}
+	return fields
+}
+
 // open reads the arguments' fields, and gives them their names and the columns that LIKE has for them.
-func (j *Join) open(s *rewrite.Statement, args []any, tables *catalog) error {
-	dialect, occurrences := tables.traits.Dialect, s.Tables()
+func (j *Join) open(args []any) error {
+	dialect, occurrences := j.traits.Dialect, j.statement.TableArguments
 	for i, occurrence := range occurrences {
 		first := slices.IndexFunc(occurrences, func(o rewrite.TableArgument) bool {
 			return o.Argument == occurrence.Argument && reflect.DeepEqual(o.Like, occurrence.Like) && slices.Equal(o.Columns, occurrence.Columns)
@@ -49,13 +64,13 @@ func (j *Join) open(s *rewrite.Statement, args []any, tables *catalog) error {
 		if first < i {
 			j.occurrences = append(j.occurrences, j.occurrences[first])
 		} else {
-			table, err := newArgument(args[occurrence.Argument], occurrence, tables)
+			table, err := newArgument(args[occurrence.Argument], occurrence, j.catalog)
 			if err != nil {
 				return err
 			}
 			j.arguments, j.occurrences = append(j.arguments, table), append(j.occurrences, table)
 		}
-		qualified, bare := trace.Spellings(dialect, s, i)
+		qualified, bare := trace.Spellings(dialect, j.statement, i)
 		j.names = append(j.names, j.occurrences[i].name(dialect, qualified, bare))
 	}
 	for i, a := range occurrences {
@@ -69,12 +84,12 @@ func (j *Join) open(s *rewrite.Statement, args []any, tables *catalog) error {
 }
 
 // findUsed marks the fields that the statement reads without naming them.
-func (j *Join) findUsed(s *rewrite.Statement, d rewrite.Dialect) {
+func (j *Join) findUsed() {
 	var whole []bool
 	for i, table := range j.occurrences {
 		for f := range table.fields {
 			if !table.fields[f].used && whole == nil {
-				whole = trace.Follow(d, s, j.names, func(rewrite.Name) []trace.CatalogColumn { return nil }).Whole
+				whole = trace.Follow(j.traits.Dialect, j.statement, j.names, func(rewrite.Name) []trace.CatalogColumn { return nil }).Whole
 			}
 			table.fields[f].used = table.fields[f].used || whole[i]
 		}
@@ -82,28 +97,21 @@ func (j *Join) findUsed(s *rewrite.Statement, d rewrite.Dialect) {
 }
 
 // adapt gives the fields the types of what they meet in the statement.
-func (j *Join) adapt(s *rewrite.Statement, tables *catalog) error {
-	traits := tables.traits
-	traced := trace.Follow(traits.Dialect, s, j.names, tables.forTrace)
-	if tables.err != nil {
-		return tables.err
+func (j *Join) adapt() error {
+	traced := trace.Follow(j.traits.Dialect, j.statement, j.names, j.catalog.forTrace)
+	if j.catalog.err != nil {
+		return j.catalog.err
 	}
 	for _, m := range traced.Meetings {
 		f := j.field(m.Field)
-		f.meetings = append(f.meetings, meeting{m, tables.columnOf(m)})
+		f.meetings = append(f.meetings, meeting{m, j.catalog.columnOf(m)})
 	}
 	j.shareMeetings(traced.Pairs)
 	j.dropNamesakes(traced)
 	j.casts = map[trace.Site]string{}
-	for _, table := range j.arguments {
-		for i := range table.fields {
-			f := &table.fields[i]
-			if !f.used || !f.adapts(traits.Typing) {
-				continue
-			}
-			if err := f.adapt(traits, j.casts); err != nil {
-				return err
-			}
+	for _, f := range j.adapting() {
+		if err := f.adapt(j.traits, j.casts); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -113,7 +121,8 @@ func (j *Join) field(f trace.Field) *field {
 	return &j.occurrences[f.Occurrence].fields[f.Index]
 }
 
-// dropNamesakes leaves out the fields without a type whose names the statement has only for something else.
+// dropNamesakes leaves out a field that no SQL type holds, such as a map, if its
+// name in the statement turns out to mean a column of another table.
 func (j *Join) dropNamesakes(traced trace.Trace) {
 	read := map[*field]bool{}
 	for o, table := range j.occurrences {
@@ -139,4 +148,52 @@ func (j *Join) shareMeetings(pairs [][2]trace.Field) {
 			changed = changed || len(a.meetings)+len(b.meetings) > before
 		}
 	}
+}
+
+// Assume stands in for [New] where there are no arguments, as in Explain. With
+// no Go types to go by, it takes for text each field that LIKE gives no type.
+// The result has Occurrences, Columns and SQL, but no rows.
+func Assume(s *rewrite.Statement, traits *backend.Traits, describe Catalog) (*Join, error) {
+	j := newJoin(s, traits, describe)
+	for i := range s.TableArguments {
+		names, fields, err := assumeFields(s, i, j.catalog)
+		if err != nil {
+			return nil, err
+		}
+		j.names = append(j.names, names)
+		j.occurrences = append(j.occurrences, &argument{sent: fields})
+	}
+	return j, nil
+}
+
+// assumeFields returns the fields that Explain shows for an occurrence: those
+// that the statement names, or else those that it is likely to have.
+func assumeFields(s *rewrite.Statement, occurrence int, tables *catalog) (names []string, fields []field, err error) {
+	dialect, table, like := tables.traits.Dialect, s.TableArguments[occurrence], &backend.Shape{}
+	if table.Like != nil {
+		like, err = likeColumns(table, tables)
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	names, _ = trace.Spellings(dialect, s, occurrence)
+	if len(names) == 0 && len(like.Columns) > 1 {
+		names = like.Names()
+	} else if len(names) == 0 {
+		names = []string{dialect.Fold(convert.ScalarName)}
+	}
+	fields = make([]field, len(names))
+	for i, name := range names {
+		f := &fields[i]
+		f.target = convert.Target{Field: i, Column: vector.Column{Name: name, Type: vector.Type{Kind: vector.Varchar}}}
+		column := slices.IndexFunc(like.Columns, func(c backend.Column) bool {
+			return strings.EqualFold(c.Name, name) || len(like.Columns) == 1 && len(names) == 1
+		})
+		if column >= 0 {
+			f.column, f.like = &like.Columns[column], true
+			f.copyRules()
+			f.castToColumn()
+		}
+	}
+	return names, fields, nil
 }

@@ -1,7 +1,10 @@
 // Package lexicon holds what the packages that read SQL know of its characters and keywords.
 package lexicon
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // IsDigit reports whether c is a decimal digit.
 func IsDigit(c byte) bool { return c-'0' <= 9 }
@@ -24,4 +27,16 @@ func Set(words string) map[string]bool {
 		set[word] = true
 	}
 	return set
+}
+
+// DollarMarker returns $n, with a blank on each side where it would otherwise run into the word there.
+func DollarMarker(before string, n int, after string) string {
+	marker := "$" + strconv.Itoa(n)
+	if before != "" && IsWordPart(before[len(before)-1]) {
+		marker = " " + marker
+	}
+	if after != "" && IsWordPart(after[0]) {
+		marker += " "
+	}
+	return marker
 }

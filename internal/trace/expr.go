@@ -95,7 +95,7 @@ func (t *tracer) expr(e rewrite.Expr, in *scope) flow {
 // conjuncts divides e at OR, and at each AND that is not a BETWEEN's.
 func conjuncts(e rewrite.Expr) (terms []rewrite.Expr) {
 	start, between := 0, false
-	for i, t := range top(e) {
+	for i, t := range e.TopLevel() {
 		if t.Is("OR") || t.Is("AND") && !between {
 			terms, start = append(terms, e[start:i]), i+1
 		}
@@ -107,7 +107,7 @@ func conjuncts(e rewrite.Expr) (terms []rewrite.Expr) {
 // symbols yields each operator outside brackets, with its bounds. A sign belongs to what follows it.
 func symbols(e rewrite.Expr, yield func(text string, start, end int) bool) {
 	end := 0
-	for i, t := range top(e) {
+	for i, t := range e.TopLevel() {
 		if i < end || t.Kind != rewrite.Symbol {
 			continue
 		}
@@ -197,7 +197,7 @@ func members(e rewrite.Expr) (members []rewrite.Expr, array rewrite.Expr) {
 
 // window follows FILTER and OVER, whose keys do not meet each other.
 func (t *tracer) window(e rewrite.Expr, in *scope) {
-	for i := range top(e) {
+	for i := range e.TopLevel() {
 		inside, _, _ := e[i:].Group()
 		for _, clause := range sections(inside, clauseWords) {
 			t.list(without(clause, "WHERE", "ORDER", "PARTITION", "BY"), in)
@@ -212,7 +212,7 @@ func (t *tracer) inZone(operand rewrite.Expr, in *scope) flow {
 
 func (t *tracer) cast(operand, sqlType rewrite.Expr, in *scope) flow {
 	var words []string
-	for _, token := range top(sqlType) {
+	for _, token := range sqlType.TopLevel() {
 		if token.IsName() || token.Is("[") {
 			words = append(words, strings.ToUpper(token.Text))
 		}
@@ -227,7 +227,7 @@ func (t *tracer) cast(operand, sqlType rewrite.Expr, in *scope) flow {
 func (t *tracer) primary(e rewrite.Expr, in *scope) flow {
 	name, afterName := e.CutName()
 	inside, rest, isGroup := afterName.Group()
-	last := e[len(e)-1]
+	last, endsCall := e[len(e)-1], len(rest) == 0 || rest[0].IsAny("OVER", "FILTER")
 	switch {
 	case len(e) == 1 && (!last.IsName() || last.In(constants)):
 		return nil
@@ -242,7 +242,7 @@ func (t *tracer) primary(e rewrite.Expr, in *scope) flow {
 		return t.resolve(name, in).at(Site{first: &e[0], last: &e[len(e)-1]})
 	case e[0].In(literalTypes) && last.Kind == rewrite.Literal:
 		return t.cast(nil, e[:len(e)-1], in)
-	case isGroup && len(name) == 1 && (len(rest) == 0 || rest.StartsWith("OVER") || rest.StartsWith("FILTER")):
+	case isGroup && len(name) == 1 && endsCall:
 		t.window(rest, in)
 		return t.call(strings.ToUpper(name[0].Text), inside, in)
 	case isGroup && e.StartsWith("(") && len(rest) == 0:

@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"iter"
 	"slices"
 	"strings"
 
@@ -15,35 +14,10 @@ var (
 	clauseWords = lexicon.Set("FETCH FOR FROM GROUP HAVING INTO LIMIT OFFSET ORDER QUALIFY SELECT SET WHERE WINDOW")
 )
 
-// top yields the tokens outside brackets and CASE, apart from words that can only be names.
-func top(e rewrite.Expr) iter.Seq2[int, rewrite.Token] {
-	return func(yield func(int, rewrite.Token) bool) {
-		brackets, cases := 0, 0
-		for i, t := range e {
-			if t.Kind == rewrite.Word && (e.At(i-1).Is(".") || e.At(i-1).Is("AS")) {
-				continue
-			}
-			if brackets+cases == 0 && !yield(i, t) {
-				return
-			}
-			switch {
-			case t.Is("(") || t.Is("[") || t.Is("{"):
-				brackets++
-			case t.Is(")") || t.Is("]") || t.Is("}"):
-				brackets--
-			case brackets == 0 && t.Is("CASE"):
-				cases++
-			case brackets == 0 && cases > 0 && t.Is("END"):
-				cases--
-			}
-		}
-	}
-}
-
 // sections divides e before each of the words. The first section may be empty.
 func sections(e rewrite.Expr, words map[string]bool) (sections []rewrite.Expr) {
 	start := 0
-	for i, t := range top(e) {
+	for i, t := range e.TopLevel() {
 		comparison := t.Is("FROM") && e.At(i-1).Is("DISTINCT")
 		if t.In(words) && !comparison && !e.At(i-1).Is("WITHIN") {
 			sections, start = append(sections, e[start:i]), i
@@ -63,9 +37,9 @@ func without(e rewrite.Expr, words ...string) rewrite.Expr {
 }
 
 func isQuery(e rewrite.Expr) bool {
-	inside, rest, ok := e.Group()
-	if ok {
-		return isQuery(inside) && (len(rest) == 0 || rest[0].In(setWords) || rest[0].In(clauseWords))
+	if inside, rest, ok := e.Group(); ok {
+		continues := rest.At(0).In(setWords) || rest.At(0).In(clauseWords)
+		return isQuery(inside) && (len(rest) == 0 || continues)
 	}
 	return e.At(0).In(queryWords)
 }
@@ -84,7 +58,7 @@ func (t *tracer) query(e rewrite.Expr, outer *scope) relation {
 		t.insert(body[1:], in)
 	case e.StartsWith("MERGE"):
 		t.merge(body[1:], in)
-	case e.StartsWith("UPDATE") || e.StartsWith("DELETE"):
+	case e.At(0).IsAny("UPDATE", "DELETE"):
 		t.change(body[1:], in)
 	case !isQuery(e) && !isGroup: // CREATE TABLE … AS, EXPLAIN, COPY (…) and the like
 		for i := range e {
@@ -188,7 +162,7 @@ func (t *tracer) selection(e rewrite.Expr, in *scope) relation {
 // conditions follows the clauses that neither name tables nor give columns.
 func (t *tracer) conditions(clauses []rewrite.Expr, in *scope) {
 	for _, clause := range clauses {
-		if clause.At(0).In(clauseWords) && !slices.ContainsFunc([]string{"FROM", "INTO", "SELECT", "SET"}, clause[0].Is) {
+		if clause.At(0).In(clauseWords) && !clause[0].IsAny("FROM", "INTO", "SELECT", "SET") {
 			t.list(without(clause[1:], "BY"), in)
 		}
 	}
@@ -225,7 +199,8 @@ func (t *tracer) expand(qualifier, modifiers rewrite.Expr, in *scope) relation {
 		list = without(modifiers, "EXCLUDE")
 	}
 	excluded, plain := list.Idents()
-	if len(modifiers) > 0 && (!plain || grouped && len(rest) > 0) {
+	onlyExcludes := plain && (!grouped || len(rest) == 0)
+	if len(modifiers) > 0 && !onlyExcludes {
 		return relation{rest: all.all().at(Site{}).with(t.opaque(modifiers, in))}
 	}
 	result := relation{rest: all.rest}
@@ -253,7 +228,7 @@ func namedValue(e rewrite.Expr) (value rewrite.Expr, name rewrite.Ident) {
 		return e[:n-2], last.Ident()
 	case n == 1 || before.Kind == rewrite.Symbol && !strings.Contains(")]", before.Text):
 		return e, last.Ident()
-	case last.In(endsValue) && (last.Is("END") || !e.At(n-3).Is(".") && n > 2):
+	case last.Is("END"), last.In(endsValue) && !e.At(n-3).Is(".") && n > 2:
 		return e, name
 	}
 	return e[:n-1], last.Ident()
@@ -323,7 +298,7 @@ func (t *tracer) insert(e rewrite.Expr, in *scope) {
 func (t *tracer) change(e rewrite.Expr, in *scope) {
 	e = t.target(e, in)
 	for _, clause := range sections(e, clauseWords) {
-		if clause.StartsWith("FROM") || clause.StartsWith("USING") {
+		if clause.At(0).IsAny("FROM", "USING") {
 			t.from(clause[1:], in)
 		}
 	}
@@ -357,8 +332,8 @@ func (t *tracer) merge(e rewrite.Expr, in *scope) {
 		condition, action, _ := part.Cut("THEN")
 		_, condition, _ = condition.Cut("AND")
 		t.expr(condition, in)
-		switch writes := action.StartsWith("INSERT") || action.StartsWith("UPDATE"); {
-		case !writes:
+		switch {
+		case !action.At(0).IsAny("INSERT", "UPDATE"):
 		case action.Index("VALUES") >= 0:
 			t.store(action[1:], table, func(row rewrite.Expr) relation { return t.query(row, &scope{outer: in, from: in.from, star: source}) })
 		case action.Index("=") >= 0:

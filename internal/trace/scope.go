@@ -234,19 +234,19 @@ func (t *tracer) joinOn(shared []rewrite.Ident, left, right relation) relation {
 
 // source reads one table of a FROM clause.
 func (t *tracer) source(e rewrite.Expr, in *scope) relation {
-	if e.StartsWith("LATERAL") || e.StartsWith("ONLY") {
+	if e.At(0).IsAny("LATERAL", "ONLY") {
 		e = e[1:]
 	}
 	if e.At(1).Is("TABLE") && e.At(2).Is("(") { // Db2's FINAL TABLE (…)
 		e = e[2:]
 	}
 	var r relation
-	argument, afterArgument, isArgument := e.CutTableArgument()
+	_, afterArgument, isArgument := e.CutTableArgument()
+	occurrence := slices.IndexFunc(t.tables, func(a rewrite.TableArgument) bool { return isArgument && &a.Tokens[0] == &e[0] })
 	inside, afterGroup, isGroup := e.Group()
 	name, rest := e.CutName()
 	switch {
-	case isArgument:
-		occurrence := slices.IndexFunc(t.tables, func(a rewrite.TableArgument) bool { return &a.Tokens[0] == &argument.Tokens[0] })
+	case occurrence >= 0:
 		r, rest, t.seen[occurrence] = t.argument(occurrence), afterArgument, true
 	case isGroup && isQuery(inside):
 		r, rest = t.query(inside, in), afterGroup

@@ -37,7 +37,7 @@ func WithTables(s *rewrite.Statement, table func(occurrence int) string, casts m
 // one of its TABLE(?), as the catalog would hold them: first those qualified
 // by that table's alias, then those without a qualifier.
 func Spellings(d rewrite.Dialect, s *rewrite.Statement, occurrence int) (qualified, bare []string) {
-	table := s.Tables()[occurrence].Tokens
+	table := s.TableArguments[occurrence].Tokens
 	start := 0
 	for &s.Tokens[start] != &table[0] {
 		start++

@@ -1,5 +1,6 @@
 // Package trace follows the fields of each TABLE(?) through a statement, to the
-// columns and types that they meet there.
+// columns and types that they meet there. In JOIN TABLE(?) k ON k.day = item.sold
+// the field day meets the column item.sold, and so should travel as its type.
 package trace
 
 import (
@@ -79,13 +80,13 @@ type CatalogColumn struct {
 // Follow follows the fields, whose names are given for each occurrence, through the
 // statement. catalog returns a table's columns, or nil if they are not known.
 func Follow(d rewrite.Dialect, s *rewrite.Statement, fields [][]string, catalog func(rewrite.Name) []CatalogColumn) Trace {
-	t := &tracer{dialect: d, catalog: catalog, tables: s.Tables(), fields: fields}
+	t := &tracer{dialect: d, catalog: catalog, tables: s.TableArguments, fields: fields}
 	t.Whole, t.seen = make([]bool, len(fields)), make([]bool, len(fields))
 	t.Named = map[Field]bool{}
 	t.query(s.Tokens, &scope{})
 	// These read columns by pattern or by position.
 	unnamed := slices.ContainsFunc(s.Tokens, func(t rewrite.Token) bool {
-		return t.Is("COLUMNS") || t.Is("PIVOT") || t.Is("UNPIVOT") || t.Is("#") && d == rewrite.DuckDB
+		return t.IsAny("COLUMNS", "PIVOT", "UNPIVOT") || t.Is("#") && d == rewrite.DuckDB
 	})
 	for i := range t.tables {
 		t.Whole[i] = t.Whole[i] || unnamed
@@ -129,6 +130,7 @@ func (f flow) with(other flow) flow {
 	return f
 }
 
+// beyond returns the flow at that distance at least.
 func (f flow) beyond(distance Distance) (moved flow) {
 	for _, term := range f {
 		term.distance = max(term.distance, distance)
@@ -148,6 +150,7 @@ func (f flow) at(site Site) (read flow) {
 	return read
 }
 
+// meet records that each term of one flow comes together with each of the other.
 func (t *tracer) meet(a, b flow, manner Manner) {
 	for _, x := range a {
 		for _, y := range b {
@@ -159,7 +162,8 @@ func (t *tracer) meet(a, b flow, manner Manner) {
 				t.Pairs = append(t.Pairs, [2]Field{x.field, y.field})
 			}
 			// Nothing is known on either side once a function has had the field.
-			if !field.isField || other.isField || field.distance == Inside && other.origin == (Origin{}) {
+			saysNothing := field.distance == Inside && other.origin == (Origin{})
+			if !field.isField || other.isField || saysNothing {
 				continue
 			}
 			t.Meetings = append(t.Meetings, Meeting{field.field, other.origin, manner, max(x.distance, y.distance), field.site})

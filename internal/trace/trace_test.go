@@ -23,7 +23,7 @@ func TestTraceSurvivesAnyTokens(t *testing.T) {
 		if err != nil {
 			continue
 		}
-		fields := make([][]string, len(s.Tables()))
+		fields := make([][]string, len(s.TableArguments))
 		for i := range fields {
 			fields[i] = []string{"value"}
 			Spellings(rewrite.DuckDB, s, i)

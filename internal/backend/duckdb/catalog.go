@@ -167,7 +167,7 @@ func (r *tableReader) addIndex(name string, expressions []string, typeOf func(st
 
 // named returns the columns that an expression may name.
 func (r *tableReader) named(expression string) (columns []int) {
-	for _, id := range rewrite.DuckDB.Identifiers(expression) {
+	for _, id := range analyse.Identifiers(rewrite.DuckDB, expression) {
 		if i := r.Find(rewrite.DuckDB, id); i >= 0 {
 			columns = append(columns, i)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
@@ -178,7 +179,7 @@ func (s *session) searchPath(ctx context.Context, qualifier rewrite.Name) (path 
 		return nil
 	})
 	path = []place{{database: "temp", schema: "main"}}
-	for _, entry := range rewrite.DuckDB.ParseNames(setting) {
+	for _, entry := range analyse.Names(rewrite.DuckDB, setting) {
 		at := place{database: database, schema: entry[len(entry)-1].Text}
 		if len(entry) > 1 {
 			at.database = entry[0].Text

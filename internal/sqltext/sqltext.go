@@ -1,0 +1,74 @@
+// Package sqltext puts the driver's own SQL together from parts, whose markers
+// get their numbers only once the whole text is known.
+package sqltext
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/lexicon"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// slotFence surrounds a slot's number. No statement or name may contain it.
+const slotFence = "\x00"
+
+// Slot stands for argument i, from 0, in SQL that is still being put together.
+// [Number] turns slots into markers.
+func Slot(i int) string { return slotFence + strconv.Itoa(i) + slotFence }
+
+// IsSlot reports whether sql is nothing but a [Slot].
+func IsSlot(sql string) bool {
+	return strings.HasPrefix(sql, slotFence) && strings.Index(sql[1:], slotFence) == len(sql)-2
+}
+
+// Number replaces the slots in sql by the dialect's markers, and returns the
+// argument that each of the resulting parameters takes.
+func Number(d rewrite.Dialect, sql string) (text string, arguments []int) {
+	parts := strings.Split(sql, slotFence) // every second one is a slot's number
+	var distinct []int
+	numbers := map[int]int{}
+	for i := 1; i < len(parts)-1; i += 2 {
+		slot, _ := strconv.Atoi(parts[i]) // Slot wrote it
+		if numbers[slot] == 0 {
+			distinct = append(distinct, slot)
+			numbers[slot] = len(distinct)
+		}
+		arguments, parts[i] = append(arguments, slot), "?"
+	}
+	// Only by $n does DuckDB know a repeated argument for one value.
+	if d == rewrite.Postgres || d == rewrite.DuckDB && len(distinct) < len(arguments) {
+		for k, slot := range arguments {
+			parts[2*k+1] = lexicon.DollarMarker(parts[2*k], numbers[slot], parts[2*k+2])
+		}
+		arguments = distinct
+	}
+	return strings.Join(parts, ""), arguments
+}
+
+// WithSlots returns an expression's text with a [Slot] for each marker.
+func WithSlots(e rewrite.Expr) string { return e.Render(Slot) }
+
+// Cardinality is the clause that marks the large variant of a statement.
+const Cardinality = "CARDINALITY 200000"
+
+// Source is a memory table as it stands in a FROM clause.
+type Source struct {
+	// From is the table reference, with its alias and a [Slot] for each argument.
+	From string
+	// Columns holds an expression for each column of the memory table.
+	Columns []string
+}
+
+// SourceColumn names column i, from 0, of a memory table. The prefix keeps it
+// from hiding a column of the table that is written.
+func SourceColumn(i int) string { return "DBSL_C" + strconv.Itoa(i+1) }
+
+// SourceColumns names the first n columns of a memory table.
+func SourceColumns(n int) []string {
+	names := make([]string, n)
+	for i := range names {
+		names[i] = SourceColumn(i)
+	}
+	return names
+}
