@@ -57,12 +57,14 @@ func readLines(path string) ([]line, error) {
 	for i, text := range lineBreak.Split(string(data), -1) {
 		// Files joined end to end have byte order marks in the middle.
 		text = strings.TrimSpace(strings.TrimLeft(text, "\uFEFF"))
-		if text != "" && text[0] != '#' && text[0] != ';' {
+		if !isBlankOrComment(text) {
 			lines = append(lines, parseLine(i+1, text))
 		}
 	}
 	return lines, nil
 }
+
+func isBlankOrComment(text string) bool { return text == "" || text[0] == '#' || text[0] == ';' }
 
 // parseLine gives the library one line at a time: an open quote then cannot swallow the
 // settings below it, and errors get a line number in place of a quotation that may hold a password.
@@ -81,7 +83,7 @@ func parseLine(number int, text string) line {
 	// The library reads to the last bracket, which may be a comment's, and drops whatever follows.
 	_, after, closed := strings.Cut(text, "]")
 	after = strings.TrimSpace(after)
-	if !closed || after != "" && after[0] != ';' && after[0] != '#' {
+	if !closed || !isBlankOrComment(after) {
 		return stray
 	}
 	name, _, _ := strings.Cut(section.Name(), "]")

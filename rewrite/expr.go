@@ -48,9 +48,9 @@ func (e Expr) TopLevel() iter.Seq2[int, Token] {
 				return
 			}
 			switch {
-			case t.IsAny("(", "[", "{"):
+			case t.Kind == Symbol && strings.Contains("([{", t.Text):
 				brackets++
-			case t.IsAny(")", "]", "}"):
+			case t.Kind == Symbol && strings.Contains(")]}", t.Text):
 				brackets--
 			case brackets == 0 && t.Is("CASE"):
 				cases++

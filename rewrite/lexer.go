@@ -37,7 +37,14 @@ func (t Token) Is(text string) bool {
 }
 
 // IsAny reports whether the token is one of these upper-case keywords and symbols.
-func (t Token) IsAny(texts ...string) bool { return slices.ContainsFunc(texts, t.Is) }
+func (t Token) IsAny(texts ...string) bool {
+	for _, text := range texts {
+		if t.Is(text) {
+			return true
+		}
+	}
+	return false
+}
 
 // In reports whether the token is one of a set of upper-case keywords.
 func (t Token) In(words map[string]bool) bool {

@@ -105,3 +105,11 @@ func TestTableArgumentHasNoLimitOnKeys(t *testing.T) {
 		WantSameRows(t, "the keys", got, Mapped(IDs(1, n), Spell))
 	})
 }
+
+func TestTableArgumentCountsAMemoryTableOfAnyType(t *testing.T) {
+	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
+		for _, rows := range []any{[]float64{0.5, 1.5}, []bool{true, false}, [][]byte{{0}, {255}}, []time.Time{Epoch, Epoch}} {
+			f.WantQuery("SELECT COUNT(*) FROM TABLE(?) AS k", []any{TableOf(t, rows)}, "2")
+		}
+	})
+}

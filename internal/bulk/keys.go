@@ -28,7 +28,7 @@ func (a *attempt) distinct(ctx context.Context, rows rowsource.View, keys []sift
 		return nil, err
 	}
 	from, to := rows.Bounds()
-	return sift.Settle(from, to, nil, groups), nil
+	return sift.Survivors(from, to, nil, groups), nil
 }
 
 // survivors returns the rows of a range that single-row inserts would write.
@@ -42,7 +42,7 @@ func (a *attempt) survivors(ctx context.Context, rows rowsource.View, keys []sif
 	if err != nil {
 		return nil, err
 	}
-	return sift.Settle(from, to, stored, groups), nil
+	return sift.Survivors(from, to, stored, groups), nil
 }
 
 // probe asks for the rows whose key the table holds, in a row that differs in the inputs of except, if there are any.

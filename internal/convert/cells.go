@@ -77,8 +77,8 @@ func (f *Field) value(row int) any {
 	if !f.byAddress {
 		v = v.Elem()
 	}
-	if f.respell != nil {
-		return f.respell(v.Interface())
+	if f.replace != nil {
+		return f.replace(v.Interface())
 	}
 	return v.Interface()
 }

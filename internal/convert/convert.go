@@ -6,7 +6,9 @@ import (
 	"math"
 	"slices"
 	"time"
+	"unicode/utf8"
 
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/raw"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -27,7 +29,7 @@ func newConverter(f *Field, t *Target) converter {
 	if t.adapts(f.boxedType()) {
 		return boxingConverter(f, t)
 	}
-	if t.Format != nil || t.AsText {
+	if t.standsInAsText() {
 		if f.kind == goString {
 			return textConverter(f, &Target{Column: t.wire(), Rules: Rules{NotNull: t.NotNull, NoNUL: t.NoNUL}})
 		}
@@ -89,7 +91,7 @@ func typedConverter[T any](f *Field, t *Target, put func(*vector.Vector, T) erro
 			c = gather(f, first, values[:n], nulls)
 		}
 		if start := dst.Rows; whole != nil {
-			if whole(dst, c, room) && markNulls(dst, start, nulls, t.NotNull) {
+			if whole(dst, c, room) && t.markNulls(dst, start, nulls) {
 				return n, nil
 			}
 			dst.Truncate(start)
@@ -103,10 +105,11 @@ func typedConverter[T any](f *Field, t *Target, put func(*vector.Vector, T) erro
 	}
 }
 
-func markNulls(dst *vector.Vector, start int, nulls []bool, notNull bool) bool {
+// markNulls reports false if it meets a NULL that the column refuses.
+func (t *Target) markNulls(dst *vector.Vector, start int, nulls []bool) bool {
 	for i, null := range nulls {
 		if null {
-			if notNull {
+			if t.NotNull {
 				return false
 			}
 			dst.SetNull(start + i)
@@ -137,7 +140,7 @@ func boxingConverter(f *Field, t *Target) converter {
 func vectorConverter(src **vector.Block, column int, t *Target) converter {
 	return func(dst *vector.Vector, first, n, room int) (int, error) {
 		v := &(*src).Vectors[column]
-		copies := v.Type == t.wire().Type && t.takesAllOf(v.Type)
+		copies, typed := t.takesAllOf(v.Type), !t.standsInAsText()
 		return putEach(dst, n, room, func(i int) error {
 			switch row := first + i; {
 			case v.IsNull(row):
@@ -145,11 +148,9 @@ func vectorConverter(src **vector.Block, column int, t *Target) converter {
 			case copies:
 				dst.AppendBytes(v.Bytes(row))
 				return nil
-			case t.Format != nil || t.AsText:
-				return t.putAny(dst, v.Value(row))
-			case v.Type.Kind.IsInteger():
+			case typed && v.Type.Kind.IsInteger():
 				return t.putInt(dst, v.Int(row))
-			case v.Type.Kind == vector.Varchar:
+			case typed && v.Type.Kind == vector.Varchar:
 				return t.putText(dst, asString(v.Bytes(row)))
 			default:
 				return t.putAny(dst, v.Value(row))
@@ -160,7 +161,8 @@ func vectorConverter(src **vector.Block, column int, t *Target) converter {
 
 // takesAllOf reports whether the target stores every value of a type as it is.
 func (t *Target) takesAllOf(from vector.Type) bool {
-	return from == t.wire().Type && t.MaxLength == 0 && !t.NoNUL && t.Min == 0 && t.Max == 0 && t.Tick <= time.Microsecond
+	limited := t.MaxLength != 0 || t.NoNUL || t.hasRange()
+	return from == t.wire().Type && !limited && t.Tick <= time.Microsecond
 }
 
 type smallInteger interface {
@@ -189,12 +191,13 @@ var littleEndianHost = binary.NativeEndian.Uint16([]byte{1, 0}) == 1
 func copyIntegers[T smallInteger](low, high int64) kernel {
 	size := binary.Size(T(0))
 	sameRange := T(0)-1 < 0 && low == -1<<(8*size-1) && high == ^low
+	copyable := sameRange && littleEndianHost
 	span := uint64(high - low)
 	return func(dst *vector.Vector, c cells, _ int) bool {
 		width := dst.Type.Width()
 		out := raw.Extend(&dst.Data, c.n*width)
 		dst.Rows += c.n
-		if sameRange && width == size && c.stride == uintptr(size) && littleEndianHost {
+		if copyable && width == size && c.stride == uintptr(size) {
 			copy(out, c.memory())
 			return true
 		}
@@ -249,8 +252,10 @@ func textConverter(f *Field, t *Target) converter {
 	return typedConverter(f, t, t.putText, func(dst *vector.Vector, c cells, room int) bool {
 		start, first := len(dst.Data), dst.Rows
 		longest, ok := appendStrings(dst, c, start+room)
-		return ok && (t.MaxLength == 0 || longest <= t.MaxLength) && validText(dst, first) &&
-			(!t.NoNUL || bytes.IndexByte(dst.Data[start:], 0) < 0)
+		if !ok || t.MaxLength != 0 && longest > t.MaxLength {
+			return false
+		}
+		return validText(dst, first) && (!t.NoNUL || bytes.IndexByte(dst.Data[start:], 0) < 0)
 	})
 }
 
@@ -286,4 +291,58 @@ func appendStrings(dst *vector.Vector, c cells, limit int) (longest int, ok bool
 	}
 	dst.Data, dst.Rows = data[:at], dst.Rows+c.n
 	return longest, at <= limit
+}
+
+// validText reports whether every value from the given row on is valid UTF-8.
+func validText(v *vector.Vector, from int) bool {
+	if raw.IsASCII(v.Data[v.Offset(from):]) {
+		return true
+	}
+	for i := from; i < v.Rows; i++ {
+		if !utf8.Valid(v.Bytes(i)) {
+			return false
+		}
+	}
+	return true
+}
+
+var errZeroKey = fault.New(fault.GeneratedColumn, `the field is zero, and the table generates this key. `+
+	`To have it generated, insert with a column list that leaves it out, or tag the field db:"-". `+
+	`To store the zero, name the column in a column list`)
+
+// zeroTexts are the zero values of Go types that spell themselves, as uuid.UUID does.
+var zeroTexts = []string{"", "0", "00000000-0000-0000-0000-000000000000"}
+
+// isZero reports whether row i is what the zero value of a Go type converts to.
+func isZero(v *vector.Vector, i int, from goKind) bool {
+	if v.IsNull(i) {
+		return false
+	}
+	if from == goString {
+		return v.Type.Width() == 0 && len(v.Bytes(i)) == 0
+	}
+	switch value := v.Bytes(i); v.Type.Kind {
+	case vector.Date:
+		return v.Int(i) == raw.MinDay
+	case vector.Timestamp, vector.TimestampTZ:
+		return v.Int(i) == raw.MinMicros
+	case vector.Varchar:
+		return slices.Contains(zeroTexts, asString(value))
+	default:
+		return len(bytes.TrimLeft(value, "\x00")) == 0
+	}
+}
+
+// refusingZeros stops a converter at the first zero value.
+func refusingZeros(convert converter, from goKind) converter {
+	return func(dst *vector.Vector, first, n, room int) (int, error) {
+		start := dst.Rows
+		done, err := convert(dst, first, n, room)
+		for i := range done {
+			if isZero(dst, start+i, from) {
+				return i, errZeroKey
+			}
+		}
+		return done, err
+	}
 }

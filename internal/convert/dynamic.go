@@ -29,8 +29,9 @@ func plain(value any) (any, error) {
 		}
 		v := reflect.ValueOf(value)
 		valuer, isValuer := value.(driver.Valuer)
+		isNil := v.Kind() == reflect.Pointer && v.IsNil()
 		switch {
-		case v.Kind() == reflect.Pointer && v.IsNil() && (!isValuer || v.Type().Elem().Implements(valuerType)):
+		case isNil && (!isValuer || v.Type().Elem().Implements(valuerType)):
 			return nil, nil
 		case isSQLNull(v.Type()): // its Value method would refuse a large uint64
 			if !v.Field(1).Bool() {
@@ -97,7 +98,7 @@ func (t *Target) putAny(dst *vector.Vector, original any) (err error) {
 	if err != nil {
 		return err
 	}
-	if b, ok := value.([]byte); ok && t.BytesAreText && t.Type.Kind != vector.Blob && (t.AsText || t.Format != nil) {
+	if b, ok := value.([]byte); ok && t.readsBytesAsText() {
 		value = string(b)
 	}
 	s, isText := value.(string)
@@ -120,6 +121,10 @@ func (t *Target) putAny(dst *vector.Vector, original any) (err error) {
 		return t.putVarchar(dst, text)
 	}
 	return t.putPlain(dst, value)
+}
+
+func (t *Target) readsBytesAsText() bool {
+	return t.BytesAreText && t.Type.Kind != vector.Blob && t.standsInAsText()
 }
 
 // putSpelled converts a value to the target's type and appends that as text.
@@ -174,22 +179,23 @@ func (t *Target) putPlain(dst *vector.Vector, value any) error {
 func (t *Target) Bind(row int, value any, scratch *vector.Vector) (any, error) {
 	scratch.Reset(t.wire().Type)
 	err := t.putAny(scratch, value)
+	converted := value != nil && err == nil
 	switch {
-	case t.NotZero && value != nil && err == nil && isZero(scratch, 0, kindOf(reflect.TypeOf(value))),
-		t.NotZero && t.givesUp(err) && reflect.ValueOf(value).IsZero():
+	case t.NotZero && converted && isZero(scratch, 0, kindOf(reflect.TypeOf(value))),
+		t.NotZero && t.leavesToDriver(err) && reflect.ValueOf(value).IsZero():
 		return nil, t.at(row, errZeroKey)
 	case err == nil:
 		return scratch.Value(0), nil
-	case t.givesUp(err) || errors.Is(err, errUnreadText):
+	case t.leavesToDriver(err) || errors.Is(err, errUnreadText):
 		return value, nil
 	default:
 		return nil, t.at(row, err)
 	}
 }
 
-// givesUp reports whether a conversion failure leaves the value to the driver.
+// leavesToDriver reports whether a conversion failure leaves the value to the driver.
 // A value that an Exact column cannot hold is still good for a comparison.
-func (t *Target) givesUp(err error) bool {
+func (t *Target) leavesToDriver(err error) bool {
 	_, refused := asRefusal(err)
 	return errors.Is(err, ErrNeedsDriver) || t.Exact && refused
 }

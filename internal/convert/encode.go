@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"runtime"
@@ -55,7 +56,8 @@ func (in *Input) project(targets []Target) *rowsource.Store {
 	}
 	fields := make([]int, len(targets))
 	for i, t := range targets {
-		if t.NotZero || !t.takesAllOf(in.table.Columns()[t.Field].Type) || t.NotNull && in.table.HasNulls(t.Field) {
+		mayRefuse := t.NotZero || t.NotNull && in.table.HasNulls(t.Field)
+		if mayRefuse || !t.takesAllOf(in.table.Columns()[t.Field].Type) {
 			return nil
 		}
 		fields[i] = t.Field
@@ -63,12 +65,12 @@ func (in *Input) project(targets []Target) *rowsource.Store {
 	return in.table.Project(fields, WireColumns(targets))
 }
 
-// checkStreamable finds, before an iterator is spent, a field of which no value will convert.
+// checkStreamable finds, before an iterator is started, a field of which no value will convert.
 func (in *Input) checkStreamable(targets []Target) error {
 	for i := 0; in.Streams() && i < len(targets); i++ {
 		t, f := &targets[i], &in.Fields[targets[i].Field]
 		if f.kind == goDynamic || f.kind == goString || f.kind == goBytes {
-			continue
+			continue // each value decides
 		}
 		var scratch vector.Vector
 		scratch.Reset(t.wire().Type)
@@ -101,7 +103,7 @@ type filling struct {
 	ctx     context.Context
 	in      *Input
 	targets []Target
-	store   *rowsource.Store // respell replaces it
+	store   *rowsource.Store // rewriteAsText replaces it
 	options rowsource.Options
 	base    int // the store's rows before this input
 }
@@ -111,19 +113,15 @@ func (f *filling) run() error {
 	if in.rows > vector.MaxRows-f.base {
 		return rowsource.ErrTooManyRows
 	}
-	if in.iterator == nil && in.table == nil {
+	fill := in.fillFromIterator
+	if in.table != nil {
+		fill = in.fillFromTable
+	} else if in.iterator == nil {
 		return in.fillFromSlices(f)
 	}
 	e := f.newEncoder()
 	defer e.release()
-	e.first = f.base
-	var err error
-	if in.iterator != nil {
-		err = in.fillFromIterator(e)
-	} else {
-		err = in.fillFromTable(e)
-	}
-	if err != nil {
+	if err := fill(e); err != nil {
 		return err
 	}
 	return e.flush()
@@ -154,7 +152,7 @@ func (in *Input) fillFromIterator(e *encoder) error {
 			if err == nil || !turnToText(e.targets, err) {
 				return err
 			}
-			if err := e.respell(); err != nil {
+			if err := e.rewriteAsText(); err != nil {
 				return err
 			}
 			from = done
@@ -163,8 +161,8 @@ func (in *Input) fillFromIterator(e *encoder) error {
 }
 
 func (f *Field) sharesMemory() bool {
-	return f.kind == goOther || f.kind == goDynamic || f.kind == goBytes ||
-		slices.ContainsFunc(f.hops, func(h hop) bool { return h.flag == 0 })
+	behindPointer := slices.ContainsFunc(f.hops, func(h hop) bool { return h.flag == 0 })
+	return behindPointer || slices.Contains([]goKind{goOther, goDynamic, goBytes}, f.kind)
 }
 
 // fillFromSlices converts runs of BlockRows rows side by side.
@@ -191,22 +189,20 @@ func (in *Input) fillFromSlices(f *filling) error {
 	}
 	var workers sync.WaitGroup
 	// A Valuer or a Format function is not known to be safe on several goroutines.
-	if !slices.ContainsFunc(f.targets, func(t Target) bool { return in.Fields[t.Field].callsOut(&t) }) {
+	if !slices.ContainsFunc(f.targets, func(t Target) bool { return in.Fields[t.Field].runsUserCode(&t) }) {
 		for range min(runs, runtime.GOMAXPROCS(0), maxEncoders) - 1 {
 			workers.Go(work)
 		}
 	}
 	work()
 	workers.Wait()
-	if i := slices.IndexFunc(failures, func(err error) bool { return err != nil }); i >= 0 {
-		return failures[i]
-	}
-	return nil
+	return cmp.Or(failures...)
 }
 
 // maxEncoders bounds the memory in half-built blocks on a large machine.
 const maxEncoders = 6
 
-func (f *Field) callsOut(t *Target) bool {
-	return f.kind == goDynamic || f.kind == goOther || t.Format != nil && f.kind != goString || t.adapts(f.boxedType())
+func (f *Field) runsUserCode(t *Target) bool {
+	formats := t.Format != nil && f.kind != goString
+	return formats || t.adapts(f.boxedType()) || slices.Contains([]goKind{goDynamic, goOther}, f.kind)
 }

@@ -23,7 +23,7 @@ type encoder struct {
 var blockPool = sync.Pool{New: func() any { return new(vector.Block) }}
 
 func (f *filling) newEncoder() *encoder {
-	e := &encoder{filling: f, block: blockPool.Get().(*vector.Block)}
+	e := &encoder{filling: f, first: f.base, block: blockPool.Get().(*vector.Block)}
 	e.configure()
 	return e
 }
@@ -102,7 +102,7 @@ func (e *encoder) failure(target, row int, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case t.Exact && t.givesUp(err):
+	case t.Exact && t.leavesToDriver(err):
 		err = t.needsDriver("this value")
 	case t.ServerParses && errors.Is(err, errUnreadText):
 		return unreadText{t.at(e.first-e.base+row, err), target}
@@ -120,9 +120,9 @@ func (e *encoder) flush() error {
 	return err
 }
 
-// respell rewrites the rows so far after a target has turned to text, because
+// rewriteAsText rewrites the rows so far after a target has turned to text, because
 // an iterator cannot start over.
-func (e *encoder) respell() error {
+func (e *encoder) rewriteAsText() error {
 	if err := e.flush(); err != nil {
 		return err
 	}

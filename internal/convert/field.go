@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // goKind is a Go type as conversion sees it.
@@ -26,12 +28,10 @@ const (
 
 func kindOf(t reflect.Type) goKind {
 	switch kind := t.Kind(); {
-	case kind == reflect.Interface:
+	case kind == reflect.Interface || isValuer(t):
 		return goDynamic
-	case kind == reflect.Array && t.Len() == 16 && t.Elem().Kind() == reflect.Uint8 && !isValuer(t):
+	case kind == reflect.Array && t.Len() == 16 && t.Elem().Kind() == reflect.Uint8:
 		return goUUID
-	case isValuer(t):
-		return goDynamic
 	case kind == reflect.Bool:
 		return goBool
 	case kind >= reflect.Int && kind <= reflect.Int64:
@@ -42,7 +42,7 @@ func kindOf(t reflect.Type) goKind {
 		return goFloat
 	case kind == reflect.String:
 		return goString
-	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
+	case isBytes(t):
 		return goBytes
 	case kind == reflect.Struct && t.ConvertibleTo(timeType):
 		return goTime
@@ -53,8 +53,13 @@ func kindOf(t reflect.Type) goKind {
 // isValuer counts a method of the pointer only for a type that database/sql would otherwise refuse.
 func isValuer(t reflect.Type) bool {
 	kind := t.Kind()
-	basic := kind >= reflect.Bool && kind <= reflect.Float64 || kind == reflect.String || kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8
-	return t.Implements(valuerType) || !basic && t.PkgPath() != "" && reflect.PointerTo(t).Implements(valuerType)
+	scalar := kind >= reflect.Bool && kind <= reflect.Float64 || kind == reflect.String
+	needsMethod := !scalar && !isBytes(t) && t.PkgPath() != ""
+	return t.Implements(valuerType) || needsMethod && reflect.PointerTo(t).Implements(valuerType)
+}
+
+func isBytes(t reflect.Type) bool {
+	return t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Uint8
 }
 
 // isSQLNull reports whether t is one of database/sql's {value, Valid} structs.
@@ -92,7 +97,7 @@ type Field struct {
 	kind      goKind
 	byAddress bool // leaf's methods need a pointer
 	depth     int
-	respell   func(any) any // if set, replaces each value that is not a nil pointer
+	replace   func(any) any // if set, replaces each value that is not a nil pointer
 }
 
 // through returns the field one pointer or Valid flag further on.
@@ -107,7 +112,8 @@ func (f Field) ending(t reflect.Type) Field {
 	for range maxIndirections {
 		if t.Kind() == reflect.Pointer && (!t.Implements(valuerType) || t.Elem().Implements(valuerType)) {
 			// big.Int and its like have all their methods on the pointer.
-			f.byAddress = t.NumMethod() > 0 && t.Elem().NumMethod() == 0 && kindOf(t.Elem()) == goOther || spellsByPointer(t)
+			onlyOnPointer := t.NumMethod() > 0 && t.Elem().NumMethod() == 0
+			f.byAddress = onlyOnPointer && kindOf(t.Elem()) == goOther || spellsByPointer(t)
 			f.Optional = true
 			f, t = f.through(0), t.Elem()
 		} else if isSQLNull(t) {
@@ -129,7 +135,8 @@ func (f Field) ending(t reflect.Type) Field {
 func spellsByPointer(pointer reflect.Type) bool {
 	for method := range pointer.Methods() {
 		_, shared := pointer.Elem().MethodByName(method.Name)
-		if !shared && (method.Name == "String" || strings.HasPrefix(method.Name, "Marshal") || strings.HasSuffix(method.Name, "Value")) {
+		spells := method.Name == "String" || strings.HasPrefix(method.Name, "Marshal") || strings.HasSuffix(method.Name, "Value")
+		if spells && !shared {
 			return true
 		}
 	}
@@ -220,3 +227,65 @@ func (f *Field) sample() any {
 
 // Dynamic reports whether the field's values can differ in type.
 func (f *Field) Dynamic() bool { return f.kind == goDynamic }
+
+// Label is what decides the column of a field. It is comparable.
+type Label struct {
+	Name string
+	// Tagged says that Name was given, in a db tag or a table, and so matches
+	// only a column of that name.
+	Tagged bool
+	// Optional says that the field is a pointer or a sql.Null, so that a zero value was put there on purpose.
+	Optional bool
+}
+
+// Labels returns the label of each field.
+func (in *Input) Labels() []Label {
+	labels := make([]Label, len(in.Fields))
+	for i := range labels {
+		labels[i] = in.Fields[i].Label
+	}
+	return labels
+}
+
+// MatchColumns gives each field a column of its own, as an index into names.
+// An error calls the columns' owner by table, as in "table item".
+func MatchColumns(fields []Label, names []string, table string) ([]int, error) {
+	columns := make([]int, len(fields))
+	taken := make([]string, len(names))
+	for i, field := range fields {
+		column, err := field.Match(names)
+		switch {
+		case err != nil:
+			return nil, err
+		case column < 0:
+			return nil, fault.New(fault.NoColumn, "field %s has no column in %s", field.Name, table)
+		case taken[column] != "":
+			return nil, fault.New(fault.DuplicateColumn, "fields %s and %s both match column %s", taken[column], field.Name, names[column])
+		}
+		columns[i], taken[column] = column, field.Name
+	}
+	return columns, nil
+}
+
+// Match returns the index of the name that the field belongs to, or -1. An
+// equal name is best, then one in another case, then, unless the field is
+// tagged, one with other underscores. Two equally good names are an error.
+func (l Label) Match(names []string) (int, error) {
+	if i := slices.Index(names, l.Name); i >= 0 {
+		return i, nil
+	}
+	for _, same := range []func(a, b string) bool{strings.EqualFold, l.sameLetters} {
+		matches := func(name string) bool { return same(name, l.Name) }
+		if i := slices.IndexFunc(names, matches); i >= 0 {
+			if j := slices.IndexFunc(names[i+1:], matches); j >= 0 {
+				return -1, fault.New(fault.AmbiguousColumn, "field %s matches both %q and %q; name one in a db tag", l.Name, names[i], names[i+1+j])
+			}
+			return i, nil
+		}
+	}
+	return -1, nil
+}
+
+func (l Label) sameLetters(a, b string) bool {
+	return !l.Tagged && strings.EqualFold(strings.ReplaceAll(a, "_", ""), strings.ReplaceAll(b, "_", ""))
+}

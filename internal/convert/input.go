@@ -139,7 +139,7 @@ func (in *Input) Len() int {
 
 // Scalars reports whether the input is a slice or iterator of single values.
 func (in *Input) Scalars() bool {
-	return in.table == nil && len(in.Fields) == 1 && in.Fields[0].Name == ScalarName && !in.Fields[0].Tagged
+	return len(in.Fields) == 1 && in.Fields[0].Name == ScalarName && !in.Fields[0].Tagged // a table's fields are tagged
 }
 
 // Streams reports whether the input is an iterator, which can be read once only.

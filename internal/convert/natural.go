@@ -10,15 +10,9 @@ import (
 
 var uint64Type = vector.Type{Kind: vector.Decimal, Precision: 20}
 
-// NaturalType returns the column type that holds a field's Go values without
-// loss. For an interface or a Valuer the values decide; with none to go by it
-// is Varchar. It reports false if no one type holds them all.
-func (in *Input) NaturalType(field int) (vector.Type, bool) {
-	t, _, ok := in.naturalType(field)
-	return t, ok
-}
-
-// naturalType also reports whether the Go type or a value has shown the type.
+// naturalType returns the column type that holds a field's Go values without loss,
+// if there is one. For an interface or a Valuer the values decide; with none to
+// go by it is Varchar, and not shown.
 func (in *Input) naturalType(field int) (t vector.Type, shown, ok bool) {
 	if in.table != nil {
 		return in.table.Columns()[field].Type, true, true
@@ -38,7 +32,9 @@ func (in *Input) naturalType(field int) (t vector.Type, shown, ok bool) {
 			continue // conversion reports the error, with its row
 		}
 		t, ok := naturalType(reflect.TypeOf(value))
-		found, ok = widen(found, t, ok)
+		if ok {
+			found, ok = widen(found, t)
+		}
 		if !ok {
 			return vector.Type{}, true, false
 		}
@@ -59,16 +55,16 @@ func (in *Input) naturalType(field int) (t vector.Type, shown, ok bool) {
 func isUUIDValuer(t reflect.Type) bool { return t.Kind() == reflect.Array && t.Name() == "UUID" }
 
 // widen returns the type that holds both a, which may be unset, and b.
-func widen(a, b vector.Type, ok bool) (vector.Type, bool) {
+func widen(a, b vector.Type) (vector.Type, bool) {
 	if a.Kind == 0 || a == b {
-		return b, ok
+		return b, true
 	}
 	numbers := []vector.Type{{Kind: vector.BigInt}, uint64Type, {Kind: vector.Double}}
 	i, j := slices.Index(numbers, a), slices.Index(numbers, b)
 	if min(i, j) < 0 {
 		return vector.Type{}, false
 	}
-	return numbers[max(i, j)], ok
+	return numbers[max(i, j)], true
 }
 
 func naturalType(t reflect.Type) (vector.Type, bool) {
@@ -91,10 +87,10 @@ func naturalType(t reflect.Type) (vector.Type, bool) {
 	return vector.Type{Kind: kind}, kind != 0
 }
 
-// NaturalTarget returns a target of a field's [Input.NaturalType].
+// NaturalTarget returns a target of the type that holds a field's values without loss.
 func (in *Input) NaturalTarget(field int) (Target, error) {
 	f := &in.Fields[field]
-	t, ok := in.NaturalType(field)
+	t, _, ok := in.naturalType(field)
 	if !ok {
 		return Target{}, fmt.Errorf("field %s: no one column type holds its %s values", f.Name, f.leaf)
 	}

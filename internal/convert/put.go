@@ -1,6 +1,7 @@
 package convert
 
 import (
+	"encoding/hex"
 	"fmt"
 	"math"
 	"strconv"
@@ -18,7 +19,7 @@ import (
 // appends one value to a vector of the target's type, or nothing and an error.
 
 func (t *Target) outOfRange(value any) error {
-	if t.Min != 0 || t.Max != 0 {
+	if t.hasRange() {
 		return fault.New(fault.OutOfRange, "%.50s is out of range (%d to %d)", fmt.Sprint(value), t.Min, t.Max)
 	}
 	return fault.New(fault.OutOfRange, "%.50s is out of range for %s", fmt.Sprint(value), t.Type)
@@ -71,7 +72,7 @@ func (t *Target) putUint(dst *vector.Vector, n uint64) error {
 	switch kind := t.Type.Kind; {
 	case n <= math.MaxInt64:
 		return t.putInt(dst, int64(n))
-	case kind.IsInteger() || kind.IsFloat() && !t.Exact || kind == vector.Decimal || kind == vector.Varchar:
+	case kind.IsInteger(), kind == vector.Decimal, kind == vector.Varchar, kind.IsFloat() && !t.Exact:
 		return t.putText(dst, strconv.FormatUint(n, 10))
 	}
 	return t.needsDriver("this integer")
@@ -127,10 +128,11 @@ func (t *Target) putBool(dst *vector.Vector, b bool) error {
 
 func (t *Target) putTime(dst *vector.Vector, at time.Time) error {
 	kind, seconds := t.Type.Kind, at.Unix()
-	if kind != vector.Date && kind != vector.Time && kind != vector.Timestamp && kind != vector.TimestampTZ {
+	if kind < vector.Date || kind > vector.TimestampTZ {
 		return t.needsDriver("a time.Time")
 	}
-	if !t.InUTC && (kind == vector.Date || kind == vector.Time || kind == vector.Timestamp && t.WallClock) {
+	isInstant := kind == vector.TimestampTZ || kind == vector.Timestamp && !t.WallClock
+	if !isInstant && !t.InUTC {
 		_, offset := at.Zone()
 		seconds += int64(offset)
 	}
@@ -167,7 +169,7 @@ func (t *Target) putBytes(dst *vector.Vector, b []byte) error {
 	case kind == vector.Blob || kind == vector.UUID && len(b) == 16:
 		dst.AppendBytes(b)
 		return nil
-	case t.BytesAreText || kind == vector.Varchar && t.Format == nil && isPlainASCII(asString(b)):
+	case t.BytesAreText, kind == vector.Varchar && t.Format == nil && isPlainASCII(asString(b)):
 		return t.putText(dst, asString(b))
 	}
 	return t.needsDriver("this []byte")
@@ -285,4 +287,52 @@ func (u LengthUnit) count(s string) (n int) {
 		return n
 	}
 	return utf8.RuneCountInString(s)
+}
+
+// parseTime reads the ISO 8601 spellings on which all back ends agree.
+func parseTime(s string, kind vector.Kind) (time.Time, bool) {
+	const dateLength = len(time.DateOnly)
+	layout := time.DateOnly
+	switch {
+	case kind == vector.Time:
+		layout = time.TimeOnly
+	case kind == vector.Date || kind == vector.Timestamp && len(s) == dateLength:
+	case len(s) < len(time.DateTime):
+		return time.Time{}, false
+	case kind == vector.Timestamp && s[dateLength] == 'T':
+		layout = "2006-01-02T15:04:05"
+	case kind == vector.Timestamp:
+		layout = time.DateTime
+	case s[dateLength] == 'T':
+		layout = time.RFC3339
+	case strings.Count(s, ":") == 2:
+		layout = time.DateTime + "Z07"
+	default:
+		layout = time.DateTime + "Z07:00"
+	}
+	t, err := time.ParseInLocation(layout, s, time.UTC)
+	// Servers differ on a decimal comma and on digits past the microsecond.
+	return t, err == nil && t.Nanosecond()%1000 == 0 && !strings.Contains(s, ",")
+}
+
+func parseUUID(s string) (id [16]byte, ok bool) {
+	var digits [32]byte
+	switch {
+	case len(s) == 32:
+		copy(digits[:], s)
+	case len(s) == 36 && s[8] == '-' && s[13] == '-' && s[18] == '-' && s[23] == '-':
+		n := 0
+		for _, group := range [...]string{s[:8], s[9:13], s[14:18], s[19:23], s[24:]} {
+			n += copy(digits[n:], group)
+		}
+	default:
+		return id, false
+	}
+	_, err := hex.Decode(id[:], digits[:])
+	return id, err == nil
+}
+
+// isPlainASCII reports whether s reads the same as text and as a binary string.
+func isPlainASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r < ' ' || r > '~' || r == '\\' || r == '"' || r == '\'' })
 }

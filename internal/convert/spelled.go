@@ -4,6 +4,7 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"reflect"
+	"strconv"
 	"strings"
 	"time"
 
@@ -17,7 +18,7 @@ type Class uint8
 
 // The classes.
 const (
-	Plain     Class = iota // values of a built-in type, whose NaturalType says it all
+	Plain     Class = iota // values of a built-in type, whose NaturalTarget says it all
 	Named                  // the same, but of a type whose methods a driver may call
 	Number                 // decimals, or the numbers of math/big
 	JSON                   // json.RawMessage
@@ -129,7 +130,7 @@ func (in *Input) Spell(field int, brackets string) *Spelled {
 		s.Kind = vector.Decimal
 	}
 	f.kind = goDynamic
-	f.respell = func(value any) any {
+	f.replace = func(value any) any {
 		text, err := s.spell(value, 0)
 		if err != nil {
 			return failing{err}
@@ -139,10 +140,15 @@ func (in *Input) Spell(field int, brackets string) *Spelled {
 	return s
 }
 
-// Blank makes a field give only NULLs, so that its rows can be counted whatever it holds.
-func (in *Input) Blank(field int) {
+// Blank makes a field give only NULLs, so that its rows can be counted whatever
+// it holds. It reports false for a table's column, which keeps its values.
+func (in *Input) Blank(field int) bool {
+	if in.table != nil {
+		return false
+	}
 	f := &in.Fields[field]
-	f.kind, f.respell = goDynamic, func(any) any { return nil }
+	f.kind, f.replace = goDynamic, func(any) any { return nil }
+	return true
 }
 
 // failing is a value that conversion will refuse, with its row.
@@ -188,8 +194,13 @@ func (s *Spelled) spell(value any, depth int) (any, error) {
 }
 
 func (s *Spelled) spellScalar(value any, kind vector.Kind) (string, error) {
-	if text, ok := numberText(value); ok {
-		value = text
+	switch n := value.(type) {
+	case int64:
+		value = strconv.FormatInt(n, 10)
+	case uint64:
+		value = strconv.FormatUint(n, 10)
+	case float64:
+		value = strconv.FormatFloat(n, 'f', -1, 64)
 	}
 	switch v := value.(type) {
 	case string:
@@ -212,7 +223,8 @@ func (s *Spelled) spellScalar(value any, kind vector.Kind) (string, error) {
 // note widens Kind to hold another.
 func (s *Spelled) note(kind vector.Kind) {
 	isNumber := func(k vector.Kind) bool { return k >= vector.SmallInt && k <= vector.Decimal }
-	s.Mixed = s.Mixed || s.Kind != 0 && s.Kind != kind && (!isNumber(s.Kind) || !isNumber(kind))
+	agree := s.Kind == kind || isNumber(s.Kind) && isNumber(kind)
+	s.Mixed = s.Mixed || s.Kind != 0 && !agree
 	s.Kind = max(s.Kind, kind)
 }
 

@@ -49,7 +49,7 @@ type Rules struct {
 	// Format is set on a Varchar that stands in for a type outside this
 	// package. It spells any value but a string, or reports that it cannot.
 	Format func(value any) (text string, ok bool)
-	// Adapter, if set, has the first word on Go types with methods.
+	// Adapter, if set, is asked first about Go types with methods.
 	Adapter Adapter
 }
 
@@ -117,6 +117,9 @@ func (t *Target) at(row int, err error) *fault.Error {
 	return placed
 }
 
+// standsInAsText reports whether the column travels as text in place of its own type.
+func (t *Target) standsInAsText() bool { return t.AsText || t.Format != nil }
+
 // wire returns the column as it travels.
 func (t *Target) wire() vector.Column {
 	if t.AsText {
@@ -134,8 +137,10 @@ func WireColumns(targets []Target) []vector.Column {
 	return columns
 }
 
+func (r *Rules) hasRange() bool { return r.Min != 0 || r.Max != 0 }
+
 func (t *Target) integerRange() (low, high int64) {
-	if t.Min != 0 || t.Max != 0 {
+	if t.hasRange() {
 		return t.Min, t.Max
 	}
 	low = -1 << (8*t.Type.Width() - 1)

@@ -48,8 +48,8 @@ func release(boxed unsafe.Pointer) {
 	live.Add(-1)
 }
 
-// guarded runs a callback's body. A panic must not unwind through C++.
-func guarded[Info any](info Info, fail func(Info, string), body func() error) {
+// reportingErrors runs a callback's body. A panic must not unwind through C++.
+func reportingErrors[Info any](info Info, fail func(Info, string), body func() error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			fail(info, fmt.Sprint(functionName, ": internal error: ", cause))
@@ -93,10 +93,10 @@ func dbslDispatch(call *C.dbslCall) {
 
 func bind(pointer unsafe.Pointer) {
 	info := mapping.BindInfo{Ptr: pointer}
-	guarded(info, mapping.BindSetError, func() error {
-		source, err := bindTable(info)
+	reportingErrors(info, mapping.BindSetError, func() error {
+		table, err := bindTable(info)
 		if err == nil {
-			boxed, destructor := box(source)
+			boxed, destructor := box(table)
 			mapping.BindSetBindData(info, boxed, destructor)
 		}
 		return err
@@ -105,8 +105,8 @@ func bind(pointer unsafe.Pointer) {
 
 func initScan(pointer unsafe.Pointer) {
 	info := mapping.InitInfo{Ptr: pointer}
-	guarded(info, mapping.InitSetError, func() error {
-		s := unbox[*Source](mapping.InitGetBindData(info)).newScan()
+	reportingErrors(info, mapping.InitSetError, func() error {
+		s := unbox[*Table](mapping.InitGetBindData(info)).newScan()
 		mapping.InitSetMaxThreads(info, mapping.IdxT(s.threads()))
 		boxed, destructor := box(s)
 		mapping.InitSetInitData(info, boxed, destructor)
@@ -121,7 +121,7 @@ func initWorker(pointer unsafe.Pointer) {
 
 func fillChunk(pointer, chunk unsafe.Pointer, thread uintptr) {
 	info := mapping.FunctionInfo{Ptr: pointer}
-	guarded(info, mapping.FunctionSetError, func() error {
+	reportingErrors(info, mapping.FunctionSetError, func() error {
 		w := unbox[*worker](mapping.FunctionGetLocalInitData(info))
 		return w.fill(unbox[*scan](mapping.FunctionGetInitData(info)), mapping.DataChunk{Ptr: chunk}, thread)
 	})

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"database/sql/driver"
+	"strings"
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
@@ -34,9 +35,9 @@ func typeName(t mapping.LogicalType) string {
 	case mapping.TypeInvalid, mapping.TypeAny, mapping.TypeSQLNull:
 		return ""
 	case mapping.TypeList:
-		return "[]" + listSuffix(typeName(mapping.ListTypeChildType(t)))
+		return listName(typeName(mapping.ListTypeChildType(t)))
 	case mapping.TypeArray:
-		return "[]" + listSuffix(typeName(mapping.ArrayTypeChildType(t)))
+		return listName(typeName(mapping.ArrayTypeChildType(t)))
 	case mapping.TypeDecimal:
 		return vector.Type{Kind: vector.Decimal, Precision: mapping.DecimalWidth(t), Scale: mapping.DecimalScale(t)}.String()
 	}
@@ -48,9 +49,7 @@ func typeName(t mapping.LogicalType) string {
 	return "OTHER"
 }
 
-func listSuffix(child string) string {
-	if child != "" && child[0] == '[' {
-		return child
-	}
-	return ""
+// listName names a list by its depth alone.
+func listName(element string) string {
+	return strings.Repeat("[]", 1+strings.Count(element, "[]"))
 }

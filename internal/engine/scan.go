@@ -14,24 +14,24 @@ const RowGroup = 122880
 
 var vectorSize = int(mapping.VectorSize())
 
-// scan is one pass over a source, shared by its workers.
+// scan is one pass over a table, shared by its workers.
 type scan struct {
-	source  *Source
+	table   *Table
 	morsels []rowsource.View
 	next    atomic.Int64
 }
 
 // newScan deals the rows out a row group at a time, so that however the
 // threads are scheduled only the last group comes out short.
-func (s *Source) newScan() *scan {
-	if s.degree <= 1 {
-		return &scan{source: s, morsels: []rowsource.View{s.rows}}
+func (t *Table) newScan() *scan {
+	if t.degree <= 1 {
+		return &scan{table: t, morsels: []rowsource.View{t.rows}}
 	}
-	share := (s.rows.Len() + s.degree - 1) / s.degree
-	return &scan{source: s, morsels: s.rows.Split(max(1, min(RowGroup, share)))}
+	share := (t.rows.Len() + t.degree - 1) / t.degree
+	return &scan{table: t, morsels: t.rows.Split(max(1, min(RowGroup, share)))}
 }
 
-func (s *scan) threads() int { return max(1, min(s.source.degree, len(s.morsels))) }
+func (s *scan) threads() int { return max(1, min(s.table.degree, len(s.morsels))) }
 
 // worker is one thread's place in a scan.
 type worker struct {
@@ -69,7 +69,7 @@ func (w *worker) fill(s *scan, chunk mapping.DataChunk, thread uintptr) (err err
 		}
 	}
 	if thread != w.thread {
-		s.source.observe(thread, w.thread == 0)
+		s.table.observe(thread, w.thread)
 		w.thread = thread
 	}
 	n := min(vectorSize, w.block.Rows()-w.row)

@@ -1,6 +1,9 @@
 package fault
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // The SQLSTATEs that more than one place gives or tests for.
 const (
@@ -40,25 +43,22 @@ func IsConflict(state string) bool {
 }
 
 // IsDataException reports whether a state blames a value by itself, as an overflow or a failed cast does.
-func IsDataException(state string) bool { return strings.HasPrefix(state, "22") }
+func IsDataException(state string) bool { return inClass(state, "22") }
 
 // IsDataError reports whether a state blames the values of some row: a data
 // exception, an integrity or check-option violation, or a value too large for an index.
 func IsDataError(state string) bool {
-	return strings.HasPrefix(state, "22") || strings.HasPrefix(state, "23") || strings.HasPrefix(state, "44") || state == TooLarge
+	return inClass(state, "22", "23", "44") || state == TooLarge
 }
 
 // LeavesDoubt reports whether a commit that failed with a state may have taken effect.
 func LeavesDoubt(state string) bool {
-	return state == "" || strings.HasPrefix(state, "08") || strings.HasPrefix(state, "57P") || state == "40003"
+	return state == "" || inClass(state, "08", "57P") || state == "40003"
 }
 
 // BlamesStatement reports whether a single-row statement might not meet the same error.
-func BlamesStatement(state string) bool {
-	for _, class := range []string{"0A", "21", "42", "54", "P0"} {
-		if strings.HasPrefix(state, class) {
-			return true
-		}
-	}
-	return false
+func BlamesStatement(state string) bool { return inClass(state, "0A", "21", "42", "54", "P0") }
+
+func inClass(state string, classes ...string) bool {
+	return slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(state, class) })
 }

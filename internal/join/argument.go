@@ -93,8 +93,14 @@ func (t *argument) encode(ctx context.Context, traits *backend.Traits, options r
 		}
 		t.sent = append(t.sent, f)
 	}
-	if t.sent == nil { // the rows still count
-		t.sent = []field{t.fields[0].blank(t.input)}
+	if t.sent == nil { // the rows still count, so one column has to travel
+		f := field{target: t.fields[0].target}
+		if t.input.Blank(0) {
+			f.target.Type = vector.Type{Kind: vector.Varchar}
+		} else if err := f.setTarget(t.input, traits); err != nil {
+			return err
+		}
+		t.sent = []field{f}
 	}
 	rows, targets, err := t.input.Encode(ctx, targetsOf(t.sent), options)
 	t.rows = rows

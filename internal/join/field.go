@@ -46,8 +46,8 @@ func (m *meeting) direct() bool {
 func (f *field) classify(input *convert.Input) {
 	f.class = input.Class(f.target.Field)
 	if f.class == convert.Plain || f.class == convert.Named {
-		t, _ := input.NaturalType(f.target.Field)
-		f.kind = t.Kind
+		t, _ := input.NaturalTarget(f.target.Field) // these classes have one
+		f.kind = t.Type.Kind
 	}
 }
 
@@ -284,13 +284,6 @@ func (f *field) copyRules() {
 	t := &f.target
 	t.Type, t.Rules = f.column.Type, f.column.Rules
 	t.ServerParses, t.NotNull = true, false
-}
-
-// blank returns the field as a column of NULLs.
-func (f field) blank(input *convert.Input) field {
-	input.Blank(f.target.Field)
-	f.target.Type = vector.Type{Kind: vector.Varchar}
-	return f
 }
 
 func (f *field) castToColumn() {

@@ -33,7 +33,8 @@ type fingerprint struct{ low, high uint64 }
 type Grouper struct {
 	prints []fingerprint
 	slots  []uint32
-	spelt  []byte
+	buffer []byte
+	packs  bool // the current key is packable
 }
 
 // Group finds the rows of a range that share a key.
@@ -46,7 +47,7 @@ func (g *Grouper) Group(ctx context.Context, rows rowsource.View, key Key) (*Gro
 	clear(prints)
 	groups := NewGroups(from)
 	rows, first := rows.Select(key.Columns...), from
-	packs := packable(rows.Columns())
+	g.packs = packable(rows.Columns())
 	for block, err := range rows.Blocks() {
 		if err != nil {
 			return nil, err
@@ -56,10 +57,10 @@ func (g *Grouper) Group(ctx context.Context, rows rowsource.View, key Key) (*Gro
 		}
 		out := prints[first-from:][:block.Rows()]
 		nullable := hasValidity(block)
-		if packs {
+		if g.packs {
 			pack(block, out)
 		}
-		for i := 0; (nullable || !packs) && i < len(out); i++ {
+		for i := 0; (nullable || !g.packs) && i < len(out); i++ {
 			mask := nullMask(block, i)
 			switch {
 			case mask != 0 && key.exempts(mask):
@@ -70,8 +71,8 @@ func (g *Grouper) Group(ctx context.Context, rows rowsource.View, key Key) (*Gro
 				}
 				groups.WithNull[mask] = added(groups.WithNull[mask], first+i, to)
 				fallthrough
-			case !packs:
-				out[i] = g.spell(block, i, key, mask, packs)
+			case !g.packs:
+				out[i] = g.fingerprint(block, i, key, mask)
 			}
 		}
 		first += block.Rows()
@@ -136,9 +137,9 @@ func pack(block *vector.Block, out []fingerprint) {
 	}
 }
 
-// spell writes a key out so that equal keys, and no others, give equal bytes.
-func (g *Grouper) spell(block *vector.Block, row int, key Key, nulls uint64, mustHash bool) fingerprint {
-	b := binary.AppendUvarint(g.spelt[:0], nulls)
+// fingerprint writes a key out so that equal keys, and no others, give equal bytes.
+func (g *Grouper) fingerprint(block *vector.Block, row int, key Key, nulls uint64) fingerprint {
+	b := binary.AppendUvarint(g.buffer[:0], nulls)
 	for c := range block.Vectors {
 		switch v := &block.Vectors[c]; {
 		case nulls&(1<<c) != 0:
@@ -160,9 +161,9 @@ func (g *Grouper) spell(block *vector.Block, row int, key Key, nulls uint64, mus
 			b = append(binary.AppendUvarint(b, uint64(len(value))), value...)
 		}
 	}
-	g.spelt = b
+	g.buffer = b
 	var digest [sha256.Size]byte
-	if len(b) < 16 && !mustHash {
+	if len(b) < 16 && !g.packs { // beside packed keys, short bytes could equal one of them
 		copy(digest[:], b)
 	} else {
 		digest = sha256.Sum256(b)

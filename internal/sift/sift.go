@@ -1,4 +1,4 @@
-// Package sift finds the rows of a memory table that share a key, and settles
+// Package sift finds the rows of a memory table that share a key, and decides
 // in input order which of them are written.
 package sift
 
@@ -42,10 +42,10 @@ func (g *Groups) Leader(row int) int {
 	return int(g.leaders[row-g.from]) - 1
 }
 
-// Settle returns the rows in [from, to) that single-row inserts would write:
+// Survivors returns the rows in [from, to) that single-row inserts would write:
 // those that clash neither with the table nor, on any key, with a row written
 // before them. A skipped row claims none of its keys.
-func Settle(from, to int, clashing rowsource.Set, keys []*Groups) rowsource.Set {
+func Survivors(from, to int, clashing rowsource.Set, keys []*Groups) rowsource.Set {
 	var repeated []*Groups
 	var claimed []rowsource.Set
 	for _, key := range keys {

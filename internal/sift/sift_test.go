@@ -80,7 +80,7 @@ func TestSettleMatchesOneRowAtATime(t *testing.T) {
 			all = append(all, groups)
 		}
 		stored := rowsource.Set{rapid.Uint64().Draw(t, "stored")}
-		written, claimed := Settle(from, len(rows), stored, all), map[string]bool{}
+		written, claimed := Survivors(from, len(rows), stored, all), map[string]bool{}
 		for r := from; r < len(rows); r++ {
 			var claims []string
 			for k, key := range keys {

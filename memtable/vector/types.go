@@ -92,10 +92,11 @@ func (t Type) String() string {
 
 // Validate reports an unknown kind, or a precision or scale that does not fit it.
 func (t Type) Validate() error {
+	fitsDecimal := t.Precision >= 1 && t.Precision <= MaxPrecision && t.Scale <= t.Precision
 	switch {
 	case !t.Kind.known():
 		return fmt.Errorf("unknown type (%s)", t.Kind)
-	case t.Kind == Decimal && (t.Precision < 1 || t.Precision > MaxPrecision || t.Scale > t.Precision):
+	case t.Kind == Decimal && !fitsDecimal:
 		return fmt.Errorf("%s needs a precision from 1 to %d and a scale within it", t, MaxPrecision)
 	case t.Kind != Decimal && (t.Precision != 0 || t.Scale != 0):
 		return fmt.Errorf("%s takes no precision or scale", t)

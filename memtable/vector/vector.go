@@ -12,6 +12,7 @@ var le = binary.LittleEndian
 // Vector is one column of a block, in the form that the columnar BLOB stores.
 // Call Reset before the first Append.
 type Vector struct {
+	// Type is that of every value, and Rows their number.
 	Type Type
 	Rows int
 	// Validity has a cleared bit for each NULL, lowest bit first. Rows past
@@ -124,10 +125,6 @@ func (v *Vector) Value(i int) any {
 // AppendNull appends a NULL.
 func (v *Vector) AppendNull() {
 	v.SetNull(v.Rows)
-	v.appendZero()
-}
-
-func (v *Vector) appendZero() {
 	var zero [16]byte
 	v.AppendBytes(zero[:v.Type.Width()])
 }

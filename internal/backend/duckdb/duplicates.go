@@ -184,5 +184,5 @@ func (w stageWriter) survivors(ctx context.Context, u backend.Unit, rows rowsour
 		}
 		keys = append(keys, groups)
 	}
-	return sift.Settle(from, to, stored, keys), nil
+	return sift.Survivors(from, to, stored, keys), nil
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// Source is rows that memory_table delivers.
-type Source struct {
+// Table is rows that memory_table delivers.
+type Table struct {
 	rows    rowsource.View
 	degree  int
 	locator string
@@ -32,51 +32,52 @@ type Source struct {
 // does in Db2. It spares the copies of binding, and lets blocks stay in their file.
 const locatorPrefix = "DBSL locator "
 
-var located sync.Map // locator to *Source
+var located sync.Map // locator to *Table
 
 // Open makes rows readable through a locator, on up to degree threads.
-func Open(rows rowsource.View, degree int) *Source {
-	s := &Source{rows: rows, degree: degree, locator: locatorPrefix + rand.Text()}
-	located.Store(s.locator, s)
+func Open(rows rowsource.View, degree int) *Table {
+	t := &Table{rows: rows, degree: degree, locator: locatorPrefix + rand.Text()}
+	located.Store(t.locator, t)
 	live.Add(1)
-	return s
+	return t
 }
 
 // Locator returns the argument for memory_table.
-func (s *Source) Locator() []byte { return []byte(s.locator) }
+func (t *Table) Locator() []byte { return []byte(t.locator) }
 
 // Close ends the locator, and returns the number of threads that delivered rows.
-func (s *Source) Close() int {
-	located.Delete(s.locator)
+func (t *Table) Close() int {
+	located.Delete(t.locator)
 	live.Add(-1)
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
 	// A worker can move between threads, and a thread can serve workers in turn.
-	return min(len(s.threads), s.workers)
+	return min(len(t.threads), t.workers)
 }
 
-func (s *Source) observe(thread uintptr, newWorker bool) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if s.threads == nil {
-		s.threads = map[uintptr]bool{}
+// observe notes that a worker has moved from its previous thread, which is 0 at its start.
+func (t *Table) observe(thread, previous uintptr) {
+	t.mutex.Lock()
+	defer t.mutex.Unlock()
+	if t.threads == nil {
+		t.threads = map[uintptr]bool{}
 	}
-	s.threads[thread] = true
-	if newWorker {
-		s.workers++
+	t.threads[thread] = true
+	if previous == 0 {
+		t.workers++
 	}
 }
 
 // bindTable reads the function's arguments and declares its columns.
-func bindTable(info mapping.BindInfo) (*Source, error) {
-	source, err := findSource(info)
+func bindTable(info mapping.BindInfo) (*Table, error) {
+	table, err := findTable(info)
 	if err != nil {
 		return nil, err
 	}
 	taken := map[string]bool{}
-	for i, column := range source.rows.Columns() {
+	for i, column := range table.rows.Columns() {
 		name := column.Name
-		if name == "" || source.locator != "" {
+		if name == "" || table.locator != "" {
 			name = sqltext.SourceColumn(i)
 		}
 		if taken[strings.ToLower(name)] {
@@ -87,11 +88,11 @@ func bindTable(info mapping.BindInfo) (*Source, error) {
 		mapping.BindAddResultColumn(info, name, t)
 		mapping.DestroyLogicalType(&t)
 	}
-	mapping.BindSetCardinality(info, mapping.IdxT(source.rows.Len()), true)
-	return source, nil
+	mapping.BindSetCardinality(info, mapping.IdxT(table.rows.Len()), true)
+	return table, nil
 }
 
-func findSource(info mapping.BindInfo) (*Source, error) {
+func findTable(info mapping.BindInfo) (*Table, error) {
 	argument := mapping.BindGetParameter(info, 0)
 	defer mapping.DestroyValue(&argument)
 	if mapping.IsNullValue(argument) {
@@ -103,26 +104,26 @@ func findSource(info mapping.BindInfo) (*Source, error) {
 	}
 	blob := blobOf(argument)
 	if bytes.HasPrefix(blob, []byte(locatorPrefix)) {
-		if source, ok := located.Load(string(blob)); ok {
-			return source.(*Source), nil
+		if table, ok := located.Load(string(blob)); ok {
+			return table.(*Table), nil
 		}
 		return nil, errors.New("the locator is unknown, or its statement has ended")
 	}
-	var table *memtable.Table
+	var decoded *memtable.Table
 	var err error
 	if columns, ok := namedText(info, "columns"); ok {
-		table, err = memtable.DecodeDb2(blob, columns)
+		decoded, err = memtable.DecodeDb2(blob, columns)
 	} else {
-		table, err = memtable.Decode(blob)
+		decoded, err = memtable.Decode(blob)
 	}
 	if err != nil {
 		return nil, err
 	}
-	source := &Source{rows: rowsource.ViewOf(table), degree: 1}
+	table := &Table{rows: rowsource.ViewOf(decoded), degree: 1}
 	if hinted {
-		source.degree = runtime.NumCPU()
+		table.degree = runtime.NumCPU()
 	}
-	return source, nil
+	return table, nil
 }
 
 func namedText(info mapping.BindInfo, name string) (string, bool) {
