@@ -13,5 +13,8 @@ func (t *Target) StoreText(dst *vector.Vector, text string) error { return t.put
 // StoreTime is [Target.StoreText] for a date, a time of day or a timestamp.
 func (t *Target) StoreTime(dst *vector.Vector, at time.Time) error { return t.putTime(dst, at) }
 
+// StoreValue is [Target.StoreText] for a value of any Go type.
+func (t *Target) StoreValue(dst *vector.Vector, value any) error { return t.putAny(dst, value) }
+
 // TextLength returns the length of a text in the unit of MaxLength.
 func (r *Rules) TextLength(text string) int { return r.LengthUnit.count(text) }
