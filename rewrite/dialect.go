@@ -22,15 +22,10 @@ const (
 
 // String returns the back end's name in lower case.
 func (d Dialect) String() string {
-	switch d {
-	case DuckDB:
-		return "duckdb"
-	case Postgres:
-		return "postgres"
-	case Db2:
-		return "db2"
+	if d < DuckDB || d > Db2 {
+		return "dialect " + strconv.Itoa(int(d))
 	}
-	return "dialect " + strconv.Itoa(int(d))
+	return [...]string{DuckDB: "duckdb", Postgres: "postgres", Db2: "db2"}[d]
 }
 
 func foldASCII(s string) string {

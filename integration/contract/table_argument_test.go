@@ -6,6 +6,7 @@ import (
 	"math"
 	"reflect"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -110,6 +111,17 @@ func TestTableArgumentCountsAMemoryTableOfAnyType(t *testing.T) {
 	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
 		for _, rows := range []any{[]float64{0.5, 1.5}, []bool{true, false}, [][]byte{{0}, {255}}, []time.Time{Epoch, Epoch}} {
 			f.WantQuery("SELECT COUNT(*) FROM TABLE(?) AS k", []any{TableOf(t, rows)}, "2")
+		}
+	})
+}
+
+func TestTableArgumentDoesNotRoundIntegersBesideFloats(t *testing.T) {
+	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
+		const query = "SELECT CAST(MAX(k.value) AS BIGINT) FROM TABLE(?) AS k"
+		f.WantQuery(query, []any{slices.Values([]any{1<<24 + 1, float32(0.5)})}, "16777217")
+		var got int64
+		if err := f.DB.QueryRow(query, slices.Values([]any{1<<53 + 1, 0.5})).Scan(&got); err == nil {
+			t.Errorf("2^53 + 1 came back as %d", got)
 		}
 	})
 }

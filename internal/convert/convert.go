@@ -145,7 +145,7 @@ func vectorConverter(src **vector.Block, column int, t *Target) converter {
 			switch row := first + i; {
 			case v.IsNull(row):
 				return t.putNull(dst)
-			case copies:
+			case copies, t.AsText && v.Type.Kind == vector.Blob && isPlainASCII(asString(v.Bytes(row))):
 				dst.AppendBytes(v.Bytes(row))
 				return nil
 			case typed && v.Type.Kind.IsInteger():

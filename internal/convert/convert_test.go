@@ -122,10 +122,10 @@ func TestConversions(t *testing.T) {
 		for _, column := range []any{typed.Interface(), []any{c.value}, convert.Repeat{Value: c.value}} {
 			target := convert.Target{Column: vector.Column{Name: "c", Type: c.to}, Rules: c.rules}
 			table, _, err := ok(convert.ColumnInput(column))(t).Encode(t.Context(), []convert.Target{target}, rowsource.Options{})
-			var got any
+			var got any = err
 			if refused, is := errors.AsType[*fault.Error](err); is && refused.Row == 1 && refused.Column == "c" {
 				got = state(refused.State)
-			} else if got = err; err == nil {
+			} else if err == nil {
 				got = rowsOf(t, rowsource.All(table))[0][0]
 			}
 			if !reflect.DeepEqual(got, c.want) {
@@ -178,5 +178,22 @@ func TestConversionAllocatesPerBlockNotPerRow(t *testing.T) {
 	})
 	if allocations > float64(len(rows))/50 {
 		t.Errorf("%v allocations for %d rows", allocations, len(rows))
+	}
+}
+
+// Servers read escapes in text that is cast to a binary string, so bytes cannot follow their column into text.
+func TestIteratorDoesNotTurnBytesToText(t *testing.T) {
+	targets := []convert.Target{{Column: vector.Column{Name: "b", Type: vector.Type{Kind: vector.Blob}}, Rules: convert.Rules{ServerParses: true}}}
+	encode := func(values ...any) (*rowsource.Store, error) {
+		table, _, err := ok(convert.RowInput(slices.Values(values)))(t).Encode(t.Context(), targets, rowsource.Options{})
+		return table, err
+	}
+	_, err := encode("plain", []byte(`\x41`), `\x42`)
+	if refused, is := errors.AsType[*fault.Error](err); !is || refused.Row != 2 || !errors.Is(err, convert.ErrNeedsDriver) {
+		t.Errorf("got %v", err)
+	}
+	got := rowsOf(t, rowsource.All(ok(encode("plain", []byte("too"), nil, `\x42`))(t)))
+	if want := [][]any{{"plain"}, {"too"}, {nil}, {`\x42`}}; !reflect.DeepEqual(got, want) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -137,20 +137,9 @@ func (t *Target) putSpelled(dst *vector.Vector, value any) error {
 	if err := t.putPlain(&typed, value); err != nil {
 		return err
 	}
-	appendSpelled(dst, &typed)
+	dst.Data = typed.FormatText(dst.Data, 0)
+	dst.EndValue()
 	return nil
-}
-
-// appendSpelled appends every row of src as text.
-func appendSpelled(v *vector.Vector, src *vector.Vector) {
-	for i := range src.Rows {
-		if src.IsNull(i) {
-			v.AppendNull()
-			continue
-		}
-		v.Data = src.FormatText(v.Data, i)
-		v.EndValue()
-	}
 }
 
 func (t *Target) putPlain(dst *vector.Vector, value any) error {

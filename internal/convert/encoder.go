@@ -120,35 +120,23 @@ func (e *encoder) flush() error {
 	return err
 }
 
-// rewriteAsText rewrites the rows so far after a target has turned to text, because
-// an iterator cannot start over.
+// rewriteAsText converts the rows so far again after a target has turned to text,
+// because an iterator cannot start over.
 func (e *encoder) rewriteAsText() error {
 	if err := e.flush(); err != nil {
 		return err
 	}
-	spelled, err := rowsource.NewStore(WireColumns(e.targets), e.options)
+	rewritten, err := rowsource.NewStore(WireColumns(e.targets), e.options)
 	if err != nil {
 		return err
 	}
 	old := e.store
 	defer func() { _ = old.Close() }() // nothing in it is wanted by then
-	e.store = spelled
+	e.store = rewritten
 	e.configure()
-	for block, err := range rowsource.All(old).Blocks() {
-		if err != nil {
-			return err
-		}
-		for i := range block.Vectors {
-			if src, dst := &block.Vectors[i], &e.block.Vectors[i]; src.Type == dst.Type {
-				dst.AppendRange(src, 0, src.Rows)
-			} else {
-				appendSpelled(dst, src)
-			}
-		}
-		if err := spelled.Put(spelled.Len(), e.block); err != nil {
-			return err
-		}
-		e.block.Reset()
+	targets := make([]Target, len(e.targets))
+	for i, column := range old.Columns() {
+		targets[i] = Target{Column: column, Field: i, AsText: e.targets[i].AsText}
 	}
-	return nil
+	return StoreInput(old).Fill(e.ctx, rewritten, targets)
 }

@@ -12,12 +12,20 @@ import (
 )
 
 // iterator copies what an iter.Seq or iter.Seq2 yields into a small buffer,
-// where the fields read it as they would a slice.
+// where the fields read it as they would a slice. It runs once.
 type iterator struct {
-	seq     reflect.Value
-	buffer  reflect.Value
-	rows    int
-	started bool
+	seq, buffer reflect.Value
+	pointers    bool // a row is a pointer, and must not be nil
+	started     bool
+	batch       int
+	flush       func(first, n int) error
+
+	// mutex guards the rest. Once err is set, the iterator's goroutine touches nothing else.
+	mutex          sync.Mutex
+	err            error
+	rows, buffered int
+	flushing       bool
+	flushPanic     any
 }
 
 // newIterator returns nil unless seq is an iter.Seq[T] or iter.Seq2[T, error].
@@ -29,7 +37,7 @@ func newIterator(seq reflect.Value) *iterator {
 	if yield.NumIn() == 2 && yield.In(1) != reflect.TypeFor[error]() {
 		return nil
 	}
-	return &iterator{seq: seq, buffer: reflect.MakeSlice(reflect.SliceOf(yield.In(0)), tileRows, tileRows)}
+	return &iterator{seq: seq, pointers: isRowPointer(yield.In(0)), buffer: reflect.MakeSlice(reflect.SliceOf(yield.In(0)), tileRows, tileRows)}
 }
 
 // grace is how long an iterator has to return by itself once its context has ended.
@@ -42,80 +50,65 @@ func (it *iterator) drain(ctx context.Context, batch int, flush func(first, n in
 		return errors.New("the iterator has been read already and cannot start over")
 	}
 	it.started = true
-	p := &pass{iterator: it, batch: batch, flush: flush, pointers: isRowPointer(it.buffer.Type().Elem())}
+	it.batch, it.flush = batch, flush
 	if ctx.Done() == nil {
-		p.run()
+		it.run()
 	} else {
-		p.runUntil(ctx)
+		it.runUntil(ctx)
 	}
-	if p.flushPanic != nil {
-		panic(p.flushPanic)
+	if it.flushPanic != nil {
+		panic(it.flushPanic)
 	}
-	if p.err != nil || p.buffered == 0 {
-		return p.err
+	if it.err != nil || it.buffered == 0 {
+		return it.err
 	}
-	return flush(it.rows-p.buffered, p.buffered)
+	return flush(it.rows-it.buffered, it.buffered)
 }
 
-// pass is the one run of an iterator.
-type pass struct {
-	*iterator
-	batch    int
-	flush    func(first, n int) error
-	pointers bool
-
-	// mutex guards the rest. Once err is set, the iterator's goroutine touches nothing else.
-	mutex      sync.Mutex
-	err        error
-	buffered   int
-	flushing   bool
-	flushPanic any
-}
-
-// runUntil leaves an iterator behind that is blocked when ctx ends, as one is
-// that queries the connection which is waiting for its rows.
-func (p *pass) runUntil(ctx context.Context) {
+// runUntil stops waiting for an iterator that is still blocked when ctx ends. One that
+// queries the very connection which is waiting for its rows would block for ever.
+func (it *iterator) runUntil(ctx context.Context) {
 	returned := make(chan struct{})
 	go func() {
 		defer close(returned)
-		p.run()
+		it.run()
 	}()
 	select {
 	case <-returned:
 		return
 	case <-ctx.Done():
 	}
-	p.fail(ctx.Err())
+	it.fail(ctx.Err())
 	select {
 	case <-returned:
 	case <-time.After(grace):
 	}
 }
 
-// fail ends the pass, unless it has ended already.
-func (p *pass) fail(err error) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if p.err == nil {
-		p.err = err
+// fail ends the run, unless it has ended already.
+func (it *iterator) fail(err error) {
+	it.mutex.Lock()
+	defer it.mutex.Unlock()
+	if it.err == nil {
+		it.err = err
 	}
 }
 
-func (p *pass) run() {
+func (it *iterator) run() {
 	returned := false
 	defer func() {
 		if !returned {
-			p.crashed(recover())
+			it.crashed(recover())
 		}
 	}()
 	more, stop := []reflect.Value{reflect.ValueOf(true)}, []reflect.Value{reflect.ValueOf(false)}
-	p.seq.Call([]reflect.Value{reflect.MakeFunc(p.seq.Type().In(0), func(yielded []reflect.Value) []reflect.Value {
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		if p.err == nil {
-			p.err = p.accept(yielded)
+	it.seq.Call([]reflect.Value{reflect.MakeFunc(it.seq.Type().In(0), func(yielded []reflect.Value) []reflect.Value {
+		it.mutex.Lock()
+		defer it.mutex.Unlock()
+		if it.err == nil {
+			it.err = it.accept(yielded)
 		}
-		if p.err != nil {
+		if it.err != nil {
 			return stop
 		}
 		return more
@@ -124,36 +117,36 @@ func (p *pass) run() {
 }
 
 // crashed records a panic or, if cause is nil, the end of the iterator's goroutine.
-func (p *pass) crashed(cause any) {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
+func (it *iterator) crashed(cause any) {
+	it.mutex.Lock()
+	defer it.mutex.Unlock()
 	switch {
-	case p.err != nil:
+	case it.err != nil:
 	case cause == nil:
-		p.err = &fault.Error{Row: p.rows + 1, Err: errors.New("the iterator ended its goroutine")}
-	case p.flushing:
-		p.flushPanic = cause
+		it.err = &fault.Error{Row: it.rows + 1, Err: errors.New("the iterator ended its goroutine")}
+	case it.flushing:
+		it.flushPanic = cause
 	default:
-		p.err = &fault.Error{Row: p.rows + 1, Err: fmt.Errorf("the iterator panicked: %v", cause)}
+		it.err = &fault.Error{Row: it.rows + 1, Err: fmt.Errorf("the iterator panicked: %v", cause)}
 	}
 }
 
-func (p *pass) accept(yielded []reflect.Value) error {
+func (it *iterator) accept(yielded []reflect.Value) error {
 	if len(yielded) == 2 && !yielded[1].IsNil() {
-		return &fault.Error{Row: p.rows + 1, Err: yielded[1].Interface().(error)}
+		return &fault.Error{Row: it.rows + 1, Err: yielded[1].Interface().(error)}
 	}
-	if p.pointers && yielded[0].IsNil() {
-		return nilRow(p.rows)
+	if it.pointers && yielded[0].IsNil() {
+		return nilRow(it.rows)
 	}
-	p.buffer.Index(p.buffered).Set(yielded[0])
-	p.rows++
-	p.buffered++
-	if p.buffered < p.batch {
+	it.buffer.Index(it.buffered).Set(yielded[0])
+	it.rows++
+	it.buffered++
+	if it.buffered < it.batch {
 		return nil
 	}
-	p.buffered = 0
-	p.flushing = true
-	err := p.flush(p.rows-p.batch, p.batch)
-	p.flushing = false
+	it.buffered = 0
+	it.flushing = true
+	err := it.flush(it.rows-it.batch, it.batch)
+	it.flushing = false
 	return err
 }

@@ -67,6 +67,12 @@ func widen(a, b vector.Type) (vector.Type, bool) {
 	return numbers[max(i, j)], true
 }
 
+// widestKinds holds the kind for each Go kind, whatever its size. It is 0 where there is none.
+var widestKinds = [...]vector.Kind{
+	goBool: vector.Boolean, goInt: vector.BigInt, goUint: vector.BigInt, goFloat: vector.Double,
+	goString: vector.Varchar, goBytes: vector.Blob, goTime: vector.TimestampTZ, goUUID: vector.UUID,
+}
+
 func naturalType(t reflect.Type) (vector.Type, bool) {
 	kind := vector.Kind(0)
 	switch goKind := kindOf(t); goKind {
@@ -82,7 +88,7 @@ func naturalType(t reflect.Type) (vector.Type, bool) {
 	case goFloat:
 		kind = [...]vector.Kind{4: vector.Real, 8: vector.Double}[t.Size()]
 	default:
-		kind = [...]vector.Kind{goBool: vector.Boolean, goString: vector.Varchar, goBytes: vector.Blob, goTime: vector.TimestampTZ, goUUID: vector.UUID}[goKind]
+		kind = widestKinds[goKind]
 	}
 	return vector.Type{Kind: kind}, kind != 0
 }
@@ -102,13 +108,9 @@ func BoundKind(t reflect.Type) vector.Kind {
 	if t == nil {
 		return 0
 	}
-	kinds := [...]vector.Kind{
-		goBool: vector.Boolean, goInt: vector.BigInt, goUint: vector.BigInt, goFloat: vector.Double,
-		goString: vector.Varchar, goBytes: vector.Blob, goTime: vector.TimestampTZ, goUUID: 0,
-	}
 	f := Field{}.ending(t)
-	if f.kind == goUint && f.leaf.Size() == 8 {
+	if f.kind == goUUID || f.kind == goUint && f.leaf.Size() == 8 {
 		return 0
 	}
-	return kinds[f.kind]
+	return widestKinds[f.kind]
 }

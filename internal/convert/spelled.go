@@ -105,6 +105,8 @@ type Spelled struct {
 	Depth int
 	// Special says that a number is NaN or infinite, and Mixed that no one type holds the values.
 	Special, Mixed bool
+	// LongIntegers says that some integer has more digits than a Double holds.
+	LongIntegers bool
 
 	brackets string
 }
@@ -196,6 +198,7 @@ func (s *Spelled) spell(value any, depth int) (any, error) {
 func (s *Spelled) spellScalar(value any, kind vector.Kind) (string, error) {
 	switch n := value.(type) {
 	case int64:
+		s.LongIntegers = s.LongIntegers || n > 1<<53 || n < -1<<53
 		value = strconv.FormatInt(n, 10)
 	case uint64:
 		value = strconv.FormatUint(n, 10)
@@ -225,7 +228,11 @@ func (s *Spelled) note(kind vector.Kind) {
 	isNumber := func(k vector.Kind) bool { return k >= vector.SmallInt && k <= vector.Decimal }
 	agree := s.Kind == kind || isNumber(s.Kind) && isNumber(kind)
 	s.Mixed = s.Mixed || s.Kind != 0 && !agree
+	roundsIntegers := max(s.Kind, kind) == vector.Real && min(s.Kind, kind).IsInteger()
 	s.Kind = max(s.Kind, kind)
+	if roundsIntegers {
+		s.Kind = vector.Double
+	}
 }
 
 var elementEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)

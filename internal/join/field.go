@@ -305,10 +305,11 @@ func (f *field) setCast(typing backend.Typing) error {
 		return nil
 	}
 	digits := max(s.Whole+s.Scale, 1)
+	mixed := s.Mixed || s.LongIntegers && s.Kind.IsFloat()
 	switch {
 	case f.class == convert.JSON:
 		f.cast = typing.JSON
-	case s.Mixed && f.class != convert.Number:
+	case mixed && f.class != convert.Number:
 		return f.ambiguous("its values have different types")
 	case f.class == convert.Number && s.Depth == 0 || s.Kind == vector.Decimal:
 		if typing.Digits > 0 && (s.Special || digits > typing.Digits) {
