@@ -10,12 +10,16 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// The types of package vector that describe and hold a table's values.
 type (
+	// Column is a column's name and type.
 	Column = vector.Column
-	Type   = vector.Type
-	Kind   = vector.Kind
-	Block  = vector.Block
+	// Type is a kind with, for Decimal, its precision and scale.
+	Type = vector.Type
+	// Kind is a column type without its parameters.
+	Kind = vector.Kind
+	// Block is a run of rows, with a vector for each column.
+	Block = vector.Block
+	// Vector is one column's values in a block.
 	Vector = vector.Vector
 )
 

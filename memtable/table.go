@@ -14,7 +14,7 @@ import (
 )
 
 // DefaultThreshold is the LOBFileThreshold of Db2's client, 25 MiB.
-const DefaultThreshold = rowsource.DefaultThreshold
+const DefaultThreshold = 25 << 20
 
 // Options say where a table keeps its blocks.
 type Options struct {

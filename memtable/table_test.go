@@ -1,6 +1,10 @@
 package memtable
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+)
 
 func TestFailedAppendLeavesTheSize(t *testing.T) {
 	table, err := New([]Column{{Name: "n", Type: Type{Kind: Integer}}}, Options{Threshold: 1, TempDir: t.TempDir()})
@@ -13,5 +17,11 @@ func TestFailedAppendLeavesTheSize(t *testing.T) {
 	err = table.AppendColumns(values)
 	if encoded, spilled := table.Size(); err == nil || encoded != 0 || spilled != 0 || table.Len() != 0 {
 		t.Errorf("%d rows, %d bytes and %d spilled after %v", table.Len(), encoded, spilled, err)
+	}
+}
+
+func TestDefaultThresholdIsTheStores(t *testing.T) {
+	if DefaultThreshold != rowsource.DefaultThreshold {
+		t.Errorf("the documented threshold is %d, the real one %d", DefaultThreshold, rowsource.DefaultThreshold)
 	}
 }

@@ -233,12 +233,12 @@ func copyFloats[T float32 | float64](dst *vector.Vector, c cells, _ int) bool {
 	out := raw.Extend(&dst.Data, c.n*dst.Type.Width())
 	dst.Rows += c.n
 	for i := range c.n {
-		f := cell[T](c, i)
-		if dst.Type.Kind == vector.Double {
+		switch f := cell[T](c, i); {
+		case dst.Type.Kind == vector.Double:
 			le.PutUint64(out[8*i:], math.Float64bits(float64(f)))
-		} else if f > math.MaxFloat32 || f < -math.MaxFloat32 {
+		case f > math.MaxFloat32 || f < -math.MaxFloat32:
 			return false
-		} else {
+		default:
 			le.PutUint32(out[4*i:], math.Float32bits(float32(f)))
 		}
 	}

@@ -15,12 +15,19 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// appendDecimal reports false, and appends nothing, if the value has too many digits.
-func appendDecimal(v *vector.Vector, magnitude raw.Uint128, negative bool) bool {
+// decimal is a number times 10 to the power of its column's scale.
+type decimal struct {
+	magnitude raw.Uint128
+	negative  bool
+}
+
+// appendTo reports false, and appends nothing, if the value has too many digits.
+func (d decimal) appendTo(v *vector.Vector) bool {
+	magnitude := d.magnitude
 	if !magnitude.Less(raw.PowersOfTen[v.Type.Precision]) {
 		return false
 	}
-	if negative {
+	if d.negative {
 		magnitude = magnitude.Negated()
 	}
 	v.Data = le.AppendUint64(v.Data, magnitude.Low)

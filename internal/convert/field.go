@@ -110,18 +110,19 @@ func (f Field) through(flag uintptr) Field {
 // ending follows pointers and sql.Null wrappers from a value of type t.
 func (f Field) ending(t reflect.Type) Field {
 	for range maxIndirections {
-		if t.Kind() == reflect.Pointer && (!t.Implements(valuerType) || t.Elem().Implements(valuerType)) {
-			// big.Int and its like have all their methods on the pointer.
-			onlyOnPointer := t.NumMethod() > 0 && t.Elem().NumMethod() == 0
-			f.byAddress = onlyOnPointer && kindOf(t.Elem()) == goOther || spellsByPointer(t)
-			f.Optional = true
-			f, t = f.through(0), t.Elem()
-		} else if isSQLNull(t) {
+		if isSQLNull(t) {
 			f.Optional = true
 			f, t = f.through(t.Field(1).Offset), t.Field(0).Type
-		} else {
+			continue
+		}
+		if t.Kind() != reflect.Pointer || t.Implements(valuerType) && !t.Elem().Implements(valuerType) {
 			break
 		}
+		// big.Int and its like have all their methods on the pointer.
+		onlyOnPointer := t.NumMethod() > 0 && t.Elem().NumMethod() == 0
+		f.byAddress = onlyOnPointer && kindOf(t.Elem()) == goOther || spellsByPointer(t)
+		f.Optional = true
+		f, t = f.through(0), t.Elem()
 	}
 	f.leaf, f.kind = t, kindOf(t)
 	if f.kind == goDynamic {

@@ -58,7 +58,7 @@ func (t *Target) putInt(dst *vector.Vector, n int64) error {
 		for range t.Type.Scale {
 			magnitude = magnitude.Times(10)
 		}
-		appendDecimal(dst, magnitude, n < 0)
+		decimal{magnitude, n < 0}.appendTo(dst)
 	case kind == vector.Varchar && !t.Exact:
 		var digits [20]byte
 		return t.putText(dst, string(strconv.AppendInt(digits[:0], n, 10)))
@@ -105,7 +105,7 @@ func (t *Target) putFloat(dst *vector.Vector, f float64) error {
 		return t.outOfRange(f)
 	case t.Rounding == ScaledFloat || t.Rounding == WholeFloats:
 		scaled := math.Abs(math.Round(f * math.Pow10(int(t.Type.Scale))))
-		if scaled >= math.Pow10(int(t.Type.Precision)) || !appendDecimal(dst, floatMagnitude(scaled), f < 0) {
+		if scaled >= math.Pow10(int(t.Type.Precision)) || !(decimal{floatMagnitude(scaled), f < 0}).appendTo(dst) {
 			return t.outOfRange(f)
 		}
 		return nil
@@ -237,7 +237,7 @@ func (t *Target) putNumeral(dst *vector.Vector, n numeral, s string) error {
 		if dropped >= 5 && t.Rounding != Truncate {
 			magnitude = magnitude.Plus(1)
 		}
-		if !appendDecimal(dst, magnitude, n.negative) {
+		if !(decimal{magnitude, n.negative}).appendTo(dst) {
 			return t.outOfRange(strings.Clone(s))
 		}
 		return nil

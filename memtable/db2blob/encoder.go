@@ -192,9 +192,9 @@ func (e *Encoder) write(dst []byte, c *column, at []int) {
 		}
 		switch first, run := c.first+from, at[from:to]; {
 		case width > 0:
-			putNumbers(dst, v.Data[first*width:], width, e.big, run)
+			e.putNumbers(dst, v.Data[first*width:], width, run)
 		case c.ascii:
-			putASCII(dst, v.Data, v.Offsets[4*first:], e.big, run)
+			e.putASCII(dst, v.Data, v.Offsets[4*first:], run)
 		default:
 			for row, p := range run {
 				n := e.putUnits(dst[p+2:], v.Bytes(first+row))
@@ -216,7 +216,8 @@ func (e *Encoder) write(dst []byte, c *column, at []int) {
 }
 
 // putNumbers has a loop for each width, which makes a value a handful of instructions.
-func putNumbers(dst, data []byte, width int, big bool, at []int) {
+func (e *Encoder) putNumbers(dst, data []byte, width int, at []int) {
+	big := e.big
 	switch width {
 	case 2:
 		for row, p := range at {
@@ -249,9 +250,9 @@ func putNumbers(dst, data []byte, width int, big bool, at []int) {
 }
 
 // putASCII relies on dst being zeroed, and so writes one byte of each unit.
-func putASCII(dst, data, offsets []byte, big bool, at []int) {
+func (e *Encoder) putASCII(dst, data, offsets []byte, at []int) {
 	low := 0
-	if big {
+	if e.big {
 		low = 1
 	}
 	start := le.Uint32(offsets)
