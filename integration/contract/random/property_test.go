@@ -1,4 +1,4 @@
-package contract_test
+package random_test
 
 import (
 	"testing"
@@ -12,7 +12,7 @@ import (
 
 // propertyPools returns the database behind a pool for each route. Every pool
 // has one connection, so that a session's setting holds for all its statements.
-func propertyPools(f *Fixture, t *testing.T) []*Fixture {
+func propertyPools(t *testing.T, f *Fixture) []*Fixture {
 	pools := []*Fixture{
 		f,
 		f.Under(Mode{LowThresholds: true}).With(t),
@@ -32,7 +32,7 @@ func TestSmallBatchesEndAsSingleRowsDo(t *testing.T) {
 		for i, th := range Themes {
 			t.Run(th.Name, func(t *testing.T) {
 				f := tg.Open(t)
-				pools := propertyPools(f, t)
+				pools := propertyPools(t, f)
 				types := th.Types(f)
 				if types == nil {
 					t.Skip("the back end has no " + th.Name)
