@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"database/sql"
 	"database/sql/driver"
+	"math/big"
 	"slices"
 	"strconv"
 	"strings"
@@ -98,5 +99,19 @@ func TestWatchQueryIsBoundAgainOnlyAfterDDL(t *testing.T) {
 	first, second, third := after("SELECT 1"), after("INSERT INTO t VALUES (1)"), after("ALTER TABLE t ADD b INTEGER")
 	if first != second || second == third {
 		t.Errorf("bindings %d, %d after an insert and %d after DDL", first, second, third)
+	}
+}
+
+// Package convert knows this type by its name, and its zero value by the nil in its field Value.
+func TestZeroDecimalIsNull(t *testing.T) {
+	table, err := memtable.FromRows([]duckdb.Decimal{{}, {Width: 4, Scale: 1, Value: big.NewInt(95)}}, memtable.Options{})
+	must(t, err)
+	var got []any
+	for row, err := range table.Rows() {
+		must(t, err)
+		got = append(got, row...)
+	}
+	if !slices.Equal(got, []any{nil, "9.5"}) {
+		t.Errorf("got %v", got)
 	}
 }
