@@ -228,8 +228,8 @@ func (u faultyUnit) Pieces(ctx context.Context, rows rowsource.View, delivery ba
 	}
 }
 
-func (u faultyUnit) Vet(ctx context.Context, op *backend.Op, rows rowsource.View) error {
-	return u.in.call("Vet", func() error { return u.Unit.Vet(ctx, op, rows) })
+func (u faultyUnit) Vet(ctx context.Context, vetting backend.Vetting) ([]backend.Refusal, error) {
+	return intercept(u.in, "Vet", func() ([]backend.Refusal, error) { return u.Unit.Vet(ctx, vetting) }, nil)
 }
 
 // Commit ends the unit also when it is struck before it has run.

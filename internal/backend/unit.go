@@ -39,9 +39,9 @@ type Unit interface {
 
 	// Nest undoes all that run did if it fails, and the unit goes on. It needs Traits.Savepoints.
 	Nest(run func() error) error
-	// Vet is called in its place, in the user's transaction. It returns the
-	// first row whose values would make the server abort that transaction.
-	Vet(ctx context.Context, op *Op, rows rowsource.View) error
+	// Vet stands in for it where there are none. It finds the faults that it can
+	// foresee, without writing, and leaves the transaction usable.
+	Vet(ctx context.Context, vetting Vetting) ([]Refusal, error)
 
 	// Commit ends the unit, also when it fails. An error without a SQLSTATE, or
 	// with one for a lost connection, is taken as an unknown outcome unless it

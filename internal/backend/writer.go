@@ -77,6 +77,9 @@ type Result struct {
 	Returned *Returned
 	// InsertFailed says that the failure is that of a single-row INSERT.
 	InsertFailed bool
+	// StoppedAt, if set, is the row, from 1, at which the server seems to have
+	// failed. Those before it have then passed every check but the unique keys.
+	StoppedAt int
 	// Committed says that a writer may have used Batch.Last.
 	Committed bool
 

@@ -42,16 +42,19 @@ func (a *attempt) write(ctx context.Context, u backend.Unit) (err error) {
 	return err
 }
 
-// apply runs the route's set-based step over a range of the rows.
+// apply runs the route's set-based step over a range of the rows. Where a failure would cost the transaction, it looks first.
 func (a *attempt) apply(ctx context.Context, rows rowsource.View) error {
-	if !a.plan.Undoable {
-		err := a.unit.Vet(ctx, a.plan.Op, rows)
-		if err != nil && len(a.plan.Op.Tuples) == 0 && backend.Diagnose(a.diagnoser, err).Row > 0 {
-			return a.detour(ctx, plan.BadCast, rows)
-		}
-		if err != nil {
-			return err
-		}
+	if a.plan.Undoable {
+		return a.run(ctx, a.route.Step, rows)
+	}
+	f, err := a.foresee(ctx, rows)
+	switch {
+	case err != nil:
+		return err
+	case f.refused != nil:
+		return a.refuse(ctx, rows, f)
+	case f.breaksSets:
+		return a.detour(ctx, plan.BadCast, rows)
 	}
 	return a.run(ctx, a.route.Step, rows)
 }

@@ -102,7 +102,7 @@ func (j *job) afterFailure(ctx context.Context, a *attempt, failed *failure) err
 		case plan.Replan:
 			return j.replan(ctx)
 		case plan.Locate:
-			if err := j.locate(ctx, a.route, failed.Error); err != nil {
+			if err := j.locate(ctx, a, failed.Error); err != nil {
 				return err
 			}
 		default:

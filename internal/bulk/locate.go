@@ -14,29 +14,20 @@ import (
 
 // locate finds the first row at which a set-based statement fails, in units
 // that it rolls back. It returns nil if only single-row statements can tell.
-func (j *job) locate(ctx context.Context, route plan.Route, cause *fault.Error) error {
-	s := search{j, route, rowsource.All(j.rows)}
-	var found *failure
-	switch j.plan.Method(cause.State) {
-	case plan.NoSearch:
-		return nil
-	case plan.ByKeys:
-		found = s.byKeys(ctx, cause)
-	case plan.Nested:
-		found = s.nested(ctx)
-	case plan.Apart:
-		found = s.apart(ctx)
-	case plan.Replay:
-		found = s.replay(ctx)
+func (j *job) locate(ctx context.Context, failed *attempt, cause *fault.Error) error {
+	if !j.plan.Undoable {
+		return cause // a rehearsal would cost the transaction
 	}
+	s := &search{job: j, route: failed.route, all: rowsource.All(j.rows), cause: cause}
+	found := s.find(ctx, failed.out.StoppedAt)
 	switch {
-	case found == nil && j.plan.Draws != "" && !fault.IsDataException(cause.State):
+	case found == nil && s.drew && !fault.IsDataException(cause.State):
 		return cause // it came from a drawn value, and another attempt would draw others
 	case found == nil:
 		return nil
 	case found.stage == forfeited || ctx.Err() != nil:
 		return found.Error
-	case found.Row == 0 || j.plan.Search.Computes && fault.IsDataException(found.State):
+	case found.Row == 0:
 		return nil
 	}
 	return found.Error
@@ -47,9 +38,43 @@ type search struct {
 	*job
 	route plan.Route
 	all   rowsource.View
+	cause *fault.Error
+	// drew says that it has used up the sequence values that it may draw.
+	drew bool
 }
 
-func (s search) try(ctx context.Context, work func(*attempt) error) *failure {
+// find returns nil if no row fails. stoppedAt is the row, from 1, that the failed writer has named, or 0.
+func (s *search) find(ctx context.Context, stoppedAt int) *failure {
+	method := s.plan.Method(s.cause.State)
+	if method == plan.NoSearch {
+		return nil
+	}
+	if method == plan.Guess || method == plan.Replay {
+		found := s.byGuess(ctx)
+		if found != nil || method == plan.Guess {
+			return found
+		}
+	}
+	s.drew = s.plan.Draws != ""
+	if stoppedAt > 0 && s.plan.Search.Write != nil && method != plan.ByKeys {
+		found := s.atStop(ctx, stoppedAt-1)
+		if found != nil || s.drew {
+			return found
+		}
+	}
+	switch method {
+	case plan.ByKeys:
+		return s.byKeys(ctx)
+	case plan.Nested:
+		return s.nested(ctx)
+	case plan.Apart:
+		return s.apart(ctx)
+	default:
+		return s.replay(ctx)
+	}
+}
+
+func (s *search) try(ctx context.Context, work func(*attempt) error) *failure {
 	a := s.newAttempt()
 	a.route = s.route
 	if _, isRowByRow := a.route.Step.(*plan.RowByRow); isRowByRow { // the failed attempt had made a detour
@@ -61,7 +86,7 @@ func (s search) try(ctx context.Context, work func(*attempt) error) *failure {
 	})
 }
 
-func (s search) survivors(ctx context.Context) (written rowsource.Set, failed *failure) {
+func (s *search) survivors(ctx context.Context) (written rowsource.Set, failed *failure) {
 	failed = s.try(ctx, func(a *attempt) (err error) {
 		written, err = a.survivors(ctx, s.all, s.plan.Search.Keys)
 		return err
@@ -69,18 +94,18 @@ func (s search) survivors(ctx context.Context) (written rowsource.Set, failed *f
 	return written, failed
 }
 
-func (s search) byKeys(ctx context.Context, cause *fault.Error) *failure {
+func (s *search) byKeys(ctx context.Context) *failure {
 	written, failed := s.survivors(ctx)
 	if row, found := firstMissing(s.all, written); failed == nil && found {
-		return inRow(&failure{Error: cause}, row)
+		return inRow(&failure{Error: s.cause}, row)
 	}
 	return failed
 }
 
-func (s search) nested(ctx context.Context) *failure {
+func (s *search) nested(ctx context.Context) *failure {
 	return s.try(ctx, func(a *attempt) error {
-		found := bisect(s.all, func(rows rowsource.View) *failure {
-			err := a.unit.Nest(func() error { return a.apply(ctx, rows) })
+		found := s.bisect(func(rows rowsource.View) *failure {
+			err := a.unit.Nest(func() error { return s.applyPart(ctx, a, rows) })
 			if err != nil {
 				return &failure{Error: s.diagnose(err)}
 			}
@@ -93,26 +118,37 @@ func (s search) nested(ctx context.Context) *failure {
 	})
 }
 
-func (s search) apart(ctx context.Context) *failure {
+// applyPart sends a lone row singly if a set could refuse it for its markers' types alone.
+func (s *search) applyPart(ctx context.Context, a *attempt, rows rowsource.View) error {
+	if from, to := rows.Bounds(); to-from == 1 && s.plan.Search.Computes {
+		return a.rowByRow(ctx, from, to)
+	}
+	return a.apply(ctx, rows)
+}
+
+func (s *search) apart(ctx context.Context) *failure {
 	written, failed := s.survivors(ctx)
 	if failed != nil {
 		return failed
 	}
-	return bisect(s.all, func(rows rowsource.View) *failure {
+	return s.bisect(func(rows rowsource.View) *failure {
 		return s.try(ctx, func(a *attempt) error {
+			if row, to := rows.Bounds(); to-row == 1 && written.Has(row) {
+				return s.applyPart(ctx, a, rows)
+			}
 			return a.writeAll(ctx, s.plan.Search.Write, rows.Only(written), a.route.Delivery)
 		})
 	})
 }
 
 // bisect tries the first half of the rows that hold the fault, until one row is left. That comes to as many rows as there are.
-func bisect(rows rowsource.View, try func(rowsource.View) *failure) *failure {
-	for from, to := rows.Bounds(); from < to; {
+func (s *search) bisect(try func(rowsource.View) *failure) *failure {
+	for from, to := s.all.Bounds(); from < to; {
 		middle := from + max(1, (to-from)/2)
-		switch failed := try(rows.Range(from, middle)); {
+		switch failed := try(s.all.Range(from, middle)); {
 		case failed == nil:
 			from = middle
-		case !blamesSomeRow(failed):
+		case !s.blamesSomeRow(failed):
 			return failed
 		case middle-from == 1:
 			return inRow(failed, from)
@@ -123,23 +159,23 @@ func bisect(rows rowsource.View, try func(rowsource.View) *failure) *failure {
 	return nil
 }
 
-// replayFanOut is the pieces that replay cuts a failing range into: three rehearsals cover two million rows.
-const replayFanOut = 128
-
-func (s search) replay(ctx context.Context) *failure {
+// replay cuts a failing range into pieces whose statements cost about as much as writing the rows once.
+func (s *search) replay(ctx context.Context) *failure {
+	const fewest, most, rowsPerStatement = 8, 128, 2048
+	pieces := min(max(s.all.Len()/rowsPerStatement, fewest), most)
 	for from, to := s.all.Bounds(); ; {
-		size, start := (to-from+replayFanOut-1)/replayFanOut, -1
+		size, start := (to-from+pieces-1)/pieces, -1
 		failed := s.try(ctx, func(a *attempt) (err error) {
 			if from > 0 {
 				err = a.apply(ctx, s.all.Range(0, from))
 			}
 			for next := from; err == nil && next < to; next += size {
 				start = next
-				err = a.apply(ctx, s.all.Range(start, min(start+size, to)))
+				err = s.applyPart(ctx, a, s.all.Range(start, min(start+size, to)))
 			}
 			return err
 		})
-		if failed == nil || start < 0 || !blamesSomeRow(failed) {
+		if failed == nil || start < 0 || !s.blamesSomeRow(failed) {
 			return failed
 		}
 		if size == 1 {
@@ -150,8 +186,9 @@ func (s search) replay(ctx context.Context) *failure {
 }
 
 // blamesSomeRow reports whether a failure is one row's, and does not say which.
-func blamesSomeRow(f *failure) bool {
-	return f.stage == undone && f.Row == 0 && fault.IsDataError(f.State)
+func (s *search) blamesSomeRow(f *failure) bool {
+	// A trigger may raise any SQLSTATE.
+	return f.stage == undone && f.Row == 0 && (fault.IsDataError(f.State) || f.State == s.cause.State)
 }
 
 func inRow(f *failure, row int) *failure {

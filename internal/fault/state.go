@@ -16,7 +16,9 @@ const (
 	BadCast         = "22018"
 	BadEncoding     = "22021"
 	NullValue       = "23502" // NULL in a NOT NULL column
+	ForeignKey      = "23503" // a parent is missing, or a child remains
 	DuplicateKey    = "23505" // a unique key is violated
+	CheckViolated   = "23514"
 	Aborted         = "25P02" // the transaction has failed
 	Conflict        = "40001" // another writer got in the way
 	Deadlock        = "40P01"

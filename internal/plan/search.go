@@ -1,30 +1,75 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// Search holds what is needed to find the row at which a set failed.
+// Search holds what is needed to find the row at which a set fails, before or after it has run.
 type Search struct {
 	// Write is set for an insert whose rows affect each other only through Keys.
 	Write Writers
 	Keys  []sift.Key
 	// Computes says that an expression may overflow in its marker's type, though not in the Go value's.
 	Computes bool
+	Inserts  Inserts
+	// Builds holds the keys by which a row may build on what an earlier one has written.
+	Builds []sift.Key
 }
+
+// Inserts tells which of the rows that match no stored one are inserted, or fail trying.
+type Inserts uint8
+
+// The answers.
+const (
+	InsertsAll       Inserts = iota
+	InsertsSurvivors         // those that survive sifting by Search.Keys
+	InsertsUnknown           // only the server can tell
+)
 
 func (p *planner) search(step Step) Search {
 	search := Search{Computes: p.computes()}
-	if _, isRowByRow := step.(*RowByRow); isRowByRow || p.Verb != rewrite.Insert || p.hasConflictClause() {
+	if _, isRowByRow := step.(*RowByRow); isRowByRow {
 		return search
 	}
-	if keys := p.probedKeys(); keys.obstacle == "" {
-		search.Write, search.Keys = p.writers(p.Op, backend.SkipsNone), keys.compared
+	if change, ok := step.(*Change); ok && p.readsStoredRow() {
+		search.Builds = []sift.Key{change.Match}
+	}
+	if p.Verb != rewrite.Insert {
+		return search
+	}
+	keys := p.probedKeys()
+	search.Keys, search.Inserts = keys.compared, p.insertedRows(keys)
+	if p.hasConflictClause() {
+		search.Builds = keys.compared
+	} else if keys.obstacle == "" {
+		search.Write = p.writers(p.Op, backend.SkipsNone)
 	}
 	return search
+}
+
+// readsStoredRow reports whether a change depends on more of the stored row than its key.
+func (p *planner) readsStoredRow() bool {
+	computed := slices.ContainsFunc(p.Set, func(v backend.Value) bool { return v.Input == backend.Computed })
+	return computed || len(p.statement().Filter) > 0
+}
+
+func (p *planner) insertedRows(keys insertKeys) Inserts {
+	target, _ := p.statement().UpdatesOnConflict()
+	drawn := func(id rewrite.Ident) bool { return p.find(id) < 0 || p.fromSequence(p.find(id)) }
+	// If the sequence lags, a drawn key makes a duplicate. That is an error unless it can be forgiven.
+	forgivesDrawn := keys.drawn != "" && (len(target) == 0 || slices.ContainsFunc(target, drawn))
+	switch {
+	case !p.statement().AcceptDuplicates && !p.hasConflictClause():
+		return InsertsAll
+	case keys.obstacle != "" || forgivesDrawn || p.changesKey():
+		return InsertsUnknown
+	}
+	return InsertsSurvivors
 }
 
 // Method is a way to search. None draws more sequence values than the rows do once.
@@ -42,6 +87,8 @@ const (
 	Apart
 	// Replay tries ever smaller pieces, each time after all the rows before them.
 	Replay
+	// Guess tries the row that the back end foresees, after all the rows before it. Replay starts with that too.
+	Guess
 )
 
 // Method returns the way to find the row that a SQLSTATE blames.
@@ -57,7 +104,7 @@ func (p *Plan) Method(state string) Method {
 	case independent && !duplicate:
 		return Apart
 	case draws:
-		return NoSearch
+		return Guess
 	}
 	return Replay
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/cache"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -89,7 +88,7 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 	return sessionUnit{s, u}, nil
 }
 
-func (sessionUnit) Vet(context.Context, *backend.Op, rowsource.View) error { return nil }
+func (sessionUnit) Vet(context.Context, backend.Vetting) ([]backend.Refusal, error) { return nil, nil }
 
 func (u sessionUnit) EmptyResult(ctx context.Context, op *backend.Op) (driver.Rows, error) {
 	return backend.SelectReturning(ctx, u, op)

@@ -18,6 +18,7 @@ type table struct {
 	session *session
 	// indexes holds, for each key, the expressions that its index compares.
 	indexes [][]string
+	constraints
 }
 
 func (t *table) Shape() *backend.Shape { return &t.shape }
@@ -86,7 +87,11 @@ func (s *session) readTable(ctx context.Context, at place, definition string) (*
 		r.RowByRow = "the table has a trigger"
 	}
 	r.Referenced = slices.Contains(strings.Split(definition, "\n"), referenceMark)
-	return &table{*r.Shape, s, r.indexes}, err
+	if err != nil {
+		return nil, err
+	}
+	t := &table{shape: *r.Shape, session: s, indexes: r.indexes}
+	return t, t.readConstraints(ctx, at)
 }
 
 func texts(list driver.Value) (out []string) {

@@ -75,6 +75,7 @@ func (t *table) clashQuery(columns []int, values []string, where string) (query 
 	if where != "" {
 		verb, from = rewrite.Update, " FROM (FROM "+table.SQL+" WHERE "+where+")"
 		list = "(" + list + ") AND EXISTS (SELECT 1" + from + ")" // an update of no row clashes with none
+		list += t.unlessReferred(columns, from)
 	}
 	row, fixed := evaluate(table, verb, columns, values, "", from)
 	for _, c := range fixed {

@@ -4,13 +4,9 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"fmt"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/internal/rowsource"
-	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit, error) {
@@ -38,8 +34,8 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 		return u, nil
 	}
 	// The transaction's snapshot now fixes the table: DuckDB refuses a write to one altered since.
-	table, err := s.Describe(ctx, backend.Inquiry{Name: scope.Name, Age: backend.Current})
-	if err == nil && table.Shape() != scope.Table.Shape() {
+	u.table, err = s.describe(uninterrupted(ctx), scope.Name)
+	if err == nil && u.table.Shape() != scope.Table.Shape() {
 		err = fault.ErrStale
 	}
 	if err != nil {
@@ -109,39 +105,14 @@ func (s *session) controlTransaction(sql string) error {
 type unit struct {
 	*session
 	leave func()
+	// table is nil for a statement without a description.
+	table *table
 }
 
 func (*unit) Nest(func() error) error { return errors.ErrUnsupported }
 
 func (u *unit) EmptyResult(ctx context.Context, op *backend.Op) (driver.Rows, error) {
 	return backend.SelectReturning(ctx, u, op)
-}
-
-// Vet finds a value that the engine cannot cast.
-func (u *unit) Vet(ctx context.Context, op *backend.Op, rows rowsource.View) error {
-	var first *fault.Error
-	for i, in := range op.Inputs {
-		if !in.CastMayFail() {
-			continue
-		}
-		query := func(source sqltext.Source) string {
-			value, number := source.Columns[0], source.Columns[1]
-			return fmt.Sprintf("SELECT %s FROM %s WHERE %s IS NOT NULL AND TRY_CAST(%[3]s AS %s) IS NULL ORDER BY 1 LIMIT 1", number, source.From, value, in.SQLType)
-		}
-		err := backend.FindRows(ctx, u, rewrite.DuckDB, rows.Select(i).Numbered(), backend.Delivery{Degree: 1}, query, func(row int) {
-			if first == nil || row+1 < first.Row {
-				first = fault.New(fault.BadCast, "the value cannot be converted to %s", in.SQLType)
-				first.Row, first.Column = row+1, in.Name
-			}
-		})
-		if err != nil {
-			return err
-		}
-	}
-	if first != nil {
-		return first
-	}
-	return nil
 }
 
 func (u *unit) Commit() error {

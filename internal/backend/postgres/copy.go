@@ -74,6 +74,7 @@ func (w copyWriter) Write(ctx context.Context, _ backend.Unit, batch backend.Bat
 		out.Affected += tag.RowsAffected()
 		return err
 	})
+	out.StoppedAt = w.stoppedAt(err, batch.Rows)
 	return cmp.Or(stream.close(), err)
 }
 

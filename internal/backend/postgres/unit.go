@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
 
 // unit is a transaction of the driver's own or, if nested, a savepoint in the
@@ -202,7 +201,7 @@ func (u *unit) turnOff(setting, where string) {
 	})
 }
 
-func (*unit) Vet(context.Context, *backend.Op, rowsource.View) error { return nil }
+func (*unit) Vet(context.Context, backend.Vetting) ([]backend.Refusal, error) { return nil, nil }
 
 func (u *unit) Commit() error {
 	if u.table != nil {

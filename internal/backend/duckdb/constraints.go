@@ -1,0 +1,171 @@
+package duckdb
+
+import (
+	"context"
+	"database/sql/driver"
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
+	"github.com/go-dbsl/go-dbsl/internal/lexicon"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// constraints are what the engine checks beside unique keys and NOT NULL.
+type constraints struct {
+	checks []check
+	// parents holds the table's foreign keys, and children those that refer to it.
+	parents, children []reference
+	// looked says that the checks' functions have been looked up.
+	looked bool
+}
+
+type check struct {
+	expression string
+	columns    []int
+	// unknown holds the functions that may be volatile, which TRY refuses.
+	unknown []any
+}
+
+// reference is a foreign key as one of its two tables sees it.
+type reference struct {
+	text    string
+	columns []int
+	// other is the other table's SQL, and theirs names its columns.
+	other  string
+	theirs []string
+}
+
+// A foreign key cannot leave its schema.
+const constraintsQuery = `SELECT table_name, constraint_text, constraint_column_names,
+	coalesce(expression, ''), coalesce(referenced_table, ''), referenced_column_names
+	FROM duckdb_constraints() WHERE database_name = $1 AND schema_name = $2 AND constraint_type IN ('CHECK', 'FOREIGN KEY')
+	AND (table_name = $3 OR lower(referenced_table) = lower($3)) ORDER BY constraint_index`
+
+func (t *table) readConstraints(ctx context.Context, at place) error {
+	if !t.shape.Checked && !t.shape.Referenced {
+		return nil
+	}
+	beside := func(name string) string {
+		if rewrite.DuckDB.Same(rewrite.Ident{Text: name}, at.table) {
+			return at.sql()
+		}
+		return place{at.database, at.schema, name}.sql()
+	}
+	return t.session.each(ctx, constraintsQuery, []any{at.database, at.schema, at.table}, func(row []driver.Value) error {
+		owner, text, columns := beside(row[0].(string)), row[1].(string), texts(row[2])
+		if expression := row[3].(string); expression != "" {
+			t.addCheck(expression, t.find(columns))
+			return nil
+		}
+		parent, keys := beside(row[4].(string)), texts(row[5])
+		if owner == at.sql() {
+			t.parents = append(t.parents, reference{text, t.find(columns), parent, keys})
+		}
+		if parent == at.sql() {
+			t.children = append(t.children, reference{text, t.find(keys), owner, columns})
+		}
+		return nil
+	})
+}
+
+func (t *table) find(names []string) (columns []int) {
+	for _, name := range names {
+		columns = append(columns, t.shape.Find(rewrite.DuckDB, rewrite.Ident{Text: name}))
+	}
+	return columns
+}
+
+// addCheck leaves out a check that could mean something else outside its table.
+func (t *table) addCheck(expression string, columns []int) {
+	if slices.ContainsFunc(columns, func(c int) bool { return c < 0 || t.shape.Columns[c].Collated }) {
+		return
+	}
+	c := check{expression: expression, columns: columns}
+	tokens, _ := rewrite.DuckDB.Lex(expression) // the engine wrote it
+	for i, token := range tokens {
+		switch next := tokens.At(i + 1); {
+		case !token.IsName() || token.Is("FROM") || token.Is("CASE"):
+		case next.Is(".") && t.shape.Find(rewrite.DuckDB, token.Ident()) < 0 && !rewrite.DuckDB.Same(token.Ident(), t.shape.Name):
+			return
+		case next.Is("(") && !isSteady(tokens[i:i+2]):
+			c.unknown = append(c.unknown, strings.ToLower(token.Ident().Text))
+		}
+	}
+	t.checks = append(t.checks, c)
+}
+
+// untried holds what reads no table and is still refused by TRY: volatile functions, and what the engine makes a subquery.
+var untried = lexicon.Set("RANDOM GEN_RANDOM_UUID UUID UUIDV4 UUIDV7 ANY ALL")
+
+// isSteady reports whether an expression can be evaluated beforehand, to the same value and without a trace.
+func isSteady(e rewrite.Expr) bool {
+	for i, token := range e {
+		if token.IsName() && e.At(i+1).Is("(") && untried[strings.ToUpper(token.Ident().Text)] {
+			return false
+		}
+	}
+	return analyse.IsRowLocal(e)
+}
+
+// A macro has no stability, and may hide anything.
+const steadyQuery = `SELECT bool_and(coalesce(stability <> 'VOLATILE', false)) FROM duckdb_functions() WHERE function_name = $1`
+
+// dropVolatileChecks is put off until the checks are needed, because the list of functions is slow.
+func (t *table) dropVolatileChecks(ctx context.Context) error {
+	if t.looked {
+		return nil
+	}
+	var kept []check
+	for _, c := range t.checks {
+		steady := true
+		for i := 0; steady && i < len(c.unknown); i++ {
+			var err error
+			steady, err = queryValue[bool](uninterrupted(ctx), t.session, steadyQuery, c.unknown[i])
+			if err != nil {
+				return err
+			}
+		}
+		if steady {
+			kept = append(kept, c)
+		}
+	}
+	t.checks, t.looked = kept, true
+	return nil
+}
+
+// constrains reports whether a check or a foreign key reads a column.
+func (t *table) constrains(column int) bool {
+	refers := func(r reference) bool { return slices.Contains(r.columns, column) }
+	checked := slices.ContainsFunc(t.checks, func(c check) bool { return slices.Contains(c.columns, column) })
+	return checked || slices.ContainsFunc(t.parents, refers) || slices.ContainsFunc(t.children, refers)
+}
+
+// joins renders a reference's condition between the other table and the expressions for this one's columns.
+func (t *table) joins(r reference, ours func(column int) string) string {
+	terms := make([]string, len(r.columns))
+	for i, c := range r.columns {
+		terms[i] = "dbsl_other." + rewrite.Quote(r.theirs[i]) + " " + t.shape.Columns[c].Collation + " = " + ours(c)
+	}
+	return " AS dbsl_other WHERE " + strings.Join(terms, " AND ")
+}
+
+// rewritesKey reports whether the engine runs an update of these columns as a delete and an insert, which no child may see.
+func (t *table) rewritesKey(columns []int) bool { return slices.ContainsFunc(columns, t.shape.InKey) }
+
+// isReferred renders whether a child refers to the row with these expressions for its columns.
+func (t *table) isReferred(child reference, ours func(column int) string) string {
+	return "EXISTS (FROM " + child.other + t.joins(child, ours) + ")"
+}
+
+// unlessReferred renders further terms for a clash of the row in from. The engine meets its children before the clash.
+func (t *table) unlessReferred(assigned []int, from string) (terms string) {
+	if !t.rewritesKey(assigned) {
+		return ""
+	}
+	stored := func(c int) string { return "(SELECT " + rewrite.Quote(t.shape.Columns[c].Name) + from + ")" }
+	for _, child := range t.children {
+		terms += " AND NOT " + t.isReferred(child, stored)
+	}
+	return terms
+}

@@ -1,0 +1,203 @@
+package duckdb
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// preview is the rows that a statement would insert, or those that it would change, as parts of a query.
+type preview struct {
+	verb rewrite.Verb
+	// from is the FROM clause, and number the input row's number in it.
+	from, number string
+	// assigned holds the columns that are written.
+	assigned []int
+	// cells has an entry for each column whose new value can be told.
+	cells map[int]cell
+}
+
+// cell is a column's new value.
+type cell struct {
+	sql string
+	// computed and cast say that evaluating it, or storing the result, may fail.
+	computed, cast bool
+	// nullable says that it may be a NULL which nobody has refused yet.
+	nullable bool
+}
+
+// previewer renders the previews of one vetting over a source, whose last column numbers the rows.
+type previewer struct {
+	*table
+	backend.Vetting
+	source sqltext.Source
+}
+
+func (p previewer) previews() []preview {
+	op := p.Op
+	switch {
+	case op.Statement.Merge != nil || len(op.Tuples) > 1:
+		return nil
+	case op.Verb == rewrite.Insert:
+		return append([]preview{p.inserted()}, p.conflicting()...)
+	case op.Verb != rewrite.Modify:
+		return p.changed()
+	}
+	fresh := p.inserted()
+	fresh.from += " ANTI JOIN " + p.target() + " ON " + p.matches()
+	return append(p.changed(), fresh)
+}
+
+func (p previewer) number() string { return p.source.Columns[len(p.Op.Inputs)] }
+
+func (p previewer) read(input int) string {
+	in, value := p.Op.Inputs[input], p.source.Columns[input]
+	if p.Values != nil && in.Name == "" { // a marker in an expression has its value's type
+		return value
+	}
+	return in.Read(value)
+}
+
+func (p previewer) target() string {
+	if alias := p.Op.Statement.Alias.Text; alias != "" {
+		return p.shape.SQL + " AS " + rewrite.Quote(alias)
+	}
+	return p.shape.SQL
+}
+
+func (p previewer) stored(column int) string {
+	return rewrite.Quote(cmp.Or(p.Op.Statement.Alias.Text, p.shape.Name), p.shape.Columns[column].Name)
+}
+
+func (p previewer) matches() string {
+	terms := make([]string, len(p.Op.Match))
+	for i, m := range p.Op.Match {
+		in, value := p.Op.Inputs[m.Input], p.source.Columns[m.Input]
+		if in.AsText || in.Cast {
+			value = "TRY_" + in.Typed(value)
+		}
+		terms[i] = in.Equals(value)
+	}
+	return strings.Join(terms, " AND ")
+}
+
+// assign replaces the cells of some columns.
+func (p previewer) assign(cells map[int]cell, values []backend.Value) {
+	s := p.Op.Statement
+	// Conversion has refused the NULLs of a row that is inserted unless it is a duplicate.
+	nullsRefused := len(p.Op.Tuples) > 0 && len(s.Or)+len(s.Conflict) == 0
+	for _, v := range values {
+		switch {
+		case v.Input != backend.Computed:
+			nullable := !nullsRefused && p.HasNulls(v.Input)
+			cells[v.Column] = cell{sql: p.read(v.Input), cast: p.Op.Inputs[v.Input].CastMayFail(), nullable: nullable}
+		case isSteady(v.Expr) && !v.Expr.IsDefault():
+			cells[v.Column] = cell{sql: v.Expr.Render(p.read), computed: true, cast: true, nullable: true}
+		default:
+			delete(cells, v.Column)
+		}
+	}
+}
+
+func (p previewer) inserted() preview {
+	rows := preview{verb: rewrite.Insert, from: p.source.From, number: p.number(), cells: map[int]cell{}}
+	for i := range p.shape.Columns {
+		c := &p.shape.Columns[i]
+		rows.assigned = append(rows.assigned, i)
+		tokens, _ := rewrite.DuckDB.Lex(c.Default) // the engine wrote it
+		if !c.Generated && isSteady(tokens) {
+			rows.cells[i] = cell{sql: cmp.Or(c.Default, "NULL"), nullable: c.Default == ""}
+		}
+	}
+	p.assign(rows.cells, p.Op.Inserted())
+	return rows
+}
+
+// changed is for the rows that an UPDATE or a DELETE matches.
+func (p previewer) changed() []preview {
+	rows := preview{verb: p.Op.Verb, from: p.source.From + " JOIN " + p.target() + " ON " + p.matches(), number: p.number()}
+	return p.change(rows, p.Op.Set, p.Op.Statement.Filter)
+}
+
+// change completes a preview of stored rows. It gives none if the filters cannot be foreseen.
+func (p previewer) change(rows preview, set []backend.Value, filters []rewrite.Expr) []preview {
+	rows.from += " WHERE true"
+	for _, filter := range filters {
+		if !isSteady(filter) {
+			return nil
+		}
+		rows.from += " AND TRY((" + filter.Render(p.read) + "))"
+	}
+	rows.assigned, rows.cells = backend.ColumnsOf(set), map[int]cell{}
+	for i := range p.shape.Columns {
+		if !p.shape.Columns[i].Generated {
+			rows.cells[i] = cell{sql: p.stored(i)}
+		}
+	}
+	p.assign(rows.cells, set)
+	return []preview{rows}
+}
+
+// conflicting is for the stored rows that ON CONFLICT (columns) DO UPDATE changes.
+func (p previewer) conflicting() []preview {
+	s, proposed := p.Op.Statement, p.inserted()
+	target, _ := s.UpdatesOnConflict()
+	if len(target) == 0 || !p.knowsExcluded(proposed) {
+		return nil
+	}
+	var set []backend.Value
+	for _, a := range s.Set {
+		set = append(set, backend.Value{Column: p.shape.Find(rewrite.DuckDB, a.Column), Input: backend.Computed, Expr: a.Value})
+	}
+	var fields, on []string
+	for i := range p.shape.Columns {
+		if c, known := proposed.cells[i]; known {
+			fields = append(fields, rewrite.Quote(p.shape.Columns[i].Name)+" := "+tried(p.shape.Columns[i].Typed(c.sql), p.number()))
+		}
+	}
+	for _, id := range target {
+		column := p.shape.Find(rewrite.DuckDB, id)
+		if _, known := proposed.cells[column]; !known {
+			return nil
+		}
+		on = append(on, p.stored(column)+" = excluded."+rewrite.Quote(p.shape.Columns[column].Name))
+	}
+	if slices.Contains(backend.ColumnsOf(set), -1) {
+		return nil
+	}
+	var filters []rewrite.Expr
+	_, action, _ := s.Conflict.Cut("DO", "UPDATE")
+	if _, filter, found := action.Cut("WHERE"); found {
+		filters = append(filters, filter)
+	}
+	// As a struct's fields, the proposed values do not make a bare name ambiguous.
+	from := "(SELECT *, struct_pack(" + strings.Join(fields, ", ") + ") AS excluded FROM " + p.source.From + ")"
+	from += " JOIN " + p.target() + " ON " + strings.Join(on, " AND ")
+	return p.change(preview{verb: rewrite.Update, from: from, number: p.number()}, set, filters)
+}
+
+// knowsExcluded reports whether a struct of the proposed values can stand for excluded in the conflict clause.
+func (p previewer) knowsExcluded(proposed preview) bool {
+	clause, excluded := p.Op.Statement.Conflict, rewrite.Ident{Text: "excluded"}
+	for i, token := range clause {
+		if !token.IsName() || !rewrite.DuckDB.Same(token.Ident(), excluded.Text) {
+			continue
+		}
+		_, known := proposed.cells[p.shape.Find(rewrite.DuckDB, clause.At(i+2).Ident())]
+		if !known || !clause.At(i+1).Is(".") {
+			return false
+		}
+	}
+	collated := slices.ContainsFunc(p.shape.Columns, func(c backend.Column) bool { return c.Collated })
+	return !collated && p.shape.Find(rewrite.DuckDB, excluded) < 0
+}
+
+// tried renders an expression that is NULL where it would fail. Outside a CASE,
+// the engine would take a part that occurs twice out of the TRY.
+func tried(expression, number string) string {
+	return "CASE WHEN " + number + " >= 0 THEN TRY(" + expression + ") END"
+}

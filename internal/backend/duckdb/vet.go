@@ -1,0 +1,223 @@
+package duckdb
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Vet only reads, and evaluates nothing outside a TRY: an error would abort the transaction.
+func (u *unit) Vet(ctx context.Context, v backend.Vetting) (refusals []backend.Refusal, err error) {
+	if u.table == nil {
+		return nil, nil
+	}
+	if err := u.table.dropVolatileChecks(ctx); err != nil {
+		return nil, err
+	}
+	ask := func(source sqltext.Source, args []any) error {
+		for _, q := range (previewer{u.table, v, source}).inquiries() {
+			found, err := q.ask(ctx, u, v.Rows, args)
+			if err != nil {
+				return err
+			}
+			refusals = append(refusals, found...)
+		}
+		return nil
+	}
+	if v.Values != nil {
+		err = ask(oneRow(v), v.Values)
+		return refusals, err
+	}
+	for piece, err := range u.Pieces(ctx, v.Rows.Numbered(), backend.Delivery{Degree: 1}, &backend.Result{}) {
+		if err == nil {
+			err = ask(piece.Source, piece.Args)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return refusals, nil
+}
+
+// oneRow is a source of markers, which take their values' types as in a single-row statement.
+func oneRow(v backend.Vetting) sqltext.Source {
+	row, _ := v.Rows.Bounds()
+	source := sqltext.Source{From: fmt.Sprintf("(SELECT %d::BIGINT AS dbsl_number)", row)}
+	for i := range v.Values {
+		source.Columns = append(source.Columns, sqltext.Slot(i))
+	}
+	source.Columns = append(source.Columns, "dbsl_number")
+	return source
+}
+
+// inquiry is one query for some faults, in the order in which the engine would meet them in a row.
+type inquiry struct {
+	// list and from make the rows, as dbsl_new, and alias is their name in the conditions.
+	list        []string
+	from, alias string
+	conditions  []string
+	refusals    []backend.Refusal
+}
+
+func (q *inquiry) add(condition string, when backend.When, column string, e *fault.Error) {
+	e.Column = column
+	q.conditions = append(q.conditions, fmt.Sprintf("WHEN %s THEN %d", condition, len(q.refusals)))
+	q.refusals = append(q.refusals, backend.Refusal{Fault: e, When: when})
+}
+
+// column adds an expression to the rows, and returns its name there.
+func (q *inquiry) column(expression string) string {
+	name := fmt.Sprint("dbsl_v", len(q.list))
+	q.list = append(q.list, expression+" AS "+name)
+	return name
+}
+
+// ask returns the refusals that some row has.
+func (q *inquiry) ask(ctx context.Context, u *unit, rows rowsource.View, args []any) ([]backend.Refusal, error) {
+	faults := len(q.refusals)
+	if faults == 0 {
+		return nil, nil
+	}
+	query := fmt.Sprintf("SELECT dbsl_row * %d + dbsl_fault FROM (WITH dbsl_new AS (SELECT %s FROM %s)"+
+		" SELECT dbsl_row, CASE %s END AS dbsl_fault FROM dbsl_new AS %s) WHERE dbsl_fault IS NOT NULL",
+		faults, strings.Join(q.list, ", "), q.from, strings.Join(q.conditions, " "), q.alias)
+	_, to := rows.Bounds()
+	command := backend.Bind(rewrite.DuckDB, backend.Reads, query, args)
+	command.Numbers = func(n int) {
+		refusal := &q.refusals[n%faults]
+		if refusal.Rows == nil {
+			refusal.Rows = rowsource.NewSet(to)
+		}
+		refusal.Rows.Add(n / faults)
+	}
+	_, err := u.Exec(ctx, command)
+	return slices.DeleteFunc(q.refusals, func(r backend.Refusal) bool { return r.Rows == nil }), err
+}
+
+func (p previewer) inquiries() (inquiries []*inquiry) {
+	// A set reads every value, but a single row that inserts nothing only those of a row that it matches.
+	if p.Values == nil || len(p.Op.Tuples) > 0 {
+		inquiries = append(inquiries, p.casts())
+	}
+	for _, rows := range p.previews() {
+		inquiries = append(inquiries, p.inquire(rows))
+	}
+	return inquiries
+}
+
+func (p previewer) newInquiry(from, number string) *inquiry {
+	return &inquiry{list: []string{number + " AS dbsl_row"}, from: from, alias: rewrite.Quote(p.shape.Name)}
+}
+
+func badCast(sqlType string) *fault.Error {
+	return fault.New(fault.BadCast, "the value cannot be converted to %s", sqlType)
+}
+
+func (p previewer) casts() *inquiry {
+	q := p.newInquiry(p.source.From, p.number())
+	for i, in := range p.Op.Inputs {
+		if in.CastMayFail() {
+			value := q.column(p.source.Columns[i])
+			q.add(value+" IS NOT NULL AND TRY_"+in.Typed(value)+" IS NULL", backend.Always, in.Name, badCast(in.SQLType))
+		}
+	}
+	return q
+}
+
+func (p previewer) inquire(rows preview) *inquiry {
+	q, when := p.newInquiry(rows.from, rows.number), backend.Changed
+	if rows.verb == rewrite.Insert {
+		when = backend.Inserted
+	}
+	p.addValues(q, rows, when)
+	for _, c := range p.checks {
+		if rows.decides(c.columns) {
+			failed := fault.New(fault.CheckViolated, "CHECK constraint failed on table %s with expression CHECK(%s)", p.shape.Name, c.expression)
+			q.add("TRY(CAST("+c.expression+" AS INTEGER) IS DISTINCT FROM 0) IS NOT TRUE", when, "", failed)
+		}
+	}
+	for _, parent := range p.parents {
+		p.addParent(q, rows, when, parent)
+	}
+	for _, child := range p.children {
+		// Earlier rows may have removed the children in the same table.
+		if child.other != p.shape.SQL && (rows.verb == rewrite.Delete || when == backend.Changed && p.rewritesKey(rows.assigned)) {
+			referred := p.isReferred(child, func(c int) string { return q.column(p.stored(c)) })
+			q.add(referred, when, "", fault.New(fault.ForeignKey, "the row is still referenced by a foreign key in %s: %s", child.other, child.text))
+		}
+	}
+	return q
+}
+
+// decides reports whether a constraint over these columns is checked, and can be foreseen.
+func (rows preview) decides(columns []int) (checked bool) {
+	for _, c := range columns {
+		if _, known := rows.cells[c]; !known {
+			return false
+		}
+		checked = checked || slices.Contains(rows.assigned, c)
+	}
+	return checked
+}
+
+// addValues gives the rows their columns, and asks for the values that cannot be stored.
+func (p previewer) addValues(q *inquiry, rows preview, when backend.When) {
+	fails := func(expression string) string {
+		return q.column(tried("("+expression+") IS NULL", rows.number)) + " IS NULL"
+	}
+	evaluated := when
+	if when == backend.Inserted {
+		evaluated = backend.Always
+	}
+	var required []string
+	for i := range p.shape.Columns {
+		column := &p.shape.Columns[i]
+		c, known := rows.cells[i]
+		if !known {
+			continue
+		}
+		if c.nullable && column.NotNull || p.constrains(i) {
+			q.list = append(q.list, tried(column.Typed(c.sql), rows.number)+" AS "+rewrite.Quote(column.Name))
+		}
+		if c.computed {
+			q.add(fails(c.sql), evaluated, column.Name, fault.New(fault.BadValue, "the expression overflows or is invalid for this row"))
+		}
+		// An input that is inserted is among the casts already.
+		if c.computed || c.cast && len(p.Op.Tuples) == 0 {
+			q.add(fails(column.Typed(c.sql)), evaluated, column.Name, badCast(column.SQLType))
+		}
+		if c.nullable && column.NotNull {
+			required = append(required, column.Name)
+		}
+	}
+	for _, name := range required {
+		q.add(rewrite.Quote(name)+" IS NULL", when, name, fault.New(fault.NullValue, "NOT NULL constraint failed"))
+	}
+}
+
+func (p previewer) addParent(q *inquiry, rows preview, when backend.When, parent reference) {
+	if !rows.decides(parent.columns) {
+		return
+	}
+	ours := func(c int) string { return q.alias + "." + rewrite.Quote(p.shape.Columns[c].Name) }
+	missing := "NOT EXISTS (FROM " + parent.other + p.joins(parent, ours) + ")"
+	if parent.other == p.shape.SQL {
+		// The parent may be an earlier row. Only an insert of all the rows shows which those are.
+		s := p.Op.Statement
+		if p.Op.Verb != rewrite.Insert || len(s.Or)+len(s.Conflict) > 0 || p.Values != nil || !rows.decides(p.find(parent.theirs)) {
+			return
+		}
+		missing += " AND NOT EXISTS (FROM dbsl_new" + p.joins(parent, ours) + " AND dbsl_other.dbsl_row <= " + q.alias + ".dbsl_row)"
+	}
+	for _, c := range parent.columns {
+		missing += " AND " + ours(c) + " IS NOT NULL"
+	}
+	q.add(missing, when, "", fault.New(fault.ForeignKey, "the key does not exist in the referenced table: %s", parent.text))
+}

@@ -1,0 +1,35 @@
+package postgres
+
+import (
+	"errors"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+)
+
+var firstNumber = regexp.MustCompile(`\d+`)
+
+// stoppedAt is Result.StoppedAt after a COPY. The error's context ends in "COPY t, line 5" in the server's language.
+func (w copyWriter) stoppedAt(err error, rows rowsource.View) int {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	// Foreign keys, deferrable keys and AFTER triggers wait for the last row, so an earlier row may yet have failed.
+	if !ok || w.table.facts.ForeignKeys || w.table.facts.Triggers || w.table.checkDeferred != "" {
+		return 0
+	}
+	context := failure.Where[strings.LastIndex(failure.Where, "\n")+1:]
+	line, _ := strconv.Atoi(firstNumber.FindString(strings.Replace(context, w.op.Shape.Name, "", 1))) // 0 without one
+	if line == 0 {
+		return 0
+	}
+	for start, end := range rows.Runs() {
+		if line <= end-start {
+			return start + line
+		}
+		line -= end - start
+	}
+	return 0
+}

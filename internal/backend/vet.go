@@ -1,0 +1,34 @@
+package backend
+
+import (
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+)
+
+// Vetting asks which rows the server would refuse, each against the table as it is now.
+type Vetting struct {
+	Op   *Op
+	Rows rowsource.View
+	// HasNulls reports whether an input may be NULL in some row.
+	HasNulls func(input int) bool
+	// Values, if set, are those of the one row in Rows as a single-row statement takes them, in their own types.
+	Values []any
+}
+
+// Refusal is one fault, with the rows that have it.
+type Refusal struct {
+	// Fault names no row.
+	Fault *fault.Error
+	Rows  rowsource.Set
+	When  When
+}
+
+// When is what has to become of a row for its fault to show.
+type When uint8
+
+// The conditions.
+const (
+	Always   When = iota // it is read, even if it is then skipped
+	Inserted             // it is no duplicate
+	Changed              // the stored row that it updates or deletes is still as it is now
+)
