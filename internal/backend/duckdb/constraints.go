@@ -16,6 +16,8 @@ type constraints struct {
 	checks []check
 	// parents holds the table's foreign keys, and children those that refer to it.
 	parents, children []reference
+	// indexed holds the columns of CREATE INDEX. It is read only for a table with children.
+	indexed []int
 	// looked says that the checks' functions have been looked up.
 	looked bool
 }
@@ -52,7 +54,8 @@ func (t *table) readConstraints(ctx context.Context, at place) error {
 		}
 		return place{at.database, at.schema, name}.sql()
 	}
-	return t.session.each(ctx, constraintsQuery, []any{at.database, at.schema, at.table}, func(row []driver.Value) error {
+	args := []any{at.database, at.schema, at.table}
+	err := t.session.each(ctx, constraintsQuery, args, func(row []driver.Value) error {
 		owner, text, columns := beside(row[0].(string)), row[1].(string), texts(row[2])
 		if expression := row[3].(string); expression != "" {
 			t.addCheck(expression, t.find(columns))
@@ -65,6 +68,14 @@ func (t *table) readConstraints(ctx context.Context, at place) error {
 		if parent == at.sql() {
 			t.children = append(t.children, reference{text, t.find(keys), owner, columns})
 		}
+		return nil
+	})
+	if err != nil || !t.shape.Referenced {
+		return err
+	}
+	reader := tableReader{Shape: &t.shape}
+	return t.session.each(ctx, "SELECT unnest(expressions::VARCHAR[]) FROM duckdb_indexes()"+ofTable, args, func(row []driver.Value) error {
+		t.indexed = append(t.indexed, reader.named(row[0].(string))...)
 		return nil
 	})
 }
@@ -83,6 +94,9 @@ func (t *table) addCheck(expression string, columns []int) {
 	}
 	c := check{expression: expression, columns: columns}
 	tokens, _ := rewrite.DuckDB.Lex(expression) // the engine wrote it
+	if escapesTry(tokens) {
+		return
+	}
 	for i, token := range tokens {
 		switch next := tokens.At(i + 1); {
 		case !token.IsName() || token.Is("FROM") || token.Is("CASE"):
@@ -105,7 +119,27 @@ func isSteady(e rewrite.Expr) bool {
 			return false
 		}
 	}
-	return analyse.IsRowLocal(e)
+	return analyse.IsRowLocal(e) && !escapesTry(e)
+}
+
+// escapesTry reports whether more than a name is compared with a long IN list. The engine makes that a join, outside the TRY.
+func escapesTry(e rewrite.Expr) bool {
+	const longList = 5
+	for i, token := range e {
+		if !token.Is("IN") {
+			continue
+		}
+		name := i - 1
+		if e.At(name).Is("NOT") {
+			name--
+		}
+		list, _, _ := e[i+1:].Group()
+		alone := e.At(name).IsName() && (name == 0 || e.At(name-1).Is("("))
+		if !alone && len(list.Split(",")) >= longList {
+			return true
+		}
+	}
+	return false
 }
 
 // A macro has no stability, and may hide anything.
@@ -136,9 +170,8 @@ func (t *table) dropVolatileChecks(ctx context.Context) error {
 
 // constrains reports whether a check or a foreign key reads a column.
 func (t *table) constrains(column int) bool {
-	refers := func(r reference) bool { return slices.Contains(r.columns, column) }
 	checked := slices.ContainsFunc(t.checks, func(c check) bool { return slices.Contains(c.columns, column) })
-	return checked || slices.ContainsFunc(t.parents, refers) || slices.ContainsFunc(t.children, refers)
+	return checked || among(t.parents, column) || among(t.children, column)
 }
 
 // joins renders a reference's condition between the other table and the expressions for this one's columns.
@@ -150,8 +183,14 @@ func (t *table) joins(r reference, ours func(column int) string) string {
 	return " AS dbsl_other WHERE " + strings.Join(terms, " AND ")
 }
 
-// rewritesKey reports whether the engine runs an update of these columns as a delete and an insert, which no child may see.
-func (t *table) rewritesKey(columns []int) bool { return slices.ContainsFunc(columns, t.shape.InKey) }
+// reinserts reports whether the engine runs an update of these columns as a delete and an insert, which no child may see.
+func (t *table) reinserts(columns []int) bool {
+	return slices.ContainsFunc(columns, func(c int) bool { return t.shape.InKey(c) || slices.Contains(t.indexed, c) || among(t.parents, c) })
+}
+
+func among(references []reference, column int) bool {
+	return slices.ContainsFunc(references, func(r reference) bool { return slices.Contains(r.columns, column) })
+}
 
 // isReferred renders whether a child refers to the row with these expressions for its columns.
 func (t *table) isReferred(child reference, ours func(column int) string) string {
@@ -160,7 +199,7 @@ func (t *table) isReferred(child reference, ours func(column int) string) string
 
 // unlessReferred renders further terms for a clash of the row in from. The engine meets its children before the clash.
 func (t *table) unlessReferred(assigned []int, from string) (terms string) {
-	if !t.rewritesKey(assigned) {
+	if !t.reinserts(assigned) {
 		return ""
 	}
 	stored := func(c int) string { return "(SELECT " + rewrite.Quote(t.shape.Columns[c].Name) + from + ")" }

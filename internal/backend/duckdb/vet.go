@@ -148,7 +148,7 @@ func (p previewer) inquire(rows preview) *inquiry {
 	}
 	for _, child := range p.children {
 		// Earlier rows may have removed the children in the same table.
-		if child.other != p.shape.SQL && (rows.verb == rewrite.Delete || when == backend.Changed && p.rewritesKey(rows.assigned)) {
+		if child.other != p.shape.SQL && (rows.verb == rewrite.Delete || when == backend.Changed && p.reinserts(rows.assigned)) {
 			referred := p.isReferred(child, func(c int) string { return q.column(p.stored(c)) })
 			q.add(referred, when, "", fault.New(fault.ForeignKey, "the row is still referenced by a foreign key in %s: %s", child.other, child.text))
 		}
