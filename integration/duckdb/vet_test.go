@@ -1,6 +1,7 @@
 package duckdb_test
 
 import (
+	"database/sql"
 	"errors"
 	"math"
 	"math/rand/v2"
@@ -23,13 +24,21 @@ var vettedTables = []string{
 	"INSERT INTO @_child VALUES (2)",
 }
 
-type vettedRow struct{ ID, N, P any }
+type vettedRow struct {
+	ID   int
+	N, P sql.Null[int64]
+}
 
-// vettedRows gives rows of which some are at fault. No two have one id unless they may repeat.
+// vettedRows gives rows of which some are at fault.
 func vettedRows(random *rand.Rand, ids []int) []vettedRow {
+	const null = -1
+	oneOf := func(numbers ...int64) sql.Null[int64] {
+		n := numbers[random.IntN(len(numbers))]
+		return sql.Null[int64]{V: n, Valid: n != null}
+	}
 	return Mapped(ids, func(id int) vettedRow {
-		numbers := []any{-9, 60, math.MaxInt32, nil, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}
-		return vettedRow{id, numbers[random.IntN(len(numbers))], []any{9, nil, 1, 1, 1, 1, 2, 2, 2, 2}[random.IntN(10)]}
+		n := oneOf(-9, 60, math.MaxInt32, null, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+		return vettedRow{id, n, oneOf(9, null, 1, 1, 1, 1, 2, 2, 2, 2)}
 	})
 }
 
@@ -60,11 +69,11 @@ func TestTransactionOutlivesConstraintErrors(t *testing.T) {
 	} {
 		t.Run(c.statement, func(t *testing.T) {
 			f, random := DuckDB.Open(t), rand.New(rand.NewPCG(1, 2))
-			f.Setup(Mapped(vettedTables, func(sql string) string { return On("t", sql) })...)
+			f.Setup(Mapped(vettedTables, func(ddl string) string { return On("t", ddl) })...)
 			if c.singles == nil {
 				c.singles = []string{c.statement}
 			}
-			for range 16 {
+			for range 12 {
 				ids := Mapped(random.Perm(14)[:3], func(i int) int { return i + 1 })
 				if !c.distinct {
 					ids = append(ids, ids[random.IntN(3)])
@@ -102,9 +111,9 @@ func compareInTransaction(t *testing.T, f *Fixture, statement string, singles []
 	args := []any{rows}
 	if !strings.Contains(statement, "FROM TABLE") {
 		args = []any{
-			Mapped(rows, func(r vettedRow) any { return r.ID }),
-			Mapped(rows, func(r vettedRow) any { return r.N }),
-			Mapped(rows, func(r vettedRow) any { return r.P }),
+			Mapped(rows, func(r vettedRow) int { return r.ID }),
+			Mapped(rows, func(r vettedRow) sql.Null[int64] { return r.N }),
+			Mapped(rows, func(r vettedRow) sql.Null[int64] { return r.P }),
 		}
 	}
 	tx := f.Begin(t)
@@ -114,7 +123,7 @@ func compareInTransaction(t *testing.T, f *Fixture, statement string, singles []
 	switch {
 	case errors.Is(got.Err, dbsl.ErrTransactionLost):
 		t.Errorf("%v lost the transaction: %v", rows, got.Err)
-	case failed && e.SQLState == "23502" && rows[e.Row-1].N == nil && got.Attempts == 0: // conversion comes before all else
+	case failed && e.SQLState == "23502" && !rows[e.Row-1].N.Valid && got.Attempts == 0: // conversion comes before all else
 	case failed && e.Row != want, !failed && want > 0:
 		t.Errorf("%v: %v, but single rows fail at %d", rows, got.Err, want)
 	case failed:

@@ -131,7 +131,7 @@ func (s *search) apart(ctx context.Context) *failure {
 	if failed != nil {
 		return failed
 	}
-	return s.bisect(func(rows rowsource.View) *failure {
+	found := s.bisect(func(rows rowsource.View) *failure {
 		return s.try(ctx, func(a *attempt) error {
 			if row, to := rows.Bounds(); to-row == 1 && written.Has(row) {
 				return s.applyPart(ctx, a, rows)
@@ -139,6 +139,13 @@ func (s *search) apart(ctx context.Context) *failure {
 			return a.writeAll(ctx, s.plan.Search.Write, rows.Only(written), a.route.Delivery)
 		})
 	})
+	if found == nil || s.plan.Statement.AcceptDuplicates {
+		return found
+	}
+	if row, earlier := firstMissing(s.all.Range(0, found.Row), written); earlier {
+		return &failure{Error: s.diagnose(s.newAttempt().duplicateIn(row))}
+	}
+	return found
 }
 
 // bisect tries the first half of the rows that hold the fault, until one row is left. That comes to as many rows as there are.

@@ -240,7 +240,7 @@ func TestMethod(t *testing.T) {
 		{drawing, duplicate, []change{serialID, uniqueCode}, ByKeys},
 		{drawing, check, []change{serialID}, Nested},
 		{drawing, check, []change{serialID, noSavepoints}, Apart},
-		{drawing, duplicate, []change{serialID, opaqueKey, noSavepoints}, NoSearch},
+		{drawing, duplicate, []change{serialID, opaqueKey, noSavepoints}, Guess},
 		{insert, duplicate, []change{noSavepoints}, Replay},
 		{"MODIFY t FROM TABLE ?", check, []change{noSavepoints}, Replay},
 	} {
