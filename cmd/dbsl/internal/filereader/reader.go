@@ -1,12 +1,10 @@
-// Package filereader streams CSV and Parquet files as text, through DuckDB's readers.
+// Package filereader streams Parquet files as text, through DuckDB's reader.
 package filereader
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
-	"sync/atomic"
 
 	bindings "github.com/duckdb/duckdb-go-bindings"
 	"github.com/duckdb/duckdb-go/v2/mapping"
@@ -107,11 +105,13 @@ func (r *Reader) stream(ctx context.Context, query string, args []string, visit 
 		}
 	}
 	block := &vector.Block{Vectors: make([]vector.Vector, mapping.ColumnCount(&result))}
-	for chunk := range fetchAhead(result) {
-		err := ctx.Err()
-		if err == nil {
-			err = readChunk(chunk, block, visit)
+	for ctx.Err() == nil {
+		chunk := bindings.FetchChunk(result)
+		if chunk.Ptr == nil {
+			break
 		}
+		err := readChunk(chunk, block, visit)
+		mapping.DestroyDataChunk(&chunk)
 		if err != nil {
 			return err
 		}
@@ -120,38 +120,4 @@ func (r *Reader) stream(ctx context.Context, query string, args []string, visit 
 		return &ReadError{message}
 	}
 	return ctx.Err()
-}
-
-// chunksAhead is how far the engine may read ahead of the conversion.
-const chunksAhead = 4
-
-// fetchAhead yields a result's chunks while another goroutine has the engine parse the next.
-func fetchAhead(result mapping.Result) iter.Seq[mapping.DataChunk] {
-	return func(yield func(mapping.DataChunk) bool) {
-		chunks := make(chan mapping.DataChunk, chunksAhead)
-		var stopped atomic.Bool
-		go func() {
-			defer close(chunks)
-			for !stopped.Load() {
-				chunk := bindings.FetchChunk(result)
-				if chunk.Ptr == nil {
-					return
-				}
-				chunks <- chunk
-			}
-		}()
-		var current mapping.DataChunk
-		defer func() { // the result must outlive the goroutine, also after a panic
-			stopped.Store(true)
-			for ok := true; ok; current, ok = <-chunks {
-				mapping.DestroyDataChunk(&current)
-			}
-		}()
-		for current = range chunks {
-			if !yield(current) {
-				return
-			}
-			mapping.DestroyDataChunk(&current)
-		}
-	}
 }

@@ -4,18 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // How much of a file's top is looked at, not counting empty lines.
@@ -25,10 +20,12 @@ const (
 	sampleBytes = 1 << 20
 )
 
+// delimiters are those that are detected. Of two that suit a file equally, the first wins.
+var delimiters = []byte{',', ';', '\t', '|'}
+
 // head is the first lines of a delimited file.
 type head struct {
 	*file
-	engine   *filereader.Reader
 	settings *settings
 	format   format
 	// lines end in a line feed. One nil stands for a run of empty lines, however long.
@@ -46,12 +43,12 @@ type header struct {
 	cells      []string
 	// rows holds some of the rows that follow.
 	rows [][]string
-	// titled says that text stands above it.
-	titled bool
+	// err is the first fault in its own text, such as a stray quote that takes in the rows after it.
+	err error
 }
 
-func readHead(ctx context.Context, f *file, format format, reader *filereader.Reader, s *settings) (*head, error) {
-	h, size := &head{file: f, engine: reader, settings: s, format: format}, 0
+func readHead(ctx context.Context, f *file, format format, s *settings) (*head, error) {
+	h, size := &head{file: f, settings: s, format: format}, 0
 	err := f.eachLine(ctx, func(line int, text []byte) error {
 		text = withoutLineEnd(text)
 		if line < s.HeaderLine || len(bytes.Trim(text, " \t,;|")) == 0 {
@@ -86,20 +83,26 @@ func (h *head) add(line int, text []byte) {
 	h.numbers = append(h.numbers, line)
 }
 
+// estimateLines takes the file's lines to be as long as the last half of the head's.
+func (h *head) estimateLines() int {
+	last := h.lines[h.starts[len(h.starts)/2]:]
+	return int(h.size) * len(last) / len(slices.Concat(last...))
+}
+
 // findHeader tells the header from a title above it.
-func (h *head) findHeader(ctx context.Context, table *backend.Shape) (*header, error) {
-	found, err := h.readFrom(ctx, h.starts[0])
+func (h *head) findHeader(table *backend.Shape) (found *header, err error) {
+	found = h.readFrom(h.starts[0])
 	switch s := h.settings; {
-	case err != nil:
 	case len(s.Columns) > 0 && s.HeaderLine == 0:
 		return &header{delimiter: found.delimiter, cells: s.Columns, rows: append(found.rows, found.cells)}, h.checkDelimiter(found)
 	case len(s.Columns) > 0:
 		found.cells = s.Columns
 	case s.HeaderLine > 0:
 	case table != nil:
-		found, err = h.findByNames(ctx, found, table)
+		found = h.findByNames(found, table.Names())
+		err = h.checkTitle(found)
 	default:
-		found, err = h.findByShape(ctx, found)
+		found, err = h.findByShape(found)
 	}
 	if err == nil && (table == nil || len(h.settings.Columns) > 0) { // otherwise the table's names vouch for it
 		err = h.checkDelimiter(found)
@@ -107,20 +110,17 @@ func (h *head) findHeader(ctx context.Context, table *backend.Shape) (*header, e
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(found.cells, func(cell string) bool { return !utf8.ValidString(cell) }); i >= 0 {
-		return nil, h.fault(found.line, fmt.Sprint(i+1), errNotUTF8)
-	}
-	return found, h.checkQuotes(found)
+	return found, found.err
 }
 
 // checkDelimiter refuses a detected comma where another delimiter suits every
-// line too, as in 1,5;a. The sniffer would prefer the comma without a word.
+// line too, as in 1,5;a.
 func (h *head) checkDelimiter(found *header) error {
 	if h.settings.delimiter != 0 || found.delimiter != ',' {
 		return nil
 	}
-	for _, delimiter := range []byte{';', '\t', '|'} {
-		rival := h.split(found.start, bytes.Join(h.lines[found.start:], nil), delimiter)
+	for _, delimiter := range delimiters[1:] {
+		rival := h.split(found.start, delimiter)
 		width := cmp.Or(len(h.settings.Columns), len(rival.cells))
 		if width > 1 && len(rival.cells) == width && !slices.ContainsFunc(rival.rows, func(row []string) bool { return len(row) != width }) {
 			return h.fault(found.line, "", fmt.Errorf("both ',' and %q could separate the fields: give --delimiter", delimiter))
@@ -129,25 +129,10 @@ func (h *head) checkDelimiter(found *header) error {
 	return nil
 }
 
-// checkQuotes refuses a header that takes in the rows after it through a stray quote.
-func (h *head) checkQuotes(found *header) error {
-	shape := rowShape{delimiter: found.delimiter, quotes: !h.settings.NoQuotes}
-	for _, text := range h.lines[found.start:found.end] {
-		if err := shape.follow(withoutLineEnd(text)); err != nil {
-			return h.fault(found.line, fmt.Sprint(shape.field+1), err)
-		}
-	}
-	if shape.quoted {
-		return h.fault(found.line, fmt.Sprint(shape.field+1), errOpenQuote)
-	}
-	return nil
-}
-
 func (h *head) laterStarts() []int { return h.starts[1:min(len(h.starts), titleLines+1)] }
 
 // findByNames returns the first line that names the most columns.
-func (h *head) findByNames(ctx context.Context, first *header, table *backend.Shape) (*header, error) {
-	names := table.Names()
+func (h *head) findByNames(first *header, names []string) *header {
 	known := func(candidate *header) (n int) {
 		for _, cell := range candidate.cells {
 			if len(matchName(names, cell)) > 0 {
@@ -163,31 +148,25 @@ func (h *head) findByNames(ctx context.Context, first *header, table *backend.Sh
 		}
 		line := looseName(string(h.lines[start]))
 		if !slices.ContainsFunc(names, func(name string) bool { return strings.Contains(line, looseName(name)) }) {
-			continue // not worth sniffing
+			continue // matching each cell of a wide row with each name would be slow
 		}
-		candidate, err := h.readFrom(ctx, start)
-		if err != nil {
-			return nil, err
-		}
+		candidate := h.readFrom(start)
 		if n := known(candidate); n > known(best) && 2*n > filled(candidate.cells) {
 			best = candidate
 		}
 	}
-	return best, h.checkTitle(best)
+	return best
 }
 
 // findByShape returns the first line, unless a wider line of names heads the
 // rest and what stands above it is single cells or set apart by an empty line.
-func (h *head) findByShape(ctx context.Context, first *header) (*header, error) {
+func (h *head) findByShape(first *header) (*header, error) {
 	best := first
 	for _, start := range h.laterStarts() {
 		if start < best.end || filled(best.cells) > 1 && h.lines[start-1] != nil {
 			continue
 		}
-		candidate, err := h.readFrom(ctx, start)
-		if err != nil {
-			return nil, err
-		}
+		candidate := h.readFrom(start)
 		// Commas in a title can make it look wide.
 		isProse := candidate.delimiter != best.delimiter && !best.headsItsRows()
 		if width := filled(candidate.cells); (width > filled(best.cells) || isProse && width > 1) && candidate.headsItsRows() {
@@ -247,7 +226,9 @@ func (h *head) checkTitle(found *header) error {
 		if start >= found.start {
 			break
 		}
-		cells, _ := h.cells(h.lines[start], found.delimiter).Read() // a lenient reader takes any line
+		row := h.newRow(found.delimiter)
+		row.addLine(h.lines[start])
+		cells := h.cellsOf(row)
 		isRow := len(cells) >= width && filled(cells) > max(1, width/2)
 		if isRow || width == 1 && h.lines[found.start-1] != nil {
 			return h.doubtHeader(h.numbers[start], found)
@@ -261,74 +242,78 @@ func (h *head) doubtHeader(line int, found *header) error {
 		"this could be part of the table, but the header seems to be on line %d: if it is, give --header-line %[1]d", found.line))
 }
 
-// readFrom takes the line with an index for the header.
-func (h *head) readFrom(ctx context.Context, start int) (*header, error) {
-	sample := bytes.Join(h.lines[start:], nil)
-	if h.settings.delimiter != 0 || h.format == formatTSV && bytes.IndexByte(h.lines[start], '\t') >= 0 {
-		return h.split(start, sample, cmp.Or(h.settings.delimiter, '\t')), nil
-	}
-	// Ragged rows can mislead the sniffer, so the header alone gets a second say.
-	for _, text := range [][]byte{sample, h.lines[start]} {
-		delimiter, err := h.sniff(ctx, text)
-		if err != nil {
-			return nil, err
-		}
-		if found := h.split(start, sample, delimiter); len(found.cells) > 1 {
-			return found, nil
-		}
-	}
+// readFrom takes the line with an index for the header. Of the delimiters that
+// divide that line, it picks the one that gives the most rows the header's width.
+func (h *head) readFrom(start int) *header {
+	usual := byte(',')
 	if h.format == formatTSV {
-		return h.split(start, sample, '\t'), nil
+		usual = '\t'
 	}
-	return h.split(start, sample, ','), nil
-}
-
-// sniff asks DuckDB for the delimiter. Its other findings are not safe to use:
-// it skips rows, and takes # for a comment and ' for a quote.
-func (h *head) sniff(ctx context.Context, text []byte) (byte, error) {
-	sample, err := writeTemporary(h.name, h.settings.Spill.TempDir, func(w io.Writer) error {
-		_, err := w.Write(bytes.ToValidUTF8(text[:min(len(text), sampleBytes)], []byte("?")))
-		return err
-	})
-	if err != nil {
-		return 0, err
+	best := h.split(start, cmp.Or(h.settings.delimiter, usual))
+	if h.settings.delimiter != 0 || usual == '\t' && len(best.cells) > 1 {
+		return best
 	}
-	defer sample.close()
-	delimiter := byte(',')
-	const query = `SELECT Delimiter FROM sniff_csv($1, quote = '"', escape = '"', comment = '', header = true, skip = 0,
-		all_varchar = true, ignore_errors = true, compression = 'none')`
-	err = h.engine.Scan(ctx, query, []string{sample.enginePath()}, func(block *vector.Block) error {
-		if found := block.Vectors[0].Bytes(0); len(found) == 1 {
-			delimiter = found[0]
+	for _, delimiter := range delimiters {
+		if candidate := h.split(start, delimiter); slices.Compare(candidate.merit(), best.merit()) > 0 {
+			best = candidate
 		}
+	}
+	return best
+}
+
+// merit ranks the readings of one line with different delimiters, by its first element that differs.
+func (h *header) merit() []int {
+	if len(h.cells) == 1 {
 		return nil
-	})
-	if _, undecided := errors.AsType[*filereader.ReadError](err); undecided {
-		err = nil // reading the rows will name what is wrong with them
 	}
-	return delimiter, err
+	sound, fitting := 0, 0
+	if h.err == nil {
+		sound = 1
+	}
+	for _, row := range h.rows {
+		// Trailing delimiters may differ between the header and the rows.
+		if shared := min(len(row), len(h.cells)); filled(row[shared:])+filled(h.cells[shared:]) == 0 && shared > 1 {
+			fitting++
+		}
+	}
+	return []int{sound, fitting, len(h.cells)}
 }
 
-// cells returns a reader that, unlike DuckDB's, takes rows of any width.
-func (h *head) cells(text []byte, delimiter byte) *csv.Reader {
-	if h.settings.NoQuotes {
-		text = bytes.ReplaceAll(text, []byte{'"'}, []byte{' '})
-	}
-	reader := csv.NewReader(bytes.NewReader(text))
-	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = rune(delimiter), -1, true
-	reader.TrimLeadingSpace = delimiter > ' '
-	return reader
+// newRow allows any spaces before a quote, since names are often aligned.
+func (h *head) newRow(delimiter byte) *csvRow {
+	return &csvRow{delimiter: delimiter, noQuotes: h.settings.NoQuotes, indent: MaxLineSize}
 }
 
-func (h *head) split(start int, sample []byte, delimiter byte) *header {
-	found := &header{line: h.numbers[start], start: start, end: start, delimiter: delimiter, titled: start > h.starts[0]}
-	reader := h.cells(sample, delimiter)
-	found.cells, _ = reader.Read() // a lenient reader takes any line
-	for left := int(reader.InputOffset()); left > 0; found.end++ {
-		left -= len(h.lines[found.end])
-		found.lastLine = h.numbers[found.end]
+func (h *head) cellsOf(row *csvRow) []string {
+	cells := make([]string, len(row.cells))
+	for i, c := range row.cells {
+		cells[i] = string(row.value(c))
+		if row.noQuotes { // a quote is still no part of a name
+			cells[i] = strings.ReplaceAll(cells[i], `"`, " ")
+		}
 	}
-	found.rows, _ = reader.ReadAll()
+	return cells
+}
+
+// split reads the head with a delimiter, from the line with an index on.
+func (h *head) split(start int, delimiter byte) *header {
+	found, row := &header{line: h.numbers[start], start: start, delimiter: delimiter}, h.newRow(delimiter)
+	for i := start; i < len(h.lines); i++ {
+		row.addLine(h.lines[i])
+		switch {
+		case row.open && i < len(h.lines)-1:
+		case found.cells == nil:
+			found.cells, found.end, found.lastLine = h.cellsOf(row), i+1, h.numbers[i]
+			if row.open {
+				row.fail(errOpenQuote)
+			}
+			if row.err != nil {
+				found.err = h.fault(found.line, fmt.Sprint(row.errCell+1), row.err)
+			}
+		case h.lines[i] != nil:
+			found.rows = append(found.rows, h.cellsOf(row))
+		}
+	}
 	return found
 }
 

@@ -13,6 +13,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -239,11 +240,12 @@ func (f *file) opensWithBrace() bool {
 	}
 }
 
+// note adds a note once, however many passes come upon its cause.
 func (f *file) note(format string, args ...any) {
-	f.notes = append(f.notes, f.name+": "+fmt.Sprintf(format, args...))
+	if note := f.name + ": " + fmt.Sprintf(format, args...); !slices.Contains(f.notes, note) {
+		f.notes = append(f.notes, note)
+	}
 }
-
-func (f *file) remarks() []string { return f.notes }
 
 func (f *file) fault(line int, column string, err error) error {
 	return &InputError{File: f.name, Line: line, Column: column, Err: err}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -134,48 +135,43 @@ func (j *jsonLines) eachMember(line int, text []byte, visit func(key string, val
 }
 
 func (j *jsonLines) read(ctx context.Context, fields []field, visit func(*vector.Block) error) error {
-	block, rows, size := newTextBlock(len(fields)), 0, 0
-	rowInFile := 0
+	out, row := newBlockWriter(len(fields), visit), 0
 	err := j.eachRow(ctx, func(line int, text []byte) error {
+		before := out.Rows()
 		err := j.eachMember(line, text, func(key string, value []byte) error {
 			i, known := j.fieldOf[key]
-			if !known {
+			switch {
+			case !known:
 				return errors.New("the file was changed during the load")
-			}
-			if block.Vectors[i].Rows > rows {
+			case out.Vectors[i].Rows > before:
 				return errors.New("the key stands twice in the object")
 			}
-			return appendJSON(&block.Vectors[i], value, fields[i].wantsJSON())
+			return appendJSON(&out.Vectors[i], value, fields[i].column)
 		})
 		if err != nil {
 			return err
 		}
-		rows, size = rows+1, size+len(text)
-		for i := range block.Vectors {
-			if block.Vectors[i].Rows < rows {
-				block.Vectors[i].AppendNull()
-				fields[i].omitted = withRow(fields[i].omitted, rowInFile)
+		for i := range out.Vectors {
+			if out.Vectors[i].Rows == before {
+				out.Vectors[i].AppendNull()
+				fields[i].omitted = withRow(fields[i].omitted, row)
 			}
 		}
-		rowInFile++
-		if rows < vector.BlockRows && size < blockBytes {
-			return nil
-		}
-		defer block.Reset()
-		rows, size = 0, 0
-		return visit(block)
+		row++
+		return out.endRow(len(text))
 	})
-	if err != nil || rows == 0 {
+	if err != nil {
 		return err
 	}
-	return visit(block)
+	return out.flush()
 }
 
-func appendJSON(dst *vector.Vector, value []byte, asJSON bool) error {
+// appendJSON unquotes a string, unless its column, if known yet, holds JSON.
+func appendJSON(dst *vector.Vector, value []byte, column *backend.Column) error {
 	switch kind := kindOfJSON(value); {
 	case kind == 0:
 		dst.AppendNull()
-	case kind != jsonString || asJSON:
+	case kind != jsonString || column != nil && column.Class == backend.ClassJSON:
 		dst.AppendBytes(value)
 	case bytes.IndexByte(value, '\\') < 0:
 		dst.AppendBytes(value[1 : len(value)-1])

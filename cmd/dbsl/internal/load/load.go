@@ -86,7 +86,7 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 		return nil, err
 	}
 	for _, src := range l.sources {
-		l.notes = append(l.notes, src.remarks()...)
+		l.notes = append(l.notes, src.notes...)
 	}
 	summary.Notes, summary.Elapsed = l.notes, time.Since(start)
 	if err := l.listSkipped(ctx, summary.Skipped); err != nil {

@@ -39,8 +39,15 @@ func openParquet(ctx context.Context, f *file, reader *filereader.Reader) (rowRe
 	return p, l, err
 }
 
+// scan turns DuckDB's refusal of the file into an InputError. The lines
+// after its first offer options that the command does not have.
 func (p *parquetFile) scan(ctx context.Context, query string, visit func(*vector.Block) error) error {
-	return p.engineFault(p.engine.Scan(ctx, query, []string{p.enginePath()}, visit))
+	err := p.engine.Scan(ctx, query, []string{p.enginePath()}, visit)
+	if refusal, ok := errors.AsType[*filereader.ReadError](err); ok {
+		message, _, _ := strings.Cut(refusal.Message, "\n")
+		return p.fault(0, "", errors.New(strings.ReplaceAll(message, p.enginePath(), p.name)))
+	}
+	return err
 }
 
 func (p *parquetFile) read(ctx context.Context, fields []field, visit func(*vector.Block) error) error {

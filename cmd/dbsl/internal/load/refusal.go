@@ -75,7 +75,7 @@ func (l *loader) placeRefusal(ctx context.Context, row int, refusal *dbsl.Error)
 	}
 	for _, src := range l.sources {
 		if row < src.rows {
-			return src.fault(ctx, row, refusal.Column, errors.New(cause))
+			return src.rowFault(ctx, row, refusal.Column, errors.New(cause))
 		}
 		row -= src.rows
 	}

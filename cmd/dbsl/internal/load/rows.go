@@ -12,17 +12,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// blockBytes is the size at which a block of wide rows ends early.
-const blockBytes = 2 << 20
-
-func newTextBlock(fields int) *vector.Block {
-	columns := make([]vector.Column, fields)
-	for i := range columns {
-		columns[i].Type.Kind = vector.Varchar
-	}
-	return vector.NewBlock(columns)
-}
-
 // pass reads every file once. During visit, src.rows is the number of the block's first row.
 func (l *loader) pass(ctx context.Context, step string, visit func(src *source, block *vector.Block) error) error {
 	var done, total int64
@@ -31,7 +20,7 @@ func (l *loader) pass(ctx context.Context, step string, visit func(src *source, 
 	}
 	for _, src := range l.sources {
 		src.rows = 0
-		err := src.read(ctx, src.fields, func(block *vector.Block) error {
+		err := src.readAhead(ctx, func(block *vector.Block) error {
 			if err := src.checkUnnamed(ctx, block); err != nil {
 				return err
 			}
@@ -64,7 +53,7 @@ func (src *source) checkUnnamed(ctx context.Context, block *vector.Block) error 
 		v := &block.Vectors[i]
 		for row := 0; src.fields[i].name == "" && len(v.Data) > 0 && row < v.Rows; row++ {
 			if text := bytes.TrimSpace(v.Bytes(row)); len(text) > 0 {
-				return src.fault(ctx, src.rows+row, strconv.Itoa(i+1), fmt.Errorf(
+				return src.rowFault(ctx, src.rows+row, strconv.Itoa(i+1), fmt.Errorf(
 					"%.50q stands in a column without a name: see --header-line, and --columns to name it", text))
 			}
 		}
@@ -167,7 +156,7 @@ func (src *source) convert(ctx context.Context, out, block *vector.Block, conver
 	if first == nil {
 		return nil
 	}
-	return src.fault(ctx, first.spelling.row, first.name, firstErr)
+	return src.rowFault(ctx, first.spelling.row, first.name, firstErr)
 }
 
 func (l *loader) noteAssumptions(converters map[*field]*converter) {

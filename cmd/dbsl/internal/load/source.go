@@ -22,15 +22,13 @@ type rowReader interface {
 	// eachRow calls visit with the line and the text of each row that read
 	// delivers. Where a format has no lines, they are 0 and empty.
 	eachRow(ctx context.Context, visit lineVisitor) error
-	remarks() []string
-	close()
 }
 
 // source is one input file.
 type source struct {
 	rowReader
 	layout
-	name string
+	*file
 	// rows is the number of rows that the last pass has read.
 	rows int
 	// endsInLabel says that inference found a word such as Total at the start of the last row.
@@ -80,10 +78,6 @@ type field struct {
 	spelling spelling
 }
 
-func (f *field) wantsJSON() bool {
-	return f.column != nil && (strings.EqualFold(f.column.SQLType, "JSON") || strings.EqualFold(f.column.SQLType, "JSONB"))
-}
-
 type format uint8
 
 const (
@@ -130,7 +124,7 @@ func openSource(ctx context.Context, path string, reader *filereader.Reader, tab
 	if err != nil {
 		return nil, err
 	}
-	src := &source{name: f.name}
+	src := &source{file: f}
 	switch format := formatOf(f, s); {
 	case strings.HasPrefix(f.start(), zipMagic):
 		err = f.fault(0, "", errors.New("this is a zip archive or a spreadsheet: unpack it, or save it as CSV"))
@@ -139,7 +133,7 @@ func openSource(ctx context.Context, path string, reader *filereader.Reader, tab
 	case format == formatJSONLines:
 		src.rowReader, src.layout, err = openJSONLines(ctx, f, s)
 	default:
-		src.rowReader, src.layout, err = openCSV(ctx, f, format, reader, table, s)
+		src.rowReader, src.layout, err = openCSV(ctx, f, format, table, s)
 	}
 	if err == nil && len(src.fields) > vector.MaxColumns {
 		err = f.fault(src.headerLine, "", errManyColumns)
@@ -156,8 +150,8 @@ func openSource(ctx context.Context, path string, reader *filereader.Reader, tab
 
 var errManyColumns = fmt.Errorf("the columns are past the limit of %d", vector.MaxColumns)
 
-// fault places an error at a row, counted from 0. It reads the file again to find the line.
-func (src *source) fault(ctx context.Context, row int, column string, err error) error {
+// rowFault places an error at a row, counted from 0. It reads the file again to find the line.
+func (src *source) rowFault(ctx context.Context, row int, column string, err error) error {
 	placed, seen := &InputError{File: src.name, Row: row + 1, Column: column, Err: err}, 0
 	walkErr := src.eachRow(ctx, func(line int, _ []byte) error {
 		seen++

@@ -148,7 +148,7 @@ func (src *source) settle(ctx context.Context) (again bool, err error) {
 				ok, wrong = choice.settle(choice.inFile)
 			}
 			if !ok {
-				return false, src.fault(ctx, choice.doubt.row, f.name, fmt.Errorf("%.50q is ambiguous, as it %s", choice.doubt.text, choice.advice))
+				return false, src.rowFault(ctx, choice.doubt.row, f.name, fmt.Errorf("%.50q is ambiguous, as it %s", choice.doubt.text, choice.advice))
 			}
 			again = again || wrong
 		}

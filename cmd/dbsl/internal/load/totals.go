@@ -51,7 +51,7 @@ func (src *source) checkTotals(ctx context.Context) error {
 	const tolerance = 1e-9 // for a sum of floats
 	for i := range last {
 		if last[i] != 0 && math.Abs(above[i]/last[i]-1) < tolerance {
-			return src.fault(ctx, src.rows-1, src.fields[i].name, errTotals)
+			return src.rowFault(ctx, src.rows-1, src.fields[i].name, errTotals)
 		}
 	}
 	return nil
