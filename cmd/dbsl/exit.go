@@ -65,8 +65,8 @@ var (
 	missingTable  = regexp.MustCompile(`(?i)(table|relation) .*does not exist|SQL0204N`)
 )
 
-// describe returns an error as the user reads it.
-func (a *app) describe(err error, code int) string {
+// errorText returns an error as the user reads it.
+func (a *app) errorText(err error, code int) string {
 	if code == exitInterrupted {
 		return "interrupted, and unfinished work was rolled back"
 	}

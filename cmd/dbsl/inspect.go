@@ -37,7 +37,11 @@ func (a *app) explainCommand() *cobra.Command {
 				return usageError{fmt.Errorf("--rows takes 0 to %d", vector.MaxRows)}
 			}
 			return a.withConnection(command.Context(), func(conn *sql.Conn) error {
-				report, err := a.explain(command.Context(), conn, args[0], rows, asDb2)
+				explain := dbsl.Explain
+				if asDb2 && a.config.Backend != cli_ini.Db2 {
+					explain = a.explainAsDb2
+				}
+				report, err := explain(command.Context(), conn, args[0], rows)
 				if err != nil {
 					return err
 				}
@@ -51,10 +55,7 @@ func (a *app) explainCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) explain(ctx context.Context, conn *sql.Conn, statement string, rows int, asDb2 bool) (report *dbsl.Report, err error) {
-	if !asDb2 || a.config.Backend == cli_ini.Db2 {
-		return dbsl.Explain(ctx, conn, statement, rows)
-	}
+func (a *app) explainAsDb2(ctx context.Context, conn *sql.Conn, statement string, rows int) (report *dbsl.Report, err error) {
 	err = backend.WithSession(conn, func(session backend.Session) error {
 		runner := bulk.Runner{Session: db2.Offline(session, &a.config.Settings), Settings: &a.config.Settings}
 		planned, failed := runner.Explain(ctx, statement, rows)

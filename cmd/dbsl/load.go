@@ -3,9 +3,15 @@ package main
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"slices"
+	"strconv"
+	"time"
+
+	"github.com/go-dbsl/go-dbsl/dbsl"
 
 	"github.com/spf13/cobra"
 
@@ -94,7 +100,11 @@ func (a *app) load(ctx context.Context, db *sql.DB, f loadFlags) error {
 	for _, note := range summary.Notes {
 		a.tell("note: %s", printable(note))
 	}
-	if printErr := printSummary(a.stdout, summary, f.asJSON); err == nil && printErr != nil {
+	show := printSummary
+	if f.asJSON {
+		show = printJSONSummary
+	}
+	if printErr := show(a.stdout, summary); err == nil && printErr != nil {
 		return &load.CommittedError{Err: fmt.Errorf("printing the summary failed: %w", printErr)}
 	}
 	return err
@@ -119,4 +129,73 @@ func (a *app) createSkippedList(path string, inputs []string) (*os.File, error) 
 		return nil, fmt.Errorf("%s is an input or the database, and would be overwritten", path)
 	}
 	return os.Create(path)
+}
+
+// jsonSummary is the output of load --json. Scripts rely on its names.
+type jsonSummary struct {
+	Table          string   `json:"table"`
+	Created        bool     `json:"created"`
+	RowsRead       int64    `json:"rows_read"`
+	RowsWritten    int64    `json:"rows_written"`
+	RowsSkipped    int      `json:"rows_skipped"`
+	Route          string   `json:"route"`
+	RouteReason    string   `json:"route_reason"`
+	Variant        string   `json:"variant"`
+	PlannedDegree  int      `json:"planned_degree"`
+	ObservedDegree int      `json:"observed_degree"`
+	DegreeReason   string   `json:"degree_reason"`
+	BytesEncoded   int64    `json:"bytes_encoded"`
+	BytesSpilled   int64    `json:"bytes_spilled"`
+	Seconds        float64  `json:"seconds"`
+	RowsPerSecond  int64    `json:"rows_per_second"`
+	Notes          []string `json:"notes"`
+}
+
+func rowsPerSecond(s *load.Summary) int64 {
+	return int64(float64(s.Rows) / max(s.Elapsed, time.Microsecond).Seconds())
+}
+
+func printJSONSummary(w io.Writer, s *load.Summary) error {
+	return json.NewEncoder(w).Encode(jsonSummary{
+		Table: s.Table, Created: s.Created != "", RowsRead: s.Rows, RowsWritten: s.RowsWritten, RowsSkipped: len(s.Skipped),
+		Route: s.Route, RouteReason: s.RouteReason, Variant: s.Variant,
+		PlannedDegree: s.PlannedDegree, ObservedDegree: s.ObservedDegree, DegreeReason: s.DegreeReason,
+		BytesEncoded: s.BytesEncoded, BytesSpilled: s.BytesSpilled,
+		Seconds: s.Elapsed.Seconds(), RowsPerSecond: rowsPerSecond(s), Notes: append([]string{}, s.Notes...),
+	})
+}
+
+func printSummary(w io.Writer, s *load.Summary) error {
+	table := s.Table
+	if s.Created != "" {
+		table += " (created)"
+	}
+	return printColumns(w, [][]string{
+		{"table", table},
+		{"rows read", fmt.Sprint(s.Rows)},
+		{"rows written", fmt.Sprint(s.RowsWritten)},
+		{"rows skipped", fmt.Sprint(len(s.Skipped))},
+		{"route", withReason(s.Route, s.RouteReason)},
+		{"degree", degree(&s.Report)},
+		{"spilled", fmt.Sprintf("%d of %d bytes", s.BytesSpilled, s.BytesEncoded)},
+		{"speed", fmt.Sprintf("%d rows/s (%.2f s)", rowsPerSecond(s), s.Elapsed.Seconds())},
+	})
+}
+
+func withReason(choice, reason string) string {
+	if reason == "" {
+		return choice
+	}
+	return choice + " (" + reason + ")"
+}
+
+func degree(r *dbsl.Report) string {
+	text := strconv.Itoa(r.PlannedDegree)
+	switch {
+	case r.PlannedDegree == 0:
+		text = "left to the server"
+	case r.ObservedDegree > 0:
+		text += fmt.Sprintf(" planned, %d observed", r.ObservedDegree)
+	}
+	return withReason(text, r.DegreeReason)
 }

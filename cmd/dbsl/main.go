@@ -59,7 +59,7 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 		err = usageError{err}
 	}
 	code := exitCode(ctx, err)
-	message := a.describe(err, code)
+	message := a.errorText(err, code)
 	if code == exitUsage {
 		message += fmt.Sprintf("\nSee '%s --help'.", command.CommandPath())
 	} else if command.Name() == "load" && code != exitUnknown && code != exitAfterCommit {

@@ -7,7 +7,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -84,20 +83,9 @@ func (a *app) readScript(ctx context.Context, args []string) (string, error) {
 	if len(args) == 0 && isTerminal(a.stdin) {
 		return "", usageError{errors.New("give the SQL as one argument, in quotes, or on standard input")}
 	}
-	var text []byte
-	read := make(chan error, 1)
-	go func() { // a read from a pipe or a terminal cannot be cancelled
-		var err error
-		text, err = io.ReadAll(io.LimitReader(load.DecodeText(a.stdin), maxScriptSize+1))
-		read <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return "", ctx.Err()
-	case err := <-read:
-		if len(text) > maxScriptSize {
-			err = fmt.Errorf("the SQL is past the limit of %d MiB", maxScriptSize>>20)
-		}
-		return string(text), err
+	text, err := load.ReadText(ctx, a.stdin, maxScriptSize+1)
+	if len(text) > maxScriptSize {
+		return "", fmt.Errorf("the SQL is past the limit of %d MiB", maxScriptSize>>20)
 	}
+	return text, err
 }

@@ -1,7 +1,6 @@
 package load
 
 import (
-	"iter"
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
@@ -41,32 +40,29 @@ func (b *batch) before(end int) *batch {
 	return part
 }
 
-// locate yields the memory table's row, from 0, for each of the batch's, which count from 1 and ascend.
-func (b *batch) locate(numbers []int) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		spans, before := b.spans, 0
-		for _, number := range numbers {
-			for number > before+spans[0].to-spans[0].from {
-				before += spans[0].to - spans[0].from
-				spans = spans[1:]
-			}
-			if !yield(spans[0].from + number - 1 - before) {
-				return
-			}
+// locate returns the memory table's row, from 0, for each of the batch's, which count from 1 and ascend.
+func (b *batch) locate(numbers ...int) (rows []int) {
+	spans, before := b.spans, 0
+	for _, number := range numbers {
+		for number > before+spans[0].to-spans[0].from {
+			before += spans[0].to - spans[0].from
+			spans = spans[1:]
 		}
+		rows = append(rows, spans[0].from+number-1-before)
 	}
+	return rows
 }
 
 // needsCopy reports whether the memory table, under a column list, is not yet the batch.
-func (d *delivery) needsCopy(b *batch) bool {
-	return b.size < d.rows.Len() || slices.ContainsFunc(b.slots, func(slot int) bool { return d.gaps[slot].remedy == sendDefault })
+func (w *writer) needsCopy(b *batch) bool {
+	return b.size < w.rows.Len() || slices.ContainsFunc(b.slots, func(slot int) bool { return w.omissions[slot].strategy == sendDefault })
 }
 
 // copyTo appends the batch's rows to a table of its slots.
-func (d *delivery) copyTo(part *memtable.Table, b *batch) error {
+func (w *writer) copyTo(part *memtable.Table, b *batch) error {
 	spans, first := b.spans, b.spans[0].from
 	out := vector.NewBlock(part.Columns())
-	for block, err := range rowsource.ViewOf(d.rows).Select(b.slots...).Range(first, spans[len(spans)-1].to).Blocks() {
+	for block, err := range rowsource.ViewOf(w.rows).Select(b.slots...).Range(first, spans[len(spans)-1].to).Blocks() {
 		if err != nil {
 			return err
 		}
@@ -74,7 +70,7 @@ func (d *delivery) copyTo(part *memtable.Table, b *batch) error {
 		for len(spans) > 0 && spans[0].from < end {
 			rows := span{max(spans[0].from, first), min(spans[0].to, end)}
 			for i, slot := range b.slots {
-				d.gaps[slot].copyRows(&out.Vectors[i], &block.Vectors[i], rows, first)
+				w.omissions[slot].copyRows(&out.Vectors[i], &block.Vectors[i], rows, first)
 			}
 			if spans[0].to > end {
 				break
@@ -91,10 +87,10 @@ func (d *delivery) copyTo(part *memtable.Table, b *batch) error {
 }
 
 // copyRows appends rows from a vector that starts at the memory table's row first.
-func (g *gap) copyRows(dst, src *vector.Vector, rows span, first int) {
+func (o *omission) copyRows(dst, src *vector.Vector, rows span, first int) {
 	for row := rows.from; row < rows.to; row++ {
-		if g.remedy == sendDefault && g.rows.Has(row) {
-			dst.AppendRange(g.value, 0, 1)
+		if o.strategy == sendDefault && o.rows.Has(row) {
+			dst.AppendRange(o.value, 0, 1)
 		} else {
 			dst.AppendRange(src, row-first, row-first+1)
 		}

@@ -8,6 +8,9 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // tidyName drops the spaces around a name, and makes each run of them inside it one.
@@ -23,29 +26,32 @@ func looseName(name string) string {
 	return separatorRemover.Replace(norm.NFC.String(strings.ToLower(tidyName(name))))
 }
 
-// matchName returns the indexes of the names that a header could mean: those
+// matchName returns the index of the name that a header means, or -1: the one
 // spelt exactly so, or else in any case, or else with any spaces, underscores and hyphens.
-func matchName(names []string, header string) (found []int) {
+func matchName(names []string, header string) (int, error) {
 	header = tidyName(header)
 	if header == "" {
-		return nil
+		return -1, nil
 	}
-	loose := looseName(header)
-	for _, same := range []func(string) bool{
-		func(name string) bool { return name == header },
-		func(name string) bool { return strings.EqualFold(name, header) },
-		func(name string) bool { return looseName(name) == loose },
-	} {
+	found, err := convert.Label{Name: header, Tagged: true}.Match(names)
+	if found < 0 && err == nil {
+		loose := make([]string, len(names))
 		for i, name := range names {
-			if same(name) {
-				found = append(found, i)
-			}
+			loose[i] = looseName(name)
 		}
-		if len(found) > 0 {
-			break
-		}
+		// Match takes the first of two equal names, but refuses two that differ from the label by an underscore.
+		found, err = convert.Label{Name: "_" + looseName(header)}.Match(loose)
 	}
-	return found
+	if err != nil {
+		return -1, fmt.Errorf("the name could mean more than one of %s: spell it as that one is", listNames(names))
+	}
+	return found, nil
+}
+
+// isAmong reports whether a header could mean any of the names.
+func isAmong(names []string, header string) bool {
+	found, err := matchName(names, header)
+	return found >= 0 || err != nil
 }
 
 func listNames(names []string) string {
@@ -56,37 +62,38 @@ func listNames(names []string) string {
 	return strings.Join(names, ", ")
 }
 
-// ignore leaves out the fields that a name means most closely, and reports whether there are any.
-func (src *source) ignore(name string) bool {
-	names := make([]string, len(src.fields))
-	for i := range names {
-		names[i] = src.fields[i].name
-	}
-	found := matchName(names, name)
-	for _, i := range found {
-		src.fields[i].ignored = true
-	}
-	return len(found) > 0
-}
-
-func (l *loader) ignoreFields() {
-	for _, name := range l.Ignore {
-		found := false
-		for _, src := range l.sources {
-			found = src.ignore(name) || found
+// ignoreFields leaves out the fields that --ignore names.
+func (in *inputs) ignoreFields() error {
+	for _, name := range in.Ignore {
+		unused := true
+		for _, src := range in.sources {
+			names := make([]string, len(src.fields))
+			for i := range names {
+				names[i] = src.fields[i].name
+			}
+			found, err := matchName(names, name)
+			if err != nil {
+				return OptionError{fmt.Errorf("--ignore %q: %w", name, err)}
+			}
+			for i := range names {
+				if found >= 0 && names[i] == names[found] { // a file may repeat a name
+					src.fields[i].ignored, unused = true, false
+				}
+			}
 		}
-		if !found {
-			l.notes = append(l.notes, fmt.Sprintf("--ignore names %q, which no file has", name))
+		if unused {
+			in.notes = append(in.notes, fmt.Sprintf("--ignore names %q, which no file has", name))
 		}
 	}
+	return nil
 }
 
 func (f *field) isLoaded() bool { return f.name != "" && !f.ignored }
 
 // assignSlots matches every file's fields with the names of a table's columns,
 // and returns the column of each slot of the memory table.
-func (l *loader) assignSlots(names []string) (columns []int, err error) {
-	for _, src := range l.sources {
+func (in *inputs) assignSlots(table rewrite.Name, names []string) (columns []int, err error) {
+	for _, src := range in.sources {
 		var taken []int
 		for i := range src.fields {
 			f := &src.fields[i]
@@ -94,9 +101,9 @@ func (l *loader) assignSlots(names []string) (columns []int, err error) {
 			if !f.isLoaded() {
 				continue
 			}
-			column, err := l.columnOf(f, names, taken)
+			column, err := columnOf(f, table, names, taken)
 			if err != nil {
-				return nil, &InputError{File: src.name, Line: f.line, Column: fmt.Sprintf("%.100s", f.name), Err: err}
+				return nil, src.fault(f.line, fmt.Sprintf("%.100s", f.name), err)
 			}
 			taken, f.slot = append(taken, column), slices.Index(columns, column)
 			if f.slot < 0 {
@@ -104,43 +111,42 @@ func (l *loader) assignSlots(names []string) (columns []int, err error) {
 			}
 		}
 	}
-	for _, src := range l.sources {
+	for _, src := range in.sources {
 		if len(columns) == 0 {
-			return nil, &InputError{File: src.name, Line: src.headerLine, Err: errors.New("no column is left to load")}
+			return nil, src.fault(src.headerLine, "", errors.New("no column is left to load"))
 		}
 		for slot, column := range columns {
 			if !src.sparse && src.fieldAt(slot) < 0 {
-				return nil, &InputError{
-					File: src.name, Line: src.headerLine, Column: names[column],
-					Err: errors.New("another file has this column and this one does not: load them one by one, or give --ignore"),
-				}
+				return nil, src.fault(src.headerLine, names[column], errors.New(
+					"another file has this column and this one does not: load them one by one, or give --ignore"))
 			}
 		}
 	}
 	return columns, nil
 }
 
-func (l *loader) columnOf(f *field, names []string, taken []int) (int, error) {
-	switch found := matchName(names, f.name); {
-	case len(found) == 0:
+func columnOf(f *field, table rewrite.Name, names []string, taken []int) (int, error) {
+	switch found, err := matchName(names, f.name); {
+	case err != nil:
+		return 0, err
+	case found < 0:
 		return 0, fmt.Errorf("table %s has no such column, only %s; --ignore leaves a column out, and --columns names those of a file without a header",
-			l.name, listNames(names))
-	case len(found) > 1:
-		return 0, fmt.Errorf("the name could mean column %s or %s: spell it as the table does", names[found[0]], names[found[1]])
-	case slices.Contains(taken, found[0]):
-		return 0, fmt.Errorf("the file names column %s twice; --columns with --header-line renames its columns", names[found[0]])
+			table, listNames(names))
+	case slices.Contains(taken, found):
+		return 0, fmt.Errorf("the file names column %s twice; --columns with --header-line renames its columns", names[found])
 	default:
-		return found[0], nil
+		return found, nil
 	}
 }
 
-// eachField calls visit with every field that is loaded.
-func (l *loader) eachField(visit func(*field)) {
-	for _, src := range l.sources {
+// loadedFields returns the fields of all files that have a slot.
+func (in *inputs) loadedFields() (fields []*field) {
+	for _, src := range in.sources {
 		for i := range src.fields {
 			if src.fields[i].slot >= 0 {
-				visit(&src.fields[i])
+				fields = append(fields, &src.fields[i])
 			}
 		}
 	}
+	return fields
 }

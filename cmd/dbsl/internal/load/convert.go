@@ -3,21 +3,19 @@ package load
 import (
 	"bytes"
 	"context"
-	"encoding/binary"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"math"
 	"math/big"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf16"
-	"unicode/utf8"
-
-	"github.com/google/uuid"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/raw"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -32,6 +30,8 @@ type converter struct {
 	// inside is the type of a column that holds other values, and money how the server reads that type.
 	inside *valueType
 	money  currency
+	// target stores values, once they are free of the file's locale.
+	target convert.Target
 	// put appends a value that is not blank. It is nil where the text is the value.
 	put func(dst *vector.Vector, text string) error
 	// low and high bound the plain integers that need no closer look.
@@ -40,59 +40,46 @@ type converter struct {
 	assumedUTC bool
 }
 
-func (l *loader) newConverter(ctx context.Context, table *backend.Shape, f *field) (c *converter, err error) {
-	c = &converter{settings: l.settings, column: f.column, spelling: &f.spelling, dialect: l.dialect, low: 1}
-	c.inside, err = l.typeInside(ctx, table, f.column)
-	if err == nil && f.column.SQLType == "money" {
-		c.money, err = l.readCurrency(ctx)
+func (t *table) newConverter(ctx context.Context, f *field, s *settings) (c *converter, err error) {
+	c = &converter{settings: s, column: f.column, spelling: &f.spelling, dialect: t.dialect, low: 1}
+	c.target = convert.Target{Column: f.column.Column, Rules: convert.Rules{Exact: !s.Round}}
+	c.inside, err = t.typeInside(ctx, f.column)
+	if err != nil {
+		return nil, err
 	}
-	switch t := f.column.Type; t.Kind {
-	case vector.SmallInt, vector.Integer, vector.BigInt:
-		c.put, c.low = c.putInteger, -1<<(8*t.Width()-1)
+	switch kind, class := f.column.Type.Kind, f.column.Class; {
+	case kind.IsInteger():
+		c.put, c.low = c.putInteger, -1<<(8*f.column.Type.Width()-1)
 		c.high = ^c.low
-	case vector.Real, vector.Double:
-		c.put, c.low, c.high = c.putFloat, -1<<24, 1<<24
-	case vector.Decimal:
-		c.put = c.putDecimal
-	case vector.Boolean:
+	case kind.IsFloat():
+		c.put, c.low, c.high = c.putNumber, -1<<24, 1<<24
+	case kind == vector.Boolean:
 		c.put, c.low, c.high = c.putBoolean, 0, 1
-	case vector.Date, vector.Time, vector.Timestamp, vector.TimestampTZ:
-		c.put = c.putMoment
-	case vector.UUID:
-		c.put = putUUID
-	case vector.Blob:
+	case kind == vector.Decimal:
+		c.put = c.putNumber
+	case kind == vector.UUID:
+		c.put = c.putUUID
+	case kind == vector.Blob:
 		c.put = putBlob
-	case vector.Varchar:
-		c.put = c.standIn()
+	case kind != vector.Varchar:
+		c.put = c.timePutter(kind, time.Microsecond)
+
+	// The rest travel as text, whose cast on the server would round, drop an offset or refuse a local spelling.
+	case class == backend.ClassNested || c.inside != nil:
+		c.put = c.putNested
+	case class == backend.ClassInteger:
+		c.put = c.putInteger
+	case class == backend.ClassNumber:
+		c.put = c.putNumber
+	case class == backend.ClassMoney:
+		c.put = c.putMoney
+		c.money, err = t.readCurrency(ctx)
+	case timeClasses[class].kind != 0:
+		c.put = c.timePutter(timeClasses[class].kind, timeClasses[class].tick)
+	case class != backend.ClassText: // so that a blank field is NULL even in quotes
+		c.put = func(dst *vector.Vector, text string) error { dst.AppendString(text); return nil }
 	}
 	return c, err
-}
-
-// standIn returns the conversion for a type that travels as text, where the
-// server's cast would round, drop an offset or refuse a local spelling.
-func (c *converter) standIn() func(*vector.Vector, string) error {
-	base, _, _ := strings.Cut(strings.ToUpper(c.column.SQLType), "(")
-	if c.inside != nil || c.column.Depth > 0 || isNested(c.column.SQLType) {
-		return c.putNested
-	}
-	switch base {
-	case "UBIGINT", "HUGEINT", "UHUGEINT", "BIGNUM", "VARINT":
-		return c.putIntegerText
-	case "NUMERIC", "DECIMAL", "DECFLOAT":
-		return c.putNumberText
-	case "MONEY":
-		return c.putMoney
-	case "TIMESTAMP", "TIMESTAMP WITHOUT TIME ZONE", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS":
-		return c.momentText(vector.Timestamp, time.DateTime+fractionLayout)
-	case "TIME WITHOUT TIME ZONE", "TIME_NS":
-		return c.momentText(vector.Time, time.TimeOnly+fractionLayout)
-	case "DATE":
-		return c.momentText(vector.Date, time.DateOnly)
-	case "INTERVAL", "TIME WITH TIME ZONE", "JSON", "JSONB", "INET", "CIDR", "MACADDR":
-		// These are no text, so a blank field is NULL even in quotes.
-		return func(dst *vector.Vector, text string) error { dst.AppendString(text); return nil }
-	}
-	return nil
 }
 
 // convert appends src, whose first row has the given number, to dst. After an
@@ -139,22 +126,12 @@ func (c *converter) checkTrailingSpaces(src *vector.Vector, first int) error {
 	most := c.column.MaxLength
 	for i := 0; most > 0 && !c.column.Padded && i < src.Rows; i++ {
 		text := src.Bytes(i)
-		if len(text) > most && text[len(text)-1] == ' ' && textLength(text, c.column.LengthUnit) > most {
+		if len(text) > most && text[len(text)-1] == ' ' && c.column.TextLength(string(text)) > most {
 			c.spelling.row = first + i
 			return fmt.Errorf("%.50q is too long with the spaces at its end: the column holds %d", text, most)
 		}
 	}
 	return nil
-}
-
-func textLength(text []byte, unit convert.LengthUnit) int {
-	switch unit {
-	case convert.Octets:
-		return len(text)
-	case convert.UTF16Units:
-		return len(utf16.Encode(bytes.Runes(text)))
-	}
-	return utf8.RuneCount(text)
 }
 
 // putPlain appends n / 10^decimals, unless that needs a closer look.
@@ -164,7 +141,7 @@ func (c *converter) putPlain(dst *vector.Vector, n int64, decimals int) bool {
 		return false
 	}
 	if decimals > 0 {
-		if mark, _ := c.spelling.mark.choose(decimalPoint, false, 0, ""); mark == 0 {
+		if mark, _ := c.spelling.mark.choose(decimalPoint, 0, 0, ""); mark == 0 {
 			return false
 		}
 	}
@@ -206,20 +183,36 @@ func (c *converter) putInteger(dst *vector.Vector, text string) error {
 	if err != nil {
 		return err
 	}
-	n, err := strconv.ParseInt(digits, 10, 8*dst.Type.Width())
-	if err != nil {
-		return c.outOfRange(text)
-	}
-	dst.AppendInt(n)
-	return nil
+	return c.storeNumeral(dst, digits, text)
 }
 
-func (c *converter) putIntegerText(dst *vector.Vector, text string) error {
-	digits, err := c.wholeNumber(text)
-	if err == nil {
-		dst.AppendString(digits)
+func (c *converter) putNumber(dst *vector.Vector, text string) error {
+	switch f, ok := notFinite(text); {
+	case ok && dst.Type.Kind.IsFloat():
+		dst.AppendFloat(f)
+		return nil
+	case ok && dst.Type.Kind == vector.Varchar:
+		return c.storeNumeral(dst, text, text)
 	}
-	return err
+	n, err := c.spelling.readNumber(text)
+	if err == nil && c.column.RoundsToScale != nil {
+		err = c.checkScale(n, *c.column.RoundsToScale, text)
+	}
+	if err != nil {
+		return err
+	}
+	return c.storeNumeral(dst, n.String(), text)
+}
+
+// storeNumeral appends a number as SQL writes it. An error quotes the file's text.
+func (c *converter) storeNumeral(dst *vector.Vector, numeral, text string) error {
+	switch err := c.target.StoreText(dst, numeral); {
+	case err == nil:
+		return nil
+	case errors.Is(err, convert.ErrNeedsDriver):
+		return fmt.Errorf("%.50q has more decimals than %s keeps: give --round to round it", text, dst.Type)
+	}
+	return c.outOfRange(text)
 }
 
 // notFinite reads NaN and the infinities.
@@ -231,96 +224,12 @@ func notFinite(text string) (float64, bool) {
 	return f, err == nil && (math.IsNaN(f) || math.IsInf(f, 0))
 }
 
-func (c *converter) putFloat(dst *vector.Vector, text string) error {
-	f, ok := notFinite(text)
-	if !ok {
-		n, err := c.spelling.readNumber(text)
-		if err != nil {
-			return err
-		}
-		f, err = strconv.ParseFloat(n.String(), 8*dst.Type.Width())
-		if err != nil || f == 0 && strings.Trim(n.whole+n.fraction, "0") != "" {
-			return c.outOfRange(text)
-		}
-	}
-	dst.AppendFloat(f)
-	return nil
-}
-
-func (c *converter) putNumberText(dst *vector.Vector, text string) error {
-	if _, ok := notFinite(text); !ok {
-		n, err := c.spelling.readNumber(text)
-		if err != nil {
-			return err
-		}
-		if c.column.RoundsToScale != nil {
-			err = c.checkScale(n, *c.column.RoundsToScale, text)
-		}
-		if err != nil {
-			return err
-		}
-		text = n.String()
-	}
-	dst.AppendString(text)
-	return nil
-}
-
 func (c *converter) checkScale(n number, scale int, text string) error {
 	_, rest := n.scaled(scale)
 	if rest != "" && !c.Round {
 		return fmt.Errorf("%.50q has more digits than the column keeps: give --round to round it", text)
 	}
 	return nil
-}
-
-func (c *converter) putDecimal(dst *vector.Vector, text string) error {
-	n, err := c.spelling.readNumber(text)
-	if err != nil {
-		return err
-	}
-	digits, rest := n.scaled(int(dst.Type.Scale))
-	if rest != "" && !c.Round {
-		return fmt.Errorf("%.50q has more decimals than %s keeps: give --round to round it", text, dst.Type)
-	} else if rest != "" {
-		digits = n.rounded(int(dst.Type.Scale))
-	}
-	if len(digits) > int(dst.Type.Precision) {
-		return c.outOfRange(text)
-	}
-	appendScaled(dst, digits, n.negative)
-	return nil
-}
-
-func plusOne(digits string) string {
-	kept := strings.TrimRight(digits, "9")
-	zeros := strings.Repeat("0", len(digits)-len(kept))
-	if kept == "" {
-		return "1" + zeros
-	}
-	return kept[:len(kept)-1] + string(rune(kept[len(kept)-1]+1)) + zeros
-}
-
-// appendScaled appends a decimal's digits in two's complement.
-func appendScaled(dst *vector.Vector, digits string, negative bool) {
-	var low, high uint64
-	if len(digits) <= int64Digits {
-		low, _ = strconv.ParseUint("0"+digits, 10, 64)
-	} else {
-		var magnitude [16]byte
-		wide, _ := new(big.Int).SetString(digits, 10)
-		wide.FillBytes(magnitude[:])
-		high, low = binary.BigEndian.Uint64(magnitude[:]), binary.BigEndian.Uint64(magnitude[8:])
-	}
-	if negative {
-		low, high = -low, ^high
-		if low == 0 {
-			high++
-		}
-	}
-	var stored [16]byte
-	binary.LittleEndian.PutUint64(stored[:], low)
-	binary.LittleEndian.PutUint64(stored[8:], high)
-	dst.AppendBytes(stored[:dst.Type.Width()])
 }
 
 var truthValues = map[string]int64{
@@ -341,12 +250,18 @@ func (c *converter) putBoolean(dst *vector.Vector, text string) error {
 	return nil
 }
 
-func putUUID(dst *vector.Vector, text string) error {
-	if err := uuid.Validate(text); err != nil {
+// putUUID also takes one in braces or after urn:uuid:.
+func (c *converter) putUUID(dst *vector.Vector, text string) error {
+	const prefix = "urn:uuid:"
+	id := text
+	if id[0] == '{' && id[len(id)-1] == '}' {
+		id = id[1 : len(id)-1]
+	} else if len(id) > len(prefix) && strings.EqualFold(id[:len(prefix)], prefix) {
+		id = id[len(prefix):]
+	}
+	if err := c.target.StoreText(dst, id); err != nil {
 		return fmt.Errorf("%.50q is not a UUID%s", text, nullAdvice(text))
 	}
-	id := uuid.MustParse(text)
-	dst.AppendBytes(id[:])
 	return nil
 }
 
@@ -362,5 +277,99 @@ func putBlob(dst *vector.Vector, text string) error {
 		return fmt.Errorf(`%.50q starts with \x, but pairs of hexadecimal digits do not follow`, text)
 	}
 	dst.AppendBytes(value)
+	return nil
+}
+
+// readTime returns, in UTC, the time to store in a column of a kind that keeps steps of tick.
+func (c *converter) readTime(text string, kind vector.Kind, tick time.Duration) (time.Time, error) {
+	m, err := c.spelling.readDateTime(text)
+	if err != nil {
+		return time.Time{}, err
+	}
+	var at time.Time
+	if kind == vector.TimestampTZ {
+		at, err = m.instant(c.zone)
+		c.assumedUTC = c.assumedUTC || !m.hasZone && c.zone == nil
+	} else {
+		at, err = m.wallClock(c.zone)
+	}
+	at = at.UTC()
+	if kind != vector.Date && c.Round {
+		at = at.Round(tick)
+	}
+	switch {
+	case err != nil:
+		return at, fmt.Errorf("%.50q %w", text, err)
+	case m.hasDate == (kind == vector.Time):
+		return at, fmt.Errorf("%.50q is no value for a %s column", text, kind)
+	case at.Year() < 1 || at.Year() > 9999 || kind == vector.Time && at.Day() != 1:
+		return at, c.outOfRange(text)
+	case kind == vector.Date && at.UnixMicro()%raw.MicrosPerDay != 0:
+		return at, fmt.Errorf("%.50q has a time of day, which a DATE column cannot keep", text)
+	case at.Nanosecond()%int(tick) != 0:
+		return at, fmt.Errorf("%.50q is finer than the column's steps of %s: give --round to round it", text, tick)
+	}
+	return at, nil
+}
+
+// timeClasses holds the kind and the finest step of the times that travel as text.
+var timeClasses = map[backend.Class]valueType{
+	backend.ClassDate:          {kind: vector.Date, tick: time.Microsecond},
+	backend.ClassTime:          {kind: vector.Time, tick: time.Microsecond},
+	backend.ClassTimestamp:     {kind: vector.Timestamp, tick: time.Microsecond},
+	backend.ClassNanoTime:      {kind: vector.Time, tick: time.Nanosecond},
+	backend.ClassNanoTimestamp: {kind: vector.Timestamp, tick: time.Nanosecond},
+}
+
+var timeLayouts = map[vector.Kind]string{
+	vector.Date: time.DateOnly, vector.Time: time.TimeOnly + ".999999999", vector.Timestamp: time.DateTime + ".999999999",
+}
+
+func (c *converter) timePutter(kind vector.Kind, finest time.Duration) func(*vector.Vector, string) error {
+	tick := max(finest, c.column.Tick, c.column.RoundsTo)
+	return func(dst *vector.Vector, text string) error {
+		at, err := c.readTime(text, kind, tick)
+		switch {
+		case err != nil:
+			return err
+		case dst.Type.Kind == vector.Varchar:
+			return c.target.StoreText(dst, at.Format(timeLayouts[kind]))
+		}
+		return c.target.StoreTime(dst, at)
+	}
+}
+
+// currency is how PostgreSQL reads money under the session's lc_monetary.
+type currency struct {
+	scale int
+	mark  string
+}
+
+var markInZero = regexp.MustCompile(`0(\D+)0`)
+
+func (t *table) readCurrency(ctx context.Context) (money currency, err error) {
+	var zero string
+	err = t.to().QueryRowContext(ctx, "SELECT pg_catalog.scale(0::money::numeric), 0::money::text").Scan(&money.scale, &zero)
+	if err != nil {
+		return money, fmt.Errorf("asking how the server writes money: %w", err)
+	}
+	found := markInZero.FindStringSubmatch(zero)
+	if found != nil {
+		money.mark = found[1]
+	}
+	return money, nil
+}
+
+// putMoney writes the locale's own decimal mark, since the server would skip another as a thousands separator.
+func (c *converter) putMoney(dst *vector.Vector, text string) error {
+	n, err := c.spelling.readNumber(text)
+	if err != nil {
+		return err
+	}
+	if err := c.checkScale(n, c.money.scale, text); err != nil {
+		return err
+	}
+	amount, _ := new(big.Rat).SetString(n.String()) // readNumber has checked it
+	dst.AppendString(strings.Replace(amount.FloatString(c.money.scale), ".", c.money.mark, 1))
 	return nil
 }

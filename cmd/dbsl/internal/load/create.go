@@ -3,10 +3,15 @@ package load
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"hash/maphash"
+	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -29,57 +34,57 @@ func storedName(d rewrite.Dialect, name string) string {
 }
 
 // createStatement infers a table from all the files.
-func (l *loader) createStatement(ctx context.Context) (string, error) {
-	names := l.fieldNames()
-	if _, err := l.assignSlots(names); err != nil {
+func (in *inputs) createStatement(ctx context.Context, t *table) (string, error) {
+	names := in.fieldNames()
+	if _, err := in.assignSlots(t.name, names); err != nil {
 		return "", err
 	}
-	if err := l.checkNameLengths(); err != nil {
+	if err := in.checkNameLengths(t.dialect); err != nil {
 		return "", err
 	}
-	key, err := l.keyColumns(names)
+	key, err := in.keyColumns(names)
 	if err != nil {
 		return "", err
 	}
-	profiles, err := l.infer(ctx, len(names))
+	profiles, err := in.infer(ctx, t.dialect, len(names))
 	if err != nil {
 		return "", err
 	}
-	for _, src := range l.sources {
+	for _, src := range in.sources {
 		if err := src.checkTotals(ctx); err != nil {
 			return "", err
 		}
 	}
-	if err := l.keepKeysApart(ctx, key, profiles); err != nil {
+	if err := in.keepKeysApart(ctx, t.dialect, key, profiles); err != nil {
 		return "", err
 	}
 	var definitions, keyNames []string
 	for i, name := range names {
-		definition := rewrite.Quote(storedName(l.dialect, name)) + " " + profiles[i].sqlType(l.dialect)
+		definition := rewrite.Quote(storedName(t.dialect, name)) + " " + profiles[i].sqlType(t.dialect)
 		if slices.Contains(key, i) {
 			definition += " NOT NULL"
 		}
 		definitions = append(definitions, definition)
 	}
 	for _, i := range key {
-		keyNames = append(keyNames, storedName(l.dialect, names[i]))
+		keyNames = append(keyNames, storedName(t.dialect, names[i]))
 	}
 	if len(key) > 0 {
 		definitions = append(definitions, "PRIMARY KEY ("+rewrite.QuoteList(keyNames)+")")
 	}
-	return "CREATE TABLE " + l.tableSQL() + " (" + strings.Join(definitions, ", ") + ")", nil
+	return "CREATE TABLE " + t.quotedName() + " (" + strings.Join(definitions, ", ") + ")", nil
 }
 
 // longestNames holds the most bytes in a column's name. PostgreSQL would cut a longer one.
 var longestNames = map[rewrite.Dialect]int{rewrite.Postgres: 63, rewrite.Db2: 128}
 
-func (l *loader) checkNameLengths() error {
-	most, limited := longestNames[l.dialect]
-	for _, src := range l.sources {
+func (in *inputs) checkNameLengths(d rewrite.Dialect) error {
+	most, limited := longestNames[d]
+	for _, src := range in.sources {
 		for _, f := range src.fields {
 			if limited && f.isLoaded() && len(f.name) > most {
-				return &InputError{File: src.name, Line: f.line, Column: fmt.Sprintf("%.100s", f.name), Err: fmt.Errorf(
-					"the name is past the server's limit of %d bytes; --columns with --header-line renames a CSV file's columns", most)}
+				return src.fault(f.line, fmt.Sprintf("%.100s", f.name), fmt.Errorf(
+					"the name is past the server's limit of %d bytes; --columns with --header-line renames a CSV file's columns", most))
 			}
 		}
 	}
@@ -87,12 +92,12 @@ func (l *loader) checkNameLengths() error {
 }
 
 // fieldNames returns the names to load of all files, in the order that they appear.
-func (l *loader) fieldNames() (names []string) {
-	for _, src := range l.sources {
+func (in *inputs) fieldNames() (names []string) {
+	for _, src := range in.sources {
 		earlier := names
 		for _, f := range src.fields {
 			repeats := slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, f.name) })
-			if f.isLoaded() && !repeats && len(matchName(earlier, f.name)) == 0 {
+			if f.isLoaded() && !repeats && !isAmong(earlier, f.name) {
 				names = append(names, f.name)
 			}
 		}
@@ -100,13 +105,13 @@ func (l *loader) fieldNames() (names []string) {
 	return names
 }
 
-func (l *loader) keyColumns(names []string) (key []int, err error) {
-	for _, name := range l.Key {
-		found := matchName(names, name)
-		if len(found) != 1 || slices.Contains(key, found[0]) {
+func (s *settings) keyColumns(names []string) (key []int, err error) {
+	for _, name := range s.Key {
+		found, err := matchName(names, name)
+		if err != nil || found < 0 || slices.Contains(key, found) {
 			return nil, OptionError{fmt.Errorf("--key names %q, but takes each of these at most once: %s", name, listNames(names))}
 		}
-		key = append(key, found[0])
+		key = append(key, found)
 	}
 	return key, nil
 }
@@ -118,22 +123,22 @@ func (p *profile) sqlType(d rewrite.Dialect) string {
 func (p *profile) inferredType(d rewrite.Dialect) string {
 	isDb2 := d == rewrite.Db2
 	switch {
-	case p.class == classBoolean:
+	case p.family == familyBoolean:
 		return "BOOLEAN"
-	case p.class == classNumber && isDb2:
+	case p.family == familyNumber && isDb2:
 		return cmp.Or(p.numberType(db2Precision), p.textType(d))
-	case p.class == classNumber:
+	case p.family == familyNumber:
 		return cmp.Or(p.numberType(vector.MaxPrecision), p.textType(d))
-	case p.class == classDate && p.hasClock:
+	case p.family == familyDate && p.hasClock:
 		return "TIMESTAMP"
-	case p.class == classDate:
+	case p.family == familyDate:
 		return "DATE"
 	case isDb2: // which has no JSON type, no zones and no fractions in a TIME
-	case p.class == classTime:
+	case p.family == familyTime:
 		return "TIME"
-	case p.class == classInstant:
+	case p.family == familyInstant:
 		return "TIMESTAMP WITH TIME ZONE"
-	case p.class == classJSON:
+	case p.family == familyJSON:
 		return "JSON"
 	}
 	return p.textType(d)
@@ -185,4 +190,132 @@ func isDb2Decimal(declared string) bool {
 	var precision, scale int
 	_, err := fmt.Sscanf(declared, "DECIMAL(%d,%d)", &precision, &scale)
 	return err == nil && precision <= db2Precision && !isNested(declared)
+}
+
+// spellingsPerPass bounds the memory of the search for a value with two spellings.
+const spellingsPerPass = 2 << 20
+
+// keepKeysApart makes text of each key column whose type would make one value
+// of two spellings, such as 1.1 and 1.10.
+func (in *inputs) keepKeysApart(ctx context.Context, d rewrite.Dialect, key []int, profiles []profile) error {
+	for _, slot := range key {
+		p := &profiles[slot]
+		if p.family == familyJSON { // which PostgreSQL cannot compare
+			p.family = familyText
+		}
+		if p.family == familyText || !p.freelySpelt || p.declaredType(d) != "" {
+			continue
+		}
+		merges, err := in.mergesSpellings(ctx, slot, p.family)
+		if err != nil {
+			return err
+		}
+		if merges {
+			p.family = familyText
+		}
+	}
+	return nil
+}
+
+// mergesSpellings reports whether a slot has a value that is spelt in two ways.
+// Each pass looks at its share of the values.
+func (in *inputs) mergesSpellings(ctx context.Context, slot int, c family) (merges bool, err error) {
+	seed := maphash.MakeSeed()
+	passes := uint64(1 + in.rowCount()/spellingsPerPass)
+	spellings := map[uint64]uint64{}
+	for share := uint64(0); share < passes && !merges && err == nil; share++ {
+		clear(spellings)
+		err = in.pass(ctx, "comparing keys", func(src *source, block *vector.Block) error {
+			i := src.fieldAt(slot)
+			for row := 0; i >= 0 && row < block.Rows() && !merges; row++ {
+				text := string(block.Vectors[i].Bytes(row))
+				meaning := src.fields[i].spelling.meaning(strings.TrimSpace(text), c)
+				value := maphash.String(seed, meaning)
+				if meaning == "" || value%passes != share {
+					continue
+				}
+				spelt := maphash.String(seed, text)
+				earlier, seen := spellings[value]
+				merges = seen && earlier != spelt
+				spellings[value] = spelt
+			}
+			return nil
+		})
+	}
+	return merges, err
+}
+
+// meaning returns one text for all spellings of a value, or "" for NULL.
+// Inference has read the value as one of the family, so it cannot fail.
+func (sp *spelling) meaning(text string, c family) string {
+	switch {
+	case text == "" || c == familyBoolean:
+		return strings.ToLower(text)
+	case c == familyNumber:
+		n, _ := sp.readNumber(text)
+		whole, fraction := n.scaled(0)
+		isNegative := n.negative && whole+fraction != ""
+		return number{negative: isNegative, whole: whole, fraction: fraction}.String()
+	}
+	m, _ := sp.readDateTime(text)
+	return m.UTC().Format(time.RFC3339Nano)
+}
+
+// isPlainInteger reports whether text is a whole number in its one shortest spelling.
+func isPlainInteger(text []byte) bool {
+	n, _, ok := plainNumber(text)
+	return ok && strconv.FormatInt(n, 10) == string(text)
+}
+
+var (
+	totalsLabel = regexp.MustCompile(`(?i)^\s*((grand )?totals?|sum|summe|gesamt(summe|ergebnis)?|total général|totale|totaal):?\s*$`)
+
+	errTotals = errors.New("the last row holds the totals of those above: remove it or, if it is data, create the table before loading")
+)
+
+// endsInLabel reports whether a block's last row starts as a row of totals does.
+func endsInLabel(block *vector.Block) bool {
+	for i := 0; i < len(block.Vectors) && block.Rows() > 0; i++ {
+		text := block.Vectors[i].Bytes(block.Rows() - 1)
+		if len(text) > 0 {
+			return totalsLabel.Match(text)
+		}
+	}
+	return false
+}
+
+// checkTotals refuses a last row with such a label and the sum of some column.
+// No table's types stand in its way under --create.
+func (src *source) checkTotals(ctx context.Context) error {
+	const leastRows = 3
+	if !src.endsInLabel || src.headerLine == 0 || src.rows < leastRows {
+		return nil
+	}
+	above, last := make([]float64, len(src.fields)), make([]float64, len(src.fields))
+	err := src.read(ctx, src.fields, func(block *vector.Block) error {
+		for i := range src.fields {
+			for row := range block.Rows() {
+				above[i] += last[i]
+				last[i] = amount(src.fields[i].spelling, string(block.Vectors[i].Bytes(row)))
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	const tolerance = 1e-9 // for a sum of floats
+	for i := range last {
+		if last[i] != 0 && math.Abs(above[i]/last[i]-1) < tolerance {
+			return src.rowFault(ctx, src.rows-1, src.fields[i].name, errTotals)
+		}
+	}
+	return nil
+}
+
+// amount returns 0 for what is no number. It takes a copy of the spelling, to leave no ambiguities in it.
+func amount(sp spelling, text string) float64 {
+	n, _ := sp.readNumber(strings.TrimSpace(text))
+	value, _ := strconv.ParseFloat(n.String(), 64)
+	return value
 }

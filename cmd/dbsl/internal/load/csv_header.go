@@ -135,7 +135,7 @@ func (h *head) laterStarts() []int { return h.starts[1:min(len(h.starts), titleL
 func (h *head) findByNames(first *header, names []string) *header {
 	known := func(candidate *header) (n int) {
 		for _, cell := range candidate.cells {
-			if len(matchName(names, cell)) > 0 {
+			if isAmong(names, cell) {
 				n++
 			}
 		}
@@ -181,7 +181,7 @@ func (h *head) findByShape(first *header) (*header, error) {
 	}
 	// More than a plain title is passed over only if values show that the header is no row.
 	if best != first && !h.isPlainTitle(first, best) && !slices.ContainsFunc(slices.Concat(best.rows...), looksLikeValue) {
-		return nil, h.doubtHeader(first.line, best)
+		return nil, h.unclearHeader(first.line, best)
 	}
 	return best, h.checkTitle(best)
 }
@@ -231,13 +231,13 @@ func (h *head) checkTitle(found *header) error {
 		cells := h.cellsOf(row)
 		isRow := len(cells) >= width && filled(cells) > max(1, width/2)
 		if isRow || width == 1 && h.lines[found.start-1] != nil {
-			return h.doubtHeader(h.numbers[start], found)
+			return h.unclearHeader(h.numbers[start], found)
 		}
 	}
 	return nil
 }
 
-func (h *head) doubtHeader(line int, found *header) error {
+func (h *head) unclearHeader(line int, found *header) error {
 	return h.fault(line, "", fmt.Errorf(
 		"this could be part of the table, but the header seems to be on line %d: if it is, give --header-line %[1]d", found.line))
 }

@@ -3,8 +3,9 @@ package load
 import (
 	"bufio"
 	"bytes"
-	"errors"
+	"context"
 	"io"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -23,8 +24,18 @@ var byteOrderMarks = map[string]encoding.Encoding{
 	"\xfe\xff":     unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
 }
 
-// DecodeText returns the input as UTF-8, by its byte order mark if it has one. Reading fails at invalid UTF-16.
-func DecodeText(input io.Reader) io.Reader { return decode(bufio.NewReader(input), nil) }
+// ReadText returns up to most bytes of the input as UTF-8, by its byte order mark if it has one. It fails at invalid UTF-16.
+func ReadText(ctx context.Context, input io.Reader, most int64) (string, error) {
+	var text strings.Builder
+	err := untilDone(ctx, func() error {
+		_, err := io.Copy(&text, io.LimitReader(decode(bufio.NewReader(input), nil), most))
+		return err
+	})
+	if err != nil {
+		return "", err
+	}
+	return text.String(), nil
+}
 
 // decode returns the content as UTF-8. A byte order mark overrules the encoding given.
 func decode(content *bufio.Reader, from encoding.Encoding) io.Reader {
@@ -39,65 +50,33 @@ func decode(content *bufio.Reader, from encoding.Encoding) io.Reader {
 	if from == nil {
 		return content
 	}
-	name, _ := htmlindex.Name(from)                            // every encoding here is in the index
-	genuine, _ := from.NewEncoder().Bytes([]byte(replacement)) // most encodings have none
-	return transform.NewReader(content, strictDecoder{Transformer: from.NewDecoder(), name: name, genuine: genuine})
+	return transform.NewReader(content, strictDecoder{Transformer: from.NewDecoder(), from: from})
 }
 
-// encodingError says that bytes are not valid in the encoding of that name.
-type encodingError struct{ name string }
+// encodingError says that bytes are not valid in an encoding.
+type encodingError struct{ from encoding.Encoding }
 
 func (e encodingError) Error() string {
-	return "the text is not valid " + e.name
+	name, _ := htmlindex.Name(e.from) // every encoding here is in the index
+	return "the text is not valid " + name
 }
 
-// strictDecoder fails where its decoder would put U+FFFD for invalid bytes. The
-// decoder never sees a whole genuine one, so each that it puts is a fault.
+// strictDecoder fails where its decoder puts U+FFFD for invalid bytes. It tells
+// those from a U+FFFD that the input holds by encoding the text again.
 type strictDecoder struct {
 	transform.Transformer
-	name string
-	// genuine is U+FFFD in the encoding.
-	genuine []byte
+	from encoding.Encoding
 }
 
 // Transform implements [transform.Transformer].
 func (d strictDecoder) Transform(dst, src []byte, atEOF bool) (written, read int, err error) {
-	for err == nil && read < len(src) {
-		var moreWritten, moreRead int
-		moreWritten, moreRead, err = d.step(dst[written:], src[read:], atEOF)
-		written += moreWritten
-		read += moreRead
-	}
-	return written, read, err
-}
-
-// step decodes one genuine U+FFFD, or the text up to what may be the next.
-func (d strictDecoder) step(dst, src []byte, atEOF bool) (written, read int, err error) {
-	next := bytes.Index(src, d.genuine)
-	switch {
-	case len(d.genuine) == 0 || next < 0:
-		return d.refuseReplacement(dst, src, atEOF)
-	case next == 0 && len(dst) < len(replacement):
-		return 0, 0, transform.ErrShortDst
-	case next == 0:
-		return copy(dst, replacement), len(d.genuine), nil
-	}
-	// The match may straddle two characters, so the first of them is left whole.
-	written, read, err = d.refuseReplacement(dst, src[:next+len(d.genuine)-1], false)
-	switch {
-	case !errors.Is(err, transform.ErrShortSrc):
-		return written, read, err
-	case read == 0: // half of a surrogate pair
-		return 0, 0, encodingError{d.name}
-	}
-	return written, read, nil
-}
-
-func (d strictDecoder) refuseReplacement(dst, src []byte, atEOF bool) (written, read int, err error) {
 	written, read, err = d.Transformer.Transform(dst, src, atEOF)
-	fault := bytes.Index(dst[:written], []byte(replacement))
-	if fault >= 0 {
-		return fault, read, encodingError{d.name}
+	first := bytes.Index(dst[:written], []byte(replacement))
+	if first < 0 {
+		return written, read, err
+	}
+	if again, encodeErr := d.from.NewEncoder().Bytes(dst[:written]); encodeErr != nil || !bytes.Equal(again, src[:read]) {
+		return first, read, encodingError{d.from}
 	}
 	return written, read, err
 }

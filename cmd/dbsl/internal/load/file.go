@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"compress/flate"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -16,8 +17,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/text/encoding"
 
 	"github.com/go-dbsl/go-dbsl/internal/scratch"
 )
@@ -88,84 +87,89 @@ func isParquet(start string) bool { return strings.HasPrefix(start, parquetMagic
 
 // spool copies input to a temporary file, unpacked and decoded.
 func spool(ctx context.Context, name string, input io.Reader, s *settings) (*file, error) {
-	return writeTemporary(name, s.Spill.TempDir, func(w io.Writer) error {
-		// A read from a pipe or a terminal cannot be cancelled, so it is left behind.
-		pipe, feed := io.Pipe()
-		go func() { feed.CloseWithError(unpack(feed, input, s.encoding)) }()
-		defer context.AfterFunc(ctx, func() { feed.CloseWithError(ctx.Err()) })()
-		defer func() { _ = pipe.Close() }()
-
-		buffer := make([]byte, 1<<16)
-		for copied := int64(0); ; {
-			n, err := pipe.Read(buffer)
-			if errors.Is(err, io.EOF) {
-				return nil
-			} else if err != nil {
-				return cmp.Or(ctx.Err(), placeIn(name, err))
-			}
-			if _, err := w.Write(buffer[:n]); err != nil {
-				return err
-			}
-			copied += int64(n)
-			s.Progress("copying "+name, copied, 0)
-		}
-	})
-}
-
-// placeIn names the file in an error that may know its line.
-func placeIn(name string, err error) error {
-	placed, ok := errors.AsType[*InputError](err)
-	if !ok {
-		placed = &InputError{Err: withoutPath(err)}
+	handle, err := scratch.Create(s.Spill.TempDir, !byDescriptor)
+	if err != nil {
+		return nil, fmt.Errorf("making a temporary file in TempDir: %w", err)
 	}
-	placed.File = name
-	return placed
+	f := &file{name: name, handle: handle.File, closer: handle}
+	if err := untilDone(ctx, func() error { return f.copyFrom(input, s) }); err != nil {
+		f.close()
+		return nil, err
+	}
+	return f, nil
 }
 
-func unpack(w io.Writer, input io.Reader, from encoding.Encoding) error {
-	content := bufio.NewReaderSize(input, 1<<16)
+// untilDone leaves work behind when the context ends, since a read from a pipe or a terminal cannot be cancelled.
+func untilDone(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case err := <-done:
+		return err
+	}
+}
+
+func (f *file) copyFrom(input io.Reader, s *settings) error {
+	content, err := gunzip(bufio.NewReaderSize(input, copySize))
+	if err != nil {
+		return f.readFault(0, err)
+	}
+	start, _ := content.Peek(len(parquetMagic) + 1) // a failure shows again in the read that follows
+	lines := new(lineLimiter)
+	input = content
+	if !isParquet(string(start)) {
+		input = io.TeeReader(decode(content, s.encoding), lines)
+	}
+	out, buffer := bufio.NewWriterSize(f.handle, copySize), make([]byte, copySize)
+	for {
+		n, readErr := input.Read(buffer)
+		if _, err := out.Write(buffer[:n]); err != nil {
+			return err
+		}
+		f.size += int64(n)
+		s.Progress("copying "+f.name, f.size, 0)
+		switch {
+		case errors.Is(readErr, io.EOF):
+			return out.Flush()
+		case readErr != nil:
+			return f.readFault(lines.reached(), readErr)
+		}
+	}
+}
+
+const copySize = 1 << 16
+
+// gunzip returns content that is not gzipped as it is.
+func gunzip(content *bufio.Reader) (*bufio.Reader, error) {
 	start, err := content.Peek(len(gzipMagic))
 	if err != nil && !errors.Is(err, io.EOF) {
-		return err
+		return nil, err
 	}
-	if string(start) == gzipMagic {
-		unzipped, err := gzip.NewReader(content)
-		if err != nil {
-			return damagedGzip(err)
-		}
-		content = bufio.NewReaderSize(gzipReader{unzipped}, 1<<16)
+	if string(start) != gzipMagic {
+		return content, nil
 	}
-	start, _ = content.Peek(len(parquetMagic) + 1)
-	if isParquet(string(start)) {
-		_, err = io.Copy(w, content)
-		return err
-	}
-	lines := &lineLimiter{Writer: w}
-	_, err = io.Copy(lines, decode(content, from))
-	if errors.As(err, new(encodingError)) {
-		return &InputError{Line: lines.reached(), Err: fmt.Errorf("%w: the file is damaged, or --encoding must name another", err)}
-	}
-	return err
+	unzipped, err := gzip.NewReader(content)
+	return bufio.NewReaderSize(unzipped, copySize), err
 }
 
-// gzipReader says whose errors it returns.
-type gzipReader struct{ io.Reader }
-
-func (r gzipReader) Read(p []byte) (int, error) {
-	n, err := r.Reader.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = damagedGzip(err)
+// readFault says why the input could not be read, and names the line if its text is at fault.
+func (f *file) readFault(line int, err error) error {
+	switch {
+	case errors.Is(err, errLongLine):
+		return f.fault(line, "", err)
+	case errors.As(err, new(encodingError)):
+		return f.fault(line, "", fmt.Errorf("%w: the file is damaged, or --encoding must name another", err))
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, gzip.ErrHeader), errors.Is(err, gzip.ErrChecksum),
+		errors.As(err, new(flate.CorruptInputError)):
+		return f.fault(0, "", fmt.Errorf("the gzip data is damaged or cut short: %w", err))
 	}
-	return n, err
+	return f.fault(0, "", withoutPath(err))
 }
 
-func damagedGzip(err error) error {
-	return fmt.Errorf("the gzip data is damaged or cut short: %w", err)
-}
-
-// lineLimiter refuses an endless line before it fills the disk.
+// lineLimiter counts the lines that are written to it, and refuses an endless line before it fills the disk.
 type lineLimiter struct {
-	io.Writer
 	feeds, returns, length int
 }
 
@@ -175,34 +179,14 @@ func (l *lineLimiter) reached() int { return cmp.Or(l.feeds, l.returns) + 1 }
 func (l *lineLimiter) Write(p []byte) (int, error) {
 	l.feeds += bytes.Count(p, []byte{'\n'})
 	l.returns += bytes.Count(p, []byte{'\r'})
+	l.length += len(p)
 	if end := bytes.LastIndexAny(p, "\r\n"); end >= 0 {
 		l.length = len(p) - end - 1
-	} else if l.length += len(p); l.length > MaxLineSize {
-		return 0, &InputError{Line: l.reached(), Err: errLongLine}
 	}
-	return l.Writer.Write(p)
-}
-
-// writeTemporary makes a file that only its owner can read.
-func writeTemporary(name, dir string, fill func(io.Writer) error) (*file, error) {
-	handle, err := scratch.Create(dir, !byDescriptor)
-	if err != nil {
-		return nil, fmt.Errorf("making a temporary file in TempDir: %w", err)
+	if l.length > MaxLineSize {
+		return 0, errLongLine
 	}
-	f := &file{name: name, handle: handle.File, closer: handle}
-	buffered := bufio.NewWriterSize(handle, 1<<16)
-	err = fill(buffered)
-	if err == nil {
-		err = buffered.Flush()
-	}
-	if err == nil {
-		f.size, err = handle.Seek(0, io.SeekCurrent)
-	}
-	if err != nil {
-		f.close()
-		return nil, err
-	}
-	return f, nil
+	return len(p), nil
 }
 
 func (f *file) close() {

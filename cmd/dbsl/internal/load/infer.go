@@ -10,25 +10,26 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// class is a family of column types.
-type class uint8
+// family is a group of column types that --create chooses among.
+type family uint8
 
 const (
-	classUnknown class = iota // no value yet
-	classBoolean
-	classNumber
-	classTime
-	classDate // with or without a time of day
-	classInstant
-	classJSON
-	classText
+	familyUnknown family = iota // no value yet
+	familyBoolean
+	familyNumber
+	familyTime
+	familyDate // with or without a time of day
+	familyInstant
+	familyJSON
+	familyText
 )
 
 // profile sums up every value of a column that is to be created.
 type profile struct {
-	class class
+	family family
 	// whole and scale are the most digits before and after the point.
 	whole, scale int
 	// Some number has an exponent; is past BIGINT; would lose digits as a float.
@@ -51,14 +52,16 @@ type profile struct {
 const floatDigits = 15
 
 // infer reads all the files and returns a profile for each slot.
-func (l *loader) infer(ctx context.Context, slots int) ([]profile, error) {
+func (in *inputs) infer(ctx context.Context, d rewrite.Dialect, slots int) ([]profile, error) {
 	for {
 		profiles := make([]profile, slots)
-		l.eachField(func(f *field) { profiles[f.slot].declare(f) })
-		if !slices.ContainsFunc(profiles, func(p profile) bool { return p.declaredType(l.dialect) == "" }) {
+		for _, f := range in.loadedFields() {
+			profiles[f.slot].declare(f)
+		}
+		if !slices.ContainsFunc(profiles, func(p profile) bool { return p.declaredType(d) == "" }) {
 			return profiles, nil
 		}
-		err := l.pass(ctx, "inferring types", func(src *source, block *vector.Block) error {
+		err := in.pass(ctx, "inferring types", func(src *source, block *vector.Block) error {
 			src.endsInLabel = endsInLabel(block)
 			for i := range src.fields {
 				if f := &src.fields[i]; f.slot >= 0 {
@@ -70,16 +73,16 @@ func (l *loader) infer(ctx context.Context, slots int) ([]profile, error) {
 		if err != nil {
 			return nil, err
 		}
-		commas := slices.ContainsFunc(profiles, func(p profile) bool { return p.class == classNumber && p.decimalComma })
-		l.eachField(func(f *field) {
+		commas := slices.ContainsFunc(profiles, func(p profile) bool { return p.family == familyNumber && p.decimalComma })
+		for _, f := range in.loadedFields() {
 			p := &profiles[f.slot]
-			isCode := l.mark == 0 && !p.decimalComma && (p.spaced || p.dotted && !commas)
-			if p.class == classText || isCode { // text says nothing about numbers and dates
-				p.class = classText
+			isCode := in.mark == 0 && !p.decimalComma && (p.spaced || p.dotted && !commas)
+			if p.family == familyText || isCode { // text says nothing about numbers and dates
+				p.family = familyText
 				f.spelling.forget()
 			}
-		})
-		if again, err := l.settle(ctx); err != nil || !again {
+		}
+		if again, err := in.settle(ctx); err != nil || !again {
 			return profiles, err
 		}
 	}
@@ -89,30 +92,28 @@ func (p *profile) declare(f *field) {
 	p.undeclared = p.undeclared || f.declared == "" || p.declared != "" && p.declared != f.declared
 	p.declared = f.declared
 	if f.json&jsonNested != 0 {
-		p.class = classJSON
+		p.family = familyJSON
 	} else if f.declared == "VARCHAR" {
-		p.class = classText
+		p.family = familyText
 	}
 }
 
-func (p *profile) join(c class) {
-	if p.class != c && p.class != classUnknown {
-		c = classText
+func (p *profile) join(c family) {
+	if p.family != c && p.family != familyUnknown {
+		c = familyText
 	}
-	p.class = c
+	p.family = c
 }
 
 func (p *profile) observe(f *field, v *vector.Vector, first int) {
-	// What JSON puts in quotes is no number, but it has no other way to write a date.
-	quoted := f.json&jsonString != 0
 	for i := range v.Rows {
 		text := v.Bytes(i)
 		p.longest = max(p.longest, len(text))
-		if p.class >= classJSON {
+		if p.family >= familyJSON {
 			continue
 		}
-		if _, decimals, ok := plainNumber(text); ok && decimals == 0 && !quoted && text[0] > '0' {
-			p.join(classNumber)
+		if _, decimals, ok := plainNumber(text); ok && decimals == 0 && !f.hasJSONStrings() && text[0] > '0' {
+			p.join(familyNumber)
 			p.whole, p.pastFloat = max(p.whole, len(text)), p.pastFloat || len(text) > floatDigits
 			continue
 		}
@@ -120,36 +121,41 @@ func (p *profile) observe(f *field, v *vector.Vector, first int) {
 		text = bytes.TrimSpace(text)
 		if len(text) > 0 {
 			f.spelling.row = first + i
-			p.join(p.classify(string(text), &f.spelling, quoted))
+			p.join(p.classify(string(text), f))
 		}
 	}
 }
 
-func (p *profile) classify(text string, sp *spelling, quoted bool) class {
+// hasJSONStrings reports whether JSON puts some value in quotes. That rules out
+// numbers and booleans, but not dates, which JSON cannot write otherwise.
+func (f *field) hasJSONStrings() bool { return f.json&jsonString != 0 }
+
+func (p *profile) classify(text string, f *field) family {
+	sp, quoted := &f.spelling, f.hasJSONStrings()
 	if !quoted && (strings.EqualFold(text, "true") || strings.EqualFold(text, "false")) {
-		return classBoolean
+		return familyBoolean
 	}
 	if n, err := sp.readNumber(text); err == nil || sp.postpones() {
 		if quoted || err == nil && !p.measure(n, text) {
-			return classText
+			return familyText
 		}
-		return classNumber
+		return familyNumber
 	}
-	m, err := sp.readMoment(text)
+	m, err := sp.readDateTime(text)
 	switch {
 	case err != nil && sp.postpones():
-		return cmp.Or(p.class, classDate)
+		return cmp.Or(p.family, familyDate)
 	case err != nil || m.Year() < 1 || m.Nanosecond()%1000 != 0:
-		return classText
+		return familyText
 	case !m.hasDate && (m.hasZone || strings.Count(text, ":") < 2): // 1:30 may be minutes, or a score
-		return classText
+		return familyText
 	case !m.hasDate:
-		return classTime
+		return familyTime
 	case m.hasZone:
-		return classInstant
+		return familyInstant
 	}
 	p.hasClock = p.hasClock || m.hasClock
-	return classDate
+	return familyDate
 }
 
 // measure takes a number in, unless it is more likely a code: 007, +4930123 or 12E3.
@@ -208,6 +214,6 @@ func looksLikeValue(cell string) bool {
 		return false
 	}
 	_, numberErr := sp.readNumber(cell)
-	_, momentErr := sp.readMoment(cell)
-	return numberErr == nil || momentErr == nil || sp.postpones()
+	_, timeErr := sp.readDateTime(cell)
+	return numberErr == nil || timeErr == nil || sp.postpones()
 }

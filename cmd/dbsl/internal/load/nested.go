@@ -12,12 +12,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// isNested reports whether a type, as DuckDB spells it, holds other values.
-func isNested(sqlType string) bool {
-	base, _, _ := strings.Cut(sqlType, "(")
-	return strings.HasSuffix(sqlType, "]") || base == "STRUCT" || base == "MAP" || base == "UNION" || base == "VARIANT"
-}
-
 var (
 	stringOrBracket = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[\[\]]`)
 	elementEscaper  = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
@@ -105,7 +99,7 @@ func (c *converter) checkPart(t *valueType, i int, part string, opener byte) err
 
 // checkScalar reads a value as the servers do: with a decimal point, and in no zone but its own.
 func (c *converter) checkScalar(t *valueType, text string) error {
-	plain := converter{settings: &settings{Options: Options{Round: c.Round}}, spelling: &spelling{mark: habit{given: decimalPoint}}}
+	plain := converter{settings: &settings{Options: Options{Round: c.Round}}, spelling: &spelling{mark: convention{given: decimalPoint}}}
 	switch t.kind {
 	case vector.BigInt:
 		_, err := plain.wholeNumber(text)
@@ -114,7 +108,7 @@ func (c *converter) checkScalar(t *valueType, text string) error {
 		n, _ := plain.spelling.readNumber(text) // NaN has no decimals to lose
 		return plain.checkScale(n, t.scale, text)
 	}
-	m, err := plain.spelling.readMoment(text)
+	m, err := plain.spelling.readDateTime(text)
 	switch {
 	case plain.spelling.postpones() || errors.Is(err, errShortYear):
 		return fmt.Errorf("%.50q may start with the day or the month: inside a list or a struct, write the whole year first", text)
@@ -127,4 +121,64 @@ func (c *converter) checkScalar(t *valueType, text string) error {
 	}
 	_, err = plain.readTime(text, t.kind, t.tick)
 	return err
+}
+
+// syntax is the characters that keep the parts of a nested value together.
+type syntax struct{ quotes, openers, closers string }
+
+var duckDBValueSyntax = syntax{quotes: `"'`, openers: "[{(", closers: "]})"}
+
+func syntaxOf(d rewrite.Dialect) syntax {
+	if d == rewrite.Postgres { // which quotes a value that holds others
+		return syntax{quotes: `"`}
+	}
+	return duckDBValueSyntax
+}
+
+// splitOutside splits text at each separator outside quotes and brackets.
+func splitOutside(text string, separator byte, s syntax) (parts []string) {
+	var quote byte
+	start, depth := 0, 0
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case quote != 0 && c == quote:
+			quote = 0
+		case quote != 0:
+		case strings.IndexByte(s.quotes, c) >= 0 && mayOpenQuote(text[:i]):
+			quote = c
+		case strings.IndexByte(s.openers, c) >= 0:
+			depth++
+		case strings.IndexByte(s.closers, c) >= 0:
+			depth = max(0, depth-1)
+		case c == separator && depth == 0:
+			parts = append(parts, text[start:i])
+			start = i + 1
+		}
+	}
+	return append(parts, text[start:])
+}
+
+// mayOpenQuote tells a quote that starts a value, or is doubled, from the one in O'Hara.
+func mayOpenQuote(before string) bool {
+	before = strings.TrimRight(before, " \t\r\n")
+	return before == "" || strings.IndexByte(`[{(,:="'`, before[len(before)-1]) >= 0
+}
+
+// cutOutside cuts one of DuckDB's pairs at its first separator.
+func cutOutside(pair string, separator byte) (key, value string) {
+	key = splitOutside(pair, separator, duckDBValueSyntax)[0]
+	return key, pair[min(len(key)+1, len(pair)):]
+}
+
+var elementUnescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\'`, `'`, `""`, `"`)
+
+// unquoteElement drops the spaces and the quotes around a value or a name.
+func unquoteElement(text string) string {
+	text = strings.TrimSpace(text)
+	if len(text) < 2 || text[0] != '"' && text[0] != '\'' {
+		return text
+	}
+	return strings.TrimSpace(elementUnescaper.Replace(text[1 : len(text)-1]))
 }

@@ -58,23 +58,23 @@ var (
 
 // scalarType takes a name as either server spells it.
 func scalarType(name string) *valueType {
-	decimal, moment := decimalName.FindStringSubmatch(name), timeName.FindStringSubmatch(strings.ToLower(name))
+	decimal, dateTime := decimalName.FindStringSubmatch(name), timeName.FindStringSubmatch(strings.ToLower(name))
 	switch {
 	case integerName.MatchString(name):
 		return &valueType{kind: vector.BigInt}
 	case decimal != nil:
 		scale, _ := strconv.Atoi(decimal[1]) // the pattern allows only a number
 		return &valueType{kind: vector.Decimal, scale: scale}
-	case moment == nil:
+	case dateTime == nil:
 		return nil
 	}
-	kind, known := timeKinds[moment[1]+strings.TrimSuffix(moment[4], " without time zone")]
+	kind, known := timeKinds[dateTime[1]+strings.TrimSuffix(dateTime[4], " without time zone")]
 	if !known {
 		return nil
 	}
-	digits := suffixDigits[moment[3]]
-	if moment[2] != "" {
-		digits = int(moment[2][0] - '0')
+	digits := suffixDigits[dateTime[3]]
+	if dateTime[2] != "" {
+		digits = int(dateTime[2][0] - '0')
 	}
 	return &valueType{kind: kind, tick: time.Second / time.Duration(math.Pow10(digits))}
 }
@@ -118,31 +118,31 @@ const (
 )
 
 // typeInside returns the type of a column that holds other values, or else nil.
-func (l *loader) typeInside(ctx context.Context, table *backend.Shape, c *backend.Column) (t *valueType, err error) {
+func (t *table) typeInside(ctx context.Context, c *backend.Column) (inside *valueType, err error) {
 	switch {
-	case l.dialect == rewrite.DuckDB:
-		t = duckDBType(c.SQLType)
-	case l.dialect == rewrite.Postgres && c.Cast:
+	case t.dialect == rewrite.DuckDB:
+		inside = duckDBType(c.SQLType)
+	case t.dialect == rewrite.Postgres && c.Cast:
 		var ref typeRef
-		err = l.to().QueryRowContext(ctx, postgresColumnType, table.SQL, c.Name).Scan(&ref.oid, &ref.modifier)
+		err = t.to().QueryRowContext(ctx, postgresColumnType, t.SQL, c.Name).Scan(&ref.oid, &ref.modifier)
 		if err == nil {
-			t, err = l.postgresType(ctx, ref)
+			inside, err = t.postgresType(ctx, ref)
 		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("reading the type of column %s: %w", c.Name, err)
 	}
-	if t == nil || t.form == formScalar {
+	if inside == nil || inside.form == formScalar {
 		return nil, nil
 	}
-	return t, nil
+	return inside, nil
 }
 
-func (l *loader) postgresType(ctx context.Context, ref typeRef) (*valueType, error) {
-	name, kind, refs, err := l.postgresMembers(ctx, ref)
+func (t *table) postgresType(ctx context.Context, ref typeRef) (*valueType, error) {
+	name, kind, refs, err := t.postgresMembers(ctx, ref)
 	members := make([]*valueType, len(refs))
 	for i := 0; kind != "" && i < len(refs) && err == nil; i++ {
-		members[i], err = l.postgresType(ctx, refs[i])
+		members[i], err = t.postgresType(ctx, refs[i])
 	}
 	switch {
 	case err != nil:
@@ -157,8 +157,8 @@ func (l *loader) postgresType(ctx context.Context, ref typeRef) (*valueType, err
 	return scalarType(name), nil
 }
 
-func (l *loader) postgresMembers(ctx context.Context, ref typeRef) (name, kind string, members []typeRef, err error) {
-	rows, err := l.to().QueryContext(ctx, postgresMembers, ref.oid, ref.modifier)
+func (t *table) postgresMembers(ctx context.Context, ref typeRef) (name, kind string, members []typeRef, err error) {
+	rows, err := t.to().QueryContext(ctx, postgresMembers, ref.oid, ref.modifier)
 	if err != nil {
 		return "", "", nil, err
 	}

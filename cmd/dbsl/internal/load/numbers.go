@@ -48,7 +48,11 @@ func (sp *spelling) readNumber(text string) (number, error) {
 		if byComma && (exponent == "" || withComma.grouping == 0) {
 			possible |= decimalComma
 		}
-		mark, err := sp.mark.choose(possible, n.grouping == 0, sp.row, text)
+		var guessable reading
+		if n.grouping == 0 { // as in 1.234, but not in 1,234
+			guessable = decimalPoint
+		}
+		mark, err := sp.mark.choose(possible, guessable, sp.row, text)
 		switch {
 		case err != nil:
 			return number{}, err
@@ -148,15 +152,6 @@ func (n number) scaled(scale int) (digits, rest string) {
 	}
 	all += strings.Repeat("0", max(0, point-len(all)))
 	return strings.TrimLeft(all[:point], "0"), strings.TrimRight(all[point:], "0")
-}
-
-// rounded returns the digits of the number times 10^scale, with halves rounded away from zero.
-func (n number) rounded(scale int) string {
-	digits, rest := n.scaled(scale)
-	if rest >= "5" {
-		return plusOne(digits)
-	}
-	return digits
 }
 
 // integer returns a whole number in plain digits.

@@ -20,9 +20,15 @@ type parquetFile struct {
 
 const fromParquet = " FROM read_parquet($1, hive_partitioning = false)"
 
-func openParquet(ctx context.Context, f *file, reader *filereader.Reader) (rowReader, layout, error) {
-	p, l := &parquetFile{file: f, engine: reader}, layout{guess: decimalPoint}
-	err := p.scan(ctx, "SELECT column_name, column_type FROM (DESCRIBE"+fromParquet+")", func(block *vector.Block) error {
+func (in *inputs) openParquet(ctx context.Context, f *file) (_ rowReader, _ layout, err error) {
+	if in.engine == nil {
+		in.engine, err = filereader.Open(ctx)
+		if err != nil {
+			return nil, layout{}, err
+		}
+	}
+	p, l := &parquetFile{file: f, engine: in.engine}, layout{guess: decimalPoint}
+	err = p.scan(ctx, "SELECT column_name, column_type FROM (DESCRIBE"+fromParquet+")", func(block *vector.Block) error {
 		for i := range block.Rows() {
 			l.fields = append(l.fields, field{name: tidyName(string(block.Vectors[0].Bytes(i))), declared: string(block.Vectors[1].Bytes(i))})
 		}
@@ -81,4 +87,10 @@ func (p *parquetFile) eachRow(_ context.Context, visit lineVisitor) error {
 		}
 	}
 	return nil
+}
+
+// isNested reports whether a type, as DuckDB spells it, holds other values.
+func isNested(sqlType string) bool {
+	base, _, _ := strings.Cut(sqlType, "(")
+	return strings.HasSuffix(sqlType, "]") || base == "STRUCT" || base == "MAP" || base == "UNION" || base == "VARIANT"
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -17,7 +16,8 @@ import (
 
 // A rowReader reads one file of one format.
 type rowReader interface {
-	// read delivers the rows in order, with a Varchar vector for each field.
+	// read delivers the rows in order, with a Varchar vector for each field. Visit may
+	// exchange the block's content for that of another such block.
 	read(ctx context.Context, fields []field, visit func(*vector.Block) error) error
 	// eachRow calls visit with the line and the text of each row that read
 	// delivers. Where a format has no lines, they are 0 and empty.
@@ -74,8 +74,9 @@ type field struct {
 	// column is where it goes; nil while types are being inferred.
 	column *backend.Column
 	// native says that the column reads DuckDB's own spelling of lists and structs.
-	native   bool
-	spelling spelling
+	native    bool
+	spelling  spelling
+	converter *converter
 }
 
 type format uint8
@@ -118,34 +119,31 @@ func formatOf(f *file, s *settings) format {
 	return formatCSV
 }
 
-// openSource opens a file. Where the table exists, its columns help to find the header.
-func openSource(ctx context.Context, path string, reader *filereader.Reader, table *backend.Shape, s *settings) (*source, error) {
-	f, err := openFile(ctx, path, s)
+// open adds a file. Where the table exists, its columns help to find the header.
+func (in *inputs) open(ctx context.Context, path string, table *backend.Shape) error {
+	f, err := openFile(ctx, path, in.settings)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	src := &source{file: f}
-	switch format := formatOf(f, s); {
+	in.sources = append(in.sources, src)
+	switch format := formatOf(f, in.settings); {
 	case strings.HasPrefix(f.start(), zipMagic):
 		err = f.fault(0, "", errors.New("this is a zip archive or a spreadsheet: unpack it, or save it as CSV"))
 	case format == formatParquet:
-		src.rowReader, src.layout, err = openParquet(ctx, f, reader)
+		src.rowReader, src.layout, err = in.openParquet(ctx, f)
 	case format == formatJSONLines:
-		src.rowReader, src.layout, err = openJSONLines(ctx, f, s)
+		src.rowReader, src.layout, err = openJSONLines(ctx, f, in.settings)
 	default:
-		src.rowReader, src.layout, err = openCSV(ctx, f, format, table, s)
+		src.rowReader, src.layout, err = openCSV(ctx, f, format, table, in.settings)
 	}
 	if err == nil && len(src.fields) > vector.MaxColumns {
 		err = f.fault(src.headerLine, "", errManyColumns)
 	}
-	if err != nil {
-		f.close()
-		return nil, err
-	}
 	for i := range src.fields {
-		src.fields[i].spelling = newSpelling(&src.fields[i], src.guess, s)
+		src.fields[i].spelling = newSpelling(&src.fields[i], src.guess, in.settings)
 	}
-	return src, nil
+	return err
 }
 
 var errManyColumns = fmt.Errorf("the columns are past the limit of %d", vector.MaxColumns)

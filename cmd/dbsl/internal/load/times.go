@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-// moment is a date, a time of day or both, as written. Without a zone it is held
+// dateTime is a date, a time of day or both, as written. Without a zone it is held
 // in UTC, and without a date on 1970-01-01.
-type moment struct {
+type dateTime struct {
 	time.Time
 	hasDate, hasClock, hasZone bool
 }
@@ -25,16 +25,16 @@ var (
 	namedDateLayouts = []string{"2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2006 Jan 2", "02Jan2006", "20060102"}
 	shortYearLayouts = map[reading]string{dayFirst: "2 Jan 06", monthFirst: "Jan 2 06", yearFirst: "06 Jan 2"}
 
-	errNoMoment  = errors.New("is not a valid date or time")
-	errShortYear = errors.New("has a year of two digits: give --date-order dmy, mdy or ymd to read it as 1969 to 2068")
+	errNoDateTime = errors.New("is not a valid date or time")
+	errShortYear  = errors.New("has a year of two digits: give --date-order dmy, mdy or ymd to read it as 1969 to 2068")
 )
 
-// readMoment reads ISO 8601 and the spellings of spreadsheets.
-func (sp *spelling) readMoment(text string) (moment, error) {
-	if m, ok := isoMoment(text); ok {
+// readDateTime reads ISO 8601 and the spellings of spreadsheets.
+func (sp *spelling) readDateTime(text string) (dateTime, error) {
+	if m, ok := isoDateTime(text); ok {
 		return m, nil
 	}
-	m, date := moment{Time: time.Unix(0, 0).UTC()}, text
+	m, date := dateTime{Time: time.Unix(0, 0).UTC()}, text
 	clock := clockAtEnd.FindStringSubmatch(text)
 	if clock != nil {
 		date = text[:len(text)-len(clock[0])]
@@ -47,17 +47,17 @@ func (sp *spelling) readMoment(text string) (moment, error) {
 	if err == nil && clock != nil {
 		err = m.setClock(clock[1:])
 	}
-	if errors.Is(err, errNoMoment) || errors.Is(err, errShortYear) {
+	if errors.Is(err, errNoDateTime) || errors.Is(err, errShortYear) {
 		err = fmt.Errorf("%.50q %w%s", text, err, nullAdvice(text))
 	}
 	return m, err
 }
 
-// isoMoment is the quick way for what most files hold.
-func isoMoment(text string) (moment, bool) {
+// isoDateTime is the quick way for what most files hold.
+func isoDateTime(text string) (dateTime, bool) {
 	const dateEnd = len(time.DateOnly)
 	const longest = len("2006-01-02 15:04:05.999999999") // time.Parse would drop further digits
-	m, layout := moment{hasDate: true, hasClock: len(text) > dateEnd}, time.DateOnly
+	m, layout := dateTime{hasDate: true, hasClock: len(text) > dateEnd}, time.DateOnly
 	switch {
 	case len(text) < dateEnd || len(text) > longest || text[4] != '-':
 		return m, false
@@ -102,7 +102,7 @@ func (sp *spelling) readDate(date, text string) (time.Time, error) {
 	if possible == 0 || byDay.Equal(byMonth) {
 		return byDay, dayErr
 	}
-	switch order, err := sp.order.choose(possible, false, sp.row, text); {
+	switch order, err := sp.order.choose(possible, 0, sp.row, text); {
 	case order == dayFirst:
 		return byDay, nil
 	case order == monthFirst:
@@ -110,7 +110,7 @@ func (sp *spelling) readDate(date, text string) (time.Time, error) {
 	case err != nil:
 		return time.Time{}, err
 	}
-	return time.Time{}, fmt.Errorf("%w in the --date-order given", errNoMoment)
+	return time.Time{}, fmt.Errorf("%w in the --date-order given", errNoDateTime)
 }
 
 func dateOf(year, month, day string) (time.Time, error) {
@@ -120,7 +120,7 @@ func dateOf(year, month, day string) (time.Time, error) {
 	}
 	date, err := time.Parse(layout, year+" "+month+" "+day)
 	if err != nil {
-		return time.Time{}, errNoMoment
+		return time.Time{}, errNoDateTime
 	}
 	return date, nil
 }
@@ -132,7 +132,7 @@ func (sp *spelling) readNamedDate(date string) (time.Time, error) {
 			return parsed, nil
 		}
 	}
-	found := errNoMoment
+	found := errNoDateTime
 	for order, layout := range shortYearLayouts {
 		if parsed, err := time.Parse(layout, date); err == nil && order == sp.order.given {
 			return parsed, nil
@@ -144,12 +144,12 @@ func (sp *spelling) readNamedDate(date string) (time.Time, error) {
 }
 
 // setClock takes the groups of clockAtEnd.
-func (m *moment) setClock(groups []string) error {
+func (m *dateTime) setClock(groups []string) error {
 	value := func(digits string) int { n, _ := strconv.Atoi(digits); return n } // a group that is absent is 0
 	hour, minute, second := value(groups[0]), value(groups[1]), value(groups[2])
 	nanos, half, zone := value((groups[3] + "000000000")[:9]), strings.ToLower(groups[4]), groups[5]
 	if hour > 23 || minute > 59 || second > 59 || half != "" && hour > 12 {
-		return errNoMoment
+		return errNoDateTime
 	}
 	if half != "" {
 		hour %= 12
@@ -161,7 +161,7 @@ func (m *moment) setClock(groups []string) error {
 	if strings.ContainsAny(zone, "+-") {
 		offset := 60 * (60*value(zone[1:3]) + value(strings.TrimPrefix(zone[3:], ":")))
 		if offset >= 24*60*60 {
-			return errNoMoment
+			return errNoDateTime
 		}
 		if zone[0] == '-' {
 			offset = -offset
@@ -173,8 +173,8 @@ func (m *moment) setClock(groups []string) error {
 	return nil
 }
 
-// hasOffset reports whether the moment is written in another zone than UTC.
-func (m moment) hasOffset() bool {
+// hasOffset reports whether the dateTime is written in another zone than UTC.
+func (m dateTime) hasOffset() bool {
 	_, offset := m.Zone()
 	return offset != 0
 }
@@ -186,8 +186,8 @@ func sameClock(t time.Time, zone *time.Location) time.Time {
 	return time.Date(year, month, day, hour, minute, second, t.Nanosecond(), zone)
 }
 
-// instant returns the point in time that the moment means in a zone.
-func (m moment) instant(zone *time.Location) (time.Time, error) {
+// instant returns the point in time that the dateTime means in a zone.
+func (m dateTime) instant(zone *time.Location) (time.Time, error) {
 	if m.hasZone || zone == nil {
 		return m.Time, nil
 	}
@@ -199,8 +199,8 @@ func (m moment) instant(zone *time.Location) (time.Time, error) {
 	return at, nil
 }
 
-// wallClock returns, in UTC, what a column without a zone stores for the moment.
-func (m moment) wallClock(zone *time.Location) (time.Time, error) {
+// wallClock returns, in UTC, what a column without a zone stores for the dateTime.
+func (m dateTime) wallClock(zone *time.Location) (time.Time, error) {
 	if m.hasZone && m.hasDate && zone != nil {
 		return sameClock(m.In(zone), time.UTC), nil
 	}
