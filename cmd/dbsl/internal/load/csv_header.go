@@ -113,17 +113,18 @@ func (h *head) findHeader(table *backend.Shape) (found *header, err error) {
 	return found, found.err
 }
 
-// checkDelimiter refuses a detected comma where another delimiter suits every
-// line too, as in 1,5;a.
+// checkDelimiter refuses a detected delimiter where another suits every line too,
+// as in 1,5;a. One that gives fewer fields casts doubt only on a comma.
 func (h *head) checkDelimiter(found *header) error {
-	if h.settings.delimiter != 0 || found.delimiter != ',' {
+	if h.settings.delimiter != 0 || h.format == formatTSV && found.delimiter == '\t' {
 		return nil
 	}
 	for _, delimiter := range delimiters[1:] {
-		rival := h.split(found.start, delimiter)
-		width := cmp.Or(len(h.settings.Columns), len(rival.cells))
-		if width > 1 && len(rival.cells) == width && !slices.ContainsFunc(rival.rows, func(row []string) bool { return len(row) != width }) {
-			return h.fault(found.line, "", fmt.Errorf("both ',' and %q could separate the fields: give --delimiter", delimiter))
+		other := h.split(found.start, delimiter)
+		width := cmp.Or(len(h.settings.Columns), len(other.cells))
+		suits := width > 1 && len(other.cells) == width && !slices.ContainsFunc(other.rows, func(row []string) bool { return len(row) != width })
+		if suits && delimiter != found.delimiter && (found.delimiter == ',' || width >= len(found.cells)) {
+			return h.fault(found.line, "", fmt.Errorf("both %q and %q could separate the fields: give --delimiter", found.delimiter, delimiter))
 		}
 	}
 	return nil
@@ -266,8 +267,12 @@ func (h *header) merit() []int {
 	if len(h.cells) == 1 {
 		return nil
 	}
-	sound, fitting := 0, 0
-	if h.err == nil {
+	sound, fitting, unpaired := 0, 0, 0
+	// The semicolon would cut a,"b;c" inside its quotes, and leave two cells with one quote each.
+	for _, cell := range h.cells {
+		unpaired += strings.Count(cell, `"`) % 2
+	}
+	if h.err == nil && unpaired < 2 {
 		sound = 1
 	}
 	for _, row := range h.rows {
@@ -287,7 +292,7 @@ func (h *head) newRow(delimiter byte) *csvRow {
 func (h *head) cellsOf(row *csvRow) []string {
 	cells := make([]string, len(row.cells))
 	for i, c := range row.cells {
-		cells[i] = string(row.value(c))
+		cells[i] = strings.TrimLeft(string(row.value(c)), " ")
 		if row.noQuotes { // a quote is still no part of a name
 			cells[i] = strings.ReplaceAll(cells[i], `"`, " ")
 		}

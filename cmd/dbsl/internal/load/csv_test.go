@@ -1,6 +1,7 @@
 package load_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -144,7 +145,6 @@ func TestLongestFields(t *testing.T) {
 	db.expect(t, "SELECT count(*), min(length(item_name)) FROM t", fmt.Sprint("3|", len(field)))
 }
 
-// A file that turns irregular late is read on from its tidy copy.
 func TestLateIrregularity(t *testing.T) {
 	db := open(t, "duckdb:")
 	for _, oddity := range []string{",\n", "  \n", "\r\n"} {
@@ -244,12 +244,28 @@ func TestLongNamesAreNotCut(t *testing.T) {
 
 func TestRivalDelimiters(t *testing.T) {
 	db := open(t, "duckdb:")
-	for content, columns := range map[string][]string{"1,5;a\n2,5;b\n": {"a", "b"}, "net, EUR;tax, EUR\n1,5;2,5\n": nil} {
+	for content, columns := range map[string][]string{"1,5;a\n2,5;b\n": {"a", "b"}, "1|a;b\n": {"a", "b"}, "net, EUR;tax, EUR\n1,5;2,5\n": nil} {
 		_, err := db.load(t, load.Options{Create: true, Columns: columns}, write(t, "t.csv", content))
 		expectFault(t, err, "line 1", "--delimiter")
 	}
 	db.mustLoad(t, load.Options{Create: true, Columns: []string{"a", "b"}}, write(t, "t.csv", "x,a;b\ny,c\n"))
 	db.expect(t, "FROM t", "x|a;b", "y|c")
+}
+
+func TestQuotedDelimitersDivideNothing(t *testing.T) {
+	db := open(t, "duckdb:")
+	db.mustLoad(t, load.Options{Create: true}, write(t, "t.csv", "a,\"b;c\"\nx;y,z\n1,2\n"))
+	db.expect(t, `SELECT a, "b;c" FROM t`, "x;y|z", "1|2")
+}
+
+func TestUnclearNamesAreRefused(t *testing.T) {
+	db := open(t, "duckdb:", `CREATE TABLE t (id INTEGER, "a b" TEXT, a_b TEXT)`)
+	_, err := db.load(t, load.Options{}, write(t, "t.csv", "id,a-b\n1,x\n"))
+	expectFault(t, err, "line 1, column a-b", "more than one")
+	_, err = db.load(t, load.Options{Ignore: []string{"ab"}}, write(t, "t.csv", "id,a b,a_b\n1,x,y\n"))
+	if !errors.As(err, new(load.OptionError)) {
+		t.Errorf("--ignore: got %v", err)
+	}
 }
 
 func TestTotalsAreNoRow(t *testing.T) {

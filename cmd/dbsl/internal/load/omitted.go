@@ -7,12 +7,11 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
-	"github.com/go-dbsl/go-dbsl/rewrite"
-
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // A key that a JSON line omits keeps its stored value, or gets its default in a
@@ -203,7 +202,7 @@ func (t *table) catalogDefaults(ctx context.Context) (map[string]string, error) 
 
 // constantDefault matches what has one value throughout a statement: a literal or the time, perhaps cast.
 var constantDefault = regexp.MustCompile(
-	`(?i)^(CAST\()?('([^']|'')*'|-?[\w.]+|true|false|null|now\(\)|current_timestamp|current_date)(::[\w ."]+(\[\])?| AS [\w ]+\))?$`)
+	`(?i)^(CAST\()?('([^']|'')*'|-?[\d.]+|true|false|null|now\(\)|current_timestamp|current_date)(::[\w ."]+(\[\])?| AS [\w ]+\))?$`)
 
 // randomDefault matches what is drawn anew for each row, but in no order.
 var randomDefault = regexp.MustCompile(`(?i)^(uuid|uuidv4|gen_random_uuid|random)\(\)$`)

@@ -10,10 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/rewrite"
-
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Rows that give the same columns share a statement, however far apart they

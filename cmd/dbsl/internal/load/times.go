@@ -173,7 +173,7 @@ func (m *dateTime) setClock(groups []string) error {
 	return nil
 }
 
-// hasOffset reports whether the dateTime is written in another zone than UTC.
+// hasOffset reports whether the time is written in another zone than UTC.
 func (m dateTime) hasOffset() bool {
 	_, offset := m.Zone()
 	return offset != 0
@@ -186,7 +186,7 @@ func sameClock(t time.Time, zone *time.Location) time.Time {
 	return time.Date(year, month, day, hour, minute, second, t.Nanosecond(), zone)
 }
 
-// instant returns the point in time that the dateTime means in a zone.
+// instant returns the point in time that it means in a zone.
 func (m dateTime) instant(zone *time.Location) (time.Time, error) {
 	if m.hasZone || zone == nil {
 		return m.Time, nil
@@ -199,7 +199,7 @@ func (m dateTime) instant(zone *time.Location) (time.Time, error) {
 	return at, nil
 }
 
-// wallClock returns, in UTC, what a column without a zone stores for the dateTime.
+// wallClock returns, in UTC, what a column without a zone stores for it.
 func (m dateTime) wallClock(zone *time.Location) (time.Time, error) {
 	if m.hasZone && m.hasDate && zone != nil {
 		return sameClock(m.In(zone), time.UTC), nil
