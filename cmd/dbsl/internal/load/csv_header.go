@@ -123,7 +123,7 @@ func (h *head) checkDelimiter(found *header) error {
 		other := h.split(found.start, delimiter)
 		width := cmp.Or(len(h.settings.Columns), len(other.cells))
 		suits := width > 1 && len(other.cells) == width && !slices.ContainsFunc(other.rows, func(row []string) bool { return len(row) != width })
-		if suits && delimiter != found.delimiter && (found.delimiter == ',' || width >= len(found.cells)) {
+		if suits && other.err == nil && delimiter != found.delimiter && (found.delimiter == ',' || width >= len(found.cells)) {
 			return h.fault(found.line, "", fmt.Errorf("both %q and %q could separate the fields: give --delimiter", found.delimiter, delimiter))
 		}
 	}

@@ -110,7 +110,7 @@ func TestCancellationLeavesNoTable(t *testing.T) {
 }
 
 func sharedFile(t *testing.T, name string) (path, content string) {
-	path = filepath.Join("..", "..", "..", "shared", "data", name)
+	path = filepath.Join("..", "..", "..", "..", "..", "shared", "data", name)
 	data, err := os.ReadFile(path)
 	if errors.Is(err, os.ErrNotExist) {
 		t.Skip("the public test data is not here")
