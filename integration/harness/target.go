@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -91,7 +92,8 @@ func Main(m *testing.M, tested ...*Target) {
 	_ = flag.Set("test.parallel", strconv.Itoa(min(runtime.GOMAXPROCS(0), 4)))
 	targets = tested
 	code := m.Run()
-	for _, tg := range targets {
+	// Backwards, since the stand-ins live on PostgreSQL's server.
+	for _, tg := range slices.Backward(targets) {
 		if tg.stop == nil {
 			continue
 		}
