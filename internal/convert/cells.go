@@ -67,6 +67,9 @@ func gather[T any](f *Field, first int, values []T, nulls []bool) cells {
 	return cells{unsafe.Pointer(unsafe.SliceData(values)), unsafe.Sizeof(zero), len(values)}
 }
 
+// reflected returns a row's field in place, or the zero Value for NULL.
+func (f *Field) reflected(row int) reflect.Value { return reflect.NewAt(f.leaf, f.locate(row)).Elem() }
+
 // value boxes a row's field.
 func (f *Field) value(row int) any {
 	p := f.locate(row)

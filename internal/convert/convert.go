@@ -26,6 +26,9 @@ type converter func(dst *vector.Vector, first, n, room int) (int, error)
 
 // newConverter picks the loop for a field's Go type and its target, once.
 func newConverter(f *Field, t *Target) converter {
+	if spell := t.spellerOf(f); spell != nil {
+		return spellingConverter(f, t, spell)
+	}
 	if t.adapts(f.boxedType()) {
 		return boxingConverter(f, t)
 	}

@@ -188,7 +188,7 @@ func (in *Input) fillFromSlices(f *filling) error {
 		}
 	}
 	var workers sync.WaitGroup
-	// A Valuer or a Format function is not known to be safe on several goroutines.
+	// The methods of the caller's types are not known to be safe on several goroutines.
 	if !slices.ContainsFunc(f.targets, func(t Target) bool { return in.Fields[t.Field].runsUserCode(&t) }) {
 		for range min(runs, runtime.GOMAXPROCS(0), maxEncoders) - 1 {
 			workers.Go(work)
@@ -203,6 +203,9 @@ func (in *Input) fillFromSlices(f *filling) error {
 const maxEncoders = 6
 
 func (f *Field) runsUserCode(t *Target) bool {
+	if f.kind != goDynamic && isInert(f.leaf, 0) {
+		return false
+	}
 	formats := t.Format != nil && f.kind != goString
 	return formats || t.adapts(f.boxedType()) || slices.Contains([]goKind{goDynamic, goOther}, f.kind)
 }

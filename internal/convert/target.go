@@ -51,6 +51,8 @@ type Rules struct {
 	Format func(value any) (text string, ok bool)
 	// Adapter, if set, is asked first about Go types with methods.
 	Adapter Adapter
+	// Speller, if set beside Format, returns the short cut for a Go type, or nil.
+	Speller func(reflect.Type) Speller
 }
 
 // Adapter converts the Go types whose methods mean something to the inner
