@@ -3,9 +3,6 @@ package duckdb
 import (
 	"fmt"
 	"math"
-	"math/big"
-	"reflect"
-	"strconv"
 	"strings"
 	"time"
 
@@ -55,17 +52,28 @@ func classOf(sqlType string) backend.Class {
 
 // columnOfType says how values reach a column of one of DuckDB's types.
 func columnOfType(sqlType string) backend.Column {
+	c := columnOfScalar(sqlType)
+	nested := parseType(sqlType)
+	if nested.form != scalarForm {
+		c.Inexact, c.Depth = true, nested.depth()
+		c.Adapter, c.Format, c.Speller = nested, nested.format, nested.speller
+	}
+	return c
+}
+
+// columnOfScalar takes any type that it does not know for one that only reads text.
+func columnOfScalar(sqlType string) backend.Column {
 	c := backend.Column{SQLType: sqlType}
 	c.Rounding = convert.ScaledFloat
 	if kind, ok := nativeKinds[sqlType]; ok {
 		c.Type.Kind = kind
 		if kind == vector.Varchar {
-			c.Collation = byBytes
+			c.Collation, c.Adapter = byBytes, addressTypes
 		}
 		return c
 	}
 	if _, err := fmt.Sscanf(sqlType+";", "DECIMAL(%d,%d);", &c.Type.Precision, &c.Type.Scale); err == nil {
-		c.Type.Kind = vector.Decimal
+		c.Type.Kind, c.Adapter = vector.Decimal, numberTypes
 		return c
 	}
 	c.Type, c.Cast = vector.Type{Kind: vector.Varchar}, true
@@ -74,29 +82,25 @@ func columnOfType(sqlType string) backend.Column {
 		return c
 	}
 	c.Class, c.RoundsTo = classOf(sqlType), timestampSteps[sqlType]
-	c.Inexact, c.Format = true, func(any) (string, bool) { return "", false }
+	c.Inexact, c.Format = true, formatNothing
 	switch fraction, isTimestamp := timestampDigits[sqlType]; {
-	case strings.HasSuffix(sqlType, "]"):
-		element, depth := listElement(sqlType)
-		c.Depth, c.Format = depth, func(value any) (string, bool) {
-			text, ok := appendList(nil, reflect.ValueOf(value), element, depth)
-			return string(text), ok
-		}
 	case strings.HasPrefix(sqlType, "ENUM("):
 		c.Inexact = false
 	case sqlType == "JSON":
-		c.Inexact, c.BytesAreText = false, true
+		c.Inexact, c.BytesAreText, c.Format = false, true, formatJSON
 	case sqlType == "UBIGINT":
 		c.Type, c.Inexact, c.Format = vector.Type{Kind: vector.Decimal, Precision: 20}, false, nil
 		c.Rounding = convert.WholeFloats
 	case sqlType == "HUGEINT" || sqlType == "UHUGEINT" || sqlType == "BIGNUM":
 		c.Format = formatInteger
 	case isTimestamp:
-		c.Format = func(value any) (string, bool) {
-			at, ok := value.(time.Time)
-			at = at.UTC()
-			return at.Format(time.DateTime + fraction), ok && at.Year() >= 1 && at.Year() <= 9999
-		}
+		c.Format = timestampFormat(fraction)
+	case sqlType == "TIME WITH TIME ZONE":
+		c.Format = formatZonedTime
+	case sqlType == "INTERVAL":
+		c.Format = formatInterval
+	case sqlType == "INET":
+		c.Adapter = addressTypes
 	case sqlType == "VARIANT":
 		c.Depth = backend.AnyDepth
 	}
@@ -105,16 +109,3 @@ func columnOfType(sqlType string) backend.Column {
 
 // byBytes is the collation by which an index compares text, whatever the column's own.
 const byBytes = `COLLATE "binary"`
-
-func formatInteger(value any) (string, bool) {
-	if n, ok := value.(*big.Int); ok {
-		return n.String(), true
-	}
-	switch v := reflect.ValueOf(value); {
-	case v.CanInt():
-		return strconv.FormatInt(v.Int(), 10), true
-	case v.CanUint():
-		return strconv.FormatUint(v.Uint(), 10), true
-	}
-	return "", false
-}

@@ -1,0 +1,209 @@
+package duckdb
+
+import (
+	"bytes"
+	"database/sql/driver"
+	"reflect"
+	"slices"
+	"sync"
+
+	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+)
+
+// maxPointers stops a pointer that leads back to itself.
+const maxPointers = 16
+
+// literal is the text that the server casts to a list, struct or map.
+type literal struct {
+	text    []byte
+	scratch vector.Vector
+}
+
+var literals = sync.Pool{New: func() any { return new(literal) }}
+
+// Adapts claims the Go types that hold other values. A Valuer's result comes to format instead.
+func (t *nestedType) Adapts(goType reflect.Type) bool {
+	if goType.NumMethod() > 0 && goType.Implements(reflect.TypeFor[driver.Valuer]()) {
+		return false
+	}
+	kind := goType.Kind()
+	return kind == reflect.Map || kind == reflect.Struct || kind == reflect.Array ||
+		kind == reflect.Slice && goType.Elem().Kind() != reflect.Uint8
+}
+
+// Adapt spells a Go value as text that casts to the same values.
+func (t *nestedType) Adapt(value any) (any, error) {
+	v := indirect(reflect.ValueOf(value))
+	if !v.IsValid() {
+		return nil, nil
+	}
+	l := literals.Get().(*literal)
+	defer literals.Put(l)
+	l.text = l.text[:0]
+	err := l.add(t, v)
+	return string(l.text), err
+}
+
+func (t *nestedType) format(value any) (string, bool) {
+	spelled, err := t.Adapt(value)
+	text, isText := spelled.(string)
+	return text, isText && err == nil
+}
+
+// speller spares the values of a field an interface and a string each.
+func (t *nestedType) speller(reflect.Type) convert.Speller {
+	l := new(literal)
+	return func(text []byte, value reflect.Value) ([]byte, bool) {
+		l.text = text
+		err := l.add(t, value)
+		return l.text, err == nil
+	}
+}
+
+// indirect follows pointers and interfaces. It returns the zero Value for NULL.
+func indirect(v reflect.Value) reflect.Value {
+	for range maxPointers {
+		switch kind := v.Kind(); {
+		case kind == reflect.Pointer || kind == reflect.Interface:
+			v = v.Elem()
+		case (kind == reflect.Slice || kind == reflect.Map) && v.IsNil():
+			return reflect.Value{}
+		default:
+			return v
+		}
+	}
+	return v
+}
+
+func (l *literal) put(text string) { l.text = append(l.text, text...) }
+
+// separate goes before the member of the given index.
+func (l *literal) separate(index int) {
+	if index > 0 {
+		l.put(",")
+	}
+}
+
+func (l *literal) add(t *nestedType, value reflect.Value) error {
+	v := indirect(value)
+	switch kind := v.Kind(); {
+	case t.readsTextOwnWay():
+		return fault.New(fault.BadCast, "a value of %s has %w", t.sql, convert.ErrNeedsDriver)
+	case !v.IsValid():
+		l.put("NULL")
+		return nil
+	case t.form == scalarForm:
+		return l.addScalar(t, value)
+	case t.form == listForm && (kind == reflect.Slice || kind == reflect.Array):
+		return l.addList(t, v)
+	case t.form == structForm && kind == reflect.Struct:
+		return l.addGoStruct(t, v)
+	case t.form == structForm && v.Type() == reflect.TypeFor[map[string]any]():
+		return l.addLooseMap(t, v.Interface().(map[string]any))
+	case t.form == structForm && kind == reflect.Map && v.Type().Key().Kind() == reflect.String:
+		return l.addStrictMap(t, v)
+	case t.form == mapForm && kind == reflect.Map:
+		return l.addMap(t, v)
+	case t.form == mapForm && v.Type() == reflect.TypeFor[duckdb.OrderedMap]():
+		return l.addOrderedMap(t, v.Interface().(duckdb.OrderedMap))
+	}
+	return fault.New(fault.BadCast, "a %s cannot be stored as %s", v.Type(), t.sql)
+}
+
+func (l *literal) addList(t *nestedType, list reflect.Value) error {
+	l.put("[")
+	for i := range list.Len() {
+		l.separate(i)
+		if err := l.add(t.members[0], list.Index(i)); err != nil {
+			return err
+		}
+	}
+	l.put("]")
+	return nil
+}
+
+// addFields gives a struct's fields by position, which the server reads faster than by name.
+func (l *literal) addFields(t *nestedType, field func(i int) reflect.Value) error {
+	l.put("(")
+	for i, member := range t.members {
+		l.separate(i)
+		if err := l.add(member, field(i)); err != nil {
+			return err
+		}
+	}
+	l.put(")")
+	return nil
+}
+
+// addLooseMap does as duckdb-go: a field without a key of exactly its name is NULL, and other keys are ignored.
+func (l *literal) addLooseMap(t *nestedType, m map[string]any) error {
+	return l.addFields(t, func(i int) reflect.Value { return reflect.ValueOf(m[t.names[i]]) })
+}
+
+// addStrictMap is for the maps that duckdb-go refuses, so it need not lose a key as that does.
+func (l *literal) addStrictMap(t *nestedType, m reflect.Value) error {
+	fields := make([]reflect.Value, len(t.names))
+	for key, value := range m.Seq2() {
+		i := slices.Index(t.names, key.String())
+		if i < 0 {
+			return fault.New(fault.BadCast, "the key %.50q is no field of %s", key.String(), t.sql)
+		}
+		fields[i] = value
+	}
+	return l.addFields(t, func(i int) reflect.Value { return fields[i] })
+}
+
+func (l *literal) addGoStruct(t *nestedType, v reflect.Value) error {
+	fields, err := t.fieldsOf(v.Type())
+	if err != nil {
+		return err
+	}
+	return l.addFields(t, func(i int) reflect.Value { return v.Field(fields[i]) })
+}
+
+// addMap sorts the entries, so that equal Go maps are stored alike.
+func (l *literal) addMap(t *nestedType, m reflect.Value) error {
+	start := len(l.text)
+	entries := make([][]byte, 0, m.Len())
+	for key, value := range m.Seq2() {
+		if err := l.addEntry(t, key, value); err != nil {
+			return err
+		}
+		entries = append(entries, bytes.Clone(l.text[start:]))
+		l.text = l.text[:start]
+	}
+	slices.SortFunc(entries, bytes.Compare)
+	l.put("{")
+	l.text = append(l.text, bytes.Join(entries, []byte(","))...)
+	l.put("}")
+	return nil
+}
+
+func (l *literal) addOrderedMap(t *nestedType, m duckdb.OrderedMap) error {
+	values := m.Values()
+	l.put("{")
+	for i, key := range m.Keys() {
+		l.separate(i)
+		if err := l.addEntry(t, reflect.ValueOf(key), reflect.ValueOf(values[i])); err != nil {
+			return err
+		}
+	}
+	l.put("}")
+	return nil
+}
+
+func (l *literal) addEntry(t *nestedType, key, value reflect.Value) error {
+	start := len(l.text)
+	if err := l.add(t.members[0], key); err != nil {
+		return err
+	}
+	if string(l.text[start:]) == "NULL" {
+		return fault.New(fault.BadCast, "a key of %s is NULL", t.sql)
+	}
+	l.put("=")
+	return l.add(t.members[1], value)
+}
