@@ -19,6 +19,37 @@ const (
 // nullLength stands for NULL in place of a value's length.
 const nullLength = 0xFFFFFFFF
 
+// The header has a signature, no flags and no extension. The trailer is a field count of -1.
+const (
+	copyHeader  = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
+	copyTrailer = "\xff\xff"
+)
+
+// binaryFormat is COPY's binary format, for columns of which the marked ones are jsonb.
+func binaryFormat(jsonb []bool) copyFormat {
+	appendRows := func(out []byte, block *vector.Block) []byte {
+		for row := range block.Rows() {
+			out = be.AppendUint16(out, uint16(len(jsonb)))
+			for i := range jsonb {
+				if v := &block.Vectors[i]; jsonb[i] && !v.IsNull(row) {
+					out = appendJSONB(out, v.Bytes(row))
+				} else {
+					out = appendField(out, v, row)
+				}
+			}
+		}
+		return out
+	}
+	return copyFormat{name: "binary", header: copyHeader, trailer: copyTrailer, appendRows: appendRows}
+}
+
+func appendJSONB(dst, text []byte) []byte {
+	const version = 1
+	dst = be.AppendUint32(dst, uint32(1+len(text)))
+	dst = append(dst, version)
+	return append(dst, text...)
+}
+
 // appendField appends row i as an array element or a COPY field: its length, then its binary form.
 func appendField(dst []byte, v *vector.Vector, i int) []byte {
 	if v.IsNull(i) {

@@ -12,13 +12,14 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // RouteCopy is the route in the report of an insert whose rows went by COPY.
 const RouteCopy = "copy"
 
-// copyWriter streams the rows in COPY's binary format.
+// copyWriter streams the rows by COPY.
 type copyWriter struct {
 	table *description
 	op    *backend.Op
@@ -42,11 +43,37 @@ func (d *description) copiesLikeInsert(op *backend.Op) bool {
 			}
 		case c.AlwaysIdentity || c.Generated:
 			return false // COPY would take the value that INSERT refuses
-		case d.shape.Columns[i].Format != nil && !c.Type.Enum && !c.Type.isJSON():
-			return false // the text is not the type's binary form
+		case c.limitsIntervalFields():
+			return false // COPY would read '1' as one of the last field, where a parameter is one second
 		}
 	}
 	return true
+}
+
+// limitsIntervalFields reports whether a column is of a type such as interval year, or an array of that.
+func (c *columnFacts) limitsIntervalFields() bool {
+	const allFields = 0x7FFF
+	isInterval := c.OID == pgtype.IntervalOID || c.OID == pgtype.IntervalArrayOID
+	return isInterval && c.Modifier != noModifier && c.Modifier>>16 != allFields
+}
+
+// copyFormat is one of COPY's formats.
+type copyFormat struct {
+	name, header, trailer string
+	appendRows            func(out []byte, block *vector.Block) []byte
+}
+
+// format is binary, unless a column travels as text that is not its type's binary form.
+func (w copyWriter) format() copyFormat {
+	var jsonb []bool
+	for _, v := range w.op.Inserted() {
+		t := &w.table.facts.Columns[v.Column].Type
+		if w.table.shape.Columns[v.Column].Format != nil && !t.Enum && !t.isJSON() {
+			return textFormat
+		}
+		jsonb = append(jsonb, t.OID == pgtype.JSONBOID)
+	}
+	return binaryFormat(jsonb)
 }
 
 func (w copyWriter) SQL(sqltext.Source) []string {
@@ -54,7 +81,7 @@ func (w copyWriter) SQL(sqltext.Source) []string {
 	for _, v := range w.op.Inserted() {
 		names = append(names, w.op.Shape.Columns[v.Column].Name)
 	}
-	return []string{"COPY " + w.op.Shape.SQL + " (" + rewrite.QuoteList(names) + ") FROM STDIN (FORMAT binary)"}
+	return []string{"COPY " + w.op.Shape.SQL + " (" + rewrite.QuoteList(names) + ") FROM STDIN (FORMAT " + w.format().name + ")"}
 }
 
 func (w copyWriter) Write(ctx context.Context, _ backend.Unit, batch backend.Batch, out *backend.Result) error {
@@ -65,10 +92,8 @@ func (w copyWriter) Write(ctx context.Context, _ backend.Unit, batch backend.Bat
 	if err := s.unit.run(ctx); err != nil {
 		return err
 	}
-	stream := &copyStream{ctx: ctx, blocks: batch.Rows.Reader(), unread: []byte(copyHeader)}
-	for _, v := range w.op.Inserted() {
-		stream.jsonb = append(stream.jsonb, w.table.facts.Columns[v.Column].Type.OID == pgtype.JSONBOID)
-	}
+	format := w.format()
+	stream := &copyStream{ctx: ctx, blocks: batch.Rows.Reader(), format: format, unread: []byte(format.header)}
 	err := s.cancellable(ctx, func() error {
 		tag, err := s.wire.CopyFrom(context.Background(), stream, sql)
 		out.Affected += tag.RowsAffected()
@@ -78,19 +103,13 @@ func (w copyWriter) Write(ctx context.Context, _ backend.Unit, batch backend.Bat
 	return cmp.Or(stream.close(), err)
 }
 
-// The header has a signature, no flags and no extension. The trailer is a field count of -1.
-const (
-	copyHeader  = "PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00"
-	copyTrailer = "\xff\xff"
-)
-
-// copyStream is COPY's binary format, made a block at a time.
+// copyStream is COPY's data, made a block at a time.
 type copyStream struct {
 	// mutex guards everything: after a lost connection pgx returns without waiting for Read.
 	mutex          sync.Mutex
 	ctx            context.Context
 	blocks         *rowsource.Reader
-	jsonb          []bool // by column
+	format         copyFormat
 	buffer, unread []byte
 	ended          bool
 	err            error
@@ -122,23 +141,11 @@ func (c *copyStream) refill() error {
 		return err
 	}
 	if block == nil {
-		c.unread, c.ended = []byte(copyTrailer), true
+		c.unread, c.ended = []byte(c.format.trailer), true
 		return nil
 	}
-	out := c.buffer[:0]
-	for row := range block.Rows() {
-		out = be.AppendUint16(out, uint16(len(c.jsonb)))
-		for i, jsonb := range c.jsonb {
-			if v := &block.Vectors[i]; jsonb && !v.IsNull(row) {
-				const version = 1
-				text := v.Bytes(row)
-				out = append(append(be.AppendUint32(out, uint32(1+len(text))), version), text...)
-			} else {
-				out = appendField(out, v, row)
-			}
-		}
-	}
-	c.buffer, c.unread = out, out
+	c.buffer = c.format.appendRows(c.buffer[:0], block)
+	c.unread = c.buffer
 	return nil
 }
 

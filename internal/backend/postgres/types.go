@@ -65,7 +65,8 @@ func (s *session) newColumn(facts *columnFacts) backend.Column {
 	if s.untyped {
 		encodedAs, c.InUTC = 0, true
 	}
-	c.Adapter = adapter{oid: encodedAs, kind: c.Type.Kind, json: t.isJSON()}
+	adapts := adapter{oid: encodedAs, kind: c.Type.Kind, json: t.isJSON()}
+	c.Adapter = adapts
 	switch c.Type.Kind {
 	case vector.Varchar:
 		c.BytesAreText, c.NoNUL = true, true
@@ -79,7 +80,10 @@ func (s *session) newColumn(facts *columnFacts) backend.Column {
 		c.WallClock = true
 		c.Inexact = t.rounding() != 0
 	case 0:
-		c.Type.Kind, c.Cast, c.Format = vector.Varchar, true, s.spellAs(facts.OID)
+		c.Type.Kind, c.Cast, c.Format = vector.Varchar, true, s.spellColumn(facts)
+		if !s.untyped {
+			c.Speller = adapts.speller
+		}
 		c.Class = classes[t.OID]
 		c.BytesAreText = t.isJSON() || t.OID == pgtype.XMLOID
 		c.Inexact = !t.Enum || t.Domain // a domain over an enum has no = operator

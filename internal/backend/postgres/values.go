@@ -4,7 +4,9 @@ import (
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
+	"net/netip"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -17,29 +19,23 @@ import (
 // typeMaps serves the goroutines that convert rows side by side; a map is for one at a time.
 var typeMaps = sync.Pool{New: func() any { return pgtype.NewMap() }}
 
-// spellAs returns pgx's text for a Go value that is bound to a type.
-func (s *session) spellAs(oid uint32) func(any) (string, bool) {
-	untyped := s.untyped
-	return func(value any) (string, bool) {
-		types := typeMaps.Get().(*pgtype.Map)
-		defer typeMaps.Put(types)
-		if untyped {
-			text, err := types.Encode(0, pgtype.TextFormatCode, value, []byte{})
-			if err == nil {
-				return string(text), text != nil
-			}
-		}
-		text, err := types.Encode(oid, pgtype.TextFormatCode, value, []byte{})
-		return string(text), err == nil && text != nil
-	}
-}
-
 // adapter has pgx encode the Go types whose methods it heeds.
 type adapter struct {
 	oid uint32
 	// kind is 0 for a column whose values travel as text.
 	kind vector.Kind
 	json bool
+}
+
+// typesByOID holds the Go types that need more than Format: an address that
+// is not valid is NULL, and an interval's own text depends on IntervalStyle.
+var typesByOID = map[uint32][]reflect.Type{
+	pgtype.InetOID: addressTypes, pgtype.CIDROID: addressTypes,
+	pgtype.IntervalOID: {reflect.TypeFor[pgtype.Interval](), reflect.TypeFor[*pgtype.Interval]()},
+}
+
+var addressTypes = []reflect.Type{
+	reflect.TypeFor[netip.Addr](), reflect.TypeFor[*netip.Addr](), reflect.TypeFor[netip.Prefix](), reflect.TypeFor[*netip.Prefix](),
 }
 
 // methods are those of a Go type that matter to pgx.
@@ -91,6 +87,8 @@ func (a adapter) Adapts(t reflect.Type) bool {
 		return false
 	}
 	switch m := methodsOf(t); {
+	case a.kind == 0 && slices.Contains(typesByOID[a.oid], t):
+		return true
 	case m.pgxValuer:
 		return true
 	case m.sqlValuer:
@@ -120,7 +118,7 @@ func (a adapter) Adapt(value any) (any, error) {
 			return known.Codec.DecodeDatabaseSQLValue(types, a.oid, pgtype.BinaryFormatCode, encoded)
 		}
 	}
-	text, err := types.Encode(a.oid, pgtype.TextFormatCode, value, []byte{})
+	text, err := encodeText(types, a.oid, value)
 	if err != nil || text == nil {
 		return nil, err
 	}

@@ -1,0 +1,102 @@
+package bench
+
+import (
+	"context"
+	"database/sql/driver"
+	"fmt"
+	"net/netip"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+const nestedRows = 100_000
+
+type address struct {
+	Street string  `db:"street"`
+	Zip    int32   `db:"zip"`
+	Lat    float64 `db:"lat"`
+}
+
+// appendNumbered feeds each value, after its number, to duckdb-go's Appender.
+func appendNumbered[T any](d *database, table string, values []T) {
+	conn := must(d.inner.Conn(context.Background()))
+	defer conn.Close()
+	check(conn.Raw(func(inner any) error {
+		appender := must(appenderTo(table)(inner.(driver.Conn)))
+		for i, value := range values {
+			check(appender.AppendRow(int64(i), value))
+		}
+		return appender.Close()
+	}))
+}
+
+func BenchmarkStructColumn(b *testing.B) {
+	d := openDuckDB(b)
+	ids, structs, maps := make([]int64, nestedRows), make([]address, nestedRows), make([]map[string]any, nestedRows)
+	for i := range ids {
+		a := address{fmt.Sprint(i%900, " Harbour Street"), int32(10_000 + i%80_000), float64(i) / 1000}
+		ids[i], structs[i], maps[i] = int64(i), a, map[string]any{"street": a.Street, "zip": a.Zip, "lat": a.Lat}
+	}
+	const (
+		create = "CREATE OR REPLACE TABLE customer (id BIGINT, home STRUCT(street VARCHAR, zip INTEGER, lat DOUBLE))"
+		insert = "INSERT INTO customer VALUES (?, ?)"
+		digest = "SELECT sum(hash(id, home))::VARCHAR FROM customer"
+	)
+	d.exec(create)
+	appendNumbered(d, "customer", maps)
+	want := d.value(digest)
+	t := race{func() { d.reset(create) }, func() { d.expect(digest, want) }, []contender{
+		{"maps", func() { must(d.ours.Exec(insert, ids, maps)) }},
+		{"structs", func() { must(d.ours.Exec(insert, ids, structs)) }},
+		{"appended maps", func() { appendNumbered(d, "customer", maps) }},
+		{"appended structs", func() { appendNumbered(d, "customer", structs) }},
+	}}.medians(*rounds)
+	compare(b, "DuckDB: 100k STRUCT values from maps", "duckdb-go's Appender", t["maps"], t["appended maps"], atLeast(1))
+	compare(b, "DuckDB: the same from structs", "duckdb-go's Appender", t["structs"], t["appended structs"], atLeast(1))
+}
+
+type visit struct {
+	ID     int64
+	Tags   []string
+	Pages  []int32
+	Took   time.Duration
+	Client netip.Addr
+	Spent  float64
+	Home   address
+}
+
+func makeVisits() []visit {
+	visits := make([]visit, nestedRows)
+	for i := range visits {
+		visits[i] = visit{
+			ID: int64(i), Tags: []string{"web", fmt.Sprint("campaign ", i%50)}, Pages: []int32{int32(i), 7, int32(i % 300)},
+			Took: time.Duration(i) * time.Millisecond, Client: netip.AddrFrom4([4]byte{192, 0, 2, byte(i)}),
+			Spent: float64(i) / 100, Home: address{"Harbour Street", int32(i), 54.5},
+		}
+	}
+	return visits
+}
+
+func copyVisits(ctx context.Context, conn *pgx.Conn, visits []visit) {
+	columns := []string{"id", "tags", "pages", "took", "client", "spent", "home"}
+	must(conn.CopyFrom(ctx, pgx.Identifier{"visit"}, columns, pgx.CopyFromSlice(len(visits), func(i int) ([]any, error) {
+		v := &visits[i]
+		return []any{v.ID, v.Tags, v.Pages, v.Took, v.Client, v.Spent, v.Home}, nil
+	})))
+}
+
+func BenchmarkEverydayTypes(b *testing.B) {
+	d, visits := openPostgres(b), makeVisits()
+	const digest = "SELECT sum(hashtext(visit::text)) FROM visit"
+	byPgx := func() { d.withPgx(func(ctx context.Context, conn *pgx.Conn) { copyVisits(ctx, conn, visits) }) }
+	d.exec("CREATE TABLE visit (id bigint, tags text[], pages int[], took interval, client inet, spent numeric, home jsonb)")
+	byPgx()
+	want := d.value(digest)
+	t := race{func() { d.reset("TRUNCATE visit") }, func() { d.expect(digest, want) }, []contender{
+		{"ours", func() { must(d.ours.Exec("INSERT INTO visit FROM TABLE ?", visits)) }},
+		{"copy", byPgx},
+	}}.medians(*rounds)
+	compare(b, "PostgreSQL: 100k rows with arrays, interval, inet, numeric and jsonb", "pgx's `CopyFrom`", t["ours"], t["copy"], atLeast(1))
+}

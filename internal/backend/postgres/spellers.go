@@ -1,0 +1,108 @@
+package postgres
+
+import (
+	"encoding/json"
+	"math"
+	"net/netip"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+)
+
+// speller returns a short cut to pgx's text for the commonest pairs of a column and a Go type, or nil.
+func (a adapter) speller(t reflect.Type) convert.Speller {
+	switch plain := t.NumMethod() == 0; {
+	case a.oid == pgtype.IntervalOID && t == reflect.TypeFor[time.Duration]():
+		return spellDuration
+	case a.oid == pgtype.InetOID && t == reflect.TypeFor[netip.Addr]():
+		return spellAddress
+	case a.oid == pgtype.NumericOID && t == reflect.TypeFor[float64]():
+		return spellFloat
+	case a.oid == pgtype.NumericOID && plain && isSigned(t):
+		return spellInteger
+	case a.json && plain && (t.Kind() == reflect.Struct || t.Kind() == reflect.Map):
+		return spellJSON
+	case plain && t.Kind() == reflect.Slice && t.Elem().NumMethod() == 0:
+		return a.arraySpeller(t.Elem())
+	}
+	return nil
+}
+
+func (a adapter) arraySpeller(element reflect.Type) convert.Speller {
+	ofIntegers := a.oid == pgtype.Int2ArrayOID || a.oid == pgtype.Int4ArrayOID || a.oid == pgtype.Int8ArrayOID
+	ofText := a.oid == pgtype.TextArrayOID || a.oid == pgtype.VarcharArrayOID
+	switch {
+	case ofIntegers && isSigned(element):
+		return arrayOf(spellInteger)
+	case ofText && element.Kind() == reflect.String:
+		return arrayOf(spellElement)
+	}
+	return nil
+}
+
+func isSigned(t reflect.Type) bool { return t.Kind() >= reflect.Int && t.Kind() <= reflect.Int64 }
+
+// arrayOf takes the speller of elements that it never refuses.
+func arrayOf(element convert.Speller) convert.Speller {
+	return func(text []byte, v reflect.Value) ([]byte, bool) {
+		text = append(text, '{')
+		for i := range v.Len() {
+			if i > 0 {
+				text = append(text, ',')
+			}
+			text, _ = element(text, v.Index(i))
+		}
+		return append(text, '}'), true
+	}
+}
+
+var elementEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
+func spellElement(text []byte, v reflect.Value) ([]byte, bool) {
+	text = append(text, '"')
+	text = append(text, elementEscapes.Replace(v.String())...)
+	return append(text, '"'), true
+}
+
+func spellInteger(text []byte, v reflect.Value) ([]byte, bool) {
+	return strconv.AppendInt(text, v.Int(), 10), true
+}
+
+// spellFloat leaves NaN and the infinities to pgx.
+func spellFloat(text []byte, v reflect.Value) ([]byte, bool) {
+	return strconv.AppendFloat(text, v.Float(), 'f', -1, 64), math.Abs(v.Float()) <= math.MaxFloat64
+}
+
+func spellDuration(text []byte, v reflect.Value) ([]byte, bool) {
+	d := time.Duration(v.Int()).Truncate(time.Microsecond)
+	if d < 0 {
+		text, d = append(text, '-'), -d
+	}
+	text = strconv.AppendInt(text, int64(d/time.Hour), 10)
+	text = appendPadded(text, ':', int64(d%time.Hour/time.Minute), 100)
+	text = appendPadded(text, ':', int64(d%time.Minute/time.Second), 100)
+	return appendPadded(text, '.', int64(d%time.Second/time.Microsecond), 1_000_000), true
+}
+
+// appendPadded appends a separator, then n with as many digits as the limit has zeros.
+func appendPadded(text []byte, separator byte, n, limit int64) []byte {
+	start := len(text)
+	text = strconv.AppendInt(text, limit+n, 10)
+	text[start] = separator
+	return text
+}
+
+func spellAddress(text []byte, v reflect.Value) ([]byte, bool) {
+	address, _ := reflect.TypeAssert[netip.Addr](v)
+	return address.WithZone("").AppendTo(text), address.IsValid()
+}
+
+func spellJSON(text []byte, v reflect.Value) ([]byte, bool) {
+	document, err := json.Marshal(v.Interface())
+	return append(text, document...), err == nil
+}
