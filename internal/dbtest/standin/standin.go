@@ -73,10 +73,11 @@ func sharedDSN(tb testing.TB) string {
 	return shared.dsn
 }
 
-// Stop removes the stand-ins' database and their server. Call it after the last test.
+// Stop removes the stand-ins' database and their server. Call it after the last test; a second call does nothing.
 func Stop() error {
 	if shared.drop != nil {
 		shared.drop()
+		shared.drop = nil
 	}
 	return pgtest.Stop()
 }
