@@ -58,6 +58,8 @@ func TestTransactionOutlivesConstraintErrors(t *testing.T) {
 		{statement: "INSERT INTO @ (id, n, p) VALUES ($1, $2::INTEGER + 1, $3)"},
 		{statement: insert + Accept, singles: []string{insert}},
 		{statement: insert + " ON CONFLICT DO NOTHING"},
+		{statement: insert + " ON CONFLICT (id) DO UPDATE SET n = excluded.n, most = excluded.most", distinct: true},
+		{statement: insert + " ON CONFLICT (id) DO UPDATE SET p = excluded.p", distinct: true},
 		{statement: insert + " ON CONFLICT (id) DO UPDATE SET n = n + excluded.n WHERE excluded.p = 1", distinct: true},
 		{statement: "INSERT INTO @ AS o (id, n, p) VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET n = o.n - excluded.n", distinct: true},
 		{statement: "MODIFY @ FROM TABLE ?", singles: []string{update, insert}},
@@ -151,6 +153,14 @@ func TestVettingLeavesAloneWhatTryRefuses(t *testing.T) {
 	tx.Exec("INSERT INTO t VALUES (?, ? + random(), '1')", IDs(1, 2), IDs(1, 2)).Writes(2)
 	tx.Exec("UPDATE t SET n = n + 1 WHERE id = ? AND n = ANY([1, 2, 3])", IDs(1, 2)).Writes(2)
 	tx.Exec("INSERT INTO t VALUES (?, 1, ?)"+Accept, IDs(2, 3), []string{"x", "2"}).Writes(1)
+	Must(t, tx.Commit())
+}
+
+func TestVettingLooksInsideLists(t *testing.T) {
+	f := DuckDB.Open(t)
+	f.Setup("CREATE TABLE t (id INTEGER, l INTEGER[])")
+	tx := f.Begin(t)
+	tx.Exec("INSERT INTO t VALUES (?, ?)", IDs(1, 3), []any{"[1]", nil, "[1, x]"}).FailsAt(3, "l")
 	Must(t, tx.Commit())
 }
 

@@ -2,7 +2,6 @@ package duckdb
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
@@ -13,12 +12,14 @@ import (
 // preview is the rows that a statement would insert, or those that it would change, as parts of a query.
 type preview struct {
 	verb rewrite.Verb
-	// from is the FROM clause, and number the input row's number in it.
-	from, number string
+	// from is the FROM clause, which includes the source.
+	from string
 	// assigned holds the columns that are written.
 	assigned []int
 	// cells has an entry for each column whose new value can be told.
 	cells map[int]cell
+	// echoes says that no row has a fault here unless it has one as an inserted row.
+	echoes bool
 }
 
 // cell is a column's new value.
@@ -104,7 +105,7 @@ func (p previewer) assign(cells map[int]cell, values []backend.Value) {
 }
 
 func (p previewer) inserted() preview {
-	rows := preview{verb: rewrite.Insert, from: p.source.From, number: p.number(), cells: map[int]cell{}}
+	rows := preview{verb: rewrite.Insert, from: p.source.From, cells: map[int]cell{}}
 	for i := range p.shape.Columns {
 		c := &p.shape.Columns[i]
 		rows.assigned = append(rows.assigned, i)
@@ -119,7 +120,7 @@ func (p previewer) inserted() preview {
 
 // changed is for the rows that an UPDATE or a DELETE matches.
 func (p previewer) changed() []preview {
-	rows := preview{verb: p.Op.Verb, from: p.source.From + " JOIN " + p.target() + " ON " + p.matches(), number: p.number()}
+	rows := preview{verb: p.Op.Verb, from: p.source.From + " JOIN " + p.target() + " ON " + p.matches()}
 	return p.change(rows, p.Op.Set, p.Op.Statement.Filter)
 }
 
@@ -142,62 +143,8 @@ func (p previewer) change(rows preview, set []backend.Value, filters []rewrite.E
 	return []preview{rows}
 }
 
-// conflicting is for the stored rows that ON CONFLICT (columns) DO UPDATE changes.
-func (p previewer) conflicting() []preview {
-	s, proposed := p.Op.Statement, p.inserted()
-	target, _ := s.UpdatesOnConflict()
-	if len(target) == 0 || !p.knowsExcluded(proposed) {
-		return nil
-	}
-	var set []backend.Value
-	for _, a := range s.Set {
-		set = append(set, backend.Value{Column: p.shape.Find(rewrite.DuckDB, a.Column), Input: backend.Computed, Expr: a.Value})
-	}
-	var fields, on []string
-	for i := range p.shape.Columns {
-		if c, known := proposed.cells[i]; known {
-			fields = append(fields, rewrite.Quote(p.shape.Columns[i].Name)+" := "+tried(p.shape.Columns[i].Typed(c.sql), p.number()))
-		}
-	}
-	for _, id := range target {
-		column := p.shape.Find(rewrite.DuckDB, id)
-		if _, known := proposed.cells[column]; !known {
-			return nil
-		}
-		on = append(on, p.stored(column)+" = excluded."+rewrite.Quote(p.shape.Columns[column].Name))
-	}
-	if slices.Contains(backend.ColumnsOf(set), -1) {
-		return nil
-	}
-	var filters []rewrite.Expr
-	_, action, _ := s.Conflict.Cut("DO", "UPDATE")
-	if _, filter, found := action.Cut("WHERE"); found {
-		filters = append(filters, filter)
-	}
-	// As a struct's fields, the proposed values do not make a bare name ambiguous.
-	from := "(SELECT *, struct_pack(" + strings.Join(fields, ", ") + ") AS excluded FROM " + p.source.From + ")"
-	from += " JOIN " + p.target() + " ON " + strings.Join(on, " AND ")
-	return p.change(preview{verb: rewrite.Update, from: from, number: p.number()}, set, filters)
-}
-
-// knowsExcluded reports whether a struct of the proposed values can stand for excluded in the conflict clause.
-func (p previewer) knowsExcluded(proposed preview) bool {
-	clause, excluded := p.Op.Statement.Conflict, rewrite.Ident{Text: "excluded"}
-	for i, token := range clause {
-		if !token.IsName() || !rewrite.DuckDB.Same(token.Ident(), excluded.Text) {
-			continue
-		}
-		_, known := proposed.cells[p.shape.Find(rewrite.DuckDB, clause.At(i+2).Ident())]
-		if !known || !clause.At(i+1).Is(".") {
-			return false
-		}
-	}
-	collated := slices.ContainsFunc(p.shape.Columns, func(c backend.Column) bool { return c.Collated })
-	return !collated && p.shape.Find(rewrite.DuckDB, excluded) < 0
-}
-
 // tried renders an expression that is NULL where it would fail. Outside a CASE,
 // the engine would take a part that occurs twice out of the TRY.
-func tried(expression, number string) string {
-	return "CASE WHEN " + number + " >= 0 THEN TRY(" + expression + ") END"
+func (p previewer) tried(expression string) string {
+	return "CASE WHEN " + p.number() + " >= 0 THEN TRY(" + expression + ") END"
 }

@@ -23,6 +23,9 @@ func (u *unit) Vet(ctx context.Context, v backend.Vetting) (refusals []backend.R
 	}
 	ask := func(source sqltext.Source, args []any) error {
 		for _, q := range (previewer{u.table, v, source}).inquiries() {
+			if q.echoes && len(refusals) == 0 {
+				continue
+			}
 			found, err := q.ask(ctx, u, v.Rows, args)
 			if err != nil {
 				return err
@@ -64,6 +67,8 @@ type inquiry struct {
 	from, alias string
 	conditions  []string
 	refusals    []backend.Refusal
+	// echoes says that it finds nothing unless an earlier inquiry has.
+	echoes bool
 }
 
 func (q *inquiry) add(condition string, when backend.When, column string, e *fault.Error) {
@@ -102,37 +107,44 @@ func (q *inquiry) ask(ctx context.Context, u *unit, rows rowsource.View, args []
 }
 
 func (p previewer) inquiries() (inquiries []*inquiry) {
+	everyRow := p.newInquiry(p.source.From)
 	// A set reads every value, but a single row that inserts nothing only those of a row that it matches.
 	if p.Values == nil || len(p.Op.Tuples) > 0 {
-		inquiries = append(inquiries, p.casts())
+		p.addCasts(everyRow)
 	}
+	inquiries = append(inquiries, everyRow)
 	for _, rows := range p.previews() {
-		inquiries = append(inquiries, p.inquire(rows))
+		q := everyRow
+		if rows.from != everyRow.from {
+			q = p.newInquiry(rows.from)
+			q.echoes = rows.echoes
+			inquiries = append(inquiries, q)
+		}
+		p.addConstraints(q, rows)
 	}
 	return inquiries
 }
 
-func (p previewer) newInquiry(from, number string) *inquiry {
-	return &inquiry{list: []string{number + " AS dbsl_row"}, from: from, alias: rewrite.Quote(p.shape.Name)}
+func (p previewer) newInquiry(from string) *inquiry {
+	return &inquiry{list: []string{p.number() + " AS dbsl_row"}, from: from, alias: rewrite.Quote(p.shape.Name)}
 }
 
 func badCast(sqlType string) *fault.Error {
 	return fault.New(fault.BadCast, "the value cannot be converted to %s", sqlType)
 }
 
-func (p previewer) casts() *inquiry {
-	q := p.newInquiry(p.source.From, p.number())
+func (p previewer) addCasts(q *inquiry) {
 	for i, in := range p.Op.Inputs {
 		if in.CastMayFail() {
 			value := q.column(p.source.Columns[i])
-			q.add(value+" IS NOT NULL AND TRY_"+in.Typed(value)+" IS NULL", backend.Always, in.Name, badCast(in.SQLType))
+			// TRY_CAST would only put a NULL in a list for a bad element.
+			q.add("TRY("+in.Typed(value)+" IS NULL) IS NULL", backend.Always, in.Name, badCast(in.SQLType))
 		}
 	}
-	return q
 }
 
-func (p previewer) inquire(rows preview) *inquiry {
-	q, when := p.newInquiry(rows.from, rows.number), backend.Changed
+func (p previewer) addConstraints(q *inquiry, rows preview) {
+	when := backend.Changed
 	if rows.verb == rewrite.Insert {
 		when = backend.Inserted
 	}
@@ -153,7 +165,6 @@ func (p previewer) inquire(rows preview) *inquiry {
 			q.add(referred, when, "", fault.New(fault.ForeignKey, "the row is still referenced by a foreign key in %s: %s", child.other, child.text))
 		}
 	}
-	return q
 }
 
 // decides reports whether a constraint over these columns is checked, and can be foreseen.
@@ -170,7 +181,7 @@ func (rows preview) decides(columns []int) (checked bool) {
 // addValues gives the rows their columns, and asks for the values that cannot be stored.
 func (p previewer) addValues(q *inquiry, rows preview, when backend.When) {
 	fails := func(expression string) string {
-		return q.column(tried("("+expression+") IS NULL", rows.number)) + " IS NULL"
+		return q.column(p.tried("("+expression+") IS NULL")) + " IS NULL"
 	}
 	evaluated := when
 	if when == backend.Inserted {
@@ -184,7 +195,7 @@ func (p previewer) addValues(q *inquiry, rows preview, when backend.When) {
 			continue
 		}
 		if c.nullable && column.NotNull || p.constrains(i) {
-			q.list = append(q.list, tried(column.Typed(c.sql), rows.number)+" AS "+rewrite.Quote(column.Name))
+			q.list = append(q.list, p.tried(column.Typed(c.sql))+" AS "+rewrite.Quote(column.Name))
 		}
 		if c.computed {
 			q.add(fails(c.sql), evaluated, column.Name, fault.New(fault.BadValue, "the expression overflows or is invalid for this row"))

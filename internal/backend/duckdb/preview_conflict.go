@@ -1,0 +1,98 @@
+package duckdb
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+var excluded = rewrite.Ident{Text: "excluded"}
+
+// conflicting is for the stored rows that ON CONFLICT (columns) DO UPDATE changes.
+func (p previewer) conflicting() []preview {
+	s, proposed := p.Op.Statement, p.inserted()
+	target, _ := s.UpdatesOnConflict()
+	var set []backend.Value
+	for _, a := range s.Set {
+		set = append(set, backend.Value{Column: p.column(a.Column), Input: backend.Computed, Expr: a.Value})
+	}
+	read := p.excludedColumns()
+	for _, id := range target {
+		read = append(read, p.column(id))
+	}
+	if len(target) == 0 || !proposed.decides(read) || slices.Contains(backend.ColumnsOf(set), -1) || !p.structCanBeExcluded() {
+		return nil
+	}
+
+	var fields, on []string
+	slices.Sort(read)
+	for _, i := range slices.Compact(read) {
+		c := &p.shape.Columns[i]
+		fields = append(fields, rewrite.Quote(c.Name)+" := "+p.tried(c.Typed(proposed.cells[i].sql)))
+	}
+	for _, id := range target {
+		on = append(on, p.stored(p.column(id))+" = "+rewrite.Quote(excluded.Text, id.Text))
+	}
+	// As a struct's fields, the proposed values do not make a bare name ambiguous.
+	from := "(SELECT *, struct_pack(" + strings.Join(fields, ", ") + ") AS excluded FROM " + p.source.From + ")"
+	from += " JOIN " + p.target() + " ON " + strings.Join(on, " AND ")
+	return p.change(preview{verb: rewrite.Update, from: from, echoes: p.echoesInsert(set)}, set, p.conflictFilters())
+}
+
+func (p previewer) column(id rewrite.Ident) int { return p.shape.Find(rewrite.DuckDB, id) }
+
+func (p previewer) conflictFilters() []rewrite.Expr {
+	_, action, _ := p.Op.Statement.Conflict.Cut("DO", "UPDATE")
+	if _, filter, found := action.Cut("WHERE"); found {
+		return []rewrite.Expr{filter}
+	}
+	return nil
+}
+
+func isExcluded(t rewrite.Token) bool {
+	return t.IsName() && rewrite.DuckDB.Same(t.Ident(), excluded.Text)
+}
+
+// excludedColumn returns the column of the excluded.name that an expression starts with, or -1.
+func (p previewer) excludedColumn(e rewrite.Expr) int {
+	if !isExcluded(e.At(0)) || !e.At(1).Is(".") || !e.At(2).IsName() {
+		return -1
+	}
+	return p.column(e[2].Ident())
+}
+
+// excludedColumns has an entry for each mention of excluded in the conflict clause.
+func (p previewer) excludedColumns() (columns []int) {
+	clause := p.Op.Statement.Conflict
+	for i, token := range clause {
+		if isExcluded(token) {
+			columns = append(columns, p.excludedColumn(clause[i:]))
+		}
+	}
+	return columns
+}
+
+// structCanBeExcluded is false if a column would take the struct's name, or lose its collation in it.
+func (p previewer) structCanBeExcluded() bool {
+	return p.column(excluded) < 0 && !slices.ContainsFunc(p.shape.Columns, func(c backend.Column) bool { return c.Collated })
+}
+
+// echoesInsert reports whether the assignments only copy proposed values, and no constraint mixes those with stored ones.
+func (p previewer) echoesInsert(set []backend.Value) bool {
+	assigned := backend.ColumnsOf(set)
+	isAssigned := func(c int) bool { return slices.Contains(assigned, c) }
+	isKept := func(c int) bool { return !isAssigned(c) }
+	mixes := func(columns []int) bool {
+		return slices.ContainsFunc(columns, isAssigned) && slices.ContainsFunc(columns, isKept)
+	}
+	computes := func(v backend.Value) bool { return len(v.Expr) != 3 || p.excludedColumn(v.Expr) != v.Column }
+	switch {
+	case slices.ContainsFunc(set, computes), len(p.children) > 0 && p.reinserts(assigned):
+		return false
+	case slices.ContainsFunc(p.checks, func(c check) bool { return mixes(c.columns) }):
+		return false
+	}
+	return !slices.ContainsFunc(p.parents, func(r reference) bool { return mixes(r.columns) })
+}
