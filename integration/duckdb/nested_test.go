@@ -226,12 +226,27 @@ func TestDuckDBEverydayTypesGoInBulk(t *testing.T) {
 	storesInEveryShape(f, "DECIMAL(6,2)[]", []any{price{199}, 1.5, "2.675", 3}, "[1.99, 1.50, 2.68, 3.00]")
 }
 
+func TestDuckDBFindsRowsByNestedValues(t *testing.T) {
+	homes := []map[string]any{{"s": "a,'", "n": int32(1)}, {"s": "NULL"}, {"n": int32(1)}}
+	spans := []duckdb.Interval{{Days: 30}, {Months: 1}, {Micros: -1}}
+	onDuckDBRoutes(t, func(_ *testing.T, f *Fixture) {
+		tw := f.Twins("CREATE TABLE @ (id INTEGER, home STRUCT(s VARCHAR, n INTEGER), span INTERVAL, u UNION(s VARCHAR, n INTEGER)[])")
+		tw.CompareValid("INSERT INTO @ (id, home, span) VALUES (?, ?, ?)", IDs(1, 3), homes, spans)
+		tw.CompareValid("UPDATE @ SET id = ? WHERE span = ?", IDs(4, 6), spans)
+		tw.CompareValid("UPDATE @ SET id = ? WHERE home = ?", IDs(7, 9), homes)
+		tw.CompareValid("UPDATE @ SET home = ? WHERE id >= ?", homes[1:], IDs(8, 9))
+		tw.CompareValid("UPDATE @ SET u = ? WHERE id = ?", [][]any{{}, {nil}}, IDs(7, 8))
+		tw.CompareValid("DELETE FROM @ WHERE home = ?", homes[:2])
+	})
+}
+
 func TestDuckDBRefusesNestedValuesByRowAndColumn(t *testing.T) {
 	onDuckDBRoutes(t, func(_ *testing.T, f *Fixture) {
 		for column, values := range map[string][]any{
 			"STRUCT(x INTEGER, z INTEGER)": {point{}, map[string]int{"X": 1}, map[string]any{"x": 1.5}, map[string]any{"x": price{1}}},
 			"MAP(INTEGER, INTEGER)":        {duckdb.Map{nil: 1}, point{}},
 			"INTEGER[]":                    {map[string]any{}},
+			"TINYINT[]":                    {[]int{128}, []string{"x"}},
 		} {
 			f.Setup("CREATE OR REPLACE TABLE r (id INTEGER, x " + column + ")")
 			for _, value := range values {

@@ -89,15 +89,16 @@ func (l *literal) separate(index int) {
 }
 
 func (l *literal) add(t *nestedType, value reflect.Value) error {
+	if t.form == scalarForm {
+		return l.addScalar(t, value)
+	}
 	v := indirect(value)
 	switch kind := v.Kind(); {
-	case t.readsTextOwnWay():
+	case t.form == opaqueForm || t.form == listForm && t.members[0].sql == "JSON":
 		return fault.New(fault.BadCast, "a value of %s has %w", t.sql, convert.ErrNeedsDriver)
 	case !v.IsValid():
 		l.put("NULL")
 		return nil
-	case t.form == scalarForm:
-		return l.addScalar(t, value)
 	case t.form == listForm && (kind == reflect.Slice || kind == reflect.Array):
 		return l.addList(t, v)
 	case t.form == structForm && kind == reflect.Struct:

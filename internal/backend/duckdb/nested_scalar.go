@@ -5,7 +5,6 @@ import (
 	"errors"
 	"reflect"
 	"strconv"
-	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
@@ -17,16 +16,20 @@ func (l *literal) addScalar(t *nestedType, given reflect.Value) error {
 	if given.Kind() == reflect.Interface {
 		given = given.Elem()
 	}
-	switch v, kind := indirect(given), t.scalar.Type.Kind; {
-	case hasMethods(given) || hasMethods(v) || t.sql == "JSON":
+	v, kind := indirect(given), t.scalar.Type.Kind
+	integers := kind.IsInteger() || t.sql == "" // a marker's list does not name its elements
+	switch {
+	case !v.IsValid():
+		l.put("NULL")
+	case hasMethods(v) || given.Kind() == reflect.Pointer && hasMethods(given) || t.sql == "JSON":
 		return l.addConverted(t, given)
 	case v.Kind() == reflect.String && kind == vector.Blob:
 		l.putBlob([]byte(v.String())) // the Appender reads no escapes
 	case v.Kind() == reflect.String:
 		l.putQuoted(v.String())
-	case v.CanInt():
+	case v.CanInt() && integers:
 		l.text = strconv.AppendInt(l.text, v.Int(), 10)
-	case v.CanUint():
+	case v.CanUint() && integers:
 		l.text = strconv.AppendUint(l.text, v.Uint(), 10)
 	case v.CanFloat() && kind == vector.Double:
 		l.text = strconv.AppendFloat(l.text, v.Float(), 'g', -1, 64)
@@ -73,16 +76,15 @@ func final(err error) error {
 
 func (l *literal) putQuoted(text string) {
 	l.put("'")
-	for {
-		special := strings.IndexAny(text, `\'`)
-		if special < 0 {
-			break
+	start := 0
+	for i := range len(text) {
+		if text[i] == '\\' || text[i] == '\'' {
+			l.put(text[start:i])
+			l.put(`\`)
+			start = i
 		}
-		l.put(text[:special])
-		l.text = append(l.text, '\\', text[special])
-		text = text[special+1:]
 	}
-	l.put(text)
+	l.put(text[start:])
 	l.put("'")
 }
 

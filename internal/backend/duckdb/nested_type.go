@@ -15,6 +15,7 @@ const (
 	listForm        // also an array of fixed length
 	structForm
 	mapForm
+	opaqueForm // a cast from text would take the value for JSON, or guess its type
 )
 
 // nestedType is a list, struct or map type, or a scalar inside one.
@@ -51,6 +52,8 @@ func parseType(sql string) *nestedType {
 			t.names = append(t.names, unquoted(name))
 			t.members = append(t.members, parseType(strings.TrimSpace(field[len(name):])))
 		}
+	case base == "UNION" || base == "VARIANT":
+		t.form = opaqueForm
 	default:
 		column := columnOfScalar(sql)
 		t.scalar = convert.Target{Column: column.Column, Rules: column.Rules}
@@ -96,9 +99,4 @@ func (t *nestedType) depth() int {
 		return 0
 	}
 	return 1 + t.members[0].depth()
-}
-
-// readsTextOwnWay reports whether a cast from text would take a value for JSON, or guess its type.
-func (t *nestedType) readsTextOwnWay() bool {
-	return t.form == listForm && t.members[0].sql == "JSON" || t.sql == "VARIANT" || t.form == scalarForm && strings.HasPrefix(t.sql, "UNION(")
 }

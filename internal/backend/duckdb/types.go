@@ -54,7 +54,7 @@ func classOf(sqlType string) backend.Class {
 func columnOfType(sqlType string) backend.Column {
 	c := columnOfScalar(sqlType)
 	nested := parseType(sqlType)
-	if nested.form != scalarForm {
+	if nested.members != nil {
 		c.Inexact, c.Depth = true, nested.depth()
 		c.Adapter, c.Format, c.Speller = nested, nested.format, nested.speller
 	}
