@@ -129,6 +129,16 @@ func TestPostgresSlicesOfEnums(t *testing.T) {
 	f.Exec("INSERT INTO m FROM TABLE ?", rows).FailsAt(8, "moods")
 }
 
+func TestPostgresDomainsTakeWhatCopyFromTakes(t *testing.T) {
+	f := Postgres.Open(t)
+	f.Setup("CREATE DOMAIN document AS jsonb", "CREATE TABLE d (id int, doc document)")
+	const insert = "INSERT INTO d VALUES (?, ?)"
+	documents := slices.Repeat([]Item{{ID: 1, V: "a"}}, pgCopied)
+	wantCopied(f.Exec(insert, IDs(1, pgCopied), documents))
+	f.With(t, dbsl.WithMemoryTable(false)).Exec(insert, IDs(1, 2), documents[:2]).RowByRow()
+	f.WantCount(`d WHERE doc = '{"ID": 1, "V": "a"}'`, pgCopied+2)
+}
+
 func TestPostgresIntervalOfLimitedFields(t *testing.T) {
 	f := Postgres.Open(t)
 	for column, value := range map[string]string{"interval year": "1", "interval minute to second": "1:02", "interval day[]": "{1}"} {

@@ -3,34 +3,31 @@ package postgres
 import (
 	"bytes"
 	"regexp"
+	"slices"
 
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
-// spellAs returns pgx's text for a Go value that is bound to a type.
-func (s *session) spellAs(oid uint32) func(any) (string, bool) {
-	oids := []uint32{oid}
+// spellAs returns pgx's text for a Go value that is bound to a type, or else to one of the fallbacks.
+func (s *session) spellAs(oid uint32, fallbacks ...uint32) func(any) (string, bool) {
+	oids := append([]uint32{oid}, fallbacks...)
 	if s.untyped {
-		oids = []uint32{0, oid}
+		oids = slices.Insert(oids, 0, 0)
 	}
 	return func(value any) (string, bool) { return spell(value, oids) }
 }
 
-// spellColumn is spellAs for a column. pgx has no plan for a slice of named
-// strings where it does not know the array, as of an enum, so that goes as text[].
-func (s *session) spellColumn(facts *columnFacts) func(any) (string, bool) {
+// fallbacks stand in for a type that pgx does not know: a domain's base type,
+// which CopyFrom would use, and text[] for an array such as that of an enum.
+func (t *typeFacts) fallbacks() (oids []uint32) {
 	const firstUserOID = 16384
-	declared := s.spellAs(facts.OID)
-	if !facts.Type.Many || facts.OID < firstUserOID {
-		return declared
+	if t.Domain {
+		oids = append(oids, t.OID)
 	}
-	return func(value any) (string, bool) {
-		text, ok := declared(value)
-		if ok {
-			return text, true
-		}
-		return spell(value, []uint32{pgtype.TextArrayOID})
+	if t.Many && t.OID >= firstUserOID {
+		oids = append(oids, pgtype.TextArrayOID)
 	}
+	return oids
 }
 
 // spell uses the first of the types that pgx can encode the value as.

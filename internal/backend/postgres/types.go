@@ -80,7 +80,7 @@ func (s *session) newColumn(facts *columnFacts) backend.Column {
 		c.WallClock = true
 		c.Inexact = t.rounding() != 0
 	case 0:
-		c.Type.Kind, c.Cast, c.Format = vector.Varchar, true, s.spellColumn(facts)
+		c.Type.Kind, c.Cast, c.Format = vector.Varchar, true, s.spellAs(facts.OID, t.fallbacks()...)
 		if !s.untyped {
 			c.Speller = adapts.speller
 		}
