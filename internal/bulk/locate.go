@@ -168,7 +168,7 @@ func (s *search) bisect(try func(rowsource.View) *failure) *failure {
 
 // replay cuts a failing range into pieces whose statements cost about as much as writing the rows once.
 func (s *search) replay(ctx context.Context) *failure {
-	const fewest, most, rowsPerStatement = 8, 128, 2048
+	const fewest, most, rowsPerStatement = 8, 128, 16384
 	pieces := min(max(s.all.Len()/rowsPerStatement, fewest), most)
 	for from, to := s.all.Bounds(); ; {
 		size, start := (to-from+pieces-1)/pieces, -1
