@@ -65,7 +65,8 @@ func TestTransactionOutlivesConstraintErrors(t *testing.T) {
 		{statement: "MODIFY @ FROM TABLE ?", singles: []string{update, insert}},
 		{statement: "UPDATE @ FROM TABLE ?", singles: []string{update}},
 		{statement: update},
-		{statement: "UPDATE @ SET n = n + $2 WHERE id = $1 AND p = $3", distinct: true},
+		{statement: "UPDATE @ SET n = n + $2 WHERE id = $1 AND p = $3"},
+		{statement: "UPDATE @ SET n = n - $2, most = most - 1 WHERE id = $1 AND p <> $3"},
 		{statement: "UPDATE @ SET n = n + $2 - 2147483640 WHERE id = $1 AND p <> $3", distinct: true},
 		{statement: "DELETE FROM @ WHERE id = $1 AND n > $2 AND p = $3", distinct: true},
 	} {
@@ -177,10 +178,23 @@ func TestVettingFollowsTheChildren(t *testing.T) {
 	}
 }
 
+func TestVettingAddsUpTheRowsOfOneKey(t *testing.T) {
+	f := DuckDB.Open(t)
+	f.Setup("CREATE TABLE t (id INTEGER, n INTEGER CHECK (n >= 0))", "INSERT INTO t VALUES (1, 5), (1, 6), (2, 5)")
+	const take = "UPDATE t SET n = n - ? WHERE id = ?"
+	tx := f.Begin(t)
+	tx.Exec(take, []int{3, 3, 3, 9}, []int{1, 2, 1, 2}).FailsAt(3, "").WithState("23514")
+	tx.Exec(take, []int{-2e9, -2e9}, []int{2, 2}).FailsAt(2, "n")
+	tx.Exec(take, []int{-5, 10}, []int{1, 1}).Writes(4)
+	tx.Exec(take, []*int{nil, new(99)}, []int{2, 2}).Writes(2)
+	Must(t, tx.Commit())
+	f.WantRows("SELECT * FROM t ORDER BY id, n", "1|0", "1|1", "2|NULL")
+}
+
 func TestRowAfterARepeatedKeyIsNotCalledTheFirst(t *testing.T) {
 	f := DuckDB.Open(t)
 	f.Setup("CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER CHECK (n >= 0))", "INSERT INTO t VALUES (1, 5), (2, 5)")
-	const take = "UPDATE t SET n = n - ? WHERE id = ?"
+	const take = "UPDATE t SET n = n - 1 * ? WHERE id = ?"
 	tx := f.Begin(t)
 	tx.Exec(take, []int{-5, 8}, []int{1, 1}).Writes(2)
 	tx.Exec(take, []int{2, 2, 9}, []int{1, 1, 2}).Fails("in or before row 3").WithState("23514")

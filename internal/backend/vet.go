@@ -11,6 +11,8 @@ type Vetting struct {
 	Rows rowsource.View
 	// HasNulls reports whether an input may be NULL in some row.
 	HasNulls func(input int) bool
+	// Sums says that each computed assignment is column ± operand, and is to include those of the earlier rows.
+	Sums bool
 	// Values, if set, are those of the one row in Rows as a single-row statement takes them, in their own types.
 	Values []any
 }

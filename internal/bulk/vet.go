@@ -31,7 +31,12 @@ type fates struct {
 
 // foresee has the back end judge each row against the table as it is, and keeps the verdicts that no earlier row can overturn.
 func (a *attempt) foresee(ctx context.Context, rows rowsource.View) (f forecast, err error) {
-	refusals, err := a.unit.Vet(ctx, a.vetting(rows))
+	vetting := a.vetting(rows)
+	vetting.Sums, err = a.addsUp(ctx, rows)
+	if err != nil {
+		return f, err
+	}
+	refusals, err := a.unit.Vet(ctx, vetting)
 	if err != nil || len(refusals) == 0 {
 		return f, err
 	}
@@ -50,6 +55,15 @@ func (a *attempt) foresee(ctx context.Context, rows rowsource.View) (f forecast,
 	return f, err
 }
 
+// addsUp reports whether running totals are needed, and enough, to judge the rows.
+func (a *attempt) addsUp(ctx context.Context, rows rowsource.View) (bool, error) {
+	if !a.plan.Search.Adds {
+		return false, nil
+	}
+	groups, err := a.group(ctx, rows, a.plan.Search.Builds)
+	return err == nil && !groups[0].Distinct(), err
+}
+
 func (a *attempt) vetting(rows rowsource.View) backend.Vetting {
 	return backend.Vetting{Op: a.plan.Op, Rows: rows, HasNulls: a.values.rows.HasNulls}
 }
@@ -61,7 +75,7 @@ func (a *attempt) verdict(ctx context.Context, one rowsource.View, refusals []ba
 	if refused == nil || !fault.IsDataException(refused.State) {
 		return refused, nil
 	}
-	if len(a.plan.Op.Tuples) > 0 && !a.plan.Search.Computes {
+	if search := a.plan.Search; search.Adds || len(a.plan.Op.Tuples) > 0 && !search.Computes {
 		return refused, nil
 	}
 	// A single row computes in its values' own types, and not at all unless it matches.
@@ -93,7 +107,7 @@ func (a *attempt) fates(ctx context.Context, rows rowsource.View) (f fates, err 
 	if change, ok := a.plan.Step.(*plan.Change); ok && accepts && len(change.Others) > 0 {
 		f.open, err = a.dependentRows(ctx, change, rows) // they may be skipped
 	}
-	if err == nil {
+	if err == nil && !search.Adds {
 		err = a.addRepeats(ctx, rows, search.Builds, f.open)
 	}
 	switch {

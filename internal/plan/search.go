@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strconv"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
@@ -19,6 +20,8 @@ type Search struct {
 	Inserts  Inserts
 	// Builds holds the keys by which a row may build on what an earlier one has written.
 	Builds []sift.Key
+	// Adds says that it does so only by adding integers, as in SET n = n - ?.
+	Adds bool
 }
 
 // Inserts tells which of the rows that match no stored one are inserted, or fail trying.
@@ -37,7 +40,7 @@ func (p *planner) search(step Step) Search {
 		return search
 	}
 	if change, ok := step.(*Change); ok && p.readsStoredRow() {
-		search.Builds = []sift.Key{change.Match}
+		search.Builds, search.Adds = []sift.Key{change.Match}, p.onlyAdds()
 	}
 	if p.Verb != rewrite.Insert {
 		return search
@@ -56,6 +59,30 @@ func (p *planner) search(step Step) Search {
 func (p *planner) readsStoredRow() bool {
 	computed := slices.ContainsFunc(p.Set, func(v backend.Value) bool { return v.Input == backend.Computed })
 	return computed || len(p.statement().Filter) > 0
+}
+
+// onlyAdds reports whether running totals tell all that an UPDATE's rows do to each other.
+func (p *planner) onlyAdds() bool {
+	assigned := backend.ColumnsOf(p.Set)
+	isAssigned := func(t rewrite.Token) bool { return t.IsName() && slices.Contains(assigned, p.find(t.Ident())) }
+	readsAssigned := func(filter rewrite.Expr) bool { return slices.ContainsFunc(filter, isAssigned) }
+	if p.Verb != rewrite.Update || slices.ContainsFunc(p.statement().Filter, readsAssigned) {
+		return false
+	}
+	computes := func(v backend.Value) bool { return v.Input == backend.Computed && !p.addsInteger(v) }
+	return !slices.ContainsFunc(p.Set, computes) && !slices.ContainsFunc(p.Inputs, backend.Input.CastMayFail)
+}
+
+// addsInteger reports whether an integer column is set to itself, plus or minus a marker or a literal that is an integer.
+func (p *planner) addsInteger(v backend.Value) bool {
+	e := v.Expr
+	if len(e) != 3 || !e[0].IsName() || p.find(e[0].Ident()) != v.Column || !e[1].Is("+") && !e[1].Is("-") {
+		return false
+	}
+	_, err := strconv.ParseInt(e[2].Text, 10, 64)
+	argument, isMarker := e[2:].Marker()
+	isInteger := err == nil || isMarker && p.Inputs[argument].Type.Kind.IsInteger()
+	return isInteger && p.Shape.Columns[v.Column].Type.Kind.IsInteger()
 }
 
 func (p *planner) insertedRows(keys insertKeys) Inserts {

@@ -2,6 +2,7 @@ package duckdb
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
@@ -27,6 +28,8 @@ type cell struct {
 	sql string
 	// computed and cast say that evaluating it, or storing the result, may fail.
 	computed, cast bool
+	// summed says that it is a window function, which TRY refuses. Only storing the result may fail.
+	summed bool
 	// nullable says that it may be a NULL which nobody has refused yet.
 	nullable bool
 }
@@ -41,7 +44,7 @@ type previewer struct {
 func (p previewer) previews() []preview {
 	op := p.Op
 	switch {
-	case op.Statement.Merge != nil || len(op.Tuples) > 1:
+	case op.Statement.Merge != nil || len(op.Tuples) > 1, p.Sums && p.column(rewrite.Ident{Text: "rowid"}) >= 0:
 		return nil
 	case op.Verb == rewrite.Insert:
 		return append([]preview{p.inserted()}, p.conflicting()...)
@@ -96,12 +99,25 @@ func (p previewer) assign(cells map[int]cell, values []backend.Value) {
 		case v.Input != backend.Computed:
 			nullable := !nullsRefused && p.HasNulls(v.Input)
 			cells[v.Column] = cell{sql: p.read(v.Input), cast: p.Op.Inputs[v.Input].CastMayFail(), nullable: nullable}
+		case p.Sums:
+			cells[v.Column] = cell{sql: p.total(v), summed: true, nullable: true}
 		case isSteady(v.Expr) && !v.Expr.IsDefault():
 			cells[v.Column] = cell{sql: v.Expr.Render(p.read), computed: true, cast: true, nullable: true}
 		default:
 			delete(cells, v.Column)
 		}
 	}
+}
+
+// total renders column ± operand after this row and the earlier ones that match the same stored row.
+func (p previewer) total(v backend.Value) string {
+	operand := v.Expr[2:].Render(p.read)
+	soFar := " OVER (PARTITION BY rowid ORDER BY " + p.number() + ")"
+	total := p.stored(v.Column) + " " + v.Expr[1].Text + " sum(" + operand + ")" + soFar
+	if !slices.ContainsFunc(v.Expr.Arguments(), p.HasNulls) {
+		return total
+	}
+	return "CASE WHEN count(" + operand + ")" + soFar + " = count(*)" + soFar + " THEN " + total + " END" // sum would pass over a NULL
 }
 
 func (p previewer) inserted() preview {

@@ -194,8 +194,13 @@ func (p previewer) addValues(q *inquiry, rows preview, when backend.When) {
 		if !known {
 			continue
 		}
+		value := p.tried(column.Typed(c.sql))
+		if c.summed {
+			value = "TRY_" + column.Typed(c.sql)
+			q.add(q.column(c.sql+" IS NOT NULL AND "+value+" IS NULL"), when, column.Name, badCast(column.SQLType))
+		}
 		if c.nullable && column.NotNull || p.constrains(i) {
-			q.list = append(q.list, p.tried(column.Typed(c.sql))+" AS "+rewrite.Quote(column.Name))
+			q.list = append(q.list, value+" AS "+rewrite.Quote(column.Name))
 		}
 		if c.computed {
 			q.add(fails(c.sql), evaluated, column.Name, fault.New(fault.BadValue, "the expression overflows or is invalid for this row"))
