@@ -14,17 +14,19 @@ const AllCores = math.MaxInt32
 
 var (
 	hintComment  = regexp.MustCompile(`(?s)/\*\+(.*?)\*/`)
+	asSetHint    = regexp.MustCompile(`(?i)\bAS_SET\b`)
 	parallelHint = regexp.MustCompile(`(?i)\b(NO_?)?PARALLEL\b\s*(?:\(\s*(?:[^\s,()]+[\s,]+)?([^\s,()]+)\s*\))?`)
 )
 
-// cutHints reads /*+ PARALLEL(n) */ and removes OPTION (MAXDOP n), which wins over it.
+// cutHints reads /*+ AS_SET */ and /*+ PARALLEL(n) */, and removes OPTION (MAXDOP n), which wins over the latter.
 func (s *Statement) cutHints() error {
 	for _, t := range s.Tokens {
-		if s.Degree != 0 || !strings.Contains(t.Lead, "/*+") {
+		if !strings.Contains(t.Lead, "/*+") {
 			continue
 		}
 		for _, comment := range hintComment.FindAllStringSubmatch(t.Lead, -1) {
-			if hint := parallelHint.FindStringSubmatch(comment[1]); hint != nil {
+			s.AsSet = s.AsSet || asSetHint.MatchString(comment[1])
+			if hint := parallelHint.FindStringSubmatch(comment[1]); hint != nil && s.Degree == 0 {
 				s.Degree = hintedDegree(hint[1], hint[2])
 			}
 		}

@@ -14,6 +14,8 @@ type Merge struct {
 	Inserts []MergeInsert
 	// Deletes says that some action is DELETE. Statement.Set holds those of UPDATE.
 	Deletes bool
+	// ChoosesInserts says that a WHEN NOT MATCHED has a further condition.
+	ChoosesInserts bool
 	// Expressions holds the conditions and values of the WHEN clauses. [Merge.Over]
 	// keeps the outcome of single rows only if each depends on its own row alone.
 	Expressions []Expr
@@ -65,6 +67,13 @@ func (m *Merge) Over(from string, marker func(argument int) string) string {
 		list[i] = a.Value.Render(marker) + " AS " + Name{a.Column}.String()
 	}
 	return join(m.head.String(), "USING (SELECT", strings.Join(list, ", "), "FROM", from+") AS", Name{m.source}.String(), m.tail.String())
+}
+
+// Unmatched returns the MERGE for rows that are known to match none. It needs no join, which could reorder them.
+func (m *Merge) Unmatched() *Merge {
+	unmatched := *m
+	unmatched.tail = slices.Concat(Expr{{Kind: Word, Text: "ON 1 = 0"}}, m.tail[m.tail.Index("WHEN"):])
+	return &unmatched
 }
 
 // MergeRow returns the source of a MERGE if that is one row of markers, even
@@ -159,6 +168,7 @@ func (s *Statement) parseAction(clause Expr) bool {
 		return false
 	}
 	s.Merge.Expressions = append(s.Merge.Expressions, condition)
+	s.Merge.ChoosesInserts = s.Merge.ChoosesInserts || condition.StartsWith("NOT", "MATCHED", "AND")
 	switch {
 	case action.StartsWith("UPDATE", "SET"):
 		s.Merge.Expressions = append(s.Merge.Expressions, action)

@@ -168,12 +168,12 @@ func (s *Statement) isOwnColumn(name Name) bool {
 
 // UpdatesOnConflict reports whether the conflict clause is DO UPDATE, and returns its target if that is a list of columns.
 func (s *Statement) UpdatesOnConflict() (target []Ident, ok bool) {
-	if len(s.Conflict) == 0 || len(s.Set) == 0 {
+	if len(s.Conflict) == 0 {
 		return nil, false
 	}
 	list, _, _ := s.Conflict[2:].Group()
 	target, _ = list.Idents()
-	return target, true
+	return target, len(s.Set) > 0
 }
 
 // TableArgument is one TABLE(?) or TABLE(? LIKE t(columns)).

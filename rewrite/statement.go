@@ -49,6 +49,8 @@ type Statement struct {
 	// Degree is the degree of parallelism that a hint or ALTER SESSION asks
 	// for: 0 if none, AllCores if it names no number.
 	Degree int
+	// AsSet is set by the hint AS_SET, which accepts how a set fires AFTER and statement triggers.
+	AsSet bool
 
 	// Written is the table that the statement writes, if it starts by naming one.
 	Written Name

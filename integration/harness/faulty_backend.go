@@ -140,6 +140,20 @@ func (t faultyTable) Writers(op *backend.Op) (writers []backend.Writer) {
 	return writers
 }
 
+// Singles strikes around a writer that does not run its statements through the unit.
+func (t faultyTable) Singles(op *backend.Op) backend.Writer {
+	return faultySingles{t.Table.Singles(op), t.in}
+}
+
+type faultySingles struct {
+	backend.Writer
+	in *Injector
+}
+
+func (w faultySingles) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
+	return w.in.call("Write single rows", func() error { return w.Writer.Write(ctx, u, batch, out) })
+}
+
 // The names of the calls to set-based writers.
 const (
 	plainWrite    = "Write"

@@ -20,8 +20,8 @@ import (
 type Twins struct {
 	*Fixture
 	Actual, quiet, Model string
-	// relatives are the suffixes of the tables, such as @_child, that count among a twin's contents.
-	relatives []string
+	// Relatives are the suffixes of the tables, such as @_child, that count among a twin's contents.
+	Relatives []string
 }
 
 var twinNumber atomic.Int64
@@ -50,7 +50,7 @@ func On(table, statement string) string { return strings.ReplaceAll(statement, "
 func (tw *Twins) Contents(table string) []string {
 	tw.T.Helper()
 	rows := QueryRows(tw.T, tw.Plain, "SELECT * FROM "+table)
-	for _, suffix := range tw.relatives {
+	for _, suffix := range tw.Relatives {
 		for _, row := range QueryRows(tw.T, tw.Plain, "SELECT * FROM "+table+suffix) {
 			rows = append(rows, suffix+": "+row)
 		}
@@ -115,8 +115,8 @@ func (tg *Target) innerSQL(statement string) string {
 	return statement
 }
 
-// orElse runs the second statement for a row that the first does not match.
-func (first rowStatement) orElse(second rowStatement) rowStatement {
+// OrElse runs the second statement for a row that the first does not match.
+func (first rowStatement) OrElse(second rowStatement) rowStatement {
 	return func(row []any) (int64, error) {
 		if affected, err := first(row); affected > 0 || err != nil {
 			return affected, err

@@ -62,7 +62,7 @@ func NewExperiment(t *rapid.T, f *Fixture, s *Shape, plan BatchPlan, stored int)
 		}
 	}
 	if s.referenced != nil {
-		e.relatives = []string{"_child"}
+		e.Relatives = []string{"_child"}
 		e.Both(s.adoptSQL(drawEvenly(t, "rows to a child", []int{1, 2, 100})))
 	}
 	return e
@@ -161,7 +161,7 @@ func (e *Experiment) secondKeyClause() string {
 
 // load is a plain insert of distinct rows into the emptied table.
 func (e *Experiment) load() bool {
-	for _, suffix := range e.relatives {
+	for _, suffix := range e.Relatives {
 		e.Both("DELETE FROM @" + suffix)
 	}
 	e.Both("DELETE FROM @")
@@ -198,7 +198,7 @@ func (e *Experiment) upsert() bool {
 func (e *Experiment) modify() bool {
 	b := e.drawChanges()
 	update, cells := e.updateSQL()
-	apply := e.Single(update+e.whereStoredKey(), cells...).orElse(e.Single(e.insertSQL()))
+	apply := e.Single(update+e.whereStoredKey(), cells...).OrElse(e.Single(e.insertSQL()))
 	return e.check(apply, b, "MODIFY @ FROM TABLE ?"+e.secondKeyClause(), b.drawTable(e.rapid))
 }
 

@@ -37,28 +37,42 @@ func Arithmetic(e rewrite.Expr) (names []rewrite.Ident, ok bool) {
 // harmless holds the keywords, types and built-in functions that a parenthesis
 // can follow without a table being read.
 var harmless = lexicon.Set(`AND BETWEEN CONFLICT ELSE ILIKE IN LIKE NOT OR ROW THEN WHEN WHERE ALL ANY ARRAY
+	CASE EXISTS FROM ON SELECT SET USING COUNT MAX MIN SUM
 	CAST TRY_CAST CHAR CHARACTER VARYING VARCHAR DECIMAL NUMERIC DATE TIME TIMESTAMP TIMESTAMPTZ BIGINT INTEGER SMALLINT DOUBLE
 	COALESCE GREATEST IFNULL LEAST NULLIF NVL ABS CEIL CEILING EXP FLOOR LN LOG MOD POW POWER ROUND SIGN SQRT TRUNC
 	BTRIM CHR CONCAT CONCAT_WS DECODE ENCODE HEX LCASE LEFT LENGTH LOWER LPAD LTRIM MD5 REGEXP_REPLACE REPEAT REPLACE REVERSE
 	RIGHT RPAD RTRIM SHA256 SPLIT_PART SUBSTR SUBSTRING TRANSLATE TRIM UCASE UPPER
 	DATE_PART DATE_TRUNC EXTRACT MAKE_DATE NOW GET_CURRENT_TIMESTAMP STRFTIME STRPTIME TO_CHAR TO_DATE TO_TIMESTAMP
+	CLOCK_TIMESTAMP CURRENT_TIMESTAMP STATEMENT_TIMESTAMP TIMEZONE TODAY TRANSACTION_TIMESTAMP
+	ARRAY_APPEND ARRAY_CAT ARRAY_LENGTH CARDINALITY CHAR_LENGTH JSONB_BUILD_OBJECT JSONB_SET JSONB_STRIP_NULLS SETWEIGHT TO_TSVECTOR
 	JSON TO_JSON TO_JSONB RANDOM GEN_RANDOM_UUID UUID UUIDV4 UUIDV7`)
 
 // MayReadTables reports whether the expression has a subquery, or calls a
 // function or macro that could hide one or a sequence.
-func MayReadTables(e rewrite.Expr) bool {
+func MayReadTables(e rewrite.Expr) bool { return hasSubquery(e) || callsUnknownFunction(e) }
+
+func hasSubquery(e rewrite.Expr) bool {
 	for i, t := range e {
 		if t.Is("SELECT") || e.At(i-1).Is("(") && t.IsAny("FROM", "TABLE", "WITH") {
 			return true
 		}
+	}
+	return false
+}
+
+func callsUnknownFunction(e rewrite.Expr) bool { return len(UnknownFunctions(e)) > 0 }
+
+// UnknownFunctions returns, in upper case, the functions that the expression calls and that are not known to be built in.
+func UnknownFunctions(e rewrite.Expr) (names []string) {
+	for i, t := range e {
 		if !t.IsName() || !e.At(i+1).Is("(") {
 			continue
 		}
 		if name := strings.ToUpper(t.Ident().Text); !harmless[name] && !sequenceWords[name] || e.At(i-1).Is(".") {
-			return true
+			names = append(names, name)
 		}
 	}
-	return false
+	return names
 }
 
 // IsRowLocal reports whether the expression certainly depends on nothing but

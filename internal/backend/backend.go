@@ -65,6 +65,9 @@ type Session interface {
 	// Preview returns the first piece that a unit would cut from rows of these columns, without its arguments.
 	Preview(ctx context.Context, columns []vector.Column, rows int, delivery Delivery) (Piece, error)
 
+	// Singles is Table.Singles for a statement that needs no description.
+	Singles(op *Op) Writer
+
 	// State describes the user's transaction. No unit may be in progress.
 	State(ctx context.Context, age Age) (State, error)
 	// Lost returns an error that matches fault.ErrTransactionLost if the server has aborted the open transaction.

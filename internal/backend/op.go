@@ -74,7 +74,7 @@ func ColumnsOf(values []Value) []int {
 	return columns
 }
 
-// Part returns one half of a MODIFY.
+// Part returns one half of a MODIFY, or the inserting half of a MERGE.
 func (op *Op) Part(verb rewrite.Verb) *Op {
 	part := *op
 	part.Verb = verb
@@ -103,6 +103,8 @@ func (op *Op) StoresAsGiven() bool {
 // Over renders the set-based statement.
 func (op *Op) Over(source sqltext.Source) string {
 	switch {
+	case op.Verb == rewrite.Insert && op.Statement.Merge != nil:
+		return op.Statement.Merge.Unmatched().Over(source.From, op.reader(source))
 	case op.Verb == rewrite.Insert:
 		return op.Dialect.Insert(op.InsertOver(source))
 	case op.Statement.Merge != nil:
@@ -116,10 +118,13 @@ func (op *Op) InsertOver(source sqltext.Source) rewrite.InsertSQL {
 	return op.insert(op.Inserted(), op.reader(source), source.From)
 }
 
+// InsertOne returns the parts of the insert of one row.
+func (op *Op) InsertOne() rewrite.InsertSQL { return op.insert(op.Tuples[0], sqltext.Slot, "") }
+
 // Single renders an INSERT, or a statement without FROM TABLE, for one row.
 func (op *Op) Single() string {
 	if op.Statement.FromTable {
-		return op.Dialect.Insert(op.insert(op.Tuples[0], sqltext.Slot, ""))
+		return op.Dialect.Insert(op.InsertOne())
 	}
 	return sqltext.WithSlots(op.Statement.Tokens)
 }
@@ -159,7 +164,7 @@ func (op *Op) insert(tuple []Value, read reader, from string) rewrite.InsertSQL 
 	s := op.Statement
 	insert := rewrite.InsertSQL{
 		Target: op.target(), From: from, Or: s.Or.String(), Overriding: s.Overriding.String(),
-		Conflict: s.Conflict.Render(read), Returning: s.Returning.Render(read),
+		Conflict: s.Conflict.Render(sqltext.Slot), Returning: s.Returning.Render(read),
 	}
 	insert.Columns, insert.Values = op.render(tuple, read)
 	return insert

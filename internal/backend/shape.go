@@ -17,9 +17,14 @@ type Shape struct {
 	Columns []Column
 	// Keys holds every unique key.
 	Keys []Key
-	// RowByRow, if set, is why one statement over many rows could end otherwise
-	// than a statement per row: a trigger, say, or a foreign key to itself.
-	RowByRow string
+	// Obstacles holds what sends statements row by row, such as a trigger.
+	Obstacles []Obstacle
+	// References holds the foreign keys to the table itself, unless they are an obstacle to inserts.
+	References []Reference
+	// DropsRows says that a trigger may leave an inserted row out.
+	DropsRows bool
+	// Stores names the stored tables that hold its rows. It is nil if reading it may involve any other.
+	Stores []string
 	// Checked says that the server can refuse values that pass the columns'
 	// rules: there is a CHECK, a domain, a foreign key, a policy or the like.
 	Checked bool
@@ -27,9 +32,6 @@ type Shape struct {
 	ChecksFirst bool
 	// Referenced says that a foreign key refers to the table.
 	Referenced bool
-	// OrderedDeletes and OrderedKeyUpdates say that the actions of such foreign keys
-	// could end otherwise for a set of rows than for one row after the other.
-	OrderedDeletes, OrderedKeyUpdates bool
 	// HiddenKeys, if set, is why a SELECT may not find every stored key.
 	HiddenKeys string
 	// Returning says how INSERT … RETURNING can run.
@@ -88,6 +90,8 @@ type Column struct {
 	ShowsGeneratedKey bool
 	// Generated says that the server computes the value from other columns.
 	Generated bool
+	// Triggered holds the events at which a trigger may set the value, from nothing but its own row.
+	Triggered Events
 	// Implicit says that an INSERT without a column list leaves the column out.
 	Implicit bool
 }

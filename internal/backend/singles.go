@@ -29,18 +29,21 @@ type Singles struct {
 	op        *Op
 	diagnoser Diagnoser
 	forgiver  Forgiver
-	inserts   []*rowStatement // one per VALUES row
-	change    *rowStatement
+	// Inserts holds a statement for each VALUES row, and Change any other. MODIFY has both.
+	Inserts []*RowStatement
+	Change  *RowStatement
 }
 
-type rowStatement struct {
+// RowStatement is a statement for one row.
+type RowStatement struct {
 	Command
-	slotted string
+	// Slotted is its SQL with a slot for each input.
+	Slotted string
 	slots   []int
 	// counts says that its rows are only counted.
 	counts bool
 	// clash, if set, finds a duplicate before the statement would meet it.
-	clash *rowStatement
+	clash *RowStatement
 }
 
 // NewSingles renders an Op's single-row statements.
@@ -51,26 +54,37 @@ func NewSingles(op *Op, diagnoser Diagnoser, forgiver Forgiver) *Singles {
 		w.forgiver = forgiver
 	}
 	if op.Shape == nil || len(op.Tuples) > 1 && !s.AcceptDuplicates || !s.FromTable && s.Verb != rewrite.Insert {
-		w.change = w.statement(Writes, op.Single())
+		w.Change = w.Statement(Writes, op.Single())
 		return w
 	}
 	for _, tuple := range op.Tuples {
-		w.inserts = append(w.inserts, w.insert(tuple))
+		w.Inserts = append(w.Inserts, w.insert(tuple))
 	}
 	if s.Verb != rewrite.Insert {
-		w.change = w.changeByKey()
+		w.Change = w.changeByKey()
 	}
 	return w
 }
 
-func (w *Singles) statement(effect Effect, sql string) *rowStatement {
-	r := &rowStatement{slotted: sql}
+// With returns the command for a row's values.
+func (r *RowStatement) With(values []any) Command {
+	command := r.Command
+	command.Args = make([]any, len(r.slots))
+	for i, slot := range r.slots {
+		command.Args[i] = values[slot]
+	}
+	return command
+}
+
+// Statement numbers the slots in sql.
+func (w *Singles) Statement(effect Effect, sql string) *RowStatement {
+	r := &RowStatement{Slotted: sql}
 	r.Effect = effect
 	r.SQL, r.slots = sqltext.Number(w.op.Dialect, sql)
 	return r
 }
 
-func (w *Singles) insert(tuple []Value) *rowStatement {
+func (w *Singles) insert(tuple []Value) *RowStatement {
 	insert := w.op.insert(tuple, sqltext.Slot, "")
 	clash, evaluated := w.clash(tuple, insert.Values, "")
 	for i, c := range evaluated {
@@ -82,7 +96,7 @@ func (w *Singles) insert(tuple []Value) *rowStatement {
 			insert.Columns, insert.Values = append(insert.Columns, column.Name), append(insert.Values, value)
 		}
 	}
-	r := w.statement(Writes, w.op.Dialect.Insert(insert))
+	r := w.Statement(Writes, w.op.Dialect.Insert(insert))
 	r.clash = clash
 	s := w.op.Statement
 	r.Stores = len(s.Conflict.Arguments())+len(s.Returning.Arguments()) == 0 &&
@@ -90,28 +104,28 @@ func (w *Singles) insert(tuple []Value) *rowStatement {
 	return r
 }
 
-func (w *Singles) changeByKey() *rowStatement {
+func (w *Singles) changeByKey() *RowStatement {
 	change := w.op.change(sqltext.Slot, "")
 	where := strings.Join(change.Where, " AND ")
 	switch {
 	case w.op.Verb == rewrite.Delete:
-		return w.statement(Writes, w.op.Dialect.Change(change))
+		return w.Statement(Writes, w.op.Dialect.Change(change))
 	case len(w.op.Set) == 0: // nothing to assign, so only look the row up
-		r := w.statement(Reads, "SELECT 1 FROM "+change.Table+" WHERE "+where)
+		r := w.Statement(Reads, "SELECT 1 FROM "+change.Table+" WHERE "+where)
 		r.counts = true
 		return r
 	}
-	r := w.statement(Writes, w.op.Dialect.Change(change))
+	r := w.Statement(Writes, w.op.Dialect.Change(change))
 	r.clash, _ = w.clash(w.op.Set, change.Values, where)
 	return r
 }
 
-func (w *Singles) clash(values []Value, expressions []string, where string) (query *rowStatement, evaluated []int) {
+func (w *Singles) clash(values []Value, expressions []string, where string) (query *RowStatement, evaluated []int) {
 	if w.forgiver.Clash == nil {
 		return nil, nil
 	}
 	sql, evaluated := w.forgiver.Clash(ColumnsOf(values), expressions, where)
-	return w.statement(Reads, sql), evaluated
+	return w.Statement(Reads, sql), evaluated
 }
 
 // Promise implements Writer.
@@ -119,33 +133,53 @@ func (w *Singles) Promise() Promise { return Promise{Route: RouteRowByRow, Skips
 
 // SQL implements Writer.
 func (w *Singles) SQL(sqltext.Source) (statements []string) {
-	if len(w.inserts) > 0 {
-		statements = append(statements, w.inserts[0].slotted)
+	if len(w.Inserts) > 0 {
+		statements = append(statements, w.Inserts[0].Slotted)
 	}
-	if w.change != nil {
-		statements = append(statements, w.change.slotted)
+	if w.Change != nil {
+		statements = append(statements, w.Change.Slotted)
 	}
 	return statements
 }
 
+// Note records the statements in a result.
+func (w *Singles) Note(out *Result) {
+	out.Threads = max(out.Threads, 1)
+	if len(w.Inserts) > 0 {
+		out.NoteSQL(rewrite.Insert, w.Inserts[0].SQL)
+	}
+	if w.Change != nil {
+		out.NoteSQL(rewrite.Update, w.Change.SQL)
+	}
+}
+
+// CountChange records what Change has affected for a row. It reports whether MODIFY has to insert that row.
+func (w *Singles) CountChange(out *Result, row int, affected int64) (missing bool) {
+	switch {
+	case !w.op.Statement.FromTable:
+		out.Affected += affected
+	case affected > 0:
+		out.Affected++
+	case w.op.Verb == rewrite.Modify:
+		return true
+	default:
+		out.Skip(row)
+	}
+	return false
+}
+
 // Write implements Writer.
 func (w *Singles) Write(ctx context.Context, u Unit, batch Batch, out *Result) error {
-	out.Threads = max(out.Threads, 1)
-	if len(w.inserts) > 0 {
-		out.NoteSQL(rewrite.Insert, w.inserts[0].SQL)
-	}
-	if w.change != nil {
-		out.NoteSQL(rewrite.Update, w.change.SQL)
-	}
-	r := &rowRunner{Singles: w, unit: u, out: out, prepared: map[*rowStatement]Prepared{}}
+	w.Note(out)
+	r := &rowRunner{Singles: w, unit: u, out: out, prepared: map[*RowStatement]Prepared{}}
 	defer r.close()
 	return batch.Values(func(row int, values []any) error {
 		r.values = append(r.values[:0], values...)
-		if w.change != nil {
+		if w.Change != nil {
 			return r.changeRow(ctx, row)
 		}
-		for i, insert := range w.inserts {
-			if err := r.insertRow(ctx, insert, row*len(w.inserts)+i); err != nil {
+		for i, insert := range w.Inserts {
+			if err := r.insertRow(ctx, insert, row*len(w.Inserts)+i); err != nil {
 				return err
 			}
 		}
@@ -158,7 +192,7 @@ type rowRunner struct {
 	*Singles
 	unit     Unit
 	out      *Result
-	prepared map[*rowStatement]Prepared
+	prepared map[*RowStatement]Prepared
 	// values holds each input's value, and then those that a clash query has evaluated.
 	values, args []any
 }
@@ -169,7 +203,7 @@ func (r *rowRunner) close() {
 	}
 }
 
-func (r *rowRunner) insertRow(ctx context.Context, insert *rowStatement, row int) error {
+func (r *rowRunner) insertRow(ctx context.Context, insert *RowStatement, row int) error {
 	affected, duplicate, err := r.run(ctx, insert, row)
 	if duplicate {
 		r.out.Skip(row)
@@ -180,27 +214,20 @@ func (r *rowRunner) insertRow(ctx context.Context, insert *rowStatement, row int
 }
 
 func (r *rowRunner) changeRow(ctx context.Context, row int) error {
-	affected, duplicate, err := r.run(ctx, r.change, row)
+	affected, duplicate, err := r.run(ctx, r.Change, row)
 	switch {
 	case err != nil:
-	case !r.op.Statement.FromTable:
-		r.out.Affected += affected
-	case affected > 0:
-		r.out.Affected++
-	case r.op.Verb == rewrite.Modify && !duplicate:
-		return r.insertRow(ctx, r.inserts[0], row)
-	default:
+	case duplicate:
 		r.out.Skip(row)
+	case r.CountChange(r.out, row, affected):
+		return r.insertRow(ctx, r.Inserts[0], row)
 	}
 	return err
 }
 
 // ready prepares a statement on first use, and sets its arguments.
-func (r *rowRunner) ready(ctx context.Context, statement *rowStatement) (Prepared, error) {
-	r.args = r.args[:0]
-	for _, slot := range statement.slots {
-		r.args = append(r.args, r.values[slot])
-	}
+func (r *rowRunner) ready(ctx context.Context, statement *RowStatement) (Prepared, error) {
+	r.args = statement.With(r.values).Args
 	if prepared, ok := r.prepared[statement]; ok {
 		return prepared, nil
 	}
@@ -212,7 +239,7 @@ func (r *rowRunner) ready(ctx context.Context, statement *rowStatement) (Prepare
 }
 
 // run runs a statement with the current values. It reports a duplicate that is forgiven.
-func (r *rowRunner) run(ctx context.Context, statement *rowStatement, row int) (affected int64, duplicate bool, err error) {
+func (r *rowRunner) run(ctx context.Context, statement *RowStatement, row int) (affected int64, duplicate bool, err error) {
 	if statement.clash != nil {
 		duplicate, err = r.clashes(ctx, statement.clash, row)
 		if duplicate || err != nil {
@@ -243,14 +270,14 @@ func (r *rowRunner) run(ctx context.Context, statement *rowStatement, row int) (
 	if err == nil {
 		return max(affected, 0), false, nil
 	}
-	failure := r.inRow(row, err)
+	failure := r.InRow(row, err)
 	if r.forgiver.Try != nil && failure.State == fault.DuplicateKey {
 		return 0, true, nil
 	}
 	return 0, false, failure
 }
 
-func (r *rowRunner) clashes(ctx context.Context, query *rowStatement, row int) (clash bool, err error) {
+func (r *rowRunner) clashes(ctx context.Context, query *RowStatement, row int) (clash bool, err error) {
 	prepared, err := r.ready(ctx, query)
 	if err != nil {
 		return false, err
@@ -266,13 +293,14 @@ func (r *rowRunner) clashes(ctx context.Context, query *rowStatement, row int) (
 		})
 	}
 	if err != nil {
-		return false, r.inRow(row, err)
+		return false, r.InRow(row, err)
 	}
 	return clash, nil
 }
 
-func (r *rowRunner) inRow(row int, err error) *fault.Error {
-	failure := Diagnose(r.diagnoser, err)
+// InRow gives an error the number of its row, which counts from 0.
+func (w *Singles) InRow(row int, err error) *fault.Error {
+	failure := Diagnose(w.diagnoser, err)
 	failure.Row = row + 1
 	return failure
 }

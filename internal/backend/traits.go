@@ -17,6 +17,8 @@ type Traits struct {
 	Savepoints bool
 	// SkippedRowsDraw says that a single row which is refused as a duplicate always uses up its sequence values.
 	SkippedRowsDraw bool
+	// ChecksReferencesEarly says that a row cannot refer to another of its own statement.
+	ChecksReferencesEarly bool
 	// ShortRows says that a VALUES row without a column list may leave the last columns out.
 	ShortRows bool
 	// NestedArrays says that an array marker also takes a slice deeper than its Depth.

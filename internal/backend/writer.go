@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
+	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -36,6 +37,8 @@ type Promise struct {
 	Skips Skips
 	// InOrder says that a conflict clause meets the rows one after the other, or else fails.
 	InOrder bool
+	// Cheap says that its skipping costs little more than inserting does.
+	Cheap bool
 	// MinRows is the fewest rows for which it beats the next writer.
 	MinRows int
 	// SiftRows is the fewest rows for which sifting on the client beats its skipping.
@@ -60,6 +63,8 @@ type Batch struct {
 	// Rows and Delivery are for a set-based writer.
 	Rows     rowsource.View
 	Delivery Delivery
+	// Constants holds, by input, the values for the markers of a conflict clause. It is nil without any.
+	Constants []any
 	// Values is for single rows. It visits each with its number, from 0, and a value for each input.
 	Values func(visit func(row int, values []any) error) error
 	// Last says that Commit follows success.
@@ -157,11 +162,12 @@ func (w *SetWriter) SQL(source sqltext.Source) []string {
 
 // Write implements Writer.
 func (w *SetWriter) Write(ctx context.Context, u Unit, batch Batch, out *Result) error {
+	batch.Delivery.FirstSlot = len(batch.Constants)
 	for piece, err := range u.Pieces(ctx, batch.Rows, batch.Delivery, out) {
 		if err != nil {
 			return err
 		}
-		command := Bind(w.Op.Dialect, Writes, w.SQL(piece.Source)[0], piece.Args)
+		command := Bind(w.Op.Dialect, Writes, w.SQL(piece.Source)[0], slices.Concat(batch.Constants, piece.Args))
 		out.NoteSQL(w.Op.Verb, command.SQL)
 		if err := out.Run(ctx, u, command); err != nil {
 			return err

@@ -10,6 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // attempt runs a plan's steps once, in one unit.
@@ -44,8 +45,9 @@ func (a *attempt) write(ctx context.Context, u backend.Unit) (err error) {
 
 // apply runs the route's set-based step over a range of the rows. Where a failure would cost the transaction, it looks first.
 func (a *attempt) apply(ctx context.Context, rows rowsource.View) error {
+	run := func(rows rowsource.View) error { return a.run(ctx, a.route.Step, rows) }
 	if a.plan.Undoable {
-		return a.run(ctx, a.route.Step, rows)
+		return a.unrelated(ctx, rows, run)
 	}
 	f, err := a.foresee(ctx, rows)
 	switch {
@@ -56,14 +58,17 @@ func (a *attempt) apply(ctx context.Context, rows rowsource.View) error {
 	case f.breaksSets:
 		return a.detour(ctx, plan.BadCast, rows)
 	}
-	return a.run(ctx, a.route.Step, rows)
+	if _, checks := a.route.Step.(*plan.Check); checks { // it looks at all the rows before it writes any
+		return run(rows)
+	}
+	return a.unrelated(ctx, rows, run)
 }
 
 func (a *attempt) run(ctx context.Context, step plan.Step, rows rowsource.View) error {
 	switch step := step.(type) {
 	case *plan.RowByRow:
 		from, to := rows.Bounds()
-		return a.rowByRow(ctx, from, to)
+		return a.rowByRow(ctx, from, to, rows.Has)
 	case *plan.Insert:
 		return a.writeAll(ctx, step.Write, rows, a.route.Delivery)
 	case *plan.Skip:
@@ -95,17 +100,24 @@ func (a *attempt) send(ctx context.Context, writers plan.Writers, rows rowsource
 	if count == 0 {
 		return 0, nil
 	}
-	err := writers.For(count).Write(ctx, a.unit, backend.Batch{Rows: rows, Delivery: delivery}, a.out)
+	err := writers.For(count).Write(ctx, a.unit, backend.Batch{Rows: rows, Delivery: delivery, Constants: a.values.constants()}, a.out)
 	return int(a.out.Affected - before), err
 }
 
 // writeAll is send for rows that must each affect one.
 func (a *attempt) writeAll(ctx context.Context, writers plan.Writers, rows rowsource.View, delivery backend.Delivery) error {
 	affected, err := a.send(ctx, writers, rows, delivery)
-	if want := rows.Len(); err == nil && affected != want {
+	if err != nil || a.plan.Op.Shape.DropsRows && a.plan.Op.Verb == rewrite.Insert {
+		return err
+	}
+	return expect(affected, rows.Len())
+}
+
+func expect(affected, want int) error {
+	if affected != want {
 		return fmt.Errorf("%w: %d rows were affected, not %d", errMiscount, affected, want)
 	}
-	return err
+	return nil
 }
 
 // allRowByRow runs the whole input row by row. Where a failure after the first
@@ -113,21 +125,26 @@ func (a *attempt) writeAll(ctx context.Context, writers plan.Writers, rows rowso
 func (a *attempt) allRowByRow(ctx context.Context) error {
 	input := a.values.input
 	if !a.plan.Undoable && !input.Streams() {
-		if err := a.eachBound(ctx, 0, input.Len(), func(int, []any) error { return nil }); err != nil {
+		if err := a.eachBound(ctx, 0, input.Len(), everyRow, func(int, []any) error { return nil }); err != nil {
 			return err
 		}
 	}
-	return a.rowByRow(ctx, 0, input.Len())
+	return a.rowByRow(ctx, 0, input.Len(), everyRow)
 }
 
-func (a *attempt) rowByRow(ctx context.Context, from, to int) error {
-	each := func(visit func(row int, values []any) error) error { return a.eachBound(ctx, from, to, visit) }
+func everyRow(int) bool { return true }
+
+func (a *attempt) rowByRow(ctx context.Context, from, to int, wanted func(row int) bool) error {
+	each := func(visit func(row int, values []any) error) error { return a.eachBound(ctx, from, to, wanted, visit) }
 	return a.plan.Singles.Write(ctx, a.unit, backend.Batch{Values: each}, a.out)
 }
 
-func (a *attempt) eachBound(ctx context.Context, from, to int, visit func(row int, values []any) error) error {
+func (a *attempt) eachBound(ctx context.Context, from, to int, wanted func(row int) bool, visit func(row int, values []any) error) error {
 	var scratch vector.Vector
 	return a.values.each(ctx, from, to, func(row int, inputs []any) error {
+		if !wanted(row) {
+			return nil
+		}
 		if err := a.values.bind(row, inputs, &scratch); err != nil {
 			a.unconverted = true
 			return err

@@ -1,8 +1,10 @@
 package bulk
 
 import (
+	"cmp"
 	"context"
 
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
@@ -16,41 +18,7 @@ func (a *attempt) change(ctx context.Context, step *plan.Change, rows rowsource.
 	if err != nil {
 		return err
 	}
-	done, to := rows.Bounds()
-	rowByRowUpTo := func(end int) error {
-		if done == end {
-			return nil
-		}
-		return a.detour(ctx, plan.MayClash, rows.Range(done, end))
-	}
-	for _, gap := range gaps(dependent, done, to) {
-		start, end := gap[0], gap[1]
-		if end-start < a.plan.Traits.Thresholds.Set && end-start < rows.Len() {
-			continue // too short to pay for a statement of its own
-		}
-		if err := rowByRowUpTo(start); err != nil {
-			return err
-		}
-		if err := a.changeSet(ctx, step, rows.Range(start, end)); err != nil {
-			return err
-		}
-		done = end
-	}
-	return rowByRowUpTo(to)
-}
-
-// gaps returns the stretches of [from, to) that hold no member of a set.
-func gaps(set rowsource.Set, from, to int) (found [][2]int) {
-	for start, end := range set.Runs(from, to) {
-		if from < start {
-			found = append(found, [2]int{from, start})
-		}
-		from = end
-	}
-	if from < to {
-		found = append(found, [2]int{from, to})
-	}
-	return found
+	return a.inStretches(ctx, rows, a.around(rows, dependent), plan.MayClash, func(rows rowsource.View) error { return a.changeSet(ctx, step, rows) })
 }
 
 // dependentRows returns the rows that may clash on a unique key other than the
@@ -118,27 +86,34 @@ func (a *attempt) changeSet(ctx context.Context, step *plan.Change, rows rowsour
 	if err != nil {
 		return err
 	}
-	byKey := a.plan.Statement.FromTable
-	if step.Probes || byKey && !groups.Distinct() {
+	switch {
+	case a.plan.Statement.Merge != nil && step.Insert != nil:
+		return a.mergeInOrder(ctx, step, rows, groups)
+	case !a.plan.Statement.FromTable:
+		_, err := a.inRounds(ctx, rows, groups, step.Write, a.route.Delivery)
+		return err
+	case step.Probes || !groups.Distinct():
 		return a.changeProbed(ctx, step, rows, groups)
 	}
-	rounds, delivery := a.rounds(groups, rows, rows), a.route.Delivery
-	if rounds == nil {
-		return a.detour(ctx, plan.KeyRepeats, rows)
+	affected, err := a.send(ctx, step.Write, rows, a.joining(step.Match.Columns))
+	a.out.Skips += rows.Len() - affected
+	return err
+}
+
+// mergeInOrder first inserts the rows that match none, and so draws their sequence values in input order.
+func (a *attempt) mergeInOrder(ctx context.Context, step *plan.Change, rows rowsource.View, groups *sift.Groups) error {
+	from, to := rows.Bounds()
+	stored := rowsource.NewSet(to)
+	err := a.probe(ctx, rows, probe{key: step.Match.Columns, columns: backend.ColumnsOf(a.plan.Op.Match)}, groups, stored)
+	if err != nil {
+		return err
 	}
-	if byKey {
-		delivery = a.joining(step.Match.Columns)
+	fresh := sift.Survivors(from, to, stored, []*sift.Groups{groups})
+	err = a.writeAll(ctx, step.Insert, rows.Only(fresh), a.route.Delivery)
+	if err == nil {
+		_, err = a.inRounds(ctx, rows.Only(fresh.Complement()), groups, step.Write, a.route.Delivery)
 	}
-	for _, round := range rounds {
-		affected, err := a.send(ctx, step.Write, round, delivery)
-		if err != nil {
-			return err
-		}
-		if byKey {
-			a.out.Skips += round.Len() - affected
-		}
-	}
-	return nil
+	return err
 }
 
 // changeProbed asks which keys are stored, and so knows each row's fate beforehand.
@@ -158,29 +133,26 @@ func (a *attempt) changeProbed(ctx context.Context, step *plan.Change, rows rows
 			fresh.Add(row)
 		}
 	}
-	matched := rows.Only(matching)
-	var rounds []rowsource.View
-	switch {
-	case step.Write == nil || matched.Len() == 0:
-	case step.LastWins:
-		rounds = []rowsource.View{groups.Last(matched)}
-	default:
-		rounds = a.rounds(groups, matched, rows)
-		if rounds == nil {
-			return a.detour(ctx, plan.KeyRepeats, rows)
-		}
-	}
 	if verb != rewrite.Modify {
 		a.out.SkipAllBut(rows, matching)
 	} else if err := a.writeAll(ctx, step.Insert, rows.Only(fresh), a.route.Delivery); err != nil {
 		return err
 	}
-	affected := a.out.Affected + int64(matched.Len()) // also the rows that a later one has overwritten
-	for _, round := range rounds {
-		if err := a.writeAll(ctx, step.Write, round, a.joining(step.Match.Columns)); err != nil {
-			return err
-		}
+	return a.changeMatched(ctx, step, rows.Only(matching), groups)
+}
+
+// changeMatched runs the rows that are known to match. Those that need no writing count too.
+func (a *attempt) changeMatched(ctx context.Context, step *plan.Change, matched rowsource.View, groups *sift.Groups) error {
+	written, delivery := matched, a.joining(step.Match.Columns)
+	switch {
+	case step.Write == nil:
+		a.out.Affected += int64(matched.Len())
+		return nil
+	case step.LastWins:
+		written = groups.Last(matched)
+		a.out.Affected += int64(matched.Len() - written.Len())
+		return a.writeAll(ctx, step.Write, written, delivery)
 	}
-	a.out.Affected = affected
-	return nil
+	affected, err := a.inRounds(ctx, written, groups, step.Write, delivery)
+	return cmp.Or(err, expect(affected, written.Len()))
 }

@@ -54,6 +54,7 @@ func (j *job) preview(ctx context.Context, route plan.Route, rows int, out *back
 		writers = []backend.Writer{j.plan.Singles}
 	}
 	var statements []string
+	route.Delivery.FirstSlot = len(j.plan.Targets)
 	for _, w := range writers {
 		piece := backend.Piece{Route: w.Promise().Route}
 		if piece.Route == "" {

@@ -1,6 +1,7 @@
 package bulk
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
@@ -11,7 +12,8 @@ import (
 )
 
 func (a *attempt) skip(ctx context.Context, step *plan.Skip, rows rowsource.View) error {
-	batch := backend.Batch{Rows: rows, Delivery: a.route.Delivery, Last: a.final && a.out.Returned == nil}
+	last := a.final && a.out.Returned == nil && rows.Len() == a.values.rows.Len()
+	batch := backend.Batch{Rows: rows, Delivery: a.route.Delivery, Last: last}
 	return step.Write.Write(ctx, a.unit, batch, a.out)
 }
 
@@ -29,12 +31,18 @@ func (a *attempt) sift(ctx context.Context, step *plan.Sift, rows rowsource.View
 		return a.detour(ctx, step.Duplicates, rows)
 	}
 	a.out.SkipAllBut(rows, written)
-	if step.Probes {
-		return a.writeAll(ctx, step.Write, kept, a.route.Delivery)
+	if !step.Probes {
+		affected, err := a.send(ctx, step.Write, kept, a.route.Delivery)
+		a.out.Skips += kept.Len() - affected
+		return err
 	}
-	affected, err := a.send(ctx, step.Write, kept, a.route.Delivery)
-	a.out.Skips += kept.Len() - affected
-	return err
+	err = a.writeAll(ctx, step.Write, kept, a.route.Delivery)
+	if err != nil || step.Recheck == nil || kept.Len() == rows.Len() {
+		return err
+	}
+	var out backend.Result
+	err = step.Recheck.Write(ctx, a.unit, backend.Batch{Rows: rows.Only(written.Complement()), Delivery: a.route.Delivery}, &out)
+	return cmp.Or(err, expect(int(out.Affected), 0))
 }
 
 func (a *attempt) check(ctx context.Context, step *plan.Check, rows rowsource.View) error {
@@ -53,7 +61,7 @@ func (a *attempt) check(ctx context.Context, step *plan.Check, rows rowsource.Vi
 	if row, found := firstMissing(rows, written); found {
 		return a.duplicateIn(row)
 	}
-	return a.writeAll(ctx, step.Write, rows, a.route.Delivery)
+	return a.unrelated(ctx, rows, func(rows rowsource.View) error { return a.writeAll(ctx, step.Write, rows, a.route.Delivery) })
 }
 
 func (a *attempt) duplicateIn(row int) error {
@@ -76,33 +84,12 @@ func (a *attempt) upsert(ctx context.Context, step *plan.Upsert, rows rowsource.
 	if err != nil {
 		return err
 	}
-	var parts []rowsource.View
-	switch {
-	case step.Consecutive:
-		parts = sift.Stretches(rows, groups, a.statementLimit(rows))
-	case step.NullsClash && groups[0].Exempt != nil:
-		return a.detour(ctx, plan.NullKey, rows)
-	default:
-		parts = a.rounds(groups[0], rows, rows)
+	if !step.Consecutive {
+		_, err := a.inRounds(ctx, rows, groups[0], step.Write, a.route.Delivery)
+		return err
 	}
-	if parts == nil {
-		return a.detour(ctx, plan.KeyRepeats, rows)
-	}
-	for _, part := range parts {
-		if _, err := a.send(ctx, step.Write, part, a.route.Delivery); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// statementLimit is the most set-based statements that beat single rows.
-func (a *attempt) statementLimit(rows rowsource.View) int {
-	return max(4, rows.Len()/a.plan.Traits.Thresholds.Set)
-}
-
-// rounds deals out some of a range's rows so that no round holds a key twice. It returns nil if single rows are faster.
-func (a *attempt) rounds(groups *sift.Groups, some, all rowsource.View) []rowsource.View {
-	const most = 256 // each round reads all the rows
-	return groups.Rounds(some, min(a.statementLimit(all), most))
+	return a.inStretches(ctx, rows, a.cut(rows, sift.Repeats(rows, groups)), plan.KeyRepeats, func(rows rowsource.View) error {
+		_, err := a.send(ctx, step.Write, rows, a.route.Delivery)
+		return err
+	})
 }

@@ -81,7 +81,7 @@ func (j *job) scope() backend.Scope {
 func (j *job) newAttempt() *attempt {
 	return &attempt{
 		plan: j.plan, route: j.plan.Route(j.input.Len(), j.Degree, j.history), diagnoser: j.Session,
-		values: values{j.plan, j.input, j.rows}, grouper: &j.grouper, out: j.newResult(),
+		values: values{j.plan, j.input, j.rows, j.Args}, grouper: &j.grouper, out: j.newResult(),
 	}
 }
 

@@ -48,6 +48,8 @@ func (a *attempt) survivors(ctx context.Context, rows rowsource.View, keys []sif
 // probe asks for the rows whose key the table holds, in a row that differs in the inputs of except, if there are any.
 type probe struct {
 	key, except []int
+	// columns, if set, holds what the key's inputs are compared with, in place of their own columns.
+	columns []int
 	// nulls has a bit for each of the key's inputs that is NULL in the rows asked about.
 	nulls uint64
 }
@@ -57,7 +59,11 @@ func (p probe) sql(op *backend.Op, source sqltext.Source) string {
 	terms := make([]string, len(inputs))
 	for i, input := range inputs {
 		in := op.Inputs[input]
-		terms[i] = in.Equals(in.Read(source.Columns[i]))
+		value := in.Read(source.Columns[i])
+		if p.columns != nil {
+			in.Column = &op.Shape.Columns[p.columns[i]]
+		}
+		terms[i] = in.Equals(value)
 		if i < len(p.key) && p.nulls&(1<<i) != 0 {
 			terms[i] = rewrite.Quote(in.Name) + " IS NULL"
 		}
@@ -79,7 +85,7 @@ func (a *attempt) probe(ctx context.Context, rows rowsource.View, p probe, group
 	}
 	// Each pattern of NULLs gets a plain join of its own, which a server can hash.
 	for nulls, set := range groups.WithNull {
-		if err := ask(rows.Only(set), probe{p.key, p.except, nulls}); err != nil {
+		if err := ask(rows.Only(set), probe{p.key, p.except, p.columns, nulls}); err != nil {
 			return err
 		}
 	}

@@ -212,7 +212,7 @@ func (j *job) blameColumn(ctx context.Context, e *fault.Error) {
 	if op == nil || len(op.Tuples) > 1 || j.input.Spent() && j.rows == nil {
 		return
 	}
-	rows := values{j.plan, j.input, j.rows}
+	rows := values{j.plan, j.input, j.rows, j.Args}
 	_ = rows.each(ctx, e.Row-1, e.Row, func(row int, inputs []any) error {
 		if err := rows.bind(row, inputs, &vector.Vector{}); err != nil {
 			return err

@@ -91,6 +91,18 @@ func (j *job) describe(ctx context.Context, age backend.Age) (backend.Table, err
 	return table, err
 }
 
+// describeRead describes the tables that the statement's subqueries read. Nothing later checks those descriptions.
+func (j *job) describeRead(ctx context.Context) (tables []backend.Table, err error) {
+	for _, name := range j.reads {
+		table, err := j.Session.Describe(ctx, backend.Inquiry{Name: name, Age: backend.Current, Use: backend.Reading})
+		if err != nil && !fault.BlamesStatement(j.diagnose(err).State) {
+			return nil, err
+		}
+		tables = append(tables, table)
+	}
+	return tables, nil
+}
+
 // makePlan gathers the facts, and takes an earlier call's plan if they are the same.
 func (j *job) makePlan(ctx context.Context, age backend.Age) (err error) {
 	j.table, err = j.describe(ctx, age)
@@ -102,6 +114,10 @@ func (j *job) makePlan(ctx context.Context, age backend.Age) (err error) {
 		return err
 	}
 	call := plan.Call{Table: j.table, InTransaction: state.InTransaction, ListsSkipped: j.ListsSkipped}
+	call.Read, err = j.describeRead(ctx)
+	if err != nil {
+		return err
+	}
 	switch {
 	case j.assumed:
 		call.Arguments = slices.Repeat([]backend.Argument{{Assumed: true}}, j.Arguments)
@@ -117,7 +133,7 @@ func (j *job) makePlan(ctx context.Context, age backend.Age) (err error) {
 
 	facts := plan.Facts{
 		Statement: j.Statement.Statement, Lists: j.lists, Call: call,
-		Traits: j.Session.Traits(), Settings: j.Settings, Diagnoser: j.Session,
+		Traits: j.Session.Traits(), Settings: j.Settings, Singles: j.Session.Singles,
 	}
 	asks := plan.AsksMarkers(facts)
 	if asks {
@@ -189,6 +205,9 @@ func (j *job) readColumns() error {
 		if !isColumn {
 			columns[i] = convert.Repeat{Value: columns[i]}
 		}
+	}
+	for _, i := range j.plan.Constants {
+		columns[i] = convert.Repeat{}
 	}
 	input, err := convert.ColumnInput(columns...)
 	if err == nil {

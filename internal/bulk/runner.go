@@ -33,6 +33,7 @@ type Runner struct {
 type Statement struct {
 	*rewrite.Statement
 	lists analyse.ListUse
+	reads []rewrite.Name
 	plans []*plan.Plan
 }
 
@@ -42,7 +43,7 @@ func (r *Runner) Parse(sql string) (*Statement, *fault.Error) {
 	if err != nil {
 		return nil, &fault.Error{State: fault.Syntax, Err: err}
 	}
-	return &Statement{Statement: s, lists: analyse.Lists(s)}, nil
+	return &Statement{Statement: s, lists: analyse.Lists(s), reads: plan.ReadTables(s)}, nil
 }
 
 // MayBeArray reports whether a call could be an array statement.

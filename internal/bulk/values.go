@@ -15,6 +15,20 @@ type values struct {
 	input *convert.Input
 	// rows is nil if the input has not been converted.
 	rows *rowsource.Store
+	// args holds the call's arguments.
+	args []any
+}
+
+// constants returns the values of the plan's constants by input, or nil.
+func (v values) constants() []any {
+	if len(v.plan.Constants) == 0 {
+		return nil
+	}
+	constants := make([]any, len(v.plan.Targets))
+	for _, i := range v.plan.Constants {
+		constants[i] = nilIfNoBytes(v.args[i])
+	}
+	return constants
 }
 
 // each visits the rows in [from, to) with the Go value of each input. An iterator that has been converted is read from rows.
@@ -27,6 +41,9 @@ func (v values) each(ctx context.Context, from, to int, visit func(row int, inpu
 		for i := range inputs {
 			inputs[i] = fields[v.plan.Targets[i].Field]
 		}
+		for _, i := range v.plan.Constants {
+			inputs[i] = v.args[i]
+		}
 		return visit(row, inputs)
 	})
 }
@@ -36,12 +53,20 @@ func (v values) bind(row int, inputs []any, scratch *vector.Vector) (err error) 
 	for i, in := range v.plan.Op.Inputs {
 		if in.Column != nil && in.Name != "" {
 			inputs[i], err = v.plan.Targets[i].Bind(row, inputs[i], scratch)
-		} else if b, ok := inputs[i].([]byte); ok && b == nil {
-			inputs[i] = nil // some drivers would store it as empty
+		} else {
+			inputs[i] = nilIfNoBytes(inputs[i])
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// nilIfNoBytes returns NULL for a nil []byte, which some drivers would store as empty.
+func nilIfNoBytes(value any) any {
+	if b, ok := value.([]byte); ok && b == nil {
+		return nil
+	}
+	return value
 }

@@ -48,9 +48,9 @@ func IsConflict(state string) bool {
 func IsDataException(state string) bool { return inClass(state, "22") }
 
 // IsDataError reports whether a state blames the values of some row: a data
-// exception, an integrity or check-option violation, or a value too large for an index.
+// exception, an integrity or check-option violation, a trigger's own error, or a value too large for an index.
 func IsDataError(state string) bool {
-	return inClass(state, "22", "23", "44") || state == TooLarge
+	return inClass(state, "22", "23", "44", "P0") || state == TooLarge
 }
 
 // LeavesDoubt reports whether a commit that failed with a state may have taken effect.
@@ -58,8 +58,12 @@ func LeavesDoubt(state string) bool {
 	return state == "" || inClass(state, "08", "57P") || state == "40003"
 }
 
-// BlamesStatement reports whether a single-row statement might not meet the same error.
-func BlamesStatement(state string) bool { return inClass(state, "0A", "21", "42", "54", "P0") }
+// BlamesStatement reports whether a single-row statement might not meet the same error. A trigger
+// may raise any state, so these are all but the ones about data, the session and the server.
+func BlamesStatement(state string) bool {
+	const others = "07 08 22 23 24 25 26 28 2D 3B 3D 3F 40 44 51 53 55 56 57 58 72 F0 HV HY IM S1 XX"
+	return state != "" && !inClass(state, strings.Fields(others)...)
+}
 
 func inClass(state string, classes ...string) bool {
 	return slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(state, class) })

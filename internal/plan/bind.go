@@ -9,6 +9,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -90,7 +91,20 @@ func (p *planner) bindValues() error {
 		}
 		p.Tuples = append(p.Tuples, tuple)
 	}
+	p.bindConstants()
 	return nil
+}
+
+// bindConstants finds the arguments that are one value, and that only the conflict clause uses.
+func (p *planner) bindConstants() {
+	s := p.statement()
+	elsewhere := slices.Concat(slices.Concat(slices.Concat(s.Values...)...), s.Returning).Arguments()
+	for _, i := range s.Conflict.Arguments() {
+		if p.Arguments[i].Depth == 0 && !slices.Contains(elsewhere, i) && !slices.Contains(p.constants, i) {
+			p.constants = append(p.constants, i)
+			p.fill(i, &backend.Column{Column: vector.Column{Type: vector.Type{Kind: vector.Boolean}}}).Name = "constant"
+		}
+	}
 }
 
 // bindSearched is for UPDATE and DELETE … WHERE.

@@ -46,6 +46,9 @@ func (p *planner) changeStep() Step {
 	if p.Verb == rewrite.Modify {
 		step.Insert, change = p.writers(p.Part(rewrite.Insert), backend.SkipsNone), p.Part(rewrite.Update)
 	}
+	if s.Merge != nil && p.sequenceColumn() != "" {
+		step.Insert = p.writers(p.Part(rewrite.Insert), backend.SkipsNone)
+	}
 	if !assignsNothing {
 		step.Write = p.writers(change, backend.SkipsNone)
 	}
@@ -97,13 +100,16 @@ func (p *planner) searchedObstacle() string {
 // mergeObstacle is "" if rows with different values for ON cannot affect each other.
 func (p *planner) mergeObstacle() string {
 	s, matched := p.statement(), backend.ColumnsOf(p.Match)
+	setsDefault := slices.ContainsFunc(s.Set, func(a rewrite.Assignment) bool { return a.Value.IsDefault() })
 	hasSequence := slices.ContainsFunc(p.Shape.Columns, func(c backend.Column) bool { return c.Sequence })
 	hasOtherKey := slices.ContainsFunc(p.Shape.Keys, func(k backend.Key) bool { return !k.Primary || !slices.Equal(k.Columns, matched) })
 	switch {
 	case slices.ContainsFunc(s.Merge.Expressions, func(e rewrite.Expr) bool { return !analyse.IsRowLocal(e) }):
 		return "an expression may depend on more than its own row"
-	case len(p.Match) != len(s.Match) || len(s.Returning) > 0 || hasSequence:
+	case len(p.Match) != len(s.Match) || len(s.Returning) > 0 || hasSequence && setsDefault:
 		return "the order of a MERGE's rows shows in RETURNING or a sequence"
+	case p.sequenceColumn() != "" && (s.Merge.Deletes || s.Merge.ChoosesInserts || p.Shape.HiddenKeys != ""):
+		return "the client cannot tell which rows draw from the sequence"
 	case p.changesKey() || overlap(p.assigned(), matched):
 		return "SET changes a key, so the order of the rows matters"
 	case s.Merge.Deletes && len(s.Merge.Inserts) > 0 && hasOtherKey:

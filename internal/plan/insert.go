@@ -33,8 +33,8 @@ func (p *planner) insertObstacle() string {
 	switch {
 	case len(p.Tuples) > 1:
 		return "VALUES has several rows"
-	case slices.ContainsFunc(tuple, func(v backend.Value) bool { return analyse.MayReadTables(v.Expr) }):
-		return "a value has a subquery or an unknown function, which could see the rows before it"
+	case slices.ContainsFunc(tuple, func(v backend.Value) bool { return analyse.MayReadTables(v.Expr) }) && !p.readsOtherTables():
+		return "a value has an unknown function, or a subquery that could see the rows before it"
 	case len(s.Or) > 0 && len(p.Inserted()) < len(tuple):
 		return "OR REPLACE resets a column to DEFAULT only from a VALUES list"
 	case p.mayShareSequence():
@@ -45,6 +45,27 @@ func (p *planner) insertObstacle() string {
 	return ""
 }
 
+// ReadTables returns the tables that the subqueries in an INSERT's VALUES name, if they can read no other.
+func ReadTables(s *rewrite.Statement) (names []rewrite.Name) {
+	for _, value := range slices.Concat(s.Values...) {
+		tables, ok := analyse.ReadTables(value)
+		if !ok {
+			return nil
+		}
+		names = append(names, tables...)
+	}
+	return names
+}
+
+// readsOtherTables reports whether VALUES has subqueries, and the insert changes nothing that they read.
+func (p *planner) readsOtherTables() bool {
+	isWritten := func(store string) bool { return slices.Contains(p.Shape.Stores, store) }
+	mayChange := func(t backend.Table) bool {
+		return t == nil || t.Shape().Stores == nil || slices.ContainsFunc(t.Shape().Stores, isWritten)
+	}
+	return len(p.Read) > 0 && p.Shape.Stores != nil && !slices.ContainsFunc(p.Read, mayChange)
+}
+
 // skipper returns the writer that skips duplicates as single rows do, or nil.
 func (p *planner) skipper() backend.Writer {
 	if writers := p.writers(p.Op, backend.SkipsLikeSingleRows); len(writers) > 0 {
@@ -53,16 +74,20 @@ func (p *planner) skipper() backend.Writer {
 	return nil
 }
 
+const skippedRowsDraw = "skipped rows too must draw their sequence values"
+
 // acceptStep is for ACCEPTING DUPLICATE KEYS.
 func (p *planner) acceptStep(write Writers) Step {
 	keys, server, draws := p.probedKeys(), p.skipper(), p.sequenceColumn() != ""
 	switch obstacle := cmp.Or(keys.obstacle, keys.drawn); {
 	case server != nil && obstacle != "":
 		return &Skip{server, obstacle}
+	case server != nil && draws && server.Promise().Cheap:
+		return &Skip{server, skippedRowsDraw}
 	case keys.obstacle != "":
 		return &RowByRow{keys.obstacle}
 	case server == nil && draws && p.Traits.SkippedRowsDraw:
-		return &RowByRow{"skipped rows too must draw their sequence values"}
+		return &RowByRow{skippedRowsDraw}
 	}
 	step := &Sift{Keys: keys.compared, Probes: true, Write: write, Server: server}
 	if dropping := p.writers(p.Op, backend.SkipsStored); len(dropping) > 0 {
@@ -71,8 +96,10 @@ func (p *planner) acceptStep(write Writers) Step {
 	}
 	checked := p.Shape.ChecksFirst || p.mayFailOnServer()
 	switch {
-	case server != nil && (checked || draws):
-		step.Duplicates = &Skip{server, "skipped rows too must pass its casts and checks, and draw their sequence values"}
+	case server != nil && draws:
+		step.Duplicates = &Skip{server, skippedRowsDraw}
+	case server != nil && checked:
+		step.Recheck = server
 	case checked:
 		step.Duplicates = &RowByRow{"skipped rows too must pass the server's casts and checks"}
 	}
@@ -91,7 +118,7 @@ func (p *planner) computes() bool {
 
 func (p *planner) checkStep(write Writers) Step {
 	keys, server := p.probedKeys(), p.skipper()
-	if keys.obstacle != "" && server != nil {
+	if keys.obstacle != "" && server != nil && len(p.Shape.References) == 0 {
 		return &Check{Server: &Skip{server, keys.obstacle}}
 	}
 	return &Check{Keys: keys.compared, Write: write}
@@ -104,58 +131,67 @@ func (p *planner) hasConflictClause() bool {
 
 // upsertStep is for the server's own conflict clause.
 func (p *planner) upsertStep(write Writers) Step {
-	conflict, inOrder := p.statement().Conflict, write[0].Promise().InOrder
-	if len(conflict.Arguments()) > 0 || !analyse.IsRowLocal(conflict) {
-		return &RowByRow{"the conflict clause has a marker, a subquery or a function"}
+	s := p.statement()
+	perRow := slices.ContainsFunc(s.Conflict.Arguments(), func(i int) bool { return !slices.Contains(p.constants, i) })
+	if perRow || !analyse.IsRowLocal(s.Conflict) {
+		return &RowByRow{"the conflict clause has a slice, a subquery or an unknown function"}
 	}
 	if p.changesReferencedKey() {
 		return &RowByRow{"the conflict clause changes a key that a foreign key may refer to"}
 	}
-	key, obstacle := p.soleKey()
-	if obstacle == "" {
-		return &Upsert{Keys: []sift.Key{key}, NullsClash: !inOrder, Write: write}
+	if write[0].Promise().InOrder {
+		return p.orderedUpsertStep(write)
 	}
-	if !inOrder {
+	keys := p.arbiters()
+	if obstacle := p.whyDependent(keys); obstacle != "" {
 		return &RowByRow{obstacle}
+	}
+	if len(s.Returning) > 0 {
+		return &RowByRow{"only single-row statements return their rows in order"}
+	}
+	key, _ := p.clientKey(&keys[0], p.Tuples[0])
+	key.Nulls = backend.NullsEqual // such a clause first drops the rows that are not distinct
+	return &Upsert{Keys: []sift.Key{key}, Consecutive: p.sequenceColumn() != "", Write: write}
+}
+
+// orderedUpsertStep is for a server whose clause meets the rows in order, and only refuses to update one twice.
+func (p *planner) orderedUpsertStep(write Writers) Step {
+	s, keys, draws := p.statement(), p.arbiters(), p.sequenceColumn() != ""
+	if len(s.Set) == 0 {
+		return &Upsert{Consecutive: true, Write: write}
+	}
+	arbiters := p.insertKeys(keys)
+	if slices.ContainsFunc(keys, func(k backend.Key) bool { return overlap(k.Columns, p.assigned()) }) {
+		arbiters = insertKeys{obstacle: changesKey}
 	}
 	// Without the keys, the server refuses a set that repeats one, and the rows then go one by one.
 	// But by then the set has drawn its sequence values.
-	arbiters := p.arbiters()
-	if arbiters.obstacle != "" && p.sequenceColumn() != "" {
+	if arbiters.obstacle != "" && draws {
 		return &RowByRow{arbiters.obstacle}
 	}
-	return &Upsert{Keys: arbiters.compared, Consecutive: true, Write: write}
+	consecutive := draws || len(s.Returning) > 0 || p.whyDependent(keys) != ""
+	return &Upsert{Keys: arbiters.compared, Consecutive: consecutive, Write: write}
 }
 
-const changesArbiter = "the conflict clause may change the key"
+const changesKey = "the conflict clause may change a key"
 
-// soleKey returns the table's one key if rows that differ in it cannot affect each other under the conflict clause.
-func (p *planner) soleKey() (key sift.Key, obstacle string) {
-	if len(p.Shape.Keys) != 1 || len(p.statement().Returning) > 0 || p.sequenceColumn() != "" {
-		return key, "with a conflict clause, the table needs exactly one unique key, no sequence and no RETURNING"
+// arbiters returns the keys that the conflict clause may be about.
+func (p *planner) arbiters() []backend.Key {
+	target, _ := p.statement().UpdatesOnConflict()
+	return slices.DeleteFunc(slices.Clone(p.Shape.Keys), func(key backend.Key) bool {
+		otherSize := key.Opaque == "" && target != nil && len(key.Columns) != len(target)
+		return otherSize || slices.ContainsFunc(target, func(id rewrite.Ident) bool { return !slices.Contains(key.Columns, p.find(id)) })
+	})
+}
+
+// whyDependent returns "" if there is one arbiter, and rows that differ in it cannot affect each other.
+func (p *planner) whyDependent(arbiters []backend.Key) string {
+	if len(arbiters) != 1 {
+		return "the conflict clause is about more or less than one unique key"
 	}
 	if p.changesKey() {
-		return key, changesArbiter
+		return changesKey
 	}
-	key, obstacle = p.clientKey(&p.Shape.Keys[0], p.Tuples[0])
-	return key, cmp.Or(p.collated(p.Shape.Keys[0].Columns), obstacle)
-}
-
-// arbiters returns the keys on which two rows must not meet in one ON CONFLICT DO UPDATE.
-func (p *planner) arbiters() insertKeys {
-	target, updates := p.statement().UpdatesOnConflict()
-	if !updates {
-		return insertKeys{}
-	}
-	var keys []backend.Key
-	for _, key := range p.Shape.Keys {
-		if slices.ContainsFunc(target, func(id rewrite.Ident) bool { return !slices.Contains(key.Columns, p.find(id)) }) {
-			continue
-		}
-		if overlap(key.Columns, p.assigned()) {
-			return insertKeys{obstacle: changesArbiter}
-		}
-		keys = append(keys, key)
-	}
-	return p.insertKeys(keys)
+	_, obstacle := p.clientKey(&arbiters[0], p.Tuples[0])
+	return cmp.Or(p.collated(arbiters[0].Columns), obstacle)
 }

@@ -22,6 +22,8 @@ func (p *planner) clientKey(key *backend.Key, values []backend.Value) (compared 
 		switch {
 		case input == backend.Computed:
 			return compared, fmt.Sprintf("the server computes column %s of key %s", column.Name, key.Name)
+		case p.isTriggered(c):
+			return compared, fmt.Sprintf("a trigger may set column %s of key %s", column.Name, key.Name)
 		case column.Inexact || p.Inputs[input].AsText:
 			return compared, fmt.Sprintf("only the server can compare the values for column %s of key %s", column.Name, key.Name)
 		}
@@ -61,7 +63,14 @@ func (p *planner) probedKeys() insertKeys {
 	if p.Shape.HiddenKeys != "" {
 		return insertKeys{obstacle: p.Shape.HiddenKeys}
 	}
+	if p.Shape.DropsRows {
+		return insertKeys{obstacle: "a trigger may change or drop an inserted row"}
+	}
 	return p.insertKeys(p.Shape.Keys)
+}
+
+func (p *planner) isTriggered(column int) bool {
+	return p.Shape.Columns[column].Triggered&p.events() != 0
 }
 
 // collated returns why = may find more values equal than the client does, or "".
@@ -77,6 +86,12 @@ func (p *planner) collated(columns []int) string {
 // assigned returns the columns that the statement may change in a stored row.
 func (p *planner) assigned() []int {
 	columns := backend.ColumnsOf(p.Set)
+	updates := len(p.Set)+len(p.statement().Set) > 0
+	for c := range p.Shape.Columns {
+		if updates && p.Shape.Columns[c].Triggered&backend.OnUpdate != 0 {
+			columns = append(columns, c)
+		}
+	}
 	for _, a := range p.statement().Set {
 		found := p.find(a.Column)
 		for c := range p.Shape.Columns {

@@ -21,8 +21,8 @@ type Facts struct {
 	Lists     analyse.ListUse
 	Traits    *backend.Traits
 	Settings  *cli_ini.Settings
-	// Diagnoser serves a statement without a Table.
-	Diagnoser backend.Diagnoser
+	// Singles serves a statement without a Table.
+	Singles func(*backend.Op) backend.Writer
 	Call
 	// Markers is the server's answer, if AsksMarkers wants one.
 	Markers []backend.Marker
@@ -36,6 +36,8 @@ type Facts struct {
 type Call struct {
 	// Table is nil for a statement that runs as it is written.
 	Table backend.Table
+	// Read holds the tables that ReadTables has named, with nil for one that cannot be described.
+	Read []backend.Table
 	// Arguments has one for each marker.
 	Arguments []backend.Argument
 	// Fields are those of FROM TABLE's rows, or nil to assume one for each column. Scalars says that the rows are single values.
@@ -49,7 +51,7 @@ type Call struct {
 
 // Equal reports whether two calls can share a plan.
 func (c *Call) Equal(other *Call) bool {
-	if c.Table != other.Table || c.Scalars != other.Scalars {
+	if c.Table != other.Table || c.Scalars != other.Scalars || !slices.Equal(c.Read, other.Read) {
 		return false
 	}
 	if c.InTransaction != other.InTransaction || c.ListsSkipped != other.ListsSkipped {
@@ -68,7 +70,9 @@ type Plan struct {
 
 	// Columns tells which arguments have a value per row.
 	Columns []bool
-	Op      *backend.Op
+	// Constants holds the arguments of a conflict clause. They are bound as they are, and their Targets get NULL.
+	Constants []int
+	Op        *backend.Op
 	// Targets says how each of the Op's inputs is converted.
 	Targets []convert.Target
 	// Step writes the rows. Singles runs a RowByRow step, which any other may fall back on.
@@ -77,16 +81,18 @@ type Plan struct {
 	// Undoable says that a failed statement leaves the user's transaction, if there is one, usable.
 	Undoable bool
 	// Draws names a column whose inserted values come from a sequence, or is "".
-	Draws  string
-	Search Search
-	Policy Policy
+	Draws      string
+	References References
+	Search     Search
+	Policy     Policy
 }
 
 // planner is a statement bound to its table.
 type planner struct {
 	*Facts
 	*backend.Op
-	targets []convert.Target
+	targets   []convert.Target
+	constants []int
 	// unbound is why some marker or column cannot be part of a set-based statement, or "".
 	unbound string
 }
@@ -99,7 +105,7 @@ func Make(facts Facts) (*Plan, error) {
 	}
 	plan := &Plan{Facts: facts}
 	// Only a subquery can give a marker the type of another table's column.
-	local := p.Shape != nil && !facts.Statement.Tokens.Has("SELECT")
+	local := p.Shape != nil && (!facts.Statement.Tokens.Has("SELECT") || p.readsOtherTables())
 	plan.Reusable = local || !p.hasOpenInputs()
 	p.bindMarkers()
 	if !facts.Statement.FromTable {
@@ -124,6 +130,10 @@ func Make(facts Facts) (*Plan, error) {
 	}
 	plan.Op, plan.Targets, plan.Undoable = p.Op, p.targets, p.undoable()
 	plan.Singles, plan.Draws, plan.Step = p.singles(), p.sequenceColumn(), p.step()
+	plan.Constants = p.constants
+	if _, isRowByRow := plan.Step.(*RowByRow); !isRowByRow {
+		plan.References, _ = p.references()
+	}
 	plan.Search, plan.Policy = p.search(plan.Step), p.policy(plan.Step)
 	return plan, nil
 }
@@ -146,7 +156,7 @@ func (p *planner) undoable() bool { return p.Traits.Savepoints || !p.InTransacti
 
 func (p *planner) singles() backend.Writer {
 	if p.Table == nil {
-		return backend.NewSingles(p.Op, p.Diagnoser, backend.Forgiver{})
+		return p.Singles(p.Op)
 	}
 	return p.Table.Singles(p.Op)
 }
@@ -156,6 +166,9 @@ func (p *planner) step() Step {
 	reason := cmp.Or(p.unbound, p.switchedOff(), p.Unconverted)
 	if reason == "" {
 		reason = p.obstacle()
+	}
+	if reason == "" {
+		_, reason = p.references()
 	}
 	switch {
 	case reason != "":
@@ -184,25 +197,18 @@ func (p *planner) obstacle() string {
 	switch {
 	case p.Shape == nil:
 		return "no set-based statement is known to have the same outcome"
-	case p.Shape.RowByRow != "":
-		return p.Shape.RowByRow
+	case p.tableObstacle() != "":
+		return p.tableObstacle()
 	case len(p.Inputs) == 0:
 		return "the statement has no marker"
 	case p.hasOpenInputs():
 		return "the type of a marker in an expression is not known"
 	case analyse.MayReadTables(s.Returning) || len(s.Returning.Arguments()) > 0:
 		return "RETURNING has a subquery, an unknown function or a marker"
-	case p.Shape.OrderedDeletes && p.deletes(), p.Shape.OrderedKeyUpdates && p.changesReferencedKey():
-		return "the actions of foreign keys to the table reach a trigger or meet each other, so the order of the rows matters"
 	case !p.undoable() && p.hasDoubtfulMarker():
 		return "a marker's type is open, and a wrong guess would abort the transaction"
 	}
 	return ""
-}
-
-func (p *planner) deletes() bool {
-	merge := p.statement().Merge
-	return p.Verb == rewrite.Delete || merge != nil && merge.Deletes
 }
 
 // writers returns the back end's writers for an Op that do this about duplicates.

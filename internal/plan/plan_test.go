@@ -51,7 +51,7 @@ func factsOf(t *testing.T, sql string, changes ...change) Facts {
 	settings := cli_ini.Defaults()
 	settings.MaxDegree = 4
 	facts := Facts{
-		Statement: s, Lists: analyse.Lists(s), Settings: &settings,
+		Statement: s, Lists: analyse.Lists(s), Singles: stored.Singles, Settings: &settings,
 		Traits: &backend.Traits{Dialect: rewrite.Postgres, RowGroup: 100_000, Savepoints: true, Thresholds: backend.DefaultThresholds},
 		Call:   Call{Table: stored, Arguments: slices.Repeat([]backend.Argument{{Depth: 1}}, s.Arguments)},
 	}
@@ -70,7 +70,7 @@ func arguments(all ...backend.Argument) change { return func(f *Facts, _ *table)
 var (
 	skipper    = offering(backend.Promise{Skips: backend.SkipsLikeSingleRows, SiftRows: 500})
 	inOrder    = offering(backend.Promise{InOrder: true})
-	trigger    = func(_ *Facts, t *table) { t.shape.RowByRow = "a trigger" }
+	trigger    = func(_ *Facts, t *table) { t.shape.Obstruct(backend.OnInsert, "a trigger") }
 	uniqueCode = func(_ *Facts, t *table) {
 		t.shape.Keys = append(t.shape.Keys, backend.Key{Name: "code", Columns: []int{1}})
 	}
@@ -156,7 +156,7 @@ func TestMake(t *testing.T) {
 		{"UPDATE t FROM TABLE ?", []change{uniqueCode, referenced}, "Change with 1 others, probes false, last wins false"},
 		{"UPDATE t FROM TABLE ?", []change{opaqueKey}, "row by row: key"},
 		{"UPDATE t (code) FROM TABLE ?", nil, "error: no field holds the primary key"},
-		{"DELETE FROM t FROM TABLE ?", []change{func(_ *Facts, t *table) { t.shape.OrderedDeletes = true }}, "row by row: the actions"},
+		{"DELETE FROM t FROM TABLE ?", []change{func(_ *Facts, t *table) { t.shape.Obstruct(backend.OnDelete, "the actions") }}, "row by row: the actions"},
 		{"UPDATE t SET n = ? WHERE id = ?", nil, "Change with 0 others"},
 		{"UPDATE t SET code = ? WHERE id = ?", []change{uniqueCode}, "row by row: SET changes a unique key"},
 		{"UPDATE t SET n = ? WHERE id > ?", []change{typed}, "row by row: WHERE compares no column"},

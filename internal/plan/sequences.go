@@ -1,15 +1,28 @@
 package plan
 
-import "github.com/go-dbsl/go-dbsl/internal/analyse"
+import (
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
 
 // sequenceColumn names an inserted column whose value comes from a sequence, if there is one.
 func (p *planner) sequenceColumn() string {
-	for c := 0; len(p.Tuples) > 0 && c < len(p.Shape.Columns); c++ {
-		if p.fromSequence(c) {
+	for c := 0; p.Shape != nil && c < len(p.Shape.Columns); c++ {
+		if len(p.Tuples) > 0 && p.fromSequence(c) || p.mergeDraws(c) {
 			return p.Shape.Columns[c].Name
 		}
 	}
 	return ""
+}
+
+func (p *planner) mergeDraws(column int) bool {
+	merge := p.statement().Merge
+	return merge != nil && p.Shape.Columns[column].Sequence && slices.ContainsFunc(merge.Inserts, func(insert rewrite.MergeInsert) bool {
+		value := p.insertedInto(insert, column)
+		return value == nil || value.IsDefault()
+	})
 }
 
 func (p *planner) fromSequence(column int) bool {

@@ -28,7 +28,7 @@ func (writers Writers) For(rows int) backend.Writer {
 // RowByRow runs the plan's Singles.
 type RowByRow struct{ Reason string }
 
-// Insert writes every row.
+// Insert writes every row, unless a trigger drops some.
 type Insert struct{ Write Writers }
 
 // Skip leaves the duplicates to the server, which takes the rows in order.
@@ -45,6 +45,8 @@ type Sift struct {
 	Write  Writers
 	// Duplicates, if set, takes over once a row turns out to be a duplicate.
 	Duplicates Step
+	// Recheck, if set, gets the duplicates afterwards, only to meet the server's casts and checks.
+	Recheck backend.Writer
 	// Server, if set, can take the step's place: see Plan.Route.
 	Server backend.Writer
 }
@@ -62,9 +64,7 @@ type Upsert struct {
 	Keys []sift.Key
 	// Consecutive keeps all rows in order. Otherwise only those of one key keep theirs.
 	Consecutive bool
-	// NullsClash says that the server's clause takes NULL keys for duplicates.
-	NullsClash bool
-	Write      Writers
+	Write       Writers
 }
 
 // Change runs MODIFY, UPDATE, DELETE or MERGE by the key that its rows Match.
@@ -78,14 +78,14 @@ type Change struct {
 	Probes bool
 	// LastWins says that of the rows with one key only the last needs writing.
 	LastWins bool
-	// Insert is set for MODIFY. Write is nil if there is nothing to assign.
+	// Insert is set for MODIFY, and for a MERGE that must insert in input order. Write is nil if there is nothing to assign.
 	Insert, Write Writers
 }
 
 // The reasons for which the rows themselves can rule a step out.
 var (
-	KeyRepeats = &RowByRow{"one key repeats too often for set-based rounds"}
-	NullKey    = &RowByRow{"the engine's conflict clause takes NULL keys for duplicates"}
+	KeyRepeats = &RowByRow{"rows whose key repeats too often for set-based statements go one by one"}
+	Related    = &RowByRow{"rows that refer to their neighbours go one by one"}
 	BadCast    = &RowByRow{"a value that cannot be cast is an error only where its row matches"}
 	MayClash   = &RowByRow{"rows that may clash on another unique key or hold a refused NULL go one by one"}
 )

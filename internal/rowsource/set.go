@@ -14,6 +14,18 @@ func NewSet(rows int) Set { return make(Set, (rows+63)/64) }
 // Add puts a row in the set.
 func (s Set) Add(row int) { s[row>>6] |= 1 << (row & 63) }
 
+// Clear takes the rows [from, to) out of the set, and some of their neighbours.
+func (s Set) Clear(from, to int) { clear(s[from>>6 : (to+63)>>6]) }
+
+// Complement returns the other rows, of those that the set has room for.
+func (s Set) Complement() Set {
+	others := make(Set, len(s))
+	for i, word := range s {
+		others[i] = ^word
+	}
+	return others
+}
+
 // Has reports whether a row is in the set. A nil set has no rows.
 func (s Set) Has(row int) bool { return row>>6 < len(s) && s[row>>6]&(1<<(row&63)) != 0 }
 

@@ -67,6 +67,20 @@ func (v View) Runs() iter.Seq2[int, int] {
 	return func(yield func(int, int) bool) { _ = v.from < v.to && yield(v.from, v.to) }
 }
 
+// Numbers yields the source's number of each of the view's rows.
+func (v View) Numbers() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for row := v.from; row < v.to; row++ {
+			if v.Has(row) && !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+// Has reports whether the view holds a row of its range.
+func (v View) Has(row int) bool { return v.only == nil || v.only.Has(row) }
+
 // Len returns the number of rows in the view.
 func (v View) Len() (rows int) {
 	for start, end := range v.Runs() {

@@ -3,8 +3,6 @@
 package sift
 
 import (
-	"slices"
-
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
 
@@ -72,35 +70,6 @@ rows:
 	return written
 }
 
-// Rounds deals the view's rows out so that no round holds a key twice and each
-// key's rows keep their order. It returns nil if that takes more than limit rounds.
-func (g *Groups) Rounds(rows rowsource.View, limit int) (rounds []rowsource.View) {
-	if g.Distinct() {
-		return []rowsource.View{rows}
-	}
-	_, to := rows.Bounds()
-	var sets []rowsource.Set
-	seen := make([]uint16, len(g.leaders))
-	for start, end := range rows.Runs() {
-		for row := start; row < end; row++ {
-			round := &seen[g.Leader(row)-g.from]
-			if int(*round) == limit {
-				return nil
-			}
-			if int(*round) == len(sets) {
-				sets = append(sets, rowsource.NewSet(to))
-			}
-			sets[*round].Add(row)
-			*round++
-		}
-	}
-	rounds = make([]rowsource.View, len(sets))
-	for i, set := range sets {
-		rounds[i] = rows.Only(set)
-	}
-	return rounds
-}
-
 // Last returns the view's last row for each key.
 func (g *Groups) Last(rows rowsource.View) rowsource.View {
 	if g.Distinct() {
@@ -120,31 +89,4 @@ func (g *Groups) Last(rows rowsource.View) rowsource.View {
 		}
 	}
 	return rows.Only(set)
-}
-
-// Stretches cuts a range into consecutive ones, none of which holds a key twice.
-// It returns nil if that takes more than limit stretches.
-func Stretches(rows rowsource.View, keys []*Groups, limit int) (stretches []rowsource.View) {
-	from, to := rows.Bounds()
-	keys = slices.DeleteFunc(slices.Clone(keys), (*Groups).Distinct)
-	// latest holds, for each key and leader, the last row with that key, plus one.
-	latest := make([][]uint32, len(keys))
-	for k := range keys {
-		latest[k] = make([]uint32, to-from)
-	}
-	start := from
-	for row := from; row < to; row++ {
-		for k, key := range keys {
-			seen := &latest[k][key.Leader(row)-from]
-			if int(*seen) > start {
-				stretches = append(stretches, rows.Range(start, row))
-				start = row
-			}
-			*seen = uint32(row) + 1
-		}
-		if len(stretches) >= limit {
-			return nil
-		}
-	}
-	return append(stretches, rows.Range(start, to))
 }

@@ -2,6 +2,7 @@ package db2
 
 import (
 	"context"
+	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
@@ -20,7 +21,8 @@ func ignoringWriter(op *backend.Op) backend.Writer {
 
 // learnClause tries IGNORE DUPLICATES once for each description of a table.
 func (s *session) learnClause(ctx context.Context, t *table) error {
-	mayServe := t.shape.RowByRow == "" && t.shape.HiddenKeys == "" && len(t.shape.Keys) > 0 && len(t.writable) > 0
+	obstructed := slices.ContainsFunc(t.shape.Obstacles, func(o backend.Obstacle) bool { return o.Events&backend.OnInsert != 0 })
+	mayServe := !obstructed && t.shape.HiddenKeys == "" && len(t.shape.Keys) > 0 && len(t.writable) > 0
 	if t.clauseKnown || !mayServe || s.lacksClause.Load() {
 		return nil
 	}

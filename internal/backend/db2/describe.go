@@ -135,9 +135,10 @@ func (s *session) describeUnlisted(ctx context.Context, name rewrite.Name) (*tab
 	const reason = "the catalog does not describe the table"
 	parts, quoted := storedName(name)
 	t := &table{shape: backend.Shape{
-		Name: parts[len(parts)-1], SQL: quoted, RowByRow: reason, HiddenKeys: reason,
+		Name: parts[len(parts)-1], SQL: quoted, HiddenKeys: reason,
 		Checked: true, ChecksFirst: true, Returning: backend.ReturnsPerRow,
 	}}
+	t.shape.Obstruct(backend.OnAnyEvent, reason)
 	names, err := s.columnNames(ctx, quoted)
 	// Db2 has one state for a missing table, and its client makes another of it.
 	if inClass(stateOf(err), fault.NoObject, "42S02") {
@@ -177,21 +178,24 @@ func newTable(header record, columns, keys []record) *table {
 	table.SQL = rewrite.Quote(table.Schema, table.Name)
 	switch {
 	case !header.isBaseTable():
-		table.RowByRow, table.HiddenKeys = "it is not a base table", "it is not a base table"
-	case header.number("TRIGGERS") > 0:
-		table.RowByRow = "the table has a trigger"
+		table.HiddenKeys = "it is not a base table"
+		table.Obstruct(backend.OnAnyEvent, table.HiddenKeys)
 	case header.number("SELFREFS") > 0:
-		table.RowByRow = "the table has a foreign key to itself"
+		table.Obstruct(backend.OnAnyEvent, "the table has a foreign key to itself")
 	case header["TEMPORALTYPE"] != "N":
-		table.RowByRow = "the table is temporal"
+		table.Obstruct(backend.OnAnyEvent, "the table is temporal")
 	}
+	t.addTriggers(header.number("TRIGGERS"))
 	if header["CONTROL"] != "" || header.number("SECPOLICYID") > 0 {
 		table.HiddenKeys = "access control may hide rows of the table"
 	}
 	if header["TABLEORG"] == "C" {
 		table.Returning = backend.ReturnsNothing
 	}
-	table.ChecksFirst = table.RowByRow != "" || table.HiddenKeys != "" || header.number("CHECKCOUNT") > 0
+	if table.HiddenKeys == "" {
+		table.Stores = []string{table.SQL}
+	}
+	table.ChecksFirst = len(table.Obstacles) > 0 || table.HiddenKeys != "" || header.number("CHECKCOUNT") > 0
 	table.Checked = table.ChecksFirst || header.number("PARENTS") > 0
 	table.Referenced = header.number("CHILDREN") > 0
 	for _, row := range columns {
@@ -204,6 +208,19 @@ func newTable(header record, columns, keys []record) *table {
 		addKeyColumn(&table.Keys[len(table.Keys)-1], row, table.Columns)
 	}
 	return t
+}
+
+// addTriggers takes the header's bits. The fourth event is that of a trigger for several.
+func (t *table) addTriggers(bits int) {
+	events := []backend.Events{backend.OnInsert, backend.OnUpdate, backend.OnDelete, backend.OnAnyEvent}
+	for i, event := range events {
+		if bits>>len(events)&(1<<i) != 0 {
+			t.shape.Obstruct(event, "the table has a BEFORE trigger, which in a set sees none of its rows")
+		}
+		if bits&(1<<i) != 0 {
+			t.shape.Obstacles = append(t.shape.Obstacles, backend.AfterTrigger(event))
+		}
+	}
 }
 
 // addColumn appends a row of columnsSQL.
@@ -223,7 +240,7 @@ func (t *table) addColumn(row record) {
 	c.Generates = c.Sequence || analyse.Generates(rewrite.Db2, c.Default)
 	c.Generated = row["GENERATED"] != "" && !c.Sequence
 	if !known {
-		table.RowByRow = cmp.Or(table.RowByRow, "column "+c.Name+" has the type "+row["TYPENAME"])
+		table.Obstruct(backend.OnAnyEvent, "column "+c.Name+" has the type "+row["TYPENAME"])
 	}
 	if c.Padded && t.header.number("PADS") == 0 {
 		c.Padded, c.Inexact = false, true

@@ -58,7 +58,7 @@ func TestKeysFollowTheCatalog(t *testing.T) {
 
 func TestTablesThatGoRowByRow(t *testing.T) {
 	for header, want := range map[string]string{"TYPE=V": "not a base table", "TRIGGERS=1": "trigger", "SELFREFS=1": "itself", "TEMPORALTYPE=A": "temporal"} {
-		if got := catalogTable(header, itemColumns).shape.RowByRow; !strings.Contains(got, want) {
+		if got := fmt.Sprint(catalogTable(header, itemColumns).shape.Obstacles); !strings.Contains(got, want) {
 			t.Errorf("%s: got %q, want %q", header, got, want)
 		}
 	}

@@ -93,3 +93,7 @@ func (sessionUnit) Vet(context.Context, backend.Vetting) ([]backend.Refusal, err
 func (u sessionUnit) EmptyResult(ctx context.Context, op *backend.Op) (driver.Rows, error) {
 	return backend.SelectReturning(ctx, u, op)
 }
+
+func (s *session) Singles(op *backend.Op) backend.Writer {
+	return backend.NewSingles(op, s, backend.Forgiver{})
+}

@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"regexp"
@@ -51,7 +52,7 @@ func (s *session) readView(ctx context.Context, name rewrite.Name) (*table, erro
 var sequenceCall = regexp.MustCompile(`(?:next|curr)val\('(?:[^']*\.)?"?([^'"]*)`)
 
 func (s *session) readTable(ctx context.Context, at place, definition string) (*table, error) {
-	r := tableReader{Shape: &backend.Shape{Schema: at.schema, Name: at.table, SQL: at.sql()}}
+	r := tableReader{Shape: &backend.Shape{Schema: at.schema, Name: at.table, SQL: at.sql(), Stores: []string{at.sql()}}}
 	each := func(sql string, visit func([]driver.Value) error) error {
 		return s.each(ctx, sql, []any{at.database, at.schema, at.table}, visit)
 	}
@@ -64,9 +65,9 @@ func (s *session) readTable(ctx context.Context, at place, definition string) (*
 	if err != nil {
 		return nil, err
 	}
-	err = each("SELECT constraint_type, constraint_name, constraint_column_names, coalesce(referenced_table, '') FROM duckdb_constraints()"+ofTable,
+	err = each("SELECT constraint_type, constraint_name, constraint_column_names, coalesce(referenced_table, ''), referenced_column_names FROM duckdb_constraints()"+ofTable,
 		func(row []driver.Value) error {
-			r.addConstraint(row[0].(string), row[1].(string), texts(row[2]), row[3].(string))
+			r.addConstraint(row[0].(string), row[1].(string), texts(row[2]), row[3].(string), texts(row[4]))
 			return nil
 		})
 	if err != nil {
@@ -83,8 +84,11 @@ func (s *session) readTable(ctx context.Context, at place, definition string) (*
 			return queryValue[string](ctx, s, "SELECT typeof((SELECT "+expression+" FROM "+r.SQL+" LIMIT 0))")
 		})
 	}
-	if slices.Contains(strings.Split(definition, "\n"), triggerMark) {
-		r.RowByRow = "the table has a trigger"
+	if err == nil {
+		err = each("SELECT event_manipulation, action_timing = 'AFTER' OR for_each = 'STATEMENT' FROM duckdb_triggers()"+ofTable, r.addTrigger)
+	}
+	if err == nil {
+		err = r.findMacros(ctx, s)
 	}
 	r.Referenced = slices.Contains(strings.Split(definition, "\n"), referenceMark)
 	if err != nil {
@@ -105,15 +109,15 @@ func (r *tableReader) addColumn(name, sqlType string, nullable bool, defaultSQL 
 	c := columnOfType(sqlType)
 	c.Name, c.NotNull, c.Default = name, !nullable, defaultSQL
 	c.Generated, c.Implicit, c.Collated = generated, generated, collated && c.Collation != ""
-	tokens, _ := rewrite.DuckDB.Lex(defaultSQL)            // the engine wrote it
-	c.Sequence = !generated && !analyse.IsRowLocal(tokens) // a macro may hide one
+	tokens, _ := rewrite.DuckDB.Lex(defaultSQL) // the engine wrote it
+	c.Sequence = !generated && analyse.SequenceUses(tokens) > 0
 	c.Generates = !generated && analyse.Generates(rewrite.DuckDB, defaultSQL)
 	c.StoredType = sqlType
 	// A vector at a time, two uses of one sequence would take their numbers in another order.
 	for _, use := range sequenceCall.FindAllStringSubmatch(defaultSQL, -1) {
 		name := strings.ToLower(use[1])
 		if slices.Contains(r.sequences, name) {
-			r.RowByRow = "the defaults use one sequence twice"
+			r.Obstruct(backend.OnInsert, "the defaults use one sequence twice")
 		}
 		r.sequences = append(r.sequences, name)
 	}
@@ -121,22 +125,62 @@ func (r *tableReader) addColumn(name, sqlType string, nullable bool, defaultSQL 
 	r.Columns = append(r.Columns, c)
 }
 
-func (r *tableReader) addConstraint(kind, name string, columns []string, referenced string) {
+func (r *tableReader) addConstraint(kind, name string, columns []string, referenced string, parent []string) {
 	switch kind {
 	case "PRIMARY KEY", "UNIQUE":
-		key := backend.Key{Name: name, Primary: kind == "PRIMARY KEY"}
+		key := backend.Key{Name: name, Primary: kind == "PRIMARY KEY", Columns: r.find(columns)}
 		var compared []string
-		for _, column := range columns {
-			i := r.Find(rewrite.DuckDB, rewrite.Ident{Text: column})
-			key.Columns, compared = append(key.Columns, i), append(compared, r.compared(i))
+		for _, column := range key.Columns {
+			compared = append(compared, r.compared(column))
 		}
 		r.Keys, r.indexes = append(r.Keys, key), append(r.indexes, compared)
 	case "FOREIGN KEY", "CHECK":
 		r.Checked = true
 		if strings.EqualFold(referenced, r.Name) {
-			r.RowByRow = "the table refers to itself, and DuckDB checks that only against earlier statements"
+			r.addReference(r.find(columns), r.find(parent))
 		}
 	}
+}
+
+func (r *tableReader) find(names []string) (columns []int) {
+	for _, name := range names {
+		columns = append(columns, r.Find(rewrite.DuckDB, rewrite.Ident{Text: name}))
+	}
+	return columns
+}
+
+// addReference is for a foreign key to the table itself. An update may be a delete and an insert to the engine.
+func (r *tableReader) addReference(columns, parent []int) {
+	hasDefault := slices.ContainsFunc(columns, func(c int) bool { return r.Columns[c].Default != "" })
+	r.References = append(r.References, backend.Reference{Columns: columns, Parent: parent, HasDefault: hasDefault})
+	r.Obstruct(backend.OnUpdate|backend.OnDelete, "the table refers to itself, and DuckDB checks that only against earlier statements")
+}
+
+var triggerEvents = map[string]backend.Events{"INSERT": backend.OnInsert, "UPDATE": backend.OnUpdate, "DELETE": backend.OnDelete}
+
+// addTrigger takes a trigger's event, and whether it is an AFTER or statement trigger.
+func (r *tableReader) addTrigger(row []driver.Value) error {
+	events := cmp.Or(triggerEvents[row[0].(string)], backend.OnAnyEvent)
+	r.Checked = true
+	if row[1].(bool) {
+		r.Obstacles = append(r.Obstacles, backend.AfterTrigger(events))
+	} else {
+		r.Obstruct(events, "the table has a trigger")
+	}
+	return nil
+}
+
+// findMacros counts a default as a sequence if it calls a macro or function of the user's, which may hide one.
+func (r *tableReader) findMacros(ctx context.Context, s *session) (err error) {
+	for i := 0; err == nil && i < len(r.Columns); i++ {
+		c := &r.Columns[i]
+		tokens, _ := rewrite.DuckDB.Lex(c.Default) // the engine wrote it
+		if names := analyse.UnknownFunctions(tokens); len(names) > 0 && !c.Generated && !c.Sequence {
+			const query = "SELECT count(*) > 0 FROM duckdb_functions() WHERE NOT internal AND upper(function_name) IN (SELECT unnest(string_split($1, chr(10))))"
+			c.Sequence, err = queryValue[bool](ctx, s, query, strings.Join(names, "\n"))
+		}
+	}
+	return err
 }
 
 func (r *tableReader) compared(column int) string {

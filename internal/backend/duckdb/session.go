@@ -19,7 +19,8 @@ import (
 )
 
 var traits = backend.Traits{
-	Dialect: rewrite.DuckDB, RowGroup: engine.RowGroup, SkippedRowsDraw: true, Thresholds: backend.DefaultThresholds,
+	Dialect: rewrite.DuckDB, RowGroup: engine.RowGroup, SkippedRowsDraw: true, ChecksReferencesEarly: true,
+	Thresholds: backend.Thresholds{Set: 8}, // a single row costs the engine nearly what a set does
 	Typing: backend.Typing{
 		OwnNumbers: true, OpenNull: true, Digits: vector.MaxPrecision, JSON: "JSON", Brackets: "[]",
 		ComparesAsText: func(c *backend.Column) bool { return c.Depth == 0 && strings.HasPrefix(c.SQLType, "ENUM(") },
@@ -106,4 +107,8 @@ func functionSource(columns int, delivery backend.Delivery) sqltext.Source {
 		hint = ", hint := '" + sqltext.Cardinality + "'"
 	}
 	return sqltext.Source{From: "memory_table(" + sqltext.Slot(delivery.FirstSlot) + hint + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
+}
+
+func (s *session) Singles(op *backend.Op) backend.Writer {
+	return backend.NewSingles(op, s, backend.Forgiver{})
 }

@@ -33,10 +33,20 @@ type tableFacts struct {
 	Columns []columnFacts
 	Keys    []keyFacts
 
-	Readable, RowSecurity, UTF8                   bool
-	Triggers, Rules, Inherited, Remote            bool
-	Exclusion, Checks, ForeignKeys, Cycle         bool
-	Referenced, OrderedDeletes, OrderedKeyUpdates bool
+	// Triggers leaves out those of tables that inherit.
+	Triggers []triggerFacts
+	// References holds the foreign keys to the table itself.
+	References []referenceFacts
+	// PartitionedBy holds the columns that choose a partition, and Referenced those that foreign keys refer to.
+	PartitionedBy, Referenced []string
+
+	Readable, Insertable, RowSecurity, UTF8 bool
+	Rules, Inherited, Remote                bool
+	Exclusion, Checks, ForeignKeys          bool
+	// Cycle says that foreign keys lead back to the table, and PartsRefer that one joins two parts of its tree.
+	Cycle, PartsRefer bool
+	// OrderedDeletes and OrderedKeyUpdates say that the actions of foreign keys to it reach a trigger or meet each other.
+	OrderedDeletes, OrderedKeyUpdates bool
 	// TemporalKeys holds the schema and name of each index of a key WITHOUT OVERLAPS.
 	TemporalKeys [][2]string
 	// Queries says that a default, a check or a policy may read tables.
@@ -44,6 +54,11 @@ type tableFacts struct {
 	// Altered says that the table changed after the transaction's snapshot, and
 	// Outdated that its columns did, so that only their names and types are known.
 	Altered, Outdated bool
+}
+
+type referenceFacts struct {
+	Columns, Parent []string
+	HasDefault      bool
 }
 
 type columnFacts struct {

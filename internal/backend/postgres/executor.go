@@ -230,11 +230,16 @@ func (u *unit) keep(ctx context.Context, sql string) (*pgconn.StatementDescripti
 	if err != nil {
 		return nil, err
 	}
-	if len(u.kept) >= maxStatements {
-		u.session.deallocateAll(ctx, u.kept)
-	}
+	u.makeRoom(ctx, 1)
 	u.kept[sql] = statement
 	return statement, nil
+}
+
+// makeRoom lets so many further statements be kept without one dropping another.
+func (u *unit) makeRoom(ctx context.Context, statements int) {
+	if len(u.kept)+statements > maxStatements {
+		u.session.deallocateAll(ctx, u.kept)
+	}
 }
 
 func (u *unit) parse(ctx context.Context, sql string) (statement *pgconn.StatementDescription, err error) {

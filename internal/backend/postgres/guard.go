@@ -46,6 +46,7 @@ func (s *session) guardSQL(facts *tableFacts) string {
 	}
 	same := fmt.Sprintf("to_regclass($1) = '%[1]d'::regclass AND has_table_privilege(%[1]d::oid, 'SELECT') = %[2]t"+
 		" AND row_security_active(%[1]d::oid) = %[3]t", facts.OID, facts.Readable, facts.RowSecurity)
+	same += " AND " + facts.triggersSQL()
 	return "SELECT stamp, began, same, CAST(CASE WHEN $2::text IS NULL OR same AND stamp = $2 AND (NOT $3 OR " +
 		gateCall("pg_try_advisory_xact_lock_shared", int32(facts.OID)) + ") THEN '0' ELSE 'dbsl checks the table and goes on' END AS integer)" +
 		" FROM (SELECT " + stamp + " AS stamp, " + began + " AS began, " +

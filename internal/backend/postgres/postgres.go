@@ -78,6 +78,8 @@ type session struct {
 	// random, because behind a pooler other clients prepare on the same connection.
 	namePrefix string
 	prepared   int
+	// rowsSent counts the rows of all pipelines.
+	rowsSent int64
 }
 
 var _ backend.Prober = (*session)(nil)

@@ -17,7 +17,7 @@ type skipWriter struct {
 	op    *backend.Op
 }
 
-// skipsLikeSingleRows need not ask for exclusion constraints, which ON CONFLICT would forgive: such a table goes row by row.
+// skipsLikeSingleRows need not ask for exclusion constraints, which ON CONFLICT would forgive: they are an obstacle to skipping.
 func (d *description) skipsLikeSingleRows() bool {
 	draws := slices.ContainsFunc(d.shape.Columns, func(c backend.Column) bool { return c.Sequence })
 	// ON CONFLICT refuses deferrable keys, and confirmSkips would draw sequence values twice.
@@ -25,7 +25,7 @@ func (d *description) skipsLikeSingleRows() bool {
 }
 
 func (w skipWriter) Promise() backend.Promise {
-	return backend.Promise{Skips: backend.SkipsLikeSingleRows, SiftRows: w.table.session.traits.Thresholds.Sift}
+	return backend.Promise{Skips: backend.SkipsLikeSingleRows, Cheap: true, SiftRows: w.table.session.traits.Thresholds.Sift}
 }
 
 func (w skipWriter) SQL(source sqltext.Source) []string {

@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -27,29 +28,27 @@ type description struct {
 func (d *description) Shape() *backend.Shape { return &d.shape }
 
 func (d *description) Writers(op *backend.Op) (writers []backend.Writer) {
-	if op.Verb == rewrite.Insert && d.copiesLikeInsert(op) {
+	inserts := op.Verb == rewrite.Insert && op.Statement.Merge == nil
+	if inserts && d.copiesLikeInsert(op) {
 		writers = append(writers, copyWriter{d, op})
 	}
-	if op.Verb == rewrite.Insert && d.skipsLikeSingleRows() {
+	if inserts && d.skipsLikeSingleRows() {
 		writers = append(writers, skipWriter{d, op})
 	}
 	return append(writers, &backend.SetWriter{Op: op, Promised: backend.Promise{InOrder: true}})
-}
-
-func (d *description) Singles(op *backend.Op) backend.Writer {
-	return backend.NewSingles(op, d.session, backend.Forgiver{Try: func(run func() error) error { return d.session.unit.try(run) }})
 }
 
 func (s *session) newDescription(name string, facts *tableFacts) *description {
 	d := &description{session: s, name: name, facts: facts, kept: statements{}}
 	d.shape = backend.Shape{
 		Schema: facts.Schema, Name: facts.Name, SQL: rewrite.Quote(facts.Schema, facts.Name),
-		RowByRow: facts.whyRowByRow(), HiddenKeys: facts.whyKeysAreHidden(),
+		Stores: facts.stores(), HiddenKeys: facts.whyKeysAreHidden(),
 		ChecksFirst: facts.Checks || facts.RowSecurity || facts.Exclusion || !facts.UTF8,
-		Referenced:  facts.Referenced, OrderedDeletes: facts.OrderedDeletes, OrderedKeyUpdates: facts.OrderedKeyUpdates,
+		Referenced:  len(facts.Referenced) > 0,
 	}
 	// A trigger or a rule may fill a NULL, and a foreign table only declares NOT NULL.
-	keepsNulls := !facts.Triggers && !facts.Rules && !facts.Remote && !facts.Altered
+	hasBeforeTrigger := slices.ContainsFunc(facts.Triggers, func(t triggerFacts) bool { return t.isBeforeRow() })
+	keepsNulls := !hasBeforeTrigger && !facts.Rules && !facts.Remote && !facts.Altered
 	for i := range facts.Columns {
 		c := &facts.Columns[i]
 		column := s.newColumn(c)
@@ -61,32 +60,62 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 		d.shape.ChecksFirst = d.shape.ChecksFirst || c.Type.Domain || c.Generated
 	}
 	d.shape.Checked = d.shape.ChecksFirst || facts.ForeignKeys || facts.Remote || len(facts.Tree) > 1
+	d.addObstacles()
 	if !facts.Outdated {
 		d.addKeys()
 	}
 	return d
 }
 
-func (f *tableFacts) whyRowByRow() string {
-	switch {
-	case f.Altered:
-		return "the table has changed since the transaction took its snapshot"
-	case f.Kind == kindView:
-		return "it is a view, whose table's keys and triggers are not known"
-	case f.Triggers:
-		return "the table has a trigger, which could see the rows before its own"
-	case f.Rules:
-		return "the table has a rule, which runs once per statement"
-	case f.Cycle:
-		return "a foreign key leads back to the table, so the order of the rows matters"
-	case f.Exclusion:
-		return "the table has an exclusion constraint, so the order of the rows matters"
-	case f.Queries:
-		return "a default, a check or a policy may read the rows before its own"
-	case f.Inherited:
-		return "other tables inherit from the table, and its keys do not cover them"
+// addObstacles needs the shape's columns.
+func (d *description) addObstacles() {
+	const (
+		allButInserts = backend.OnAnyEvent &^ backend.OnInsert
+		cycle         = "a foreign key leads back to the table, so the order of the rows matters"
+		actions       = "the actions of foreign keys to the table reach a trigger or meet each other, so the order of the rows matters"
+	)
+	f, referenced := d.facts, d.indexes(d.facts.Referenced)
+	if slices.ContainsFunc(referenced, func(c int) bool { return d.shape.Columns[c].Generated }) {
+		referenced = nil
 	}
-	return ""
+	for _, o := range []struct {
+		holds   bool
+		events  backend.Events
+		columns []int
+		reason  string
+	}{
+		{f.Altered, backend.OnAnyEvent, nil, "the table has changed since the transaction took its snapshot"},
+		{f.Kind == kindView, backend.OnAnyEvent, nil, "it is a view, whose table's keys and triggers are not known"},
+		{f.Rules, backend.OnAnyEvent, nil, "the table has a rule, which runs once per statement"},
+		{f.Queries, backend.OnAnyEvent, nil, "a default, a check or a policy may read the rows before its own"},
+		{f.PartsRefer, backend.OnAnyEvent, nil, cycle},
+		{f.Cycle, backend.OnUpdate | backend.OnDelete, referenced, cycle},
+		{f.OrderedDeletes, backend.OnDelete, nil, actions},
+		{f.OrderedKeyUpdates, backend.OnUpdate, referenced, actions},
+		{f.Exclusion, allButInserts, nil, "the table has an exclusion constraint, so the order of the rows matters"},
+		{f.Inherited, allButInserts, nil, "other tables inherit from the table, and its keys do not cover them"},
+	} {
+		if o.holds {
+			d.shape.Obstacles = append(d.shape.Obstacles, backend.Obstacle{Events: o.events, Columns: o.columns, Reason: o.reason})
+		}
+	}
+	for i := range f.Triggers {
+		d.addTrigger(&f.Triggers[i])
+	}
+	for _, r := range f.References {
+		d.shape.References = append(d.shape.References, backend.Reference{Columns: d.indexes(r.Columns), Parent: d.indexes(r.Parent), HasDefault: r.HasDefault})
+	}
+}
+
+// stores leaves out a table whose rows come from elsewhere, or pass a policy.
+func (f *tableFacts) stores() (oids []string) {
+	if f.Kind == kindView || f.Remote || f.RowSecurity {
+		return nil
+	}
+	for _, oid := range f.Tree {
+		oids = append(oids, fmt.Sprint(oid))
+	}
+	return oids
 }
 
 func (f *tableFacts) whyKeysAreHidden() string {
@@ -95,6 +124,10 @@ func (f *tableFacts) whyKeysAreHidden() string {
 		return "the keys are on another server"
 	case f.RowSecurity:
 		return "row-level security may hide stored rows"
+	case f.Inherited:
+		return "other tables inherit from the table, and a query would find their rows too"
+	case f.Exclusion:
+		return "the table has an exclusion constraint"
 	case !f.Readable:
 		return "the role may not read the table"
 	}

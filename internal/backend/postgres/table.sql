@@ -15,19 +15,19 @@ WITH RECURSIVE root (oid) AS (
   UNION
     SELECT k.confrelid, k.confdeltype NOT IN ('a', 'r') OR k.confupdtype NOT IN ('a', 'r')
     FROM referenced JOIN pg_catalog.pg_constraint k ON k.conrelid = referenced.oid AND k.contype = 'f'
-), cascades (oid, by_delete, deletes) AS (
+), cascades (oid, by_delete, deletes, by_action) AS (
     -- The tables that a change reaches through the actions of foreign keys, whether
-    -- it began as a DELETE, and whether it arrives as one.
-    SELECT unnest(family.oids), verb.deletes, verb.deletes FROM family, (VALUES (true), (false)) AS verb (deletes)
+    -- it began as a DELETE, whether it arrives as one, and whether it has taken an action.
+    SELECT unnest(family.oids), verb.deletes, verb.deletes, false FROM family, (VALUES (true), (false)) AS verb (deletes)
   UNION
-    SELECT k.conrelid, cascades.by_delete, cascades.deletes AND k.confdeltype = 'c'
+    SELECT k.conrelid, cascades.by_delete, cascades.deletes AND k.confdeltype = 'c', true
     FROM cascades JOIN pg_catalog.pg_constraint k ON k.confrelid = cascades.oid AND k.contype = 'f'
     WHERE CASE WHEN cascades.deletes THEN k.confdeltype ELSE k.confupdtype END NOT IN ('a', 'r')
 ), ordered (by_delete) AS (
     -- There the order of the rows shows to a trigger, or where one foreign key acts on rows that another checks.
     SELECT cascades.by_delete
     FROM cascades JOIN pg_catalog.pg_trigger t ON t.tgrelid = cascades.oid
-    WHERE t.tgenabled <> 'D' AND (NOT t.tgisinternal OR t.tgconstraint = 0)
+    WHERE cascades.by_action AND t.tgenabled <> 'D' AND (NOT t.tgisinternal OR t.tgconstraint = 0)
       AND t.tgtype & CASE WHEN cascades.deletes THEN 8 ELSE 16 END <> 0
   UNION
     SELECT cascades.by_delete
@@ -80,9 +80,30 @@ SELECT json_build_object(
       'Readable', has_table_privilege(root.oid, 'SELECT'),
       'RowSecurity', row_security_active(root.oid),
       'UTF8', current_setting('server_encoding') = 'UTF8' AND current_setting('client_encoding') = 'UTF8',
-      'Triggers', EXISTS (
-        SELECT FROM pg_catalog.pg_trigger t
-        WHERE t.tgrelid = ANY (family.oids) AND t.tgenabled <> 'D'
+      'Insertable', has_table_privilege(root.oid, 'INSERT'),
+      'PartitionedBy', (
+        SELECT array_agg(DISTINCT a.attname)
+        FROM pg_catalog.pg_partitioned_table p JOIN pg_catalog.pg_attribute a ON a.attrelid = p.partrelid
+        WHERE p.partrelid = ANY (family.oids) AND (a.attnum = ANY (p.partattrs) OR p.partexprs IS NOT NULL)),
+      'Triggers', (
+        SELECT jsonb_agg(DISTINCT jsonb_build_object(
+          'Type', t.tgtype,
+          'Function', f.oid::bigint,
+          'Digest', encode(sha256(convert_to(definition, 'UTF8')), 'hex'),
+          'Volatile', f.provolatile = 'v',
+          -- The definition is today's, whatever the snapshot.
+          'Body', CASE WHEN l.lanname = 'plpgsql' AND strpos(definition, f.prosrc) > 0 THEN f.prosrc END,
+          'Symbol', CASE WHEN l.lanname IN ('c', 'internal') THEN f.prosrc END,
+          'Arguments', encode(t.tgargs, 'escape'),
+          'Calls', EXISTS (
+            SELECT FROM pg_catalog.pg_depend d
+            WHERE (d.classid, d.objid, d.refclassid) = (t.tableoid, t.oid, f.tableoid) AND d.refobjid <> f.oid),
+          'Columns', (SELECT array_agg(attname ORDER BY attnum) FROM pg_catalog.pg_attribute WHERE attrelid = t.tgrelid AND attnum = ANY (t.tgattr))))
+        FROM pg_catalog.pg_trigger t
+        JOIN pg_catalog.pg_proc f ON f.oid = t.tgfoid
+        JOIN pg_catalog.pg_language l ON l.oid = f.prolang,
+          pg_get_functiondef(f.oid) AS definition
+        WHERE (t.tgrelid = root.oid OR c.relkind = 'p' AND t.tgrelid = ANY (family.oids)) AND t.tgenabled <> 'D'
           AND (NOT t.tgisinternal OR t.tgconstraint = 0) -- some versions call a partition's copy internal
           AND t.tgtype & 28 <> 0), -- on INSERT, DELETE or UPDATE
       'Rules', EXISTS (
@@ -97,7 +118,24 @@ SELECT json_build_object(
           JOIN pg_catalog.pg_attribute whole ON whole.attrelid = root.oid AND whole.attname = part.attname
           WHERE part.attrelid = ANY (family.oids) AND part.attnotnull AND NOT whole.attnotnull),
       'ForeignKeys', EXISTS (SELECT FROM referenced),
-      'Referenced', EXISTS (SELECT FROM pg_catalog.pg_constraint k WHERE k.confrelid = ANY (family.oids)),
+      'Referenced', (
+        SELECT array_agg(DISTINCT a.attname)
+        FROM pg_catalog.pg_constraint k JOIN pg_catalog.pg_attribute a ON a.attrelid = k.confrelid AND a.attnum = ANY (k.confkey)
+        WHERE k.confrelid = ANY (family.oids)),
+      'References', (
+        SELECT json_agg((
+          SELECT json_build_object(
+            'Columns', array_agg(child.attname ORDER BY pair.n),
+            'Parent', array_agg(parent.attname ORDER BY pair.n),
+            'HasDefault', bool_or(child.atthasdef OR child.attidentity <> '' OR child.atttypid >= 16384)) -- a domain may have one
+          FROM unnest(k.conkey, k.confkey) WITH ORDINALITY AS pair (child, parent, n)
+          JOIN pg_catalog.pg_attribute child ON (child.attrelid, child.attnum) = (root.oid, pair.child)
+          JOIN pg_catalog.pg_attribute parent ON (parent.attrelid, parent.attnum) = (root.oid, pair.parent)) ORDER BY k.oid)
+        FROM pg_catalog.pg_constraint k WHERE k.conrelid = root.oid AND k.confrelid = root.oid),
+      'PartsRefer', EXISTS (
+        SELECT FROM pg_catalog.pg_constraint k
+        WHERE k.conrelid = ANY (family.oids) AND (k.conparentid = 0 OR c.relispartition) AND (k.conrelid, k.confrelid) <> (root.oid, root.oid)
+          AND (k.confrelid = ANY (family.oids) OR k.confrelid IN (SELECT pg_partition_ancestors(root.oid)))),
       'OrderedDeletes', EXISTS (SELECT FROM ordered WHERE by_delete),
       'OrderedKeyUpdates', EXISTS (SELECT FROM ordered WHERE NOT by_delete),
       'TemporalKeys', (

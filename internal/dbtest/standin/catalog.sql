@@ -22,7 +22,9 @@ SELECT tabschema, tabname, CASE relkind WHEN 'v' THEN 'V' ELSE 'T' END AS type,
 FROM sysibm.relations r;
 
 CREATE VIEW syscat.triggers AS
-SELECT tabschema, tabname FROM sysibm.relations r JOIN pg_trigger g ON g.tgrelid = r.oid AND NOT g.tgisinternal;
+SELECT tabschema, tabname, CASE tgtype & 28 WHEN 4 THEN 'I' WHEN 8 THEN 'D' WHEN 16 THEN 'U' ELSE 'M' END AS trigevent,
+  CASE tgtype & 66 WHEN 0 THEN 'A' WHEN 2 THEN 'B' ELSE 'I' END AS trigtime
+FROM sysibm.relations r JOIN pg_trigger g ON g.tgrelid = r.oid AND NOT g.tgisinternal;
 
 CREATE VIEW syscat.columns AS
 SELECT tabschema, tabname, swap_case(attname) AS colname, attnum - 1 AS colno,

@@ -104,11 +104,8 @@ func (w *writer) chooseStrategy(ctx context.Context, slot int) error {
 func (t *table) isUnconstrained(column int) bool {
 	isKeyed := slices.ContainsFunc(t.Keys, func(k backend.Key) bool { return k.Opaque != "" || slices.Contains(k.Columns, column) })
 	generates := slices.ContainsFunc(t.Columns, func(c backend.Column) bool { return c.Generated })
-	return !isKeyed && !generates && !t.Checked && !t.isOrderBound()
+	return !isKeyed && !generates && !t.Checked && !t.Ordered()
 }
-
-// isOrderBound reports whether any row may affect any other in ways that the table's keys do not show.
-func (t *table) isOrderBound() bool { return t.RowByRow != "" || t.HiddenKeys != "" }
 
 // slotsWith returns the slots that have one of the strategies.
 func (w *writer) slotsWith(strategies ...strategy) (slots []int) {

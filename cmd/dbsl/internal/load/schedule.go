@@ -139,7 +139,7 @@ func (w *writer) omits(column, row int) bool {
 }
 
 func (w *writer) dependencies(keys []backend.Key) (dependencies []*dependency) {
-	if w.table.isOrderBound() {
+	if w.table.Ordered() {
 		return []*dependency{{claimOf: func(cursor) claim { return claim{reach: reachesAll} }}}
 	}
 	for column := range w.table.Columns {
@@ -223,7 +223,7 @@ const fewBatches = 64
 // batches, plan asks the server whether any two rows compete for a value of it.
 func (w *writer) plan(ctx context.Context) ([]*batch, error) {
 	batches, err := w.schedule(w.table.Keys)
-	if err != nil || len(batches) <= fewBatches || !w.Modify || w.table.isOrderBound() || w.table.PrimaryKey() == nil {
+	if err != nil || len(batches) <= fewBatches || !w.Modify || w.table.Ordered() || w.table.PrimaryKey() == nil {
 		return batches, err
 	}
 	var conflicting []backend.Key

@@ -1,0 +1,39 @@
+package analyse
+
+import (
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// ReadTables returns the tables that an expression's subqueries name. It reports
+// false if the expression could read any other, or draws from a sequence in a subquery.
+func ReadTables(e rewrite.Expr) (tables []rewrite.Name, ok bool) {
+	if !hasSubquery(e) {
+		return nil, !callsUnknownFunction(e)
+	}
+	if callsUnknownFunction(e) || SequenceUses(e) > 0 || slices.ContainsFunc([]string{"WITH", "TABLE", "LATERAL"}, e.Has) {
+		return nil, false
+	}
+	for i, t := range e {
+		startsSource := t.Is("JOIN") || t.Is("FROM") && !e.At(i-1).Is("DISTINCT")
+		if !startsSource {
+			continue
+		}
+		name, rest := e[i+1:].CutName()
+		if name == nil || rest.StartsWith("(") || continuesWithComma(rest) {
+			return nil, false
+		}
+		tables = append(tables, name)
+	}
+	return tables, true
+}
+
+// continuesWithComma reports whether a FROM clause goes on to a further source after a comma.
+func continuesWithComma(rest rewrite.Expr) bool {
+	comma := rest.Index(",")
+	return comma >= 0 && !slices.ContainsFunc([]string{"WHERE", "ORDER", ")"}, func(end string) bool {
+		at := rest.Index(end)
+		return at >= 0 && at < comma
+	})
+}

@@ -1,0 +1,109 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// pipelineWriter sends single-row statements without waiting for each answer.
+type pipelineWriter struct {
+	*backend.Singles
+	session *session
+	op      *backend.Op
+	// statements holds those that every row runs.
+	statements []*backend.RowStatement
+	// skipping, if set, is the insert with a clause that skips a duplicate as its failure would.
+	skipping string
+	// checksKeys says that the user's transaction needs a check of the deferred keys after each row.
+	checksKeys bool
+}
+
+func (s *session) Singles(op *backend.Op) backend.Writer {
+	w := s.newPipelineWriter(op)
+	w.statements = []*backend.RowStatement{w.Change}
+	return w
+}
+
+func (s *session) newPipelineWriter(op *backend.Op) pipelineWriter {
+	forgiver := backend.Forgiver{Try: func(run func() error) error { return s.unit.try(run) }}
+	return pipelineWriter{Singles: backend.NewSingles(op, s, forgiver), session: s, op: op}
+}
+
+func (d *description) Singles(op *backend.Op) backend.Writer {
+	w := d.session.newPipelineWriter(op)
+	accepts := op.Statement.AcceptDuplicates
+	w.checksKeys = accepts && d.checkDeferred != ""
+	switch {
+	case len(w.Inserts) == 0:
+		w.statements = []*backend.RowStatement{w.Change}
+	case w.Change == nil && len(w.Inserts) == 1:
+		w.statements = w.Inserts
+		if accepts && d.skipsWithoutTrace() {
+			insert := op.InsertOne()
+			insert.Conflict = "ON CONFLICT DO NOTHING"
+			w.skipping, _ = sqltext.Number(rewrite.Postgres, rewrite.Postgres.Insert(insert))
+		}
+	case w.Change != nil && d.insertsNothingWithoutTrace(op):
+		w.statements = w.modifyStatements()
+	default:
+		return w.Singles
+	}
+	return w
+}
+
+// modifyStatements returns the UPDATE, and an INSERT that the server runs only if that has found no row.
+// The UPDATE leaves the row's serial number, a further argument, in a setting.
+func (w pipelineWriter) modifyStatements() []*backend.RowStatement {
+	serial := sqltext.Slot(len(w.op.Inputs)) + "::int8::text"
+	mark := "set_config('dbsl.matched', " + serial + ", true)"
+	update := w.Change.Slotted + " RETURNING " + mark
+	if len(w.op.Set) == 0 {
+		update = "SELECT " + mark + " FROM (" + w.Change.Slotted + ") AS matched"
+	}
+	insert := w.op.InsertOne()
+	insert.From = "(SELECT) AS dbsl_row WHERE current_setting('dbsl.matched', true) IS DISTINCT FROM " + serial
+	return []*backend.RowStatement{w.Statement(backend.Writes, update), w.Statement(backend.Writes, rewrite.Postgres.Insert(insert))}
+}
+
+// skipsWithoutTrace reports whether ON CONFLICT DO NOTHING leaves of a duplicate as little as its failure does.
+func (d *description) skipsWithoutTrace() bool {
+	f := d.facts
+	if f.Kind == kindView || f.Altered || f.Remote || f.Exclusion || d.shape.DropsRows {
+		return false
+	}
+	return d.checkDeferred == "" && !d.noticesEveryInsert()
+}
+
+// insertsNothingWithoutTrace reports whether an INSERT of no rows succeeds, and does nothing.
+func (d *description) insertsNothingWithoutTrace(op *backend.Op) bool {
+	refused := slices.ContainsFunc(op.Tuples[0], func(v backend.Value) bool {
+		return d.facts.Columns[v.Column].AlwaysIdentity || d.facts.Columns[v.Column].Generated
+	})
+	return !refused && d.facts.Insertable && !d.facts.Altered && !d.noticesEveryInsert()
+}
+
+func (d *description) noticesEveryInsert() bool {
+	return d.facts.Rules || slices.ContainsFunc(d.facts.Triggers, func(t triggerFacts) bool {
+		return t.Type&triggerOnInsert != 0 && t.Type&triggerPerRow == 0
+	})
+}
+
+func (w pipelineWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
+	// Returned rows get their types from pgx's own driver, which runs one statement at a time.
+	if out.Returned != nil && out.Returned.Keep || w.checksKeys && w.session.unit.nested {
+		return w.Singles.Write(ctx, u, batch, out)
+	}
+	w.Note(out)
+	p := &pipeline{pipelineWriter: w, unit: w.session.unit, out: out, described: make([]*pgconn.StatementDescription, len(w.statements))}
+	defer func() { _ = p.await() }() // after a panic
+	err := batch.Values(func(row int, values []any) error { return p.add(ctx, row, values) })
+	// The rows before a value that was refused may hold an earlier fault.
+	return cmp.Or(p.drain(ctx), err)
+}

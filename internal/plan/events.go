@@ -1,0 +1,43 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// events returns what the statement may do to its table.
+func (p *planner) events() (events backend.Events) {
+	s := p.statement()
+	if p.inserts() || s.Merge != nil && len(s.Merge.Inserts) > 0 {
+		events |= backend.OnInsert
+		reads := slices.ContainsFunc(slices.Concat(s.Values...), analyse.MayReadTables)
+		if p.Verb != rewrite.Insert || s.AcceptDuplicates || p.hasConflictClause() || reads {
+			events |= backend.OnMerge
+		}
+	}
+	if len(p.Set)+len(s.Set) > 0 || s.Or.Has("REPLACE") {
+		events |= backend.OnUpdate
+	}
+	if p.Verb == rewrite.Delete || s.Merge != nil && s.Merge.Deletes {
+		events |= backend.OnDelete
+	}
+	return events
+}
+
+// tableObstacle returns the first of the table's obstacles that the statement meets, or "".
+func (p *planner) tableObstacle() string {
+	events := p.events()
+	for _, o := range p.Shape.Obstacles {
+		met := o.Events & events
+		if o.Columns != nil && !overlap(o.Columns, p.assigned()) {
+			met &^= backend.OnUpdate
+		}
+		if met != 0 && !(o.Waivable && p.statement().AsSet) {
+			return o.Reason
+		}
+	}
+	return ""
+}

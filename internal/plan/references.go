@@ -1,0 +1,89 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sift"
+)
+
+// References is how a statement that inserts keeps to the table's foreign keys to itself.
+type References struct {
+	// Links are the ways in which two rows must not meet in one statement.
+	Links []sift.Link
+	// Unseen holds the foreign keys whose parents the client cannot recognise among
+	// the rows. A row whose parent is not stored yet goes by itself.
+	Unseen []Match
+}
+
+// Match pairs inputs with the columns of the table that they are compared with.
+type Match struct{ Inputs, Columns []int }
+
+// references returns the obstacle if the client cannot tell what some row refers to.
+func (p *planner) references() (found References, obstacle string) {
+	if p.events()&backend.OnInsert == 0 {
+		return found, ""
+	}
+	for _, r := range p.Shape.References {
+		if len(p.Tuples) != 1 || p.assignsOtherThanInserted(r.Columns) {
+			return found, "the statement computes a foreign key to the table itself"
+		}
+		child, parent := p.inputsOf(r.Columns), p.inputsOf(r.Parent)
+		switch {
+		case p.insertsNull(r):
+		case child == nil:
+			return found, "the server computes a foreign key to the table itself"
+		case parent != nil && slices.EqualFunc(child, parent, p.equalAsSent):
+			found.Links = append(found.Links, sift.Link{Earlier: child, Later: parent})
+			if p.Traits.ChecksReferencesEarly {
+				found.Links = append(found.Links, sift.Link{Earlier: parent, Later: child})
+			}
+		case p.Shape.HiddenKeys != "":
+			return found, p.Shape.HiddenKeys
+		default:
+			found.Unseen = append(found.Unseen, Match{child, r.Parent})
+		}
+	}
+	return found, ""
+}
+
+// inputsOf returns the input that each column is inserted from, or nil if some column has none.
+func (p *planner) inputsOf(columns []int) (inputs []int) {
+	for _, c := range columns {
+		input := inputOf(p.Tuples[0], c)
+		if input == backend.Computed || p.isTriggered(c) {
+			return nil
+		}
+		inputs = append(inputs, input)
+	}
+	return inputs
+}
+
+func (p *planner) insertsNull(r backend.Reference) bool {
+	return slices.ContainsFunc(r.Columns, func(c int) bool {
+		i := indexOf(p.Tuples[0], c)
+		isNull := i < 0 && !r.HasDefault || i >= 0 && p.Tuples[0][i].Expr.IsNull()
+		return isNull && !p.isTriggered(c)
+	})
+}
+
+// assignsOtherThanInserted reports whether a conflict clause gives one of the columns anything but its excluded value.
+func (p *planner) assignsOtherThanInserted(columns []int) bool {
+	for _, a := range p.statement().Set {
+		column := p.find(a.Column)
+		excluded := len(a.Value) == 3 && a.Value.StartsWith("EXCLUDED", ".") && p.find(a.Value[2].Ident()) == column
+		if column < 0 || slices.Contains(columns, column) && !excluded {
+			return true
+		}
+	}
+	return false
+}
+
+// equalAsSent reports whether the values of two inputs are equal on the server only if they are in the memory table.
+func (p *planner) equalAsSent(first, second int) bool {
+	a, b := p.Inputs[first], p.Inputs[second]
+	if slices.Contains([]bool{a.AsText, b.AsText, a.Inexact, b.Inexact, a.Padded, b.Padded, a.Collated, b.Collated}, true) {
+		return false
+	}
+	return a.Type.Kind.IsInteger() && b.Type.Kind.IsInteger() || a.Type == b.Type && !a.Type.Kind.IsFloat()
+}

@@ -1,0 +1,72 @@
+package sift
+
+import (
+	"hash/maphash"
+
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+)
+
+// Link holds of two rows if the earlier one's Earlier columns equal the later one's Later columns.
+// Each pair of columns has one type, or two of integers.
+type Link struct{ Earlier, Later []int }
+
+// longestStretch bounds the values that Links holds in memory.
+const longestStretch = 1 << 18
+
+// Links returns the rows before which a range must be cut, so that no link holds within a stretch.
+// It compares hashes, as a cut too many does no harm.
+func Links(rows rowsource.View, links []Link) (cuts []int, err error) {
+	seed := maphash.MakeSeed()
+	// latest holds, for each link and value, the last row that has it in Earlier.
+	latest := make([]map[uint64]uint32, len(links))
+	for i := range latest {
+		latest[i] = map[uint64]uint32{}
+	}
+	row, _ := rows.Bounds()
+	start, cleared := row, row
+	for block, err := range rows.Blocks() {
+		if err != nil {
+			return nil, err
+		}
+		for i := range block.Rows() {
+			cut := row-cleared == longestStretch
+			for l, link := range links {
+				if row-cleared == longestStretch {
+					clear(latest[l])
+				}
+				hash, ok := hashRow(seed, block, link.Later, i)
+				earlier, found := latest[l][hash]
+				cut = cut || ok && found && int(earlier) >= start
+				hash, ok = hashRow(seed, block, link.Earlier, i)
+				if ok {
+					latest[l][hash] = uint32(row)
+				}
+			}
+			if row-cleared == longestStretch {
+				cleared = row
+			}
+			if cut {
+				cuts, start = append(cuts, row), row
+			}
+			row++
+		}
+	}
+	return cuts, nil
+}
+
+// hashRow reports false for a row with a NULL, which is linked with none.
+func hashRow(seed maphash.Seed, block *vector.Block, columns []int, row int) (hash uint64, ok bool) {
+	const spread = 0x9E3779B97F4A7C15
+	for _, c := range columns {
+		switch v := &block.Vectors[c]; {
+		case v.IsNull(row):
+			return 0, false
+		case v.Type.Kind.IsInteger():
+			hash = hash*spread + uint64(v.Int(row))
+		default:
+			hash = hash*spread + maphash.Bytes(seed, v.Bytes(row))
+		}
+	}
+	return hash, true
+}
