@@ -20,7 +20,7 @@ func (s *search) byGuess(ctx context.Context) *failure {
 		if err != nil {
 			return err
 		}
-		return a.rowByRow(ctx, row, row+1)
+		return a.rowByRow(ctx, row, row+1, everyRow)
 	})
 	if failed != nil && s.blamesSomeRow(failed) {
 		return nil
@@ -52,6 +52,6 @@ func (s *search) atStop(ctx context.Context, row int) *failure {
 		case found && s.cause.State == fault.DuplicateKey:
 			return inRow(&failure{Error: s.cause}, row).Error
 		}
-		return a.rowByRow(ctx, row, row+1)
+		return a.rowByRow(ctx, row, row+1, everyRow)
 	})
 }

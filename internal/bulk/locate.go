@@ -121,7 +121,7 @@ func (s *search) nested(ctx context.Context) *failure {
 // applyPart sends a lone row singly if a set could refuse it for its markers' types alone.
 func (s *search) applyPart(ctx context.Context, a *attempt, rows rowsource.View) error {
 	if from, to := rows.Bounds(); to-from == 1 && s.plan.Search.Computes {
-		return a.rowByRow(ctx, from, to)
+		return a.rowByRow(ctx, from, to, everyRow)
 	}
 	return a.apply(ctx, rows)
 }

@@ -79,7 +79,7 @@ func (a *attempt) verdict(ctx context.Context, one rowsource.View, refusals []ba
 		return refused, nil
 	}
 	// A single row computes in its values' own types, and not at all unless it matches.
-	err := a.eachBound(ctx, row, row+1, func(_ int, values []any) (err error) {
+	err := a.eachBound(ctx, row, row+1, everyRow, func(_ int, values []any) (err error) {
 		vetting := a.vetting(one)
 		vetting.Values = values
 		refusals, err = a.unit.Vet(ctx, vetting)

@@ -49,7 +49,7 @@ func (p *planner) search(step Step) Search {
 	search.Keys, search.Inserts = keys.compared, p.insertedRows(keys)
 	if p.hasConflictClause() {
 		search.Builds = keys.compared
-	} else if keys.obstacle == "" {
+	} else if keys.obstacle == "" && len(p.Shape.References) == 0 {
 		search.Write = p.writers(p.Op, backend.SkipsNone)
 	}
 	return search

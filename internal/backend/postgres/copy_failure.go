@@ -17,7 +17,7 @@ var firstNumber = regexp.MustCompile(`\d+`)
 func (w copyWriter) stoppedAt(err error, rows rowsource.View) int {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	// Foreign keys, deferrable keys and AFTER triggers wait for the last row, so an earlier row may yet have failed.
-	if !ok || w.table.facts.ForeignKeys || w.table.facts.Triggers || w.table.checkDeferred != "" {
+	if !ok || w.table.facts.ForeignKeys || len(w.table.facts.Triggers) > 0 || w.table.checkDeferred != "" {
 		return 0
 	}
 	context := failure.Where[strings.LastIndex(failure.Where, "\n")+1:]

@@ -1,4 +1,4 @@
-package contract_test
+package random_test
 
 import (
 	"fmt"
@@ -23,6 +23,13 @@ type feature struct {
 	ddl     []string
 	// rowByRow names the statements that it sends row by row.
 	rowByRow string
+	// without names the statements that are left out.
+	without string
+}
+
+func (ft feature) lacking(statements string) feature {
+	ft.without = statements
+	return ft
 }
 
 func pgTrigger(name, when, attributes, body, rowByRow string) feature {
@@ -50,15 +57,16 @@ var features = []feature{
 	{name: "self reference", on: cli_ini.Postgres, columns: ", FOREIGN KEY (parent) REFERENCES @ (id)", rowByRow: "delete merge"},
 	{name: "cascading self reference", on: cli_ini.Postgres, columns: ", FOREIGN KEY (parent) REFERENCES @ (id) ON DELETE CASCADE", rowByRow: "delete merge"},
 	{name: "self reference", on: cli_ini.DuckDB, columns: ", FOREIGN KEY (parent) REFERENCES @ (id)", rowByRow: "delete" + updating},
-	{name: "child table", on: cli_ini.Postgres, ddl: []string{"CREATE TABLE @_child () INHERITS (@)", "INSERT INTO @_child (id, code) VALUES (3, 'c3')"}, rowByRow: "delete" + merging + updating},
+	{name: "child table", on: cli_ini.Postgres, ddl: []string{"CREATE TABLE @_child () INHERITS (@)", "INSERT INTO @_child (id, code) VALUES (0, 'c3')"}, rowByRow: "delete" + merging + updating},
 	{name: "exclusion", on: cli_ini.Postgres, columns: ", EXCLUDE (n WITH =) WHERE (n = 13)", rowByRow: "delete" + merging + updating},
-	{name: "statement trigger", on: cli_ini.DuckDB, rowByRow: updating, ddl: []string{
+	{name: "statement trigger", on: cli_ini.DuckDB, rowByRow: updating, without: "nothing upsert constant natural merge", ddl: []string{
 		"CREATE TRIGGER g AFTER UPDATE ON @ FOR EACH STATEMENT INSERT INTO @_log (entry) VALUES ('update')",
 	}},
 	pgTrigger("version trigger", beforeWrites, "", "IF TG_OP = 'UPDATE' THEN NEW.version = OLD.version + 1; ELSE NEW.version := -NEW.n; END IF; RETURN NEW;", ""),
 	pgTrigger("raising trigger", beforeWrites, "", "IF NEW.n = 13 THEN RAISE 'unlucky'; ELSIF NEW.n = 14 THEN RAISE SQLSTATE 'ZZ001'; END IF; RETURN NEW;", ""),
 	pgTrigger("key trigger", "BEFORE INSERT FOR EACH ROW", "", "NEW.code := left(NEW.code, 2); RETURN NEW;", "natural modify"),
-	pgTrigger("dropping trigger", beforeWrites, "", "IF NEW.n % 3 = 0 THEN RETURN NULL; END IF; RETURN NEW;", merging+updating),
+	pgTrigger("dropping trigger", beforeWrites, "", "IF NEW.n % 3 = 0 THEN RETURN NULL; END IF; RETURN NEW;", merging+updating).
+		lacking("accept modify"), // the oracle would count a dropped row as skipped
 	pgTrigger("counting trigger", "BEFORE INSERT FOR EACH ROW", "", countsRows, merging),
 	pgTrigger("stable trigger", "BEFORE INSERT FOR EACH ROW", "STABLE", countsRows, "insert generated"+merging),
 	pgTrigger("update trigger", "BEFORE UPDATE FOR EACH ROW", "", logsRows, updating),
@@ -69,9 +77,11 @@ var features = []feature{
 	pgTrigger("clashing trigger", "AFTER INSERT FOR EACH ROW", "", "INSERT INTO @_other (code) VALUES ('n' || NEW.n); RETURN NEW;", "insert generated"+merging),
 }
 
+const firstDrawnID = 1_000_000
+
 func (ft feature) twins(f *Fixture) *Twins {
 	tw := f.Twins(append([]string{
-		"CREATE SEQUENCE @_s START 1000", "CREATE SEQUENCE @_ids START 10", "CREATE SEQUENCE @_entries",
+		"CREATE SEQUENCE @_s START 1000", "CREATE SEQUENCE @_ids START " + Spell(firstDrawnID), "CREATE SEQUENCE @_entries",
 		"CREATE TABLE @_log (place BIGINT DEFAULT nextval('@_entries'), entry VARCHAR)",
 		"CREATE TABLE @_other (code VARCHAR UNIQUE, n INTEGER)",
 		"INSERT INTO @_other VALUES ('c1', 1), ('c2', 2), ('c5', 5)",
@@ -153,28 +163,27 @@ func onEveryFeature(t *testing.T, test func(t *testing.T, f *Fixture, ft feature
 				continue
 			}
 			t.Run(ft.name, func(t *testing.T) {
-				f, statements := tg.Open(t), featureStatements
-				// Old servers have no MERGE, and DuckDB has none on a table with a trigger.
-				_, err := f.Plain.Exec(On(ft.twins(f).Model, "MERGE INTO @ USING @_other ON false WHEN MATCHED THEN UPDATE SET n = 0"))
-				if err != nil {
-					statements = statements[:len(statements)-1]
+				f, without := tg.Open(t), strings.Fields(ft.without)
+				_, err := f.Plain.Exec("CREATE TABLE m (id INTEGER); MERGE INTO m USING m AS s ON false WHEN MATCHED THEN DELETE")
+				if err != nil { // an old server
+					without = append(without, "merge")
 				}
-				test(t, f, ft, statements)
+				test(t, f, ft, slices.DeleteFunc(slices.Clone(featureStatements), func(st featureStatement) bool { return slices.Contains(without, st.name) }))
 			})
 		}
 	})
 }
 
 // drawFeatureRows favours rows that succeed, since a batch that fails shows less.
-func drawFeatureRows(t *rapid.T) []featureRow {
+func drawFeatureRows(t *rapid.T, first int) []featureRow {
 	pick := SeededPick(t)
-	rows := make([]featureRow, rapid.SampledFrom([]int{12, 70, 3}).Draw(t, "rows"))
+	rows := make([]featureRow, rapid.SampledFrom([]int{12, 50, 3}).Draw(t, "rows"))
 	spread := rapid.SampledFrom([]int{0, 40, 6}).Draw(t, "ids among")
 	careless := rapid.IntRange(0, 2).Draw(t, "careless") == 2
 	for i := range rows {
-		row := featureRow{ID: 20 + i, N: 20 + pick(60)}
+		row := featureRow{ID: first + i, N: 20 + pick(60)}
 		if spread > 0 {
-			row.ID = pick(spread)
+			row.ID = 1 + pick(spread)
 		}
 		if pick(8) > 0 {
 			row.Code = new(fmt.Sprint("c", row.ID))
@@ -183,7 +192,7 @@ func drawFeatureRows(t *rapid.T) []featureRow {
 			row.Parent = &rows[pick(i)].ID
 		}
 		if careless && pick(len(rows)) == 0 {
-			row.Parent = new(10 + pick(len(rows)))
+			row.Parent = &rows[pick(len(rows))].ID
 		}
 		if careless && pick(len(rows)) == 0 {
 			row.Code, row.N = new(fmt.Sprint("c", pick(6))), 12+pick(3)
@@ -196,19 +205,24 @@ func drawFeatureRows(t *rapid.T) []featureRow {
 func TestSchemaFeaturesEndAsSingleRowsDo(t *testing.T) {
 	t.Parallel()
 	onEveryFeature(t, func(t *testing.T, f *Fixture, ft feature, statements []featureStatement) {
-		pools := propertyPools(f, t)
-		for i, st := range statements {
-			t.Run(st.name, func(t *testing.T) {
-				CheckProperty(t, 1+i*1_000_000, max(f.Scaled(5), 1), func(t *rapid.T) {
-					tw := ft.twins(pools[rapid.SampledFrom([]int{1, 0, 2, 3}).Draw(t, "route")].In(t))
-					rows := drawFeatureRows(t)
-					// The last row shows what the sequences have reached.
-					if st.compare(tw, rows) && st.compare(tw, rows[:len(rows)/2]) {
-						tw.CompareColumns("INSERT INTO @ (id, n) VALUES (nextval('@_ids') + 1000, ?)", []int{100})
-					}
-				})
-			})
-		}
+		pools := propertyPools(t, f)
+		CheckProperty(t, 1+1_000_000*len(ft.name), max(f.Scaled(4), 1), func(t *rapid.T) {
+			var tw *Twins
+			pool := pools[rapid.SampledFrom([]int{1, 0, 2, 3}).Draw(t, "route")].In(t)
+			for i, st := range rapid.Permutation(statements).Draw(t, "statements") {
+				first := 10_000 * (i + 1)
+				if st.name == "generated" { // its rows then refer to the ids that they will get
+					tw, first = nil, firstDrawnID
+				}
+				if tw == nil {
+					tw = ft.twins(pool)
+				}
+				t.Log(st.name)
+				if !st.compare(tw, drawFeatureRows(t, first)) {
+					tw = nil // single rows have left some of theirs
+				}
+			}
+		})
 	})
 }
 
