@@ -65,12 +65,22 @@ func offering(promise backend.Promise) change {
 	return func(_ *Facts, t *table) { t.promises = append(t.promises, promise) }
 }
 
+// readingFrom has the subquery read a table whose rows are in these stores.
+func readingFrom(stores ...string) change {
+	return func(f *Facts, t *table) {
+		t.shape.Stores, f.Read = []string{"t"}, []backend.Table{&table{shape: backend.Shape{Stores: stores}}}
+	}
+}
+
 func arguments(all ...backend.Argument) change { return func(f *Facts, _ *table) { f.Arguments = all } }
 
 var (
-	skipper    = offering(backend.Promise{Skips: backend.SkipsLikeSingleRows, SiftRows: 500})
-	inOrder    = offering(backend.Promise{InOrder: true})
-	trigger    = func(_ *Facts, t *table) { t.shape.Obstruct(backend.OnInsert, "a trigger") }
+	skipper      = offering(backend.Promise{Skips: backend.SkipsLikeSingleRows, SiftRows: 500})
+	inOrder      = offering(backend.Promise{InOrder: true})
+	trigger      = func(_ *Facts, t *table) { t.shape.Obstruct(backend.OnInsert, "a trigger") }
+	afterTrigger = func(_ *Facts, t *table) {
+		t.shape.Obstacles = append(t.shape.Obstacles, backend.AfterTrigger(backend.OnInsert))
+	}
 	uniqueCode = func(_ *Facts, t *table) {
 		t.shape.Keys = append(t.shape.Keys, backend.Key{Name: "code", Columns: []int{1}})
 	}
@@ -88,6 +98,7 @@ var (
 
 const (
 	insert    = "INSERT INTO t (id, code) VALUES (?, ?)"
+	lookup    = "INSERT INTO t (id, n) VALUES (?, (SELECT n FROM other WHERE code = ?))"
 	accepting = " ACCEPTING DUPLICATE KEYS"
 	upsert    = "INSERT INTO t (code, n) VALUES (?, ?) ON CONFLICT (code) DO UPDATE SET n = excluded.n"
 )
@@ -104,7 +115,7 @@ func summary(p *Plan, err error) string {
 	case *RowByRow:
 		return "row by row: " + step.Reason
 	case *Sift:
-		return fmt.Sprintf("Sift by %d, probes %t, then %T", len(step.Keys), step.Probes, step.Duplicates)
+		return fmt.Sprintf("Sift by %d, probes %t, then %T, rechecks %t", len(step.Keys), step.Probes, step.Duplicates, step.Recheck != nil)
 	case *Upsert:
 		return fmt.Sprintf("Upsert by %d, consecutive %t", len(step.Keys), step.Consecutive)
 	case *Change:
@@ -115,7 +126,7 @@ func summary(p *Plan, err error) string {
 }
 
 func TestMake(t *testing.T) {
-	scalar, boxed := backend.Argument{}, backend.Argument{Depth: 1, Boxed: true}
+	scalar, column, boxed := backend.Argument{}, backend.Argument{Depth: 1}, backend.Argument{Depth: 1, Boxed: true}
 	for _, c := range []struct {
 		sql     string
 		changes []change
@@ -126,6 +137,13 @@ func TestMake(t *testing.T) {
 		{insert, []change{trigger}, "row by row: a trigger"},
 		{insert, []change{func(f *Facts, _ *table) { f.Settings.UseMemoryTable = false }}, "row by row: dbs/db6"},
 		{insert, []change{func(f *Facts, _ *table) { f.Unconverted = "a map" }}, "row by row: a map"},
+		{"UPDATE t SET n = ? WHERE id = ?", []change{trigger}, "Change"},
+		{insert, []change{afterTrigger}, "row by row: the table has an AFTER"},
+		{"/*+ AS_SET */ " + insert, []change{afterTrigger}, "Insert"},
+		{"/*+ AS_SET */ " + insert, []change{trigger}, "row by row: a trigger"},
+		{lookup, []change{typed, readingFrom("other")}, "Insert"},
+		{lookup, []change{typed, readingFrom("t")}, "row by row: a value has"},
+		{lookup, []change{typed, readingFrom()}, "row by row: a value has"},
 		{insert + ", (?, ?)", nil, "row by row: VALUES has several rows"},
 		{"INSERT INTO t (id) VALUES (? + 1)", nil, "row by row: the type of a marker"},
 		{"INSERT INTO t (id) VALUES (? + 1)", []change{typed}, "Insert"},
@@ -144,10 +162,17 @@ func TestMake(t *testing.T) {
 		{insert + accepting, []change{opaqueKey, skipper}, "Skip"},
 		{insert + accepting, []change{func(f *Facts, _ *table) { f.AsText = []int{0} }, skipper}, "Skip"},
 		{insert + accepting, []change{func(_ *Facts, t *table) { t.shape.ChecksFirst = true }}, "Sift by 1, probes true, then *plan.RowByRow"},
-		{insert + accepting, []change{func(f *Facts, _ *table) { f.AsText = []int{1} }, skipper}, "Sift by 1, probes true, then *plan.Skip"},
+		{insert + accepting, []change{func(f *Facts, _ *table) { f.AsText = []int{1} }, skipper}, "Sift by 1, probes true, then <nil>, rechecks true"},
+		{"INSERT INTO t (code) VALUES (?)" + accepting, []change{serialID, skipper}, "Sift by 0, probes true, then *plan.Skip"},
+		{"INSERT INTO t (code) VALUES (?)" + accepting, []change{serialID, offering(backend.Promise{Skips: backend.SkipsLikeSingleRows, Cheap: true})}, "Skip"},
 
 		{insert + " ON CONFLICT DO NOTHING", nil, "Upsert by 1, consecutive false"},
-		{upsert, []change{serialID, uniqueCode}, "row by row: with a conflict clause"},
+		{upsert, []change{serialID, uniqueCode}, "Upsert by 1, consecutive true"},
+		{upsert, []change{uniqueCode}, "Upsert by 1, consecutive false"},
+		{insert + " ON CONFLICT DO NOTHING", []change{uniqueCode}, "row by row: the conflict clause is about more"},
+		{upsert + " + ?", []change{uniqueCode, arguments(column, column, scalar)}, "Upsert by 1"},
+		{upsert + " + ?", []change{uniqueCode, typed}, "row by row: the conflict clause has a slice"},
+		{upsert + " WHERE (t.n, t.id) IS DISTINCT FROM (excluded.n, 1)", []change{uniqueCode}, "Upsert by 1"},
 		{upsert, []change{serialID, uniqueCode, inOrder}, "Upsert by 1, consecutive true"},
 		{upsert, []change{serialID, opaqueKey, inOrder}, "row by row: key"},
 

@@ -13,7 +13,10 @@ var excluded = rewrite.Ident{Text: "excluded"}
 // conflicting is for the stored rows that ON CONFLICT (columns) DO UPDATE changes.
 func (p previewer) conflicting() []preview {
 	s, proposed := p.Op.Statement, p.inserted()
-	target, _ := s.UpdatesOnConflict()
+	target, updates := s.UpdatesOnConflict()
+	if !updates || len(s.Conflict.Arguments()) > 0 { // the source does not hold those
+		return nil
+	}
 	var set []backend.Value
 	for _, a := range s.Set {
 		set = append(set, backend.Value{Column: p.column(a.Column), Input: backend.Computed, Expr: a.Value})
