@@ -242,3 +242,14 @@ func BenchmarkPassThrough(b *testing.B) {
 		compare(b, fmt.Sprintf("%s: a passed-through query (%+.0f allocations)", d.name, extra), "the inner driver", t["ours"], t["inner"], within(1.05))
 	})
 }
+
+func BenchmarkPassThroughWithSlice(b *testing.B) {
+	d := openPostgres(b)
+	d.reset("CREATE TABLE post (tags text[], n int)", "INSERT INTO post VALUES ('{go}', 0)")
+	update := func(db *sql.DB) func() {
+		return func() { must(db.Exec("UPDATE post SET n = n + 1 WHERE tags && $1", []string{"go", "sql"})) }
+	}
+	t := race{contenders: []contender{{"ours", update(d.ours)}, {"inner", update(d.inner)}}}.medians(200 * *rounds)
+	d.expect("SELECT n FROM post", 400**rounds)
+	compare(b, "PostgreSQL: a passed-through `UPDATE … WHERE tags && $1`", "the inner driver", t["ours"], t["inner"], atLeast(0.95))
+}

@@ -52,9 +52,10 @@ func TestPostgresTablesEndAsSingleRowsDo(t *testing.T) {
 		"serial":              {"CREATE TABLE @ (id int UNIQUE, v text, n serial)", true},
 		"partitions":          {"CREATE TABLE @ (id int PRIMARY KEY, v text)" + halves, true},
 		"key of a partition":  {"CREATE TABLE @ (id int, v text)" + halves + "CREATE UNIQUE INDEX ON @_1 (v)", true},
-		"inheritance":         {keyed + "CREATE TABLE @_child () INHERITS (@); INSERT INTO @_child VALUES (1), (8)", false},
-		"trigger":             {keyed + counting + "CREATE TRIGGER c BEFORE INSERT ON @ FOR EACH ROW EXECUTE FUNCTION @_count()", false},
-		"partition's trigger": {"CREATE TABLE @ (id int PRIMARY KEY, v text)" + halves + counting + "CREATE TRIGGER c BEFORE INSERT ON @_1 FOR EACH ROW EXECUTE FUNCTION @_count()", false},
+		"inheritance":         {keyed + "CREATE TABLE @_child () INHERITS (@); INSERT INTO @_child VALUES (1), (8)", true},
+		"trigger":             {keyed + counting + "CREATE TRIGGER c BEFORE INSERT ON @ FOR EACH ROW EXECUTE FUNCTION @_count()", true},
+		"partition's trigger": {"CREATE TABLE @ (id int PRIMARY KEY, v text)" + halves + counting + "CREATE TRIGGER c BEFORE INSERT ON @_1 FOR EACH ROW EXECUTE FUNCTION @_count()", true},
+		"stable trigger":      {keyed + strings.Replace(counting, "plpgsql", "plpgsql STABLE", 1) + "CREATE TRIGGER c BEFORE INSERT ON @ FOR EACH ROW EXECUTE FUNCTION @_count()", false},
 		"rule":                {keyed + "CREATE RULE r AS ON INSERT TO @ DO ALSO UPDATE @ SET v = v || '.' WHERE id = 1", false},
 		"view":                {"CREATE TABLE @_base (id int PRIMARY KEY, v text); CREATE VIEW @ AS SELECT * FROM @_base", false},
 		"stable default": {keyed + "CREATE FUNCTION @_n() RETURNS bigint STABLE LANGUAGE sql AS 'SELECT count(*) FROM @';" +
@@ -73,6 +74,7 @@ func TestPostgresTablesEndAsSingleRowsDo(t *testing.T) {
 				keys, values := pgClashing(n)
 				tw.CompareValid(insert+Accept, keys, values)
 			}
+			tw.CompareValid(insert, IDs(-10-pgCopied, -10), Mapped(IDs(0, pgCopied), Spell))
 			got := tw.Array(insert, []int{-1, -2}, []string{"x", "y"}).Writes(2)
 			if c.inBulk {
 				got.InBulk()

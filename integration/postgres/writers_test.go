@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
 )
 
@@ -122,7 +123,7 @@ func TestPostgresHeedsConstraintsNewerThanItsSnapshot(t *testing.T) {
 func TestPostgresSingleRowsFollowAChangedType(t *testing.T) {
 	f := Postgres.Open(t)
 	f.Setup("CREATE TABLE t (id int PRIMARY KEY, v int, parent int REFERENCES t)", "CREATE TABLE other (k int)")
-	conn := f.Connect(t)
+	conn := f.With(t, dbsl.WithMemoryTable(false)).Connect(t)
 	const insert = "INSERT INTO t (id, v) VALUES (?, ?)"
 	const remove = "DELETE FROM t WHERE id = ? AND EXISTS (SELECT FROM other WHERE k = ?)"
 	conn.Exec(insert, IDs(1, 2), 1).Writes(2).RowByRow()

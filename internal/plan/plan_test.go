@@ -163,7 +163,6 @@ func TestMake(t *testing.T) {
 		{insert + accepting, []change{func(f *Facts, _ *table) { f.AsText = []int{0} }, skipper}, "Skip"},
 		{insert + accepting, []change{func(_ *Facts, t *table) { t.shape.ChecksFirst = true }}, "Sift by 1, probes true, then *plan.RowByRow"},
 		{insert + accepting, []change{func(f *Facts, _ *table) { f.AsText = []int{1} }, skipper}, "Sift by 1, probes true, then <nil>, rechecks true"},
-		{"INSERT INTO t (code) VALUES (?)" + accepting, []change{serialID, skipper}, "Sift by 0, probes true, then *plan.Skip"},
 		{"INSERT INTO t (code) VALUES (?)" + accepting, []change{serialID, offering(backend.Promise{Skips: backend.SkipsLikeSingleRows, Cheap: true})}, "Skip"},
 
 		{insert + " ON CONFLICT DO NOTHING", nil, "Upsert by 1, consecutive false"},

@@ -111,14 +111,15 @@ func (p *pipeline) send(ctx context.Context, rows []encodedRow) error {
 	return p.count(rows, affected, err)
 }
 
-// sendSkipping leaves the duplicates to ON CONFLICT. If a trigger meets one elsewhere, it tries the rows instead.
+// sendSkipping leaves the duplicates to ON CONFLICT. It tries the rows instead if that cannot
+// skip one: a trigger has met it in another table, or it is newer than the snapshot.
 func (p *pipeline) sendSkipping(ctx context.Context, rows []encodedRow) error {
 	var affected []int64
 	err := p.unit.Nest(func() (err error) {
 		affected, err = p.run(ctx, rows, nil, nil)
 		return err
 	})
-	if serverState(err) == fault.DuplicateKey {
+	if state := serverState(err); state == fault.DuplicateKey || state == fault.Conflict {
 		p.skipping = ""
 		return p.sendTrying(ctx, rows)
 	}

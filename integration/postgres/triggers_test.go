@@ -1,0 +1,92 @@
+package postgres_test
+
+import (
+	"fmt"
+	"math"
+	"net/url"
+	"testing"
+
+	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
+)
+
+func pgFunction(body string) string {
+	return "CREATE OR REPLACE FUNCTION fired() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN " + body + " END $$"
+}
+
+func pgTrigger(when, body string) []string {
+	return []string{TableT, "CREATE TABLE seen (n bigint)", pgFunction(body), "CREATE TRIGGER fired " + when + " EXECUTE FUNCTION fired()"}
+}
+
+const pgNotesCount = "INSERT INTO seen SELECT count(*) FROM t; RETURN NEW;"
+
+func TestPostgresSingleRowsArePipelined(t *testing.T) {
+	server := pgtest.Start(t, "fsync=off")
+	f := pgOpen(t, server.DSN())
+	f.Setup(pgTrigger("AFTER INSERT OR UPDATE OR DELETE ON t FOR EACH ROW", "INSERT INTO seen VALUES (1); RETURN NULL;")...)
+	proxy, address := pgStartProxy(t, fmt.Sprint("127.0.0.1:", server.Port))
+	f.DB = OpenPool(t, pgEdit(f, func(u *url.URL) { u.Host = address }))
+	const n, mostRequests = 1000, 12
+	f.Exec(InsertT, IDs(-1, 0), "first").Writes(2)
+	for _, c := range []struct {
+		statement string
+		args      []any
+		written   int
+	}{
+		{InsertT, []any{IDs(1, n), "a"}, n},
+		{InsertT + Accept, []any{IDs(n/2+1, n/2+n), "b"}, n / 2},
+		{"MODIFY t FROM TABLE ?", []any{Items(n+1, 2*n, "c")}, n},
+		{"UPDATE t FROM TABLE ?" + Accept, []any{Items(1, n, "d")}, n},
+		{"WITH gone AS (SELECT ?::int AS id) DELETE FROM t WHERE id IN (TABLE gone)", []any{IDs(1, n)}, n},
+	} {
+		proxy.countdown.Store(math.MaxInt32)
+		got := f.Exec(c.statement, c.args...).Writes(c.written).RowByRow()
+		if requests := math.MaxInt32 - proxy.countdown.Load(); requests > mostRequests {
+			got.Failf("%d rows took %d requests", n, requests)
+		}
+	}
+	f.WantCount("seen", 2+4*n+n/2)
+}
+
+func TestPostgresPipelineNamesTheFirstFault(t *testing.T) {
+	f := Postgres.Open(t)
+	f.Setup(pgTrigger("AFTER INSERT ON t FOR EACH STATEMENT", "RETURN NULL;")...)
+	rows := Items(1, 1700, "a")
+	rows[1300].ID, rows[1400].V = 5, "a value that is too long for its column"
+	f.Exec("INSERT INTO t FROM TABLE ?", rows).DuplicateAt(1301)
+	f.Exec("INSERT INTO t FROM TABLE ?"+Accept, rows).FailsAt(1401, "v")
+	f.WantT()
+	f.Exec("INSERT INTO t FROM TABLE ?"+Accept, rows[:1400]).Writes(1399).Skips(1301)
+}
+
+func TestPostgresAsSetFiresTriggersAsTheServerDoes(t *testing.T) {
+	for when, want := range map[string][]string{"FOR EACH STATEMENT": {"3"}, "FOR EACH ROW": {"3", "3", "3"}} {
+		f := Postgres.Open(t)
+		f.Setup(pgTrigger("AFTER INSERT ON t "+when, pgNotesCount)...)
+		f.Exec("INSERT /*+ AS_SET */ INTO t FROM TABLE ?", Items(1, 3, "a")).Writes(3).InBulk()
+		f.WantRows("DELETE FROM seen RETURNING n", want...)
+		f.Exec("INSERT INTO t FROM TABLE ?", Items(4, 5, "a")).Writes(2).RowByRow()
+		f.WantRows("SELECT n FROM seen ORDER BY n", "4", "5")
+	}
+}
+
+func TestPostgresNoticesAReplacedTriggerFunction(t *testing.T) {
+	f := Postgres.Open(t)
+	f.Setup(pgTrigger("BEFORE INSERT OR UPDATE ON t FOR EACH ROW", "NEW.v := upper(NEW.v); RETURN NEW;")...)
+	conn := f.Connect(t)
+	for range 3 { // until the connection trusts its description
+		conn.Exec("MODIFY t FROM TABLE ?", Items(1, 2, "a")).Writes(2).InBulk()
+	}
+	f.Setup(pgFunction(pgNotesCount))
+	conn.Exec("MODIFY t FROM TABLE ?", Items(2, 3, "b")).Writes(2).RowByRow()
+	f.WantT("1|A", "2|b", "3|b")
+}
+
+func TestPostgresSubqueryThatSeesTheTableGoesRowByRow(t *testing.T) {
+	f := Postgres.Open(t)
+	f.Setup("CREATE TABLE t (id int, v text) PARTITION BY LIST (id)", "CREATE TABLE part PARTITION OF t DEFAULT", "CREATE VIEW shown AS TABLE t")
+	for i, source := range []string{"t", "part", "shown"} {
+		f.Exec("INSERT INTO t VALUES (?, (SELECT count(*) FROM "+source+"))", IDs(2*i, 2*i+1)).Writes(2).RowByRow()
+	}
+	f.WantT("0|0", "1|1", "2|2", "3|3", "4|4", "5|5")
+}
