@@ -48,13 +48,17 @@ func TestLargeSetsDrawInInputOrder(t *testing.T) {
 		f.Exec("INSERT INTO o VALUES (?, 1)", keys).Writes(n)
 		for _, statement := range []string{
 			"INSERT INTO d (k, v) VALUES (?, (SELECT v FROM o WHERE k = ?))",
+			"INSERT INTO d (k, v) VALUES (?, (SELECT max(v) FROM o WHERE k = ?))",
+			"INSERT INTO d (k, v) VALUES (?, (SELECT v FROM o WHERE k = ? ORDER BY v LIMIT 1))",
 			"INSERT INTO d (k, v) VALUES (?, ?) ON CONFLICT (k) DO UPDATE SET v = excluded.v",
 			"MERGE INTO d USING (VALUES (CAST(? AS INTEGER), CAST(? AS INTEGER))) AS s (k, v) ON d.k = s.k WHEN NOT MATCHED THEN INSERT (k, v) VALUES (s.k, s.v)",
 		} {
 			NeedsSyntax(t, f, statement)
-			f.Setup("DELETE FROM d")
-			f.Exec(statement, keys, keys).Writes(n).InBulk()
-			f.WantRows("SELECT count(DISTINCT id + k) FROM d", "1")
+			for _, rows := range [][]int{keys[:50], keys} {
+				f.Setup("DELETE FROM d")
+				f.Exec(statement, rows, rows).Writes(len(rows)).InBulk()
+				f.WantRows("SELECT count(DISTINCT id + k) FROM d", "1")
+			}
 		}
 	})
 }

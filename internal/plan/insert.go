@@ -35,6 +35,8 @@ func (p *planner) insertObstacle() string {
 		return "VALUES has several rows"
 	case slices.ContainsFunc(tuple, func(v backend.Value) bool { return analyse.MayReadTables(v.Expr) }) && !p.readsOtherTables():
 		return "a value has an unknown function, or a subquery that could see the rows before it"
+	case len(p.Read) > 0 && slices.ContainsFunc(tuple, func(v backend.Value) bool { return analyse.SequenceUses(v.Expr) > 0 }):
+		return "VALUES draws from a sequence beside a subquery, whose join may reorder the rows"
 	case len(s.Or) > 0 && len(p.Inserted()) < len(tuple):
 		return "OR REPLACE resets a column to DEFAULT only from a VALUES list"
 	case p.mayShareSequence():

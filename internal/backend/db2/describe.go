@@ -192,9 +192,6 @@ func newTable(header record, columns, keys []record) *table {
 	if header["TABLEORG"] == "C" {
 		table.Returning = backend.ReturnsNothing
 	}
-	if table.HiddenKeys == "" {
-		table.Stores = []string{table.SQL}
-	}
 	table.ChecksFirst = len(table.Obstacles) > 0 || table.HiddenKeys != "" || header.number("CHECKCOUNT") > 0
 	table.Checked = table.ChecksFirst || header.number("PARENTS") > 0
 	table.Referenced = header.number("CHILDREN") > 0

@@ -24,14 +24,6 @@ type table struct {
 
 func (t *table) Shape() *backend.Shape { return &t.shape }
 
-func (t *table) Writers(op *backend.Op) []backend.Writer {
-	return []backend.Writer{&backend.SetWriter{Op: op}, stageWriter{t, op}}
-}
-
-func (t *table) Singles(op *backend.Op) backend.Writer {
-	return backend.NewSingles(op, t.session, backend.Forgiver{Clash: t.clashQuery})
-}
-
 type tableReader struct {
 	*backend.Shape
 	indexes   [][]string

@@ -1,0 +1,53 @@
+package duckdb
+
+import (
+	"context"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/engine"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+func (t *table) Writers(op *backend.Op) []backend.Writer {
+	if !slices.ContainsFunc(slices.Concat(op.Statement.Values...), analyse.MayReadTables) {
+		return []backend.Writer{&backend.SetWriter{Op: op}, stageWriter{t, op}}
+	}
+	writers := []backend.Writer{newSortingWriter(op)}
+	// The stage would draw its sequence values in the order of the join.
+	if !slices.ContainsFunc(t.shape.Columns, func(c backend.Column) bool { return c.Sequence }) {
+		writers = append(writers, stageWriter{t, op})
+	}
+	return writers
+}
+
+func (t *table) Singles(op *backend.Op) backend.Writer {
+	return backend.NewSingles(op, t.session, backend.Forgiver{Clash: t.clashQuery})
+}
+
+// sortingWriter puts the rows back in order after their subqueries, which the engine turns into joins.
+type sortingWriter struct{ *backend.SetWriter }
+
+func newSortingWriter(op *backend.Op) sortingWriter {
+	return sortingWriter{&backend.SetWriter{Op: op, Render: func(source sqltext.Source) string {
+		insert := op.InsertOver(source)
+		insert.From = "(SELECT *, row_number() OVER () AS dbsl_row FROM " + source.From + ") ORDER BY dbsl_row"
+		return rewrite.DuckDB.Insert(insert)
+	}}}
+}
+
+// Write sorts a row group at a time. Several threads would read a larger result, and draw from a sequence side by side.
+func (w sortingWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
+	if batch.Delivery.Degree > 1 {
+		return (&backend.SetWriter{Op: w.Op}).Write(ctx, u, batch, out)
+	}
+	for _, rows := range batch.Rows.Split(engine.RowGroup) {
+		batch.Rows = rows
+		if err := w.SetWriter.Write(ctx, u, batch, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
