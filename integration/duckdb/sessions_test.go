@@ -13,8 +13,10 @@ func TestDuckDBAbortedTransactionDoesNotCommit(t *testing.T) {
 	f.Setup(TableT, "CREATE TABLE c (n INTEGER CHECK (n > 0))")
 	f.DB.SetMaxOpenConns(1)
 	for name, abort := range map[string]func(tx *Transaction) error{
-		"exec":  func(tx *Transaction) error { return tx.Exec(InsertT, 1, "again").Err },
-		"array": func(tx *Transaction) error { return tx.Exec("INSERT INTO c VALUES (?)", []int{1, 0}).Err },
+		"exec": func(tx *Transaction) error { return tx.Exec(InsertT, 1, "again").Err },
+		"array": func(tx *Transaction) error {
+			return tx.Exec("INSERT INTO c VALUES (CAST(? AS INTEGER) + floor(random()))", []int{1, 0}).Err // which cannot be foreseen
+		},
 		"query": func(tx *Transaction) error {
 			_, err := ReadRows(tx.Query("INSERT INTO c VALUES (0) RETURNING n"))
 			return err

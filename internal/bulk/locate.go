@@ -27,7 +27,7 @@ func (j *job) locate(ctx context.Context, failed *attempt, cause *fault.Error) e
 		return nil
 	case found.stage == forfeited || ctx.Err() != nil:
 		return found.Error
-	case found.Row == 0:
+	case found.Row == 0 || fault.IsConflict(found.State):
 		return nil
 	}
 	return found.Error
