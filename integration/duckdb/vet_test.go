@@ -210,3 +210,13 @@ func TestReferencedRowFailsBeforeItsClashIsForgiven(t *testing.T) {
 	f.Exec(UpdateT+Accept, []row{{2, 3}}).Writes(0).Skips(1)
 	f.Exec(UpdateT+Accept, []row{{2, 3}, {1, 3}}).FailsAt(2, "").WithState("23503")
 }
+
+func TestVettingTakesAnEarlierRowForAParent(t *testing.T) {
+	f := DuckDB.Open(t)
+	f.Setup("CREATE TABLE t (id INTEGER PRIMARY KEY, parent INTEGER REFERENCES t (id))", "INSERT INTO t VALUES (1, NULL)")
+	const insert = "INSERT INTO t VALUES (?, ?)"
+	tx := f.Begin(t)
+	tx.Exec(insert, IDs(2, 4), []int{1, 2, 3}).Writes(3)
+	tx.Exec(insert, IDs(5, 8), []int{4, 5, 8, 1}).FailsAt(3, "").WithState("23503")
+	Must(t, tx.Commit())
+}
