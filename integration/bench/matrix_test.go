@@ -156,6 +156,8 @@ func (c cell) race(d *database, n int) map[string]time.Duration {
 		if c.every > 0 && n >= small {
 			d.exec("ANALYZE " + c.table)
 		}
+		// After ANALYZE or DDL a connection reads the catalog once. That is not part of the work.
+		must(d.ours.Exec("INSERT INTO "+c.table+" FROM TABLE ?", b.stored.Slice(0, 0).Interface()))
 	}
 	after := func() {
 		got := d.value(strings.ReplaceAll(c.digest, "$1", fmt.Sprint(first)))
