@@ -35,7 +35,8 @@ func (p *planner) tableObstacle() string {
 		if o.Columns != nil && !overlap(o.Columns, p.assigned()) {
 			met &^= backend.OnUpdate
 		}
-		if met != 0 && !(o.Waivable && p.statement().AsSet) {
+		waived := o.Waivable && p.statement().AsSet
+		if met != 0 && !waived {
 			return o.Reason
 		}
 	}
