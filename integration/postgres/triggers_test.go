@@ -90,3 +90,16 @@ func TestPostgresSubqueryThatSeesTheTableGoesRowByRow(t *testing.T) {
 	}
 	f.WantT("0|0", "1|1", "2|2", "3|3", "4|4", "5|5")
 }
+
+func TestPostgresNoticesATriggerThatADeleteReaches(t *testing.T) {
+	f := Postgres.Open(t)
+	f.Setup(TableT, "CREATE TABLE seen (n bigint)", "CREATE TABLE child (id int REFERENCES t ON DELETE CASCADE)", pgFunction(pgNotesCount),
+		"INSERT INTO t VALUES (1), (2)", "INSERT INTO child VALUES (1), (2)")
+	conn := f.Connect(t)
+	for range 3 { // until the connection trusts its description
+		conn.Exec("DELETE FROM t WHERE id = ?", IDs(8, 9)).Writes(0).InBulk()
+	}
+	f.Setup("CREATE TRIGGER fired AFTER DELETE ON child FOR EACH ROW EXECUTE FUNCTION fired()")
+	conn.Exec("DELETE FROM t WHERE id = ?", IDs(1, 2)).Writes(2)
+	f.WantRows("SELECT n FROM seen ORDER BY n", "0", "1")
+}

@@ -3,11 +3,14 @@ package analyse
 import (
 	"slices"
 
+	"github.com/go-dbsl/go-dbsl/internal/lexicon"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
+var volatile = lexicon.Set("CLOCK_TIMESTAMP GEN_RANDOM_UUID RANDOM UUID UUIDV4 UUIDV7 TABLESAMPLE SAMPLE")
+
 // ReadTables returns the tables that an expression's subqueries name. It reports
-// false if the expression could read any other, or draws from a sequence in a subquery.
+// false if the expression could read any other, or if a set would evaluate a subquery otherwise.
 func ReadTables(e rewrite.Expr) (tables []rewrite.Name, ok bool) {
 	if !hasSubquery(e) {
 		return nil, !callsUnknownFunction(e)
@@ -16,6 +19,11 @@ func ReadTables(e rewrite.Expr) (tables []rewrite.Name, ok bool) {
 		return nil, false
 	}
 	for i, t := range e {
+		// A server runs a subquery once for all rows if it can, and gives an aggregate of the source's columns to the outer query.
+		arguments, _, _ := e[i+1:].Group()
+		if t.In(volatile) || t.IsAny("COUNT", "MAX", "MIN", "SUM") && len(arguments.Arguments()) > 0 {
+			return nil, false
+		}
 		startsSource := t.Is("JOIN") || t.Is("FROM") && !e.At(i-1).Is("DISTINCT")
 		if !startsSource {
 			continue

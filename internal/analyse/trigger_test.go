@@ -37,6 +37,7 @@ func TestReadTables(t *testing.T) {
 		"lower(?)": "[] true", "(SELECT id FROM s.o WHERE code IN (?, ?))": "[s.o] true", "coalesce((SELECT max(n) FROM o), 0)": "[o] true",
 		"(SELECT a.id FROM a JOIN b ON a.k IS DISTINCT FROM b.k ORDER BY 1, 2 LIMIT 1)": "[a b] true",
 		"(SELECT id FROM o, t)": "[] false", "(SELECT id FROM o JOIN p USING (k), t WHERE true)": "[] false", "(SELECT id FROM (t JOIN o ON true))": "[] false",
+		"(SELECT id FROM o ORDER BY random() LIMIT 1)": "[] false", "(SELECT sum(?) FROM o)": "[] false",
 		"(SELECT mine(id) FROM o)": "[] false", "(WITH o AS (TABLE t) SELECT id FROM o)": "[] false", "(SELECT nextval('s') FROM o)": "[] false",
 	} {
 		e, err := rewrite.Postgres.Lex(value)

@@ -84,6 +84,8 @@ type Column struct {
 	Default string
 	// Sequence says that the default draws from a sequence.
 	Sequence bool
+	// DefaultCalls says that it calls a function of the user's, which may do that and more.
+	DefaultCalls bool
 	// Generates says that the default makes a value up: from a sequence, a random number or the clock.
 	Generates bool
 	// ShowsGeneratedKey says that a view's column is, in the table behind it, such a column of a key.

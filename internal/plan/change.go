@@ -100,13 +100,11 @@ func (p *planner) searchedObstacle() string {
 // mergeObstacle is "" if rows with different values for ON cannot affect each other.
 func (p *planner) mergeObstacle() string {
 	s, matched := p.statement(), backend.ColumnsOf(p.Match)
-	setsDefault := slices.ContainsFunc(s.Set, func(a rewrite.Assignment) bool { return a.Value.IsDefault() })
-	hasSequence := slices.ContainsFunc(p.Shape.Columns, func(c backend.Column) bool { return c.Sequence })
 	hasOtherKey := slices.ContainsFunc(p.Shape.Keys, func(k backend.Key) bool { return !k.Primary || !slices.Equal(k.Columns, matched) })
 	switch {
 	case slices.ContainsFunc(s.Merge.Expressions, func(e rewrite.Expr) bool { return !analyse.IsRowLocal(e) }):
 		return "an expression may depend on more than its own row"
-	case len(p.Match) != len(s.Match) || len(s.Returning) > 0 || hasSequence && setsDefault:
+	case len(p.Match) != len(s.Match) || len(s.Returning) > 0 || p.setsDrawnDefault():
 		return "the order of a MERGE's rows shows in RETURNING or a sequence"
 	case p.sequenceColumn() != "" && (s.Merge.Deletes || s.Merge.ChoosesInserts || p.Shape.HiddenKeys != ""):
 		return "the client cannot tell which rows draw from the sequence"

@@ -138,6 +138,9 @@ func (p *planner) upsertStep(write Writers) Step {
 	if perRow || !analyse.IsRowLocal(s.Conflict) {
 		return &RowByRow{"the conflict clause has a slice, a subquery or an unknown function"}
 	}
+	if p.setsDrawnDefault() {
+		return &RowByRow{"the conflict clause draws from a sequence"}
+	}
 	if p.changesReferencedKey() {
 		return &RowByRow{"the conflict clause changes a key that a foreign key may refer to"}
 	}

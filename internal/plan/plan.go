@@ -199,6 +199,8 @@ func (p *planner) obstacle() string {
 		return "no set-based statement is known to have the same outcome"
 	case p.tableObstacle() != "":
 		return p.tableObstacle()
+	case (p.Verb != rewrite.Insert || len(p.Read) > 0) && p.callsByDefault():
+		return "a default calls a function that could read or write what the statement does"
 	case len(p.Inputs) == 0:
 		return "the statement has no marker"
 	case p.hasOpenInputs():

@@ -25,7 +25,7 @@ func (p *planner) references() (found References, obstacle string) {
 		return found, ""
 	}
 	for _, r := range p.Shape.References {
-		if len(p.Tuples) != 1 || p.assignsOtherThanInserted(r.Columns) {
+		if len(p.Tuples) != 1 || p.assignsOtherThanInserted(r.Columns) || p.assignsPartOf(r.Columns) {
 			return found, "the statement computes a foreign key to the table itself"
 		}
 		child, parent := p.inputsOf(r.Columns), p.inputsOf(r.Parent)
@@ -77,6 +77,16 @@ func (p *planner) assignsOtherThanInserted(columns []int) bool {
 		}
 	}
 	return false
+}
+
+// assignsPartOf reports whether an update sets some of the columns, and leaves others that may differ from the input's.
+func (p *planner) assignsPartOf(columns []int) bool {
+	known := slices.Concat(p.assigned(), backend.ColumnsOf(p.Match))
+	target, _ := p.statement().UpdatesOnConflict()
+	for _, id := range target {
+		known = append(known, p.find(id))
+	}
+	return overlap(p.assigned(), columns) && slices.ContainsFunc(columns, func(c int) bool { return !slices.Contains(known, c) })
 }
 
 // equalAsSent reports whether the values of two inputs are equal on the server only if they are in the memory table.

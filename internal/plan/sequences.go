@@ -20,9 +20,32 @@ func (p *planner) sequenceColumn() string {
 func (p *planner) mergeDraws(column int) bool {
 	merge := p.statement().Merge
 	return merge != nil && p.Shape.Columns[column].Sequence && slices.ContainsFunc(merge.Inserts, func(insert rewrite.MergeInsert) bool {
-		value := p.insertedInto(insert, column)
-		return value == nil || value.IsDefault()
+		return p.insertedInto(insert, column) == nil
 	})
+}
+
+// setsDrawnDefault reports whether a conflict clause or a MERGE says DEFAULT for a column with a sequence.
+func (p *planner) setsDrawnDefault() bool {
+	s := p.statement()
+	for c, column := range p.Shape.Columns {
+		assigns := slices.ContainsFunc(s.Set, func(a rewrite.Assignment) bool { return a.Value.Has("DEFAULT") && p.find(a.Column) == c })
+		unparsed := len(s.Set) > 0 && s.Set[0].Value == nil && s.Conflict.Has("DEFAULT")
+		inserts := s.Merge != nil && slices.ContainsFunc(s.Merge.Inserts, func(i rewrite.MergeInsert) bool { return p.insertedInto(i, c).IsDefault() })
+		if column.Sequence && (assigns || unparsed || inserts) {
+			return true
+		}
+	}
+	return false
+}
+
+// callsByDefault reports whether an inserted row gets a default that may read or write tables.
+func (p *planner) callsByDefault() bool {
+	for c, column := range p.Shape.Columns {
+		if column.DefaultCalls && (len(p.Tuples) > 0 && p.fromSequence(c) || p.mergeDraws(c)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *planner) fromSequence(column int) bool {

@@ -102,7 +102,12 @@ func TestPiecesKeepToTheThresholdAndTheOrder(t *testing.T) {
 }
 
 func TestMarkersAreFoundThroughTheWrappers(t *testing.T) {
-	markers, err := connect(t, standin.DSN(t)).Markers(t.Context(), "SELECT 1 + CAST(? AS INTEGER)")
+	statement, err := rewrite.Db2.Parse("UPDATE t SET n = 0 WHERE 1 = 1 + CAST(? AS INTEGER)")
+	must(t, err)
+	s := connect(t, standin.DSN(t))
+	_, err = s.Conn().ExecContext(t.Context(), "CREATE TABLE t (n INTEGER)", nil)
+	must(t, err)
+	markers, err := s.Markers(t.Context(), statement, nil)
 	must(t, err)
 	if len(markers) != 1 || !markers[0].Known {
 		t.Errorf("got %v", markers)

@@ -167,10 +167,15 @@ func (r *tableReader) findMacros(ctx context.Context, s *session) (err error) {
 	for i := 0; err == nil && i < len(r.Columns); i++ {
 		c := &r.Columns[i]
 		tokens, _ := rewrite.DuckDB.Lex(c.Default) // the engine wrote it
-		if names := analyse.UnknownFunctions(tokens); len(names) > 0 && !c.Generated && !c.Sequence {
+		if names := analyse.UnknownFunctions(tokens); len(names) > 0 && !c.Generated {
 			const query = "SELECT count(*) > 0 FROM duckdb_functions() WHERE NOT internal AND upper(function_name) IN (SELECT unnest(string_split($1, chr(10))))"
-			c.Sequence, err = queryValue[bool](ctx, s, query, strings.Join(names, "\n"))
+			c.DefaultCalls, err = queryValue[bool](ctx, s, query, strings.Join(names, "\n"))
+			c.Sequence = c.Sequence || c.DefaultCalls
 		}
+	}
+	drawing := slices.DeleteFunc(slices.Clone(r.Columns), func(c backend.Column) bool { return !c.Sequence })
+	if len(drawing) > 1 && slices.ContainsFunc(drawing, func(c backend.Column) bool { return c.DefaultCalls }) {
+		r.Obstruct(backend.OnInsert, "the defaults may use one sequence twice")
 	}
 	return err
 }

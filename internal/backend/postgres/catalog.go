@@ -29,7 +29,9 @@ type tableFacts struct {
 	Schema, Name string
 	Kind         string
 	// Tree holds the table and all that inherit from it.
-	Tree    []uint32
+	Tree []uint32
+	// Reached holds the tables that the actions of foreign keys to it change.
+	Reached []uint32
 	Columns []columnFacts
 	Keys    []keyFacts
 
@@ -49,8 +51,8 @@ type tableFacts struct {
 	OrderedDeletes, OrderedKeyUpdates bool
 	// TemporalKeys holds the schema and name of each index of a key WITHOUT OVERLAPS.
 	TemporalKeys [][2]string
-	// Queries says that a default, a check or a policy may read tables.
-	Queries bool
+	// Queries says that a default, a check or a policy may read tables, and DefaultWrites that a default may change some.
+	Queries, DefaultWrites bool
 	// Altered says that the table changed after the transaction's snapshot, and
 	// Outdated that its columns did, so that only their names and types are known.
 	Altered, Outdated bool
@@ -72,8 +74,8 @@ type columnFacts struct {
 	KeyDefault string
 	Type       typeFacts
 	NotNull    bool
-	// Counts says that the default draws from a sequence, or may.
-	Counts                    bool
+	// Counts says that the default draws from a sequence, or may, and Calls that it calls a user's function.
+	Counts, Calls             bool
 	AlwaysIdentity, Generated bool
 	Nondeterministic          bool
 	// Reads holds the columns that a generated one is computed from.

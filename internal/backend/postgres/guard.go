@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -40,9 +41,9 @@ func (s *session) guardSQL(facts *tableFacts) string {
 	if s.pooled {
 		stamp = "CASE WHEN " + seesCommits + " THEN " + fingerprintSQL(facts) + " ELSE " + began + " END"
 	}
-	tables := make([]string, len(facts.Tree))
-	for i, oid := range facts.Tree {
-		tables[i] = fmt.Sprintf("'%d'::regclass", oid)
+	var tables []string
+	for _, oid := range slices.Concat(facts.Tree, facts.Reached) {
+		tables = append(tables, fmt.Sprintf("'%d'::regclass", oid))
 	}
 	same := fmt.Sprintf("to_regclass($1) = '%[1]d'::regclass AND has_table_privilege(%[1]d::oid, 'SELECT') = %[2]t"+
 		" AND row_security_active(%[1]d::oid) = %[3]t", facts.OID, facts.Readable, facts.RowSecurity)

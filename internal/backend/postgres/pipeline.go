@@ -3,7 +3,6 @@ package postgres
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -24,51 +23,87 @@ const (
 // that alone uses the unit and the result, the next one is encoded.
 type pipeline struct {
 	pipelineWriter
-	unit *unit
-	out  *backend.Result
+	unit  *unit
+	out   *backend.Result
+	steps []step
 
 	described []*pgconn.StatementDescription // by statement
-	window    []encodedRow
-	bytes     int
-	underWay  chan error // nil between windows
-	failure   error
+	builder   pgx.ExtendedQueryBuilder
+	values    []any
+	// filling is the window that rows are added to, and sent the one before it, whose buffers are used next.
+	filling, sent window
+	underWay      chan error // nil between windows
+	failure       error
+}
+
+// window holds encoded rows, and the buffers that their parameters lie in.
+type window struct {
+	rows    []encodedRow
+	bytes   []byte
+	values  [][]byte
+	formats []int16
 }
 
 type encodedRow struct {
 	number int
-	// statements holds the arguments for each of the row's statements.
-	statements []pgx.ExtendedQueryBuilder
+	// statements holds the parameters for each of the row's statements, of which MODIFY has two.
+	statements [2]parameters
+}
+
+type parameters struct {
+	values  [][]byte
+	formats []int16
+}
+
+// hold copies what a builder has encoded.
+func (w *window) hold(builder *pgx.ExtendedQueryBuilder) parameters {
+	first := len(w.values)
+	for _, value := range builder.ParamValues {
+		if len(value) > 0 {
+			w.bytes = append(w.bytes, value...)
+			value = w.bytes[len(w.bytes)-len(value):]
+		}
+		w.values = append(w.values, value)
+	}
+	w.formats = append(w.formats, builder.ParamFormats...)
+	return parameters{w.values[first:], w.formats[len(w.formats)-len(builder.ParamFormats):]}
+}
+
+func (w *window) emptied() window {
+	return window{w.rows[:0], w.bytes[:0], w.values[:0], w.formats[:0]}
 }
 
 func (p *pipeline) add(ctx context.Context, number int, values []any) error {
-	row := encodedRow{number, make([]pgx.ExtendedQueryBuilder, len(p.statements))}
-	p.session.rowsSent++
-	values = append(slices.Clip(values), p.session.rowsSent)
+	row := encodedRow{number: number}
+	p.values = append(p.values[:0], values...)
+	if len(p.statements) > 1 {
+		p.session.rowsSent++
+		p.values = append(p.values, p.session.rowsSent)
+	}
 	for i := range p.statements {
-		if err := p.encode(ctx, i, values, &row); err != nil {
+		if err := p.encode(ctx, i, number); err != nil {
 			return err
 		}
-		for _, value := range row.statements[i].ParamValues {
-			p.bytes += len(value)
-		}
+		row.statements[i] = p.filling.hold(&p.builder)
 	}
-	p.window = append(p.window, row)
-	if len(p.window) < windowRows && p.bytes < windowBytes {
+	p.filling.rows = append(p.filling.rows, row)
+	if len(p.filling.rows) < windowRows && len(p.filling.bytes) < windowBytes {
 		return nil
 	}
 	if err := p.await(); err != nil {
 		return err
 	}
-	window, underWay := p.window, make(chan error, 1)
-	p.window, p.bytes, p.underWay = nil, 0, underWay
-	go func() { underWay <- p.send(ctx, window) }()
+	rows, underWay := p.filling.rows, make(chan error, 1)
+	p.filling, p.sent, p.underWay = p.sent.emptied(), p.filling, underWay
+	go func() { underWay <- p.send(ctx, rows) }()
 	return nil
 }
 
-func (p *pipeline) encode(ctx context.Context, statement int, values []any, row *encodedRow) (err error) {
-	command, into := p.statements[statement].With(values), &row.statements[statement]
+// encode fills the builder for one of a row's statements.
+func (p *pipeline) encode(ctx context.Context, statement, row int) (err error) {
 	if described := p.described[statement]; described != nil {
-		err = into.Build(p.session.inner.Conn().TypeMap(), described, p.session.forPgx(described, command.Args))
+		args := p.statements[statement].With(p.values).Args
+		err = p.builder.Build(p.session.inner.Conn().TypeMap(), described, p.session.forPgx(described, args))
 		if err == nil {
 			return nil
 		}
@@ -76,9 +111,9 @@ func (p *pipeline) encode(ctx context.Context, statement int, values []any, row 
 	if err := p.drain(ctx); err != nil {
 		return err
 	}
-	p.described[statement], *into, _, err = p.unit.prepareFor(ctx, command)
+	p.described[statement], p.builder, _, err = p.unit.prepareFor(ctx, p.statements[statement].With(p.values))
 	if err != nil && serverState(err) == "" { // the server's errors are the statement's
-		return p.InRow(row.number, err)
+		return p.InRow(row, err)
 	}
 	return err
 }
@@ -93,10 +128,10 @@ func (p *pipeline) await() error {
 
 // drain sends all that has been added.
 func (p *pipeline) drain(ctx context.Context) error {
-	if p.await() == nil && len(p.window) > 0 {
-		p.failure = p.send(ctx, p.window)
+	if p.await() == nil && len(p.filling.rows) > 0 {
+		p.failure = p.send(ctx, p.filling.rows)
 	}
-	p.window, p.bytes = nil, 0
+	p.filling.rows = nil // the buffers may hold a part of the next row
 	return p.failure
 }
 
@@ -170,14 +205,15 @@ func (p *pipeline) run(ctx context.Context, rows []encodedRow, before, after []s
 		names[i] = described.Name
 	}
 	note := func(tag pgconn.CommandTag) { affected = append(affected, tag.RowsAffected()) }
-	steps := make([]step, 0, len(rows)*(len(before)+len(names)+len(after)))
+	steps := p.steps[:0]
 	for _, row := range rows {
 		steps = append(steps, before...)
-		for i, encoded := range row.statements {
-			steps = append(steps, step{name: names[i], values: encoded.ParamValues, formats: encoded.ParamFormats, tag: note})
+		for i, name := range names {
+			steps = append(steps, step{name: name, values: row.statements[i].values, formats: row.statements[i].formats, tag: note})
 		}
 		steps = append(steps, after...)
 	}
+	p.steps = steps
 	err = p.unit.run(ctx, steps...)
 	return affected, err
 }

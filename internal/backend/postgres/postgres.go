@@ -78,7 +78,7 @@ type session struct {
 	// random, because behind a pooler other clients prepare on the same connection.
 	namePrefix string
 	prepared   int
-	// rowsSent counts the rows of all pipelines.
+	// rowsSent counts the rows of every pipelined MODIFY.
 	rowsSent int64
 }
 

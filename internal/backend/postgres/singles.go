@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -45,7 +46,7 @@ func (d *description) Singles(op *backend.Op) backend.Writer {
 		w.statements = []*backend.RowStatement{w.Change}
 	case w.Change == nil && len(w.Inserts) == 1:
 		w.statements = w.Inserts
-		if accepts && d.skipsWithoutTrace() {
+		if accepts && d.skipsWithoutTrace(op) {
 			insert := op.InsertOne()
 			insert.Conflict = "ON CONFLICT DO NOTHING"
 			w.skipping, _ = sqltext.Number(rewrite.Postgres, rewrite.Postgres.Insert(insert))
@@ -73,8 +74,12 @@ func (w pipelineWriter) modifyStatements() []*backend.RowStatement {
 }
 
 // skipsWithoutTrace reports whether ON CONFLICT DO NOTHING leaves of a duplicate as little as its failure does.
-func (d *description) skipsWithoutTrace() bool {
+func (d *description) skipsWithoutTrace(op *backend.Op) bool {
 	f := d.facts
+	calls := len(analyse.UnknownFunctions(slices.Concat(slices.Concat(op.Statement.Values...)...))) > 0
+	if calls || f.Queries || f.DefaultWrites {
+		return false // a function may write
+	}
 	if f.Kind == kindView || f.Altered || f.Remote || f.Exclusion || d.shape.DropsRows {
 		return false
 	}

@@ -88,6 +88,7 @@ func (d *description) addObstacles() {
 		{f.Kind == kindView, backend.OnAnyEvent, nil, "it is a view, whose table's keys and triggers are not known"},
 		{f.Rules, backend.OnAnyEvent, nil, "the table has a rule, which runs once per statement"},
 		{f.Queries, backend.OnAnyEvent, nil, "a default, a check or a policy may read the rows before its own"},
+		{f.DefaultWrites, backend.OnMerge, nil, "a default calls a function that writes, which a skipped row must undo"},
 		{f.PartsRefer, backend.OnAnyEvent, nil, cycle},
 		{f.Cycle, backend.OnUpdate | backend.OnDelete, referenced, cycle},
 		{f.OrderedDeletes, backend.OnDelete, nil, actions},

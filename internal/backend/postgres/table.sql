@@ -59,9 +59,9 @@ WITH RECURSIVE root (oid) AS (
   UNION ALL
     SELECT p.tableoid, p.oid, NULL FROM root JOIN pg_catalog.pg_policy p ON p.polrelid = root.oid
     WHERE row_security_active(root.oid)
-), calls (attnum, volatility) AS (
+), calls (attnum, volatility, writes) AS (
     -- Their calls of functions that users wrote and that may read tables.
-    SELECT e.attnum, f.provolatile
+    SELECT e.attnum, f.provolatile, pg_get_functiondef(f.oid) ~* '[[:<:]](insert|update|delete|merge|execute|perform|call)[[:>:]]'
     FROM expressions e
     JOIN pg_catalog.pg_depend d ON d.classid = e.class AND d.objid = e.oid
     JOIN pg_catalog.pg_proc f ON d.refclassid = f.tableoid AND d.refobjid = f.oid
@@ -77,6 +77,7 @@ SELECT json_build_object(
       'Name', address.object_names[2],
       'Kind', c.relkind,
       'Tree', family.oids::bigint[],
+      'Reached', (SELECT array_agg(DISTINCT oid::bigint) FROM cascades WHERE by_action),
       'Readable', has_table_privilege(root.oid, 'SELECT'),
       'RowSecurity', row_security_active(root.oid),
       'UTF8', current_setting('server_encoding') = 'UTF8' AND current_setting('client_encoding') = 'UTF8',
@@ -145,6 +146,7 @@ SELECT json_build_object(
       'Cycle', EXISTS (
         SELECT FROM referenced
         WHERE returns AND (oid = ANY (family.oids) OR oid IN (SELECT pg_partition_ancestors(root.oid)))),
+      'DefaultWrites', EXISTS (SELECT FROM calls WHERE writes),
       -- A volatile default sees the rows before it in the statement; a stable one does not.
       'Queries', EXISTS (SELECT FROM calls WHERE attnum IS NULL OR volatility = 's')
         OR row_security_active(root.oid) AND EXISTS (
@@ -162,6 +164,7 @@ SELECT json_build_object(
           'Counts', a.attidentity <> '' OR a.attnum IN (SELECT attnum FROM calls) OR EXISTS (
             SELECT FROM pg_catalog.pg_attrdef d
             WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum AND pg_get_expr(d.adbin, d.adrelid) LIKE '%nextval(%'),
+          'Calls', a.attnum IN (SELECT attnum FROM calls),
           'KeyDefault', CASE WHEN c.relkind = 'v' THEN (
             SELECT max(CASE WHEN base.attidentity <> '' THEN 'nextval(0)' ELSE pg_get_expr(d.adbin, d.adrelid) END)
             FROM origins

@@ -91,11 +91,15 @@ func (d *description) addBeforeTrigger(t *triggerFacts) backend.Obstacle {
 	events := t.events()
 	d.shape.ChecksFirst = true
 	body, local := t.rowLocal()
+	sets := events &^ backend.OnDelete
+	if sets != 0 && len(d.facts.Tree) > 1 { // an update may insert its row into another partition
+		sets |= backend.OnUpdate
+	}
 	for _, id := range body.Assigns {
 		column := d.shape.Find(rewrite.Postgres, id)
 		local = local && column >= 0
 		if local {
-			d.shape.Columns[column].Triggered |= events &^ backend.OnDelete
+			d.shape.Columns[column].Triggered |= sets
 		}
 	}
 	if local {
@@ -106,8 +110,9 @@ func (d *description) addBeforeTrigger(t *triggerFacts) backend.Obstacle {
 		return obstacle
 	}
 	// In a plain insert, also by COPY, a volatile function sees the rows before its own. But
-	// foreign keys are checked only after the last row, when the function may have changed their tables.
-	if local || t.Volatile && !t.Calls && !d.facts.ForeignKeys {
+	// some constraints are checked only after the last row, when the function may have changed what they check.
+	checksLate := d.facts.ForeignKeys || d.facts.Exclusion || slices.ContainsFunc(d.facts.Keys, func(k keyFacts) bool { return k.Deferrable })
+	if local || t.Volatile && !t.Calls && !checksLate {
 		obstacle.Events ^= backend.OnInsert | backend.OnMerge
 	}
 	d.shape.DropsRows = true

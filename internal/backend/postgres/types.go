@@ -53,6 +53,7 @@ func (s *session) newColumn(facts *columnFacts) backend.Column {
 		SQLType: t.Name, Sequence: facts.Counts || t.Counts, Generated: facts.Generated,
 	}
 	c.Generates = c.Sequence || !c.Generated && analyse.Generates(rewrite.Postgres, facts.Default)
+	c.DefaultCalls = facts.Calls
 	c.ShowsGeneratedKey = analyse.Generates(rewrite.Postgres, facts.KeyDefault)
 	if t.Rounds && t.Modifier != noModifier {
 		c.StoredType = facts.Declared

@@ -121,7 +121,9 @@ func (u *unit) run(ctx context.Context, steps ...step) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	steps, u.pending = append(u.pending, steps...), nil
+	if u.pending != nil {
+		steps, u.pending = append(u.pending, steps...), nil
+	}
 	if !u.open && u.trustsGuard() {
 		opening := append([]step{u.start()}, u.guardSteps()...)
 		done, err := u.session.exchange(ctx, append(opening, steps...)...)

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -18,16 +19,15 @@ var catalogs = [...][2]string{
 	{"pg_inherits", "inhparent"},
 }
 
-func (f *tableFacts) treeSQL() string {
-	oids := strings.Trim(strings.ReplaceAll(fmt.Sprint(f.Tree), " ", ","), "[]")
-	return "'{" + oids + "}'::oid[]"
+func oidsSQL(oids []uint32) string {
+	return "'{" + strings.Trim(strings.ReplaceAll(fmt.Sprint(oids), " ", ","), "[]") + "}'::oid[]"
 }
 
-// versionsSQL is the system columns of each catalog row about the table or a partition.
+// versionsSQL is the system columns of each catalog row about the table, a partition or a table that its changes reach.
 func versionsSQL(facts *tableFacts) string {
 	selects := make([]string, len(catalogs))
 	for i, catalog := range catalogs {
-		selects[i] = fmt.Sprintf("SELECT xmin, xmax, ctid FROM pg_catalog.%s WHERE %s = ANY (%s)", catalog[0], catalog[1], facts.treeSQL())
+		selects[i] = fmt.Sprintf("SELECT xmin, xmax, ctid FROM pg_catalog.%s WHERE %s = ANY (%s)", catalog[0], catalog[1], oidsSQL(slices.Concat(facts.Tree, facts.Reached)))
 	}
 	return "(" + strings.Join(selects, " UNION ALL ") + ") AS versions"
 }
@@ -43,6 +43,6 @@ func fingerprintSQL(facts *tableFacts) string {
 func alteredSQL(facts *tableFacts) string {
 	return "SELECT EXISTS (SELECT FROM " + versionsSQL(facts) +
 		" WHERE age(xmax) <= age((txid_snapshot_xmin(txid_current_snapshot()) % 4294967296)::text::xid))" +
-		" OR EXISTS (SELECT FROM unnest(" + facts.treeSQL() + ") AS part WHERE pg_indexes_size(part) >" +
+		" OR EXISTS (SELECT FROM unnest(" + oidsSQL(facts.Tree) + ") AS part WHERE pg_indexes_size(part) >" +
 		" (SELECT coalesce(sum(pg_table_size(indexrelid)), 0) FROM pg_catalog.pg_index WHERE indrelid = part))"
 }
