@@ -135,6 +135,7 @@ func (w stageWriter) Write(ctx context.Context, u backend.Unit, batch backend.Ba
 	var staged backend.Result
 	err := create.Write(ctx, u, backend.Batch{Rows: batch.Rows.Numbered(), Delivery: batch.Delivery}, &staged)
 	out.NoteSQL(rewrite.Insert, staged.InsertSQL)
+	out.Threads = max(out.Threads, staged.Threads)
 	if err != nil {
 		return err
 	}
@@ -143,12 +144,19 @@ func (w stageWriter) Write(ctx context.Context, u backend.Unit, batch backend.Ba
 		return err
 	}
 	out.SkipAllBut(batch.Rows, written)
-	insert.Values = []string{rewrite.QuoteList(insert.Columns)}
-	survivors := backend.SetWriter{Op: w.op, Render: func(numbers sqltext.Source) string {
-		insert.From = stage + " WHERE dbsl_row IN (FROM " + numbers.From + ") ORDER BY dbsl_row"
-		return rewrite.DuckDB.Insert(insert)
-	}}
-	err = survivors.Write(ctx, u, backend.Batch{Rows: batch.Rows.Select(rowsource.RowNumber).Only(written), Delivery: batch.Delivery}, out)
+	if duplicates := batch.Rows.Select(rowsource.RowNumber).Only(written.Complement()); duplicates.Len() > 0 {
+		remove := backend.SetWriter{Op: w.op, Render: func(numbers sqltext.Source) string {
+			return "DELETE FROM " + stage + " WHERE dbsl_row IN (FROM " + numbers.From + ")"
+		}}
+		err = remove.Write(ctx, u, backend.Batch{Rows: duplicates, Delivery: batch.Delivery}, &staged)
+	}
+	insert.Values, insert.From = []string{rewrite.QuoteList(insert.Columns)}, stage
+	if insert.Returning != "" || hasSubquery(w.op) { // otherwise the engine keeps the order, unless the user has switched that off
+		insert.From += " ORDER BY dbsl_row"
+	}
+	if err == nil {
+		err = out.Run(ctx, u, backend.Bind(rewrite.DuckDB, backend.Writes, rewrite.DuckDB.Insert(insert), nil))
+	}
 	if err == nil {
 		_, err = u.Exec(ctx, backend.Command{SQL: "DROP TABLE " + stage, Effect: backend.Writes})
 	}
@@ -169,9 +177,10 @@ func (w stageWriter) survivors(ctx context.Context, u backend.Unit, rows rowsour
 		key, list := strings.Join(names, ", "), strings.Join(parts, ", ")
 		groups := sift.NewGroups(from)
 		// The second column is the first row with the same key, or NULL if the table has it.
-		query := "WITH keyed AS (FROM (SELECT dbsl_row, " + list + " FROM " + stage + ") WHERE " + strings.Join(names, " IS NOT NULL AND ") + " IS NOT NULL)" +
+		query := "WITH keyed AS NOT MATERIALIZED (FROM (SELECT dbsl_row, " + list + " FROM " + stage + ") WHERE " + strings.Join(names, " IS NOT NULL AND ") + " IS NOT NULL)" +
 			" SELECT dbsl_row, NULL FROM keyed JOIN (SELECT " + list + " FROM " + w.op.Shape.SQL + ") USING (" + key + ") UNION ALL" +
-			" SELECT dbsl_row, min(dbsl_row) OVER (PARTITION BY " + key + ") AS leader FROM keyed QUALIFY leader < dbsl_row"
+			" SELECT dbsl_row, leader FROM keyed JOIN (SELECT " + key + ", min(dbsl_row) AS leader FROM keyed GROUP BY ALL HAVING count(*) > 1)" +
+			" USING (" + key + ") WHERE leader < dbsl_row"
 		err := backend.QueryEach(ctx, u, backend.Command{SQL: query}, func(row []driver.Value) error {
 			if leader, ok := row[1].(int64); ok {
 				groups.Join(int(row[0].(int64)), int(leader), to)

@@ -12,7 +12,7 @@ import (
 )
 
 func (t *table) Writers(op *backend.Op) []backend.Writer {
-	if !slices.ContainsFunc(slices.Concat(op.Statement.Values...), analyse.MayReadTables) {
+	if !hasSubquery(op) {
 		return []backend.Writer{&backend.SetWriter{Op: op}, stageWriter{t, op}}
 	}
 	writers := []backend.Writer{newSortingWriter(op)}
@@ -21,6 +21,10 @@ func (t *table) Writers(op *backend.Op) []backend.Writer {
 		writers = append(writers, stageWriter{t, op})
 	}
 	return writers
+}
+
+func hasSubquery(op *backend.Op) bool {
+	return slices.ContainsFunc(slices.Concat(op.Statement.Values...), analyse.MayReadTables)
 }
 
 func (t *table) Singles(op *backend.Op) backend.Writer {

@@ -1,4 +1,6 @@
 -- The tableFacts of the table that the name $1 means, and whether they are current.
+-- The pg_get_ functions stand only in select lists. In a condition they could run on the rows of
+-- other tables, and fail on one that is being dropped.
 WITH RECURSIVE root (oid) AS (
     SELECT to_regclass($1)::oid
 ), tree (oid) AS (
@@ -90,10 +92,10 @@ SELECT json_build_object(
         SELECT jsonb_agg(DISTINCT jsonb_build_object(
           'Type', t.tgtype,
           'Function', f.oid::bigint,
-          'Digest', encode(sha256(convert_to(definition, 'UTF8')), 'hex'),
+          'Digest', encode(sha256(convert_to(pg_get_functiondef(f.oid), 'UTF8')), 'hex'),
           'Volatile', f.provolatile = 'v',
           -- The definition is today's, whatever the snapshot.
-          'Body', CASE WHEN l.lanname = 'plpgsql' AND strpos(definition, f.prosrc) > 0 THEN f.prosrc END,
+          'Body', CASE WHEN l.lanname = 'plpgsql' AND strpos(pg_get_functiondef(f.oid), f.prosrc) > 0 THEN f.prosrc END,
           'Symbol', CASE WHEN l.lanname IN ('c', 'internal') THEN f.prosrc END,
           'Arguments', encode(t.tgargs, 'escape'),
           'Calls', EXISTS (
@@ -102,8 +104,7 @@ SELECT json_build_object(
           'Columns', (SELECT array_agg(attname ORDER BY attnum) FROM pg_catalog.pg_attribute WHERE attrelid = t.tgrelid AND attnum = ANY (t.tgattr))))
         FROM pg_catalog.pg_trigger t
         JOIN pg_catalog.pg_proc f ON f.oid = t.tgfoid
-        JOIN pg_catalog.pg_language l ON l.oid = f.prolang,
-          pg_get_functiondef(f.oid) AS definition
+        JOIN pg_catalog.pg_language l ON l.oid = f.prolang
         WHERE (t.tgrelid = root.oid OR c.relkind = 'p' AND t.tgrelid = ANY (family.oids)) AND t.tgenabled <> 'D'
           AND (NOT t.tgisinternal OR t.tgconstraint = 0) -- some versions call a partition's copy internal
           AND t.tgtype & 28 <> 0), -- on INSERT, DELETE or UPDATE
@@ -161,9 +162,9 @@ SELECT json_build_object(
           'NotNull', a.attnotnull,
           'Default', (
             SELECT pg_get_expr(d.adbin, d.adrelid) FROM pg_catalog.pg_attrdef d WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum),
-          'Counts', a.attidentity <> '' OR a.attnum IN (SELECT attnum FROM calls) OR EXISTS (
-            SELECT FROM pg_catalog.pg_attrdef d
-            WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum AND pg_get_expr(d.adbin, d.adrelid) LIKE '%nextval(%'),
+          'Counts', a.attidentity <> '' OR a.attnum IN (SELECT attnum FROM calls) OR (
+            SELECT pg_get_expr(d.adbin, d.adrelid) LIKE '%nextval(%' FROM pg_catalog.pg_attrdef d
+            WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum),
           'Calls', a.attnum IN (SELECT attnum FROM calls),
           'KeyDefault', CASE WHEN c.relkind = 'v' THEN (
             SELECT max(CASE WHEN base.attidentity <> '' THEN 'nextval(0)' ELSE pg_get_expr(d.adbin, d.adrelid) END)
