@@ -155,6 +155,8 @@ func vectorConverter(src **vector.Block, column int, t *Target) converter {
 				return t.putInt(dst, v.Int(row))
 			case typed && v.Type.Kind == vector.Varchar:
 				return t.putText(dst, asString(v.Bytes(row)))
+			case typed && v.Type.Kind == vector.TimestampTZ && t.Type.Kind == vector.Timestamp && !t.ServerParses:
+				return t.putTime(dst, time.UnixMicro(v.Int(row)).UTC()) // for a server that has no zones
 			default:
 				return t.putAny(dst, v.Value(row))
 			}
