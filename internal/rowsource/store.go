@@ -162,9 +162,8 @@ func (s *Store) Put(first int, block *vector.Block) error {
 
 // spill appends a block to the file, which it creates on first use.
 func (s *Store) spill(block []byte) (err error) {
-	const keepName = false
 	if s.file == nil {
-		s.file, err = scratch.Create(s.options.TempDir, keepName)
+		s.file, err = scratch.Create(s.options.TempDir)
 	}
 	if err == nil {
 		_, err = s.file.WriteAt(block, s.spilled)

@@ -15,8 +15,17 @@ type File struct {
 
 // Create makes a file in dir, or in the system's folder if that is "". On Linux
 // it never has a name, so not even a kill can leave it behind. Elsewhere it
-// loses its name at once, unless keepName is set or the system cannot do that.
-func Create(dir string, keepName bool) (*File, error) {
+// loses its name at once, if the system can do that.
+func Create(dir string) (*File, error) {
+	file, err := CreateOpenable(dir)
+	if err == nil && file.named {
+		file.named = os.Remove(file.Name()) != nil
+	}
+	return file, err
+}
+
+// CreateOpenable is Create for a file that is opened again. Outside Linux it keeps its name for that.
+func CreateOpenable(dir string) (*File, error) {
 	if dir == "" {
 		dir = os.TempDir()
 	}
@@ -30,7 +39,7 @@ func Create(dir string, keepName bool) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &File{file, keepName || os.Remove(file.Name()) != nil}, nil
+	return &File{File: file, named: true}, nil
 }
 
 // Close closes and removes the file.

@@ -87,7 +87,7 @@ func isParquet(start string) bool { return strings.HasPrefix(start, parquetMagic
 
 // spool copies input to a temporary file, unpacked and decoded.
 func spool(ctx context.Context, name string, input io.Reader, s *settings) (*file, error) {
-	handle, err := scratch.Create(s.Spill.TempDir, !byDescriptor)
+	handle, err := scratch.CreateOpenable(s.Spill.TempDir)
 	if err != nil {
 		return nil, fmt.Errorf("making a temporary file in TempDir: %w", err)
 	}
