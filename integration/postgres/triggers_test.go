@@ -103,3 +103,20 @@ func TestPostgresNoticesATriggerThatADeleteReaches(t *testing.T) {
 	conn.Exec("DELETE FROM t WHERE id = ?", IDs(1, 2)).Writes(2)
 	f.WantRows("SELECT n FROM seen ORDER BY n", "0", "1")
 }
+
+func TestPostgresDuplicateInATriggerDrawsAsSingleRowsDo(t *testing.T) {
+	f := Postgres.Open(t)
+	f.Setup("CREATE TABLE t (id serial PRIMARY KEY, k int UNIQUE, c int)", "CREATE TABLE u (c int UNIQUE)",
+		pgFunction("INSERT INTO u VALUES (NEW.c); RETURN NULL;"), "CREATE TRIGGER fired AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION fired()")
+	const insert = "INSERT INTO t (k, c) VALUES (?, ?)" + Accept
+	f.Exec(insert, []int{1, 1, 3, 4, 5}, []int{1, 9, 2, 2, 3}).Writes(3).Skips(2, 4)
+	f.WantRows("SELECT id, k FROM t ORDER BY id", "1|1", "3|3", "5|5")
+
+	conn := f.Connect(t)
+	conn.Exec("BEGIN ISOLATION LEVEL REPEATABLE READ")
+	conn.WantRows("SELECT 1", "1")
+	f.Setup("INSERT INTO t (k, c) VALUES (7, 7)")
+	conn.Exec(insert, []int{1, 6, 7, 8}, IDs(10, 13)).Writes(2).Skips(1, 3)
+	conn.Exec("COMMIT")
+	f.WantRows("SELECT k FROM t ORDER BY k", "1", "3", "5", "6", "7", "8")
+}

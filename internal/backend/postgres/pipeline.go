@@ -136,7 +136,7 @@ func (p *pipeline) drain(ctx context.Context) error {
 }
 
 func (p *pipeline) send(ctx context.Context, rows []encodedRow) error {
-	if p.skipping != "" {
+	if p.skipping != "" && !p.triesRows {
 		return p.sendSkipping(ctx, rows)
 	}
 	if p.op.Statement.AcceptDuplicates {
@@ -158,11 +158,6 @@ func (p *pipeline) sendSkipping(ctx context.Context, rows []encodedRow) error {
 		p.skipping = ""
 		return p.sendTrying(ctx, rows)
 	}
-	for i, n := range affected {
-		if n == 0 {
-			p.out.Skip(rows[i].number)
-		}
-	}
 	return p.count(rows, affected, err)
 }
 
@@ -177,16 +172,23 @@ func (p *pipeline) sendTrying(ctx context.Context, rows []encodedRow) error {
 		tried := rows[:min(span, len(rows))]
 		affected, err := p.run(ctx, tried, beforeRow, afterRow)
 		done := len(affected) / len(p.statements)
-		if err != nil && done < len(tried) && backend.Diagnose(p.session, err).State == fault.DuplicateKey {
-			p.unit.pending = append(p.unit.pending, step{sql: "ROLLBACK TO dbsl_row"}, afterRow[0])
-			err = p.count(tried, affected, nil)
+		state := ""
+		if err != nil && done < len(tried) {
+			state = backend.Diagnose(p.session, err).State
+		}
+		unseen := state == fault.Conflict && p.skipping != "" // a duplicate that is newer than the snapshot
+		if state == fault.DuplicateKey || unseen {
+			p.unit.pending, err = append(p.unit.pending, step{sql: "ROLLBACK TO dbsl_row"}, afterRow[0]), nil
+		}
+		if err := p.count(tried, affected, err); err != nil {
+			return err
+		}
+		if unseen {
+			p.skipping = ""
+		}
+		if state == fault.DuplicateKey {
 			p.out.Skip(tried[done].number)
 			done++
-		} else {
-			err = p.count(tried, affected, err)
-		}
-		if err != nil {
-			return err
 		}
 		rows, span = rows[done:], max(shortestSpan, 2*done)
 	}
@@ -224,6 +226,9 @@ func (p *pipeline) count(rows []encodedRow, affected []int64, err error) error {
 	done := len(affected) / each
 	for i, row := range rows[:done] {
 		n := affected[i*each]
+		if n == 0 && p.skipping != "" {
+			p.out.Skip(row.number)
+		}
 		if p.Change == nil || p.CountChange(p.out, row.number, n) {
 			p.out.Affected += affected[(i+1)*each-1]
 		}

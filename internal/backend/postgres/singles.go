@@ -22,6 +22,9 @@ type pipelineWriter struct {
 	statements []*backend.RowStatement
 	// skipping, if set, is the insert with a clause that skips a duplicate as its failure would.
 	skipping string
+	// triesRows says that each row needs its savepoint even so: a trigger may meet a
+	// duplicate, and the rows before it must not draw their sequence values again.
+	triesRows bool
 	// checksKeys says that the user's transaction needs a check of the deferred keys after each row.
 	checksKeys bool
 }
@@ -50,6 +53,7 @@ func (d *description) Singles(op *backend.Op) backend.Writer {
 			insert := op.InsertOne()
 			insert.Conflict = "ON CONFLICT DO NOTHING"
 			w.skipping, _ = sqltext.Number(rewrite.Postgres, rewrite.Postgres.Insert(insert))
+			w.triesRows = d.hasAfterInsertTrigger() && draws(op)
 		}
 	case w.Change != nil && d.insertsNothingWithoutTrace(op):
 		w.statements = w.modifyStatements()
@@ -92,6 +96,21 @@ func (d *description) insertsNothingWithoutTrace(op *backend.Op) bool {
 		return d.facts.Columns[v.Column].AlwaysIdentity || d.facts.Columns[v.Column].Generated
 	})
 	return !refused && d.facts.Insertable && !d.facts.Altered && !d.noticesEveryInsert()
+}
+
+func (d *description) hasAfterInsertTrigger() bool {
+	return slices.ContainsFunc(d.facts.Triggers, func(t triggerFacts) bool { return t.Type&triggerOnInsert != 0 && !t.isBeforeRow() })
+}
+
+// draws reports whether an insert takes a value from a sequence.
+func draws(op *backend.Op) bool {
+	values := op.Inserted()
+	for c, column := range op.Shape.Columns {
+		if column.Sequence && !slices.Contains(backend.ColumnsOf(values), c) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(values, func(v backend.Value) bool { return analyse.SequenceUses(v.Expr) > 0 })
 }
 
 func (d *description) noticesEveryInsert() bool {
