@@ -258,3 +258,24 @@ func TestResultKeepsItsTypesInATable(t *testing.T) {
 			"true|2026-02-28 00:00:00|1|3|2|2026-01-02 03:04:05|80000000-0000-4000-8000-0000000000ff")
 	})
 }
+
+func TestMidnightThatMayBeTheEndOfTheDayIsRefused(t *testing.T) {
+	t.Parallel()
+	duck, pg := DuckDB.Open(t), Postgres.Open(t)
+	duck.Setup("CREATE TABLE d (x TIME, zoned TIMETZ)")
+	pg.Setup("CREATE TABLE copied (x TEXT)")
+	copyReturned := func(clock, expression string) *Outcome {
+		returned, err := duck.DB.Query("INSERT INTO d VALUES (?, ?) RETURNING "+expression+" AS x", []string{"00:00:01", clock}, clock+"+02")
+		Must(t, err)
+		return pg.Exec("INSERT INTO copied FROM TABLE ?", returned)
+	}
+	for _, expression := range []string{"x", "[x]", "{'a': [x]}", "MAP {1: x}", "MAP {x: 1}"} {
+		copyReturned("24:00:00", expression).FailsAt(2, "x").Fails("24:00", "cast it to text")
+		copyReturned("00:00:00.000001", expression).Writes(2)
+	}
+	pg.Setup("DELETE FROM copied")
+	for _, expression := range []string{"CAST(x AS VARCHAR)", "zoned", "[zoned]", "{'a': zoned}"} {
+		copyReturned("24:00:00", expression).Writes(2)
+	}
+	pg.WantCount("copied WHERE x LIKE '%24:00:00%'", 7)
+}

@@ -46,6 +46,9 @@ func decode(value any, from *sqlType) (any, error) {
 	case []byte:
 		return decodeBytes(v, from)
 	case time.Time:
+		if from.hidesEndOfDay && v.IsZero() && v.Location() == time.UTC { // go_ibm_db's times are local
+			return nil, lost{"the source's driver gives the time 24:00 as 00:00"}.refuse()
+		}
 		if endless := infinity(v, from); endless != "" {
 			return endless, nil
 		}

@@ -49,6 +49,11 @@ func Open(ctx context.Context, rows *sql.Rows) (*Result, error) {
 	for i, column := range columns {
 		r.types = append(r.types, parseType(column.DatabaseTypeName()))
 		r.Input.Declare(i, declare(r.types[i], column))
+		// duckdb-go never tells, unlike SQL Server's driver, whose times look the same.
+		_, tellsNullable := column.Nullable()
+		if r.types[i].holds(clockKind) && !tellsNullable && !duckDBRows(rows).IsValid() {
+			r.types[i].doubtMidnight()
+		}
 	}
 	return r, nil
 }

@@ -109,13 +109,11 @@ func isCommonEra(at time.Time) bool {
 }
 
 func (c carrier) spellTime(at time.Time, as kind) string {
-	switch {
-	case as == clockKind:
-		return at.Format(clockLayout)
-	case as == zonedClockKind && at.Year() == 1 && at.Day() == 2: // duckdb-go's end of the day
-		return "24:00:00" + spellOffset(at)
-	case as == zonedClockKind:
-		return at.Format(clockLayout) + spellOffset(at)
+	switch as {
+	case clockKind:
+		return spellClock(at)
+	case zonedClockKind:
+		return spellClock(at) + spellOffset(at)
 	}
 	year, era, clock := at.Year(), "", ""
 	if as != dateKind {
@@ -131,6 +129,15 @@ func (c carrier) spellTime(at time.Time, as kind) string {
 		year, era = 1-year, " (BC)"
 	}
 	return fmt.Sprintf("%04d-%02d-%02d%s%s", year, at.Month(), at.Day(), era, clock)
+}
+
+// spellClock knows the end of the day, which drivers give as the start of a second one: lib/pq in the year 0, others in 1.
+func spellClock(at time.Time) string {
+	clock := at.Format(clockLayout)
+	if at.Year() <= 1 && at.YearDay() == 2 && clock == "00:00:00" {
+		return "24:00:00"
+	}
+	return clock
 }
 
 func spellOffset(at time.Time) string { return strings.TrimSuffix(at.Format("-07:00:00"), ":00") }

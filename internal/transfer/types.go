@@ -86,6 +86,8 @@ type sqlType struct {
 	step          time.Duration
 	// spelled says that a column's values travel as text.
 	spelled bool
+	// hidesEndOfDay says that a result's midnight may be duckdb-go's 24:00.
+	hidesEndOfDay bool
 }
 
 var (
@@ -156,6 +158,14 @@ func (t *sqlType) isNested() bool { return t.kind >= listKind }
 // holds reports whether the type, or one inside it, is of a kind.
 func (t *sqlType) holds(k kind) bool {
 	return t.kind == k || slices.ContainsFunc(t.members, func(member *sqlType) bool { return member.holds(k) })
+}
+
+// doubtMidnight sets hidesEndOfDay on the type, or those inside it, that it concerns.
+func (t *sqlType) doubtMidnight() {
+	t.hidesEndOfDay = t.kind == clockKind
+	for _, member := range t.members {
+		member.doubtMidnight()
+	}
 }
 
 var vectorKinds = map[vector.Kind]kind{

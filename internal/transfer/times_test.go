@@ -1,0 +1,22 @@
+package transfer
+
+import (
+	"testing"
+	"time"
+)
+
+func TestEndOfTheDayIsReadFromTheDate(t *testing.T) {
+	from := parseType("TIME")
+	from.doubtMidnight()
+	for driver, midnight := range map[string]time.Time{
+		"lib/pq":    time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC),
+		"go_ibm_db": time.Date(1, 1, 1, 0, 0, 0, 0, time.Local),
+	} {
+		for want, value := range map[string]time.Time{"00:00:00": midnight, "24:00:00": midnight.Add(24 * time.Hour)} {
+			got, err := carrier{}.carry(value, from, parseType("TIME"))
+			if got != want || err != nil {
+				t.Errorf("%s's %s became %v, %v", driver, want, got, err)
+			}
+		}
+	}
+}
