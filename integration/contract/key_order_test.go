@@ -1,9 +1,12 @@
 package contract_test
 
 import (
+	"database/sql"
+	"database/sql/driver"
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
@@ -105,5 +108,73 @@ func TestPartlySortedSlicesLoseNoRow(t *testing.T) {
 		f.Exec(InsertT+Accept, ids, values).FailsAt(stored+1, "v")
 		f.Exec(InsertT+Accept, ids, ids).Writes(len(ids)-2).Skips(2, stored+1)
 		f.WantCount("t WHERE id = v", len(ids))
+	})
+}
+
+// spelledNumber is a Valuer, and so the caller's code.
+type spelledNumber int
+
+func (n spelledNumber) Value() (driver.Value, error) { return Spell(int(n)), nil }
+
+type gatheredRow struct {
+	Code  *string
+	N     int
+	Note  sql.NullString
+	Day   string
+	State string `db:",default"`
+	Again spelledNumber
+}
+
+// gatheredRows has NULL keys and some long values.
+func gatheredRows(count int) []*gatheredRow {
+	return Mapped(shuffledIDs(1, count), func(n int) *gatheredRow {
+		row := &gatheredRow{N: n, Day: "2026-01-02", Again: spelledNumber(n)}
+		if n%7 > 0 {
+			row.Code = new(Spell(n))
+		}
+		if n%2 == 0 {
+			row.State = "given"
+		}
+		if n%3 == 0 {
+			row.Note = sql.NullString{String: Spell(n), Valid: true}
+		}
+		if n%2046 == 0 || n%3 == 0 && n < 60 {
+			row.Note.String += strings.Repeat(" ", 300_000)
+		}
+		return row
+	})
+}
+
+func TestGatheredRowsKeepTheirValuesAndNumbers(t *testing.T) {
+	const intact = `t WHERE coalesce(code, '') = CASE WHEN n % 7 > 0 THEN '' || n ELSE '' END AND coalesce(again, '' || n) = '' || n
+		AND coalesce(rtrim(note), '') = CASE WHEN n % 3 = 0 THEN '' || n ELSE '' END AND (state = 'new' OR n % 2 = 0)`
+	onSortingBackEnds(t, func(t *testing.T, f *Fixture) {
+		f = f.With(t, dbsl.WithParallelThreshold(0), dbsl.WithLOBFileThreshold(1<<20))
+		f.Setup("CREATE TABLE t (code VARCHAR UNIQUE, n INTEGER CHECK (n > 0), note VARCHAR, day DATE, state VARCHAR DEFAULT 'new', again VARCHAR)")
+		for _, count := range []int{2048, 2049, 4097} {
+			for _, columns := range []string{"code, n, note, day", "day, note, n, code, state", "code, n, note, day, again"} {
+				insert, rows := "INSERT INTO t ("+columns+") FROM TABLE ?", gatheredRows(count)
+				wantRows := func(want int) {
+					t.Helper()
+					f.WantRows("SELECT COUNT(*), COUNT(DISTINCT n) FROM "+intact, Spell(want)+"|"+Spell(want))
+					f.Setup("DELETE FROM t")
+				}
+				last, other := rows[count-1], rows[count-2]
+				last.Day = "epoch" // only the server reads it
+				f.Exec(insert, rows).Writes(count).InBulk()
+				wantRows(count)
+
+				last.Day, last.Code = "2026-01-02", rows[slices.IndexFunc(rows, func(r *gatheredRow) bool { return r.Code != nil })].Code
+				f.Exec(insert, rows).DuplicateAt(count)
+				f.Exec(insert+Accept, rows).Writes(count - 1).Skips(count)
+				wantRows(count - 1)
+
+				last.N = 1 << 40
+				f.Exec(insert+Accept, rows).FailsAt(count, "n")
+				other.N = -1
+				wantRejected(f.Exec(insert+" REJECT LIMIT 2", rows).Writes(count-2), count-1, count)
+				wantRows(count - 2)
+			}
+		}
 	})
 }
