@@ -81,3 +81,11 @@ func pgStart(run func() *Outcome) (wait func() *Outcome) {
 	go func() { done <- run() }()
 	return func() *Outcome { return <-done }
 }
+
+// pgUntyped returns a fixture in pgx's mode for poolers.
+func pgUntyped(t *testing.T) *Fixture {
+	t.Helper()
+	f := Postgres.Open(t)
+	f.DB = OpenPool(t, f.DsnWith("default_query_exec_mode", "exec"))
+	return f
+}

@@ -149,3 +149,37 @@ func TestPostgresDeadlockVictimsWaitWhileTheOthersStillFight(t *testing.T) {
 		t.Errorf("%d rows were written", sum)
 	}
 }
+
+func TestPostgresSkipsNoExclusionThatIsNewerThanItsSnapshot(t *testing.T) {
+	partitioned := []string{TableT + " PARTITION BY RANGE (id)", "CREATE TABLE low PARTITION OF t FOR VALUES FROM (MINVALUE) TO (1)"}
+	const (
+		high    = "CREATE TABLE high PARTITION OF t FOR VALUES FROM (1) TO (MAXVALUE)"
+		exclude = "ALTER TABLE high ADD EXCLUDE (v WITH =)"
+	)
+	for name, c := range map[string]struct{ before, after []string }{
+		"table":         {[]string{TableT}, []string{"ALTER TABLE t ADD EXCLUDE USING hash (v WITH =)"}},
+		"without a key": {[]string{"CREATE TABLE t (id int, v text)"}, []string{"ALTER TABLE t ADD EXCLUDE (v WITH =)"}},
+		"partition":     {append(partitioned, high), []string{exclude}},
+		"new partition": {partitioned, []string{high, exclude}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for _, f := range []*Fixture{Postgres.Open(t), pgUntyped(t)} {
+				f.Setup(c.before...)
+				warm, cold := f.Connect(t), f.Connect(t)
+				for i := range 3 {
+					warm.Exec(InsertTableT+Accept, Items(-i, -i, Spell(i))).Writes(1)
+				}
+				for _, conn := range []*Connection{warm, cold} {
+					conn.Exec("BEGIN ISOLATION LEVEL REPEATABLE READ")
+					conn.WantRows("SELECT 1", "1")
+				}
+				f.Setup(c.after...)
+				for _, conn := range []*Connection{warm, cold} {
+					conn.Exec(InsertTableT+Accept, Items(1, 2, "same")).FailsAt(2, "").WithState("23P01")
+					conn.Exec(InsertTableT+Accept, Items(1, pgCopied, "same")).FailsAt(2, "").WithState("23P01")
+					conn.Exec("ROLLBACK")
+				}
+			}
+		})
+	}
+}

@@ -39,10 +39,12 @@ func fingerprintSQL(facts *tableFacts) string {
 
 // alteredSQL tells whether the table has changed since the transaction's snapshot.
 // A catalog row that has been replaced or deleted shows that in its xmax. A new
-// index has no visible row, but takes room beyond that of the visible ones.
+// partition has no visible row, and neither has a new index. That takes room beyond
+// the visible ones', which is measured first since they may grow meanwhile.
 func alteredSQL(facts *tableFacts) string {
 	return "SELECT EXISTS (SELECT FROM " + versionsSQL(facts) +
 		" WHERE age(xmax) <= age((txid_snapshot_xmin(txid_current_snapshot()) % 4294967296)::text::xid))" +
-		" OR EXISTS (SELECT FROM unnest(" + oidsSQL(facts.Tree) + ") AS part WHERE pg_indexes_size(part) >" +
-		" (SELECT coalesce(sum(pg_table_size(indexrelid)), 0) FROM pg_catalog.pg_index WHERE indrelid = part))"
+		fmt.Sprintf(" OR EXISTS (SELECT FROM pg_partition_tree(%d::oid) WHERE relid <> ALL (%s))", facts.OID, oidsSQL(facts.Tree)) +
+		" OR EXISTS (SELECT FROM unnest(" + oidsSQL(facts.Tree) + ") AS part" +
+		" WHERE (SELECT coalesce(sum(pg_table_size(indexrelid)), 0) FROM pg_catalog.pg_index WHERE indrelid = part) < pg_indexes_size(part))"
 }
