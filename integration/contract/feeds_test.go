@@ -1,9 +1,11 @@
 package contract_test
 
 import (
+	"math"
 	"slices"
 	"testing"
 
+	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
 )
@@ -205,5 +207,29 @@ func TestAKeyMatchesByItsComputedDefault(t *testing.T) {
 			"INSERT INTO k (id, kept) VALUES (1, 9), (2, 9)")
 		wantCounts(f.Exec("MODIFY k FROM TABLE ? DELETING MISSING", []row{{"", 1, 5}, {"", 3, 6}}), 1, 1, 0, 1)
 		f.WantRows("SELECT id, n, kept FROM k ORDER BY id", "1|5|9", "3|6|NULL")
+	})
+}
+
+func TestOnlyChangedTellsTheZerosApart(t *testing.T) {
+	type row struct {
+		ID, U int
+		V     *float64
+	}
+	numbered := func(values ...*float64) []row {
+		return Mapped(IDs(1, len(values)), func(id int) row { return row{id, id, values[id-1]} })
+	}
+	minusZero, nan := new(math.Copysign(0, -1)), new(math.NaN())
+	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
+		if f.Backend == cli_ini.Db2 {
+			t.Skip("Db2's floats are compared by =")
+		}
+		for _, sqlType := range []string{"REAL", "DOUBLE PRECISION"} {
+			// Without a key among the assignments DuckDB updates in place, and then itself keeps a zero's sign.
+			f.Setup("DROP TABLE IF EXISTS t", "CREATE TABLE t (id INTEGER PRIMARY KEY, u INTEGER UNIQUE, v "+sqlType+")")
+			f.Exec(InsertTableT, numbered(new(0.0), minusZero, new(0.0), nan, minusZero, nan, nil)).Writes(7)
+			rows := numbered(minusZero, new(0.0), nil, new(0.0), minusZero, nan, nil)
+			wantCounts(f.Exec(ModifyT+" ONLY CHANGED", rows), 0, 4, 3, 0)
+			f.WantT("1|-0", "2|0", "3|NULL", "4|0", "5|-0", "6|NaN", "7|NULL")
+		}
 	})
 }

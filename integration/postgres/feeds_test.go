@@ -41,9 +41,10 @@ func TestPostgresOnlyChangedSeesEveryDifference(t *testing.T) {
 	at := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	for sqlType, values := range map[string][3]any{ // stored, the same, another
 		"public.citext": {"a", "a", "A"}, "json": {`{"a":1}`, `{"a":1}`, `{"a": 1}`}, "jsonb": {`{"a":1}`, `{"a": 1}`, `{"a":2}`},
-		"interval": {"1 day", "P1D", "24 hours"}, "numeric": {"1.50", 1.5, 1.51}, "char(3)": {"a", "a  ", "b"},
+		"interval": {"1 day", "P1D", "24 hours"}, "numeric": {"1.5", 1.5, "1.50"}, "char(3)": {"a", "a  ", "b"},
 		"timestamp(0)": {at, at.Add(time.Millisecond), at.Add(time.Second)}, "box": {"(1,1),(0,0)", "(1,1),(0,0)", "(2,2),(1,1)"},
 		"text[]": {[]string{"a"}, "{a}", []string{"a", ""}}, "real": {0.1, 0.1, 0.2}, "bytea": {[]byte{0}, []byte{0}, []byte{0, 0}},
+		"numeric(50,2)": {"1.50", 1.501, 1.51}, "float8[]": {"{0}", []float64{0}, "{-0}"},
 	} {
 		f.Setup("DROP TABLE IF EXISTS t", "CREATE TABLE t (id int PRIMARY KEY, v "+sqlType+")")
 		for i, value := range values {
@@ -165,4 +166,34 @@ func TestPostgresDropsPlansMadeForATinyTable(t *testing.T) {
 	tx := f.Begin(t)
 	tx.Exec(ModifyT+" REJECT LIMIT 1", Items(1, rows, "a")).Writes(rows)
 	tx.WantRows("SELECT pg_stat_get_xact_tuples_returned('t'::regclass) < "+Spell(rows*readEachAtMost), "true")
+}
+
+func TestPostgresRefusesToDeleteARowThatATriggerStoresAgain(t *testing.T) {
+	const feed = "MODIFY t (id, v) FROM TABLE ? KEY (v, id) DELETING MISSING"
+	for when, body := range map[string]string{
+		"BEFORE INSERT":           "NEW.v := lower(NEW.v); RETURN NEW;",
+		"BEFORE INSERT OR UPDATE": "SELECT lower(NEW.v) INTO NEW.v; RETURN NEW;",
+		"AFTER INSERT":            "UPDATE t SET v = lower(v) WHERE v = NEW.v; RETURN NULL;",
+	} {
+		for _, f := range []*Fixture{Postgres.Open(t), pgUntyped(t)} {
+			f.Setup("CREATE TABLE t (id int, v text, kept int, UNIQUE (v, id))", "INSERT INTO t VALUES (1, 'a', 9), (2, 'b', 9), (3, NULL, 9)",
+				pgFunction(body), "CREATE TRIGGER fired "+when+" ON t FOR EACH ROW EXECUTE FUNCTION fired()")
+			for _, clause := range []string{"", Accept, " REJECT LIMIT 9"} {
+				f.Exec(feed+clause, []Item{{ID: 1, V: "a"}, {ID: 2, V: "B"}}).Fails("trigger", "(id, v) = (2, b)", "as the table stores").WithState("27000")
+			}
+			f.WantCount("t WHERE kept = 9", 3)
+			f.Exec(feed+" WHERE kept = ?", []Item{{ID: 1, V: "a"}, {ID: 3, V: "C"}}, 9).Writes(4)
+			f.WantRows("SELECT * FROM t ORDER BY id", "1|a|9", "3|c|NULL")
+		}
+	}
+}
+
+func TestPostgresFindsARewrittenKeyWithANull(t *testing.T) {
+	const create = "CREATE TABLE t (id int, v text, UNIQUE NULLS NOT DISTINCT (id, v))"
+	f := Postgres.Open(t)
+	NeedsSyntax(t, f, create)
+	f.Setup(create, "INSERT INTO t VALUES (1, NULL)", pgFunction("NEW.v := nullif(NEW.v, ''); RETURN NEW;"),
+		"CREATE TRIGGER fired BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION fired()")
+	f.Exec(ModifyT+" KEY (id, v) DELETING MISSING", Items(1, 1, "")).Fails("(1, NULL)")
+	f.Exec(ModifyT+" KEY (id, v) DELETING MISSING", Items(2, 2, "")).Writes(2)
 }

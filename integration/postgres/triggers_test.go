@@ -120,3 +120,58 @@ func TestPostgresDuplicateInATriggerDrawsAsSingleRowsDo(t *testing.T) {
 	conn.Exec("COMMIT")
 	f.WantRows("SELECT k FROM t ORDER BY k", "1", "3", "5", "6", "7", "8")
 }
+
+func TestPostgresModifyInsertsNoRowWhoseUpdateWasDropped(t *testing.T) {
+	const suppress = " FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()"
+	for name, ddl := range map[string][]string{
+		"built in": {"CREATE TRIGGER same BEFORE UPDATE ON t" + suppress},
+		"PL/pgSQL": pgTrigger("BEFORE UPDATE ON t FOR EACH ROW", "IF NEW.v = OLD.v THEN RETURN NULL; END IF; RETURN NEW;")[1:],
+		"rule":     {"CREATE RULE same AS ON UPDATE TO t WHERE NEW.v = OLD.v DO INSTEAD NOTHING"},
+		"child":    {"CREATE TABLE child () INHERITS (t)", "CREATE TRIGGER same BEFORE UPDATE ON child" + suppress},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f, holder := Postgres.Open(t), "t"
+			if name == "child" {
+				holder = name
+			}
+			f.Setup(TableT)
+			f.Setup(ddl...)
+			rows := []Item{{ID: 1, V: "a"}, {ID: 2, V: "b"}, {ID: 3, V: "c"}, {ID: 2, V: "b"}}
+			for _, clause := range []string{"", Accept, " ONLY CHANGED", " REJECT LIMIT 0", " RETURNING id"} {
+				f.Setup("DELETE FROM t", "INSERT INTO "+holder+" VALUES (1, 'a'), (2, 'a')")
+				returned, o := f.Query(ModifyT+clause, rows)
+				if o.Err != nil || o.Inserted != 1 || o.Updated != 1 || o.Unchanged != 2 || o.Subrc != 0 {
+					o.Failf("%+v, %v", o.Report, o.Err)
+				}
+				if returned != nil {
+					WantSameRows(t, clause, returned, []string{"1", "2", "3", "2"})
+				}
+				f.WantT("1|a", "2|b", "3|c")
+				f.Setup("DELETE FROM t", "INSERT INTO "+holder+" VALUES (1, 'a'), (2, 'a')")
+				f.Exec(ModifyT+clause, rows).Writes(2).Skips()
+				f.WantT("1|a", "2|b", "3|c")
+			}
+		})
+	}
+}
+
+func TestPostgresTakesNoOtherMissedUpdateForADroppedOne(t *testing.T) {
+	for _, returning := range []string{"", " RETURNING id"} {
+		f := Postgres.Open(t)
+		f.Setup(TableT, "INSERT INTO t VALUES (1, 'a')", "CREATE TRIGGER same BEFORE UPDATE ON t FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()")
+		other, blocked := pgHold(t, f, "DELETE FROM t", "INSERT INTO t VALUES (2, 'other')")
+		wait := pgStart(func() *Outcome {
+			_, o := f.Query(ModifyT+returning, Items(1, 2, "ours"))
+			return o
+		})
+		blocked(1)
+		Must(t, other.Commit())
+		Must(t, wait().Err)
+		f.WantT("1|ours", "2|ours")
+
+		reader := pgAsRole(t, f, "GRANT ALL ON t TO @", "ALTER TABLE t ENABLE ROW LEVEL SECURITY",
+			"CREATE POLICY reads ON t FOR SELECT USING (true)", "CREATE POLICY inserts ON t FOR INSERT WITH CHECK (true)")
+		_, o := reader.Query(ModifyT+returning, Items(1, 1, "forbidden"))
+		o.DuplicateAt(1)
+	}
+}

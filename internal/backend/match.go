@@ -3,6 +3,7 @@ package backend
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -50,13 +51,18 @@ func (in Input) same(d rewrite.Dialect, value string) string {
 	}
 	column, value := rewrite.Quote(in.Name), in.asStored(in.Typed(in.Stored(value)))
 	switch {
-	case in.Type.Width() > 0 || in.Class == ClassNumber || d == rewrite.Db2 && in.Class == ClassNanoTimestamp:
+	case in.Type.Kind.IsFloat() && d != rewrite.Db2: // = overlooks the sign of these two
+		return "CASE WHEN " + column + " = 0 OR " + column + " = 'NaN' THEN " + asText(column) + " = " + asText(value) +
+			" ELSE " + d.NotDistinct(column, value) + " END"
+	case in.Type.Width() > 0 || d == rewrite.Db2 && (in.Class == ClassNumber || in.Class == ClassNanoTimestamp):
 		return d.NotDistinct(column, value)
 	case in.Format != nil && d != rewrite.Db2:
-		column, value = "CAST("+column+" AS VARCHAR)", "CAST("+value+" AS VARCHAR)"
+		column, value = asText(column), asText(value)
 	}
 	return in.sameString(d, column, value)
 }
+
+func asText(value string) string { return "CAST(" + value + " AS VARCHAR)" }
 
 func (in Input) sameString(d rewrite.Dialect, column, value string) string {
 	switch {
@@ -104,6 +110,29 @@ func (op *Op) ReturnedList() string {
 // DeleteWhere renders the deletion of the rows that meet a condition.
 func (op *Op) DeleteWhere(condition string) string {
 	return op.Dialect.Change(rewrite.ChangeSQL{Target: op.target(), Where: []string{condition}})
+}
+
+// ReturningKey renders the clause that returns each column of the match as text.
+func (op *Op) ReturningKey() string {
+	texts := make([]string, len(op.Match))
+	for i, m := range op.Match {
+		texts[i] = asText(rewrite.Quote(op.Inputs[m.Input].Name))
+	}
+	return " RETURNING " + strings.Join(texts, ", ")
+}
+
+// FindKey renders PostgreSQL's query for the place, from 1, of a stored one among such keys.
+// Its slots take an array for each column, and nulls has a bit for each that is NULL.
+func (op *Op) FindKey(nulls uint64) string {
+	var arrays, names, terms []string
+	for i, m := range op.Match {
+		in, name := op.Inputs[m.Input], "dbsl_key"+strconv.Itoa(i)
+		in.Null = nulls&(1<<i) != 0
+		arrays, names = append(arrays, "CAST("+sqltext.Slot(i)+" AS text[])"), append(names, name)
+		terms = append(terms, in.Matches(in.Typed(name)))
+	}
+	return "SELECT min(dbsl_place) FROM unnest(" + strings.Join(arrays, ", ") + ") WITH ORDINALITY AS dbsl_keys (" + strings.Join(names, ", ") +
+		", dbsl_place) JOIN " + op.Shape.SQL + " ON " + strings.Join(terms, " AND ") + " HAVING count(*) > 0"
 }
 
 // Missing renders the condition of DELETING MISSING over a source of the match's inputs. Each of

@@ -25,6 +25,9 @@ type Shape struct {
 	Triggers Events
 	// DropsRows says that a trigger may leave an inserted row out.
 	DropsRows bool
+	// DropsUpdates says that an update may count no row though it has found one, and RewritesKeys that
+	// a trigger may store a row under another key than it was given. Only PostgreSQL has the SQL for them.
+	DropsUpdates, RewritesKeys bool
 	// Stores names the stored tables that hold its rows. It is nil if reading it may involve any other.
 	Stores []string
 	// Checked says that the server can refuse values that pass the columns'

@@ -34,6 +34,8 @@ type Singles struct {
 	Change  *RowStatement
 	// Unchanged, if set, finds the stored row if Change would leave it as it is, and stored gives RETURNING's values for it.
 	Unchanged, stored *RowStatement
+	// Lock, if set, finds the row whose Change the server may drop. It runs first, or it could find another writer's new row.
+	Lock *RowStatement
 }
 
 // RowStatement is a statement for one row.
@@ -119,6 +121,9 @@ func (w *Singles) byKey() {
 	default:
 		w.Change = w.Statement(Writes, w.op.Dialect.Change(change))
 		w.Change.clash, _ = w.clash(w.op.Set, change.Values, where)
+		if w.op.Verb == rewrite.Modify && w.op.Shape.DropsUpdates {
+			w.Lock = w.counting("SELECT 1" + from + " FOR NO KEY UPDATE")
+		}
 	}
 	w.Change.Silent = true
 	if w.op.Statement.OnlyChanged {
@@ -160,7 +165,7 @@ func (w *Singles) SQL(sqltext.Source) (statements []string) {
 	if len(w.Inserts) > 0 {
 		statements = append(statements, w.Inserts[0].Slotted)
 	}
-	for _, r := range []*RowStatement{w.Unchanged, w.Change, w.stored} {
+	for _, r := range []*RowStatement{w.Unchanged, w.Lock, w.Change, w.stored} {
 		if r != nil {
 			statements = append(statements, r.Slotted)
 		}
@@ -271,27 +276,44 @@ func (r *rowRunner) returnStored(ctx context.Context, row int) error {
 }
 
 func (r *rowRunner) changeRow(ctx context.Context, row int) error {
-	if r.Unchanged != nil {
-		found, _, err := r.run(ctx, r.Unchanged, row)
-		if err != nil {
-			return err
-		}
-		if found > 0 {
-			r.out.Unchanged++
-			return r.returnStored(ctx, row)
-		}
+	same, err := r.finds(ctx, r.Unchanged, row)
+	if err != nil {
+		return err
+	}
+	if same {
+		return r.leaveAlone(ctx, row)
+	}
+	locked, err := r.finds(ctx, r.Lock, row)
+	if err != nil {
+		return err
 	}
 	affected, duplicate, err := r.run(ctx, r.Change, row)
 	switch {
 	case err != nil:
 	case duplicate:
 		r.out.Skip(row)
+	case locked && affected == 0:
+		return r.leaveAlone(ctx, row)
 	case r.CountChange(r.out, row, affected):
 		return r.insertRow(ctx, r.Inserts[0], row)
 	default:
 		return r.returnStored(ctx, row)
 	}
 	return err
+}
+
+// finds reports whether a query, which may be nil, gives a row.
+func (r *rowRunner) finds(ctx context.Context, query *RowStatement, row int) (bool, error) {
+	if query == nil {
+		return false, nil
+	}
+	found, _, err := r.run(ctx, query, row)
+	return found > 0, err
+}
+
+func (r *rowRunner) leaveAlone(ctx context.Context, row int) error {
+	r.out.Unchanged++
+	return r.returnStored(ctx, row)
 }
 
 // ready prepares a statement on first use, and sets its arguments.

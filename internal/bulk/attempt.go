@@ -25,6 +25,7 @@ type attempt struct {
 	deferred *convert.Lazy
 	// present is set until DELETING MISSING has run.
 	present *presentKeys
+	deleted deletedKeys
 	// wary says that the back end has to foresee faults, since it cannot undo them. vetted says that it has just done so for these rows.
 	wary, vetted bool
 
@@ -54,6 +55,9 @@ func (a *attempt) write(ctx context.Context, u backend.Unit) error {
 	}
 	if err == nil && a.deferred != nil { // a skipped row's value is refused too
 		err = a.deferred.CheckRest(ctx)
+	}
+	if err == nil {
+		err = a.checkStillDeleted(ctx)
 	}
 	if err == nil && a.lacksColumns() {
 		err = a.describeReturned(ctx, u)

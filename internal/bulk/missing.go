@@ -98,6 +98,10 @@ func (a *attempt) deleteMissing(ctx context.Context) error {
 	return a.withMissing(ctx, keys, func(condition string, args []any) (err error) {
 		command := backend.Bind(keys.op.Dialect, backend.Writes, keys.op.DeleteWhere(condition), args)
 		a.out.DeleteSQL = command.SQL
+		if keys.op.Shape.RewritesKeys {
+			command.SQL += keys.op.ReturningKey()
+			return a.deleteNoting(ctx, command)
+		}
 		a.out.Deleted, err = a.unit.Exec(ctx, command)
 		return err
 	})

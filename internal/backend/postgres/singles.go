@@ -46,9 +46,9 @@ func (d *description) Singles(op *backend.Op) backend.Writer {
 	w := d.session.newPipelineWriter(op)
 	accepts := op.Statement.AcceptDuplicates
 	w.checksKeys = accepts && d.checkDeferred != ""
-	w.compares = w.Unchanged != nil
+	w.compares = w.Unchanged != nil || w.Lock != nil
 	switch {
-	case w.compares && (d.facts.Inherited || d.facts.Kind == kindView || d.facts.Remote || d.noticesEvery(triggerOnUpdate)):
+	case w.Unchanged != nil && (d.facts.Inherited || d.facts.Kind == kindView || d.facts.Remote || d.noticesEvery(triggerOnUpdate)):
 		return w.Singles
 	case len(w.Inserts) == 0 && w.compares:
 		w.statements = []*backend.RowStatement{w.Statement(backend.Writes, w.changeAsQuery("1"))}
@@ -86,6 +86,8 @@ const unchangedRows = 2
 // changeAsQuery selects an expression once for a row that the change matches, and unchangedRows times for one that it leaves alone.
 func (w pipelineWriter) changeAsQuery(expression string) string {
 	switch assigns := len(w.op.Set) > 0; {
+	case w.Lock != nil:
+		return w.lockingChange(expression)
 	case !w.compares && assigns:
 		return w.Change.Slotted + " RETURNING " + expression
 	case !w.compares:
@@ -95,6 +97,18 @@ func (w pipelineWriter) changeAsQuery(expression string) string {
 	}
 	return "WITH same AS (" + w.Unchanged.Slotted + "), changed AS (" + w.Change.Slotted + " AND NOT EXISTS (SELECT FROM same) RETURNING 1)" +
 		" SELECT " + expression + " FROM (SELECT FROM changed UNION ALL SELECT FROM same, generate_series(1, 2)) AS matched"
+}
+
+// lockingChange is changeAsQuery for an update that the server may drop.
+func (w pipelineWriter) lockingChange(expression string) string {
+	same := "SELECT WHERE false"
+	if w.Unchanged != nil {
+		same = w.Unchanged.Slotted
+	}
+	return "WITH same AS (" + same + "), locked AS (SELECT FROM (" + w.Lock.Slotted + ") AS stored WHERE NOT EXISTS (TABLE same))," +
+		" changed AS (" + w.Change.Slotted + " AND EXISTS (TABLE locked) RETURNING 1)" +
+		" SELECT " + expression + " FROM generate_series(1, CASE WHEN EXISTS (TABLE changed) THEN 1" +
+		" WHEN EXISTS (TABLE same) OR EXISTS (TABLE locked) THEN 2 ELSE 0 END)"
 }
 
 // skipsWithoutTrace reports whether ON CONFLICT DO NOTHING leaves of a duplicate as little as its failure does.

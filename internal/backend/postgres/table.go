@@ -46,6 +46,8 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 		Stores: facts.stores(), HiddenKeys: facts.whyKeysAreHidden(),
 		ChecksFirst: facts.Checks || facts.RowSecurity || facts.Exclusion || !facts.UTF8,
 		Referenced:  len(facts.Referenced) > 0,
+		// A child's triggers, and those newer than the snapshot, are not known.
+		DropsUpdates: facts.Rules || facts.Inherited || facts.Altered,
 	}
 	// A trigger or a rule may fill a NULL, and a foreign table only declares NOT NULL.
 	hasBeforeTrigger := slices.ContainsFunc(facts.Triggers, func(t triggerFacts) bool { return t.isBeforeRow() })
@@ -64,6 +66,8 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 	}
 	d.shape.Checked = d.shape.ChecksFirst || facts.ForeignKeys || facts.Remote || len(facts.Tree) > 1
 	d.addObstacles()
+	// A rule may forbid the RETURNING that shows it.
+	d.shape.RewritesKeys = (d.shape.Triggers&^backend.OnDelete != 0 || facts.Altered) && !facts.Rules
 	if !facts.Outdated {
 		d.addKeys()
 	}
