@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 )
@@ -50,11 +51,11 @@ func exitCode(ctx context.Context, err error) int {
 		return exitAfterCommit
 	case ctx.Err() != nil:
 		return exitInterrupted
-	case is[usageError](err) || is[load.OptionError](err):
+	case is[usageError](err) || is[input.OptionError](err):
 		return exitUsage
 	case is[connectionError](err):
 		return exitConnection
-	case is[*load.InputError](err):
+	case is[*input.Error](err):
 		return exitInput
 	}
 	return exitFailure

@@ -9,8 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
 
 type loadFlags struct {
@@ -35,7 +36,7 @@ may be packed with gzip, zstd, bzip2 or zip; - is standard input.`,
 		RunE: func(command *cobra.Command, files []string) error {
 			f.Files, f.Stdin = files, a.stdin
 			if len(files) == 0 && f.Table != "" && !isTerminal(a.stdin) {
-				f.Files = []string{load.StandardInput}
+				f.Files = []string{input.Standard}
 			}
 			if len(f.Files) == 0 {
 				return usageError{errors.New("name a file to load, or - for standard input")}
@@ -103,7 +104,7 @@ func (f *loadFlags) check(command *cobra.Command) error {
 }
 
 func (a *app) load(ctx context.Context, db *sql.DB, f loadFlags) error {
-	f.Spill = memtable.Options{Threshold: a.config.Settings.LOBFileThreshold, TempDir: a.config.Settings.TempDir}
+	f.Spill = rowsource.Options{Threshold: a.config.Settings.LOBFileThreshold, TempDir: a.config.Settings.TempDir}
 	lists := &outputs{app: a, inputs: f.Files}
 	defer lists.close()
 	if err := lists.openAll(&f); err != nil {

@@ -7,35 +7,36 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infer"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 )
 
 // jsonSummary is the output of --json in load and copy. Scripts rely on its names.
 type jsonSummary struct {
-	Table          string           `json:"table"`
-	Created        bool             `json:"created"`
-	Columns        []load.NewColumn `json:"columns"`
-	DryRun         bool             `json:"dry_run"`
-	RowsRead       int64            `json:"rows_read"`
-	RowsWritten    int64            `json:"rows_written"`
-	RowsSkipped    int              `json:"rows_skipped"`
-	RowsRejected   int              `json:"rows_rejected"`
-	RowsInserted   int64            `json:"rows_inserted"`
-	RowsUpdated    int64            `json:"rows_updated"`
-	RowsUnchanged  int64            `json:"rows_unchanged"`
-	RowsDeleted    int64            `json:"rows_deleted"`
-	Route          string           `json:"route"`
-	RouteReason    string           `json:"route_reason"`
-	Variant        string           `json:"variant"`
-	PlannedDegree  int              `json:"planned_degree"`
-	ObservedDegree int              `json:"observed_degree"`
-	DegreeReason   string           `json:"degree_reason"`
-	BytesEncoded   int64            `json:"bytes_encoded"`
-	BytesSpilled   int64            `json:"bytes_spilled"`
-	Seconds        float64          `json:"seconds"`
-	RowsPerSecond  int64            `json:"rows_per_second"`
-	Notes          []string         `json:"notes"`
+	Table          string         `json:"table"`
+	Created        bool           `json:"created"`
+	Columns        []infer.Column `json:"columns"`
+	DryRun         bool           `json:"dry_run"`
+	RowsRead       int64          `json:"rows_read"`
+	RowsWritten    int64          `json:"rows_written"`
+	RowsSkipped    int            `json:"rows_skipped"`
+	RowsRejected   int            `json:"rows_rejected"`
+	RowsInserted   int64          `json:"rows_inserted"`
+	RowsUpdated    int64          `json:"rows_updated"`
+	RowsUnchanged  int64          `json:"rows_unchanged"`
+	RowsDeleted    int64          `json:"rows_deleted"`
+	Route          string         `json:"route"`
+	RouteReason    string         `json:"route_reason"`
+	Variant        string         `json:"variant"`
+	PlannedDegree  int            `json:"planned_degree"`
+	ObservedDegree int            `json:"observed_degree"`
+	DegreeReason   string         `json:"degree_reason"`
+	BytesEncoded   int64          `json:"bytes_encoded"`
+	BytesSpilled   int64          `json:"bytes_spilled"`
+	Seconds        float64        `json:"seconds"`
+	RowsPerSecond  int64          `json:"rows_per_second"`
+	Notes          []string       `json:"notes"`
 }
 
 func rowsPerSecond(s *load.Summary) int64 {
@@ -44,7 +45,7 @@ func rowsPerSecond(s *load.Summary) int64 {
 
 func printJSONSummary(w io.Writer, s *load.Summary) error {
 	return json.NewEncoder(w).Encode(jsonSummary{
-		Table: s.Table, Created: s.Created != nil, Columns: append([]load.NewColumn{}, s.Created...), DryRun: s.DryRun,
+		Table: s.Table, Created: s.Created != nil, Columns: append([]infer.Column{}, s.Created...), DryRun: s.DryRun,
 		RowsRead: s.Rows, RowsWritten: s.RowsWritten, RowsSkipped: len(s.Skipped), RowsRejected: len(s.Rejected),
 		RowsInserted: s.Inserted, RowsUpdated: s.Updated, RowsUnchanged: s.Unchanged, RowsDeleted: s.Deleted,
 		Route: s.Route, RouteReason: s.RouteReason, Variant: s.Variant,

@@ -183,3 +183,9 @@ func WithSession(conn *sql.Conn, use func(Session) error) error {
 		return use(holder.Session())
 	})
 }
+
+// TraitsOf returns the traits of a connection of the dbsl driver.
+func TraitsOf(conn *sql.Conn) (traits *Traits, err error) {
+	err = WithSession(conn, func(session Session) error { traits = session.Traits(); return nil })
+	return traits, err
+}

@@ -14,6 +14,13 @@ func NewSet(rows int) Set { return make(Set, (rows+63)/64) }
 // Add puts a row in the set.
 func (s Set) Add(row int) { s[row>>6] |= 1 << (row & 63) }
 
+// With is Add for a set that may have no room for the row yet.
+func (s Set) With(row int) Set {
+	s = append(s, make(Set, max(0, row>>6+1-len(s)))...)
+	s.Add(row)
+	return s
+}
+
 // AddRange puts the rows [from, to) in the set, and counts those that are new.
 func (s Set) AddRange(from, to int) (added int) {
 	for ; from < to; from = from&^63 + 64 {

@@ -45,6 +45,9 @@ func Split(sql string) (p Parts) {
 	return p
 }
 
+// IsNested reports whether a type holds other values.
+func IsNested(sql string) bool { return Split(sql).Form != Scalar }
+
 // splitOutside splits at each separator that is in no quotes or parentheses, and trims the parts.
 func splitOutside(text string, separator byte) (parts []string) {
 	var quote byte

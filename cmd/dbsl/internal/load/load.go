@@ -1,8 +1,5 @@
-// Package load reads CSV, JSON and Parquet files, or a query's result, into one memory
-// table and writes it with array statements, all or nothing.
-//
-// A reader delivers a file in parts, as text unless it has the column's own type. The target's
-// columns decide what that text means, and a value that they could hold only after a change is refused.
+// Package load writes the rows of files, or of a query's result, to a table, all or nothing.
+// They are gathered in one memory table, and go from there in as few array statements as their order allows.
 package load
 
 import (
@@ -11,12 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infer"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/dbsl"
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
 
 // Summary tells how a load went.
@@ -27,30 +25,27 @@ type Summary struct {
 	// DryRun says that all was rolled back.
 	DryRun bool
 	// Created holds the table's columns, if the load made it.
-	Created []NewColumn
+	Created []infer.Column
 	// Notes holds what was assumed about the files.
 	Notes   []string
 	Elapsed time.Duration
 }
 
-// loader is one load. The fields of all its sources are gathered in one memory
-// table, whose columns are called slots to tell them from the database table's.
+// loader is one load. The columns of its memory table are called slots, to tell them from the database table's.
 type loader struct {
 	*settings
 	table   *table
-	sources []*source
-	// engine is started for the first Parquet file.
-	engine *filereader.Reader
-	// query is set in a copy, whose one source it is.
-	query *querySource
+	sources *source.Set
 	// rows holds every row once they are read, also the rejected ones, and columns the table's column for each slot.
-	rows    *memtable.Table
+	rows    *rowsource.Store
 	columns []int
+	// omitted holds the rows that lack each slot, or nil.
+	omitted []rowsource.Set
 	// rejected holds the first refusal of each row that is left out.
-	rejected map[int]refusal
-	// unusedIgnores holds the names in --ignore that no source has.
-	unusedIgnores []string
-	summary       Summary
+	rejected map[int]source.Refusal
+	// engineFailed says that DuckDB has tried in vain to read the files itself.
+	engineFailed bool
+	summary      Summary
 }
 
 // Load writes the rows of all the files, or nothing. The database must be the
@@ -62,11 +57,11 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 		return nil, err
 	}
 	if len(s.Files) == 0 && (s.From == nil || s.Table == "") {
-		return nil, OptionError{errors.New("name a file to load, or a database and a table to copy")}
+		return nil, input.OptionErrorf("name a file to load, or a database and a table to copy")
 	}
 	for _, path := range s.Files { // before a table is named after a mistyped one
-		if _, err := os.Stat(path); err != nil && path != StandardInput {
-			return nil, &InputError{File: path, Err: withoutPath(err)}
+		if _, err := os.Stat(path); err != nil && path != input.Standard {
+			return nil, &input.Error{File: path, Err: errors.Unwrap(err)}
 		}
 	}
 	conn, err := db.Conn(ctx)
@@ -74,18 +69,18 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 		return nil, err
 	}
 	defer conn.Close()
-	l := &loader{settings: s, table: &table{conn: conn, executor: conn}, rejected: map[int]refusal{}, summary: Summary{DryRun: s.DryRun}}
-	defer l.close()
+	l := &loader{settings: s, table: &table{conn: conn, executor: conn}, rejected: map[int]source.Refusal{}}
+	if err := l.table.find(ctx, s); err != nil {
+		return nil, err
+	}
+	l.sources = &source.Set{Options: s.sourceOptions(l.table)}
+	defer l.sources.Close()
+	defer l.dropRows()
 	if err := l.run(ctx); err != nil {
 		return nil, err
 	}
-	l.summary.Table, l.summary.Elapsed = l.table.name.String(), time.Since(start)
-	for _, name := range l.unusedIgnores {
-		addNote(&l.summary.Notes, "--ignore names %q, which no file has", name)
-	}
-	for _, src := range l.sources {
-		l.summary.Notes = append(l.summary.Notes, src.notes...)
-	}
+	l.summary.Table, l.summary.DryRun, l.summary.Elapsed = l.table.name.String(), s.DryRun, time.Since(start)
+	l.summary.Notes = append(l.summary.Notes, l.sources.Notes()...)
 	err = errors.Join(l.listRejected(ctx), l.listSkipped(ctx))
 	if err != nil && !l.DryRun {
 		err = &CommittedError{fmt.Errorf("listing the skipped or rejected rows failed: %w", err)}
@@ -93,41 +88,47 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 	return &l.summary, err
 }
 
+// errStartOver says that an attempt has cost the transaction, and that the next will go otherwise.
+var errStartOver = errors.New("start over")
+
 func (l *loader) run(ctx context.Context) error {
-	if err := l.table.find(ctx, l.settings); err != nil {
+	if err := l.openSources(ctx); err != nil {
 		return err
 	}
-	for _, path := range l.Files {
-		if err := l.open(ctx, path); err != nil {
+	attempt := l.write
+	if l.table.Shape == nil {
+		columns, definitions, err := infer.Table(ctx, l.sources, infer.Options{Key: l.Key, Types: l.Type})
+		if err != nil {
 			return err
 		}
-	}
-	if l.From != nil {
-		if err := l.openQuery(ctx); err != nil {
-			return err
-		}
-	}
-	statement, err := "", l.checkLayouts()
-	if err == nil && l.table.Shape == nil {
-		statement, err = l.createStatement(ctx)
-	}
-	if err != nil {
-		return err
+		l.summary.Created = columns
+		attempt = func(ctx context.Context) error { return l.createAndWrite(ctx, definitions) }
 	}
 	for {
-		if err := l.createAndWrite(ctx, statement); !errors.Is(err, errStartOver) {
+		if err := attempt(ctx); !errors.Is(err, errStartOver) {
 			return err
 		}
 	}
 }
 
-// createAndWrite takes the statement that creates the table, or "".
-func (l *loader) createAndWrite(ctx context.Context, statement string) error {
-	if statement == "" {
-		return l.write(ctx)
+func (l *loader) openSources(ctx context.Context) error {
+	if l.From != nil {
+		return l.openQuery(ctx)
 	}
+	for _, path := range l.Files {
+		if err := l.sources.Open(ctx, path); err != nil {
+			return err
+		}
+	}
+	if l.Rejects == nil {
+		return nil
+	}
+	return l.sources.CheckOneLayout()
+}
+
+func (l *loader) createAndWrite(ctx context.Context, definitions string) error {
 	return l.atomically(ctx, func() error {
-		if _, err := l.table.ExecContext(ctx, statement); err != nil {
+		if _, err := l.table.ExecContext(ctx, "CREATE TABLE "+l.table.quotedName()+" ("+definitions+")"); err != nil {
 			return fmt.Errorf("creating %s: %w", l.table.name, err)
 		}
 		if err := l.table.describe(ctx); err != nil {
@@ -136,53 +137,6 @@ func (l *loader) createAndWrite(ctx context.Context, statement string) error {
 		return l.write(ctx)
 	})
 }
-
-func (l *loader) close() {
-	for _, src := range l.sources {
-		src.close()
-	}
-	if l.rows != nil {
-		_ = l.rows.Close() // its rows are written, or not wanted
-	}
-	if l.query != nil {
-		l.query.close()
-	}
-	if l.engine != nil {
-		l.engine.Close()
-	}
-}
-
-// addNote adds a note once, however many passes come upon its cause.
-func addNote(notes *[]string, format string, args ...any) {
-	if note := fmt.Sprintf(format, args...); !slices.Contains(*notes, note) {
-		*notes = append(*notes, note)
-	}
-}
-
-// InputError is a fault in a file, with its place as far as that is known.
-type InputError struct {
-	File string
-	// Line is the physical line on which the row starts. Row is its number, in Parquet and in a JSON array.
-	Line, Row int
-	Column    string
-	Err       error
-}
-
-func (e *InputError) Error() string {
-	place := e.File
-	if e.Line > 0 {
-		place += fmt.Sprint(", line ", e.Line)
-	}
-	if e.Row > 0 {
-		place += fmt.Sprint(", row ", e.Row)
-	}
-	if e.Column != "" {
-		place += fmt.Sprintf(", column %.100s", e.Column)
-	}
-	return place + ": " + e.Err.Error()
-}
-
-func (e *InputError) Unwrap() error { return e.Err }
 
 // MissingTableError says that the table does not exist and was not to be created.
 type MissingTableError struct{ Table string }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -19,11 +20,7 @@ var errUnknownKey = errors.New("without this row's key, --delete-missing cannot 
 func (w *writer) fromTable(b *batch) string {
 	clauses, key := "FROM TABLE ?", w.table.match
 	if b.verb == verbModify && key != nil && !key.Primary {
-		var names []string
-		for _, column := range key.Columns {
-			names = append(names, w.table.Columns[column].Name)
-		}
-		clauses += " KEY (" + rewrite.QuoteList(names) + ")"
+		clauses += " KEY (" + w.table.quotedColumns(key.Columns) + ")"
 	}
 	if b.verb == verbModify && w.OnlyChanged {
 		clauses += " ONLY CHANGED"
@@ -44,10 +41,10 @@ func (w *writer) scope() string { return "(" + cmp.Or(w.DeleteWhere, "1 = 1") + 
 func (w *writer) deleteMissing(ctx context.Context) error {
 	t := w.table
 	if w.rows.Len() == 0 {
-		return w.sources[0].fault(0, "", errors.New("there are no rows, so --delete-missing would delete every row: use DELETE if that is meant"))
+		return w.sources.Sources[0].Fault(0, "", errors.New("there are no rows, so --delete-missing would delete every row: use DELETE if that is meant"))
 	}
 	if t.match == nil {
-		return OptionError{fmt.Errorf("table %s has no primary key: name a unique key with --key", t.name)}
+		return input.OptionErrorf("table %s has no primary key: name a unique key with --key", t.name)
 	}
 	var matches []string
 	for _, column := range t.match.Columns {
@@ -63,7 +60,7 @@ func (w *writer) deleteMissing(ctx context.Context) error {
 		matches = append(matches, match)
 	}
 	result, err := t.ExecContext(ctx, fmt.Sprintf("DELETE FROM %s WHERE %s AND NOT EXISTS (SELECT 1 FROM TABLE(?) AS dbsl_keys WHERE %s)",
-		t.quotedName(), w.scope(), strings.Join(matches, " AND ")), w.rows)
+		t.quotedName(), w.scope(), strings.Join(matches, " AND ")), argumentOf(w.rows))
 	if err != nil {
 		// The cause alone: no row of the input is to be rejected for it.
 		return errors.New("deleting the missing rows: " + strings.TrimPrefix(err.Error(), "dbsl: "))
@@ -76,15 +73,15 @@ func (w *writer) deleteMissing(ctx context.Context) error {
 func (w *writer) checkKeyColumn(ctx context.Context, column int) error {
 	c, slot, row := &w.table.Columns[column], slices.Index(w.columns, column), 0
 	if slot < 0 {
-		return w.sources[0].fault(w.sources[0].headerLine, c.Name, errors.New("--delete-missing needs this column of the key"))
+		return w.sources.Sources[0].Fault(w.sources.Sources[0].HeaderLine, c.Name, errors.New("--delete-missing needs this column of the key"))
 	}
-	for block, err := range rowsource.ViewOf(w.rows).Select(slot).Blocks() {
+	for block, err := range rowsource.All(w.rows).Select(slot).Blocks() {
 		if err != nil {
 			return err
 		}
 		for i := 0; i < block.Rows(); i, row = i+1, row+1 {
 			if block.Vectors[0].IsNull(i) && (c.NotNull || w.table.match.Primary) {
-				return w.rowFault(ctx, refusal{row: row, column: c.Name}, fmt.Errorf("the value is NULL; %w", errUnknownKey))
+				return w.sources.RowFault(ctx, row, c.Name, fmt.Errorf("the value is NULL; %w", errUnknownKey))
 			}
 		}
 	}

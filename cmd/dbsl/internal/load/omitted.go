@@ -28,9 +28,8 @@ const (
 	splitRows                   // rows with and without the column go in different statements
 )
 
-// omission is the rows that omit a slot, or nil, and how they are written.
+// omission is how the rows that omit a slot are written.
 type omission struct {
-	rows     rowsource.Set
 	strategy strategy
 	// value holds the default for sendDefault.
 	value *vector.Vector
@@ -41,28 +40,11 @@ func (w *writer) findOmissions(ctx context.Context) (err error) {
 	w.omissions = make([]omission, len(w.columns))
 	err = w.readDefaults(ctx)
 	for slot := 0; slot < len(w.omissions) && err == nil; slot++ {
-		o, first := &w.omissions[slot], 0
-		for _, src := range w.sources {
-			i := src.fieldAt(slot)
-			for row := 0; (i < 0 || src.fields[i].omitted != nil) && row < src.rows; row++ {
-				if i < 0 || src.fields[i].omitted.Has(row) {
-					o.rows = withRow(o.rows, first+row)
-				}
-			}
-			first += src.rows
-		}
-		if o.rows != nil {
+		if w.omitted[slot] != nil {
 			err = w.chooseStrategy(ctx, slot)
 		}
 	}
 	return err
-}
-
-// withRow adds a row to a set that may have no room for it yet.
-func withRow(rows rowsource.Set, row int) rowsource.Set {
-	rows = append(rows, make(rowsource.Set, max(0, row/64+1-len(rows)))...)
-	rows.Add(row)
-	return rows
 }
 
 func (w *writer) chooseStrategy(ctx context.Context, slot int) (err error) {
@@ -104,20 +86,20 @@ func (w *writer) slotsWith(strategies ...strategy) (slots []int) {
 // omits reports whether a row has no value for one of the table's columns.
 func (w *writer) omits(column, row int) bool {
 	slot := slices.Index(w.columns, column)
-	return slot < 0 || w.omissions[slot].rows.Has(row)
+	return slot < 0 || w.omitted[slot].Has(row)
 }
 
 func (w *writer) isEverOmitted(column int) bool {
 	slot := slices.Index(w.columns, column)
-	return slot < 0 || w.omissions[slot].rows != nil
+	return slot < 0 || w.omitted[slot] != nil
 }
 
 // laterUpdates returns a batch for each group of updateLater slots that the same
 // rows give. It leaves out the rows that the MODIFY skipped.
 func (w *writer) laterUpdates(skipped rowsource.Set) (updates []*batch) {
 	for waiting := w.slotsWith(updateLater); len(waiting) > 0; {
-		omitting := w.omissions[waiting[0]].rows
-		isAlike := func(slot int) bool { return slices.Equal(w.omissions[slot].rows, omitting) }
+		omitting := w.omitted[waiting[0]]
+		isAlike := func(slot int) bool { return slices.Equal(w.omitted[slot], omitting) }
 		update := w.listed(batch{verb: verbUpdate})
 		update.rows = slices.Clone(slices.DeleteFunc(update.rows, func(row int) bool { return omitting.Has(row) || skipped.Has(row) }))
 		for slot, column := range w.columns {
@@ -149,7 +131,7 @@ const postgresDefaults = `SELECT a.attname, CASE WHEN c.relkind NOT IN ('r', 'p'
 func (w *writer) readDefaults(ctx context.Context) (err error) {
 	t := w.table
 	var catalog [][]string
-	if t.dialect == rewrite.Postgres && slices.ContainsFunc(w.sources, func(src *source) bool { return src.sparse }) {
+	if t.dialect == rewrite.Postgres && slices.ContainsFunc(w.omitted, func(rows rowsource.Set) bool { return rows != nil }) {
 		catalog, err = t.queryTexts(ctx, postgresDefaults, t.SQL, unknownDefault)
 	}
 	for _, c := range t.Columns {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -14,11 +13,13 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/go-dbsl/go-dbsl/memtable"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infer"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
-
-// StandardInput is the file name that means [Options.Stdin].
-const StandardInput = "-"
 
 // Options describe one load. Only Files is needed, or else From and Table. A field without a comment is
 // the flag of that name in docs/command.md, which is also what errors call it.
@@ -45,7 +46,7 @@ type Options struct {
 	Round                                 bool
 
 	// Spill says where rows and copies of the input are kept.
-	Spill memtable.Options
+	Spill rowsource.Options
 	// Skipped, if set, gets a line for each skipped row, after the commit.
 	Skipped io.Writer
 	// Rejects, if set, then gets the rejected rows as a file that loads, and Causes a line for each.
@@ -54,23 +55,18 @@ type Options struct {
 	Progress func(step string, done, total int64)
 }
 
-// OptionError is a fault in the options, as opposed to one in the input.
-type OptionError struct{ error }
-
 // settings are Options, checked and parsed.
 type settings struct {
 	Options
 	encoding    encoding.Encoding // nil for UTF-8
 	delimiter   byte
-	mark, order reading
+	mark, order spelling.Reading
 	zone        *time.Location
 }
 
 var (
-	marks  = map[string]reading{".": decimalPoint, ",": decimalComma}
-	orders = map[string]reading{"dmy": dayFirst, "mdy": monthFirst, "ymd": yearFirst}
-	// typeOption takes a value of --type apart, and lets nothing but a type's name into the SQL.
-	typeOption = regexp.MustCompile(`^(.+)= *([A-Za-z][\w .]*(?:\([\w ,]+\)[\w ]*)?(?:\[\d*\])*)$`)
+	marks  = map[string]spelling.Reading{".": spelling.DecimalPoint, ",": spelling.DecimalComma}
+	orders = map[string]spelling.Reading{"dmy": spelling.DayFirst, "mdy": spelling.MonthFirst, "ymd": spelling.YearFirst}
 )
 
 // Check reports a fault in the flags without touching any file.
@@ -103,7 +99,7 @@ func (o Options) parse() (*settings, error) {
 			faults = append(faults, fmt.Errorf("--%s is %q; it takes %s", flag, value, takes))
 		}
 	}
-	expect("format", s.Format, "csv, tsv, jsonl, json or parquet", formats[s.Format] != 0)
+	expect("format", s.Format, "csv, tsv, jsonl, json or parquet", source.Formats[s.Format] != 0)
 	expect("delimiter", s.Delimiter, "tab or one ASCII character, but no quote or line end", s.delimiter != 0)
 	expect("escape", s.Escape, "backslash, with another delimiter", s.Escape == "backslash" && s.delimiter != '\\')
 	expect("encoding", s.Encoding, "names such as windows-1252, utf-16le or shift_jis", encodingErr == nil && named != encoding.Replacement)
@@ -111,17 +107,17 @@ func (o Options) parse() (*settings, error) {
 	expect("date-order", s.DateOrder, "dmy, mdy or ymd", s.order != 0)
 	expect("time-zone", s.TimeZone, "names such as UTC or Europe/Berlin", s.zone != nil)
 	for _, option := range s.Type {
-		expect("type", option, "one column and its type, as in version=TEXT", typeOption.MatchString(option))
+		expect("type", option, "one column and its type, as in version=TEXT", infer.IsTypeOption(option))
 	}
 	if err := errors.Join(faults...); err != nil {
-		return nil, OptionError{err}
+		return nil, input.OptionErrorf("%w", err)
 	}
 	return s, nil
 }
 
 func (s *settings) checkCombination() error {
 	switch {
-	case s.Table == "" && len(s.Files) > 0 && s.Files[0] == StandardInput:
+	case s.Table == "" && len(s.Files) > 0 && s.Files[0] == input.Standard:
 		return errors.New("standard input has no name for the table: give --table")
 	case len(s.Type) > 0 && !s.Create:
 		return errors.New("--type needs --create")
@@ -137,4 +133,20 @@ func (s *settings) checkCombination() error {
 		return errors.New("--header-line counts from 1")
 	}
 	return nil
+}
+
+func (s *settings) sourceOptions(t *table) source.Options {
+	options := source.Options{
+		Options: input.Options{Stdin: s.Stdin, Encoding: s.encoding, TempDir: s.Spill.TempDir, Progress: s.Progress},
+		Delimited: delimited.Options{
+			Delimiter: s.delimiter, NoQuotes: s.NoQuotes, Backslash: s.Escape != "", HeaderLine: s.HeaderLine, Columns: s.Columns, Null: s.Null,
+			HasType: func(column string) bool { return infer.Types(s.Type).Of(column) != "" },
+		},
+		Format: source.Formats[s.Format], Mark: s.mark, Order: s.order, Ignore: s.Ignore, Tolerant: s.RejectLimit > 0,
+		Table: t.name.String(), Dialect: t.dialect,
+	}
+	if t.Shape != nil {
+		options.Delimited.Table = t.Names()
+	}
+	return options
 }

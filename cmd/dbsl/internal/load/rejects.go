@@ -4,45 +4,18 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 )
 
 // A rejected row keeps its place in the memory table, so that a row's number
 // leads back to its record and --delete-missing sees its key. No batch lists it.
-
-// refusal is why a row, counted from 0, cannot be loaded.
-type refusal struct {
-	row    int
-	column string
-	err    error
-	// hidesKey says that the row's key is unknown.
-	hidesKey bool
-}
-
-// badRecord is a fault that leaves no doubt where the next record starts, as a broken quote would.
-type badRecord struct{ error }
-
-func (src *source) tolerates(err error) bool { return src.tolerant && errors.As(err, new(badRecord)) }
-
-// refuseRecord makes a row of NULLs of a part's last record if its fault can be tolerated, and returns any other.
-func (src *source) refuseRecord(p *part, err error) error {
-	if err == nil || !src.tolerates(err) {
-		return err
-	}
-	row := len(p.records) - 1
-	for i := range p.Vectors {
-		p.Vectors[i].Truncate(row)
-		p.Vectors[i].AppendNull()
-	}
-	p.refused = append(p.refused, refusal{row: row, column: p.column, err: err, hidesKey: true})
-	return nil
-}
 
 func (l *loader) isRejected(row int) bool {
 	_, found := l.rejected[row]
@@ -50,17 +23,17 @@ func (l *loader) isRejected(row int) bool {
 }
 
 // reject leaves a row of the memory table out, or returns why that fails the load.
-func (l *loader) reject(r refusal) error {
-	if !l.isRejected(r.row) {
-		l.rejected[r.row] = r
+func (l *loader) reject(r source.Refusal) error {
+	if !l.isRejected(r.Row) {
+		l.rejected[r.Row] = r
 	}
 	switch {
 	case l.RejectLimit == 0:
-		return r.err
-	case l.DeleteMissing && r.hidesKey:
-		return fmt.Errorf("%w; %w", r.err, errUnknownKey)
+		return r.Err
+	case l.DeleteMissing && r.HidesKey:
+		return fmt.Errorf("%w; %w", r.Err, errUnknownKey)
 	case len(l.rejected) > l.RejectLimit:
-		return l.pastLimit(r.err)
+		return l.pastLimit(r.Err)
 	}
 	return nil
 }
@@ -70,80 +43,61 @@ func (l *loader) pastLimit(cause error) error {
 }
 
 // rejectAll is reject for rows that have been read.
-func (l *loader) rejectAll(ctx context.Context, refused ...refusal) error {
+func (l *loader) rejectAll(ctx context.Context, refused ...source.Refusal) error {
 	for _, r := range refused {
 		if err := l.reject(r); err != nil {
-			return l.rowFault(ctx, r, err)
+			return l.sources.RowFault(ctx, r.Row, r.Column, err)
 		}
 	}
 	return nil
 }
 
-// rowFault places an error at the file, the line and the column of a refusal.
-func (l *loader) rowFault(ctx context.Context, r refusal, err error) error {
-	return cmp.Or(l.eachRecord(ctx, []int{r.row + 1}, faultAt(r.column, err)), err)
-}
-
-func (l *loader) rejections() (list []*dbsl.Error) {
-	for _, row := range slices.Sorted(maps.Keys(l.rejected)) {
-		list = append(list, &dbsl.Error{Row: row + 1, Column: l.rejected[row].column, Err: l.rejected[row].err})
-	}
-	return list
-}
-
-// frame is what a file has before, between and after its records.
-type frame struct{ before, between, after string }
-
-// checkLayouts refuses sources whose rejected rows would not load from one file.
-func (l *loader) checkLayouts() error {
-	for _, src := range l.sources {
-		if first := l.sources[0]; l.Rejects != nil && src.layout != first.layout {
-			return OptionError{fmt.Errorf("%s and %s differ in format or header, so --rejects cannot hold the rows of both: load them one by one", first.name, src.name)}
-		}
-	}
-	return nil
-}
+var lineEndEscaper = strings.NewReplacer("\r", `\r`, "\n", `\n`)
 
 // listRejected writes the rejected rows and their causes. Without a file for them, the first causes become notes.
-func (l *loader) listRejected(ctx context.Context) (err error) {
-	rejected, first := l.summary.Rejected, l.sources[0]
-	if len(rejected) == 0 {
+func (l *loader) listRejected(ctx context.Context) error {
+	const mostNotes = 10
+	rows := slices.Sorted(maps.Keys(l.rejected))
+	for _, row := range rows {
+		l.summary.Rejected = append(l.summary.Rejected, &dbsl.Error{Row: row + 1, Column: l.rejected[row].Column, Err: l.rejected[row].Err})
+	}
+	if l.Rejects != nil && len(rows) > 0 {
+		if err := l.sources.CopyRows(ctx, rows, l.Rejects); err != nil {
+			return err
+		}
+	}
+	if l.Causes == nil {
+		rows = rows[:min(len(rows), mostNotes)]
+	}
+	out := bufio.NewWriter(cmp.Or(l.Causes, io.Discard))
+	err := l.sources.EachRecord(ctx, rows, func(record source.Record) error {
+		r := l.rejected[record.Source.First+record.Row]
+		cause := lineEndEscaper.Replace(record.Fault(r.Column, r.Err).Error())
+		if l.Causes == nil {
+			l.summary.Notes = append(l.summary.Notes, "rejected "+cause)
+		}
+		_, err := fmt.Fprintln(out, cause)
+		return err
+	})
+	if more := len(l.rejected) - len(rows); more > 0 {
+		l.summary.Notes = append(l.summary.Notes, fmt.Sprintf("%d more rows were rejected; --rejects lists them all", more))
+	}
+	return cmp.Or(err, out.Flush())
+}
+
+// listSkipped writes file:line:text for each skipped row.
+func (l *loader) listSkipped(ctx context.Context) error {
+	if l.Skipped == nil {
 		return nil
 	}
-	var numbers []int
-	for _, r := range rejected {
-		numbers = append(numbers, r.Row)
+	rows := make([]int, len(l.summary.Skipped))
+	for i, number := range l.summary.Skipped {
+		rows[i] = number - 1
 	}
-	rows, causes := bufio.NewWriter(cmp.Or(l.Rejects, io.Discard)), bufio.NewWriter(cmp.Or(l.Causes, io.Discard))
-	var around frame
-	if first.frame != nil {
-		around, err = first.frame()
-	} else if l.Rejects != nil {
-		err = l.copyParquetRows(ctx, numbers, rows)
-	}
-	if err != nil {
+	out := bufio.NewWriter(l.Skipped)
+	err := l.sources.EachRecord(ctx, rows, func(r source.Record) error {
+		_, err := fmt.Fprintf(out, "%s:%d:%s\n", r.Source.Name, cmp.Or(r.Line, r.Row+1), lineEndEscaper.Replace(string(r.Text)))
 		return err
-	}
-	if l.encoding != nil && first.frame != nil { // the mark overrules the --encoding of the next load
-		around.before = "\ufeff" + around.before
-	}
-	const mostNotes = 10
-	done, lead := 0, around.before
-	err = l.eachRecord(ctx, numbers, func(src *source, row, line int, text []byte) error {
-		cause := lineEndEscaper.Replace(faultAt(rejected[done].Column, rejected[done].Err)(src, row, line, nil).Error())
-		if l.Causes == nil && done < mostNotes {
-			addNote(&l.summary.Notes, "rejected %s", cause)
-		} else if l.Causes == nil {
-			addNote(&l.summary.Notes, "%d more rows were rejected; --rejects lists them all", len(rejected)-mostNotes)
-		}
-		_, rowErr := fmt.Fprintf(rows, "%s%s", lead, text)
-		_, causeErr := fmt.Fprintln(causes, cause)
-		done, lead = done+1, around.between
-		return cmp.Or(rowErr, causeErr)
 	})
-	if err == nil && done < len(rejected) {
-		err = errChanged
-	}
-	_, afterErr := rows.WriteString(around.after)
-	return cmp.Or(err, afterErr, rows.Flush(), causes.Flush())
+	return cmp.Or(err, out.Flush())
 }

@@ -2,7 +2,6 @@ package load
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
-	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -42,31 +40,34 @@ func (b *batch) rowAt(i int) int {
 // listed returns the batch with its rows spelt out, but for the rejected ones.
 func (w *writer) listed(b batch) *batch {
 	if b.rows == nil {
-		b.rows = slices.DeleteFunc(slices.AppendSeq([]int{}, rowsource.ViewOf(w.rows).Numbers()), w.isRejected)
+		b.rows = slices.DeleteFunc(slices.AppendSeq([]int{}, rowsource.All(w.rows).Numbers()), w.isRejected)
 	}
 	return &b
 }
 
 // copyOf returns a table of the batch's rows and slots.
-func (w *writer) copyOf(b *batch) (*memtable.Table, error) {
+func (w *writer) copyOf(b *batch) (*rowsource.Store, error) {
 	rows, first := b.rows, b.rows[0]
-	view := rowsource.ViewOf(w.rows).Select(b.slots...).Range(first, rows[len(rows)-1]+1)
+	view := rowsource.All(w.rows).Select(b.slots...).Range(first, rows[len(rows)-1]+1)
 	out := vector.NewBlock(view.Columns())
-	copied, err := memtable.New(view.Columns(), w.Spill)
+	copied, err := rowsource.NewStore(view.Columns(), w.Spill)
 	if err != nil {
 		return nil, err
 	}
 	for block, err := range view.Blocks() {
 		for ; err == nil && len(rows) > 0 && rows[0] < first+block.Rows(); rows = rows[1:] {
 			for i, slot := range b.slots {
-				if o := &w.omissions[slot]; o.strategy == sendDefault && o.rows.Has(rows[0]) {
+				if o := &w.omissions[slot]; o.strategy == sendDefault && w.omitted[slot].Has(rows[0]) {
 					out.Vectors[i].AppendRange(o.value, 0, 1)
 				} else {
 					out.Vectors[i].AppendRange(&block.Vectors[i], rows[0]-first, rows[0]-first+1)
 				}
 			}
 		}
-		if err := cmp.Or(err, copied.AppendBlock(out)); err != nil {
+		if err == nil && out.Rows() > 0 {
+			err = copied.Put(copied.Len(), out)
+		}
+		if err != nil {
 			return nil, errors.Join(err, copied.Close())
 		}
 		first += block.Rows()
@@ -98,7 +99,7 @@ func (w *writer) schedule(keys []backend.Key) (batches []*batch, err error) {
 	claims, latest := w.claims(keys), make([]int32, min(32*w.rows.Len(), mostEntries))
 	var hash maphash.Hash
 	byShape, row := map[string][]int{}, 0
-	for block, err := range w.rows.View().Blocks() {
+	for block, err := range rowsource.All(w.rows).Blocks() {
 		if err != nil {
 			return nil, err
 		}
@@ -114,7 +115,7 @@ func (w *writer) schedule(keys []backend.Key) (batches []*batch, err error) {
 					earliest, entries = max(earliest, int(*entry)), append(entries, entry)
 				}
 			}
-			given := slices.DeleteFunc(slices.Clone(optional), func(slot int) bool { return w.omissions[slot].rows.Has(row) })
+			given := slices.DeleteFunc(slices.Clone(optional), func(slot int) bool { return w.omitted[slot].Has(row) })
 			shape := fmt.Sprint(given)
 			place, _ := slices.BinarySearch(byShape[shape], earliest)
 			if place == len(byShape[shape]) {
@@ -223,6 +224,6 @@ func (w *writer) mayConflict(ctx context.Context, key *backend.Key) (bool, error
 		"WHERE %s IS NOT NULL GROUP BY %s HAVING count(*) > 1) AS shared",
 		strings.Join(stored, ", "), w.table.SQL, strings.Join(given, ", "), strings.Join(aliases, " IS NOT NULL AND "), strings.Join(aliases, ", "))
 	shared := 0
-	err := w.table.QueryRowContext(ctx, query, w.rows).Scan(&shared)
+	err := w.table.QueryRowContext(ctx, query, argumentOf(w.rows)).Scan(&shared)
 	return shared > 0, err
 }

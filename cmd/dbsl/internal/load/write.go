@@ -3,13 +3,11 @@ package load
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
-	"sort"
 	"strings"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
@@ -22,7 +20,7 @@ type writer struct {
 	// omissions holds each slot's omission.
 	omissions []omission
 	// refused holds the rows that the driver has rejected in this attempt.
-	refused []refusal
+	refused []source.Refusal
 	deleted int64
 	// defaults holds each of the table's columns' default, or "" where an omitted column is NULL.
 	defaults []string
@@ -35,12 +33,17 @@ const (
 	verbUpdate = "UPDATE"
 )
 
-// errStartOver says that a row has cost the transaction, and is now rejected.
-var errStartOver = errors.New("start over")
+// argumentOf returns what the driver takes as it does a *memtable.Table.
+func argumentOf(rows *rowsource.Store) *rowsource.Handle { return new(rowsource.NewHandle(rows)) }
 
 func (l *loader) write(ctx context.Context) error {
-	if err := l.readOnce(ctx); err != nil {
-		return err
+	if l.rows == nil { // they are kept for a further attempt, since a query gives them only once
+		if tried, err := l.insertInEngine(ctx); tried {
+			return err
+		}
+		if err := l.read(ctx); err != nil {
+			return err
+		}
 	}
 	w := &writer{loader: l}
 	if err := w.findOmissions(ctx); err != nil {
@@ -61,8 +64,8 @@ func (l *loader) write(ctx context.Context) error {
 		return err
 	}
 	r := w.refusalOf(failure)
-	if !errors.Is(err, dbsl.ErrTransactionLost) || !fault.BlamesRow(failure.SQLState) || w.isRejected(r.row) {
-		return w.rowFault(ctx, r, r.err)
+	if !errors.Is(err, dbsl.ErrTransactionLost) || !fault.BlamesRow(failure.SQLState) || w.isRejected(r.Row) {
+		return w.sources.RowFault(ctx, r.Row, r.Column, r.Err)
 	}
 	return cmp.Or(w.rejectAll(ctx, r), errStartOver)
 }
@@ -89,11 +92,8 @@ func (w *writer) writeAtomically(ctx context.Context, batches []*batch) error {
 		}
 		return w.writeBatches(ctx, batches)
 	}
-	if w.table.executor != w.table.conn {
-		return work()
-	}
 	err := w.atomically(ctx, work)
-	if errors.Is(err, dbsl.ErrTransactionLost) {
+	if errors.Is(err, dbsl.ErrTransactionLost) && !w.table.hasTransaction() {
 		return w.findRefusedRow(ctx, batches, err)
 	}
 	return err
@@ -121,7 +121,7 @@ func (w *writer) writeBatches(ctx context.Context, batches []*batch) error {
 		}
 		for _, rejected := range report.Rejected {
 			r := w.refusalOf(rejected)
-			r.row, r.hidesKey = b.rowAt(r.row), r.hidesKey && !b.deletes // there the driver has seen to it
+			r.Row, r.HidesKey = b.rowAt(r.Row), r.HidesKey && !b.deletes // there the driver has seen to it
 			w.refused = append(w.refused, r)
 		}
 	}
@@ -133,14 +133,13 @@ func (w *writer) writeBatches(ctx context.Context, batches []*batch) error {
 	if err := w.rejectAll(ctx, w.refused...); err != nil {
 		return err
 	}
-	total.Rows, total.RowsWritten, total.Skipped, total.Subrc = int64(w.rows.Len()), sum.RowsWritten, nil, 0
+	total.Rows, total.RowsWritten, total.Skipped, total.Rejected, total.Subrc = int64(w.rows.Len()), sum.RowsWritten, nil, nil, 0
 	total.Inserted, total.Updated, total.Unchanged, total.Deleted = sum.Inserted, sum.Updated, sum.Unchanged, w.deleted
 	total.BytesEncoded, total.BytesSpilled = w.rows.Size()
-	for row := range rowsource.ViewOf(w.rows).Only(skipped).Numbers() {
+	for row := range rowsource.All(w.rows).Only(skipped).Numbers() {
 		total.Skipped = append(total.Skipped, row+1)
 	}
-	total.Rejected = w.rejections()
-	if len(total.Skipped)+len(total.Rejected) > 0 {
+	if len(total.Skipped)+len(w.rejected) > 0 {
 		const subrcLeftOut = 4
 		total.Subrc = subrcLeftOut
 	}
@@ -165,13 +164,13 @@ func (w *writer) writeBatch(ctx context.Context, b *batch) (report dbsl.Report, 
 		if err != nil {
 			return report, err
 		}
-		defer rows.Close()
+		defer func() { _ = rows.Close() }() // it has been written, or is not wanted
 	}
 	statement := w.statement(b.verb, names, w.fromTable(b))
 	if w.RejectLimit > 0 {
 		statement += fmt.Sprint(" REJECT LIMIT ", w.room())
 	}
-	_, err = w.table.ExecContext(dbsl.WithReport(ctx, &report), statement, rows)
+	_, err = w.table.ExecContext(dbsl.WithReport(ctx, &report), statement, argumentOf(rows))
 	failure, ok := errors.AsType[*dbsl.Error](err)
 	if last := len(report.Rejected) - 1; ok && last >= w.room() {
 		failure = report.Rejected[last]
@@ -231,65 +230,18 @@ func (w *writer) advanceIdentities(ctx context.Context) (err error) {
 	return err
 }
 
-// findRefusedRow finds the line of an error that ended the transaction before the driver
-// could name the row, as a second unique key does on DuckDB. It bisects: each trial writes
-// the first so many rows in a transaction of its own, and rolls it back.
-func (w *writer) findRefusedRow(ctx context.Context, batches []*batch, least error) error {
-	failure, ok := errors.AsType[*dbsl.Error](least)
-	if !ok || failure.Row > 0 || !fault.BlamesRow(failure.SQLState) || w.drawsFromSequence() && w.RejectLimit == 0 {
-		return least
-	}
-	w.refused = nil
-	row := sort.Search(w.rows.Len(), func(last int) bool {
-		err := w.table.inTransaction(ctx, func() error { return w.tryRows(ctx, batches, last+1) }, func(*sql.Tx) error { return nil })
-		least = cmp.Or(err, least)
-		return err != nil
-	})
-	failure, ok = errors.AsType[*dbsl.Error](least)
-	if ok && failure.Row == 0 && ctx.Err() == nil && row < w.rows.Len() {
-		failure.Row = row + 1
-	}
-	return least
-}
-
-// drawsFromSequence reports whether a trial could use up values of a sequence.
-func (w *writer) drawsFromSequence() bool {
-	for column := range w.table.Columns {
-		if w.usesSequence(column) && w.isEverOmitted(column) {
-			return true
-		}
-	}
-	return false
-}
-
-// tryRows writes the rows before end.
-func (w *writer) tryRows(ctx context.Context, batches []*batch, end int) (err error) {
-	if w.DeleteMissing { // or a row would be blamed for a clash with a deleted one
-		err = w.deleteMissing(ctx)
-	}
-	for _, b := range batches {
-		part := w.listed(*b)
-		size, _ := slices.BinarySearch(part.rows, end)
-		part.rows, part.deletes = part.rows[:size], false
-		if size > 0 && err == nil {
-			_, err = w.writeBatch(ctx, part)
-		}
-	}
-	return err
-}
-
 func causeOf(failure *dbsl.Error) error {
 	cause, _, _ := strings.Cut(failure.Err.Error(), "\n\n") // after an empty line, DuckDB quotes the driver's own SQL
 	return errors.New(cause)
 }
 
-func (w *writer) refusalOf(failure *dbsl.Error) refusal {
-	r := refusal{row: failure.Row - 1, column: failure.Column, err: causeOf(failure)}
-	r.hidesKey = w.table.inMatch(r.column) && fault.IsDataException(failure.SQLState)
+func (w *writer) refusalOf(failure *dbsl.Error) source.Refusal {
+	r := source.Refusal{Row: failure.Row - 1, Column: failure.Column, Err: causeOf(failure)}
+	r.HidesKey = w.table.inMatch(r.Column) && fault.IsDataException(failure.SQLState)
 	if errors.Is(failure, dbsl.ErrDuplicateKey) && w.Modify {
-		r.err = fmt.Errorf("%w (--accept-duplicates skips such rows)", r.err)
+		r.Err = fmt.Errorf("%w (--accept-duplicates skips such rows)", r.Err)
 	} else if errors.Is(failure, dbsl.ErrDuplicateKey) {
-		r.err = fmt.Errorf("%w (--accept-duplicates skips such rows, and --modify updates them)", r.err)
+		r.Err = fmt.Errorf("%w (--accept-duplicates skips such rows, and --modify updates them)", r.Err)
 	}
 	return r
 }

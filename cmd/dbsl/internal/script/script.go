@@ -33,10 +33,11 @@ type Printer interface {
 
 // Run runs the statements of a text one after another, up to the first that fails.
 func Run(ctx context.Context, conn *sql.Conn, text string, out Printer) error {
-	r := runner{conn: conn, out: out}
-	if err := backend.WithSession(conn, func(s backend.Session) error { r.traits = s.Traits(); return nil }); err != nil {
+	traits, err := backend.TraitsOf(conn)
+	if err != nil {
 		return err
 	}
+	r := runner{conn: conn, traits: traits, out: out}
 	tokens, err := r.traits.Dialect.Lex(text)
 	if err != nil {
 		return err

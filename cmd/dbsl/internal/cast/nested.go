@@ -1,0 +1,152 @@
+package cast
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/internal/typename"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+var (
+	stringOrBracket = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[\[\]]`)
+	elementEscaper  = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	arrayBraces     = map[rewrite.Dialect]map[string]string{rewrite.Postgres: {"[": "{", "]": "}"}}
+	// arrayBounds is how PostgreSQL starts an array that does not count from 1.
+	arrayBounds = regexp.MustCompile(`^(\[-?\d+:-?\d+\])+=`)
+)
+
+// putNested appends a list or a struct in the server's own spelling, since it would read JSON's escapes otherwise.
+func (c *Converter) putNested(dst *vector.Vector, text string, t *valueType) (err error) {
+	if jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
+		text = stringOrBracket.ReplaceAllStringFunc(text, func(token string) string {
+			if token[0] != '"' {
+				return cmp.Or(arrayBraces[c.Dialect][token], token)
+			}
+			element, tokenErr := jsontext.AppendUnquote(nil, []byte(token))
+			err = cmp.Or(err, tokenErr)
+			return `"` + elementEscaper.Replace(string(element)) + `"`
+		})
+	}
+	dst.AppendString(text)
+	return cmp.Or(err, c.checkInside(t, text))
+}
+
+// checkInside refuses a value, or a value inside it, that the server's cast would change.
+// What is malformed is left for the server to refuse.
+func (c *Converter) checkInside(t *valueType, text string) (err error) {
+	text = unquoteElement(text)
+	if t == nil || text == "" || strings.EqualFold(text, "null") {
+		return nil
+	} else if t.members == nil {
+		return c.checkScalar(t, text)
+	}
+	text = arrayBounds.ReplaceAllString(text, "")
+	if len(text) < len("[]") {
+		return nil
+	}
+	for i, part := range splitOutside(text[1:len(text)-1], ',', c.Dialect) {
+		switch {
+		case t.form == typename.List && c.Dialect == rewrite.Postgres: // whose arrays have any number of dimensions
+			i, part = 0, strings.Trim(part, "{} \t\r\n")
+		case t.form == typename.List:
+			i = 0
+		case t.form == typename.Map:
+			key, value := cutOutside(part, '=')
+			i, part, err = 1, value, cmp.Or(err, c.checkInside(t.members[0], key))
+		case text[0] == '{':
+			name, value := cutOutside(part, ':')
+			i, part = slices.IndexFunc(t.names, func(member string) bool { return strings.EqualFold(member, unquoteElement(name)) }), value
+		}
+		if err == nil && i >= 0 && i < len(t.members) {
+			err = c.checkInside(t.members[i], part)
+		}
+	}
+	return err
+}
+
+// checkScalar reads a value as the servers do: with a decimal point, and in no zone but its own.
+func (c *Converter) checkScalar(t *valueType, text string) error {
+	plain := spelling.New(spelling.DecimalPoint, 0, 0)
+	switch t.kind {
+	case vector.BigInt:
+		_, err := plain.ReadWholeNumber(text)
+		return err
+	case vector.Decimal:
+		n, _ := plain.ReadNumber(text) // NaN has no decimals to lose
+		return c.checkScale(n, t.scale, text)
+	}
+	m, err := plain.ReadDateTime(text)
+	switch {
+	case plain.Postpones() || errors.Is(err, spelling.ErrShortYear):
+		err = errors.New("may start with the day or the month: inside a list or a struct, write the whole year first")
+	case err != nil: // infinity, perhaps
+		return nil
+	case t.kind == vector.TimestampTZ && !m.HasZone:
+		err = errors.New("needs an offset inside a list or a struct")
+	case t.kind != vector.TimestampTZ && m.HasOffset():
+		err = errors.New("has an offset that the list or struct cannot keep")
+	default:
+		_, err = c.timeToStore(m, t.kind, t.tick, nil)
+	}
+	if err != nil {
+		return fmt.Errorf("%.50q %w", text, err)
+	}
+	return nil
+}
+
+// splitOutside splits text at each separator outside quotes and, in DuckDB's spelling,
+// brackets. PostgreSQL quotes a value that holds others.
+func splitOutside(text string, separator byte, d rewrite.Dialect) (parts []string) {
+	var quote byte
+	start, depth, isDuckDB := 0, 0, d != rewrite.Postgres
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case quote != 0 && c == quote:
+			quote = 0
+		case quote != 0:
+		case (c == '"' || c == '\'' && isDuckDB) && mayOpenQuote(text[:i]):
+			quote = c
+		case isDuckDB && strings.IndexByte("[{(", c) >= 0:
+			depth++
+		case isDuckDB && strings.IndexByte("]})", c) >= 0:
+			depth = max(0, depth-1)
+		case c == separator && depth == 0:
+			parts, start = append(parts, text[start:i]), i+1
+		}
+	}
+	return append(parts, text[start:])
+}
+
+// mayOpenQuote tells a quote that starts a value, or is doubled, from the one in O'Hara.
+func mayOpenQuote(before string) bool {
+	before = strings.TrimRight(before, " \t\r\n")
+	return before == "" || strings.IndexByte(`[{(,:="'`, before[len(before)-1]) >= 0
+}
+
+// cutOutside cuts one of DuckDB's pairs at its first separator.
+func cutOutside(pair string, separator byte) (key, value string) {
+	key = splitOutside(pair, separator, rewrite.DuckDB)[0]
+	return key, pair[min(len(key)+1, len(pair)):]
+}
+
+var elementUnescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\'`, `'`, `""`, `"`)
+
+// unquoteElement drops the spaces and the quotes around a value or a name.
+func unquoteElement(text string) string {
+	text = strings.TrimSpace(text)
+	if len(text) < 2 || text[0] != '"' && text[0] != '\'' {
+		return text
+	}
+	return strings.TrimSpace(elementUnescaper.Replace(text[1 : len(text)-1]))
+}

@@ -1,0 +1,113 @@
+package cast
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"math/big"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+func (c *Converter) putInteger(dst *vector.Vector, text string) error {
+	unused := 64 - 8*dst.Type.Width()
+	if spelling.IsDigits(text) { // for which strconv is quicker
+		if n, err := strconv.Atoi(text); err == nil && unused < 64 && n<<unused>>unused == n {
+			dst.AppendInt(int64(n))
+			return nil
+		}
+	}
+	digits, err := c.Spelling.ReadWholeNumber(text)
+	if err != nil {
+		return err
+	}
+	return c.storeNumeral(dst, digits, text)
+}
+
+// notFinite matches NaN and the infinities, with the sign that C and DuckDB give a NaN.
+var notFinite = regexp.MustCompile(`(?i)^([+-]?)(?:(nan)(?:\(ind\))?|inf|infinity)$`)
+
+func (c *Converter) putNumber(dst *vector.Vector, text string) error {
+	if text[len(text)-1]-'0' > 9 && notFinite.MatchString(text) {
+		return c.putNotFinite(dst, notFinite.FindStringSubmatch(text))
+	}
+	n, err := c.Spelling.ReadNumber(text)
+	if err == nil && c.Column.RoundsToScale != nil {
+		err = c.checkScale(n, *c.Column.RoundsToScale, text)
+	}
+	if err != nil {
+		return err
+	}
+	return c.storeNumeral(dst, n.String(), text)
+}
+
+func (c *Converter) putNotFinite(dst *vector.Vector, match []string) error {
+	value, word, sign := math.Inf(1), match[1]+"Infinity", 1.0
+	if match[2] != "" {
+		value, word = math.NaN(), "NaN"
+	}
+	if match[1] == "-" {
+		sign = -1
+	}
+	switch {
+	case dst.Type.Kind.IsFloat():
+		dst.AppendFloat(math.Copysign(value, sign))
+		return nil
+	case c.Column.Type.Kind == vector.Decimal && (c.Dialect != rewrite.Postgres || word != "NaN"):
+		return spelling.NotANumber(match[0])
+	}
+	return c.putSpecial(dst, word)
+}
+
+// storeNumeral appends a number as SQL writes it. An error quotes the file's text.
+func (c *Converter) storeNumeral(dst *vector.Vector, numeral, text string) error {
+	typed := dst
+	if c.asText {
+		typed = &vector.Vector{Type: c.Column.Type}
+	}
+	switch err := c.target.StoreText(typed, numeral); {
+	case errors.Is(err, convert.ErrNeedsDriver):
+		return fmt.Errorf("%.50q has more decimals than %s keeps: give --round to round it", text, c.Column.Type)
+	case err != nil:
+		return fmt.Errorf("%.50q is out of range for %s", text, c.Column.Type)
+	case c.asText:
+		dst.AppendBytes(typed.FormatText(nil, 0))
+	}
+	return nil
+}
+
+func (c *Converter) checkScale(n spelling.Number, scale int, text string) error {
+	if n.Scaled(scale).Fraction != "" && !c.Round {
+		return fmt.Errorf("%.50q has more digits than the column keeps: give --round to round it", text)
+	}
+	return nil
+}
+
+// moneyPutter writes the decimal mark of the session's lc_monetary, since PostgreSQL would skip another as a thousands separator.
+func (c *Converter) moneyPutter(ctx context.Context) (func(*vector.Vector, string) error, error) {
+	const query = `SELECT pg_catalog.scale(0::money::numeric), coalesce(substring(0::money::text FROM '0(\D+)0'), '')`
+	rows, err := c.Query(ctx, query)
+	if err != nil {
+		return nil, err
+	}
+	scale, _ := strconv.Atoi(rows[0][0]) // the server's integer
+	mark := rows[0][1]
+	return func(dst *vector.Vector, text string) error {
+		n, err := c.Spelling.ReadNumber(text)
+		if err == nil {
+			err = c.checkScale(n, scale, text)
+		}
+		if err == nil {
+			amount, _ := new(big.Rat).SetString(n.String()) // ReadNumber has checked it
+			dst.AppendString(strings.Replace(amount.FloatString(scale), ".", mark, 1))
+		}
+		return err
+	}, nil
+}

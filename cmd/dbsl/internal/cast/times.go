@@ -1,0 +1,80 @@
+package cast
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/raw"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+)
+
+// timeToStore returns, in UTC, what a column of a kind that keeps steps of tick stores for a time.
+func (c *Converter) timeToStore(m spelling.DateTime, kind vector.Kind, tick time.Duration, zone *time.Location) (at time.Time, err error) {
+	if kind == vector.TimestampTZ {
+		at, err = m.Instant(zone)
+		c.AssumedUTC = c.AssumedUTC || !m.HasZone && zone == nil
+	} else {
+		at, err = m.WallClock(zone)
+	}
+	if kind != vector.Date && c.Round {
+		at = at.Round(tick)
+	}
+	switch micros := at.UnixMicro(); {
+	case err != nil:
+	case m.HasDate == (kind == vector.Time):
+		err = fmt.Errorf("is no value for a %s column", kind)
+	case micros < raw.MinMicros || micros > raw.MaxMicros || kind == vector.Time && micros >= raw.MicrosPerDay:
+		err = fmt.Errorf("is out of range for %s", kind)
+	case kind == vector.Date && micros%raw.MicrosPerDay != 0:
+		err = errors.New("has a time of day, which a DATE column cannot keep")
+	case at.Nanosecond()%int(tick) != 0:
+		err = fmt.Errorf("is finer than the column's steps of %s: give --round to round it", tick)
+	}
+	return at, err
+}
+
+// timeClasses holds the kind and the finest step of the times that travel as text.
+var timeClasses = map[backend.Class]valueType{
+	backend.ClassDate:          {kind: vector.Date, tick: time.Microsecond},
+	backend.ClassTime:          {kind: vector.Time, tick: time.Microsecond},
+	backend.ClassTimestamp:     {kind: vector.Timestamp, tick: time.Microsecond},
+	backend.ClassNanoTime:      {kind: vector.Time, tick: time.Nanosecond},
+	backend.ClassNanoTimestamp: {kind: vector.Timestamp, tick: time.Nanosecond},
+}
+
+var timeLayouts = map[vector.Kind]string{
+	vector.Date: time.DateOnly, vector.Time: time.TimeOnly + ".999999999", vector.Timestamp: time.DateTime + ".999999999",
+	vector.TimestampTZ: time.DateTime + ".999999-07",
+}
+
+func (c *Converter) timePutter(kind vector.Kind, finest time.Duration) func(*vector.Vector, string) error {
+	tick := max(finest, c.Column.Tick, c.Column.RoundsTo)
+	return func(dst *vector.Vector, text string) error {
+		switch {
+		case kind == vector.Time && !strings.Contains(text, ":"):
+			text = strings.TrimSpace(spelling.WithColons(text))
+		case kind != vector.Time && spelling.IsZeroDate(text):
+			dst.AppendNull()
+			return nil
+		case kind != vector.Time && text[len(text)-1] > '9' && strings.EqualFold(strings.TrimLeft(text, "+-"), "infinity"):
+			return c.putSpecial(dst, strings.TrimPrefix(strings.ToLower(text), "+"))
+		}
+		m, err := c.Spelling.ReadDateTime(text)
+		if err != nil {
+			return err
+		}
+		at, err := c.timeToStore(m, kind, tick, c.Zone)
+		switch {
+		case err != nil:
+			return fmt.Errorf("%.50q %w", text, err)
+		case dst.Type.Kind == vector.Varchar:
+			dst.AppendString(at.Format(timeLayouts[kind]))
+			return nil
+		}
+		return c.target.StoreTime(dst, at)
+	}
+}

@@ -1,0 +1,172 @@
+package delimited
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+)
+
+// Options hold what is known of a file before it is read. Most are the flags of their names.
+type Options struct {
+	// Delimiter is 0 if it is to be detected. Tabs says that the file's name or --format suggests tabs.
+	Delimiter                 byte
+	Tabs, NoQuotes, Backslash bool
+	HeaderLine                int
+	Columns, Null             []string
+	// Table holds the names of the table's columns. It is nil if the table is to be created, and then HasType tells those that --type names.
+	Table   []string
+	HasType func(column string) bool
+}
+
+// Layout is what the top of a file shows.
+type Layout struct {
+	Dialect
+	// Header holds the header's own cells. It is the first record, on HeaderLine and at Offset. Without a header all three are zero.
+	Header     []string
+	HeaderLine int
+	Offset     int64
+	// Names has a name for each cell of a row, or "".
+	Names []string
+	// RowNumbers says that the first column has no name, and whole numbers that are not loaded.
+	RowNumbers bool
+	// MayRecur says that a row which repeats the header is no data. In a list of words, one may well be the header's.
+	MayRecur bool
+}
+
+// FindLayout reads the top of a file, and notes there what it takes for granted.
+func FindLayout(file *input.File, options Options) (*Layout, error) {
+	h, err := readHead(file, options)
+	if err != nil {
+		return nil, err
+	}
+	found, err := h.findHeader()
+	if err != nil {
+		return nil, err
+	}
+	l := &Layout{Dialect: found.Dialect, Names: found.names(h.Columns)}
+	if len(h.Columns) > 0 && h.HeaderLine == 0 {
+		return l, nil
+	}
+	l.Header, l.HeaderLine, l.Offset = found.cells, found.number, found.offset
+	l.MayRecur = filled(l.Header) > 1 || h.Table == nil && h.HeaderLine == 0
+	l.RowNumbers = l.Names[0] == "" && areRowNumbers(valuesAt(found.rows, 0))
+	if found.index > 0 {
+		h.Note("the header is on line %d; the lines above it were not loaded", found.number)
+	}
+	if l.RowNumbers {
+		h.Note("the first column has no name and holds row numbers; it was not loaded")
+	}
+	if spaced := bytes.Count(h.lineText(found.headLine), []byte{found.Delimiter, ' '}); spaced > 0 && spaced == len(l.Names)-1 {
+		h.Note("a space follows each delimiter in the header; in text without quotes, such a space is part of the value")
+	}
+	return l, h.checkFirstRows(found, l.Names)
+}
+
+// names returns a name for each cell of a row, from those given or else the
+// header's. The rows may all have more or fewer trailing delimiters than the names.
+func (h *header) names(given []string) []string {
+	if len(given) == 0 {
+		given = h.cells
+	}
+	width := len(given)
+	if len(h.rows) > 0 {
+		width = len(h.rows[0])
+	}
+	shared := min(width, len(given))
+	if filled(given[shared:]) > 0 || slices.ContainsFunc(h.rows, func(row []string) bool { return len(row) != width || filled(row[shared:]) > 0 }) {
+		width = len(given)
+	}
+	names := make([]string, width)
+	for i := range min(width, len(given)) {
+		names[i] = colname.Tidy(given[i])
+	}
+	return names
+}
+
+// areRowNumbers is for what pandas and R write. After a filter they have gaps, but numbers that are all large are more likely ids or years.
+func areRowNumbers(values []string) bool {
+	return all(values, spelling.IsPlainInteger) && slices.ContainsFunc(values, func(number string) bool { return len(number) <= 3 })
+}
+
+var rule = regexp.MustCompile(`^[-=_+:| ]*(--|==|__)[-=_+:| ]*$`)
+
+// checkFirstRows refuses a header that is a row, and a first row that is part of the header.
+func (h *head) checkFirstRows(found *header, names []string) error {
+	if h.Table == nil && !slices.ContainsFunc(slices.Concat(found.rows...), spelling.LooksLikeValue) {
+		if err := h.checkTextHeader(found); err != nil {
+			return err
+		}
+	}
+	if len(found.rows) == 0 {
+		return nil
+	}
+	first := found.rows[0]
+	line := h.lines[max(found.index, slices.IndexFunc(h.lines, func(l headLine) bool { return l.at >= found.end }))].number
+	advice := fmt.Sprintf("remove the line, or give --header-line %d with --columns", line)
+	isNull := func(cell string) bool { return cell == "" || slices.Contains(h.Null, cell) }
+	if slices.ContainsFunc(first, rule.MatchString) && rule.MatchString(strings.Join(first, "")) && !all(first, isNull) {
+		return h.Fault(line, "", fmt.Errorf("this line only underlines the header: %s", advice))
+	}
+	if h.Table != nil || slices.ContainsFunc(first, spelling.LooksLikeValue) { // a table's types refuse a unit
+		return nil
+	}
+	for i, cell := range first[:min(len(first), len(names))] {
+		below := slices.DeleteFunc(valuesAt(found.rows[1:], i), isNull)
+		isUnit := !isNull(cell) && spelling.NullAdvice(cell) == "" && len(below) > 1 && all(below, spelling.LooksLikeValue)
+		if isUnit && !h.HasType(names[i]) {
+			return h.Fault(line, names[i], fmt.Errorf(
+				"%.50q seems to be a unit or a second header above numbers or dates: %s; if it is data, give --type '%s=TEXT'", cell, advice, names[i]))
+		}
+	}
+	return nil
+}
+
+// unlikeAName matches e-mail and web addresses, paths, UUIDs and other long hexadecimal codes, IP addresses and phone numbers.
+var unlikeAName = regexp.MustCompile(`(?i)^\S+@\S+\.\w+$|^\w+://|^/\w+/|^[\da-f-]{32,}$|^[+(]?\d[\d ()./-]{5,}\d$|^(true|false)$`)
+
+// checkTextHeader looks for signs that the first line of a file with nothing but text is a row like the others.
+func (h *head) checkTextHeader(found *header) error {
+	if h.HeaderLine > 0 {
+		return nil
+	}
+	for i, cell := range found.cells {
+		below, form := valuesAt(found.rows, i), formOf(cell)
+		isCode := strings.Count(form, "9") > 1 || len(below) > 1 && len(form) > 1 && strings.Trim(form, "A") == ""
+		sharesForm := isCode && len(below) > 0 && all(below, func(value string) bool { return formOf(value) == form })
+		recurs := slices.ContainsFunc(found.rows, func(row []string) bool { return slices.Equal(row, found.cells) })
+		if unlikeAName.MatchString(cell) || sharesForm || slices.Contains(below, cell) && !recurs {
+			return h.noName(found, i)
+		}
+	}
+	if len(found.cells) > 1 {
+		h.Note("line %d was taken for the header; a file without one needs --columns", found.number)
+	}
+	return nil
+}
+
+// formOf returns A-99 for B-17.
+func formOf(cell string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case unicode.IsDigit(r):
+			return '9'
+		case unicode.IsUpper(r):
+			return 'A'
+		case unicode.IsLetter(r):
+			return 'a'
+		}
+		return r
+	}, cell)
+}
+
+func (h *head) noName(found *header, cell int) error {
+	return h.Fault(found.number, fmt.Sprint(cell+1), fmt.Errorf(
+		"%.50q is no column name: name the columns with --columns, or give --header-line %d if this is the header", found.cells[cell], found.number))
+}

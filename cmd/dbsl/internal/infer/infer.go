@@ -1,0 +1,235 @@
+// Package infer finds the table that --create makes: the narrowest types that keep every value.
+package infer
+
+import (
+	"context"
+	"fmt"
+	"hash/maphash"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Options say what the flags have fixed.
+type Options struct {
+	// Key holds the columns of the primary key.
+	Key   []string
+	Types Types
+}
+
+// Types holds the values of --type.
+type Types []string
+
+// typeOption takes such a value apart, and lets nothing but a type's name into the SQL.
+var typeOption = regexp.MustCompile(`^(.+)= *([A-Za-z][\w .]*(?:\([\w ,]+\)[\w ]*)?(?:\[\d*\])*)$`)
+
+// IsTypeOption reports whether Types may hold a text.
+func IsTypeOption(text string) bool { return typeOption.MatchString(text) }
+
+// Of returns the type that is given for a column, or "".
+func (t Types) Of(name string) (sqlType string) {
+	for _, option := range t {
+		if parts := typeOption.FindStringSubmatch(option); colname.Loose(parts[1]) == colname.Loose(name) {
+			sqlType = parts[2]
+		}
+	}
+	return sqlType
+}
+
+// Column is a column of the new table.
+type Column struct {
+	Name string `json:"name"`
+	Type string `json:"type"`
+	// Reading tells how a comma or a point was read, if one was.
+	Reading string `json:"reading"`
+}
+
+type inference struct {
+	*source.Set
+	Options
+	// names and profiles have an element for each slot.
+	names    []string
+	profiles []profile
+	// lastRows holds the cells of each source's last row.
+	lastRows map[*source.Source][]string
+}
+
+// Table looks at all the sources. It returns the columns, and the definitions that CREATE TABLE takes in parentheses.
+func Table(ctx context.Context, sources *source.Set, options Options) (columns []Column, definitions string, err error) {
+	in := &inference{Set: sources, Options: options, lastRows: map[*source.Source][]string{}}
+	if err := in.findNames(ctx); err != nil {
+		return nil, "", err
+	}
+	key, err := colname.KeyColumns(in.names, in.Key)
+	if err != nil {
+		return nil, "", input.OptionErrorf("%w", err)
+	}
+	if err := in.findProfiles(ctx, key); err != nil {
+		return nil, "", err
+	}
+	lines, keyNames := make([]string, len(in.names)), make([]string, len(key))
+	for slot, name := range in.names {
+		column := in.profiles[slot].column(in.Dialect, name, in.Types.Of(name))
+		columns = append(columns, column)
+		lines[slot] = rewrite.Quote(column.Name) + " " + column.Type
+		if place := slices.Index(key, slot); place >= 0 {
+			lines[slot] += " NOT NULL"
+			keyNames[place] = column.Name
+		}
+	}
+	if len(key) > 0 {
+		lines = append(lines, primaryKey(in.Dialect, keyNames))
+	}
+	return columns, strings.Join(lines, ", "), nil
+}
+
+func primaryKey(d rewrite.Dialect, columns []string) string {
+	key := "PRIMARY KEY (" + rewrite.QuoteList(columns) + ")"
+	if d == rewrite.Db2 {
+		return key + " ENFORCED" // which is not the default in Db2 Warehouse
+	}
+	return key
+}
+
+// longestNames holds the most bytes in a column's name. PostgreSQL would cut a longer one.
+var longestNames = map[rewrite.Dialect]int{rewrite.Postgres: 63, rewrite.Db2: 128}
+
+// findNames gathers the names to load, in the order that they appear, and gives each a slot.
+func (in *inference) findNames(ctx context.Context) error {
+	if _, err := in.Survey(ctx); err != nil {
+		return err
+	}
+	if err := in.IgnoreFields(); err != nil {
+		return err
+	}
+	for _, src := range in.Sources {
+		earlier := in.names
+		for _, f := range src.Fields {
+			if most := longestNames[in.Dialect]; most > 0 && f.IsLoaded() && len(f.Name) > most {
+				return src.Fault(f.Line, f.Name, fmt.Errorf(
+					"the name is past the server's limit of %d bytes; --columns with --header-line renames a CSV file's columns", most))
+			}
+			found, unclear := colname.Match(earlier, f.Name)
+			repeats := slices.ContainsFunc(in.names, func(name string) bool { return strings.EqualFold(name, f.Name) })
+			if f.IsLoaded() && !repeats && found < 0 && unclear == nil {
+				in.names = append(in.names, f.Name)
+			}
+		}
+	}
+	for _, option := range in.Types {
+		others := slices.DeleteFunc(slices.Clone(in.names), func(name string) bool { return Types{option}.Of(name) != "" })
+		if len(others) != len(in.names)-1 {
+			return input.OptionErrorf("--type names %q, but takes one of these: %s", typeOption.FindStringSubmatch(option)[1], colname.List(in.names))
+		}
+	}
+	_, err := in.AssignSlots(in.names)
+	return err
+}
+
+func (in *inference) findProfiles(ctx context.Context, key []int) (err error) {
+	for again := true; again && err == nil; {
+		again, err = in.observe(ctx)
+	}
+	for i := 0; i < len(in.Sources) && err == nil; i++ {
+		err = checkTotals(ctx, in.Sources[i], in.lastRows[in.Sources[i]])
+	}
+	for i := 0; i < len(key) && err == nil; i++ {
+		err = in.keepKeysApart(ctx, key[i])
+	}
+	return err
+}
+
+// declare starts each profile from the types that the sources give.
+func (in *inference) declare() {
+	in.profiles = make([]profile, len(in.names))
+	for _, f := range in.LoadedFields() {
+		p := &in.profiles[f.Slot]
+		if q := in.Query; q != nil {
+			*p = profileOf(q.Types[q.FieldAt(f.Slot)], q.Dialect, in.Dialect)
+			continue
+		}
+		p.undeclared = p.undeclared || f.Declared == "" || p.declared != "" && p.declared != f.Declared
+		p.declared = f.Declared
+		if f.Declared == "VARCHAR" || f.Declared == "BLOB" || in.Types.Of(in.names[f.Slot]) != "" {
+			p.family = familyText
+		} else if f.JSON&source.JSONNested != 0 {
+			p.family = familyJSON
+		}
+	}
+}
+
+// observe makes the profiles anew, and reports whether they rest on a wrong reading of some ambiguous value.
+func (in *inference) observe(ctx context.Context) (again bool, err error) {
+	in.declare()
+	if in.Query != nil || !slices.ContainsFunc(in.profiles, func(p profile) bool { return p.declaredType(in.Dialect) == "" }) {
+		return false, nil
+	}
+	err = in.Pass(ctx, "inferring types", func(src *source.Source, p *source.Part) error {
+		if err := src.EachField(p, func(f *source.Field, i int) { in.profiles[f.Slot].observe(f, &p.Vectors[i], p.First) }); err != nil {
+			return err
+		}
+		return p.InTurn(func() error {
+			if p.Rows() > 0 {
+				in.lastRows[src] = cellsOf(p, p.Rows()-1)
+			}
+			return nil
+		})
+	})
+	if err != nil {
+		return false, err
+	}
+	commas := slices.ContainsFunc(in.profiles, func(p profile) bool { return p.family == familyNumber && p.decimalComma })
+	for _, f := range in.LoadedFields() {
+		p := &in.profiles[f.Slot]
+		isCode := in.Mark == 0 && !p.decimalComma && (p.spaced || p.dotted && !commas)
+		if p.family == familyText || isCode { // text says nothing about numbers and dates
+			p.family = familyText
+			f.Spelling.Forget()
+		}
+	}
+	return in.Settle(ctx)
+}
+
+// keepKeysApart makes text of a key column whose type would make one value of two spellings, such as 1.1 and 1.10.
+func (in *inference) keepKeysApart(ctx context.Context, slot int) error {
+	key := &in.profiles[slot]
+	if key.family == familyJSON { // which PostgreSQL cannot compare
+		key.family = familyText
+	}
+	if key.family == familyText || !key.freelySpelt || key.declaredType(in.Dialect) != "" {
+		return nil
+	}
+	seed, spellings := maphash.MakeSeed(), map[uint64]uint64{}
+	return in.Pass(ctx, "comparing keys", func(src *source.Source, p *source.Part) error {
+		return src.EachField(p, func(f *source.Field, i int) {
+			for row := 0; f.Slot == slot && row < p.Rows() && key.family != familyText; row++ {
+				text := string(p.Vectors[i].Bytes(row))
+				value, spelt := maphash.String(seed, meaning(&f.Spelling, strings.TrimSpace(text), key.family)), maphash.String(seed, text)
+				if earlier, seen := spellings[value]; seen && earlier != spelt {
+					key.family = familyText
+				}
+				spellings[value] = spelt
+			}
+		})
+	})
+}
+
+// meaning returns one text for all spellings of a value. It has been read as one of the family before, so that cannot fail.
+func meaning(sp *spelling.Spelling, text string, c family) string {
+	switch {
+	case text == "" || c == familyBoolean:
+		return strings.ToLower(text)
+	case c == familyNumber:
+		n, _ := sp.ReadNumber(text)
+		return n.Scaled(0).String()
+	}
+	m, _ := sp.ReadDateTime(text)
+	return m.UTC().Format(time.RFC3339Nano)
+}

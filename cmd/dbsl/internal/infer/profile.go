@@ -1,0 +1,156 @@
+package infer
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+)
+
+// family is a group of column types that --create chooses among.
+type family uint8
+
+const (
+	familyUnknown family = iota // no value yet
+	familyBoolean
+	familyNumber
+	familyTime
+	familyDate // with or without a time of day
+	familyInstant
+	familyJSON
+	familyText
+)
+
+// profile sums up every value of a column that is to be created.
+type profile struct {
+	family family
+	// whole and scale are the most digits before and after the point.
+	whole, scale int
+	// Some number has an exponent; is past BIGINT; would lose digits as a float.
+	exponent, pastBigInt, pastFloat bool
+	// Some whole number has points between its digits, as an IP address does;
+	// has spaces, as a phone number does; has a decimal comma, as neither does.
+	dotted, spaced, decimalComma bool
+	HasClock                     bool
+	// freelySpelt says that some value is more than a plain integer, and so may equal another.
+	freelySpelt bool
+	// longest is the most bytes in a value.
+	longest int
+	// declared is the type that all files give the column, unless undeclared says that some give none or another.
+	declared   string
+	undeclared bool
+	// kept is the type that a copy gives the column, where declared does not say enough.
+	kept string
+	// reading tells how a comma or a point was read, by the least obvious example, whose rank it is.
+	reading string
+	rank    int
+}
+
+// The most digits that always fit an int64, and that always survive in a DOUBLE.
+const (
+	int64Digits = 18
+	floatDigits = 15
+)
+
+func (p *profile) observe(f *source.Field, v *vector.Vector, first int) {
+	texts := ""
+	if p.family < familyJSON {
+		texts = string(v.Data)
+	}
+	for i := range v.Rows {
+		from, to := v.Offset(i), v.Offset(i+1)
+		p.longest = max(p.longest, to-from)
+		if p.family >= familyJSON || from == to {
+			continue
+		}
+		p.freelySpelt = p.freelySpelt || !spelling.IsPlainInteger(texts[from:to])
+		f.Spelling.Row = first + i
+		switch found := p.classify(strings.TrimSpace(texts[from:to]), f); {
+		case p.family == familyUnknown:
+			p.family = found
+		case found != familyUnknown && found != p.family:
+			p.family = familyText
+		}
+	}
+}
+
+// classify takes no number or boolean from a field with JSON strings. It takes dates, which JSON cannot write otherwise.
+func (p *profile) classify(text string, f *source.Field) family {
+	sp, quoted := &f.Spelling, f.JSON&source.JSONString != 0
+	switch {
+	case text == "":
+		return familyUnknown
+	case !quoted && (strings.EqualFold(text, "true") || strings.EqualFold(text, "false")):
+		return familyBoolean
+	case len(text) >= len("2006-01-02") && text[4] == '-' && text[7] == '-': // no number, and it is slow to learn that
+	default:
+		if n, err := sp.ReadNumber(text); err == nil || sp.Postpones() {
+			if quoted || err == nil && !p.measure(n, text) {
+				return familyText
+			}
+			return familyNumber
+		}
+	}
+	m, err := sp.ReadDateTime(text)
+	switch {
+	case err != nil && (sp.Postpones() || spelling.IsZeroDate(text)):
+		return max(p.family, familyDate) // or familyInstant
+	case err != nil || m.Year() < 1 || m.Nanosecond()%1000 != 0:
+		return familyText
+	case !m.HasDate && (m.HasZone || strings.Count(text, ":") < 2): // 1:30 may be minutes, or a score
+		return familyText
+	case !m.HasDate:
+		return familyTime
+	case m.HasZone:
+		return familyInstant
+	}
+	if !m.HasClock && p.rank == 0 && strings.ContainsAny(text, ".,") {
+		p.rank, p.reading = 1, fmt.Sprintf("%q was read as the date %s", text, m.Format("2006-01-02"))
+	}
+	p.HasClock = p.HasClock || m.HasClock
+	return familyDate
+}
+
+var separatorNames = map[rune]string{'.': "point", ',': "comma"}
+
+// measure takes a number in, unless it is more likely a code: 007, +4930123 or 12E3. Db2 writes +007.50 and +007. for amounts.
+func (p *profile) measure(n spelling.Number, text string) bool {
+	isSignedDecimal := n.Mark != 0 && (text[0] == '+' || text[0] == '-')
+	isCode := len(n.Whole) > 1 && n.Whole[0] == '0' || n.Fraction == "" && (text[0] == '+' || n.Exponent != "" && spelling.IsDigits(n.Exponent))
+	if isCode && !isSignedDecimal {
+		return false
+	}
+	short := n.Scaled(0)
+	p.whole, p.scale = max(p.whole, len(short.Whole)), max(p.scale, len(short.Fraction))
+	if n.Exponent == "" {
+		p.scale = max(p.scale, len(n.Fraction))
+	}
+	p.exponent = p.exponent || n.Exponent != ""
+	p.pastFloat = p.pastFloat || (len(text) > floatDigits || n.Exponent != "") && !survivesAsFloat(n)
+	if len(short.Whole) > int64Digits {
+		_, err := strconv.ParseInt(short.String(), 10, 64)
+		p.pastBigInt = p.pastBigInt || err != nil
+	}
+	p.dotted = p.dotted || n.Grouping == '.'
+	p.spaced = p.spaced || n.Grouping == ' ' && n.Fraction == ""
+	p.decimalComma = p.decimalComma || n.Mark == ','
+	switch {
+	case p.rank < 2 && (n.Grouping == '.' || n.Grouping == ','):
+		p.rank, p.reading = 2, fmt.Sprintf("a %s separates thousands: %q was read as %s", separatorNames[n.Grouping], text, n)
+	case p.rank < 1 && n.Mark != 0:
+		p.rank, p.reading = 1, fmt.Sprintf("a %s separates decimals: %q was read as %s", separatorNames[n.Mark], text, n)
+	case p.reading == "" && text[len(text)-1] == '-':
+		p.reading = fmt.Sprintf("%q was read as %s", text, n)
+	}
+	return true
+}
+
+func survivesAsFloat(n spelling.Number) bool {
+	digits := strings.Trim(n.Whole+n.Fraction, "0")
+	f, err := strconv.ParseFloat(n.String(), 64)
+	shortest, _, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
+	return err == nil && strings.Trim(strings.Replace(shortest, ".", "", 1), "-0") == digits
+}

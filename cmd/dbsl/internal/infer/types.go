@@ -1,0 +1,114 @@
+package infer
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
+	"github.com/go-dbsl/go-dbsl/internal/typename"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// What Db2 allows.
+const (
+	db2Precision = 31
+	db2Varchar   = 32672
+)
+
+// column returns the column for the profile, with the given type if there is one. It
+// folds a plain name as the server would, so that SQL can use it without quotes.
+func (p *profile) column(d rewrite.Dialect, name, given string) Column {
+	if colname.IsPlain(name) {
+		name = d.Fold(name)
+	}
+	if strings.EqualFold(given, "text") {
+		given = p.textType(d)
+	}
+	column := Column{Name: name, Type: cmp.Or(given, p.sqlType(d))}
+	if column.Type != p.textType(d) && p.undeclared {
+		column.Reading = p.reading
+	}
+	return column
+}
+
+func (p *profile) sqlType(d rewrite.Dialect) string {
+	return cmp.Or(p.kept, p.declaredType(d), p.inferredType(d), p.textType(d))
+}
+
+// inferredType returns the narrowest kind of type that keeps every value, or "" for text.
+func (p *profile) inferredType(d rewrite.Dialect) string {
+	isDb2, digits, maxPrecision := d == rewrite.Db2, p.whole+p.scale, vector.MaxPrecision
+	if isDb2 {
+		maxPrecision = db2Precision
+	}
+	switch isNumber := p.family == familyNumber; {
+	case isDb2 && p.declared == "BLOB" && !p.undeclared:
+		return fmt.Sprintf("BLOB(%dM)", db2Megabytes(p.longest))
+	case p.family == familyBoolean:
+		return "BOOLEAN"
+	case isNumber && p.scale == 0 && !p.pastBigInt:
+		return "BIGINT"
+	case isNumber && !p.pastFloat && (p.exponent || digits > maxPrecision):
+		return "DOUBLE PRECISION"
+	case isNumber && digits <= int64Digits:
+		return fmt.Sprintf("DECIMAL(%d,%d)", int64Digits, p.scale)
+	case isNumber && digits <= maxPrecision:
+		return fmt.Sprintf("DECIMAL(%d,%d)", maxPrecision, p.scale)
+	case p.family == familyDate && p.HasClock:
+		return "TIMESTAMP"
+	case p.family == familyDate:
+		return "DATE"
+	case isDb2: // which has no JSON type, no zones and no fractions in a TIME
+		return ""
+	}
+	return map[family]string{familyTime: "TIME", familyInstant: "TIMESTAMP WITH TIME ZONE", familyJSON: "JSON"}[p.family]
+}
+
+func (p *profile) textType(d rewrite.Dialect) string {
+	const leastLength = 64 // with twice the longest value, this leaves room for later loads
+	switch {
+	case d == rewrite.DuckDB:
+		return "VARCHAR"
+	case d == rewrite.Postgres:
+		return "TEXT"
+	case p.longest > db2Varchar:
+		return fmt.Sprintf("CLOB(%dM OCTETS)", db2Megabytes(p.longest))
+	}
+	return fmt.Sprintf("VARCHAR(%d OCTETS)", min(max(2*p.longest, leastLength), db2Varchar))
+}
+
+// db2Megabytes sizes a LOB column for twice its longest value. go_ibm_db allocates a
+// column's declared length for each query, and cannot read a CLOB of 1 GB at all.
+func db2Megabytes(longest int) int {
+	const megabyte, most = 1 << 20, 1023
+	return min(2*longest/megabyte+1, most)
+}
+
+// portableTypes gives a declared type on PostgreSQL and on Db2. Where there is none, the values decide.
+var portableTypes = map[string]struct{ postgres, db2 string }{
+	"BOOLEAN": {"BOOLEAN", "BOOLEAN"}, "TINYINT": {"SMALLINT", "SMALLINT"}, "UTINYINT": {"SMALLINT", "SMALLINT"},
+	"SMALLINT": {"SMALLINT", "SMALLINT"}, "USMALLINT": {"INTEGER", "INTEGER"}, "INTEGER": {"INTEGER", "INTEGER"},
+	"UINTEGER": {"BIGINT", "BIGINT"}, "BIGINT": {"BIGINT", "BIGINT"}, "UBIGINT": {"DECIMAL(20,0)", "DECIMAL(20,0)"},
+	"FLOAT": {"REAL", "REAL"}, "DOUBLE": {"DOUBLE PRECISION", "DOUBLE"}, "BLOB": {"BYTEA", ""}, "VARCHAR": {"TEXT", ""},
+	"DATE": {"DATE", "DATE"}, "TIMESTAMP": {"TIMESTAMP", "TIMESTAMP"}, "TIME": {"TIME", ""}, "INTERVAL": {"INTERVAL", ""},
+	"TIMESTAMP WITH TIME ZONE": {"TIMESTAMP WITH TIME ZONE", ""}, "UUID": {"UUID", ""}, "JSON": {"JSON", ""},
+	"TIMESTAMP_S": {"TIMESTAMP(0)", "TIMESTAMP(0)"}, "TIMESTAMP_MS": {"TIMESTAMP(3)", "TIMESTAMP(3)"}, "TIME WITH TIME ZONE": {"TIME WITH TIME ZONE", ""},
+}
+
+func (p *profile) declaredType(d rewrite.Dialect) string {
+	precision := 0
+	_, _ = fmt.Sscanf(p.declared, "DECIMAL(%d,", &precision) // it stays 0 for other types
+	switch {
+	case p.undeclared || p.declared == `"NULL"`:
+		return ""
+	case d == rewrite.Postgres && typename.IsNested(p.declared):
+		return "JSON"
+	case d == rewrite.DuckDB, precision > 0 && !typename.IsNested(p.declared) && (d == rewrite.Postgres || precision <= db2Precision):
+		return p.declared
+	case d == rewrite.Db2:
+		return portableTypes[p.declared].db2
+	}
+	return portableTypes[p.declared].postgres
+}

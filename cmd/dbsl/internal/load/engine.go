@@ -1,0 +1,70 @@
+package load
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+
+	"github.com/go-dbsl/go-dbsl/dbsl"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// routeParquet is the summary's route where DuckDB has read the files itself.
+const routeParquet = "read_parquet"
+
+// insertInEngine has DuckDB insert Parquet files without a memory table, where that has the same outcome.
+// If the engine fails, the load starts over the usual way, which names the row or rejects it.
+func (l *loader) insertInEngine(ctx context.Context) (tried bool, err error) {
+	statement, args := l.engineInsert(ctx)
+	if statement == "" {
+		return false, nil
+	}
+	l.Progress("writing", 0, 0)
+	var rows int64
+	err = l.atomically(ctx, func() error {
+		// The cache goes by path, and would keep the files in memory.
+		result, err := l.table.ExecContext(ctx, "SET enable_external_file_cache = false")
+		if err == nil {
+			result, err = l.table.ExecContext(ctx, statement, args...)
+		}
+		if err == nil {
+			rows, err = result.RowsAffected()
+		}
+		if err != nil && ctx.Err() == nil {
+			l.engineFailed = true
+			return errStartOver
+		}
+		return err
+	})
+	l.summary.Report = dbsl.Report{
+		Rows: rows, RowsWritten: rows, Inserted: rows, Route: routeParquet, RouteReason: "every value goes into its column as it is",
+	}
+	return true, err
+}
+
+// engineInsert returns "" where the rows have to pass through the driver.
+func (l *loader) engineInsert(ctx context.Context) (statement string, args []any) {
+	t := l.table
+	if t.dialect != rewrite.DuckDB || l.engineFailed || l.Modify || l.AcceptDuplicates && len(t.Keys) > 0 || t.Ordered() {
+		return "", nil
+	}
+	columns, err := l.sources.Bind(t.Shape)
+	if err != nil {
+		return "", nil // the usual way reports it
+	}
+	query, paths := l.sources.EngineQuery(len(columns))
+	if query == "" {
+		return "", nil
+	}
+	insert := fmt.Sprintf("%s %s (%s) ", verbInsert, t.quotedName(), t.quotedColumns(columns))
+	// The engine uses every core. The driver knows whether a setting or a sequence is against that.
+	plan, err := dbsl.Explain(ctx, t.conn, insert+"FROM TABLE ?", vector.MaxRows)
+	if err != nil || plan.PlannedDegree < max(2, runtime.GOMAXPROCS(0)) {
+		return "", nil
+	}
+	for _, path := range paths {
+		args = append(args, path)
+	}
+	return insert + query, args
+}

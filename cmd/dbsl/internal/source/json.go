@@ -1,0 +1,260 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+)
+
+// jsonFile reads one object a record. jsontext owns the grammar: DuckDB's reader takes
+// every number through a float, and cannot tell an omitted key from a null.
+type jsonFile struct {
+	textFile
+	// fieldOf holds the field of each key as it is written, with its quotes.
+	fieldOf map[string]int
+	// surveying says that parts are only cut into records.
+	surveying bool
+}
+
+// JSONKinds is a set of kinds of JSON value.
+type JSONKinds uint8
+
+// The kinds.
+const (
+	JSONString JSONKinds = 1 << iota
+	jsonNumber
+	JSONNested
+)
+
+// kindOfJSON goes by a value's first byte.
+var kindOfJSON = [256]JSONKinds{
+	'"': JSONString, '{': JSONNested, '[': JSONNested, '-': jsonNumber, '0': jsonNumber, jsonNumber, jsonNumber,
+	jsonNumber, jsonNumber, jsonNumber, jsonNumber, jsonNumber, jsonNumber, jsonNumber,
+}
+
+// recordSeparator ends each element in the copy of an array. JSON itself never holds it.
+const recordSeparator = 0x1e
+
+var (
+	errBadArray = input.TextError{Err: errors.New("the file must be one whole JSON array of objects, or one object a line")}
+	// The reader makes these checks itself, where they matter, and names the key.
+	jsonOptions = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+)
+
+func openJSON(ctx context.Context, src *Source, opening string) error {
+	j := &jsonFile{fieldOf: map[string]int{}}
+	j.textFile = textFile{Source: src, firstLine: 1, lineEnd: src.LineEnd(), parse: j.parseObjects}
+	j.separator, src.numbered = j.lineEnd, strings.HasPrefix(opening, "[")
+	around := frame{"", "\n", "\n"}
+	if src.numbered {
+		j.separator, around = recordSeparator, frame{"[\n", ",\n", "\n]\n"}
+		if err := src.Replace(ctx, j.separateElements); err != nil {
+			return err
+		}
+	}
+	src.read, src.hasLines, src.Sparse = j.readParts, true, true
+	src.layout, src.frame = "JSON"+around.before, func() (frame, error) { return around, nil }
+	src.survey = func(ctx context.Context) error { return j.learnKeys(ctx, src.Size) }
+	err := j.learnKeys(ctx, leastSlack)
+	if err == nil && len(src.Fields) == 0 {
+		return src.Fault(0, "", errors.New("the file is empty, or its objects are"))
+	}
+	return err
+}
+
+// separateElements copies an array with a separator after each element, which leaves the lines as they are.
+func (j *jsonFile) separateElements(out io.Writer) error {
+	limited, original := &io.LimitedReader{R: j.Content(), N: 2 * input.MaxLineSize}, j.Content()
+	decoder := jsontext.NewDecoder(limited, jsonOptions...)
+	copied := int64(0)
+	_, err := decoder.ReadToken()
+	for err == nil && decoder.PeekKind() != ']' {
+		limited.N = 2 * input.MaxLineSize
+		_, err = decoder.ReadValue()
+		if err == nil {
+			_, err = io.CopyN(out, original, decoder.InputOffset()-copied)
+		}
+		if err == nil {
+			copied = decoder.InputOffset()
+			_, err = out.Write([]byte{recordSeparator})
+		}
+	}
+	for range 2 { // the closing bracket, and the end
+		if err == nil {
+			_, err = decoder.ReadToken()
+		}
+	}
+	if syntaxErr, ok := errors.AsType[*jsontext.SyntacticError](err); ok && limited.N > 0 {
+		_, _ = io.CopyN(out, original, syntaxErr.ByteOffset-copied) // so that the line is the fault's
+		return fmt.Errorf("%w: %w", errBadArray, syntaxErr.Err)
+	}
+	switch {
+	case limited.N == 0:
+		return input.ErrLongLine
+	case err == nil:
+		return fmt.Errorf("%w: text follows the closing bracket", errBadArray)
+	case errors.Is(err, io.EOF) && decoder.StackDepth() == 0:
+		return nil
+	}
+	return err
+}
+
+// learnKeys adds a field for each new key, and stops at the first part that ends past an offset.
+func (j *jsonFile) learnKeys(ctx context.Context, upTo int64) error {
+	j.surveying = true
+	defer func() { j.surveying = false }()
+	decoder := new(jsontext.Decoder)
+	var found []Field // the parts read j.fields meanwhile
+	clear(j.fieldOf)
+	err := j.Scan(ctx, func(p *Part) error {
+		return p.InTurn(func() error {
+			for row, r := range p.records {
+				key, err := eachMember(decoder, p.text[r.from:r.to], func(key, value []byte) (err error) {
+					i, known := j.fieldOf[string(key)]
+					if !known {
+						found, i, err = withKey(found, key, p.lineAt(r.from))
+						j.fieldOf[string(key)] = i
+					}
+					if len(j.fieldOf) > vector.MaxColumns {
+						return errManyColumns
+					}
+					found[i].JSON |= kindOfJSON[value[0]]
+					return err
+				})
+				if err != nil && !j.tolerates(err) {
+					return p.Record(row).Fault(key, err)
+				}
+			}
+			if p.end > upTo && len(found) > 0 {
+				return errStop
+			}
+			return nil
+		})
+	})
+	j.Fields = found
+	return err
+}
+
+// withKey returns the index of a key's field, which it adds unless one has that name in another case.
+func withKey(Fields []Field, key []byte, line int) (_ []Field, i int, err error) {
+	name, err := appendUnquoted(nil, key)
+	f := Field{Name: colname.Tidy(string(name)), Line: line}
+	i = slices.IndexFunc(Fields, func(other Field) bool { return strings.EqualFold(other.Name, f.Name) })
+	if i < 0 {
+		return append(Fields, f), len(Fields), err
+	}
+	return Fields, i, err
+}
+
+func (j *jsonFile) parseObjects(p *Part) error {
+	decoder := new(jsontext.Decoder)
+	p.Omitted = make([]rowsource.Set, len(j.Fields))
+	for p.used < p.limit {
+		record, _, _ := bytes.Cut(p.text[p.used:], []byte{j.separator})
+		end, text := p.used+len(record), bytes.TrimLeft(record, " \t\r\n")
+		if j.numbered { // an element, after the bracket or a comma
+			text = bytes.TrimLeft(text[min(1, len(text)):], " \t\r\n")
+		}
+		from := end - len(text)
+		text = bytes.TrimSpace(text)
+		err := p.addRecord(span{from, from + len(text)}, min(end+1, len(p.text)))
+		if err == nil && len(text) == 0 {
+			p.records = p.records[:len(p.records)-1]
+		} else if err == nil && !j.surveying {
+			p.column, err = j.appendObject(p, decoder, text)
+			err = p.refuseRecord(err)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (j *jsonFile) appendObject(p *Part, decoder *jsontext.Decoder, text []byte) (key string, err error) {
+	row := len(p.records) - 1
+	key, err = eachMember(decoder, text, func(key, value []byte) (err error) {
+		i, known := j.fieldOf[string(key)]
+		kind := kindOfJSON[value[0]]
+		if !known || kind&jsonNumber&^j.Fields[i].JSON != 0 { // a number fixes its field's decimal mark
+			return errChanged // or else the survey has yet to come here
+		}
+		switch v, column := &p.Vectors[i], j.Fields[i].Column; {
+		case v.Rows > row:
+			return badRecord{errors.New("the key stands twice in the object")}
+		case value[0] == 'n':
+			v.AppendNull()
+		case kind != JSONString || column != nil && column.Class == backend.ClassJSON:
+			v.AppendBytes(value)
+		default:
+			v.Data, err = appendUnquoted(v.Data, value)
+			v.EndValue()
+		}
+		if err != nil {
+			return badRecord{err}
+		}
+		return nil
+	})
+	for i := 0; i < len(p.Vectors) && err == nil; i++ {
+		if p.Vectors[i].Rows == row {
+			p.Vectors[i].AppendNull()
+			p.Omitted[i] = p.Omitted[i].With(row)
+		}
+	}
+	return key, err
+}
+
+// appendUnquoted takes a valid string, and refuses an escape that is half of a surrogate pair.
+func appendUnquoted(dst, quoted []byte) ([]byte, error) {
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return append(dst, quoted[1:len(quoted)-1]...), nil
+	}
+	return jsontext.AppendUnquote(dst, quoted)
+}
+
+// eachMember calls visit with each key of an object and its value, as they are written. With an error it returns the key.
+func eachMember(d *jsontext.Decoder, text []byte, visit func(key, value []byte) error) (name string, err error) {
+	const malformed = "each row must be one whole JSON object"
+	if text[0] != '{' {
+		return "", badRecord{fmt.Errorf("%s: this one starts with %.20q", malformed, text)}
+	} else if !utf8.Valid(text) {
+		return "", input.ErrNotUTF8
+	}
+	d.Reset(bytes.NewBuffer(text), jsonOptions...)
+	_, err = d.ReadToken()
+	for err == nil && d.PeekKind() != '}' {
+		var key, value []byte
+		key, err = d.ReadValue()
+		if err == nil {
+			value, err = d.ReadValue()
+		}
+		if err != nil {
+			break
+		}
+		if err := visit(key, value); err != nil {
+			return string(key[1 : len(key)-1]), err
+		}
+	}
+	if err == nil {
+		_, err = d.ReadToken()
+	}
+	if syntaxErr, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return syntaxErr.JSONPointer.LastToken(), badRecord{fmt.Errorf("%s: %w", malformed, syntaxErr.Err)}
+	} else if err == nil && int(d.InputOffset()) < len(text) {
+		return "", badRecord{fmt.Errorf("%s: text follows the closing brace", malformed)}
+	}
+	return "", err
+}

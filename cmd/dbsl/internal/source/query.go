@@ -1,0 +1,130 @@
+package source
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/transfer"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Query is the result that a copy reads. The driver's own rules carry its values over.
+type Query struct {
+	*Source
+	// Dialect is that of the database which it reads.
+	Dialect rewrite.Dialect
+	Result  *transfer.Result
+	Types   []*sql.ColumnType
+	cursor  *sql.Rows
+}
+
+// OpenQuery adds a query's result.
+func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, d rewrite.Dialect, query string) error {
+	s.Progress("running the query", 0, 0)
+	cursor, err := db.QueryContext(ctx, query) //nolint:rowserrcheck // transfer asks
+	if err != nil {
+		return fmt.Errorf("reading --from: %w", err)
+	}
+	q := &Query{Source: &Source{File: &input.File{Name: "--from"}, numbered: true}, Dialect: d, cursor: cursor}
+	s.Query, s.Sources = q, append(s.Sources, q.Source)
+	q.Types, err = cursor.ColumnTypes()
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, column := range q.Types {
+		q.Fields = append(q.Fields, Field{Name: colname.Tidy(column.Name())})
+		names = append(names, csvCell(column.Name()))
+	}
+	q.frame = func() (frame, error) { return frame{strings.Join(names, ",") + "\n", "\n", "\n"}, nil }
+	q.Result, err = transfer.Open(ctx, cursor)
+	return err
+}
+
+func (q *Query) close() {
+	_ = q.cursor.Close() // it has been read, or the copy has failed
+	if q.originals != nil {
+		_ = q.originals.Close() // nothing in it is wanted any more
+	}
+}
+
+var lineColumn = []vector.Column{{Name: "line", Type: vector.Type{Kind: vector.Blob}}}
+
+// KeepRecords has each row kept as a line of CSV, for a copy that may have to list some.
+func (q *Query) KeepRecords(spill rowsource.Options) (err error) {
+	q.originals, err = rowsource.NewStore(lineColumn, spill)
+	return err
+}
+
+// Encode reads all the rows, as [convert.Input.Encode] does.
+func (q *Query) Encode(ctx context.Context, targets []convert.Target, spill rowsource.Options, progress func(rows int)) (*rowsource.Store, error) {
+	lines := vector.NewBlock(lineColumn)
+	flush := func() error {
+		progress(q.Rows)
+		if lines.Rows() == 0 {
+			return nil
+		}
+		defer lines.Reset()
+		return q.originals.Put(q.originals.Len(), lines)
+	}
+	q.Result.Watch = func(row []any) error {
+		q.Rows++
+		if q.originals != nil {
+			lines.Vectors[0].AppendString(q.lineOf(row))
+		}
+		if q.Rows%vector.BlockRows == 0 || lines.Size() > partSize {
+			return flush()
+		}
+		return nil
+	}
+	rows, _, err := q.Result.Input.Encode(ctx, targets, spill)
+	if err != nil {
+		return nil, err
+	}
+	if err := flush(); err != nil {
+		return nil, errors.Join(err, rows.Close())
+	}
+	return rows.(*rowsource.Store), nil // as for any stream
+}
+
+func (q *Query) lineOf(row []any) string {
+	cells := make([]string, len(row))
+	for i, value := range row {
+		if value != nil {
+			cells[i] = csvCell(q.Result.Spell(i, value))
+		}
+	}
+	return strings.Join(cells, ",")
+}
+
+// csvCell quotes empty text, which is not NULL, and whatever could be taken for a delimiter.
+func csvCell(text string) string {
+	if text != "" && text == strings.TrimSpace(text) && !strings.ContainsAny(text, "\"\r\n"+delimited.Delimiters) {
+		return text
+	}
+	return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+}
+
+func (src *Source) eachOriginal(rows []int, visit func(Record) error) error {
+	cursor := src.originals.Cursor([]int{0})
+	defer cursor.Close()
+	for len(rows) > 0 {
+		block, from, to, err := cursor.At(rows[0])
+		for ; err == nil && len(rows) > 0 && rows[0] < to; rows = rows[1:] {
+			err = visit(Record{Source: src, Row: rows[0], Text: block.Vectors[0].Bytes(rows[0] - from)})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,131 @@
+package source
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+)
+
+// Nothing keeps a row's line or text. When one has to be reported, its source is read again.
+
+// Record is a row as its source has it.
+type Record struct {
+	Source *Source
+	// Row counts in the source, from 0. Where that has no lines, Line is 0 and Text may be empty.
+	Row, Line int
+	Text      []byte
+}
+
+// Fault places an error at the record.
+func (r Record) Fault(column string, err error) error {
+	placed := &input.Error{File: r.Source.Name, Line: r.Line, Column: column, Err: err}
+	if r.Source.numbered {
+		placed.Row = r.Row + 1
+	}
+	return placed
+}
+
+// Refusal is why a row, counted from 0, cannot be loaded.
+type Refusal struct {
+	Row    int
+	Column string
+	Err    error
+	// HidesKey says that the row's key is unknown.
+	HidesKey bool
+}
+
+var errChanged = errors.New("the file was changed during the load")
+
+// eachRecord visits some of the source's rows, which ascend.
+func (src *Source) eachRecord(ctx context.Context, rows []int, visit func(Record) error) (err error) {
+	if src.originals != nil {
+		return src.eachOriginal(rows, visit)
+	}
+	for ; !src.hasLines && len(rows) > 0 && err == nil; rows = rows[1:] {
+		err = visit(Record{Source: src, Row: rows[0]})
+	}
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	err = src.Scan(ctx, func(p *Part) error {
+		return p.InTurn(func() error {
+			for ; len(rows) > 0 && rows[0] < p.First+len(p.records); rows = rows[1:] {
+				if err := visit(p.Record(rows[0] - p.First)); err != nil {
+					return err
+				}
+			}
+			if len(rows) == 0 {
+				return errStop
+			}
+			return nil
+		})
+	})
+	if err == nil && len(rows) > 0 {
+		return src.Fault(0, "", errChanged)
+	}
+	return err
+}
+
+// RowFault places an error at one of the source's rows.
+func (src *Source) RowFault(ctx context.Context, row int, column string, err error) error {
+	return src.eachRecord(ctx, []int{row}, func(r Record) error { return r.Fault(column, err) })
+}
+
+// EachRecord visits some rows, which ascend and count across all sources, from 0.
+func (s *Set) EachRecord(ctx context.Context, rows []int, visit func(Record) error) error {
+	for _, src := range s.Sources {
+		var own []int
+		for ; len(rows) > 0 && rows[0] < src.First+src.Rows; rows = rows[1:] {
+			own = append(own, rows[0]-src.First)
+		}
+		if err := src.eachRecord(ctx, own, visit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// RowFault is [Source.RowFault] for a row that counts across all sources.
+func (s *Set) RowFault(ctx context.Context, row int, column string, err error) error {
+	return cmp.Or(s.EachRecord(ctx, []int{row}, func(r Record) error { return r.Fault(column, err) }), err)
+}
+
+// frame is what a file has before, between and after its records.
+type frame struct{ before, between, after string }
+
+// CheckOneLayout refuses sources whose rows could not stand in one file.
+func (s *Set) CheckOneLayout() error {
+	for _, src := range s.Sources {
+		if first := s.Sources[0]; src.layout != first.layout {
+			return input.OptionErrorf("%s and %s differ in format or header, so --rejects cannot hold the rows of both: load them one by one", first.Name, src.Name)
+		}
+	}
+	return nil
+}
+
+// CopyRows writes some rows, as [Set.EachRecord] takes them, to a file that loads as the sources do.
+func (s *Set) CopyRows(ctx context.Context, rows []int, out io.Writer) error {
+	if s.Sources[0].frame == nil {
+		return s.copyParquetRows(ctx, rows, out)
+	}
+	around, err := s.Sources[0].frame()
+	if err != nil {
+		return err
+	}
+	lead, buffered := around.before, bufio.NewWriter(out)
+	if s.Encoding != nil { // the mark overrules the --encoding of the next load
+		lead = "\ufeff" + lead
+	}
+	err = s.EachRecord(ctx, rows, func(r Record) error {
+		_, err := fmt.Fprintf(buffered, "%s%s", lead, r.Text)
+		lead = around.between
+		return err
+	})
+	_, afterErr := buffered.WriteString(around.after)
+	return cmp.Or(err, afterErr, buffered.Flush())
+}

@@ -1,0 +1,170 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Format is a kind of file.
+type Format uint8
+
+const (
+	formatCSV Format = iota + 1
+	formatTSV
+	formatJSON
+	formatParquet
+)
+
+// Formats holds the values of --format, which are also file extensions.
+var Formats = map[string]Format{
+	"csv": formatCSV, "tsv": formatTSV, "tab": formatTSV,
+	"jsonl": formatJSON, "ndjson": formatJSON, "json": formatJSON, "parquet": formatParquet,
+}
+
+// Options say how sources are read. Format, Mark and Order are 0 where the file has to tell.
+type Options struct {
+	input.Options
+	Format      Format
+	Delimited   delimited.Options
+	Mark, Order spelling.Reading
+	Ignore      []string
+	// Tolerant has a bad record refused, where it would end the reading.
+	Tolerant bool
+	// Table and Dialect are the target's.
+	Table   string
+	Dialect rewrite.Dialect
+}
+
+// Set is the sources of one load. Their fields are gathered in slots, one for each column that is loaded.
+type Set struct {
+	Options
+	Sources []*Source
+	// Query is set in a copy, whose one source it is.
+	Query *Query
+
+	// engine is started for the first Parquet file.
+	engine *filereader.Reader
+	// unusedIgnores holds the names in Ignore that no source has.
+	unusedIgnores []string
+}
+
+var errManyColumns = fmt.Errorf("the columns are past the limit of %d", vector.MaxColumns)
+
+// Open adds a file.
+func (s *Set) Open(ctx context.Context, path string) error {
+	file, err := input.Open(ctx, path, s.Options.Options)
+	src := &Source{File: file, guess: spelling.DecimalPoint, tolerant: s.Tolerant}
+	s.Sources = append(s.Sources, src)
+	if err != nil {
+		return err
+	}
+	switch named, opening := cmp.Or(s.Format, Formats[file.Extension]), file.Opening(); {
+	case named == formatParquet, file.IsParquet():
+		err = s.openParquet(ctx, src)
+	case named == formatJSON, named == 0 && (strings.HasPrefix(opening, "{") || opening == "[{"):
+		err = openJSON(ctx, src, opening)
+	default:
+		options := s.Delimited
+		options.Tabs = named == formatTSV
+		err = openCSV(src, options)
+	}
+	if err == nil && len(src.Fields) > vector.MaxColumns {
+		return src.Fault(src.HeaderLine, "", errManyColumns)
+	}
+	return err
+}
+
+// Close frees all that the sources hold.
+func (s *Set) Close() {
+	for _, src := range s.Sources {
+		src.Close()
+	}
+	if s.Query != nil {
+		s.Query.close()
+	}
+	if s.engine != nil {
+		s.engine.Close()
+	}
+}
+
+// Notes tells what was left out of the sources, or assumed about them.
+func (s *Set) Notes() (notes []string) {
+	for _, name := range s.unusedIgnores {
+		notes = append(notes, fmt.Sprintf("--ignore names %q, which no file has", name))
+	}
+	for _, src := range s.Sources {
+		notes = append(notes, src.Notes...)
+	}
+	return notes
+}
+
+// Pass reads every source once. Visit must take its steps in turn, as [Part.InTurn] says.
+func (s *Set) Pass(ctx context.Context, step string, visit func(src *Source, p *Part) error) error {
+	var done, total int64
+	for _, src := range s.Sources {
+		total += src.Size
+	}
+	rows := 0
+	for _, src := range s.Sources {
+		src.First = rows
+		err := src.Scan(ctx, func(p *Part) error {
+			if err := src.checkUnnamed(p); err != nil {
+				return err
+			}
+			if err := visit(src, p); err != nil {
+				return err
+			}
+			return p.InTurn(func() error { s.Progress(step, done+p.end, total); return nil })
+		})
+		if err != nil {
+			return err
+		}
+		done += src.Size
+		rows += src.Rows
+	}
+	return nil
+}
+
+// Survey completes the fields of all sources, and reports whether any could lack some.
+func (s *Set) Survey(ctx context.Context) (surveyed bool, err error) {
+	for _, src := range s.Sources {
+		if src.survey == nil {
+			continue
+		}
+		s.Progress("checking "+src.Name, 0, 0)
+		if err := src.survey(ctx); err != nil {
+			return true, err
+		}
+		surveyed, src.survey = true, nil
+	}
+	return surveyed, nil
+}
+
+// Settle ends a pass, and reports whether it has read some ambiguous value wrongly.
+func (s *Set) Settle(ctx context.Context) (again bool, err error) {
+	for _, src := range s.Sources {
+		file := spelling.File{Localized: src.localized}
+		for i := range src.Fields {
+			file.Fields = append(file.Fields, &src.Fields[i].Spelling)
+		}
+		misread, doubt := file.Settle()
+		if doubt != nil {
+			f := &src.Fields[doubt.Field]
+			if f.Column == nil {
+				doubt.Err = fmt.Errorf("%w (or --type, to keep it as text)", doubt.Err)
+			}
+			return false, src.RowFault(ctx, doubt.Row, f.Name, doubt.Err)
+		}
+		again = again || misread
+	}
+	return again, nil
+}

@@ -1,0 +1,116 @@
+package source
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+)
+
+// IgnoreFields leaves out the fields that --ignore names.
+func (s *Set) IgnoreFields() error {
+	s.unusedIgnores = slices.Clone(s.Ignore)
+	for _, src := range s.Sources {
+		names := make([]string, len(src.Fields))
+		for i := range names {
+			names[i] = src.Fields[i].Name
+		}
+		for _, name := range s.Ignore {
+			found, err := colname.Match(names, name)
+			if err != nil {
+				return input.OptionErrorf("--ignore %q: %w", name, err)
+			}
+			for i := 0; found >= 0 && i < len(names); i++ {
+				src.Fields[i].ignored = src.Fields[i].ignored || names[i] == names[found] // a file may repeat a name
+				s.unusedIgnores = slices.DeleteFunc(s.unusedIgnores, func(other string) bool { return other == name })
+			}
+		}
+	}
+	return nil
+}
+
+// AssignSlots matches every source's fields with the names of a table's columns, and returns the column of each slot.
+func (s *Set) AssignSlots(names []string) (columns []int, err error) {
+	if err := s.IgnoreFields(); err != nil {
+		return nil, err
+	}
+	for _, src := range s.Sources {
+		var taken []int
+		for i := range src.Fields {
+			f := &src.Fields[i]
+			f.Slot = -1
+			if !f.IsLoaded() {
+				continue
+			}
+			column, err := s.columnOf(f, names, taken)
+			if err != nil {
+				return nil, src.Fault(f.Line, f.Name, err)
+			}
+			if !slices.Contains(columns, column) {
+				columns = append(columns, column)
+			}
+			taken = append(taken, column)
+			f.Slot = slices.Index(columns, column)
+			f.Spelling = cmp.Or(f.Spelling, s.newSpelling(src, f)) // what inference has settled stays
+		}
+	}
+	for _, src := range s.Sources {
+		if len(columns) == 0 {
+			return nil, src.Fault(src.HeaderLine, "", errors.New("no column is left to load"))
+		}
+		for slot, column := range columns {
+			if !src.Sparse && src.FieldAt(slot) < 0 {
+				return nil, src.Fault(src.HeaderLine, names[column], errors.New(
+					"another file has this column and this one does not: load them one by one, or give --ignore"))
+			}
+		}
+	}
+	return columns, nil
+}
+
+// Bind is AssignSlots for a table that exists, and gives each field its column.
+func (s *Set) Bind(table *backend.Shape) (columns []int, err error) {
+	columns, err = s.AssignSlots(table.Names())
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range s.LoadedFields() {
+		f.Column = &table.Columns[columns[f.Slot]]
+	}
+	return columns, nil
+}
+
+func (s *Set) columnOf(f *Field, names []string, taken []int) (int, error) {
+	found, err := colname.Match(names, f.Name)
+	if err == nil && found < 0 {
+		err = fmt.Errorf("table %s has no such column, only %s; --ignore leaves a column out, and --columns names those of a file without a header",
+			s.Table, colname.List(names))
+	} else if slices.Contains(taken, found) {
+		err = fmt.Errorf("the file names column %s twice; --columns with --header-line renames its columns", names[found])
+	}
+	return found, err
+}
+
+func (s *Set) newSpelling(src *Source, f *Field) spelling.Spelling {
+	if f.JSON&jsonNumber != 0 || f.Declared != "" && f.Declared != "VARCHAR" {
+		return spelling.New(spelling.DecimalPoint, s.Order, src.guess)
+	}
+	return spelling.New(s.Mark, s.Order, src.guess)
+}
+
+// LoadedFields returns the fields of all sources that have a slot.
+func (s *Set) LoadedFields() (fields []*Field) {
+	for _, src := range s.Sources {
+		for i := range src.Fields {
+			if src.Fields[i].Slot >= 0 {
+				fields = append(fields, &src.Fields[i])
+			}
+		}
+	}
+	return fields
+}

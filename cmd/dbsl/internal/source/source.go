@@ -1,0 +1,104 @@
+// Package source reads the rows of CSV, JSON and Parquet files, and of a query's result.
+//
+// A file comes in parts, on every core, with a vector for each field. That holds text unless the field has its column's own type.
+package source
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+)
+
+// Source is one input, and what its reader has learnt about it.
+type Source struct {
+	*input.File
+	Fields []Field
+	// HeaderLine is 0 where there is no header.
+	HeaderLine int
+	// Sparse says that a row may omit any column.
+	Sparse bool
+	// First is the number of rows in the sources before it, and Rows that of its own, once a pass has read them all.
+	First, Rows int
+
+	// read starts each part of the rows on a pipeline, in order.
+	read func(ctx context.Context, pl *pipeline) error
+	// survey, if set, adds the fields that the start of the source does not show.
+	survey func(ctx context.Context) error
+	// hasLines says that its parts have records, and numbered that errors give a row's number.
+	hasLines, numbered bool
+	// tolerant says that a bad record is refused, and does not end the reading.
+	tolerant bool
+	// layout is the same for sources whose rows can stand in one file, and frame gives the rest of that file. Parquet has none.
+	layout string
+	frame  func() (frame, error)
+	// originals, if set, holds the text of each row of a source that cannot be read again.
+	originals *rowsource.Store
+	// guess and localized are what the format says about a number such as 1.234; see package spelling.
+	guess     spelling.Reading
+	localized bool
+}
+
+// Field is a column of a source.
+type Field struct {
+	// Name is empty for a column without a name, which must have no values either.
+	Name string
+	// Line is where the name first stands.
+	Line int
+	// Declared is the type that a Parquet file gives, in DuckDB's spelling.
+	Declared string
+	// JSON holds the kinds of value that a JSON file has here.
+	JSON     JSONKinds
+	Spelling spelling.Spelling
+
+	// Slot is the field's place among the columns that are loaded, or -1.
+	Slot int
+	// Column is where it goes; nil while types are being inferred.
+	Column *backend.Column
+	// NeedsText says that its slot has a value, such as infinity, that no vector of the column's type holds.
+	NeedsText bool
+
+	ignored, holdsRowNumbers bool
+}
+
+// IsLoaded reports whether the field has a name that is not ignored.
+func (f *Field) IsLoaded() bool { return f.Name != "" && !f.ignored }
+
+// FieldAt returns the index of the field that fills a slot, or -1.
+func (src *Source) FieldAt(slot int) int {
+	return slices.IndexFunc(src.Fields, func(f Field) bool { return f.Slot == slot })
+}
+
+// EachField calls visit with each of a part's loaded fields and its index, in turn.
+func (src *Source) EachField(p *Part, visit func(f *Field, i int)) (err error) {
+	for i := 0; i < len(src.Fields) && err == nil; i++ {
+		if f := &src.Fields[i]; f.Slot >= 0 {
+			err = p.InTurn(func() error { visit(f, i); return nil })
+		}
+	}
+	return err
+}
+
+// checkUnnamed refuses values in a column without a name, which would be lost.
+func (src *Source) checkUnnamed(p *Part) error {
+	for i := range src.Fields {
+		f, v := &src.Fields[i], &p.Vectors[i]
+		for row := 0; f.Name == "" && len(v.Data) > 0 && row < v.Rows; row++ {
+			text := bytes.TrimSpace(v.Bytes(row))
+			if len(text) == 0 || f.holdsRowNumbers && spelling.IsDigits(string(text)) {
+				continue
+			}
+			err := fmt.Errorf("%.50q stands in a column without a name: see --header-line, and --columns to name it", text)
+			if !src.tolerant {
+				return p.Record(row).Fault(fmt.Sprint(i+1), err)
+			}
+			p.Refused = append(p.Refused, Refusal{Row: row, Column: fmt.Sprint(i + 1), Err: err, HidesKey: true})
+		}
+	}
+	return nil
+}

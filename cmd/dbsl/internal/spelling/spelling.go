@@ -1,0 +1,180 @@
+// Package spelling reads numbers, dates, times and booleans as locales and exports write them.
+// Date libraries guess for each value; here a column or a file decides, and doubt is an error.
+package spelling
+
+import (
+	"errors"
+	"fmt"
+	"math/bits"
+)
+
+// Reading is a way to read numbers, dates or blanks, or a set of such ways.
+type Reading uint8
+
+// The readings.
+const (
+	DecimalPoint Reading = 1 << iota
+	DecimalComma
+	DayFirst
+	MonthFirst
+	YearFirst
+	blankIsNull
+	blankIsFalse
+)
+
+func (r Reading) isOne() bool { return bits.OnesCount8(uint8(r)) == 1 }
+
+// errAmbiguous marks a value whose meaning the rest of the file has to settle.
+var errAmbiguous = errors.New("ambiguous value")
+
+// Spelling is how one field of one file writes its values. A value that can be
+// read in two ways is noted, and settled by the others once all are read.
+type Spelling struct {
+	mark, order, blank convention
+	// Row is the row being read, from 0.
+	Row int
+}
+
+// New returns the spelling of a field. A mark or an order that is not 0 rules the other readings out.
+// Guess is how a number such as 1.234 is read unless the file says otherwise.
+func New(mark, order, guess Reading) Spelling {
+	return Spelling{mark: convention{given: mark, guess: guess}, order: convention{given: order}, blank: convention{guess: blankIsNull}}
+}
+
+// LooksLikeValue reports whether a cell is a number or a date, and so unlikely to be a name.
+func LooksLikeValue(cell string) bool {
+	var sp Spelling
+	_, numberErr := sp.ReadNumber(cell)
+	_, timeErr := sp.ReadDateTime(cell)
+	return cell != "" && (numberErr == nil || timeErr == nil || sp.Postpones())
+}
+
+func (sp *Spelling) conventions() [3]*convention {
+	return [...]*convention{&sp.mark, &sp.order, &sp.blank}
+}
+
+// doubts holds what to say of an ambiguous value, for each of the conventions.
+var doubts = [...]string{
+	"may have decimals or thousands: give --decimal-separator . or --decimal-separator ,",
+	"may start with the day or the month: give --date-order dmy or --date-order mdy",
+	"is false beside X, but NULL beside true and false: write the column in one way",
+}
+
+// convention is what is known about a field's decimal mark, its order of day and month, or its blank for a BOOLEAN.
+type convention struct {
+	// given comes from a flag or the format, and rules the other readings out.
+	given Reading
+	// seen holds the readings that some value needed.
+	seen Reading
+	// settled is the reading of ambiguous values, once a whole pass has shown it.
+	settled Reading
+	// guess, if allowed by the value, is used until the convention is settled.
+	guess     Reading
+	ambiguity *ambiguity
+}
+
+// ambiguity is the first value that could be read in two ways.
+type ambiguity struct {
+	// row is its row, and lastRow that of the latest such value.
+	row, lastRow int
+	text         string
+	// guessed says that the guess suits it and all later ones.
+	guessed bool
+	// lost says that some value was stored as NULL for now, so that another pass is needed.
+	lost bool
+}
+
+// choose picks among the readings that a value allows; guessable holds those
+// that may be guessed for it. It returns 0 and no error if there is none.
+func (h *convention) choose(possible, guessable Reading, row int, text string) (Reading, error) {
+	switch {
+	case h.given != 0:
+		return possible & h.given, nil
+	case possible == 0 || possible.isOne():
+		h.seen |= possible
+		return possible, nil
+	case h.settled != 0:
+		return h.settled, nil
+	}
+	guessed := guessable&h.guess != 0
+	if h.ambiguity == nil || h.ambiguity.guessed && !guessed {
+		h.ambiguity = &ambiguity{row: row, text: text, guessed: guessed}
+	}
+	h.ambiguity.lastRow = row
+	if guessed {
+		return h.guess, nil
+	}
+	return 0, errAmbiguous
+}
+
+// Postpones reports whether the failure of the current value may be due to an
+// ambiguity. If so, the file will be read again.
+func (sp *Spelling) Postpones() bool {
+	for _, h := range sp.conventions() {
+		if h.ambiguity != nil && h.ambiguity.lastRow == sp.Row {
+			h.ambiguity.lost = true
+			return true
+		}
+	}
+	return false
+}
+
+// Forget drops what the field's values have shown, as when they turn out to be text.
+func (sp *Spelling) Forget() {
+	for _, h := range sp.conventions() {
+		h.seen, h.ambiguity = 0, nil
+	}
+}
+
+// File holds the spellings of one file's fields.
+type File struct {
+	Fields []*Spelling
+	// Localized says that the format is common where 1.234 is over a thousand.
+	Localized bool
+}
+
+// Doubt is a value that nothing in its file settles.
+type Doubt struct {
+	Field, Row int
+	Err        error
+}
+
+// Settle ends a pass over the file, and reports whether that has read some field wrongly.
+func (f File) Settle() (again bool, doubt *Doubt) {
+	for kind, advice := range doubts {
+		var inFile Reading
+		for _, sp := range f.Fields {
+			inFile |= sp.conventions()[kind].seen
+		}
+		for i, sp := range f.Fields {
+			h := sp.conventions()[kind]
+			if h.ambiguity == nil {
+				continue
+			}
+			h.settled = f.verdict(h, inFile)
+			if h.settled == 0 {
+				return false, &Doubt{i, h.ambiguity.row, fmt.Errorf("%.50q is ambiguous, as it %s", h.ambiguity.text, advice)}
+			}
+			again = again || h.ambiguity.lost || h.settled != h.guess
+			h.ambiguity = nil
+		}
+	}
+	return again, nil
+}
+
+// verdict returns the reading that the field's other values show, or else the file's, or else 0.
+func (f File) verdict(h *convention, inFile Reading) Reading {
+	switch {
+	case h.seen.isOne():
+		return h.seen
+	case h.seen != 0:
+		return 0
+	case inFile == DecimalComma && h.ambiguity.guessed && !f.Localized:
+		return 0 // another column's "1,2" may be a list, so it alone does not make thousands of 48.123
+	case inFile.isOne():
+		return inFile
+	case h.ambiguity.guessed:
+		return h.guess
+	}
+	return 0
+}
