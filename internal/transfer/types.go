@@ -116,7 +116,7 @@ func parseType(name string) *sqlType {
 }
 
 func (t *sqlType) parseScalar() {
-	t.base, _, _ = strings.Cut(strings.ToUpper(parameters.ReplaceAllString(t.sql, "")), "(")
+	t.base = typename.Base(parameters.ReplaceAllString(t.sql, ""))
 	t.kind = kind(max(0, slices.IndexFunc(kindNames[:], func(list string) bool { return isAmong(t.base, list) })))
 	if strings.HasPrefix(t.base, "INTERVAL ") {
 		t.kind = intervalKind

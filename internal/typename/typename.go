@@ -1,4 +1,4 @@
-// Package typename takes apart the name of a type that holds other values, as DuckDB spells it.
+// Package typename takes a type's name apart. One that holds other values is spelt as DuckDB does.
 package typename
 
 import "strings"
@@ -43,6 +43,16 @@ func Split(sql string) (p Parts) {
 		p.Form = Union
 	}
 	return p
+}
+
+// Base returns a name in upper case, up to its parameters. Db2's VARCHAR () FOR BIT DATA and its like are VARBINARY.
+func Base(sql string) string {
+	sql = strings.ToUpper(sql)
+	if strings.HasSuffix(sql, " FOR BIT DATA") {
+		return "VARBINARY"
+	}
+	base, _, _ := strings.Cut(sql, "(")
+	return base
 }
 
 // IsNested reports whether a type holds other values.

@@ -88,7 +88,7 @@ func (c *Converter) checkScalar(t *valueType, text string) error {
 	switch {
 	case plain.Postpones() || errors.Is(err, spelling.ErrShortYear):
 		err = errors.New("may start with the day or the month: inside a list or a struct, write the whole year first")
-	case err != nil: // infinity, perhaps
+	case err != nil, m.EndsDay && t.kind == vector.Time: // infinity, perhaps
 		return nil
 	case t.kind == vector.TimestampTZ && !m.HasZone:
 		err = errors.New("needs an offset inside a list or a struct")

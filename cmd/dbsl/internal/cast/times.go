@@ -67,6 +67,10 @@ func (c *Converter) timePutter(kind vector.Kind, finest time.Duration) func(*vec
 		if err != nil {
 			return err
 		}
+		if m.EndsDay && !m.HasZone && (kind == vector.Time && !m.HasDate || kind == vector.Timestamp && m.HasDate) {
+			// No vector holds it, and Db2 keeps it apart from the next midnight.
+			return c.putSpecial(dst, strings.Replace(m.Add(-time.Second).Format(timeLayouts[kind]), "23:59:59", "24:00:00", 1))
+		}
 		at, err := c.timeToStore(m, kind, tick, c.Zone)
 		switch {
 		case err != nil:

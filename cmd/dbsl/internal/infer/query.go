@@ -34,6 +34,9 @@ var (
 func profileOf(column *sql.ColumnType, from, to rewrite.Dialect) profile {
 	const usualLongest, mostLength = 1000, 10 << 20
 	name := column.DatabaseTypeName()
+	if from == rewrite.Db2 {
+		name = typename.Base(name)
+	}
 	if element, isArray := strings.CutPrefix(name, "_"); isArray {
 		name = element + "[]"
 	}

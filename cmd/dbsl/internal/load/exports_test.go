@@ -32,6 +32,18 @@ func TestDb2Export(t *testing.T) {
 	})
 }
 
+func TestTheEndOfADay(t *testing.T) {
+	path := write(t, "t.csv", "id,c,ts,z\n1,24.00.00,2026-04-25-24.00.00.000000,2026-04-25T24:00+02:00\n2,240000,9999-12-31 24:00:00,\n3,12:30,2026-04-25 12:30,\n")
+	onBackEnds(t, func(t *testing.T, db database) {
+		db.exec(t, "CREATE TABLE t (id INTEGER, c TIME, ts TIMESTAMP, z TIMESTAMPTZ)")
+		db.mustLoad(t, load.Options{}, path)
+		db.expect(t, "SELECT c::TEXT, ts::TEXT, z = TIMESTAMPTZ '2026-04-25 22:00:00Z' FROM t ORDER BY id",
+			"24:00:00|2026-04-26 00:00:00|true", "24:00:00|10000-01-01 00:00:00|∅", "12:30:00|2026-04-25 12:30:00|∅")
+		_, err := db.load(t, load.Options{}, write(t, "t.csv", "c\n24:00:01\n"))
+		expectFault(t, err, "line 2, column c", "not a valid")
+	})
+}
+
 func TestSAPList(t *testing.T) {
 	onBackEnds(t, func(t *testing.T, db database) {
 		db.exec(t, "CREATE TABLE t (id INTEGER, n DECIMAL(9,2), c TIME, ok BOOLEAN, never BOOLEAN, d DATE, ts TIMESTAMP, code TEXT)")

@@ -71,17 +71,3 @@ func TestLateJSONKeys(t *testing.T) {
 	_, err := db.load(t, load.Options{}, write(t, "t.jsonl", content+`{"colour": 1}`))
 	expectFault(t, err, "line 60001, column colour", "no such column")
 }
-
-func TestParquetKeepsItsTypes(t *testing.T) {
-	const values = `SELECT i::TINYINT a, (i * 1000)::INTEGER b, (i / 7)::DECIMAL(4,2) c, (i / 7)::DECIMAL(9,4) d, (i / 7)::DECIMAL(18,9) e,
-		(i * 1e20)::DECIMAL(38,2) f, (i / 7)::FLOAT g, i % 2 = 0 h, md5(i::TEXT)::UUID u, encode(repeat('é', abs(i))) x, repeat('y', abs(i)) s,
-		DATE '1970-01-01' + i::INTEGER dt, TIME '12:00' + to_seconds(i) tm, make_timestamp(i) ts, to_timestamp(i) tz
-		FROM (SELECT nullif(range % 200 - 100, 3) i FROM range(20000))`
-	db := open(t, "duckdb:", "CREATE TABLE want AS "+values)
-	db.mustLoad(t, load.Options{Create: true}, parquet(t, values))
-	db.expect(t, "SELECT count(*) FROM ((FROM t EXCEPT ALL FROM want) UNION ALL (FROM want EXCEPT ALL FROM t))", "0")
-
-	db.exec(t, "CREATE OR REPLACE TABLE t (ts TIMESTAMP_S)")
-	_, err := db.load(t, load.Options{}, parquet(t, "SELECT make_timestamp(range * 1000000 + range // 9000) ts FROM range(10000)"))
-	expectFault(t, err, "row 9001, column ts", "--round")
-}

@@ -29,11 +29,6 @@ func newColumn(name, typeName string) Column {
 	return Column{Name: name, Numeric: numeric, Plain: numeric || plainType.MatchString(typeName)}
 }
 
-func baseType(name string) string {
-	base, _, _ := strings.Cut(strings.ToUpper(name), "(")
-	return base
-}
-
 // cell scans a value as text that loads back to the same value.
 type cell struct {
 	typeName string

@@ -17,8 +17,12 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// spelledInGo holds the types that DuckDB would spell otherwise than the other back ends do.
-var spelledInGo = []duckdb.Type{duckdb.TYPE_FLOAT, duckdb.TYPE_DOUBLE, duckdb.TYPE_DECIMAL, duckdb.TYPE_BLOB}
+// spelledInGo holds the types that DuckDB would spell otherwise than the other back ends do, and then those
+// that it would spell alike. One thread makes a streamed result, so whatever is spelt here is done beside that.
+var spelledInGo = []duckdb.Type{
+	duckdb.TYPE_FLOAT, duckdb.TYPE_DOUBLE, duckdb.TYPE_DECIMAL, duckdb.TYPE_BLOB,
+	duckdb.TYPE_SMALLINT, duckdb.TYPE_INTEGER, duckdb.TYPE_BIGINT, duckdb.TYPE_BOOLEAN, duckdb.TYPE_UUID,
+}
 
 // typeNames has a name for each type that is numeric or plain; the size of an integer does not matter.
 var typeNames = map[duckdb.Type]string{
@@ -29,7 +33,7 @@ var typeNames = map[duckdb.Type]string{
 	duckdb.TYPE_TIMESTAMP: "TIMESTAMP", duckdb.TYPE_TIMESTAMP_TZ: "TIMESTAMPTZ",
 }
 
-// printVectors prints a result from DuckDB's vectors, in which the engine has spelt most types on all its threads. It
+// printVectors prints a result from DuckDB's vectors, in which the engine has spelt the other types. It
 // runs nothing if the statement cannot be wrapped for that, and running that the ordinary way shows any error.
 func (r runner) printVectors(ctx context.Context, text string) (printed bool, err error) {
 	err = r.conn.Raw(func(driverConn any) error {
@@ -45,11 +49,15 @@ func (r runner) printVectors(ctx context.Context, text string) (printed bool, er
 		}
 		// An error before the first row leaves no header behind.
 		begin := sync.OnceValue(func() error { return r.out.Begin(columns) })
+		spelt := make([]vector.Vector, len(columns))
 		err = reader.Scan(ctx, query, nil, func(block *vector.Block) error {
 			if err := begin(); err != nil {
 				return err
 			}
-			return r.printBlock(block)
+			for c := range spelt {
+				spellVector(&spelt[c], &block.Vectors[c])
+			}
+			return r.printTexts(spelt)
 		})
 		if err != nil {
 			return err
@@ -80,15 +88,14 @@ func spellInEngine(ctx context.Context, conn *duckdb.Conn, text string) (query s
 	return query, columns
 }
 
-func (r runner) printBlock(block *vector.Block) error {
-	texts, cells := make([]string, len(block.Vectors)), make([]sql.NullString, len(block.Vectors))
-	for c := range block.Vectors {
-		block.Vectors[c] = spellVector(&block.Vectors[c])
-		texts[c] = string(block.Vectors[c].Data)
+func (r runner) printTexts(vectors []vector.Vector) error {
+	texts, cells := make([]string, len(vectors)), make([]sql.NullString, len(vectors))
+	for c := range vectors {
+		texts[c] = string(vectors[c].Data)
 	}
-	for row := range block.Rows() {
+	for row := range vectors[0].Rows {
 		for c := range cells {
-			v := &block.Vectors[c]
+			v := &vectors[c]
 			cells[c] = sql.NullString{String: texts[c][v.Offset(row):v.Offset(row+1)], Valid: !v.IsNull(row)}
 		}
 		if err := r.out.Row(cells); err != nil {
@@ -98,9 +105,11 @@ func (r runner) printBlock(block *vector.Block) error {
 	return nil
 }
 
-func spellVector(v *vector.Vector) (text vector.Vector) {
+// spellVector fills text from v, and may take its buffers.
+func spellVector(text, v *vector.Vector) {
 	if v.Type.Kind == vector.Varchar {
-		return *v
+		*text, *v = *v, *text
+		return
 	}
 	text.Reset(vector.Type{Kind: vector.Varchar})
 	for row := range v.Rows {
@@ -116,7 +125,6 @@ func spellVector(v *vector.Vector) (text vector.Vector) {
 		}
 		text.EndValue()
 	}
-	return text
 }
 
 func resultColumns(ctx context.Context, conn *duckdb.Conn, text string) (columns []Column, types []duckdb.Type, err error) {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -154,7 +155,7 @@ func (r runner) print(rows *sql.Rows, types []*sql.ColumnType) error {
 	columns, cells := make([]Column, len(types)), make([]cell, len(types))
 	texts, targets := make([]sql.NullString, len(types)), make([]any, len(types))
 	for i, t := range types {
-		cells[i] = cell{typeName: baseType(t.DatabaseTypeName()), text: &texts[i]}
+		cells[i] = cell{typeName: typename.Base(t.DatabaseTypeName()), text: &texts[i]}
 		columns[i], targets[i] = newColumn(t.Name(), cells[i].typeName), &cells[i]
 	}
 	if err := r.out.Begin(columns); err != nil {

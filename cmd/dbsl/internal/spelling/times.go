@@ -14,6 +14,8 @@ import (
 type DateTime struct {
 	time.Time
 	HasDate, HasClock, HasZone bool
+	// EndsDay says that the next day's midnight is written as 24:00.
+	EndsDay bool
 }
 
 var (
@@ -162,7 +164,8 @@ func (m *DateTime) setClock(groups []string) error {
 	value := func(digits string) int { n, _ := strconv.Atoi(digits); return n } // a group that is absent is 0
 	hour, minute, second := value(groups[0]), value(groups[1]), value(groups[2])
 	nanos, half := value((groups[3] + "000000000")[:9]), strings.ToLower(groups[4])
-	if hour > 23 || minute > 59 || second > 59 || half != "" && hour > 12 {
+	m.EndsDay = hour == 24 && minute+second+nanos == 0
+	if hour > 23 && !m.EndsDay || minute > 59 || second > 59 || half != "" && hour > 12 {
 		return errNoDateTime
 	}
 	switch half {

@@ -1,0 +1,134 @@
+package load_test
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
+	"github.com/go-dbsl/go-dbsl/dbsl"
+)
+
+func parquet(t *testing.T, query string) string {
+	path := filepath.Join(t.TempDir(), "data")
+	open(t, "duckdb:", "COPY ("+query+") TO '"+path+"' (FORMAT parquet)")
+	return path
+}
+
+func TestParquet(t *testing.T) {
+	path := parquet(t, `SELECT 1::SMALLINT id, '007' code, '' empty, NULL::INTEGER gap, 1.234::DECIMAL(30,3) n, 0.1::FLOAT f,
+		'\x00\xFF'::BLOB b, DATE '2026-03-04' d, TIMESTAMPTZ '2026-03-04 05:06:07+02' z, [1, 2] list`)
+	content, err := os.ReadFile(path)
+	must(t, err)
+	onBackEnds(t, func(t *testing.T, db database) {
+		db.mustLoad(t, load.Options{Create: true, Stdin: strings.NewReader(zipped(t, string(content)))}, path, input.Standard)
+		const row = "1|007||∅|1.234|0.1|\x00\xff|2026-03-04|true|[1,2]"
+		db.expect(t, `SELECT id, code, empty, gap, n::TEXT, f::TEXT, b, d::TEXT, z = TIMESTAMPTZ '2026-03-04 03:06:07Z',
+			replace(list::TEXT, ' ', '') FROM t`, row, row)
+	})
+}
+
+func TestParquetFaults(t *testing.T) {
+	db := open(t, "duckdb:", itemTable)
+	_, err := db.load(t, load.Options{}, parquet(t, "SELECT unnest([1, 2.5])::DOUBLE id"))
+	expectFault(t, err, "row 2, column id", "whole")
+	_, err = db.load(t, load.Options{}, write(t, "t.parquet", items))
+	expectFault(t, err, "t.parquet")
+}
+
+// engineRoute is that of files which DuckDB can insert itself. With one core, the driver's degree does not show that.
+func engineRoute() string {
+	if runtime.GOMAXPROCS(0) == 1 {
+		return dbsl.RouteMemoryTable
+	}
+	return "read_parquet"
+}
+
+func expectRoute(t *testing.T, summary *load.Summary, want string) {
+	t.Helper()
+	if summary.Route != want {
+		t.Errorf("the route is %q (%s), want %q", summary.Route, summary.RouteReason, want)
+	}
+}
+
+func TestParquetKeepsItsTypes(t *testing.T) {
+	const values = `SELECT i::TINYINT a, (i * 1000)::INTEGER b, (i / 7)::DECIMAL(4,2) c, (i / 7)::DECIMAL(9,4) d, (i / 7)::DECIMAL(18,9) e,
+		(i * 1e20)::DECIMAL(38,2) f, (i / 7)::FLOAT g, i % 2 = 0 h, md5(i::TEXT)::UUID u, encode(repeat('é', abs(i))) x, repeat('y', abs(i)) s,
+		DATE '1970-01-01' + i::INTEGER dt, TIME '12:00' + to_seconds(i) tm, make_timestamp(i) ts, to_timestamp(i) tz
+		FROM (SELECT nullif(range % 200 - 100, 3) i FROM range(20000))`
+	path := parquet(t, values)
+	for dsn, route := range map[string]string{"duckdb:": engineRoute(), "duckdb:?dbsl/max_degree=1": dbsl.RouteMemoryTable} {
+		db := open(t, dsn, "CREATE TABLE want AS "+values)
+		expectRoute(t, db.mustLoad(t, load.Options{Create: true}, path), route)
+		db.expect(t, "SELECT count(*) FROM ((FROM t EXCEPT ALL FROM want) UNION ALL (FROM want EXCEPT ALL FROM t))", "0")
+	}
+
+	db := open(t, "duckdb:", "CREATE TABLE t (ts TIMESTAMP_S)")
+	_, err := db.load(t, load.Options{}, parquet(t, "SELECT make_timestamp(range * 1000000 + range // 9000) ts FROM range(10000)"))
+	expectFault(t, err, "row 9001, column ts", "--round")
+}
+
+func TestParquetNumbersChangeTypeButNotValue(t *testing.T) {
+	const table = "CREATE TABLE t (id INTEGER, small SMALLINT, n DECIMAL(12,3), whole DECIMAL(20,0), kept TEXT DEFAULT 'k')"
+	first := parquet(t, "SELECT 1::BIGINT id, 200::UTINYINT small, 1.25::DECIMAL(5,2) n, 18446744073709551615::UBIGINT whole, 'x' extra")
+	second := parquet(t, "SELECT -7::TINYINT whole, 3::INTEGER n, -5::DECIMAL(9,0) small, 2::UINTEGER id")
+	onBackEnds(t, func(t *testing.T, db database) {
+		db.exec(t, table)
+		options := load.Options{Ignore: []string{"extra"}}
+		if summary := db.mustLoad(t, options, first, second); summary.Rows != 2 || summary.RowsWritten != 2 {
+			t.Errorf("read %d and wrote %d rows", summary.Rows, summary.RowsWritten)
+		}
+		for query, place := range map[string]string{
+			"SELECT unnest([1, 2147483648]) id":            "row 2, column id",
+			"SELECT unnest([1, 40000])::USMALLINT small":   "row 2, column small",
+			"SELECT unnest([1, 1000000000])::INTEGER n":    "row 2, column n",
+			"SELECT unnest([1, 1.2345])::DECIMAL(9,4) n":   "row 2, column n",
+			"SELECT unnest([1, 1.5])::DECIMAL(2,1) whole":  "row 2, column whole",
+			"SELECT unnest([1, 1.5])::DECIMAL(2,1) small":  "row 2, column small",
+			"SELECT 1 id, unnest([NULL, 'lost']) AS \" \"": "row 2, column 2",
+		} {
+			_, err := db.load(t, load.Options{}, parquet(t, query))
+			expectFault(t, err, place)
+		}
+		db.expect(t, "SELECT id, small, n::TEXT, whole::TEXT, kept FROM t ORDER BY id", "1|200|1.250|18446744073709551615|k", "2|-5|3.000|-7|k")
+	})
+}
+
+func TestParquetThatDuckDBRefusesNamesItsRow(t *testing.T) {
+	path := parquet(t, "SELECT unnest([1, 2, 1, 3]) id, unnest([5, 6, 7, -1]) qty")
+	db := open(t, "duckdb:", "CREATE TABLE t (id INTEGER PRIMARY KEY, qty INTEGER CHECK (qty > 0))")
+	for _, options := range []load.Options{{}, {DryRun: true}, {Table: "fresh", Create: true, Key: []string{"id"}}} {
+		_, err := db.load(t, options, path)
+		expectFault(t, err, "row ")
+	}
+	db.expect(t, "SELECT table_name, estimated_size FROM duckdb_tables()", "t|0")
+
+	var rejects strings.Builder
+	db.mustLoad(t, load.Options{RejectLimit: 2, Rejects: &rejects}, path)
+	db.mustLoad(t, load.Options{Table: "bad", Create: true}, write(t, "bad", rejects.String()))
+	db.expect(t, "FROM t", "1|5", "2|6")
+	db.expect(t, "FROM bad", "1|7", "3|-1")
+}
+
+func TestParquetKeepsInputOrder(t *testing.T) {
+	path := parquet(t, "SELECT range::INTEGER n FROM range(400000)")
+	db := open(t, "duckdb:", "CREATE SEQUENCE s START 0 MINVALUE 0", "CREATE TABLE t (id INTEGER DEFAULT nextval('s'), n INTEGER)", "CREATE TABLE plain (n INTEGER)")
+	expectRoute(t, db.mustLoad(t, load.Options{}, path), dbsl.RouteMemoryTable)
+	db.expect(t, "SELECT count(*) FROM t WHERE id = n", "400000")
+	expectRoute(t, db.mustLoad(t, load.Options{Table: "plain", DryRun: true}, path), engineRoute())
+	db.mustLoad(t, load.Options{Table: "plain"}, path)
+	db.expect(t, "SELECT count(*), sum(n)::BIGINT FROM plain", "400000|79999800000")
+
+	db.exec(t, "CREATE TABLE tree (id INTEGER PRIMARY KEY, parent INTEGER REFERENCES tree (id))")
+	_, err := db.load(t, load.Options{Table: "tree"}, parquet(t, "SELECT unnest([1, 2]) id, unnest([2, NULL]) parent"))
+	expectFault(t, err, "row 1")
+}
+
+func TestParquetLoadsWhereTheDatabaseMayReadNoFile(t *testing.T) {
+	db := open(t, "duckdb:?enable_external_access=false", "CREATE TABLE t (n INTEGER)")
+	db.mustLoad(t, load.Options{}, parquet(t, "SELECT 7 n"))
+	db.expect(t, "FROM t", "7")
+}
