@@ -141,6 +141,17 @@ func TestSQLPrintsYearsBC(t *testing.T) {
 		"d,z\n0044-03-15 BC,0001-01-02 03:04:05+00 BC\n")
 }
 
+func TestSQLSpellsAsDuckDBDoes(t *testing.T) {
+	const values = `unnest(['2026-01-02 03:04:05.120Z', '1969-12-31 23:59:59.999999Z', '0001-01-01Z', '0044-03-15 (BC) 01:02:03.4Z', '12345-01-01Z',
+		'infinity', '-infinity', NULL]::TIMESTAMPTZ[]) AS z, -32768::INTEGER AS n, true AS b, 'ffeeddcc-bbaa-9988-7766-554433221100'::UUID AS u`
+	for _, zone := range []string{"UTC", "Asia/Kolkata"} {
+		printed := func(list string) string {
+			return call(t, exitOK, "", "sql", "--db", "duckdb:", "SET TimeZone = '"+zone+"'; SELECT "+list+" FROM (SELECT "+values+")")
+		}
+		equal(t, printed("*"), printed("COLUMNS(*)::VARCHAR"))
+	}
+}
+
 func TestSQLSpellsValuesAlike(t *testing.T) {
 	onBackEnds(t, func(t *testing.T) {
 		equal(t, call(t, exitOK, "", "sql", `SELECT 0.5::DECIMAL(2,2) AS "a,b", 2::FLOAT8 AS f, 'NaN'::FLOAT8 AS n, 'infinity'::DATE AS d,

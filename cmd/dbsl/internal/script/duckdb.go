@@ -1,19 +1,24 @@
 package script
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
 	"encoding/hex"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/dbsl"
+	"github.com/go-dbsl/go-dbsl/internal/raw"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -36,9 +41,15 @@ var typeNames = map[duckdb.Type]string{
 // printVectors prints a result from DuckDB's vectors, in which the engine has spelt the other types. It
 // runs nothing if the statement cannot be wrapped for that, and running that the ordinary way shows any error.
 func (r runner) printVectors(ctx context.Context, text string) (printed bool, err error) {
+	inGo, zone := spelledInGo, ""
+	// A failure shows again in the statement itself.
+	_ = r.conn.QueryRowContext(ctx, "SELECT current_setting('TimeZone')").Scan(&zone)
+	if zone == "UTC" || zone == "Etc/UTC" {
+		inGo = append(slices.Clone(inGo), duckdb.TYPE_TIMESTAMP_TZ)
+	}
 	err = r.conn.Raw(func(driverConn any) error {
 		inner := dbsl.Unwrap(driverConn).(*duckdb.Conn)
-		query, columns := spellInEngine(ctx, inner, text)
+		query, columns := spellInEngine(ctx, inner, text, inGo)
 		if columns == nil {
 			return nil
 		}
@@ -47,28 +58,55 @@ func (r runner) printVectors(ctx context.Context, text string) (printed bool, er
 		if err != nil {
 			return err
 		}
-		// An error before the first row leaves no header behind.
-		begin := sync.OnceValue(func() error { return r.out.Begin(columns) })
-		spelt := make([]vector.Vector, len(columns))
-		err = reader.Scan(ctx, query, nil, func(block *vector.Block) error {
-			if err := begin(); err != nil {
-				return err
-			}
-			for c := range spelt {
-				spellVector(&spelt[c], &block.Vectors[c])
-			}
-			return r.printTexts(spelt)
-		})
-		if err != nil {
-			return err
-		}
-		return cmp.Or(begin(), r.out.End())
+		return r.printStream(ctx, reader, query, columns)
 	})
 	return printed, err
 }
 
+// blocksAhead is how far the engine may get before the printing.
+const blocksAhead = 8
+
+// printStream prints on another core, since the engine works only while it is asked for rows.
+func (r runner) printStream(ctx context.Context, reader *filereader.Reader, query string, columns []Column) error {
+	full, empty := make(chan vector.Block, blocksAhead), make(chan vector.Block, blocksAhead)
+	for range blocksAhead {
+		empty <- vector.Block{}
+	}
+	// An error before the first row leaves no header behind.
+	begin := sync.OnceValue(func() error { return r.out.Begin(columns) })
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error {
+		spelt := make([]vector.Vector, len(columns))
+		for block := range full {
+			for c := range spelt {
+				spellVector(&spelt[c], &block.Vectors[c])
+			}
+			if err := cmp.Or(begin(), r.printTexts(spelt)); err != nil {
+				return err
+			}
+			empty <- block
+		}
+		return nil
+	})
+	err := reader.Scan(ctx, query, nil, func(block *vector.Block) error {
+		select {
+		case spare := <-empty:
+			full <- *block
+			*block = spare
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+	close(full)
+	if err := cmp.Or(group.Wait(), err); err != nil {
+		return err
+	}
+	return cmp.Or(begin(), r.out.End())
+}
+
 // spellInEngine returns no columns for a statement that cannot be wrapped.
-func spellInEngine(ctx context.Context, conn *duckdb.Conn, text string) (query string, columns []Column) {
+func spellInEngine(ctx context.Context, conn *duckdb.Conn, text string, inGo []duckdb.Type) (query string, columns []Column) {
 	columns, types, err := resultColumns(ctx, conn, text)
 	// Where the data decides the columns, as in a PIVOT, one of no type stands for them all.
 	if err != nil || slices.Contains(types, duckdb.TYPE_INVALID) {
@@ -77,7 +115,7 @@ func spellInEngine(ctx context.Context, conn *duckdb.Conn, text string) (query s
 	list := make([]string, len(types))
 	for i, t := range types {
 		list[i] = fmt.Sprintf("#%d", i+1)
-		if !slices.Contains(spelledInGo, t) {
+		if !slices.Contains(inGo, t) {
 			list[i] += "::VARCHAR"
 		}
 	}
@@ -118,6 +156,8 @@ func spellVector(text, v *vector.Vector) {
 			text.SetNull(row)
 		case kind == vector.Blob:
 			text.Data = hex.AppendEncode(append(text.Data, `\x`...), v.Bytes(row))
+		case kind == vector.TimestampTZ:
+			text.Data = appendInstant(text.Data, v.Int(row))
 		case kind.IsFloat():
 			text.Data = append(text.Data, spellFloat(v.Float(row), 8*v.Type.Width())...)
 		default:
@@ -125,6 +165,22 @@ func spellVector(text, v *vector.Vector) {
 		}
 		text.EndValue()
 	}
+}
+
+// appendInstant spells a TIMESTAMPTZ as DuckDB does in UTC, which takes it several times as long.
+func appendInstant(dst []byte, micros int64) []byte {
+	at := time.UnixMicro(micros).UTC()
+	switch {
+	case micros == math.MaxInt64:
+		return append(dst, "infinity"...)
+	case micros == -math.MaxInt64:
+		return append(dst, "-infinity"...)
+	case micros < raw.MinMicros:
+		return at.AppendFormat(fmt.Appendf(dst, "%04d", 1-at.Year()), "-01-02 (BC) "+raw.ClockLayout+"-07")
+	}
+	dst = at.AppendFormat(dst, time.RFC3339Nano) // for which Go has a quick way
+	dst[bytes.LastIndexByte(dst, 'T')] = ' '
+	return append(dst[:len(dst)-len("Z")], "+00"...)
 }
 
 func resultColumns(ctx context.Context, conn *duckdb.Conn, text string) (columns []Column, types []duckdb.Type, err error) {
