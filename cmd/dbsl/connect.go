@@ -65,7 +65,7 @@ func adviseOnConnection(err error, flag string) error {
 	switch message := err.Error(); {
 	case strings.Contains(message, "Could not set lock"), strings.Contains(message, "used by another process"):
 		advice = "Another process has the database file open: close it there, or wait for it, and try again."
-	case errors.As(err, new(net.Error)), strings.Contains(message, "connection refused"), strings.Contains(message, "SQL30081N"):
+	case errors.As(err, new(*net.OpError)), strings.Contains(message, "connection refused"), strings.Contains(message, "SQL30081N"):
 		advice = "Check that the server is running, and the host and port in " + flag + "."
 	}
 	return connectionError{fmt.Errorf("cannot open the database: %s\n%s", strings.TrimPrefix(err.Error(), "dbsl: "), advice)}

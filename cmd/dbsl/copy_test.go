@@ -54,6 +54,23 @@ func TestCopyOfTypesThatOneServerLacks(t *testing.T) {
 	})
 }
 
+func TestCopyNeverChangesItsSource(t *testing.T) {
+	betweenBackEnds(t, "CREATE TABLE s (n INTEGER); INSERT INTO s VALUES (1)", func(t *testing.T, from string) {
+		expect(t, call(t, exitFailure, "", "copy", "--from", from, "--table", "t", "--create", "--dry-run", "DELETE FROM s RETURNING *"), "read-only")
+		equal(t, call(t, exitOK, "", "sql", "--db", from, "SELECT * FROM s"), "n\n1\n")
+	})
+}
+
+func TestCopyKeepsTypesThatPgxCannotName(t *testing.T) {
+	dsn := pgtest.SchemaDSN(t)
+	t.Setenv(envDatabase, dsn)
+	expect(t, call(t, exitOK, "", "copy", "--from", dsn, "--table", "t", "--create", "SELECT 1234.5::money AS m, '14:30+02'::timetz AS c"), `m MONEY$`, `c TIMETZ$`)
+	equal(t, query(t, "SELECT m::numeric, c FROM t"), "m,c\n1234.50,14:30:00+02\n")
+	useFile(t)
+	expect(t, call(t, exitOK, "", "copy", "--from", dsn, "--table", "t", "--create"), `m VARCHAR$`, `c TIME WITH TIME ZONE$`)
+	equal(t, query(t, "SELECT c FROM t"), "c\n14:30:00+02\n")
+}
+
 func TestCopyAsAFeed(t *testing.T) {
 	const source = `CREATE TABLE s (n INTEGER, sku TEXT, qty DECIMAL(4,1));
 		INSERT INTO s VALUES (1, 'a', 1), (2, 'b', 2.5), (3, 'c', -3), (4, 'e,', 5)`

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 )
 
 const products = `CREATE SEQUENCE ids START 100;
@@ -228,4 +230,17 @@ func TestFeedFlagsNeedEachOther(t *testing.T) {
 		expect(t, call(t, exitUsage, "sku,qty\na,7\n", append([]string{"load", "--table", "p"}, flags...)...), "--")
 	}
 	equal(t, stock(t), storedProducts)
+}
+
+func TestARewrittenKeyIsNotMissing(t *testing.T) {
+	t.Setenv(envDatabase, pgtest.SchemaDSN(t))
+	query(t, products+`; CREATE FUNCTION lower_sku() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.sku := lower(NEW.sku); RETURN NEW; END $$;
+		CREATE TRIGGER lower_sku BEFORE INSERT ON p FOR EACH ROW EXECUTE FUNCTION lower_sku()`)
+	args := feed("--delete-missing", "--reject-limit", "1")
+	for _, rows := range []string{"A,1\n", "A,1\nb,many\n"} {
+		expect(t, call(t, exitFailure, "sku,qty\n"+rows, args...), "as the table stores it")
+		equal(t, stock(t), storedProducts)
+	}
+	equal(t, counts(t, "sku,qty\nE,5\nb,many\n", args...), "read 2, written 1, inserted 1, updated 0, unchanged 0, deleted 3, rejected 1")
+	equal(t, stock(t), "sku,qty\nb,2\ne,5\n")
 }

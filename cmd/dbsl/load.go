@@ -55,6 +55,7 @@ may be packed with gzip, zstd, bzip2 or zip; - is standard input.`,
 	flags.StringVar(&f.Encoding, "encoding", "", "`NAME` of the text's encoding, such as windows-1252 (default: UTF-8)")
 	flags.StringVar(&f.Delimiter, "delimiter", "", "`CHARACTER` between fields, or tab (default: detected)")
 	flags.BoolVar(&f.NoQuotes, "no-quotes", false, "take double quotes for ordinary text")
+	flags.BoolVar(&f.Quotes, "quotes", false, "have double quotes enclose fields also with --escape backslash and tabs")
 	flags.StringVar(&f.Escape, "escape", "", "`STYLE` of escapes: backslash, as MySQL and PostgreSQL's text format write them")
 	flags.IntVar(&f.HeaderLine, "header-line", 0, "the header is on line `N` (default: detected)")
 	flags.StringSliceVar(&f.Columns, "columns", nil, "`NAMES` of the fields of a file without a header")
@@ -86,7 +87,7 @@ func (f *loadFlags) addWriteFlags(command *cobra.Command) {
 	flags.IntVar(&f.RejectLimit, "reject-limit", 0, "leave out up to `N` bad rows; with one more, nothing is loaded")
 	flags.StringVar(&f.rejectsPath, "rejects", "", "write the rejected rows to `FILE`, and their causes to FILE"+causesSuffix)
 	flags.StringVar(&f.skippedPath, "skipped", "", "list the skipped lines in `FILE`, or - for standard output")
-	flags.BoolVar(&f.KeepIDs, "keep-ids", false, "store the input's ids in a GENERATED ALWAYS column, and move its sequence past them")
+	flags.BoolVar(&f.KeepIDs, "keep-ids", false, "on PostgreSQL, store the input's ids in a GENERATED ALWAYS column, and move its sequence past them")
 	flags.BoolVar(&f.DryRun, "dry-run", false, "do the whole load, and roll it back")
 	flags.BoolVar(&f.asJSON, "json", false, "print the summary as JSON")
 }
@@ -99,6 +100,8 @@ func (f *loadFlags) check(command *cobra.Command) error {
 		return usageError{errors.New("--rejects needs a file's name")}
 	case command.Flags().Changed("delete-where") && strings.TrimSpace(f.DeleteWhere) == "": // as from a variable that is not set
 		return usageError{errors.New("--delete-where is empty: leave it out to mean the whole table")}
+	case command.Flags().Changed("key") && len(f.Key) == 0:
+		return usageError{errors.New("--key is empty: name its columns, or leave it out")}
 	}
 	return f.Check()
 }

@@ -141,8 +141,25 @@ func TestSQLPrintsYearsBC(t *testing.T) {
 		"d,z\n0044-03-15 BC,0001-01-02 03:04:05+00 BC\n")
 }
 
+func TestFarYearsLoadBack(t *testing.T) {
+	const rows = "n,d,ts,z\n1,0044-03-15 BC,0044-03-15 (BC) 01:02:03.5,0001-01-01 00:30:00+02 BC\n2,12345-06-07,12345-06-07 08:09:10,2026-01-02 03:04:05+00\n"
+	const years = "SELECT extract(year FROM d) < -42 AS bc, extract(year FROM ts) = 12345 AS far, extract(day FROM d) AS dd FROM t ORDER BY n"
+	onBackEnds(t, func(t *testing.T) {
+		query(t, "CREATE TABLE t (n INTEGER, d DATE, ts TIMESTAMP, z TIMESTAMPTZ)")
+		call(t, exitOK, rows, "load", "--table", "t", "-")
+		equal(t, query(t, years), "bc,far,dd\ntrue,false,15\nfalse,true,7\n")
+		printed := query(t, "SELECT * FROM t ORDER BY n")
+		expect(t, printed, `0002-12-31 (\(BC\) )?22:30:00\+00`)
+		query(t, "DELETE FROM t")
+		call(t, exitOK, printed, "load", "--table", "t", "-")
+		equal(t, query(t, "SELECT * FROM t ORDER BY n"), printed)
+		expect(t, call(t, exitInput, "d\n0044-03-15 10:00 BC\n", "load", "--table", "t", "-"), "time of day")
+		expect(t, call(t, exitInput, "z\n0044-03-15 10:00:00+00 BC\n", "load", "--table", "t", "--time-zone", "UTC", "-"), "not a valid date")
+	})
+}
+
 func TestSQLSpellsAsDuckDBDoes(t *testing.T) {
-	const values = `unnest(['2026-01-02 03:04:05.120Z', '1969-12-31 23:59:59.999999Z', '0001-01-01Z', '0044-03-15 (BC) 01:02:03.4Z', '12345-01-01Z',
+	const values = `unnest(['2026-01-02 03:04:05.120Z', '1969-12-31 23:59:59.999999Z', '0001-01-01 00:00:00Z', '0044-03-15 (BC) 01:02:03.4Z', '12345-01-01 00:00:00Z',
 		'infinity', '-infinity', NULL]::TIMESTAMPTZ[]) AS z, -32768::INTEGER AS n, true AS b, 'ffeeddcc-bbaa-9988-7766-554433221100'::UUID AS u`
 	for _, zone := range []string{"UTC", "Asia/Kolkata"} {
 		printed := func(list string) string {

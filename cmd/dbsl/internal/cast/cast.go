@@ -99,19 +99,21 @@ func (c *Converter) Convert(dst, src *vector.Vector, first int) (refused []sourc
 		}
 		return nil
 	}
+	readsBlanks := dst.Type.Kind == vector.Blob || dst.Type.Kind == vector.Boolean
 	texts, start := string(src.Data), 0
 	for i := range src.Rows {
 		text := texts[start:src.Offset(i+1)]
 		start, c.Spelling.Row = start+len(text), first+i
-		if dst.Type.Kind != vector.Blob {
+		if !readsBlanks {
 			text = strings.TrimSpace(text)
 		}
-		if text == "" && (src.IsNull(i) || dst.Type.Kind != vector.Blob && dst.Type.Kind != vector.Boolean) {
+		if text == "" && (src.IsNull(i) || !readsBlanks) {
 			dst.AppendNull()
 		} else if err := c.put(dst, text); err != nil {
 			dst.Truncate(i) // a list is appended before it is checked
 			dst.AppendNull()
 			if !c.Spelling.Postpones() {
+				c.Spelling.Refuse()
 				refused = append(refused, source.Refusal{Row: i, Err: err})
 			}
 			if len(refused) > c.RejectLimit {

@@ -26,7 +26,9 @@ var (
 
 // putNested appends a list or a struct in the server's own spelling, since it would read JSON's escapes otherwise.
 func (c *Converter) putNested(dst *vector.Vector, text string, t *valueType) (err error) {
-	if jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
+	// DuckDB writes JSON of a Parquet file's lists for another server, but with NaN as it is.
+	isList := c.Dialect != rewrite.DuckDB && typename.IsNested(c.Declared)
+	if isList || jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
 		text = stringOrBracket.ReplaceAllStringFunc(text, func(token string) string {
 			if token[0] != '"' {
 				return cmp.Or(arrayBraces[c.Dialect][token], token)

@@ -3,6 +3,7 @@ package cast
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/raw"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // timeToStore returns, in UTC, what a column of a kind that keeps steps of tick stores for a time.
@@ -64,7 +66,9 @@ func (c *Converter) timePutter(kind vector.Kind, finest time.Duration) func(*vec
 			return c.putSpecial(dst, strings.TrimPrefix(strings.ToLower(text), "+"))
 		}
 		m, err := c.Spelling.ReadDateTime(text)
-		if err != nil {
+		if err != nil && kind != vector.Time && c.Zone == nil && farYear.MatchString(text) {
+			return c.putFarYear(dst, text, kind, tick)
+		} else if err != nil {
 			return err
 		}
 		if m.EndsDay && !m.HasZone && (kind == vector.Time && !m.HasDate || kind == vector.Timestamp && m.HasDate) {
@@ -81,4 +85,35 @@ func (c *Converter) timePutter(kind vector.Kind, finest time.Duration) func(*vec
 		}
 		return c.target.StoreTime(dst, at)
 	}
+}
+
+// farYear matches a year BC as DuckDB and PostgreSQL write it, or one past 9999.
+var farYear = regexp.MustCompile(`^\d{4}-\d\d-\d\d( \(BC\).*|.* BC)$|^[1-9]\d{4,6}-\d\d-\d\d`)
+
+var eraRemover = strings.NewReplacer(" (BC)", "", " BC", "")
+
+// putFarYear checks all but the year, which no vector holds and the server has to judge.
+func (c *Converter) putFarYear(dst *vector.Vector, text string, kind vector.Kind, tick time.Duration) error {
+	const leapYear = "2000"
+	year, rest, _ := strings.Cut(eraRemover.Replace(text), "-")
+	m, err := c.Spelling.ReadDateTime(leapYear + "-" + rest)
+	if err != nil {
+		return fmt.Errorf("%.50q is not a valid date or time", text)
+	}
+	if _, err := c.timeToStore(m, kind, tick, nil); err != nil {
+		return fmt.Errorf("%.50q %w", text, err)
+	}
+	date, clock := year+m.Format("-01-02"), ""
+	if kind == vector.TimestampTZ {
+		clock = m.Format(" " + timeLayouts[vector.Time] + "-07:00")
+	} else if kind == vector.Timestamp {
+		clock = m.Format(" " + timeLayouts[vector.Time])
+	}
+	switch {
+	case !strings.Contains(text, "BC"):
+		return c.putSpecial(dst, date+clock)
+	case c.Dialect == rewrite.DuckDB:
+		return c.putSpecial(dst, date+" (BC)"+clock)
+	}
+	return c.putSpecial(dst, date+clock+" BC")
 }

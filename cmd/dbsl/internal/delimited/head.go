@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 )
@@ -30,6 +31,8 @@ type head struct {
 	lineEnd byte
 	text    []byte
 	lines   []headLine
+	// escapesQuote looks at the whole file, once.
+	escapesQuote func() bool
 }
 
 // headLine is a line's place in the file, among the head's lines, and in the head's text.
@@ -54,6 +57,10 @@ type header struct {
 
 func readHead(file *input.File, options Options) (*head, error) {
 	h := &head{File: file, Options: options, lineEnd: file.LineEnd()}
+	h.escapesQuote = sync.OnceValue(func() bool { return escapesQuote(file) })
+	if h.Backslash { // MySQL leaves a return in a value as it is
+		h.lineEnd = '\n'
+	}
 	lines := bufio.NewScanner(file.Content())
 	lines.Buffer(nil, input.MaxLineSize+len("\r\n"))
 	lines.Split(func(data []byte, atEOF bool) (size int, line []byte, err error) {
@@ -86,20 +93,28 @@ func readHead(file *input.File, options Options) (*head, error) {
 	return h, nil
 }
 
+func (h *head) hasHeader() bool { return len(h.Columns) == 0 || h.HeaderLine > 0 }
+
 func (h *head) lineText(line headLine) []byte {
 	text, _, _ := bytes.Cut(h.text[line.at:], []byte{h.lineEnd})
 	return text
 }
 
+// spacedNames matches the header of R's write.table.
+var spacedNames = regexp.MustCompile(`^("[^"]*" )+"[^"]*"\r?$`)
+
 // readFrom takes a line for the header. Of the delimiters that divide
 // that line, it picks the one that gives the most rows the header's width.
 func (h *head) readFrom(line headLine) *header {
 	usual := byte(',')
-	if h.Tabs {
+	if h.Tabs || h.Backslash {
 		usual = '\t'
 	}
+	if spacedNames.Match(h.lineText(line)) {
+		usual = ' '
+	}
 	best := h.split(line, cmp.Or(h.Delimiter, usual))
-	if h.Delimiter != 0 || usual == '\t' && len(best.cells) > 1 {
+	if h.Delimiter != 0 || (h.Tabs || usual == ' ') && len(best.cells) > 1 || h.Backslash && len(h.Columns) == 1 {
 		return best
 	}
 	for _, delimiter := range []byte(Delimiters) {
@@ -127,21 +142,18 @@ func (h *header) merit() []int {
 	return []int{sound, fitting, len(h.cells)}
 }
 
-// escapedQuote matches a quote after an odd number of backslashes.
-var escapedQuote = regexp.MustCompile(`[^\\](\\\\)*\\"`)
-
 // split reads the head with a delimiter, from a line on. Its cells are without the spaces around them.
 func (h *head) split(line headLine, delimiter byte) *header {
 	found := &header{headLine: line, Dialect: Dialect{delimiter, h.lineEnd, h.NoQuotes, h.Backslash}}
-	if found.Backslash && delimiter == '\t' { // the servers' own format, which has no quotes unless it escapes them
-		found.NoQuotes = found.NoQuotes || !escapedQuote.Match(h.text)
+	if found.Backslash && delimiter == '\t' && !h.Quotes {
+		found.NoQuotes = found.NoQuotes || !h.escapesQuote()
 	}
 	text := h.text[line.at:]
 	for r := range found.Records(text, new([]byte)) {
 		cells := make([]string, len(r.Cells))
 		for i, c := range r.Cells {
 			cells[i] = strings.TrimSpace(string(c.Text))
-			if found.NoQuotes && found.cells == nil { // a quote is still no part of a name
+			if found.NoQuotes && found.cells == nil && h.hasHeader() { // a quote is still no part of a name
 				cells[i] = strings.TrimSpace(strings.ReplaceAll(cells[i], `"`, " "))
 			}
 		}

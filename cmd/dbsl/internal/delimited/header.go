@@ -16,7 +16,7 @@ import (
 func (h *head) findHeader() (found *header, err error) {
 	found = h.readFrom(h.lines[0])
 	switch {
-	case len(h.Columns) > 0 && h.HeaderLine == 0:
+	case !h.hasHeader():
 		found.rows, found.err = append(found.rows, found.cells), nil
 	case h.HeaderLine > 0:
 	case h.Table != nil:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -16,10 +17,10 @@ import (
 // Options hold what is known of a file before it is read. Most are the flags of their names.
 type Options struct {
 	// Delimiter is 0 if it is to be detected. Tabs says that the file's name or --format suggests tabs.
-	Delimiter                 byte
-	Tabs, NoQuotes, Backslash bool
-	HeaderLine                int
-	Columns, Null             []string
+	Delimiter                         byte
+	Tabs, Quotes, NoQuotes, Backslash bool
+	HeaderLine                        int
+	Columns, Null                     []string
 	// Table holds the names of the table's columns. It is nil if the table is to be created, and then HasType tells those that --type names.
 	Table   []string
 	HasType func(column string) bool
@@ -50,13 +51,26 @@ func FindLayout(file *input.File, options Options) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := h.checkEnclosed(found); err != nil {
+		return nil, err
+	}
+	if !h.Backslash && !slices.Contains(h.Null, `\N`) && slices.Contains(slices.Concat(found.rows...), `\N`) {
+		h.Note(`\N was read as text; if it means NULL, load with --escape backslash`)
+	}
 	l := &Layout{Dialect: found.Dialect, Names: found.names(h.Columns)}
-	if len(h.Columns) > 0 && h.HeaderLine == 0 {
+	if !h.hasHeader() {
 		return l, nil
 	}
 	l.Header, l.HeaderLine, l.Offset = found.cells, found.number, found.offset
 	l.MayRecur = filled(l.Header) > 1 || h.Table == nil && h.HeaderLine == 0
-	l.RowNumbers = l.Names[0] == "" && areRowNumbers(valuesAt(found.rows, 0))
+	if len(h.Columns) == 0 && h.lacksFirstName(found) {
+		if len(valuesAt(found.rows, len(found.cells))) == 0 {
+			return nil, h.Fault(found.number, "", fmt.Errorf(
+				"the rows may start with R's row names, or end in a delimiter: name each field with --header-line %d and --columns", found.number))
+		}
+		l.Names = found.names(append([]string{""}, found.cells...))
+	}
+	l.RowNumbers = l.Names[0] == "" && h.areRowNumbers(valuesAt(found.rows, 0), l.Names)
 	if found.index > 0 {
 		h.Note("the header is on line %d; the lines above it were not loaded", found.number)
 	}
@@ -74,6 +88,8 @@ func FindLayout(file *input.File, options Options) (*Layout, error) {
 func (h *header) names(given []string) []string {
 	if len(given) == 0 {
 		given = h.cells
+	} else if len(h.rows) > 0 && len(h.rows[0]) == len(given)+2 && valuesAt(h.rows, 0) == nil && valuesAt(h.rows, len(given)+1) == nil {
+		given = append([]string{""}, given...) // the rows are framed, as in |a|b|
 	}
 	width := len(given)
 	if len(h.rows) > 0 {
@@ -90,9 +106,23 @@ func (h *header) names(given []string) []string {
 	return names
 }
 
-// areRowNumbers is for what pandas and R write. After a filter they have gaps, but numbers that are all large are more likely ids or years.
-func areRowNumbers(values []string) bool {
-	return all(values, spelling.IsPlainInteger) && slices.ContainsFunc(values, func(number string) bool { return len(number) <= 3 })
+var quotedNumber = regexp.MustCompile(`^"\d+"`)
+
+// lacksFirstName reports whether the file looks as R's write.table writes row names: in quotes, and with no cell in the header.
+func (h *head) lacksFirstName(found *header) bool {
+	isWider := func(row []string) bool { return len(row) == len(found.cells)+1 }
+	return h.text[found.at] == '"' && quotedNumber.Match(h.text[found.end:]) && count(found.rows, isWider) == len(found.rows)
+}
+
+// areRowNumbers is for what pandas and R write. After a filter they have gaps. Numbers that are all large
+// may be ids or years instead, unless they count up or the table has no column for them.
+func (h *head) areRowNumbers(values, names []string) bool {
+	if len(values) == 0 || !all(values, spelling.IsPlainInteger) || all(values, year.MatchString) {
+		return false
+	}
+	first, _ := strconv.Atoi(values[0]) // past its range it counts up to nothing
+	countsUp := len(values) > 1 && values[len(values)-1] == strconv.Itoa(first+len(values)-1)
+	return filled(names) == len(h.Table) || countsUp || slices.ContainsFunc(values, func(number string) bool { return len(number) <= 3 })
 }
 
 var rule = regexp.MustCompile(`^[-=_+:| ]*(--|==|__)[-=_+:| ]*$`)

@@ -47,7 +47,7 @@ func (t Types) Of(name string) (sqlType string) {
 type Column struct {
 	Name string `json:"name"`
 	Type string `json:"type"`
-	// Reading tells how a comma or a point was read, if one was.
+	// Reading tells how a comma or a point was read, or which value has made the column text.
 	Reading string `json:"reading"`
 }
 
@@ -57,13 +57,13 @@ type inference struct {
 	// names and profiles have an element for each slot.
 	names    []string
 	profiles []profile
-	// lastRows holds the cells of each source's last row.
-	lastRows map[*source.Source][]string
+	// tails holds the cells of each source's last rows.
+	tails map[*source.Source][][]string
 }
 
 // Table looks at all the sources. It returns the columns, and the definitions that CREATE TABLE takes in parentheses.
 func Table(ctx context.Context, sources *source.Set, options Options) (columns []Column, definitions string, err error) {
-	in := &inference{Set: sources, Options: options, lastRows: map[*source.Source][]string{}}
+	in := &inference{Set: sources, Options: options, tails: map[*source.Source][][]string{}}
 	if err := in.findNames(ctx); err != nil {
 		return nil, "", err
 	}
@@ -138,7 +138,7 @@ func (in *inference) findProfiles(ctx context.Context, key []int) (err error) {
 		again, err = in.observe(ctx)
 	}
 	for i := 0; i < len(in.Sources) && err == nil; i++ {
-		err = checkTotals(ctx, in.Sources[i], in.lastRows[in.Sources[i]])
+		err = checkTail(ctx, in.Sources[i], in.tails[in.Sources[i]])
 	}
 	for i := 0; i < len(key) && err == nil; i++ {
 		err = in.keepKeysApart(ctx, key[i])
@@ -168,6 +168,7 @@ func (in *inference) declare() {
 // observe makes the profiles anew, and reports whether they rest on a wrong reading of some ambiguous value.
 func (in *inference) observe(ctx context.Context) (again bool, err error) {
 	in.declare()
+	clear(in.tails)
 	if in.Query != nil || !slices.ContainsFunc(in.profiles, func(p profile) bool { return p.declaredType(in.Dialect) == "" }) {
 		return false, nil
 	}
@@ -175,12 +176,7 @@ func (in *inference) observe(ctx context.Context) (again bool, err error) {
 		if err := src.EachField(p, func(f *source.Field, i int) { in.profiles[f.Slot].observe(f, &p.Vectors[i], p.First) }); err != nil {
 			return err
 		}
-		return p.InTurn(func() error {
-			if p.Rows() > 0 {
-				in.lastRows[src] = cellsOf(p, p.Rows()-1)
-			}
-			return nil
-		})
+		return p.InTurn(func() error { in.tails[src] = withTail(in.tails[src], p); return nil })
 	})
 	if err != nil {
 		return false, err

@@ -44,6 +44,8 @@ type profile struct {
 	undeclared bool
 	// kept is the type that a copy gives the column, where declared does not say enough.
 	kept string
+	// misfit is the value that has made text of a column which began with another type.
+	misfit string
 	// reading tells how a comma or a point was read, by the least obvious example, whose rank it is.
 	reading string
 	rank    int
@@ -72,7 +74,7 @@ func (p *profile) observe(f *source.Field, v *vector.Vector, first int) {
 		case p.family == familyUnknown:
 			p.family = found
 		case found != familyUnknown && found != p.family:
-			p.family = familyText
+			p.family, p.misfit = familyText, texts[from:to]
 		}
 	}
 }
@@ -98,7 +100,7 @@ func (p *profile) classify(text string, f *source.Field) family {
 	switch {
 	case err != nil && (sp.Postpones() || spelling.IsZeroDate(text)):
 		return max(p.family, familyDate) // or familyInstant
-	case err != nil || m.Year() < 1 || m.Nanosecond()%1000 != 0:
+	case err != nil || m.Year() < 1 || m.Year() > 9999 || m.Nanosecond()%1000 != 0:
 		return familyText
 	case !m.HasDate && (m.HasZone || strings.Count(text, ":") < 2): // 1:30 may be minutes, or a score
 		return familyText

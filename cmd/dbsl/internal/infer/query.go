@@ -20,6 +20,9 @@ var duckDBNames = map[string]string{
 	"TIMESTAMPTZ": "TIMESTAMP WITH TIME ZONE", "TIMETZ": "TIME WITH TIME ZONE",
 }
 
+// unnamedByPgx holds the built-in types for which PostgreSQL's driver gives only a number.
+var unnamedByPgx = map[string]string{"790": "MONEY", "791": "_MONEY", "1266": "TIMETZ", "1270": "_TIMETZ"}
+
 // onPostgres holds the types that a file's values decide, but that a copy has to choose unseen.
 var onPostgres = map[string]string{"HUGEINT": "DECIMAL(39,0)", "UHUGEINT": "DECIMAL(39,0)", "BIGNUM": "NUMERIC", "TIMESTAMP_NS": "TIMESTAMP", "TIME_NS": "TIME"}
 
@@ -37,6 +40,7 @@ func profileOf(column *sql.ColumnType, from, to rewrite.Dialect) profile {
 	if from == rewrite.Db2 {
 		name = typename.Base(name)
 	}
+	name = cmp.Or(unnamedByPgx[name], name)
 	if element, isArray := strings.CutPrefix(name, "_"); isArray {
 		name = element + "[]"
 	}

@@ -7,35 +7,57 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 )
 
-var totalsLabel = regexp.MustCompile(`(?i)^\W*((grand |sub-?)?total(s|e)?|sum(me|a)?|gesamt(summe|ergebnis)?|totaal)(\P{L}|$)|^\*+$`)
+var totalsLabel = regexp.MustCompile(`(?i)^\W*((grand |sub-?)?total(s|e)?|sum(me|a)?|gesamt(summe|ergebnis)?|totaal)(\P{L}|$)|^(\*+|all)$`)
 
-func cellsOf(p *source.Part, row int) []string {
-	cells := make([]string, len(p.Vectors))
-	for i := range cells {
-		cells[i] = strings.TrimSpace(string(p.Vectors[i].Bytes(row)))
+// tailRows is how many of a source's last rows may hold its totals, since a footer can follow them.
+const tailRows = 3
+
+// withTail returns the last rows of a source, up to a part's.
+func withTail(tail [][]string, p *source.Part) [][]string {
+	for row := max(0, p.Rows()-tailRows); row < p.Rows(); row++ {
+		tail = append(tail, source.Cells(&p.Block, row))
 	}
-	return cells
+	return tail[max(0, len(tail)-tailRows):]
 }
 
-// checkTotals refuses a last row of totals, since no table's types stand in its way. It has the sum
-// of some column beside a label or beside a blank in a full column, or else a label below nothing but numbers or dates.
-func checkTotals(ctx context.Context, src *source.Source, last []string) error {
-	const leastRows, tolerance = 3, 1e-4 // the rows may be rounded
-	label := slices.IndexFunc(last, func(cell string) bool { return cell != "" && !spelling.LooksLikeValue(cell) })
-	if src.HeaderLine == 0 || src.Rows < leastRows || label < 0 && last[0] != "" || label >= 0 && !totalsLabel.MatchString(last[label]) {
-		return nil
+// labelOf returns the first cell with words, or -1.
+func labelOf(cells []string) int {
+	return slices.IndexFunc(cells, func(cell string) bool { return cell != "" && !spelling.LooksLikeValue(cell) })
+}
+
+// checkTail refuses a row of totals at the end of a source, since no table's types stand in its way.
+func checkTail(ctx context.Context, src *source.Source, tail [][]string) (err error) {
+	const leastRows = 2
+	for i := len(tail) - 1; i >= 0 && err == nil && src.HeaderLine > 0; i-- {
+		cells, row, label := tail[i], src.Rows-len(tail)+i, labelOf(tail[i])
+		if row >= leastRows && (label >= 0 && totalsLabel.MatchString(cells[label]) || label < 0 && cells[0] == "" && row == src.Rows-1) {
+			err = checkTotals(ctx, src, row, cells)
+		}
 	}
-	sums, blanks, words := make([]float64, len(last)), 0, 0
+	return err
+}
+
+// checkTotals refuses a row that has the sum of some column beside a label or beside a blank
+// in a full column, or else a label below nothing but numbers or dates.
+func checkTotals(ctx context.Context, src *source.Source, end int, totals []string) error {
+	label, tolerance := labelOf(totals), 0.015 // the rows may be rounded
+	if label < 0 {
+		tolerance = 1e-4
+	}
+	sums, blanks, words := make([]float64, len(totals)), 0, 0
 	err := src.Scan(ctx, func(p *source.Part) error {
 		return p.InTurn(func() error {
-			for row := range min(p.Rows(), src.Rows-1-p.First) {
-				cells := cellsOf(p, row)
+			for row := range min(p.Rows(), end-p.First) {
+				cells := source.Cells(&p.Block, row)
+				if label >= 0 && cells[label] == totals[label] { // as where files were joined
+					clear(sums)
+					continue
+				}
 				for i := range sums {
 					sums[i] += amount(src.Fields[i].Spelling, cells[i])
 				}
@@ -48,11 +70,11 @@ func checkTotals(ctx context.Context, src *source.Source, last []string) error {
 			return nil
 		})
 	})
-	for i := 0; i < len(last) && err == nil && (label >= 0 || blanks == 0); i++ {
-		isSum := math.Abs(sums[i]/amount(src.Fields[i].Spelling, last[i])-1) < tolerance
+	for i := 0; i < len(totals) && err == nil && (label >= 0 || blanks == 0); i++ {
+		isSum := math.Abs(sums[i]/amount(src.Fields[i].Spelling, totals[i])-1) < tolerance
 		if isSum || i == label && words+blanks == 0 {
-			return src.RowFault(ctx, src.Rows-1, src.Fields[i].Name, errors.New(
-				"the last row holds the totals of those above: remove it or, if it is data, create the table before loading"))
+			return src.RowFault(ctx, end, src.Fields[i].Name, errors.New(
+				"the row holds the totals of those above: remove it or, if it is data, create the table before loading"))
 		}
 	}
 	return err

@@ -29,6 +29,8 @@ func (p *profile) column(d rewrite.Dialect, name, given string) Column {
 	column := Column{Name: name, Type: cmp.Or(given, p.sqlType(d))}
 	if column.Type != p.textType(d) && p.undeclared {
 		column.Reading = p.reading
+	} else if p.misfit != "" {
+		column.Reading = fmt.Sprintf("text because of %.50q", p.misfit)
 	}
 	return column
 }

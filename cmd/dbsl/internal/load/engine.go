@@ -13,6 +13,15 @@ import (
 // routeParquet is the summary's route where DuckDB has read the files itself.
 const routeParquet = "read_parquet"
 
+// queryFiles is queryTexts for what DuckDB reads from files. That always comes before it inserts them.
+func (t *table) queryFiles(ctx context.Context, query string, args ...any) ([][]string, error) {
+	// The cache goes by path, which a descriptor shares with earlier ones, and would keep the files in memory.
+	if _, err := t.ExecContext(ctx, "SET enable_external_file_cache = false"); err != nil {
+		return nil, err
+	}
+	return t.queryTexts(ctx, query, args...)
+}
+
 // insertInEngine has DuckDB insert Parquet files without a memory table, where that has the same outcome.
 // If the engine fails, the load starts over the usual way, which names the row or rejects it.
 func (l *loader) insertInEngine(ctx context.Context) (tried bool, err error) {
@@ -23,11 +32,7 @@ func (l *loader) insertInEngine(ctx context.Context) (tried bool, err error) {
 	l.Progress("writing", 0, 0)
 	var rows int64
 	err = l.atomically(ctx, func() error {
-		// The cache goes by path, and would keep the files in memory.
-		result, err := l.table.ExecContext(ctx, "SET enable_external_file_cache = false")
-		if err == nil {
-			result, err = l.table.ExecContext(ctx, statement, args...)
-		}
+		result, err := l.table.ExecContext(ctx, statement, args...)
 		if err == nil {
 			rows, err = result.RowsAffected()
 		}

@@ -99,9 +99,55 @@ func TestBackslashEscapes(t *testing.T) {
 	expectFault(t, err, "line 2, column v", `\d is no escape`)
 }
 
+func TestQuotesBesideBackslashesAndTabs(t *testing.T) {
+	db := open(t, "duckdb:")
+	enclosed := strings.Repeat("1\t\"abc\"\n", 200_000)
+	for name, c := range map[string]struct {
+		content string
+		options load.Options
+		want    []string
+	}{
+		"a late escaped quote":   {enclosed + "2\t\"a\\\"b\"\n", load.Options{}, []string{`a"b`, "abc"}},
+		"--quotes":               {enclosed, load.Options{Quotes: true}, []string{"abc"}},
+		"--no-quotes":            {enclosed, load.Options{NoQuotes: true}, []string{`"abc"`}},
+		"an escaped backslash":   {"1\t\"a\\\\\"\n2\tb\n", load.Options{}, []string{`"a\"`, "b"}},
+		"MySQL's return":         {"1\ta\r\\\nb\n2\tc\rd\n", load.Options{}, []string{"a\r\nb", "c\rd"}},
+		"one column":             {"y,z\n\n\"q\"\n", load.Options{Columns: []string{"v"}}, []string{"", `"q"`, "y,z"}},
+		"an empty line, at last": {"v\nx\n\n", load.Options{HeaderLine: 1, Columns: []string{"v"}}, []string{"", "x"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			db.exec(t, "CREATE OR REPLACE TABLE t (id INTEGER, v TEXT)")
+			c.options.Escape = "backslash"
+			if c.options.Columns == nil {
+				c.options.Columns = []string{"id", "v"}
+			}
+			db.mustLoad(t, c.options, write(t, "t.txt", c.content))
+			db.expect(t, "SELECT DISTINCT v FROM t ORDER BY v", c.want...)
+		})
+	}
+	_, err := db.load(t, load.Options{Escape: "backslash", Columns: []string{"id", "v"}}, write(t, "t.txt", enclosed))
+	expectFault(t, err, "column 2", "--quotes or --no-quotes")
+
+	db.exec(t, "DELETE FROM t")
+	db.mustLoad(t, load.Options{Escape: "backslash"}, write(t, "t.txt", "v\n"+strings.Repeat("\n\nx\n\n", 400_000)))
+	db.expect(t, "SELECT v, count(*) FROM t GROUP BY v ORDER BY v", "|1200000", "x|400000")
+	expectNote(t, db.mustLoad(t, load.Options{}, write(t, "t.tsv", "id\tv\n1\t\\N\n")), "--escape backslash")
+}
+
+func TestSAPListWithoutAnX(t *testing.T) {
+	db := open(t, "duckdb:", "CREATE TABLE t (id INTEGER, ok BOOLEAN)")
+	expectNote(t, db.mustLoad(t, load.Options{}, write(t, "t.csv", "id;ok\n1; \n2; \n")), "as false")
+	db.mustLoad(t, load.Options{}, write(t, "t.csv", "id;ok\n3; \n4;true\n"))
+	db.mustLoad(t, load.Options{HeaderLine: 3, Columns: []string{"id", "ok"}}, write(t, "t.txt", "--------\n|ID |OK|\n|------|\n|005|X |\n|006|  |\n"))
+	db.expect(t, "FROM t ORDER BY id", "1|false", "2|false", "3|∅", "4|true", "5|true", "6|false")
+}
+
 func TestRowNumbersAreLeftOut(t *testing.T) {
 	db := open(t, "duckdb:")
-	for _, content := range []string{",name,qty\n0,a,5\n1,b,6\n", `"","name","qty"` + "\n\"1\",\"a\",5\n\"2\",\"b\",6\n", ";name;qty\n3;a;5\n1200;b;6\n"} {
+	for _, content := range []string{
+		",name,qty\n0,a,5\n1,b,6\n", `"","name","qty"` + "\n\"1\",\"a\",5\n\"2\",\"b\",6\n", ";name;qty\n3;a;5\n1200;b;6\n",
+		",name,qty\n4998,a,5\n4999,b,6\n", `"name" "qty"` + "\n\"1\" \"a\" 5\n\"2\" \"b\" 6\n", "\"name\"\t\"qty\"\n\"1\"\t\"a\"\t5\n\"2\"\t\"b\"\t6\n",
+	} {
 		for _, prepare := range []string{"DROP TABLE IF EXISTS t", "DELETE FROM t"} {
 			db.exec(t, prepare)
 			expectNote(t, db.mustLoad(t, load.Options{Create: true}, write(t, "t.csv", content)), "row numbers")
@@ -112,6 +158,13 @@ func TestRowNumbersAreLeftOut(t *testing.T) {
 		_, err := db.load(t, load.Options{}, write(t, "t.csv", ",name,qty\n"+rows))
 		expectFault(t, err, "without a name")
 	}
+	sample := write(t, "t.csv", ",name,qty\n4120,a,5\n1733,b,6\n")
+	expectNote(t, db.mustLoad(t, load.Options{}, sample), "row numbers")
+	db.exec(t, "ALTER TABLE t ADD COLUMN id INTEGER")
+	_, err := db.load(t, load.Options{}, sample)
+	expectFault(t, err, "without a name")
+	_, err = db.load(t, load.Options{}, write(t, "t.tsv", "\"name\"\t\"qty\"\n\"1\"\t\"7\"\t\n\"2\"\t\"8\"\t\n"))
+	expectFault(t, err, "row names", "--columns")
 }
 
 func TestGoTimes(t *testing.T) {
@@ -140,56 +193,4 @@ func TestValuesThatAreNotFinite(t *testing.T) {
 	expectFault(t, err, "line 3", "--round")
 	_, err = open(t, "duckdb:", "CREATE TABLE t (id INTEGER, v DECIMAL(5,2))").load(t, load.Options{}, column(t, ",", "NaN"))
 	expectFault(t, err, "line 2", "--null")
-}
-
-func TestLinesThatAreNoRows(t *testing.T) {
-	db := open(t, "duckdb:")
-	many := strings.Repeat("1,a,2.5\n", 100_000)
-	for name, c := range map[string]struct{ content, place, cause string }{
-		"header again":       {"id,v,n\n" + many + "id,v,n\n2,b,3\n", "line 100002", "header"},
-		"with a BOM":         {"\"id\",\"v\",n\n1,a,2\n\ufeff\"id\",\"v\",n\n", "line 3", "header"},
-		"in another order":   {"id,v,n\n1,a,2\nN,Id,V\n", "line 3", "header"},
-		"all text":           {"a,b\nx,y\na,b\nz,w\n", "line 3", "header"},
-		"one column":         {"n\n1\nn\n2\n", "line 3", "header"},
-		"dashes":             {"id,v\n--,-\n1,a\n", "line 2", "--header-line 2"},
-		"dashes above text":  {"a,b\n\n====,====\nx,y\n", "line 3", "underlines"},
-		"units":              {"name,weight,day\n,kg,\na,1.5,2026-01-02\nb,2,2026-01-03\n", "line 2, column weight", "--type"},
-		"a second header":    {"name,weight\nName,Gewicht [kg]\na,1.5\nb,2\n", "line 2", "unit"},
-		"totals":             {"v,n\na,1\nb,2\nTotal (2 rows):,3\n", "line 4", "totals"},
-		"totals below ids":   {"id,mean\n1,1\n2,2\nTOTAL,1.5\n", "line 4, column id", "totals"},
-		"totals, no label":   {"v,n\na,1\nb,2\n,3\n", "line 4", "totals"},
-		"totals of rounding": {"v,n\na,100.33\nb,200.33\nGrand Total,300.67\n", "line 4", "totals"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			_, err := db.load(t, load.Options{Create: true}, write(t, "t.csv", c.content))
-			expectFault(t, err, c.place, c.cause)
-		})
-	}
-	for content, options := range map[string]load.Options{
-		"v,n\na,NA\nb,2\nc,3\n": {}, "v,n\na,kg\nb,2\nc,3\n": {Type: []string{"n=text"}}, "v,n\n,1\nb,2\n,3\n": {}, "v,n\nv,v\nn,n\nx,y\n": {HeaderLine: 1},
-		"v,n\n-,kg\na,1\nb,2\nc,3\n": {HeaderLine: 2, Columns: []string{"v", "n"}}, "v\nx\nv\ny\n": {HeaderLine: 1},
-	} {
-		db.exec(t, "DROP TABLE IF EXISTS t")
-		options.Create = true
-		db.mustLoad(t, options, write(t, "t.csv", content))
-		db.expect(t, "SELECT count(*) FROM t", "3")
-	}
-	db.exec(t, "CREATE OR REPLACE TABLE t (a TEXT, b TEXT)")
-	_, err := db.load(t, load.Options{}, write(t, "t.csv", "a,b\nx,y\na,b\n"))
-	expectFault(t, err, "line 3", "header")
-}
-
-func TestTextRowsAreNotTakenForHeaders(t *testing.T) {
-	db := open(t, "duckdb:")
-	for _, content := range []string{
-		"Alice,Rome\nBob,Paris\nCarl,Rome\n", "Alice,alice@example.com\nBob,bob@example.com\n", "A-100,bolt\nB-205,nut\n",
-		"US,United States\nDE,Germany\nFR,France\n", "home,https://example.com\n", "Alice,true\nBob,false\n", "Alice,+49 30 1234-5\n",
-	} {
-		_, err := db.load(t, load.Options{Create: true}, write(t, "t.csv", content))
-		expectFault(t, err, "line 1", "--columns")
-	}
-	for _, content := range []string{"name,city\nBob,Paris\n", "col1,col2\nval1,val2\n", "NAME,CITY\nANNA,ROME\nBOB,PARIS\n"} {
-		db.exec(t, "DROP TABLE IF EXISTS t")
-		expectNote(t, db.mustLoad(t, load.Options{Create: true}, write(t, "t.csv", content)), "line 1 was taken for the header")
-	}
 }

@@ -59,13 +59,43 @@ func (w *writer) deleteMissing(ctx context.Context) error {
 		}
 		matches = append(matches, match)
 	}
-	result, err := t.ExecContext(ctx, fmt.Sprintf("DELETE FROM %s WHERE %s AND NOT EXISTS (SELECT 1 FROM TABLE(?) AS dbsl_keys WHERE %s)",
-		t.quotedName(), w.scope(), strings.Join(matches, " AND ")), argumentOf(w.rows))
-	if err != nil {
+	w.missing = fmt.Sprintf(" FROM %s WHERE %s AND NOT EXISTS (SELECT 1 FROM TABLE(?) AS dbsl_keys WHERE %s)", t.quotedName(), w.scope(), strings.Join(matches, " AND "))
+	if err := w.delete(ctx); err != nil {
 		// The cause alone: no row of the input is to be rejected for it.
 		return errors.New("deleting the missing rows: " + strings.TrimPrefix(err.Error(), "dbsl: "))
 	}
-	w.deleted, err = result.RowsAffected()
+	return nil
+}
+
+// keyRow is PostgreSQL's expression of a stored row's key.
+func (t *table) keyRow() string { return "ROW(" + t.quotedColumns(t.match.Columns) + ")" }
+
+func (w *writer) delete(ctx context.Context) (err error) {
+	if w.table.RewritesKeys {
+		w.deletedKeys, err = w.table.queryTexts(ctx, "DELETE"+w.missing+" RETURNING "+w.table.keyRow()+"::text", argumentOf(w.rows))
+		w.deleted = int64(len(w.deletedKeys))
+		return err
+	}
+	result, err := w.table.ExecContext(ctx, "DELETE"+w.missing, argumentOf(w.rows))
+	if err == nil {
+		w.deleted, err = result.RowsAffected()
+	}
+	return err
+}
+
+// checkStillDeleted refuses, as DELETING MISSING does, a row that was missing only because a trigger rewrites its key.
+func (w *writer) checkStillDeleted(ctx context.Context) error {
+	if len(w.deletedKeys) == 0 {
+		return nil
+	}
+	deleted := map[string]bool{}
+	for _, key := range w.deletedKeys {
+		deleted[key[0]] = true
+	}
+	stored, err := w.table.queryTexts(ctx, fmt.Sprintf("SELECT %[1]s::text%[2]s AND %[1]s IS NOT NULL", w.table.keyRow(), w.missing), argumentOf(w.rows))
+	if i := slices.IndexFunc(stored, func(key []string) bool { return deleted[key[0]] }); i >= 0 {
+		return fmt.Errorf("--delete-missing would delete the row with the key %.200s, and a trigger would store another under it: give each key as the table stores it", stored[i][0])
+	}
 	return err
 }
 

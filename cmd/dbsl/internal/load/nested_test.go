@@ -52,6 +52,6 @@ func TestMoneyIsNotRounded(t *testing.T) {
 	db := open(t, pgtest.SchemaDSN(t), "CREATE TABLE t (id INTEGER, v MONEY)")
 	_, err := db.load(t, load.Options{}, column(t, ",", "1.2391"))
 	expectFault(t, err, "line 2, column v", "--round")
-	db.mustLoad(t, load.Options{Round: true}, column(t, ",", "1.2391|-0.05|1,234.5|0|1e3"))
-	db.expect(t, "SELECT v::NUMERIC FROM t ORDER BY id", "1.24", "-0.05", "1234.50", "0.00", "1000.00")
+	db.mustLoad(t, load.Options{Round: true}, column(t, ",", "1.2391|-0.05|1,234.5|0|1e3|$1,234.50|-$5.00"))
+	db.expect(t, "SELECT v::NUMERIC FROM t ORDER BY id", "1.24", "-0.05", "1234.50", "0.00", "1000.00", "1234.50", "-5.00")
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Options describe one load. Only Files is needed, or else From and Table. A field without a comment is
@@ -38,7 +39,7 @@ type Options struct {
 	RejectLimit                                       int
 
 	Format, Encoding, Delimiter, Escape string
-	NoQuotes                            bool
+	Quotes, NoQuotes                    bool
 	HeaderLine                          int
 	Columns, Ignore, Null               []string
 
@@ -127,6 +128,8 @@ func (s *settings) checkCombination() error {
 		return errors.New("--only-changed and --delete-missing need --modify")
 	case s.DeleteWhere != "" && !s.DeleteMissing:
 		return errors.New("--delete-where needs --delete-missing")
+	case s.Quotes && s.NoQuotes:
+		return errors.New("--quotes and --no-quotes rule each other out")
 	case s.RejectLimit < 0:
 		return errors.New("--reject-limit counts from 0")
 	case s.HeaderLine < 0:
@@ -139,11 +142,14 @@ func (s *settings) sourceOptions(t *table) source.Options {
 	options := source.Options{
 		Options: input.Options{Stdin: s.Stdin, Encoding: s.encoding, TempDir: s.Spill.TempDir, Progress: s.Progress},
 		Delimited: delimited.Options{
-			Delimiter: s.delimiter, NoQuotes: s.NoQuotes, Backslash: s.Escape != "", HeaderLine: s.HeaderLine, Columns: s.Columns, Null: s.Null,
+			Delimiter: s.delimiter, Quotes: s.Quotes, NoQuotes: s.NoQuotes, Backslash: s.Escape != "", HeaderLine: s.HeaderLine, Columns: s.Columns, Null: s.Null,
 			HasType: func(column string) bool { return infer.Types(s.Type).Of(column) != "" },
 		},
 		Format: source.Formats[s.Format], Mark: s.mark, Order: s.order, Ignore: s.Ignore, Tolerant: s.RejectLimit > 0,
 		Table: t.name.String(), Dialect: t.dialect,
+	}
+	if t.dialect == rewrite.DuckDB {
+		options.AskDuckDB = t.queryFiles
 	}
 	if t.Shape != nil {
 		options.Delimited.Table = t.Names()

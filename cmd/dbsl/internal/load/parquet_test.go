@@ -10,6 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/dbsl"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 )
 
 func parquet(t *testing.T, query string) string {
@@ -131,4 +132,20 @@ func TestParquetLoadsWhereTheDatabaseMayReadNoFile(t *testing.T) {
 	db := open(t, "duckdb:?enable_external_access=false", "CREATE TABLE t (n INTEGER)")
 	db.mustLoad(t, load.Options{}, parquet(t, "SELECT 7 n"))
 	db.expect(t, "FROM t", "7")
+}
+
+func TestParquetThatWouldBeMisreadIsRefused(t *testing.T) {
+	onBackEnds(t, func(t *testing.T, db database) {
+		_, err := db.load(t, load.Options{Create: true}, "testdata/decimal76.parquet")
+		expectFault(t, err, "column v", "76 digits")
+		db.exec(t, "CREATE TABLE t (v INTERVAL)")
+		_, err = db.load(t, load.Options{}, parquet(t, "SELECT 90000000::BIGINT v"))
+		expectFault(t, err, "column v", "without a unit")
+	})
+}
+
+func TestParquetListsIntoPostgresArrays(t *testing.T) {
+	db := open(t, pgtest.SchemaDSN(t), "CREATE TABLE t (f FLOAT8[], b BYTEA[], s TEXT[])")
+	db.mustLoad(t, load.Options{}, parquet(t, `SELECT ['nan', '0.1', '-inf']::DOUBLE[] f, ['\x0012'::BLOB, NULL] b, ['[NaN]', 'a"b'] s`))
+	db.expect(t, "SELECT f::TEXT, encode(b[1], 'hex'), b[2], s[1], s[2] FROM t", `{NaN,0.1,-Infinity}|003132|∅|[NaN]|a"b`)
 }

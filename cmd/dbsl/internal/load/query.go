@@ -1,35 +1,30 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
-	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 func (l *loader) openQuery(ctx context.Context) error {
-	conn, err := l.From.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	traits, err := backend.TraitsOf(conn)
-	if err := errors.Join(err, conn.Close()); err != nil {
-		return err
-	}
-	d, query := traits.Dialect, l.Query
-	if name, isName := d.ParseName(query); isName {
-		query = "SELECT * FROM " + quoted(d, name)
-	} else if query == "" {
-		query = "SELECT * FROM " + quoted(d, nameOf(d, l.Table))
-	}
-	if err := l.sources.OpenQuery(ctx, l.From, d, query); err != nil || l.Rejects == nil && l.Skipped == nil {
+	if err := l.sources.OpenQuery(ctx, l.From, l.queryIn); err != nil || l.Rejects == nil && l.Skipped == nil {
 		return err
 	}
 	return l.sources.Query.KeepRecords(l.Spill)
+}
+
+// queryIn returns the copy's query in the dialect of its source.
+func (s *settings) queryIn(d rewrite.Dialect) string {
+	if name, isName := d.ParseName(s.Query); isName {
+		return "SELECT * FROM " + quoted(d, name)
+	}
+	return cmp.Or(s.Query, "SELECT * FROM "+quoted(d, nameOf(d, s.Table)))
 }
 
 // readQuery has the driver's own code fill the memory table.

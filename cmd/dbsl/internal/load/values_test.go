@@ -151,3 +151,28 @@ func TestCreateLooksAtEveryRowOfEveryFile(t *testing.T) {
 		write(t, "a.csv", "zip,n\n"+strings.Repeat("12345,1\n", 30_000)+"12345,0.25\n"), write(t, "b.csv", "N,Zip\n1,01234\n"))
 	db.expect(t, "SELECT min(zip), min(n)::VARCHAR FROM t", "01234|0.25")
 }
+
+func TestWhatHasSettledADoubtIsNoted(t *testing.T) {
+	db := open(t, "duckdb:", "CREATE TABLE t (p DECIMAL(9,3), d DATE)")
+	summary := db.mustLoad(t, load.Options{}, write(t, "t.csv", "p,d\n1.234,03/04/2026\n\"2,5\",25/04/2026\n"))
+	expectNote(t, summary, `column p, "1.234" was read as with --decimal-separator ,`)
+	expectNote(t, summary, `column d, "03/04/2026" was read as with --date-order dmy`)
+	if summary := db.mustLoad(t, load.Options{}, write(t, "t.csv", "p\n1.234\n2.5\n")); len(summary.Notes) > 0 {
+		t.Errorf("notes: %q", summary.Notes)
+	}
+}
+
+func TestARejectedValueSettlesNothing(t *testing.T) {
+	db := open(t, "duckdb:", "CREATE TABLE t (id INTEGER, v DECIMAL(9,3))")
+	_, err := db.load(t, load.Options{RejectLimit: 1}, column(t, "\t", "1.234|2.345|1.234.567"))
+	expectFault(t, err, "line 2", "--decimal-separator")
+	db.mustLoad(t, load.Options{RejectLimit: 1}, column(t, "\t", "1.234|1.234.567|2.5"))
+	db.expect(t, "SELECT v::TEXT FROM t ORDER BY id", "1.234", "2.500")
+}
+
+func TestCreateNamesTheValueThatMakesText(t *testing.T) {
+	summary := open(t, "duckdb:").mustLoad(t, load.Options{Create: true}, column(t, ",", "1.5|2|n.a.|x"))
+	if got := summary.Created[1].Reading; got != `text because of "n.a."` {
+		t.Error(got)
+	}
+}

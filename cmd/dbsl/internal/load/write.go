@@ -22,6 +22,9 @@ type writer struct {
 	// refused holds the rows that the driver has rejected in this attempt.
 	refused []source.Refusal
 	deleted int64
+	// missing is the FROM and WHERE of the rows that deleteMissing has deleted, and deletedKeys their keys where a trigger may rewrite one.
+	missing     string
+	deletedKeys [][]string
 	// defaults holds each of the table's columns' default, or "" where an omitted column is NULL.
 	defaults []string
 }
@@ -87,10 +90,13 @@ func (w *writer) writeAtomically(ctx context.Context, batches []*batch) error {
 		if err == nil && deletesApart {
 			err = w.deleteMissing(ctx)
 		}
+		if err == nil {
+			err = w.writeBatches(ctx, batches)
+		}
 		if err != nil {
 			return err
 		}
-		return w.writeBatches(ctx, batches)
+		return w.checkStillDeleted(ctx)
 	}
 	err := w.atomically(ctx, work)
 	if errors.Is(err, dbsl.ErrTransactionLost) && !w.table.hasTransaction() {

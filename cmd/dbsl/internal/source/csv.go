@@ -63,7 +63,7 @@ func (c *csvFile) frameRows() (frame, error) {
 func (c *csvFile) parseRows(p *Part) error {
 	isHeader := p.offset == c.begin && c.Header != nil
 	for r := range c.Records(p.text, &p.scratch) {
-		c.countEmptyLines(p, r.From)
+		c.takeEmptyLines(p, r.From)
 		if r.From >= p.limit {
 			return nil
 		}
@@ -90,14 +90,22 @@ func (c *csvFile) parseRows(p *Part) error {
 			}
 		}
 	}
-	c.countEmptyLines(p, bytes.LastIndexByte(p.text, c.LineEnd)+1)
+	c.takeEmptyLines(p, bytes.LastIndexByte(p.text, c.LineEnd)+1)
 	return nil
 }
 
-// countEmptyLines uses up the lines of nothing before a place.
-func (c *csvFile) countEmptyLines(p *Part, to int) {
+// takeEmptyLines uses up the lines of nothing before a place. With backslashes, each is a value of a lone column of text.
+func (c *csvFile) takeEmptyLines(p *Part, to int) {
 	if len(c.Fields) == 1 && to > p.used {
-		p.emptyRows += bytes.Count(p.text[p.used:to], []byte{c.LineEnd})
+		lines := bytes.Count(p.text[p.used:to], []byte{c.LineEnd})
+		if column := c.Fields[0].Column; !c.Backslash || column != nil && column.Type.Kind != vector.Varchar {
+			p.emptyRows, lines = p.emptyRows+lines, 0
+		}
+		for at := p.used; lines > 0; lines-- {
+			p.records = append(p.records, span{at, at})
+			p.Vectors[0].AppendString("")
+			at += bytes.IndexByte(p.text[at:], c.LineEnd) + 1
+		}
 	}
 	p.used = max(p.used, to)
 }

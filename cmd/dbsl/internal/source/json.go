@@ -227,7 +227,7 @@ func appendUnquoted(dst, quoted []byte) ([]byte, error) {
 
 // eachMember calls visit with each key of an object and its value, as they are written. With an error it returns the key.
 func eachMember(d *jsontext.Decoder, text []byte, visit func(key, value []byte) error) (name string, err error) {
-	const malformed = "each row must be one whole JSON object"
+	const malformed = "each row must be one whole JSON object, on one line unless it is in an array"
 	if text[0] != '{' {
 		return "", badRecord{fmt.Errorf("%s: this one starts with %.20q", malformed, text)}
 	} else if !utf8.Valid(text) {

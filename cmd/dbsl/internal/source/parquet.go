@@ -5,22 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
-	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/scratch"
-	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // parquetFile reads Parquet with DuckDB. A field that has its column's type stays
@@ -33,24 +28,68 @@ type parquetFile struct {
 // readParquet takes the path as the marker of that number.
 const readParquet = "read_parquet($%d, hive_partitioning = false)"
 
-func (s *Set) openParquet(ctx context.Context, src *Source) (err error) {
+// describeParquet gives each column's name and type, the most digits of a decimal in it, and the number of rows.
+// In the schema's list, a column ends where the children that its nodes have announced are used up.
+const describeParquet = `WITH nodes AS (
+		SELECT row_number() OVER () AS place, precision, coalesce(num_children, 0) AS children FROM parquet_schema($1) OFFSET 1
+	), ends AS (
+		SELECT precision, place, sum(1 - children) OVER (ORDER BY place) AS ended FROM nodes
+	), owners AS (
+		SELECT precision, 1 + greatest(0, max(ended) OVER (ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) AS owner FROM ends
+	)
+	SELECT column_name, column_type, coalesce((SELECT max(precision) FROM owners WHERE owner = place), 0)::VARCHAR,
+		(SELECT sum(num_rows) FROM parquet_file_metadata($1))::VARCHAR
+	FROM (SELECT row_number() OVER () AS place, * FROM (DESCRIBE FROM read_parquet($1, hive_partitioning = false))) ORDER BY place`
+
+func (s *Set) openParquet(ctx context.Context, src *Source) error {
+	q := parquetFile{src, s}
+	src.read, src.numbered = q.readParts, true
+	columns, err := q.describe(ctx)
+	for _, column := range columns {
+		digits, _ := strconv.Atoi(column[2])  // these two are
+		src.Rows, _ = strconv.Atoi(column[3]) // the engine's integers
+		src.Fields = append(src.Fields, Field{Name: colname.Tidy(column[0]), Declared: column[1], digits: digits})
+	}
+	src.layout = fmt.Sprint(src.Fields)
+	return err
+}
+
+// describe asks the target if it can, since starting another engine takes as long as loading a small file.
+func (q parquetFile) describe(ctx context.Context) (columns [][]string, err error) {
+	if q.set.AskDuckDB != nil {
+		columns, err = q.set.AskDuckDB(ctx, describeParquet, q.pattern())
+		if err == nil {
+			return columns, nil
+		}
+	}
+	columns = nil
+	err = q.query(ctx, describeParquet, func(block *vector.Block) error {
+		for row := range block.Rows() {
+			columns = append(columns, Cells(block, row))
+		}
+		return nil
+	})
+	return columns, err
+}
+
+// Cells returns a row of a block of text.
+func Cells(block *vector.Block, row int) []string {
+	cells := make([]string, len(block.Vectors))
+	for i := range cells {
+		cells[i] = strings.TrimSpace(string(block.Vectors[i].Bytes(row)))
+	}
+	return cells
+}
+
+// scan runs a query on the private engine, which it starts on first use.
+func (s *Set) scan(ctx context.Context, query string, paths []string, visit func(*vector.Block) error) (err error) {
 	if s.engine == nil {
 		s.engine, err = filereader.Open(ctx)
 		if err != nil {
 			return err
 		}
 	}
-	q := parquetFile{src, s}
-	src.read, src.numbered = q.readParts, true
-	query := fmt.Sprintf("SELECT column_name, column_type, (SELECT count(*) FROM %[1]s) FROM (DESCRIBE FROM %[1]s)", fmt.Sprintf(readParquet, 1))
-	return q.query(ctx, query, func(block *vector.Block) error {
-		for i := range block.Rows() {
-			src.Fields = append(src.Fields, Field{Name: colname.Tidy(string(block.Vectors[0].Bytes(i))), Declared: string(block.Vectors[1].Bytes(i))})
-		}
-		src.layout = fmt.Sprint(src.Fields)
-		src.Rows = int(block.Vectors[2].Int(0))
-		return nil
-	})
+	return s.engine.Scan(ctx, query, paths, visit)
 }
 
 var globEscaper = strings.NewReplacer("*", "[*]", "?", "[?]", "[", "[[]")
@@ -87,7 +126,7 @@ func (s *Set) copyParquetRows(ctx context.Context, rows []int, out io.Writer) er
 	list := strings.ReplaceAll(strings.Trim(fmt.Sprint(rows), "[]"), " ", ",")
 	statement := fmt.Sprintf("COPY (FROM (%s) QUALIFY row_number() OVER () - 1 IN (%s)) TO '%s' (FORMAT parquet, USE_TMP_FILE false)",
 		query, list, strings.ReplaceAll(pathOf(handle.File), "'", "''"))
-	if err := s.engine.Scan(ctx, statement, paths, nil); err != nil {
+	if err := s.scan(ctx, statement, paths, nil); err != nil {
 		return err
 	}
 	_, err = io.Copy(out, handle.File)
@@ -116,7 +155,7 @@ func (s *Set) EngineQuery(slots int) (query string, paths []string) {
 // query turns DuckDB's refusal of the file into an input.Error. The lines
 // after its first offer options that the command does not have.
 func (q parquetFile) query(ctx context.Context, query string, visit func(*vector.Block) error) error {
-	err := q.set.engine.Scan(ctx, query, []string{q.pattern()}, visit)
+	err := q.set.scan(ctx, query, []string{q.pattern()}, visit)
 	if refusal, ok := errors.AsType[*filereader.ReadError](err); ok {
 		message, _, _ := strings.Cut(refusal.Message, "\n")
 		return q.Fault(0, "", errors.New(strings.ReplaceAll(message, q.pattern(), q.Name)))
@@ -138,60 +177,4 @@ func (q parquetFile) readParts(ctx context.Context, pl *pipeline) error {
 		pl.start(p, func() error { return nil })
 		return nil
 	})
-}
-
-// expression returns the format of the expression that gives a field as its column reads it.
-func (q parquetFile) expression(f *Field) string {
-	switch c := f.Column; {
-	case f.fitsVector():
-		return "%s::" + c.Type.String()
-	case f.Declared == "BLOB" && c != nil && c.Type.Kind == vector.Varchar:
-		return "decode(%s)" // old writers do not mark their strings
-	case f.Declared == "BLOB":
-		return `('\x' || hex(%s))`
-	case typename.IsNested(f.Declared) && (c == nil || q.set.Dialect != rewrite.DuckDB || c.Class != backend.ClassNested):
-		return "to_json(%s)::VARCHAR"
-	}
-	return "%s::VARCHAR"
-}
-
-// fitsVector reports whether a vector of the column's type takes each of the field's values as it is.
-func (f *Field) fitsVector() bool {
-	c := f.Column
-	if c == nil || f.NeedsText || c.Type.Kind == vector.Varchar || max(c.Tick, c.RoundsTo) > time.Microsecond {
-		return false
-	}
-	from, fromExact := exactTypeOf(f.Declared)
-	to, toExact := exactTypeOf(c.Type.String())
-	widens := fromExact && toExact && from.scale <= to.scale && from.least >= to.least && from.most <= to.most
-	return widens || c.Type.String() == f.Declared || c.Type.Kind == vector.Real && f.Declared == "FLOAT"
-}
-
-// castsExactly reports whether DuckDB's cast to the column, which is one of its own, changes no value.
-func (f *Field) castsExactly() bool {
-	from, fromExact := exactTypeOf(f.Declared)
-	to, toExact := exactTypeOf(f.Column.SQLType)
-	return f.Declared == f.Column.SQLType || fromExact && toExact && from.scale <= to.scale
-}
-
-// exactType is an integer or a decimal type, with about the range of its values.
-type exactType struct {
-	least, most float64
-	scale       int
-}
-
-var integerBits = map[string]int{"TINYINT": 8, "SMALLINT": 16, "INTEGER": 32, "BIGINT": 64}
-
-func exactTypeOf(name string) (t exactType, ok bool) {
-	signed, isUnsigned := strings.CutPrefix(name, "U")
-	if bits := integerBits[signed]; bits > 0 && isUnsigned {
-		return exactType{most: math.Ldexp(1, bits)}, true
-	} else if bits > 0 {
-		return exactType{least: -math.Ldexp(1, bits-1), most: math.Ldexp(1, bits-1)}, true
-	}
-	precision := 0
-	_, err := fmt.Sscanf(name, "DECIMAL(%d,%d)", &precision, &t.scale)
-	t.most = math.Pow10(precision - t.scale)
-	t.least = -t.most
-	return t, err == nil && !typename.IsNested(name)
 }

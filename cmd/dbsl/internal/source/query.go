@@ -10,6 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/transfer"
@@ -24,19 +25,31 @@ type Query struct {
 	Dialect rewrite.Dialect
 	Result  *transfer.Result
 	Types   []*sql.ColumnType
-	cursor  *sql.Rows
+
+	conn   *sql.Conn
+	cursor *sql.Rows
+	// rollBack ends the transaction that it is read in.
+	rollBack func() error
 }
 
 // OpenQuery adds a query's result.
-func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, d rewrite.Dialect, query string) error {
+func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, query func(rewrite.Dialect) string) error {
 	s.Progress("running the query", 0, 0)
-	cursor, err := db.QueryContext(ctx, query) //nolint:rowserrcheck // transfer asks
+	conn, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	q := &Query{Source: &Source{File: &input.File{Name: "--from"}, numbered: true}, conn: conn}
+	s.Query, s.Sources = q, append(s.Sources, q.Source)
+	traits, err := backend.TraitsOf(conn)
+	if err == nil {
+		q.Dialect = traits.Dialect
+		err = q.run(ctx, query(q.Dialect))
+	}
 	if err != nil {
 		return fmt.Errorf("reading --from: %w", err)
 	}
-	q := &Query{Source: &Source{File: &input.File{Name: "--from"}, numbered: true}, Dialect: d, cursor: cursor}
-	s.Query, s.Sources = q, append(s.Sources, q.Source)
-	q.Types, err = cursor.ColumnTypes()
+	q.Types, err = q.cursor.ColumnTypes()
 	if err != nil {
 		return err
 	}
@@ -46,12 +59,42 @@ func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, d rewrite.Dialect, quer
 		names = append(names, csvCell(column.Name()))
 	}
 	q.frame = func() (frame, error) { return frame{strings.Join(names, ",") + "\n", "\n", "\n"}, nil }
-	q.Result, err = transfer.Open(ctx, cursor)
+	q.Result, err = transfer.Open(ctx, q.cursor)
 	return err
 }
 
+// run lets the query change nothing: the rows of a DELETE … RETURNING would be lost if the copy then failed.
+// Db2 has no transaction that only reads, so there the rollback sees to that.
+func (q *Query) run(ctx context.Context, query string) (err error) {
+	if q.Dialect == rewrite.Db2 {
+		tx, err := q.conn.BeginTx(ctx, nil)
+		if err != nil {
+			return err
+		}
+		q.rollBack = tx.Rollback
+	} else {
+		if _, err := q.conn.ExecContext(ctx, "BEGIN TRANSACTION READ ONLY"); err != nil {
+			return err
+		}
+		q.rollBack = func() error { _, err := q.conn.ExecContext(context.WithoutCancel(ctx), "ROLLBACK"); return err }
+	}
+	q.cursor, err = q.conn.QueryContext(ctx, query) //nolint:rowserrcheck // transfer asks
+	return err
+}
+
+// release frees the source's connection, and so its locks. A failure does no harm, as nothing is to be kept there.
+func (q *Query) release() {
+	if q.cursor != nil {
+		_ = q.cursor.Close()
+	}
+	if q.rollBack != nil {
+		_ = q.rollBack()
+	}
+	_ = q.conn.Close()
+}
+
 func (q *Query) close() {
-	_ = q.cursor.Close() // it has been read, or the copy has failed
+	q.release()
 	if q.originals != nil {
 		_ = q.originals.Close() // nothing in it is wanted any more
 	}
@@ -67,6 +110,7 @@ func (q *Query) KeepRecords(spill rowsource.Options) (err error) {
 
 // Encode reads all the rows, as [convert.Input.Encode] does.
 func (q *Query) Encode(ctx context.Context, targets []convert.Target, spill rowsource.Options, progress func(rows int)) (*rowsource.Store, error) {
+	defer q.release()
 	lines := vector.NewBlock(lineColumn)
 	flush := func() error {
 		progress(q.Rows)

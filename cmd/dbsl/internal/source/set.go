@@ -42,6 +42,8 @@ type Options struct {
 	// Table and Dialect are the target's.
 	Table   string
 	Dialect rewrite.Dialect
+	// AskDuckDB runs a query of text there. It is nil unless that is DuckDB.
+	AskDuckDB func(ctx context.Context, query string, args ...any) ([][]string, error)
 }
 
 // Set is the sources of one load. Their fields are gathered in slots, one for each column that is loaded.
@@ -51,7 +53,6 @@ type Set struct {
 	// Query is set in a copy, whose one source it is.
 	Query *Query
 
-	// engine is started for the first Parquet file.
 	engine *filereader.Reader
 	// unusedIgnores holds the names in Ignore that no source has.
 	unusedIgnores []string
@@ -153,6 +154,7 @@ func (s *Set) Survey(ctx context.Context) (surveyed bool, err error) {
 func (s *Set) Settle(ctx context.Context) (again bool, err error) {
 	for _, src := range s.Sources {
 		file := spelling.File{Localized: src.localized}
+		file.Note = func(field int, note string) { src.Note("in column %s, %s", src.Fields[field].Name, note) }
 		for i := range src.Fields {
 			file.Fields = append(file.Fields, &src.Fields[i].Spelling)
 		}

@@ -79,8 +79,17 @@ func (s *Set) Bind(table *backend.Shape) (columns []int, err error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, f := range s.LoadedFields() {
-		f.Column = &table.Columns[columns[f.Slot]]
+	for _, src := range s.Sources {
+		for i := range src.Fields {
+			f := &src.Fields[i]
+			if f.Slot < 0 {
+				continue
+			}
+			f.Column = &table.Columns[columns[f.Slot]]
+			if err := f.checkParquet(); err != nil {
+				return nil, src.Fault(0, f.Name, err)
+			}
+		}
 	}
 	return columns, nil
 }

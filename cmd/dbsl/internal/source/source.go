@@ -64,6 +64,8 @@ type Field struct {
 	NeedsText bool
 
 	ignored, holdsRowNumbers bool
+	// digits is the greatest precision of a decimal in a Parquet column.
+	digits int
 }
 
 // IsLoaded reports whether the field has a name that is not ignored.

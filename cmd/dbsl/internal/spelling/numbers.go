@@ -35,7 +35,7 @@ func (sp *Spelling) ReadNumber(text string) (Number, error) {
 	if n, ok := splitNumber(digits, '.'); ok && n.Grouping == 0 && n.Whole != "" && len(n.Fraction) != 3 && sp.mark.given != DecimalComma {
 		n.negative, n.plain = negative, text
 		if n.Mark != 0 && sp.mark.given == 0 {
-			sp.mark.seen |= DecimalPoint
+			sp.mark.see(DecimalPoint, sp.Row)
 		}
 		return n, nil
 	}
@@ -69,8 +69,12 @@ func (sp *Spelling) ReadWholeNumber(text string) (string, error) {
 	return n.String(), err
 }
 
-// ReadBoolean takes a blank for false where the file writes X for true, as SAP does, and otherwise for NULL.
+// ReadBoolean takes a blank for false where the file writes X for true, or else no other value but a space, as SAP does. Otherwise it is NULL.
 func (sp *Spelling) ReadBoolean(text string) (sql.NullBool, error) {
+	if text == " " {
+		sp.blank.hint = blankIsFalse
+	}
+	text = strings.TrimSpace(text)
 	value, style := false, blankIsNull
 	switch strings.ToLower(text) {
 	case "":

@@ -3,6 +3,7 @@
 package spelling
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -60,16 +61,27 @@ var doubts = [...]string{
 	"is false beside X, but NULL beside true and false: write the column in one way",
 }
 
+// verdicts holds what to say of a reading that other values have settled.
+var verdicts = map[Reading]string{
+	DecimalPoint: "as with --decimal-separator .", DecimalComma: "as with --decimal-separator ,",
+	DayFirst: "as with --date-order dmy", MonthFirst: "as with --date-order mdy", blankIsFalse: "as false",
+}
+
 // convention is what is known about a field's decimal mark, its order of day and month, or its blank for a BOOLEAN.
 type convention struct {
 	// given comes from a flag or the format, and rules the other readings out.
 	given Reading
-	// seen holds the readings that some value needed.
-	seen Reading
+	// seen holds the readings that some value needed, and refused those that only refused values did.
+	seen, refused Reading
+	// latest is what the value in latestRow has added to seen.
+	latest    Reading
+	latestRow int
 	// settled is the reading of ambiguous values, once a whole pass has shown it.
 	settled Reading
 	// guess, if allowed by the value, is used until the convention is settled.
-	guess     Reading
+	guess Reading
+	// hint overrules the guess where nothing in the file is sure.
+	hint      Reading
 	ambiguity *ambiguity
 }
 
@@ -91,7 +103,7 @@ func (h *convention) choose(possible, guessable Reading, row int, text string) (
 	case h.given != 0:
 		return possible & h.given, nil
 	case possible == 0 || possible.isOne():
-		h.seen |= possible
+		h.see(possible, row)
 		return possible, nil
 	case h.settled != 0:
 		return h.settled, nil
@@ -105,6 +117,21 @@ func (h *convention) choose(possible, guessable Reading, row int, text string) (
 		return h.guess, nil
 	}
 	return 0, errAmbiguous
+}
+
+func (h *convention) see(r Reading, row int) {
+	if r&^h.seen != 0 {
+		h.seen, h.latest, h.latestRow = h.seen|r, r, row
+	}
+}
+
+// Refuse keeps the current value, which is at fault, from settling others.
+func (sp *Spelling) Refuse() {
+	for _, h := range sp.conventions() {
+		if h.latestRow == sp.Row {
+			h.seen, h.refused, h.latest = h.seen&^h.latest, h.refused|h.latest, 0
+		}
+	}
 }
 
 // Postpones reports whether the failure of the current value may be due to an
@@ -131,6 +158,8 @@ type File struct {
 	Fields []*Spelling
 	// Localized says that the format is common where 1.234 is over a thousand.
 	Localized bool
+	// Note is told how a field's ambiguous values are read, where that is not the guess.
+	Note func(field int, note string)
 }
 
 // Doubt is a value that nothing in its file settles.
@@ -152,8 +181,11 @@ func (f File) Settle() (again bool, doubt *Doubt) {
 				continue
 			}
 			h.settled = f.verdict(h, inFile)
-			if h.settled == 0 {
+			if h.settled == 0 || h.seen == 0 && h.refused&^h.settled != 0 {
 				return false, &Doubt{i, h.ambiguity.row, fmt.Errorf("%.50q is ambiguous, as it %s", h.ambiguity.text, advice)}
+			}
+			if h.settled != h.guess || !h.ambiguity.guessed {
+				f.Note(i, fmt.Sprintf("%.50q was read %s, by the file's other values", h.ambiguity.text, verdicts[h.settled]))
 			}
 			again = again || h.ambiguity.lost || h.settled != h.guess
 			h.ambiguity = nil
@@ -174,7 +206,7 @@ func (f File) verdict(h *convention, inFile Reading) Reading {
 	case inFile.isOne():
 		return inFile
 	case h.ambiguity.guessed:
-		return h.guess
+		return cmp.Or(h.hint, h.guess)
 	}
 	return 0
 }

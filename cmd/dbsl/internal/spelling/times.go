@@ -53,7 +53,7 @@ func (sp *Spelling) ReadDateTime(text string) (m DateTime, err error) {
 		date = respelt
 	}
 	clock := clockAtEnd.FindStringSubmatch(date)
-	if clock != nil {
+	if clock != nil && !strings.HasSuffix(strings.ToUpper(date), " BC") { // which is no zone's name
 		date = date[:len(date)-len(clock[0])]
 	}
 	m = DateTime{Time: time.Unix(0, 0).UTC(), HasDate: date != ""}
