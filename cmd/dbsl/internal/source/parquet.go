@@ -28,48 +28,52 @@ type parquetFile struct {
 // readParquet takes the path as the marker of that number.
 const readParquet = "read_parquet($%d, hive_partitioning = false)"
 
-// describeParquet gives each column's name and type, the most digits of a decimal in it, and the number of rows.
-// In the schema's list, a column ends where the children that its nodes have announced are used up.
-const describeParquet = `WITH nodes AS (
-		SELECT row_number() OVER () AS place, precision, coalesce(num_children, 0) AS children FROM parquet_schema($1) OFFSET 1
-	), ends AS (
-		SELECT precision, place, sum(1 - children) OVER (ORDER BY place) AS ended FROM nodes
-	), owners AS (
-		SELECT precision, 1 + greatest(0, max(ended) OVER (ORDER BY place ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) AS owner FROM ends
-	)
-	SELECT column_name, column_type, coalesce((SELECT max(precision) FROM owners WHERE owner = place), 0)::VARCHAR,
-		(SELECT sum(num_rows) FROM parquet_file_metadata($1))::VARCHAR
-	FROM (SELECT row_number() OVER () AS place, * FROM (DESCRIBE FROM read_parquet($1, hive_partitioning = false))) ORDER BY place`
-
 func (s *Set) openParquet(ctx context.Context, src *Source) error {
 	q := parquetFile{src, s}
 	src.read, src.numbered = q.readParts, true
-	columns, err := q.describe(ctx)
+	columns, err := q.ask(ctx, "DESCRIBE FROM "+fmt.Sprintf(readParquet, 1), "column_name, column_type")
 	for _, column := range columns {
-		digits, _ := strconv.Atoi(column[2])  // these two are
-		src.Rows, _ = strconv.Atoi(column[3]) // the engine's integers
-		src.Fields = append(src.Fields, Field{Name: colname.Tidy(column[0]), Declared: column[1], digits: digits})
+		src.Fields = append(src.Fields, Field{Name: colname.Tidy(column[0]), Declared: column[1]})
 	}
 	src.layout = fmt.Sprint(src.Fields)
+	if err != nil || !strings.Contains(src.layout, "DOUBLE") {
+		return err
+	}
+	return q.findDigits(ctx)
+}
+
+// findDigits looks for the wide decimals that DuckDB calls DOUBLE. The schema lists a tree, with each node before its children.
+func (q parquetFile) findDigits(ctx context.Context) error {
+	nodes, err := q.ask(ctx, "FROM parquet_schema($1) OFFSET 1", "coalesce(num_children, 0)::VARCHAR, coalesce(precision, 0)::VARCHAR")
+	field, due := 0, 1
+	for _, node := range nodes {
+		children, _ := strconv.Atoi(node[0]) // the engine's integer
+		digits, _ := strconv.Atoi(node[1])   // likewise
+		q.Fields[field].digits = max(q.Fields[field].digits, digits)
+		due += children - 1
+		if due == 0 {
+			field, due = min(field+1, len(q.Fields)-1), 1
+		}
+	}
 	return err
 }
 
-// describe asks the target if it can, since starting another engine takes as long as loading a small file.
-func (q parquetFile) describe(ctx context.Context) (columns [][]string, err error) {
+// ask selects a list of texts from a query about the file. It asks the target if it can, since starting another engine takes as long as a small load.
+func (q parquetFile) ask(ctx context.Context, from, list string) (rows [][]string, err error) {
+	query := "SELECT " + list + " FROM (" + from + ")"
 	if q.set.AskDuckDB != nil {
-		columns, err = q.set.AskDuckDB(ctx, describeParquet, q.pattern())
+		answer, err := q.set.AskDuckDB(ctx, query, q.pattern())
 		if err == nil {
-			return columns, nil
+			return answer, nil
 		}
 	}
-	columns = nil
-	err = q.query(ctx, describeParquet, func(block *vector.Block) error {
+	err = q.query(ctx, query, func(block *vector.Block) error {
 		for row := range block.Rows() {
-			columns = append(columns, Cells(block, row))
+			rows = append(rows, Cells(block, row))
 		}
 		return nil
 	})
-	return columns, err
+	return rows, err
 }
 
 // Cells returns a row of a block of text.
@@ -164,6 +168,11 @@ func (q parquetFile) query(ctx context.Context, query string, visit func(*vector
 }
 
 func (q parquetFile) readParts(ctx context.Context, pl *pipeline) error {
+	var total int64
+	err := q.query(ctx, "SELECT count(*) FROM "+fmt.Sprintf(readParquet, 1), func(block *vector.Block) error { total = block.Vectors[0].Int(0); return nil })
+	if err != nil {
+		return err
+	}
 	list := make([]string, len(q.Fields))
 	for i := range q.Fields {
 		list[i] = fmt.Sprintf(q.expression(&q.Fields[i]), "#"+strconv.Itoa(i+1))
@@ -173,7 +182,7 @@ func (q parquetFile) readParts(ctx context.Context, pl *pipeline) error {
 		p.Block, *block = *block, p.Block // the reader goes on in the part's old buffers
 		p.First, p.Refused = pl.rows, nil
 		pl.rows += p.Rows()
-		p.end = q.Size * int64(pl.rows) / int64(max(q.Rows, 1))
+		p.end = q.Size * int64(pl.rows) / max(total, 1)
 		pl.start(p, func() error { return nil })
 		return nil
 	})
