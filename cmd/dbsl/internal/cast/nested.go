@@ -17,56 +17,87 @@ import (
 )
 
 var (
-	stringOrBracket = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[\[\]]`)
-	elementEscaper  = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-	arrayBraces     = map[rewrite.Dialect]map[string]string{rewrite.Postgres: {"[": "{", "]": "}"}}
+	elementEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+	arrayBraces    = strings.NewReplacer("[", "{", "]", "}")
 	// arrayBounds is how PostgreSQL starts an array that does not count from 1.
 	arrayBounds = regexp.MustCompile(`^(\[-?\d+:-?\d+\])+=`)
 )
 
 // putNested appends a list or a struct in the server's own spelling, since it would read JSON's escapes otherwise.
 func (c *Converter) putNested(dst *vector.Vector, text string, t *valueType) (err error) {
+	differs := c.Dialect != rewrite.DuckDB || strings.Contains(text, `\`)
 	// DuckDB writes JSON of a Parquet file's lists for another server, but with NaN as it is.
-	isList := c.Dialect != rewrite.DuckDB && typename.IsNested(c.Declared)
-	if isList || jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) {
-		text = stringOrBracket.ReplaceAllStringFunc(text, func(token string) string {
-			if token[0] != '"' {
-				return cmp.Or(arrayBraces[c.Dialect][token], token)
-			}
-			element, tokenErr := jsontext.AppendUnquote(nil, []byte(token))
-			err = cmp.Or(err, tokenErr)
-			return `"` + elementEscaper.Replace(string(element)) + `"`
-		})
+	isList := c.Dialect != rewrite.DuckDB && c.Declared != "" && typename.IsNested(c.Declared)
+	if differs && (isList || jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))) {
+		text, err = c.respellJSON(text)
 	}
 	dst.AppendString(text)
 	return cmp.Or(err, c.checkInside(t, text))
 }
 
+func (c *Converter) respellJSON(text string) (string, error) {
+	var out strings.Builder
+	for {
+		outside, rest, found := strings.Cut(text, `"`)
+		if c.Dialect == rewrite.Postgres {
+			outside = arrayBraces.Replace(outside)
+		}
+		out.WriteString(outside)
+		if !found {
+			return out.String(), nil
+		}
+		end := 0
+		for ; rest[end] != '"'; end++ {
+			if rest[end] == '\\' {
+				end++
+			}
+		}
+		element := rest[:end]
+		if strings.Contains(element, `\`) {
+			unescaped, err := jsontext.AppendUnquote(nil, []byte(`"`+element+`"`))
+			if err != nil {
+				return "", err
+			}
+			element = elementEscaper.Replace(string(unescaped))
+		}
+		out.WriteString(`"` + element + `"`)
+		text = rest[end+1:]
+	}
+}
+
 // checkInside refuses a value, or a value inside it, that the server's cast would change.
 // What is malformed is left for the server to refuse.
 func (c *Converter) checkInside(t *valueType, text string) (err error) {
+	if t == nil {
+		return nil
+	}
 	text = unquoteElement(text)
-	if t == nil || text == "" || strings.EqualFold(text, "null") {
+	if text == "" || strings.EqualFold(text, "null") {
 		return nil
 	} else if t.members == nil {
 		return c.checkScalar(t, text)
 	}
-	text = arrayBounds.ReplaceAllString(text, "")
+	if c.Dialect == rewrite.Postgres && text[0] == '[' {
+		text = arrayBounds.ReplaceAllString(text, "")
+	}
 	if len(text) < len("[]") {
 		return nil
 	}
-	for i, part := range splitOutside(text[1:len(text)-1], ',', c.Dialect) {
+	for place, rest, more := 0, text[1:len(text)-1], true; more; place++ {
+		i, part := place, ""
+		part, rest, more = cutOutside(rest, ',', c.Dialect)
 		switch {
 		case t.form == typename.List && c.Dialect == rewrite.Postgres: // whose arrays have any number of dimensions
 			i, part = 0, strings.Trim(part, "{} \t\r\n")
 		case t.form == typename.List:
 			i = 0
 		case t.form == typename.Map:
-			key, value := cutOutside(part, '=')
+			key, value, _ := cutOutside(part, '=', rewrite.DuckDB)
 			i, part, err = 1, value, cmp.Or(err, c.checkInside(t.members[0], key))
 		case text[0] == '{':
-			name, value := cutOutside(part, ':')
-			i, part = slices.IndexFunc(t.names, func(member string) bool { return strings.EqualFold(member, unquoteElement(name)) }), value
+			name, value, _ := cutOutside(part, ':', rewrite.DuckDB)
+			name = unquoteElement(name)
+			i, part = slices.IndexFunc(t.names, func(member string) bool { return strings.EqualFold(member, name) }), value
 		}
 		if err == nil && i >= 0 && i < len(t.members) {
 			err = c.checkInside(t.members[i], part)
@@ -77,6 +108,9 @@ func (c *Converter) checkInside(t *valueType, text string) (err error) {
 
 // checkScalar reads a value as the servers do: with a decimal point, and in no zone but its own.
 func (c *Converter) checkScalar(t *valueType, text string) error {
+	if t.kind == vector.BigInt && spelling.IsDigits(text) {
+		return nil
+	}
 	plain := spelling.New(spelling.DecimalPoint, 0, 0)
 	switch t.kind {
 	case vector.BigInt:
@@ -105,11 +139,11 @@ func (c *Converter) checkScalar(t *valueType, text string) error {
 	return nil
 }
 
-// splitOutside splits text at each separator outside quotes and, in DuckDB's spelling,
+// cutOutside cuts text at its first separator outside quotes and, in DuckDB's spelling,
 // brackets. PostgreSQL quotes a value that holds others.
-func splitOutside(text string, separator byte, d rewrite.Dialect) (parts []string) {
+func cutOutside(text string, separator byte, d rewrite.Dialect) (before, after string, found bool) {
 	var quote byte
-	start, depth, isDuckDB := 0, 0, d != rewrite.Postgres
+	depth, isDuckDB := 0, d != rewrite.Postgres
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '\\':
@@ -119,27 +153,21 @@ func splitOutside(text string, separator byte, d rewrite.Dialect) (parts []strin
 		case quote != 0:
 		case (c == '"' || c == '\'' && isDuckDB) && mayOpenQuote(text[:i]):
 			quote = c
-		case isDuckDB && strings.IndexByte("[{(", c) >= 0:
+		case isDuckDB && (c == '[' || c == '{' || c == '('):
 			depth++
-		case isDuckDB && strings.IndexByte("]})", c) >= 0:
+		case isDuckDB && (c == ']' || c == '}' || c == ')'):
 			depth = max(0, depth-1)
 		case c == separator && depth == 0:
-			parts, start = append(parts, text[start:i]), i+1
+			return text[:i], text[i+1:], true
 		}
 	}
-	return append(parts, text[start:])
+	return text, "", false
 }
 
 // mayOpenQuote tells a quote that starts a value, or is doubled, from the one in O'Hara.
 func mayOpenQuote(before string) bool {
 	before = strings.TrimRight(before, " \t\r\n")
 	return before == "" || strings.IndexByte(`[{(,:="'`, before[len(before)-1]) >= 0
-}
-
-// cutOutside cuts one of DuckDB's pairs at its first separator.
-func cutOutside(pair string, separator byte) (key, value string) {
-	key = splitOutside(pair, separator, rewrite.DuckDB)[0]
-	return key, pair[min(len(key)+1, len(pair)):]
 }
 
 var elementUnescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\'`, `'`, `""`, `"`)
@@ -150,5 +178,9 @@ func unquoteElement(text string) string {
 	if len(text) < 2 || text[0] != '"' && text[0] != '\'' {
 		return text
 	}
-	return strings.TrimSpace(elementUnescaper.Replace(text[1 : len(text)-1]))
+	text = text[1 : len(text)-1]
+	if strings.ContainsAny(text, `\"`) {
+		text = elementUnescaper.Replace(text)
+	}
+	return strings.TrimSpace(text)
 }

@@ -149,3 +149,19 @@ func TestParquetListsIntoPostgresArrays(t *testing.T) {
 	db.mustLoad(t, load.Options{}, parquet(t, `SELECT ['nan', '0.1', '-inf']::DOUBLE[] f, ['\x0012'::BLOB, NULL] b, ['[NaN]', 'a"b'] s`))
 	db.expect(t, "SELECT f::TEXT, encode(b[1], 'hex'), b[2], s[1], s[2] FROM t", `{NaN,0.1,-Infinity}|003132|∅|[NaN]|a"b`)
 }
+
+func TestParquetAsPandasWritesIt(t *testing.T) {
+	const table = "CREATE TABLE t (n BIGINT, price DECIMAL(30,2), ts TIMESTAMP, u UUID)"
+	const id = "00112233-4455-6677-8899-aabbccddeeff"
+	for dsn, route := range map[string]string{"duckdb:": engineRoute(), "duckdb:?dbsl/max_degree=1": dbsl.RouteMemoryTable} {
+		db := open(t, dsn, table)
+		expectRoute(t, db.mustLoad(t, load.Options{}, parquet(t,
+			"SELECT unnest([7e0, NULL]) n, unnest([19.99e0, NULL]) price, unnest(['2026-04-25 14:30:05.000001'::TIMESTAMP_NS, NULL]) ts, unnest(['"+id+"', NULL]) u")), route)
+		expectRoute(t, db.mustLoad(t, load.Options{}, parquet(t, "SELECT 1e23 price, upper('"+id+"') u")), dbsl.RouteMemoryTable)
+		for _, query := range []string{"7.5e0 n", "'nan'::DOUBLE n", "0.1e0 + 0.2e0 price", "'2026-04-25 14:30:05.000000001'::TIMESTAMP_NS ts", "'0-0" + id[2:] + "' u"} {
+			_, err := db.load(t, load.Options{}, parquet(t, "SELECT "+query))
+			expectFault(t, err, "row 1")
+		}
+		db.expect(t, "SELECT n, price::TEXT, ts::TEXT, u::TEXT FROM t", "7|19.99|2026-04-25 14:30:05.000001|"+id, "∅|∅|∅|∅", "∅|100000000000000000000000.00|∅|"+id)
+	}
+}

@@ -6,17 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
-	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // jsonFile reads one object a record. jsontext owns the grammar: DuckDB's reader takes
@@ -25,8 +22,15 @@ type jsonFile struct {
 	textFile
 	// fieldOf holds the field of each key as it is written, with its quotes.
 	fieldOf map[string]int
+	// keys holds the same in the order that they appear.
+	keys []knownKey
 	// surveying says that parts are only cut into records.
 	surveying bool
+}
+
+type knownKey struct {
+	text  string
+	field int
 }
 
 // JSONKinds is a set of kinds of JSON value.
@@ -112,53 +116,6 @@ func (j *jsonFile) separateElements(out io.Writer) error {
 	return err
 }
 
-// learnKeys adds a field for each new key, and stops at the first part that ends past an offset.
-func (j *jsonFile) learnKeys(ctx context.Context, upTo int64) error {
-	j.surveying = true
-	defer func() { j.surveying = false }()
-	decoder := new(jsontext.Decoder)
-	var found []Field // the parts read j.fields meanwhile
-	clear(j.fieldOf)
-	err := j.Scan(ctx, func(p *Part) error {
-		return p.InTurn(func() error {
-			for row, r := range p.records {
-				key, err := eachMember(decoder, p.text[r.from:r.to], func(key, value []byte) (err error) {
-					i, known := j.fieldOf[string(key)]
-					if !known {
-						found, i, err = withKey(found, key, p.lineAt(r.from))
-						j.fieldOf[string(key)] = i
-					}
-					if len(j.fieldOf) > vector.MaxColumns {
-						return errManyColumns
-					}
-					found[i].JSON |= kindOfJSON[value[0]]
-					return err
-				})
-				if err != nil && !j.tolerates(err) {
-					return p.Record(row).Fault(key, err)
-				}
-			}
-			if p.end > upTo && len(found) > 0 {
-				return errStop
-			}
-			return nil
-		})
-	})
-	j.Fields = found
-	return err
-}
-
-// withKey returns the index of a key's field, which it adds unless one has that name in another case.
-func withKey(Fields []Field, key []byte, line int) (_ []Field, i int, err error) {
-	name, err := appendUnquoted(nil, key)
-	f := Field{Name: colname.Tidy(string(name)), Line: line}
-	i = slices.IndexFunc(Fields, func(other Field) bool { return strings.EqualFold(other.Name, f.Name) })
-	if i < 0 {
-		return append(Fields, f), len(Fields), err
-	}
-	return Fields, i, err
-}
-
 func (j *jsonFile) parseObjects(p *Part) error {
 	decoder := new(jsontext.Decoder)
 	p.Omitted = make([]rowsource.Set, len(j.Fields))
@@ -186,8 +143,8 @@ func (j *jsonFile) parseObjects(p *Part) error {
 
 func (j *jsonFile) appendObject(p *Part, decoder *jsontext.Decoder, text []byte) (key string, err error) {
 	row := len(p.records) - 1
-	key, err = eachMember(decoder, text, func(key, value []byte) (err error) {
-		i, known := j.fieldOf[string(key)]
+	key, err = eachMember(decoder, text, func(place int, key, value []byte) (err error) {
+		i, known := j.fieldAt(place, key)
 		kind := kindOfJSON[value[0]]
 		if !known || kind&jsonNumber&^j.Fields[i].JSON != 0 { // a number fixes its field's decimal mark
 			return errChanged // or else the survey has yet to come here
@@ -225,8 +182,8 @@ func appendUnquoted(dst, quoted []byte) ([]byte, error) {
 	return jsontext.AppendUnquote(dst, quoted)
 }
 
-// eachMember calls visit with each key of an object and its value, as they are written. With an error it returns the key.
-func eachMember(d *jsontext.Decoder, text []byte, visit func(key, value []byte) error) (name string, err error) {
+// eachMember calls visit with each key of an object, its place and its value, as they are written. With an error it returns the key.
+func eachMember(d *jsontext.Decoder, text []byte, visit func(place int, key, value []byte) error) (name string, err error) {
 	const malformed = "each row must be one whole JSON object, on one line unless it is in an array"
 	if text[0] != '{' {
 		return "", badRecord{fmt.Errorf("%s: this one starts with %.20q", malformed, text)}
@@ -235,7 +192,7 @@ func eachMember(d *jsontext.Decoder, text []byte, visit func(key, value []byte) 
 	}
 	d.Reset(bytes.NewBuffer(text), jsonOptions...)
 	_, err = d.ReadToken()
-	for err == nil && d.PeekKind() != '}' {
+	for place := 0; err == nil && d.PeekKind() != '}'; place++ {
 		var key, value []byte
 		key, err = d.ReadValue()
 		if err == nil {
@@ -244,7 +201,7 @@ func eachMember(d *jsontext.Decoder, text []byte, visit func(key, value []byte) 
 		if err != nil {
 			break
 		}
-		if err := visit(key, value); err != nil {
+		if err := visit(place, key, value); err != nil {
 			return string(key[1 : len(key)-1]), err
 		}
 	}

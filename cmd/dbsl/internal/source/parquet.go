@@ -141,7 +141,7 @@ func (s *Set) copyParquetRows(ctx context.Context, rows []int, out io.Writer) er
 // whose values need no look: DuckDB stores each in its column unchanged, or fails.
 func (s *Set) EngineQuery(slots int) (query string, paths []string) {
 	for _, src := range s.Sources {
-		needsLook := func(f Field) bool { return f.Name == "" || f.Slot >= 0 && !f.castsExactly() }
+		needsLook := func(f Field) bool { return f.Name == "" || f.Slot >= 0 && f.exactCast() == "" }
 		if src.frame != nil || slices.ContainsFunc(src.Fields, needsLook) {
 			return "", nil
 		}
@@ -150,7 +150,8 @@ func (s *Set) EngineQuery(slots int) (query string, paths []string) {
 		list := make([]string, slots)
 		for slot := range list {
 			i := src.FieldAt(slot)
-			list[slot] = fmt.Sprintf("CAST(#%d AS %s)", i+1, src.Fields[i].Column.SQLType)
+			f := &src.Fields[i]
+			list[slot] = fmt.Sprintf(f.exactCast(), fmt.Sprint("#", i+1), f.Column.SQLType, f.Declared)
 		}
 		return strings.Join(list, ", ")
 	})

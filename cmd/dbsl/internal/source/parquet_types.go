@@ -54,11 +54,25 @@ func (f *Field) fitsVector() bool {
 	return widens || c.Type.String() == f.Declared || c.Type.Kind == vector.Real && f.Declared == "FLOAT"
 }
 
-// castsExactly reports whether DuckDB's cast to the column, which is one of its own, changes no value.
-func (f *Field) castsExactly() bool {
+// exactCast returns the format of DuckDB's cast to the column, which is one of its own.
+// That changes no value, or fails. It is "" where the values need a look.
+func (f *Field) exactCast() string {
+	const floatDigits = 15
 	from, fromExact := exactTypeOf(f.Declared)
 	to, toExact := exactTypeOf(f.Column.SQLType)
-	return f.Declared == f.Column.SQLType || fromExact && toExact && from.scale <= to.scale
+	const cast, sameAgain = "CAST(%[1]s AS %[2]s)", "CAST(CAST(%[1]s AS %[2]s) AS %[3]s) IS NOT DISTINCT FROM %[1]s"
+	checked := func(condition string) string {
+		return "CASE WHEN " + condition + " THEN " + cast + " ELSE error('changed') END"
+	}
+	switch pair := f.Declared + " " + f.Column.SQLType; {
+	case f.Declared == f.Column.SQLType, fromExact && toExact && from.scale <= to.scale:
+		return cast
+	case pair == "TIMESTAMP_NS TIMESTAMP", pair == "VARCHAR UUID":
+		return checked(sameAgain)
+	case f.Declared == "DOUBLE" && toExact: // with more digits, several decimals have one float
+		return checked(fmt.Sprintf("abs(coalesce(%%[1]s, 0)) < 1e%d AND ", floatDigits-to.scale) + sameAgain)
+	}
+	return ""
 }
 
 // exactType is an integer or a decimal type, with about the range of its values.

@@ -3,10 +3,11 @@
 package spelling
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"math/bits"
+	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/cache"
 )
 
 // Reading is a way to read numbers, dates or blanks, or a set of such ways.
@@ -34,6 +35,8 @@ type Spelling struct {
 	mark, order, blank convention
 	// Row is the row being read, from 0.
 	Row int
+	// named holds dates with the name of a month, which repeat and are slow to read.
+	named *cache.Map[time.Time]
 }
 
 // New returns the spelling of a field. A mark or an order that is not 0 rules the other readings out.
@@ -54,19 +57,6 @@ func (sp *Spelling) conventions() [3]*convention {
 	return [...]*convention{&sp.mark, &sp.order, &sp.blank}
 }
 
-// doubts holds what to say of an ambiguous value, for each of the conventions.
-var doubts = [...]string{
-	"may have decimals or thousands: give --decimal-separator . or --decimal-separator ,",
-	"may start with the day or the month: give --date-order dmy or --date-order mdy",
-	"is false beside X, but NULL beside true and false: write the column in one way",
-}
-
-// verdicts holds what to say of a reading that other values have settled.
-var verdicts = map[Reading]string{
-	DecimalPoint: "as with --decimal-separator .", DecimalComma: "as with --decimal-separator ,",
-	DayFirst: "as with --date-order dmy", MonthFirst: "as with --date-order mdy", blankIsFalse: "as false",
-}
-
 // convention is what is known about a field's decimal mark, its order of day and month, or its blank for a BOOLEAN.
 type convention struct {
 	// given comes from a flag or the format, and rules the other readings out.
@@ -81,7 +71,13 @@ type convention struct {
 	// guess, if allowed by the value, is used until the convention is settled.
 	guess Reading
 	// hint overrules the guess where nothing in the file is sure.
-	hint      Reading
+	hint Reading
+	// likely, if set, is tried where there is no guess. It settles nothing, but can spare a pass.
+	likely Reading
+	// tried holds the readings that ambiguous values have had in this pass.
+	tried Reading
+	// lost says that one was stored as NULL for now, so that another pass is needed.
+	lost      bool
 	ambiguity *ambiguity
 }
 
@@ -92,8 +88,6 @@ type ambiguity struct {
 	text         string
 	// guessed says that the guess suits it and all later ones.
 	guessed bool
-	// lost says that some value was stored as NULL for now, so that another pass is needed.
-	lost bool
 }
 
 // choose picks among the readings that a value allows; guessable holds those
@@ -112,11 +106,17 @@ func (h *convention) choose(possible, guessable Reading, row int, text string) (
 	if h.ambiguity == nil || h.ambiguity.guessed && !guessed {
 		h.ambiguity = &ambiguity{row: row, text: text, guessed: guessed}
 	}
-	h.ambiguity.lastRow = row
-	if guessed {
-		return h.guess, nil
+	trial := h.likely
+	if h.seen.isOne() {
+		trial = h.seen
+	} else if guessed {
+		trial = h.guess
 	}
-	return 0, errAmbiguous
+	h.ambiguity.lastRow, h.tried = row, h.tried|trial
+	if trial == 0 {
+		return 0, errAmbiguous
+	}
+	return trial, nil
 }
 
 func (h *convention) see(r Reading, row int) {
@@ -139,7 +139,7 @@ func (sp *Spelling) Refuse() {
 func (sp *Spelling) Postpones() bool {
 	for _, h := range sp.conventions() {
 		if h.ambiguity != nil && h.ambiguity.lastRow == sp.Row {
-			h.ambiguity.lost = true
+			h.lost = true
 			return true
 		}
 	}
@@ -151,62 +151,4 @@ func (sp *Spelling) Forget() {
 	for _, h := range sp.conventions() {
 		h.seen, h.ambiguity = 0, nil
 	}
-}
-
-// File holds the spellings of one file's fields.
-type File struct {
-	Fields []*Spelling
-	// Localized says that the format is common where 1.234 is over a thousand.
-	Localized bool
-	// Note is told how a field's ambiguous values are read, where that is not the guess.
-	Note func(field int, note string)
-}
-
-// Doubt is a value that nothing in its file settles.
-type Doubt struct {
-	Field, Row int
-	Err        error
-}
-
-// Settle ends a pass over the file, and reports whether that has read some field wrongly.
-func (f File) Settle() (again bool, doubt *Doubt) {
-	for kind, advice := range doubts {
-		var inFile Reading
-		for _, sp := range f.Fields {
-			inFile |= sp.conventions()[kind].seen
-		}
-		for i, sp := range f.Fields {
-			h := sp.conventions()[kind]
-			if h.ambiguity == nil {
-				continue
-			}
-			h.settled = f.verdict(h, inFile)
-			if h.settled == 0 || h.seen == 0 && h.refused&^h.settled != 0 {
-				return false, &Doubt{i, h.ambiguity.row, fmt.Errorf("%.50q is ambiguous, as it %s", h.ambiguity.text, advice)}
-			}
-			if h.settled != h.guess || !h.ambiguity.guessed {
-				f.Note(i, fmt.Sprintf("%.50q was read %s, by the file's other values", h.ambiguity.text, verdicts[h.settled]))
-			}
-			again = again || h.ambiguity.lost || h.settled != h.guess
-			h.ambiguity = nil
-		}
-	}
-	return again, nil
-}
-
-// verdict returns the reading that the field's other values show, or else the file's, or else 0.
-func (f File) verdict(h *convention, inFile Reading) Reading {
-	switch {
-	case h.seen.isOne():
-		return h.seen
-	case h.seen != 0:
-		return 0
-	case inFile == DecimalComma && h.ambiguity.guessed && !f.Localized:
-		return 0 // another column's "1,2" may be a list, so it alone does not make thousands of 48.123
-	case inFile.isOne():
-		return inFile
-	case h.ambiguity.guessed:
-		return cmp.Or(h.hint, h.guess)
-	}
-	return 0
 }
