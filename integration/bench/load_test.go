@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"database/sql"
 	"fmt"
 	"os"
@@ -101,6 +102,45 @@ func BenchmarkLoadDuckDB(b *testing.B) {
 			{"engine", func() { check(command(dir, dsn, "sql", peer+" FROM '"+c.file+"'").Run()) }},
 		}}.medians(*rounds)
 		compare(b, "DuckDB: `dbsl load` of 1M orders, "+c.format, peerName, t["ours"], t["engine"], c.goal)
+	}
+}
+
+// BenchmarkLoadExports has the orders as other programs write them.
+func BenchmarkLoadExports(b *testing.B) {
+	d, dir := openDuckDB(b), b.TempDir()
+	exportOrders(d, dir)
+	const digest = "SELECT sum(hash(t))::TEXT FROM t"
+	cases := []struct {
+		name, file, exported, options, table, reader string
+		goal                                         goal
+	}{
+		{
+			"CSV with quotes, decimal commas and German dates", "t.csv",
+			"strftime(placed, '%d.%m.%Y %H:%M:%S') AS placed, replace(amount::TEXT, '.', ',') AS amount", "(DELIMITER ';', FORCE_QUOTE *)",
+			"placed TIMESTAMP, amount DECIMAL(12,2)", "read_csv('t.csv', decimal_separator = ',', timestampformat = '%d.%m.%Y %H:%M:%S')", within(1.3),
+		},
+		{
+			"Parquet with floats and nanoseconds", "t.parquet", "placed::TIMESTAMP::TIMESTAMP_NS AS placed, amount::DOUBLE AS amount", "",
+			"placed TIMESTAMP, amount DECIMAL(12,2)", "'t.parquet'", within(1.3),
+		},
+		{
+			"JSON Lines with a list and a struct", "t.jsonl", "[customer, 1, 2] AS list, {'paid': paid, 'amount': amount} AS bill", "",
+			"list BIGINT[], bill STRUCT(paid BOOLEAN, amount DECIMAL(12,2))", "'t.jsonl'", within(1.4),
+		},
+	}
+	for _, c := range cases {
+		d.exec("COPY (SELECT id, customer, email, " + c.exported + " FROM orders) TO '" + filepath.Join(dir, c.file) + "' " + c.options)
+		create, first := "CREATE OR REPLACE TABLE t (id UUID, customer BIGINT, email TEXT, "+c.table+")", ""
+		verify := func() {
+			d.reopen()
+			first = cmp.Or(first, d.value(digest))
+			d.expect(digest, first)
+		}
+		t := race{func() { d.release(create) }, verify, []contender{
+			{"ours", func() { check(command(dir, "duckdb:"+d.dsn, "load", c.file).Run()) }},
+			{"engine", func() { check(command(dir, "duckdb:"+d.dsn, "sql", "INSERT INTO t FROM "+c.reader).Run()) }},
+		}}.medians(*rounds)
+		compare(b, "DuckDB: `dbsl load` of 1M orders, "+c.name, "`INSERT … FROM 'file'`", t["ours"], t["engine"], c.goal)
 	}
 }
 

@@ -104,9 +104,10 @@ func (c *Converter) putFarYear(dst *vector.Vector, text string, kind vector.Kind
 		return fmt.Errorf("%.50q %w", text, err)
 	}
 	date, clock := year+m.Format("-01-02"), ""
-	if kind == vector.TimestampTZ {
+	switch kind {
+	case vector.TimestampTZ:
 		clock = m.Format(" " + timeLayouts[vector.Time] + "-07:00")
-	} else if kind == vector.Timestamp {
+	case vector.Timestamp:
 		clock = m.Format(" " + timeLayouts[vector.Time])
 	}
 	switch {

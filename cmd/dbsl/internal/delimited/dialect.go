@@ -86,7 +86,10 @@ func hidePadding(mask []byte, comma byte) (indented bool) {
 			return indented
 		}
 		padding := bytes.TrimLeft(rest[len(before):], `"`)
-		after := bytes.TrimLeft(padding, " \r")
+		after := padding
+		for len(after) > 0 && (after[0] == ' ' || after[0] == '\r') { // bytes.TrimLeft is slow to start with two
+			after = after[1:]
+		}
 		if spaces := len(padding) - len(after); spaces > 0 && (len(after) == 0 || after[0] == comma || after[0] == '\n') {
 			run := rest[len(before) : len(rest)-len(after)]
 			copy(run[spaces:], run[:len(run)-spaces])

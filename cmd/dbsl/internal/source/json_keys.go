@@ -88,12 +88,12 @@ func (j *jsonFile) fieldAt(place int, key []byte) (field int, known bool) {
 }
 
 // withKey returns the index of a key's field, which it adds unless one has that name in another case.
-func withKey(Fields []Field, key string, line int) (_ []Field, i int, err error) {
+func withKey(fields []Field, key string, line int) (_ []Field, i int, err error) {
 	name, err := appendUnquoted(nil, []byte(key))
 	f := Field{Name: colname.Tidy(string(name)), Line: line}
-	i = slices.IndexFunc(Fields, func(other Field) bool { return strings.EqualFold(other.Name, f.Name) })
+	i = slices.IndexFunc(fields, func(other Field) bool { return strings.EqualFold(other.Name, f.Name) })
 	if i < 0 {
-		return append(Fields, f), len(Fields), err
+		return append(fields, f), len(fields), err
 	}
-	return Fields, i, err
+	return fields, i, err
 }

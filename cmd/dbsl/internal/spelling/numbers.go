@@ -32,10 +32,17 @@ const (
 func (sp *Spelling) ReadNumber(text string) (Number, error) {
 	digits, negative := strings.CutPrefix(text, "-")
 	// Most numbers have nothing that could be a separator of thousands.
-	if n, ok := splitNumber(digits, '.'); ok && n.Grouping == 0 && n.Whole != "" && len(n.Fraction) != 3 && sp.mark.given != DecimalComma {
-		n.negative, n.plain = negative, text
+	mark, usual := byte('.'), DecimalPoint
+	if sp.mark.given == DecimalComma || sp.mark.seen == DecimalComma {
+		mark, usual = ',', DecimalComma
+	}
+	if n, ok := splitNumber(digits, mark); ok && n.Grouping == 0 && n.Whole != "" && len(n.Fraction) != 3 {
+		n.negative = negative
+		if n.Mark != ',' {
+			n.plain = text
+		}
 		if n.Mark != 0 && sp.mark.given == 0 {
-			sp.mark.see(DecimalPoint, sp.Row)
+			sp.mark.see(usual, sp.Row)
 		}
 		return n, nil
 	}
