@@ -57,6 +57,8 @@ func TestCopyOfTypesThatOneServerLacks(t *testing.T) {
 func TestCopyNeverChangesItsSource(t *testing.T) {
 	betweenBackEnds(t, "CREATE TABLE s (n INTEGER); INSERT INTO s VALUES (1)", func(t *testing.T, from string) {
 		expect(t, call(t, exitFailure, "", "copy", "--from", from, "--table", "t", "--create", "--dry-run", "DELETE FROM s RETURNING *"), "read-only")
+		expect(t, call(t, exitFailure, "", "copy", "--from", from, "--table", "t", "--create", "COMMIT; DELETE FROM s RETURNING *"), "one statement")
+		call(t, exitOK, "", "copy", "--from", from, "--table", "t", "--create", "SELECT ';' AS s FROM s; -- all")
 		equal(t, call(t, exitOK, "", "sql", "--db", from, "SELECT * FROM s"), "n\n1\n")
 	})
 }

@@ -239,6 +239,8 @@ func TestARewrittenKeyIsNotMissing(t *testing.T) {
 	args := feed("--delete-missing", "--reject-limit", "1")
 	for _, rows := range []string{"A,1\n", "A,1\nb,many\n"} {
 		expect(t, call(t, exitFailure, "sku,qty\n"+rows, args...), "as the table stores it")
+		expect(t, call(t, exitFailure, "sku,qty\n"+strings.Replace(rows, "1", "9", 1), append(args, "--delete-where", "qty = 1")...), "as the table stores it")
+		expect(t, call(t, exitFailure, "sku,qty\n"+rows, append(args, "--delete-where", "nothing")...), "loaded: deleting the missing rows: ERROR")
 		equal(t, stock(t), storedProducts)
 	}
 	equal(t, counts(t, "sku,qty\nE,5\nb,many\n", args...), "read 2, written 1, inserted 1, updated 0, unchanged 0, deleted 3, rejected 1")

@@ -141,20 +141,21 @@ func TestSQLPrintsYearsBC(t *testing.T) {
 		"d,z\n0044-03-15 BC,0001-01-02 03:04:05+00 BC\n")
 }
 
-func TestFarYearsLoadBack(t *testing.T) {
-	const rows = "n,d,ts,z\n1,0044-03-15 BC,0044-03-15 (BC) 01:02:03.5,0001-01-01 00:30:00+02 BC\n2,12345-06-07,12345-06-07 08:09:10,2026-01-02 03:04:05+00\n"
-	const years = "SELECT extract(year FROM d) < -42 AS bc, extract(year FROM ts) = 12345 AS far, extract(day FROM d) AS dd FROM t ORDER BY n"
+func TestYearsBCLoadBack(t *testing.T) {
+	const rows = "n,d,ts,z\n1,0044-03-15 BC,0044-03-15 (BC) 01:02:03.5,0001-01-01 00:30:00+02 BC\n2,2026-06-07,2026-06-07 08:09:10,2026-01-02 03:04:05+00\n"
+	const years = "SELECT extract(year FROM d) < -42 AS bc, extract(year FROM ts) > 0 AS ad, extract(day FROM d) AS dd FROM t ORDER BY n"
 	onBackEnds(t, func(t *testing.T) {
 		query(t, "CREATE TABLE t (n INTEGER, d DATE, ts TIMESTAMP, z TIMESTAMPTZ)")
 		call(t, exitOK, rows, "load", "--table", "t", "-")
-		equal(t, query(t, years), "bc,far,dd\ntrue,false,15\nfalse,true,7\n")
+		equal(t, query(t, years), "bc,ad,dd\ntrue,false,15\nfalse,true,7\n")
 		printed := query(t, "SELECT * FROM t ORDER BY n")
 		expect(t, printed, `0002-12-31 (\(BC\) )?22:30:00\+00`)
 		query(t, "DELETE FROM t")
 		call(t, exitOK, printed, "load", "--table", "t", "-")
 		equal(t, query(t, "SELECT * FROM t ORDER BY n"), printed)
 		expect(t, call(t, exitInput, "d\n0044-03-15 10:00 BC\n", "load", "--table", "t", "-"), "time of day")
-		expect(t, call(t, exitInput, "z\n0044-03-15 10:00:00+00 BC\n", "load", "--table", "t", "--time-zone", "UTC", "-"), "not a valid date")
+		expect(t, call(t, exitInput, "z\n0044-03-15 10:00:00 BC\n", "load", "--table", "t", "--time-zone", "UTC", "-"), "--time-zone")
+		expect(t, call(t, exitInput, "d\n20266-04-25\n", "load", "--table", "t", "-"), "not a valid date")
 	})
 }
 

@@ -31,7 +31,7 @@ func (c *Converter) timeToStore(m spelling.DateTime, kind vector.Kind, tick time
 		err = fmt.Errorf("is no value for a %s column", kind)
 	case micros < raw.MinMicros || micros > raw.MaxMicros || kind == vector.Time && micros >= raw.MicrosPerDay:
 		err = fmt.Errorf("is out of range for %s", kind)
-	case kind == vector.Date && micros%raw.MicrosPerDay != 0:
+	case kind == vector.Date && (micros%raw.MicrosPerDay != 0 || m.EndsDay):
 		err = errors.New("has a time of day, which a DATE column cannot keep")
 	case at.Nanosecond()%int(tick) != 0:
 		err = fmt.Errorf("is finer than the column's steps of %s: give --round to round it", tick)
@@ -66,7 +66,7 @@ func (c *Converter) timePutter(kind vector.Kind, finest time.Duration) func(*vec
 			return c.putSpecial(dst, strings.TrimPrefix(strings.ToLower(text), "+"))
 		}
 		m, err := c.Spelling.ReadDateTime(text)
-		if err != nil && kind != vector.Time && c.Zone == nil && farYear.MatchString(text) {
+		if err != nil && kind != vector.Time && (yearBC.MatchString(text) || c.Declared != "" && longYear.MatchString(text)) {
 			return c.putFarYear(dst, text, kind, tick)
 		} else if err != nil {
 			return err
@@ -87,10 +87,13 @@ func (c *Converter) timePutter(kind vector.Kind, finest time.Duration) func(*vec
 	}
 }
 
-// farYear matches a year BC as DuckDB and PostgreSQL write it, or one past 9999.
-var farYear = regexp.MustCompile(`^\d{4}-\d\d-\d\d( \(BC\).*|.* BC)$|^[1-9]\d{4,6}-\d\d-\d\d`)
-
-var eraRemover = strings.NewReplacer(" (BC)", "", " BC", "")
+var (
+	// yearBC matches a date as DuckDB and PostgreSQL write it then.
+	yearBC = regexp.MustCompile(`^\d{4}-\d\d-\d\d( \(BC\).*|.* BC)$`)
+	// longYear is for Parquet. In text it is more likely a slip.
+	longYear   = regexp.MustCompile(`^[1-9]\d{4,6}-\d\d-\d\d`)
+	eraRemover = strings.NewReplacer(" (BC)", "", " BC", "")
+)
 
 // putFarYear checks all but the year, which no vector holds and the server has to judge.
 func (c *Converter) putFarYear(dst *vector.Vector, text string, kind vector.Kind, tick time.Duration) error {
@@ -99,6 +102,9 @@ func (c *Converter) putFarYear(dst *vector.Vector, text string, kind vector.Kind
 	m, err := c.Spelling.ReadDateTime(leapYear + "-" + rest)
 	if err != nil {
 		return fmt.Errorf("%.50q is not a valid date or time", text)
+	}
+	if c.Zone != nil && m.HasZone != (kind == vector.TimestampTZ) {
+		return fmt.Errorf("%.50q is out of the range that --time-zone covers", text)
 	}
 	if _, err := c.timeToStore(m, kind, tick, nil); err != nil {
 		return fmt.Errorf("%.50q %w", text, err)

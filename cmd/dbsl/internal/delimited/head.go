@@ -58,7 +58,8 @@ type header struct {
 func readHead(file *input.File, options Options) (*head, error) {
 	h := &head{File: file, Options: options, lineEnd: file.LineEnd()}
 	h.escapesQuote = sync.OnceValue(func() bool { return escapesQuote(file) })
-	if h.Backslash { // MySQL leaves a return in a value as it is
+	start, _ := file.Content().Peek(sampleBytes)          // it is as much as there is
+	if h.Backslash && bytes.IndexByte(start, '\n') >= 0 { // MySQL leaves a return in a value as it is
 		h.lineEnd = '\n'
 	}
 	lines := bufio.NewScanner(file.Content())

@@ -88,7 +88,7 @@ func FindLayout(file *input.File, options Options) (*Layout, error) {
 func (h *header) names(given []string) []string {
 	if len(given) == 0 {
 		given = h.cells
-	} else if len(h.rows) > 0 && len(h.rows[0]) == len(given)+2 && valuesAt(h.rows, 0) == nil && valuesAt(h.rows, len(given)+1) == nil {
+	} else if h.Delimiter == '|' && len(h.rows) > 0 && len(h.rows[0]) == len(given)+2 && valuesAt(h.rows, 0) == nil && valuesAt(h.rows, len(given)+1) == nil {
 		given = append([]string{""}, given...) // the rows are framed, as in |a|b|
 	}
 	width := len(given)
@@ -109,9 +109,10 @@ func (h *header) names(given []string) []string {
 var quotedNumber = regexp.MustCompile(`^"\d+"`)
 
 // lacksFirstName reports whether the file looks as R's write.table writes row names: in quotes, and with no cell in the header.
+// Between commas or semicolons, a field too many is more likely a fault.
 func (h *head) lacksFirstName(found *header) bool {
 	isWider := func(row []string) bool { return len(row) == len(found.cells)+1 }
-	return h.text[found.at] == '"' && quotedNumber.Match(h.text[found.end:]) && count(found.rows, isWider) == len(found.rows)
+	return found.Delimiter <= ' ' && h.text[found.at] == '"' && quotedNumber.Match(h.text[found.end:]) && count(found.rows, isWider) == len(found.rows)
 }
 
 // areRowNumbers is for what pandas and R write. After a filter they have gaps. Numbers that are all large
@@ -122,7 +123,9 @@ func (h *head) areRowNumbers(values, names []string) bool {
 	}
 	first, _ := strconv.Atoi(values[0]) // past its range it counts up to nothing
 	countsUp := len(values) > 1 && values[len(values)-1] == strconv.Itoa(first+len(values)-1)
-	return filled(names) == len(h.Table) || countsUp || slices.ContainsFunc(values, func(number string) bool { return len(number) <= 3 })
+	isUnnamed := func(column string) bool { found, _ := colname.Match(names, column); return found < 0 }
+	fillsTable := h.Table != nil && !slices.ContainsFunc(h.Table, isUnnamed)
+	return fillsTable || countsUp || slices.ContainsFunc(values, func(number string) bool { return len(number) <= 3 })
 }
 
 var rule = regexp.MustCompile(`^[-=_+:| ]*(--|==|__)[-=_+:| ]*$`)

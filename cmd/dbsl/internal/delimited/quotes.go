@@ -25,14 +25,16 @@ func escapesQuote(file *input.File) bool {
 	}
 }
 
-// checkEnclosed refuses a file without an escaped quote in which some column is enclosed throughout.
+// checkEnclosed refuses a file without an escaped quote in which some column is enclosed throughout, or
+// any value where it has one column, and so no tab to show that it is PostgreSQL's.
 func (h *head) checkEnclosed(found *header) error {
 	isEnclosed := func(cell string) bool {
 		return len(cell) > 1 && cell[0] == '"' && strings.Index(cell[1:], `"`) == len(cell)-2
 	}
 	for i := 0; found.NoQuotes && !h.NoQuotes && i < len(found.cells); i++ {
 		values := slices.DeleteFunc(valuesAt(found.rows, i), func(cell string) bool { return cell == `\N` })
-		if len(values) > 1 && all(values, isEnclosed) {
+		mayBeCSV := len(found.cells) == 1 && h.Delimiter == 0 && !h.Tabs
+		if len(values) > 1 && all(values, isEnclosed) || mayBeCSV && slices.ContainsFunc(values, isEnclosed) {
 			return h.Fault(found.number, fmt.Sprint(i+1), errors.New(
 				"the quotes may enclose the values, as in MySQL's ENCLOSED BY, or be part of them: give --quotes or --no-quotes"))
 		}

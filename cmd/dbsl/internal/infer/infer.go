@@ -218,11 +218,11 @@ func (in *inference) keepKeysApart(ctx context.Context, slot int) error {
 }
 
 // meaning returns one text for all spellings of a value. It has been read as one of the family before, so that cannot fail.
-func meaning(sp *spelling.Spelling, text string, c family) string {
+func meaning(sp *spelling.Spelling, text string, of family) string {
 	switch {
-	case text == "" || c == familyBoolean:
+	case text == "" || of == familyBoolean:
 		return strings.ToLower(text)
-	case c == familyNumber:
+	case of == familyNumber:
 		n, _ := sp.ReadNumber(text)
 		return n.Scaled(0).String()
 	}

@@ -34,7 +34,7 @@ type profile struct {
 	// Some whole number has points between its digits, as an IP address does;
 	// has spaces, as a phone number does; has a decimal comma, as neither does.
 	dotted, spaced, decimalComma bool
-	HasClock                     bool
+	hasClock                     bool
 	// freelySpelt says that some value is more than a plain integer, and so may equal another.
 	freelySpelt bool
 	// longest is the most bytes in a value.
@@ -51,11 +51,8 @@ type profile struct {
 	rank    int
 }
 
-// The most digits that always fit an int64, and that always survive in a DOUBLE.
-const (
-	int64Digits = 18
-	floatDigits = 15
-)
+// int64Digits is the most digits that always fit an int64.
+const int64Digits = 18
 
 func (p *profile) observe(f *source.Field, v *vector.Vector, first int) {
 	texts := ""
@@ -112,7 +109,7 @@ func (p *profile) classify(text string, f *source.Field) family {
 	if !m.HasClock && p.rank == 0 && strings.ContainsAny(text, ".,") {
 		p.rank, p.reading = 1, fmt.Sprintf("%q was read as the date %s", text, m.Format("2006-01-02"))
 	}
-	p.HasClock = p.HasClock || m.HasClock
+	p.hasClock = p.hasClock || m.HasClock
 	return familyDate
 }
 
@@ -131,7 +128,7 @@ func (p *profile) measure(n spelling.Number, text string) bool {
 		p.scale = max(p.scale, len(n.Fraction))
 	}
 	p.exponent = p.exponent || n.Exponent != ""
-	p.pastFloat = p.pastFloat || (len(text) > floatDigits || n.Exponent != "") && !survivesAsFloat(n)
+	p.pastFloat = p.pastFloat || (len(text) > spelling.FloatDigits || n.Exponent != "") && !survivesAsFloat(n)
 	if len(short.Whole) > int64Digits {
 		_, err := strconv.ParseInt(short.String(), 10, 64)
 		p.pastBigInt = p.pastBigInt || err != nil

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
@@ -30,49 +31,57 @@ func labelOf(cells []string) int {
 	return slices.IndexFunc(cells, func(cell string) bool { return cell != "" && !spelling.LooksLikeValue(cell) })
 }
 
+// leastRows is the fewest that totals sum up.
+const leastRows = 2
+
 // checkTail refuses a row of totals at the end of a source, since no table's types stand in its way.
-func checkTail(ctx context.Context, src *source.Source, tail [][]string) (err error) {
-	const leastRows = 2
-	for i := len(tail) - 1; i >= 0 && err == nil && src.HeaderLine > 0; i-- {
+func checkTail(ctx context.Context, src *source.Source, tail [][]string) error {
+	for i := len(tail) - 1; i >= 0 && src.HeaderLine > 0; i-- {
 		cells, row, label := tail[i], src.Rows-len(tail)+i, labelOf(tail[i])
 		if row >= leastRows && (label >= 0 && totalsLabel.MatchString(cells[label]) || label < 0 && cells[0] == "" && row == src.Rows-1) {
-			err = checkTotals(ctx, src, row, cells)
+			return checkTotals(ctx, src, row, cells)
+		}
+		if isFooter := label == 0 && strings.Join(cells[1:], "") == ""; !isFooter {
+			break
 		}
 	}
-	return err
+	return nil
 }
 
 // checkTotals refuses a row that has the sum of some column beside a label or beside a blank
 // in a full column, or else a label below nothing but numbers or dates.
 func checkTotals(ctx context.Context, src *source.Source, end int, totals []string) error {
-	label, tolerance := labelOf(totals), 0.015 // the rows may be rounded
-	if label < 0 {
-		tolerance = 1e-4
-	}
-	sums, blanks, words := make([]float64, len(totals)), 0, 0
+	label := labelOf(totals)
+	sums, summed, blanks, words := make([]float64, len(totals)), 0, 0, 0
 	err := src.Scan(ctx, func(p *source.Part) error {
 		return p.InTurn(func() error {
 			for row := range min(p.Rows(), end-p.First) {
 				cells := source.Cells(&p.Block, row)
-				if label >= 0 && cells[label] == totals[label] { // as where files were joined
-					clear(sums)
-					continue
-				}
 				for i := range sums {
 					sums[i] += amount(src.Fields[i].Spelling, cells[i])
 				}
-				if cell := cells[max(label, 0)]; cell == "" {
+				summed++
+				cell := cells[max(label, 0)]
+				if cell == "" {
 					blanks++
 				} else if words == 0 && !spelling.LooksLikeValue(cell) {
 					words++
+				}
+				if label >= 0 && cell == totals[label] { // as where files were joined
+					clear(sums)
+					summed = 0
 				}
 			}
 			return nil
 		})
 	})
-	for i := 0; i < len(totals) && err == nil && (label >= 0 || blanks == 0); i++ {
-		isSum := math.Abs(sums[i]/amount(src.Fields[i].Spelling, totals[i])-1) < tolerance
-		if isSum || i == label && words+blanks == 0 {
+	for i := 0; i < len(totals) && err == nil && summed >= leastRows && (label >= 0 || blanks == 0); i++ {
+		total, tolerance := amount(src.Fields[i].Spelling, totals[i]), 1e-4
+		if label >= 0 && strings.ContainsAny(totals[i], ".,") {
+			tolerance = 0.015 // the rows may be rounded
+		}
+		isID := i < label && total == float64(end+1)
+		if math.Abs(sums[i]/total-1) < tolerance && !isID || i == label && words+blanks == 0 {
 			return src.RowFault(ctx, end, src.Fields[i].Name, errors.New(
 				"the row holds the totals of those above: remove it or, if it is data, create the table before loading"))
 		}

@@ -58,7 +58,7 @@ func (p *profile) inferredType(d rewrite.Dialect) string {
 		return fmt.Sprintf("DECIMAL(%d,%d)", int64Digits, p.scale)
 	case isNumber && digits <= maxPrecision:
 		return fmt.Sprintf("DECIMAL(%d,%d)", maxPrecision, p.scale)
-	case p.family == familyDate && p.HasClock:
+	case p.family == familyDate && p.hasClock:
 		return "TIMESTAMP"
 	case p.family == familyDate:
 		return "DATE"

@@ -40,7 +40,7 @@ type Options struct {
 type File struct {
 	// Name is what messages call the file.
 	Name string
-	// Extension tells the format, past that of a container. It is in lower case and has no point.
+	// Extension is csv for items.CSV.gz.
 	Extension string
 	Handle    *os.File
 	Size      int64

@@ -41,6 +41,9 @@ func TestTheEndOfADay(t *testing.T) {
 			"24:00:00|2026-04-26 00:00:00|true", "24:00:00|10000-01-01 00:00:00|∅", "12:30:00|2026-04-25 12:30:00|∅")
 		_, err := db.load(t, load.Options{}, write(t, "t.csv", "c\n24:00:01\n"))
 		expectFault(t, err, "line 2, column c", "not a valid")
+		db.exec(t, "ALTER TABLE t ADD COLUMN d DATE")
+		_, err = db.load(t, load.Options{}, write(t, "t.csv", "d\n2026-04-25 24:00:00\n"))
+		expectFault(t, err, "line 2, column d", "time of day")
 	})
 }
 
@@ -110,9 +113,10 @@ func TestQuotesBesideBackslashesAndTabs(t *testing.T) {
 		"a late escaped quote":   {enclosed + "2\t\"a\\\"b\"\n", load.Options{}, []string{`a"b`, "abc"}},
 		"--quotes":               {enclosed, load.Options{Quotes: true}, []string{"abc"}},
 		"--no-quotes":            {enclosed, load.Options{NoQuotes: true}, []string{`"abc"`}},
+		"returns as line ends":   {"1\ta\r2\tb\r", load.Options{}, []string{"a", "b"}},
 		"an escaped backslash":   {"1\t\"a\\\\\"\n2\tb\n", load.Options{}, []string{`"a\"`, "b"}},
 		"MySQL's return":         {"1\ta\r\\\nb\n2\tc\rd\n", load.Options{}, []string{"a\r\nb", "c\rd"}},
-		"one column":             {"y,z\n\n\"q\"\n", load.Options{Columns: []string{"v"}}, []string{"", `"q"`, "y,z"}},
+		"one column":             {"y,z\n\n\"q\"\n", load.Options{Columns: []string{"v"}, NoQuotes: true}, []string{"", `"q"`, "y,z"}},
 		"an empty line, at last": {"v\nx\n\n", load.Options{HeaderLine: 1, Columns: []string{"v"}}, []string{"", "x"}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -127,6 +131,8 @@ func TestQuotesBesideBackslashesAndTabs(t *testing.T) {
 	}
 	_, err := db.load(t, load.Options{Escape: "backslash", Columns: []string{"id", "v"}}, write(t, "t.txt", enclosed))
 	expectFault(t, err, "column 2", "--quotes or --no-quotes")
+	_, err = db.load(t, load.Options{Escape: "backslash"}, write(t, "t.txt", "v\n\"Smith, J\"\nplain\n"))
+	expectFault(t, err, "--quotes or --no-quotes")
 
 	db.exec(t, "DELETE FROM t")
 	db.mustLoad(t, load.Options{Escape: "backslash"}, write(t, "t.txt", "v\n"+strings.Repeat("\n\nx\n\n", 400_000)))
@@ -139,7 +145,9 @@ func TestSAPListWithoutAnX(t *testing.T) {
 	expectNote(t, db.mustLoad(t, load.Options{}, write(t, "t.csv", "id;ok\n1; \n2; \n")), "as false")
 	db.mustLoad(t, load.Options{}, write(t, "t.csv", "id;ok\n3; \n4;true\n"))
 	db.mustLoad(t, load.Options{HeaderLine: 3, Columns: []string{"id", "ok"}}, write(t, "t.txt", "--------\n|ID |OK|\n|------|\n|005|X |\n|006|  |\n"))
-	db.expect(t, "FROM t ORDER BY id", "1|false", "2|false", "3|∅", "4|true", "5|true", "6|false")
+	db.mustLoad(t, load.Options{}, write(t, "t.csv", "id, ok\n7, \n"))
+	db.mustLoad(t, load.Options{Columns: []string{"ok", "id"}}, write(t, "t.csv", ",8,,\n"))
+	db.expect(t, "FROM t ORDER BY id", "1|false", "2|false", "3|∅", "4|true", "5|true", "6|false", "7|∅", "8|∅")
 }
 
 func TestRowNumbersAreLeftOut(t *testing.T) {
@@ -165,6 +173,12 @@ func TestRowNumbersAreLeftOut(t *testing.T) {
 	expectFault(t, err, "without a name")
 	_, err = db.load(t, load.Options{}, write(t, "t.tsv", "\"name\"\t\"qty\"\n\"1\"\t\"7\"\t\n\"2\"\t\"8\"\t\n"))
 	expectFault(t, err, "row names", "--columns")
+	_, err = db.load(t, load.Options{Ignore: []string{"junk"}}, write(t, "t.csv", ",name,qty,junk\n500123,a,5,1\n700456,b,6,1\n"))
+	expectFault(t, err, "without a name")
+	_, err = db.load(t, load.Options{}, write(t, "t.csv", "\"id\",\"qty\"\n\"1\",2,50\n\"2\",3,75\n"))
+	expectFault(t, err, "line 2", "number of fields")
+	db.mustLoad(t, load.Options{}, write(t, "t.csv", "\"id\",\"name\"\n\"1\",\"x\",\n"))
+	db.expect(t, "SELECT name FROM t WHERE id = 1", "x")
 }
 
 func TestGoTimes(t *testing.T) {

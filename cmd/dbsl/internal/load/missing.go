@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -59,24 +60,25 @@ func (w *writer) deleteMissing(ctx context.Context) error {
 		}
 		matches = append(matches, match)
 	}
-	w.missing = fmt.Sprintf(" FROM %s WHERE %s AND NOT EXISTS (SELECT 1 FROM TABLE(?) AS dbsl_keys WHERE %s)", t.quotedName(), w.scope(), strings.Join(matches, " AND "))
-	if err := w.delete(ctx); err != nil {
+	err := w.delete(ctx, fmt.Sprintf("DELETE FROM %s WHERE %s AND NOT EXISTS (SELECT 1 FROM TABLE(?) AS dbsl_keys WHERE %s)",
+		t.quotedName(), w.scope(), strings.Join(matches, " AND ")))
+	if failure, ok := errors.AsType[*dbsl.Error](err); ok {
 		// The cause alone: no row of the input is to be rejected for it.
-		return errors.New("deleting the missing rows: " + strings.TrimPrefix(err.Error(), "dbsl: "))
+		return errors.New("deleting the missing rows: " + strings.TrimPrefix(failure.Error(), "dbsl: "))
 	}
-	return nil
+	return err
 }
 
 // keyRow is PostgreSQL's expression of a stored row's key.
 func (t *table) keyRow() string { return "ROW(" + t.quotedColumns(t.match.Columns) + ")" }
 
-func (w *writer) delete(ctx context.Context) (err error) {
+func (w *writer) delete(ctx context.Context, statement string) error {
 	if w.table.RewritesKeys {
-		w.deletedKeys, err = w.table.queryTexts(ctx, "DELETE"+w.missing+" RETURNING "+w.table.keyRow()+"::text", argumentOf(w.rows))
-		w.deleted = int64(len(w.deletedKeys))
+		keys, err := w.table.queryTexts(ctx, statement+" RETURNING "+w.table.keyRow()+"::text", argumentOf(w.rows))
+		w.deletedKeys, w.deleted = slices.Concat(keys...), int64(len(keys))
 		return err
 	}
-	result, err := w.table.ExecContext(ctx, "DELETE"+w.missing, argumentOf(w.rows))
+	result, err := w.table.ExecContext(ctx, statement, argumentOf(w.rows))
 	if err == nil {
 		w.deleted, err = result.RowsAffected()
 	}
@@ -88,13 +90,10 @@ func (w *writer) checkStillDeleted(ctx context.Context) error {
 	if len(w.deletedKeys) == 0 {
 		return nil
 	}
-	deleted := map[string]bool{}
-	for _, key := range w.deletedKeys {
-		deleted[key[0]] = true
-	}
-	stored, err := w.table.queryTexts(ctx, fmt.Sprintf("SELECT %[1]s::text%[2]s AND %[1]s IS NOT NULL", w.table.keyRow(), w.missing), argumentOf(w.rows))
-	if i := slices.IndexFunc(stored, func(key []string) bool { return deleted[key[0]] }); i >= 0 {
-		return fmt.Errorf("--delete-missing would delete the row with the key %.200s, and a trigger would store another under it: give each key as the table stores it", stored[i][0])
+	query := fmt.Sprintf("SELECT %[1]s::text FROM %[2]s WHERE %[1]s IS NOT NULL AND %[1]s::text IN (SELECT value FROM TABLE(?) AS k)", w.table.keyRow(), w.table.SQL)
+	stored, err := w.table.queryTexts(ctx, query, w.deletedKeys)
+	if len(stored) > 0 {
+		return fmt.Errorf("--delete-missing would delete the row with the key %.200s, and a trigger would store another under it: give each key as the table stores it", stored[0][0])
 	}
 	return err
 }

@@ -62,3 +62,16 @@ func TestTextRowsAreNotTakenForHeaders(t *testing.T) {
 		expectNote(t, db.mustLoad(t, load.Options{Create: true}, write(t, "t.csv", content)), "line 1 was taken for the header")
 	}
 }
+
+func TestDataIsNotTakenForTotals(t *testing.T) {
+	db := open(t, "duckdb:")
+	for _, content := range []string{
+		"sex,year,v\nAll,2020,5\nAll,2021,60\nAll,2022,9\n", "host,user\n*,a\n*,b\n*,c\n", "scope,year,v\nAll,2020,5\nEU,2021,60\nAll,2022,9\n",
+		"id,title\n1,Alien\n2,Brazil\n3,Total Recall\n", "v,n\na,1\nb,2\nTotal,3\nc,4\n", "v,n\na,100\nb,200\nTotal,301\n",
+	} {
+		db.exec(t, "DROP TABLE IF EXISTS t")
+		if summary := db.mustLoad(t, load.Options{Create: true}, write(t, "t.csv", content)); int(summary.RowsWritten) != strings.Count(content, "\n")-1 {
+			t.Errorf("%q gave %d rows", content, summary.RowsWritten)
+		}
+	}
+}

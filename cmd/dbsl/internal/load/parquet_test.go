@@ -138,10 +138,32 @@ func TestParquetThatWouldBeMisreadIsRefused(t *testing.T) {
 	onBackEnds(t, func(t *testing.T, db database) {
 		_, err := db.load(t, load.Options{Create: true}, "testdata/decimal76.parquet")
 		expectFault(t, err, "column v", "76 digits")
-		db.exec(t, "CREATE TABLE t (v INTERVAL)")
-		_, err = db.load(t, load.Options{}, parquet(t, "SELECT 90000000::BIGINT v"))
-		expectFault(t, err, "column v", "without a unit")
+		db.exec(t, "CREATE TABLE t (v INTERVAL, list INTERVAL[])")
+		for _, query := range []string{"SELECT 90000000::BIGINT v", "SELECT [90000000::BIGINT] list"} {
+			_, err = db.load(t, load.Options{}, parquet(t, query))
+			expectFault(t, err, "without a unit")
+		}
 	})
+	db := open(t, "duckdb:", "CREATE TABLE t (s STRUCT(n BIGINT, d INTERVAL))")
+	_, err := db.load(t, load.Options{}, parquet(t, "SELECT {'d': 9::BIGINT, 'n': 1::BIGINT} s"))
+	expectFault(t, err, "without a unit")
+	db.mustLoad(t, load.Options{}, parquet(t, "SELECT {'d': '9 days', 'n': 1::BIGINT} s"))
+	db.expect(t, "SELECT s.d::TEXT FROM t", "9 days")
+}
+
+func TestParquetKeepsFarYears(t *testing.T) {
+	db := open(t, pgtest.SchemaDSN(t), "CREATE TABLE t (d DATE)")
+	db.mustLoad(t, load.Options{TimeZone: "Europe/Berlin"}, parquet(t, "SELECT unnest(['0044-03-15 (BC)', '12345-06-07']::DATE[]) d"))
+	db.expect(t, "SELECT d::TEXT FROM t ORDER BY t.d", "0044-03-15 BC", "12345-06-07")
+}
+
+func TestParquetRejectsKeepTheirOrder(t *testing.T) {
+	db := open(t, "duckdb:", "CREATE TABLE t (id BIGINT CHECK (id % 100000 <> 5))")
+	var rejects strings.Builder
+	db.mustLoad(t, load.Options{RejectLimit: 6, Rejects: &rejects},
+		parquet(t, "SELECT range id FROM range(260000)"), parquet(t, "SELECT range id FROM range(1000000, 1260000)"))
+	db.mustLoad(t, load.Options{Table: "bad", Create: true}, write(t, "bad", rejects.String()))
+	db.expect(t, "FROM bad", "5", "100005", "200005", "1000005", "1100005", "1200005")
 }
 
 func TestParquetListsIntoPostgresArrays(t *testing.T) {

@@ -155,8 +155,8 @@ func TestCreateLooksAtEveryRowOfEveryFile(t *testing.T) {
 func TestWhatHasSettledADoubtIsNoted(t *testing.T) {
 	db := open(t, "duckdb:", "CREATE TABLE t (p DECIMAL(9,3), d DATE)")
 	summary := db.mustLoad(t, load.Options{}, write(t, "t.csv", "p,d\n1.234,03/04/2026\n\"2,5\",25/04/2026\n"))
-	expectNote(t, summary, `column p, "1.234" was read as with --decimal-separator ,`)
-	expectNote(t, summary, `column d, "03/04/2026" was read as with --date-order dmy`)
+	expectNote(t, summary, `column p, the file's other values had "1.234" read as with --decimal-separator ,`)
+	expectNote(t, summary, `column d, the file's other values had "03/04/2026" read as with --date-order dmy`)
 	if summary := db.mustLoad(t, load.Options{}, write(t, "t.csv", "p\n1.234\n2.5\n")); len(summary.Notes) > 0 {
 		t.Errorf("notes: %q", summary.Notes)
 	}
@@ -166,6 +166,8 @@ func TestARejectedValueSettlesNothing(t *testing.T) {
 	db := open(t, "duckdb:", "CREATE TABLE t (id INTEGER, v DECIMAL(9,3))")
 	_, err := db.load(t, load.Options{RejectLimit: 1}, column(t, "\t", "1.234|2.345|1.234.567"))
 	expectFault(t, err, "line 2", "--decimal-separator")
+	_, err = db.load(t, load.Options{RejectLimit: 1}, write(t, "t.tsv", "id\tv\n1,5\t1.234\n2\t2.345\n"))
+	expectFault(t, err, "column v", "--decimal-separator")
 	db.mustLoad(t, load.Options{RejectLimit: 1}, column(t, "\t", "1.234|1.234.567|2.5"))
 	db.expect(t, "SELECT v::TEXT FROM t ORDER BY id", "1.234", "2.500")
 }

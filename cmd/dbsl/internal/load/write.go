@@ -22,9 +22,8 @@ type writer struct {
 	// refused holds the rows that the driver has rejected in this attempt.
 	refused []source.Refusal
 	deleted int64
-	// missing is the FROM and WHERE of the rows that deleteMissing has deleted, and deletedKeys their keys where a trigger may rewrite one.
-	missing     string
-	deletedKeys [][]string
+	// deletedKeys holds the keys that deleteMissing has deleted, where a trigger may rewrite one.
+	deletedKeys []string
 	// defaults holds each of the table's columns' default, or "" where an omitted column is NULL.
 	defaults []string
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -98,7 +99,7 @@ func (c *csvFile) parseRows(p *Part) error {
 func (c *csvFile) takeEmptyLines(p *Part, to int) {
 	if len(c.Fields) == 1 && to > p.used {
 		lines := bytes.Count(p.text[p.used:to], []byte{c.LineEnd})
-		if column := c.Fields[0].Column; !c.Backslash || column != nil && column.Type.Kind != vector.Varchar {
+		if column := c.Fields[0].Column; !c.Backslash || column != nil && (column.Type.Kind != vector.Varchar || column.Class != backend.ClassText) {
 			p.emptyRows, lines = p.emptyRows+lines, 0
 		}
 		for at := p.used; lines > 0; lines-- {

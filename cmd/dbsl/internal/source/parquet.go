@@ -4,17 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
-	"github.com/go-dbsl/go-dbsl/internal/scratch"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -76,15 +73,6 @@ func (q parquetFile) ask(ctx context.Context, from, list string) (rows [][]strin
 	return rows, err
 }
 
-// Cells returns a row of a block of text.
-func Cells(block *vector.Block, row int) []string {
-	cells := make([]string, len(block.Vectors))
-	for i := range cells {
-		cells[i] = strings.TrimSpace(string(block.Vectors[i].Bytes(row)))
-	}
-	return cells
-}
-
 // scan runs a query on the private engine, which it starts on first use.
 func (s *Set) scan(ctx context.Context, query string, paths []string, visit func(*vector.Block) error) (err error) {
 	if s.engine == nil {
@@ -109,53 +97,6 @@ func pathOf(handle *os.File) string {
 
 // pattern matches the file alone.
 func (src *Source) pattern() string { return globEscaper.Replace(pathOf(src.Handle)) }
-
-// selectAll returns a query of all the Parquet sources, one after the other, and its arguments.
-func (s *Set) selectAll(list func(*Source) string) (query string, paths []string) {
-	var selects []string
-	for i, src := range s.Sources {
-		selects = append(selects, "SELECT "+list(src)+" FROM "+fmt.Sprintf(readParquet, i+1))
-		paths = append(paths, src.pattern())
-	}
-	return strings.Join(selects, " UNION ALL "), paths
-}
-
-func (s *Set) copyParquetRows(ctx context.Context, rows []int, out io.Writer) error {
-	handle, err := scratch.CreateOpenable(s.TempDir)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = handle.Close() }() // it has been copied, or is not wanted
-	query, paths := s.selectAll(func(*Source) string { return "*" })
-	list := strings.ReplaceAll(strings.Trim(fmt.Sprint(rows), "[]"), " ", ",")
-	statement := fmt.Sprintf("COPY (FROM (%s) QUALIFY row_number() OVER () - 1 IN (%s)) TO '%s' (FORMAT parquet, USE_TMP_FILE false)",
-		query, list, strings.ReplaceAll(pathOf(handle.File), "'", "''"))
-	if err := s.scan(ctx, statement, paths, nil); err != nil {
-		return err
-	}
-	_, err = io.Copy(out, handle.File)
-	return err
-}
-
-// EngineQuery returns DuckDB's query of all the slots, if every source is Parquet
-// whose values need no look: DuckDB stores each in its column unchanged, or fails.
-func (s *Set) EngineQuery(slots int) (query string, paths []string) {
-	for _, src := range s.Sources {
-		needsLook := func(f Field) bool { return f.Name == "" || f.Slot >= 0 && f.exactCast() == "" }
-		if src.frame != nil || slices.ContainsFunc(src.Fields, needsLook) {
-			return "", nil
-		}
-	}
-	return s.selectAll(func(src *Source) string {
-		list := make([]string, slots)
-		for slot := range list {
-			i := src.FieldAt(slot)
-			f := &src.Fields[i]
-			list[slot] = fmt.Sprintf(f.exactCast(), fmt.Sprint("#", i+1), f.Column.SQLType, f.Declared)
-		}
-		return strings.Join(list, ", ")
-	})
-}
 
 // query turns DuckDB's refusal of the file into an input.Error. The lines
 // after its first offer options that the command does not have.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -15,14 +16,28 @@ import (
 
 // checkParquet refuses a field whose values DuckDB would change as it reads them.
 func (f *Field) checkParquet() error {
-	_, isExact := exactTypeOf(f.Declared)
 	switch {
 	case f.digits > vector.MaxPrecision:
 		return fmt.Errorf("decimals of %d digits cannot be read exactly: write them with at most %d or as text, or give --ignore", f.digits, vector.MaxPrecision)
-	case isExact && strings.HasPrefix(typename.Base(f.Column.SQLType), "INTERVAL"):
+	case lacksUnit(f.Declared, f.Column.SQLType):
 		return errors.New("the file gives numbers without a unit, as Parquet does for a duration: load them into a column of numbers")
 	}
 	return nil
+}
+
+// lacksUnit reports whether an integer would become an interval, also inside a list, a map or a struct.
+func lacksUnit(declared, sqlType string) bool {
+	from, to := typename.Split(declared), typename.Split(sqlType)
+	for i, member := range from.Members {
+		if from.Form == typename.Struct {
+			i = slices.IndexFunc(to.Names, func(name string) bool { return strings.EqualFold(name, from.Names[i]) })
+		}
+		if i >= 0 && i < len(to.Members) && lacksUnit(member, to.Members[i]) {
+			return true
+		}
+	}
+	_, isExact := exactTypeOf(declared)
+	return isExact && strings.HasPrefix(typename.Base(sqlType), "INTERVAL")
 }
 
 // expression returns the format of the expression that gives a field as its column reads it.
@@ -52,27 +67,6 @@ func (f *Field) fitsVector() bool {
 	to, toExact := exactTypeOf(c.Type.String())
 	widens := fromExact && toExact && from.scale <= to.scale && from.least >= to.least && from.most <= to.most
 	return widens || c.Type.String() == f.Declared || c.Type.Kind == vector.Real && f.Declared == "FLOAT"
-}
-
-// exactCast returns the format of DuckDB's cast to the column, which is one of its own.
-// That changes no value, or fails. It is "" where the values need a look.
-func (f *Field) exactCast() string {
-	const floatDigits = 15
-	from, fromExact := exactTypeOf(f.Declared)
-	to, toExact := exactTypeOf(f.Column.SQLType)
-	const cast, sameAgain = "CAST(%[1]s AS %[2]s)", "CAST(CAST(%[1]s AS %[2]s) AS %[3]s) IS NOT DISTINCT FROM %[1]s"
-	checked := func(condition string) string {
-		return "CASE WHEN " + condition + " THEN " + cast + " ELSE error('changed') END"
-	}
-	switch pair := f.Declared + " " + f.Column.SQLType; {
-	case f.Declared == f.Column.SQLType, fromExact && toExact && from.scale <= to.scale:
-		return cast
-	case pair == "TIMESTAMP_NS TIMESTAMP", pair == "VARCHAR UUID":
-		return checked(sameAgain)
-	case f.Declared == "DOUBLE" && toExact: // with more digits, several decimals have one float
-		return checked(fmt.Sprintf("abs(coalesce(%%[1]s, 0)) < 1e%d AND ", floatDigits-to.scale) + sameAgain)
-	}
-	return ""
 }
 
 // exactType is an integer or a decimal type, with about the range of its values.

@@ -1,10 +1,12 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
@@ -66,6 +68,10 @@ func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, query func(rewrite.Dial
 // run lets the query change nothing: the rows of a DELETE … RETURNING would be lost if the copy then failed.
 // Db2 has no transaction that only reads, so there the rollback sees to that.
 func (q *Query) run(ctx context.Context, query string) (err error) {
+	tokens, err := q.Dialect.Lex(query)
+	if end := slices.IndexFunc(tokens, func(t rewrite.Token) bool { return t.Text == ";" }); err != nil || end >= 0 && end < len(tokens)-1 {
+		return cmp.Or(err, errors.New("the query must be one statement")) // another could end the transaction
+	}
 	if q.Dialect == rewrite.Db2 {
 		tx, err := q.conn.BeginTx(ctx, nil)
 		if err != nil {

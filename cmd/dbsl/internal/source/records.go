@@ -1,14 +1,13 @@
 package source
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"io"
+	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // Nothing keeps a row's line or text. When one has to be reported, its source is read again.
@@ -28,6 +27,15 @@ func (r Record) Fault(column string, err error) error {
 		placed.Row = r.Row + 1
 	}
 	return placed
+}
+
+// Cells returns a row of a block of text.
+func Cells(block *vector.Block, row int) []string {
+	cells := make([]string, len(block.Vectors))
+	for i := range cells {
+		cells[i] = strings.TrimSpace(string(block.Vectors[i].Bytes(row)))
+	}
+	return cells
 }
 
 // Refusal is why a row, counted from 0, cannot be loaded.
@@ -93,39 +101,4 @@ func (s *Set) EachRecord(ctx context.Context, rows []int, visit func(Record) err
 // RowFault is [Source.RowFault] for a row that counts across all sources.
 func (s *Set) RowFault(ctx context.Context, row int, column string, err error) error {
 	return cmp.Or(s.EachRecord(ctx, []int{row}, func(r Record) error { return r.Fault(column, err) }), err)
-}
-
-// frame is what a file has before, between and after its records.
-type frame struct{ before, between, after string }
-
-// CheckOneLayout refuses sources whose rows could not stand in one file.
-func (s *Set) CheckOneLayout() error {
-	for _, src := range s.Sources {
-		if first := s.Sources[0]; src.layout != first.layout {
-			return input.OptionErrorf("%s and %s differ in format or header, so --rejects cannot hold the rows of both: load them one by one", first.Name, src.Name)
-		}
-	}
-	return nil
-}
-
-// CopyRows writes some rows, as [Set.EachRecord] takes them, to a file that loads as the sources do.
-func (s *Set) CopyRows(ctx context.Context, rows []int, out io.Writer) error {
-	if s.Sources[0].frame == nil {
-		return s.copyParquetRows(ctx, rows, out)
-	}
-	around, err := s.Sources[0].frame()
-	if err != nil {
-		return err
-	}
-	lead, buffered := around.before, bufio.NewWriter(out)
-	if s.Encoding != nil { // the mark overrules the --encoding of the next load
-		lead = "\ufeff" + lead
-	}
-	err = s.EachRecord(ctx, rows, func(r Record) error {
-		_, err := fmt.Fprintf(buffered, "%s%s", lead, r.Text)
-		lead = around.between
-		return err
-	})
-	_, afterErr := buffered.WriteString(around.after)
-	return cmp.Or(err, afterErr, buffered.Flush())
 }

@@ -22,6 +22,8 @@ type Number struct {
 }
 
 const (
+	// FloatDigits is the most digits that always survive in a DOUBLE.
+	FloatDigits = 15
 	// maxExponent is past the range of every type.
 	maxExponent = 9999
 	// groupings are the thousands separators: point, comma, apostrophes and spaces.

@@ -1,7 +1,6 @@
 package spelling
 
 import (
-	"cmp"
 	"fmt"
 )
 
@@ -12,10 +11,9 @@ var doubts = [...]string{
 	"is false beside X, but NULL beside true and false: write the column in one way",
 }
 
-// verdicts holds what to say of a reading that other values have settled.
-var verdicts = map[Reading]string{
-	DecimalPoint: "as with --decimal-separator .", DecimalComma: "as with --decimal-separator ,",
-	DayFirst: "as with --date-order dmy", MonthFirst: "as with --date-order mdy", blankIsFalse: "as false",
+// flags holds the flag that gives each reading.
+var flags = map[Reading]string{
+	DecimalPoint: "--decimal-separator .", DecimalComma: "--decimal-separator ,", DayFirst: "--date-order dmy", MonthFirst: "--date-order mdy",
 }
 
 // File holds the spellings of one file's fields.
@@ -36,9 +34,10 @@ type Doubt struct {
 // Settle ends a pass over the file, and reports whether that has read some field wrongly.
 func (f File) Settle() (again bool, doubt *Doubt) {
 	for kind, advice := range doubts {
-		var inFile Reading
+		var inFile, refused Reading
 		for _, sp := range f.Fields {
 			inFile |= sp.conventions()[kind].seen
+			refused |= sp.conventions()[kind].refused
 		}
 		for i, sp := range f.Fields {
 			h := sp.conventions()[kind]
@@ -46,11 +45,14 @@ func (f File) Settle() (again bool, doubt *Doubt) {
 				continue
 			}
 			h.settled = f.verdict(h, inFile)
-			if h.settled == 0 || h.seen == 0 && h.refused&^h.settled != 0 {
+			isOpposed := h.seen == 0 && h.refused&^h.settled != 0 || inFile == 0 && refused&^h.settled != 0
+			if h.settled == 0 || isOpposed {
 				return false, &Doubt{i, h.ambiguity.row, fmt.Errorf("%.50q is ambiguous, as it %s", h.ambiguity.text, advice)}
 			}
-			if h.settled != h.guess || !h.ambiguity.guessed {
-				f.Note(i, fmt.Sprintf("%.50q was read %s, by the file's other values", h.ambiguity.text, verdicts[h.settled]))
+			if h.settled == blankIsFalse {
+				f.Note(i, "blanks were read as false")
+			} else if h.settled != h.guess || !h.ambiguity.guessed {
+				f.Note(i, fmt.Sprintf("the file's other values had %.50q read as with %s", h.ambiguity.text, flags[h.settled]))
 			}
 			again = again || h.lost || h.settled != h.tried
 			h.ambiguity, h.tried, h.lost = nil, 0, false
@@ -70,8 +72,10 @@ func (f File) verdict(h *convention, inFile Reading) Reading {
 		return 0 // another column's "1,2" may be a list, so it alone does not make thousands of 48.123
 	case inFile.isOne():
 		return inFile
+	case h.hint != 0 && f.Localized: // after a comma, a space may be padding
+		return h.hint
 	case h.ambiguity.guessed:
-		return cmp.Or(h.hint, h.guess)
+		return h.guess
 	}
 	return 0
 }

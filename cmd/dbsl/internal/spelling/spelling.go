@@ -149,6 +149,6 @@ func (sp *Spelling) Postpones() bool {
 // Forget drops what the field's values have shown, as when they turn out to be text.
 func (sp *Spelling) Forget() {
 	for _, h := range sp.conventions() {
-		h.seen, h.ambiguity = 0, nil
+		*h = convention{given: h.given, guess: h.guess, settled: h.settled}
 	}
 }

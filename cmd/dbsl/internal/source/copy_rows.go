@@ -1,0 +1,70 @@
+package source
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/scratch"
+)
+
+// frame is what a file has before, between and after its records.
+type frame struct{ before, between, after string }
+
+// CheckOneLayout refuses sources whose rows could not stand in one file.
+func (s *Set) CheckOneLayout() error {
+	for _, src := range s.Sources {
+		if first := s.Sources[0]; src.layout != first.layout {
+			return input.OptionErrorf("%s and %s differ in format or header, so --rejects cannot hold the rows of both: load them one by one", first.Name, src.Name)
+		}
+	}
+	return nil
+}
+
+// CopyRows writes some rows, as [Set.EachRecord] takes them, to a file that loads as the sources do.
+func (s *Set) CopyRows(ctx context.Context, rows []int, out io.Writer) error {
+	if s.Sources[0].frame == nil {
+		return s.copyParquetRows(ctx, rows, out)
+	}
+	around, err := s.Sources[0].frame()
+	if err != nil {
+		return err
+	}
+	lead, buffered := around.before, bufio.NewWriter(out)
+	if s.Encoding != nil { // the mark overrules the --encoding of the next load
+		lead = "\ufeff" + lead
+	}
+	err = s.EachRecord(ctx, rows, func(r Record) error {
+		_, err := fmt.Fprintf(buffered, "%s%s", lead, r.Text)
+		lead = around.between
+		return err
+	})
+	_, afterErr := buffered.WriteString(around.after)
+	return cmp.Or(err, afterErr, buffered.Flush())
+}
+
+func (s *Set) copyParquetRows(ctx context.Context, rows []int, out io.Writer) error {
+	handle, err := scratch.CreateOpenable(s.TempDir)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = handle.Close() }() // it has been copied, or is not wanted
+	var paths, markers []string
+	for i, src := range s.Sources {
+		paths = append(paths, src.pattern())
+		markers = append(markers, fmt.Sprint("$", i+1))
+	}
+	list := strings.ReplaceAll(strings.Trim(fmt.Sprint(rows), "[]"), " ", ",")
+	statement := fmt.Sprintf("COPY (SELECT * FROM read_parquet([%s], hive_partitioning = false) QUALIFY row_number() OVER () - 1 IN (%s) "+
+		"ORDER BY row_number() OVER ()) TO '%s' (FORMAT parquet, USE_TMP_FILE false)",
+		strings.Join(markers, ", "), list, strings.ReplaceAll(pathOf(handle.File), "'", "''"))
+	if err := s.scan(ctx, statement, paths, nil); err != nil {
+		return err
+	}
+	_, err = io.Copy(out, handle.File)
+	return err
+}

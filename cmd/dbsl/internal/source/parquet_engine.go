@@ -1,0 +1,50 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+)
+
+// EngineQuery returns DuckDB's query of all the slots, if every source is Parquet
+// whose values need no look: DuckDB stores each in its column unchanged, or fails.
+func (s *Set) EngineQuery(slots int) (query string, paths []string) {
+	var selects []string
+	for _, src := range s.Sources {
+		needsLook := func(f Field) bool { return f.Name == "" || f.Slot >= 0 && f.exactCast() == "" }
+		if src.frame != nil || slices.ContainsFunc(src.Fields, needsLook) {
+			return "", nil
+		}
+		list := make([]string, slots)
+		for slot := range list {
+			i := src.FieldAt(slot)
+			f := &src.Fields[i]
+			list[slot] = fmt.Sprintf(f.exactCast(), fmt.Sprint("#", i+1), f.Column.SQLType, f.Declared)
+		}
+		paths = append(paths, src.pattern())
+		selects = append(selects, "SELECT "+strings.Join(list, ", ")+" FROM "+fmt.Sprintf(readParquet, len(paths)))
+	}
+	return strings.Join(selects, " UNION ALL "), paths
+}
+
+// exactCast returns the format of DuckDB's cast to the column, which is one of its own.
+// That changes no value, or fails. It is "" where the values need a look.
+func (f *Field) exactCast() string {
+	from, fromExact := exactTypeOf(f.Declared)
+	to, toExact := exactTypeOf(f.Column.SQLType)
+	const cast, sameAgain = "CAST(%[1]s AS %[2]s)", "CAST(CAST(%[1]s AS %[2]s) AS %[3]s) IS NOT DISTINCT FROM %[1]s"
+	checked := func(condition string) string {
+		return "CASE WHEN " + condition + " THEN " + cast + " ELSE error('changed') END"
+	}
+	switch pair := f.Declared + " " + f.Column.SQLType; {
+	case f.Declared == f.Column.SQLType, fromExact && toExact && from.scale <= to.scale:
+		return cast
+	case pair == "TIMESTAMP_NS TIMESTAMP", pair == "VARCHAR UUID":
+		return checked(sameAgain)
+	case f.Declared == "DOUBLE" && toExact: // with more digits, several decimals have one float
+		return checked(fmt.Sprintf("abs(coalesce(%%[1]s, 0)) < 1e%d AND ", spelling.FloatDigits-to.scale) + sameAgain)
+	}
+	return ""
+}
