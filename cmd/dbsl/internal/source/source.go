@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
@@ -73,7 +72,12 @@ func (f *Field) IsLoaded() bool { return f.Name != "" && !f.ignored }
 
 // FieldAt returns the index of the field that fills a slot, or -1.
 func (src *Source) FieldAt(slot int) int {
-	return slices.IndexFunc(src.Fields, func(f Field) bool { return f.Slot == slot })
+	for i := range src.Fields { // which are not copied, since another part may be changing a spelling
+		if src.Fields[i].Slot == slot {
+			return i
+		}
+	}
+	return -1
 }
 
 // EachField calls visit with each of a part's loaded fields and its index, in turn.
