@@ -13,6 +13,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -43,6 +44,8 @@ type Converter struct {
 	put func(dst *vector.Vector, text string) error
 	// asText says that the values travel as text for the sake of one that needs it.
 	asText bool
+	// getsJSON says that the text is DuckDB's JSON of a Parquet list or struct, in which NaN stands as it is.
+	getsJSON bool
 }
 
 // New returns the converter of a field that has its column.
@@ -67,6 +70,7 @@ func New(ctx context.Context, f *source.Field, options Options) (*Converter, err
 
 	// The rest travel as text, whose cast on the server would round, drop an offset or refuse a local spelling.
 	case class == backend.ClassNested || inside != nil:
+		c.getsJSON = c.Dialect != rewrite.DuckDB && typename.IsNested(c.Declared)
 		c.put = func(dst *vector.Vector, text string) error { return c.putNested(dst, text, inside) }
 	case class == backend.ClassInteger:
 		c.put = c.putInteger

@@ -26,9 +26,7 @@ var (
 // putNested appends a list or a struct in the server's own spelling, since it would read JSON's escapes otherwise.
 func (c *Converter) putNested(dst *vector.Vector, text string, t *valueType) (err error) {
 	differs := c.Dialect != rewrite.DuckDB || strings.Contains(text, `\`)
-	// DuckDB writes JSON of a Parquet file's lists for another server, but with NaN as it is.
-	isList := c.Dialect != rewrite.DuckDB && c.Declared != "" && typename.IsNested(c.Declared)
-	if differs && (isList || jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))) {
+	if differs && (c.getsJSON || jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))) {
 		text, err = c.respellJSON(text)
 	}
 	dst.AppendString(text)
