@@ -40,8 +40,8 @@ func Unwrap(driverConn any) driver.Conn {
 	return nil
 }
 
-// Session is for backend.WithSession.
-func (c *conn) Session() backend.Session { return c.runner.Session }
+// Runner is for bulk.WithRunner.
+func (c *conn) Runner() *bulk.Runner { return &c.runner }
 
 // Bounds on the statements that a connection remembers, with their plans.
 const (

@@ -246,3 +246,12 @@ func TestARewrittenKeyIsNotMissing(t *testing.T) {
 	equal(t, counts(t, "sku,qty\nE,5\nb,many\n", args...), "read 2, written 1, inserted 1, updated 0, unchanged 0, deleted 3, rejected 1")
 	equal(t, stock(t), "sku,qty\nb,2\ne,5\n")
 }
+
+// With a rejected row the deletion runs by itself, and must still match as the statement does.
+func TestARoundedKeyIsNotMissing(t *testing.T) {
+	t.Setenv(envDatabase, pgtest.SchemaDSN(t))
+	query(t, "CREATE TABLE t (size NUMERIC(50,2) PRIMARY KEY, qty INTEGER, note TEXT); INSERT INTO t VALUES (1.01, 1, 'kept'), (2, 2, 'kept'), (3, 3, 'gone')")
+	expect(t, counts(t, "size,qty\n1.0051,5\n2,many\n", "load", "--table", "t", "--modify", "--delete-missing", "--round", "--reject-limit", "1"),
+		"inserted 0, updated 1,.*deleted 1, rejected 1")
+	equal(t, query(t, "SELECT * FROM t ORDER BY size"), "size,qty,note\n1.01,5,kept\n2.00,2,kept\n")
+}

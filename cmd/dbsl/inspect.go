@@ -11,7 +11,6 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
-	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/backend/db2"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -55,8 +54,8 @@ func (a *app) explainCommand() *cobra.Command {
 }
 
 func (a *app) explainAsDb2(ctx context.Context, conn *sql.Conn, statement string, rows int) (report *dbsl.Report, err error) {
-	err = backend.WithSession(conn, func(session backend.Session) error {
-		runner := bulk.Runner{Session: db2.Offline(session, &a.config.Settings), Settings: &a.config.Settings}
+	err = bulk.WithRunner(conn, func(own *bulk.Runner) error {
+		runner := bulk.Runner{Session: db2.Offline(own.Session, own.Settings), Settings: own.Settings}
 		planned, failed := runner.Explain(ctx, statement, rows)
 		if failed != nil {
 			return failed

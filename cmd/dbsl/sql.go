@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/script"
 )
@@ -36,10 +37,10 @@ text is "". Without an argument, or with -, the SQL is read from standard input.
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
 			out := bufio.NewWriterSize(a.stdout, outputSize)
-			if needsQuotes(null) {
+			if delimited.NeedsQuotes(null) {
 				return usageError{fmt.Errorf("--null is %q; it takes text that needs no quotes, such as NULL", null)}
 			}
-			csv := &csvPrinter{out: out, null: null}
+			csv := &csvPrinter{Printer: delimited.Printer{Null: null}, out: out}
 			printer, err := a.resultPrinter(format, csv)
 			if err != nil {
 				return err

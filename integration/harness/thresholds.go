@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/bulk"
 )
 
 // LowThresholds is a connector whose sessions treat a few rows as they otherwise treat hundreds.
@@ -16,7 +17,7 @@ func (c lowThresholds) Connect(ctx context.Context) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	session := conn.(interface{ Session() backend.Session }).Session()
+	session := conn.(interface{ Runner() *bulk.Runner }).Runner().Session
 	thresholds := &session.Traits().Thresholds
 	*thresholds = backend.Thresholds{Set: 2, Stream: 1, Sift: 1, Sort: min(thresholds.Sort, 2)}
 	return conn, nil

@@ -5,7 +5,6 @@ package backend
 
 import (
 	"context"
-	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"sync"
@@ -172,20 +171,3 @@ type Prober interface {
 
 // Finding is one line of the check command's output.
 type Finding struct{ Subject, Result string }
-
-// WithSession calls use with the session of a connection of the dbsl driver.
-func WithSession(conn *sql.Conn, use func(Session) error) error {
-	return conn.Raw(func(driverConn any) error {
-		holder, ok := driverConn.(interface{ Session() Session })
-		if !ok {
-			return errors.New("the connection does not belong to the dbsl driver")
-		}
-		return use(holder.Session())
-	})
-}
-
-// TraitsOf returns the traits of a connection of the dbsl driver.
-func TraitsOf(conn *sql.Conn) (traits *Traits, err error) {
-	err = WithSession(conn, func(session Session) error { traits = session.Traits(); return nil })
-	return traits, err
-}

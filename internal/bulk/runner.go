@@ -5,6 +5,7 @@ package bulk
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -31,6 +32,23 @@ type Runner struct {
 	Degree int
 	// Broken is set once the session must not be used again.
 	Broken bool
+}
+
+// WithRunner calls use with the runner of a connection of the dbsl driver.
+func WithRunner(conn *sql.Conn, use func(*Runner) error) error {
+	return conn.Raw(func(driverConn any) error {
+		holder, ok := driverConn.(interface{ Runner() *Runner })
+		if !ok {
+			return errors.New("the connection does not belong to the dbsl driver")
+		}
+		return use(holder.Runner())
+	})
+}
+
+// TraitsOf returns the traits of such a connection.
+func TraitsOf(conn *sql.Conn) (traits *backend.Traits, err error) {
+	err = WithRunner(conn, func(r *Runner) error { traits = r.Session.Traits(); return nil })
+	return traits, err
 }
 
 // Statement is a parsed statement with the plans of its last calls on one Runner.

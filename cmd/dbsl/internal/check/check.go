@@ -11,6 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -93,7 +94,7 @@ func withSession(ctx context.Context, db *sql.DB, use func(backend.Session) erro
 		return err
 	}
 	defer conn.Close()
-	return backend.WithSession(conn, use)
+	return bulk.WithRunner(conn, func(r *bulk.Runner) error { return use(r.Session) })
 }
 
 // untestable is the failure of what a test needs, rather than of what it tests.

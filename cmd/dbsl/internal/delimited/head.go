@@ -21,8 +21,8 @@ const (
 	sampleBytes = 1 << 20
 )
 
-// Delimiters are those that are detected. Of two that suit a file equally, the first wins.
-const Delimiters = ",;\t|"
+// delimiters are those that are detected. Of two that suit a file equally, the first wins.
+const delimiters = ",;\t|"
 
 // head is the first lines of a delimited file, without the empty ones.
 type head struct {
@@ -118,7 +118,7 @@ func (h *head) readFrom(line headLine) *header {
 	if h.Delimiter != 0 || (h.Tabs || usual == ' ') && len(best.cells) > 1 || h.Backslash && len(h.Columns) == 1 {
 		return best
 	}
-	for _, delimiter := range []byte(Delimiters) {
+	for _, delimiter := range []byte(delimiters) {
 		if candidate := h.split(line, delimiter); slices.Compare(candidate.merit(), best.merit()) > 0 {
 			best = candidate
 		}
@@ -176,7 +176,7 @@ func (h *head) checkDelimiter(found *header) error {
 	if h.Delimiter != 0 || h.Tabs && found.Delimiter == '\t' {
 		return nil
 	}
-	for _, delimiter := range []byte(Delimiters[1:]) {
+	for _, delimiter := range []byte(delimiters[1:]) {
 		other := h.split(found.headLine, delimiter)
 		width := cmp.Or(len(h.Columns), len(other.cells))
 		suits := width > 1 && len(other.cells) == width && !slices.ContainsFunc(other.rows, func(row []string) bool { return len(row) != width })

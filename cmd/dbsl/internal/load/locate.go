@@ -46,7 +46,7 @@ func (w *writer) drawsFromSequence() bool {
 // tryRows writes the rows before end.
 func (w *writer) tryRows(ctx context.Context, batches []*batch, end int) (err error) {
 	if w.DeleteMissing { // or a row would be blamed for a clash with a deleted one
-		err = w.deleteMissing(ctx)
+		_, err = w.deleteMissing(ctx)
 	}
 	for _, b := range batches {
 		part := w.listed(*b)

@@ -12,6 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -38,7 +39,7 @@ type executor interface {
 
 // find names the table, and describes it unless it is yet to be created.
 func (t *table) find(ctx context.Context, s *settings) error {
-	traits, err := backend.TraitsOf(t.conn)
+	traits, err := bulk.TraitsOf(t.conn)
 	if err != nil {
 		return err
 	}
@@ -105,8 +106,8 @@ func (t *table) inMatch(name string) bool {
 
 // describe sets the table's Shape.
 func (t *table) describe(ctx context.Context) error {
-	return backend.WithSession(t.conn, func(session backend.Session) error {
-		described, err := session.Describe(ctx, backend.Inquiry{Name: t.name, Age: backend.Current})
+	return bulk.WithRunner(t.conn, func(r *bulk.Runner) error {
+		described, err := r.Session.Describe(ctx, backend.Inquiry{Name: t.name, Age: backend.Current})
 		if fault.StateOf(err) == fault.NoTable {
 			return &MissingTableError{t.name.String()}
 		} else if err == nil {
@@ -194,8 +195,8 @@ func (t *table) commit(tx *sql.Tx) error {
 		return err
 	}
 	state := ""
-	_ = backend.WithSession(t.conn, func(session backend.Session) error { // without a session the doubt stays
-		state = backend.Diagnose(session, err).State
+	_ = bulk.WithRunner(t.conn, func(r *bulk.Runner) error { // without a session the doubt stays
+		state = backend.Diagnose(r.Session, err).State
 		return nil
 	})
 	if fault.LeavesDoubt(state) {

@@ -22,8 +22,6 @@ type writer struct {
 	// refused holds the rows that the driver has rejected in this attempt.
 	refused []source.Refusal
 	deleted int64
-	// deletedKeys holds the keys that deleteMissing has deleted, where a trigger may rewrite one.
-	deletedKeys []string
 	// defaults holds each of the table's columns' default, or "" where an omitted column is NULL.
 	defaults []string
 }
@@ -82,20 +80,16 @@ func (w *writer) writeAtomically(ctx context.Context, batches []*batch) error {
 	if isSingle && !deletesApart && !w.DryRun && !w.KeepIDs {
 		return w.writeBatches(ctx, batches)
 	}
-	work := func() (err error) {
+	work := func() error {
 		if isSingle && w.RejectLimit > 0 && w.table.dialect == rewrite.Postgres { // as they are for a lone statement
-			_, err = w.table.ExecContext(ctx, "SET CONSTRAINTS ALL IMMEDIATE")
+			if _, err := w.table.ExecContext(ctx, "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {
+				return err
+			}
 		}
-		if err == nil && deletesApart {
-			err = w.deleteMissing(ctx)
+		if deletesApart {
+			return w.deleteAndWrite(ctx, batches)
 		}
-		if err == nil {
-			err = w.writeBatches(ctx, batches)
-		}
-		if err != nil {
-			return err
-		}
-		return w.checkStillDeleted(ctx)
+		return w.writeBatches(ctx, batches)
 	}
 	err := w.atomically(ctx, work)
 	if errors.Is(err, dbsl.ErrTransactionLost) && !w.table.hasTransaction() {

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -34,7 +35,7 @@ type Printer interface {
 
 // Run runs the statements of a text one after another, up to the first that fails.
 func Run(ctx context.Context, conn *sql.Conn, text string, out Printer) error {
-	traits, err := backend.TraitsOf(conn)
+	traits, err := bulk.TraitsOf(conn)
 	if err != nil {
 		return err
 	}

@@ -7,12 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
-	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/transfer"
@@ -43,7 +42,7 @@ func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, query func(rewrite.Dial
 	}
 	q := &Query{Source: &Source{File: &input.File{Name: "--from"}, numbered: true}, conn: conn}
 	s.Query, s.Sources = q, append(s.Sources, q.Source)
-	traits, err := backend.TraitsOf(conn)
+	traits, err := bulk.TraitsOf(conn)
 	if err == nil {
 		q.Dialect = traits.Dialect
 		err = q.run(ctx, query(q.Dialect))
@@ -58,9 +57,10 @@ func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, query func(rewrite.Dial
 	var names []string
 	for _, column := range q.Types {
 		q.Fields = append(q.Fields, Field{Name: colname.Tidy(column.Name())})
-		names = append(names, csvCell(column.Name()))
+		names = append(names, column.Name())
 	}
-	q.frame = func() (frame, error) { return frame{strings.Join(names, ",") + "\n", "\n", "\n"}, nil }
+	header := delimited.Printer{}.AppendHeader(nil, names)
+	q.frame = func() (frame, error) { return frame{string(header) + "\n", "\n", "\n"}, nil }
 	q.Result, err = transfer.Open(ctx, q.cursor)
 	return err
 }
@@ -129,7 +129,7 @@ func (q *Query) Encode(ctx context.Context, targets []convert.Target, spill rows
 	q.Result.Watch = func(row []any) error {
 		q.Rows++
 		if q.originals != nil {
-			lines.Vectors[0].AppendString(q.lineOf(row))
+			lines.Vectors[0].AppendBytes(q.lineOf(row))
 		}
 		if q.Rows%vector.BlockRows == 0 || lines.Size() > partSize {
 			return flush()
@@ -146,22 +146,14 @@ func (q *Query) Encode(ctx context.Context, targets []convert.Target, spill rows
 	return rows.(*rowsource.Store), nil // as for any stream
 }
 
-func (q *Query) lineOf(row []any) string {
-	cells := make([]string, len(row))
+func (q *Query) lineOf(row []any) []byte {
+	cells := make([]sql.NullString, len(row))
 	for i, value := range row {
 		if value != nil {
-			cells[i] = csvCell(q.Result.Spell(i, value))
+			cells[i] = sql.NullString{String: q.Result.Spell(i, value), Valid: true}
 		}
 	}
-	return strings.Join(cells, ",")
-}
-
-// csvCell quotes empty text, which is not NULL, and whatever could be taken for a delimiter.
-func csvCell(text string) string {
-	if text != "" && text == strings.TrimSpace(text) && !strings.ContainsAny(text, "\"\r\n"+delimited.Delimiters) {
-		return text
-	}
-	return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+	return delimited.Printer{}.AppendRow(nil, cells)
 }
 
 func (src *Source) eachOriginal(rows []int, visit func(Record) error) error {

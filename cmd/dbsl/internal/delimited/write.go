@@ -1,0 +1,65 @@
+package delimited
+
+import (
+	"database/sql"
+	"strings"
+)
+
+// Cells are written by hand because encoding/csv cannot quote empty text, which is how it differs from NULL.
+
+// NeedsQuotes reports whether text that is not empty would be read otherwise between commas.
+func NeedsQuotes(text string) bool {
+	for i := range len(text) { // several times as fast as strings.ContainsAny on short text
+		if c := text[i]; c <= ',' && (c == ',' || c == '"' || c == '\r' || c == '\n') {
+			return true
+		}
+	}
+	return len(strings.TrimSpace(text)) < len(text)
+}
+
+// Printer writes lines of CSV.
+type Printer struct {
+	// Null stands for NULL, and must need no quotes.
+	Null string
+	// Plain marks the columns whose values need none either. It may be nil.
+	Plain []bool
+}
+
+// AppendHeader appends a line of names, without its end. The reader detects the delimiter there, so all that could be one is quoted.
+func (p Printer) AppendHeader(line []byte, names []string) []byte {
+	for i, name := range names {
+		if i > 0 {
+			line = append(line, ',')
+		}
+		if name == "" || name == p.Null || NeedsQuotes(name) || strings.ContainsAny(name, delimiters) {
+			line = appendQuoted(line, name)
+		} else {
+			line = append(line, name...)
+		}
+	}
+	return line
+}
+
+// AppendRow appends a line without its end.
+func (p Printer) AppendRow(line []byte, cells []sql.NullString) []byte {
+	for i, cell := range cells {
+		if i > 0 {
+			line = append(line, ',')
+		}
+		switch text := cell.String; {
+		case !cell.Valid:
+			line = append(line, p.Null...)
+		case text == "" || text == p.Null || (p.Plain == nil || !p.Plain[i]) && NeedsQuotes(text):
+			line = appendQuoted(line, text)
+		default:
+			line = append(line, text...)
+		}
+	}
+	return line
+}
+
+func appendQuoted(line []byte, text string) []byte {
+	line = append(line, '"')
+	line = append(line, strings.ReplaceAll(text, `"`, `""`)...)
+	return append(line, '"')
+}
