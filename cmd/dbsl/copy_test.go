@@ -118,3 +118,43 @@ func TestKeptIDsInAFeed(t *testing.T) {
 	expect(t, counts(t, "", append([]string{"copy", "--from", "duckdb:", rows}, flags...)...), "inserted 1, updated 1,.*deleted 1")
 	equal(t, query(t, "INSERT INTO t (sku) VALUES ('f') RETURNING id"), "id\n21\n")
 }
+
+func TestCopyReadsTextExactly(t *testing.T) {
+	onBackEnds(t, func(t *testing.T) {
+		copyText := func(code int, sqlType, text string) string {
+			query(t, "DROP TABLE IF EXISTS t; CREATE TABLE t (v "+sqlType+")")
+			return call(t, code, "", "copy", "--from", "duckdb:", "--table", "t", "SELECT '"+text+"' AS v")
+		}
+		for _, c := range [][3]string{
+			{"INTEGER", " +12.0 ", "12"},
+			{"DECIMAL(4,2)", "1.5", "1.50"},
+			{"REAL", "0.1", "0.1"},
+			{"REAL", "-inf", "-Infinity"},
+			{"DATE", "20260425", "2026-04-25"},
+			{"DATE", "infinity", "infinity"},
+			{"TIME", "14:30", "14:30:00"},
+			{"TIME", "24:00:00", "24:00:00"},
+			{"TIMESTAMP", "2026-04-25T14:30+0200", "2026-04-25 12:30:00"},
+			{"BOOLEAN", "true", "true"},
+		} {
+			copyText(exitOK, c[0], c[1])
+			equal(t, query(t, "SELECT v FROM t"), "v\n"+c[2]+"\n")
+		}
+		for _, c := range [][2]string{
+			{"INTEGER", "1.5"},
+			{"INTEGER", "1_0.5"},
+			{"INTEGER", ""},
+			{"DECIMAL(4,2)", "1.005"},
+			{"REAL", "0.123456789012"},
+			{"DATE", "03/04/2026"},
+			{"DATE", "now"},
+			{"DATE", "2026-04-25 14:30"},
+			{"TIME", "14:30:05+02"},
+			{"TIME", "14:30:05.0000000001"},
+			{"TIMESTAMP", "2026-04-25 14:30:05.1234567"},
+			{"INTEGER[]", "[1.5]"},
+		} {
+			expect(t, copyText(exitInput, c[0], c[1]), "row 1, column v")
+		}
+	})
+}

@@ -60,6 +60,9 @@ func (c carrier) carry(value any, from, to *sqlType) (any, error) {
 	if err != nil || decoded == nil {
 		return nil, err
 	}
+	if text, ok := decoded.(string); ok && needsReading(from, to) {
+		return c.carryText(text, to)
+	}
 	if to.isNested() {
 		return c.carryNested(decoded, from, to)
 	}

@@ -15,7 +15,7 @@ import (
 func (c carrier) takesAsText(text string, from, to *sqlType) bool {
 	switch {
 	case from.kind == textKind:
-		return to.kind != blobKind
+		return to.kind != blobKind && !needsReading(from, to)
 	case from.kind != listKind && from.kind != unknownKind:
 		return false
 	case to.kind == textKind || to.kind == unknownKind:

@@ -36,7 +36,7 @@ func infinity(at time.Time, from *sqlType) string {
 	return ""
 }
 
-var isoTimestamp = regexp.MustCompile(`^(\d{4,9})-(\d\d)-(\d\d)(?:[ T](\d\d:\d\d:\d\d(?:\.\d+)?))?(?:Z|([+-])(\d\d)(?::(\d\d))?(?::(\d\d))?)?( BC)?$`)
+var isoTimestamp = regexp.MustCompile(`^(\d{4,9})-(\d\d)-(\d\d)(?:[ T](\d\d:\d\d(?::\d\d(?:\.\d{1,9}0*)?)?))?(?:Z|([+-])(\d\d)(?::?(\d\d))?(?::(\d\d))?)?( BC)?$`)
 
 // parseTimestamp refuses other orders of day and month, since the reader's settings need not be the writer's.
 func parseTimestamp(text string) (any, error) {
@@ -58,12 +58,20 @@ func parseTimestamp(text string) (any, error) {
 	if parts[5] == "-" {
 		offset = -offset
 	}
-	clock, err := time.Parse(time.TimeOnly, parts[4])
+	clock, err := parseClock(parts[4])
 	at := time.Date(year, time.Month(number(2)), number(3), clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), time.FixedZone("", offset))
 	if err != nil && parts[4] != "" || at.Day() != number(3) || int(at.Month()) != number(2) {
 		return nil, notISO(text)
 	}
 	return at, nil
+}
+
+// parseClock takes a time of day with or without seconds.
+func parseClock(text string) (time.Time, error) {
+	if len(text) == len("15:04") {
+		text += ":00"
+	}
+	return time.Parse(time.TimeOnly, text)
 }
 
 func notISO(text string) error {

@@ -1,0 +1,67 @@
+package transfer
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+)
+
+// A server's cast of text would round a number, drop a time's offset, and guess the order of day
+// and month. So text for such a column is read here, and then carried as the value that it spells.
+
+var changedByCast = []kind{integerKind, decimalKind, realKind, dateKind, clockKind, timestampKind, instantKind}
+
+// needsReading reports whether a source's text is for such a column, or for one with such members.
+func needsReading(from, to *sqlType) bool {
+	return from.kind == textKind && slices.ContainsFunc(changedByCast, to.holds) || from.kind == unknownKind && slices.Contains(changedByCast, to.kind)
+}
+
+func (c carrier) carryText(text string, to *sqlType) (any, error) {
+	text = strings.TrimSpace(text)
+	switch to.kind {
+	case integerKind, decimalKind, realKind:
+		return carryNumeral(text, to)
+	case clockKind:
+		return c.carryClockText(text, to)
+	case dateKind, timestampKind, instantKind:
+		return c.carryTimestampText(text, to)
+	}
+	return nil, fault.New(fault.BadCast, "text cannot be checked for %s; cast it in the query", to.sql)
+}
+
+func carryNumeral(text string, to *sqlType) (any, error) {
+	if _, isNumeral := significandOf(text); isNumeral && strings.ContainsAny(text, "0123456789") {
+		return carryNumber(Decimal{strings.TrimPrefix(text, "+")}, to)
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	if err != nil || !math.IsNaN(f) && !math.IsInf(f, 0) {
+		return nil, fault.New(fault.BadCast, "%.50q is no number as SQL writes one", text)
+	}
+	return carryNumber(f, to)
+}
+
+func (c carrier) carryClockText(text string, to *sqlType) (any, error) {
+	if text == "24:00:00" {
+		return text, nil
+	}
+	at, err := parseClock(text)
+	if err != nil || len(strings.TrimRight(text, "0")) > len(clockLayout) {
+		return nil, fault.New(fault.BadCast, "%.50q is no ISO 8601 time without an offset", text)
+	}
+	return c.carryTime(at, to, to)
+}
+
+func (c carrier) carryTimestampText(text string, to *sqlType) (any, error) {
+	if len(text) == len("20060102") && allDigits(text) {
+		text = text[:4] + "-" + text[4:6] + "-" + text[6:]
+	}
+	value, err := parseTimestamp(text)
+	if at, ok := value.(time.Time); ok {
+		return c.carryTime(at, textType, to)
+	}
+	return value, err
+}
