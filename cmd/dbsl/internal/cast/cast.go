@@ -3,7 +3,6 @@ package cast
 
 import (
 	"context"
-	"encoding/hex"
 	"fmt"
 	"regexp"
 	"strings"
@@ -24,6 +23,8 @@ type Options struct {
 	// Round and Zone, which may be nil, are --round and --time-zone.
 	Round bool
 	Zone  *time.Location
+	// Decoded says that --encoding has changed the file's bytes.
+	Decoded bool
 	// RejectLimit is the most bad values that are worth finding.
 	RejectLimit int
 	// Table is the table's quoted name, and Query asks the server about it. A result must hold no NULL.
@@ -64,7 +65,7 @@ func New(ctx context.Context, f *source.Field, options Options) (*Converter, err
 	case kind == vector.UUID:
 		c.put = c.putUUID
 	case kind == vector.Blob:
-		c.put = putBlob
+		c.put = c.putBlob
 	case kind != vector.Varchar:
 		c.put = c.timePutter(kind, time.Microsecond)
 
@@ -80,6 +81,8 @@ func New(ctx context.Context, f *source.Field, options Options) (*Converter, err
 		c.put, err = c.moneyPutter(ctx)
 	case timeClasses[class].kind != 0:
 		c.put = c.timePutter(timeClasses[class].kind, timeClasses[class].tick)
+	case plainInterval.MatchString(c.Column.SQLType):
+		c.put = putInterval
 	case class != backend.ClassText: // so that a blank field is NULL even in quotes
 		c.put = func(dst *vector.Vector, text string) error { dst.AppendString(text); return nil }
 	}
@@ -172,19 +175,5 @@ func (c *Converter) putUUID(dst *vector.Vector, text string) error {
 	if c.target.StoreText(dst, text) != nil && c.target.StoreText(dst, wrappedUUID.ReplaceAllString(text, "$1$2")) != nil {
 		return fmt.Errorf("%.50q is not a UUID%s", text, spelling.NullAdvice(text))
 	}
-	return nil
-}
-
-// putBlob takes \x and hexadecimal digits, as the command prints bytes, or else the text's own bytes.
-func putBlob(dst *vector.Vector, text string) error {
-	if !strings.HasPrefix(text, `\x`) {
-		dst.AppendString(text)
-		return nil
-	}
-	value, err := hex.DecodeString(strings.ReplaceAll(text, `\x`, ""))
-	if err != nil {
-		return fmt.Errorf(`%.50q starts with \x, but pairs of hexadecimal digits do not follow`, text)
-	}
-	dst.AppendBytes(value)
 	return nil
 }

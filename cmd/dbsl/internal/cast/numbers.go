@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -31,12 +30,9 @@ func (c *Converter) putInteger(dst *vector.Vector, text string) error {
 	return c.storeNumeral(dst, digits, text)
 }
 
-// notFinite matches NaN and the infinities, with the sign that C and DuckDB give a NaN.
-var notFinite = regexp.MustCompile(`(?i)^([+-]?)(?:(nan)(?:\(ind\))?|inf|infinity)$`)
-
 func (c *Converter) putNumber(dst *vector.Vector, text string) error {
-	if text[len(text)-1]-'0' > 9 && notFinite.MatchString(text) {
-		return c.putNotFinite(dst, notFinite.FindStringSubmatch(text))
+	if text[len(text)-1]-'0' > 9 && spelling.NotFinite.MatchString(text) {
+		return c.putNotFinite(dst, spelling.NotFinite.FindStringSubmatch(text))
 	}
 	n, err := c.Spelling.ReadNumber(text)
 	if err == nil && c.Column.RoundsToScale != nil {

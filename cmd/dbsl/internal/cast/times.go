@@ -31,9 +31,9 @@ func (c *Converter) timeToStore(m spelling.DateTime, kind vector.Kind, tick time
 		err = fmt.Errorf("is no value for a %s column", kind)
 	case micros < raw.MinMicros || micros > raw.MaxMicros || kind == vector.Time && micros >= raw.MicrosPerDay:
 		err = fmt.Errorf("is out of range for %s", kind)
-	case kind == vector.Date && (micros%raw.MicrosPerDay != 0 || m.EndsDay):
+	case kind == vector.Date && (micros%raw.MicrosPerDay != 0 || m.EndsDay || m.Finer):
 		err = errors.New("has a time of day, which a DATE column cannot keep")
-	case at.Nanosecond()%int(tick) != 0:
+	case at.Nanosecond()%int(tick) != 0, m.Finer && !c.Round:
 		err = fmt.Errorf("is finer than the column's steps of %s: give --round to round it", tick)
 	}
 	return at, err
@@ -62,7 +62,7 @@ func (c *Converter) timePutter(kind vector.Kind, finest time.Duration) func(*vec
 		case kind != vector.Time && spelling.IsZeroDate(text):
 			dst.AppendNull()
 			return nil
-		case kind != vector.Time && text[len(text)-1] > '9' && strings.EqualFold(strings.TrimLeft(text, "+-"), "infinity"):
+		case kind != vector.Time && spelling.IsEndless(text):
 			return c.putSpecial(dst, strings.TrimPrefix(strings.ToLower(text), "+"))
 		}
 		m, err := c.Spelling.ReadDateTime(text)
@@ -112,7 +112,7 @@ func (c *Converter) putFarYear(dst *vector.Vector, text string, kind vector.Kind
 	date, clock := year+m.Format("-01-02"), ""
 	switch kind {
 	case vector.TimestampTZ:
-		clock = m.Format(" " + timeLayouts[vector.Time] + "-07:00")
+		clock = m.Format(" " + timeLayouts[vector.Time] + "-07:00:00")
 	case vector.Timestamp:
 		clock = m.Format(" " + timeLayouts[vector.Time])
 	}
@@ -123,4 +123,16 @@ func (c *Converter) putFarYear(dst *vector.Vector, text string, kind vector.Kind
 		return c.putSpecial(dst, date+" (BC)"+clock)
 	}
 	return c.putSpecial(dst, date+clock+" BC")
+}
+
+// plainInterval matches a type whose name gives a number no unit, as INTERVAL DAY does.
+var plainInterval = regexp.MustCompile(`(?i)^interval(\(\d\))?$`)
+
+// putInterval refuses what the servers would take for seconds, though pandas writes milliseconds and Arrow smaller units.
+func putInterval(dst *vector.Vector, text string) error {
+	if strings.Trim(text, "+-.0123456789") == "" && strings.Trim(text, "+-.0") != "" && !strings.Contains(text[1:], "-") {
+		return fmt.Errorf("%.50q has no unit: write it as in '90 seconds', or load it into a column of numbers", text)
+	}
+	dst.AppendString(text)
+	return nil
 }

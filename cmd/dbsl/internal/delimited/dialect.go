@@ -110,15 +110,18 @@ type scanner struct {
 	text, mask []byte
 	// suspect says that the text holds a return, or bytes that are not UTF-8.
 	suspect bool
+	// isBinary tells the cells that may hold such bytes.
+	isBinary func(cell int) bool
 	// line is the last one that a field was looked for on, and lineStart its place.
 	line, lineStart int
 }
 
 // Records yields the rows of a text, also those with a fault. It passes over lines of nothing.
-func (d Dialect) Records(text []byte, scratch *[]byte) iter.Seq[*Record] {
+func (d Dialect) Records(text []byte, scratch *[]byte, isBinary func(cell int) bool) iter.Seq[*Record] {
 	mask, comma := d.mask((*scratch)[:0], text)
 	*scratch = mask
-	s := &scanner{d, csv.NewReader(bytes.NewReader(mask)), text, mask, !utf8.Valid(text) || bytes.IndexByte(text, '\r') >= 0, 1, 0}
+	s := &scanner{Dialect: d, Reader: csv.NewReader(bytes.NewReader(mask)), text: text, mask: mask, isBinary: isBinary, line: 1}
+	s.suspect = !utf8.Valid(text) || bytes.IndexByte(text, '\r') >= 0
 	// Lazy quotes let 5" disk pass. What else they let pass, unquote refuses.
 	s.Comma, s.LazyQuotes, s.FieldsPerRecord, s.ReuseRecord = rune(comma), true, -1, true
 	s.TrimLeadingSpace = hidePadding(mask, comma)
@@ -162,7 +165,7 @@ func (s *scanner) next(r *Record) bool {
 			r.unquote(values[i], s.mask[from:start])
 		}
 		if s.suspect {
-			r.checkBytes(s.Dialect)
+			s.checkBytes(r)
 		}
 		from = to + 1
 	}
@@ -186,11 +189,11 @@ func (r *Record) unquote(value string, masked []byte) {
 	}
 }
 
-func (r *Record) checkBytes(d Dialect) {
+func (s *scanner) checkBytes(r *Record) {
 	switch c := r.Cells[len(r.Cells)-1]; {
-	case !c.Quoted && !d.Backslash && bytes.IndexByte(c.Text, '\r') >= 0:
+	case !c.Quoted && !s.Backslash && bytes.IndexByte(c.Text, '\r') >= 0:
 		r.fail(errStrayReturn)
-	case !utf8.Valid(c.Text):
+	case !utf8.Valid(c.Text) && !s.isBinary(len(r.Cells)-1):
 		r.fail(input.ErrNotUTF8)
 	}
 }

@@ -21,6 +21,9 @@ const (
 	sampleBytes = 1 << 20
 )
 
+// EndOfFile is the mark that DOS programs, and Db2 on Windows, may write after the last line.
+const EndOfFile = "\x1a"
+
 // delimiters are those that are detected. Of two that suit a file equally, the first wins.
 const delimiters = ",;\t|"
 
@@ -49,8 +52,9 @@ type header struct {
 	Dialect
 	cells []string
 	// rows holds some of the rows that follow, from end in the head's text on.
-	rows [][]string
-	end  int
+	rows    [][]string
+	end     int
+	quoting quoting
 	// err is the first fault in its own text, such as a stray quote that takes in the rows after it.
 	err error
 }
@@ -73,7 +77,7 @@ func readHead(file *input.File, options Options) (*head, error) {
 	})
 	next := headLine{number: 1}
 	for len(h.lines) < sampleLines && (len(h.text) <= sampleBytes || len(h.lines) < 2) && lines.Scan() {
-		isEmpty := next.number < h.HeaderLine || len(bytes.Trim(lines.Bytes(), " \t,;|\r\n")) == 0
+		isEmpty := next.number < h.HeaderLine || len(bytes.Trim(lines.Bytes(), " \t,;|\r\n"+EndOfFile)) == 0
 		if !isEmpty {
 			h.lines, h.text = append(h.lines, next), append(h.text, lines.Bytes()...)
 		}
@@ -150,7 +154,8 @@ func (h *head) split(line headLine, delimiter byte) *header {
 		found.NoQuotes = found.NoQuotes || !h.escapesQuote()
 	}
 	text := h.text[line.at:]
-	for r := range found.Records(text, new([]byte)) {
+	for r := range found.Records(text, new([]byte), func(int) bool { return false }) {
+		found.quoting.observe(r, delimiter)
 		cells := make([]string, len(r.Cells))
 		for i, c := range r.Cells {
 			cells[i] = strings.TrimSpace(string(c.Text))

@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -51,15 +52,15 @@ func FindLayout(file *input.File, options Options) (*Layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := h.checkEnclosed(found); err != nil {
+	if err := cmp.Or(h.checkEnclosed(found), h.checkBareQuotes(found)); err != nil {
 		return nil, err
 	}
-	if !h.Backslash && !slices.Contains(h.Null, `\N`) && slices.Contains(slices.Concat(found.rows...), `\N`) {
-		h.Note(`\N was read as text; if it means NULL, load with --escape backslash`)
+	if example := h.showsEscapes(found); example != "" && !h.Backslash {
+		h.Note("%.50s was read as text; if its backslash is an escape, load with --escape backslash", example)
 	}
 	l := &Layout{Dialect: found.Dialect, Names: found.names(h.Columns)}
 	if !h.hasHeader() {
-		return l, nil
+		return l, h.checkNoHeader(found, l.Names)
 	}
 	l.Header, l.HeaderLine, l.Offset = found.cells, found.number, found.offset
 	l.MayRecur = filled(l.Header) > 1 || h.Table == nil && h.HeaderLine == 0
@@ -75,7 +76,7 @@ func FindLayout(file *input.File, options Options) (*Layout, error) {
 		h.Note("the header is on line %d; the lines above it were not loaded", found.number)
 	}
 	if l.RowNumbers {
-		h.Note("the first column has no name and holds row numbers; it was not loaded")
+		h.Note("the first column has no name and holds row numbers; it was not loaded, but --header-line %d with --columns can name it", found.number)
 	}
 	if spaced := bytes.Count(h.lineText(found.headLine), []byte{found.Delimiter, ' '}); spaced > 0 && spaced == len(l.Names)-1 {
 		h.Note("a space follows each delimiter in the header; in text without quotes, such a space is part of the value")
@@ -106,13 +107,24 @@ func (h *header) names(given []string) []string {
 	return names
 }
 
+// checkNoHeader refuses a first row that only repeats the names of --columns.
+func (h *head) checkNoHeader(first *header, names []string) error {
+	for i, cell := range first.cells {
+		if cell != "" && (i >= len(names) || colname.Loose(cell) != colname.Loose(names[i])) {
+			return nil
+		}
+	}
+	return h.Fault(first.number, "", fmt.Errorf("this line seems to be a header, which --columns alone would load as a row: add --header-line %d", first.number))
+}
+
 var quotedNumber = regexp.MustCompile(`^"\d+"`)
 
 // lacksFirstName reports whether the file looks as R's write.table writes row names: in quotes, and with no cell in the header.
 // Between commas or semicolons, a field too many is more likely a fault.
 func (h *head) lacksFirstName(found *header) bool {
-	isWider := func(row []string) bool { return len(row) == len(found.cells)+1 }
-	return found.Delimiter <= ' ' && h.text[found.at] == '"' && quotedNumber.Match(h.text[found.end:]) && count(found.rows, isWider) == len(found.rows)
+	wider := count(found.rows, func(row []string) bool { return len(row) == len(found.cells)+1 })
+	isBroken := bytes.Contains(h.text, []byte(`\"`)) // R's escape, which the row that has it reports
+	return found.Delimiter <= ' ' && h.text[found.at] == '"' && quotedNumber.Match(h.text[found.end:]) && (wider == len(found.rows) || wider > 0 && isBroken)
 }
 
 // areRowNumbers is for what pandas and R write. After a filter they have gaps. Numbers that are all large
@@ -145,14 +157,14 @@ func (h *head) checkFirstRows(found *header, names []string) error {
 	advice := fmt.Sprintf("remove the line, or give --header-line %d with --columns", line)
 	isNull := func(cell string) bool { return cell == "" || slices.Contains(h.Null, cell) }
 	if slices.ContainsFunc(first, rule.MatchString) && rule.MatchString(strings.Join(first, "")) && !all(first, isNull) {
-		return h.Fault(line, "", fmt.Errorf("this line only underlines the header: %s", advice))
+		return h.Fault(line, "", fmt.Errorf("this line only underlines the header: %s and --delimiter", advice))
 	}
 	if h.Table != nil || slices.ContainsFunc(first, spelling.LooksLikeValue) { // a table's types refuse a unit
 		return nil
 	}
 	for i, cell := range first[:min(len(first), len(names))] {
 		below := slices.DeleteFunc(valuesAt(found.rows[1:], i), isNull)
-		isUnit := !isNull(cell) && spelling.NullAdvice(cell) == "" && len(below) > 1 && all(below, spelling.LooksLikeValue)
+		isUnit := !isNull(cell) && spelling.NullAdvice(cell) == "" && !spelling.NotFinite.MatchString(cell) && len(below) > 1 && all(below, spelling.LooksLikeValue)
 		if isUnit && !h.HasType(names[i]) {
 			return h.Fault(line, names[i], fmt.Errorf(
 				"%.50q seems to be a unit or a second header above numbers or dates: %s; if it is data, give --type '%s=TEXT'", cell, advice, names[i]))
@@ -201,5 +213,5 @@ func formOf(cell string) string {
 
 func (h *head) noName(found *header, cell int) error {
 	return h.Fault(found.number, fmt.Sprint(cell+1), fmt.Errorf(
-		"%.50q is no column name: name the columns with --columns, or give --header-line %d if this is the header", found.cells[cell], found.number))
+		"%.50q is no column name: name the columns with --columns, or give --header-line %d if this is the header, or a later line if it is a title", found.cells[cell], found.number))
 }

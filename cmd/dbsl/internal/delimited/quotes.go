@@ -2,6 +2,7 @@ package delimited
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,6 +26,49 @@ func escapesQuote(file *input.File) bool {
 	}
 }
 
+// quoting is what some rows show about their quotes.
+type quoting struct {
+	// Some cell is enclosed in them; needs to be; is not, and still holds one.
+	encloses, needed, bare bool
+}
+
+func (q *quoting) observe(r *Record, delimiter byte) {
+	for _, c := range r.Cells {
+		q.encloses = q.encloses || c.Quoted
+		q.needed = q.needed || c.Quoted && bytes.ContainsAny(c.Text, "\"\r\n"+string(delimiter))
+		q.bare = q.bare || !c.Quoted && bytes.ContainsRune(c.Text, '"')
+	}
+}
+
+var errUnclearQuotes = errors.New("the quotes may enclose the values, as in MySQL's ENCLOSED BY, or be part of them: give --quotes or --no-quotes")
+
+// checkBareQuotes refuses "Heat" beside say "hi", which a writer that encloses values would have enclosed too.
+// Between commas that is more likely an edit by hand.
+func (h *head) checkBareQuotes(found *header) error {
+	q, mayBeText := found.quoting, h.Backslash || found.Delimiter == '\t'
+	if mayBeText && !h.Quotes && q.encloses && q.bare && !q.needed && !h.escapesQuote() {
+		return h.Fault(found.number, "", errUnclearQuotes)
+	}
+	return nil
+}
+
+// showsEscapes returns a cell that --escape backslash would read otherwise, if the file seems to be written for that.
+func (h *head) showsEscapes(found *header) (example string) {
+	for _, cell := range slices.Concat(found.rows...) {
+		if !strings.Contains(cell, `\`) || slices.Contains(h.Null, cell) {
+			continue
+		}
+		if cell == `\N` {
+			return cell
+		}
+		if _, err := found.AppendUnescaped(nil, []byte(cell)); err != nil || found.Delimiter != '\t' {
+			return ""
+		}
+		example = cell
+	}
+	return example
+}
+
 // checkEnclosed refuses a file without an escaped quote in which some column is enclosed throughout, or
 // any value where it has one column, and so no tab to show that it is PostgreSQL's.
 func (h *head) checkEnclosed(found *header) error {
@@ -35,8 +79,7 @@ func (h *head) checkEnclosed(found *header) error {
 		values := slices.DeleteFunc(valuesAt(found.rows, i), func(cell string) bool { return cell == `\N` })
 		mayBeCSV := len(found.cells) == 1 && h.Delimiter == 0 && !h.Tabs
 		if len(values) > 1 && all(values, isEnclosed) || mayBeCSV && slices.ContainsFunc(values, isEnclosed) {
-			return h.Fault(found.number, fmt.Sprint(i+1), errors.New(
-				"the quotes may enclose the values, as in MySQL's ENCLOSED BY, or be part of them: give --quotes or --no-quotes"))
+			return h.Fault(found.number, fmt.Sprint(i+1), errUnclearQuotes)
 		}
 	}
 	return nil

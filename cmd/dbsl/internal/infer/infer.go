@@ -184,6 +184,7 @@ func (in *inference) observe(ctx context.Context) (again bool, err error) {
 	commas := slices.ContainsFunc(in.profiles, func(p profile) bool { return p.family == familyNumber && p.decimalComma })
 	for _, f := range in.LoadedFields() {
 		p := &in.profiles[f.Slot]
+		p.fitNotFinite(in.Dialect)
 		isCode := in.Mark == 0 && !p.decimalComma && (p.spaced || p.dotted && !commas)
 		if p.family == familyText || isCode { // text says nothing about numbers and dates
 			p.family = familyText
@@ -196,7 +197,7 @@ func (in *inference) observe(ctx context.Context) (again bool, err error) {
 // keepKeysApart makes text of a key column whose type would make one value of two spellings, such as 1.1 and 1.10.
 func (in *inference) keepKeysApart(ctx context.Context, slot int) error {
 	key := &in.profiles[slot]
-	if key.family == familyJSON { // which PostgreSQL cannot compare
+	if key.family == familyJSON || key.notFinite != "" { // PostgreSQL cannot compare JSON, and a float makes no key
 		key.family = familyText
 	}
 	if key.family == familyText || !key.freelySpelt || key.declaredType(in.Dialect) != "" {

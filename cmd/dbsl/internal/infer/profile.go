@@ -8,6 +8,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // family is a group of column types that --create chooses among.
@@ -35,6 +36,8 @@ type profile struct {
 	// has spaces, as a phone number does; has a decimal comma, as neither does.
 	dotted, spaced, decimalComma bool
 	hasClock                     bool
+	// notFinite is some NaN or infinity, which leaves the family to the other values.
+	notFinite string
 	// freelySpelt says that some value is more than a plain integer, and so may equal another.
 	freelySpelt bool
 	// longest is the most bytes in a value.
@@ -84,6 +87,11 @@ func (p *profile) classify(text string, f *source.Field) family {
 		return familyUnknown
 	case !quoted && (strings.EqualFold(text, "true") || strings.EqualFold(text, "false")):
 		return familyBoolean
+	case len(text) <= len("-infinity") && !spelling.IsDigits(text[len(text)-1:]) && spelling.NotFinite.MatchString(text):
+		if p.notFinite == "" || spelling.IsEndless(p.notFinite) {
+			p.notFinite = text
+		}
+		return familyUnknown
 	case len(text) >= len("2006-01-02") && text[4] == '-' && text[7] == '-': // no number, and it is slow to learn that
 	default:
 		if n, err := sp.ReadNumber(text); err == nil || sp.Postpones() {
@@ -97,7 +105,7 @@ func (p *profile) classify(text string, f *source.Field) family {
 	switch {
 	case err != nil && (sp.Postpones() || spelling.IsZeroDate(text)):
 		return max(p.family, familyDate) // or familyInstant
-	case err != nil || m.Year() < 1 || m.Year() > 9999 || m.Nanosecond()%1000 != 0:
+	case err != nil || m.Year() < 1 || m.Year() > 9999 || m.Nanosecond()%1000 != 0 || m.Finer:
 		return familyText
 	case !m.HasDate && (m.HasZone || strings.Count(text, ":") < 2): // 1:30 may be minutes, or a score
 		return familyText
@@ -111,6 +119,15 @@ func (p *profile) classify(text string, f *source.Field) family {
 	}
 	p.hasClock = p.hasClock || m.HasClock
 	return familyDate
+}
+
+// fitNotFinite makes text of a column whose type would not hold its NaN or infinity. On Db2 none does.
+func (p *profile) fitNotFinite(d rewrite.Dialect) {
+	isFloat := p.family == familyNumber && !p.pastFloat
+	isDate := (p.family == familyDate || p.family == familyInstant) && spelling.IsEndless(p.notFinite)
+	if p.notFinite != "" && p.family < familyJSON && (d == rewrite.Db2 || !isFloat && !isDate) {
+		p.family, p.misfit = familyText, p.notFinite
+	}
 }
 
 var separatorNames = map[rune]string{'.': "point", ',': "comma"}
@@ -136,6 +153,7 @@ func (p *profile) measure(n spelling.Number, text string) bool {
 	p.dotted = p.dotted || n.Grouping == '.'
 	p.spaced = p.spaced || n.Grouping == ' ' && n.Fraction == ""
 	p.decimalComma = p.decimalComma || n.Mark == ','
+	n.Whole = short.Whole
 	switch {
 	case p.rank < 2 && (n.Grouping == '.' || n.Grouping == ','):
 		p.rank, p.reading = 2, fmt.Sprintf("a %s separates thousands: %q was read as %s", separatorNames[n.Grouping], text, n)

@@ -57,11 +57,14 @@ func checkTotals(ctx context.Context, src *source.Source, end int, totals []stri
 		return p.InTurn(func() error {
 			for row := range min(p.Rows(), end-p.First) {
 				cells := source.Cells(&p.Block, row)
+				cell := cells[max(label, 0)]
+				if label >= 0 && cell != totals[label] && totalsLabel.MatchString(cell) { // a subtotal
+					continue
+				}
 				for i := range sums {
 					sums[i] += amount(src.Fields[i].Spelling, cells[i])
 				}
 				summed++
-				cell := cells[max(label, 0)]
 				if cell == "" {
 					blanks++
 				} else if words == 0 && !spelling.LooksLikeValue(cell) {

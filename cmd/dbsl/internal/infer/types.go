@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -27,10 +28,10 @@ func (p *profile) column(d rewrite.Dialect, name, given string) Column {
 		given = p.textType(d)
 	}
 	column := Column{Name: name, Type: cmp.Or(given, p.sqlType(d))}
-	if column.Type != p.textType(d) && p.undeclared {
+	if isText := column.Type == p.textType(d); !isText && p.undeclared {
 		column.Reading = p.reading
-	} else if p.misfit != "" {
-		column.Reading = fmt.Sprintf("text because of %.50q", p.misfit)
+	} else if isText && p.misfit != "" {
+		column.Reading = fmt.Sprintf("text because of %.50q%s", p.misfit, spelling.NullAdvice(p.misfit))
 	}
 	return column
 }
@@ -50,9 +51,9 @@ func (p *profile) inferredType(d rewrite.Dialect) string {
 		return fmt.Sprintf("BLOB(%dM)", db2Megabytes(p.longest))
 	case p.family == familyBoolean:
 		return "BOOLEAN"
-	case isNumber && p.scale == 0 && !p.pastBigInt:
+	case isNumber && p.notFinite == "" && p.scale == 0 && !p.pastBigInt:
 		return "BIGINT"
-	case isNumber && !p.pastFloat && (p.exponent || digits > maxPrecision):
+	case isNumber && !p.pastFloat && (p.exponent || p.notFinite != "" || digits > maxPrecision):
 		return "DOUBLE PRECISION"
 	case isNumber && digits <= int64Digits:
 		return fmt.Sprintf("DECIMAL(%d,%d)", int64Digits, p.scale)

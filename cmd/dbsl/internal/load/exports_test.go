@@ -208,3 +208,103 @@ func TestValuesThatAreNotFinite(t *testing.T) {
 	_, err = open(t, "duckdb:", "CREATE TABLE t (id INTEGER, v DECIMAL(5,2))").load(t, load.Options{}, column(t, ",", "NaN"))
 	expectFault(t, err, "line 2", "--null")
 }
+
+func TestBytesOfOtherWriters(t *testing.T) {
+	db := open(t, "duckdb:", "CREATE TABLE t (id INTEGER, v BLOB)")
+	mysql := write(t, "t.txt", "1\t\xff\\0\xfe\n2\t\\\\x\x80\n")
+	db.mustLoad(t, load.Options{Escape: "backslash", Columns: []string{"id", "v"}}, mysql)
+	db.mustLoad(t, load.Options{}, write(t, "t.csv", "id,v\n3,\\xAA\\xBB\n4,\\xaabc\n5,C:\\xyz\n"))
+	db.expect(t, "SELECT hex(v) FROM t ORDER BY id", "FF00FE", "5C7880", "AABB", "AABC", "433A5C78797A")
+
+	_, err := db.load(t, load.Options{Escape: "backslash", Columns: []string{"id", "v"}, Encoding: "windows-1252"}, mysql)
+	expectFault(t, err, "line 1", "--encoding would change")
+	for _, duckDBs := range []string{`\xAAbc`, `a\x00b`, `\x0012\x00`} {
+		_, err := db.load(t, load.Options{}, column(t, ",", duckDBs))
+		expectFault(t, err, "line 2", "hex(value)")
+	}
+	_, err = db.load(t, load.Options{}, column(t, "\t", `\\x6162`))
+	expectFault(t, err, "line 2", "--escape backslash")
+}
+
+func TestTimesOfOtherWriters(t *testing.T) {
+	onBackEnds(t, func(t *testing.T, db database) {
+		db.exec(t, "CREATE TABLE t (id INTEGER, v TIMESTAMPTZ)")
+		const times = "2026-04-25 13:23:28+00:53:28|2026-04-25 12:06:32-00:23:28|2026-04-25T14:30+02:00[Europe/Berlin]|2026-04-25T12:30Z[UTC]|" +
+			"Sat Apr 25 12:30:00 UTC 2026|Sat Apr 25 2026 14:30:00 GMT+0200 (Central European Summer Time)|2026-04-25-12.30.00.000000000000"
+		db.mustLoad(t, load.Options{}, column(t, ";", times))
+		picoseconds := column(t, ";", "2026-04-25-12.30.00.000000000001")
+		_, err := db.load(t, load.Options{}, picoseconds)
+		expectFault(t, err, "line 2", "--round")
+		db.mustLoad(t, load.Options{Round: true}, picoseconds)
+		db.mustLoad(t, load.Options{}, column(t, ";", "  .  .    "))
+		db.expect(t, "SELECT count(*), count(v), count(*) FILTER (WHERE v = '2026-04-25 12:30:00Z') FROM t", "9|8|8")
+		_, err = db.load(t, load.Options{}, column(t, ";", "Sat Apr 25 12:30:00 CST 2026"))
+		expectFault(t, err, "line 2")
+	})
+}
+
+func TestAnIntervalNeedsItsUnit(t *testing.T) {
+	onBackEnds(t, func(t *testing.T, db database) {
+		db.exec(t, "CREATE TABLE t (id INTEGER, v INTERVAL)")
+		_, err := db.load(t, load.Options{}, write(t, "t.jsonl", `{"id":1,"v":1500}`))
+		expectFault(t, err, "column v", "no unit")
+		db.mustLoad(t, load.Options{}, column(t, ",", "90 seconds|0|00:01:30"))
+		db.expect(t, "SELECT v::TEXT FROM t ORDER BY id", "00:01:30", "00:00:00", "00:01:30")
+	})
+}
+
+func TestExportsThatCouldBeMisread(t *testing.T) {
+	for name, c := range map[string]struct {
+		options load.Options
+		content string
+		want    []string
+	}{
+		"bare quotes":         {load.Options{}, "id\ts\n1\t\"Heat\"\n2\tsay \"hi\"\n", []string{"--no-quotes"}},
+		"bare quotes escaped": {load.Options{Escape: "backslash"}, "id|s\n1|\"Heat\"\n2|say \"hi\"\n", []string{"--no-quotes"}},
+		"header and columns":  {load.Options{Columns: []string{"car", "mpg"}}, "\"\",\"mpg\"\n\"Mazda\",21\n", []string{"line 1", "--header-line 1"}},
+		"row names":           {load.Options{}, "\"\",\"mpg\"\n\"Mazda\",21\n", []string{"line 2", "--header-line 1 and --columns"}},
+		"R's escape":          {load.Options{}, "\"a\"\t\"n\"\n\"1\"\t\"x\"\t1\n\"2\"\t\"say \\\"hi\\\"\"\t2\n", []string{"line 3", "--escape backslash"}},
+		"subtotals":           {load.Options{}, "m,v\nA1,10\nA2,2\nSubtotal,12\nB1,1\nB2,2\nSubtotal,3\nTotal,15\n", []string{"line 8", "totals"}},
+		"SAP's subtotals":     {load.Options{}, "m;v\nA1;10\nA2;2\n*;12\nB1;1\nB2;2\n*;3\n**;15\n", []string{"line 8", "totals"}},
+		"count of rows":       {load.Options{}, "s\nplain\n(1 row)\n", []string{"line 3", "counts the rows"}},
+		"trailing minus":      {load.Options{}, "m\tv\n1\t1.234-\n2\t12.500\n", []string{"line 2", "--decimal-separator"}},
+		"dotted dates":        {load.Options{}, "d\tv\n25.04.2026\t12.500\n", []string{"line 2", "--decimal-separator"}},
+		"Python's NaN":        {load.Options{}, `{"id": 1, "f": NaN}`, []string{"line 1", "JSON has no NaN"}},
+		"Python's infinity":   {load.Options{}, `{"id": 1, "f": [-Infinity]}`, []string{"line 1", "JSON has no NaN"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.options.Create = true
+			_, err := open(t, "duckdb:").load(t, c.options, write(t, "t.txt", c.content))
+			expectFault(t, err, c.want...)
+		})
+	}
+}
+
+func TestEscapesWithoutTheFlagGetANote(t *testing.T) {
+	db := open(t, "duckdb:", "CREATE TABLE t (id INTEGER, v TEXT)")
+	for values, notes := range map[string]int{`a\tb|C:\\new`: 1, `C:\new|C:\Users`: 0} {
+		if summary := db.mustLoad(t, load.Options{}, column(t, "\t", values)); len(summary.Notes) != notes {
+			t.Errorf("%s has the notes %q", values, summary.Notes)
+		}
+	}
+}
+
+func TestAnEndOfFileMarkIsNoRow(t *testing.T) {
+	db := open(t, "duckdb:")
+	db.mustLoad(t, load.Options{Create: true}, write(t, "t.csv", "id,v\r\n1,a\r\n\x1a"))
+	db.expect(t, "SELECT * FROM t", "1|a")
+}
+
+func TestCreatedColumnsKeepNaNAndInfinity(t *testing.T) {
+	onBackEnds(t, func(t *testing.T, db database) {
+		const content = "f,day,word,long,nan_day\n-nan,infinity,NaN,inf,infinity\n1.5,2026-04-25,inf,1234567890123456789,NaN\n2,-infinity,,1,2026-04-25\n"
+		var types []string
+		for _, c := range db.mustLoad(t, load.Options{Create: true}, write(t, "t.csv", content)).Created {
+			types = append(types, strings.Replace(c.Type, "VARCHAR", "TEXT", 1))
+		}
+		if got := strings.Join(types, ", "); got != "DOUBLE PRECISION, DATE, TEXT, TEXT, TEXT" {
+			t.Errorf("the types are %s", got)
+		}
+		db.expect(t, "SELECT f, day::TEXT FROM t ORDER BY day", "2|-infinity", "1.5|2026-04-25", "NaN|infinity")
+	})
+}

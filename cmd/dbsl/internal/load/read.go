@@ -50,7 +50,10 @@ func (l *loader) newRows(ctx context.Context) (_ map[*source.Field]*cast.Convert
 			slots[f.Slot].Type = vector.Type{Kind: vector.Varchar}
 		}
 	}
-	options := cast.Options{Dialect: l.table.dialect, Round: l.Round, Zone: l.zone, RejectLimit: l.RejectLimit, Table: l.table.SQL, Query: l.table.queryTexts}
+	options := cast.Options{
+		Dialect: l.table.dialect, Round: l.Round, Zone: l.zone, Decoded: l.encoding != nil, RejectLimit: l.RejectLimit,
+		Table: l.table.SQL, Query: l.table.queryTexts,
+	}
 	converters := map[*source.Field]*cast.Converter{}
 	for _, f := range fields {
 		f.NeedsText = slots[f.Slot].Type != f.Column.Type

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,7 +64,7 @@ func (c *csvFile) frameRows() (frame, error) {
 // parseRows passes over empty rows, and counts those that have a row's fields and so could mean NULLs.
 func (c *csvFile) parseRows(p *Part) error {
 	isHeader := p.offset == c.begin && c.Header != nil
-	for r := range c.Records(p.text, &p.scratch) {
+	for r := range c.Records(p.text, &p.scratch, c.isBinary) {
 		c.takeEmptyLines(p, r.From)
 		if r.From >= p.limit {
 			return nil
@@ -95,6 +96,11 @@ func (c *csvFile) parseRows(p *Part) error {
 	return nil
 }
 
+// isBinary reports whether a cell goes into a column of bytes, which MySQL writes as they are.
+func (c *csvFile) isBinary(cell int) bool {
+	return cell < len(c.Fields) && c.Fields[cell].Column != nil && c.Fields[cell].Column.Type.Kind == vector.Blob
+}
+
 // takeEmptyLines uses up the lines of nothing before a place. With backslashes, each is a value of a lone column of text.
 func (c *csvFile) takeEmptyLines(p *Part, to int) {
 	if len(c.Fields) == 1 && to > p.used {
@@ -116,10 +122,15 @@ func (c *csvFile) takeEmptyLines(p *Part, to int) {
 func (c *csvFile) isBlank(r *delimited.Record, text []byte) bool {
 	isContent := func(char rune) bool { return char != rune(c.Delimiter) && char != ' ' && char != '\t' }
 	isRow := len(c.Fields) == 1 || c.Backslash && len(r.Cells) == len(c.Fields)
-	return len(text) == 0 || !isRow && !bytes.ContainsFunc(text, isContent)
+	return len(text) == 0 || string(text) == delimited.EndOfFile && r.Next == r.To || !isRow && !bytes.ContainsFunc(text, isContent)
 }
 
-var errHeaderAgain = errors.New("the header stands here again, as where files were joined: remove the line, or give the files one by one")
+var (
+	errHeaderAgain = errors.New("the header stands here again, as where files were joined: remove the line, or give the files one by one")
+	errRowCount    = errors.New("this line only counts the rows: remove it or, if it is data, put it in quotes")
+	// rowCount is the footer of psql and sqlcmd.
+	rowCount = regexp.MustCompile(`^\(\d+ rows?( affected)?\)$`)
+)
 
 // appendRow returns the cell at fault with an error.
 func (c *csvFile) appendRow(p *Part, r *delimited.Record) (at int, err error) {
@@ -130,6 +141,8 @@ func (c *csvFile) appendRow(p *Part, r *delimited.Record) (at int, err error) {
 		return 0, errHeaderAgain
 	case c.untyped && c.isRule(r.Cells):
 		return 0, errors.New("this line only rules off the rows: remove it or, if it is data, create the table before loading")
+	case len(r.Cells) == 1 && !r.Cells[0].Quoted && bytes.HasPrefix(r.Cells[0].Text, []byte("(")) && rowCount.Match(r.Cells[0].Text):
+		return 0, badRecord{errRowCount}
 	case len(r.Cells) > width:
 		return width, badRecord{fmt.Errorf("wrong number of fields: expected %d, found %d; quote values that hold %q, or see --delimiter and --header-line",
 			width, len(r.Cells), c.Delimiter)}

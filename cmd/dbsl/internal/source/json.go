@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -54,6 +55,8 @@ const recordSeparator = 0x1e
 
 var (
 	errBadArray = input.TextError{Err: errors.New("the file must be one whole JSON array of objects, or one object a line")}
+	// notFinite matches text up to the first letter of what Python and DuckDB write for such a float.
+	notFinite = regexp.MustCompile(`[:,[]\s*(N|-?I)$`)
 	// The reader makes these checks itself, where they matter, and names the key.
 	jsonOptions = []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
 )
@@ -209,6 +212,9 @@ func eachMember(d *jsontext.Decoder, text []byte, visit func(place int, key, val
 		_, err = d.ReadToken()
 	}
 	if syntaxErr, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		if notFinite.Match(text[:min(len(text), int(syntaxErr.ByteOffset)+1)]) {
+			return syntaxErr.JSONPointer.LastToken(), badRecord{errors.New("JSON has no NaN or Infinity: write null, or put the word in quotes")}
+		}
 		return syntaxErr.JSONPointer.LastToken(), badRecord{fmt.Errorf("%s: %w", malformed, syntaxErr.Err)}
 	} else if err == nil && int(d.InputOffset()) < len(text) {
 		return "", badRecord{fmt.Errorf("%s: text follows the closing brace", malformed)}

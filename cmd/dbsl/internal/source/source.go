@@ -99,7 +99,7 @@ func (src *Source) checkUnnamed(p *Part) error {
 			if len(text) == 0 || f.holdsRowNumbers && spelling.IsDigits(string(text)) {
 				continue
 			}
-			err := fmt.Errorf("%.50q stands in a column without a name: see --header-line, and --columns to name it", text)
+			err := fmt.Errorf("%.50q stands in a column without a name: name each field with --header-line %d and --columns", text, max(src.HeaderLine, 1))
 			if !src.tolerant {
 				return p.Record(row).Fault(fmt.Sprint(i+1), err)
 			}

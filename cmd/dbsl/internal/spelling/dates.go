@@ -24,7 +24,12 @@ var (
 
 // IsZeroDate reports whether text stands for no date.
 func IsZeroDate(text string) bool {
-	return text == "00000000" || strings.HasPrefix(text, "00") && zeroDate.MatchString(text)
+	return text == "00000000" || text == ".  ." || strings.HasPrefix(text, "00") && zeroDate.MatchString(text)
+}
+
+// IsEndless reports whether text is the date before or after all others.
+func IsEndless(text string) bool {
+	return len(text) <= len("-infinity") && strings.EqualFold(strings.TrimLeft(text, "+-"), "infinity")
 }
 
 // splitDate takes three numbers apart that one kind of separator divides. A space may follow each.
@@ -53,6 +58,7 @@ func (sp *Spelling) readDate(date, text string) (time.Time, error) {
 	case len(c) < 4 && sp.order.given == 0:
 		return time.Time{}, ErrShortYear
 	}
+	sp.suggestsComma = sp.suggestsComma || separator == "."
 	byDay, dayErr := dateOf(c, b, a)
 	byMonth, monthErr := dateOf(c, a, b)
 	var possible Reading

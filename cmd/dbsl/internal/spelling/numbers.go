@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"database/sql"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -60,8 +61,12 @@ func (sp *Spelling) ReadNumber(text string) (Number, error) {
 	}
 	n, err := sp.readDigits(digits, exponent, text)
 	n.negative, n.Exponent = negative, exponent
+	sp.suggestsComma = sp.suggestsComma || err == nil && strings.HasSuffix(text, "-")
 	return n, err
 }
+
+// NotFinite matches NaN and the infinities, with the sign that C and DuckDB give a NaN.
+var NotFinite = regexp.MustCompile(`(?i)^([+-]?)(?:(nan)(?:\(ind\))?|inf|infinity)$`)
 
 var wholeWords = map[string]string{"true": "1", "false": "0"}
 

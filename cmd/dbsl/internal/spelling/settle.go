@@ -2,6 +2,7 @@ package spelling
 
 import (
 	"fmt"
+	"slices"
 )
 
 // doubts holds what to say of an ambiguous value, for each of the conventions.
@@ -74,6 +75,8 @@ func (f File) verdict(h *convention, inFile Reading) Reading {
 		return inFile
 	case h.hint != 0 && f.Localized: // after a comma, a space may be padding
 		return h.hint
+	case h.guess == DecimalPoint && f.Localized && slices.ContainsFunc(f.Fields, func(sp *Spelling) bool { return sp.suggestsComma }):
+		return 0
 	case h.ambiguity.guessed:
 		return h.guess
 	}

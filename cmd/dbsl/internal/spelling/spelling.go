@@ -35,6 +35,8 @@ type Spelling struct {
 	mark, order, blank convention
 	// Row is the row being read, from 0.
 	Row int
+	// suggestsComma says that some value is written as is usual beside a decimal comma: 25.04.2026, or SAP's 5-.
+	suggestsComma bool
 	// named holds dates with the name of a month, which repeat and are slow to read.
 	named *cache.Map[time.Time]
 }
@@ -148,6 +150,7 @@ func (sp *Spelling) Postpones() bool {
 
 // Forget drops what the field's values have shown, as when they turn out to be text.
 func (sp *Spelling) Forget() {
+	sp.suggestsComma = false
 	for _, h := range sp.conventions() {
 		*h = convention{given: h.given, guess: h.guess, settled: h.settled}
 	}

@@ -1,7 +1,6 @@
 package spelling
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -18,12 +17,16 @@ type DateTime struct {
 	HasDate, HasClock, HasZone bool
 	// EndsDay says that the next day's midnight is written as 24:00.
 	EndsDay bool
+	// Finer says that digits past the nanosecond, as of Db2's TIMESTAMP(12), are not held.
+	Finer bool
 }
 
 var (
-	// After an offset, Go writes the zone's name and perhaps its monotonic clock.
-	clockAtEnd = regexp.MustCompile(`(?i)(?:^|T|,?[\s\pZ]+)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d{1,9})0*)?)?[\s\pZ]*([ap]m)? ?` +
-		`(?:(Z|UTC|GMT)|([+-](?:[01]\d|2[0-3]))(?::?([0-5]\d))?(?: (?:[a-z]{1,5}|[+-]\d+))?(?: m=\S+)?)?$`)
+	// After an offset, Go, Java and JavaScript write the zone's name, and Go perhaps its monotonic clock.
+	clockAtEnd = regexp.MustCompile(`(?i)(?:^|T|,?[\s\pZ]+)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?[\s\pZ]*([ap]m)? ?` +
+		`(?:(?:(Z|UTC|GMT)|(?:GMT)?([+-](?:[01]\d|2[0-3]))(?::?([0-5]\d)(?::([0-5]\d))?)?(?: [a-z]{1,5}| [+-]\d+| \(.+\))?)(?:\[[\w/+-]+\]| m=\S+)?)?$`)
+	// yearAtEnd is how date and java.util.Date write: Sat Apr 25 12:30:00 UTC 2026.
+	yearAtEnd = regexp.MustCompile(`^([A-Z].* \d\d?)( \d\d:\d\d:\d\d(?: \S+)?)( \d{4})$`)
 	// Db2 writes 2026-04-25-14.30.05 and 14.30.05, and SAP 20260425143005 and 143005.
 	colonless = regexp.MustCompile(`^(?:(\d{4}-\d\d-\d\d|\d{8}|\d\d\.\d\d\.\d{4})[-T ]?)?(?:(\d\d)(\d\d)(\d\d)|(\d\d?)\.(\d\d)\.(\d\d))(\D.*)?$`)
 
@@ -99,7 +102,7 @@ func isoDateTime(text string) (m DateTime, ok bool) {
 }
 
 // clock is the parts of a time of day, as written. Half is AM or PM, and utc a name of that zone.
-type clock struct{ hour, minute, second, fraction, half, utc, offsetHours, offsetMinutes string }
+type clock struct{ hour, minute, second, fraction, half, utc, offsetHours, offsetMinutes, offsetSeconds string }
 
 // cutClock returns the zero clock if the text ends in none.
 func cutClock(text string) (date string, at clock) {
@@ -109,11 +112,14 @@ func cutClock(text string) (date string, at clock) {
 	if date, at, ok := cutPlainClock(text); ok {
 		return date, at
 	}
+	if text[0] >= 'A' {
+		text = yearAtEnd.ReplaceAllString(text, "$1$3$2")
+	}
 	g := clockAtEnd.FindStringSubmatch(text)
 	if g == nil {
 		return text, at
 	}
-	return text[:len(text)-len(g[0])], clock{g[1], g[2], g[3], g[4], g[5], g[6], g[7], g[8]}
+	return text[:len(text)-len(g[0])], clock{g[1], g[2], g[3], g[4], g[5], g[6], g[7], g[8], g[9]}
 }
 
 // cutPlainClock is the quick way for a clock without a fraction or a zone.
@@ -140,8 +146,10 @@ func valueOf(digits string) (n int) {
 
 func (m *DateTime) setClock(at clock) error {
 	hour, minute, second := valueOf(at.hour), valueOf(at.minute), valueOf(at.second)
-	nanos := valueOf(at.fraction) * int(math.Pow10(9-len(at.fraction)))
-	m.EndsDay = hour == 24 && minute+second+nanos == 0
+	held := min(len(at.fraction), 9)
+	nanos := valueOf(at.fraction[:held]) * int(math.Pow10(9-held))
+	m.Finer = strings.Trim(at.fraction[held:], "0") != ""
+	m.EndsDay = hour == 24 && minute+second+nanos == 0 && !m.Finer
 	if hour > 23 && !m.EndsDay || minute > 59 || second > 59 || at.half != "" && hour > 12 {
 		return errNoDateTime
 	}
@@ -152,7 +160,8 @@ func (m *DateTime) setClock(at clock) error {
 	}
 	location := time.UTC
 	if at.offsetHours != "" {
-		location = time.FixedZone("", 60*(60*valueOf(at.offsetHours)+valueOf(at.offsetHours[:1]+cmp.Or(at.offsetMinutes, "0"))))
+		offset := 3600*valueOf(at.offsetHours[1:]) + 60*valueOf(at.offsetMinutes) + valueOf(at.offsetSeconds)
+		location = time.FixedZone("", offset*valueOf(at.offsetHours[:1]+"1"))
 	}
 	year, month, day := m.Date()
 	m.Time = time.Date(year, month, day, hour, minute, second, nanos, location)
