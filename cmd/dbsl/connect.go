@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
@@ -40,12 +45,39 @@ func withOpen(ctx context.Context, dsn, flag string, use func(*sql.DB) error) er
 	if err != nil {
 		return adviseOnConnection(err, flag)
 	}
-	db := sql.OpenDB(connector)
+	closing := &patientConnector{Connector: connector}
+	defer closing.wait()
+	db := sql.OpenDB(closing)
 	defer db.Close()
 	if err := db.PingContext(ctx); err != nil {
 		return adviseOnConnection(err, flag)
 	}
 	return use(db)
+}
+
+// patientConnector lets the command wait for pgx, which has the server cancel an interrupted query only in the background.
+type patientConnector struct {
+	*dbsl.Connector
+	closing sync.WaitGroup
+}
+
+func (c *patientConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.Connector.Connect(ctx)
+	if inner, ok := dbsl.Unwrap(conn).(*stdlib.Conn); ok {
+		closed := inner.Conn().PgConn().CleanupDone()
+		c.closing.Go(func() { <-closed })
+	}
+	return conn, err
+}
+
+func (c *patientConnector) wait() {
+	const patience = 2 * time.Second
+	closed := make(chan struct{})
+	go func() { c.closing.Wait(); close(closed) }()
+	select {
+	case <-closed:
+	case <-time.After(patience):
+	}
 }
 
 // withConnection gives use one connection, so that its statements share a session.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
@@ -157,4 +158,29 @@ func TestCopyReadsTextExactly(t *testing.T) {
 			expect(t, copyText(exitInput, c[0], c[1]), "row 1, column v")
 		}
 	})
+}
+
+func TestRejectedRowsOfACopyLoadAgain(t *testing.T) {
+	const source = `CREATE TABLE s (id INTEGER, n FLOAT8[], words TEXT[], blobs BYTEA[], bin BYTEA, word BYTEA);
+		INSERT INTO s VALUES (1, ARRAY['NaN'::FLOAT8, NULL, 1.5], ARRAY['O''Hara, "a\b"', 'NULL', '[', NULL], ARRAY['\x00'::BYTEA || '\xFF'::BYTEA, ''], '\xFF', 'ab')`
+	const table = "(id INTEGER CHECK (id > %d), n FLOAT8[], words TEXT[], blobs BYTEA[], bin BYTEA, word TEXT)"
+	betweenBackEnds(t, source, func(t *testing.T, from string) {
+		query(t, "CREATE TABLE strict "+fmt.Sprintf(table, 1)+"; CREATE TABLE copied "+fmt.Sprintf(table, 0)+"; CREATE TABLE loaded "+fmt.Sprintf(table, 0))
+		rejects := fileWith(t, "bad.csv", "")
+		call(t, exitOK, "", "copy", "--from", from, "--table", "copied", "s")
+		call(t, exitOK, "", "copy", "--from", from, "--table", "strict", "--reject-limit", "1", "--rejects", rejects, "s")
+		call(t, exitOK, "", "load", "--table", "loaded", rejects)
+		equal(t, query(t, "SELECT * FROM loaded"), query(t, "SELECT * FROM copied"))
+	})
+}
+
+func TestCopyFromPostgresKeepsNamesAndChecksText(t *testing.T) {
+	dsn := pgtest.SchemaDSN(t)
+	t.Setenv(envDatabase, dsn)
+	args := []string{"copy", "--from", dsn, "--table", "t"}
+	call(t, exitOK, "", append(args, "--create", "--type", "n=NUMERIC(4,2)[]", `SELECT ARRAY['1.5'] AS n, '14:30'::time AS "takenAt"`)...)
+	equal(t, query(t, "SELECT * FROM t"), "n,takenAt\n{1.50},14:30:00\n")
+	expect(t, call(t, exitInput, "", append(args, "SELECT ARRAY['1.005'] AS n")...), "row 1, column n")
+	expect(t, call(t, exitInput, "", append(args, `SELECT '14:30+02'::timetz AS "takenAt"`)...), "row 1, column takenAt")
+	expect(t, call(t, exitInput, "", append(args, "SELECT 1 AS other")...), "AS renames")
 }

@@ -223,6 +223,7 @@ func TestFeedFlagsNeedEachOther(t *testing.T) {
 		{"--delete-missing"},
 		{"--modify", "--delete-where", "qty > 1"},
 		{"--modify", "--delete-missing", "--delete-where", ""},
+		{"--modify", "--delete-missing", "--delete-where", "qty > 1;"},
 		{"--rejects", filepath.Join(t.TempDir(), "bad")},
 		{"--reject-limit", "-1"},
 		{"--modify", "--key", "qty"},
@@ -254,4 +255,22 @@ func TestARoundedKeyIsNotMissing(t *testing.T) {
 	expect(t, counts(t, "size,qty\n1.0051,5\n2,many\n", "load", "--table", "t", "--modify", "--delete-missing", "--round", "--reject-limit", "1"),
 		"inserted 0, updated 1,.*deleted 1, rejected 1")
 	equal(t, query(t, "SELECT * FROM t ORDER BY size"), "size,qty,note\n1.01,5,kept\n2.00,2,kept\n")
+}
+
+func TestRejectsAmongRowsThatOmitKeys(t *testing.T) {
+	onBackEnds(t, func(t *testing.T) {
+		query(t, `CREATE SEQUENCE ids START 100;
+			CREATE TABLE t (id INTEGER PRIMARY KEY DEFAULT nextval('ids'), shop INTEGER DEFAULT 7, sku TEXT DEFAULT 'x', UNIQUE (shop, sku))`)
+		const rows = `{"id":9,"sku":"x"}` + "\n" + `{"sku":"e"}` + "\n" + `{"id":8,"sku":"e"}` + "\n{}\n"
+		expect(t, call(t, exitOK, rows, "load", "--table", "t", "--reject-limit", "2", "--json"), "rejected [^\"]*line 3.*rejected [^\"]*line 4")
+		equal(t, query(t, "SELECT id > 99 AS drawn, sku FROM t ORDER BY id"), "drawn,sku\nfalse,x\ntrue,e\n")
+		expect(t, call(t, exitInput, `{"id":1,"sku":"a"}`+"\n{}\n", "load", "--table", "t"), "line 2")
+	})
+}
+
+func TestADeferredKeyRejectsRowsThatOmitKeys(t *testing.T) {
+	t.Setenv(envDatabase, pgtest.SchemaDSN(t))
+	query(t, products+"; CREATE TABLE t (id INTEGER PRIMARY KEY, p INTEGER REFERENCES p DEFERRABLE INITIALLY DEFERRED, x INTEGER DEFAULT 1)")
+	const rows = `{"id":1,"p":9}` + "\n" + `{"id":2,"p":1,"x":2}`
+	expect(t, counts(t, rows, "load", "--table", "t", "--modify", "--reject-limit", "1"), "inserted 1,.*rejected 1")
 }

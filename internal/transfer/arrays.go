@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -18,6 +19,16 @@ func cutBounds(text string) (bounds, rest string) {
 		return text[:end+2], text[end+2:]
 	}
 	return "", text
+}
+
+// RespellArray returns PostgreSQL's text of an array as JSON with strings for its values, or reports that it is no such text.
+func RespellArray(text string) (string, bool) {
+	list, err := parseArray(text, unknownType)
+	if err != nil {
+		return "", false
+	}
+	document, err := json.Marshal(list)
+	return string(document), err == nil
 }
 
 // arrayParser holds what is left of an array's text.

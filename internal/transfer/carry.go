@@ -1,10 +1,12 @@
 package transfer
 
 import (
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
@@ -26,19 +28,38 @@ func (r *Result) CompareWith(field int, c *backend.Column, traits *backend.Trait
 	r.aim(field, to, traits)
 }
 
-// Spell returns a value that Watch has seen as a text column would get it, but bytes as \x and hexadecimal digits.
+// Spell returns a value that Watch has seen as text from which its column gets the same, or else as a text column would get it.
 func (r *Result) Spell(field int, value any) string {
-	if bytes, ok := value.([]byte); ok && r.types[field].kind == blobKind {
+	from, aimed := r.types[field], r.aims[field]
+	to := cmp.Or(aimed.to, openType)
+	if bytes, ok := value.([]byte); ok && from.kind == blobKind && (to.kind != textKind || !utf8.Valid(bytes)) {
 		return `\x` + hex.EncodeToString(bytes)
 	}
-	if carried, err := (carrier{}).carry(value, r.types[field], textType); err == nil {
+	switch {
+	case to.isNested() && aimed.postgres:
+		if array, err := aimed.carry(value, from, to); err == nil {
+			return fmt.Sprint(array)
+		}
+	case to.isNested() && from.isNested():
+		if document, err := (carrier{forCast: true}).appendJSON(nil, value, from); err == nil {
+			return string(document)
+		}
+	}
+	if carried, err := (carrier{}).carry(value, from, textType); err == nil {
 		value = carried
 	}
 	return fmt.Sprint(value)
 }
 
+// aim is where a field's values go.
+type aim struct {
+	carrier
+	to *sqlType
+}
+
 func (r *Result) aim(field int, to *sqlType, traits *backend.Traits) {
 	from, c := r.types[field], carrier{postgres: traits.Typing.Brackets == "{}"}
+	r.aims[field] = aim{c, to}
 	r.Input.Translate(field, func(value any) (any, error) { return c.carry(value, from, to) })
 }
 
@@ -46,6 +67,8 @@ func (r *Result) aim(field int, to *sqlType, traits *backend.Traits) {
 type carrier struct {
 	// postgres says that arrays are rectangular and in braces, and how years before 1 are spelled.
 	postgres bool
+	// forCast says that JSON is for DuckDB's cast to a list or a struct, which also reads NaN and escaped bytes.
+	forCast bool
 }
 
 // carry returns a driver's value as one that conversion stores unchanged.

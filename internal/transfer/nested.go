@@ -25,7 +25,7 @@ func (c carrier) takesAsText(text string, from, to *sqlType) bool {
 	}
 	_, rest := cutBounds(text)
 	element := from.member(0).kind
-	return strings.HasPrefix(rest, "{") && (element == unknownKind || element == textKind || element == jsonKind)
+	return strings.HasPrefix(rest, "{") && !needsReading(from.member(0), to) && (element == unknownKind || element == textKind || element == jsonKind)
 }
 
 // structFields is a map that DuckDB's adapter loses no key of.
@@ -194,7 +194,7 @@ func (c carrier) appendJSON(text []byte, value any, from *sqlType) ([]byte, erro
 		return append(text, v...), nil
 	case int64, float32, float64, Decimal:
 		number := spellNumber(v)
-		if !json.Valid([]byte(number)) {
+		if !c.forCast && !json.Valid([]byte(number)) {
 			return nil, fault.New(fault.BadCast, "JSON has no number %.50s", number)
 		}
 		return append(text, number...), nil
@@ -202,8 +202,21 @@ func (c carrier) appendJSON(text []byte, value any, from *sqlType) ([]byte, erro
 		return c.appendJSONArray(text, v, from)
 	case convert.Entries:
 		return c.appendJSONObject(text, v, from)
+	case []byte:
+		if c.forCast {
+			return append(text, escapedBytes(v)...), nil
+		}
 	}
 	return c.appendJSONString(text, value, from)
+}
+
+// escapedBytes returns a JSON string with \x before each byte.
+func escapedBytes(data []byte) []byte {
+	text := []byte{'"'}
+	for _, b := range data {
+		text = fmt.Appendf(text, `\\x%02X`, b)
+	}
+	return append(text, '"')
 }
 
 func (c carrier) appendJSONString(text []byte, value any, from *sqlType) ([]byte, error) {

@@ -25,6 +25,7 @@ type Result struct {
 	rows    *sql.Rows
 	columns []*sql.ColumnType
 	types   []*sqlType
+	aims    []aim
 }
 
 // Open reads the result's columns, and none of its rows.
@@ -44,7 +45,7 @@ func Open(ctx context.Context, rows *sql.Rows) (*Result, error) {
 	if rows.Scan(ignored...) == nil {
 		return nil, errors.New("the *sql.Rows is on a row already, which would be lost; pass it before any call of Next")
 	}
-	r := &Result{rows: rows, columns: columns}
+	r := &Result{rows: rows, columns: columns, aims: make([]aim, len(columns))}
 	r.Input = convert.StreamInput(labels, r.stream)
 	for i, column := range columns {
 		r.types = append(r.types, parseType(column.DatabaseTypeName()))

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/internal/transfer"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -19,12 +20,19 @@ import (
 var (
 	elementEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 	arrayBraces    = strings.NewReplacer("[", "{", "]", "}")
+	// plainList matches DuckDB's lists of a type that is spelt as in PostgreSQL's arrays.
+	plainList = regexp.MustCompile(`^(U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER|DECIMAL\(\d+,\d+\)|FLOAT|DOUBLE|BOOLEAN|VARCHAR|UUID|DATE|TIME[A-Z_ ]*)(\[\d*\])+$`)
 	// arrayBounds is how PostgreSQL starts an array that does not count from 1.
 	arrayBounds = regexp.MustCompile(`^(\[-?\d+:-?\d+\])+=`)
 )
 
 // putNested appends a list or a struct in the server's own spelling, since it would read JSON's escapes otherwise.
 func (c *Converter) putNested(dst *vector.Vector, text string, t *valueType) (err error) {
+	if c.takesArrays && text[0] == '{' {
+		if document, ok := transfer.RespellArray(text); ok {
+			text = document
+		}
+	}
 	differs := c.Dialect != rewrite.DuckDB || strings.Contains(text, `\`)
 	if differs && (c.getsJSON || jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))) {
 		text, err = c.respellJSON(text)

@@ -76,7 +76,7 @@ func Table(ctx context.Context, sources *source.Set, options Options) (columns [
 	}
 	lines, keyNames := make([]string, len(in.names)), make([]string, len(key))
 	for slot, name := range in.names {
-		column := in.profiles[slot].column(in.Dialect, name, in.Types.Of(name))
+		column := in.profiles[slot].column(in.Dialect, in.folded(name), in.Types.Of(name))
 		columns = append(columns, column)
 		lines[slot] = rewrite.Quote(column.Name) + " " + column.Type
 		if place := slices.Index(key, slot); place >= 0 {
@@ -88,6 +88,14 @@ func Table(ctx context.Context, sources *source.Set, options Options) (columns [
 		lines = append(lines, primaryKey(in.Dialect, keyNames))
 	}
 	return columns, strings.Join(lines, ", "), nil
+}
+
+// folded returns a plain name as the server would store it, so that SQL can use it without quotes. The same kind of server has done that already.
+func (in *inference) folded(name string) string {
+	if !colname.IsPlain(name) || in.Query != nil && in.Query.Dialect == in.Dialect {
+		return name
+	}
+	return in.Dialect.Fold(name)
 }
 
 func primaryKey(d rewrite.Dialect, columns []string) string {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -18,12 +17,8 @@ const (
 	db2Varchar   = 32672
 )
 
-// column returns the column for the profile, with the given type if there is one. It
-// folds a plain name as the server would, so that SQL can use it without quotes.
+// column returns the column for the profile, with the given type if there is one.
 func (p *profile) column(d rewrite.Dialect, name, given string) Column {
-	if colname.IsPlain(name) {
-		name = d.Fold(name)
-	}
 	if strings.EqualFold(given, "text") {
 		given = p.textType(d)
 	}

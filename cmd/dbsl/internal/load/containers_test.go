@@ -81,7 +81,6 @@ func TestJSONArrayFaults(t *testing.T) {
 		"[{\"id\": 1},\n]":                    "array",
 		"[{\"id\": 1}":                        "array",
 		"[{\"id\": 1}]\n[{\"id\": 2}]":        "follows",
-		"[]":                                  "empty",
 	} {
 		_, err := db.load(t, load.Options{}, write(t, "t.json", content))
 		expectFault(t, err, place)
@@ -98,4 +97,15 @@ func TestLongJSONArrayOnOneLine(t *testing.T) {
 	db := open(t, "duckdb:")
 	db.mustLoad(t, load.Options{Create: true, Stdin: strings.NewReader("[" + strings.Repeat(element+",", rows-1) + element + "]")}, input.Standard)
 	db.expect(t, "SELECT count(*) FROM t", fmt.Sprint(rows))
+}
+
+func TestAnEmptyArrayHasNoRows(t *testing.T) {
+	db, empty := open(t, "duckdb:"), write(t, "empty.json", "[\n]\n")
+	_, err := db.load(t, load.Options{Create: true}, empty)
+	expectFault(t, err, "empty.json", "--create")
+	db.mustLoad(t, load.Options{Create: true, Key: []string{"id"}}, empty, write(t, "t.json", `[{"id": 1}]`))
+	db.mustLoad(t, load.Options{}, empty)
+	_, err = db.load(t, load.Options{Modify: true, DeleteMissing: true}, empty)
+	expectFault(t, err, "--delete-missing")
+	db.expect(t, "SELECT id FROM t", "1")
 }

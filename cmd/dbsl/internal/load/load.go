@@ -95,6 +95,11 @@ func (l *loader) run(ctx context.Context) error {
 	if err := l.openSources(ctx); err != nil {
 		return err
 	}
+	if len(l.sources.Sources) == 0 && (l.table.Shape == nil || l.DeleteMissing) {
+		return &input.Error{File: l.Files[0], Err: errors.New("the array is empty, but --create and --delete-missing need rows")}
+	} else if len(l.sources.Sources) == 0 {
+		return nil
+	}
 	attempt := l.write
 	if l.table.Shape == nil {
 		columns, definitions, err := infer.Table(ctx, l.sources, infer.Options{Key: l.Key, Types: l.Type})

@@ -55,3 +55,11 @@ func TestMoneyIsNotRounded(t *testing.T) {
 	db.mustLoad(t, load.Options{Round: true}, column(t, ",", "1.2391|-0.05|1,234.5|0|1e3|$1,234.50|-$5.00"))
 	db.expect(t, "SELECT v::NUMERIC FROM t ORDER BY id", "1.24", "-0.05", "1234.50", "0.00", "1000.00", "1234.50", "-5.00")
 }
+
+func TestPostgresArraysLoadIntoLists(t *testing.T) {
+	db := open(t, "duckdb:", "CREATE TABLE t (n INTEGER[][], s TEXT[], b BOOLEAN[])")
+	db.mustLoad(t, load.Options{}, write(t, "t.csv", "n,s,b\n"+`"{{1,2},{NULL,4}}","{O'Hara,""a\""b<"",""NULL"",NULL,[x}","{t,f}"`+"\n{},{},{}\n"))
+	db.expect(t, "SELECT n::TEXT, s[1], s[2], s[3], s[4], s[5], b::TEXT FROM t", `[[1, 2], [NULL, 4]]|O'Hara|a"b<|NULL|∅|[x|[true, false]`, "[]|∅|∅|∅|∅|∅|[]")
+	_, err := db.load(t, load.Options{}, write(t, "t.csv", "n,b\n{{1.5}},\n"))
+	expectFault(t, err, "line 2", "1.5")
+}

@@ -146,9 +146,9 @@ func (w *writer) claims(keys []backend.Key) (claims []claim) {
 		return c.Inexact || c.Type.Kind.IsFloat() || w.isEverOmitted(index) && w.defaults[index] != ""
 	}
 	for _, key := range keys {
-		switch {
-		case !w.Modify && !w.AcceptDuplicates && (key.Opaque != "" || slices.ContainsFunc(key.Columns, isUnknown)): // a clash fails the load in any order
-		case w.Modify && !w.table.isMatch(&key), key.Opaque != "", slices.ContainsFunc(key.Columns, isUnknown): // a row may take or free any value
+		switch isHidden := key.Opaque != "" || slices.ContainsFunc(key.Columns, isUnknown); {
+		case isHidden && !w.Modify && !w.AcceptDuplicates && w.RejectLimit == 0: // a clash fails the load in any order
+		case isHidden, w.Modify && !w.table.isMatch(&key): // a row may take or free any value
 			claims = append(claims, func(_ *maphash.Hash, _ *vector.Block, _, row int) bool { return !w.leavesAlone(&key, row) })
 		default:
 			claims = append(claims, w.valueClaim(&key))

@@ -5,12 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -58,6 +63,8 @@ func (l *loader) write(ctx context.Context) error {
 	failure, ok := errors.AsType[*dbsl.Error](err)
 	const generatedAlways = "428C9"
 	switch {
+	case ok && failure.SQLState == generatedAlways && w.KeepIDs:
+		return fmt.Errorf("%w (--ignore leaves the column out)", err)
 	case ok && failure.SQLState == generatedAlways:
 		return fmt.Errorf("%w (--keep-ids keeps a file's ids, and --ignore leaves its column out)", err)
 	case !ok || failure.Row == 0:
@@ -81,7 +88,7 @@ func (w *writer) writeAtomically(ctx context.Context, batches []*batch) error {
 		return w.writeBatches(ctx, batches)
 	}
 	work := func() error {
-		if isSingle && w.RejectLimit > 0 && w.table.dialect == rewrite.Postgres { // as they are for a lone statement
+		if w.RejectLimit > 0 && w.table.dialect == rewrite.Postgres { // at the commit no row could be rejected
 			if _, err := w.table.ExecContext(ctx, "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {
 				return err
 			}
@@ -150,26 +157,41 @@ func (w *writer) writeBatches(ctx context.Context, batches []*batch) error {
 func (w *writer) room() int { return w.RejectLimit - len(w.rejected) - len(w.refused) }
 
 // writeBatch gives an error the number of its row in the memory table.
-func (w *writer) writeBatch(ctx context.Context, b *batch) (report dbsl.Report, err error) {
+func (w *writer) writeBatch(ctx context.Context, b *batch) (dbsl.Report, error) {
 	if len(b.slots) == 0 {
 		return w.insertDefaults(ctx, b)
 	}
-	rows, names := w.rows, make([]string, len(b.slots))
+	names := make([]string, len(b.slots))
 	for i, slot := range b.slots {
 		names[i] = w.rows.Columns()[slot].Name
 	}
-	if b.rows != nil {
-		rows, err = w.copyOf(b)
-		if err != nil {
-			return report, err
-		}
-		defer func() { _ = rows.Close() }() // it has been written, or is not wanted
-	}
 	statement := w.statement(b.verb, names, w.fromTable(b))
+	if b.rows == nil {
+		return w.exec(ctx, b, statement, argumentOf(w.rows))
+	}
+	rows, err := w.copyOf(b)
+	if err != nil {
+		return dbsl.Report{}, err
+	}
+	defer func() { _ = rows.Close() }() // it has been written, or is not wanted
+	return w.exec(ctx, b, statement, argumentOf(rows))
+}
+
+// insertDefaults writes rows that give no column at all. A memory table cannot hold those, but a struct can ask for a default.
+func (w *writer) insertDefaults(ctx context.Context, b *batch) (dbsl.Report, error) {
+	columns := w.rows.Columns()
+	name := columns[max(0, slices.IndexFunc(columns, func(c vector.Column) bool { return colname.IsPlain(c.Name) }))].Name
+	tag := reflect.StructTag("db:" + strconv.Quote(name+",default"))
+	row := reflect.StructOf([]reflect.StructField{{Name: "Value", Type: reflect.TypeFor[*string](), Tag: tag}})
+	rows := reflect.MakeSlice(reflect.SliceOf(row), len(b.rows), len(b.rows))
+	return w.exec(ctx, b, w.statement(verbInsert, []string{name}, "FROM TABLE ?"), rows.Interface())
+}
+
+func (w *writer) exec(ctx context.Context, b *batch, statement string, rows any) (report dbsl.Report, err error) {
 	if w.RejectLimit > 0 {
 		statement += fmt.Sprint(" REJECT LIMIT ", w.room())
 	}
-	_, err = w.table.ExecContext(dbsl.WithReport(ctx, &report), statement, argumentOf(rows))
+	_, err = w.table.ExecContext(dbsl.WithReport(ctx, &report), statement, rows)
 	failure, ok := errors.AsType[*dbsl.Error](err)
 	if last := len(report.Rejected) - 1; ok && last >= w.room() {
 		failure = report.Rejected[last]
@@ -179,26 +201,6 @@ func (w *writer) writeBatch(ctx context.Context, b *batch) (report dbsl.Report, 
 		failure.Row = b.rowAt(failure.Row-1) + 1
 	}
 	return report, err
-}
-
-// insertDefaults writes rows that give no column at all, which a memory table cannot hold.
-func (w *writer) insertDefaults(ctx context.Context, b *batch) (report dbsl.Report, err error) {
-	statement := w.statement(verbInsert, []string{w.rows.Columns()[0].Name}, "VALUES (DEFAULT)")
-	report.Rows, report.Route = int64(len(b.rows)), dbsl.RouteRowByRow
-	for i := range b.rows {
-		result, err := w.table.ExecContext(ctx, statement)
-		if err != nil {
-			return report, err
-		}
-		if written, err := result.RowsAffected(); err != nil {
-			return report, err
-		} else if written == 0 {
-			report.Skipped = append(report.Skipped, i+1)
-		}
-	}
-	report.RowsWritten = report.Rows - int64(len(report.Skipped))
-	report.Inserted = report.RowsWritten
-	return report, nil
 }
 
 // statement always lists the columns: without that the driver takes a key of 0 for one that was left unset.
@@ -231,6 +233,7 @@ func (w *writer) advanceIdentities(ctx context.Context) (err error) {
 
 func causeOf(failure *dbsl.Error) error {
 	cause, _, _ := strings.Cut(failure.Err.Error(), "\n\n") // after an empty line, DuckDB quotes the driver's own SQL
+	cause, _, _ = strings.Cut(cause, " when casting from source column")
 	return errors.New(cause)
 }
 

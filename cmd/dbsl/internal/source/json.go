@@ -54,7 +54,8 @@ var kindOfJSON = [256]JSONKinds{
 const recordSeparator = 0x1e
 
 var (
-	errBadArray = input.TextError{Err: errors.New("the file must be one whole JSON array of objects, or one object a line")}
+	errNoElements = errors.New("the array is empty")
+	errBadArray   = input.TextError{Err: errors.New("the file must be one whole JSON array of objects, or one object a line")}
 	// notFinite matches text up to the first letter of what Python and DuckDB write for such a float.
 	notFinite = regexp.MustCompile(`[:,[]\s*(N|-?I)$`)
 	// The reader makes these checks itself, where they matter, and names the key.
@@ -71,6 +72,9 @@ func openJSON(ctx context.Context, src *Source, opening string) error {
 		if err := src.Replace(ctx, j.separateElements); err != nil {
 			return err
 		}
+	}
+	if src.numbered && src.Size == 0 {
+		return errNoElements
 	}
 	src.read, src.hasLines, src.Sparse = j.readParts, true, true
 	src.layout, src.frame = "JSON"+around.before, func() (frame, error) { return around, nil }

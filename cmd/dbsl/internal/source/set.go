@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -77,6 +78,11 @@ func (s *Set) Open(ctx context.Context, path string) error {
 		options := s.Delimited
 		options.Tabs = named == formatTSV
 		err = openCSV(src, options)
+	}
+	if errors.Is(err, errNoElements) { // it has no fields to match either
+		src.Close()
+		s.Sources = s.Sources[:len(s.Sources)-1]
+		return nil
 	}
 	if err == nil && len(src.Fields) > vector.MaxColumns {
 		return src.Fault(src.HeaderLine, "", errManyColumns)

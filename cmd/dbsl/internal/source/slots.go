@@ -96,11 +96,14 @@ func (s *Set) Bind(table *backend.Shape) (columns []int, err error) {
 
 func (s *Set) columnOf(f *Field, names []string, taken []int) (int, error) {
 	found, err := colname.Match(names, f.Name)
+	naming, renaming := "--columns names those of a file without a header", "--columns with --header-line renames a file's columns"
+	if s.Query != nil {
+		naming, renaming = "AS renames one", "AS renames one"
+	}
 	if err == nil && found < 0 {
-		err = fmt.Errorf("table %s has no such column, only %s; --ignore leaves a column out, and --columns names those of a file without a header",
-			s.Table, colname.List(names))
+		err = fmt.Errorf("table %s has no such column, only %s; --ignore leaves a column out, and %s", s.Table, colname.List(names), naming)
 	} else if slices.Contains(taken, found) {
-		err = fmt.Errorf("the file names column %s twice; --columns with --header-line renames its columns", names[found])
+		err = fmt.Errorf("the input names column %s twice; %s", names[found], renaming)
 	}
 	return found, err
 }
