@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -183,4 +184,34 @@ func TestCopyFromPostgresKeepsNamesAndChecksText(t *testing.T) {
 	expect(t, call(t, exitInput, "", append(args, "SELECT ARRAY['1.005'] AS n")...), "row 1, column n")
 	expect(t, call(t, exitInput, "", append(args, `SELECT '14:30+02'::timetz AS "takenAt"`)...), "row 1, column takenAt")
 	expect(t, call(t, exitInput, "", append(args, "SELECT 1 AS other")...), "AS renames")
+}
+
+// Plain types go as vectors, unless a late value needs a look. The query's order is kept either way.
+func TestCopyOfManyPlainRows(t *testing.T) {
+	onBackEnds(t, func(t *testing.T) {
+		for _, last := range []string{"2026-04-25", "infinity"} {
+			query(t, "DROP TABLE IF EXISTS t; CREATE TABLE t (k BIGINT PRIMARY KEY, n DECIMAL(12,2), s TEXT, day DATE, z TIMESTAMPTZ)")
+			rows := `SELECT CASE WHEN i % 2 = 0 THEN 'row ' || i END AS s, (i % 1000)::SMALLINT AS k, i::INTEGER AS n, 'unused' AS other,
+				(CASE WHEN i = 149999 THEN '` + last + `' END)::DATE AS day, TIMESTAMPTZ '2026-04-25 14:30:05+02' AS z
+				FROM range(150000) r(i) ORDER BY i; -- the last row of a key wins`
+			expect(t, counts(t, "", "copy", "--from", "duckdb:", "--table", "t", "--modify", "--ignore", "other", rows), "read 150000, written 150000, inserted 1000")
+			equal(t, query(t, "SELECT k, n, s, CAST(day AS TEXT) AS day, z FROM t WHERE k > 997 ORDER BY k"),
+				"k,n,s,day,z\n998,149998.00,row 149998,,2026-04-25 12:30:05+00\n999,149999.00,,"+last+",2026-04-25 12:30:05+00\n")
+		}
+		expect(t, call(t, exitInput, "", "copy", "--from", "duckdb:", "--table", "t", "FROM (VALUES (-1), (NULL)) v(k)"), "row 2, column k")
+		expect(t, counts(t, "", "copy", "--from", "duckdb:", "--table", "t", "SELECT -i AS k FROM range(1, 9) r(i) LIMIT 3"), "written 3")
+		expect(t, counts(t, "", "copy", "--from", "duckdb:", "--table", "d", "--create", "DESCRIBE SELECT 1"), "written 1")
+	})
+}
+
+func TestDuckDBIsNotLeftToReadAPipe(t *testing.T) {
+	useFile(t)
+	reader, writer, err := os.Pipe()
+	must(t, err)
+	defer func() { must(t, errors.Join(reader.Close(), writer.Close())) }()
+	pipe := fmt.Sprintf("'/dev/fd/%d'", reader.Fd())
+	expect(t, call(t, exitFailure, "", "sql", "CREATE TABLE t AS FROM read_csv(["+pipe+"])"), "is a pipe")
+	expect(t, call(t, exitFailure, "", "sql", "COPY t FROM "+pipe), "is a pipe")
+	expect(t, call(t, exitFailure, "", "copy", "--from", "duckdb:", "--table", "t", "--create", "FROM read_csv("+pipe+")"), "is a pipe")
+	call(t, exitOK, "", "sql", "SELECT "+pipe)
 }

@@ -63,8 +63,16 @@ type inference struct {
 
 // Table looks at all the sources. It returns the columns, and the definitions that CREATE TABLE takes in parentheses.
 func Table(ctx context.Context, sources *source.Set, options Options) (columns []Column, definitions string, err error) {
+	err = sources.WithAllFields(ctx, func() (err error) {
+		columns, definitions, err = tableOf(ctx, sources, options)
+		return err
+	})
+	return columns, definitions, err
+}
+
+func tableOf(ctx context.Context, sources *source.Set, options Options) (columns []Column, definitions string, err error) {
 	in := &inference{Set: sources, Options: options, tails: map[*source.Source][][]string{}}
-	if err := in.findNames(ctx); err != nil {
+	if err := in.findNames(); err != nil {
 		return nil, "", err
 	}
 	key, err := colname.KeyColumns(in.names, in.Key)
@@ -110,10 +118,7 @@ func primaryKey(d rewrite.Dialect, columns []string) string {
 var longestNames = map[rewrite.Dialect]int{rewrite.Postgres: 63, rewrite.Db2: 128}
 
 // findNames gathers the names to load, in the order that they appear, and gives each a slot.
-func (in *inference) findNames(ctx context.Context) error {
-	if _, err := in.Survey(ctx); err != nil {
-		return err
-	}
+func (in *inference) findNames() error {
 	if err := in.IgnoreFields(); err != nil {
 		return err
 	}

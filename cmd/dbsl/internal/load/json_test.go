@@ -1,6 +1,7 @@
 package load_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
@@ -37,4 +38,12 @@ func TestJSONLinesFaults(t *testing.T) {
 		expectFault(t, err, "t.jsonl, line 3", cause)
 	}
 	db.expect(t, "SELECT count(*) FROM t", "0")
+}
+
+func TestCreateSeesLateKeysAndKinds(t *testing.T) {
+	db, start := open(t, "duckdb:"), strings.Repeat(`{"n": 1, "j": null}`+"\n", 60_000)
+	db.mustLoad(t, load.Options{Create: true, Type: []string{"late=SMALLINT"}}, write(t, "t.jsonl", start+`{"late": 2}`))
+	db.expect(t, "SELECT typeof(n), typeof(late), late FROM t WHERE n IS NULL", "BIGINT|SMALLINT|2")
+	db.mustLoad(t, load.Options{Create: true, Table: "u"}, write(t, "t.jsonl", start+`{"n": "7", "j": [1]}`))
+	db.expect(t, "SELECT typeof(n), typeof(j) FROM u WHERE n = '7'", "VARCHAR|JSON")
 }

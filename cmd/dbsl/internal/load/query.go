@@ -27,8 +27,26 @@ func (s *settings) queryIn(d rewrite.Dialect) string {
 	return cmp.Or(s.Query, "SELECT * FROM "+quoted(d, nameOf(d, s.Table)))
 }
 
-// readQuery has the driver's own code fill the memory table.
 func (l *loader) readQuery(ctx context.Context) (err error) {
+	l.omitted = make([]rowsource.Set, len(l.columns))
+	l.rows, err = rowsource.NewStore(l.slots(), l.Spill)
+	if err == nil {
+		err = l.sources.Query.ReadVectors(ctx, l.rows, l.countRead)
+	}
+	if !errors.Is(err, source.ErrNeedsValues) {
+		return err
+	}
+	l.dropRows()
+	if err := l.sources.Query.Start(ctx); err != nil {
+		return err
+	}
+	return l.readValues(ctx)
+}
+
+func (l *loader) countRead(rows int) { l.Progress("reading", int64(rows), 0) }
+
+// readValues has the driver's own code fill the memory table.
+func (l *loader) readValues(ctx context.Context) (err error) {
 	q, targets := l.sources.Query, make([]convert.Target, len(l.columns))
 	var keyFields []int
 	for slot, column := range l.columns {
@@ -41,8 +59,7 @@ func (l *loader) readQuery(ctx context.Context) (err error) {
 		}
 	}
 	refusals := q.Result.Input.Tolerate(l.RejectLimit, keyFields)
-	l.omitted = make([]rowsource.Set, len(targets))
-	l.rows, err = q.Encode(ctx, targets, l.Spill, func(rows int) { l.Progress("reading", int64(rows), 0) })
+	l.rows, err = q.Encode(ctx, targets, l.Spill, l.countRead)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

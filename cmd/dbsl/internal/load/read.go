@@ -1,13 +1,10 @@
 package load
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/cast"
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -23,28 +20,28 @@ func (l *loader) read(ctx context.Context) (err error) {
 	for again := true; again && err == nil; {
 		again, err = l.fill(ctx)
 	}
-	if !errors.As(err, new(*input.Error)) {
-		return err
-	}
-	surveyed, surveyErr := l.sources.Survey(ctx)
-	if !surveyed || surveyErr != nil {
-		return cmp.Or(surveyErr, err)
-	}
-	return l.read(ctx)
+	return err
 }
 
 func (l *loader) dropRows() {
 	if l.rows != nil {
 		_ = l.rows.Close() // they are written, or not wanted
+		l.rows = nil
 	}
+}
+
+// slots returns each with the type of its column.
+func (l *loader) slots() []vector.Column {
+	slots := make([]vector.Column, len(l.columns))
+	for slot, column := range l.columns {
+		slots[slot] = l.table.Columns[column].Column
+	}
+	return slots
 }
 
 // newRows starts an empty memory table, and returns a converter for each loaded field.
 func (l *loader) newRows(ctx context.Context) (_ map[*source.Field]*cast.Converter, err error) {
-	slots, fields := make([]vector.Column, len(l.columns)), l.sources.LoadedFields()
-	for slot, column := range l.columns {
-		slots[slot] = l.table.Columns[column].Column
-	}
+	slots, fields := l.slots(), l.sources.LoadedFields()
 	for _, f := range fields {
 		if f.NeedsText {
 			slots[f.Slot].Type = vector.Type{Kind: vector.Varchar}

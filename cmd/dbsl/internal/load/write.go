@@ -46,7 +46,7 @@ func (l *loader) write(ctx context.Context) error {
 		if tried, err := l.insertInEngine(ctx); tried {
 			return err
 		}
-		if err := l.read(ctx); err != nil {
+		if err := l.sources.WithAllFields(ctx, func() error { return l.read(ctx) }); err != nil {
 			return err
 		}
 	}

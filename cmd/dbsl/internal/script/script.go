@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
@@ -185,6 +186,11 @@ func checkStatements(d rewrite.Dialect, statements []rewrite.Expr) error {
 	for i, statement := range statements {
 		if d == rewrite.Postgres && copiesThroughClient(statement) {
 			return fmt.Errorf("nothing was run: statement %d is a COPY with STDIN or STDOUT; use 'dbsl load' to read rows, and SELECT to print them", i+1)
+		}
+		if d == rewrite.DuckDB {
+			if err := filereader.CheckNoPipe(statement); err != nil {
+				return fmt.Errorf("nothing was run: %w", err)
+			}
 		}
 		if beginsTransaction(statement) {
 			begun = i + 1

@@ -153,7 +153,7 @@ func (j *jsonFile) appendObject(p *Part, decoder *jsontext.Decoder, text []byte)
 	key, err = eachMember(decoder, text, func(place int, key, value []byte) (err error) {
 		i, known := j.fieldAt(place, key)
 		kind := kindOfJSON[value[0]]
-		if !known || kind&jsonNumber&^j.Fields[i].JSON != 0 { // a number fixes its field's decimal mark
+		if !known || j.Fields[i].changesWith(kind) {
 			return errChanged // or else the survey has yet to come here
 		}
 		switch v, column := &p.Vectors[i], j.Fields[i].Column; {
@@ -179,6 +179,12 @@ func (j *jsonFile) appendObject(p *Part, decoder *jsontext.Decoder, text []byte)
 		}
 	}
 	return key, err
+}
+
+// changesWith reports whether a kind of value is news: a number fixes its field's decimal mark, and any kind bears on the type of a new column.
+func (f *Field) changesWith(kind JSONKinds) bool {
+	news := kind &^ f.JSON
+	return news == jsonNumber || news != 0 && f.Column == nil && !f.ignored
 }
 
 // appendUnquoted takes a valid string, and refuses an escape that is half of a surrogate pair.

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
@@ -29,6 +29,8 @@ type Query struct {
 
 	conn   *sql.Conn
 	cursor *sql.Rows
+	// pending is the query, while the cursor is only that of its columns.
+	pending string
 	// rollBack ends the transaction that it is read in.
 	rollBack func() error
 }
@@ -65,27 +67,64 @@ func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, query func(rewrite.Dial
 	return err
 }
 
-// run lets the query change nothing: the rows of a DELETE … RETURNING would be lost if the copy then failed.
-// Db2 has no transaction that only reads, so there the rollback sees to that.
-func (q *Query) run(ctx context.Context, query string) (err error) {
+// run starts a query. On DuckDB it first asks only for the columns, which decide how the rows are best read.
+func (q *Query) run(ctx context.Context, query string) error {
 	tokens, err := q.Dialect.Lex(query)
-	if end := slices.IndexFunc(tokens, func(t rewrite.Token) bool { return t.Text == ";" }); err != nil || end >= 0 && end < len(tokens)-1 {
-		return cmp.Or(err, errors.New("the query must be one statement")) // another could end the transaction
+	if end := slices.IndexFunc(tokens, func(t rewrite.Token) bool { return t.Text == ";" }); end >= 0 && end < len(tokens)-1 {
+		return errors.New("the query must be one statement") // another could end the transaction
+	} else if end >= 0 {
+		tokens = tokens[:end]
 	}
+	if err == nil && q.Dialect == rewrite.DuckDB {
+		err = filereader.CheckNoPipe(tokens)
+	}
+	if err == nil {
+		err = q.begin(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	if q.Dialect == rewrite.DuckDB {
+		q.cursor, err = q.conn.QueryContext(ctx, "("+tokens.String()+") LIMIT 0") //nolint:rowserrcheck // it has no rows
+		if err == nil {
+			q.pending = tokens.String()
+			return nil
+		}
+	}
+	q.cursor, err = q.conn.QueryContext(ctx, query) //nolint:rowserrcheck // transfer asks
+	return err
+}
+
+// Start makes Result that of the query's rows.
+func (q *Query) Start(ctx context.Context) (err error) {
+	if q.pending == "" {
+		return nil
+	}
+	_ = q.cursor.Close()                                // it has no rows
+	q.cursor, err = q.conn.QueryContext(ctx, q.pending) //nolint:rowserrcheck // transfer asks
+	if err != nil {
+		return fmt.Errorf("reading --from: %w", err)
+	}
+	q.Result, err = transfer.Open(ctx, q.cursor)
+	return err
+}
+
+// begin lets the query change nothing: the rows of a DELETE … RETURNING would be lost if the copy then failed.
+// Db2 has no transaction that only reads, so there the rollback sees to that.
+func (q *Query) begin(ctx context.Context) error {
 	if q.Dialect == rewrite.Db2 {
 		tx, err := q.conn.BeginTx(ctx, nil)
 		if err != nil {
 			return err
 		}
 		q.rollBack = tx.Rollback
-	} else {
-		if _, err := q.conn.ExecContext(ctx, "BEGIN TRANSACTION READ ONLY"); err != nil {
-			return err
-		}
-		q.rollBack = func() error { _, err := q.conn.ExecContext(context.WithoutCancel(ctx), "ROLLBACK"); return err }
+		return nil
 	}
-	q.cursor, err = q.conn.QueryContext(ctx, query) //nolint:rowserrcheck // transfer asks
-	return err
+	if _, err := q.conn.ExecContext(ctx, "BEGIN TRANSACTION READ ONLY"); err != nil {
+		return err
+	}
+	q.rollBack = func() error { _, err := q.conn.ExecContext(context.WithoutCancel(ctx), "ROLLBACK"); return err }
+	return nil
 }
 
 // release frees the source's connection, and so its locks. A failure does no harm, as nothing is to be kept there.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
@@ -141,19 +142,25 @@ func (s *Set) Pass(ctx context.Context, step string, visit func(src *Source, p *
 	return nil
 }
 
-// Survey completes the fields of all sources, and reports whether any could lack some.
-func (s *Set) Survey(ctx context.Context) (surveyed bool, err error) {
+// WithAllFields runs work, which must make a pass. That fails at a field which the start of its source does not show.
+// Only then are the sources surveyed, and work runs again.
+func (s *Set) WithAllFields(ctx context.Context, work func() error) error {
+	err := work()
+	mayLack := slices.ContainsFunc(s.Sources, func(src *Source) bool { return src.survey != nil })
+	if !mayLack || !errors.As(err, new(*input.Error)) && !errors.As(err, new(input.OptionError)) {
+		return err
+	}
 	for _, src := range s.Sources {
 		if src.survey == nil {
 			continue
 		}
 		s.Progress("checking "+src.Name, 0, 0)
 		if err := src.survey(ctx); err != nil {
-			return true, err
+			return err
 		}
-		surveyed, src.survey = true, nil
+		src.survey = nil
 	}
-	return surveyed, nil
+	return work()
 }
 
 // Settle ends a pass, and reports whether it has read some ambiguous value wrongly.

@@ -1,0 +1,63 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
+	"github.com/go-dbsl/go-dbsl/dbsl"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+)
+
+// ErrNeedsValues says that a query has to be read value by value, from [Query.Start] on.
+var ErrNeedsValues = errors.New("the values need a look")
+
+// ReadVectors streams DuckDB's own vectors into a memory table, where they hold the values just as the slots do.
+func (q *Query) ReadVectors(ctx context.Context, rows *rowsource.Store, progress func(rows int)) error {
+	list := q.vectorList(len(rows.Columns()))
+	if q.pending == "" || q.originals != nil || list == "" {
+		return ErrNeedsValues
+	}
+	_ = q.cursor.Close() // it has no rows
+	err := q.conn.Raw(func(driverConn any) error {
+		reader, err := filereader.On(dbsl.Unwrap(driverConn))
+		if err != nil {
+			return err
+		}
+		return reader.Scan(ctx, "SELECT "+list+" FROM ("+q.pending+")", nil, func(block *vector.Block) error {
+			for i := range block.Vectors {
+				if block.Vectors[i].Validate() != nil { // as at infinity
+					return ErrNeedsValues
+				}
+			}
+			progress(rows.Len())
+			return rows.Put(rows.Len(), block)
+		})
+	})
+	if err != nil {
+		return fmt.Errorf("reading --from: %w", err)
+	}
+	q.Rows = rows.Len()
+	q.release()
+	return nil
+}
+
+// vectorList returns the select list of the slots, or "" if some field's values need a look.
+func (q *Query) vectorList(slots int) string {
+	list := make([]string, slots)
+	for slot := range list {
+		i := q.FieldAt(slot)
+		f := q.Fields[i]
+		f.Declared = strings.Replace(q.Types[i].DatabaseTypeName(), "TIMESTAMPTZ", vector.TimestampTZ.String(), 1)
+		isText := f.Declared == "VARCHAR" && f.Column.Type.Kind == vector.Varchar && f.Column.Class == backend.ClassText
+		if !isText && !f.fitsVector() {
+			return ""
+		}
+		list[slot] = fmt.Sprintf("#%d::%s", i+1, f.Column.Type)
+	}
+	return strings.Join(list, ", ")
+}
