@@ -6,9 +6,13 @@ import (
 	"testing"
 )
 
-// BenchmarkOnlyChanged sends 200k stored orders, of which one in twenty has changed.
+// BenchmarkOnlyChanged sends stored orders, of which one in twenty has changed. The larger feed takes many pieces on PostgreSQL.
 func BenchmarkOnlyChanged(b *testing.B) {
-	stored := makeOrders(200_000, 1)
+	b.Run("200k", func(b *testing.B) { raceOnlyChanged(b, "200k", makeOrders(200_000, 1)) })
+	b.Run("2M", func(b *testing.B) { raceOnlyChanged(b, "2M", makeOrders(2_000_000, 1)) })
+}
+
+func raceOnlyChanged(b *testing.B, size string, stored []order) {
 	feed := slices.Clone(stored)
 	for i := 0; i < len(feed); i += 20 {
 		feed[i].Total++
@@ -29,7 +33,7 @@ func BenchmarkOnlyChanged(b *testing.B) {
 			{"ours", func() { must(d.ours.Exec("MODIFY orders FROM TABLE ? ONLY CHANGED", feed)) }},
 			{"peer", func() { d.stageOrders(feed, update+"; "+insert) }},
 		}}.medians(*rounds)
-		compareAll(b, d.name+": 200k stored orders, 5% changed, `ONLY CHANGED`", "a staging table, an update and an insert", t, atLeast(1))
+		compareAll(b, d.name+": "+size+" stored orders, 5% changed, `ONLY CHANGED`", "a staging table, an update and an insert", t, atLeast(1))
 	})
 }
 

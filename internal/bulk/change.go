@@ -152,8 +152,8 @@ func (a *attempt) changeInRounds(ctx context.Context, step *plan.Change, rows ro
 // changeProbed asks which keys are stored, and so knows each row's fate beforehand.
 func (a *attempt) changeProbed(ctx context.Context, step *plan.Change, rows rowsource.View, groups *sift.Groups) error {
 	_, to := rows.Bounds()
-	stored, key := rowsource.NewSet(to), step.Match.Columns
-	if err := a.probe(ctx, rows, probe{key: key}, groups, stored); err != nil {
+	stored, changed, err := a.findStored(ctx, step, rows, groups)
+	if err != nil {
 		return err
 	}
 	verb := a.plan.Op.Verb
@@ -168,34 +168,36 @@ func (a *attempt) changeProbed(ctx context.Context, step *plan.Change, rows rows
 			a.out.Miss(row)
 		}
 	}
-	changed, err := a.changedAmong(ctx, step, rows.Only(matching), groups)
-	if err == nil {
-		err = a.insertFresh(ctx, step, rows.Only(fresh))
-	}
-	if err != nil {
+	if err := a.insertFresh(ctx, step, rows.Only(fresh)); err != nil {
 		return err
 	}
+	written := rows.Only(matching)
+	if a.plan.Statement.OnlyChanged {
+		a.out.Unchanged += int64(written.Len() - rows.Only(changed).Len())
+		written = rows.Only(changed)
+	}
 	others := a.out.Affected - a.out.Matched
-	err = a.changeMatched(ctx, step, changed, groups)
+	err = a.changeMatched(ctx, step, written, groups)
 	a.out.Matched = a.out.Affected - others
 	if err != nil {
 		return err
 	}
-	return a.returnStored(ctx, rows.Only(matching), key, groups)
+	return a.returnStored(ctx, rows.Only(matching), step.Match.Columns, groups)
 }
 
-// changedAmong returns the matched rows but for those that ONLY CHANGED leaves alone.
-func (a *attempt) changedAmong(ctx context.Context, step *plan.Change, matched rowsource.View, groups *sift.Groups) (_ rowsource.View, err error) {
-	if !a.plan.Statement.OnlyChanged {
-		return matched, nil
-	}
-	_, to := matched.Bounds()
-	changed := rowsource.NewSet(to)
-	if step.Write != nil {
-		err = a.probe(ctx, matched, probe{key: step.Match.Columns, changed: true}, groups, changed)
-	}
-	a.out.Unchanged += int64(matched.Len() - matched.Only(changed).Len())
-	return matched.Only(changed), err
+// findStored returns the rows whose key the table holds and, for ONLY CHANGED, those of them that differ from it. One join tells both.
+func (a *attempt) findStored(ctx context.Context, step *plan.Change, rows rowsource.View, groups *sift.Groups) (stored, changed rowsource.Set, err error) {
+	_, to := rows.Bounds()
+	stored, changed = rowsource.NewSet(to), rowsource.NewSet(to)
+	p := probe{key: step.Match.Columns, changed: a.plan.Statement.OnlyChanged && step.Write != nil}
+	err = a.eachFound(ctx, rows, p, groups, func(number int) {
+		if number < 0 {
+			number = -1 - number
+			changed.Add(number)
+		}
+		stored.Add(number)
+	})
+	return stored, changed, err
 }
 
 func (a *attempt) insertFresh(ctx context.Context, step *plan.Change, fresh rowsource.View) error {

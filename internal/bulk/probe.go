@@ -19,7 +19,7 @@ type probe struct {
 	columns []int
 	// unindexed says that they make no unique key.
 	unindexed bool
-	// changed asks only for those that an update would change.
+	// changed has the number n of a row that an update would change given as -1 - n.
 	changed bool
 	// list, if set, is selected from the stored row, before the number.
 	list string
@@ -54,10 +54,10 @@ func (p probe) sql(op *backend.Op, source sqltext.Source) string {
 	if len(p.except) > 0 {
 		on += " AND CASE WHEN " + equal(p.except, 0) + " THEN 0 ELSE 1 END = 1"
 	}
-	if p.changed {
-		on += " AND NOT (" + op.Unchanged(read) + ")"
-	}
 	list := source.Columns[len(inputs)]
+	if p.changed {
+		list = "CASE WHEN " + op.Unchanged(read) + " THEN " + list + " ELSE -1 - " + list + " END"
+	}
 	if p.list != "" {
 		list = p.list + ", " + list
 	}
@@ -66,8 +66,12 @@ func (p probe) sql(op *backend.Op, source sqltext.Source) string {
 
 // probe adds the rows that it finds to a set.
 func (a *attempt) probe(ctx context.Context, rows rowsource.View, p probe, groups *sift.Groups, found rowsource.Set) error {
+	return a.eachFound(ctx, rows, p, groups, found.Add)
+}
+
+func (a *attempt) eachFound(ctx context.Context, rows rowsource.View, p probe, groups *sift.Groups, visit func(number int)) error {
 	return a.ask(ctx, rows, p, groups, func(query backend.Command) error {
-		query.Numbers = found.Add
+		query.Numbers = visit
 		_, err := a.unit.Exec(ctx, query)
 		return err
 	})

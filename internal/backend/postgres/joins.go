@@ -15,24 +15,28 @@ const largeJoinRows = 1000
 const lookupRows, textLookupRows = 4, 12
 
 // steerJoin makes up for the planner's knowing nothing of unnest's values. It would hash
-// even a far larger table, and then visit its pages at random.
-func (u *unit) steerJoin(rows int, delivery backend.Delivery) {
+// even a far larger table, and then visit its pages at random. Each piece of the total is a join of so many rows.
+func (u *unit) steerJoin(rows, total int, delivery backend.Delivery) {
 	if delivery.InOrder { // a nested loop follows its outer rows
 		u.turnOff("enable_hashjoin", "")
 		u.turnOff("enable_mergejoin", "")
 	}
-	if delivery.Whole || rows <= largeJoinRows {
+	if delivery.Whole || total <= largeJoinRows {
 		return
 	}
 	u.turnOff("jit", "") // compiling takes longer than it saves
 	if len(delivery.Key) == 0 {
 		return
 	}
-	merges, looksUp := rows, rows*lookupRows
+	// Past these sizes of the table, the planner may no longer hash, or merge.
+	hashes, merges := rows, rows*lookupRows
 	if slices.Contains(delivery.Key, vector.Type{Kind: vector.Varchar}) { // which sorts slowly
-		merges, looksUp = rows*textLookupRows, rows*textLookupRows
+		hashes, merges = rows*textLookupRows, rows*textLookupRows
+	}
+	if rows < total { // a merge would walk the index from its start for each piece
+		hashes, merges = merges, 0
 	}
 	const larger = " FROM pg_catalog.pg_class WHERE oid = %d AND reltuples > %d"
-	u.turnOff("enable_hashjoin", fmt.Sprintf(larger, u.table.facts.OID, merges))
-	u.turnOff("enable_mergejoin", fmt.Sprintf(larger, u.table.facts.OID, looksUp))
+	u.turnOff("enable_hashjoin", fmt.Sprintf(larger, u.table.facts.OID, hashes))
+	u.turnOff("enable_mergejoin", fmt.Sprintf(larger, u.table.facts.OID, merges))
 }

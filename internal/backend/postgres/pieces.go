@@ -22,9 +22,13 @@ const (
 
 func (u *unit) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result) iter.Seq2[backend.Piece, error] {
 	out.Threads = 1
-	u.steerJoin(rows.Len(), delivery)
 	return backend.Pieces(func(next func(backend.Piece) error) error {
-		return eachPiece(ctx, rows, delivery, func(piece backend.Piece) error {
+		steered := false
+		return eachPiece(ctx, rows, delivery, func(piece backend.Piece, size int) error {
+			if !steered {
+				u.steerJoin(size, rows.Len(), delivery)
+				steered = true
+			}
 			piece.Whole = piece.Whole && u.table != nil && !u.table.facts.Remote // other servers commit by themselves
 			return next(piece)
 		})
@@ -44,8 +48,8 @@ func unnest(columns []vector.Column, delivery backend.Delivery) sqltext.Source {
 	return sqltext.Source{From: "(SELECT " + strings.Join(arrays, ", ") + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
 }
 
-// eachPiece calls next with one array for each column.
-func eachPiece(ctx context.Context, rows rowsource.View, delivery backend.Delivery, next func(backend.Piece) error) error {
+// eachPiece calls next with one array for each column, and their length.
+func eachPiece(ctx context.Context, rows rowsource.View, delivery backend.Delivery, next func(piece backend.Piece, size int) error) error {
 	columns, reader := rows.Columns(), rows.Reader()
 	defer reader.Close()
 	arrays := make([]array, len(columns))
@@ -71,7 +75,7 @@ func eachPiece(ctx context.Context, rows rowsource.View, delivery backend.Delive
 			}
 		}
 		piece.Whole = first && arrays[0].rows == left
-		if err := next(piece); err != nil {
+		if err := next(piece, arrays[0].rows); err != nil {
 			return err
 		}
 		left -= arrays[0].rows
