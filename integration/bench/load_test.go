@@ -92,6 +92,7 @@ func BenchmarkLoadDuckDB(b *testing.B) {
 		{"Parquet", "orders.parquet", false, within(1.3)},
 		{"JSON Lines", "orders.jsonl", false, within(1.4)},
 		{"CSV with `--create`", "orders.csv", true, within(1.6)},
+		{"JSON Lines with `--create`", "orders.jsonl", true, within(1.6)},
 	} {
 		prepare, peer, peerName := []string{dropExported, fmt.Sprintf(createExported, "")}, "INSERT INTO orders", "`INSERT … FROM 'file'`"
 		if c.create {
@@ -163,6 +164,39 @@ func BenchmarkLoadPostgres(b *testing.B) {
 		}}.medians(*rounds)
 		compare(b, "PostgreSQL: `dbsl load` of 1M orders, CSV, "+c.name, "`psql \\copy`", t["ours"], t["psql"], c.goal)
 	}
+}
+
+// BenchmarkCopyCommand stays within one kind of database, where that has a way of its own.
+func BenchmarkCopyCommand(b *testing.B) {
+	source, duck, dir := openDuckDB(b), openDuckDB(b), b.TempDir()
+	digest, create := exportOrders(source, dir, "csv"), fmt.Sprintf(createExported, "")
+	source.release()
+	attach := "ATTACH '" + source.dsn + "' AS source (READ_ONLY); INSERT INTO orders FROM source.orders"
+	t := race{func() { duck.release(dropExported, create) }, func() { duck.reopen(); duck.expect(exportedDigest, digest) }, []contender{
+		{"ours", func() {
+			check(command(dir, "duckdb:"+duck.dsn, "copy", "--from", "duckdb:"+source.dsn, "--table", "orders").Run())
+		}},
+		{"peer", func() { check(command(dir, "duckdb:"+duck.dsn, "sql", attach).Run()) }},
+	}}.medians(*rounds)
+	compare(b, "DuckDB: `dbsl copy` of 1M orders between files", "`ATTACH` and `INSERT`", t["ours"], t["peer"], within(1.3))
+
+	d := openPostgres(b)
+	d.exec(create)
+	check(psql(dir, d.dsn, "--command", copyExported).Run())
+	d.exec("ALTER TABLE orders RENAME TO source", "VACUUM source")
+	piped := func() {
+		from := psql(dir, d.dsn, "--command", `\copy source TO STDOUT BINARY`)
+		to := psql(dir, d.dsn, "--command", `\copy orders FROM STDIN BINARY`)
+		to.Stdin = must(from.StdoutPipe())
+		check(from.Start())
+		check(to.Run())
+		check(from.Wait())
+	}
+	t = race{func() { d.reset(dropExported, create) }, func() { d.expect(exportedDigest, digest) }, []contender{
+		{"ours", func() { check(command(dir, d.dsn, "copy", "--from", d.dsn, "--table", "orders", "source").Run()) }},
+		{"peer", piped},
+	}}.medians(*rounds)
+	compare(b, "PostgreSQL: `dbsl copy` of 1M orders", "a binary `\\copy` piped into another", t["ours"], t["peer"], within(1.3))
 }
 
 func BenchmarkSQL(b *testing.B) {

@@ -32,6 +32,9 @@ func (a *attempt) survivors(ctx context.Context, rows rowsource.View, keys []sif
 	from, to := rows.Bounds()
 	stored := rowsource.NewSet(to)
 	for i := 0; err == nil && i < len(keys); i++ {
+		if i > 0 { // one stored key is enough to skip a row
+			rows = rows.Among(stored.Complement())
+		}
 		err = a.probe(ctx, rows, probe{key: keys[i].Columns}, groups[i], stored)
 	}
 	if err != nil {
