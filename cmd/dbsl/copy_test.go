@@ -136,7 +136,11 @@ func TestCopyReadsTextExactly(t *testing.T) {
 			{"DATE", "infinity", "infinity"},
 			{"TIME", "14:30", "14:30:00"},
 			{"TIME", "24:00:00", "24:00:00"},
-			{"TIMESTAMP", "2026-04-25T14:30+0200", "2026-04-25 12:30:00"},
+			{"TIMESTAMPTZ", "2026-04-25T14:30+0200", "2026-04-25 12:30:00+00"},
+			{"TIMESTAMP", "2026-4-5 9:30 UTC", "2026-04-05 09:30:00"},
+			{"INTEGER", "-.0", "0"},
+			{"INTEGER", "-70", "-70"},
+			{"FLOAT8", "-1.5e3", "-1500"},
 			{"BOOLEAN", "true", "true"},
 		} {
 			copyText(exitOK, c[0], c[1])
@@ -146,6 +150,9 @@ func TestCopyReadsTextExactly(t *testing.T) {
 			{"INTEGER", "1.5"},
 			{"INTEGER", "1_0.5"},
 			{"INTEGER", ""},
+			{"INTEGER", "+-5"},
+			{"FLOAT8", "9007199254740993"},
+			{"TIMESTAMP", "2026-04-25T14:30+02:00"},
 			{"DECIMAL(4,2)", "1.005"},
 			{"REAL", "0.123456789012"},
 			{"DATE", "03/04/2026"},
@@ -213,5 +220,5 @@ func TestDuckDBIsNotLeftToReadAPipe(t *testing.T) {
 	expect(t, call(t, exitFailure, "", "sql", "CREATE TABLE t AS FROM read_csv(["+pipe+"])"), "is a pipe")
 	expect(t, call(t, exitFailure, "", "sql", "COPY t FROM "+pipe), "is a pipe")
 	expect(t, call(t, exitFailure, "", "copy", "--from", "duckdb:", "--table", "t", "--create", "FROM read_csv("+pipe+")"), "is a pipe")
-	call(t, exitOK, "", "sql", "SELECT "+pipe)
+	call(t, exitOK, "", "sql", "SELECT 1 AS read_at WHERE 'a' IS DISTINCT FROM "+pipe)
 }

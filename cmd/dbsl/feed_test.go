@@ -273,4 +273,6 @@ func TestADeferredKeyRejectsRowsThatOmitKeys(t *testing.T) {
 	query(t, products+"; CREATE TABLE t (id INTEGER PRIMARY KEY, p INTEGER REFERENCES p DEFERRABLE INITIALLY DEFERRED, x INTEGER DEFAULT 1)")
 	const rows = `{"id":1,"p":9}` + "\n" + `{"id":2,"p":1,"x":2}`
 	expect(t, counts(t, rows, "load", "--table", "t", "--modify", "--reject-limit", "1"), "inserted 1,.*rejected 1")
+	query(t, "CREATE TABLE tree (id INTEGER PRIMARY KEY, p INTEGER REFERENCES tree DEFERRABLE INITIALLY DEFERRED, x INTEGER DEFAULT 1)")
+	expect(t, counts(t, strings.Replace(rows, "9", "2", 1), "load", "--table", "tree", "--modify", "--reject-limit", "1"), "inserted 2")
 }

@@ -15,7 +15,7 @@ type Deletion struct {
 	attempt *attempt
 }
 
-// DeleteMissing runs only that clause of a MODIFY, on a connection of the dbsl driver.
+// DeleteMissing runs only that clause of a MODIFY, on a connection of the dbsl driver. The caller refuses an empty input.
 func DeleteMissing(ctx context.Context, conn *sql.Conn, statement string, rows any) (*Deletion, error) {
 	d := &Deletion{conn: conn}
 	err := WithRunner(conn, func(r *Runner) error {
@@ -35,9 +35,6 @@ func (d *Deletion) delete(ctx context.Context) error {
 	defer func() { j.argument.Close() }()
 	if err := j.prepare(ctx); err != nil {
 		return j.diagnose(err)
-	}
-	if j.input.Len() == 0 {
-		return errNoRows
 	}
 	for {
 		j.history.Attempts++

@@ -21,7 +21,7 @@ func cutBounds(text string) (bounds, rest string) {
 	return "", text
 }
 
-// RespellArray returns PostgreSQL's text of an array as JSON with strings for its values, or reports that it is no such text.
+// RespellArray returns an array that PostgreSQL has written as JSON with strings for its values, or reports that it is no such text.
 func RespellArray(text string) (string, bool) {
 	list, err := parseArray(text, unknownType)
 	if err != nil {
@@ -95,6 +95,7 @@ func (p *arrayParser) unquoted() any {
 	if word == "NULL" {
 		return nil
 	}
+	p.failed = p.failed || word == "" || strings.TrimSpace(word) != word || strings.EqualFold(word, "NULL") // the server quotes these
 	return p.value(word)
 }
 

@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,7 +14,7 @@ import (
 // A server's cast of text would round a number, drop a time's offset, and guess the order of day
 // and month. So text for such a column is read here, and then carried as the value that it spells.
 
-var changedByCast = []kind{integerKind, decimalKind, realKind, dateKind, clockKind, timestampKind, instantKind}
+var changedByCast = []kind{integerKind, decimalKind, realKind, doubleKind, dateKind, clockKind, timestampKind, instantKind}
 
 // needsReading reports whether a source's text is for such a column, or for one with such members.
 func needsReading(from, to *sqlType) bool {
@@ -23,7 +24,7 @@ func needsReading(from, to *sqlType) bool {
 func (c carrier) carryText(text string, to *sqlType) (any, error) {
 	text = strings.TrimSpace(text)
 	switch to.kind {
-	case integerKind, decimalKind, realKind:
+	case integerKind, decimalKind, realKind, doubleKind:
 		return carryNumeral(text, to)
 	case clockKind:
 		return c.carryClockText(text, to)
@@ -33,9 +34,14 @@ func (c carrier) carryText(text string, to *sqlType) (any, error) {
 	return nil, fault.New(fault.BadCast, "text cannot be checked for %s; cast it in the query", to.sql)
 }
 
+var numeral = regexp.MustCompile(`^(?:\+|(-))?((?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)$`)
+
 func carryNumeral(text string, to *sqlType) (any, error) {
-	if _, isNumeral := significandOf(text); isNumeral && strings.ContainsAny(text, "0123456789") {
-		return carryNumber(Decimal{strings.TrimPrefix(text, "+")}, to)
+	if text != "" && allDigits(text) {
+		return carryNumber(Decimal{text}, to)
+	}
+	if parts := numeral.FindStringSubmatch(text); parts != nil {
+		return carryNumber(Decimal{parts[1] + "0" + strings.TrimLeft(parts[2], "0")}, to)
 	}
 	f, err := strconv.ParseFloat(text, 64)
 	if err != nil || !math.IsNaN(f) && !math.IsInf(f, 0) {
@@ -45,8 +51,8 @@ func carryNumeral(text string, to *sqlType) (any, error) {
 }
 
 func (c carrier) carryClockText(text string, to *sqlType) (any, error) {
-	if text == "24:00:00" {
-		return text, nil
+	if text == "24:00" || text == "24:00:00" {
+		return "24:00:00", nil
 	}
 	at, err := parseClock(text)
 	if err != nil || len(strings.TrimRight(text, "0")) > len(clockLayout) {
@@ -60,8 +66,12 @@ func (c carrier) carryTimestampText(text string, to *sqlType) (any, error) {
 		text = text[:4] + "-" + text[4:6] + "-" + text[6:]
 	}
 	value, err := parseTimestamp(text)
-	if at, ok := value.(time.Time); ok {
-		return c.carryTime(at, textType, to)
+	at, ok := value.(time.Time)
+	if !ok {
+		return value, err
 	}
-	return value, err
+	if _, offset := at.Zone(); offset != 0 && to.kind != instantKind {
+		return nil, wouldChange(text, to)
+	}
+	return c.carryTime(at, textType, to)
 }

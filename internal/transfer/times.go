@@ -36,7 +36,8 @@ func infinity(at time.Time, from *sqlType) string {
 	return ""
 }
 
-var isoTimestamp = regexp.MustCompile(`^(\d{4,9})-(\d\d)-(\d\d)(?:[ T](\d\d:\d\d(?::\d\d(?:\.\d{1,9}0*)?)?))?(?:Z|([+-])(\d\d)(?::?(\d\d))?(?::(\d\d))?)?( BC)?$`)
+var isoTimestamp = regexp.MustCompile(`^(\d{4,9})-(\d\d?)-(\d\d?)(?:[ T](\d\d?:\d\d(?::\d\d(?:\.\d{1,9}0*)?)?))?` +
+	`(?:Z| UTC| ?([+-])(\d\d)(?::?([0-5]\d))?(?::([0-5]\d))?)?( BC)?$`)
 
 // parseTimestamp refuses other orders of day and month, since the reader's settings need not be the writer's.
 func parseTimestamp(text string) (any, error) {
@@ -60,7 +61,7 @@ func parseTimestamp(text string) (any, error) {
 	}
 	clock, err := parseClock(parts[4])
 	at := time.Date(year, time.Month(number(2)), number(3), clock.Hour(), clock.Minute(), clock.Second(), clock.Nanosecond(), time.FixedZone("", offset))
-	if err != nil && parts[4] != "" || at.Day() != number(3) || int(at.Month()) != number(2) {
+	if err != nil && parts[4] != "" || number(1) == 0 || at.Day() != number(3) || int(at.Month()) != number(2) {
 		return nil, notISO(text)
 	}
 	return at, nil
@@ -68,7 +69,7 @@ func parseTimestamp(text string) (any, error) {
 
 // parseClock takes a time of day with or without seconds.
 func parseClock(text string) (time.Time, error) {
-	if len(text) == len("15:04") {
+	if strings.Count(text, ":") == 1 {
 		text += ":00"
 	}
 	return time.Parse(time.TimeOnly, text)

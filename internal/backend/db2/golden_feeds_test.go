@@ -40,6 +40,9 @@ func (u *recordingUnit) Pieces(ctx context.Context, rows rowsource.View, d backe
 func (u *recordingUnit) Exec(_ context.Context, command backend.Command) (int64, error) {
 	fmt.Fprintln(&u.out.Builder, command.SQL)
 	for row := range u.sent.Numbers() {
+		if strings.Contains(command.SQL, "ELSE -1 - ") { // every row has changed
+			row = -1 - row
+		}
 		if command.Numbers != nil {
 			command.Numbers(row)
 		}

@@ -47,8 +47,8 @@ type Converter struct {
 	asText bool
 	// getsJSON says that the text is DuckDB's JSON of a Parquet list or struct, in which NaN stands as it is.
 	getsJSON bool
-	// takesArrays says that the column is a list of DuckDB's, for which PostgreSQL's {1,2} is respelt.
-	takesArrays bool
+	// dimensions is set for a list of DuckDB's, for which PostgreSQL's {1,2} is respelt.
+	dimensions int
 }
 
 // New returns the converter of a field that has its column.
@@ -74,7 +74,9 @@ func New(ctx context.Context, f *source.Field, options Options) (*Converter, err
 	// The rest travel as text, whose cast on the server would round, drop an offset or refuse a local spelling.
 	case class == backend.ClassNested || inside != nil:
 		c.getsJSON = c.Dialect != rewrite.DuckDB && typename.IsNested(c.Declared)
-		c.takesArrays = c.Dialect == rewrite.DuckDB && plainList.MatchString(f.Column.SQLType)
+		if c.Dialect == rewrite.DuckDB && plainList.MatchString(f.Column.SQLType) {
+			c.dimensions = strings.Count(f.Column.SQLType, "[")
+		}
 		c.put = func(dst *vector.Vector, text string) error { return c.putNested(dst, text, inside) }
 	case class == backend.ClassInteger:
 		c.put = c.putInteger

@@ -28,7 +28,7 @@ var (
 
 // putNested appends a list or a struct in the server's own spelling, since it would read JSON's escapes otherwise.
 func (c *Converter) putNested(dst *vector.Vector, text string, t *valueType) (err error) {
-	if c.takesArrays && text[0] == '{' {
+	if c.dimensions > 0 && (text == "{}" || len(text)-len(strings.TrimLeft(text, "{")) == c.dimensions) {
 		if document, ok := transfer.RespellArray(text); ok {
 			text = document
 		}

@@ -110,7 +110,8 @@ func (h *header) names(given []string) []string {
 // checkNoHeader refuses a first row that only repeats the names of --columns.
 func (h *head) checkNoHeader(first *header, names []string) error {
 	for i, cell := range first.cells {
-		if cell != "" && (i >= len(names) || colname.Loose(cell) != colname.Loose(names[i])) {
+		isUnnamed := cell == "" && (i == 0 && len(names) > 1 || i >= len(names))
+		if !isUnnamed && (i >= len(names) || colname.Loose(cell) != colname.Loose(names[i])) {
 			return nil
 		}
 	}

@@ -4,25 +4,50 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// CheckNoPipe refuses a statement that has DuckDB read a pipe. It opens a file when it prepares
-// a statement and again when it runs it, so the first rows would be lost without a word.
+// sniffer matches the functions that read the start of a file to learn its columns.
+var sniffer = regexp.MustCompile(`(?i)^read_(csv|json|ndjson)(_auto)?$`)
+
+// CheckNoPipe refuses a statement that has DuckDB sniff a pipe. It does so when it prepares a statement,
+// and opens the file again to run that, so the first rows would be lost without a word.
 func CheckNoPipe(statement rewrite.Expr) error {
-	inReader := false
 	for i, t := range statement {
-		inReader = inReader || t.Kind == rewrite.Word && strings.HasPrefix(strings.ToLower(t.Text), "read_")
-		isPath := t.Kind == rewrite.QuotedName || strings.HasPrefix(t.Text, "'")
-		if !isPath || !inReader && (i == 0 || !statement[i-1].IsAny("FROM", "JOIN")) || statement[i-1].Is("TO") {
-			continue
+		if t.Is("AUTO_DETECT") && slices.ContainsFunc(statement[i:min(i+4, len(statement))], func(t rewrite.Token) bool { return t.Is("FALSE") }) {
+			return nil
 		}
-		info, err := os.Stat(t.Text[1 : len(t.Text)-1])
-		if err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0 {
-			return fmt.Errorf("%s is a pipe, of which DuckDB would lose the first rows: save it to a file, or give it to 'dbsl load'", t.Text)
+	}
+	for i := range statement {
+		for _, path := range pathsAfter(statement, i) {
+			info, err := os.Stat(path)
+			if err == nil && info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket) != 0 {
+				return fmt.Errorf("%s is a pipe, of which DuckDB would lose the first rows: save it to a file, or give it to 'dbsl load'", path)
+			}
 		}
 	}
 	return nil
+}
+
+// pathsAfter returns the strings that a token has read as files.
+func pathsAfter(statement rewrite.Expr, i int) (paths []string) {
+	t, rest := statement[i], statement[i+1:]
+	switch {
+	case t.IsAny("FROM", "JOIN") && (i == 0 || !statement[i-1].Is("DISTINCT")):
+		rest = rest[:min(1, len(rest))]
+	case sniffer.MatchString(t.Text):
+		rest = rest[:slices.IndexFunc(rest, func(t rewrite.Token) bool { return t.Is(")") })+1]
+	default:
+		return nil
+	}
+	for _, t := range rest {
+		if t.Kind == rewrite.Literal {
+			paths = append(paths, strings.Trim(strings.TrimLeft(t.Text, "Ee"), "'$"))
+		}
+	}
+	return paths
 }

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -79,6 +80,9 @@ func (p *profile) observe(f *source.Field, v *vector.Vector, first int) {
 	}
 }
 
+// timeRange is more likely meant than an offset.
+var timeRange = regexp.MustCompile(` \d\d?:\d\d ?-\d\d(:\d\d)?$`)
+
 // classify takes no number or boolean from a field with JSON strings. It takes dates, which JSON cannot write otherwise.
 func (p *profile) classify(text string, f *source.Field) family {
 	sp, quoted := &f.Spelling, f.JSON&source.JSONString != 0
@@ -109,6 +113,8 @@ func (p *profile) classify(text string, f *source.Field) family {
 		return familyText
 	case !m.HasDate && (m.HasZone || strings.Count(text, ":") < 2): // 1:30 may be minutes, or a score
 		return familyText
+	case m.HasZone && len(text) <= len("25.04.2026, 09:00-12:30") && timeRange.MatchString(text):
+		return familyText
 	case !m.HasDate:
 		return familyTime
 	case m.HasZone:
@@ -123,7 +129,7 @@ func (p *profile) classify(text string, f *source.Field) family {
 
 // fitNotFinite makes text of a column whose type would not hold its NaN or infinity. On Db2 none does.
 func (p *profile) fitNotFinite(d rewrite.Dialect) {
-	isFloat := p.family == familyNumber && !p.pastFloat
+	isFloat := p.family == familyNumber && !p.pastFloat && (p.exponent || p.whole <= spelling.FloatDigits)
 	isDate := (p.family == familyDate || p.family == familyInstant) && spelling.IsEndless(p.notFinite)
 	if p.notFinite != "" && p.family < familyJSON && (d == rewrite.Db2 || !isFloat && !isDate) {
 		p.family, p.misfit = familyText, p.notFinite

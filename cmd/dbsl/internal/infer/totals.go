@@ -53,16 +53,19 @@ func checkTail(ctx context.Context, src *source.Source, tail [][]string) error {
 func checkTotals(ctx context.Context, src *source.Source, end int, totals []string) error {
 	label := labelOf(totals)
 	sums, summed, blanks, words := make([]float64, len(totals)), 0, 0, 0
+	subtotals := make([]float64, len(totals))
 	err := src.Scan(ctx, func(p *source.Part) error {
 		return p.InTurn(func() error {
 			for row := range min(p.Rows(), end-p.First) {
 				cells := source.Cells(&p.Block, row)
 				cell := cells[max(label, 0)]
-				if label >= 0 && cell != totals[label] && totalsLabel.MatchString(cell) { // a subtotal
-					continue
-				}
+				mayBeSubtotal := label >= 0 && totalsLabel.MatchString(cell)
 				for i := range sums {
-					sums[i] += amount(src.Fields[i].Spelling, cells[i])
+					value := amount(src.Fields[i].Spelling, cells[i])
+					sums[i] += value
+					if mayBeSubtotal {
+						subtotals[i] += value
+					}
 				}
 				summed++
 				if cell == "" {
@@ -72,6 +75,7 @@ func checkTotals(ctx context.Context, src *source.Source, end int, totals []stri
 				}
 				if label >= 0 && cell == totals[label] { // as where files were joined
 					clear(sums)
+					clear(subtotals)
 					summed = 0
 				}
 			}
@@ -84,7 +88,8 @@ func checkTotals(ctx context.Context, src *source.Source, end int, totals []stri
 			tolerance = 0.015 // the rows may be rounded
 		}
 		isID := i < label && total == float64(end+1)
-		if math.Abs(sums[i]/total-1) < tolerance && !isID || i == label && words+blanks == 0 {
+		addsUp := min(math.Abs(sums[i]/total-1), math.Abs((sums[i]-subtotals[i])/total-1)) < tolerance
+		if addsUp && !isID || i == label && words+blanks == 0 {
 			return src.RowFault(ctx, end, src.Fields[i].Name, errors.New(
 				"the row holds the totals of those above: remove it or, if it is data, create the table before loading"))
 		}

@@ -229,7 +229,7 @@ func TestBytesOfOtherWriters(t *testing.T) {
 func TestTimesOfOtherWriters(t *testing.T) {
 	onBackEnds(t, func(t *testing.T, db database) {
 		db.exec(t, "CREATE TABLE t (id INTEGER, v TIMESTAMPTZ)")
-		const times = "2026-04-25 13:23:28+00:53:28|2026-04-25 12:06:32-00:23:28|2026-04-25T14:30+02:00[Europe/Berlin]|2026-04-25T12:30Z[UTC]|" +
+		const times = "2026-04-25T14:30+02:00[Europe/Berlin]|2026-04-25T12:30Z[UTC]|" +
 			"Sat Apr 25 12:30:00 UTC 2026|Sat Apr 25 2026 14:30:00 GMT+0200 (Central European Summer Time)|2026-04-25-12.30.00.000000000000"
 		db.mustLoad(t, load.Options{}, column(t, ";", times))
 		picoseconds := column(t, ";", "2026-04-25-12.30.00.000000000001")
@@ -237,7 +237,9 @@ func TestTimesOfOtherWriters(t *testing.T) {
 		expectFault(t, err, "line 2", "--round")
 		db.mustLoad(t, load.Options{Round: true}, picoseconds)
 		db.mustLoad(t, load.Options{}, column(t, ";", "  .  .    "))
-		db.expect(t, "SELECT count(*), count(v), count(*) FILTER (WHERE v = '2026-04-25 12:30:00Z') FROM t", "9|8|8")
+		db.expect(t, "SELECT count(*), count(v), count(*) FILTER (WHERE v = '2026-04-25 12:30:00Z') FROM t", "7|6|6")
+		db.mustLoad(t, load.Options{}, column(t, ";", "1890-01-01 00:53:28+00:53:28|1889-12-31 23:36:32-00:23:28"))
+		db.expect(t, "SELECT count(*) FROM t WHERE v = '1890-01-01 00:00:00Z'", "2")
 		_, err = db.load(t, load.Options{}, column(t, ";", "Sat Apr 25 12:30:00 CST 2026"))
 		expectFault(t, err, "line 2")
 	})
@@ -265,6 +267,7 @@ func TestExportsThatCouldBeMisread(t *testing.T) {
 		"row names":           {load.Options{}, "\"\",\"mpg\"\n\"Mazda\",21\n", []string{"line 2", "--header-line 1 and --columns"}},
 		"R's escape":          {load.Options{}, "\"a\"\t\"n\"\n\"1\"\t\"x\"\t1\n\"2\"\t\"say \\\"hi\\\"\"\t2\n", []string{"line 3", "--escape backslash"}},
 		"subtotals":           {load.Options{}, "m,v\nA1,10\nA2,2\nSubtotal,12\nB1,1\nB2,2\nSubtotal,3\nTotal,15\n", []string{"line 8", "totals"}},
+		"a name like totals":  {load.Options{}, "m,v\nTotal Energies,5\nShell,2\nBP,4\nTotal,11\n", []string{"line 5", "totals"}},
 		"SAP's subtotals":     {load.Options{}, "m;v\nA1;10\nA2;2\n*;12\nB1;1\nB2;2\n*;3\n**;15\n", []string{"line 8", "totals"}},
 		"count of rows":       {load.Options{}, "s\nplain\n(1 row)\n", []string{"line 3", "counts the rows"}},
 		"trailing minus":      {load.Options{}, "m\tv\n1\t1.234-\n2\t12.500\n", []string{"line 2", "--decimal-separator"}},
@@ -307,4 +310,15 @@ func TestCreatedColumnsKeepNaNAndInfinity(t *testing.T) {
 		}
 		db.expect(t, "SELECT f, day::TEXT FROM t ORDER BY day", "2|-infinity", "1.5|2026-04-25", "NaN|infinity")
 	})
+}
+
+func TestCreateKeepsAsTextWhatOnlyLooksTyped(t *testing.T) {
+	for _, values := range []string{
+		"2026-04-25 09:00:00-12:30:00", "2026-04-25 09:00-11:00", "2026-04-25 09:00:00-17:30", "2026-04-25 12:30:00+02:00 (confirmed)",
+		"2026-04-25 12:30:00Z[ERROR]", "1152921504606847000|NaN",
+	} {
+		db := open(t, "duckdb:")
+		db.mustLoad(t, load.Options{Create: true}, column(t, ",", values))
+		db.expect(t, "SELECT v, typeof(v) FROM t WHERE v <> 'NaN'", strings.TrimSuffix(values, "|NaN")+"|VARCHAR")
+	}
 }

@@ -46,4 +46,7 @@ func TestCreateSeesLateKeysAndKinds(t *testing.T) {
 	db.expect(t, "SELECT typeof(n), typeof(late), late FROM t WHERE n IS NULL", "BIGINT|SMALLINT|2")
 	db.mustLoad(t, load.Options{Create: true, Table: "u"}, write(t, "t.jsonl", start+`{"n": "7", "j": [1]}`))
 	db.expect(t, "SELECT typeof(n), typeof(j) FROM u WHERE n = '7'", "VARCHAR|JSON")
+	dates := write(t, "t.csv", "j,n,late\n03/04/2026,1,1\n25/04/2026,1,1\n")
+	db.mustLoad(t, load.Options{Create: true, Table: "v"}, dates, write(t, "t.jsonl", start+`{"late": 2}`))
+	db.expect(t, "SELECT DISTINCT typeof(j) FROM v", "DATE")
 }

@@ -62,4 +62,8 @@ func TestPostgresArraysLoadIntoLists(t *testing.T) {
 	db.expect(t, "SELECT n::TEXT, s[1], s[2], s[3], s[4], s[5], b::TEXT FROM t", `[[1, 2], [NULL, 4]]|O'Hara|a"b<|NULL|∅|[x|[true, false]`, "[]|∅|∅|∅|∅|∅|[]")
 	_, err := db.load(t, load.Options{}, write(t, "t.csv", "n,b\n{{1.5}},\n"))
 	expectFault(t, err, "line 2", "1.5")
+	for _, other := range []string{"{a, b}", "{a,null}", "{{a},{b}}"} {
+		_, err = db.load(t, load.Options{}, write(t, "t.csv", "s\n\""+other+"\"\n"))
+		expectFault(t, err, "line 2")
+	}
 }

@@ -88,7 +88,8 @@ func (w *writer) writeAtomically(ctx context.Context, batches []*batch) error {
 		return w.writeBatches(ctx, batches)
 	}
 	work := func() error {
-		if w.RejectLimit > 0 && w.table.dialect == rewrite.Postgres { // at the commit no row could be rejected
+		// At the commit no row could be rejected. But a row may refer to one in a later statement.
+		if w.RejectLimit > 0 && w.table.dialect == rewrite.Postgres && (isSingle || len(w.table.References) == 0) {
 			if _, err := w.table.ExecContext(ctx, "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {
 				return err
 			}

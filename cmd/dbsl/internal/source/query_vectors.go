@@ -38,6 +38,9 @@ func (q *Query) ReadVectors(ctx context.Context, rows *rowsource.Store, progress
 			return rows.Put(rows.Len(), block)
 		})
 	})
+	if refusal, ok := errors.AsType[*filereader.ReadError](err); ok {
+		refusal.Message, _, _ = strings.Cut(refusal.Message, "\n\n") // the rest quotes the SQL above
+	}
 	if err != nil {
 		return fmt.Errorf("reading --from: %w", err)
 	}

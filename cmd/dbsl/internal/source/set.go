@@ -151,6 +151,9 @@ func (s *Set) WithAllFields(ctx context.Context, work func() error) error {
 		return err
 	}
 	for _, src := range s.Sources {
+		for i := range src.Fields {
+			src.Fields[i].Spelling.Forget() // what the broken pass has left
+		}
 		if src.survey == nil {
 			continue
 		}

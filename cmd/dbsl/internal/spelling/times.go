@@ -24,7 +24,8 @@ type DateTime struct {
 var (
 	// After an offset, Go, Java and JavaScript write the zone's name, and Go perhaps its monotonic clock.
 	clockAtEnd = regexp.MustCompile(`(?i)(?:^|T|,?[\s\pZ]+)(\d\d?):(\d\d)(?::(\d\d)(?:[.,](\d+))?)?[\s\pZ]*([ap]m)? ?` +
-		`(?:(?:(Z|UTC|GMT)|(?:GMT)?([+-](?:[01]\d|2[0-3]))(?::?([0-5]\d)(?::([0-5]\d))?)?(?: [a-z]{1,5}| [+-]\d+| \(.+\))?)(?:\[[\w/+-]+\]| m=\S+)?)?$`)
+		`(?:(?:(Z|UTC|GMT)|(?:GMT)?([+-](?:0\d|1[0-5]))(?::?([0-5]\d)(?::([0-5]\d))?)?(?: [a-z]{1,5}| [+-]\d+| \(\pL.+\))?)` +
+		`(?:\[(?:UTC|GMT|\w+/[\w/+-]+)\]| m=\S+)?)?$`)
 	// yearAtEnd is how date and java.util.Date write: Sat Apr 25 12:30:00 UTC 2026.
 	yearAtEnd = regexp.MustCompile(`^([A-Z].* \d\d?)( \d\d:\d\d:\d\d(?: \S+)?)( \d{4})$`)
 	// Db2 writes 2026-04-25-14.30.05 and 14.30.05, and SAP 20260425143005 and 143005.
@@ -98,7 +99,7 @@ func isoDateTime(text string) (m DateTime, ok bool) {
 		stamp = append(stamp, ":00"...)
 	}
 	ok = zone <= clockEnd+1+mostDecimals && m.UnmarshalText(stamp) == nil
-	return m, ok
+	return m, ok && (stamp[zone] == 'Z' || string(stamp[zone+1:zone+3]) <= "15") // no zone is further from UTC
 }
 
 // clock is the parts of a time of day, as written. Half is AM or PM, and utc a name of that zone.
@@ -116,7 +117,7 @@ func cutClock(text string) (date string, at clock) {
 		text = yearAtEnd.ReplaceAllString(text, "$1$3$2")
 	}
 	g := clockAtEnd.FindStringSubmatch(text)
-	if g == nil {
+	if g == nil || strings.HasSuffix(text, ")") && !strings.Contains(text, " GMT") { // only JavaScript's parentheses name a zone
 		return text, at
 	}
 	return text[:len(text)-len(g[0])], clock{g[1], g[2], g[3], g[4], g[5], g[6], g[7], g[8], g[9]}
@@ -151,6 +152,10 @@ func (m *DateTime) setClock(at clock) error {
 	m.Finer = strings.Trim(at.fraction[held:], "0") != ""
 	m.EndsDay = hour == 24 && minute+second+nanos == 0 && !m.Finer
 	if hour > 23 && !m.EndsDay || minute > 59 || second > 59 || at.half != "" && hour > 12 {
+		return errNoDateTime
+	}
+	const lastLocalMeanTime = 1972
+	if at.offsetSeconds != "" && (m.Year() > lastLocalMeanTime || !m.HasDate) { // it is the end of a range
 		return errNoDateTime
 	}
 	if strings.EqualFold(at.half, "pm") {
