@@ -89,6 +89,18 @@ func TestOnlyChangedComparesAsStored(t *testing.T) {
 	})
 }
 
+// A feed that starts with new rows is compared in another way than one that starts with stored ones.
+func TestOnlyChangedAmongManyNewRows(t *testing.T) {
+	OnEveryRoute(t, func(_ *testing.T, f *Fixture) {
+		f.Setup(TableT, "INSERT INTO t VALUES (1, 'old'), (4999, 'a'), (5000, 'old')")
+		rows := Items(1, 5000, "a")
+		wantCounts(f.Exec(ModifyT+" ONLY CHANGED", rows), 4997, 2, 1, 0)
+		rows[4000].V = "b"
+		wantCounts(f.Exec(ModifyT+" ONLY CHANGED", append(rows, Item{ID: 5001})), 1, 1, 4999, 0)
+		f.WantCount("t WHERE v = 'a'", 4999)
+	})
+}
+
 func TestDeletingMissing(t *testing.T) {
 	const feed = ModifyT + " DELETING MISSING"
 	OnEveryRoute(t, func(t *testing.T, f *Fixture) {

@@ -185,21 +185,6 @@ func (a *attempt) changeProbed(ctx context.Context, step *plan.Change, rows rows
 	return a.returnStored(ctx, rows.Only(matching), step.Match.Columns, groups)
 }
 
-// findStored returns the rows whose key the table holds and, for ONLY CHANGED, those of them that differ from it. One join tells both.
-func (a *attempt) findStored(ctx context.Context, step *plan.Change, rows rowsource.View, groups *sift.Groups) (stored, changed rowsource.Set, err error) {
-	_, to := rows.Bounds()
-	stored, changed = rowsource.NewSet(to), rowsource.NewSet(to)
-	p := probe{key: step.Match.Columns, changed: a.plan.Statement.OnlyChanged && step.Write != nil}
-	err = a.eachFound(ctx, rows, p, groups, func(number int) {
-		if number < 0 {
-			number = -1 - number
-			changed.Add(number)
-		}
-		stored.Add(number)
-	})
-	return stored, changed, err
-}
-
 func (a *attempt) insertFresh(ctx context.Context, step *plan.Change, fresh rowsource.View) error {
 	if a.out.Returned != nil {
 		for row := range fresh.Numbers() {
