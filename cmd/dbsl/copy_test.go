@@ -70,6 +70,9 @@ func TestCopyKeepsTypesThatPgxCannotName(t *testing.T) {
 	t.Setenv(envDatabase, dsn)
 	expect(t, call(t, exitOK, "", "copy", "--from", dsn, "--table", "t", "--create", "SELECT 1234.5::money AS m, '14:30+02'::timetz AS c"), `m MONEY$`, `c TIMETZ$`)
 	equal(t, query(t, "SELECT m::numeric, c FROM t"), "m,c\n1234.50,14:30:00+02\n")
+	for _, finer := range []string{"1.555", "'1.555'"} {
+		expect(t, call(t, exitInput, "", "copy", "--from", "duckdb:", "--table", "t", "SELECT "+finer+" AS m"), "row 1, column m")
+	}
 	useFile(t)
 	expect(t, call(t, exitOK, "", "copy", "--from", dsn, "--table", "t", "--create"), `m VARCHAR$`, `c TIME WITH TIME ZONE$`)
 	equal(t, query(t, "SELECT c FROM t"), "c\n14:30:00+02\n")

@@ -76,7 +76,9 @@ func (c carrier) carry(value any, from, to *sqlType) (any, error) {
 	if passes(value, from, to) {
 		return value, nil
 	}
-	if text, ok := value.(string); ok && c.takesAsText(text, from, to) {
+	if text, ok := value.(string); ok && to.base == "MONEY" && !to.keepsDigits(text) {
+		return nil, wouldChange(text, to)
+	} else if ok && c.takesAsText(text, from, to) {
 		return value, nil
 	}
 	decoded, err := decode(value, from)

@@ -128,6 +128,9 @@ func (t *sqlType) parseScalar() {
 	case textKind, jsonKind, unknownKind:
 		t.step = time.Nanosecond
 	}
+	if t.base == "MONEY" {
+		t.scale = 2 // as in nearly every lc_monetary
+	}
 	given := parameters.FindStringSubmatch(t.sql)
 	if given == nil {
 		return
