@@ -33,20 +33,19 @@ func (d *Deletion) delete(ctx context.Context) error {
 	j := d.job
 	defer j.dropRows()
 	defer func() { j.argument.Close() }()
-	if err := j.prepare(ctx); err != nil {
+	err := j.prepare(ctx)
+	if err == nil {
+		d.attempt, err = j.retry(ctx, (*attempt).deleteOnly)
+	}
+	if err != nil {
 		return j.diagnose(err)
 	}
-	for {
-		j.history.Attempts++
-		d.attempt = j.newAttempt()
-		failed := d.run(ctx, d.attempt.deleteMissing)
-		if failed == nil {
-			return nil
-		}
-		if err := j.afterFailure(ctx, d.attempt, failed); err != nil {
-			return j.diagnose(err)
-		}
-	}
+	return nil
+}
+
+func (a *attempt) deleteOnly(ctx context.Context, u backend.Unit) error {
+	a.unit = u
+	return a.deleteMissing(ctx)
 }
 
 // Rows returns the number deleted.
@@ -58,16 +57,13 @@ func (d *Deletion) Check(ctx context.Context) error {
 		return nil
 	}
 	return WithRunner(d.conn, func(*Runner) error {
-		if failed := d.run(ctx, d.attempt.checkStillDeleted); failed != nil {
+		failed := d.job.inUnit(ctx, d.job.scope(), d.attempt.out, func(u backend.Unit) error {
+			d.attempt.unit = u
+			return d.attempt.checkStillDeleted(ctx)
+		})
+		if failed != nil {
 			return failed.Error
 		}
 		return nil
-	})
-}
-
-func (d *Deletion) run(ctx context.Context, step func(context.Context) error) *failure {
-	return d.job.inUnit(ctx, d.job.scope(), d.attempt.out, func(u backend.Unit) error {
-		d.attempt.unit = u
-		return step(ctx)
 	})
 }

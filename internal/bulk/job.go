@@ -63,18 +63,27 @@ func (r *Runner) runArray(ctx context.Context, call Call) *Outcome {
 	if _, inserts := j.plan.Step.(*plan.Insert); inserts && j.Lone && !j.Rejects && j.Session.Traits().KeepsLone {
 		j.history.RowByRow = "for a batcher's lone row that is faster"
 	}
+	a, err := j.retry(ctx, (*attempt).write)
+	switch {
+	case err != nil:
+		return j.fail(ctx, a, err)
+	case j.plan.PassThrough: // the table has changed to take each slice as one value
+		return nil
+	}
+	return j.succeed(ctx, a)
+}
+
+// retry runs work until that is committed, fails for good, or has a new plan that passes through. It returns the last attempt.
+func (j *job) retry(ctx context.Context, work func(*attempt, context.Context, backend.Unit) error) (*attempt, error) {
 	for {
 		j.history.Attempts++
 		a := j.newAttempt()
-		failed := r.inUnit(ctx, j.scope(), a.out, func(u backend.Unit) error { return a.write(ctx, u) })
+		failed := j.inUnit(ctx, j.scope(), a.out, func(u backend.Unit) error { return work(a, ctx, u) })
 		if failed == nil {
-			return j.succeed(ctx, a)
+			return a, nil
 		}
-		if err := j.afterFailure(ctx, a, failed); err != nil {
-			return j.fail(ctx, a, err)
-		}
-		if j.plan.PassThrough { // the table has changed to take each slice as one value
-			return nil
+		if err := j.afterFailure(ctx, a, failed); err != nil || j.plan.PassThrough {
+			return a, err
 		}
 	}
 }

@@ -18,7 +18,10 @@ var changedByCast = []kind{integerKind, decimalKind, realKind, doubleKind, dateK
 
 // needsReading reports whether a source's text is for such a column, or for one with such members.
 func needsReading(from, to *sqlType) bool {
-	return from.kind == textKind && slices.ContainsFunc(changedByCast, to.holds) || from.kind == unknownKind && slices.Contains(changedByCast, to.kind)
+	if to.isNested() {
+		return from.kind == textKind && slices.ContainsFunc(changedByCast, to.holds)
+	}
+	return (from.kind == textKind || from.kind == unknownKind) && slices.Contains(changedByCast, to.kind)
 }
 
 func (c carrier) carryText(text string, to *sqlType) (any, error) {

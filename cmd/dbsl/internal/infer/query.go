@@ -13,13 +13,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// duckDBNames holds DuckDB's spelling of the types that PostgreSQL's and Db2's drivers name otherwise.
-var duckDBNames = map[string]string{
-	"INT2": "SMALLINT", "INT4": "INTEGER", "INT8": "BIGINT", "FLOAT4": "FLOAT", "REAL": "FLOAT", "FLOAT8": "DOUBLE", "BOOL": "BOOLEAN",
-	"BYTEA": "BLOB", "BINARY": "BLOB", "VARBINARY": "BLOB", "JSONB": "JSON",
-	"TIMESTAMPTZ": "TIMESTAMP WITH TIME ZONE", "TIMETZ": "TIME WITH TIME ZONE",
-}
-
 // unnamedByPgx holds the built-in types for which PostgreSQL's driver gives only a number.
 var unnamedByPgx = map[string]string{"790": "MONEY", "791": "_MONEY", "1266": "TIMETZ", "1270": "_TIMETZ"}
 
@@ -46,7 +39,7 @@ func profileOf(column *sql.ColumnType, from, to rewrite.Dialect) profile {
 	}
 	parts := listType.FindStringSubmatch(unnamedType.ReplaceAllString(name, "${1}VARCHAR$2"))
 	own, brackets := parts[1], parts[2]
-	p := profile{family: familyText, declared: cmp.Or(duckDBNames[own], own), longest: usualLongest}
+	p := profile{family: familyText, declared: typename.InDuckDB(own), longest: usualLongest}
 	if length, ok := column.Length(); ok && length > 0 && length <= mostLength && brackets == "" && from != rewrite.DuckDB {
 		p.longest = int(length)
 		if own == "VARCHAR" || own == "BPCHAR" {

@@ -10,6 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -55,7 +56,7 @@ func (q *Query) vectorList(slots int) string {
 	for slot := range list {
 		i := q.FieldAt(slot)
 		f := q.Fields[i]
-		f.Declared = strings.Replace(q.Types[i].DatabaseTypeName(), "TIMESTAMPTZ", vector.TimestampTZ.String(), 1)
+		f.Declared = typename.InDuckDB(q.Types[i].DatabaseTypeName())
 		isText := f.Declared == "VARCHAR" && f.Column.Type.Kind == vector.Varchar && f.Column.Class == backend.ClassText
 		if !isText && !f.fitsVector() {
 			return ""

@@ -113,7 +113,7 @@ func cutClock(text string) (date string, at clock) {
 	if date, at, ok := cutPlainClock(text); ok {
 		return date, at
 	}
-	if text[0] >= 'A' {
+	if text[0] >= 'A' && strings.LastIndexByte(text, ' ') == len(text)-len(" 2026") {
 		text = yearAtEnd.ReplaceAllString(text, "$1$3$2")
 	}
 	g := clockAtEnd.FindStringSubmatch(text)
