@@ -12,6 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
 	driverfault "github.com/go-dbsl/go-dbsl/internal/fault"
 )
@@ -291,9 +292,9 @@ func faultModes(tg *Target) []Mode {
 	return modes
 }
 
-// faultStride thins the cases out on a slow server and under -short.
+// faultStride thins the cases out on a slow server and outside a full run of the deep suite.
 func faultStride(tg *Target) int {
-	if testing.Short() || tg.Shrink > 1 {
+	if !depth.Full() || tg.Shrink > 1 {
 		return 3
 	}
 	return 1

@@ -13,7 +13,7 @@ import (
 func onDuckDBRoutes(t *testing.T, test func(t *testing.T, f *Fixture)) {
 	t.Helper()
 	t.Parallel()
-	for _, r := range TestedRoutes() {
+	for _, r := range TestedRoutes(t) {
 		t.Run(r.Name, func(t *testing.T) { test(t, r.Open(t, DuckDB)) })
 	}
 }

@@ -3,9 +3,11 @@ package harness
 import (
 	"context"
 	"database/sql"
+	"hash/crc32"
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 // Statements on TableT, and the clause that skips duplicates.
@@ -33,12 +35,18 @@ var routes = []Route{
 	{Name: "low thresholds", mode: Mode{LowThresholds: true}},
 }
 
-// TestedRoutes is every route or, under -short, the one with the most moving parts.
-func TestedRoutes() []Route {
+// TestedRoutes is every route in the deep suite. In the quick one it is the default route and one
+// other, which the test's name picks. Under -short it is the one with the most moving parts.
+func TestedRoutes(t *testing.T) []Route {
+	if depth.Full() {
+		return routes
+	}
 	if testing.Short() {
 		return routes[1:2]
 	}
-	return routes
+	others := routes[1:]
+	picked := crc32.ChecksumIEEE([]byte(t.Name())) % uint32(len(others))
+	return []Route{routes[0], others[picked]}
 }
 
 // Open returns a fresh database whose statements take the route.
@@ -47,13 +55,13 @@ func (r Route) Open(t *testing.T, tg *Target) *Fixture {
 	return tg.OpenUnder(t, r.mode, r.options...)
 }
 
-// OnEveryRoute runs a test of few rows on a fresh database for each target and route.
+// OnEveryRoute runs a test of few rows on a fresh database for each target and tested route.
 // The test runs beside others. One that changes or measures the process uses OnEveryTarget.
 func OnEveryRoute(t *testing.T, test func(t *testing.T, f *Fixture)) {
 	t.Helper()
 	t.Parallel()
 	OnEveryTarget(t, func(t *testing.T, tg *Target) {
-		for _, r := range TestedRoutes() {
+		for _, r := range TestedRoutes(t) {
 			t.Run(r.Name, func(t *testing.T) { test(t, r.Open(t, tg)) })
 		}
 	})

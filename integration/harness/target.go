@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 // Target is a back end, or one configuration of it, that the suite runs on.
@@ -112,10 +113,10 @@ func OnEveryTarget(t *testing.T, test func(t *testing.T, tg *Target)) {
 	}
 }
 
-// Scaled returns the size of a large case, smaller on a slow server and under -short.
+// Scaled returns the size of a large case, smaller on a slow server and outside a full run of the deep suite.
 func (tg *Target) Scaled(size int) int {
 	size /= max(tg.Shrink, 1)
-	if testing.Short() {
+	if !depth.Full() {
 		size /= 10
 	}
 	return max(size, 2)

@@ -99,7 +99,7 @@ func TestPostgresDefaultFieldsForADomain(t *testing.T) {
 		ID int
 		V  string `db:",default"`
 	}
-	for _, route := range TestedRoutes() {
+	for _, route := range TestedRoutes(t) {
 		f := route.Open(t, Postgres)
 		f.Setup("CREATE DOMAIN status AS text DEFAULT 'new'", "CREATE TABLE t (id int PRIMARY KEY, v status)", "INSERT INTO t VALUES (1, 'old'), (2, 'old')",
 			"CREATE TABLE u (id int, v status PRIMARY KEY)")

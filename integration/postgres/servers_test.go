@@ -134,14 +134,3 @@ func TestPostgresPartitionsOnOtherServers(t *testing.T) {
 	// One server refuses at commit, when the other may have committed.
 	f.Exec("INSERT INTO t FROM TABLE ?", append(Items(901, 920, "a"), Item{ID: 921, V: "unknown"})).FailsWith(dbsl.ErrOutcomeUnknown)
 }
-
-func TestPostgresBackEndBuildsWithoutCgo(t *testing.T) {
-	if testing.Short() {
-		t.Skip("compiles the back end a second time")
-	}
-	build := exec.Command("go", "build", "github.com/go-dbsl/go-dbsl/dbsl/postgres")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
-}

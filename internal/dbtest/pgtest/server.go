@@ -168,8 +168,9 @@ func (s *Server) create() error {
 	if err := os.WriteFile(passwordFile, []byte(Password), 0o644); err != nil {
 		return err
 	}
+	// A SCRAM login is slow by design, and the tests log in thousands of times.
 	out, err := s.command(filepath.Join(s.bin, "initdb"), "--username=postgres", "--pwfile="+passwordFile,
-		"--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync").CombinedOutput()
+		"--auth=md5", "--encoding=UTF8", "--locale=C", "--no-sync").CombinedOutput()
 	if err != nil {
 		return fmt.Errorf("initdb: %w: %s", err, out)
 	}

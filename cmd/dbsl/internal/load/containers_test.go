@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 // archive takes names and contents in turn.
@@ -89,9 +90,7 @@ func TestJSONArrayFaults(t *testing.T) {
 }
 
 func TestLongJSONArrayOnOneLine(t *testing.T) {
-	if testing.Short() {
-		t.Skip("large")
-	}
+	depth.OnlyDeep(t)
 	const rows = 20_000
 	element := fmt.Sprintf(`{"v":"%s"}`, strings.Repeat("x", 1000))
 	db := open(t, "duckdb:")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable"
@@ -138,9 +139,7 @@ func TestEndlessLineIsRefused(t *testing.T) {
 }
 
 func TestLongestFields(t *testing.T) {
-	if testing.Short() {
-		t.Skip("large")
-	}
+	depth.OnlyDeep(t)
 	field := strings.Repeat("x", input.MaxLineSize-len("1,"))
 	db := open(t, "duckdb:", itemTable)
 	db.mustLoad(t, load.Options{}, write(t, "t.csv", "id,item_name\n1,"+field+"\n2,"+field+"\n3,"+field+"\n"))
