@@ -259,7 +259,7 @@ func TestResultKeepsItsTypesInATable(t *testing.T) {
 	})
 }
 
-func TestMidnightThatMayBeTheEndOfTheDayIsRefused(t *testing.T) {
+func TestEndOfTheDayIsCopiedFromReturning(t *testing.T) {
 	t.Parallel()
 	duck, pg := DuckDB.Open(t), Postgres.Open(t)
 	duck.Setup("CREATE TABLE d (x TIME, zoned TIMETZ)")
@@ -269,13 +269,9 @@ func TestMidnightThatMayBeTheEndOfTheDayIsRefused(t *testing.T) {
 		Must(t, err)
 		return pg.Exec("INSERT INTO copied FROM TABLE ?", returned)
 	}
-	for _, expression := range []string{"x", "[x]", "{'a': [x]}", "MAP {1: x}", "MAP {x: 1}"} {
-		copyReturned("24:00:00", expression).FailsAt(2, "x").Fails("24:00", "cast it to text")
+	for _, expression := range []string{"x", "[x]", "{'a': [x]}", "MAP {1: x}", "MAP {x: 1}", "CAST(x AS VARCHAR)", "zoned", "[zoned]", "{'a': zoned}"} {
+		copyReturned("24:00:00", expression).Writes(2)
 		copyReturned("00:00:00.000001", expression).Writes(2)
 	}
-	pg.Setup("DELETE FROM copied")
-	for _, expression := range []string{"CAST(x AS VARCHAR)", "zoned", "[zoned]", "{'a': zoned}"} {
-		copyReturned("24:00:00", expression).Writes(2)
-	}
-	pg.WantCount("copied WHERE x LIKE '%24:00:00%'", 7)
+	pg.WantCount("copied WHERE x LIKE '%24:00:00%'", 12)
 }

@@ -38,7 +38,7 @@ func open(t *testing.T) (*sql.DB, driver.Conn) {
 	return db, conn
 }
 
-func TestHandlesAreInPrivateFields(t *testing.T) {
+func TestStatementHandleIsInAPrivateField(t *testing.T) {
 	_, conn := open(t)
 	stmt, err := conn.Prepare("SELECT ?::DECIMAL(9,2), ?::INTEGER[][], ?::INTERVAL")
 	must(t, err)
@@ -48,9 +48,9 @@ func TestHandlesAreInPrivateFields(t *testing.T) {
 	if want := []string{"DECIMAL(9,2)", "[][]", "OTHER"}; !slices.Equal(names, want) {
 		t.Errorf("got %q, want %q", names, want)
 	}
-	for _, name := range []string{"conn", "missing"} {
-		if _, err := handleField[mapping.PreparedStatement](conn, name); err == nil {
-			t.Errorf("the field %s passed as a statement", name)
+	for _, other := range []any{conn, &struct{ preparedStmt int }{preparedStmt: 1}} {
+		if _, err := handleOf(other); err == nil {
+			t.Errorf("a %T passed as a statement", other)
 		}
 	}
 }

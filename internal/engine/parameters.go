@@ -2,6 +2,8 @@ package engine
 
 import (
 	"database/sql/driver"
+	"errors"
+	"reflect"
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2/mapping"
@@ -13,18 +15,27 @@ import (
 // gives "" where the binder left it open. A list is named by its depth alone,
 // as "[][]", and any type outside memtable's as "OTHER".
 func ParameterTypes(stmt driver.Stmt) ([]string, error) {
-	pointer, err := handleField[mapping.PreparedStatement](stmt, "preparedStmt")
+	handle, err := handleOf(stmt)
 	if err != nil {
 		return nil, err
 	}
 	names := make([]string, stmt.NumInput())
 	for i := range names {
-		t := mapping.ParamLogicalType(mapping.PreparedStatement{Ptr: pointer}, mapping.IdxT(i+1))
+		t := mapping.ParamLogicalType(handle, mapping.IdxT(i+1))
 		if t.Ptr != nil {
 			names[i] = typeName(t)
 		}
 	}
 	return names, nil
+}
+
+// handleOf reads the C handle out of a duckdb-go statement, which offers no other way to a parameter's full type.
+func handleOf(stmt any) (mapping.PreparedStatement, error) {
+	field := reflect.Indirect(reflect.ValueOf(stmt).Elem().FieldByName("preparedStmt"))
+	if !field.IsValid() || field.Type() != reflect.TypeFor[mapping.PreparedStatement]() {
+		return mapping.PreparedStatement{}, errors.New("this version of duckdb-go is not supported; use the one that go-dbsl's go.mod names")
+	}
+	return mapping.PreparedStatement{Ptr: field.FieldByName("Ptr").UnsafePointer()}, nil
 }
 
 // typeName also destroys the type.

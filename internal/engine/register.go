@@ -3,11 +3,10 @@ package engine
 import (
 	"database/sql/driver"
 	"errors"
-	"reflect"
 	"sync"
 	"sync/atomic"
-	"unsafe"
 
+	"github.com/duckdb/duckdb-go/v2"
 	"github.com/duckdb/duckdb-go/v2/mapping"
 )
 
@@ -18,21 +17,18 @@ var registering sync.Mutex
 // Register adds the engine's functions to the database of a duckdb-go
 // connection, for all of its connections, unless it has them already.
 func Register(conn driver.Conn) error {
-	pointer, err := handleField[mapping.Connection](conn, "conn")
-	if err != nil {
-		return err
-	}
 	startRelay()
-	handle := mapping.Connection{Ptr: pointer}
 	registering.Lock()
 	defer registering.Unlock()
 	if stmt, err := conn.Prepare("SELECT " + bindingFunction + "()"); err == nil {
 		return stmt.Close()
 	}
-	if registerTable(handle) == mapping.StateError || registerBinding(handle) == mapping.StateError {
-		return errors.New("DuckDB refused to register the function " + functionName)
-	}
-	return nil
+	return duckdb.WithNativeConnection(conn, func(handle mapping.Connection) error {
+		if registerTable(handle) == mapping.StateError || registerBinding(handle) == mapping.StateError {
+			return errors.New("DuckDB refused to register the function " + functionName)
+		}
+		return nil
+	})
 }
 
 func registerTable(handle mapping.Connection) mapping.State {
@@ -61,16 +57,6 @@ func registerBinding(handle mapping.Connection) mapping.State {
 	mapping.ScalarFunctionSetReturnType(f, result)
 	mapping.ScalarFunctionSetFunction(f, callbacks.nextBinding)
 	return mapping.RegisterScalarFunction(handle, f)
-}
-
-// handleField reads a C handle of type T out of a duckdb-go value. duckdb-go
-// offers no other way to an in-memory database, or to a parameter's full type.
-func handleField[T any](owner any, name string) (unsafe.Pointer, error) {
-	field := reflect.Indirect(reflect.ValueOf(owner).Elem().FieldByName(name))
-	if !field.IsValid() || field.Type() != reflect.TypeFor[T]() {
-		return nil, errors.New("this version of duckdb-go is not supported; use the one that go-dbsl's go.mod names")
-	}
-	return field.FieldByName("Ptr").UnsafePointer(), nil
 }
 
 const bindingFunction = "dbsl_binding"

@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"encoding/json"
 	"errors"
 	"regexp"
 	"strings"
@@ -49,12 +50,32 @@ var states = []struct {
 
 var nullColumn = regexp.MustCompile(`NOT NULL constraint failed: [^.]*\.(.+)`)
 
+// cannotBind reports whether duckdb-go has met a list element of another Go type than it expects.
+func cannotBind(err error) bool {
+	return err != nil && strings.Contains(err.Error(), "could not bind parameter\ncast error")
+}
+
+// messageOf returns what follows an error's kind, also under the setting errors_as_json.
+func messageOf(e *duckdb.Error) string {
+	var fields struct {
+		Message string `json:"exception_message"`
+	}
+	if json.Unmarshal([]byte(e.Msg), &fields) == nil {
+		return fields.Message
+	}
+	_, message, _ := strings.Cut(e.Msg, ": ")
+	return message
+}
+
 func (*session) Diagnose(err error) (state, column string) {
+	if cannotBind(err) {
+		return "22005", ""
+	}
 	e, ok := errors.AsType[*duckdb.Error](err)
 	if !ok {
 		return "", ""
 	}
-	_, message, _ := strings.Cut(e.Msg, ": ")
+	message := messageOf(e)
 	if match := nullColumn.FindStringSubmatch(message); match != nil {
 		column = match[1]
 	}

@@ -4,15 +4,12 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
-	"errors"
 	"reflect"
-	"runtime"
 	"slices"
 
 	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // keptStatements bounds the prepared statements that a session keeps.
@@ -71,13 +68,10 @@ func (p *statement) Close() error {
 	return p.inner.Close()
 }
 
-// errCannotBind marks duckdb-go's panic on a list element of another Go type than it expects.
-var errCannotBind = errors.New("duckdb-go cannot bind the value")
-
 // run prepares a statement again if it expects the types that an earlier run has given its lists.
 func run[T any](ctx context.Context, p *statement, args []any, call func(*duckdb.Stmt, context.Context, []driver.NamedValue) (T, error)) (result T, err error) {
 	result, err = bindAndRun(ctx, p, args, call)
-	if errors.Is(err, errCannotBind) && p.used {
+	if cannotBind(err) && p.used {
 		var fresh *duckdb.Stmt
 		fresh, err = p.session.prepare(ctx, p.SQL)
 		if err == nil {
@@ -91,14 +85,6 @@ func run[T any](ctx context.Context, p *statement, args []any, call func(*duckdb
 }
 
 func bindAndRun[T any](ctx context.Context, p *statement, args []any, call func(*duckdb.Stmt, context.Context, []driver.NamedValue) (T, error)) (result T, err error) {
-	defer func() {
-		cause := recover()
-		if mismatch, ok := cause.(*runtime.TypeAssertionError); ok {
-			err = fault.New("22005", "%w: %w", errCannotBind, mismatch)
-		} else if cause != nil {
-			panic(cause)
-		}
-	}()
 	named, err := backend.Convert(backend.Positional(args), p.session.conn)
 	if err != nil {
 		return result, err
