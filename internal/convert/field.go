@@ -200,6 +200,7 @@ func (m *Mapper) flatten(parent Field, row reflect.Type, prefix string, enclosin
 		f.Name, f.Tagged, f.depth = prefix+member.Name, tag != "", len(enclosing)
 		f.offset += member.Offset
 		f.Default = f.Default || has("default")
+		f.InsertOnly = f.InsertOnly || has("insertonly")
 		embedded, inner := f, member.Type
 		if inner.Kind() == reflect.Pointer {
 			embedded, inner = f.through(inner.Elem()), inner.Elem()
@@ -245,6 +246,10 @@ type Label struct {
 	Optional bool
 	// Default says that a zero value, or nil, stands for the column's default.
 	Default bool
+	// InsertOnly says that the field is stored in a new row, and is neither set nor compared in a stored one.
+	InsertOnly bool
+	// Stamp says that the field is the time of the write, so it is set in a changed row but is no change itself.
+	Stamp bool
 }
 
 // Labels returns the label of each field.
