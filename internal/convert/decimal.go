@@ -127,6 +127,9 @@ func isDecimal(t reflect.Type) bool {
 	return pointer.Implements(reflect.TypeFor[interface{ Sign() int }]()) && len(shown) <= 1
 }
 
+// IsDecimal reports whether a type's values are exact numbers, though they may give themselves as text.
+func IsDecimal(t reflect.Type) bool { return isDecimal(t) }
+
 // decimalText returns the exact text of a value of such a type, or nil for NULL.
 func decimalText(v reflect.Value) (any, error) {
 	pointer := reflect.New(v.Type())

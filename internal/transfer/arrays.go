@@ -120,17 +120,39 @@ func (p *arrayParser) value(text string) any {
 	if p.element.kind != blobKind {
 		return text
 	}
-	data := []byte{}
 	if digits, isHex := strings.CutPrefix(text, `\x`); isHex {
-		data, err := hex.AppendDecode(data, []byte(digits))
+		data, err := hex.AppendDecode([]byte{}, []byte(digits))
 		p.failed = p.failed || err != nil
 		return data
 	}
-	for text != "" && !p.failed {
-		char, _, rest, err := strconv.UnquoteChar(text, 0)
-		data, text, p.failed = append(data, byte(char)), rest, err != nil
-	}
+	data, isEscaped := UnescapeBytes(text)
+	p.failed = p.failed || !isEscaped
 	return data
+}
+
+// UnescapeBytes reads a bytea as PostgreSQL writes it under bytea_output = escape, or reports that the text is none.
+func UnescapeBytes(text string) ([]byte, bool) {
+	const octalDigits = 3
+	data := []byte{}
+	for {
+		plain, escape, found := strings.Cut(text, `\`)
+		data = append(data, plain...)
+		if !found {
+			return data, true
+		}
+		if rest, isBackslash := strings.CutPrefix(escape, `\`); isBackslash {
+			data, text = append(data, '\\'), rest
+			continue
+		}
+		if len(escape) < octalDigits {
+			return nil, false
+		}
+		code, err := strconv.ParseUint(escape[:octalDigits], 8, 8)
+		if err != nil {
+			return nil, false
+		}
+		data, text = append(data, byte(code)), escape[octalDigits:]
+	}
 }
 
 var elementEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)

@@ -21,6 +21,8 @@ type Result struct {
 	Input *convert.Input
 	// Watch, if set, sees each row as the source gives it. An error ends the reading.
 	Watch func(row []any) error
+	// Round, if set before StoreIn, has a value rounded to its column's decimals or step, and not refused.
+	Round bool
 
 	rows    *sql.Rows
 	columns []*sql.ColumnType

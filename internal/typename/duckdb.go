@@ -1,6 +1,9 @@
 package typename
 
-import "cmp"
+import (
+	"cmp"
+	"strings"
+)
 
 // duckDBNames holds DuckDB's spelling of the types that drivers name otherwise.
 var duckDBNames = map[string]string{
@@ -11,3 +14,15 @@ var duckDBNames = map[string]string{
 
 // InDuckDB returns a driver's name of a type as DuckDB's catalog spells it.
 func InDuckDB(name string) string { return cmp.Or(duckDBNames[name], name) }
+
+// unnamedByPgx holds the built-in types for which PostgreSQL's driver gives only a number.
+var unnamedByPgx = map[string]string{"790": "MONEY", "791": "_MONEY", "1266": "TIMETZ", "1270": "_TIMETZ"}
+
+// OfResult returns a driver's name of a result's type, with [] for PostgreSQL's mark of an array.
+func OfResult(name string) string {
+	name = cmp.Or(unnamedByPgx[name], name)
+	if element, isArray := strings.CutPrefix(name, "_"); isArray {
+		return element + "[]"
+	}
+	return name
+}

@@ -13,7 +13,30 @@ const (
 	Struct
 	Map
 	Union // also VARIANT
+	// PostgreSQL's names do not show these, so only its catalog can give them.
+	Composite
+	Range
+	Multirange
 )
+
+// Tree is a type with all those that it is made of.
+type Tree struct {
+	Name string
+	Form Form
+	// Members and Names are as in Parts. A range's member is the type of its bounds, and a multirange's its range.
+	Members []Tree
+	Names   []string
+}
+
+// Parse splits a name at every level.
+func Parse(sql string) Tree {
+	parts := Split(sql)
+	tree := Tree{Name: sql, Form: parts.Form, Names: parts.Names}
+	for _, member := range parts.Members {
+		tree.Members = append(tree.Members, Parse(member))
+	}
+	return tree
+}
 
 // Parts is the outermost level of a type.
 type Parts struct {

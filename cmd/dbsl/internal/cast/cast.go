@@ -25,6 +25,8 @@ type Options struct {
 	Zone  *time.Location
 	// Decoded says that --encoding has changed the file's bytes.
 	Decoded bool
+	// Binary is --binary.
+	Binary string
 	// RejectLimit is the most bad values that are worth finding.
 	RejectLimit int
 	// Table is the table's quoted name, and Query asks the server about it. A result must hold no NULL.

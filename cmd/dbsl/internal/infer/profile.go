@@ -43,11 +43,15 @@ type profile struct {
 	freelySpelt bool
 	// longest is the most bytes in a value.
 	longest int
+	// room, if set, is the bytes that Db2's column gets for text or binary values.
+	room int
 	// declared is the type that all files give the column, unless undeclared says that some give none or another.
 	declared   string
 	undeclared bool
 	// kept is the type that a copy gives the column, where declared does not say enough.
 	kept string
+	// unsized says that a query's type of number does not tell its digits.
+	unsized bool
 	// misfit is the value that has made text of a column which began with another type.
 	misfit string
 	// reading tells how a comma or a point was read, by the least obvious example, whose rank it is.

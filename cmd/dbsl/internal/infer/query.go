@@ -2,19 +2,18 @@ package infer
 
 import (
 	"cmp"
+	"context"
 	"database/sql"
 	"fmt"
 	"regexp"
 	"strings"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
-
-// unnamedByPgx holds the built-in types for which PostgreSQL's driver gives only a number.
-var unnamedByPgx = map[string]string{"790": "MONEY", "791": "_MONEY", "1266": "TIMETZ", "1270": "_TIMETZ"}
 
 // onPostgres holds the types that a file's values decide, but that a copy has to choose unseen.
 var onPostgres = map[string]string{"HUGEINT": "DECIMAL(39,0)", "UHUGEINT": "DECIMAL(39,0)", "BIGNUM": "NUMERIC", "TIMESTAMP_NS": "TIMESTAMP", "TIME_NS": "TIME"}
@@ -26,6 +25,12 @@ var (
 	listType = regexp.MustCompile(`^(.*?)((?:\[\d*\])*)$`)
 )
 
+// textLengths holds the longest text of some types that Db2 lacks.
+var textLengths = map[string]int{
+	"UUID": 36, "TIME": len("23:59:59.999999"), "TIME WITH TIME ZONE": len("23:59:59.999999+15:59:59"),
+	"TIMESTAMP WITH TIME ZONE": len("294276-12-31 (BC) 23:59:59.999999+00"),
+}
+
 // profileOf is for a query's column, whose type is known.
 func profileOf(column *sql.ColumnType, from, to rewrite.Dialect) profile {
 	const usualLongest, mostLength = 1000, 10 << 20
@@ -33,13 +38,12 @@ func profileOf(column *sql.ColumnType, from, to rewrite.Dialect) profile {
 	if from == rewrite.Db2 {
 		name = typename.Base(name)
 	}
-	name = cmp.Or(unnamedByPgx[name], name)
-	if element, isArray := strings.CutPrefix(name, "_"); isArray {
-		name = element + "[]"
-	}
-	parts := listType.FindStringSubmatch(unnamedType.ReplaceAllString(name, "${1}VARCHAR$2"))
+	parts := listType.FindStringSubmatch(unnamedType.ReplaceAllString(typename.OfResult(name), "${1}VARCHAR$2"))
 	own, brackets := parts[1], parts[2]
 	p := profile{family: familyText, declared: typename.InDuckDB(own), longest: usualLongest}
+	if brackets == "" {
+		p.room = textLengths[p.declared]
+	}
 	if length, ok := column.Length(); ok && length > 0 && length <= mostLength && brackets == "" && from != rewrite.DuckDB {
 		p.longest = int(length)
 		if own == "VARCHAR" || own == "BPCHAR" {
@@ -52,10 +56,12 @@ func profileOf(column *sql.ColumnType, from, to rewrite.Dialect) profile {
 	_, isPortable := portableTypes[p.declared]
 	switch precision, scale, ok := column.DecimalSize(); {
 	case from == rewrite.DuckDB || isPortable:
+	case own == "MONEY":
+		p.declared, p.unsized = "DECIMAL(38,18)", true
 	case own != "NUMERIC" && own != "DECIMAL":
 		p.declared = "VARCHAR"
 	case !ok || precision < 1 || precision > 1000 || scale > precision: // PostgreSQL's numeric without limits
-		p.declared = "DECIMAL(38,18)"
+		p.declared, p.unsized = "DECIMAL(38,18)", true
 	default:
 		own = fmt.Sprintf("DECIMAL(%d,%d)", precision, scale)
 		p.declared = own
@@ -72,4 +78,62 @@ func profileOf(column *sql.ColumnType, from, to rewrite.Dialect) profile {
 		p.declared += brackets
 	}
 	return p
+}
+
+// sizeNumbers gives a DECIMAL to each of a query's numbers whose type tells no digits. That costs a run of the query.
+func (in *inference) sizeNumbers(ctx context.Context) error {
+	var fields []int
+	for slot, name := range in.names {
+		p, field := &in.profiles[slot], in.Query.FieldAt(slot)
+		switch {
+		case !p.unsized || p.kept != "" || in.Types.Of(name) != "":
+		case strings.HasPrefix(typename.OfResult(in.Query.Types[field].DatabaseTypeName()), "MONEY"):
+			const moneyDigits = 19
+			p.declareElements(fmt.Sprintf("DECIMAL(%d,%d)", moneyDigits, in.Query.MoneyScale))
+		default:
+			fields = append(fields, field)
+		}
+	}
+	if fields == nil {
+		return nil
+	}
+	err := in.Query.Survey(ctx, fields, func(f *source.Field, text string) { in.profiles[f.Slot].countDigits(text) })
+	for _, field := range fields {
+		p := &in.profiles[in.Query.Fields[field].Slot]
+		p.declareElements(in.decimalFor(p))
+	}
+	return err
+}
+
+// countDigits takes a number or an array of them, as PostgreSQL writes it.
+func (p *profile) countDigits(text string) {
+	for number := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("{,}", r) }) {
+		whole, fraction, _ := strings.Cut(strings.TrimLeft(number, "-0"), ".")
+		if number == "NaN" || whole == "Infinity" {
+			p.notFinite, p.misfit = number, number
+		} else if number != "NULL" {
+			p.whole, p.scale = max(p.whole, len(whole)), max(p.scale, len(strings.TrimRight(fraction, "0")))
+		}
+	}
+}
+
+// decimalFor returns the type that keeps the counted digits, and leaves later copies room on both sides of the point.
+func (in *inference) decimalFor(p *profile) string {
+	const usualScale = 18
+	precision := maxPrecision(in.Dialect)
+	mostScale := precision - p.whole
+	switch {
+	case p.notFinite != "" || mostScale < 0:
+		return "VARCHAR"
+	case p.scale <= mostScale:
+		return fmt.Sprintf("DECIMAL(%d,%d)", precision, max(p.scale, min(usualScale, mostScale)))
+	case in.Query.Round:
+		return fmt.Sprintf("DECIMAL(%d,%d)", precision, min(usualScale, mostScale))
+	}
+	return "VARCHAR"
+}
+
+// declareElements keeps the brackets of a list.
+func (p *profile) declareElements(sqlType string) {
+	p.declared = sqlType + listType.FindStringSubmatch(p.declared)[2]
 }

@@ -35,25 +35,33 @@ func (p *profile) sqlType(d rewrite.Dialect) string {
 	return cmp.Or(p.kept, p.declaredType(d), p.inferredType(d), p.textType(d))
 }
 
+func (p *profile) isBinary() bool { return p.declared == "BLOB" && !p.undeclared }
+
+func maxPrecision(d rewrite.Dialect) int {
+	if d == rewrite.Db2 {
+		return db2Precision
+	}
+	return vector.MaxPrecision
+}
+
 // inferredType returns the narrowest kind of type that keeps every value, or "" for text.
 func (p *profile) inferredType(d rewrite.Dialect) string {
-	isDb2, digits, maxPrecision := d == rewrite.Db2, p.whole+p.scale, vector.MaxPrecision
-	if isDb2 {
-		maxPrecision = db2Precision
-	}
+	isDb2, digits, mostDigits := d == rewrite.Db2, p.whole+p.scale, maxPrecision(d)
 	switch isNumber := p.family == familyNumber; {
-	case isDb2 && p.declared == "BLOB" && !p.undeclared:
+	case isDb2 && p.isBinary() && p.room > 0:
+		return fmt.Sprintf("VARBINARY(%d)", p.room)
+	case isDb2 && p.isBinary():
 		return fmt.Sprintf("BLOB(%dM)", db2Megabytes(p.longest))
 	case p.family == familyBoolean:
 		return "BOOLEAN"
 	case isNumber && p.notFinite == "" && p.scale == 0 && !p.pastBigInt:
 		return "BIGINT"
-	case isNumber && !p.pastFloat && (p.exponent || p.notFinite != "" || digits > maxPrecision):
+	case isNumber && !p.pastFloat && (p.exponent || p.notFinite != "" || digits > mostDigits):
 		return "DOUBLE PRECISION"
 	case isNumber && digits <= int64Digits:
 		return fmt.Sprintf("DECIMAL(%d,%d)", int64Digits, p.scale)
-	case isNumber && digits <= maxPrecision:
-		return fmt.Sprintf("DECIMAL(%d,%d)", maxPrecision, p.scale)
+	case isNumber && digits <= mostDigits:
+		return fmt.Sprintf("DECIMAL(%d,%d)", mostDigits, p.scale)
 	case p.family == familyDate && p.hasClock:
 		return "TIMESTAMP"
 	case p.family == familyDate:
@@ -65,16 +73,20 @@ func (p *profile) inferredType(d rewrite.Dialect) string {
 }
 
 func (p *profile) textType(d rewrite.Dialect) string {
-	const leastLength = 64 // with twice the longest value, this leaves room for later loads
 	switch {
 	case d == rewrite.DuckDB:
 		return "VARCHAR"
 	case d == rewrite.Postgres:
 		return "TEXT"
-	case p.longest > db2Varchar:
+	case p.longest > db2Varchar && p.room == 0:
 		return fmt.Sprintf("CLOB(%dM OCTETS)", db2Megabytes(p.longest))
 	}
-	return fmt.Sprintf("VARCHAR(%d OCTETS)", min(max(2*p.longest, leastLength), db2Varchar))
+	return fmt.Sprintf("VARCHAR(%d OCTETS)", p.db2Length())
+}
+
+func (p *profile) db2Length() int {
+	const leastLength = 64 // with twice the longest value, this leaves room for later loads
+	return cmp.Or(p.room, min(max(2*p.longest, leastLength), db2Varchar))
 }
 
 // db2Megabytes sizes a LOB column for twice its longest value. go_ibm_db allocates a

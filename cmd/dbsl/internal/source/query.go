@@ -26,7 +26,12 @@ type Query struct {
 	Dialect rewrite.Dialect
 	Result  *transfer.Result
 	Types   []*sql.ColumnType
+	// MoneyScale is the decimals of money in a PostgreSQL source.
+	MoneyScale int
+	// Round is --round.
+	Round bool
 
+	text   string
 	conn   *sql.Conn
 	cursor *sql.Rows
 	// pending is the query, while the cursor is only that of its columns.
@@ -46,8 +51,8 @@ func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, query func(rewrite.Dial
 	s.Query, s.Sources = q, append(s.Sources, q.Source)
 	traits, err := bulk.TraitsOf(conn)
 	if err == nil {
-		q.Dialect = traits.Dialect
-		err = q.run(ctx, query(q.Dialect))
+		q.Dialect, q.text = traits.Dialect, query(traits.Dialect)
+		err = q.run(ctx, q.text)
 	}
 	if err != nil {
 		return fmt.Errorf("reading --from: %w", err)
@@ -96,18 +101,48 @@ func (q *Query) run(ctx context.Context, query string) error {
 }
 
 // Start makes Result that of the query's rows.
-func (q *Query) Start(ctx context.Context) (err error) {
+func (q *Query) Start(ctx context.Context) error {
 	if q.pending == "" {
 		return nil
 	}
-	_ = q.cursor.Close()                                // it has no rows
-	q.cursor, err = q.conn.QueryContext(ctx, q.pending) //nolint:rowserrcheck // transfer asks
+	return q.restart(ctx, q.pending)
+}
+
+func (q *Query) restart(ctx context.Context, query string) (err error) {
+	_ = q.cursor.Close()                            // it has no more rows
+	q.cursor, err = q.conn.QueryContext(ctx, query) //nolint:rowserrcheck // transfer asks
 	if err != nil {
 		return fmt.Errorf("reading --from: %w", err)
 	}
 	q.Result, err = transfer.Open(ctx, q.cursor)
 	return err
 }
+
+// Survey shows the text of each value of some fields, and then starts the query again.
+func (q *Query) Survey(ctx context.Context, fields []int, visit func(f *Field, text string)) error {
+	texts := make([]sql.NullString, len(q.Fields))
+	targets := slices.Repeat([]any{new(any)}, len(q.Fields))
+	for _, field := range fields {
+		targets[field] = &texts[field]
+	}
+	for q.cursor.Next() {
+		if err := q.cursor.Scan(targets...); err != nil {
+			return fmt.Errorf("reading --from: %w", err)
+		}
+		for _, field := range fields {
+			visit(&q.Fields[field], texts[field].String)
+		}
+	}
+	if err := q.cursor.Err(); err != nil {
+		return fmt.Errorf("reading --from: %w", err)
+	}
+	return q.restart(ctx, q.text)
+}
+
+// postgresOutput has values written in full and in one way. It is local, so that a pooler passes it to no other client.
+// TimeZone and lc_monetary stay: the query's meaning depends on the first, and a stored amount's on the second.
+const postgresOutput = `SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres;
+	SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex`
 
 // begin lets the query change nothing: the rows of a DELETE … RETURNING would be lost if the copy then failed.
 // Db2 has no transaction that only reads, so there the rollback sees to that.
@@ -124,7 +159,13 @@ func (q *Query) begin(ctx context.Context) error {
 		return err
 	}
 	q.rollBack = func() error { _, err := q.conn.ExecContext(context.WithoutCancel(ctx), "ROLLBACK"); return err }
-	return nil
+	if q.Dialect != rewrite.Postgres {
+		return nil
+	}
+	if _, err := q.conn.ExecContext(ctx, postgresOutput); err != nil {
+		return err
+	}
+	return q.conn.QueryRowContext(ctx, "SELECT pg_catalog.scale(0::money::numeric)").Scan(&q.MoneyScale)
 }
 
 // release frees the source's connection, and so its locks. A failure does no harm, as nothing is to be kept there.

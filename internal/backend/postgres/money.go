@@ -1,0 +1,75 @@
+package postgres
+
+import (
+	"context"
+	"database/sql/driver"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+)
+
+// The server reads money by the session's lc_monetary. Where that has a decimal comma,
+// it skips a point as a thousands separator, and so takes 1.50 for 150.
+
+// printedZero takes apart a zero of money, such as $0.00 or 0,00 €.
+var printedZero = regexp.MustCompile(`^(\D*)0(?:(\D)(0+))?(\D*)$`)
+
+func (u *unit) readMoney(ctx context.Context, money *backend.Money) error {
+	return u.run(ctx, step{sql: "SELECT 0::money::text", row: func(row [][]byte) {
+		if parts := printedZero.FindStringSubmatch(string(row[0])); parts != nil {
+			*money = backend.Money{Scale: len(parts[3]), Mark: parts[2], Symbol: strings.TrimSpace(parts[1] + parts[4])}
+		}
+	}})
+}
+
+// followMoney has the money columns among a table's write for the session as it is now.
+func (s *session) followMoney(ctx context.Context, columns []backend.Column) error {
+	var money backend.Money
+	var isRead bool
+	for i := range columns {
+		adapter, isMoney := columns[i].Adapter.(*moneyAdapter)
+		if !isMoney {
+			continue
+		}
+		if !isRead {
+			if err := s.inspect(ctx, nil, func(u *unit) error { return u.readMoney(ctx, &money) }); err != nil {
+				return err
+			}
+			isRead = true
+		}
+		adapter.money = &money
+	}
+	return nil
+}
+
+// moneyAdapter is the convert.Adapter that gives a number the session's decimal mark.
+type moneyAdapter struct{ money *backend.Money }
+
+func (a *moneyAdapter) Adapts(reflect.Type) bool { return a.money != nil && a.money.Mark != "." }
+
+var (
+	hasDecimals = regexp.MustCompile(`^[+-]?\d*\.\d+$`)
+	// hasThousands is how such a locale may write a whole amount.
+	hasThousands = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}\.\d{3}$`)
+)
+
+func (a *moneyAdapter) Adapt(value any) (any, error) {
+	plain, err := driver.DefaultParameterConverter.ConvertValue(value)
+	if err != nil {
+		return value, nil // conversion knows more types, and reports the others
+	}
+	switch v := plain.(type) {
+	case float64:
+		return a.money.Spell(strconv.FormatFloat(v, 'f', -1, 64)), nil
+	case string:
+		isNumber := convert.IsDecimal(reflect.Indirect(reflect.ValueOf(value)).Type())
+		if hasDecimals.MatchString(v) && (isNumber || !hasThousands.MatchString(v)) {
+			return a.money.Spell(v), nil
+		}
+	}
+	return plain, nil
+}
