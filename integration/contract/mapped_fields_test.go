@@ -78,7 +78,7 @@ func TestFreshGORMModelsTakeDefaults(t *testing.T) {
 			updated_at TIMESTAMP, deleted_at TIMESTAMP, name VARCHAR(9), stock INTEGER DEFAULT 5)`)
 		f = f.With(t, dbsl.WithFieldTag("gorm"))
 		f.Exec("INSERT INTO m FROM TABLE ?", []model{{Name: "a"}, {Name: "b", Stock: 1}}).Writes(2)
-		f.WantRows("SELECT * FROM m ORDER BY id", "1|2026-01-02 00:00:00|NULL|NULL|a|5", "2|2026-01-02 00:00:00|NULL|NULL|b|1")
+		f.WantRows("SELECT id, deleted_at, name, stock FROM m ORDER BY id", "1|NULL|a|5", "2|NULL|b|1")
 		f.Exec("UPDATE m (id, name) FROM TABLE ?", []model{{Model: gorm.Model{ID: 2}, Name: "c"}}).Writes(1)
 		f.Exec("DELETE FROM m FROM TABLE ?", []model{{Model: gorm.Model{ID: 1}}}).Writes(1)
 		f.WantRows("SELECT id, name, stock FROM m", "2|c|1")

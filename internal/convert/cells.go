@@ -34,14 +34,17 @@ func (c cells) memory() []byte { return unsafe.Slice((*byte)(c.base), uintptr(c.
 
 // hop leads from one value to the next on the way to a field: past an offset,
 // then through a pointer to pointee or, if flag is not 0, past a sql.Null's Valid flag.
-// With neither, it stays at a value of type unlessZero, whose zero is NULL.
+// With neither, it stays at a value of type unlessZero, whose zero is NULL. Without that too, all is NULL.
 type hop struct {
 	offset, flag        uintptr
 	pointee, unlessZero reflect.Type
 }
 
 func isZeroAt(t reflect.Type, p unsafe.Pointer) bool {
-	if t == timeType {
+	switch t {
+	case nil:
+		return true
+	case timeType:
 		return (*time.Time)(p).IsZero()
 	}
 	return reflect.NewAt(t, p).Elem().IsZero()
@@ -52,7 +55,16 @@ func (f *Field) locate(row int) unsafe.Pointer {
 	if f.listed != nil {
 		row = int((*f.listed)[row])
 	}
-	return f.follow(f.rows.address(row))
+	if p := f.follow(f.rows.address(row)); p != nil {
+		return p
+	}
+	return f.filler.address
+}
+
+// filler is what a field gives in place of NULL: a value of its leaf's type at an address, or else a boxed one.
+type filler struct {
+	address unsafe.Pointer
+	boxed   any
 }
 
 // within returns the field, of type T, in the first of some other rows, or nil for NULL.
@@ -111,11 +123,14 @@ func (f *Field) reflected(row int) reflect.Value { return reflect.NewAt(f.leaf, 
 // value boxes a row's field.
 func (f *Field) value(row int) any {
 	p := f.locate(row)
-	if p == nil {
-		return nil
-	}
 	var boxed any
 	switch {
+	case p == nil && f.filler.boxed == nil:
+		return nil
+	case p == nil:
+		boxed = f.filler.boxed
+	case f.encode != nil:
+		boxed = orFailing(f.encode(reflect.NewAt(f.encoded, p).Elem().Interface()))
 	case f.leaf == anyType:
 		boxed = *(*any)(p)
 	case f.byAddress:

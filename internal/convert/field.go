@@ -1,10 +1,12 @@
 package convert
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
@@ -88,6 +90,8 @@ func isRow(t reflect.Type) bool {
 // Field is a column of an [Input].
 type Field struct {
 	Label
+	// Path leads to a struct's field, as for reflect's FieldByIndex.
+	Path []int
 
 	rows      *cells    // shared by the fields of one struct
 	listed    *[]uint32 // if set, holds the place of each row among those
@@ -95,10 +99,14 @@ type Field struct {
 	offset    uintptr // after the last hop
 	leaf      reflect.Type
 	kind      goKind
-	byAddress bool // leaf's methods need a pointer
-	depth     int
+	byAddress bool          // leaf's methods need a pointer
 	replace   func(any) any // if set, replaces each value that is not a nil pointer
 	declared  *Declaration
+	// fill and encode are a [Tag]'s. encode takes values of type encoded, and leaf is then any.
+	fill    func(now time.Time) any
+	encode  func(any) (any, error)
+	encoded reflect.Type
+	filler  filler
 }
 
 // through returns the field one pointer further on, and flagged one Valid flag.
@@ -158,7 +166,8 @@ func (f *Field) boxedType() reflect.Type {
 
 // fieldsOf returns the columns of one element of a slice or iterator.
 func (m *Mapper) fieldsOf(element reflect.Type) ([]Field, error) {
-	if cached, ok := m.fields.Load(element); ok {
+	key := typeInUse{element, m.use}
+	if cached, ok := m.fields.Load(key); ok {
 		return slices.Clone(cached.([]Field)), nil
 	}
 	root, row := Field{}, element
@@ -168,23 +177,36 @@ func (m *Mapper) fieldsOf(element reflect.Type) ([]Field, error) {
 	if !isRow(row) {
 		return []Field{Field{Label: Label{Name: ScalarName}}.ending(element)}, nil
 	}
+	fields, err := m.visibleFields(root, row)
+	if err != nil {
+		return nil, err
+	}
+	m.fields.Store(key, fields)
+	return slices.Clone(fields), nil
+}
+
+// StructFields returns the fields that a struct would have as a row.
+func (m *Mapper) StructFields(row reflect.Type) ([]Field, error) {
+	return m.visibleFields(Field{}, row)
+}
+
+func (m *Mapper) visibleFields(root Field, row reflect.Type) ([]Field, error) {
 	all := m.flatten(root, row, "", nil)
-	shallowest := map[string]Field{}
+	shallowest := map[string]int{}
 	for _, f := range all {
-		if other, seen := shallowest[f.Name]; !seen || f.depth < other.depth {
-			shallowest[f.Name] = f
+		if other, seen := shallowest[f.Name]; !seen || len(f.Path) < other {
+			shallowest[f.Name] = len(f.Path)
 		}
 	}
 	// As in Go, an outer field hides an embedded one of the same name.
-	fields := slices.DeleteFunc(all, func(f Field) bool { return f.depth > shallowest[f.Name].depth })
+	fields := slices.DeleteFunc(all, func(f Field) bool { return len(f.Path) > shallowest[f.Name] })
 	if len(fields) == 0 {
 		return nil, fmt.Errorf("%s has no exported fields", row)
 	}
 	if len(fields) != len(shallowest) {
 		return nil, fmt.Errorf("%s has two fields of one name", row)
 	}
-	m.fields.Store(element, fields)
-	return slices.Clone(fields), nil
+	return fields, nil
 }
 
 // flatten returns a struct's fields, with a prefix to their names.
@@ -193,30 +215,37 @@ func (m *Mapper) flatten(parent Field, row reflect.Type, prefix string, enclosin
 		return nil
 	}
 	for member := range row.Fields() {
-		tag, options, _ := strings.Cut(m.tagOf(member), ",")
-		has := func(option string) bool { return slices.Contains(strings.Split(options, ","), option) }
-		inline := has("inline") && (member.IsExported() || member.Anonymous)
+		if !member.IsExported() && !member.Anonymous {
+			continue
+		}
+		tag := m.tag(member, m.use)
 		f := parent
-		f.Name, f.Tagged, f.depth = prefix+member.Name, tag != "", len(enclosing)
-		f.offset += member.Offset
-		f.Default = f.Default || has("default")
-		f.InsertOnly = f.InsertOnly || has("insertonly")
+		f.Name, f.Tagged = prefix+cmp.Or(tag.Name, member.Name), tag.Name != ""
+		f.Path, f.offset = slices.Concat(f.Path, member.Index), f.offset+member.Offset
+		f.Default, f.InsertOnly = f.Default || tag.Default, f.InsertOnly || tag.InsertOnly
 		embedded, inner := f, member.Type
 		if inner.Kind() == reflect.Pointer {
 			embedded, inner = f.through(inner.Elem()), inner.Elem()
 		}
 		switch {
-		case tag == "-":
-		case (inline || member.Anonymous && !f.Tagged) && isRow(inner):
-			fields = append(fields, m.flatten(embedded, inner, prefix+tag, append(enclosing, row))...)
+		case tag.Omit:
+		case (tag.Inline || member.Anonymous && !f.Tagged) && isRow(inner):
+			fields = append(fields, m.flatten(embedded, inner, prefix+tag.Name, append(enclosing, row))...)
 		case member.IsExported():
-			if f.Tagged {
-				f.Name = prefix + tag
-			}
-			fields = append(fields, f.ending(member.Type))
+			fields = append(fields, f.holding(member.Type, tag))
 		}
 	}
 	return fields
+}
+
+// holding ends the way to a struct's field of type t.
+func (f Field) holding(t reflect.Type, tag Tag) Field {
+	f.Stamp, f.fill = tag.Stamp, tag.Fill
+	if tag.Encode == nil {
+		return f.ending(t)
+	}
+	f.encode, f.encoded = tag.Encode, t
+	return f.ending(anyType)
 }
 
 // sample returns a value of the field's type that is not NULL.

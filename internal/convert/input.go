@@ -99,7 +99,7 @@ func (m *Mapper) RowInput(rows any) (*Input, error) {
 		return nil, fmt.Errorf("rows must be a slice, an iter.Seq, an iter.Seq2[T, error], a *memtable.Table or, in a statement, a *sql.Rows, not %T", rows)
 	}
 	var err error
-	in.Fields, err = cmp.Or(m, &byDBTag).fieldsOf(v.Type().Elem())
+	in.Fields, err = cmp.Or(m, byDBTag).fieldsOf(v.Type().Elem())
 	if err != nil {
 		return nil, err
 	}
@@ -107,6 +107,7 @@ func (m *Mapper) RowInput(rows any) (*Input, error) {
 	for i := range in.Fields {
 		in.Fields[i].rows = elements
 	}
+	in.fillZeros()
 	if in.iterator != nil {
 		return in, nil
 	}

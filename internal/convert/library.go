@@ -38,7 +38,7 @@ func isLibraryValue(t reflect.Type) bool {
 
 // unwrapped returns the field inside such a Valuer, if the target would get just that from Value. Otherwise it returns f.
 func (f *Field) unwrapped(t *Target) *Field {
-	if f.kind != goDynamic || f.replace != nil || t.standsInAsText() {
+	if f.kind != goDynamic || f.replace != nil || f.fill != nil || t.standsInAsText() {
 		return f
 	}
 	if !isPgtype(f.leaf, pgtypeWrappers) && (!isLibraryUUID(f.leaf) || t.Type.Kind != vector.UUID) {

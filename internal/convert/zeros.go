@@ -2,7 +2,10 @@ package convert
 
 import (
 	"bytes"
+	"cmp"
+	"reflect"
 	"slices"
+	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/raw"
@@ -53,8 +56,56 @@ func refusingZeros(convert converter, from goKind) converter {
 // NullZeros has the fields with the tag option default read as NULL where they are zero.
 func (in *Input) NullZeros() {
 	for i, f := range in.Fields {
-		if f.Default && !f.Optional {
-			in.Fields[i] = f.past(hop{unlessZero: f.leaf})
+		if f.Default {
+			in.Fields[i] = f.nullIfZero()
 		}
 	}
+}
+
+func (f Field) nullIfZero() Field {
+	if f.Optional {
+		return f
+	}
+	return f.past(hop{unlessZero: cmp.Or(f.encoded, f.leaf)})
+}
+
+// fillZeros has the fields with a [Tag]'s Fill give that in place of a zero. All get the same time.
+func (in *Input) fillZeros() {
+	var now time.Time
+	for i, f := range in.Fields {
+		if f.fill == nil {
+			continue
+		}
+		if now.IsZero() {
+			now = time.Now().Truncate(time.Microsecond) // so that no server rounds it up
+		}
+		f = f.nullIfZero()
+		if f.Stamp {
+			f = f.past(hop{})
+		}
+		in.Fields[i] = f.filledWith(f.fill(now))
+	}
+}
+
+// filledWith keeps to the field's own type if that holds the value, since conversion is then much faster.
+func (f Field) filledWith(value any) Field {
+	v := reflect.ValueOf(value)
+	kind := kindOf(v.Type())
+	sameKind := kind == f.kind || kind == goInt && f.kind == goUint
+	if sameKind && (kind == goTime || v.Convert(f.leaf).Convert(v.Type()).Equal(v)) {
+		held := reflect.New(f.leaf)
+		held.Elem().Set(v.Convert(f.leaf))
+		f.filler.address = held.UnsafePointer()
+	} else {
+		f.kind, f.filler.boxed = goDynamic, value
+	}
+	return f
+}
+
+// orFailing returns a value, or one that conversion refuses with the error.
+func orFailing(value any, err error) any {
+	if err != nil {
+		return failing{err}
+	}
+	return value
 }

@@ -1,0 +1,124 @@
+package gormtag
+
+import (
+	"database/sql/driver"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/convert"
+)
+
+// This file has what GORM stores in place of a zero: a default, or the time.
+
+var timeType = reflect.TypeFor[time.Time]()
+
+// basic returns a zero of the type that GORM takes a field for. Of a Valuer
+// that is what it gives or, like the String of a sql.NullString, its first field.
+func basic(t reflect.Type) reflect.Value {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	zero := reflect.New(t)
+	valuer, isValuer := zero.Interface().(driver.Valuer)
+	if !isValuer || zero.MethodByName("GormDataType").IsValid() {
+		return zero.Elem()
+	}
+	value, err := valuer.Value()
+	switch {
+	case err == nil && value != nil:
+		return reflect.ValueOf(value)
+	case t.Kind() == reflect.Struct && t.NumField() > 0 && !t.ConvertibleTo(timeType) && t.Field(0).Type != zero.Type():
+		return basic(t.Field(0).Type)
+	}
+	return zero.Elem()
+}
+
+// computed matches a default that the server works out, as now(), current_date or GORM's (-).
+var computed = regexp.MustCompile(`(?i)\(.*\)|^$|^(current[_ ]|local)`)
+
+func (f field) applyDefault(tag *convert.Tag, use convert.Use) {
+	kind := f.Type.Kind()
+	counts := f.turnedOn("autoincrement", f.Name == "ID" && kind >= reflect.Int && kind <= reflect.Uint64)
+	tag.Default = tag.Default || counts
+	text, hasDefault := f.settings["default"]
+	isKey := f.Name == "ID" || f.turnedOn("primarykey", false) || f.turnedOn("primary_key", false)
+	if !hasDefault || use == convert.Updating && !isKey {
+		return
+	}
+	value, isLiteral := literal(text, basic(f.Type))
+	if isLiteral && use != convert.Comparing {
+		tag.Fill = func(time.Time) any { return value }
+		return
+	}
+	tag.Default = true
+	tag.InsertOnly = tag.InsertOnly || computed.MatchString(text)
+}
+
+// literal returns a default that GORM stores by itself, whatever the column's.
+func literal(text string, like reflect.Value) (value any, ok bool) {
+	var err error
+	switch {
+	case text == "" || strings.EqualFold(text, "null") || strings.Contains(text, "(") && strings.Contains(text, ")"):
+	case like.Kind() == reflect.String:
+		value = strings.Trim(strings.Trim(text, "'"), `"`)
+	case like.Kind() == reflect.Bool:
+		value, err = strconv.ParseBool(text)
+	case like.CanInt():
+		value, err = strconv.ParseInt(text, 0, 64)
+	case like.CanUint():
+		value, err = strconv.ParseUint(text, 0, 64)
+	case like.CanFloat():
+		value, err = strconv.ParseFloat(text, 64)
+	case like.CanConvert(timeType):
+		value, err = parseTime(text)
+	}
+	return value, value != nil && err == nil
+}
+
+func parseTime(text string) (at time.Time, err error) {
+	for _, layout := range []string{time.DateOnly, time.DateTime, time.RFC3339} {
+		at, err = time.ParseInLocation(layout, text, time.Local)
+		if err == nil {
+			break
+		}
+	}
+	return at, err
+}
+
+// applyClock is for CreatedAt, UpdatedAt and their like.
+func (f field) applyClock(tag *convert.Tag, use convert.Use) {
+	creates := f.turnedOn("autocreatetime", f.Name == "CreatedAt")
+	updates := f.turnedOn("autoupdatetime", f.Name == "UpdatedAt")
+	if !creates && !updates || use == convert.Comparing {
+		return
+	}
+	clock := clockFor(basic(f.Type), f.settings["autocreatetime"]+f.settings["autoupdatetime"])
+	switch {
+	case clock == nil:
+		return
+	case updates && use != convert.Inserting:
+		tag.Fill, tag.Stamp, tag.Default, tag.InsertOnly = clock, true, false, !f.permits("update")
+	case !f.has("default") && !tag.Default:
+		tag.Fill = clock
+	}
+	// Here the driver parts with Save of one row, which would store a zero CreatedAt.
+	tag.InsertOnly = tag.InsertOnly || creates
+}
+
+// clockFor returns nil for a type that cannot hold a time.
+func clockFor(like reflect.Value, unit string) func(time.Time) any {
+	switch unit = strings.ToLower(unit); {
+	case like.CanConvert(timeType):
+		return func(now time.Time) any { return now }
+	case !like.CanInt() && !like.CanUint():
+		return nil
+	case strings.Contains(unit, "nano"):
+		return func(now time.Time) any { return now.UnixNano() }
+	case strings.Contains(unit, "milli"):
+		return func(now time.Time) any { return now.UnixMilli() }
+	}
+	return func(now time.Time) any { return now.Unix() }
+}
