@@ -86,9 +86,9 @@ func (r drawer) nested(depth int) drawn {
 		{a.sql + "[2]", func() any { return some(2) }},
 	}
 	others := []drawn{
-		{"STRUCT(a " + a.sql + ")", func() any { return map[string]any{pick(r, "a", "a", "A"): a.next()} }},
+		{"STRUCT(a " + a.sql + ")", func() any { return map[string]any{"a": a.next()} }},
 		{`STRUCT("x, ""y' (" ` + a.sql + `, "Order" ` + b.sql + ")", func() any {
-			return map[string]any{`x, "y' (`: a.next(), "Order": b.next(), "extra": 1}
+			return map[string]any{`x, "y' (`: a.next(), "Order": b.next()}
 		}},
 		{"MAP(VARCHAR, " + a.sql + ")", func() any {
 			var m duckdb.OrderedMap
@@ -138,7 +138,7 @@ type place struct {
 	Seen  time.Time `db:"seen"`
 	Tags  []string  `db:"tags"`
 	Data  []byte    `db:"data"`
-	Extra int
+	Extra int       `db:"-"`
 }
 
 func TestDuckDBStoresWhatOnlyTheAppenderTakes(t *testing.T) {
@@ -243,7 +243,7 @@ func TestDuckDBFindsRowsByNestedValues(t *testing.T) {
 func TestDuckDBRefusesNestedValuesByRowAndColumn(t *testing.T) {
 	onDuckDBRoutes(t, func(_ *testing.T, f *Fixture) {
 		for column, values := range map[string][]any{
-			"STRUCT(x INTEGER, z INTEGER)": {point{}, map[string]int{"X": 1}, map[string]any{"x": 1.5}, map[string]any{"x": price{1}}},
+			"STRUCT(x INTEGER, z INTEGER)": {point{}, map[string]int{"y": 1}, map[string]any{"x": 1.5}, map[string]any{"x": price{1}}},
 			"MAP(INTEGER, INTEGER)":        {duckdb.Map{nil: 1}, point{}},
 			"INTEGER[]":                    {map[string]any{}},
 			"TINYINT[]":                    {[]int{128}, []string{"x"}},

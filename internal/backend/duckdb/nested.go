@@ -22,6 +22,9 @@ const maxPointers = 16
 type literal struct {
 	text    []byte
 	scratch vector.Vector
+	// unspelled is a member that only duckdb-go can bind, and looseKey a map's key that it would drop.
+	unspelled *nestedType
+	looseKey  string
 }
 
 var literals = sync.Pool{New: func() any { return new(literal) }}
@@ -44,8 +47,7 @@ func (t *nestedType) Adapt(value any) (any, error) {
 	}
 	l := literals.Get().(*literal)
 	defer literals.Put(l)
-	l.text = l.text[:0]
-	err := l.add(t, v)
+	err := l.spell(l.text[:0], t, v)
 	return string(l.text), err
 }
 
@@ -59,10 +61,22 @@ func (t *nestedType) format(value any) (string, bool) {
 func (t *nestedType) speller(reflect.Type) convert.Speller {
 	l := new(literal)
 	return func(text []byte, value reflect.Value) ([]byte, bool) {
-		l.text = text
-		err := l.add(t, value)
+		err := l.spell(text, t, value)
 		return l.text, err == nil
 	}
+}
+
+// spell appends a whole value to text. It checks all of a value before leaving it to duckdb-go.
+func (l *literal) spell(text []byte, t *nestedType, value reflect.Value) error {
+	l.text, l.unspelled, l.looseKey = text, nil, ""
+	err := l.add(t, value)
+	switch {
+	case err != nil || l.unspelled == nil:
+		return err
+	case l.looseKey != "":
+		return fault.New(fault.BadCast, "beside a %s, the key %.50q must be spelled exactly as in %s", l.unspelled.sql, l.looseKey, t.sql)
+	}
+	return fault.New(fault.BadCast, "a value of %s has %w", l.unspelled.sql, convert.ErrNeedsDriver)
 }
 
 // indirect follows pointers and interfaces. It returns the zero Value for NULL.
@@ -97,7 +111,8 @@ func (l *literal) add(t *nestedType, value reflect.Value) error {
 	switch kind := v.Kind(); {
 	case t.form == typename.Union || t.form == typename.List && t.members[0].sql == "JSON":
 		// A cast from text would take the value for JSON, or guess its type.
-		return fault.New(fault.BadCast, "a value of %s has %w", t.sql, convert.ErrNeedsDriver)
+		l.unspelled = t
+		return nil
 	case !v.IsValid():
 		l.put("NULL")
 		return nil
@@ -105,10 +120,8 @@ func (l *literal) add(t *nestedType, value reflect.Value) error {
 		return l.addList(t, v)
 	case t.form == typename.Struct && kind == reflect.Struct:
 		return l.addGoStruct(t, v)
-	case t.form == typename.Struct && v.Type() == reflect.TypeFor[map[string]any]():
-		return l.addLooseMap(t, v.Interface().(map[string]any))
 	case t.form == typename.Struct && kind == reflect.Map && v.Type().Key().Kind() == reflect.String:
-		return l.addStrictMap(t, v)
+		return l.addKeyed(t, v)
 	case t.form == typename.Map && kind == reflect.Map:
 		return l.addMap(t, v)
 	case t.form == typename.Map && v.Type() == reflect.TypeFor[duckdb.OrderedMap]():
@@ -143,32 +156,6 @@ func (l *literal) addFields(t *nestedType, field func(i int) reflect.Value) erro
 	}
 	l.put(")")
 	return nil
-}
-
-// addLooseMap does as duckdb-go: a field without a key of exactly its name is NULL, and other keys are ignored.
-func (l *literal) addLooseMap(t *nestedType, m map[string]any) error {
-	return l.addFields(t, func(i int) reflect.Value { return reflect.ValueOf(m[t.names[i]]) })
-}
-
-// addStrictMap is for the maps that duckdb-go refuses, so it need not lose a key as that does.
-func (l *literal) addStrictMap(t *nestedType, m reflect.Value) error {
-	fields := make([]reflect.Value, len(t.names))
-	for key, value := range m.Seq2() {
-		i := slices.Index(t.names, key.String())
-		if i < 0 {
-			return fault.New(fault.BadCast, "the key %.50q is no field of %s", key.String(), t.sql)
-		}
-		fields[i] = value
-	}
-	return l.addFields(t, func(i int) reflect.Value { return fields[i] })
-}
-
-func (l *literal) addGoStruct(t *nestedType, v reflect.Value) error {
-	fields, err := t.fieldsOf(v.Type())
-	if err != nil {
-		return err
-	}
-	return l.addFields(t, func(i int) reflect.Value { return v.Field(fields[i]) })
 }
 
 // addMap sorts the entries, so that equal Go maps are stored alike.

@@ -3,55 +3,92 @@ package duckdb
 import (
 	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/typename"
 )
 
-// fieldsOf returns, for each field of a STRUCT, the index of the Go field that fills it.
-func (t *nestedType) fieldsOf(goType reflect.Type) ([]int, error) {
+// A STRUCT's fields are filled as a row's columns are: by the same names, and without dropping a value.
+
+// fieldsOf returns, for each field of a STRUCT, the path to the Go field that fills it.
+func (t *nestedType) fieldsOf(goType reflect.Type) ([][]int, error) {
 	cached, ok := t.goFields.Load(goType)
 	if ok {
-		return cached.([]int), nil
+		return cached.([][]int), nil
 	}
-	fields := make([]int, len(t.names))
-	for i := range fields {
-		matches := t.matchFields(goType, i)
-		if len(matches) != 1 {
-			return nil, fault.New(fault.BadCast, "%s has %d fields for %q of %s", goType, len(matches), t.names[i], t.sql)
-		}
-		fields[i] = matches[0]
+	fields, err := convert.NewMapper(t.tagOf).StructFields(goType)
+	if err != nil {
+		return nil, fault.New(fault.BadCast, "%w", err)
 	}
-	t.goFields.Store(goType, fields)
-	return fields, nil
-}
-
-// matchFields returns the Go fields of exactly a member's name, which the
-// Appender takes, or else those that would match a column of that name.
-func (t *nestedType) matchFields(goType reflect.Type, member int) []int {
-	var exact, loose []int
-	for field := range goType.Fields() {
-		label := labelOf(field)
-		match, err := label.Match(t.names)
+	paths := make([][]int, len(t.names))
+	for _, field := range fields {
+		i, err := field.Match(t.names)
 		switch {
-		case !field.IsExported() || err != nil || match != member:
-		case slices.Contains(t.names, label.Name):
-			exact = append(exact, field.Index[0])
-		default:
-			loose = append(loose, field.Index[0])
+		case err != nil || i < 0:
+			return nil, fault.New(fault.BadCast, `field %s of %s matches no one field of %s; name one in a db tag, or tag it db:"-"`, field.Name, goType, t.sql)
+		case paths[i] != nil:
+			return nil, fault.New(fault.BadCast, "%s has two fields for %q of %s", goType, t.names[i], t.sql)
 		}
+		paths[i] = field.Path
 	}
-	if exact != nil {
-		return exact
+	if i := slices.IndexFunc(paths, func(path []int) bool { return path == nil }); i >= 0 {
+		return nil, fault.New(fault.BadCast, "%s has no field for %q of %s", goType, t.names[i], t.sql)
 	}
-	return loose
+	t.goFields.Store(goType, paths)
+	return paths, nil
 }
 
-func labelOf(field reflect.StructField) convert.Label {
-	tag, _, _ := strings.Cut(field.Tag.Get("db"), ",")
-	if tag == "" {
-		return convert.Label{Name: field.Name}
+// tagOf keeps an embedded struct whole if an inner STRUCT has its name.
+func (t *nestedType) tagOf(field reflect.StructField, _ convert.Use) convert.Tag {
+	tag := convert.DBTag(field)
+	i, _ := convert.Label{Name: field.Name}.Match(t.names) // of two matches, neither counts
+	if field.Anonymous && field.IsExported() && tag.Name == "" && !tag.Inline && i >= 0 && t.members[i].form == typename.Struct {
+		tag.Name = t.names[i]
 	}
-	return convert.Label{Name: tag, Tagged: true}
+	return tag
+}
+
+func (l *literal) addGoStruct(t *nestedType, v reflect.Value) error {
+	paths, err := t.fieldsOf(v.Type())
+	if err != nil {
+		return err
+	}
+	return l.addFields(t, func(i int) reflect.Value {
+		field, _ := v.FieldByIndexErr(paths[i]) // behind a nil pointer it is NULL
+		return field
+	})
+}
+
+// addKeyed fills a STRUCT from a map. A field without a key is NULL.
+func (l *literal) addKeyed(t *nestedType, m reflect.Value) error {
+	plain, isPlain := reflect.TypeAssert[map[string]any](m)
+	if isPlain && t.hasAllKeys(plain) { // the common case, without a copy of each entry
+		return l.addFields(t, func(i int) reflect.Value { return reflect.ValueOf(plain[t.names[i]]) })
+	}
+	fields := make([]reflect.Value, len(t.names))
+	for key, value := range m.Seq2() {
+		i, err := convert.Label{Name: key.String()}.Match(t.names)
+		switch {
+		case err != nil || i < 0:
+			return fault.New(fault.BadCast, "the key %.50q is no field of %s", key.String(), t.sql)
+		case fields[i].IsValid():
+			return fault.New(fault.BadCast, "the map has two keys for %q of %s", t.names[i], t.sql)
+		case key.String() != t.names[i]:
+			l.looseKey = key.String()
+		}
+		fields[i] = value
+	}
+	return l.addFields(t, func(i int) reflect.Value { return fields[i] })
+}
+
+// hasAllKeys reports whether each of a map's keys is exactly a field's name.
+func (t *nestedType) hasAllKeys(m map[string]any) bool {
+	others := len(m)
+	for _, name := range t.names {
+		if _, found := m[name]; found {
+			others--
+		}
+	}
+	return others == 0
 }
