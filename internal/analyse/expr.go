@@ -35,22 +35,11 @@ func Arithmetic(e rewrite.Expr) (names []rewrite.Ident, ok bool) {
 	return names, true
 }
 
-// harmless holds the keywords, types and built-in functions that a parenthesis
-// can follow without a table being read.
-var harmless = lexicon.Set(`AND BETWEEN CONFLICT ELSE ILIKE IN LIKE NOT OR ROW THEN WHEN WHERE ALL ANY ARRAY
-	CASE EXISTS FROM ON SELECT SET USING COUNT MAX MIN SUM
-	CAST TRY_CAST CHAR CHARACTER VARYING VARCHAR DECIMAL NUMERIC DATE TIME TIMESTAMP TIMESTAMPTZ BIGINT INTEGER SMALLINT DOUBLE
-	COALESCE GREATEST IFNULL LEAST NULLIF NVL ABS CEIL CEILING EXP FLOOR LN LOG MOD POW POWER ROUND SIGN SQRT TRUNC
-	BTRIM CHR CONCAT CONCAT_WS DECODE ENCODE HEX LCASE LEFT LENGTH LOWER LPAD LTRIM MD5 REGEXP_REPLACE REPEAT REPLACE REVERSE
-	RIGHT RPAD RTRIM SHA256 SPLIT_PART SUBSTR SUBSTRING TRANSLATE TRIM UCASE UPPER
-	DATE_PART DATE_TRUNC EXTRACT MAKE_DATE NOW GET_CURRENT_TIMESTAMP STRFTIME STRPTIME TO_CHAR TO_DATE TO_TIMESTAMP
-	CLOCK_TIMESTAMP CURRENT_TIMESTAMP STATEMENT_TIMESTAMP TIMEZONE TODAY TRANSACTION_TIMESTAMP
-	ARRAY_APPEND ARRAY_CAT ARRAY_LENGTH CARDINALITY CHAR_LENGTH JSONB_BUILD_OBJECT JSONB_SET JSONB_STRIP_NULLS SETWEIGHT TO_TSVECTOR
-	JSON TO_JSON TO_JSONB RANDOM GEN_RANDOM_UUID UUID UUIDV4 UUIDV7`)
-
 // MayReadTables reports whether the expression has a subquery, or calls a
 // function or macro that could hide one or a sequence.
-func MayReadTables(e rewrite.Expr) bool { return hasSubquery(e) || callsUnknownFunction(e) }
+func MayReadTables(d rewrite.Dialect, e rewrite.Expr) bool {
+	return hasSubquery(e) || callsUnknownFunction(d, e)
+}
 
 func hasSubquery(e rewrite.Expr) bool {
 	for i, t := range e {
@@ -61,30 +50,17 @@ func hasSubquery(e rewrite.Expr) bool {
 	return false
 }
 
-func callsUnknownFunction(e rewrite.Expr) bool { return len(UnknownFunctions(e)) > 0 }
-
-// UnknownFunctions returns, in upper case, the functions that the expression calls and that are not known to be built in.
-func UnknownFunctions(e rewrite.Expr) (names []string) {
-	for i, t := range e {
-		if !t.IsName() || !e.At(i+1).Is("(") {
-			continue
-		}
-		if name := strings.ToUpper(t.Ident().Text); !harmless[name] && !sequenceWords[name] || e.At(i-1).Is(".") {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 // IsRowLocal reports whether the expression certainly depends on nothing but
 // its own row and its markers.
-func IsRowLocal(e rewrite.Expr) bool { return !MayReadTables(e) && SequenceUses(e) == 0 }
+func IsRowLocal(d rewrite.Dialect, e rewrite.Expr) bool {
+	return !MayReadTables(d, e) && SequenceUses(e) == 0
+}
 
 // FollowsOrder reports whether the values that an expression gives some rows may tell in which order it met them.
-func FollowsOrder(e rewrite.Expr) bool {
+func FollowsOrder(d rewrite.Dialect, e rewrite.Expr) bool {
 	ticks := func(t rewrite.Token) bool { return t.IsAny("CLOCK_TIMESTAMP", "UUIDV7", "RANDOM") } // which may have a seed
-	unknown := func(name string) bool { return name != "UUID_GENERATE_V4" }
-	return SequenceUses(e) > 0 || slices.ContainsFunc(e, ticks) || slices.ContainsFunc(UnknownFunctions(e), unknown)
+	unknown := func(name string) bool { return name != "UUID_GENERATE_V4" && name != "UUIDV4" }
+	return SequenceUses(e) > 0 || slices.ContainsFunc(e, ticks) || slices.ContainsFunc(UnknownFunctions(d, e), unknown)
 }
 
 // Generates reports whether a column's default makes its value up, as a sequence, uuid() or the clock does.

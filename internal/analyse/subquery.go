@@ -11,11 +11,11 @@ var volatile = lexicon.Set("CLOCK_TIMESTAMP GEN_RANDOM_UUID RANDOM UUID UUIDV4 U
 
 // ReadTables returns the tables that an expression's subqueries name. It reports
 // false if the expression could read any other, or if a set would evaluate a subquery otherwise.
-func ReadTables(e rewrite.Expr) (tables []rewrite.Name, ok bool) {
+func ReadTables(d rewrite.Dialect, e rewrite.Expr) (tables []rewrite.Name, ok bool) {
 	if !hasSubquery(e) {
-		return nil, !callsUnknownFunction(e)
+		return nil, !callsUnknownFunction(d, e)
 	}
-	if callsUnknownFunction(e) || SequenceUses(e) > 0 || slices.ContainsFunc([]string{"WITH", "TABLE", "LATERAL"}, e.Has) {
+	if callsUnknownFunction(d, e) || SequenceUses(e) > 0 || slices.ContainsFunc([]string{"WITH", "TABLE", "LATERAL"}, e.Has) {
 		return nil, false
 	}
 	for i, t := range e {

@@ -62,5 +62,5 @@ func isLocalValue(e rewrite.Expr) bool {
 			return false
 		}
 	}
-	return IsRowLocal(e)
+	return IsRowLocal(rewrite.Postgres, e)
 }

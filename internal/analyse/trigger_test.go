@@ -44,7 +44,7 @@ func TestReadTables(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := fmt.Sprint(ReadTables(e)); got != want {
+		if got := fmt.Sprint(ReadTables(rewrite.Postgres, e)); got != want {
 			t.Errorf("%s: got %s, want %s", value, got, want)
 		}
 	}

@@ -63,12 +63,13 @@ type Statement struct {
 
 // Parse recognises a statement.
 func (r *Runner) Parse(sql string) (*Statement, *fault.Error) {
-	s, err := r.Session.Traits().Dialect.Parse(sql)
+	dialect := r.Session.Traits().Dialect
+	s, err := dialect.Parse(sql)
 	if err != nil {
 		return nil, &fault.Error{State: fault.Syntax, Err: err}
 	}
 	sieving := sievingDuplicates(s, r.Session.Traits())
-	return &Statement{Statement: cmp.Or(sieving, s), lists: analyse.Lists(s), reads: plan.ReadTables(s), rejectsDuplicates: sieving != nil}, nil
+	return &Statement{Statement: cmp.Or(sieving, s), lists: analyse.Lists(s), reads: plan.ReadTables(dialect, s), rejectsDuplicates: sieving != nil}, nil
 }
 
 // MayBeArray reports whether a call could be an array statement.

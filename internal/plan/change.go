@@ -89,7 +89,7 @@ func (p *planner) otherKeys() (keys []sift.Key, obstacle string) {
 // searchedObstacle is for UPDATE and DELETE … WHERE.
 func (p *planner) searchedObstacle() string {
 	s, matched := p.statement(), backend.ColumnsOf(p.Match)
-	reachesOut := func(e rewrite.Expr) bool { return e.IsDefault() || !analyse.IsRowLocal(e) }
+	reachesOut := func(e rewrite.Expr) bool { return e.IsDefault() || !analyse.IsRowLocal(p.Dialect, e) }
 	switch {
 	case len(p.Match) == 0:
 		return "WHERE compares no column with a marker"
@@ -110,7 +110,7 @@ func (p *planner) mergeObstacle() string {
 	s, matched := p.statement(), backend.ColumnsOf(p.Match)
 	hasOtherKey := slices.ContainsFunc(p.Shape.Keys, func(k backend.Key) bool { return !k.Primary || !slices.Equal(k.Columns, matched) })
 	switch {
-	case slices.ContainsFunc(s.Merge.Expressions, func(e rewrite.Expr) bool { return !analyse.IsRowLocal(e) }):
+	case slices.ContainsFunc(s.Merge.Expressions, func(e rewrite.Expr) bool { return !analyse.IsRowLocal(p.Dialect, e) }):
 		return "an expression may depend on more than its own row"
 	case len(p.Match) != len(s.Match) || len(s.Returning) > 0 || p.setsDrawnDefault():
 		return "the order of a MERGE's rows shows in RETURNING or a sequence"

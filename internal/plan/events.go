@@ -13,7 +13,7 @@ func (p *planner) events() (events backend.Events) {
 	s := p.statement()
 	if p.inserts() || s.Merge != nil && len(s.Merge.Inserts) > 0 {
 		events |= backend.OnInsert
-		reads := slices.ContainsFunc(slices.Concat(s.Values...), analyse.MayReadTables)
+		reads := slices.ContainsFunc(slices.Concat(s.Values...), func(e rewrite.Expr) bool { return analyse.MayReadTables(p.Dialect, e) })
 		if p.Verb != rewrite.Insert || s.AcceptDuplicates || p.hasConflictClause() || reads {
 			events |= backend.OnMerge
 		}

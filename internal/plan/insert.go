@@ -33,7 +33,7 @@ func (p *planner) insertObstacle() string {
 	switch {
 	case len(p.Tuples) > 1:
 		return "VALUES has several rows"
-	case slices.ContainsFunc(tuple, func(v backend.Value) bool { return analyse.MayReadTables(v.Expr) }) && !p.readsOtherTables():
+	case slices.ContainsFunc(tuple, func(v backend.Value) bool { return analyse.MayReadTables(p.Dialect, v.Expr) }) && !p.readsOtherTables():
 		return "a value has an unknown function, or a subquery that could see the rows before it"
 	case len(p.Read) > 0 && slices.ContainsFunc(tuple, func(v backend.Value) bool { return analyse.SequenceUses(v.Expr) > 0 }):
 		return "VALUES draws from a sequence beside a subquery, whose join may reorder the rows"
@@ -46,9 +46,9 @@ func (p *planner) insertObstacle() string {
 }
 
 // ReadTables returns the tables that the subqueries in an INSERT's VALUES name, if they can read no other.
-func ReadTables(s *rewrite.Statement) (names []rewrite.Name) {
+func ReadTables(d rewrite.Dialect, s *rewrite.Statement) (names []rewrite.Name) {
 	for _, value := range slices.Concat(s.Values...) {
-		tables, ok := analyse.ReadTables(value)
+		tables, ok := analyse.ReadTables(d, value)
 		if !ok {
 			return nil
 		}
@@ -160,7 +160,7 @@ func (p *planner) hasConflictClause() bool {
 func (p *planner) upsertStep(write Writers) Step {
 	s := p.statement()
 	perRow := slices.ContainsFunc(s.Conflict.Arguments(), func(i int) bool { return !slices.Contains(p.constants, i) })
-	if perRow || !analyse.IsRowLocal(s.Conflict) {
+	if perRow || !analyse.IsRowLocal(p.Dialect, s.Conflict) {
 		return &RowByRow{"the conflict clause has a slice, a subquery or an unknown function"}
 	}
 	if p.setsDrawnDefault() {

@@ -36,8 +36,8 @@ func (p *planner) orderShows(step Step) bool {
 			return true
 		}
 	}
-	return analyse.FollowsOrder(p.statement().Conflict) ||
-		slices.ContainsFunc(p.Tuples[0], func(v backend.Value) bool { return analyse.FollowsOrder(v.Expr) })
+	return analyse.FollowsOrder(p.Dialect, p.statement().Conflict) ||
+		slices.ContainsFunc(p.Tuples[0], func(v backend.Value) bool { return analyse.FollowsOrder(p.Dialect, v.Expr) })
 }
 
 // indexCost ranks keys by what their index suffers from rows in another order.

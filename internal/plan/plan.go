@@ -233,7 +233,7 @@ func (p *planner) obstacle() string {
 		return "only single-row statements return their rows in order"
 	case p.hasOpenInputs():
 		return "the type of a marker in an expression is not known"
-	case analyse.MayReadTables(s.Returning) || len(s.Returning.Arguments()) > 0:
+	case analyse.MayReadTables(p.Dialect, s.Returning) || len(s.Returning.Arguments()) > 0:
 		return "RETURNING has a subquery, an unknown function or a marker"
 	case !p.undoable() && p.hasDoubtfulMarker():
 		return "a marker's type is open, and a wrong guess would abort the transaction"

@@ -107,7 +107,7 @@ func (r *tableReader) addColumn(name, sqlType string, nullable bool, defaultSQL 
 	tokens, _ := rewrite.DuckDB.Lex(defaultSQL) // the engine wrote it
 	c.Sequence = !generated && analyse.SequenceUses(tokens) > 0
 	c.Generates = !generated && analyse.Generates(rewrite.DuckDB, defaultSQL)
-	c.FollowsOrder = !generated && analyse.FollowsOrder(tokens)
+	c.FollowsOrder = !generated && analyse.FollowsOrder(rewrite.DuckDB, tokens)
 	c.StoredType = sqlType
 	if draw := plainDraw.FindStringSubmatch(defaultSQL); draw != nil && c.Type.Kind.IsInteger() {
 		// The name is not resolved, so it must hold of every sequence that has it.
@@ -178,7 +178,7 @@ func (r *tableReader) findMacros(ctx context.Context, s *session) (err error) {
 	for i := 0; err == nil && i < len(r.Columns); i++ {
 		c := &r.Columns[i]
 		tokens, _ := rewrite.DuckDB.Lex(c.Default) // the engine wrote it
-		if names := analyse.UnknownFunctions(tokens); len(names) > 0 && !c.Generated {
+		if names := analyse.UnknownFunctions(rewrite.DuckDB, tokens); len(names) > 0 && !c.Generated {
 			const query = "SELECT count(*) > 0 FROM duckdb_functions() WHERE NOT internal AND upper(function_name) IN (SELECT unnest(string_split($1, chr(10))))"
 			c.DefaultCalls, err = queryValue[bool](ctx, s, query, strings.Join(names, "\n"))
 			c.Sequence = c.Sequence || c.DefaultCalls

@@ -119,7 +119,7 @@ func isSteady(e rewrite.Expr) bool {
 			return false
 		}
 	}
-	return analyse.IsRowLocal(e) && !escapesTry(e)
+	return analyse.IsRowLocal(rewrite.DuckDB, e) && !escapesTry(e)
 }
 
 // escapesTry reports whether more than a name is compared with a long IN list. The engine makes that a join, outside the TRY.

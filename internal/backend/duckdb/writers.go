@@ -24,7 +24,7 @@ func (t *table) Writers(op *backend.Op) []backend.Writer {
 }
 
 func hasSubquery(op *backend.Op) bool {
-	return slices.ContainsFunc(slices.Concat(op.Statement.Values...), analyse.MayReadTables)
+	return analyse.MayReadTables(rewrite.DuckDB, slices.Concat(slices.Concat(op.Statement.Values...)...))
 }
 
 func (t *table) Singles(op *backend.Op) backend.Writer {

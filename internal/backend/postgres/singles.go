@@ -114,7 +114,7 @@ func (w pipelineWriter) lockingChange(expression string) string {
 // skipsWithoutTrace reports whether ON CONFLICT DO NOTHING leaves of a duplicate as little as its failure does.
 func (d *description) skipsWithoutTrace(op *backend.Op) bool {
 	f := d.facts
-	calls := len(analyse.UnknownFunctions(slices.Concat(slices.Concat(op.Statement.Values...)...))) > 0
+	calls := len(analyse.UnknownFunctions(rewrite.Postgres, slices.Concat(slices.Concat(op.Statement.Values...)...))) > 0
 	if calls || f.Queries || f.DefaultWrites {
 		return false // a function may write
 	}

@@ -57,8 +57,8 @@ func (s *session) newColumn(facts *columnFacts) backend.Column {
 	c.DefaultCalls = facts.Calls
 	c.Default = cmp.Or(facts.Default, facts.Identity)
 	c.HiddenDefault = c.Default == "" && (c.Sequence || t.Domain) || facts.AlwaysIdentity
-	tokens, _ := rewrite.Postgres.Lex(facts.Default)                            // the server wrote it
-	c.FollowsOrder = !c.Generated && (t.Domain || analyse.FollowsOrder(tokens)) // a domain has a default of its own
+	tokens, _ := rewrite.Postgres.Lex(facts.Default)                                              // the server wrote it
+	c.FollowsOrder = !c.Generated && (t.Domain || analyse.FollowsOrder(rewrite.Postgres, tokens)) // a domain has a default of its own
 	c.ShowsGeneratedKey = analyse.Generates(rewrite.Postgres, facts.KeyDefault)
 	if t.Rounds && t.Modifier != noModifier {
 		c.StoredType = facts.Declared
@@ -77,6 +77,7 @@ func (s *session) newColumn(facts *columnFacts) backend.Column {
 	case vector.Varchar:
 		c.BytesAreText, c.NoNUL = true, true
 		c.Padded = t.OID == pgtype.BPCharOID
+		c.KeepsBlanks = c.Padded && t.Modifier == noModifier
 		c.Cast = c.Padded // beside text, char(n) would be compared as text
 		c.Inexact = facts.Nondeterministic
 		if t.Modifier != noModifier {
