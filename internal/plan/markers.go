@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
@@ -89,6 +90,10 @@ func (p *planner) columnArguments() ([]bool, error) {
 			return nil, fault.New(fault.Syntax, "argument %d is a slice in NOT IN (?), which would run once for each element "+
 				"and so match the rows of all the others; write NOT IN (SELECT value FROM TABLE(?) AS k)", i+1)
 		}
+	}
+	if argument, found := analyse.MatchesOthers(p.statement(), columns); found && !p.Arguments[argument].Assumed {
+		return nil, fault.New(fault.Syntax, "argument %d is a slice in a negated comparison such as id <> ?, which would run once for each element "+
+			"and so match the rows of all the others; write NOT IN (SELECT value FROM TABLE(?) AS k), or NOT EXISTS over TABLE(?)", argument+1)
 	}
 	return columns, nil
 }

@@ -1,0 +1,273 @@
+package analyse
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/lexicon"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// MatchesOthers reports whether a statement that runs once for each element of its slices would, each time, match
+// the rows that the other elements are meant to spare. That is so in WHERE id <> ?, but not in WHERE team = ? AND id <> ?,
+// where another slice picks each run's own rows. argument is one of the slices at fault.
+func MatchesOthers(s *rewrite.Statement, isSlice []bool) (argument int, found bool) {
+	// An insert writes rows of its own for each element, whatever its condition says.
+	changesRows := s.Tokens.Has("DELETE") || s.Tokens.Has("UPDATE") && s.Tokens.Index("INSERT") < 0 || s.Tokens.StartsWith("MERGE")
+	if !changesRows {
+		return 0, false
+	}
+	r := conditionReader{isSlice: isSlice, sources: sliceSources(s.Tokens, isSlice)}
+	e := r.clauses(s.Tokens)
+	r.inCondition = true
+	// This clause of a MERGE is about every row that ON does not pick.
+	for _, clause := range s.Tokens.Split("WHEN") {
+		condition, action, _ := clause.Cut("THEN")
+		takesRest := clause.StartsWith("NOT", "MATCHED", "BY", "SOURCE") && !action.StartsWith("DO", "NOTHING")
+		if takesRest && r.condition(condition[4:]).kind != picks {
+			return slices.Index(isSlice, true), true
+		}
+	}
+	return e.argument, e.kind == excludes
+}
+
+// effect is what the slices in a condition do to the rows that it matches.
+type effect struct {
+	kind     effectKind
+	argument int
+}
+
+type effectKind uint8
+
+const (
+	neither  effectKind = iota
+	excludes            // it matches all rows but the element's own, as id <> ? does
+	picks               // it matches only the element's own rows, as id = ? does
+)
+
+// both is the effect of AND, where a part that picks makes an exclusion harmless.
+func both(a, b effect) effect {
+	if a.kind >= b.kind {
+		return a
+	}
+	return b
+}
+
+// oneOf is the effect of OR, where no part makes up for another.
+func oneOf(a, b effect) effect {
+	if a.kind == excludes || a.kind == neither && b.kind != excludes {
+		return a
+	}
+	return b
+}
+
+// conditionReader finds the effect of a part of a statement. A copy goes down to each smaller part.
+type conditionReader struct {
+	isSlice []bool
+	// sources holds, by its alias, a slice of each source like USING (VALUES (?)) AS s. Then s.id counts as that slice.
+	sources map[string]int
+	// inCondition is unset for a slice that supplies a source's rows, and is compared with nothing.
+	negated, inCondition bool
+	depth                int
+}
+
+// deepestCondition keeps the time linear for a statement of many nested brackets.
+const deepestCondition = 64
+
+var (
+	startsClause = lexicon.Set("SELECT FROM JOIN USING ON WHERE HAVING WHEN THEN ELSE SET RETURNING UNION ORDER")
+	// assigns holds the clauses whose slices are values, and choose no rows.
+	assigns         = lexicon.Set("SET RETURNING")
+	startsCondition = lexicon.Set("ON WHERE HAVING WHEN")
+)
+
+// and joins two effects. Under NOT, AND and OR change places.
+func (r conditionReader) and(a, b effect) effect {
+	if r.negated {
+		return oneOf(a, b)
+	}
+	return both(a, b)
+}
+
+func (r conditionReader) or(a, b effect) effect { return r.not().and(a, b) }
+
+func (r conditionReader) not() conditionReader {
+	r.negated = !r.negated
+	return r
+}
+
+// clauses reads a statement, or what a pair of brackets holds.
+func (r conditionReader) clauses(e rewrite.Expr) effect {
+	r.depth++
+	if r.depth > deepestCondition {
+		return effect{}
+	}
+	if kept, dropped, found := e.Cut("EXCEPT"); found {
+		return r.and(r.clauses(kept), r.not().clauses(dropped))
+	}
+	starts := []int{0}
+	for i, t := range e.TopLevel() {
+		if i > 0 && t.In(startsClause) && !e.At(i-1).Is("DISTINCT") {
+			starts = append(starts, i)
+		}
+	}
+	var effects []effect
+	for i, end := range append(starts[1:], len(e)) {
+		clause, inner := e[starts[i]:end], r
+		inner.inCondition = r.inCondition || clause.At(0).In(startsCondition)
+		if !clause.At(0).In(assigns) {
+			effects = append(effects, inner.condition(clause))
+		}
+	}
+	return r.all(effects)
+}
+
+func (r conditionReader) condition(e rewrite.Expr) effect {
+	var alternatives []effect
+	for _, alternative := range e.Split("OR") {
+		var terms []effect
+		for _, term := range conjuncts(alternative) {
+			terms = append(terms, r.term(term))
+		}
+		alternatives = append(alternatives, fold(terms, r.and))
+	}
+	return fold(alternatives, r.or)
+}
+
+// conjuncts divides e at each AND that does not belong to a BETWEEN.
+func conjuncts(e rewrite.Expr) (terms []rewrite.Expr) {
+	start, inBetween := 0, false
+	for i, t := range e.TopLevel() {
+		if t.Is("AND") && !inBetween {
+			terms, start = append(terms, e[start:i]), i+1
+		}
+		inBetween = t.Is("BETWEEN") || inBetween && !t.Is("AND")
+	}
+	return append(terms, e[start:])
+}
+
+// term reads one comparison, such as NOT lower(name) LIKE ?.
+func (r conditionReader) term(e rewrite.Expr) effect {
+	parts, isBound := topLevelParts(e), false
+	for _, p := range parts {
+		operator := operatorAt(e, p.from)
+		isBound = isBound || bounds[operator]
+		if negations[operator] || negatesByWord(e, p.from) {
+			r = r.not()
+		}
+	}
+	// placed < ? neither picks an element's own rows nor spares them.
+	if isBound && !e.Has("SELECT") {
+		return effect{}
+	}
+	var operands []effect
+	for _, p := range parts {
+		if e[p.from].IsAny("(", "[", "CASE") {
+			operands = append(operands, r.clauses(e[p.from+1:p.to]))
+		} else {
+			operands = append(operands, r.operand(e[p.from:]))
+		}
+	}
+	return r.all(operands)
+}
+
+// all joins the effects of a query's clauses or a comparison's operands. One without a slice changes nothing there.
+func (r conditionReader) all(effects []effect) effect {
+	return fold(slices.DeleteFunc(effects, func(e effect) bool { return e.kind == neither }), r.and)
+}
+
+// operand returns the effect of the marker, or the source's column, that e starts with.
+func (r conditionReader) operand(e rewrite.Expr) effect {
+	argument, isSlice := e[0].Argument, e[0].Kind == rewrite.Marker && r.isSlice[e[0].Argument]
+	if e[0].IsName() && e.At(1).Is(".") {
+		argument, isSlice = r.sources[aliasOf(e[0])]
+	}
+	switch {
+	case !isSlice, !r.inCondition && len(r.sources) > 0:
+		return effect{}
+	case r.negated && r.inCondition:
+		return effect{excludes, argument}
+	}
+	return effect{picks, argument}
+}
+
+var (
+	bounds    = lexicon.Set("< <= > >=")
+	negations = lexicon.Set("<> != ^= !~ !~* !~~ !~~* !~~~")
+)
+
+// operatorAt returns the operator of symbols that starts at i, without the sign of the number after it, or "".
+func operatorAt(e rewrite.Expr, i int) string {
+	if before, _ := Operator(e, i-1, -1); e[i].Kind != rewrite.Symbol || before != "" && e[i-1].Kind == rewrite.Symbol {
+		return ""
+	}
+	operator, _ := Operator(e, i, 1)
+	return strings.TrimRight(operator, "+-")
+}
+
+// negatesByWord reports whether the word or constant at i turns a comparison round. Two of them, as in IS NOT FALSE, cancel out.
+func negatesByWord(e rewrite.Expr, i int) bool {
+	switch t := e[i]; {
+	case t.Is("NOT"), t.Is("FALSE"):
+		return true
+	case t.Is("DISTINCT"):
+		return e.At(i + 1).Is("FROM")
+	case t.Is("NULL"): // IS NULL finds the rows that a subquery does not
+		return e.At(i-1).Is("NOT") || e.At(i-1).Is("IS") && e.Has("SELECT")
+	case t.Is("CASE"):
+		_, result, _ := e[i+1:].Cut("THEN")
+		return isFalse(result.At(0))
+	}
+	exceedsZero := e.At(i-1).Is(">") && !e.At(i-2).Is("<")
+	return e[i].Text == "0" && e.Has("COUNT") && !exceedsZero
+}
+
+// span is the tokens [from, to).
+type span struct{ from, to int }
+
+// topLevelParts returns each token outside brackets, together with any brackets or CASE that it opens.
+func topLevelParts(e rewrite.Expr) (parts []span) {
+	for i := range e.TopLevel() {
+		if len(parts) > 0 {
+			parts[len(parts)-1].to = i
+		}
+		parts = append(parts, span{i, len(e)})
+	}
+	return parts
+}
+
+// sliceSources finds the sources, such as (VALUES (?)) AS s, that have a slice and whose columns the statement names as s.id.
+func sliceSources(e rewrite.Expr, isSlice []bool) map[string]int {
+	qualifiers := map[string]bool{}
+	for i, t := range e {
+		if t.IsName() && e.At(i+1).Is(".") {
+			qualifiers[aliasOf(t)] = true
+		}
+	}
+	sources := map[string]int{}
+	for i := range e.TopLevel() {
+		inside, rest, _ := e[i:].Group()
+		if rest.StartsWith("AS") {
+			rest = rest[1:]
+		}
+		arguments := inside.Arguments()
+		first := slices.IndexFunc(arguments, func(argument int) bool { return isSlice[argument] })
+		if alias := aliasOf(rest.At(0)); first >= 0 && qualifiers[alias] {
+			sources[alias] = arguments[first]
+		}
+	}
+	return sources
+}
+
+func aliasOf(t rewrite.Token) string { return strings.ToLower(strings.Trim(t.Text, `"`)) }
+
+// fold joins some effects. Without any there is none.
+func fold(effects []effect, join func(a, b effect) effect) (joined effect) {
+	for i, e := range effects {
+		if i == 0 {
+			joined = e
+		}
+		joined = join(joined, e)
+	}
+	return joined
+}
