@@ -66,10 +66,10 @@ func withTracer(hooks []Hook, session backend.Session) []Hook {
 }
 
 func logHook(logger *slog.Logger) Hook {
-	return func(ctx context.Context, _ string) (context.Context, func(*Report, error)) {
+	return func(ctx context.Context, statement string) (context.Context, func(*Report, error)) {
 		start := time.Now()
 		return ctx, func(r *Report, err error) {
-			level, attributes := slog.LevelInfo, append(r.attributes(), slog.Duration("elapsed", time.Since(start)))
+			level, attributes := slog.LevelInfo, append(r.attributes(), slog.String("statement", statement), slog.Duration("elapsed", time.Since(start)))
 			if err != nil {
 				level, attributes = slog.LevelError, append(attributes, slog.String("error", err.Error()))
 			}

@@ -15,10 +15,11 @@ const AllCores = math.MaxInt32
 var (
 	hintComment  = regexp.MustCompile(`(?s)/\*\+(.*?)\*/`)
 	asSetHint    = regexp.MustCompile(`(?i)\bAS_SET\b`)
+	parentsHint  = regexp.MustCompile(`(?i)\bPARENTS_FIRST\b`)
 	parallelHint = regexp.MustCompile(`(?i)\b(NO_?)?PARALLEL\b\s*(?:\(\s*(?:[^\s,()]+[\s,]+)?([^\s,()]+)\s*\))?`)
 )
 
-// cutHints reads /*+ AS_SET */ and /*+ PARALLEL(n) */, and removes OPTION (MAXDOP n), which wins over the latter.
+// cutHints reads /*+ AS_SET */, /*+ PARENTS_FIRST */ and /*+ PARALLEL(n) */, and removes OPTION (MAXDOP n), which wins over the latter.
 func (s *Statement) cutHints() error {
 	for _, t := range s.Tokens {
 		if !strings.Contains(t.Lead, "/*+") {
@@ -26,6 +27,7 @@ func (s *Statement) cutHints() error {
 		}
 		for _, comment := range hintComment.FindAllStringSubmatch(t.Lead, -1) {
 			s.AsSet = s.AsSet || asSetHint.MatchString(comment[1])
+			s.ParentsFirst = s.ParentsFirst || s.AsSet || parentsHint.MatchString(comment[1])
 			if hint := parallelHint.FindStringSubmatch(comment[1]); hint != nil && s.Degree == 0 {
 				s.Degree = hintedDegree(hint[1], hint[2])
 			}

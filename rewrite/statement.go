@@ -61,6 +61,8 @@ type Statement struct {
 	Degree int
 	// AsSet is set by the hint AS_SET, which accepts how a set fires AFTER and statement triggers.
 	AsSet bool
+	// ParentsFirst lets a row refer to a later one of the same table. AS_SET sets it, and so does the command's hint PARENTS_FIRST.
+	ParentsFirst bool
 
 	// Written is the table that the statement writes, if it starts by naming one.
 	Written Name

@@ -56,11 +56,18 @@ func (in Input) same(d rewrite.Dialect, value string) string {
 			" ELSE " + d.NotDistinct(column, value) + " END"
 	case in.Type.Width() > 0 || d == rewrite.Db2 && (in.Class == ClassNumber || in.Class == ClassNanoTimestamp):
 		return d.NotDistinct(column, value)
-	case in.Format != nil && d != rewrite.Db2:
+	case in.Format != nil && d == rewrite.Postgres:
+		sameImage := "pg_catalog.record_image_eq(ROW(" + column + "), ROW(" + value + "))"
+		return in.sameString(d, asText(column), asText(value)) + " AND (" + printsExactly + " OR " + sameImage + ")"
+	case in.Format != nil && d == rewrite.DuckDB:
 		column, value = asText(column), asText(value)
 	}
 	return in.sameString(d, column, value)
 }
+
+// printsExactly is false in a PostgreSQL session whose text can be the same for two values,
+// since it cuts the digits of floats or gives a zone's name in place of its offset.
+const printsExactly = "(SELECT current_setting('extra_float_digits')::integer > 0 AND current_setting('DateStyle') LIKE 'ISO%')"
 
 func asText(value string) string { return "CAST(" + value + " AS VARCHAR)" }
 
@@ -70,21 +77,25 @@ func (in Input) sameString(d rewrite.Dialect, column, value string) string {
 		return "1 = 0"
 	case d == rewrite.Db2 && (in.Inexact && in.Type.Kind == vector.Varchar || strings.Contains(in.SQLType, "LOB")):
 		return "(" + column + " IS NULL AND " + value + " IS NULL)" // the server cannot compare them byte for byte
-	case d == rewrite.Db2 && in.KeepsBlanks: // LENGTH would count each side in its own string units
-		return d.NotDistinct(column, value) + " AND " + d.NotDistinct("OCTET_LENGTH("+column+")", "OCTET_LENGTH("+value+")")
-	case d == rewrite.Db2 || in.Type.Kind != vector.Varchar:
-		return d.NotDistinct(column, value)
 	}
-	return d.NotDistinct(column+" "+d.ByBytes(), value)
+	sameLength := ""
+	if in.KeepsBlanks { // = overlooks them, and so may LENGTH
+		sameLength = " AND " + d.NotDistinct("OCTET_LENGTH("+column+")", "OCTET_LENGTH("+value+")")
+	}
+	if d != rewrite.Db2 && in.Type.Kind == vector.Varchar {
+		column += " " + d.ByBytes()
+	}
+	return d.NotDistinct(column, value) + sameLength
 }
 
 // Unchanged renders whether an update by key would leave the stored row as it is. It is never NULL.
 func (op *Op) Unchanged(read func(input int) string) string {
 	terms := []string{"1 = 1"}
 	for _, v := range op.Set {
-		if v.Input != Computed {
+		switch {
+		case v.Input != Computed && !op.Inputs[v.Input].Stamp:
 			terms = append(terms, op.Inputs[v.Input].same(op.Dialect, read(v.Input)))
-		} else if !op.Shape.Columns[v.Column].Generates { // DEFAULT may be any value
+		case v.Input == Computed && !op.Shape.Columns[v.Column].Generates: // DEFAULT may be any value
 			terms = append(terms, "1 = 0")
 		}
 	}

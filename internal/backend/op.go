@@ -39,6 +39,8 @@ type Input struct {
 	Defaults bool
 	// Steady says that this default, though computed, is the same for every row, as current_date is.
 	Steady bool
+	// Stamp says that it is the time of the write, which alone makes no row a changed one.
+	Stamp bool
 	// Null says that it is NULL in every row, and matches a stored NULL.
 	Null bool
 }

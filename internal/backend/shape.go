@@ -69,6 +69,8 @@ type Column struct {
 	StoredType string
 	// Cast says that values always need that cast.
 	Cast bool
+	// Coerce, if set, stands in for the cast where the role may not name the type.
+	Coerce func(expression string) string
 	// Depth is how deep a slice can be nested and still be one value of the
 	// column: 0 for a scalar, 1 for a list, AnyDepth for JSON.
 	Depth int
@@ -167,6 +169,9 @@ func (c *Column) HasFixedDefault() bool { return !c.Generates && !c.HiddenDefaul
 
 // Typed returns an expression cast to the column's type.
 func (c *Column) Typed(expression string) string {
+	if c.Coerce != nil {
+		return c.Coerce(expression)
+	}
 	return "CAST(" + expression + " AS " + c.SQLType + ")"
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
+	"errors"
 	"fmt"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
@@ -52,6 +53,9 @@ func (a *attempt) write(ctx context.Context, u backend.Unit) error {
 	err := a.enter(ctx, u)
 	if err == nil {
 		err = a.writeRows(ctx)
+	}
+	if err == nil || errors.Is(err, errTooManyRejected) {
+		err = cmp.Or(a.confirmRejections(ctx), err)
 	}
 	if err == nil && a.deferred != nil { // a skipped row's value is refused too
 		err = a.deferred.CheckRest(ctx)

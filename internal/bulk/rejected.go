@@ -3,6 +3,7 @@ package bulk
 import (
 	"cmp"
 	"context"
+	"database/sql/driver"
 	"errors"
 	"fmt"
 	"slices"
@@ -152,6 +153,15 @@ func (a *attempt) withinLimit() error {
 		return errTooManyRejected
 	}
 	return nil
+}
+
+// confirmRejections sends a statement where the client may have rejected every row by itself. It judged
+// them by a cached description, which a back end may check only with the unit's first statement.
+func (a *attempt) confirmRejections(ctx context.Context) error {
+	if a.out.Affected > 0 || len(a.values.omitted)+len(a.out.Rejected) == 0 {
+		return nil
+	}
+	return backend.QueryEach(ctx, a.unit, backend.Command{SQL: "VALUES (1)"}, func([]driver.Value) error { return nil })
 }
 
 // duplicatesWithinLimit counts an insert's duplicates beforehand, where one too many would cost the transaction.

@@ -190,27 +190,30 @@ func (p *planner) bindFields() error {
 		if chooses && !slices.Contains(wanted, column) {
 			continue
 		}
-		c, matches := &p.Shape.Columns[column], slices.Contains(key, column)
+		c, matches, label := &p.Shape.Columns[column], slices.Contains(key, column), p.label(field)
+		if label.InsertOnly && !matches && !p.inserts() {
+			continue
+		}
 		if c.Generated && !matches {
 			return &fault.Error{Column: c.Name, State: fault.GeneratedColumn, Err: errors.New("the column is generated and takes no value")}
 		}
 		v := backend.Value{Column: column, Input: p.addInput(field)}
 		generatedKey := c.Generates && p.Shape.InKey(column) || c.ShowsGeneratedKey
 		p.fill(v.Input, c).NotZero = generatedKey && p.mayBeUnset(field)
-		defaults := p.Fields != nil && p.Fields[field].Default
+		defaults := label.Default
 		if matches && c.Default == "" && !c.HiddenDefault && !c.Generates {
 			defaults = false // a NULL stands for itself, and matches as one
 		}
 		if defaults && matches && c.HiddenDefault && !c.Generates {
 			return &fault.Error{Column: c.Name, State: fault.NotSupported, Err: errHiddenKeyDefault}
 		}
-		p.Inputs[v.Input].Defaults = defaults
+		p.Inputs[v.Input].Defaults, p.Inputs[v.Input].Stamp = defaults, label.Stamp
 		p.Inputs[v.Input].Steady = defaults && matches && analyse.IsSteadyDefault(p.Dialect, c.Default)
 		p.targets[v.Input].NotNull = c.NotNull && !defaults
 		tuple = append(tuple, v)
 		if matches {
 			p.Match = append(p.Match, v)
-		} else if key != nil && (!defaults || !p.keepsStored(column)) {
+		} else if key != nil && !label.InsertOnly && (!defaults || !p.keepsStored(column)) {
 			p.Set = append(p.Set, v)
 		}
 	}
@@ -221,6 +224,14 @@ func (p *planner) bindFields() error {
 		return fault.New(fault.TooManyColumns, "over %d fields have the option default", backend.MaxPatternInputs)
 	}
 	return p.checkSupplied(key, columns)
+}
+
+// label returns a field's options. Explain has no fields, and assumes plain ones.
+func (p *planner) label(field int) convert.Label {
+	if p.Fields == nil {
+		return convert.Label{}
+	}
+	return p.Fields[field]
 }
 
 // inserts reports whether a statement with FROM TABLE may insert its rows.
