@@ -44,6 +44,8 @@ type File struct {
 	Extension string
 	Handle    *os.File
 	Size      int64
+	// Packed says that it was compressed, in a format that shows a cut.
+	Packed bool
 	// Notes tells the user what was left out.
 	Notes []string
 
@@ -136,6 +138,16 @@ func (f *File) LineEnd() byte {
 		return '\r'
 	}
 	return '\n'
+}
+
+// LastLine returns the number of the line that follows the last line end.
+func (f *File) LastLine(lineEnd byte) int {
+	counter := &copyCounter{report: func(int64) {}}
+	_, _ = io.Copy(counter, f.Content()) // the number only serves a message
+	if lineEnd == '\r' {
+		return counter.returns + 1
+	}
+	return counter.feeds + 1
 }
 
 var packedExtension = regexp.MustCompile(`(?i)\.(gz|zst|zstd|bz2|zip)$`)

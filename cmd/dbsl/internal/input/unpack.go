@@ -84,6 +84,7 @@ func (f *File) unpack(ctx context.Context, input io.Reader) error {
 		if kind.unpack == nil {
 			return copyDecoded(out, content, f.options.Encoding)
 		}
+		f.Packed = true
 		unpacked, err := kind.unpack(content)
 		if err == nil {
 			err = copyDecoded(out, bufio.NewReaderSize(unpacked, bufferSize), f.options.Encoding)
@@ -156,5 +157,6 @@ func (f *File) unzip(ctx context.Context) error {
 		return f.Fault(0, "", err)
 	}
 	_, f.Extension = SplitName(names[0])
+	f.Packed = true
 	return f.unpack(ctx, content)
 }

@@ -146,7 +146,7 @@ func (s *settings) sourceOptions(t *table) source.Options {
 			HasType: func(column string) bool { return infer.Types(s.Type).Of(column) != "" },
 		},
 		Format: source.Formats[s.Format], Mark: s.mark, Order: s.order, Ignore: s.Ignore, Tolerant: s.RejectLimit > 0,
-		Table: t.name.String(), Dialect: t.dialect,
+		Whole: s.DeleteMissing, Table: t.name.String(), Dialect: t.dialect,
 	}
 	if t.dialect == rewrite.DuckDB {
 		options.AskDuckDB = t.queryFiles

@@ -47,7 +47,7 @@ func openCSV(src *Source, options delimited.Options) error {
 	if c.Delimiter == ';' { // the mark of a locale with decimal commas
 		src.guess = 0
 	}
-	return nil
+	return src.checkWhole(c.Dialect)
 }
 
 // frameRows keeps the lines above the header too, so that the same flags load the new file.

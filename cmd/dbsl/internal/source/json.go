@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
@@ -75,6 +76,11 @@ func openJSON(ctx context.Context, src *Source, opening string) error {
 	}
 	if src.numbered && src.Size == 0 {
 		return errNoElements
+	}
+	if !src.numbered { // an array has shown its closing bracket
+		if err := src.checkWhole(delimited.Dialect{LineEnd: j.lineEnd}); err != nil {
+			return err
+		}
 	}
 	src.read, src.hasLines, src.Sparse = j.readParts, true, true
 	src.layout, src.frame = "JSON"+around.before, func() (frame, error) { return around, nil }

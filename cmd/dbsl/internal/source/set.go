@@ -41,6 +41,8 @@ type Options struct {
 	Ignore      []string
 	// Tolerant has a bad record refused, where it would end the reading.
 	Tolerant bool
+	// Whole refuses a file that may have been cut short.
+	Whole bool
 	// Table and Dialect are the target's.
 	Table   string
 	Dialect rewrite.Dialect
@@ -65,7 +67,7 @@ var errManyColumns = fmt.Errorf("the columns are past the limit of %d", vector.M
 // Open adds a file.
 func (s *Set) Open(ctx context.Context, path string) error {
 	file, err := input.Open(ctx, path, s.Options.Options)
-	src := &Source{File: file, guess: spelling.DecimalPoint, tolerant: s.Tolerant}
+	src := &Source{File: file, guess: spelling.DecimalPoint, tolerant: s.Tolerant, whole: s.Whole}
 	s.Sources = append(s.Sources, src)
 	if err != nil {
 		return err

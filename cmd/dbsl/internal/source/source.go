@@ -33,6 +33,8 @@ type Source struct {
 	hasLines, numbered bool
 	// tolerant says that a bad record is refused, and does not end the reading.
 	tolerant bool
+	// whole says that a last line without an end is taken for the sign of a cut.
+	whole bool
 	// layout is the same for sources whose rows can stand in one file, and frame gives the rest of that file. Parquet has none.
 	layout string
 	frame  func() (frame, error)

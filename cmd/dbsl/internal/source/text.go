@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -92,6 +93,26 @@ type textFile struct {
 	lineEnd, separator byte
 	// parse fills a part from its window.
 	parse func(*Part) error
+}
+
+var errNoLineEnd = errors.New("the last line has no end, so the file may be cut short, and --delete-missing would delete the rest: " +
+	"get the file again or, if it is whole, add a line end")
+
+// checkWhole refuses a file that stops within a line. Where backslashes escape, so does one whose last line end is part of a value.
+func (src *Source) checkWhole(d delimited.Dialect) error {
+	if !src.whole || src.Packed {
+		return nil
+	}
+	tail := make([]byte, min(src.Size, leastSlack))
+	if _, err := src.Handle.ReadAt(tail, src.Size-int64(len(tail))); err != nil {
+		return src.Fault(0, "", err)
+	}
+	line, ends := bytes.CutSuffix(bytes.TrimSuffix(tail, []byte(delimited.EndOfFile)), []byte{d.LineEnd})
+	isEscaped := d.Backslash && (len(line)-len(bytes.TrimRight(line, `\`)))%2 == 1
+	if ends && !isEscaped {
+		return nil
+	}
+	return src.Fault(src.LastLine(d.LineEnd), "", errNoLineEnd)
 }
 
 // readParts parses each part from a guess, since a separator may also stand inside a record.
