@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
-	"fmt"
 	"iter"
 	"strings"
 	"unicode"
@@ -203,37 +202,4 @@ func (r *Record) fail(err error) {
 	if r.Err == nil {
 		r.Err, r.ErrCell = err, len(r.Cells)-1
 	}
-}
-
-// What MySQL and PostgreSQL write after a backslash, and what it stands for. The delimiter may follow it too.
-const (
-	escapeCodes  = "0bfnrtvZ\\\"'\r\n"
-	escapedBytes = "\x00\b\f\n\r\t\v\x1a\\\"'\r\n"
-)
-
-// AppendUnescaped appends the value of a cell with backslashes.
-func (d Dialect) AppendUnescaped(dst, text []byte) ([]byte, error) {
-	for {
-		before, after, found := bytes.Cut(text, []byte{'\\'})
-		dst = append(dst, before...)
-		switch {
-		case !found:
-			return dst, nil
-		case len(after) > 0 && after[0] == d.Delimiter:
-			dst = append(dst, d.Delimiter)
-		case len(after) > 0 && strings.IndexByte(escapeCodes, after[0]) >= 0:
-			dst = append(dst, escapedBytes[strings.IndexByte(escapeCodes, after[0])])
-		default:
-			return dst, fmt.Errorf(`\%.1s is no escape: under --escape backslash, a backslash is written \\`, after)
-		}
-		text = after[1:]
-	}
-}
-
-// AdviseEscape names the flag where a backslash may have broken a row.
-func (d Dialect) AdviseEscape(err error, text []byte) error {
-	if d.Backslash || errors.Is(err, input.ErrNotUTF8) || bytes.IndexByte(text, '\\') < 0 {
-		return err
-	}
-	return fmt.Errorf(`%w; if a backslash escapes what follows it, as in \", give --escape backslash`, err)
 }

@@ -20,8 +20,10 @@ type Options struct {
 	// Delimiter is 0 if it is to be detected. Tabs says that the file's name or --format suggests tabs.
 	Delimiter                         byte
 	Tabs, Quotes, NoQuotes, Backslash bool
-	HeaderLine                        int
-	Columns, Null                     []string
+	// NoEscapes is --escape none.
+	NoEscapes     bool
+	HeaderLine    int
+	Columns, Null []string
 	// Table holds the names of the table's columns. It is nil if the table is to be created, and then HasType tells those that --type names.
 	Table   []string
 	HasType func(column string) bool
@@ -40,6 +42,8 @@ type Layout struct {
 	RowNumbers bool
 	// MayRecur says that a row which repeats the header is no data. In a list of words, one may well be the header's.
 	MayRecur bool
+	// Escapes is set unless a flag says what a backslash means.
+	Escapes *EscapeCheck
 }
 
 // FindLayout reads the top of a file, and notes there what it takes for granted.
@@ -55,10 +59,7 @@ func FindLayout(file *input.File, options Options) (*Layout, error) {
 	if err := cmp.Or(h.checkEnclosed(found), h.checkBareQuotes(found)); err != nil {
 		return nil, err
 	}
-	if example := h.showsEscapes(found); example != "" && !h.Backslash {
-		h.Note("%.50s was read as text; if its backslash is an escape, load with --escape backslash", example)
-	}
-	l := &Layout{Dialect: found.Dialect, Names: found.names(h.Columns)}
+	l := &Layout{Dialect: found.Dialect, Names: found.names(h.Columns), Escapes: h.newEscapeCheck(found.Dialect)}
 	if !h.hasHeader() {
 		return l, h.checkNoHeader(found, l.Names)
 	}

@@ -52,23 +52,6 @@ func (h *head) checkBareQuotes(found *header) error {
 	return nil
 }
 
-// showsEscapes returns a cell that --escape backslash would read otherwise, if the file seems to be written for that.
-func (h *head) showsEscapes(found *header) (example string) {
-	for _, cell := range slices.Concat(found.rows...) {
-		if !strings.Contains(cell, `\`) || slices.Contains(h.Null, cell) {
-			continue
-		}
-		if cell == `\N` {
-			return cell
-		}
-		if _, err := found.AppendUnescaped(nil, []byte(cell)); err != nil || found.Delimiter != '\t' {
-			return ""
-		}
-		example = cell
-	}
-	return example
-}
-
 // checkEnclosed refuses a file without an escaped quote in which some column is enclosed throughout, or
 // any value where it has one column, and so no tab to show that it is PostgreSQL's.
 func (h *head) checkEnclosed(found *header) error {
@@ -76,7 +59,7 @@ func (h *head) checkEnclosed(found *header) error {
 		return len(cell) > 1 && cell[0] == '"' && strings.Index(cell[1:], `"`) == len(cell)-2
 	}
 	for i := 0; found.NoQuotes && !h.NoQuotes && i < len(found.cells); i++ {
-		values := slices.DeleteFunc(valuesAt(found.rows, i), func(cell string) bool { return cell == `\N` })
+		values := slices.DeleteFunc(valuesAt(found.rows, i), func(cell string) bool { return cell == EscapedNull })
 		mayBeCSV := len(found.cells) == 1 && h.Delimiter == 0 && !h.Tabs
 		if len(values) > 1 && all(values, isEnclosed) || mayBeCSV && slices.ContainsFunc(values, isEnclosed) {
 			return h.Fault(found.number, fmt.Sprint(i+1), errUnclearQuotes)

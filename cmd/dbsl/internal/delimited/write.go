@@ -49,7 +49,7 @@ func (p Printer) AppendRow(line []byte, cells []sql.NullString) []byte {
 		switch text := cell.String; {
 		case !cell.Valid:
 			line = append(line, p.Null...)
-		case text == "" || text == p.Null || (p.Plain == nil || !p.Plain[i]) && NeedsQuotes(text):
+		case text == "" || text == p.Null || text == EscapedNull || (p.Plain == nil || !p.Plain[i]) && NeedsQuotes(text):
 			line = appendQuoted(line, text)
 		default:
 			line = append(line, text...)

@@ -137,7 +137,6 @@ func TestQuotesBesideBackslashesAndTabs(t *testing.T) {
 	db.exec(t, "DELETE FROM t")
 	db.mustLoad(t, load.Options{Escape: "backslash"}, write(t, "t.txt", "v\n"+strings.Repeat("\n\nx\n\n", 400_000)))
 	db.expect(t, "SELECT v, count(*) FROM t GROUP BY v ORDER BY v", "|1200000", "x|400000")
-	expectNote(t, db.mustLoad(t, load.Options{}, write(t, "t.tsv", "id\tv\n1\t\\N\n")), "--escape backslash")
 }
 
 func TestSAPListWithoutAnX(t *testing.T) {
@@ -280,15 +279,6 @@ func TestExportsThatCouldBeMisread(t *testing.T) {
 			_, err := open(t, "duckdb:").load(t, c.options, write(t, "t.txt", c.content))
 			expectFault(t, err, c.want...)
 		})
-	}
-}
-
-func TestEscapesWithoutTheFlagGetANote(t *testing.T) {
-	db := open(t, "duckdb:", "CREATE TABLE t (id INTEGER, v TEXT)")
-	for values, notes := range map[string]int{`a\tb|C:\\new`: 1, `C:\new|C:\Users`: 0} {
-		if summary := db.mustLoad(t, load.Options{}, column(t, "\t", values)); len(summary.Notes) != notes {
-			t.Errorf("%s has the notes %q", values, summary.Notes)
-		}
 	}
 }
 

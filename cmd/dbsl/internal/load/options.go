@@ -65,6 +65,9 @@ type settings struct {
 	zone        *time.Location
 }
 
+// The values of --escape.
+const escapeBackslash, escapeNone = "backslash", "none"
+
 var (
 	marks  = map[string]spelling.Reading{".": spelling.DecimalPoint, ",": spelling.DecimalComma}
 	orders = map[string]spelling.Reading{"dmy": spelling.DayFirst, "mdy": spelling.MonthFirst, "ymd": spelling.YearFirst}
@@ -102,7 +105,7 @@ func (o Options) parse() (*settings, error) {
 	}
 	expect("format", s.Format, "csv, tsv, jsonl, json or parquet", source.Formats[s.Format] != 0)
 	expect("delimiter", s.Delimiter, "tab or one ASCII character, but no quote or line end", s.delimiter != 0)
-	expect("escape", s.Escape, "backslash, with another delimiter", s.Escape == "backslash" && s.delimiter != '\\')
+	expect("escape", s.Escape, "none or, with another delimiter, backslash", s.Escape == escapeNone || s.Escape == escapeBackslash && s.delimiter != '\\')
 	expect("encoding", s.Encoding, "names such as windows-1252, utf-16le or shift_jis", encodingErr == nil && named != encoding.Replacement)
 	expect("decimal-separator", s.DecimalSeparator, "a point or a comma", s.mark != 0)
 	expect("date-order", s.DateOrder, "dmy, mdy or ymd", s.order != 0)
@@ -142,7 +145,8 @@ func (s *settings) sourceOptions(t *table) source.Options {
 	options := source.Options{
 		Options: input.Options{Stdin: s.Stdin, Encoding: s.encoding, TempDir: s.Spill.TempDir, Progress: s.Progress},
 		Delimited: delimited.Options{
-			Delimiter: s.delimiter, Quotes: s.Quotes, NoQuotes: s.NoQuotes, Backslash: s.Escape != "", HeaderLine: s.HeaderLine, Columns: s.Columns, Null: s.Null,
+			Delimiter: s.delimiter, Quotes: s.Quotes, NoQuotes: s.NoQuotes, HeaderLine: s.HeaderLine, Columns: s.Columns, Null: s.Null,
+			Backslash: s.Escape == escapeBackslash, NoEscapes: s.Escape == escapeNone,
 			HasType: func(column string) bool { return infer.Types(s.Type).Of(column) != "" },
 		},
 		Format: source.Formats[s.Format], Mark: s.mark, Order: s.order, Ignore: s.Ignore, Tolerant: s.RejectLimit > 0,

@@ -34,7 +34,7 @@ func openCSV(src *Source, options delimited.Options) error {
 	c := &csvFile{Layout: layout, nulls: options.Null, untyped: options.Table == nil}
 	c.textFile = textFile{Source: src, begin: c.Offset, firstLine: max(layout.HeaderLine, 1), lineEnd: c.LineEnd, separator: c.LineEnd, parse: c.parseRows}
 	if c.Backslash {
-		c.nulls = append(slices.Clone(c.nulls), `\N`)
+		c.nulls = append(slices.Clone(c.nulls), delimited.EscapedNull)
 	}
 	for _, name := range c.Names {
 		src.Fields = append(src.Fields, Field{Name: name, Line: layout.HeaderLine})
@@ -64,6 +64,7 @@ func (c *csvFile) frameRows() (frame, error) {
 // parseRows passes over empty rows, and counts those that have a row's fields and so could mean NULLs.
 func (c *csvFile) parseRows(p *Part) error {
 	isHeader := p.offset == c.begin && c.Header != nil
+	mayEscape := c.Escapes != nil && bytes.IndexByte(p.text, '\\') >= 0
 	for r := range c.Records(p.text, &p.scratch, c.isBinary) {
 		c.takeEmptyLines(p, r.From)
 		if r.From >= p.limit {
@@ -81,19 +82,38 @@ func (c *csvFile) parseRows(p *Part) error {
 			isHeader, p.records = false, p.records[:len(p.records)-1]
 			continue
 		}
-		if at, err := c.appendRow(p, r); err != nil {
-			p.column = strconv.Itoa(at + 1)
-			if at < len(c.Fields) {
-				p.column = cmp.Or(c.Fields[at].Name, p.column)
-			}
+		at, err := c.appendRow(p, r)
+		if err != nil && c.Escapes != nil {
 			err = c.AdviseEscape(err, p.text[max(0, r.From-len("\\\r\n")):r.To]) // with the line end that it may escape
-			if err := p.refuseRecord(err); err != nil {
-				return err
-			}
+		} else if mayEscape {
+			at, err = c.checkEscapes(r)
+		}
+		if err == nil {
+			continue
+		}
+		p.column = strconv.Itoa(at + 1)
+		if at < len(c.Fields) {
+			p.column = cmp.Or(c.Fields[at].Name, p.column)
+		}
+		if err := p.refuseRecord(err); err != nil {
+			return err
 		}
 	}
 	c.takeEmptyLines(p, bytes.LastIndexByte(p.text, c.LineEnd)+1)
 	return nil
+}
+
+// checkEscapes returns the cell at fault with an error.
+func (c *csvFile) checkEscapes(r *delimited.Record) (at int, err error) {
+	for i, cell := range r.Cells {
+		if !c.Fields[i].IsLoaded() {
+			continue
+		}
+		if err := c.Escapes.Check(cell); err != nil {
+			return i, err
+		}
+	}
+	return 0, nil
 }
 
 // isBinary reports whether a cell goes into a column of bytes, which MySQL writes as they are.

@@ -1,0 +1,99 @@
+package delimited
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+)
+
+// EscapedNull is NULL in a file with backslashes.
+const EscapedNull = `\N`
+
+// What MySQL and PostgreSQL write after a backslash, and what it stands for. The delimiter may follow it too.
+const (
+	escapeCodes  = "0bfnrtvZ\\\"'\r\n"
+	escapedBytes = "\x00\b\f\n\r\t\v\x1a\\\"'\r\n"
+)
+
+// AppendUnescaped appends the value of a cell with backslashes.
+func (d Dialect) AppendUnescaped(dst, text []byte) ([]byte, error) {
+	for {
+		before, after, found := bytes.Cut(text, []byte{'\\'})
+		dst = append(dst, before...)
+		switch {
+		case !found:
+			return dst, nil
+		case len(after) > 0 && after[0] == d.Delimiter:
+			dst = append(dst, d.Delimiter)
+		case len(after) > 0 && strings.IndexByte(escapeCodes, after[0]) >= 0:
+			dst = append(dst, escapedBytes[strings.IndexByte(escapeCodes, after[0])])
+		default:
+			return dst, fmt.Errorf(`\%.1s is no escape: under --escape backslash, a backslash is written \\`, after)
+		}
+		text = after[1:]
+	}
+}
+
+// AdviseEscape names the flag where a backslash may have broken a row.
+func (d Dialect) AdviseEscape(err error, text []byte) error {
+	if d.Backslash || errors.Is(err, input.ErrNotUTF8) || bytes.IndexByte(text, '\\') < 0 {
+		return err
+	}
+	return fmt.Errorf(`%w; if a backslash escapes what follows it, as in \", give --escape backslash`, err)
+}
+
+// EscapeCheck refuses a cell whose backslash could be an escape as well as text.
+type EscapeCheck struct {
+	nulls []string
+	// mayEscape looks at the whole file, once.
+	mayEscape func() bool
+}
+
+// newEscapeCheck returns nil where --escape has settled the matter.
+func (h *head) newEscapeCheck(d Dialect) *EscapeCheck {
+	if h.Backslash || h.NoEscapes {
+		return nil
+	}
+	isDumpLike := d.Delimiter == '\t' || d.Delimiter == '|' // CSV proper has no escapes
+	return &EscapeCheck{h.Null, sync.OnceValue(func() bool { return isDumpLike && d.holdsOnlyEscapes(h.File) })}
+}
+
+// Check takes a cell as it stands in the file.
+func (e *EscapeCheck) Check(c Cell) error {
+	switch {
+	case bytes.IndexByte(c.Text, '\\') < 0, !c.Quoted && slices.Contains(e.nulls, string(c.Text)):
+		return nil
+	case !c.Quoted && string(c.Text) == EscapedNull:
+		return errors.New(`\N may be NULL or text: give --escape backslash if backslashes are escapes, as PostgreSQL and MySQL write them, ` +
+			`--null '\N' if only this one is, or --escape none if it is text`)
+	case e.mayEscape():
+		return fmt.Errorf("the backslash in %.50s may be an escape or text: give --escape backslash if it is an escape, "+
+			"as PostgreSQL and MySQL write them, or --escape none if it is text", c.Text)
+	}
+	return nil
+}
+
+// holdsOnlyEscapes reports whether each backslash in the file starts one. A writer of escapes would have doubled that of C:\Users.
+func (d Dialect) holdsOnlyEscapes(file *input.File) bool {
+	for content := file.Content(); ; {
+		if _, err := content.ReadSlice('\\'); errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		}
+		next, _ := content.Peek(2) // a failure shows again in the read that follows
+		if len(next) == 0 {
+			return true
+		}
+		endsCell := len(next) == 1 || next[1] == d.Delimiter || next[1] == '\r' || next[1] == '\n'
+		isMark := endsCell && (next[0] == 'N' || next[0] == '.') // NULL, and the end of psql's data
+		if !isMark && next[0] != d.Delimiter && strings.IndexByte(escapeCodes, next[0]) < 0 {
+			return false
+		}
+		_, _ = content.Discard(1) // it is in the buffer
+	}
+}
