@@ -57,7 +57,7 @@ func feed(flags ...string) []string {
 func TestFeedKeepsATableInStep(t *testing.T) {
 	for name, input := range map[string]string{
 		"csv":         "sku,qty\na,1\nb,20\ne,5\n",
-		"sparse json": `{"sku":"a","shop":"x"}` + "\n" + `{"sku":"b","qty":20}` + "\n" + `{"sku":"e","qty":5}`,
+		"sparse json": `{"sku":"a","shop":"x"}` + "\n" + `{"sku":"b","qty":20}` + "\n" + `{"sku":"e","qty":5}` + "\n",
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBackEnds(t, func(t *testing.T) {

@@ -50,7 +50,8 @@ func (d Dialect) AdviseEscape(err error, text []byte) error {
 
 // EscapeCheck refuses a cell whose backslash could be an escape as well as text.
 type EscapeCheck struct {
-	nulls []string
+	dialect Dialect
+	nulls   []string
 	// mayEscape looks at the whole file, once.
 	mayEscape func() bool
 }
@@ -61,7 +62,7 @@ func (h *head) newEscapeCheck(d Dialect) *EscapeCheck {
 		return nil
 	}
 	isDumpLike := d.Delimiter == '\t' || d.Delimiter == '|' // CSV proper has no escapes
-	return &EscapeCheck{h.Null, sync.OnceValue(func() bool { return isDumpLike && d.holdsOnlyEscapes(h.File) })}
+	return &EscapeCheck{d, h.Null, sync.OnceValue(func() bool { return isDumpLike && d.holdsOnlyEscapes(h.File) })}
 }
 
 // Check takes a cell as it stands in the file.
@@ -72,11 +73,15 @@ func (e *EscapeCheck) Check(c Cell) error {
 	case !c.Quoted && string(c.Text) == EscapedNull:
 		return errors.New(`\N may be NULL or text: give --escape backslash if backslashes are escapes, as PostgreSQL and MySQL write them, ` +
 			`--null '\N' if only this one is, or --escape none if it is text`)
-	case e.mayEscape():
-		return fmt.Errorf("the backslash in %.50s may be an escape or text: give --escape backslash if it is an escape, "+
-			"as PostgreSQL and MySQL write them, or --escape none if it is text", c.Text)
+	case !e.mayEscape():
+		return nil
 	}
-	return nil
+	// An escaped delimiter or line end would have given some row another width.
+	if _, err := e.dialect.AppendUnescaped(nil, c.Text); err != nil {
+		return nil
+	}
+	return fmt.Errorf("the backslash in %.50s may be an escape or text: give --escape backslash if it is an escape, "+
+		"as PostgreSQL and MySQL write them, or --escape none if it is text", c.Text)
 }
 
 // holdsOnlyEscapes reports whether each backslash in the file starts one. A writer of escapes would have doubled that of C:\Users.

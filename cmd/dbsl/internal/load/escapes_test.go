@@ -26,7 +26,7 @@ func TestABackslashInDoubtStopsTheLoad(t *testing.T) {
 	late := write(t, "t.tsv", "id\tv\n1\t\\N\n"+strings.Repeat("1\t"+strings.Repeat("x", 100)+"\n", 20_000)+"2\ta\\tb\n")
 	_, err := db.load(t, load.Options{Null: []string{`\N`}}, late)
 	expectFault(t, err, "line 20003", "--escape none")
-	_, err = db.load(t, load.Options{}, column(t, "\t", `C:\Users|\N`))
+	_, err = db.load(t, load.Options{}, write(t, "t.tsv", "id\tv\n1\tC:\\Users\n2\t\\N\n"))
 	expectFault(t, err, "line 3", `--null '\N'`)
 }
 
@@ -39,6 +39,7 @@ func TestABackslashBeyondDoubtIsText(t *testing.T) {
 		want    []string
 	}{
 		{"id\tv\n1\tC:\\new\n2\tC:\\Nina\n", load.Options{}, []string{`C:\new`, `C:\Nina`}},
+		{"v\tid\nD:\\\t1\n", load.Options{}, []string{`D:\`}},
 		{"id,v\n1,a\\tb\n2,\"\\N\"\n", load.Options{}, []string{`a\tb`, `\N`}},
 		{"id\tv\n1\t\\N\n", load.Options{Null: []string{`\N`}}, []string{"∅"}},
 		{"id\tv\tx\n1\ta\t\\N\n", load.Options{Ignore: []string{"x"}}, []string{"a"}},
