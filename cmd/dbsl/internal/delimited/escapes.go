@@ -57,11 +57,12 @@ type EscapeCheck struct {
 }
 
 // newEscapeCheck returns nil where --escape has settled the matter.
-func (h *head) newEscapeCheck(d Dialect) *EscapeCheck {
+func (h *head) newEscapeCheck(found *header) *EscapeCheck {
 	if h.Backslash || h.NoEscapes {
 		return nil
 	}
-	isDumpLike := d.Delimiter == '\t' || d.Delimiter == '|' // CSV proper has no escapes
+	d := found.Dialect
+	isDumpLike := (d.Delimiter == '\t' || d.Delimiter == '|') && !found.quoting.unescaped // CSV proper has no escapes
 	return &EscapeCheck{d, h.Null, sync.OnceValue(func() bool { return isDumpLike && d.holdsOnlyEscapes(h.File) })}
 }
 

@@ -59,7 +59,7 @@ func FindLayout(file *input.File, options Options) (*Layout, error) {
 	if err := cmp.Or(h.checkEnclosed(found), h.checkBareQuotes(found)); err != nil {
 		return nil, err
 	}
-	l := &Layout{Dialect: found.Dialect, Names: found.names(h.Columns), Escapes: h.newEscapeCheck(found.Dialect)}
+	l := &Layout{Dialect: found.Dialect, Names: found.names(h.Columns), Escapes: h.newEscapeCheck(found)}
 	if !h.hasHeader() {
 		return l, h.checkNoHeader(found, l.Names)
 	}

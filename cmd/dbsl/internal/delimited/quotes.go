@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -30,12 +31,17 @@ func escapesQuote(file *input.File) bool {
 type quoting struct {
 	// Some cell is enclosed in them; needs to be; is not, and still holds one.
 	encloses, needed, bare bool
+	// unescaped says that some enclosed cell holds a quote or a line end without a backslash, as only CSV's writers leave them.
+	unescaped bool
 }
+
+var unescapedMark = regexp.MustCompile(`(^|[^\\])["\n]`)
 
 func (q *quoting) observe(r *Record, delimiter byte) {
 	for _, c := range r.Cells {
 		q.encloses = q.encloses || c.Quoted
 		q.needed = q.needed || c.Quoted && bytes.ContainsAny(c.Text, "\"\r\n"+string(delimiter))
+		q.unescaped = q.unescaped || c.Quoted && unescapedMark.Match(c.Text)
 		q.bare = q.bare || !c.Quoted && bytes.ContainsRune(c.Text, '"')
 	}
 }
