@@ -58,6 +58,27 @@ func (p Printer) AppendRow(line []byte, cells []sql.NullString) []byte {
 	return line
 }
 
+// Lead returns a cell and the delimiter after it. A nil value is NULL.
+func (d Dialect) Lead(value *string) (cell []byte) {
+	switch {
+	case value == nil && d.Backslash:
+		cell = []byte(EscapedNull)
+	case value == nil:
+	case d.Backslash:
+		for _, c := range []byte(*value) {
+			if c == '\\' || c == d.Delimiter || c == '\r' || c == '\n' || c == '"' && !d.NoQuotes {
+				cell = append(cell, '\\')
+			}
+			cell = append(cell, c)
+		}
+	case !d.NoQuotes && (*value == "" || NeedsQuotes(*value) || strings.IndexByte(*value, d.Delimiter) >= 0):
+		cell = appendQuoted(nil, *value)
+	default:
+		cell = []byte(*value)
+	}
+	return append(cell, d.Delimiter)
+}
+
 func appendQuoted(line []byte, text string) []byte {
 	line = append(line, '"')
 	line = append(line, strings.ReplaceAll(text, `"`, `""`)...)

@@ -8,12 +8,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -182,16 +181,10 @@ func (in *inference) declare() {
 func (in *inference) observe(ctx context.Context) (again bool, err error) {
 	in.declare()
 	clear(in.tails)
-	if in.Query != nil || !slices.ContainsFunc(in.profiles, func(p profile) bool { return p.declaredType(in.Dialect) == "" }) {
+	if in.Query != nil {
 		return false, nil
 	}
-	err = in.Pass(ctx, "inferring types", func(src *source.Source, p *source.Part) error {
-		if err := src.EachField(p, func(f *source.Field, i int) { in.profiles[f.Slot].observe(f, &p.Vectors[i], p.First) }); err != nil {
-			return err
-		}
-		return p.InTurn(func() error { in.tails[src] = withTail(in.tails[src], p); return nil })
-	})
-	if err != nil {
+	if err := in.observeValues(ctx); err != nil {
 		return false, err
 	}
 	commas := slices.ContainsFunc(in.profiles, func(p profile) bool { return p.family == familyNumber && p.decimalComma })
@@ -205,6 +198,29 @@ func (in *inference) observe(ctx context.Context) (again bool, err error) {
 		}
 	}
 	return in.Settle(ctx)
+}
+
+// observeValues reads the files only if some field of theirs has no declared type.
+func (in *inference) observeValues(ctx context.Context) error {
+	needsRows := false
+	for _, f := range in.LoadedFields() {
+		if f.InFolder() {
+			var value vector.Vector
+			f.FillFromFolder(&value, 1)
+			in.profiles[f.Slot].observe(f, &value, 0)
+		} else if in.profiles[f.Slot].declaredType(in.Dialect) == "" {
+			needsRows = true
+		}
+	}
+	if !needsRows {
+		return nil
+	}
+	return in.Pass(ctx, "inferring types", func(src *source.Source, p *source.Part) error {
+		if err := src.EachField(p, func(f *source.Field, i int) { in.profiles[f.Slot].observe(f, &p.Vectors[i], p.First) }); err != nil {
+			return err
+		}
+		return p.InTurn(func() error { in.tails[src] = withTail(in.tails[src], src, p); return nil })
+	})
 }
 
 // keepKeysApart makes text of a key column whose type would make one value of two spellings, such as 1.1 and 1.10.
@@ -221,7 +237,7 @@ func (in *inference) keepKeysApart(ctx context.Context, slot int) error {
 		return src.EachField(p, func(f *source.Field, i int) {
 			for row := 0; f.Slot == slot && row < p.Rows() && key.family != familyText; row++ {
 				text := string(p.Vectors[i].Bytes(row))
-				value, spelt := maphash.String(seed, meaning(&f.Spelling, strings.TrimSpace(text), key.family)), maphash.String(seed, text)
+				value, spelt := maphash.String(seed, strings.ToLower(f.Spelling.Meaning(strings.TrimSpace(text)))), maphash.String(seed, text)
 				if earlier, seen := spellings[value]; seen && earlier != spelt {
 					key.family = familyText
 				}
@@ -229,17 +245,4 @@ func (in *inference) keepKeysApart(ctx context.Context, slot int) error {
 			}
 		})
 	})
-}
-
-// meaning returns one text for all spellings of a value. It has been read as one of the family before, so that cannot fail.
-func meaning(sp *spelling.Spelling, text string, of family) string {
-	switch {
-	case text == "" || of == familyBoolean:
-		return strings.ToLower(text)
-	case of == familyNumber:
-		n, _ := sp.ReadNumber(text)
-		return n.Scaled(0).String()
-	}
-	m, _ := sp.ReadDateTime(text)
-	return m.UTC().Format(time.RFC3339Nano)
 }

@@ -19,9 +19,9 @@ var totalsLabel = regexp.MustCompile(`(?i)^\W*((grand |sub-?)?total(s|e)?|sum(me
 const tailRows = 3
 
 // withTail returns the last rows of a source, up to a part's.
-func withTail(tail [][]string, p *source.Part) [][]string {
+func withTail(tail [][]string, src *source.Source, p *source.Part) [][]string {
 	for row := max(0, p.Rows()-tailRows); row < p.Rows(); row++ {
-		tail = append(tail, source.Cells(&p.Block, row))
+		tail = append(tail, source.Cells(&p.Block, row)[:len(src.OwnFields())])
 	}
 	return tail[max(0, len(tail)-tailRows):]
 }

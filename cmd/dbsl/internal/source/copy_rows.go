@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/scratch"
+	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // frame is what a file has before, between and after its records.
@@ -39,6 +40,9 @@ func (s *Set) CopyRows(ctx context.Context, rows []int, out io.Writer) error {
 		lead = "\ufeff" + lead
 	}
 	err = s.EachRecord(ctx, rows, func(r Record) error {
+		for _, f := range r.Source.loadedFolders() { // which the new file does not lie in
+			r.Text = r.Source.withField(r.Text, f.Name, f.folder.value(f.Column))
+		}
 		_, err := fmt.Fprintf(buffered, "%s%s", lead, r.Text)
 		lead = around.between
 		return err
@@ -59,12 +63,26 @@ func (s *Set) copyParquetRows(ctx context.Context, rows []int, out io.Writer) er
 		markers = append(markers, fmt.Sprint("$", i+1))
 	}
 	list := strings.ReplaceAll(strings.Trim(fmt.Sprint(rows), "[]"), " ", ",")
-	statement := fmt.Sprintf("COPY (SELECT * FROM read_parquet([%s], hive_partitioning = false) QUALIFY row_number() OVER () - 1 IN (%s) "+
+	statement := fmt.Sprintf("COPY (SELECT *%s FROM read_parquet([%s], hive_partitioning = false) QUALIFY row_number() OVER () - 1 IN (%s) "+
 		"ORDER BY row_number() OVER ()) TO '%s' (FORMAT parquet, USE_TMP_FILE false)",
-		strings.Join(markers, ", "), list, strings.ReplaceAll(pathOf(handle.File), "'", "''"))
+		s.folderList(), strings.Join(markers, ", "), list, strings.ReplaceAll(pathOf(handle.File), "'", "''"))
 	if err := s.scan(ctx, statement, paths, nil); err != nil {
 		return err
 	}
 	_, err = io.Copy(out, handle.File)
 	return err
+}
+
+// folderList returns the rest of a select list over all the Parquet files: a column for each of their folders.
+func (s *Set) folderList() string {
+	var list strings.Builder
+	for _, first := range s.Sources[0].loadedFolders() {
+		list.WriteString(", CASE")
+		for _, src := range s.Sources {
+			f := &src.Fields[src.FieldAt(first.Slot)]
+			fmt.Fprintf(&list, " WHEN row_number() OVER () <= %d THEN %s", src.First+src.Rows, f.folder.literal(f.Column))
+		}
+		list.WriteString(" END AS " + rewrite.Quote(first.Name))
+	}
+	return list.String()
 }

@@ -42,6 +42,7 @@ func openCSV(src *Source, options delimited.Options) error {
 	src.Fields[0].holdsRowNumbers = c.RowNumbers
 	src.HeaderLine, src.hasLines = layout.HeaderLine, true
 	src.read, src.frame = c.readParts, c.frameRows
+	src.withField = func(record []byte, _ string, value *string) []byte { return slices.Concat(c.Lead(value), record) }
 	src.layout = fmt.Sprintf("%v %q %d", c.Dialect, c.Header, len(c.Names))
 	src.localized = c.Delimiter != ','
 	if c.Delimiter == ';' { // the mark of a locale with decimal commas
@@ -58,7 +59,13 @@ func (c *csvFile) frameRows() (frame, error) {
 	if bytes.HasSuffix(top, []byte("\r\n")) {
 		lineEnd = "\r\n"
 	}
-	return frame{string(top), lineEnd, lineEnd}, err
+	above, header := top[:c.begin], top[c.begin:]
+	for _, f := range c.loadedFolders() {
+		if c.Header != nil {
+			header = c.withField(header, "", &f.Name)
+		}
+	}
+	return frame{string(above) + string(header), lineEnd, lineEnd}, err
 }
 
 // parseRows passes over empty rows, and counts those that have a row's fields and so could mean NULLs.
@@ -76,7 +83,7 @@ func (c *csvFile) parseRows(p *Part) error {
 		if isHeader || c.isBlank(r, p.text[r.From:r.To]) {
 			if isHeader {
 				c.headerEnd = c.begin + int64(r.Next)
-			} else if len(r.Cells) == len(c.Fields) {
+			} else if len(r.Cells) == len(c.Names) {
 				p.emptyRows++
 			}
 			isHeader, p.records = false, p.records[:len(p.records)-1]
@@ -92,7 +99,7 @@ func (c *csvFile) parseRows(p *Part) error {
 			continue
 		}
 		p.column = strconv.Itoa(at + 1)
-		if at < len(c.Fields) {
+		if at < len(c.Names) {
 			p.column = cmp.Or(c.Fields[at].Name, p.column)
 		}
 		if err := p.refuseRecord(err); err != nil {
@@ -118,12 +125,12 @@ func (c *csvFile) checkEscapes(r *delimited.Record) (at int, err error) {
 
 // isBinary reports whether a cell goes into a column of bytes, which MySQL writes as they are.
 func (c *csvFile) isBinary(cell int) bool {
-	return cell < len(c.Fields) && c.Fields[cell].Column != nil && c.Fields[cell].Column.Type.Kind == vector.Blob
+	return cell < len(c.Names) && c.Fields[cell].Column != nil && c.Fields[cell].Column.Type.Kind == vector.Blob
 }
 
 // takeEmptyLines uses up the lines of nothing before a place. With backslashes, each is a value of a lone column of text.
 func (c *csvFile) takeEmptyLines(p *Part, to int) {
-	if len(c.Fields) == 1 && to > p.used {
+	if len(c.Names) == 1 && to > p.used {
 		lines := bytes.Count(p.text[p.used:to], []byte{c.LineEnd})
 		if column := c.Fields[0].Column; !c.Backslash || column != nil && (column.Type.Kind != vector.Varchar || column.Class != backend.ClassText) {
 			p.emptyRows, lines = p.emptyRows+lines, 0
@@ -141,7 +148,7 @@ func (c *csvFile) takeEmptyLines(p *Part, to int) {
 // and with backslashes, so is an empty field.
 func (c *csvFile) isBlank(r *delimited.Record, text []byte) bool {
 	isContent := func(char rune) bool { return char != rune(c.Delimiter) && char != ' ' && char != '\t' }
-	isRow := len(c.Fields) == 1 || c.Backslash && len(r.Cells) == len(c.Fields)
+	isRow := len(c.Names) == 1 || c.Backslash && len(r.Cells) == len(c.Names)
 	return len(text) == 0 || string(text) == delimited.EndOfFile && r.Next == r.To || !isRow && !bytes.ContainsFunc(text, isContent)
 }
 
@@ -154,7 +161,7 @@ var (
 
 // appendRow returns the cell at fault with an error.
 func (c *csvFile) appendRow(p *Part, r *delimited.Record) (at int, err error) {
-	switch width := len(c.Fields); {
+	switch width := len(c.Names); {
 	case r.Err != nil:
 		return r.ErrCell, r.Err
 	case c.MayRecur && c.repeatsHeader(r.Cells):

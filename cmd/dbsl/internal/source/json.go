@@ -3,10 +3,12 @@ package source
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -84,12 +86,26 @@ func openJSON(ctx context.Context, src *Source, opening string) error {
 	}
 	src.read, src.hasLines, src.Sparse = j.readParts, true, true
 	src.layout, src.frame = "JSON"+around.before, func() (frame, error) { return around, nil }
+	src.withField = withMember
 	src.survey = func(ctx context.Context) error { return j.learnKeys(ctx, src.Size) }
 	err := j.learnKeys(ctx, leastSlack)
 	if err == nil && len(src.Fields) == 0 {
 		return src.Fault(0, "", errors.New("the file is empty, or its objects are"))
 	}
 	return err
+}
+
+// withMember is the source's withField.
+func withMember(object []byte, name string, value *string) []byte {
+	rest, isObject := bytes.CutPrefix(object, []byte("{"))
+	if !isObject {
+		return object
+	}
+	alone, _ := json.Marshal(map[string]*string{name: value}) // text cannot fail
+	if bytes.HasPrefix(bytes.TrimSpace(rest), []byte("}")) {
+		return alone
+	}
+	return slices.Concat(alone[:len(alone)-1], []byte(","), rest)
 }
 
 // separateElements copies an array with a separator after each element, which leaves the lines as they are.

@@ -74,7 +74,7 @@ func (j *jsonFile) learnKeys(ctx context.Context, upTo int64) error {
 			return nil
 		})
 	})
-	j.Fields = found
+	j.Fields = slices.Concat(found, j.folders)
 	return err
 }
 

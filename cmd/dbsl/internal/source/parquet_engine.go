@@ -21,12 +21,24 @@ func (s *Set) EngineQuery(slots int) (query string, paths []string) {
 		for slot := range list {
 			i := src.FieldAt(slot)
 			f := &src.Fields[i]
-			list[slot] = fmt.Sprintf(f.exactCast(), fmt.Sprint("#", i+1), f.Column.SQLType, f.Declared)
+			list[slot] = fmt.Sprintf(f.exactCast(), f.engineValue(i), f.Column.SQLType, f.Declared)
 		}
 		paths = append(paths, src.pattern())
 		selects = append(selects, "SELECT "+strings.Join(list, ", ")+" FROM "+fmt.Sprintf(readParquet, len(paths)))
 	}
 	return strings.Join(selects, " UNION ALL "), paths
+}
+
+// engineValue returns the expression of the field with that index.
+func (f *Field) engineValue(i int) string {
+	value := fmt.Sprint("#", i+1)
+	switch {
+	case f.InFolder():
+		return f.folder.literal(f.Column)
+	case f.twin != nil:
+		return fmt.Sprintf("CASE WHEN %s::VARCHAR IS NOT DISTINCT FROM %s THEN %[1]s ELSE error('differs') END", value, f.twin.literal(f.Column))
+	}
+	return value
 }
 
 // exactCast returns the format of DuckDB's cast to the column, which is one of its own.
@@ -39,6 +51,10 @@ func (f *Field) exactCast() string {
 		return "CASE WHEN " + condition + " THEN " + cast + " ELSE error('changed') END"
 	}
 	switch pair := f.Declared + " " + f.Column.SQLType; {
+	case f.InFolder() && toExact && to.scale == 0: // as in month=01
+		return checked("coalesce(%[1]s, '0') SIMILAR TO '-?[0-9]+'")
+	case f.InFolder():
+		return checked("CAST(" + cast + " AS VARCHAR) IS NOT DISTINCT FROM %[1]s")
 	case f.Declared == f.Column.SQLType, fromExact && toExact && from.scale <= to.scale:
 		return cast
 	case pair == "TIMESTAMP_NS TIMESTAMP", pair == "VARCHAR UUID":

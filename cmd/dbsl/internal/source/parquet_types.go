@@ -60,7 +60,7 @@ func (q parquetFile) expression(f *Field) string {
 // fitsVector reports whether a vector of the column's type takes each of the field's values as it is.
 func (f *Field) fitsVector() bool {
 	c := f.Column
-	if c == nil || f.NeedsText || c.Type.Kind == vector.Varchar || max(c.Tick, c.RoundsTo) > time.Microsecond {
+	if c == nil || f.NeedsText || f.twin != nil || c.Type.Kind == vector.Varchar || max(c.Tick, c.RoundsTo) > time.Microsecond {
 		return false
 	}
 	from, fromExact := exactTypeOf(f.Declared)

@@ -60,6 +60,8 @@ type Set struct {
 	engine *filereader.Reader
 	// unusedIgnores holds the names in Ignore that no source has.
 	unusedIgnores []string
+	// unusedFolders holds the names that folders have and the table lacks.
+	unusedFolders []string
 }
 
 var errManyColumns = fmt.Errorf("the columns are past the limit of %d", vector.MaxColumns)
@@ -87,6 +89,8 @@ func (s *Set) Open(ctx context.Context, path string) error {
 		s.Sources = s.Sources[:len(s.Sources)-1]
 		return nil
 	}
+	src.folders = folderFields(path, s.Delimited.Null)
+	src.Fields = append(src.Fields, src.folders...)
 	if err == nil && len(src.Fields) > vector.MaxColumns {
 		return src.Fault(src.HeaderLine, "", errManyColumns)
 	}
@@ -114,6 +118,9 @@ func (s *Set) Notes() (notes []string) {
 	for _, src := range s.Sources {
 		notes = append(notes, src.Notes...)
 	}
+	for _, name := range s.unusedFolders {
+		notes = append(notes, fmt.Sprintf("the folders %s=… were not loaded, as table %s has no such column", name, s.Table))
+	}
 	return notes
 }
 
@@ -130,6 +137,10 @@ func (s *Set) Pass(ctx context.Context, step string, visit func(src *Source, p *
 			if err := src.checkUnnamed(p); err != nil {
 				return err
 			}
+			if err := s.checkTwins(src, p); err != nil {
+				return err
+			}
+			src.addFolders(p)
 			if err := visit(src, p); err != nil {
 				return err
 			}

@@ -44,7 +44,7 @@ func (s *Set) AssignSlots(names []string) (columns []int, err error) {
 		for i := range src.Fields {
 			f := &src.Fields[i]
 			f.Slot = -1
-			if !f.IsLoaded() {
+			if !f.IsLoaded() || f.InFolder() && s.passOver(src, f, names, columns) {
 				continue
 			}
 			column, err := s.columnOf(f, names, taken)
@@ -71,6 +71,25 @@ func (s *Set) AssignSlots(names []string) (columns []int, err error) {
 		}
 	}
 	return columns, nil
+}
+
+// passOver reports whether a folder gets no slot: it may be no partition at all, or the file may have its column too.
+func (s *Set) passOver(src *Source, f *Field, names []string, columns []int) bool {
+	column, err := colname.Match(names, f.Name)
+	if column < 0 && err == nil && !slices.Contains(s.unusedFolders, f.Name) {
+		s.unusedFolders = append(s.unusedFolders, f.Name)
+	}
+	if column < 0 {
+		return err == nil
+	}
+	slot := slices.Index(columns, column)
+	for i, own := range src.OwnFields() {
+		if slot >= 0 && own.Slot == slot {
+			src.Fields[i].twin = f.folder
+			return true
+		}
+	}
+	return false
 }
 
 // Bind is AssignSlots for a table that exists, and gives each field its column.
@@ -109,7 +128,7 @@ func (s *Set) columnOf(f *Field, names []string, taken []int) (int, error) {
 }
 
 func (s *Set) newSpelling(src *Source, f *Field) spelling.Spelling {
-	if f.JSON&jsonNumber != 0 || f.Declared != "" && f.Declared != "VARCHAR" {
+	if f.InFolder() || f.JSON&jsonNumber != 0 || f.Declared != "" && f.Declared != "VARCHAR" {
 		return spelling.New(spelling.DecimalPoint, s.Order, src.guess)
 	}
 	return spelling.New(s.Mark, s.Order, src.guess)

@@ -17,7 +17,8 @@ import (
 // Source is one input, and what its reader has learnt about it.
 type Source struct {
 	*input.File
-	Fields []Field
+	// Fields ends with the folders.
+	Fields, folders []Field
 	// HeaderLine is 0 where there is no header.
 	HeaderLine int
 	// Sparse says that a row may omit any column.
@@ -38,6 +39,8 @@ type Source struct {
 	// layout is the same for sources whose rows can stand in one file, and frame gives the rest of that file. Parquet has none.
 	layout string
 	frame  func() (frame, error)
+	// withField returns the text of a record with a further field at its start. A nil value is NULL.
+	withField func(record []byte, name string, value *string) []byte
 	// originals, if set, holds the text of each row of a source that cannot be read again.
 	originals *rowsource.Store
 	// guess and localized are what the format says about a number such as 1.234; see package spelling.
@@ -67,6 +70,8 @@ type Field struct {
 	ignored, holdsRowNumbers bool
 	// digits is the greatest precision of a decimal in a Parquet column.
 	digits int
+	// folder is set if the field is one, and twin for a field of the file whose column a folder names too.
+	folder, twin *folder
 }
 
 // IsLoaded reports whether the field has a name that is not ignored.
@@ -94,7 +99,7 @@ func (src *Source) EachField(p *Part, visit func(f *Field, i int)) (err error) {
 
 // checkUnnamed refuses values in a column without a name, which would be lost.
 func (src *Source) checkUnnamed(p *Part) error {
-	for i := range src.Fields {
+	for i := range src.OwnFields() {
 		f, v := &src.Fields[i], &p.Vectors[i]
 		for row := 0; f.Name == "" && len(v.Data) > 0 && row < v.Rows; row++ {
 			text := bytes.TrimSpace(v.Bytes(row))

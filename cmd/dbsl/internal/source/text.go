@@ -165,7 +165,8 @@ func (t *textFile) guessStart(p *Part, from int64) int64 {
 
 // parseFrom parses the records that start between two offsets.
 func (t *textFile) parseFrom(p *Part, start, limit int64) error {
-	p.Vectors = slices.Grow(p.Vectors[:0], len(t.Fields))[:len(t.Fields)]
+	width := len(t.OwnFields())
+	p.Vectors = slices.Grow(p.Vectors[:0], width)[:width]
 	for slack := int64(leastSlack); ; slack = min(8*slack, input.MaxLineSize+leastSlack) {
 		end := max(start, min(limit+slack, t.Size))
 		p.window = window{

@@ -55,6 +55,17 @@ func LooksLikeValue(cell string) bool {
 	return cell != "" && (numberErr == nil || timeErr == nil || sp.Postpones())
 }
 
+// Meaning returns one text for all spellings of a number or a time, and any other text as it is.
+func (sp *Spelling) Meaning(text string) string {
+	if n, err := sp.ReadNumber(text); err == nil {
+		return n.Scaled(0).String()
+	}
+	if m, err := sp.ReadDateTime(text); err == nil {
+		return m.UTC().Format(time.RFC3339Nano)
+	}
+	return text
+}
+
 func (sp *Spelling) conventions() [3]*convention {
 	return [...]*convention{&sp.mark, &sp.order, &sp.blank}
 }
