@@ -81,6 +81,9 @@ func tableOf(ctx context.Context, sources *source.Set, options Options) (columns
 	if err := in.findProfiles(ctx, key); err != nil {
 		return nil, "", err
 	}
+	if err := in.settleSizes(ctx, key); err != nil {
+		return nil, "", err
+	}
 	lines, keyNames := make([]string, len(in.names)), make([]string, len(key))
 	for slot, name := range in.names {
 		column := in.profiles[slot].column(in.Dialect, in.folded(name), in.Types.Of(name))

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/cast"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infer"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
@@ -38,10 +39,10 @@ type Options struct {
 	DeleteWhere                                       string
 	RejectLimit                                       int
 
-	Format, Encoding, Delimiter, Escape string
-	Quotes, NoQuotes                    bool
-	HeaderLine                          int
-	Columns, Ignore, Null               []string
+	Format, Encoding, Delimiter, Escape, Binary string
+	Quotes, NoQuotes                            bool
+	HeaderLine                                  int
+	Columns, Ignore, Null                       []string
 
 	DecimalSeparator, DateOrder, TimeZone string
 	Round                                 bool
@@ -106,6 +107,7 @@ func (o Options) parse() (*settings, error) {
 	expect("format", s.Format, "csv, tsv, jsonl, json or parquet", source.Formats[s.Format] != 0)
 	expect("delimiter", s.Delimiter, "tab or one ASCII character, but no quote or line end", s.delimiter != 0)
 	expect("escape", s.Escape, "none or, with another delimiter, backslash", s.Escape == escapeNone || s.Escape == escapeBackslash && s.delimiter != '\\')
+	expect("binary", s.Binary, "escape or raw", s.Binary == cast.BinaryEscape || s.Binary == cast.BinaryRaw)
 	expect("encoding", s.Encoding, "names such as windows-1252, utf-16le or shift_jis", encodingErr == nil && named != encoding.Replacement)
 	expect("decimal-separator", s.DecimalSeparator, "a point or a comma", s.mark != 0)
 	expect("date-order", s.DateOrder, "dmy, mdy or ymd", s.order != 0)

@@ -13,8 +13,12 @@ import (
 )
 
 func (l *loader) openQuery(ctx context.Context) error {
-	if err := l.sources.OpenQuery(ctx, l.From, l.queryIn); err != nil || l.Rejects == nil && l.Skipped == nil {
+	if err := l.sources.OpenQuery(ctx, l.From, l.queryIn); err != nil {
 		return err
+	}
+	l.sources.Query.Round = l.Round
+	if l.Rejects == nil && l.Skipped == nil {
+		return nil
 	}
 	return l.sources.Query.KeepRecords(l.Spill)
 }
@@ -48,6 +52,7 @@ func (l *loader) countRead(rows int) { l.Progress("reading", int64(rows), 0) }
 // readValues has the driver's own code fill the memory table.
 func (l *loader) readValues(ctx context.Context) (err error) {
 	q, targets := l.sources.Query, make([]convert.Target, len(l.columns))
+	q.Result.Round = l.Round
 	var keyFields []int
 	for slot, column := range l.columns {
 		c, i := &l.table.Columns[column], q.FieldAt(slot)

@@ -4,12 +4,14 @@ import (
 	"bufio"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/cast"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 )
@@ -28,7 +30,7 @@ func (l *loader) reject(r source.Refusal) error {
 		l.rejected[r.Row] = r
 	}
 	switch {
-	case l.RejectLimit == 0:
+	case l.RejectLimit == 0, errors.Is(r.Err, cast.ErrAmbiguous):
 		return r.Err
 	case l.DeleteMissing && r.HidesKey:
 		return fmt.Errorf("%w; %w", r.Err, errUnknownKey)

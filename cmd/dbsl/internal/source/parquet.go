@@ -121,7 +121,7 @@ func (q parquetFile) readParts(ctx context.Context, pl *pipeline) error {
 	}
 	return q.query(ctx, "SELECT "+strings.Join(list, ", ")+" FROM "+fmt.Sprintf(readParquet, 1), func(block *vector.Block) error {
 		p := <-pl.free
-		p.Block, *block = *block, p.Block                      // the reader goes on in the part's old buffers
+		p.Block, *block = *block, p.Block // the reader goes on in the part's old buffers
 		p.First, p.Refused = pl.rows, nil
 		pl.rows += p.Rows()
 		p.end = q.Size * int64(pl.rows) / max(total, 1)
