@@ -88,7 +88,7 @@ func (f *loadFlags) addWriteFlags(command *cobra.Command) {
 	flags.IntVar(&f.RejectLimit, "reject-limit", 0, "leave out up to `N` bad rows; with one more, nothing is loaded")
 	flags.StringVar(&f.rejectsPath, "rejects", "", "write the rejected rows to `FILE`, and their causes to FILE"+causesSuffix)
 	flags.StringVar(&f.skippedPath, "skipped", "", "list the skipped lines in `FILE`, or - for standard output")
-	flags.BoolVar(&f.KeepIDs, "keep-ids", false, "on PostgreSQL, store the input's ids in a GENERATED ALWAYS column, and move its sequence past them")
+	flags.BoolVar(&f.KeepIDs, "keep-ids", false, "store the input's ids, also in a GENERATED ALWAYS column, and move their sequences past them")
 	flags.BoolVar(&f.Round, "round", false, "round values that have more decimals than their column")
 	flags.BoolVar(&f.DryRun, "dry-run", false, "do the whole load, and roll it back")
 	flags.BoolVar(&f.asJSON, "json", false, "print the summary as JSON")

@@ -39,8 +39,10 @@ func (l *loader) insertInEngine(ctx context.Context) (tried bool, err error) {
 		if err != nil && ctx.Err() == nil {
 			l.engineFailed = true
 			return errStartOver
+		} else if err != nil {
+			return err
 		}
-		return err
+		return l.advanceSequences(ctx)
 	})
 	l.summary.Report = dbsl.Report{
 		Rows: rows, RowsWritten: rows, Inserted: rows, Route: routeParquet, RouteReason: "every value goes into its column as it is",
@@ -55,6 +57,7 @@ func (l *loader) engineInsert(ctx context.Context) (statement string, args []any
 		return "", nil
 	}
 	columns, err := l.sources.Bind(t.Shape)
+	l.columns = columns
 	if err != nil {
 		return "", nil // the usual way reports it
 	}

@@ -151,7 +151,7 @@ func (w *writer) writeBatches(ctx context.Context, batches []*batch) error {
 		total.Subrc = subrcLeftOut
 	}
 	w.summary.Report = total
-	return w.advanceIdentities(ctx)
+	return w.advanceSequences(ctx)
 }
 
 // room returns how many more rows may be rejected.
@@ -213,23 +213,6 @@ func (w *writer) statement(verb string, columns []string, rows string) string {
 		rows += " ACCEPTING DUPLICATE KEYS"
 	}
 	return fmt.Sprintf("%s %s (%s) %s", verb, w.table.quotedName(), rewrite.QuoteList(columns), rows)
-}
-
-// postgresAdvance moves the sequence of a column, if it has one that ascends, up to the column's greatest value.
-const postgresAdvance = `SELECT pg_catalog.setval(seqrelid, top)
-	FROM pg_catalog.pg_sequence, (SELECT max(%s)::int8 AS top FROM %s) AS stored
-	WHERE seqrelid = pg_catalog.pg_get_serial_sequence($1, $2)::regclass AND seqincrement > 0
-		AND top > coalesce(pg_catalog.pg_sequence_last_value(seqrelid), seqstart - 1)`
-
-// advanceIdentities keeps later rows from drawing the ids that were kept.
-func (w *writer) advanceIdentities(ctx context.Context) (err error) {
-	for _, index := range w.columns {
-		c := &w.table.Columns[index]
-		if err == nil && w.KeepIDs && !w.DryRun && w.table.dialect == rewrite.Postgres && c.Sequence && c.Type.Kind.IsInteger() {
-			_, err = w.table.queryTexts(ctx, fmt.Sprintf(postgresAdvance, rewrite.Quote(c.Name), w.table.SQL), w.table.SQL, c.Name)
-		}
-	}
-	return err
 }
 
 func causeOf(failure *dbsl.Error) error {
