@@ -43,6 +43,8 @@ type loader struct {
 	omitted []rowsource.Set
 	// rejected holds the first refusal of each row that is left out.
 	rejected map[int]source.Refusal
+	// ownRows is set where a copy leaves the rows of child tables alone. It is the condition that tells the table's own.
+	ownRows string
 	// engineFailed says that DuckDB has tried in vain to read the files itself.
 	engineFailed bool
 	summary      Summary

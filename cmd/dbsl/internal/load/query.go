@@ -1,7 +1,6 @@
 package load
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -13,6 +12,9 @@ import (
 )
 
 func (l *loader) openQuery(ctx context.Context) error {
+	if err := l.leaveChildrenOut(ctx); err != nil {
+		return err
+	}
 	if err := l.sources.OpenQuery(ctx, l.From, l.queryIn); err != nil {
 		return err
 	}
@@ -24,11 +26,26 @@ func (l *loader) openQuery(ctx context.Context) error {
 }
 
 // queryIn returns the copy's query in the dialect of its source.
-func (s *settings) queryIn(d rewrite.Dialect) string {
-	if name, isName := d.ParseName(s.Query); isName {
-		return "SELECT * FROM " + quoted(d, name)
+func (l *loader) queryIn(d rewrite.Dialect) string {
+	switch name := l.sourceTable(d); {
+	case name == "":
+		return l.Query
+	case l.ownRows != "":
+		return "SELECT * FROM ONLY " + name
+	default:
+		return "SELECT * FROM " + name
 	}
-	return cmp.Or(s.Query, "SELECT * FROM "+quoted(d, nameOf(d, s.Table)))
+}
+
+// sourceTable returns the quoted name of the table that is copied, or "" for a query.
+func (s *settings) sourceTable(d rewrite.Dialect) string {
+	if s.Query == "" {
+		return quoted(d, nameOf(d, s.Table))
+	}
+	if name, isName := d.ParseName(s.Query); isName {
+		return quoted(d, name)
+	}
+	return ""
 }
 
 func (l *loader) readQuery(ctx context.Context) (err error) {

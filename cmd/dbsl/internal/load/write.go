@@ -50,6 +50,9 @@ func (l *loader) write(ctx context.Context) error {
 			return err
 		}
 	}
+	if err := l.checkChildrenKeys(ctx); err != nil {
+		return err
+	}
 	w := &writer{loader: l}
 	if err := w.findOmissions(ctx); err != nil {
 		return err
