@@ -43,7 +43,7 @@ func holdsNumbers(c *backend.Column) bool {
 }
 
 // plainDraw matches a default that is a sequence's next value, perhaps cast, as either server prints it.
-var plainDraw = regexp.MustCompile(`^(?:CAST)?\(*nextval\(+'((?:[^']|'')*)'(?:\)|::[\w ."]+|\([\d,]+\)?| AS [\w ]+)*$`)
+var plainDraw = regexp.MustCompile(`^(?:CAST)?\(*nextval\(+'((?:[^']|'')*)'(?:\)|::[\w ."]+|\([\d, ]+| AS [\w ."]+)*$`)
 
 // postgresDraws gives a column's default, or else its domain's, and the sequence that it owns.
 // A row may come through any table above or below a partition, and each can have a default of its own.
