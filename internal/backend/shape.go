@@ -67,6 +67,8 @@ type Column struct {
 	Class Class
 	// StoredType, if set, is the type whose cast rounds a value as storing it does.
 	StoredType string
+	// Inspect is set if the type's name does not tell how the server reads a value's text.
+	Inspect Inspector
 	// Cast says that values always need that cast.
 	Cast bool
 	// Coerce, if set, stands in for the cast where the role may not name the type.

@@ -13,6 +13,9 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
+// uses tells a mapper what each verb does with its rows.
+var uses = map[rewrite.Verb]convert.Use{rewrite.Insert: convert.Inserting, rewrite.Modify: convert.Upserting, rewrite.Update: convert.Updating}
+
 // keptPlans bounds the plans of one statement, which differ by argument types, transaction and report.
 const keptPlans = 4
 
@@ -27,7 +30,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	}
 	age := backend.Cached
 	if j.FromTable {
-		j.argument, err = records.Open(ctx, j.Args[0], j.Mapper)
+		j.argument, err = records.Open(ctx, j.Args[0], j.Mapper.For(uses[j.Verb]))
 		if err != nil {
 			return err
 		}

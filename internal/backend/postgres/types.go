@@ -92,6 +92,10 @@ func (s *session) newColumn(facts *columnFacts) backend.Column {
 			c.Speller = adapts.speller
 		}
 		c.Class = classes[t.OID]
+		c.Inspect = s.inspector(t)
+		if t.OID == moneyOID {
+			c.Adapter = new(moneyAdapter)
+		}
 		c.BytesAreText = t.isJSON() || t.OID == pgtype.XMLOID
 		c.Inexact = !t.Enum || t.Domain // a domain over an enum has no = operator
 		if t.OID == pgtype.NumericOID && t.Modifier != noModifier {
