@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/go-dbsl/go-dbsl/internal/cache"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // aside runs statements that are meant to fail on some servers. In the user's transaction
@@ -96,6 +97,9 @@ func (s *session) mayRead(ctx context.Context, tables, version string) (bool, er
 	query := readTrial(tables)
 	answer, err := s.ask(ctx, query+version, func(other *session) error {
 		_, err := other.records(ctx, query)
+		if tables == catalogViews && isMissingTable(err) {
+			return fault.New(fault.NoPrivilege, "the server has no SYSCAT") // no transaction has created that
+		}
 		return err
 	})
 	return answer != refused, err

@@ -9,7 +9,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// catalogViews holds all that this file's queries read. A restrictive database hides them.
+// catalogViews holds all that this file's queries read. A restrictive
+// database hides them, and Db2 for z/OS and for i have none.
 const catalogViews = `SYSCAT.TABLES, SYSCAT.COLUMNS, SYSCAT.TRIGGERS, SYSCAT.INDEXES, SYSCAT.INDEXCOLUSE,
  SYSCAT.TABCONST, SYSCAT.KEYCOLUSE, SYSCAT.TABDEP`
 
@@ -67,6 +68,8 @@ type isolation string
 
 const (
 	sessionIsolation isolation = ""
+	// cursorStability reads only what is committed.
+	cursorStability isolation = " WITH CS"
 	// readStability keeps the rows locked until the transaction ends, and so DDL waiting.
 	readStability isolation = " WITH RS"
 )
@@ -94,7 +97,7 @@ func (s *session) header(ctx context.Context, name rewrite.Name, level isolation
 		}
 		found, err := s.records(ctx, query+string(level), args...)
 		switch {
-		case stateOf(err) == fault.NoPrivilege: // the right has been revoked since
+		case stateOf(err) == fault.NoPrivilege || isMissingTable(err): // the trial was undecided, or the right has been revoked since
 			return nil, nil
 		case err != nil:
 			return nil, err

@@ -66,6 +66,9 @@ func (c *conn) observe(err error) error {
 	if c.tx == nil {
 		return err
 	}
+	if c.inUnit() { // other statements keep the inner driver's error as it is
+		err = withLogHint(err)
+	}
 	if endsTransaction(err) {
 		c.tx.lose(fault.Final(err))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -11,14 +12,21 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
-// stateBadDate is the SQLSTATE of a date outside the calendar.
-const stateBadDate = "22008"
+const (
+	// stateBadDate is the SQLSTATE of a date outside the calendar.
+	stateBadDate = "22008"
+	// StateLockTimeout is PostgreSQL's. Db2 gives a deadlock's state, after which a statement would be tried again.
+	StateLockTimeout = "55P03"
+)
 
 // errNoResultSet has go_ibm_db's text, which programs that write through Query match.
 var errNoResultSet = errors.New("Query executed successfully but did not create a result set") //nolint:staticcheck // capitalised there
 
 // diagnostic matches the start of go_ibm_db's "APIName: {State} Message".
 var diagnostic = regexp.MustCompile(`^SQL[\w ]+: \{(\w{5})\}`)
+
+// lockTimeout matches reason 68 of the errors that also report a deadlock. The words around the number may be translated.
+var lockTimeout = regexp.MustCompile(`SQL091[13]N\D*68\b`)
 
 // State is stateOf, for backend.RegisterStates.
 func State(err error) string { return stateOf(err) }
@@ -62,3 +70,11 @@ func endsTransaction(err error) bool { return endsConnection(err) || inClass(sta
 
 // isMissingTable minds that Db2 has one state for that, and its client makes another of it.
 func isMissingTable(err error) bool { return inClass(stateOf(err), fault.NoObject, "42S02") }
+
+// withLogHint adds the remedy to the error for a full log.
+func withLogHint(err error) error {
+	if !strings.Contains(err.Error(), "SQL0964") {
+		return err
+	}
+	return fmt.Errorf("%w (all the rows are one transaction: write fewer at a time, or raise LOGSECOND or LOGFILSIZ)", err)
+}

@@ -44,6 +44,10 @@ func (s *session) needsLock(t *table, scope backend.Scope) bool {
 	if t.hasNotEnforcedKey() && scope.Op != nil && insertsUnlessStored(scope.Op) {
 		return true
 	}
+	// Nor two feeds from both keeping the rows that the other has not committed yet.
+	if scope.Op != nil && scope.Op.Statement.DeletesMissing {
+		return true
+	}
 	// In the user's transaction the lock would outlast the statement.
 	return scope.Contended && !s.conn.inUsersTransaction()
 }

@@ -80,7 +80,7 @@ func (s *session) Query(ctx context.Context, command backend.Command) (driver.Ro
 
 func (s *session) explainRefusal(ctx context.Context, blob pieceBlob, err error) error {
 	if blob.whole && s.mayBeTooLarge(ctx, blob.data, err) {
-		return fmt.Errorf("the client refused a TABLE(?) of %d bytes, which cannot go in pieces; pass fewer rows at a time: %w", len(blob.data), err)
+		return fmt.Errorf("the client refused %d bytes for a TABLE(?) or the keys of DELETING MISSING, which cannot go in pieces; pass fewer rows at a time: %w", len(blob.data), err)
 	}
 	return err
 }

@@ -162,7 +162,7 @@ func (s *sender) blobs(rows rowsource.View, function string, found *support) (se
 			switch {
 			case from == block.Rows():
 			case s.delivery.Whole:
-				return sent, fault.New(fault.TooComplex, "the rows of a TABLE(?) are past Db2's limit of 2 GB for one BLOB")
+				return sent, fault.New(fault.TooComplex, "the rows of a TABLE(?), or the keys of DELETING MISSING, are past Db2's limit of 2 GB for one BLOB")
 			default:
 				if err := flush(); err != nil {
 					return sent, err

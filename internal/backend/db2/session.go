@@ -43,8 +43,12 @@ var (
 )
 
 // Diagnose names the column of a refused NULL, which Db2 gives by name or by its numbers in the catalog.
+// It also tells a lock timeout from a deadlock.
 func (s *session) Diagnose(err error) (state, column string) {
 	state = stateOf(err)
+	if fault.IsConflict(state) && lockTimeout.MatchString(err.Error()) {
+		return StateLockTimeout, ""
+	}
 	quoted := firstQuoted.FindStringSubmatch(err.Error())
 	if state != fault.NullValue || quoted == nil {
 		return state, ""
@@ -94,6 +98,27 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 		u.unloggedTable = t.shape.SQL
 	}
 	return sessionUnit{s, u}, nil
+}
+
+// committed keeps a query of the driver's own from reading uncommitted rows, as it would under the
+// session's isolation UR. It might then skip a row for a key that is rolled back afterwards.
+func committed(command backend.Command) backend.Command {
+	if command.Effect == backend.Reads && strings.HasPrefix(command.SQL, "SELECT ") {
+		command.SQL += string(cursorStability)
+	}
+	return command
+}
+
+func (u sessionUnit) Exec(ctx context.Context, command backend.Command) (int64, error) {
+	return u.session.Exec(ctx, committed(command))
+}
+
+func (u sessionUnit) Query(ctx context.Context, command backend.Command) (driver.Rows, error) {
+	return u.session.Query(ctx, committed(command))
+}
+
+func (u sessionUnit) Prepare(ctx context.Context, command backend.Command) (backend.Prepared, error) {
+	return u.session.Prepare(ctx, committed(command))
 }
 
 func (sessionUnit) Vet(context.Context, backend.Vetting) ([]backend.Refusal, error) { return nil, nil }

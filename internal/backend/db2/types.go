@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
@@ -17,9 +18,10 @@ import (
 const (
 	maxPrecision = 31
 	utf8CodePage = 1208
-	// These name their unit because a database can make another the default.
-	longestVarchar = "VARCHAR(32672 OCTETS)"
-	longestClob    = "CLOB(2G OCTETS)"
+	// maxVargraphic counts UTF-16 units.
+	maxVargraphic = 16336
+	// A string's type names its unit because a database can make another the default.
+	longestClob = "CLOB(2G OCTETS)"
 )
 
 // declaredType is a column's type as SYSCAT.COLUMNS gives it.
@@ -66,17 +68,17 @@ func (t declaredType) column() (c backend.Column, known bool) {
 			t.binary(&c, fmt.Sprintf("VARCHAR(%d OCTETS) FOR BIT DATA", max(t.length+1, 255)))
 			c.Cast = true // so that it compares as a padded string
 		} else {
-			t.text(&c, longestVarchar)
+			t.text(&c, fmt.Sprintf("VARCHAR(%d OCTETS)", min(t.mostBytes()+1, db2blob.MaxVarchar)))
 		}
 		c.Padded = true
 	case "GRAPHIC", "VARGRAPHIC", "LONG VARGRAPHIC":
-		t.text(&c, "VARGRAPHIC(16336 CODEUNITS16)")
+		t.text(&c, fmt.Sprintf("VARGRAPHIC(%d CODEUNITS16)", min(2*t.length+1, maxVargraphic)))
 		c.Padded = true
 	case "CLOB", "DBCLOB":
 		// The server judges the length: unlike other strings, a LOB does not shed blanks to fit.
 		c.Type.Kind, c.SQLType = vector.Varchar, longestClob
 	case "BINARY", "VARBINARY":
-		t.binary(&c, "VARBINARY(32672)")
+		t.binary(&c, fmt.Sprintf("VARBINARY(%d)", t.length+1))
 		c.Inexact = t.name == "BINARY" // padded with zeros
 	case "BLOB":
 		t.binary(&c, "BLOB(2G)")
@@ -91,8 +93,16 @@ func (t declaredType) column() (c backend.Column, known bool) {
 	return c, false
 }
 
-// text sets up a string column. Its SQLType is the longest of its family,
-// because a cast to the column's own length would cut with only a warning.
+// mostBytes returns the length of the longest text that the client lets through to a column.
+func (t declaredType) mostBytes() int {
+	if t.codePage == utf8CodePage && !strings.HasPrefix(t.units, "CODEUNITS") {
+		return t.length
+	}
+	return t.length * utf8.UTFMax
+}
+
+// text sets up a string column. Its SQLType is longer than any value, because a cast
+// cuts with only a warning, but not by much, so that a row still fits a temporary page.
 func (t declaredType) text(c *backend.Column, sqlType string) {
 	c.Type.Kind, c.SQLType, c.MaxLength = vector.Varchar, sqlType, t.length
 	switch {

@@ -36,6 +36,8 @@ func (Driver) Open(dsn string) (driver.Conn, error) {
 type conn struct {
 	driver.Conn
 	lacking []string
+	// uncommitted says that the session's isolation is UR.
+	uncommitted bool
 	logging
 }
 
@@ -47,6 +49,7 @@ func (c *conn) Prepare(query string) (driver.Stmt, error) {
 	if err := c.checkStatement(query); err != nil {
 		return nil, c.after(query, err)
 	}
+	c.uncommitted = c.uncommitted || query == "SET CURRENT ISOLATION UR"
 	respelt := respell(query, c.lacks)
 	prepared, err := c.Conn.Prepare(respelt)
 	if err != nil {
@@ -133,8 +136,12 @@ var db2States = map[string]string{
 	"55P03": "40001",
 }
 
+// db2Messages starts the messages that the back end reads.
+var db2Messages = map[string]string{"40P01": `SQL0911N Reason code "2". `, "55P03": `SQL0911N Reason code "68". `}
+
 func restate(err error) error {
 	if e, ok := errors.AsType[*go_ibm_db.Error](err); ok && len(e.Diag) > 0 && db2States[e.Diag[0].State] != "" {
+		e.Diag[0].Message = db2Messages[e.Diag[0].State] + e.Diag[0].Message
 		e.Diag[0].State = db2States[e.Diag[0].State]
 	}
 	return err

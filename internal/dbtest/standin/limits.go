@@ -20,12 +20,18 @@ var (
 	declaredLength = regexp.MustCompile(`VARCHAR\((\d+)`)
 	// pastUnits matches what is too long where a length counts characters.
 	pastUnits = regexp.MustCompile(`REPEAT\('|CLOB\(2G\)`)
+	// readsRows matches the driver's own queries of a table, whose name it quotes.
+	readsRows        = regexp.MustCompile(`^SELECT .*(FROM|JOIN) "`)
+	keepsToCommitted = regexp.MustCompile(` WITH CS$| WHERE 1 = 0$| TABLE \(INSERT `)
 )
 
 // checkStatement refuses what a server with less than the stand-in's means would.
 func (c *conn) checkStatement(query string) error {
 	if c.lacks(Octets) && pastUnits.MatchString(query) {
 		return clientError("SQLPrepare", "54006", "SQL0137N The result is too long.")
+	}
+	if c.uncommitted && readsRows.MatchString(query) && !keepsToCommitted.MatchString(query) {
+		return clientError("SQLPrepare", "0A000", "Db2 would read uncommitted rows here, which PostgreSQL cannot.")
 	}
 	joins := strings.HasPrefix(query, "MERGE") || strings.Contains(query, " JOIN ")
 	if !c.lacks(LargePages) || !joins || !strings.Contains(query, "MEMORY_TABLE(") {

@@ -35,6 +35,7 @@ var (
 	}
 	statementRules = []rule{
 		newRule(`^SET CURRENT LOCK TIMEOUT NOT WAIT$`, "SET lock_timeout = 20"),
+		newRule(`^SET CURRENT ISOLATION UR$`, "SET transaction_read_only = off"), // a harmless statement; checkStatement does the rest
 		newRule(`\bHEX\(`, "sysibm.hex("),
 		newRule(`^CREATE ALIAS (.*) FOR (.*)$`, "CREATE VIEW $1 WITH (security_barrier = false) AS TABLE $2"),
 		newRule(`^DROP ALIAS`, "DROP VIEW"),
@@ -42,7 +43,7 @@ var (
 		newRule(`^(CREATE PROCEDURE .*) LANGUAGE SQL (BEGIN .* END)$`, "$1 LANGUAGE plpgsql AS '$2'"),
 		newRule(`\bSESSION\.`, "pg_temp."),
 		newRule(`^SELECT (.*) FROM (?:FINAL|NEW) TABLE \((.*)\)$`, "WITH final AS ($2 RETURNING *) SELECT $1 FROM final"),
-		newRule(` ON ROLLBACK RETAIN CURSORS$| WITH RS$`, ""),
+		newRule(` ON ROLLBACK RETAIN CURSORS$| WITH [RC]S$`, ""),
 		newRule(`\bCURRENT SCHEMA\b`, "sysibm.swap_case(current_schema)"),
 		newRule(`\bCURRENT DATE\b`, "CURRENT_DATE"),
 		newRule(`\bBX(\x01\d+\x01)`, "hextoraw($1)"),
@@ -80,6 +81,9 @@ func respell(sql string, lacks func(Lack) bool) string {
 	}
 	if lacks(Catalog) && strings.Contains(sql, "SYSCAT.") {
 		return "SELECT sysibm.deny() WHERE " + strings.Repeat("CAST(? AS text) IS NULL OR ", strings.Count(sql, "?")) + "true"
+	}
+	if lacks(Syscat) {
+		rules = append(rules, newRule(`\bSYSCAT\.`, "missing."))
 	}
 	if !lacks(IgnoreDuplicates) {
 		rules = append(rules, ignoreDuplicates)

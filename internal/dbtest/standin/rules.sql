@@ -8,6 +8,7 @@ CREATE FUNCTION sysibm.swap_case(name name) RETURNS varchar IMMUTABLE RETURN tra
   'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ', 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz');
 CREATE FUNCTION sysibm.hextoraw(digits text) RETURNS bytea IMMUTABLE RETURN decode(digits, 'hex');
 CREATE FUNCTION sysibm.hex(value text) RETURNS varchar IMMUTABLE RETURN upper(encode(convert_to(value, 'UTF8'), 'hex'));
+CREATE FUNCTION sysibm.hex(value anycompatible) RETURNS varchar STABLE LANGUAGE sql AS 'SELECT sysibm.hex($1::text)';
 CREATE FUNCTION sysibm.not_enforced_primary(nulls integer) RETURNS boolean IMMUTABLE RETURN true;
 CREATE FUNCTION sysibm.not_enforced_unique(nulls integer) RETURNS boolean IMMUTABLE RETURN true;
 CREATE FUNCTION sysibm.deny() RETURNS integer LANGUAGE plpgsql AS $$ BEGIN RAISE insufficient_privilege; END $$;

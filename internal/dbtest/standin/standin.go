@@ -46,6 +46,8 @@ const (
 	MeasuredSizes Lack = "measured-sizes"
 	// Catalog is the right to read SYSCAT, which a restrictive database withholds.
 	Catalog Lack = "catalog"
+	// Syscat is that schema itself, which Db2 for z/OS and for i do not have.
+	Syscat Lack = "syscat"
 )
 
 // keyword ends a stand-in's connection string, followed by what it lacks.

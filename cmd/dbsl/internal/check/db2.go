@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
+	"github.com/go-dbsl/go-dbsl/internal/backend/db2"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
@@ -42,6 +43,9 @@ var db2Failures = []assumption{
 	{"savepoints", db2Items, "a failed statement leaves its transaction usable", savepoints},
 	{"SQLSTATEs", "(id INTEGER, v INTEGER NOT NULL, CHECK (id > 0) ENFORCED)" + byRow, "errors name their row, and a refused NULL its column", states},
 	{"lock timeout", db2Items, "SQLCODE -911 loses the transaction, and Commit says so", lockTimeout},
+	{"lock timeout in a set", db2Items, "it is told from a deadlock, and not tried again", lockTimeoutInSet},
+	{"timeout in a prepare", db2Items, "a wait for uncommitted DDL loses the transaction too", timeoutInPrepare},
+	{"uncommitted read", db2Items, "under UR no row is skipped for a key that may be rolled back", uncommittedRead},
 	{"unlogged table", db2Items, "a first statement with duplicates leaves it intact", unloggedTable},
 	{"temporary tables", db2Items, "LOGGED and NOT LOGGED are told apart", temporaryTables},
 	{"later statements", db2Items, "the failure of a second statement in one call is reported", laterStatements},
@@ -206,6 +210,50 @@ func lockTimeout(s *scratch) {
 	_, failure := s.try("DELETE FROM {t}")
 	err := commit()
 	s.require(errors.Is(err, dbsl.ErrTransactionLost), "the statement gave %v, and Commit %v", failure, err)
+}
+
+// impatient makes the next statements run on one connection that waits for no lock.
+func (s *scratch) impatient(options ...dbsl.Option) *sql.DB {
+	db := s.pool(options...)
+	db.SetMaxOpenConns(1)
+	s.on = db
+	s.exec("SET CURRENT LOCK TIMEOUT NOT WAIT")
+	return db
+}
+
+// timesOut runs an array statement that must meet another transaction's lock.
+func (s *scratch) timesOut(statement string, args ...any) {
+	_, err := s.try(statement, args...)
+	refusal, ok := errors.AsType[*dbsl.Error](err)
+	s.require(ok && refusal.SQLState == db2.StateLockTimeout, "want a lock timeout, got %v", err)
+}
+
+func lockTimeoutInSet(s *scratch) {
+	s.exec("INSERT INTO {t} VALUES (1, 'a')")
+	s.begin(s.DB)
+	s.exec("UPDATE {t} SET label = 'b'")
+	s.impatient()
+	s.timesOut("UPDATE {t} SET label = 'c' WHERE id = ?", []int{1, 2})
+}
+
+func timeoutInPrepare(s *scratch) {
+	s.begin(s.DB)
+	s.exec("ALTER TABLE {t} ADD COLUMN n INTEGER")
+	commit := s.begin(s.impatient())
+	_, failure := s.try("DELETE FROM {t} WHERE id = ?", 1)
+	err := commit()
+	s.require(errors.Is(err, dbsl.ErrTransactionLost), "the statement gave %v, and Commit %v", failure, err)
+}
+
+func uncommittedRead(s *scratch) {
+	s.begin(s.DB)
+	s.exec("INSERT INTO {t} VALUES (1, 'a')")
+	for _, option := range []dbsl.Option{missingFunction, dbsl.WithMemoryTable(false)} {
+		s.impatient(option)
+		s.exec("SET CURRENT ISOLATION UR")
+		s.timesOut(insertItems+accepting, items(1, 2, "a"))
+		s.timesOut(modifyItems+" ONLY CHANGED", items(1, 1, "a"))
+	}
 }
 
 func unloggedTable(s *scratch) {

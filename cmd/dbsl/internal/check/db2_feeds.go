@@ -18,20 +18,24 @@ const (
 var db2Feeds = []assumption{
 	{"ONLY CHANGED", comparedColumns + ", PRIMARY KEY (id) ENFORCED)" + byRow, "equal values are left alone, and a trailing blank counts", onlyChanged},
 	{"NULL in KEY", "(a INTEGER, b INTEGER, n INTEGER)" + byRow, "it matches the same NULL, and is not missing", nullInKey},
-	{"default fields", defaultColumns + ", PRIMARY KEY (id, since) ENFORCED)" + byRow, "zeros take the catalog's defaults", defaultFields},
+	{"default fields", defaultColumns + ", PRIMARY KEY (id) ENFORCED)" + byRow, "zeros take the catalog's defaults", defaultFields},
+	{"default in a key", defaultColumns + ", PRIMARY KEY (id, since) ENFORCED)" + byRow, "a zero matches it, row by row", defaultInKey},
 	{"feed", itemColumns + " ENFORCED, CHECK (label <> 'bad') ENFORCED)" + byRow, "", func(s *scratch) { feed(s, "bad") }},
 	{"columnar feed", itemColumns + " NOT ENFORCED)" + byColumn, "", func(s *scratch) { feed(s, "too long for the column") }},
+	{"feed as VALUES", "(id INTEGER NOT NULL, label VARCHAR(20) NOT NULL, PRIMARY KEY (id, label) ENFORCED)" + byRow, "missing rows are found in pieces", feedAsValues},
 }
 
 // changes counts what a statement has done.
 type changes struct{ inserted, updated, unchanged, deleted, rejected int }
 
-// change runs an array statement, which must make exactly some changes.
+// change runs an array statement, which must make exactly some changes. On the checker's own pool it must run as a set.
 func (s *scratch) change(want changes, statement string, args ...any) {
 	r, err := s.try(statement, args...)
 	s.must(err)
 	got := changes{int(r.Inserted), int(r.Updated), int(r.Unchanged), int(r.Deleted), len(r.Rejected)}
 	s.require(got == want, "the rows were %+v instead of %+v, by %s", got, want, describeRoute(r))
+	singly := s.on != runner(s.DB) || !s.Settings.UseMemoryTable
+	s.require(r.Route != dbsl.RouteRowByRow || singly, "the rows went one by one: %s", r.RouteReason)
 }
 
 // inSetsAndSingly runs a test on the empty table in both ways, whose SQL differs.
@@ -90,6 +94,11 @@ func defaultFields(s *scratch) {
 	})
 }
 
+func defaultInKey(s *scratch) {
+	s.on = s.pool() // of its own, since no set can match such a key
+	defaultFields(s)
+}
+
 // feed runs all clauses at once, with one row whose label is refused.
 func feed(s *scratch, badLabel string) {
 	const modify = modifyItems + " KEY (id) ONLY CHANGED DELETING MISSING WHERE id > ? REJECT LIMIT 1"
@@ -100,4 +109,13 @@ func feed(s *scratch, badLabel string) {
 	s.change(changes{inserted: 1, updated: 1, unchanged: feedRows - 3, deleted: 1, rejected: 1}, modify, rows, 0)
 	s.result = fmt.Sprintf("%d rows were brought in step in %v", feedRows, time.Since(start).Round(time.Millisecond))
 	s.holds(feedRows+1, everyRow)
+}
+
+// feedAsValues has more keys than one VALUES list holds.
+func feedAsValues(s *scratch) {
+	const rows = 4001
+	s.write(nil, insertItems, items(1, rows+2, "é"))
+	s.on = s.pool(missingFunction)
+	s.change(changes{unchanged: rows, deleted: 2}, modifyItems+" ONLY CHANGED DELETING MISSING", items(2, rows, "é"))
+	s.holds(rows, everyRow)
 }

@@ -18,15 +18,24 @@ func mendColumns(odbc *go_ibm_db.ODBCStmt) {
 	for i, column := range odbc.Cols {
 		switch c := column.(type) {
 		case *go_ibm_db.BindableColumn:
-			if c.IsVariableWidth {
-				odbc.Cols[i] = bufferedColumn{c}
-			} else if !c.IsBound {
-				c.Buffer = make([]byte, c.Size) // its own lies among pointers, at which cgo panics in SQLGetData
-			}
+			odbc.Cols[i] = mendBindable(c)
 		case *go_ibm_db.NonBindableColumn:
 			odbc.Cols[i] = streamedColumn{c}
 		}
 	}
+}
+
+func mendBindable(c *go_ibm_db.BindableColumn) go_ibm_db.Column {
+	if c.IsVariableWidth {
+		return bufferedColumn{c}
+	}
+	if !c.IsBound {
+		c.Buffer = make([]byte, c.Size) // its own lies among pointers, at which cgo panics in SQLGetData
+	}
+	if c.CType == api.SQL_C_TYPE_DATE {
+		return dateColumn{c}
+	}
+	return c
 }
 
 // bufferedColumn has a declared width, and a buffer for it.

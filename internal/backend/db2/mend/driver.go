@@ -28,7 +28,7 @@ func Driver() (driver.Driver, error) {
 type mended struct{ inner driver.Driver }
 
 func (d mended) Open(dsn string) (driver.Conn, error) {
-	inner, err := d.inner.Open(dsn)
+	inner, err := d.inner.Open(withPromptPrepare(dsn))
 	if err != nil {
 		return nil, err
 	}
@@ -40,11 +40,11 @@ type Conn struct{ *go_ibm_db.Conn }
 
 // Prepare returns a [*Stmt].
 func (c Conn) Prepare(query string) (driver.Stmt, error) {
-	inner, err := c.Conn.Prepare(query)
+	inner, err := prepare(c.Conn, query)
 	if err != nil {
 		return nil, err
 	}
-	return &Stmt{conn: c.Conn, text: query, Stmt: inner.(*go_ibm_db.Stmt)}, nil
+	return &Stmt{conn: c.Conn, text: query, Stmt: inner}, nil
 }
 
 // PrepareContext is Prepare, since the client cannot be interrupted.

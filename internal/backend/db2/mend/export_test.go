@@ -16,3 +16,13 @@ func FailSecondStatement(t *testing.T) {
 		return api.SQLSetStmtAttr(handle, -12345, nil, 0) // fails, and leaves a diagnostic record
 	}
 }
+
+// CheckAfterDiscardedError checks a statement as if describing its first marker had failed once.
+func CheckAfterDiscardedError(s *Stmt) error {
+	odbc := *stmtODBC.of(s.Stmt)
+	*isDescribed.of(&odbc.Parameters[0]) = false
+	return checkMarkers(odbc)
+}
+
+// WithPromptPrepare is for the tests outside the package.
+var WithPromptPrepare = withPromptPrepare

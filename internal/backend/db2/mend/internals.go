@@ -17,17 +17,18 @@ type private[S, F any] string
 
 // These are all the unexported fields that this package touches.
 const (
-	stmtODBC   private[go_ibm_db.Stmt, *go_ibm_db.ODBCStmt] = "os"
-	odbcHandle private[go_ibm_db.ODBCStmt, api.SQLHSTMT]    = "h"
-	odbcInUse  private[go_ibm_db.ODBCStmt, bool]            = "usedByRows"
-	rowsODBC   private[go_ibm_db.Rows, *go_ibm_db.ODBCStmt] = "os"
-	columnName private[go_ibm_db.BaseColumn, string]        = "name"
-	resultConn private[go_ibm_db.Result, *go_ibm_db.Conn]   = "c"
+	stmtODBC    private[go_ibm_db.Stmt, *go_ibm_db.ODBCStmt] = "os"
+	odbcHandle  private[go_ibm_db.ODBCStmt, api.SQLHSTMT]    = "h"
+	odbcInUse   private[go_ibm_db.ODBCStmt, bool]            = "usedByRows"
+	rowsODBC    private[go_ibm_db.Rows, *go_ibm_db.ODBCStmt] = "os"
+	columnName  private[go_ibm_db.BaseColumn, string]        = "name"
+	resultConn  private[go_ibm_db.Result, *go_ibm_db.Conn]   = "c"
+	isDescribed private[go_ibm_db.Parameter, bool]           = "isDescribed"
 )
 
 // checkInternals matters because a program can select another go_ibm_db than this module does.
 func checkInternals() error {
-	return errors.Join(stmtODBC.check(), odbcHandle.check(), odbcInUse.check(), rowsODBC.check(), columnName.check(), resultConn.check())
+	return errors.Join(stmtODBC.check(), odbcHandle.check(), odbcInUse.check(), rowsODBC.check(), columnName.check(), resultConn.check(), isDescribed.check())
 }
 
 func (p private[S, F]) check() error {

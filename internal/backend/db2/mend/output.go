@@ -221,14 +221,15 @@ func (o *output) value() (driver.Value, error) {
 // localise keeps the zone, and the day of a TIME, that go_ibm_db gives to parameters but not to columns.
 func (o *output) localise(value driver.Value) driver.Value {
 	t, isTime := value.(time.Time)
-	if !isTime {
+	switch {
+	case !isTime:
 		return value
+	case o.ctype == api.SQL_C_TYPE_DATE:
+		t = dateIn(o.buffer)
+	case o.ctype == api.SQL_C_TYPE_TIME:
+		t = time.Date(0, 0, 0, t.Hour(), t.Minute(), t.Second(), 0, time.UTC)
 	}
-	year, month, day := t.Date()
-	if o.ctype == api.SQL_C_TYPE_TIME {
-		year, month, day = 0, 0, 0
-	}
-	return time.Date(year, month, day, t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), time.Local)
+	return inLocalZone(t)
 }
 
 // store adds pointers to pointers, as in Rows.Scan, to go_ibm_db's conversions.

@@ -190,3 +190,41 @@ func TestStatementRunsAgainWhileItsRowsAreOpen(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestAnErrorWhilePreparingIsNotDiscarded(t *testing.T) {
+	for dsn, want := range map[string]string{"DSN=a;": "DSN=a;DeferredPrepare=0", "DSN=a; deferredprepare=1": "DSN=a; deferredprepare=1"} {
+		if got := mend.WithPromptPrepare(dsn); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+	inner, err := mend.Driver()
+	must(t, err)
+	conn, err := inner.Open(standin.DSN(t))
+	must(t, err)
+	defer func() { must(t, conn.Close()) }()
+	stmt, err := conn.Prepare("SELECT CAST(? AS INTEGER)")
+	must(t, err)
+	if err := mend.CheckAfterDiscardedError(stmt.(*mend.Stmt)); db2.State(err) != "40001" {
+		t.Errorf("got %v, want an error that ends the transaction", err)
+	}
+	must(t, stmt.Close())
+}
+
+func TestSkippedLocalTimesKeepTheirReading(t *testing.T) {
+	db := open(t, standin.DSN(t))
+	must(t, exec(db, "CREATE PROCEDURE echo (INOUT d DATE, INOUT ts TIMESTAMP, day VARCHAR(10)) LANGUAGE SQL BEGIN SET d = day; SET ts = d; END"))
+	defer func(zone *time.Location) { time.Local = zone }(time.Local)
+	for zone, day := range map[string]string{"America/Santiago": "2025-09-07", "Asia/Beirut": "2025-03-30", "Pacific/Apia": "2011-12-30", "Europe/Oslo": "2025-03-30"} {
+		var err error
+		time.Local, err = time.LoadLocation(zone)
+		must(t, err)
+		var got [3]time.Time
+		must(t, db.QueryRow("SELECT DATE '"+day+"'").Scan(&got[0]))
+		must(t, exec(db, "CALL echo(?, ?, ?)", sql.Out{Dest: &got[1]}, sql.Out{Dest: &got[2]}, day))
+		for i, at := range got {
+			if at.Format(time.DateTime) != day+" 00:00:00" || (at.Location() == time.Local) != (zone == "Europe/Oslo") {
+				t.Errorf("in %s, value %d for %s is %v", zone, i+1, day, at)
+			}
+		}
+	}
+}

@@ -130,12 +130,12 @@ func (s *Stmt) idle() (*go_ibm_db.ODBCStmt, error) {
 	if !*odbcInUse.of(odbc) {
 		return odbc, nil
 	}
-	fresh, err := s.conn.Prepare(s.text)
+	fresh, err := prepare(s.conn, s.text)
 	if err != nil {
 		return nil, err
 	}
 	_ = s.Close() // this only leaves the handle to the rows
-	s.Stmt = fresh.(*go_ibm_db.Stmt)
+	s.Stmt = fresh
 	return *stmtODBC.of(s.Stmt), nil
 }
 

@@ -1,0 +1,91 @@
+package db2
+
+import (
+	"context"
+	"database/sql/driver"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+var _ backend.MissingFinder = sessionUnit{}
+
+// FindMissing is for more keys than one VALUES list holds. It reads the stored keys, and strikes out those
+// that each piece of the input matches. Only the server compares values: the client sees their bytes in hexadecimal.
+func (u sessionUnit) FindMissing(ctx context.Context, keys backend.Keys, use func(condition string, args []any) error) (bool, error) {
+	columns := keys.Rows.Columns()
+	found, err := u.supported(ctx)
+	if err != nil || found.obstacle(columns) == "" || keys.Rows.Len()*len(columns) <= valuesMarkers {
+		return false, err
+	}
+	scope, spelling := "1 = 1", keySpelling(keys.Op)
+	if condition := keys.Op.Statement.Scope; condition != nil {
+		scope = "(" + condition.Render(sqltext.Slot) + ")"
+	}
+	missing := map[string]bool{}
+	err = u.eachText(ctx, "SELECT "+spelling+" FROM "+keys.Op.Shape.SQL+" WHERE "+scope, keys.Args, func(key string) { missing[key] = true })
+	if err == nil {
+		err = u.eachMatched(ctx, keys, func(key string) { delete(missing, key) })
+	}
+	if err != nil {
+		return true, err
+	}
+	for some := range slices.Chunk(slices.Sorted(maps.Keys(missing)), valuesMarkers) {
+		args, slots := slices.Clone(keys.Args), make([]string, len(some))
+		for i, key := range some {
+			slots[i], args = sqltext.Slot(len(args)), append(args, key)
+		}
+		if err := use(scope+" AND "+spelling+" IN ("+strings.Join(slots, ", ")+")", args); err != nil {
+			return true, err
+		}
+	}
+	return true, nil
+}
+
+// keySpelling renders a stored row's key as one text, which neither a code page nor a Go type can change.
+func keySpelling(op *backend.Op) string {
+	parts := make([]string, len(op.Match))
+	for i, m := range op.Match {
+		parts[i] = "COALESCE(HEX(" + rewrite.Quote(op.Inputs[m.Input].Name) + "), '-') || '.'"
+	}
+	return strings.Join(parts, " || ")
+}
+
+// eachMatched visits the stored keys that the input has. Each pattern of NULLs gets a plain join, which can use the index.
+func (u sessionUnit) eachMatched(ctx context.Context, keys backend.Keys, visit func(key string)) error {
+	op := keys.Op
+	return u.send(ctx, keys.Rows, backend.Delivery{}, func(piece backend.Piece) error {
+		for _, nulls := range keys.Patterns {
+			query := "SELECT " + keySpelling(op) + " FROM " + piece.From + " JOIN " + op.Shape.SQL + " ON " + meets(op, piece.Source, nulls)
+			if err := u.eachText(ctx, query, piece.Args, visit); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// meets renders that a source's key is a stored row's. nulls has a bit for each column that is NULL in both.
+func meets(op *backend.Op, source sqltext.Source, nulls uint64) string {
+	var terms []string
+	for i, m := range op.Match {
+		in, value := op.Inputs[m.Input], source.Columns[i]
+		in.Null = nulls&(1<<i) != 0
+		if in.Null {
+			terms = append(terms, value+" IS NULL")
+		}
+		terms = append(terms, in.Matches(in.Read(value)))
+	}
+	return strings.Join(terms, " AND ")
+}
+
+func (u sessionUnit) eachText(ctx context.Context, query string, args []any, visit func(string)) error {
+	return backend.QueryEach(ctx, u, backend.Bind(rewrite.Db2, backend.Reads, query, args), func(row []driver.Value) error {
+		visit(string(row[0].([]byte)))
+		return nil
+	})
+}
