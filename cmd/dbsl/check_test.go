@@ -5,9 +5,11 @@ import (
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/check"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 func TestCheckAsJSONWithSpeeds(t *testing.T) {
+	depth.OnlyDeep(t)
 	onBackEnds(t, func(t *testing.T) {
 		var document struct {
 			OK       bool

@@ -12,6 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 // sortedRows is enough for the large variant, and for several blocks.
@@ -151,7 +152,8 @@ func TestGatheredRowsKeepTheirValuesAndNumbers(t *testing.T) {
 	onSortingBackEnds(t, func(t *testing.T, f *Fixture) {
 		f = f.With(t, dbsl.WithParallelThreshold(0), dbsl.WithLOBFileThreshold(1<<20))
 		f.Setup("CREATE TABLE t (code VARCHAR UNIQUE, n INTEGER CHECK (n > 0), note VARCHAR, day DATE, state VARCHAR DEFAULT 'new', again VARCHAR)")
-		for _, count := range []int{2048, 2049, 4097} {
+		counts := []int{2049, 2048, 4097}
+		for _, count := range counts[:depth.Size(1, len(counts))] {
 			for _, columns := range []string{"code, n, note, day", "day, note, n, code, state", "code, n, note, day, again"} {
 				insert, rows := "INSERT INTO t ("+columns+") FROM TABLE ?", gatheredRows(count)
 				wantRows := func(want int) {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 type weekday string
@@ -49,6 +50,7 @@ func TestTableArgumentActsAsAMarker(t *testing.T) {
 		{pg, "INTERVAL", "'1 hour' | '1 day'", []any{time.Hour, "1 day"}},
 	} {
 		t.Run(c.column, func(t *testing.T) {
+			depth.Sample(t, 2)
 			OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
 				if c.on != nil && !slices.Contains(c.on, f.Backend) {
 					t.Skip("the back end has no " + c.column)

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -19,6 +20,7 @@ func TestLongPlainStatementPassesThrough(t *testing.T) {
 
 // Of the back ends only DuckDB has room for a table of so many columns.
 func TestColumnLimit(t *testing.T) {
+	depth.OnlyDeep(t)
 	f := DuckDB.Open(t)
 	all := IDs(0, memtable.MaxColumns)
 	f.Setup("CREATE TABLE wide (" + List(all, " SMALLINT", ", ") + ")")

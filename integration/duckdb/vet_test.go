@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 // vettedTables stores the ids 1 to 6 in @, of which 2 has a child.
@@ -76,7 +77,7 @@ func TestTransactionOutlivesConstraintErrors(t *testing.T) {
 			if c.singles == nil {
 				c.singles = []string{c.statement}
 			}
-			for range 12 {
+			for range depth.Size(4, 12) {
 				ids := Mapped(random.Perm(14)[:3], func(i int) int { return i + 1 })
 				if !c.distinct {
 					ids = append(ids, ids[random.IntN(3)])

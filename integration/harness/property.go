@@ -1,35 +1,15 @@
 package harness
 
 import (
-	"flag"
 	"math/rand/v2"
-	"sync"
-	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
-// rapidFlags guards the flags, which are rapid's only way to take a seed.
-var rapidFlags sync.Mutex
-
-// CheckProperty runs a property on so many cases, from a fixed seed.
-// The flags -rapid.seed and -rapid.checks choose others; seed 0 is a fresh one.
-func CheckProperty(t *testing.T, seed, cases int, property func(*rapid.T)) {
-	rapidFlags.Lock()
-	defer rapidFlags.Unlock()
-	if testing.Short() {
-		cases *= 5 // rapid would run a fifth of them, which may be none
-	}
-	for name, value := range map[string]string{"rapid.seed": Spell(seed), "rapid.checks": Spell(cases), "rapid.nofailfile": "true"} {
-		// Setting a flag's value directly leaves it out of Visit, which so lists the user's flags only.
-		given := false
-		flag.Visit(func(f *flag.Flag) { given = given || f.Name == name })
-		if !given {
-			Must(t, flag.Lookup(name).Value.Set(value))
-		}
-	}
-	rapid.Check(t, property)
-}
+// CheckProperty runs a property on so many cases. Only the deep suite replaces the seed with a fresh one.
+var CheckProperty = depth.CheckProperty
 
 // DrawSmallCase draws a table of the theme, its stored rows and the plan for a small batch.
 func DrawSmallCase(t *rapid.T, f *Fixture, th Theme, types []ColumnType, st Step) *Experiment {

@@ -3,7 +3,6 @@ package harness
 import (
 	"context"
 	"database/sql"
-	"hash/crc32"
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
@@ -35,8 +34,9 @@ var routes = []Route{
 	{Name: "low thresholds", mode: Mode{LowThresholds: true}},
 }
 
-// TestedRoutes is every route in the deep suite. In the quick one it is the default route and one
-// other, which the test's name picks. Under -short it is the one with the most moving parts.
+// TestedRoutes is every route in the deep suite. In the quick one it is the default route, and
+// for a third of the tests one other, picked by the test's name. Under -short it is the one
+// with the most moving parts.
 func TestedRoutes(t *testing.T) []Route {
 	if depth.Full() {
 		return routes
@@ -45,7 +45,10 @@ func TestedRoutes(t *testing.T) []Route {
 		return routes[1:2]
 	}
 	others := routes[1:]
-	picked := crc32.ChecksumIEEE([]byte(t.Name())) % uint32(len(others))
+	picked := depth.Pick(t, 3*len(others))
+	if picked >= len(others) {
+		return routes[:1]
+	}
 	return []Route{routes[0], others[picked]}
 }
 

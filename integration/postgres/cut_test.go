@@ -16,6 +16,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 )
 
@@ -110,6 +111,7 @@ func pgWantCertainFailure(got *Outcome) {
 }
 
 func TestPostgresConnectionCutAtEveryRequest(t *testing.T) {
+	t.Parallel()
 	server := pgtest.Start(t, "fsync=off")
 	f := pgOpen(t, server.DSN())
 	f.Setup("CREATE TABLE c (id serial PRIMARY KEY, n int)")
@@ -126,6 +128,7 @@ func TestPostgresConnectionCutAtEveryRequest(t *testing.T) {
 		"feed":         {"MODIFY c (id) FROM TABLE ? ONLY CHANGED DELETING MISSING REJECT LIMIT 1", 3},
 	} {
 		t.Run(name, func(t *testing.T) {
+			depth.Sample(t, 2)
 			f := f.In(t)
 			f.DB = OpenPool(t, pgEdit(f, func(u *url.URL) { u.Host = address }))
 			for _, deliver := range []bool{false, true} {

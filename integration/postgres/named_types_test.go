@@ -48,6 +48,7 @@ func (m pgMoment) TimestamptzValue() (pgtype.Timestamptz, error) {
 }
 
 func TestPostgresHeedsTheMethodsOfNamedTypes(t *testing.T) {
+	t.Parallel()
 	f := Postgres.Open(t)
 	pools := []*Fixture{f, f.With(t, dbsl.WithMemoryTable(false))}
 	texts := []any{
@@ -61,10 +62,10 @@ func TestPostgresHeedsTheMethodsOfNamedTypes(t *testing.T) {
 		"jsonb":       {pgStatus(1), slog.LevelWarn, pgUpper("a"), pgPoint{}, &pgPoint{}, json.RawMessage(`{"a":  1}`), time.Unix(0, 0).UTC()},
 		"timestamptz": {pgMoment(86400)}, "interval": {time.Second},
 	} {
+		tables := Mapped(pools, func(pool *Fixture) *Twins { return pool.Twins("CREATE TABLE @ (id int, v " + column + ")") })
 		for _, value := range values {
 			typed := reflect.Append(reflect.MakeSlice(reflect.SliceOf(reflect.TypeOf(value)), 0, 1), reflect.ValueOf(value))
-			for _, pool := range pools {
-				tw := pool.Twins("CREATE TABLE @ (id int, v " + column + ")")
+			for _, tw := range tables {
 				t.Logf("%T into %s", value, column)
 				tw.CompareValid("INSERT INTO @ VALUES (?, ?)", []int{1}, typed.Interface())
 				tw.CompareValid("INSERT INTO @ VALUES (?, ?)", []int{2}, []any{value})

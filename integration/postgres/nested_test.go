@@ -16,14 +16,16 @@ import (
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	dbslpostgres "github.com/go-dbsl/go-dbsl/dbsl/postgres"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 func hardTexts(n int) []string {
 	parts := []string{"'", `"`, `\`, ",", "{", "}", "(", " ", "NULL", `\N`, `\.`, "\n", "\r", "\t", "\v", "\b", "ż😀", "<a"}
+	random := rand.New(rand.NewPCG(depth.Seed(1), 0))
 	texts := make([]string, n)
 	for i := range texts {
-		for range rand.IntN(4) {
-			texts[i] += parts[rand.IntN(len(parts))]
+		for range random.IntN(4) {
+			texts[i] += parts[random.IntN(len(parts))]
 		}
 	}
 	return texts

@@ -1,6 +1,7 @@
 package postgres_test
 
 import (
+	"crypto/sha256"
 	"database/sql"
 	"fmt"
 	"math/rand/v2"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 )
 
@@ -23,7 +25,7 @@ const (
 
 func init() {
 	HelperProcesses[pgWriterProcess] = func() int {
-		written, err := pgWriteEveryKey(os.Getenv(pgWriterDSN))
+		written, err := pgWriteEveryKey(os.Getenv(pgWriterDSN), os.Args[1])
 		if err != nil {
 			fmt.Println(err)
 			return 1
@@ -34,16 +36,17 @@ func init() {
 }
 
 // pgWriteEveryKey offers all the keys in shuffled batches, small and large.
-func pgWriteEveryKey(dsn string) (written int64, err error) {
+func pgWriteEveryKey(dsn, seed string) (written int64, err error) {
 	db, err := sql.Open("dbsl", dsn)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = db.Close() }()
+	random := rand.New(rand.NewChaCha8(sha256.Sum256([]byte(seed))))
 	for first, size := 1, 0; first <= pgWriterKeys; first += size {
-		size = []int{5, 200, 3000}[rand.N(3)]
+		size = []int{5, 200, 3000}[random.IntN(3)]
 		keys := IDs(first, min(first+size-1, pgWriterKeys))
-		rand.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
+		random.Shuffle(len(keys), func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
 		n, err := RowsAffected(db.Exec("INSERT INTO t VALUES (?, ?)"+Accept, keys, strconv.Itoa(os.Getpid())))
 		if err != nil {
 			return 0, err
@@ -60,7 +63,7 @@ func TestPostgresSixProcesses(t *testing.T) {
 	var writers [6]*exec.Cmd
 	var outputs [6]strings.Builder
 	for i := range writers {
-		writers[i] = exec.CommandContext(t.Context(), os.Args[0])
+		writers[i] = exec.CommandContext(t.Context(), os.Args[0], fmt.Sprint(depth.Seed(uint64(i))))
 		writers[i].Env = append(os.Environ(), HelperVariable+"="+pgWriterProcess, pgWriterDSN+"="+f.DsnWith("deadlock_timeout", "100ms"))
 		writers[i].Stdout, writers[i].Stderr = &outputs[i], &outputs[i]
 		Must(t, writers[i].Start())
@@ -79,6 +82,7 @@ func TestPostgresSixProcesses(t *testing.T) {
 }
 
 func TestPostgresKilledInMidWrite(t *testing.T) {
+	depth.OnlyDeep(t)
 	server := pgtest.Start(t)
 	f := pgOpen(t, server.DSN())
 	f.Setup(TableT)
@@ -97,6 +101,7 @@ func TestPostgresKilledInMidWrite(t *testing.T) {
 }
 
 func TestPostgresPartitionsOnOtherServers(t *testing.T) {
+	depth.OnlyDeep(t)
 	f := pgOpen(t, pgtest.Start(t, "fsync=off").DSN())
 	f.Setup("CREATE EXTENSION postgres_fdw", "CREATE TABLE t (id int NOT NULL, v varchar(10)) PARTITION BY HASH (id)")
 	var shards [2]*Fixture

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 )
 
@@ -20,6 +21,7 @@ func pgClashing(n int) (keys []int, values []any) {
 }
 
 func TestPostgresTablesEndAsSingleRowsDo(t *testing.T) {
+	t.Parallel()
 	f := pgOpen(t, pgtest.DSN(t))
 	f.Setup("CREATE EXTENSION citext")
 	hasICU := len(QueryRows(t, f.Plain, "SELECT 1 FROM pg_collation WHERE collprovider = 'i'")) > 0
@@ -64,6 +66,7 @@ func TestPostgresTablesEndAsSingleRowsDo(t *testing.T) {
 			"ALTER TABLE @ ADD n bigint DEFAULT @_n()", true},
 	} {
 		t.Run(name, func(t *testing.T) {
+			depth.Sample(t, 3)
 			NeedsSyntax(t, f, c.ddl)
 			if !hasICU && strings.Contains(c.ddl, "caseless") {
 				t.Skip("the back end has no ICU")

@@ -139,6 +139,7 @@ func TestPostgresSingleRowsFollowAChangedType(t *testing.T) {
 
 // With the server's usual deadlock_timeout, a victim would be back before the next one has left.
 func TestPostgresDeadlockVictimsWaitWhileTheOthersStillFight(t *testing.T) {
+	t.Parallel()
 	const writers, rows = 6, 3000
 	f := Postgres.Open(t, dbsl.WithMemoryTable(false))
 	f.Setup(TableT)

@@ -11,6 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 // feature is a way in which the table of featureTable is not bare.
@@ -157,13 +158,15 @@ func (st featureStatement) compare(tw *Twins, rows []featureRow) bool {
 	return tw.Compare(apply, Transposed(featureStatements[0].arguments(rows)), st.sql, rows)
 }
 
-func onEveryFeature(t *testing.T, test func(t *testing.T, f *Fixture, ft feature, statements []featureStatement)) {
+// onEveryFeature runs a test for each feature or, in the quick suite, for a sample of one in so many.
+func onEveryFeature(t *testing.T, oneIn int, test func(t *testing.T, f *Fixture, ft feature, statements []featureStatement)) {
 	OnEveryTarget(t, func(t *testing.T, tg *Target) {
 		for _, ft := range features {
 			if tg.Backend == cli_ini.Db2 || ft.on != "" && ft.on != tg.Backend {
 				continue
 			}
 			t.Run(ft.name, func(t *testing.T) {
+				depth.Sample(t, oneIn)
 				f, without := tg.Open(t), strings.Fields(ft.without)
 				_, err := f.Plain.Exec("CREATE TABLE m (id INTEGER); MERGE INTO m USING m AS s ON false WHEN MATCHED THEN DELETE")
 				if err != nil { // an old server
@@ -205,7 +208,7 @@ func drawFeatureRows(t *rapid.T, first int) []featureRow {
 
 func TestSchemaFeaturesEndAsSingleRowsDo(t *testing.T) {
 	t.Parallel()
-	onEveryFeature(t, func(t *testing.T, f *Fixture, ft feature, statements []featureStatement) {
+	onEveryFeature(t, 5, func(t *testing.T, f *Fixture, ft feature, statements []featureStatement) {
 		pools := propertyPools(t, f)
 		CheckProperty(t, 1+1_000_000*len(ft.name), max(f.Scaled(4), 1), func(t *rapid.T) {
 			var tw *Twins
@@ -228,7 +231,7 @@ func TestSchemaFeaturesEndAsSingleRowsDo(t *testing.T) {
 }
 
 func TestOnlyItsOwnStatementsMeetAFeature(t *testing.T) {
-	onEveryFeature(t, func(t *testing.T, f *Fixture, ft feature, statements []featureStatement) {
+	onEveryFeature(t, 1, func(t *testing.T, f *Fixture, ft feature, statements []featureStatement) {
 		tw := ft.twins(f)
 		for i, st := range statements {
 			rows := []featureRow{{100 + i, new(fmt.Sprint(i + 10)), new(1), 100 + 3*i}, {200 + i, new(fmt.Sprint(i + 40)), nil, 200 + 3*i}}

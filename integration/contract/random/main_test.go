@@ -1,5 +1,5 @@
-// Package random_test checks the contract on random tables and rows. It takes as long as
-// the rest of the contract, and so has a time limit of its own.
+// Package random_test checks the contract on random tables and rows. In the deep suite it takes
+// as long as the rest of the contract, and so runs beside it.
 package random_test
 
 import (

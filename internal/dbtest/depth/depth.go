@@ -1,7 +1,11 @@
 // Package depth divides the tests into the quick suite, which is plain go test, and the deep one.
+// What the quick suite leaves out depends on the tests' names alone, so every run of it is the same.
 package depth
 
 import (
+	"crypto/sha256"
+	"encoding/binary"
+	"math/rand/v2"
 	"os"
 	"testing"
 )
@@ -15,11 +19,26 @@ func deep() bool { return os.Getenv(Variable) == "1" }
 func OnlyDeep(tb testing.TB) {
 	tb.Helper()
 	if !deep() {
-		tb.Skip("slow; set " + Variable + "=1 to run it")
+		tb.Skip("left to the deep suite; set " + Variable + "=1 to run it")
 	}
 }
 
-// Full reports whether a test takes every route and its largest inputs: in the deep suite, unless under -short.
+// Sample keeps about one in n of the subtests that call it in the quick suite, and skips the others.
+func Sample(tb testing.TB, n int) {
+	tb.Helper()
+	if Pick(tb, n) != 0 {
+		OnlyDeep(tb)
+	}
+}
+
+// Pick returns a number below n that depends only on the test's name.
+func Pick(tb testing.TB, n int) int {
+	sum := sha256.Sum256([]byte(tb.Name()))
+	return int(binary.BigEndian.Uint32(sum[:]) % uint32(n))
+}
+
+// Full reports whether a test takes every route, its largest inputs and fresh seeds.
+// The deep suite does, unless under -short.
 func Full() bool { return deep() && !testing.Short() }
 
 // Size returns a number of rows or tries: the quick one, unless the run is [Full].
@@ -28,4 +47,12 @@ func Size(quick, full int) int {
 		return full
 	}
 	return quick
+}
+
+// Seed returns the fixed seed or, if the run is [Full], a fresh one.
+func Seed(fixed uint64) uint64 {
+	if Full() {
+		return rand.Uint64()
+	}
+	return fixed
 }

@@ -1,13 +1,15 @@
 package load_test
 
 import (
+	"context"
+	"database/sql"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
+	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 )
 
@@ -112,29 +114,51 @@ func TestShapesKeepInputOrder(t *testing.T) {
 	})
 }
 
+// inFewStatements is onBackEnds for a test whose thousands of lines must not take a statement each.
+func inFewStatements(t *testing.T, test func(t *testing.T, db database)) {
+	const most = 200
+	run := func(t *testing.T, dsn string) {
+		var statements int64
+		count := func(report *dbsl.Report, _ error) {
+			statements++
+			if report.Route == dbsl.RouteRowByRow {
+				statements += report.Rows
+			}
+		}
+		hook := func(ctx context.Context, _ string) (context.Context, func(*dbsl.Report, error)) { return ctx, count }
+		connector, err := dbsl.NewConnector(dsn, dbsl.WithHook(hook))
+		must(t, err)
+		db := sql.OpenDB(connector)
+		defer db.Close()
+		test(t, database{db})
+		if statements == 0 || statements > most {
+			t.Errorf("the loads took %d statements, want 1 to %d", statements, most)
+		}
+	}
+	t.Run("duckdb", func(t *testing.T) { run(t, "duckdb:") })
+	t.Run("postgres", func(t *testing.T) { run(t, pgtest.SchemaDSN(t)) })
+}
+
 func TestAlternatingShapesShareStatements(t *testing.T) {
-	lines := make([]string, 40_000)
+	lines := make([]string, 4000)
 	for i := range lines {
 		lines[i] = fmt.Sprintf(`{"id":%d,"%c":%d}`, i/2, 'a'+i%2, i%2+1)
 	}
-	onBackEnds(t, func(t *testing.T, db database) {
+	inFewStatements(t, func(t *testing.T, db database) {
 		for _, check := range tableChecks {
 			db.exec(t, "DROP TABLE IF EXISTS t", "CREATE TABLE t (id INTEGER PRIMARY KEY, a INTEGER, b INTEGER"+check+")")
-			summary := db.mustLoad(t, load.Options{Modify: true}, jsonLines(t, lines...))
-			db.expect(t, "SELECT count(*) FROM t WHERE a = 1 AND b = 2", "20000")
-			if summary.Elapsed > 15*time.Second {
-				t.Errorf("the load took %s, as a statement a line would", summary.Elapsed)
-			}
+			db.mustLoad(t, load.Options{Modify: true}, jsonLines(t, lines...))
+			db.expect(t, "SELECT count(*) FROM t WHERE a = 1 AND b = 2", "2000")
 		}
 	})
 }
 
 func TestSecondKeyOrdersOnlyRowsThatMeet(t *testing.T) {
-	lines := make([]string, 20_000)
+	lines := make([]string, 2000)
 	for i := range lines {
 		lines[i] = fmt.Sprintf(`{"id":%d,"E-Mail":"m%[1]d","%c":1}`, i, 'a'+i%2)
 	}
-	onBackEnds(t, func(t *testing.T, db database) {
+	inFewStatements(t, func(t *testing.T, db database) {
 		db.exec(t, `CREATE TABLE t (id INTEGER PRIMARY KEY, "E-Mail" TEXT UNIQUE, a INTEGER, b INTEGER CHECK (b > 0))`,
 			"INSERT INTO t VALUES (1, 'm100', NULL, NULL), (101, 'm102', NULL, NULL), (105, 'm104', NULL, NULL)")
 		// Row 1 frees its address in time for row 100, but row 105 is too late for row 104.
@@ -142,11 +166,8 @@ func TestSecondKeyOrdersOnlyRowsThatMeet(t *testing.T) {
 		if fmt.Sprint(summary.Skipped) != "[105]" {
 			t.Errorf("skipped %v", summary.Skipped)
 		}
-		summary = db.mustLoad(t, load.Options{Modify: true}, jsonLines(t, lines...))
-		db.expect(t, `SELECT count(a), count(b) FROM t WHERE "E-Mail" = 'm' || id`, "10000|10000")
-		if summary.Elapsed > 10*time.Second {
-			t.Errorf("the load took %s, as a statement a line would", summary.Elapsed)
-		}
+		db.mustLoad(t, load.Options{Modify: true}, jsonLines(t, lines...))
+		db.expect(t, `SELECT count(a), count(b) FROM t WHERE "E-Mail" = 'm' || id`, "1000|1000")
 	})
 }
 
