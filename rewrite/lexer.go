@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"errors"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -158,7 +159,11 @@ func (d Dialect) scan(s string) (TokenKind, int) {
 	return Symbol, 1
 }
 
-// quotedLength measures '…', "…" or E'…', or returns -1. Only in the last does a backslash escape.
+// continuation opens the next part of a string: white space with a line end, perhaps with comments, and a quote.
+var continuation = regexp.MustCompile(`^[ \t\f\v]*(--[^\r\n]*)?[\r\n]([\s\v]|--[^\r\n]*[\r\n])*'`)
+
+// quotedLength measures '…', "…" or E'…', or returns -1. Only in the last does a backslash
+// escape, and it goes on doing so where the string continues on another line.
 func quotedLength(s string) int {
 	open := strings.IndexAny(s, `'"`)
 	backslashes := open > 0
@@ -169,6 +174,8 @@ func quotedLength(s string) int {
 		case s[i] != s[open]:
 		case i+1 < len(s) && s[i+1] == s[open]:
 			i++
+		case backslashes && continuation.MatchString(s[i+1:]):
+			i += len(continuation.FindString(s[i+1:]))
 		default:
 			return i + 1
 		}

@@ -129,6 +129,9 @@ func TestPostgresMarkersAndOperators(t *testing.T) {
 		"/* app */ SELECT ?::jsonb ? 'k', x AT TIME ZONE ?":              "/* app */ SELECT $1::jsonb ? 'k', x AT TIME ZONE $2",
 		"SELECT $2, $1 OPTION (MAXDOP 2)":                                "SELECT $2, $1",
 		"SELECT $2, $1;":                                                 "SELECT $2, $1;",
+		"SELECT E'a'\n'\\' ?', ?":                                        "SELECT E'a'\n'\\' ?', $1",
+		"SELECT e'a' -- it's\n -- ?\n '\\'?'\r'\\'', ?":                  "SELECT e'a' -- it's\n -- ?\n '\\'?'\r'\\'', $1",
+		"SELECT E'a' -- 'b\n, 'c'\n'\\', ?":                              "SELECT E'a' -- 'b\n, 'c'\n'\\', $1",
 		"SELECT?AS a":                                                    "SELECT $1 AS a",
 		"DO $$ BEGIN PERFORM ?; END $$":                                  "DO $$ BEGIN PERFORM ?; END $$",
 	} {
