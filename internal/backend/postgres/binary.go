@@ -86,6 +86,8 @@ func appendDecimal(dst, value []byte, scale int) []byte {
 type array struct {
 	data []byte
 	rows int
+	// whole says that it has all of an input's rows, in their order.
+	whole bool
 }
 
 // reset empties the array and keeps its buffer.
@@ -112,4 +114,16 @@ func (a *array) append(v *vector.Vector) {
 	}
 	a.data, a.rows = data, a.rows+v.Rows
 	be.PutUint32(a.data[arrayLengthAt:], uint32(a.rows))
+}
+
+func (a *array) elementOID() uint32 { return be.Uint32(a.data[arrayLengthAt-4:]) }
+
+// elements returns the bytes of each, and none for a NULL.
+func (a *array) elements() [][]byte {
+	elements, rest := make([][]byte, a.rows), a.data[arrayLengthAt+8:]
+	for i := range elements {
+		end := 4 + max(0, int32(be.Uint32(rest)))
+		elements[i], rest = rest[4:end], rest[end:]
+	}
+	return elements
 }

@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	_ "embed"
+	"encoding/base64"
 	"encoding/json"
 	"slices"
 
@@ -32,6 +33,8 @@ type tableFacts struct {
 	Tree []uint32
 	// Reached holds the tables that the actions of foreign keys to it change.
 	Reached []uint32
+	// Domains holds those in its columns' types, at any depth.
+	Domains []uint32
 	Columns []columnFacts
 	Keys    []keyFacts
 
@@ -42,9 +45,12 @@ type tableFacts struct {
 	// PartitionedBy holds the columns that choose a partition, and Referenced those that foreign keys refer to.
 	PartitionedBy, Referenced []string
 
-	Readable, Insertable, RowSecurity, UTF8 bool
-	Rules, Inherited, Remote                bool
-	Exclusion, Checks, ForeignKeys          bool
+	// Encoding is the database's.
+	Encoding string
+
+	Readable, Insertable, RowSecurity bool
+	Rules, Inherited, Remote          bool
+	Exclusion, Checks, ForeignKeys    bool
 	// Cycle says that foreign keys lead back to the table, and PartsRefer that one joins two parts of its tree.
 	Cycle, PartsRefer bool
 	// OrderedDeletes and OrderedKeyUpdates say that the actions of foreign keys to it reach a trigger or meet each other.
@@ -78,6 +84,8 @@ type columnFacts struct {
 	KeyDefault string
 	Type       typeFacts
 	NotNull    bool
+	// Readable says that the role may select the column.
+	Readable bool
 	// Counts says that the default draws from a sequence, or may, and Calls that it calls a user's function.
 	Counts, Calls             bool
 	AlwaysIdentity, Generated bool
@@ -97,6 +105,8 @@ type typeFacts struct {
 	Domain, Enum bool
 	// Many says that a value has elements: it is an array or a multirange.
 	Many bool
+	// Hidden says that it is in a schema which the role may not use, so that no statement can name it.
+	Hidden bool
 	// Equals is the type's own = in full, if that is not on the search path.
 	Equals string
 	// Counts says that a domain has a default that calls a function.
@@ -188,10 +198,11 @@ func (u *unit) readTypes(ctx context.Context, columns []columnFacts) error {
 	return nil
 }
 
-// readJSON runs a catalog query that returns one JSON value.
+// readJSON runs a catalog query that returns one JSON value. That travels as base64, so client_encoding cannot change it.
 func (u *unit) readJSON(ctx context.Context, into any, sql string, argument []byte) error {
-	var text []byte
-	query := step{sql: sql, values: [][]byte{argument}, row: func(row [][]byte) { text = slices.Clone(row[0]) }}
+	sql = "SELECT encode(convert_to(answer::text, 'UTF8'), 'base64') FROM (" + sql + ") AS catalog (answer)"
+	var encoded string
+	query := step{sql: sql, values: [][]byte{argument}, row: func(row [][]byte) { encoded = string(row[0]) }}
 	if !u.session.pooled {
 		statement, err := u.keep(ctx, sql)
 		if err != nil {
@@ -201,6 +212,10 @@ func (u *unit) readJSON(ctx context.Context, into any, sql string, argument []by
 	}
 	u.turnOff("jit", "")
 	if err := u.run(ctx, query); err != nil {
+		return err
+	}
+	text, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
 		return err
 	}
 	return json.Unmarshal(text, into)

@@ -32,6 +32,7 @@ func Open(config *cli_ini.Config) (backend.Connector, error) {
 	if err != nil {
 		return nil, errors.New(err.Error())
 	}
+	speakUTF8(&parsed.Config)
 	return Adopt(stdlib.GetConnector(*parsed)), nil
 }
 

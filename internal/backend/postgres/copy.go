@@ -84,7 +84,8 @@ func (w copyWriter) sql(format copyFormat) string {
 func (w copyWriter) Write(ctx context.Context, _ backend.Unit, batch backend.Batch, out *backend.Result) error {
 	out.NoteRoute(RouteCopy, "")
 	out.Threads = 1
-	stream := &copyStream{ctx: ctx, blocks: batch.Rows.Select(backend.InputsOf(w.op.Inserted())...).Reader()}
+	blocks := batch.Rows.Select(backend.InputsOf(w.op.Inserted())...).Reader()
+	stream := &copyStream{ctx: ctx, blocks: blocks, misreading: w.table.session.misreading}
 	before := out.Affected
 	err := w.copy(ctx, stream, w.format(), out)
 	if err == nil && stream.waiting != nil {
@@ -102,6 +103,7 @@ func (w copyWriter) copy(ctx context.Context, stream *copyStream, format copyFor
 	err := stream.start(format)
 	sql := w.sql(stream.format)
 	out.NoteSQL(rewrite.Insert, sql)
+	err = cmp.Or(err, s.misreading.checkSQL(sql))
 	if err == nil {
 		err = s.unit.run(ctx)
 	}

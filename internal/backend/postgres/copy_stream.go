@@ -37,11 +37,12 @@ func (d *copyData) refer(value []byte) {
 // copyStream is the data of one COPY after another, made a block at a time.
 type copyStream struct {
 	// mutex guards everything: after a lost connection pgx returns without waiting for Read.
-	mutex  sync.Mutex
-	ctx    context.Context
-	blocks rowsource.Reader
-	format copyFormat
-	data   copyData
+	mutex      sync.Mutex
+	ctx        context.Context
+	blocks     rowsource.Reader
+	misreading misreading
+	format     copyFormat
+	data       copyData
 	// waiting is a block that the next COPY starts with.
 	waiting *vector.Block
 	ended   bool
@@ -80,7 +81,7 @@ func (c *copyStream) refill(header string) (err error) {
 	if block == nil {
 		block, err = c.blocks.Next()
 	}
-	err = cmp.Or(c.ctx.Err(), err)
+	err = cmp.Or(c.ctx.Err(), err, c.misreading.checkBlock(block))
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,18 @@ import (
 const maxTables = 64
 
 func (s *session) Describe(ctx context.Context, inquiry backend.Inquiry) (backend.Table, error) {
+	d, err := s.describe(ctx, inquiry)
+	if err != nil {
+		return nil, err
+	}
+	return d, s.followMoney(ctx, d.shape.Columns)
+}
+
+func (s *session) describe(ctx context.Context, inquiry backend.Inquiry) (*description, error) {
 	name := inquiry.Name.String()
+	if err := misreadingOf(s.wire).checkSQL(name); err != nil {
+		return nil, err
+	}
 	d := s.tables.Get(name)
 	if d == nil {
 		return s.describeAnew(ctx, name)
@@ -37,7 +48,7 @@ func (s *session) Describe(ctx context.Context, inquiry backend.Inquiry) (backen
 	return d, nil
 }
 
-func (s *session) describeAnew(ctx context.Context, name string) (backend.Table, error) {
+func (s *session) describeAnew(ctx context.Context, name string) (*description, error) {
 	var facts *tableFacts
 	err := s.inspect(ctx, nil, func(u *unit) (err error) {
 		facts, _, err = u.readFacts(ctx, name)
@@ -85,6 +96,9 @@ func (s *session) Markers(ctx context.Context, statement *rewrite.Statement, _ [
 	markers := make([]backend.Marker, len(parameters))
 	for i := range parameters {
 		markers[i] = backend.Marker{Known: true, Column: s.newColumn(&parameters[i])}
+		if parameters[i].Type.Hidden {
+			markers[i].SQLType = ""
+		}
 	}
 	return backend.ByArgument(statement, markers, arguments), nil
 }

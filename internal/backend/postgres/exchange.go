@@ -26,6 +26,11 @@ type step struct {
 // exchange runs steps in one round trip, up to the first that fails, and
 // returns how many succeeded. The end of ctx cancels them.
 func (s *session) exchange(ctx context.Context, steps ...step) (done int, err error) {
+	for i := range steps {
+		if err := s.misreading.checkSQL(steps[i].sql); err != nil {
+			return 0, err
+		}
+	}
 	err = s.cancellable(ctx, func() error {
 		done, err = s.pipeline(steps)
 		return err

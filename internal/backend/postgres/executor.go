@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -12,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 const (
@@ -43,7 +45,7 @@ func (u *unit) Exec(ctx context.Context, command backend.Command) (affected int6
 	} else {
 		err = u.run(ctx, write)
 	}
-	return affected, err
+	return affected, withRowOfCharacter(err, command.Args)
 }
 
 // Query prepares a bare unit's statement again if DDL may have broken it.
@@ -83,7 +85,7 @@ func (u *unit) query(ctx context.Context, command backend.Command) (driver.Rows,
 	}
 	inner, err := s.inner.QueryContext(context.Background(), statement.Name, backend.Positional(s.forPgx(statement, command.Args)))
 	if err != nil {
-		return nil, r.withCause(cmp.Or(err, r.end()))
+		return nil, withRowOfCharacter(r.withCause(cmp.Or(err, r.end())), command.Args)
 	}
 	r.Rows = inner
 	return withColumnTypes(r), nil
@@ -147,7 +149,8 @@ func (prepared) Close() error { return nil }
 // bind makes a step of a statement, with its arguments encoded as pgx does.
 func (u *unit) bind(ctx context.Context, command backend.Command) (bound step, release func(), err error) {
 	if arrays := arrayValues(command.Args); arrays != nil && (u.session.pooled || !reusesPlan(command)) {
-		return step{sql: command.SQL, values: arrays, formats: []int16{pgtype.BinaryFormatCode}}, func() {}, nil
+		bound = step{sql: command.SQL, values: arrays, formats: []int16{pgtype.BinaryFormatCode}}
+		return bound, func() {}, u.session.misreading.checkCommand(command.SQL, command.Args)
 	}
 	statement, encoded, release, err := u.prepareFor(ctx, command)
 	if err != nil {
@@ -173,6 +176,9 @@ func (u *unit) prepareFor(ctx context.Context, command backend.Command) (
 	statement *pgconn.StatementDescription, encoded pgx.ExtendedQueryBuilder, release func(), err error,
 ) {
 	sql, args := command.SQL, command.Args
+	if err := u.session.misreading.checkCommand(sql, args); err != nil {
+		return nil, encoded, nil, err
+	}
 	// In a transaction, a bare unit could not start over when DDL has broken its statement.
 	keeps := reusesPlan(command) && (!u.bare || u.session.wire.TxStatus() == 'I')
 	wasKept := keeps && u.kept[sql] != nil
@@ -190,7 +196,7 @@ func (u *unit) prepareFor(ctx context.Context, command backend.Command) (
 		encoded.ParamValues, encoded.ParamFormats = arrayValues(args), []int16{pgtype.BinaryFormatCode}
 		return statement, encoded, release, nil
 	}
-	err = encoded.Build(u.session.inner.Conn().TypeMap(), statement, u.session.forPgx(statement, args))
+	err = u.session.encode(&encoded, statement, args)
 	if err == nil {
 		return statement, encoded, release, nil
 	}
@@ -202,6 +208,25 @@ func (u *unit) prepareFor(ctx context.Context, command backend.Command) (
 	delete(u.kept, sql)
 	u.session.deallocate(ctx, statement)
 	return u.prepareFor(ctx, command)
+}
+
+// pastRange is how pgx refuses a number.
+var pastRange = regexp.MustCompile(`than (maximum|minimum) value`)
+
+// encode fills a builder with a statement's arguments. One that pgx refuses is a bad value, as it would be for the server.
+func (s *session) encode(builder *pgx.ExtendedQueryBuilder, statement *pgconn.StatementDescription, args []any) error {
+	types := s.inner.Conn().TypeMap()
+	args = s.forPgx(statement, args)
+	err := builder.Build(types, statement, args)
+	switch {
+	case err == nil:
+		return s.misreading.checkEncoded(types, statement.ParamOIDs, args, builder)
+	case len(args) != len(statement.ParamOIDs):
+		return err
+	case pastRange.MatchString(err.Error()):
+		return &fault.Error{State: fault.OutOfRange, Err: err}
+	}
+	return &fault.Error{State: fault.BadValue, Err: err}
 }
 
 // agePlans has the server plan anew every so many rows. A plan from when the table was tiny reads all of it for each statement.
@@ -268,6 +293,12 @@ func (u *unit) parse(ctx context.Context, sql string) (statement *pgconn.Stateme
 	// The unit opens first, so that a faulty statement is undone with it.
 	if err := u.run(ctx); err != nil {
 		return nil, err
+	}
+	if u.session.proxied {
+		sql, err = u.session.tagWithTypes(ctx, sql)
+		if err != nil {
+			return nil, err
+		}
 	}
 	u.session.prepared++
 	err = u.session.cancellable(ctx, func() error {

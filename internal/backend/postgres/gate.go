@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -76,13 +77,37 @@ func (g *gate) leave() []step {
 	return []step{{sql: "SELECT " + g.call("pg_advisory_unlock")}}
 }
 
+var lockNames = regexp.MustCompile(`advisory|pg_locks|pg_blocking_pids`)
+
+// refusesLocks reports whether the role or the server lacks a part of what advisory locks take.
+func refusesLocks(err error) bool {
+	state := serverState(err)
+	return (state == fault.NoPrivilege || state == fault.NotSupported) && lockNames.MatchString(err.Error())
+}
+
+// takeLocks begins the unit afresh, with its advisory locks if the session has any.
+func (u *unit) takeLocks(ctx context.Context) error {
+	if u.session.lockless {
+		return u.runAfresh(ctx)
+	}
+	err := u.awaitTurn(ctx)
+	if err == nil {
+		err = u.enterGate(ctx)
+	}
+	if !refusesLocks(err) {
+		return err
+	}
+	u.session.lockless, u.gate.held = true, false
+	return u.runAfresh(ctx)
+}
+
 // enterGate begins the unit afresh and takes its gate. It waits only for statements that are under way.
 func (u *unit) enterGate(ctx context.Context) error {
 	start, queuedBehindSharers := time.Now(), false
 	calmSince := start
 	for turn := firstTurn; ; turn = min(2*turn, longestTurn) {
 		entered := false
-		_, err := u.session.exchange(ctx, u.restart(), u.tryGate(&entered))
+		err := u.runAfresh(ctx, u.tryGate(&entered))
 		// A nested unit's earlier rows may be what the gate's holder is about to wait for.
 		if err != nil || entered || u.nested && !u.gate.exclusive {
 			return err
@@ -118,7 +143,7 @@ func (u *unit) enterGate(ctx context.Context) error {
 func (u *unit) joinSharers(ctx context.Context, h holders) (err error) {
 	if h.shared && u.gate.exclusive {
 		u.gate.exclusive = false
-		_, err = u.session.exchange(ctx, u.restart(), u.tryGate(nil))
+		err = u.runAfresh(ctx, u.tryGate(nil))
 	}
 	return err
 }
@@ -185,15 +210,14 @@ func (u *unit) awaitGate(ctx context.Context, turn time.Duration) (entered bool,
 	if err != nil {
 		return false, err
 	}
-	steps := []step{u.restart()}
+	var steps []step
 	if !u.nested {
 		steps = append(steps, step{
-			sql: "SELECT " + u.gate.call("pg_advisory_xact_lock") + ", " + u.gate.call("pg_advisory_unlock"),
+			sql: "SELECT " + u.gate.call("pg_try_advisory_xact_lock") + ", " + u.gate.call("pg_advisory_unlock"),
 			row: func([][]byte) { u.gate.held = false },
 		})
 	}
-	_, err = u.session.exchange(ctx, steps...)
-	return true, err
+	return true, u.runAfresh(ctx, steps...)
 }
 
 func isTrue(text []byte) bool { return string(text) == "t" }

@@ -36,10 +36,18 @@ type guard struct {
 // $2 it fails, and so stops the exchange, unless all is well and, if $3 is set,
 // the gate could be shared.
 func (s *session) guardSQL(facts *tableFacts) string {
-	const began = "encode(timestamptz_send(now()), 'hex')"
+	began := "encode(timestamptz_send(now()), 'hex')"
 	stamp := "encode(timestamptz_send('now'::timestamptz), 'hex')"
 	if s.pooled {
 		stamp = "CASE WHEN " + seesCommits + " THEN " + fingerprintSQL(facts) + " ELSE " + began + " END"
+	}
+	if len(facts.Domains) > 0 { // ALTER DOMAIN does not touch the table
+		domains := " || " + domainFingerprintSQL(facts)
+		stamp, began = stamp+domains, began+domains
+	}
+	sharesGate := gateCall("pg_try_advisory_xact_lock_shared", int32(facts.OID))
+	if s.lockless {
+		sharesGate = "true"
 	}
 	var tables []string
 	for _, oid := range slices.Concat(facts.Tree, facts.Reached) {
@@ -49,12 +57,12 @@ func (s *session) guardSQL(facts *tableFacts) string {
 		" AND row_security_active(%[1]d::oid) = %[3]t", facts.OID, facts.Readable, facts.RowSecurity)
 	same += " AND " + facts.triggersSQL()
 	return "SELECT stamp, began, same, CAST(CASE WHEN $2::text IS NULL OR same AND stamp = $2 AND (NOT $3 OR " +
-		gateCall("pg_try_advisory_xact_lock_shared", int32(facts.OID)) + ") THEN '0' ELSE 'dbsl checks the table and goes on' END AS integer)" +
+		sharesGate + ") THEN '0' ELSE 'dbsl checks the table and goes on' END AS integer)" +
 		" FROM (SELECT " + stamp + " AS stamp, " + began + " AS began, " +
 		same + " AS same, ARRAY[" + strings.Join(tables, ", ") + "] AS watched OFFSET 0) AS guard"
 }
 
-func tripsGuard(err error) bool { return serverState(err) == stateBadText }
+func tripsGuard(err error) bool { return serverState(err) == stateBadText || refusesLocks(err) }
 
 // lockFor takes the lock that a statement would, by only parsing it. That needs
 // none of the rights that LOCK TABLE asks for.
@@ -80,34 +88,45 @@ func (u *unit) guardStep(stamp []byte) step {
 
 // trustsGuard reports whether the unit can open with guardSteps.
 func (u *unit) trustsGuard() bool {
-	return u.table != nil && u.table.guard.stamp != nil && (u.table.guard.stampIsPast || !u.nested) && !u.gate.exclusive
+	if u.table == nil || u.gate.exclusive || u.feeds {
+		return false
+	}
+	return u.table.guard.stamp != nil && (u.table.guard.stampIsPast || !u.nested)
 }
 
 // guardSteps open the unit in the same exchange as its first statement, or trip.
 func (u *unit) guardSteps() []step {
 	steps := append(make([]step, 0, 3), u.table.writeLock(), u.guardStep(u.table.guard.stamp))
-	if u.nested {
+	if u.nested && !u.session.lockless {
 		steps = append(steps, u.tryGate(nil))
 	}
 	return steps
 }
 
-// openSlowly opens the unit in exchanges of its own: it waits for the gate, and
+// openSlowly opens the unit in exchanges of its own: it waits for its locks, and
 // reads the catalog if the guard cannot vouch for the description.
 func (u *unit) openSlowly(ctx context.Context) error {
-	if err := u.enterGate(ctx); err != nil {
+	if err := u.takeLocks(ctx); err != nil {
 		return err
 	}
 	u.open = true
 	if u.table == nil {
 		return nil
 	}
-	return u.verify(ctx, u.table.writeLock())
+	u.pending = u.keepTurn()
+	if err := u.verify(ctx, u.table.writeLock()); err != nil {
+		return err
+	}
+	return u.checkSnapshot(ctx)
 }
 
 // verify returns ErrStale unless the description holds under the lock.
 func (u *unit) verify(ctx context.Context, lock step) error {
 	err := u.compare(ctx, lock)
+	if refusesLocks(err) { // the next guard does without
+		u.session.lockless = true
+		return u.stale()
+	}
 	if state := backend.Diagnose(u.session, err).State; state == fault.NoTable || state == stateNoSchema {
 		return u.stale()
 	}

@@ -103,7 +103,7 @@ func (p *pipeline) add(ctx context.Context, number int, values []any) error {
 func (p *pipeline) encode(ctx context.Context, statement, row int) (err error) {
 	if described := p.described[statement]; described != nil {
 		args := p.statements[statement].With(p.values).Args
-		err = p.builder.Build(p.session.inner.Conn().TypeMap(), described, p.session.forPgx(described, args))
+		err = p.session.encode(&p.builder, described, args)
 		if err == nil {
 			return nil
 		}

@@ -67,9 +67,15 @@ type session struct {
 	builtinTypes map[uint32]typeFacts
 	// queries holds the statements of bare units.
 	queries statements
-	// pooled says that pgx is in a mode for poolers, where the next transaction
-	// may get another server connection. Nothing may then outlast a transaction.
+	// proxied says that a pooler has been found, and askedForPID that one has been looked for.
+	proxied, askedForPID bool
+	// pooled says that there is one, or that pgx is in a mode for them. The next transaction
+	// may then get another server connection, so nothing may outlast a transaction.
 	pooled bool
+	// lockless says that the server has refused the role its advisory locks.
+	lockless bool
+	// misreading is as of the unit's start.
+	misreading misreading
 	// untyped says that in this mode pgx encodes a value without knowing its column.
 	untyped bool
 	// namePrefix and the count of statements prepared name the next. The prefix is
@@ -96,6 +102,12 @@ func (s *session) Unwrap() driver.Conn     { return s.inner.std }
 func (s *session) Kept() *cache.Map[any]   { return &s.kept }
 func (s *session) Tracer() backend.Tracer  { return s.tracer }
 func (s *session) Traits() *backend.Traits { return &s.traits }
+
+// survey learns what a unit has to know about the connection.
+func (s *session) survey(ctx context.Context) error {
+	s.misreading = misreadingOf(s.wire)
+	return s.findPooler(ctx)
+}
 
 func (s *session) Diagnose(err error) (state, column string) {
 	if reported, ok := errors.AsType[*pgconn.PgError](err); ok {
@@ -154,12 +166,14 @@ const seesCommits = "current_setting('transaction_isolation') IN ('read committe
 
 // The SQLSTATEs that this package acts on or gives, beyond those of package fault.
 const (
-	stateBadText     = "22P02"
-	stateExclusion   = "23P01"
-	stateNoStatement = "26000"
-	stateNoSchema    = "3F000"
-	stateNotReady    = "55000"
-	stateLockTimeout = "55P03"
+	stateBadParameter = "22023"
+	stateBadText      = "22P02"
+	stateNoCharacter  = "22P05"
+	stateExclusion    = "23P01"
+	stateNoStatement  = "26000"
+	stateNoSchema     = "3F000"
+	stateNotReady     = "55000"
+	stateLockTimeout  = "55P03"
 )
 
 // State is serverState, for backend.RegisterStates.

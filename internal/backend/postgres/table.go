@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -30,7 +31,8 @@ func (d *description) Shape() *backend.Shape { return &d.shape }
 
 func (d *description) Writers(op *backend.Op) (writers []backend.Writer) {
 	inserts := op.Verb == rewrite.Insert && op.Statement.Merge == nil
-	if inserts && d.copiesLikeInsert(op) {
+	// PgBouncer can lose track of a COPY, and then never frees its server connection.
+	if inserts && !d.session.proxied && d.copiesLikeInsert(op) {
 		writers = append(writers, copyWriter{d, op})
 	}
 	if inserts && d.skipsLikeSingleRows() {
@@ -44,7 +46,7 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 	d.shape = backend.Shape{
 		Schema: facts.Schema, Name: facts.Name, SQL: rewrite.Quote(facts.Schema, facts.Name),
 		Stores: facts.stores(), HiddenKeys: facts.whyKeysAreHidden(),
-		ChecksFirst: facts.Checks || facts.RowSecurity || facts.Exclusion || !facts.UTF8,
+		ChecksFirst: facts.Checks || facts.RowSecurity || facts.Exclusion || facts.Encoding != "UTF8",
 		Referenced:  len(facts.Referenced) > 0,
 		// A child's triggers, and those newer than the snapshot, are not known.
 		DropsUpdates: facts.Rules || facts.Inherited || facts.Altered,
@@ -55,11 +57,14 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 	for i := range facts.Columns {
 		c := &facts.Columns[i]
 		column := s.newColumn(c)
-		if !facts.UTF8 && column.MaxLength > 0 { // the server counts characters in a way that the client cannot
+		if facts.Encoding == "SQL_ASCII" && column.MaxLength > 0 { // the server counts bytes
 			column.MaxLength, column.Inexact = 0, true
 		}
 		column.NotNull = c.NotNull && keepsNulls
 		column.HiddenDefault = column.HiddenDefault || facts.Kind == kindView || facts.Outdated
+		if c.Type.Hidden {
+			d.avoidTypeName(&column)
+		}
 		column.Counter = d.counter(&column, c)
 		d.shape.Columns = append(d.shape.Columns, column)
 		d.shape.ChecksFirst = d.shape.ChecksFirst || c.Type.Domain || c.Generated
@@ -74,11 +79,28 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 	return d
 }
 
+// avoidTypeName has a column's values take their type from the table's row type.
+func (d *description) avoidTypeName(column *backend.Column) {
+	noRow, field := "(NULL::"+d.shape.SQL+")", "."+rewrite.Quote(column.Name)
+	// A row of NULLs, unlike no row, spares the other columns their domains' checks.
+	nulls := "ROW(" + noRow + ".*)::" + d.shape.SQL
+	key := "E'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(column.Name) + "'"
+	column.Coerce = func(expression string) string {
+		if sqltext.IsSlot(expression) {
+			return "COALESCE(" + expression + ", " + noRow + field + ")"
+		}
+		return "(json_populate_record(" + nulls + ", json_build_object(" + key + ", CAST(" + expression + " AS text))))" + field
+	}
+	if column.Default != "" { // its text names the type
+		column.Default, column.HiddenDefault = "", true
+	}
+}
+
 var plainDraw = regexp.MustCompile(`^nextval\(('[^']*'::regclass)\)$`)
 
 func (d *description) counter(column *backend.Column, facts *columnFacts) *backend.Counter {
 	match := plainDraw.FindStringSubmatch(column.Default)
-	if match == nil || !column.Type.Kind.IsInteger() || !d.facts.Insertable {
+	if match == nil || !column.Type.Kind.IsInteger() || !d.facts.Insertable || !facts.Readable {
 		return nil
 	}
 	counter := &backend.Counter{Ahead: "SELECT 1 FROM pg_catalog.pg_sequence, (SELECT max(" + rewrite.Quote(column.Name) + ") AS top FROM " + d.shape.SQL + ") AS stored" +
@@ -151,7 +173,7 @@ func (f *tableFacts) whyKeysAreHidden() string {
 		return "other tables inherit from the table, and a query would find their rows too"
 	case f.Exclusion:
 		return "the table has an exclusion constraint"
-	case !f.Readable:
+	case !f.Readable && !slices.ContainsFunc(f.Columns, func(c columnFacts) bool { return c.Readable }):
 		return "the role may not read the table"
 	}
 	return ""
@@ -166,7 +188,11 @@ func (d *description) addKeys() {
 		}
 		reads := slices.Concat(k.Columns, k.Reads)
 		for _, c := range d.indexes(reads) {
-			if column := &d.facts.Columns[c]; column.Generated {
+			column := &d.facts.Columns[c]
+			if !column.Readable {
+				key.Opaque = "the role may not read its column " + column.Name
+			}
+			if column.Generated {
 				key.Opaque, reads = "it is on a generated column", append(reads, column.Reads...)
 			}
 		}

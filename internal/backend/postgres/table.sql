@@ -50,25 +50,53 @@ WITH RECURSIVE root (oid) AS (
     FROM origins JOIN pg_catalog.pg_rewrite r ON r.ev_class = origins.source AND r.ev_type = '1',
       regexp_matches(r.ev_action::text, ':resno ([0-9]+) :resname [^{}]* :resorigtbl ([0-9]+) :resorigcol ([0-9]+)', 'g') AS entry
     WHERE entry[1]::integer = origins.source_attnum
+), types (oid) AS (
+    -- The columns' types that users made, and those within them.
+    SELECT a.atttypid FROM root JOIN pg_catalog.pg_attribute a ON a.attrelid = root.oid WHERE a.atttypid >= 16384
+  UNION
+    SELECT part.oid
+    FROM types JOIN pg_catalog.pg_type t ON t.oid = types.oid,
+      LATERAL (
+        VALUES (t.typbasetype), (t.typelem)
+        UNION ALL SELECT atttypid FROM pg_catalog.pg_attribute WHERE attrelid = t.typrelid
+        UNION ALL SELECT rngsubtype FROM pg_catalog.pg_range WHERE rngtypid = t.oid
+      ) AS part (oid)
+    WHERE part.oid >= 16384
 ), expressions (class, oid, attnum) AS (
     SELECT d.tableoid, d.oid, d.adnum FROM root JOIN pg_catalog.pg_attrdef d ON d.adrelid = root.oid
   UNION ALL
+    -- A domain has its own copy of a default that it inherits.
+    SELECT t.tableoid, t.oid, a.attnum
+    FROM root JOIN pg_catalog.pg_attribute a ON a.attrelid = root.oid JOIN pg_catalog.pg_type t ON t.oid = a.atttypid
+    WHERE NOT a.atthasdef AND t.typdefaultbin IS NOT NULL
+  UNION ALL
     SELECT k.tableoid, k.oid, NULL FROM family JOIN pg_catalog.pg_constraint k ON k.conrelid = ANY (family.oids)
   UNION ALL
-    SELECT k.tableoid, k.oid, NULL
-    FROM root JOIN pg_catalog.pg_attribute a ON a.attrelid = root.oid JOIN pg_catalog.pg_constraint k ON k.contypid = a.atttypid
-    WHERE a.atttypid <> 0
+    SELECT k.tableoid, k.oid, NULL FROM types JOIN pg_catalog.pg_constraint k ON k.contypid = types.oid
   UNION ALL
     SELECT p.tableoid, p.oid, NULL FROM root JOIN pg_catalog.pg_policy p ON p.polrelid = root.oid
     WHERE row_security_active(root.oid)
+), uses (attnum, function) AS (
+    SELECT e.attnum, d.refobjid
+    FROM expressions e JOIN pg_catalog.pg_depend d ON d.classid = e.class AND d.objid = e.oid
+    WHERE d.refclassid = 'pg_catalog.pg_proc'::regclass AND d.refobjid NOT IN (SELECT aggfnoid FROM pg_catalog.pg_aggregate)
+), triggers AS (
+    SELECT t.tableoid, t.oid, t.tgrelid, t.tgfoid, t.tgtype, t.tgargs, t.tgattr
+    FROM root JOIN pg_catalog.pg_class c ON c.oid = root.oid, family, pg_catalog.pg_trigger t
+    WHERE t.tgrelid = ANY (family.oids) AND (t.tgrelid = root.oid OR c.relkind = 'p') AND t.tgenabled <> 'D'
+      AND (NOT t.tgisinternal OR t.tgconstraint = 0) -- some versions call a partition's copy internal
+      AND t.tgtype & 28 <> 0 -- on INSERT, DELETE or UPDATE
+), definitions (oid, definition) AS MATERIALIZED (
+    -- They are today's, whatever the snapshot, and need no right to read pg_proc.
+    SELECT oid, pg_get_functiondef(oid) FROM (SELECT function FROM uses UNION SELECT tgfoid FROM triggers) AS used (oid)
+), functions (oid, definition, language, volatility) AS (
+    SELECT oid, definition, head[1], coalesce(head[2], 'VOLATILE')
+    FROM definitions, regexp_match(definition, E'\\n LANGUAGE ([^\\n]+)\\n(?: (IMMUTABLE|STABLE))?') AS head
 ), calls (attnum, volatility, writes) AS (
-    -- Their calls of functions that users wrote and that may read tables.
-    SELECT e.attnum, f.provolatile, pg_get_functiondef(f.oid) ~* '[[:<:]](insert|update|delete|merge|execute|perform|call)[[:>:]]'
-    FROM expressions e
-    JOIN pg_catalog.pg_depend d ON d.classid = e.class AND d.objid = e.oid
-    JOIN pg_catalog.pg_proc f ON d.refclassid = f.tableoid AND d.refobjid = f.oid
-    WHERE f.provolatile <> 'i'
-      AND f.prolang NOT IN (SELECT oid FROM pg_catalog.pg_language WHERE lanname IN ('c', 'internal'))
+    -- The expressions' calls of functions that users wrote and that may read tables.
+    SELECT uses.attnum, f.volatility, f.definition ~* '[[:<:]](insert|update|delete|merge|execute|perform|call)[[:>:]]'
+    FROM uses JOIN functions f ON f.oid = uses.function
+    WHERE f.volatility <> 'IMMUTABLE' AND f.language NOT IN ('c', 'internal')
 )
 SELECT json_build_object(
   'Current', current_setting('transaction_isolation') IN ('read committed', 'read uncommitted'),
@@ -80,9 +108,10 @@ SELECT json_build_object(
       'Kind', c.relkind,
       'Tree', family.oids::bigint[],
       'Reached', (SELECT array_agg(DISTINCT oid::bigint) FROM cascades WHERE by_action),
+      'Domains', (SELECT array_agg(t.oid::bigint ORDER BY t.oid) FROM types JOIN pg_catalog.pg_type t ON t.oid = types.oid WHERE t.typtype = 'd'),
       'Readable', has_table_privilege(root.oid, 'SELECT'),
       'RowSecurity', row_security_active(root.oid),
-      'UTF8', current_setting('server_encoding') = 'UTF8' AND current_setting('client_encoding') = 'UTF8',
+      'Encoding', current_setting('server_encoding'),
       'Insertable', has_table_privilege(root.oid, 'INSERT'),
       'PartitionedBy', (
         SELECT array_agg(DISTINCT a.attname)
@@ -92,22 +121,18 @@ SELECT json_build_object(
         SELECT jsonb_agg(DISTINCT jsonb_build_object(
           'Type', t.tgtype,
           'Function', f.oid::bigint,
-          'Digest', encode(sha256(convert_to(pg_get_functiondef(f.oid), 'UTF8')), 'hex'),
-          'Volatile', f.provolatile = 'v',
-          -- The definition is today's, whatever the snapshot.
-          'Body', CASE WHEN l.lanname = 'plpgsql' AND strpos(pg_get_functiondef(f.oid), f.prosrc) > 0 THEN f.prosrc END,
-          'Symbol', CASE WHEN l.lanname IN ('c', 'internal') THEN f.prosrc END,
+          'Digest', encode(sha256(convert_to(f.definition, 'UTF8')), 'hex'),
+          'Volatile', f.volatility = 'VOLATILE',
+          'Body', CASE WHEN f.language = 'plpgsql' THEN source END,
+          'Symbol', CASE WHEN f.language IN ('c', 'internal') THEN source END,
           'Arguments', encode(t.tgargs, 'escape'),
           'Calls', EXISTS (
             SELECT FROM pg_catalog.pg_depend d
-            WHERE (d.classid, d.objid, d.refclassid) = (t.tableoid, t.oid, f.tableoid) AND d.refobjid <> f.oid),
+            WHERE (d.classid, d.objid, d.refclassid) = (t.tableoid, t.oid, 'pg_catalog.pg_proc'::regclass) AND d.refobjid <> f.oid),
           'Columns', (SELECT array_agg(attname ORDER BY attnum) FROM pg_catalog.pg_attribute WHERE attrelid = t.tgrelid AND attnum = ANY (t.tgattr))))
-        FROM pg_catalog.pg_trigger t
-        JOIN pg_catalog.pg_proc f ON f.oid = t.tgfoid
-        JOIN pg_catalog.pg_language l ON l.oid = f.prolang
-        WHERE (t.tgrelid = root.oid OR c.relkind = 'p' AND t.tgrelid = ANY (family.oids)) AND t.tgenabled <> 'D'
-          AND (NOT t.tgisinternal OR t.tgconstraint = 0) -- some versions call a partition's copy internal
-          AND t.tgtype & 28 <> 0), -- on INSERT, DELETE or UPDATE
+        FROM triggers t JOIN functions f ON f.oid = t.tgfoid,
+          -- A definition ends in its source, between dollar quotes that stand nowhere else.
+          split_part(f.definition, substring(f.definition FROM E'[$]function[x]*[$](?=\\n$)'), 2) AS source),
       'Rules', EXISTS (
         SELECT FROM pg_catalog.pg_rewrite r WHERE r.ev_class = root.oid AND r.ev_type <> '1' AND r.ev_enabled <> 'D'),
       'Inherited', c.relkind <> 'p' AND cardinality(family.oids) > 1,
@@ -153,7 +178,7 @@ SELECT json_build_object(
         WHERE returns AND (oid = ANY (family.oids) OR oid IN (SELECT pg_partition_ancestors(root.oid)))),
       'DefaultWrites', EXISTS (SELECT FROM calls WHERE writes),
       -- A volatile default sees the rows before it in the statement; a stable one does not.
-      'Queries', EXISTS (SELECT FROM calls WHERE attnum IS NULL OR volatility = 's')
+      'Queries', EXISTS (SELECT FROM calls WHERE attnum IS NULL OR volatility = 'STABLE')
         OR row_security_active(root.oid) AND EXISTS (
           SELECT FROM pg_catalog.pg_policy p
           WHERE p.polrelid = root.oid AND concat(p.polqual, p.polwithcheck) LIKE '%{SUBLINK%'),
@@ -164,6 +189,7 @@ SELECT json_build_object(
           'Modifier', a.atttypmod,
           'Declared', format_type(a.atttypid, a.atttypmod),
           'NotNull', a.attnotnull,
+          'Readable', has_column_privilege(root.oid, a.attnum, 'SELECT'),
           'Default', (
             SELECT pg_get_expr(d.adbin, d.adrelid) FROM pg_catalog.pg_attrdef d WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum),
           'Counts', a.attidentity <> '' OR a.attnum IN (SELECT attnum FROM calls) OR (

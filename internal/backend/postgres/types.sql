@@ -16,6 +16,7 @@ SELECT json_object_agg(chain.declared::bigint, json_build_object(
     'Domain', chain.oid <> chain.declared,
     'Enum', t.typtype = 'e',
     'Many', t.typcategory = 'A' OR t.typtype = 'm',
+    'Hidden', NOT has_schema_privilege(t.typnamespace, 'USAGE'),
     'Equals', (
       SELECT format('OPERATOR(%s.=)', o.oprnamespace::regnamespace) FROM pg_catalog.pg_operator o
       WHERE (o.oprname, o.oprleft, o.oprright, o.oprnamespace) = ('=', t.oid, t.oid, t.typnamespace) AND NOT pg_operator_is_visible(o.oid)),

@@ -28,6 +28,8 @@ type unit struct {
 	pending []step
 	gate    gate
 	kept    statements
+	// feeds says that the statement has DELETING MISSING, and holdsTurn that the session itself may hold its lock.
+	feeds, holdsTurn bool
 	// broken says that the table's prepared statements must not be used again.
 	broken bool
 	// wasOn holds the planner's settings that the unit has turned off, and whether they were on.
@@ -41,6 +43,9 @@ type unit struct {
 }
 
 func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit, error) {
+	if err := s.survey(ctx); err != nil {
+		return nil, err
+	}
 	if scope.Bare {
 		return backend.BareUnit{Unit: &unit{session: s, ctx: ctx, bare: true, open: true, kept: s.queries}}, nil
 	}
@@ -56,6 +61,7 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 		return nil, err
 	}
 	u.gate = newGate(table, scope)
+	u.feeds = table != nil && scope.Op != nil && scope.Op.Statement.DeletesMissing
 	if table != nil && table.checkDeferred != "" && !u.nested {
 		// In autocommit a single-row statement meets these keys before the next one runs.
 		u.pending = []step{{sql: table.checkDeferred}}
@@ -87,6 +93,9 @@ func (s *session) begin(ctx context.Context, table *description) (*unit, error) 
 // inspect runs the driver's own queries so that a failure spares the user's transaction.
 // No unit may be in progress.
 func (s *session) inspect(ctx context.Context, table *description, read func(*unit) error) error {
+	if err := s.survey(ctx); err != nil {
+		return err
+	}
 	u, err := s.begin(ctx, table)
 	if err != nil {
 		return err
@@ -120,6 +129,12 @@ func (u *unit) restart() step {
 		return step{sql: "ROLLBACK TO dbsl_unit"}
 	}
 	return step{sql: "ROLLBACK AND CHAIN"}
+}
+
+// runAfresh runs steps after a restart.
+func (u *unit) runAfresh(ctx context.Context, steps ...step) error {
+	_, err := u.session.exchange(ctx, slices.Concat([]step{u.restart()}, u.feedLock(), steps)...)
+	return err
 }
 
 func (u *unit) run(ctx context.Context, steps ...step) error {
@@ -270,7 +285,7 @@ func (u *unit) Rollback() error {
 	case !u.nested && u.session.wire.TxStatus() != 'I':
 		steps = []step{{sql: "ROLLBACK"}}
 	}
-	steps = append(steps, u.gate.leave()...)
+	steps = slices.Concat(steps, u.gate.leave(), u.leaveTurn())
 	if len(steps) > 0 {
 		if _, err := u.session.finish(u.ctx, steps...); err != nil {
 			_ = u.session.inner.Close() // which rolls back and frees the gate just as well

@@ -34,7 +34,17 @@ func versionsSQL(facts *tableFacts) string {
 
 // fingerprintSQL is a text that any DDL on the table changes.
 func fingerprintSQL(facts *tableFacts) string {
-	return "(SELECT encode(sha256(string_agg(xmin::text || ctid::text, '')::bytea), 'hex') FROM " + versionsSQL(facts) + ")"
+	return digestSQL(versionsSQL(facts))
+}
+
+// domainFingerprintSQL is a text that a new default or check on one of its domains changes.
+func domainFingerprintSQL(facts *tableFacts) string {
+	return digestSQL(fmt.Sprintf("(SELECT xmin, ctid FROM pg_catalog.pg_type WHERE oid = ANY (%[1]s)"+
+		" UNION ALL SELECT xmin, ctid FROM pg_catalog.pg_constraint WHERE contypid = ANY (%[1]s)) AS versions", oidsSQL(facts.Domains)))
+}
+
+func digestSQL(versions string) string {
+	return "(SELECT encode(sha256(coalesce(string_agg(xmin::text || ctid::text, ''), '')::bytea), 'hex') FROM " + versions + ")"
 }
 
 // alteredSQL tells whether the table has changed since the transaction's snapshot.

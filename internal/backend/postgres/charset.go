@@ -1,0 +1,137 @@
+package postgres
+
+import (
+	"bytes"
+	"encoding/hex"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+)
+
+// Go's text is UTF-8, and the server reads it by client_encoding. This file keeps the two in step.
+
+// speakUTF8 overrules the database, the role and the rest of the connection string.
+func speakUTF8(config *pgconn.Config) {
+	const setting = "client_encoding"
+	for name := range config.RuntimeParams {
+		if strings.EqualFold(name, setting) {
+			delete(config.RuntimeParams, name)
+		}
+	}
+	config.RuntimeParams[setting] = "UTF8"
+}
+
+// misreading is the client_encoding under which the server would garble UTF-8, or "".
+type misreading string
+
+func misreadingOf(wire *pgconn.PgConn) misreading {
+	// A pooler repeats the client's own spelling.
+	client := strings.ToUpper(strings.ReplaceAll(wire.ParameterStatus("client_encoding"), "-", ""))
+	server := wire.ParameterStatus("server_encoding")
+	isUnconverted := server == "SQL_ASCII" || server == "UTF8" && client == "SQL_ASCII"
+	if client == "UTF8" || client == "UNICODE" || isUnconverted {
+		return ""
+	}
+	return misreading(client)
+}
+
+// check refuses text that is more than ASCII, which every encoding shares.
+func (m misreading) check(text []byte) error {
+	if m == "" || !slices.ContainsFunc(text, func(c byte) bool { return c >= utf8.RuneSelf }) {
+		return nil
+	}
+	return fault.New(fault.NotSupported, "the connection's client_encoding is %s, which would garble %.100q; connect with client_encoding=UTF8", m, text)
+}
+
+func (m misreading) checkSQL(sql string) error {
+	if m == "" {
+		return nil
+	}
+	return m.check([]byte(sql))
+}
+
+func (m misreading) checkBlock(block *vector.Block) (err error) {
+	if m == "" || block == nil {
+		return nil
+	}
+	for i := range block.Vectors {
+		v := &block.Vectors[i]
+		for row := 0; err == nil && v.Type.Kind == vector.Varchar && row < v.Rows; row++ {
+			if !v.IsNull(row) {
+				err = m.check(v.Bytes(row))
+			}
+		}
+	}
+	return err
+}
+
+// checkCommand leaves the arguments that are no arrays to checkEncoded.
+func (m misreading) checkCommand(sql string, args []any) error {
+	if m == "" {
+		return nil
+	}
+	for _, a := range textArrays(args) {
+		for _, text := range a.elements() {
+			if err := m.check(text); err != nil {
+				return err
+			}
+		}
+	}
+	return m.checkSQL(sql)
+}
+
+// checkEncoded judges a binary parameter by its text form, since most of its bytes are no characters.
+func (m misreading) checkEncoded(types *pgtype.Map, oids []uint32, args []any, encoded *pgx.ExtendedQueryBuilder) error {
+	if m == "" {
+		return nil
+	}
+	for i, value := range encoded.ParamValues {
+		if encoded.ParamFormats[i] == pgtype.BinaryFormatCode {
+			text, err := types.Encode(oids[i], pgtype.TextFormatCode, args[i], nil)
+			if err == nil {
+				value = text
+			}
+		}
+		if err := m.check(value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// spelledBytes is how the server names a character that its encoding lacks.
+var spelledBytes = regexp.MustCompile(`0x[0-9a-f]{2}( 0x[0-9a-f]{2})*`)
+
+// withRowOfCharacter adds the row to that error. No search would find it in rows that must go all at once.
+func withRowOfCharacter(err error, args []any) error {
+	if serverState(err) != stateNoCharacter {
+		return err
+	}
+	digits := strings.NewReplacer("0x", "", " ", "").Replace(spelledBytes.FindString(err.Error()))
+	character, _ := hex.DecodeString(digits) // the pattern lets nothing else by
+	for _, a := range textArrays(args) {
+		row := slices.IndexFunc(a.elements(), func(text []byte) bool { return bytes.Contains(text, character) })
+		if a.whole && len(character) > 0 && row >= 0 {
+			return &fault.Error{Row: row + 1, State: stateNoCharacter, Err: err}
+		}
+	}
+	return err
+}
+
+func textArrays(args []any) (arrays []*array) {
+	for _, arg := range args {
+		a, ok := arg.(*array)
+		if ok && a.elementOID() == pgtype.TextOID {
+			arrays = append(arrays, a)
+		}
+	}
+	return arrays
+}
