@@ -71,7 +71,7 @@ func (j *joinJob) run(ctx context.Context, outcome *Outcome) (err error) {
 			return nil
 		}
 		var action plan.Action
-		action, history = plan.Policy{}.Next(history, j.classify(ctx, failed))
+		action, history = plan.JoinPolicy(j.Statement.Statement).Next(history, j.classify(ctx, failed))
 		err = follow(ctx, action, history, failed)
 	}
 	return err

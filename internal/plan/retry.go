@@ -1,6 +1,9 @@
 package plan
 
 import (
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -77,14 +80,24 @@ type History struct {
 	Searched bool
 }
 
-// Policy is what the retries need to know of a plan. The zero value is for a statement that reads TABLE(?).
+// Policy is what the retries need to know of a plan.
 type Policy struct {
 	// Array says that there is a plan, and Sets that it is set-based.
 	Array, Sets bool
-	// Accepts and Modifies say that a duplicate may be the work of another writer.
-	Accepts, Modifies bool
-	// OneKey says that the table has just one unique key, and HiddenKeys that a row can clash on one that no probe finds.
+	// Accepts, Modifies and Merges say that a duplicate may be the work of another writer.
+	Accepts, Modifies, Merges bool
+	// OneKey says that rows clash only on the key that matches them, and HiddenKeys that they can on one that no probe finds.
 	OneKey, HiddenKeys bool
+	// Draws says that each attempt of a MERGE uses up sequence values.
+	Draws bool
+}
+
+// JoinPolicy is for a statement that reads TABLE(?).
+func JoinPolicy(s *rewrite.Statement) Policy { return Policy{Merges: insertsByMerge(s)} }
+
+// insertsByMerge also knows a MERGE of no known shape.
+func insertsByMerge(s *rewrite.Statement) bool {
+	return s.Tokens.Has("MERGE") && s.Tokens.Has("MATCHED") && s.Tokens.Has("INSERT")
 }
 
 func (p *planner) policy(step Step) Policy {
@@ -94,7 +107,17 @@ func (p *planner) policy(step Step) Policy {
 		keys := p.probedKeys()
 		policy.OneKey, policy.HiddenKeys = len(p.Shape.Keys) == 1, keys.obstacle != "" || keys.drawn != ""
 	}
+	policy.Merges = insertsByMerge(p.statement())
+	if policy.Merges && policy.Sets {
+		policy.OneKey, policy.Draws = !slices.ContainsFunc(p.Shape.Keys, p.mergeMayRepeat), p.sequenceColumn() != ""
+	}
 	return policy
+}
+
+// mergeMayRepeat reports whether a row that ON does not match can be a duplicate on a key, with no other writer to blame.
+func (p *planner) mergeMayRepeat(key backend.Key) bool {
+	outside := func(v backend.Value) bool { return !slices.Contains(key.Columns, v.Column) }
+	return !slices.ContainsFunc(key.Columns, p.mergeDraws) && (key.Opaque != "" || slices.ContainsFunc(p.Match, outside))
 }
 
 // Action is what follows a failure.
@@ -112,7 +135,8 @@ const (
 // Next decides what follows a failure.
 func (p Policy) Next(h History, f Failure) (Action, History) {
 	sets := p.Sets && h.RowByRow == ""
-	raced := f.Class == Miscount || f.Class == Duplicate && (p.Accepts || p.Modifies)
+	searchesMerge := sets && p.searchesMerge(h, f)
+	raced := f.Class == Miscount || f.Class == Duplicate && (p.Accepts || p.Modifies || p.Merges)
 	switch {
 	case f.Class == Final || h.Attempts >= MaxAttempts:
 		return Fail, h
@@ -120,6 +144,9 @@ func (p Policy) Next(h History, f Failure) (Action, History) {
 		return Replan, h
 	case f.Spent:
 		return Fail, h
+	case searchesMerge:
+		h.Searched, h.Contended = true, true // so that the search meets no race itself
+		return Locate, h
 	case f.FixedSnapshot && (raced || f.Class == Serialization):
 		// The same snapshot meets the same conflict. Only single rows can skip, or name, a duplicate that they cannot see.
 		if sets && f.Row == 0 && (raced || p.Accepts) {
@@ -133,7 +160,7 @@ func (p Policy) Next(h History, f Failure) (Action, History) {
 		return h.contend()
 	case raced && f.Row > 0:
 		return p.recheck(h, f)
-	case raced && (sets || !h.Contended):
+	case raced && (sets || !h.Contended || p.Merges && h.Races < maxRaces):
 		h.Races++
 		if h.Races > maxRaces || h.Races > 1 && p.HiddenKeys {
 			h.RowByRow = "the set-based statement kept meeting keys that the probe had not seen"
@@ -150,10 +177,17 @@ func (p Policy) Next(h History, f Failure) (Action, History) {
 	return h.goRowByRow("the set-based statement failed with SQLSTATE " + f.State)
 }
 
+// searchesMerge reports whether it is time to look for the row of a MERGE's duplicate. No probe tells a real
+// one from a race, so further attempts come first, unless each would use up sequence values.
+func (p Policy) searchesMerge(h History, f Failure) bool {
+	mayBeReal := p.Merges && !p.OneKey && f.Class == Duplicate && f.Row == 0 && !h.Searched
+	return mayBeReal && (p.Draws || f.FixedSnapshot || h.Races == maxRaces)
+}
+
 // recheck is for a single row's duplicate. Another writer may have stored the key
 // between the row's UPDATE and its INSERT. If the same row fails again, the duplicate is real.
 func (p Policy) recheck(h History, f Failure) (Action, History) {
-	if !f.Inserting || f.Row == h.ClashedRow {
+	if !f.Inserting && !p.Merges || f.Row == h.ClashedRow {
 		return Fail, h
 	}
 	h.Contended = h.Contended || h.ClashedRow > 0 || p.OneKey

@@ -8,6 +8,7 @@ func TestNext(t *testing.T) {
 		accept  = Policy{Array: true, Sets: true, Accepts: true}
 		modify  = Policy{Array: true, Sets: true, Modifies: true}
 		singles = Policy{Array: true}
+		merge   = Policy{Array: true, Sets: true, Merges: true}
 		first   = History{Attempts: 1}
 		later   = History{Attempts: 2, Contended: true, Races: 1}
 	)
@@ -46,6 +47,10 @@ func TestNext(t *testing.T) {
 		"an inserted row's duplicate":   {modify, first, Failure{Class: Duplicate, Row: 3, Inserting: true}, next{action: Retry}},
 		"the same on the only key":      {Policy{Array: true, Modifies: true, OneKey: true}, first, Failure{Class: Duplicate, Row: 3, Inserting: true}, next{Retry, true, false}},
 		"the same row again":            {modify, History{Attempts: 2, ClashedRow: 3}, Failure{Class: Duplicate, Row: 3, Inserting: true}, next{action: Fail}},
+		"a MERGE's duplicate":           {merge, first, Failure{Class: Duplicate}, next{Retry, true, false}},
+		"its fourth":                    {merge, History{Attempts: 4, Contended: true, Races: 3}, Failure{Class: Duplicate}, next{Locate, true, false}},
+		"its first, beside a sequence":  {Policy{Array: true, Sets: true, Merges: true, Draws: true}, first, Failure{Class: Duplicate}, next{Locate, true, false}},
+		"a single MERGE's duplicate":    {Policy{Array: true, Merges: true}, first, Failure{Class: Duplicate, Row: 3}, next{action: Retry}},
 		"a CHECK":                       {insert, first, Failure{Class: Classify("23514")}, next{action: Locate}},
 		"a CHECK that names its row":    {insert, first, Failure{Class: Data, Row: 2}, next{action: Fail}},
 		"a CHECK that no search found":  {insert, History{Attempts: 1, Searched: true}, Failure{Class: Data}, next{Retry, false, true}},
@@ -62,9 +67,9 @@ func TestNext(t *testing.T) {
 }
 
 func TestEveryFailureComesToAnEnd(t *testing.T) {
-	for bits := range 1 << 10 {
+	for bits := range 1 << 12 {
 		has := func(bit int) bool { return bits>>bit&1 == 1 }
-		policy := Policy{Array: true, Sets: has(0), Accepts: has(1), Modifies: has(2), OneKey: has(3), HiddenKeys: has(4)}
+		policy := Policy{Array: true, Sets: has(0), Accepts: has(1), Modifies: has(2), OneKey: has(3), HiddenKeys: has(4), Merges: has(10), Draws: has(11)}
 		for class := Final; class <= Statement; class++ {
 			f := Failure{Class: class, Row: bits >> 5 & 1, Inserting: has(6), AtCommit: has(7), FixedSnapshot: has(8), Spent: has(9)}
 			h, searches := History{Attempts: 1}, 0
