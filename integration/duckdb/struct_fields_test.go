@@ -39,7 +39,7 @@ func TestStructFieldsMatchAsColumnsDo(t *testing.T) {
 
 func TestNoKeyOrFieldOfAStructIsDropped(t *testing.T) {
 	type object = map[string]any
-	const x, unbindable = "STRUCT(x INTEGER)", "STRUCT(j JSON[], s STRUCT(x INTEGER))"
+	const x = "STRUCT(x INTEGER)"
 	onDuckDBRoutes(t, func(_ *testing.T, f *Fixture) {
 		for _, c := range []struct {
 			column, named string
@@ -50,12 +50,29 @@ func TestNoKeyOrFieldOfAStructIsDropped(t *testing.T) {
 			{x, "two keys", object{"x": 1, "X": 2}},
 			{"STRUCT(s " + x + "[])", `"y"`, object{"s": []object{{"y": 2}}}},
 			{"MAP(VARCHAR, " + x + ")", `"y"`, object{"k": object{"y": 2}}},
-			{unbindable, `"y"`, object{"j": []any{}, "s": object{"y": int32(2)}}},
-			{unbindable, `"X"`, object{"j": []any{}, "s": object{"X": int32(2)}}},
 		} {
 			f.Setup("CREATE OR REPLACE TABLE r (id INTEGER, v "+c.column+")", "INSERT INTO r VALUES (1, NULL), (2, NULL)")
 			f.Exec("INSERT INTO r VALUES (?, ?)", IDs(1, 2), []any{nil, c.value}).FailsAt(2, "v").Fails(c.named)
 			f.Exec("UPDATE r SET v = ? WHERE id = ?", []any{nil, c.value}, IDs(1, 2)).FailsAt(2, "v").Fails(c.named)
 		}
 	})
+}
+
+func TestNoKeyIsDroppedWhereDuckDBGoBindsTheMap(t *testing.T) {
+	t.Parallel()
+	type object = map[string]any
+	f := DuckDB.Open(t)
+	f.Setup("CREATE TABLE r (id INTEGER PRIMARY KEY, v STRUCT(j JSON[], s STRUCT(x INTEGER)[]))", "INSERT INTO r VALUES (1, NULL), (2, NULL)")
+	with := func(key string) object { return object{"s": []any{object{key: int32(1)}}} }
+	for _, statement := range []string{
+		"UPDATE r SET v = $2 WHERE id = $1",
+		"UPDATE r SET v = coalesce($2, v) WHERE id = $1",
+		"INSERT INTO r VALUES (?, NULL) ON CONFLICT (id) DO UPDATE SET v = ?",
+		"MERGE INTO r USING (SELECT ?::INTEGER AS id) s ON r.id = s.id WHEN MATCHED THEN UPDATE SET v = ?",
+	} {
+		f.Exec(statement, IDs(1, 2), []object{with("x"), with("X")}).Fails("row 2", `"X"`)
+		f.WantCount("r WHERE v IS NULL", 2)
+		f.Exec(statement, IDs(1, 2), []object{with("x"), with("x")}).Affects(2)
+		f.Setup("UPDATE r SET v = NULL")
+	}
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/engine"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
 // keptStatements bounds the prepared statements that a session keeps.
@@ -90,6 +92,9 @@ func bindAndRun[T any](ctx context.Context, p *statement, args []any, call func(
 		return result, err
 	}
 	for i := range named {
+		if err := p.checkKeys(i, named[i].Value); err != nil {
+			return result, err
+		}
 		if blob, ok := named[i].Value.(locator); ok {
 			named[i].Value = []byte(blob)
 		} else if p.Stores {
@@ -102,6 +107,15 @@ func bindAndRun[T any](ctx context.Context, p *statement, args []any, call func(
 	}
 	result, err = call(p.inner, ctx, named)
 	return result, p.session.noted(err)
+}
+
+// checkKeys is for a map that goes to duckdb-go as it is, as for a marker in an expression.
+func (p *statement) checkKeys(parameter int, value driver.Value) error {
+	dropped, err := engine.DroppedKeys(p.inner, parameter, value)
+	if len(dropped) > 0 {
+		return fault.New(fault.BadCast, "the key %.50q is no field of its STRUCT; here a key must have exactly the field's name", dropped[0])
+	}
+	return err
 }
 
 // narrowed returns a number in its parameter's own type, if that holds it. A

@@ -22,9 +22,6 @@ const maxPointers = 16
 type literal struct {
 	text    []byte
 	scratch vector.Vector
-	// unspelled is a member that only duckdb-go can bind, and looseKey a map's key that it would drop.
-	unspelled *nestedType
-	looseKey  string
 }
 
 var literals = sync.Pool{New: func() any { return new(literal) }}
@@ -47,7 +44,8 @@ func (t *nestedType) Adapt(value any) (any, error) {
 	}
 	l := literals.Get().(*literal)
 	defer literals.Put(l)
-	err := l.spell(l.text[:0], t, v)
+	l.text = l.text[:0]
+	err := l.add(t, v)
 	return string(l.text), err
 }
 
@@ -61,22 +59,10 @@ func (t *nestedType) format(value any) (string, bool) {
 func (t *nestedType) speller(reflect.Type) convert.Speller {
 	l := new(literal)
 	return func(text []byte, value reflect.Value) ([]byte, bool) {
-		err := l.spell(text, t, value)
+		l.text = text
+		err := l.add(t, value)
 		return l.text, err == nil
 	}
-}
-
-// spell appends a whole value to text. It checks all of a value before leaving it to duckdb-go.
-func (l *literal) spell(text []byte, t *nestedType, value reflect.Value) error {
-	l.text, l.unspelled, l.looseKey = text, nil, ""
-	err := l.add(t, value)
-	switch {
-	case err != nil || l.unspelled == nil:
-		return err
-	case l.looseKey != "":
-		return fault.New(fault.BadCast, "beside a %s, the key %.50q must be spelled exactly as in %s", l.unspelled.sql, l.looseKey, t.sql)
-	}
-	return fault.New(fault.BadCast, "a value of %s has %w", l.unspelled.sql, convert.ErrNeedsDriver)
 }
 
 // indirect follows pointers and interfaces. It returns the zero Value for NULL.
@@ -111,8 +97,7 @@ func (l *literal) add(t *nestedType, value reflect.Value) error {
 	switch kind := v.Kind(); {
 	case t.form == typename.Union || t.form == typename.List && t.members[0].sql == "JSON":
 		// A cast from text would take the value for JSON, or guess its type.
-		l.unspelled = t
-		return nil
+		return fault.New(fault.BadCast, "a value of %s has %w", t.sql, convert.ErrNeedsDriver)
 	case !v.IsValid():
 		l.put("NULL")
 		return nil

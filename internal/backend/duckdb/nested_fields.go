@@ -74,8 +74,6 @@ func (l *literal) addKeyed(t *nestedType, m reflect.Value) error {
 			return fault.New(fault.BadCast, "the key %.50q is no field of %s", key.String(), t.sql)
 		case fields[i].IsValid():
 			return fault.New(fault.BadCast, "the map has two keys for %q of %s", t.names[i], t.sql)
-		case key.String() != t.names[i]:
-			l.looseKey = key.String()
 		}
 		fields[i] = value
 	}
