@@ -34,7 +34,7 @@ func (a *app) withDatabase(ctx context.Context, use func(*sql.DB) error) error {
 	if err := a.loadConfig(); err != nil {
 		return err
 	}
-	return withOpen(ctx, a.dsn(), databaseFlag, use)
+	return withOpen(ctx, a.dsn(), databaseFlag, a.leavingNoEmptyFile(ctx, use))
 }
 
 const databaseFlag = "--db or $" + envDatabase

@@ -52,7 +52,7 @@ func TestCopyOfTypesThatOneServerLacks(t *testing.T) {
 		const fromPostgres = `SELECT 1.25 AS n, 1e40::numeric(50,2) AS wide, ARRAY[1.5]::numeric(3,1)[] AS list, '10.0.0.1/8'::inet AS ip,
 			'ab'::char(3) AS c, '{"a": 1}'::jsonb AS j, B'101' AS bits, int4range(1, 3) AS r`
 		call(t, exitOK, "", "copy", "--from", postgres, "--table", "b", "--create", fromPostgres)
-		expect(t, query(t, "SELECT n, wide, list[1], ip, c, bits, r FROM b"), `^1.250*,10{40}(.00)?,1.50*,10.0.0.1/8,"?ab "?,101,"\[1,3\)"$`)
+		expect(t, query(t, "SELECT n, wide, list[1], ip, c, bits, r FROM b"), `^1.250*,10{40}(.00)?,1.50*,10.0.0.1/8,(ab|"?ab "?),101,"\[1,3\)"$`)
 	})
 }
 
@@ -74,8 +74,8 @@ func TestCopyKeepsTypesThatPgxCannotName(t *testing.T) {
 		expect(t, call(t, exitInput, "", "copy", "--from", "duckdb:", "--table", "t", "SELECT "+finer+" AS m"), "row 1, column m")
 	}
 	useFile(t)
-	expect(t, call(t, exitOK, "", "copy", "--from", dsn, "--table", "t", "--create"), `m VARCHAR$`, `c TIME WITH TIME ZONE$`)
-	equal(t, query(t, "SELECT c FROM t"), "c\n14:30:00+02\n")
+	expect(t, call(t, exitOK, "", "copy", "--from", dsn, "--table", "t", "--create"), `m DECIMAL\(19,2\)$`, `c TIME WITH TIME ZONE$`)
+	equal(t, query(t, "SELECT m, c FROM t"), "m,c\n1234.50,14:30:00+02\n")
 }
 
 func TestCopyAsAFeed(t *testing.T) {
@@ -97,7 +97,7 @@ func TestCopyAsAFeed(t *testing.T) {
 }
 
 func TestCopyFromAFailingQueryWritesNothing(t *testing.T) {
-	betweenBackEnds(t, "SELECT 1", func(t *testing.T, from string) {
+	betweenBackEnds(t, "CREATE TABLE other (id INTEGER)", func(t *testing.T, from string) {
 		const failing = "SELECT CAST(CASE WHEN i < 9000 THEN '1' ELSE 'x' || i END AS INTEGER) AS n FROM generate_series(1, 9000) AS g(i)"
 		expect(t, call(t, exitFailure, "", "copy", "--from", from, "--table", "t", "--create", "--reject-limit", "5", failing), "x9000")
 		expect(t, call(t, exitFailure, "", "sql", "SELECT * FROM t"), "does not exist")

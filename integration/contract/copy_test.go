@@ -271,7 +271,7 @@ func TestEndOfTheDayIsCopiedFromReturning(t *testing.T) {
 	}
 	for _, expression := range []string{"x", "[x]", "{'a': [x]}", "MAP {1: x}", "MAP {x: 1}", "CAST(x AS VARCHAR)", "zoned", "[zoned]", "{'a': zoned}"} {
 		copyReturned("24:00:00", expression).Writes(2)
-		copyReturned("00:00:00.000001", expression).Writes(2)
+		copyReturned("00:00:00", expression).Writes(2)
 	}
 	pg.WantCount("copied WHERE x LIKE '%24:00:00%'", 12)
 }

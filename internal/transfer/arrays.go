@@ -35,15 +35,21 @@ func RespellArray(text string) (string, bool) {
 type arrayParser struct {
 	text    string
 	element *sqlType
+	// isLoose allows what the server reads but never writes: spaces around a value, and null in any case.
+	isLoose bool
 	failed  bool
 }
 
 // parseArray returns a []any of nil, text and further []any.
-func parseArray(text string, element *sqlType) (any, error) {
+func parseArray(text string, element *sqlType) ([]any, error) {
 	if bounds, _ := cutBounds(text); bounds != "" {
 		return nil, fault.New(fault.BadCast, "the array's bounds %s would be lost; slice it in the query, as in a[:]", strings.TrimSuffix(bounds, "="))
 	}
-	p := arrayParser{text: text, element: element}
+	return (&arrayParser{element: element}).parse(text)
+}
+
+func (p *arrayParser) parse(text string) ([]any, error) {
+	p.text = text
 	list := p.list(1)
 	if p.failed || p.text != "" {
 		return nil, fault.New(fault.BadCast, "%.50q is no array", text)
@@ -51,7 +57,12 @@ func parseArray(text string, element *sqlType) (any, error) {
 	return list, nil
 }
 
+const arraySpaces = " \t\r\n"
+
 func (p *arrayParser) skip(prefix string) (found bool) {
+	if p.isLoose {
+		p.text = strings.TrimLeft(p.text, arraySpaces)
+	}
 	p.text, found = strings.CutPrefix(p.text, prefix)
 	return found
 }
@@ -92,10 +103,14 @@ func (p *arrayParser) unquoted() any {
 	}
 	word := p.text[:end]
 	p.text = p.text[end:]
-	if word == "NULL" {
+	if p.isLoose {
+		word = strings.TrimRight(word, arraySpaces)
+		p.failed = p.failed || strings.ContainsAny(word, `\"`)
+	}
+	if word == "NULL" || p.isLoose && strings.EqualFold(word, "NULL") {
 		return nil
 	}
-	p.failed = p.failed || word == "" || strings.TrimSpace(word) != word || strings.EqualFold(word, "NULL") // the server quotes these
+	p.failed = p.failed || word == "" || strings.Trim(word, arraySpaces) != word || strings.EqualFold(word, "NULL") // the server quotes these
 	return p.value(word)
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -15,17 +16,23 @@ import (
 
 // StoreIn has a field's values carried over to a column. One that the column would round is refused.
 func (r *Result) StoreIn(field int, c *backend.Column, traits *backend.Traits) {
-	r.aim(field, columnType(c), traits)
+	r.aim(field, r.columnType(c), traits)
 }
 
 // CompareWith is StoreIn without the column's scale or step. The column is nil if the field meets none.
 func (r *Result) CompareWith(field int, c *backend.Column, traits *backend.Traits) {
 	to := openType
 	if c != nil {
-		to = columnType(c)
+		to = r.columnType(c)
 		to.allowRounding()
 	}
 	r.aim(field, to, traits)
+}
+
+func (r *Result) columnType(c *backend.Column) *sqlType {
+	inspected, err := r.inspect(c)
+	r.inspectErr = cmp.Or(r.inspectErr, err)
+	return columnType(c, inspected)
 }
 
 // Spell returns a value that Watch has seen as text from which its column gets the same, or else as a text column would get it.
@@ -36,6 +43,10 @@ func (r *Result) Spell(field int, value any) string {
 		return `\x` + hex.EncodeToString(bytes)
 	}
 	switch {
+	case from.kind == moneyKind && to.kind != textKind:
+		if number, err := aimed.carry(value, from, decimalType); err == nil {
+			return fmt.Sprint(number)
+		}
 	case to.isNested() && aimed.postgres:
 		if array, err := aimed.carry(value, from, to); err == nil {
 			return fmt.Sprint(array)
@@ -58,7 +69,8 @@ type aim struct {
 }
 
 func (r *Result) aim(field int, to *sqlType, traits *backend.Traits) {
-	from, c := r.types[field], carrier{postgres: traits.Typing.Brackets == "{}"}
+	from := r.types[field]
+	c := carrier{postgres: traits.Typing.Brackets == "{}", round: r.Round, roundRemedy: r.RoundRemedy, moneyScale: r.MoneyScale}
 	r.aims[field] = aim{c, to}
 	r.Input.Translate(field, func(value any) (any, error) { return c.carry(value, from, to) })
 }
@@ -69,6 +81,10 @@ type carrier struct {
 	postgres bool
 	// forCast says that JSON is for DuckDB's cast to a list or a struct, which also reads NaN and escaped bytes.
 	forCast bool
+	// These are as in Result.
+	round       bool
+	roundRemedy string
+	moneyScale  *int
 }
 
 // carry returns a driver's value as one that conversion stores unchanged.
@@ -76,17 +92,21 @@ func (c carrier) carry(value any, from, to *sqlType) (any, error) {
 	if passes(value, from, to) {
 		return value, nil
 	}
-	if text, ok := value.(string); ok && to.base == "MONEY" && !to.keepsDigits(text) {
-		return nil, wouldChange(text, to)
-	} else if ok && c.takesAsText(text, from, to) {
+	value, err := c.withoutLayout(value, from, to)
+	if err != nil {
+		return nil, err
+	}
+	if text, isText := value.(string); isText && c.takesAsText(text, from, to) {
 		return value, nil
+	} else if isText && c.postgres && from.kind == listKind && to.kind == listKind {
+		return c.carryArrayText(text, from, to)
 	}
 	decoded, err := decode(value, from)
 	if err != nil || decoded == nil {
 		return nil, err
 	}
-	if text, ok := decoded.(string); ok && needsReading(from, to) {
-		return c.carryText(text, to)
+	if text, isText := textOf(decoded); isText && c.needsReading(from, to) {
+		return c.carryText(text, from, to)
 	}
 	if to.isNested() {
 		return c.carryNested(decoded, from, to)
@@ -97,11 +117,37 @@ func (c carrier) carry(value any, from, to *sqlType) (any, error) {
 	case time.Time:
 		return c.carryTime(v, from, to)
 	case interval:
-		return v.carry(to)
+		return c.carryInterval(v, to)
 	case int64, float32, float64, Decimal:
-		return carryNumber(v, to)
+		return c.carryNumber(v, to)
 	}
 	return carryScalar(decoded, to)
+}
+
+// textOf also takes bytes, as which some drivers give any text.
+func textOf(value any) (text string, isText bool) {
+	if data, isBytes := value.([]byte); isBytes && data != nil {
+		return string(data), true
+	}
+	text, isText = value.(string)
+	return text, isText
+}
+
+// withoutLayout takes out of a source's text what is no part of the value: padding, the session's zone, or a currency.
+func (c carrier) withoutLayout(value any, from, to *sqlType) (any, error) {
+	if !from.padded && !from.zoned && from.kind != moneyKind {
+		return value, nil
+	}
+	switch text, isText := textOf(value); {
+	case !isText:
+	case from.padded && !to.padded:
+		return strings.TrimRight(text, " "), nil
+	case from.zoned:
+		return inUTC(text), nil
+	case from.kind == moneyKind && !to.takesAnyText():
+		return c.readMoney(text)
+	}
+	return value, nil
 }
 
 // passes reports whether one of the commonest values needs nothing done to it.
@@ -120,7 +166,7 @@ func passes(value any, from, to *sqlType) bool {
 		if from.kind == decimalKind && to.kind == decimalKind {
 			return to.keepsDigits(v)
 		}
-		return from.kind == to.kind && (to.kind == textKind || to.kind == uuidKind)
+		return from.kind == to.kind && (to.kind == textKind && !from.padded || to.kind == uuidKind)
 	case []byte:
 		return from.kind == to.kind && (to.kind == blobKind || to.kind == uuidKind && !to.spelled && len(v) == 16)
 	}
@@ -161,12 +207,16 @@ func spellUUID(id [16]byte) string {
 }
 
 // wouldChange refuses a value that a type would round or cut.
-func wouldChange(value any, to *sqlType) error {
+func wouldChange(value any, to *sqlType) error { return carrier{}.wouldRound(value, to) }
+
+// wouldRound refuses one that the carrier could have rounded.
+func (c carrier) wouldRound(value any, to *sqlType) error {
 	name := to.sql
 	if to.kind == openKind {
 		name = "TABLE(?)"
 	}
-	return fault.New(fault.OutOfRange, "%.60s does not fit %s exactly; round or cast it in the query", fmt.Sprint(value), name)
+	remedy := cmp.Or(c.roundRemedy, "round or cast it in the query")
+	return fault.New(fault.OutOfRange, "%.60s does not fit %s exactly; %s", fmt.Sprint(value), name, remedy)
 }
 
 func cannotStore(what string, to *sqlType) error {

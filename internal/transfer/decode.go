@@ -32,7 +32,7 @@ func (l lost) refuse() error {
 // still the driver's. A Go type that it does not know stays as it is.
 func decode(value any, from *sqlType) (any, error) {
 	switch v := value.(type) {
-	case nil, bool, int64, float32, []any, document, convert.Entries:
+	case nil, bool, int64, float32, Decimal, []any, document, convert.Entries:
 		return value, nil
 	case lost:
 		return nil, v.refuse()
@@ -46,9 +46,6 @@ func decode(value any, from *sqlType) (any, error) {
 	case []byte:
 		return decodeBytes(v, from)
 	case time.Time:
-		if from.hidesEndOfDay && v.IsZero() && v.Location() == time.UTC { // go_ibm_db's times are local
-			return nil, lost{"the source's driver gives the time 24:00 as 00:00"}.refuse()
-		}
 		if endless := infinity(v, from); endless != "" {
 			return endless, nil
 		}

@@ -14,18 +14,21 @@ import (
 // takesAsText reports whether a column reads a source's text just as its writer meant it.
 func (c carrier) takesAsText(text string, from, to *sqlType) bool {
 	switch {
+	case c.needsReading(from, to):
+		return false
 	case from.kind == textKind:
-		return to.kind != blobKind && !needsReading(from, to)
+		return to.kind != blobKind
 	case from.kind != listKind && from.kind != unknownKind:
 		return false
 	case to.kind == textKind || to.kind == unknownKind:
 		return true
 	case to.kind != listKind || !c.postgres:
-		return false
+		return from.kind == unknownKind && to.kind >= compositeKind
 	}
 	_, rest := cutBounds(text)
-	element := from.member(0).kind
-	return strings.HasPrefix(rest, "{") && !needsReading(from.member(0), to) && (element == unknownKind || element == textKind || element == jsonKind)
+	element := from.member(0)
+	isPlain := element.kind == unknownKind || element.kind == jsonKind || element.kind == textKind && !element.padded
+	return strings.HasPrefix(rest, "{") && isPlain && !c.needsReading(element, to)
 }
 
 // structFields is a map that DuckDB's adapter loses no key of.
@@ -34,7 +37,7 @@ type structFields map[string]any
 // carryNested is for a column that holds other values.
 func (c carrier) carryNested(value any, from, to *sqlType) (any, error) {
 	if data, isBytes := value.([]byte); isBytes && from.kind == unknownKind {
-		value = string(data)
+		return c.carry(string(data), from, to)
 	}
 	// pgx has no name for the array of an enum, or of any other type of the user's.
 	if text, isText := value.(string); isText && from.kind == unknownKind && to.kind == listKind {
@@ -124,7 +127,7 @@ func fractionsAreDoubles(text string) bool {
 			return true
 		}
 		if number, ok := token.(json.Number); ok && strings.ContainsAny(number.String(), ".eE") {
-			if _, err := carryToFloat(Decimal{number.String()}, doubleType); err != nil {
+			if _, err := (carrier{}).carryToFloat(Decimal{number.String()}, doubleType); err != nil {
 				return false
 			}
 		}

@@ -105,18 +105,36 @@ func (t *sqlType) keepsDigits(number string) bool {
 	return !isNumeral || s.scale <= t.scale && (t.digits == 0 || len(s.whole)+len(s.fraction) <= t.digits)
 }
 
-func carryNumber(number any, to *sqlType) (any, error) {
+// rounded rounds half away from zero, where Db2 would cut. A negative scale and DECFLOAT's digits are left to the server, which rounds them.
+func (t *sqlType) rounded(number string) string {
+	exact, isNumeral := new(big.Rat).SetString(number)
+	if !isNumeral || t.scale < 0 || t.scale == anyScale {
+		return number
+	}
+	return exact.FloatString(t.scale)
+}
+
+func (c carrier) carryNumber(number any, to *sqlType) (any, error) {
 	switch to.kind {
 	case realKind, doubleKind:
-		return carryToFloat(number, to)
+		return c.carryToFloat(number, to)
 	case openKind, booleanKind:
 		if !to.spelled {
 			return number, nil
 		}
 	}
 	text := spellNumber(number)
-	if !to.keepsDigits(text) {
+	switch {
+	case to.keepsDigits(text):
+	case to.kind == integerKind:
 		return nil, wouldChange(text, to)
+	case !c.round:
+		return nil, c.wouldRound(text, to)
+	default:
+		text = to.rounded(text)
+	}
+	if to.money != nil {
+		return to.money.Spell(text), nil
 	}
 	if to.kind == integerKind && to.scale == 0 && !strings.ContainsAny(text, "eE") {
 		text, _, _ = strings.Cut(text, ".") // PostgreSQL refuses 1.00
@@ -124,12 +142,25 @@ func carryNumber(number any, to *sqlType) (any, error) {
 	return text, nil
 }
 
-// carryToFloat takes a number that the float equals, or is the shortest spelling of.
-func carryToFloat(number any, to *sqlType) (any, error) {
-	bits := 64
-	if to.kind == realKind {
-		bits = 32
+func (t *sqlType) floatBits() int {
+	if t.kind == realKind {
+		return 32
 	}
+	return 64
+}
+
+// printsAs reports whether the nearest float shows a numeral's digits, as it does
+// if a server has written them. PostgreSQL's are not always the fewest: 1e23 has sixteen.
+func (t *sqlType) printsAs(number string) bool {
+	given, isNumeral := significandOf(number)
+	f, err := strconv.ParseFloat(number, t.floatBits())
+	shown, _ := significandOf(strconv.FormatFloat(f, 'e', len(given.whole)+len(given.fraction)-1, t.floatBits()))
+	return isNumeral && err == nil && given.equals(shown)
+}
+
+// carryToFloat takes a number that the float equals, or is the shortest spelling of.
+func (c carrier) carryToFloat(number any, to *sqlType) (any, error) {
+	bits := to.floatBits()
 	f, isFloat := number.(float64)
 	if narrow, ok := number.(float32); ok {
 		f, isFloat = float64(narrow), true
@@ -140,8 +171,10 @@ func carryToFloat(number any, to *sqlType) (any, error) {
 		f, err = strconv.ParseFloat(text, bits)
 		given, _ := significandOf(text)
 		stored, _ := significandOf(spellFloat(f, bits))
-		if err != nil || !given.equals(stored) {
+		if err != nil {
 			return nil, wouldChange(text, to)
+		} else if !given.equals(stored) && !c.round {
+			return nil, c.wouldRound(text, to)
 		}
 	}
 	if to.spelled {

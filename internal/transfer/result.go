@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
@@ -23,11 +24,18 @@ type Result struct {
 	Watch func(row []any) error
 	// Round, if set before StoreIn, has a value rounded to its column's decimals or step, and not refused.
 	Round bool
+	// RoundRemedy, if set, is what such a refusal advises.
+	RoundRemedy string
+	// MoneyScale, if set before StoreIn, is the decimals of the source's money.
+	MoneyScale *int
 
 	rows    *sql.Rows
 	columns []*sql.ColumnType
 	types   []*sqlType
 	aims    []aim
+	// inspect asks about a column under the statement's context. Its first error ends the reading before it starts.
+	inspect    func(*backend.Column) (backend.Inspection, error)
+	inspectErr error
 }
 
 // Open reads the result's columns, and none of its rows.
@@ -48,15 +56,11 @@ func Open(ctx context.Context, rows *sql.Rows) (*Result, error) {
 		return nil, errors.New("the *sql.Rows is on a row already, which would be lost; pass it before any call of Next")
 	}
 	r := &Result{rows: rows, columns: columns, aims: make([]aim, len(columns))}
-	r.Input = convert.StreamInput(labels, r.stream)
+	r.inspect = func(c *backend.Column) (backend.Inspection, error) { return Inspect(ctx, c) }
+	r.Input = convert.StreamInput(labels, func(row []any, yield func() bool) error { return r.stream(ctx, row, yield) })
 	for i, column := range columns {
-		r.types = append(r.types, parseType(column.DatabaseTypeName()))
+		r.types = append(r.types, resultType(column.DatabaseTypeName()))
 		r.Input.Declare(i, declare(r.types[i], column))
-		// duckdb-go never tells, unlike SQL Server's driver, whose times look the same.
-		_, tellsNullable := column.Nullable()
-		if r.types[i].holds(clockKind) && !tellsNullable && !duckDBRows(rows).IsValid() {
-			r.types[i].doubtMidnight()
-		}
 	}
 	return r, nil
 }
@@ -111,7 +115,10 @@ func labelsOf(columns []*sql.ColumnType) ([]convert.Label, error) {
 	return labels, nil
 }
 
-func (r *Result) stream(row []any, yield func() bool) error {
+func (r *Result) stream(ctx context.Context, row []any, yield func() bool) error {
+	if r.inspectErr != nil {
+		return r.inspectErr
+	}
 	// Closed rows look empty, as the same ones would at a second marker.
 	if _, err := r.rows.Columns(); err != nil {
 		return fmt.Errorf("the *sql.Rows is read once: %w", err)
@@ -120,10 +127,12 @@ func (r *Result) stream(row []any, yield func() bool) error {
 	for i := range row {
 		targets[i] = r.scanTarget(i, &row[i])
 	}
+	session := r.checkSession(ctx)
 	for r.rows.Next() {
 		if err := r.rows.Scan(targets...); err != nil {
 			return fmt.Errorf("reading the query: %w", err)
 		}
+		session.see(row)
 		if r.Watch != nil {
 			if err := r.Watch(row); err != nil {
 				return err
@@ -136,11 +145,14 @@ func (r *Result) stream(row []any, yield func() bool) error {
 	if err := r.rows.Err(); err != nil {
 		return fmt.Errorf("reading the query: %w", err)
 	}
+	if !reachedEnd(r.rows) {
+		return errors.New("the *sql.Rows was closed before its last row was read; keep it open until the statement returns")
+	}
 	// Err is not asked again: go_ibm_db fails to close a cursor that has no further set.
 	if r.rows.NextResultSet() {
 		return errors.New("the query has a further result set, which would be lost")
 	}
-	return nil
+	return session.result()
 }
 
 // scanTarget returns what Scan gets for a column, whose value is to arrive in *value.

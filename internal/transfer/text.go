@@ -16,41 +16,61 @@ import (
 
 var changedByCast = []kind{integerKind, decimalKind, realKind, doubleKind, dateKind, clockKind, timestampKind, instantKind}
 
+// changedByPostgres adds those that only its casts change, by the column's fields or by the locale.
+var changedByPostgres = append([]kind{intervalKind, moneyKind}, changedByCast...)
+
 // needsReading reports whether a source's text is for such a column, or for one with such members.
-func needsReading(from, to *sqlType) bool {
-	if to.isNested() {
-		return from.kind == textKind && slices.ContainsFunc(changedByCast, to.holds)
+func (c carrier) needsReading(from, to *sqlType) bool {
+	switch {
+	case from.kind != textKind && from.kind != unknownKind && from.kind != zonedClockKind:
+		return false
+	case !to.isNested():
+		return slices.Contains(changedByPostgres, to.kind)
+	case c.postgres:
+		return slices.ContainsFunc(changedByPostgres, to.holds)
 	}
-	return (from.kind == textKind || from.kind == unknownKind) && slices.Contains(changedByCast, to.kind)
+	return from.kind == textKind && slices.ContainsFunc(changedByCast, to.holds)
 }
 
-func (c carrier) carryText(text string, to *sqlType) (any, error) {
+func (c carrier) carryText(text string, from, to *sqlType) (any, error) {
 	text = strings.TrimSpace(text)
 	switch to.kind {
-	case integerKind, decimalKind, realKind, doubleKind:
-		return carryNumeral(text, to)
+	case realKind, doubleKind:
+		if from.kind == unknownKind && to.spelled && to.printsAs(text) {
+			return text, nil
+		}
+		return c.carryNumeral(text, to)
+	case integerKind, decimalKind:
+		return c.carryNumeral(text, to)
+	case moneyKind:
+		return c.carryMoneyText(text, from, to)
 	case clockKind:
 		return c.carryClockText(text, to)
 	case dateKind, timestampKind, instantKind:
 		return c.carryTimestampText(text, to)
+	case intervalKind:
+		return c.carryIntervalText(text, from, to)
+	}
+	if c.postgres {
+		return c.carryLiteral(text, from, to)
 	}
 	return nil, fault.New(fault.BadCast, "text cannot be checked for %s; cast it in the query", to.sql)
 }
 
 var numeral = regexp.MustCompile(`^(?:\+|(-))?((?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)$`)
 
-func carryNumeral(text string, to *sqlType) (any, error) {
+func (c carrier) carryNumeral(text string, to *sqlType) (any, error) {
 	if text != "" && allDigits(text) {
-		return carryNumber(Decimal{text}, to)
+		return c.carryNumber(Decimal{text}, to)
 	}
 	if parts := numeral.FindStringSubmatch(text); parts != nil {
-		return carryNumber(Decimal{parts[1] + "0" + strings.TrimLeft(parts[2], "0")}, to)
+		return c.carryNumber(Decimal{parts[1] + "0" + strings.TrimLeft(parts[2], "0")}, to)
 	}
 	f, err := strconv.ParseFloat(text, 64)
 	if err != nil || !math.IsNaN(f) && !math.IsInf(f, 0) {
 		return nil, fault.New(fault.BadCast, "%.50q is no number as SQL writes one", text)
 	}
-	return carryNumber(f, to)
+	return c.carryNumber(f, to)
 }
 
 func (c carrier) carryClockText(text string, to *sqlType) (any, error) {

@@ -76,7 +76,7 @@ func parseClock(text string) (time.Time, error) {
 }
 
 func notISO(text string) error {
-	return fault.New(fault.BadCast, "%.50q is no ISO 8601 date or timestamp", text)
+	return fault.New(fault.BadCast, "%.50q is no ISO 8601 date or timestamp; a PostgreSQL source writes one after SET DateStyle = ISO", text)
 }
 
 func (c carrier) carryTime(at time.Time, from, to *sqlType) (any, error) {
@@ -102,8 +102,14 @@ func (c carrier) carryTime(at time.Time, from, to *sqlType) (any, error) {
 	if want == dateKind && step != 0 {
 		step = 24 * time.Hour
 	}
-	if !at.Truncate(step).Equal(at) {
+	switch rounded := at.Round(step); {
+	case rounded.Equal(at):
+	case want == dateKind || isClock(want) && rounded.Day() != at.Day():
 		return nil, wouldChange(c.spellTime(at, have), to)
+	case !c.round:
+		return nil, c.wouldRound(c.spellTime(at, have), to)
+	default:
+		at = rounded
 	}
 	if to.spelled || isClock(want) || !isCommonEra(at) {
 		return c.spellTime(at, want), nil

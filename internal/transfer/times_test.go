@@ -7,7 +7,6 @@ import (
 
 func TestEndOfTheDayIsReadFromTheDate(t *testing.T) {
 	from := parseType("TIME")
-	from.doubtMidnight()
 	for driver, midnight := range map[string]time.Time{
 		"lib/pq":    time.Date(0, 1, 1, 0, 0, 0, 0, time.UTC),
 		"go_ibm_db": time.Date(1, 1, 1, 0, 0, 0, 0, time.Local),

@@ -2,6 +2,7 @@ package transfer
 
 import (
 	"cmp"
+	"context"
 	"database/sql"
 	"math"
 	"reflect"
@@ -38,10 +39,14 @@ const (
 	instantKind
 	intervalKind
 	jsonKind
+	moneyKind
 	listKind
 	structKind
 	mapKind
 	unionKind
+	compositeKind
+	rangeKind
+	multirangeKind
 )
 
 // kindNames holds the names that drivers give their results' types, and catalogs their columns'.
@@ -56,7 +61,7 @@ var kindNames = [...]string{
 	uuidKind: "UUID", dateKind: "DATE", clockKind: "TIME,TIME_NS,TIME WITHOUT TIME ZONE", zonedClockKind: "TIMETZ,TIME WITH TIME ZONE",
 	timestampKind: "TIMESTAMP,TIMESTAMP_S,TIMESTAMP_MS,TIMESTAMP_NS,TIMESTAMP WITHOUT TIME ZONE,DATETIME,DATETIME2",
 	instantKind:   "TIMESTAMPTZ,TIMESTAMP WITH TIME ZONE,DATETIMEOFFSET",
-	intervalKind:  "INTERVAL", jsonKind: "JSON,JSONB",
+	intervalKind:  "INTERVAL", jsonKind: "JSON,JSONB", moneyKind: "MONEY",
 }
 
 const longIntegers = "UBIGINT,HUGEINT,UHUGEINT,BIGNUM"
@@ -86,31 +91,54 @@ type sqlType struct {
 	step          time.Duration
 	// spelled says that a column's values travel as text.
 	spelled bool
-	// hidesEndOfDay says that a result's midnight may be duckdb-go's 24:00.
-	hidesEndOfDay bool
+	// padded says that it is PostgreSQL's char(n), whose blanks at the end are no part of the value.
+	padded bool
+	// zoned says that PostgreSQL writes instants inside it, in the session's zone.
+	zoned bool
+	// money is how the session of a money column reads an amount.
+	money *backend.Money
 }
 
 var (
 	parameters  = regexp.MustCompile(`\((\d+)(?:, ?(-?\d+))?\)`)
-	nestedKinds = map[typename.Form]kind{typename.List: listKind, typename.Struct: structKind, typename.Map: mapKind, typename.Union: unionKind}
+	nestedKinds = map[typename.Form]kind{
+		typename.List: listKind, typename.Struct: structKind, typename.Map: mapKind, typename.Union: unionKind,
+		typename.Composite: compositeKind, typename.Range: rangeKind, typename.Multirange: multirangeKind,
+	}
 
 	unknownType = parseType("")
 	openType    = &sqlType{kind: openKind, scale: anyScale, step: time.Microsecond}
 	textType    = parseType("TEXT")
 	doubleType  = parseType("DOUBLE")
+	decimalType = parseType("DECIMAL")
 )
 
-func parseType(name string) *sqlType {
-	if element, isArray := strings.CutPrefix(name, "_"); isArray { // PostgreSQL's own name
-		name = element + "[]"
+func parseType(name string) *sqlType { return typeOf(typename.Parse(name), nil) }
+
+// resultType takes the name that a driver gives.
+func resultType(name string) *sqlType {
+	t := parseType(typename.OfResult(name))
+	element := t.innermost()
+	element.padded = element.base == "BPCHAR" // other servers' casts keep the blanks
+	t.zoned = isAmong(element.base, instantRanges) || strings.HasPrefix(name, "_") && element.kind == instantKind
+	return t
+}
+
+// typeOf takes the money of a column's session, or nil for a result's type.
+func typeOf(tree typename.Tree, money *backend.Money) *sqlType {
+	t := &sqlType{sql: tree.Name, kind: nestedKinds[tree.Form], names: tree.Names, scale: anyScale, step: time.Microsecond, spelled: true}
+	for _, member := range tree.Members {
+		t.members = append(t.members, typeOf(member, money))
 	}
-	parts := typename.Split(name)
-	t := &sqlType{sql: name, kind: nestedKinds[parts.Form], names: parts.Names, scale: anyScale, step: time.Microsecond, spelled: true}
-	for _, member := range parts.Members {
-		t.members = append(t.members, parseType(member))
-	}
-	if parts.Form == typename.Scalar {
+	if tree.Form == typename.Scalar {
 		t.parseScalar()
+	}
+	switch {
+	case t.kind != moneyKind || money == nil:
+	case *money == backend.Money{}: // a user's type of that name
+		t.kind = unknownKind
+	default:
+		t.money, t.scale = money, money.Scale
 	}
 	return t
 }
@@ -128,9 +156,7 @@ func (t *sqlType) parseScalar() {
 	case textKind, jsonKind, unknownKind:
 		t.step = time.Nanosecond
 	}
-	if t.base == "MONEY" {
-		t.scale = 2 // as in nearly every lc_monetary
-	}
+	t.padded = t.base == "BPCHAR" || t.base == "CHARACTER"
 	given := parameters.FindStringSubmatch(t.sql)
 	if given == nil {
 		return
@@ -163,12 +189,25 @@ func (t *sqlType) holds(k kind) bool {
 	return t.kind == k || slices.ContainsFunc(t.members, func(member *sqlType) bool { return member.holds(k) })
 }
 
-// doubtMidnight sets hidesEndOfDay on the type, or those inside it, that it concerns.
-func (t *sqlType) doubtMidnight() {
-	t.hidesEndOfDay = t.kind == clockKind
+// each visits the type and all those inside it.
+func (t *sqlType) each(visit func(*sqlType)) {
+	visit(t)
 	for _, member := range t.members {
-		member.doubtMidnight()
+		member.each(visit)
 	}
+}
+
+// innermost returns the type of a list's elements at any depth, or else the type itself.
+func (t *sqlType) innermost() *sqlType {
+	for t.kind == listKind {
+		t = t.member(0)
+	}
+	return t
+}
+
+// takesAnyText reports whether nothing is known that a text would have to be checked for.
+func (t *sqlType) takesAnyText() bool {
+	return t.kind == textKind || t.kind == unknownKind || t.kind == openKind || t.kind == jsonKind
 }
 
 var vectorKinds = map[vector.Kind]kind{
@@ -177,9 +216,17 @@ var vectorKinds = map[vector.Kind]kind{
 	vector.Date: dateKind, vector.Time: clockKind, vector.Timestamp: timestampKind, vector.TimestampTZ: instantKind, vector.UUID: uuidKind,
 }
 
+// Inspect returns what a column's text is checked against. It asks the server only where the type's name does not tell.
+func Inspect(ctx context.Context, c *backend.Column) (backend.Inspection, error) {
+	if c.Inspect != nil {
+		return c.Inspect(ctx)
+	}
+	return backend.Inspection{Type: typename.Parse(cmp.Or(c.StoredType, c.SQLType))}, nil
+}
+
 // columnType returns the type of a table's column.
-func columnType(c *backend.Column) *sqlType {
-	t := parseType(cmp.Or(c.StoredType, c.SQLType))
+func columnType(c *backend.Column, inspected backend.Inspection) *sqlType {
+	t := typeOf(inspected.Type, &inspected.Money)
 	if c.Type.Kind == vector.Varchar {
 		return t
 	}
@@ -192,10 +239,7 @@ func columnType(c *backend.Column) *sqlType {
 
 // allowRounding lifts the type's own limits.
 func (t *sqlType) allowRounding() {
-	t.scale, t.digits, t.step = anyScale, 0, 0
-	for _, member := range t.members {
-		member.allowRounding()
-	}
+	t.each(func(t *sqlType) { t.scale, t.digits, t.step = anyScale, 0, 0 })
 }
 
 var declaredKinds = map[kind]vector.Kind{

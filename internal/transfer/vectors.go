@@ -7,16 +7,14 @@ import (
 	"unsafe"
 
 	"github.com/go-dbsl/go-dbsl/internal/convert"
-	"github.com/go-dbsl/go-dbsl/internal/raw"
 )
 
-// duckdb-go decodes JSON, which rounds its long numbers and makes NULL of its null, and gives the time 24:00 as 00:00.
+// duckdb-go decodes JSON, which rounds its long numbers and makes NULL of its null.
 // This file reads such values again from the engine's vectors, which it finds through private fields.
-// It holds all of the package's unsafe code.
 
 // mayLoseInDuckDBGo reports whether a type may hold such a value. Inside another type, JSON is named VARCHAR.
 func (t *sqlType) mayLoseInDuckDBGo() bool {
-	return t.holds(jsonKind) || t.holds(clockKind) || t.isNested() && t.holds(textKind)
+	return t.holds(jsonKind) || t.isNested() && t.holds(textKind)
 }
 
 // duckDBRows returns duckdb-go's struct behind a result and any wrappers, or the zero Value.
@@ -161,8 +159,6 @@ func (v *engineVector) restore(value any, t *sqlType, row int) any {
 		return nil
 	case v.isJSON:
 		return document(v.text(row))
-	case t.kind == clockKind && *element[int64](v.data, row) == raw.MicrosPerDay:
-		return "24:00:00"
 	case t.kind == mapKind:
 		return v.restoreMap(value, t, row)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/transfer"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -51,15 +52,26 @@ type Converter struct {
 	getsJSON bool
 	// dimensions is set for a list of DuckDB's, for which PostgreSQL's {1,2} is respelt.
 	dimensions int
+	// rule is set for a column that holds intervals or money.
+	rule  *transfer.FileRule
+	money backend.Money
 }
 
 // New returns the converter of a field that has its column.
 func New(ctx context.Context, f *source.Field, options Options) (*Converter, error) {
 	c := &Converter{Options: options, Field: f, asText: f.NeedsText}
 	c.target = convert.Target{Column: f.Column.Column, Rules: convert.Rules{Exact: !c.Round}}
-	inside, err := c.typeInside(ctx)
+	inspected, err := transfer.Inspect(ctx, f.Column)
+	if err != nil {
+		return nil, err
+	}
+	c.money = inspected.Money
+	isNested := inspected.Type.Form != typename.Scalar
+	if c.Dialect == rewrite.Postgres || !isNested {
+		c.rule = transfer.NewFileRule(inspected, transfer.FileOptions{Round: c.Round})
+	}
+	inside := typeInside(inspected.Type)
 	switch kind, class := f.Column.Type.Kind, f.Column.Class; {
-	case err != nil:
 	case kind.IsInteger():
 		c.put = c.putInteger
 	case kind.IsFloat(), kind == vector.Decimal:
@@ -74,7 +86,7 @@ func New(ctx context.Context, f *source.Field, options Options) (*Converter, err
 		c.put = c.timePutter(kind, time.Microsecond)
 
 	// The rest travel as text, whose cast on the server would round, drop an offset or refuse a local spelling.
-	case class == backend.ClassNested || inside != nil:
+	case class == backend.ClassNested || inside != nil || c.rule != nil && isNested:
 		c.getsJSON = c.Dialect != rewrite.DuckDB && typename.IsNested(c.Declared)
 		if c.Dialect == rewrite.DuckDB && plainList.MatchString(f.Column.SQLType) {
 			c.dimensions = strings.Count(f.Column.SQLType, "[")
@@ -85,15 +97,15 @@ func New(ctx context.Context, f *source.Field, options Options) (*Converter, err
 	case class == backend.ClassNumber:
 		c.put = c.putNumber
 	case class == backend.ClassMoney:
-		c.put, err = c.moneyPutter(ctx)
+		c.put = c.putMoney
 	case timeClasses[class].kind != 0:
 		c.put = c.timePutter(timeClasses[class].kind, timeClasses[class].tick)
-	case plainInterval.MatchString(c.Column.SQLType):
-		c.put = putInterval
+	case c.rule != nil:
+		c.put = c.putInterval
 	case class != backend.ClassText: // so that a blank field is NULL even in quotes
 		c.put = func(dst *vector.Vector, text string) error { dst.AppendString(text); return nil }
 	}
-	return c, err
+	return c, nil
 }
 
 // LeftOut reports whether some value has needed text where the slot had none, so that the field has to be read again.

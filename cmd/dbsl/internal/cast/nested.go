@@ -37,8 +37,12 @@ func (c *Converter) putNested(dst *vector.Vector, text string, t *valueType) (er
 	if differs && (c.getsJSON || jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))) {
 		text, err = c.respellJSON(text)
 	}
+	err = cmp.Or(err, c.checkInside(t, text))
+	if err == nil && c.rule != nil {
+		text, err = c.rule.Apply(text)
+	}
 	dst.AppendString(text)
-	return cmp.Or(err, c.checkInside(t, text))
+	return err
 }
 
 func (c *Converter) respellJSON(text string) (string, error) {
@@ -97,6 +101,8 @@ func (c *Converter) checkInside(t *valueType, text string) (err error) {
 			i, part = 0, strings.Trim(part, "{} \t\r\n")
 		case t.form == typename.List:
 			i = 0
+		case t.form == typename.Multirange:
+			i, part = 0, strings.Trim(part, "[]() \t\r\n")
 		case t.form == typename.Map:
 			key, value, _ := cutOutside(part, '=', rewrite.DuckDB)
 			i, part, err = 1, value, cmp.Or(err, c.checkInside(t.members[0], key))

@@ -1,7 +1,6 @@
 package cast
 
 import (
-	"context"
 	"math"
 	"regexp"
 	"slices"
@@ -11,13 +10,12 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // valueType is as much of a type as tells what a cast from text could change.
 // It is nil where the cast changes nothing.
 type valueType struct {
-	// form is Struct also for a range, with its two bounds.
+	// form is Composite also for a range, with its two bounds. A multirange's member is the type of its bounds.
 	form    typename.Form
 	members []*valueType
 	names   []string
@@ -69,66 +67,26 @@ func scalarType(name string) *valueType {
 	return &valueType{kind: kind, tick: time.Second / time.Duration(math.Pow10(digits))}
 }
 
-// duckDBType reads a type's name, which spells out all its members.
-func duckDBType(name string) *valueType {
-	parts := typename.Split(name)
-	if parts.Form == typename.Scalar {
-		return scalarType(name)
-	}
-	var members []*valueType
-	for _, member := range parts.Members {
-		members = append(members, duckDBType(member))
-	}
-	return holding(parts.Form, parts.Names, members...)
-}
-
-const (
-	postgresColumnType = `SELECT atttypid, atttypmod FROM pg_catalog.pg_attribute WHERE attrelid = $1::text::regclass AND attname = $2`
-	// postgresMembers gives a type's name and kind with the oid and the modifier of each type that it is made of.
-	postgresMembers = `SELECT pg_catalog.format_type(t.oid, $2::text::int), coalesce(m.kind, ''), coalesce(m.oid, 0), coalesce(m.modifier, 0)
-	FROM pg_catalog.pg_type t LEFT JOIN LATERAL (
-		SELECT 'domain', t.typbasetype, t.typtypmod, 0 WHERE t.typtype = 'd'
-		UNION ALL SELECT 'array', t.typelem, $2::text::int, 0 WHERE t.typtype = 'b' AND t.typcategory = 'A'
-		UNION ALL SELECT 'record', atttypid, atttypmod, attnum FROM pg_catalog.pg_attribute
-			WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped
-		UNION ALL SELECT 'record', rngsubtype, -1, bound FROM pg_catalog.pg_range, (VALUES (1), (2)) b(bound) WHERE rngtypid = t.oid
-	) m(kind, oid, modifier, place) ON true
-	WHERE t.oid = $1::text::oid ORDER BY m.place`
-)
-
 // typeInside returns the type of a column that holds other values, or else nil.
-func (c *Converter) typeInside(ctx context.Context) (inside *valueType, err error) {
-	if c.Dialect == rewrite.DuckDB {
-		inside = duckDBType(c.Column.SQLType)
-	} else if c.Dialect == rewrite.Postgres && c.Column.Cast {
-		var rows [][]string
-		rows, err = c.Query(ctx, postgresColumnType, c.Table, c.Column.Name)
-		if len(rows) > 0 {
-			inside, err = c.postgresType(ctx, rows[0][0], rows[0][1])
-		}
+func typeInside(tree typename.Tree) *valueType {
+	if tree.Form == typename.Scalar {
+		return nil
 	}
-	if inside == nil || inside.members == nil {
-		return nil, err
-	}
-	return inside, err
+	return valueTypeOf(tree)
 }
 
-func (c *Converter) postgresType(ctx context.Context, oid, modifier string) (*valueType, error) {
-	rows, err := c.Query(ctx, postgresMembers, oid, modifier)
-	if len(rows) == 0 {
-		return nil, err
+func valueTypeOf(tree typename.Tree) *valueType {
+	var members []*valueType
+	for _, member := range tree.Members {
+		members = append(members, valueTypeOf(member))
 	}
-	name, kind, members := rows[0][0], rows[0][1], make([]*valueType, len(rows))
-	for i := 0; kind != "" && i < len(rows) && err == nil; i++ {
-		members[i], err = c.postgresType(ctx, rows[i][2], rows[i][3])
+	switch tree.Form {
+	case typename.Scalar:
+		return scalarType(tree.Name)
+	case typename.Range:
+		return holding(typename.Composite, nil, members[0], members[0])
+	case typename.Multirange:
+		return holding(tree.Form, nil, valueTypeOf(tree.Members[0].Members[0]))
 	}
-	switch kind {
-	case "domain":
-		return members[0], err
-	case "array":
-		return holding(typename.List, nil, members...), err
-	case "record":
-		return holding(typename.Struct, nil, members...), err
-	}
-	return scalarType(name), err
+	return holding(tree.Form, tree.Names, members...)
 }

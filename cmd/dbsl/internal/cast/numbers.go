@@ -1,11 +1,9 @@
 package cast
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"math"
-	"math/big"
 	"strconv"
 	"strings"
 
@@ -86,26 +84,17 @@ func (c *Converter) checkScale(n spelling.Number, scale int, text string) error 
 	return nil
 }
 
-// moneyPutter writes the decimal mark of the session's lc_monetary, since PostgreSQL would skip another as a thousands separator.
-// It reads that currency's symbol too.
-func (c *Converter) moneyPutter(ctx context.Context) (func(*vector.Vector, string) error, error) {
-	const query = `SELECT pg_catalog.scale(0::money::numeric), coalesce(substring(0::money::text FROM '0(\D+)0'), ''),
-		pg_catalog.regexp_replace(0::money::text, '\s*0(\D*0+)?\s*', '')`
-	rows, err := c.Query(ctx, query)
+// putMoney reads the symbol of the session's currency too.
+func (c *Converter) putMoney(dst *vector.Vector, text string) error {
+	n, err := c.Spelling.ReadNumber(strings.TrimSpace(strings.Replace(text, c.money.Symbol, "", 1)))
 	if err != nil {
-		return nil, err
-	}
-	scale, _ := strconv.Atoi(rows[0][0]) // the server's integer
-	mark, symbol := rows[0][1], rows[0][2]
-	return func(dst *vector.Vector, text string) error {
-		n, err := c.Spelling.ReadNumber(strings.TrimSpace(strings.Replace(text, symbol, "", 1)))
-		if err == nil {
-			err = c.checkScale(n, scale, text)
-		}
-		if err == nil {
-			amount, _ := new(big.Rat).SetString(n.String()) // ReadNumber has checked it
-			dst.AppendString(strings.Replace(amount.FloatString(scale), ".", mark, 1))
-		}
 		return err
-	}, nil
+	}
+	return c.putByRule(dst, n.String())
+}
+
+func (c *Converter) putByRule(dst *vector.Vector, text string) error {
+	text, err := c.rule.Apply(text)
+	dst.AppendString(text)
+	return err
 }

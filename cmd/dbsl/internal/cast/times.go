@@ -125,14 +125,10 @@ func (c *Converter) putFarYear(dst *vector.Vector, text string, kind vector.Kind
 	return c.putSpecial(dst, date+clock+" BC")
 }
 
-// plainInterval matches a type whose name gives a number no unit, as INTERVAL DAY does.
-var plainInterval = regexp.MustCompile(`(?i)^interval(\(\d\))?$`)
-
 // putInterval refuses what the servers would take for seconds, though pandas writes milliseconds and Arrow smaller units.
-func putInterval(dst *vector.Vector, text string) error {
+func (c *Converter) putInterval(dst *vector.Vector, text string) error {
 	if strings.Trim(text, "+-.0123456789") == "" && strings.Trim(text, "+-.0") != "" && !strings.Contains(text[1:], "-") {
 		return fmt.Errorf("%.50q has no unit: write it as in '90 seconds', or load it into a column of numbers", text)
 	}
-	dst.AppendString(text)
-	return nil
+	return c.putByRule(dst, text)
 }

@@ -68,7 +68,14 @@ func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, query func(rewrite.Dial
 	}
 	header := delimited.Printer{}.AppendHeader(nil, names)
 	q.frame = func() (frame, error) { return frame{string(header) + "\n", "\n", "\n"}, nil }
+	return q.openResult(ctx)
+}
+
+func (q *Query) openResult(ctx context.Context) (err error) {
 	q.Result, err = transfer.Open(ctx, q.cursor)
+	if err == nil {
+		q.Result.MoneyScale, q.Result.RoundRemedy = &q.MoneyScale, "give --round, or cast it in the query"
+	}
 	return err
 }
 
@@ -95,6 +102,10 @@ func (q *Query) run(ctx context.Context, query string) error {
 			q.pending = tokens.String()
 			return nil
 		}
+		// Not every statement may stand in parentheses, and the error has aborted the transaction.
+		if err := errors.Join(q.rollBack(), q.begin(ctx)); err != nil {
+			return err
+		}
 	}
 	q.cursor, err = q.conn.QueryContext(ctx, query) //nolint:rowserrcheck // transfer asks
 	return err
@@ -114,8 +125,7 @@ func (q *Query) restart(ctx context.Context, query string) (err error) {
 	if err != nil {
 		return fmt.Errorf("reading --from: %w", err)
 	}
-	q.Result, err = transfer.Open(ctx, q.cursor)
-	return err
+	return q.openResult(ctx)
 }
 
 // Survey shows the text of each value of some fields, and then starts the query again.
