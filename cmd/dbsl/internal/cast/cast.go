@@ -30,9 +30,6 @@ type Options struct {
 	Binary string
 	// RejectLimit is the most bad values that are worth finding.
 	RejectLimit int
-	// Table is the table's quoted name, and Query asks the server about it. A result must hold no NULL.
-	Table string
-	Query func(ctx context.Context, query string, args ...any) ([][]string, error)
 }
 
 // Converter frees the text of one field of the file's locale, and has the driver's

@@ -49,7 +49,6 @@ func (l *loader) newRows(ctx context.Context) (_ map[*source.Field]*cast.Convert
 	}
 	options := cast.Options{
 		Dialect: l.table.dialect, Round: l.Round, Zone: l.zone, Decoded: l.encoding != nil, Binary: l.Binary, RejectLimit: l.RejectLimit,
-		Table: l.table.SQL, Query: l.table.queryTexts,
 	}
 	converters := map[*source.Field]*cast.Converter{}
 	for _, f := range fields {
