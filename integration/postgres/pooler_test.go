@@ -16,6 +16,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/dbsl/postgres"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 )
 
@@ -35,6 +36,9 @@ func pgPooled(t *testing.T, mode string) *Fixture {
 func TestPostgresEveryStatementWorksBehindAPooler(t *testing.T) {
 	for _, mode := range []string{"exec", "simple_protocol", "cache_describe", "describe_exec"} {
 		t.Run(mode, func(t *testing.T) {
+			if mode != "exec" {
+				depth.OnlyDeep(t)
+			}
 			f := pgPooled(t, mode)
 			f.Setup(TableT)
 			t.Run("clients", func(t *testing.T) {
