@@ -2,11 +2,8 @@ package backend
 
 import (
 	"cmp"
-	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -40,14 +37,17 @@ func (in Input) asStored(value string) string {
 // same is true if storing a value would leave the column as it is. It never
 // takes two values for one that a collation or a type's own = calls equal.
 func (in Input) same(d rewrite.Dialect, value string) string {
+	if in.Defaults && in.Generates { // a value that the server makes up is no change of the row's own
+		return "(" + in.Typed(value) + " IS NULL OR " + in.surelySame(d, value) + ")"
+	}
+	return in.surelySame(d, value)
+}
+
+// surelySame is false for a default whose value is not known.
+func (in Input) surelySame(d rewrite.Dialect, value string) string {
 	if in.Defaults && !in.HasFixedDefault() {
-		given := in
-		given.Defaults = false
-		if !in.Generates { // the default may be any value
-			return "(" + in.Typed(value) + " IS NOT NULL AND " + given.same(d, value) + ")"
-		}
-		// A value that the server makes up is no change of the row's own.
-		return "(" + in.Typed(value) + " IS NULL OR " + given.same(d, value) + ")"
+		in.Defaults = false
+		return "(" + in.Typed(value) + " IS NOT NULL AND " + in.surelySame(d, value) + ")"
 	}
 	column, value := rewrite.Quote(in.Name), in.asStored(in.Typed(in.Stored(value)))
 	switch {
@@ -90,7 +90,7 @@ func (in Input) sameString(d rewrite.Dialect, column, value string) string {
 
 // Unchanged renders whether an update by key would leave the stored row as it is. It is never NULL.
 func (op *Op) Unchanged(read func(input int) string) string {
-	terms := []string{"1 = 1"}
+	var terms []string
 	for _, v := range op.Set {
 		switch {
 		case v.Input != Computed && !op.Inputs[v.Input].Stamp:
@@ -99,7 +99,12 @@ func (op *Op) Unchanged(read func(input int) string) string {
 			terms = append(terms, "1 = 0")
 		}
 	}
-	return "CASE WHEN " + strings.Join(terms[min(1, len(terms)-1):], " AND ") + " THEN 1 ELSE 0 END = 1"
+	return allHold(terms)
+}
+
+// allHold renders AND so that it is never NULL.
+func allHold(terms []string) string {
+	return "CASE WHEN " + cmp.Or(strings.Join(terms, " AND "), "1 = 1") + " THEN 1 ELSE 0 END = 1"
 }
 
 // ReturnedList renders RETURNING as a select list over the table, which may stand beside a source.
@@ -116,56 +121,6 @@ func (op *Op) ReturnedList() string {
 		}
 	}
 	return strings.Join(list, ", ")
-}
-
-// DeleteWhere renders the deletion of the rows that meet a condition.
-func (op *Op) DeleteWhere(condition string) string {
-	return op.Dialect.Change(rewrite.ChangeSQL{Target: op.target(), Where: []string{condition}})
-}
-
-// ReturningKey renders the clause that returns each column of the match as text.
-func (op *Op) ReturningKey() string {
-	texts := make([]string, len(op.Match))
-	for i, m := range op.Match {
-		texts[i] = asText(rewrite.Quote(op.Inputs[m.Input].Name))
-	}
-	return " RETURNING " + strings.Join(texts, ", ")
-}
-
-// FindKey renders PostgreSQL's query for the place, from 1, of a stored one among such keys.
-// Its slots take an array for each column, and nulls has a bit for each that is NULL.
-func (op *Op) FindKey(nulls uint64) string {
-	var arrays, names, terms []string
-	for i, m := range op.Match {
-		in, name := op.Inputs[m.Input], "dbsl_key"+strconv.Itoa(i)
-		in.Null = nulls&(1<<i) != 0
-		arrays, names = append(arrays, "CAST("+sqltext.Slot(i)+" AS text[])"), append(names, name)
-		terms = append(terms, in.Matches(in.Typed(name)))
-	}
-	return "SELECT min(dbsl_place) FROM unnest(" + strings.Join(arrays, ", ") + ") WITH ORDINALITY AS dbsl_keys (" + strings.Join(names, ", ") +
-		", dbsl_place) JOIN " + op.Shape.SQL + " ON " + strings.Join(terms, " AND ") + " HAVING count(*) > 0"
-}
-
-// Missing renders the condition of DELETING MISSING over a source of the match's inputs. Each of
-// the patterns says which of them are NULL in some rows whose key matches even so.
-func (op *Op) Missing(source sqltext.Source, patterns []uint64) string {
-	var where []string
-	if scope := op.Statement.Scope; scope != nil {
-		where = append(where, "("+scope.Render(sqltext.Slot)+")")
-	}
-	for _, nulls := range slices.Concat([]uint64{0}, patterns) {
-		var terms []string
-		for i, m := range op.Match {
-			in, value := op.Inputs[m.Input], source.Columns[i]
-			in.Null = nulls&(1<<i) != 0
-			if in.Null {
-				terms = append(terms, value+" IS NULL")
-			}
-			terms = append(terms, in.Matches(in.asStored(in.Read(value))))
-		}
-		where = append(where, "NOT EXISTS (SELECT 1 FROM "+source.From+" WHERE "+strings.Join(terms, " AND ")+")")
-	}
-	return strings.Join(where, " AND ")
 }
 
 // Stored renders what a value of the input puts in its column.

@@ -50,3 +50,8 @@ func (t *Shape) Ordered() bool {
 		slices.ContainsFunc(t.Obstacles, func(o Obstacle) bool { return o.Events != OnDelete }) ||
 		slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Triggered != 0 })
 }
+
+// DeletesMaySpread reports whether deleting some rows may remove others of the table, through foreign keys, a trigger or a rule.
+func (t *Shape) DeletesMaySpread() bool {
+	return slices.ContainsFunc(t.Obstacles, func(o Obstacle) bool { return o.Events&OnDelete != 0 })
+}

@@ -112,6 +112,8 @@ type Column struct {
 	Generated bool
 	// Triggered holds the events at which a trigger may set the value, from nothing but its own row.
 	Triggered Events
+	// Reinserts says that assigning the column makes an update a delete and an insert, which a foreign key to the row refuses.
+	Reinserts bool
 	// Implicit says that an INSERT without a column list leaves the column out.
 	Implicit bool
 }

@@ -36,6 +36,8 @@ type Singles struct {
 	Unchanged, stored *RowStatement
 	// Lock, if set, finds the row whose Change the server may drop. It runs first, or it could find another writer's new row.
 	Lock *RowStatement
+	// stays, if set, finds a row for which inPlace takes the place of Change: see Op.InPlace.
+	stays, inPlace *RowStatement
 }
 
 // RowStatement is a statement for one row.
@@ -126,6 +128,9 @@ func (w *Singles) byKey() {
 		}
 	}
 	w.Change.Silent = true
+	if rest := w.op.InPlace(); rest != nil {
+		w.stays, w.inPlace = w.counting("SELECT 1"+from+" AND "+w.op.StaysInPlace(sqltext.Slot)), NewSingles(rest, w.diagnoser, Forgiver{}).Change
+	}
 	if w.op.Statement.OnlyChanged {
 		w.Unchanged = w.counting(w.unchangedQuery(from))
 	}
@@ -287,7 +292,15 @@ func (r *rowRunner) changeRow(ctx context.Context, row int) error {
 	if err != nil {
 		return err
 	}
-	affected, duplicate, err := r.run(ctx, r.Change, row)
+	stays, err := r.finds(ctx, r.stays, row)
+	if err != nil {
+		return err
+	}
+	change := r.Change
+	if stays {
+		change = r.inPlace
+	}
+	affected, duplicate, err := r.run(ctx, change, row)
 	switch {
 	case err != nil:
 	case duplicate:

@@ -139,6 +139,8 @@ type Delivery struct {
 	InOrder, AnyOrder bool
 	// Whole asks for exactly one piece, even without rows.
 	Whole bool
+	// Missing says that the rows are the keys of DELETING MISSING.
+	Missing bool
 	// FirstSlot is the sqltext.Slot of a piece's first argument.
 	FirstSlot int
 }

@@ -27,6 +27,8 @@ type attempt struct {
 	// present is set until DELETING MISSING has run.
 	present *presentKeys
 	deleted deletedKeys
+	// refusedDeletion is set if DELETING MISSING follows the writes. It is why it could not come first.
+	refusedDeletion error
 	// wary says that the back end has to foresee faults, since it cannot undo them. vetted says that it has just done so for these rows.
 	wary, vetted bool
 
@@ -41,6 +43,9 @@ type attempt struct {
 // enter starts the attempt in a unit. Unless rows are vetted first, DELETING MISSING runs at once.
 func (a *attempt) enter(ctx context.Context, u backend.Unit) error {
 	a.unit = u
+	if a.refusedDeletion != nil { // a rehearsal of the writes needs no deletion after them
+		a.present = nil
+	}
 	if a.wary {
 		return nil
 	}
@@ -50,10 +55,7 @@ func (a *attempt) enter(ctx context.Context, u backend.Unit) error {
 // write writes all the rows.
 func (a *attempt) write(ctx context.Context, u backend.Unit) error {
 	a.final = true
-	err := a.enter(ctx, u)
-	if err == nil {
-		err = a.writeRows(ctx)
-	}
+	err := a.deleteAndWrite(ctx, u)
 	if err == nil || errors.Is(err, errTooManyRejected) {
 		err = cmp.Or(a.confirmRejections(ctx), err)
 	}
@@ -67,6 +69,17 @@ func (a *attempt) write(ctx context.Context, u backend.Unit) error {
 		err = a.describeReturned(ctx, u)
 	}
 	return cmp.Or(err, a.withinLimit())
+}
+
+func (a *attempt) deleteAndWrite(ctx context.Context, u backend.Unit) error {
+	keys := a.present
+	if err := a.enter(ctx, u); err != nil {
+		return err
+	}
+	if a.refusedDeletion != nil {
+		return a.writeThenDelete(ctx, keys)
+	}
+	return a.writeRows(ctx)
 }
 
 func (a *attempt) writeRows(ctx context.Context) error {

@@ -108,6 +108,9 @@ func (a *attempt) changeSearched(ctx context.Context, step *plan.Change, rows ro
 	if step.Indexed {
 		rows, delivery = a.joining(rows, step.Match.Columns)
 	}
+	if step.Filtered {
+		delivery.Key = nil
+	}
 	_, err := a.inRounds(ctx, rows, groups, step.Write, delivery)
 	return err
 }

@@ -23,7 +23,7 @@ func DeleteMissing(ctx context.Context, conn *sql.Conn, statement string, rows a
 		if refused != nil {
 			return refused
 		}
-		d.job = &job{Runner: r, Call: Call{Statement: s, Args: []any{rows}}}
+		d.job = &job{Runner: r, Call: Call{Statement: s, Args: []any{rows}}, deletesOnly: true}
 		return d.delete(ctx)
 	})
 	return d, err

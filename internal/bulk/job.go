@@ -34,6 +34,9 @@ type job struct {
 	convertsFirst bool
 	// present is set for DELETING MISSING.
 	present *presentKeys
+	// refusedDeletion is the failure that has put the deletion after the writes. deletesOnly says that there are none.
+	refusedDeletion error
+	deletesOnly     bool
 	// rejected holds the rows that every further attempt leaves out, and omitted their numbers from 0.
 	rejected []*fault.Error
 	omitted  rowsource.Omitted
@@ -119,7 +122,8 @@ func (j *job) newAttempt() *attempt {
 	a := &attempt{
 		plan: j.plan, route: j.plan.Route(size, j.Degree, j.history), diagnoser: j.Session, grouper: &j.grouper,
 		values: values{j.plan, j.input, j.rows, j.omitted, j.Args}, deferred: j.deferred, present: j.present,
-		wary: j.wary || !j.plan.Undoable, vetted: j.vetted && j.plan.Undoable, out: j.newResult(),
+		refusedDeletion: j.refusedDeletion,
+		wary:            j.wary || !j.plan.Undoable, vetted: j.vetted && j.plan.Undoable, out: j.newResult(),
 	}
 	if j.rejectsDuplicates {
 		a.out.Duplicate = duplicateCause(j.plan.Statement, j.plan.Op.Shape)
@@ -129,6 +133,10 @@ func (j *job) newAttempt() *attempt {
 
 // afterFailure readies the next attempt, or returns the error that ends the statement.
 func (j *job) afterFailure(ctx context.Context, a *attempt, failed *failure) error {
+	if j.mayDeleteLast(failed) {
+		j.refusedDeletion = failed.Error
+		return nil
+	}
 	f := j.classify(ctx, failed)
 	f.Inserting, f.Spent = a.out.InsertFailed, j.input.Spent() && j.rows == nil
 	rows, named := errors.AsType[foreseen](failed.Err)

@@ -54,7 +54,7 @@ func (j *job) keyTargets() (targets []convert.Target) {
 
 // deliveryOfKeys is for a statement with so many arguments of its own.
 func deliveryOfKeys(route plan.Route, arguments int) backend.Delivery {
-	return backend.Delivery{Large: route.Delivery.Large, Degree: 1, Whole: true, FirstSlot: arguments}
+	return backend.Delivery{Large: route.Delivery.Large, Degree: 1, Whole: true, Missing: true, FirstSlot: arguments}
 }
 
 // readKeys takes the keys from the converted rows or, where the rows go one by one as they are, converts them.
@@ -83,9 +83,13 @@ func (a *attempt) deleteMissing(ctx context.Context) error {
 		return nil
 	}
 	a.present = nil
+	return a.deleteSparingInput(ctx, keys)
+}
+
+func (a *attempt) delete(ctx context.Context, keys *presentKeys) error {
 	if !a.plan.Undoable && keys.op.Shape.Referenced {
-		err := a.withMissing(ctx, keys, func(condition string, args []any) error {
-			refusals, err := a.unit.Vet(ctx, backend.Vetting{Op: keys.op, Missing: condition, Values: args})
+		err := a.withMissing(ctx, keys, func(rows backend.MissingRows, args []any) error {
+			refusals, err := a.unit.Vet(ctx, backend.Vetting{Op: keys.op, Missing: rows.Condition, Values: args})
 			if len(refusals) > 0 {
 				return refusals[0].Fault
 			}
@@ -95,8 +99,8 @@ func (a *attempt) deleteMissing(ctx context.Context) error {
 			return err
 		}
 	}
-	return a.withMissing(ctx, keys, func(condition string, args []any) (err error) {
-		command := backend.Bind(keys.op.Dialect, backend.Writes, keys.op.DeleteWhere(condition), args)
+	return a.withMissing(ctx, keys, func(rows backend.MissingRows, args []any) (err error) {
+		command := backend.Bind(keys.op.Dialect, backend.Writes, keys.op.DeleteWhere(rows), args)
 		a.out.DeleteSQL = command.SQL
 		if keys.op.Shape.RewritesKeys {
 			command.SQL += keys.op.ReturningKey()
@@ -107,8 +111,8 @@ func (a *attempt) deleteMissing(ctx context.Context) error {
 	})
 }
 
-// withMissing sends the keys, and calls use with the condition that the missing rows meet.
-func (a *attempt) withMissing(ctx context.Context, k *presentKeys, use func(condition string, args []any) error) error {
+// withMissing sends the keys, and calls use with the missing rows.
+func (a *attempt) withMissing(ctx context.Context, k *presentKeys, use func(rows backend.MissingRows, args []any) error) error {
 	patterns, err := k.nullPatterns(ctx, a.grouper)
 	if err != nil {
 		return err
@@ -118,16 +122,21 @@ func (a *attempt) withMissing(ctx context.Context, k *presentKeys, use func(cond
 			err = use(k.op.Missing(piece.Source, patterns), slices.Concat(k.args, piece.Args))
 		}
 		if err != nil {
-			return fault.New(backend.Diagnose(a.diagnoser, err).State, "%w: %w", errDeleting, err)
+			return a.whileDeleting(err)
 		}
 	}
 	return nil
 }
 
-// nullPatterns returns the patterns of NULL with which some keys still match.
+func (a *attempt) whileDeleting(err error) error {
+	return fault.New(backend.Diagnose(a.diagnoser, err).State, "%w: %w", errDeleting, err)
+}
+
+// nullPatterns returns the patterns of NULL with which some keys match. The first is that of a key without any.
 func (k *presentKeys) nullPatterns(ctx context.Context, grouper *sift.Grouper) ([]uint64, error) {
+	patterns := []uint64{0}
 	if !slices.ContainsFunc(k.op.Part(rewrite.Delete).PatternInputs(), func(input int) bool { return !k.op.Inputs[input].Defaults }) {
-		return nil, nil
+		return patterns, nil
 	}
 	key := sift.Key{Columns: k.rows.Selected(), Padded: make([]bool, len(k.op.Match)), Nulls: k.op.MatchNulls}
 	groups, err := grouper.Group(ctx, k.rows, key)
@@ -140,7 +149,6 @@ func (k *presentKeys) nullPatterns(ctx context.Context, grouper *sift.Grouper) (
 			defaulted |= 1 << i
 		}
 	}
-	var patterns []uint64
 	for _, nulls := range slices.Sorted(maps.Keys(groups.WithNull)) {
 		patterns = append(patterns, nulls&^defaulted)
 	}

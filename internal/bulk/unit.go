@@ -105,7 +105,7 @@ func (r *Runner) classify(ctx context.Context, failed *failure) plan.Failure {
 	switch {
 	case failed.stage == forfeited || ctx.Err() != nil || errors.Is(failed.Err, fault.ErrTransactionLost):
 		f.Class = plan.Final
-	case errors.Is(failed.Err, errTooManyRejected), errors.Is(failed.Err, errDeleting) && fault.IsDataError(failed.State):
+	case errors.Is(failed.Err, errTooManyRejected), errors.Is(failed.Err, errTakesKeptRow), errors.Is(failed.Err, errDeleting) && fault.IsDataError(failed.State):
 		f.Class = plan.Final
 	case errors.Is(failed.Err, fault.ErrStale):
 		f.Class = plan.Stale

@@ -3,6 +3,7 @@ package duckdb
 import (
 	"context"
 	"database/sql/driver"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,8 +17,6 @@ type constraints struct {
 	checks []check
 	// parents holds the table's foreign keys, and children those that refer to it.
 	parents, children []reference
-	// indexed holds the columns of CREATE INDEX. It is read only for a table with children.
-	indexed []int
 	// looked says that the checks' functions have been looked up.
 	looked bool
 }
@@ -74,11 +73,20 @@ func (t *table) readConstraints(ctx context.Context, at place) error {
 		return err
 	}
 	reader := tableReader{Shape: &t.shape}
-	return t.session.each(ctx, "SELECT unnest(expressions::VARCHAR[]) FROM duckdb_indexes()"+ofTable, args, func(row []driver.Value) error {
-		t.indexed = append(t.indexed, reader.named(row[0].(string))...)
+	var indexed []int
+	err = t.session.each(ctx, "SELECT unnest(expressions::VARCHAR[]) FROM duckdb_indexes()"+ofTable, args, func(row []driver.Value) error {
+		indexed = append(indexed, reader.named(row[0].(string))...)
 		return nil
 	})
+	for i := range t.shape.Columns {
+		c := &t.shape.Columns[i]
+		c.Reinserts = t.shape.InKey(i) || slices.Contains(indexed, i) || among(t.parents, i) || holdsList.MatchString(c.SQLType)
+	}
+	return err
 }
+
+// holdsList matches the types that the engine cannot update in place.
+var holdsList = regexp.MustCompile(`^(STRUCT\(.*)?(\b(MAP|UNION)\(|\[\d*\])|\]$`)
 
 func (t *table) find(names []string) (columns []int) {
 	for _, name := range names {
@@ -185,7 +193,7 @@ func (t *table) joins(r reference, ours func(column int) string) string {
 
 // reinserts reports whether the engine runs an update of these columns as a delete and an insert, which no child may see.
 func (t *table) reinserts(columns []int) bool {
-	return slices.ContainsFunc(columns, func(c int) bool { return t.shape.InKey(c) || slices.Contains(t.indexed, c) || among(t.parents, c) })
+	return slices.ContainsFunc(columns, func(c int) bool { return t.shape.Columns[c].Reinserts })
 }
 
 func among(references []reference, column int) bool {

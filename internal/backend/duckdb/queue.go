@@ -31,7 +31,8 @@ func enqueue(ctx context.Context, database string, scope backend.Scope) (leave f
 	if scope.Table != nil {
 		key[1] = scope.Table.Shape().SQL
 	}
-	if scope.Contended {
+	// A feed would not see the new rows of another that runs beside it, and the table would end with the rows of both.
+	if scope.Contended || scope.Op != nil && scope.Op.Statement.DeletesMissing {
 		weight = everyone
 	}
 	q := countUser(key, 1)

@@ -166,6 +166,9 @@ func (p previewer) addConstraints(q *inquiry, rows preview) {
 		// Earlier rows may have removed the children in the same table.
 		if child.other != p.shape.SQL && (rows.verb == rewrite.Delete || when == backend.Changed && p.reinserts(rows.assigned)) {
 			referred := p.isReferred(child, func(c int) string { return q.column(p.stored(c)) })
+			if p.Op.InPlace() != nil {
+				referred += " AND NOT " + q.column(p.tried(p.Op.StaysInPlace(p.read)))
+			}
 			q.add(referred, when, "", stillReferred(child))
 		}
 	}

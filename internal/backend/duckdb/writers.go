@@ -12,6 +12,9 @@ import (
 )
 
 func (t *table) Writers(op *backend.Op) []backend.Writer {
+	if op.InPlace() != nil {
+		return []backend.Writer{backend.InPlaceWriter{SetWriter: &backend.SetWriter{Op: op}}}
+	}
 	if !hasSubquery(op) {
 		return []backend.Writer{&backend.SetWriter{Op: op}, stageWriter{t, op}}
 	}

@@ -20,12 +20,15 @@ func (u *unit) steerJoin(rows, total int, delivery backend.Delivery) {
 	if delivery.InOrder { // a nested loop follows its outer rows
 		u.turnOff("enable_hashjoin", "")
 		u.turnOff("enable_mergejoin", "")
+		u.turnOff("enable_material", "") // or it would go through all of a table that it takes for empty
+	} else {
+		u.allowJoins()
 	}
-	if delivery.Whole || total <= largeJoinRows {
-		return
+	isLarge := !delivery.Whole && total > largeJoinRows
+	if isLarge || delivery.Missing {
+		u.turnOff("jit", "") // compiling takes longer than it saves
 	}
-	u.turnOff("jit", "") // compiling takes longer than it saves
-	if len(delivery.Key) == 0 {
+	if !isLarge || len(delivery.Key) == 0 {
 		return
 	}
 	// Past these sizes of the table, the planner may no longer hash, or merge.
@@ -39,4 +42,13 @@ func (u *unit) steerJoin(rows, total int, delivery backend.Delivery) {
 	const larger = " FROM pg_catalog.pg_class WHERE oid = %d AND reltuples > %d"
 	u.turnOff("enable_hashjoin", fmt.Sprintf(larger, u.table.facts.OID, hashes))
 	u.turnOff("enable_mergejoin", fmt.Sprintf(larger, u.table.facts.OID, merges))
+}
+
+// allowJoins takes back what an earlier join of the unit has ruled out.
+func (u *unit) allowJoins() {
+	for _, setting := range []string{"enable_hashjoin", "enable_mergejoin"} {
+		if u.wasOn[setting] {
+			u.pending = append(u.pending, step{sql: "SET LOCAL " + setting + " = on"})
+		}
+	}
 }

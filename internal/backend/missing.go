@@ -1,0 +1,94 @@
+package backend
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// This file renders the statements of DELETING MISSING.
+
+// MissingRows selects the stored rows whose key a source lacks.
+type MissingRows struct {
+	// Beside, if set, is a further table reference that Condition reads.
+	Beside, Condition string
+}
+
+// hundredfold is one row that PostgreSQL's planner takes for a hundred. Without it, a tenant that the statistics
+// lack is expected to have one row, and the planner then reads all the keys again for each row that it really has.
+const hundredfold = "(SELECT * FROM generate_series(1, (SELECT 1)) LIMIT 100) AS dbsl_estimate (dbsl_one)"
+
+// Missing renders the rows to delete, over a source of the match's inputs.
+// Each of the patterns has a bit for each input that is NULL in some rows whose key matches even so.
+func (op *Op) Missing(source sqltext.Source, patterns []uint64) (rows MissingRows) {
+	var where []string
+	if scope := op.Statement.Scope; scope != nil {
+		where = append(where, "("+scope.Render(sqltext.Slot)+")")
+	}
+	for _, nulls := range patterns {
+		match := op.matchesSource(source, nulls)
+		if op.Dialect == rewrite.Postgres {
+			rows.Beside, match = hundredfold, match+" AND dbsl_estimate.dbsl_one > 0"
+		}
+		where = append(where, "NOT EXISTS (SELECT 1 FROM "+source.From+" WHERE "+match+")")
+	}
+	rows.Condition = strings.Join(where, " AND ")
+	return rows
+}
+
+func (op *Op) matchesSource(source sqltext.Source, nulls uint64) string {
+	var terms []string
+	for i, m := range op.Match {
+		in, value := op.Inputs[m.Input], source.Columns[i]
+		in.Null = nulls&(1<<i) != 0
+		if in.Null {
+			terms = append(terms, value+" IS NULL")
+		}
+		terms = append(terms, in.Matches(in.asStored(in.Read(value))))
+	}
+	return strings.Join(terms, " AND ")
+}
+
+// DeleteWhere renders the deletion.
+func (op *Op) DeleteWhere(rows MissingRows) string {
+	return op.Dialect.Change(rewrite.ChangeSQL{Target: op.target(), From: rows.Beside, Where: []string{rows.Condition}})
+}
+
+// CountWhere renders the query for the number of rows that the deletion would find.
+func (op *Op) CountWhere(rows MissingRows) string {
+	from := op.Shape.SQL
+	if rows.Beside != "" {
+		from += ", " + rows.Beside
+	}
+	return "SELECT CAST(COUNT(*) AS BIGINT) FROM " + from + " WHERE " + rows.Condition
+}
+
+// FindStored renders the query for the numbers, in the source's last column, of the keys that the table holds.
+func (op *Op) FindStored(source sqltext.Source, nulls uint64) string {
+	return "SELECT " + source.Columns[len(op.Match)] + " FROM " + source.From + " JOIN " + op.Shape.SQL + " ON " + op.matchesSource(source, nulls)
+}
+
+// ReturningKey renders the clause that returns each column of the match as text.
+func (op *Op) ReturningKey() string {
+	texts := make([]string, len(op.Match))
+	for i, m := range op.Match {
+		texts[i] = asText(rewrite.Quote(op.Inputs[m.Input].Name))
+	}
+	return " RETURNING " + strings.Join(texts, ", ")
+}
+
+// FindKey renders PostgreSQL's query for the place, from 1, of a stored one among such keys.
+// Its slots take an array for each column, and nulls has a bit for each that is NULL.
+func (op *Op) FindKey(nulls uint64) string {
+	var arrays, names, terms []string
+	for i, m := range op.Match {
+		in, name := op.Inputs[m.Input], "dbsl_key"+strconv.Itoa(i)
+		in.Null = nulls&(1<<i) != 0
+		arrays, names = append(arrays, "CAST("+sqltext.Slot(i)+" AS text[])"), append(names, name)
+		terms = append(terms, in.Matches(in.Typed(name)))
+	}
+	return "SELECT min(dbsl_place) FROM unnest(" + strings.Join(arrays, ", ") + ") WITH ORDINALITY AS dbsl_keys (" + strings.Join(names, ", ") +
+		", dbsl_place) JOIN " + op.Shape.SQL + " ON " + strings.Join(terms, " AND ") + " HAVING count(*) > 0"
+}

@@ -1,0 +1,97 @@
+package bulk
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+)
+
+// DELETING MISSING must never delete a row that the input has, as ON DELETE CASCADE or a trigger could.
+// Where it would, the next attempt writes the rows first, which may move them to another parent, and deletes last.
+
+var errTakesKeptRow = errors.New("deleting the missing rows would also delete a row that is in the input")
+
+// deleteSparingInput runs the deletion, and fails if that has taken a row of the input with it.
+func (a *attempt) deleteSparingInput(ctx context.Context, keys *presentKeys) error {
+	if !keys.op.Shape.DeletesMaySpread() {
+		return a.delete(ctx, keys)
+	}
+	before, err := a.storedAmong(ctx, keys)
+	if err == nil {
+		err = a.delete(ctx, keys)
+	}
+	if err != nil || a.out.Deleted == 0 {
+		return err
+	}
+	after, err := a.storedAmong(ctx, keys)
+	if err != nil {
+		return err
+	}
+	for row := range keys.rows.Only(before).Among(after.Complement()).Numbers() {
+		return fault.New(stateTriggeredChange, "%w, that of input row %d, through a foreign key or a trigger; "+
+			"keep the row that it depends on, or first move it in a statement without DELETING MISSING", errTakesKeptRow, row+1)
+	}
+	return nil
+}
+
+// storedAmong returns the input rows whose key the table holds.
+func (a *attempt) storedAmong(ctx context.Context, keys *presentKeys) (rowsource.Set, error) {
+	patterns, err := keys.nullPatterns(ctx, a.grouper)
+	if err != nil {
+		return nil, err
+	}
+	stored := rowsource.NewSet(keys.rows.Len())
+	for piece, err := range a.unit.Pieces(ctx, keys.rows.Numbered(), backend.Delivery{Large: a.route.Delivery.Large, Degree: 1}, &backend.Result{}) {
+		for i := 0; err == nil && i < len(patterns); i++ {
+			query := backend.Bind(keys.op.Dialect, backend.Reads, keys.op.FindStored(piece.Source, patterns[i]), piece.Args)
+			query.Numbers = stored.Add
+			_, err = a.unit.Exec(ctx, query)
+		}
+		if err != nil {
+			return nil, a.whileDeleting(err)
+		}
+	}
+	return stored, nil
+}
+
+// mayDeleteLast reports whether a refused deletion could succeed once the rows are written. With a second
+// foreign key to the table itself, ON DELETE SET NULL could then change a row that has just been written.
+func (j *job) mayDeleteLast(failed *failure) bool {
+	blocked := errors.Is(failed.Err, errTakesKeptRow) || errors.Is(failed.Err, errDeleting) && failed.State == fault.ForeignKey
+	if !blocked || failed.stage != undone || j.refusedDeletion != nil || j.deletesOnly {
+		return false
+	}
+	return j.plan.Traits.Savepoints && len(j.plan.Op.Shape.References) == 1
+}
+
+// writeThenDelete ends in the first attempt's refusal wherever the other order could show in more than the moved rows.
+func (a *attempt) writeThenDelete(ctx context.Context, keys *presentKeys) error {
+	var missing int64
+	err := a.withMissing(ctx, keys, func(m backend.MissingRows, args []any) error {
+		query := backend.Bind(keys.op.Dialect, backend.Reads, keys.op.CountWhere(m), args)
+		query.Numbers = func(count int) { missing = int64(count) }
+		_, err := a.unit.Exec(ctx, query)
+		return err
+	})
+	if err == nil {
+		err = a.writeRows(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	// A duplicate may be that of a missing row, which would have been gone.
+	isDuplicate := func(e *fault.Error) bool { return e.State == fault.DuplicateKey }
+	if a.out.Skips > 0 || slices.ContainsFunc(a.out.Rejected, isDuplicate) {
+		return a.refusedDeletion
+	}
+	err = a.deleteSparingInput(ctx, keys)
+	// A new row is taken for a missing one if the server has made its key.
+	if err == nil && a.out.Deleted != missing {
+		return a.refusedDeletion
+	}
+	return err
+}
