@@ -39,6 +39,12 @@ func (r *Returned) Number(row int) {
 	}
 }
 
+// Renumber gives the rows, in the order of their present numbers, others to be sorted by.
+func (r *Returned) Renumber(numbers []int) {
+	r.Sort()
+	r.numbers = numbers
+}
+
 // Sort puts rows that have numbers in their order.
 func (r *Returned) Sort() {
 	width := len(r.columns)

@@ -28,7 +28,8 @@ type job struct {
 	// argument is that of FROM TABLE, or nil.
 	argument *records.Argument
 	// rows is the converted input. It is nil if that goes row by row as it is.
-	rows convert.Rows
+	rows       convert.Rows
+	reordering *reordering
 	// deferred is rows while they may hold a value that will be refused. convertsFirst rules that out.
 	deferred      *convert.Lazy
 	convertsFirst bool
@@ -51,6 +52,8 @@ type job struct {
 
 // runArray runs a statement with one outcome per input row.
 func (r *Runner) runArray(ctx context.Context, call Call) *Outcome {
+	// Reordered rows are returned in input order, which takes knowing the ones that return nothing.
+	call.ListsSkipped = call.ListsSkipped || call.ParentsFirst && len(call.Returning) > 0
 	j := &job{Runner: r, Call: call}
 	defer j.dropRows()
 	defer func() { j.argument.Close() }()
@@ -121,7 +124,7 @@ func (j *job) newAttempt() *attempt {
 	}
 	a := &attempt{
 		plan: j.plan, route: j.plan.Route(size, j.Degree, j.history), diagnoser: j.Session, grouper: &j.grouper,
-		values: values{j.plan, j.input, j.rows, j.omitted, j.Args}, deferred: j.deferred, present: j.present,
+		values: values{j.plan, j.input, j.rows, j.reordering, j.omitted, j.Args}, deferred: j.deferred, present: j.present,
 		refusedDeletion: j.refusedDeletion,
 		wary:            j.wary || !j.plan.Undoable, vetted: j.vetted && j.plan.Undoable, out: j.newResult(),
 	}
@@ -206,6 +209,7 @@ func (j *job) succeed(ctx context.Context, a *attempt) *Outcome {
 			j.blameColumn(ctx, rejected)
 		}
 	}
+	j.reordering.restore(report, nil, a.out.Returned)
 	return succeed(outcome, j.Call, a.out.Returned)
 }
 
@@ -218,6 +222,7 @@ func (j *job) fail(ctx context.Context, a *attempt, err error) *Outcome {
 	if a != nil && !j.Broken && j.Session.Lost() == nil {
 		j.blameColumn(ctx, e)
 	}
+	j.reordering.restore(&outcome.Report, e, nil)
 	// Until something has happened, database/sql may take the call to another connection.
 	if errors.Is(e, driver.ErrBadConn) && (a != nil || j.argument.Started()) {
 		e.Err = fault.Final(e.Err)

@@ -3,6 +3,7 @@ package bulk
 import (
 	"context"
 	"database/sql/driver"
+	"fmt"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
@@ -152,14 +153,18 @@ func (s *search) apart(ctx context.Context) *failure {
 
 // bisect tries the first half of the rows that hold the fault, until one row is left. That comes to as many rows as there are.
 func (s *search) bisect(try func(rowsource.View) *failure) *failure {
+	rows := s.newAttempt().values
 	for from, to := s.all.Bounds(); from < to; {
-		middle := from + max(1, (to-from)/2)
+		middle := rows.uncut(from, from+max(1, (to-from)/2))
 		switch failed := try(s.all.Range(from, middle)); {
 		case failed == nil:
 			from = middle
 		case !s.blamesSomeRow(failed):
 			return failed
 		case middle-from == 1:
+			return inRow(failed, from)
+		case rows.isCycle(from, middle):
+			failed.Err = fmt.Errorf("this row or another in its cycle of references: %w", failed.Err)
 			return inRow(failed, from)
 		default:
 			to = middle
@@ -214,7 +219,7 @@ func (j *job) blameColumn(ctx context.Context, e *fault.Error) {
 	if op == nil || len(op.Tuples) > 1 || j.input.Spent() && j.rows == nil {
 		return
 	}
-	rows := values{plan: j.plan, input: j.input, rows: j.rows, args: j.Args}
+	rows := values{plan: j.plan, input: j.input, rows: j.rows, reordering: j.reordering, args: j.Args}
 	_ = rows.each(ctx, e.Row-1, e.Row, func(row int, inputs []any) error {
 		if err := rows.bind(row, inputs, &vector.Vector{}); err != nil {
 			return err

@@ -28,7 +28,7 @@ type presentKeys struct {
 	op   *backend.Op
 	// args holds those of the condition.
 	args []any
-	// own is set if the keys were converted by themselves.
+	// own is set if the keys are not read from the job's rows.
 	own convert.Rows
 }
 

@@ -64,10 +64,13 @@ func (j *job) prepareAt(ctx context.Context, age backend.Age) error {
 		return err
 	}
 	err = j.convert(ctx)
-	if err != nil || !j.DeletesMissing {
+	if err == nil && j.DeletesMissing {
+		err = j.readKeys(ctx)
+	}
+	if err != nil || j.deletesOnly {
 		return err
 	}
-	return j.readKeys(ctx)
+	return j.putParentsFirst(ctx)
 }
 
 // convertAll follows a failure that a value of deferred rows may have caused. It reports whether that has changed the plan.
@@ -95,6 +98,7 @@ func (j *job) replan(ctx context.Context) error {
 	if err != nil || !j.DeletesMissing {
 		return err
 	}
+	j.dropKeys()
 	return j.readKeys(ctx)
 }
 
@@ -207,7 +211,7 @@ func (j *job) convert(ctx context.Context) error {
 			return err
 		}
 	}
-	if !j.plan.Policy.Sets && !j.input.Streams() {
+	if !j.plan.Policy.Sets && !j.input.Streams() && len(j.plan.Hierarchy.Parents) == 0 {
 		return nil
 	}
 	rows, targets, err := j.encodeOrReject(ctx)
@@ -276,8 +280,12 @@ func (j *job) dropRows() {
 	if j.rows != nil {
 		_ = j.rows.Close() // the file has no name and nothing in it is wanted
 	}
+	j.dropKeys()
+	j.rows, j.deferred, j.reordering, j.present, j.rejected, j.omitted = nil, nil, nil, nil, nil, nil
+}
+
+func (j *job) dropKeys() {
 	if j.present != nil && j.present.own != nil {
-		_ = j.present.own.Close() // likewise
+		_ = j.present.own.Close() // as in dropRows
 	}
-	j.rows, j.deferred, j.present, j.rejected, j.omitted = nil, nil, nil, nil, nil
 }

@@ -16,12 +16,20 @@ func (a *attempt) byTrial(ctx context.Context, write func(from, to int) error) e
 	rows := a.values.len()
 	// goodSince starts the run, and the rows before suspectTo hold a bad one.
 	goodSince, suspectTo, least, share := 0, 0, firstTrial, 1
+	// The rows before brokenTo belong to a cycle of references that has failed as a whole.
+	brokenTo := 0
 	for from := 0; from < rows; {
 		to := min(from+max(least, (from-goodSince)/share), rows)
 		if from < suspectTo {
 			to = from + max(1, (suspectTo-from)/2)
 		}
+		if from >= brokenTo {
+			to = a.values.uncut(from, to)
+		}
 		failed, blamed := a.try(ctx, write, from, to)
+		if failed != nil && a.values.isCycle(from, to) {
+			brokenTo = to
+		}
 		switch {
 		case failed == nil:
 			from = to

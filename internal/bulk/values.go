@@ -14,7 +14,8 @@ type values struct {
 	plan  *plan.Plan
 	input *convert.Input
 	// rows is nil if the input has not been converted.
-	rows convert.Rows
+	rows       convert.Rows
+	reordering *reordering
 	// omitted holds the input's rows that have been rejected. The others are numbered without them.
 	omitted rowsource.Omitted
 	// args holds the call's arguments.
@@ -38,9 +39,10 @@ func (v values) constants() []any {
 	return constants
 }
 
-// each visits the rows in [from, to) with the Go value of each input. An iterator that has been converted is read from rows.
+// each visits the rows in [from, to) with the Go value of each input. Converted rows stand in for
+// an iterator that has been read, and for an input that has been reordered.
 func (v values) each(ctx context.Context, from, to int, visit func(row int, inputs []any) error) error {
-	if v.input.Spent() && v.rows != nil {
+	if v.input.Spent() && v.rows != nil || v.reordering != nil {
 		return convert.EachStored(v.omitted.From(v.rows), from, to, visit)
 	}
 	inputs := make([]any, len(v.plan.Targets))

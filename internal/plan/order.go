@@ -70,6 +70,8 @@ func (p *planner) deferral(step Step) Deferral {
 	switch {
 	case !inserts && !sifts || !p.Traits.Streams || !p.undoable() || p.leavesTraces() || p.statement().Rejects || p.PatternInputs() != nil:
 		return ConvertsFirst
+	case len(p.hierarchy().Parents) > 0:
+		return ConvertsFirst
 	case sifts || len(p.Shape.References) > 0:
 		return ReadsKeysFirst
 	}

@@ -85,6 +85,7 @@ type Plan struct {
 	// Draws names a column whose inserted values come from a sequence, or is "".
 	Draws      string
 	References References
+	Hierarchy  Hierarchy
 	// AnyOrder says that the order of inserted rows cannot show. Order then holds the inputs of the key to sort them by, or is nil.
 	AnyOrder bool
 	Order    []int
@@ -138,6 +139,7 @@ func Make(facts Facts) (*Plan, error) {
 	}
 	plan.Op, plan.Targets, plan.Undoable = p.Op, p.targets, p.undoable()
 	plan.Singles, plan.Draws, plan.Step = p.singles(), p.sequenceColumn(), p.step()
+	plan.Hierarchy = p.hierarchy()
 	plan.Constants, plan.VetsRows = p.constants, p.vetsRows(plan.Step)
 	if _, isRowByRow := plan.Step.(*RowByRow); !isRowByRow {
 		plan.References, _ = p.references()

@@ -19,9 +19,52 @@ type References struct {
 // Match pairs inputs with the columns of the table that they are compared with.
 type Match struct{ Inputs, Columns []int }
 
+// Hierarchy is what it takes to write parents before their children. Without a hint that allows that, it is empty.
+type Hierarchy struct {
+	Parents []Parent
+	// Keys holds the unique keys. Rows that share one keep their order.
+	Keys []sift.Key
+	// FreesKeys says that a row may give up a unique value that a later one takes.
+	FreesKeys bool
+}
+
+// Parent is a foreign key to the table itself, with the inputs that fill the columns which it refers to.
+type Parent struct {
+	Match
+	ParentInputs []int
+}
+
+func (p *planner) hierarchy() (h Hierarchy) {
+	if !p.statement().ParentsFirst || len(p.Tuples) != 1 || p.hasOpenInputs() || p.unbound != "" {
+		return h
+	}
+	supplied := func(columns []int) (inputs []int) {
+		for _, c := range columns {
+			inputs = append(inputs, inputOf(p.Tuples[0], c))
+		}
+		return inputs
+	}
+	for _, r := range p.Shape.References {
+		child, parent := supplied(r.Columns), supplied(r.Parent)
+		if !slices.Contains(slices.Concat(child, parent), backend.Computed) {
+			h.Parents = append(h.Parents, Parent{Match{child, r.Parent}, parent})
+		}
+	}
+	for _, key := range p.Shape.Keys {
+		inputs := slices.DeleteFunc(supplied(key.Columns), func(input int) bool { return input == backend.Computed })
+		if len(inputs) > 0 && len(inputs) <= sift.MaxKeyColumns {
+			h.Keys = append(h.Keys, sift.Key{Columns: inputs, Padded: make([]bool, len(inputs)), Nulls: key.Nulls})
+		}
+	}
+	h.FreesKeys = len(p.Shape.Keys) > 1 && p.changesKey() && p.Shape.HiddenKeys == ""
+	return h
+}
+
 // references returns the obstacle if the client cannot tell what some row refers to.
 func (p *planner) references() (found References, obstacle string) {
-	if p.events()&backend.OnInsert == 0 {
+	// A server that checks at the end of a statement takes its rows in any order, and the hint accepts that.
+	anyOrder := p.statement().ParentsFirst && !p.Traits.ChecksReferencesEarly
+	if p.events()&backend.OnInsert == 0 || anyOrder {
 		return found, ""
 	}
 	for _, r := range p.Shape.References {
