@@ -16,16 +16,16 @@ func openTenants(t *testing.T) *Fixture {
 	return f
 }
 
-func TestPostgresHashesTheKeysOfAnUnknownTenant(t *testing.T) {
+func TestPostgresReadsAnUnknownTenantsKeysOnce(t *testing.T) {
 	type row struct{ Region, Tenant, SKU int }
 	t.Parallel()
 	f := openTenants(t)
 	skus := IDs(9001, 11000)
 	o := f.Exec("MODIFY p FROM TABLE ? DELETING MISSING WHERE region = 1 AND tenant = ?", Mapped(skus, func(sku int) row { return row{1, 9, sku} }), 9)
-	deletion, _, _ := strings.Cut(o.Writes(2001).SQL, ";")
+	deletion, _, _ := strings.Cut(o.Writes(2001).SQL, "\n")
 	plan := strings.Join(QueryRows(t, f.Plain, "EXPLAIN "+deletion, 9, skus, skus, skus), "\n")
-	if !strings.Contains(plan, "Hash Anti Join") && !strings.Contains(plan, "Hash Right Anti Join") {
-		t.Errorf("the keys are not hashed:\n%s", plan)
+	if !strings.Contains(plan, "Anti Join") || strings.Contains(plan, "Nested Loop Anti Join") {
+		t.Errorf("the keys are read again for each stored row:\n%s", plan)
 	}
 }
 

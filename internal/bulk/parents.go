@@ -2,6 +2,7 @@ package bulk
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
@@ -76,9 +77,9 @@ func (j *job) dependencies(ctx context.Context) (found sift.Dependencies, err er
 	return found, nil
 }
 
-// waitingForParents leaves out the rows whose parent is stored, where moving one could let a later row clash with the key that it gives up.
+// waitingForParents leaves out the rows whose parent is stored. They need not move, and may give up a unique value that a later row takes.
 func (j *job) waitingForParents(ctx context.Context, rows rowsource.View, parent plan.Parent) (rowsource.View, error) {
-	if !j.plan.Hierarchy.FreesKeys {
+	if !parent.MayBeStored {
 		return rows, nil
 	}
 	a, orphans := j.newAttempt(), rowsource.NewSet(j.rows.Len())
@@ -86,10 +87,13 @@ func (j *job) waitingForParents(ctx context.Context, rows rowsource.View, parent
 		a.unit = u
 		return a.addOrphans(ctx, rowsource.All(j.rows), parent.Match, orphans)
 	})
-	if failed != nil {
-		return rows, failed.Error
+	switch {
+	case failed == nil:
+		return rows.Among(orphans), nil
+	case errors.Is(failed.Err, fault.ErrStale): // the first attempt will meet that too, and plan again
+		return rows, nil
 	}
-	return rows.Among(orphans), nil
+	return rows, failed.Error
 }
 
 // uncut moves the end of a stretch so that it divides no cycle, whose rows succeed only in one statement.

@@ -24,14 +24,14 @@ type Hierarchy struct {
 	Parents []Parent
 	// Keys holds the unique keys. Rows that share one keep their order.
 	Keys []sift.Key
-	// FreesKeys says that a row may give up a unique value that a later one takes.
-	FreesKeys bool
 }
 
 // Parent is a foreign key to the table itself, with the inputs that fill the columns which it refers to.
 type Parent struct {
 	Match
 	ParentInputs []int
+	// MayBeStored says that a later row may only repeat a stored parent, and that a query can tell.
+	MayBeStored bool
 }
 
 func (p *planner) hierarchy() (h Hierarchy) {
@@ -46,9 +46,11 @@ func (p *planner) hierarchy() (h Hierarchy) {
 	}
 	for _, r := range p.Shape.References {
 		child, parent := supplied(r.Columns), supplied(r.Parent)
-		if !slices.Contains(slices.Concat(child, parent), backend.Computed) {
-			h.Parents = append(h.Parents, Parent{Match{child, r.Parent}, parent})
+		if slices.Contains(slices.Concat(child, parent), backend.Computed) {
+			continue
 		}
+		readable := p.Shape.HiddenKeys == "" && !slices.ContainsFunc(child, func(input int) bool { return p.Inputs[input].CastMayFail() })
+		h.Parents = append(h.Parents, Parent{Match{child, r.Parent}, parent, readable && p.events()&backend.OnMerge != 0})
 	}
 	for _, key := range p.Shape.Keys {
 		inputs := slices.DeleteFunc(supplied(key.Columns), func(input int) bool { return input == backend.Computed })
@@ -56,7 +58,6 @@ func (p *planner) hierarchy() (h Hierarchy) {
 			h.Keys = append(h.Keys, sift.Key{Columns: inputs, Padded: make([]bool, len(inputs)), Nulls: key.Nulls})
 		}
 	}
-	h.FreesKeys = len(p.Shape.Keys) > 1 && p.changesKey() && p.Shape.HiddenKeys == ""
 	return h
 }
 

@@ -1,6 +1,7 @@
 package sift
 
 import (
+	"bytes"
 	"cmp"
 	"hash/maphash"
 	"slices"
@@ -51,20 +52,24 @@ func (d *Dependencies) add(rows rowsource.View) []uint32 {
 	return (*d)[len(*d)-1]
 }
 
-// eachHash passes over the rows with a NULL.
+// eachHash hashes the text of the values, since one doubtful value turns a whole column into text. It passes over the rows with a NULL.
 func eachHash(rows rowsource.View, seed maphash.Seed, visit func(row uint32, hash uint64)) error {
-	columns := make([]int, len(rows.Selected()))
-	for i := range columns {
-		columns[i] = i
-	}
+	var text []byte
 	for block, err := range rows.Numbered().Blocks() {
 		if err != nil {
 			return err
 		}
+		key, numbers := block.Vectors[:len(block.Vectors)-1], &block.Vectors[len(block.Vectors)-1]
+	rows:
 		for i := range block.Rows() {
-			if hash, ok := hashRow(seed, block, columns, i); ok {
-				visit(uint32(block.Vectors[len(columns)].Int(i)), hash)
+			text = text[:0]
+			for c := range key {
+				if key[c].IsNull(i) {
+					continue rows
+				}
+				text = append(bytes.TrimRight(key[c].FormatText(text, i), " "), 0)
 			}
+			visit(uint32(numbers.Int(i)), maphash.Bytes(seed, text))
 		}
 	}
 	return nil
