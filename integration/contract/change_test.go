@@ -128,7 +128,7 @@ func TestArrayUpdatesAndDeletesEndAsSingleRowsDo(t *testing.T) {
 			{"UPDATE @ SET x = x * ? WHERE id = ?", []any{[]int{2, 3}, []int{1, 2}}},
 			{"UPDATE @ SET n = CASE WHEN n > ? THEN 0 ELSE n + 1 END WHERE id = ?", []any{[]int{5, 5, 50}, []int{1, 1, 2}}},
 			{"UPDATE @ SET n = ? WHERE id = ? AND id = ?", []any{[]int{1, 2}, []int{1, 2}, []int{1, 3}}},
-			{"UPDATE @ SET n = ? WHERE NOT id = ?", []any{[]int{1, 2}, []int{1, 2}}},
+			{"UPDATE @ SET n = ? WHERE NOT id = ? AND grp = ?", []any{[]int{1, 2}, []int{1, 2}, []int{1, 1}}},
 			{"UPDATE @ SET n = ? WHERE id = ? + 1", []any{[]int{1, 2, 3}, []int{1, 2, 1}}},
 			{"UPDATE @ SET n = ? WHERE n BETWEEN 0 AND id + 15 AND grp = ?", []any{[]int{50, 60}, []int{1, 1}}},
 			{"UPDATE @ SET n = ? WHERE id = ?", []any{[]int{1, 2}, []int{1, 1 << 40}}},

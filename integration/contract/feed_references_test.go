@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
 )
@@ -48,5 +50,20 @@ func TestDuckDBSyncsAListBesideChildren(t *testing.T) {
 		f.Exec("MODIFY p FROM TABLE ?", []row{{1, []string{"x"}, "b"}, {2, []string{"y"}, "b"}}).Writes(2)
 		f.Exec("MODIFY p FROM TABLE ?", []row{{1, []string{"y"}, "c"}}).FailsAt(1, "").WithState("23503")
 		f.WantRows("SELECT id, tags::VARCHAR, v FROM p ORDER BY id", "1|[x]|b", "2|[y]|b")
+	})
+}
+
+func TestOverlappingFeedsLeaveOneFeedsRows(t *testing.T) {
+	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
+		f.Setup(TableT)
+		for range 3 {
+			f.Setup("DELETE FROM t")
+			var feeds errgroup.Group
+			for i := range 4 {
+				feeds.Go(func() error { return f.Exec(ModifyT+" DELETING MISSING", Items(100*i+1, 100*i+100, Spell(i))).Err })
+			}
+			Must(t, feeds.Wait())
+			f.WantRows("SELECT COUNT(*), COUNT(DISTINCT v) FROM t", "100|1")
+		}
 	})
 }

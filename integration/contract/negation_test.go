@@ -14,6 +14,7 @@ func TestSliceInANegatedComparisonIsRefused(t *testing.T) {
 		f.Exec("DELETE FROM t WHERE v = ? AND id != ?", "a", ids).Fails("argument 2")
 		f.Exec("DELETE FROM t WHERE v NOT LIKE ?", names).Fails("negated")
 		f.Exec("DELETE FROM t WHERE id NOT BETWEEN ? AND ?", ids, ids).Fails("negated")
+		f.Exec("UPDATE t SET v = ? WHERE NOT id = ?", names, ids).Fails("argument 2")
 		f.Exec("UPDATE t SET v = ? WHERE id IS DISTINCT FROM ?", names, ids).Fails("argument 2")
 		f.WantT("1|a", "2|a", "3|b", "4|b")
 

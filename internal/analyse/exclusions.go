@@ -19,16 +19,17 @@ func MatchesOthers(s *rewrite.Statement, isSlice []bool) (argument int, found bo
 	}
 	r := conditionReader{isSlice: isSlice, sources: sliceSources(s.Tokens, isSlice)}
 	e := r.clauses(s.Tokens)
-	r.inCondition = true
-	// This clause of a MERGE is about every row that ON does not pick.
-	for _, clause := range s.Tokens.Split("WHEN") {
-		condition, action, _ := clause.Cut("THEN")
-		takesRest := clause.StartsWith("NOT", "MATCHED", "BY", "SOURCE") && !action.StartsWith("DO", "NOTHING")
-		if takesRest && r.condition(condition[4:]).kind != picks {
-			return slices.Index(isSlice, true), true
-		}
-	}
 	return e.argument, e.kind == excludes
+}
+
+// MergesOthers is MatchesOthers for a MERGE's WHEN NOT MATCHED BY SOURCE, which is about every row that ON does not pick.
+func MergesOthers(s *rewrite.Statement, isSlice []bool) bool {
+	r := conditionReader{isSlice: isSlice, inCondition: true}
+	return slices.ContainsFunc(s.Tokens.Split("WHEN"), func(clause rewrite.Expr) bool {
+		condition, action, _ := clause.Cut("THEN")
+		takesRest := condition.StartsWith("NOT", "MATCHED", "BY", "SOURCE") && !action.StartsWith("DO", "NOTHING")
+		return takesRest && r.condition(condition[4:]).kind != picks
+	})
 }
 
 // effect is what the slices in a condition do to the rows that it matches.

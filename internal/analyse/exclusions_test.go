@@ -13,7 +13,9 @@ func wantMatchesOthers(t *testing.T, statement string, want bool) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, got := MatchesOthers(s, slices.Repeat([]bool{true}, s.Arguments)); got != want {
+	isSlice := slices.Repeat([]bool{true}, s.Arguments)
+	_, matches := MatchesOthers(s, isSlice)
+	if got := matches || MergesOthers(s, isSlice); got != want {
 		t.Errorf("%s: got %t", statement, got)
 	}
 }

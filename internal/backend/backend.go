@@ -116,6 +116,8 @@ type Argument struct {
 	Depth int
 	// Boxed says that it is a slice of interfaces.
 	Boxed bool
+	// MayBeBytes says that it is a slice of a named uint8, and so one value at a binary marker.
+	MayBeBytes bool
 	// Kind is what database/sql makes of it, or of a slice's elements, or 0 if no one kind.
 	Kind vector.Kind
 	// Assumed says that there is no argument, as in Explain, and that it counts as a column.

@@ -28,7 +28,7 @@ func (op *Op) Missing(source sqltext.Source, patterns []uint64) (rows MissingRow
 		where = append(where, "("+scope.Render(sqltext.Slot)+")")
 	}
 	for _, nulls := range patterns {
-		match := op.matchesSource(source, nulls)
+		match := op.MatchesSource(source, nulls)
 		if op.Dialect == rewrite.Postgres {
 			rows.Beside, match = hundredfold, match+" AND dbsl_estimate.dbsl_one > 0"
 		}
@@ -38,7 +38,9 @@ func (op *Op) Missing(source sqltext.Source, patterns []uint64) (rows MissingRow
 	return rows
 }
 
-func (op *Op) matchesSource(source sqltext.Source, nulls uint64) string {
+// MatchesSource renders whether a stored row has the key of a source's row. It names the
+// table beside each column, which a column of the source could otherwise hide.
+func (op *Op) MatchesSource(source sqltext.Source, nulls uint64) string {
 	var terms []string
 	for i, m := range op.Match {
 		in, value := op.Inputs[m.Input], source.Columns[i]
@@ -46,7 +48,7 @@ func (op *Op) matchesSource(source sqltext.Source, nulls uint64) string {
 		if in.Null {
 			terms = append(terms, value+" IS NULL")
 		}
-		terms = append(terms, in.Matches(in.asStored(in.Read(value))))
+		terms = append(terms, op.Shape.SQL+"."+in.Matches(in.asStored(in.Read(value))))
 	}
 	return strings.Join(terms, " AND ")
 }
@@ -67,7 +69,7 @@ func (op *Op) CountWhere(rows MissingRows) string {
 
 // FindStored renders the query for the numbers, in the source's last column, of the keys that the table holds.
 func (op *Op) FindStored(source sqltext.Source, nulls uint64) string {
-	return "SELECT " + source.Columns[len(op.Match)] + " FROM " + source.From + " JOIN " + op.Shape.SQL + " ON " + op.matchesSource(source, nulls)
+	return "SELECT " + source.Columns[len(op.Match)] + " FROM " + source.From + " JOIN " + op.Shape.SQL + " ON " + op.MatchesSource(source, nulls)
 }
 
 // ReturningKey renders the clause that returns each column of the match as text.

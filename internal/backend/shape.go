@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -71,6 +72,8 @@ type Column struct {
 	Inspect Inspector
 	// Cast says that values always need that cast.
 	Cast bool
+	// TypesOnlyMarkers says that an expression of its values needs no cast, unless it is a bare marker or NULL.
+	TypesOnlyMarkers bool
 	// Coerce, if set, stands in for the cast where the role may not name the type.
 	Coerce func(expression string) string
 	// Depth is how deep a slice can be nested and still be one value of the
@@ -173,6 +176,9 @@ func (c *Column) HasFixedDefault() bool { return !c.Generates && !c.HiddenDefaul
 
 // Typed returns an expression cast to the column's type.
 func (c *Column) Typed(expression string) string {
+	if c.TypesOnlyMarkers && !sqltext.IsSlot(expression) && expression != "NULL" {
+		return expression
+	}
 	if c.Coerce != nil {
 		return c.Coerce(expression)
 	}

@@ -15,7 +15,8 @@ func describeArguments(args []any) []backend.Argument {
 	arguments := make([]backend.Argument, len(args))
 	for i, arg := range args {
 		a, t := &arguments[i], reflect.TypeOf(arg)
-		if convert.IsColumn(arg) {
+		if convert.MayBeColumn(arg) {
+			a.MayBeBytes = convert.IsNamedBytes(t)
 			t = t.Elem()
 			a.Depth, a.Boxed = sliceDepth(reflect.ValueOf(arg), deepest), t.Kind() == reflect.Interface
 		}
@@ -35,7 +36,10 @@ func sliceDepth(v reflect.Value, limit int) int {
 			return 1
 		}
 	}
-	if v.Kind() != reflect.Array && v.Kind() != reflect.Slice || v.Type().Elem().Kind() == reflect.Uint8 {
+	if v.Kind() != reflect.Array && v.Kind() != reflect.Slice {
+		return 0
+	}
+	if v.Type().Elem().Kind() == reflect.Uint8 && !convert.IsNamedBytes(v.Type()) {
 		return 0
 	}
 	// The first element that is set stands for all, since only an interface can differ from its type.

@@ -73,7 +73,7 @@ func (a *attempt) writeThenDelete(ctx context.Context, keys *presentKeys) error 
 	var missing int64
 	err := a.withMissing(ctx, keys, func(m backend.MissingRows, args []any) error {
 		query := backend.Bind(keys.op.Dialect, backend.Reads, keys.op.CountWhere(m), args)
-		query.Numbers = func(count int) { missing = int64(count) }
+		query.Numbers = func(count int) { missing += int64(count) }
 		_, err := a.unit.Exec(ctx, query)
 		return err
 	})

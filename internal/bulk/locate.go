@@ -22,7 +22,7 @@ func (j *job) locate(ctx context.Context, failed *attempt, cause *fault.Error) e
 	s := &search{job: j, route: failed.route, all: failed.values.all(), cause: cause}
 	found := s.find(ctx, failed.out.StoppedAt)
 	switch {
-	case found == nil && s.drew && !fault.IsDataException(cause.State):
+	case found == nil && s.drew && !fault.IsDataException(cause.State) && !j.plan.Policy.Merges: // a MERGE may have lost a race
 		return cause // it came from a drawn value, and another attempt would draw others
 	case found == nil:
 		return nil

@@ -19,7 +19,7 @@ const stateNoData = "02000"
 
 var errNoRows = fault.New(stateNoData, "DELETING MISSING is refused without input rows, since it would delete every row; use DELETE if that is meant")
 
-// errDeleting marks a failure that no input row is to blame for.
+// errDeleting marks a failure that no rejection can mend. If it names a row, that has the input's number already.
 var errDeleting = errors.New("deleting the missing rows")
 
 // presentKeys are the keys of all input rows, rejected or not, for DELETING MISSING.
@@ -99,23 +99,36 @@ func (a *attempt) delete(ctx context.Context, keys *presentKeys) error {
 			return err
 		}
 	}
-	return a.withMissing(ctx, keys, func(rows backend.MissingRows, args []any) (err error) {
+	return a.withMissing(ctx, keys, func(rows backend.MissingRows, args []any) error {
 		command := backend.Bind(keys.op.Dialect, backend.Writes, keys.op.DeleteWhere(rows), args)
 		a.out.DeleteSQL = command.SQL
 		if keys.op.Shape.RewritesKeys {
 			command.SQL += keys.op.ReturningKey()
 			return a.deleteNoting(ctx, command)
 		}
-		a.out.Deleted, err = a.unit.Exec(ctx, command)
+		deleted, err := a.unit.Exec(ctx, command)
+		a.out.Deleted += deleted
 		return err
 	})
 }
 
-// withMissing sends the keys, and calls use with the missing rows.
+// withMissing sends the keys, and calls use with the missing rows, in one part or several.
 func (a *attempt) withMissing(ctx context.Context, k *presentKeys, use func(rows backend.MissingRows, args []any) error) error {
 	patterns, err := k.nullPatterns(ctx, a.grouper)
 	if err != nil {
 		return err
+	}
+	if finder, ok := a.unit.(backend.MissingFinder); ok {
+		keys := backend.Keys{Op: k.op, Rows: k.rows, Patterns: patterns, Args: k.args}
+		found, err := finder.FindMissing(ctx, keys, func(condition string, args []any) error {
+			return use(backend.MissingRows{Condition: condition}, args)
+		})
+		if err != nil {
+			return a.whileDeleting(err)
+		}
+		if found {
+			return nil
+		}
 	}
 	for piece, err := range a.unit.Pieces(ctx, k.rows, deliveryOfKeys(a.route, len(k.args)), &backend.Result{}) {
 		if err == nil {
@@ -129,7 +142,10 @@ func (a *attempt) withMissing(ctx context.Context, k *presentKeys, use func(rows
 }
 
 func (a *attempt) whileDeleting(err error) error {
-	return fault.New(backend.Diagnose(a.diagnoser, err).State, "%w: %w", errDeleting, err)
+	cause := backend.Diagnose(a.diagnoser, err)
+	e := fault.New(cause.State, "%w: %w", errDeleting, cause.Err)
+	e.Row = cause.Row
+	return e
 }
 
 // nullPatterns returns the patterns of NULL with which some keys match. The first is that of a key without any.

@@ -129,7 +129,7 @@ func (r *reordering) restore(report *Report, e *fault.Error, returned *backend.R
 	for _, rejected := range report.Rejected {
 		inInput(&rejected.Row)
 	}
-	if e != nil && e.Row > 0 {
+	if e != nil && e.Row > 0 && !errors.Is(e, errDeleting) {
 		inInput(&e.Row)
 	}
 	slices.Sort(report.Skipped)

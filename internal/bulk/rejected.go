@@ -77,7 +77,7 @@ func byRow(rows []*fault.Error) []*fault.Error {
 // inInput returns an attempt's error with the row's number in the input.
 func (j *job) inInput(e *fault.Error) *fault.Error {
 	placed := *e
-	if e.Row > 0 {
+	if e.Row > 0 && !errors.Is(e, errDeleting) {
 		placed.Row = j.omitted.Original(e.Row-1) + 1
 	}
 	return &placed

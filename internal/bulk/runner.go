@@ -78,7 +78,7 @@ func (s *Statement) MayBeArray(args []driver.NamedValue) bool {
 		return true
 	}
 	return s.Writes() && s.Arguments == len(args) && slices.ContainsFunc(args, func(arg driver.NamedValue) bool {
-		return convert.IsColumn(arg.Value) && !s.lists.TakesList(arg.Ordinal-1)
+		return convert.MayBeColumn(arg.Value) && !s.lists.TakesList(arg.Ordinal-1)
 	})
 }
 

@@ -18,6 +18,7 @@ func (a *attempt) byTrial(ctx context.Context, write func(from, to int) error) e
 	goodSince, suspectTo, least, share := 0, 0, firstTrial, 1
 	// The rows before brokenTo belong to a cycle of references that has failed as a whole.
 	brokenTo := 0
+	repeated := -1
 	for from := 0; from < rows; {
 		to := min(from+max(least, (from-goodSince)/share), rows)
 		if from < suspectTo {
@@ -35,6 +36,8 @@ func (a *attempt) byTrial(ctx context.Context, write func(from, to int) error) e
 			from = to
 		case ctx.Err() != nil || !fault.BlamesRow(failed.State):
 			return failed
+		case to-from == 1 && a.plan.Policy.Merges && failed.State == fault.DuplicateKey && repeated != from:
+			repeated, suspectTo = from, to // another writer may have stored the key since the row found no match
 		case to-from == 1:
 			a.out.Reject(from, failed)
 			least, share = min(max(1, (to-goodSince)/4), firstTrial), 4

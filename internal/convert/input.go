@@ -39,6 +39,16 @@ func IsColumn(value any) bool {
 	return t != nil && t.Kind() == reflect.Slice && kindOf(t) == goOther
 }
 
+// MayBeColumn is IsColumn, and also true of a slice such as []Status, where Status is a uint8. Only its marker tells if that is bytes.
+func MayBeColumn(value any) bool {
+	return IsColumn(value) || value != nil && IsNamedBytes(reflect.TypeOf(value))
+}
+
+// IsNamedBytes reports whether a type is a slice of a uint8 that has a name of its own.
+func IsNamedBytes(t reflect.Type) bool {
+	return kindOf(t) == goBytes && t.Elem() != reflect.TypeFor[byte]()
+}
+
 // ColumnInput reads one field from each argument: a slice or a [Repeat]. The
 // slices must have one length; without a slice there is one row.
 func ColumnInput(columns ...any) (*Input, error) {
@@ -49,7 +59,7 @@ func ColumnInput(columns ...any) (*Input, error) {
 			in.Fields[i] = repeated(repeat.Value)
 			continue
 		}
-		if !IsColumn(column) {
+		if !MayBeColumn(column) {
 			return nil, fmt.Errorf("argument %d is a %T, not a slice of values", i+1, column)
 		}
 		slice := reflect.ValueOf(column)
@@ -95,7 +105,7 @@ func (m *Mapper) RowInput(rows any) (*Input, error) {
 			v = reflect.Zero(reflect.SliceOf(in.iterator.row))
 		}
 	}
-	if v.Kind() != reflect.Slice || in.iterator == nil && kindOf(v.Type()) == goBytes {
+	if v.Kind() != reflect.Slice || in.iterator == nil && kindOf(v.Type()) == goBytes && !IsNamedBytes(v.Type()) {
 		return nil, fmt.Errorf("rows must be a slice, an iter.Seq, an iter.Seq2[T, error], a *memtable.Table or, in a statement, a *sql.Rows, not %T", rows)
 	}
 	var err error

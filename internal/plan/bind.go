@@ -10,6 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -24,7 +25,7 @@ func bind(facts *Facts) (*planner, error) {
 	if facts.Table == nil {
 		return p, nil
 	}
-	p.Shape = facts.Table.Shape()
+	p.Shape, p.unbound = facts.Table.Shape(), clashingName(append([]backend.Table{facts.Table}, facts.Read...))
 	var err error
 	switch {
 	case p.Shape.Returning == backend.ReturnsNothing && len(s.Returning) > 0:
@@ -43,6 +44,20 @@ func bind(facts *Facts) (*planner, error) {
 		p.targets[i].NotNull = p.targets[i].NotNull && len(p.Tuples) > 0 && !p.hasConflictClause()
 	}
 	return p, err
+}
+
+// clashingName returns why a set-based statement could read a table's column in place of its own, or "".
+func clashingName(tables []backend.Table) string {
+	for _, t := range tables {
+		if t == nil {
+			continue
+		}
+		names := t.Shape().Names()
+		if i := slices.IndexFunc(names, sqltext.IsOwnName); i >= 0 {
+			return "column " + names[i] + " has a name that the driver's own SQL uses"
+		}
+	}
+	return ""
 }
 
 func (p *planner) addInput(field int) int {

@@ -8,6 +8,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 func (p *planner) hasOpenInputs() bool {
@@ -49,16 +50,17 @@ const (
 )
 
 func (p *planner) reading(argument int) reading {
-	a, depth := p.Arguments[argument], 0
+	a, marker := p.Arguments[argument], &backend.Column{}
 	if in := p.Inputs[argument]; in.Column != nil {
-		depth = in.Depth
+		marker = in.Column
 	} else if p.Markers != nil {
-		depth = p.Markers[argument].Depth
+		marker = &p.Markers[argument].Column
 	}
+	depth := marker.Depth
 	switch {
 	case a.Assumed:
 		return column
-	case a.Depth == 0 || p.Lists.TakesList(argument):
+	case a.Depth == 0, p.Lists.TakesList(argument), a.MayBeBytes && marker.Type.Kind == vector.Blob:
 		return oneValue
 	case depth == backend.AnyDepth, a.Depth > depth && depth > 0 && p.Traits.NestedArrays:
 		return either
@@ -82,18 +84,28 @@ func (p *planner) columnArguments() ([]bool, error) {
 	for i, r := range readings {
 		columns[i] = sure && r != oneValue
 	}
+	if !sure || p.Arguments[0].Assumed {
+		return columns, nil
+	}
+	return columns, p.refuseExclusions(columns)
+}
+
+// refuseExclusions fails if the statement for one element would write the rows that the other elements are meant to spare.
+func (p *planner) refuseExclusions(columns []bool) error {
+	const cause = "would run once for each element and so match the rows of all the others"
+	const remedy = "write NOT IN (SELECT value FROM TABLE(?) AS k)"
 	// Among other elements, a slice makes sense only beside one that picks the rows for each statement.
 	alone := !slices.Contains(columns[slices.Index(columns, true)+1:], true)
 	for i, isColumn := range columns {
-		negated := p.Lists.InNegatedList(i) || alone && p.Lists.AmongNegated(i)
-		if isColumn && negated && !p.Arguments[i].Assumed {
-			return nil, fault.New(fault.Syntax, "argument %d is a slice in NOT IN (?), which would run once for each element "+
-				"and so match the rows of all the others; write NOT IN (SELECT value FROM TABLE(?) AS k)", i+1)
+		if isColumn && (p.Lists.InNegatedList(i) || alone && p.Lists.AmongNegated(i)) {
+			return fault.New(fault.Syntax, "argument %d is a slice in NOT IN (?), which %s; %s", i+1, cause, remedy)
 		}
 	}
-	if argument, found := analyse.MatchesOthers(p.statement(), columns); found && !p.Arguments[argument].Assumed {
-		return nil, fault.New(fault.Syntax, "argument %d is a slice in a negated comparison such as id <> ?, which would run once for each element "+
-			"and so match the rows of all the others; write NOT IN (SELECT value FROM TABLE(?) AS k), or NOT EXISTS over TABLE(?)", argument+1)
+	if i, found := analyse.MatchesOthers(p.statement(), columns); found {
+		return fault.New(fault.Syntax, "argument %d is a slice in a negated comparison such as id <> ?, which %s; %s, or NOT EXISTS over TABLE(?)", i+1, cause, remedy)
 	}
-	return columns, nil
+	if analyse.MergesOthers(p.statement(), columns) {
+		return fault.New(fault.Syntax, "with a slice, WHEN NOT MATCHED BY SOURCE %s; write USING TABLE(?), or MODIFY … DELETING MISSING", cause)
+	}
+	return nil
 }

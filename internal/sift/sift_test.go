@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
@@ -48,7 +49,7 @@ func identity(row []any, key Key) string {
 
 func TestSettleMatchesOneRowAtATime(t *testing.T) {
 	kinds := []memtable.Kind{memtable.SmallInt, memtable.BigInt, memtable.BigInt, memtable.Double, memtable.Varchar, memtable.Varchar}
-	rapid.Check(t, func(t *rapid.T) {
+	depth.CheckProperty(t, 1, 100, func(t *rapid.T) {
 		rows := make([][]any, rapid.IntRange(1, 60).Draw(t, "rows"))
 		columns, values := make([]memtable.Column, len(kinds)), make([]any, len(kinds))
 		for c, kind := range kinds {

@@ -3,6 +3,7 @@
 package sqltext
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -63,6 +64,12 @@ type Source struct {
 // SourceColumn names column i, from 0, of a memory table. The prefix keeps it
 // from hiding a column of the table that is written.
 func SourceColumn(i int) string { return "DBSL_C" + strconv.Itoa(i+1) }
+
+// ownName matches SourceColumn's names, and those that back ends give to further columns of a source.
+var ownName = regexp.MustCompile(`(?i)^dbsl_([ckv]\d+|row|number|fault)$`)
+
+// IsOwnName reports whether the driver's own SQL may use a column name.
+func IsOwnName(name string) bool { return ownName.MatchString(name) }
 
 // SourceColumns names the first n columns of a memory table.
 func SourceColumns(n int) []string {

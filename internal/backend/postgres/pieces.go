@@ -57,6 +57,7 @@ func eachPiece(ctx context.Context, rows rowsource.View, delivery backend.Delive
 	for left, first := rows.Len(), true; left > 0 || first && delivery.Whole; first = false {
 		for i, c := range columns {
 			arrays[i].reset(c.Type.Kind)
+			arrays[i].whole = delivery.Whole
 			piece.Args[i] = &arrays[i]
 		}
 		for size := 0; arrays[0].rows < left && (size < pieceBytes || delivery.Whole); {
