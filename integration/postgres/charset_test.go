@@ -57,9 +57,11 @@ func TestPostgresNamesTheRowOfACharacterThatTheDatabaseLacks(t *testing.T) {
 	f := pgInEncoding(t, "LATIN1")
 	for _, rows := range []int{3, pgCopied} {
 		names := pgNames(rows, "5 €")
-		for _, statement := range []string{pgInsertName, pgInsertName + Accept, "MODIFY t (v) FROM TABLE ?", "DELETE FROM t WHERE v = ?"} {
+		for _, statement := range []string{pgInsertName, pgInsertName + Accept, "MODIFY t (v) FROM TABLE ?", "DELETE FROM t WHERE v = ?", pgFeedNames, pgJoinNames} {
 			f.Exec(statement, names).FailsAt(rows, "").WithState("22P05")
 		}
+		_, joined := f.Query(pgJoinNames, names)
+		joined.FailsAt(rows, "")
 		f.Exec(pgInsertName+" REJECT LIMIT 1", names).Writes(rows - 1)
 		f.Setup("TRUNCATE t")
 	}

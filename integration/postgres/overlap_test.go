@@ -149,6 +149,7 @@ func TestPostgresMergeSurvivesARaceForAKey(t *testing.T) {
 		"one key":        "CREATE TABLE t (id int PRIMARY KEY, v text, n int DEFAULT 1)",
 		"two keys":       "CREATE TABLE t (v text PRIMARY KEY, id int UNIQUE, n int DEFAULT 1)",
 		"sequence":       "CREATE TABLE t (k serial PRIMARY KEY, id int UNIQUE, v text, n int DEFAULT 1)",
+		"all of that":    "CREATE TABLE t (k serial PRIMARY KEY, v text UNIQUE, id int UNIQUE, n int DEFAULT 1)",
 		"deferrable key": "CREATE TABLE t (id int PRIMARY KEY DEFERRABLE INITIALLY DEFERRED, v text, n int DEFAULT 1)",
 	}
 	ids := IDs(1, 40)
@@ -157,9 +158,10 @@ func TestPostgresMergeSurvivesARaceForAKey(t *testing.T) {
 		statement string
 		args      []any
 	}{
-		"set":        {source + actions, columns},
-		"row by row": {source + " AND true" + actions, columns},
-		"TABLE(?)":   {"MERGE INTO t USING TABLE(?) AS s ON t.id = s.id" + actions, []any{Mapped(ids, func(id int) Item { return Item{ID: id, V: Spell(id)} })}},
+		"set":          {source + actions, columns},
+		"row by row":   {source + " AND true" + actions, columns},
+		"REJECT LIMIT": {source + " AND true" + actions + " REJECT LIMIT 5", columns},
+		"TABLE(?)":     {"MERGE INTO t USING TABLE(?) AS s ON t.id = s.id" + actions, []any{Mapped(ids, func(id int) Item { return Item{ID: id, V: Spell(id)} })}},
 	} {
 		for name, table := range tables {
 			t.Run(form+"/"+name, func(t *testing.T) {
@@ -176,7 +178,7 @@ func TestPostgresMergeSurvivesARaceForAKey(t *testing.T) {
 			})
 		}
 	}
-	for _, name := range []string{"two keys"} {
+	for _, name := range []string{"two keys", "all of that"} {
 		f := Postgres.Open(t)
 		PGNeedsVersion(t, f, 15)
 		f.Setup(tables[name])
