@@ -81,7 +81,7 @@ func (w *writer) copyOf(b *batch) (*rowsource.Store, error) {
 type claim func(hash *maphash.Hash, block *vector.Block, i, row int) bool
 
 // schedule returns batches that, run in order, have the outcome of the rows in input order.
-func (w *writer) schedule(keys []backend.Key) (batches []*batch, err error) {
+func (w *writer) schedule(ctx context.Context, keys []backend.Key) (batches []*batch, err error) {
 	whole, optional := batch{verb: verbInsert, slots: w.slotsWith(sendNull, sendDefault)}, w.slotsWith(splitRows)
 	if w.Modify {
 		whole.verb = verbModify
@@ -93,6 +93,9 @@ func (w *writer) schedule(keys []backend.Key) (batches []*batch, err error) {
 		return []*batch{w.listed(whole)}, nil
 	} else if len(optional) == 0 {
 		return []*batch{&whole}, nil
+	}
+	if w.table.Ordered() {
+		return w.inRuns(ctx, whole, optional)
 	}
 	// latest holds the last batch with each claim. Two claims that share an entry keep rows in order needlessly, which is safe.
 	const mostEntries = 1 << 23
@@ -115,7 +118,7 @@ func (w *writer) schedule(keys []backend.Key) (batches []*batch, err error) {
 					earliest, entries = max(earliest, int(*entry)), append(entries, entry)
 				}
 			}
-			given := slices.DeleteFunc(slices.Clone(optional), func(slot int) bool { return w.omitted[slot].Has(row) })
+			given := w.givenBy(row, optional)
 			shape := fmt.Sprint(given)
 			place, _ := slices.BinarySearch(byShape[shape], earliest)
 			if place == len(byShape[shape]) {
@@ -132,10 +135,32 @@ func (w *writer) schedule(keys []backend.Key) (batches []*batch, err error) {
 	return batches, nil
 }
 
-func (w *writer) claims(keys []backend.Key) (claims []claim) {
-	if w.table.Ordered() {
-		return []claim{func(*maphash.Hash, *vector.Block, int, int) bool { return true }}
+// givenBy returns those of some slots that a row has.
+func (w *writer) givenBy(row int, slots []int) []int {
+	return slices.DeleteFunc(slices.Clone(slots), func(slot int) bool { return w.omitted[slot].Has(row) })
+}
+
+// inRuns is for a table in which any row may affect any other. Each change of columns starts a batch.
+func (w *writer) inRuns(ctx context.Context, whole batch, optional []int) (batches []*batch, err error) {
+	order, err := w.parentsFirst(ctx)
+	if err != nil {
+		return nil, err
 	}
+	for _, row := range order {
+		slots := slices.Concat(whole.slots, w.givenBy(row, optional))
+		if len(batches) == 0 || !slices.Equal(batches[len(batches)-1].slots, slots) {
+			batches = append(batches, &batch{verb: whole.verb, slots: slots})
+		}
+		last := batches[len(batches)-1]
+		last.rows = append(last.rows, row)
+	}
+	for _, b := range batches {
+		slices.Sort(b.rows) // the driver puts the parents first again
+	}
+	return batches, nil
+}
+
+func (w *writer) claims(keys []backend.Key) (claims []claim) {
 	for column := range w.table.Columns {
 		if w.usesSequence(column) {
 			claims = append(claims, func(_ *maphash.Hash, _ *vector.Block, _, row int) bool { return w.omits(column, row) })
@@ -183,7 +208,7 @@ func (w *writer) valueClaim(key *backend.Key) claim {
 // batches, plan asks the server whether any two rows compete for a value of it.
 func (w *writer) plan(ctx context.Context) ([]*batch, error) {
 	const fewBatches = 64 // which cost less than looking for a better order
-	batches, err := w.schedule(w.table.Keys)
+	batches, err := w.schedule(ctx, w.table.Keys)
 	if err != nil || len(batches) <= fewBatches || !w.Modify || w.table.Ordered() || w.table.match == nil {
 		return batches, err
 	}
@@ -195,7 +220,7 @@ func (w *writer) plan(ctx context.Context) ([]*batch, error) {
 			conflicting = append(conflicting, key)
 		}
 	}
-	return w.schedule(conflicting)
+	return w.schedule(ctx, conflicting)
 }
 
 // mayConflict reports whether two rows that do not match, in the table or the files, may have one value of a key.

@@ -31,10 +31,10 @@ type writer struct {
 	defaults []string
 }
 
-// The starts of array statements.
+// The starts of array statements. The hint lets a row refer to a later one.
 const (
-	verbInsert = "INSERT INTO"
-	verbModify = "MODIFY"
+	verbInsert = "INSERT /*+ PARENTS_FIRST */ INTO"
+	verbModify = "MODIFY /*+ PARENTS_FIRST */"
 	verbUpdate = "UPDATE"
 )
 
