@@ -105,7 +105,7 @@ func TestPostgresFeedKeepsItsTurnUntilTheCommit(t *testing.T) {
 	pgWantNoAdvisoryLock(f)
 }
 
-// The server is its own, since any commit on it casts doubt on a snapshot.
+// The server is its own, so that the test knows of every commit.
 func TestPostgresFeedRefusesASnapshotThatMayMissAnother(t *testing.T) {
 	t.Parallel()
 	f := pgOpen(t, pgtest.Start(t, "fsync=off", "autovacuum=off").DSN())
@@ -131,7 +131,17 @@ func TestPostgresFeedRefusesASnapshotThatMayMissAnother(t *testing.T) {
 		f.ExecOn(Background, late, pgFeed, Items(3, 3, "b")).WithState("40001")
 		Must(t, late.Commit())
 
+		open = f.Begin(t)
+		open.Exec(ModifyT+" ONLY CHANGED DELETING MISSING", Items(1, 3, "a")).Writes(1)
+		late = begin()
+		wait := pgStart(func() *Outcome { return f.ExecOn(Background, late, ModifyT+" ONLY CHANGED DELETING MISSING", Items(1, 2, "a")) })
+		pgAwaitWaiter(f)
+		Must(t, open.Commit())
+		wait().WithState("40001")
+		Must(t, late.Commit())
+
 		fresh := begin()
+		f.Setup("SELECT txid_current()") // a commit elsewhere is no reason to fail
 		f.ExecOn(Background, fresh, pgFeed, Items(3, 3, "b")).Writes(3).InBulk()
 		f.Setup("SELECT txid_current()")
 		f.ExecOn(Background, fresh, pgFeed, Items(4, 4, "c")).Writes(2)

@@ -23,7 +23,15 @@ func (u *unit) awaitTurn(ctx context.Context) error {
 	if !u.feeds {
 		return nil
 	}
-	_, err := u.session.exchange(ctx, u.restart(), step{sql: "SELECT " + u.table.turnCall("pg_advisory_lock")})
+	isFree := step{
+		sql: fmt.Sprintf("SELECT bool_and(pg_try_advisory_xact_lock(%d, part::int)) FROM unnest(%s) AS part", turnClass, oidsSQL(u.table.facts.Tree)),
+		row: func(row [][]byte) { u.hadTurnAtOnce = isTrue(row[0]) },
+	}
+	steps := []step{u.restart()}
+	if u.nested { // the rollback frees the partitions that it got, so that all feeds lock them in one order
+		steps = append(steps, isFree, step{sql: "ROLLBACK TO dbsl_unit"})
+	}
+	_, err := u.session.exchange(ctx, append(steps, step{sql: "SELECT " + u.table.turnCall("pg_advisory_lock")})...)
 	u.holdsTurn = !refusesLocks(err) // a wait that failed may have got some partitions
 	return err
 }
@@ -60,7 +68,17 @@ const laterCommitSQL = `SELECT FROM (
 		UNION ALL SELECT generate_series(txid_snapshot_xmax(txid_current_snapshot()), 9223372036854775807)
 	) AS unseen (id) WHERE txid_status(id) = 'committed' LIMIT 1`
 
-// checkSnapshot refuses a feed that may not see an earlier one. Nothing tells which table an unseen transaction wrote.
+// mayMissFeedSQL is true where there is a sign of another feed since the snapshot. Nothing tells which table an unseen transaction
+// wrote. Without such a sign the server's own check has to do: it fails two feeds that update or delete one row.
+func (u *unit) mayMissFeedSQL() string {
+	if !u.hadTurnAtOnce {
+		return "true"
+	}
+	hasPages := "(SELECT sum(pg_relation_size(part)) > 0 FROM unnest(" + oidsSQL(u.table.facts.Tree) + ") AS part)"
+	return fmt.Sprintf("%t AND %s AND NOT EXISTS (SELECT FROM %s)", !u.table.facts.RowSecurity, hasPages, u.table.shape.SQL)
+}
+
+// checkSnapshot refuses a feed that may not see an earlier one.
 func (u *unit) checkSnapshot(ctx context.Context) error {
 	if !u.feeds || !u.nested {
 		return nil
@@ -68,8 +86,8 @@ func (u *unit) checkSnapshot(ctx context.Context) error {
 	// The setting lasts as long as the turn does, so only a transaction's first feed of the table is checked.
 	var doubtful bool
 	err := u.run(ctx, step{
-		sql: fmt.Sprintf("SELECT NOT %s AND current_setting('dbsl.fed_%[2]d', true) IS DISTINCT FROM 'on', set_config('dbsl.fed_%[2]d', 'on', true)",
-			seesCommits, u.table.facts.OID),
+		sql: fmt.Sprintf("SELECT NOT %s AND current_setting('dbsl.fed_%[2]d', true) IS DISTINCT FROM 'on' AND %[3]s, set_config('dbsl.fed_%[2]d', 'on', true)",
+			seesCommits, u.table.facts.OID, u.mayMissFeedSQL()),
 		row: func(row [][]byte) { doubtful = isTrue(row[0]) },
 	})
 	if err != nil || !doubtful {

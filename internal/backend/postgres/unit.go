@@ -30,6 +30,8 @@ type unit struct {
 	kept    statements
 	// feeds says that the statement has DELETING MISSING, and holdsTurn that the session itself may hold its lock.
 	feeds, holdsTurn bool
+	// hadTurnAtOnce says that a nested feed has met no other.
+	hadTurnAtOnce bool
 	// broken says that the table's prepared statements must not be used again.
 	broken bool
 	// wasOn holds the planner's settings that the unit has turned off, and whether they were on.
