@@ -17,7 +17,7 @@ func TestDb2FeedClausesFitSmallPages(t *testing.T) {
 		B, C string
 	}
 	f := StandInWithout(standin.LargePages).Open(t)
-	f.Setup("CREATE TABLE p (id INTEGER NOT NULL PRIMARY KEY, a VARCHAR(9) DEFAULT 'usual', b VARCHAR(20), c VARGRAPHIC(9))")
+	f.Setup("CREATE TABLE p (id INTEGER NOT NULL PRIMARY KEY, a VARCHAR(9) DEFAULT 'usual', b VARCHAR(3000), c VARGRAPHIC(9))")
 	rows := []row{{1, "", "b", "c"}, {2, "ééé  ", "b", "c"}}
 	f.Exec("MODIFY p FROM TABLE ? ONLY CHANGED", rows).Affects(2).InBulk()
 	rows[1].A = "ééé "

@@ -50,7 +50,7 @@ func (u sessionUnit) FindMissing(ctx context.Context, keys backend.Keys, use fun
 func keySpelling(op *backend.Op) string {
 	parts := make([]string, len(op.Match))
 	for i, m := range op.Match {
-		parts[i] = "COALESCE(HEX(" + rewrite.Quote(op.Inputs[m.Input].Name) + "), '-') || '.'"
+		parts[i] = "COALESCE(HEX(" + op.Shape.SQL + "." + rewrite.Quote(op.Inputs[m.Input].Name) + "), '-') || '.'"
 	}
 	return strings.Join(parts, " || ")
 }
@@ -60,27 +60,13 @@ func (u sessionUnit) eachMatched(ctx context.Context, keys backend.Keys, visit f
 	op := keys.Op
 	return u.send(ctx, keys.Rows, backend.Delivery{}, func(piece backend.Piece) error {
 		for _, nulls := range keys.Patterns {
-			query := "SELECT " + keySpelling(op) + " FROM " + piece.From + " JOIN " + op.Shape.SQL + " ON " + meets(op, piece.Source, nulls)
+			query := "SELECT " + keySpelling(op) + " FROM " + piece.From + " JOIN " + op.Shape.SQL + " ON " + op.MatchesSource(piece.Source, nulls)
 			if err := u.eachText(ctx, query, piece.Args, visit); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
-}
-
-// meets renders that a source's key is a stored row's. nulls has a bit for each column that is NULL in both.
-func meets(op *backend.Op, source sqltext.Source, nulls uint64) string {
-	var terms []string
-	for i, m := range op.Match {
-		in, value := op.Inputs[m.Input], source.Columns[i]
-		in.Null = nulls&(1<<i) != 0
-		if in.Null {
-			terms = append(terms, value+" IS NULL")
-		}
-		terms = append(terms, in.Matches(in.Read(value)))
-	}
-	return strings.Join(terms, " AND ")
 }
 
 func (u sessionUnit) eachText(ctx context.Context, query string, args []any, visit func(string)) error {

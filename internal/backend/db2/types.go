@@ -69,6 +69,7 @@ func (t declaredType) column() (c backend.Column, known bool) {
 			c.Cast = true // so that it compares as a padded string
 		} else {
 			t.text(&c, fmt.Sprintf("VARCHAR(%d OCTETS)", min(t.mostBytes()+1, db2blob.MaxVarchar)))
+			c.TypesOnlyMarkers = true // each cast of a long text would widen the row
 		}
 		c.Padded = true
 	case "GRAPHIC", "VARGRAPHIC", "LONG VARGRAPHIC":
