@@ -90,7 +90,9 @@ func TestJSONArrayFaults(t *testing.T) {
 }
 
 func TestLongJSONArrayOnOneLine(t *testing.T) {
-	depth.OnlyDeep(t)
+	if !depth.Full() {
+		t.Skip("large")
+	}
 	const rows = 20_000
 	element := fmt.Sprintf(`{"v":"%s"}`, strings.Repeat("x", 1000))
 	db := open(t, "duckdb:")

@@ -139,7 +139,9 @@ func TestEndlessLineIsRefused(t *testing.T) {
 }
 
 func TestLongestFields(t *testing.T) {
-	depth.OnlyDeep(t)
+	if !depth.Full() {
+		t.Skip("large")
+	}
 	field := strings.Repeat("x", input.MaxLineSize-len("1,"))
 	db := open(t, "duckdb:", itemTable)
 	db.mustLoad(t, load.Options{}, write(t, "t.csv", "id,item_name\n1,"+field+"\n2,"+field+"\n3,"+field+"\n"))
