@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 )
 
@@ -198,6 +199,7 @@ func TestCopyFromPostgresKeepsNamesAndChecksText(t *testing.T) {
 
 // Plain types go as vectors, unless a late value needs a look. The query's order is kept either way.
 func TestCopyOfManyPlainRows(t *testing.T) {
+	depth.OnlyDeep(t)
 	onBackEnds(t, func(t *testing.T) {
 		for _, last := range []string{"2026-04-25", "infinity"} {
 			query(t, "DROP TABLE IF EXISTS t; CREATE TABLE t (k BIGINT PRIMARY KEY, n DECIMAL(12,2), s TEXT, day DATE, z TIMESTAMPTZ)")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 // copiedType is a type with some values, as DuckDB and PostgreSQL spell them.
@@ -110,7 +111,9 @@ func TestValuesSurviveACopy(t *testing.T) {
 			f.Setup("CREATE TYPE mood AS ENUM ('sad', 'so, so')")
 		}
 		for _, c := range copiedTypes {
-			eachCase(t, c.name, from, to, func(from, to *Fixture) {
+			t.Run(c.name, func(t *testing.T) {
+				depth.Sample(t, 3)
+				from, to := from.In(t), to.In(t)
 				c.create(from, "source")
 				c.create(to, "copied")
 				want := textsIn(to, "copied")

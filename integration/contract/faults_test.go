@@ -241,7 +241,7 @@ func TestFaultAtEveryCall(t *testing.T) {
 			f.Setup("CREATE TABLE f (id INTEGER NOT NULL PRIMARY KEY, k INTEGER " + c.check + ")")
 			for _, m := range faultModes(f.Target) {
 				t.Run(c.name+"/"+m.String(), func(t *testing.T) {
-					depth.Sample(t, 4)
+					depth.Sample(t, 5)
 					NeedsSyntax(t, f, c.statement)
 					struck := c.strikeEverywhere(t, f.Under(m))
 					wantCopy := c.copies && m.LowThresholds

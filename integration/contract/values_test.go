@@ -13,6 +13,7 @@ import (
 	"time"
 
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 type (
@@ -125,6 +126,7 @@ func TestEveryGoType(t *testing.T) {
 		tables := map[string]*Twins{}
 		for _, c := range everyGoType(f.Types.Blob) {
 			t.Run(fmt.Sprintf("%T into %s", c.slice, c.sqlType), func(t *testing.T) {
+				depth.Sample(t, 2)
 				if tables[c.sqlType] == nil {
 					tables[c.sqlType] = f.In(t).Twins("CREATE TABLE @ (id INTEGER, x " + c.sqlType + ")")
 				}
