@@ -41,9 +41,9 @@ const db2Products = `CREATE TABLE p (sku VARCHAR(9) NOT NULL PRIMARY KEY, qty IN
 func TestDb2Feed(t *testing.T) {
 	const csv = "sku,qty\na,1\nb,20\ne,5\n"
 	for input, rejected := range map[string]int{
-		csv:                  0,
-		csv + "f,-1\ng,many": 2,
-		`{"sku":"a","shop":"x"}` + "\n" + `{"sku":"b","qty":20}` + "\n" + `{"sku":"e","qty":5}`: 0,
+		csv:                    0,
+		csv + "f,-1\ng,many\n": 2,
+		`{"sku":"a","shop":"x"}` + "\n" + `{"sku":"b","qty":20}` + "\n" + `{"sku":"e","qty":5}` + "\n": 0,
 	} {
 		for _, lacks := range [][]standin.Lack{nil, {standin.Function, standin.IgnoreDuplicates}} {
 			useStandIn(t, lacks...)

@@ -124,8 +124,8 @@ func TestParquetKeepsInputOrder(t *testing.T) {
 	db.expect(t, "SELECT count(*), sum(n)::BIGINT FROM plain", "400000|79999800000")
 
 	db.exec(t, "CREATE TABLE tree (id INTEGER PRIMARY KEY, parent INTEGER REFERENCES tree (id))")
-	_, err := db.load(t, load.Options{Table: "tree"}, parquet(t, "SELECT unnest([1, 2]) id, unnest([2, NULL]) parent"))
-	expectFault(t, err, "row 1")
+	expectRoute(t, db.mustLoad(t, load.Options{Table: "tree"}, parquet(t, "SELECT unnest([1, 2]) id, unnest([2, NULL]) parent")), dbsl.RouteMemoryTable)
+	db.expect(t, "FROM tree ORDER BY id", "1|2", "2|∅")
 }
 
 func TestParquetLoadsWhereTheDatabaseMayReadNoFile(t *testing.T) {
