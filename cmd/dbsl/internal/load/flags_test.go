@@ -85,3 +85,15 @@ func TestCreateStopsAtALaterRule(t *testing.T) {
 	db.mustLoad(t, load.Options{Create: true, Null: []string{"--"}}, path)
 	db.expect(t, "SELECT count(*), count(b) FROM t", "4|3")
 }
+
+func TestErrorsNameAGeneratedColumnAndAPartialIndex(t *testing.T) {
+	t.Parallel()
+	db := open(t, pgtest.SchemaDSN(t), "CREATE TABLE t (id INTEGER PRIMARY KEY, v INTEGER, twice INTEGER GENERATED ALWAYS AS (2 * v) STORED)",
+		"CREATE UNIQUE INDEX some_rows ON t (v) WHERE id > 0")
+	path := write(t, "t.csv", "id,v,twice\n1,2,4\n")
+	for want, options := range map[string]load.Options{"column twice": {}, "some_rows does not count": {Modify: true, Key: []string{"v"}}} {
+		if _, err := db.load(t, options, path); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}

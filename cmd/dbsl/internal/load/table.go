@@ -95,11 +95,23 @@ func (t *table) findMatch(s *settings) error {
 	case len(columns) == 0, t.match != nil && isNamed(*t.match):
 		return nil
 	case found < 0:
-		return input.OptionErrorf("table %s exists, and --key is none of its unique keys: leave --key out, or name a new table with --table", t.name)
+		return input.OptionErrorf("table %s exists, and --key is none of its unique keys%s: leave --key out, or name a new table with --table",
+			t.name, t.whyNoKey(columns))
 	default:
 		t.match = &t.Keys[found]
 		return nil
 	}
+}
+
+// whyNoKey names the unique indexes on some columns that rows cannot be matched by.
+func (t *table) whyNoKey(columns []int) (why string) {
+	for _, key := range t.Keys {
+		isOutside := func(column int) bool { return !slices.Contains(key.Columns, column) }
+		if key.Opaque != "" && !slices.ContainsFunc(columns, isOutside) {
+			why += fmt.Sprintf(" (%s does not count, as %s)", key.Name, key.Opaque)
+		}
+	}
+	return why
 }
 
 // isMatch reports whether rows are matched by a key.

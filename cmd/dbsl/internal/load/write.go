@@ -13,6 +13,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/dbsl"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -64,11 +65,13 @@ func (l *loader) write(ctx context.Context) error {
 	w.Progress("writing", 0, 0)
 	err = w.writeAtomically(ctx, batches)
 	failure, ok := errors.AsType[*dbsl.Error](err)
-	const generatedAlways = "428C9"
-	switch {
-	case ok && failure.SQLState == generatedAlways && w.KeepIDs:
+	isComputed := func(c backend.Column) bool { return c.Generated && c.Name == failure.Column }
+	switch isGenerated := ok && failure.SQLState == fault.GeneratedColumn; {
+	case isGenerated && slices.ContainsFunc(w.table.Columns, isComputed):
+		return fmt.Errorf("column %s is generated and takes no value: give --ignore %[1]q", failure.Column)
+	case isGenerated && w.KeepIDs:
 		return fmt.Errorf("%w (--ignore leaves the column out)", err)
-	case ok && failure.SQLState == generatedAlways:
+	case isGenerated:
 		return fmt.Errorf("%w (--keep-ids keeps a file's ids, and --ignore leaves its column out)", err)
 	case !ok || failure.Row == 0:
 		return err
