@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -210,7 +209,7 @@ func (p *planner) bindFields() error {
 			continue
 		}
 		if c.Generated && !matches {
-			return &fault.Error{Column: c.Name, State: fault.GeneratedColumn, Err: errors.New("the column is generated and takes no value")}
+			return &fault.Error{Column: c.Name, State: fault.GeneratedColumn, Err: fmt.Errorf("column %s is generated and takes no value", c.Name)}
 		}
 		v := backend.Value{Column: column, Input: p.addInput(field)}
 		generatedKey := c.Generates && p.Shape.InKey(column) || c.ShowsGeneratedKey
@@ -220,7 +219,7 @@ func (p *planner) bindFields() error {
 			defaults = false // a NULL stands for itself, and matches as one
 		}
 		if defaults && matches && c.HiddenDefault && !c.Generates {
-			return &fault.Error{Column: c.Name, State: fault.NotSupported, Err: errHiddenKeyDefault}
+			return &fault.Error{Column: c.Name, State: fault.NotSupported, Err: fmt.Errorf("column %s: %w", c.Name, errHiddenKeyDefault)}
 		}
 		p.Inputs[v.Input].Defaults, p.Inputs[v.Input].Stamp = defaults, label.Stamp
 		p.Inputs[v.Input].Steady = defaults && matches && analyse.IsSteadyDefault(p.Dialect, c.Default)

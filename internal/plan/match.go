@@ -31,9 +31,11 @@ func (p *planner) matchKey() (*backend.Key, error) {
 	for i := range p.Shape.Keys {
 		key := &p.Shape.Keys[i]
 		switch {
-		case !sameColumns(key.Columns, columns):
 		case key.Opaque != "" && !key.Primary:
-			why = "; " + key.Name + " does not count, as " + key.Opaque
+			if overlap(key.Columns, columns) { // its columns include those of its condition
+				why += "; " + key.Name + " does not count, as " + key.Opaque
+			}
+		case !sameColumns(key.Columns, columns):
 		case found == nil || found.Nulls == backend.NullsDistinct: // of two, the stricter one decides
 			found = key
 		}
