@@ -127,7 +127,7 @@ func TestKeptIDsInAFeed(t *testing.T) {
 
 func TestCopyReadsTextExactly(t *testing.T) {
 	onBackEnds(t, func(t *testing.T) {
-		copyText := func(code int, sqlType, text string) string {
+		copyText := func(t *testing.T, code int, sqlType, text string) string {
 			query(t, "DROP TABLE IF EXISTS t; CREATE TABLE t (v "+sqlType+")")
 			return call(t, code, "", "copy", "--from", "duckdb:", "--table", "t", "SELECT '"+text+"' AS v")
 		}
@@ -147,8 +147,11 @@ func TestCopyReadsTextExactly(t *testing.T) {
 			{"FLOAT8", "-1.5e3", "-1500"},
 			{"BOOLEAN", "true", "true"},
 		} {
-			copyText(exitOK, c[0], c[1])
-			equal(t, query(t, "SELECT v FROM t"), "v\n"+c[2]+"\n")
+			t.Run(c[0]+" takes "+c[1], func(t *testing.T) {
+				depth.Sample(t, 3)
+				copyText(t, exitOK, c[0], c[1])
+				equal(t, query(t, "SELECT v FROM t"), "v\n"+c[2]+"\n")
+			})
 		}
 		for _, c := range [][2]string{
 			{"INTEGER", "1.5"},
@@ -167,7 +170,10 @@ func TestCopyReadsTextExactly(t *testing.T) {
 			{"TIMESTAMP", "2026-04-25 14:30:05.1234567"},
 			{"INTEGER[]", "[1.5]"},
 		} {
-			expect(t, copyText(exitInput, c[0], c[1]), "row 1, column v")
+			t.Run(c[0]+" refuses "+c[1], func(t *testing.T) {
+				depth.Sample(t, 3)
+				expect(t, copyText(t, exitInput, c[0], c[1]), "row 1, column v")
+			})
 		}
 	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 func TestOtherConstraintsAreNotForgiven(t *testing.T) {
@@ -129,6 +130,7 @@ func TestKeysAreEqualWhenTheBackEndSaysSo(t *testing.T) {
 				continue
 			}
 			t.Run(c.name, func(t *testing.T) {
+				depth.Sample(t, 2)
 				tw := f.In(t).Twins("CREATE TABLE @ (place INTEGER, k "+c.sqlType+")", "CREATE UNIQUE INDEX @_k ON @ (k)")
 				places := IDs(1, len(Transposed([]any{c.keys})))
 				for range 2 { // first among themselves, then against stored keys

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
@@ -113,6 +114,7 @@ func TestDescriptionsSurviveDDL(t *testing.T) {
 		} {
 			for form, stream := range map[string]bool{"slice": false, "iterator": true} {
 				t.Run(c.name+", "+form, func(t *testing.T) {
+					depth.Sample(t, 2)
 					f := f.In(t)
 					f.Setup(before)
 					defer f.Setup("DROP TABLE a")

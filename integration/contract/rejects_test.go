@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 const unlimited = " REJECT LIMIT UNLIMITED"
@@ -62,6 +63,7 @@ func TestRejectingBesideAGeneratedKey(t *testing.T) {
 }
 
 func TestRejectedRowsThatRevealOthers(t *testing.T) {
+	depth.OnlyDeep(t)
 	const rows = 120
 	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
 		f.Setup("CREATE TABLE stock (id INTEGER NOT NULL PRIMARY KEY, qty INTEGER CHECK (qty > 0))",

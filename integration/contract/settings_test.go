@@ -12,6 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 func TestSwitchesChangeTheRouteOnly(t *testing.T) {
@@ -85,6 +86,7 @@ func TestSettingsTakeEffectFromEverySource(t *testing.T) {
 		} {
 			for source, open := range sources {
 				t.Run(c.name+" in "+source, func(t *testing.T) {
+					depth.Sample(t, 3)
 					f := f.In(t)
 					f.Setup("DELETE FROM t")
 					if got := f.Exec(InsertTableT+Accept, slices.Values(Items(1, 20, "v"))).Writes(20); c.inForce(got) {

@@ -50,7 +50,7 @@ func TestTableArgumentActsAsAMarker(t *testing.T) {
 		{pg, "INTERVAL", "'1 hour' | '1 day'", []any{time.Hour, "1 day"}},
 	} {
 		t.Run(c.column, func(t *testing.T) {
-			depth.Sample(t, 2)
+			depth.Sample(t, 4)
 			OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
 				if c.on != nil && !slices.Contains(c.on, f.Backend) {
 					t.Skip("the back end has no " + c.column)

@@ -126,7 +126,7 @@ func TestEveryGoType(t *testing.T) {
 		tables := map[string]*Twins{}
 		for _, c := range everyGoType(f.Types.Blob) {
 			t.Run(fmt.Sprintf("%T into %s", c.slice, c.sqlType), func(t *testing.T) {
-				depth.Sample(t, 2)
+				depth.Sample(t, 3)
 				if tables[c.sqlType] == nil {
 					tables[c.sqlType] = f.In(t).Twins("CREATE TABLE @ (id INTEGER, x " + c.sqlType + ")")
 				}
@@ -197,6 +197,7 @@ func TestEveryColumnType(t *testing.T) {
 				continue
 			}
 			t.Run(c.sqlType, func(t *testing.T) {
+				depth.Sample(t, 2)
 				tw := f.In(t).Twins("CREATE TABLE @ (id INTEGER, x " + c.sqlType + ")")
 				values := append([]any{nil}, c.values...)
 				tw.CompareValid("INSERT INTO @ VALUES (?, ?)", IDs(1, len(values)), values)
@@ -231,6 +232,7 @@ func TestValuesAreRefusedNotBent(t *testing.T) {
 			table := f.Twins("CREATE TABLE @ (id INTEGER NOT NULL PRIMARY KEY, x " + c.sqlType + ")").Actual
 			for i, bad := range c.bad {
 				t.Run(fmt.Sprintf("%s %d %T", c.sqlType, i, bad), func(t *testing.T) {
+					depth.Sample(t, 2)
 					f := f.In(t)
 					f.Setup("DELETE FROM " + table)
 					values := []any{c.good, c.good, bad, c.good}

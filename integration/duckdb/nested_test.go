@@ -17,6 +17,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 // drawn is a column type with a source of values that a single-row statement takes.
@@ -121,6 +122,7 @@ func TestDuckDBNestedValuesAsSingleRowsStoreThem(t *testing.T) {
 		column := drawer{rand.New(rand.NewPCG(seed, 1))}.nested(2)
 		values := Mapped(IDs(1, rows), func(int) any { return column.next() })
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			depth.Sample(t, 3)
 			t.Log(column.sql)
 			const insert = "INSERT INTO @ VALUES (?, ?)"
 			tw := f.In(t).Twins("CREATE TABLE @ (id INTEGER, x " + column.sql + ")")

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 // onDuckDBRoutes runs a test of few rows on a fresh DuckDB database for each route.
@@ -45,6 +46,7 @@ func TestDuckDBKeys(t *testing.T) {
 			{"nanoseconds", []string{heap + "TIMESTAMP_NS UNIQUE)"}, []time.Time{Epoch, Epoch.Add(1), Epoch.Add(1), Epoch.Add(1000)}},
 		} {
 			t.Run(c.name, func(t *testing.T) {
+				depth.Sample(t, 2)
 				tw := f.In(t).Twins(c.ddl...)
 				places := IDs(1, len(Transposed([]any{c.keys})))
 				tw.CompareColumns("INSERT INTO @ VALUES (?, ?)", places, c.keys)
@@ -94,6 +96,7 @@ func TestDuckDBSequencesAndDefaultsInKeys(t *testing.T) {
 			{"id DATE DEFAULT DATE '2024-01-01' + 1, k INTEGER, UNIQUE (id, k)", "(k) VALUES (?)"},
 		} {
 			t.Run(c.columns, func(t *testing.T) {
+				depth.Sample(t, 2)
 				tw := f.In(t).Twins("CREATE SEQUENCE @_s", "CREATE TABLE @ ("+c.columns+")")
 				for _, keys := range [][]int{{1, 1, 2, 3}, {3, 4, 4, 5, 6}} {
 					tw.CompareValid("INSERT INTO @ "+c.insert+Accept, keys)

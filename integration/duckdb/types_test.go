@@ -10,6 +10,7 @@ import (
 	"github.com/duckdb/duckdb-go/v2"
 
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 func TestDuckDBColumnTypes(t *testing.T) {
@@ -58,6 +59,7 @@ func TestDuckDBColumnTypes(t *testing.T) {
 			{"MAP(VARCHAR, INTEGER)", []string{"{a=1}", "{}"}, []string{"{}", "{"}},
 		} {
 			t.Run(c.sqlType, func(t *testing.T) {
+				depth.Sample(t, 2)
 				tw := f.In(t).Twins("CREATE TABLE @ (id INTEGER, x " + c.sqlType + ")")
 				tw.CompareValid("INSERT INTO @ VALUES (?, ?)", IDs(1, len(Transposed([]any{c.good}))), c.good)
 				if c.bad != nil {

@@ -72,6 +72,7 @@ func TestTransactionOutlivesConstraintErrors(t *testing.T) {
 		{statement: "DELETE FROM @ WHERE id = $1 AND n > $2 AND p = $3", distinct: true},
 	} {
 		t.Run(c.statement, func(t *testing.T) {
+			depth.Sample(t, 2)
 			f, random := DuckDB.Open(t), rand.New(rand.NewPCG(1, 2))
 			f.Setup(Mapped(vettedTables, func(ddl string) string { return On("t", ddl) })...)
 			if c.singles == nil {

@@ -3,6 +3,8 @@ package harness
 import (
 	"testing"
 	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 // CompareUpserts runs statements whose markers are an id and a number on batches with and without repeated ids.
@@ -10,6 +12,7 @@ func CompareUpserts(t *testing.T, f *Fixture, statements ...string) {
 	tw := f.Twins("CREATE TABLE @ (id INTEGER NOT NULL PRIMARY KEY, n INTEGER)")
 	for _, statement := range statements {
 		t.Run(statement, func(t *testing.T) {
+			depth.Sample(t, 2)
 			tw.Fixture = f.In(t)
 			succeeded := false
 			for _, keys := range [][]int{{1, 2, 3, 4, 5}, {1, 2, 2, 1, 2}} {

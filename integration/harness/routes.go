@@ -35,7 +35,7 @@ var routes = []Route{
 }
 
 // TestedRoutes is every route in the deep suite. In the quick one it is the default route, and
-// for a third of the tests one other, picked by the test's name. Under -short it is the one
+// for a quarter of the tests one other, picked by the test's name. Under -short it is the one
 // with the most moving parts.
 func TestedRoutes(t *testing.T) []Route {
 	if depth.Full() {
@@ -45,7 +45,7 @@ func TestedRoutes(t *testing.T) []Route {
 		return routes[1:2]
 	}
 	others := routes[1:]
-	picked := depth.Pick(t, 3*len(others))
+	picked := depth.Pick(t, 4*len(others))
 	if picked >= len(others) {
 		return routes[:1]
 	}

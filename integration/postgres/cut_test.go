@@ -128,6 +128,9 @@ func TestPostgresConnectionCutAtEveryRequest(t *testing.T) {
 		"feed":         {"MODIFY c (id) FROM TABLE ? ONLY CHANGED DELETING MISSING REJECT LIMIT 1", 3},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if c.rows > 3 {
+				depth.OnlyDeep(t)
+			}
 			depth.Sample(t, 2)
 			f := f.In(t)
 			f.DB = OpenPool(t, pgEdit(f, func(u *url.URL) { u.Host = address }))

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	dbslpostgres "github.com/go-dbsl/go-dbsl/dbsl/postgres"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
 )
@@ -93,6 +94,7 @@ func TestPostgresStoresValuesAsSingleRowsDo(t *testing.T) {
 		{"numbers", [][]int{{1, 2}, nil}, true},
 	} {
 		t.Run(c.column, func(t *testing.T) {
+			depth.Sample(t, 2)
 			NeedsSyntax(t, f, c.column)
 			tw := f.In(t).Twins("CREATE TABLE @ (id int, x " + c.column + ")")
 			const insert = "INSERT INTO @ VALUES (?, ?)"
@@ -137,6 +139,7 @@ func TestPostgresRefusesWhatSingleRowsRefuse(t *testing.T) {
 		{"timestamptz[]", []time.Time{inYear(2024)}, []time.Time{inYear(600_000)}},
 	} {
 		t.Run(c.column, func(t *testing.T) {
+			depth.Sample(t, 2)
 			NeedsSyntax(t, f, c.column)
 			tw := f.In(t).Twins("CREATE TABLE @ (id int PRIMARY KEY, x " + c.column + ")")
 			for _, n := range []int{3, pgCopied} {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 // The deadline is below the longest wait for the table's advisory lock.
@@ -164,6 +165,7 @@ func TestPostgresSkipsNoExclusionThatIsNewerThanItsSnapshot(t *testing.T) {
 		"new partition": {partitioned, []string{high, exclude}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			depth.Sample(t, 2)
 			for _, f := range []*Fixture{Postgres.Open(t), pgUntyped(t)} {
 				f.Setup(c.before...)
 				warm, cold := f.Connect(t), f.Connect(t)

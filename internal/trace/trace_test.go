@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -14,7 +15,7 @@ func TestTraceSurvivesAnyTokens(t *testing.T) {
 		DELETE MERGE RETURNING CONFLICT DO OVER INTERVAL DATE 'x' 1 ? EXCLUDE LATERAL ROW max`)
 	starts := []string{"", "SELECT ", "SELECT * FROM TABLE(?) k WHERE ", "MERGE INTO t USING ", "INSERT INTO t ", "WITH "}
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 100_000 {
+	for range depth.Size(10_000, 100_000) {
 		sql := starts[random.IntN(len(starts))]
 		for range random.IntN(14) {
 			sql += words[random.IntN(len(words))] + " "

@@ -231,7 +231,7 @@ func TestSchemaFeaturesEndAsSingleRowsDo(t *testing.T) {
 }
 
 func TestOnlyItsOwnStatementsMeetAFeature(t *testing.T) {
-	onEveryFeature(t, 1, func(t *testing.T, f *Fixture, ft feature, statements []featureStatement) {
+	onEveryFeature(t, 2, func(t *testing.T, f *Fixture, ft feature, statements []featureStatement) {
 		tw := ft.twins(f)
 		for i, st := range statements {
 			rows := []featureRow{{100 + i, new(fmt.Sprint(i + 10)), new(1), 100 + 3*i}, {200 + i, new(fmt.Sprint(i + 40)), nil, 200 + 3*i}}

@@ -40,7 +40,7 @@ func TestSmallBatchesEndAsSingleRowsDo(t *testing.T) {
 				}
 				for j, st := range tg.Steps() {
 					t.Run(st.Name, func(t *testing.T) {
-						depth.Sample(t, 3)
+						depth.Sample(t, 5)
 						// Seeds lie far apart, as rapid counts on from each.
 						CheckProperty(t, 1+(10*i+j)*1_000_000, max(f.Scaled(25), 3), func(t *rapid.T) {
 							pool := pools[rapid.IntRange(0, len(pools)-1).Draw(t, "route")]
@@ -73,6 +73,7 @@ func TestBatchesAtTheBoundariesEndAsSingleRowsDo(t *testing.T) {
 				continue
 			}
 			t.Run(c.step.Name+" "+Spell(c.size), func(t *testing.T) {
+				depth.Sample(t, 2)
 				CheckProperty(t, 100+i, 1, func(t *rapid.T) {
 					plan := BatchPlan{Size: c.size, Spread: c.size, Pick: SeededPick(t), ExactKeys: c.step.ByKey}
 					s := DrawShape(t, f.ColumnTypes(), KeyPlan{Primary: c.step.ByKey, Alone: c.step.ByKey})

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
@@ -46,6 +47,7 @@ func TestCopyDoesNotDependOnTheSourcesSession(t *testing.T) {
 			usual.exec(t, "DROP TABLE IF EXISTS t", "CREATE TABLE t (v "+column+")")
 			for setting, source := range sources {
 				t.Run(c.sqlType+" as "+column+" under "+setting, func(t *testing.T) {
+					depth.Sample(t, 2)
 					usual.mustLoad(t, load.Options{From: source.DB, Query: query})
 					want := []string{c.value, c.value}
 					err := usual.insertRows(t, source.DB, query)

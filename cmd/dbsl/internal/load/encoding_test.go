@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 func encoded(t *testing.T, name, text string) string {
@@ -59,6 +60,7 @@ func TestGenuineReplacementCharactersLoad(t *testing.T) {
 }
 
 func TestBlankLinesTakeNoMemory(t *testing.T) {
+	depth.OnlyDeep(t)
 	const lines = 1_000_000
 	blank := func(line string) string { return strings.Repeat(line, lines) }
 	onBackEnds(t, func(t *testing.T, db database) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/dbsl"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 )
 
@@ -81,7 +82,7 @@ func TestKeyZeroLoads(t *testing.T) {
 // The oracle is the same lines, loaded one at a time.
 func TestShapesKeepInputOrder(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	lines := make([]string, 40)
+	lines := make([]string, depth.Size(15, 40))
 	for i := range lines {
 		lines[i] = fmt.Sprintf(`{"id":%d`, random.IntN(12))
 		for _, key := range []string{"u", "a", "b"} {
