@@ -57,7 +57,8 @@ func (in Input) surelySame(d rewrite.Dialect, value string) string {
 	case in.Type.Width() > 0 || d == rewrite.Db2 && (in.Class == ClassNumber || in.Class == ClassNanoTimestamp):
 		return d.NotDistinct(column, value)
 	case in.Format != nil && d == rewrite.Postgres:
-		sameImage := "pg_catalog.record_image_eq(ROW(" + column + "), ROW(" + value + "))"
+		stored := "CAST(" + column + " AS " + in.SQLType + ")" // a domain's image cannot be compared with its base type's
+		sameImage := "pg_catalog.record_image_eq(ROW(" + stored + "), ROW(" + value + "))"
 		return in.sameString(d, asText(column), asText(value)) + " AND (" + printsExactly + " OR " + sameImage + ")"
 	case in.Format != nil && d == rewrite.DuckDB:
 		column, value = asText(column), asText(value)
