@@ -118,6 +118,8 @@ func (c carrier) carryNumber(number any, to *sqlType) (any, error) {
 	switch to.kind {
 	case realKind, doubleKind:
 		return c.carryToFloat(number, to)
+	case intervalKind: // the server reads seconds, which the column may cut
+		return c.carryIntervalText(spellNumber(number), textType, to)
 	case openKind, booleanKind:
 		if !to.spelled {
 			return number, nil

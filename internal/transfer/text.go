@@ -17,7 +17,7 @@ import (
 var changedByCast = []kind{integerKind, decimalKind, realKind, doubleKind, dateKind, clockKind, timestampKind, instantKind}
 
 // changedByPostgres adds those that only its casts change, by the column's fields or by the locale.
-var changedByPostgres = append([]kind{intervalKind, moneyKind}, changedByCast...)
+var changedByPostgres = append([]kind{intervalKind, moneyKind, zonedClockKind}, changedByCast...)
 
 // needsReading reports whether a source's text is for such a column, or for one with such members.
 func (c carrier) needsReading(from, to *sqlType) bool {
@@ -46,6 +46,8 @@ func (c carrier) carryText(text string, from, to *sqlType) (any, error) {
 		return c.carryMoneyText(text, from, to)
 	case clockKind:
 		return c.carryClockText(text, to)
+	case zonedClockKind:
+		return c.carryZonedClockText(text, to)
 	case dateKind, timestampKind, instantKind:
 		return c.carryTimestampText(text, to)
 	case intervalKind:
@@ -82,6 +84,18 @@ func (c carrier) carryClockText(text string, to *sqlType) (any, error) {
 		return nil, fault.New(fault.BadCast, "%.50q is no ISO 8601 time without an offset", text)
 	}
 	return c.carryTime(at, to, to)
+}
+
+// secondsFraction matches a time's decimals, without zeros at their end.
+var secondsFraction = regexp.MustCompile(`:\d\d\.(\d*[1-9])`)
+
+// carryZonedClockText leaves the spelling and any rounding to the server.
+func (c carrier) carryZonedClockText(text string, to *sqlType) (any, error) {
+	fraction := secondsFraction.FindStringSubmatch(text)
+	if fraction != nil && !c.round && float64(time.Second)/math.Pow10(len(fraction[1])) < float64(to.step) {
+		return nil, c.wouldRound(text, to)
+	}
+	return text, nil
 }
 
 func (c carrier) carryTimestampText(text string, to *sqlType) (any, error) {

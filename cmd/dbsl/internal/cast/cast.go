@@ -49,7 +49,7 @@ type Converter struct {
 	getsJSON bool
 	// dimensions is set for a list of DuckDB's, for which PostgreSQL's {1,2} is respelt.
 	dimensions int
-	// rule is set for a column that holds intervals or money.
+	// rule is set for a column that holds intervals, money or times with a zone.
 	rule  *transfer.FileRule
 	money backend.Money
 }
@@ -97,8 +97,10 @@ func New(ctx context.Context, f *source.Field, options Options) (*Converter, err
 		c.put = c.putMoney
 	case timeClasses[class].kind != 0:
 		c.put = c.timePutter(timeClasses[class].kind, timeClasses[class].tick)
-	case c.rule != nil:
+	case c.rule != nil && c.rule.IsForInterval():
 		c.put = c.putInterval
+	case c.rule != nil:
+		c.put = c.putByRule
 	case class != backend.ClassText: // so that a blank field is NULL even in quotes
 		c.put = func(dst *vector.Vector, text string) error { dst.AppendString(text); return nil }
 	}

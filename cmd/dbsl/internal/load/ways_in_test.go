@@ -63,13 +63,17 @@ var casesOnPostgres = []valueCase{
 	{column: "INTERVAL DAY", text: "1 day 12 hours", sourceType: "INTERVAL", want: refused, rounded: "2 days", goValue: "1 day 12 hours", wantOfGo: "1 day"},
 	{column: "INTERVAL DAY", text: "1.25 days", want: refused, rounded: "1 day"},
 	{column: "INTERVAL DAY", text: "P1DT1H", want: refused, rounded: "1 day"},
-	{column: "INTERVAL DAY", text: "90", want: refused},
+	{column: "INTERVAL DAY", text: "90", sourceType: "INTEGER", want: refused},
 	{column: "INTERVAL HOUR TO MINUTE", text: "1h30m", want: "01:30:00"},
 	{column: "INTERVAL MINUTE", text: "1:30:40", sourceType: "INTERVAL", want: refused, rounded: "01:31:00"},
 	{column: "INTERVAL YEAR", text: "14 months", sourceType: "INTERVAL", want: refused},
 	{column: "INTERVAL(0)", text: "-1.5 seconds", sourceType: "INTERVAL", want: refused, rounded: "-00:00:02"},
 	{column: "INTERVAL DAY[]", text: `{"1 day", null, "1 day 1 hour"}`, sourceType: "INTERVAL[]", want: refused, rounded: `{"1 day",NULL,"1 day"}`},
+	{column: "INTERVAL DAY[]", text: "{90}", sourceType: "INTEGER[]", want: refused},
 	{column: "days", text: "25 hours", sourceType: "INTERVAL", want: refused, rounded: "1 day"},
+	{column: "TIMETZ(1)", text: "10:00:00.500+02", sourceType: "TIMETZ", want: "10:00:00.5+02"},
+	{column: "TIMETZ(0)", text: "10:00:00.5+02", sourceType: "TIMETZ", want: refused, rounded: "10:00:01+02"},
+	{column: "TIMETZ(0)[]", text: "{10:00:00.5+02}", sourceType: "TIMETZ[]", want: refused, rounded: "{10:00:01+02}"},
 	{column: "TSRANGE", text: "[2026-03-04 10:00,)", sourceType: "TSRANGE", want: `["2026-03-04 10:00:00",)`, goValue: "[2026-03-04 10:00,)"},
 	{column: "TSRANGE", text: "[2026-03-04 10:00+02,)", want: refused},
 	{column: "TSRANGE[]", text: `{empty,"(,2026-03-04 10:00+02]"}`, want: refused},
@@ -113,13 +117,14 @@ func TestEachWayInStoresTheSameValue(t *testing.T) {
 		"CREATE TYPE loose AS (guest TEXT, price NUMERIC, nights INTERVAL)", "CREATE TYPE bill AS (id INTEGER, total MONEY)",
 	}
 	source := open(t, pgtest.SchemaDSN(t), types...)
+	duckDB := open(t, "duckdb:")
 	on := func(name string, dsn func(*testing.T) string, setup []string, lists ...[]valueCase) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			db := open(t, dsn(t), setup...)
 			for _, cases := range lists {
 				for _, c := range cases {
-					t.Run(c.column+" "+c.text, func(t *testing.T) { c.run(t, source, db) })
+					t.Run(c.column+" "+c.text, func(t *testing.T) { c.run(t, source, duckDB, db) })
 				}
 			}
 		})
@@ -140,7 +145,7 @@ func TestEachWayInStoresTheSameValue(t *testing.T) {
 	}
 }
 
-func (c valueCase) run(t *testing.T, source, db database) {
+func (c valueCase) run(t *testing.T, source, duckDB, db database) {
 	db.exec(t, "DROP TABLE IF EXISTS t", "CREATE TABLE t (id INTEGER, v "+c.column+")")
 	check := func(way, want string, err error) {
 		t.Helper()
@@ -161,6 +166,8 @@ func (c valueCase) run(t *testing.T, source, db database) {
 	check("a CSV field", c.want, err)
 	_, err = db.load(t, load.Options{Round: true}, file)
 	check("a CSV field with --round", cmp.Or(c.rounded, c.want), err)
+	_, err = db.load(t, load.Options{From: duckDB.DB, Query: "SELECT 1 AS id, '" + c.text + "' AS v"})
+	check("a copy of DuckDB's text", c.want, err)
 	for _, sourceType := range []string{"TEXT", c.sourceType} {
 		if sourceType == "" {
 			continue

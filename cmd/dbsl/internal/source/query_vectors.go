@@ -58,7 +58,8 @@ func (q *Query) vectorList(slots int) string {
 		f := q.Fields[i]
 		f.Declared = typename.InDuckDB(q.Types[i].DatabaseTypeName())
 		isText := f.Declared == "VARCHAR" && f.Column.Type.Kind == vector.Varchar && f.Column.Class == backend.ClassText
-		if !isText && !f.fitsVector() {
+		mayHaveMembers := f.Column.Inspect != nil // as a range or a composite, whose class is that of text
+		if mayHaveMembers || !isText && !f.fitsVector() {
 			return ""
 		}
 		list[slot] = fmt.Sprintf("#%d::%s", i+1, f.Column.Type)
