@@ -6,8 +6,11 @@ import (
 	"os"
 )
 
-// holdsNothing gives a row if no statement has committed anything to a database.
-const holdsNothing = `SELECT 1 FROM pragma_database_size() WHERE used_blocks = 0 AND wal_size = '0 bytes' AND database_name = ?`
+// holdsNothing gives a row if no statement has committed anything to a database. It goes by the OID, as DETACH frees the name for another.
+const holdsNothing = `SELECT 1 FROM pragma_database_size() JOIN duckdb_databases() USING (database_name)
+	WHERE used_blocks = 0 AND wal_size = '0 bytes' AND database_oid = ?`
+
+const currentOID = "SELECT database_oid FROM duckdb_databases() WHERE database_name = current_database()"
 
 // leavingNoEmptyFile must be called before the database is opened, since DuckDB then makes a missing file.
 // The function that it returns runs use, and removes that file if use has stored nothing.
@@ -18,12 +21,14 @@ func (a *app) leavingNoEmptyFile(ctx context.Context, use func(*sql.DB) error) f
 	}
 	ctx = context.WithoutCancel(ctx)
 	return func(db *sql.DB) error {
-		var name string
-		if err := db.QueryRowContext(ctx, "SELECT current_database()").Scan(&name); err != nil {
+		var oid int64
+		if err := db.QueryRowContext(ctx, currentOID).Scan(&oid); err != nil {
 			return err
 		}
+		made, _ := os.Stat(path) // nil is the same as no other file
 		useErr := use(db)
-		if db.QueryRowContext(ctx, holdsNothing, name).Scan(new(int)) == nil {
+		found, _ := os.Lstat(path)
+		if os.SameFile(made, found) && db.QueryRowContext(ctx, holdsNothing, oid).Scan(new(int)) == nil {
 			// The file is still locked, so no other process has begun to use it. If it stays, it does no harm.
 			_ = os.Remove(path)
 		}

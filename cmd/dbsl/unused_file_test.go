@@ -1,6 +1,7 @@
 package main
 
 import (
+	"database/sql"
 	"os"
 	"path/filepath"
 	"testing"
@@ -30,5 +31,25 @@ func TestOnlyAWriteLeavesADatabaseFile(t *testing.T) {
 		useFile(t)
 		call(t, exitFailure, "", "sql", script)
 		equal(t, call(t, exitOK, "", "sql", "SELECT one() AS n"), "n\n1\n")
+	}
+}
+
+func TestADatabaseFileStaysUnderAnotherName(t *testing.T) {
+	path := useFile(t)
+	call(t, exitOK, "", "sql", "ATTACH ':memory:' AS other; USE other; DETACH test; ATTACH ':memory:' AS test; "+
+		"ATTACH '"+path+"' AS file; CREATE VIEW file.v AS SELECT 1 AS n")
+	equal(t, call(t, exitOK, "", "sql", "FROM v"), "n\n1\n")
+}
+
+func TestAFileThatTakesTheDatabasesPlaceStays(t *testing.T) {
+	path := useFile(t)
+	err := new(app).withDatabase(t.Context(), func(*sql.DB) error {
+		if err := os.Rename(path, path+".moved"); err != nil {
+			t.Skip("this system keeps an open file in its place")
+		}
+		return os.WriteFile(path, []byte("another's"), 0o600)
+	})
+	if _, statErr := os.Stat(path); err != nil || statErr != nil {
+		t.Fatal(err, statErr)
 	}
 }
