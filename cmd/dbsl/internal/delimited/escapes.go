@@ -62,7 +62,8 @@ func (h *head) newEscapeCheck(found *header) *EscapeCheck {
 		return nil
 	}
 	d := found.Dialect
-	isDumpLike := (d.Delimiter == '\t' || d.Delimiter == '|') && !found.quoting.unescaped // CSV proper has no escapes
+	mayLackTabs := len(found.cells) == 1 && h.Delimiter == 0 && h.Extension != "csv"                     // a dump of one column has none
+	isDumpLike := (d.Delimiter == '\t' || d.Delimiter == '|' || mayLackTabs) && !found.quoting.unescaped // CSV proper has no escapes
 	return &EscapeCheck{d, h.Null, sync.OnceValue(func() bool { return isDumpLike && d.holdsOnlyEscapes(h.File) })}
 }
 

@@ -28,6 +28,11 @@ func TestABackslashInDoubtStopsTheLoad(t *testing.T) {
 	expectFault(t, err, "line 20003", "--escape none")
 	_, err = db.load(t, load.Options{}, write(t, "t.tsv", "id\tv\n1\tC:\\Users\n2\t\\N\n"))
 	expectFault(t, err, "line 3", `--null '\N'`)
+	const oneColumn = "v\na\\tb\n"
+	_, err = db.load(t, load.Options{}, write(t, "t.txt", oneColumn))
+	expectFault(t, err, "line 2, column v", "--escape backslash", "--escape none")
+	db.mustLoad(t, load.Options{}, write(t, "t.csv", oneColumn))
+	db.expect(t, "SELECT v FROM t", `a\tb`)
 }
 
 func TestABackslashBeyondDoubtIsText(t *testing.T) {

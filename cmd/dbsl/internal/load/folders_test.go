@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 )
 
 // partitions returns a function that has DuckDB write a query's rows to a path below one new folder.
@@ -88,5 +89,15 @@ func TestRejectsKeepTheirFolders(t *testing.T) {
 		db.exec(t, "CREATE OR REPLACE TABLE t (id INTEGER, n INTEGER, shop TEXT)")
 		db.mustLoad(t, load.Options{}, write(t, "bad."+format, rejects.String()))
 		db.expect(t, "SELECT * FROM t ORDER BY id", `1|1|a,"b`, "3|∅|")
+	}
+}
+
+func TestAFolderLeavesAGeneratedColumnToTheTable(t *testing.T) {
+	t.Parallel()
+	path := partitions(t)("t/twice=2/a.parquet", "SELECT 1 AS id")
+	for dsn, kind := range map[string]string{"duckdb:": "VIRTUAL", pgtest.SchemaDSN(t): "STORED"} {
+		db := open(t, dsn, "CREATE TABLE t (id INTEGER, twice INTEGER GENERATED ALWAYS AS (id * 2) "+kind+")")
+		db.mustLoad(t, load.Options{}, path)
+		db.expect(t, "SELECT id, twice FROM t", "1|2")
 	}
 }

@@ -92,8 +92,21 @@ func (s *Set) passOver(src *Source, f *Field, names []string, columns []int) boo
 	return false
 }
 
+// ignoreGeneratedFolders leaves out the folders whose column the table computes itself.
+func (s *Set) ignoreGeneratedFolders(table *backend.Shape) {
+	names := table.Names()
+	for _, src := range s.Sources {
+		for i := len(src.OwnFields()); i < len(src.Fields); i++ {
+			f := &src.Fields[i]
+			column, _ := colname.Match(names, f.Name) // AssignSlots reports an unclear name
+			f.ignored = f.ignored || column >= 0 && table.Columns[column].Generated
+		}
+	}
+}
+
 // Bind is AssignSlots for a table that exists, and gives each field its column.
 func (s *Set) Bind(table *backend.Shape) (columns []int, err error) {
+	s.ignoreGeneratedFolders(table)
 	columns, err = s.AssignSlots(table.Names())
 	if err != nil {
 		return nil, err
