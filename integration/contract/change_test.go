@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 // pair is a row of tableU.
@@ -143,6 +144,7 @@ func TestArrayUpdatesAndDeletesEndAsSingleRowsDo(t *testing.T) {
 			{"INSERT INTO @ (id, n) SELECT id + CAST(? AS INTEGER), n FROM @", []any{[]int{10, 100}}},
 		} {
 			t.Run(c.statement, func(t *testing.T) {
+				depth.Sample(t, 2)
 				tw.Fixture = f.In(t)
 				tw.Both("DELETE FROM @", `INSERT INTO @ VALUES (1, 1, 10, 1.00, 'one'), (2, 1, 20, 2.50, 'two'),
 					(3, 2, 30, 2.50, 'three'), (4, NULL, 40, NULL, NULL)`)

@@ -153,8 +153,9 @@ func TestGatheredRowsKeepTheirValuesAndNumbers(t *testing.T) {
 		f = f.With(t, dbsl.WithParallelThreshold(0), dbsl.WithLOBFileThreshold(1<<20))
 		f.Setup("CREATE TABLE t (code VARCHAR UNIQUE, n INTEGER CHECK (n > 0), note VARCHAR, day DATE, state VARCHAR DEFAULT 'new', again VARCHAR)")
 		counts := []int{2049, 2048, 4097}
+		lists := []string{"day, note, n, code, state", "code, n, note, day", "code, n, note, day, again"}
 		for _, count := range counts[:depth.Size(1, len(counts))] {
-			for _, columns := range []string{"code, n, note, day", "day, note, n, code, state", "code, n, note, day, again"} {
+			for _, columns := range lists[:depth.Size(1, len(lists))] {
 				insert, rows := "INSERT INTO t ("+columns+") FROM TABLE ?", gatheredRows(count)
 				wantRows := func(want int) {
 					t.Helper()

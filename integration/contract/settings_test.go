@@ -20,6 +20,7 @@ func TestSwitchesChangeTheRouteOnly(t *testing.T) {
 		f.Setup(TableT)
 		for _, c := range []struct{ memoryTable, ignoreDuplicates bool }{{true, true}, {true, false}, {false, true}, {false, false}} {
 			t.Run(fmt.Sprintf("%+v", c), func(t *testing.T) {
+				depth.Sample(t, 2)
 				f := f.With(t, dbsl.WithMemoryTable(c.memoryTable), dbsl.WithIgnoreDuplicates(c.ignoreDuplicates))
 				f.Setup("DELETE FROM t")
 				wantRoute := func(inBulk bool, o *Outcome) {

@@ -5,9 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"runtime"
 	"slices"
-	"strconv"
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
@@ -89,8 +87,9 @@ func Main(m *testing.M, tested ...*Target) {
 	for _, name := range []string{"DB2CLIINIPATH", "DBSL_PROFILE"} {
 		_ = os.Unsetenv(name)
 	}
-	// More tests at once would use up a server's connections. The command line overrides this.
-	_ = flag.Set("test.parallel", strconv.Itoa(min(runtime.GOMAXPROCS(0), 4)))
+	// Four at once keep two cores busy while some wait, and more would use up a server's connections.
+	// The command line overrides this.
+	_ = flag.Set("test.parallel", "4")
 	targets = tested
 	code := m.Run()
 	// Backwards, since the stand-ins live on PostgreSQL's server.

@@ -111,6 +111,7 @@ func pgWantCertainFailure(got *Outcome) {
 }
 
 func TestPostgresConnectionCutAtEveryRequest(t *testing.T) {
+	depth.OnlyDeep(t)
 	t.Parallel()
 	server := pgtest.Start(t, "fsync=off")
 	f := pgOpen(t, server.DSN())
@@ -128,10 +129,6 @@ func TestPostgresConnectionCutAtEveryRequest(t *testing.T) {
 		"feed":         {"MODIFY c (id) FROM TABLE ? ONLY CHANGED DELETING MISSING REJECT LIMIT 1", 3},
 	} {
 		t.Run(name, func(t *testing.T) {
-			if c.rows > 3 {
-				depth.OnlyDeep(t)
-			}
-			depth.Sample(t, 2)
 			f := f.In(t)
 			f.DB = OpenPool(t, pgEdit(f, func(u *url.URL) { u.Host = address }))
 			for _, deliver := range []bool{false, true} {

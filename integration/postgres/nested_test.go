@@ -102,6 +102,7 @@ func TestPostgresCopiesEverydayTypes(t *testing.T) {
 		{"jsonb", []map[string]int{nil, {}}},
 	} {
 		t.Run(c.column, func(t *testing.T) {
+			depth.Sample(t, 2)
 			// The array makes every COPY one of text.
 			tw := f.In(t).Twins("CREATE TABLE @ (id int, a int[], x " + c.column + ")")
 			const insert = "INSERT INTO @ VALUES (?, ?, ?)"

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -36,7 +37,7 @@ func wantLikeBoxed(t *testing.T, value any, to vector.Type, rules convert.Rules)
 
 func TestDirectDecimalsAgreeWithSpelledOnes(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 20_000 {
+	for range depth.Size(2000, 20_000) {
 		precision := 1 + random.IntN(vector.MaxPrecision)
 		to := vector.Type{Kind: vector.Decimal, Precision: uint8(precision), Scale: uint8(random.IntN(min(precision, 1<<random.IntN(6)) + 1))}
 		rules, n := convert.Rules{Rounding: convert.Rounding(random.IntN(4))}, int64(random.Uint64())>>random.IntN(64)

@@ -208,7 +208,7 @@ func drawFeatureRows(t *rapid.T, first int) []featureRow {
 
 func TestSchemaFeaturesEndAsSingleRowsDo(t *testing.T) {
 	t.Parallel()
-	onEveryFeature(t, 5, func(t *testing.T, f *Fixture, ft feature, statements []featureStatement) {
+	onEveryFeature(t, 7, func(t *testing.T, f *Fixture, ft feature, statements []featureStatement) {
 		pools := propertyPools(t, f)
 		CheckProperty(t, 1+1_000_000*len(ft.name), max(f.Scaled(4), 1), func(t *rapid.T) {
 			var tw *Twins

@@ -12,6 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 type feedRow struct {
@@ -261,7 +262,7 @@ func runFeed(t *rapid.T, tw *Twins, c feed) *feedOutcome {
 func TestFeedsEndAsSingleRowsDo(t *testing.T) {
 	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
 		pools := propertyPools(t, f)
-		CheckProperty(t, 700_000_000, f.Scaled(120), func(t *rapid.T) {
+		CheckProperty(t, 700_000_000, f.Scaled(depth.Size(60, 120)), func(t *rapid.T) {
 			c := drawFeed(t, f)
 			tw := feedTwins(t, pools[rapid.IntRange(0, len(pools)-1).Draw(t, "route")], &c)
 			contents := func(table string) []string {

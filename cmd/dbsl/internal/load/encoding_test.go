@@ -89,6 +89,11 @@ func TestBlankLinesAreCounted(t *testing.T) {
 	db := open(t, "duckdb:", itemTable)
 	_, err := db.load(t, load.Options{}, write(t, "t.csv", "\n\n\nTitle\n\n\n\nid,price\n\n\n1,x\n"))
 	expectFault(t, err, "line 11, column price")
-	_, err = db.load(t, load.Options{}, write(t, "t.csv", "id,item_name\n1,\"a"+strings.Repeat("\n", input.MaxLineSize)))
+}
+
+func TestBlankLinesInAFieldMeetTheLimit(t *testing.T) {
+	depth.OnlyDeep(t)
+	db := open(t, "duckdb:", itemTable)
+	_, err := db.load(t, load.Options{}, write(t, "t.csv", "id,item_name\n1,\"a"+strings.Repeat("\n", input.MaxLineSize)))
 	expectFault(t, err, "line 2", "limit")
 }
