@@ -57,8 +57,7 @@ func (in Input) surelySame(d rewrite.Dialect, value string) string {
 	case in.Type.Width() > 0 || d == rewrite.Db2 && (in.Class == ClassNumber || in.Class == ClassNanoTimestamp):
 		return d.NotDistinct(column, value)
 	case in.Format != nil && d == rewrite.Postgres:
-		stored := "CAST(" + column + " AS " + in.SQLType + ")" // a domain's image cannot be compared with its base type's
-		sameImage := "pg_catalog.record_image_eq(ROW(" + stored + "), ROW(" + value + "))"
+		sameImage := "pg_catalog.record_image_eq(" + asRecord(column) + ", " + asRecord(value) + ")"
 		return in.sameString(d, asText(column), asText(value)) + " AND (" + printsExactly + " OR " + sameImage + ")"
 	case in.Format != nil && d == rewrite.DuckDB:
 		column, value = asText(column), asText(value)
@@ -69,6 +68,9 @@ func (in Input) surelySame(d rewrite.Dialect, value string) string {
 // printsExactly is false in a PostgreSQL session whose text can be the same for two values,
 // since it cuts the digits of floats or gives a zone's name in place of its offset.
 const printsExactly = "(SELECT current_setting('extra_float_digits')::integer > 0 AND current_setting('DateStyle') LIKE 'ISO%')"
+
+// asRecord takes a domain's value as its base type, which is what COALESCE makes of it. Two records must have the same types.
+func asRecord(value string) string { return "ROW(COALESCE(" + value + ", NULL))" }
 
 func asText(value string) string { return "CAST(" + value + " AS VARCHAR)" }
 
