@@ -116,8 +116,11 @@ func (r conditionReader) clauses(e rewrite.Expr) effect {
 	for i, end := range append(starts[1:], len(e)) {
 		clause, inner := e[starts[i]:end], r
 		inner.inCondition = r.inCondition || clause.At(0).In(startsCondition)
-		if !clause.At(0).In(assigns) {
-			effects = append(effects, inner.condition(clause))
+		if clause.At(0).In(assigns) {
+			continue
+		}
+		for _, item := range clause.Split(",") { // the FALSE of coalesce(id = ?, FALSE) negates nothing
+			effects = append(effects, inner.condition(item))
 		}
 	}
 	return r.all(effects)

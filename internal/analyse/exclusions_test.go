@@ -31,6 +31,7 @@ func TestNegatedComparisonsMatchOthers(t *testing.T) {
 		"NOT EXISTS (SELECT 1 FROM o WHERE o.id = t.id AND k = ?)", "id NOT IN (SELECT id FROM o WHERE k = ?)",
 		"id IN (SELECT id FROM o WHERE k <> ?)", "id IN (SELECT id FROM t EXCEPT SELECT id FROM o WHERE k = ?)",
 		"(SELECT count(*) FROM o WHERE o.id = t.id AND k = ?) = 0", "(SELECT g FROM o WHERE o.id = t.id AND k = ?) IS NULL",
+		"coalesce(id <> ?, false)",
 	} {
 		wantMatchesOthers(t, "DELETE FROM t WHERE "+condition, true)
 		wantMatchesOthers(t, "UPDATE t SET v = ? WHERE "+condition, true)
@@ -54,6 +55,7 @@ func TestOtherComparisonsMatchTheirOwnRows(t *testing.T) {
 		"g = $1 AND id <> (SELECT max(id) FROM t WHERE g = $1)", "id IN (SELECT id FROM o WHERE k = ? AND v <> ?)", "nullif(id, ?) IS NOT NULL AND g = ?",
 		"(SELECT count(*) FROM o WHERE o.id = t.id AND k = ?) > 0", "(SELECT count(*) FROM o WHERE o.id = t.id AND k = ?) <> 0",
 		"(SELECT g FROM o WHERE o.id = t.id AND k = ?) IS NOT NULL", "id = ? AND NOT EXISTS (SELECT 1 FROM o WHERE k = ?)",
+		"coalesce(id = ?, false)", "(id, done) = (?, false)", "id = find(?, FALSE)",
 	} {
 		wantMatchesOthers(t, "DELETE FROM t WHERE "+condition, false)
 	}
