@@ -61,7 +61,8 @@ func (a *attempt) storedAmong(ctx context.Context, keys *presentKeys) (rowsource
 // mayDeleteLast reports whether a refused deletion could succeed once the rows are written. With a second
 // foreign key to the table itself, ON DELETE SET NULL could then change a row that has just been written.
 func (j *job) mayDeleteLast(failed *failure) bool {
-	blocked := errors.Is(failed.Err, errTakesKeptRow) || errors.Is(failed.Err, errDeleting) && failed.State == fault.ForeignKey
+	hasChild := failed.State == fault.ForeignKey || failed.State == fault.Restricted
+	blocked := errors.Is(failed.Err, errTakesKeptRow) || errors.Is(failed.Err, errDeleting) && hasChild
 	if !blocked || failed.stage != undone || j.refusedDeletion != nil || j.deletesOnly {
 		return false
 	}

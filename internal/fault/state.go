@@ -15,6 +15,7 @@ const (
 	OutOfRange      = "22003"
 	BadCast         = "22018"
 	BadEncoding     = "22021"
+	Restricted      = "23001" // a child remains under RESTRICT, where a server tells that from ForeignKey
 	NullValue       = "23502" // NULL in a NOT NULL column
 	ForeignKey      = "23503" // a parent is missing, or a child remains
 	DuplicateKey    = "23505" // a unique key is violated
