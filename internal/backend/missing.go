@@ -89,8 +89,8 @@ func (op *Op) FindKey(nulls uint64) string {
 		in, name := op.Inputs[m.Input], "dbsl_key"+strconv.Itoa(i)
 		in.Null = nulls&(1<<i) != 0
 		arrays, names = append(arrays, "CAST("+sqltext.Slot(i)+" AS text[])"), append(names, name)
-		terms = append(terms, in.Matches(in.Typed(name)))
+		terms = append(terms, op.Shape.SQL+"."+in.Matches(in.Typed("dbsl_keys."+name)))
 	}
-	return "SELECT min(dbsl_place) FROM unnest(" + strings.Join(arrays, ", ") + ") WITH ORDINALITY AS dbsl_keys (" + strings.Join(names, ", ") +
+	return "SELECT min(dbsl_keys.dbsl_place) FROM unnest(" + strings.Join(arrays, ", ") + ") WITH ORDINALITY AS dbsl_keys (" + strings.Join(names, ", ") +
 		", dbsl_place) JOIN " + op.Shape.SQL + " ON " + strings.Join(terms, " AND ") + " HAVING count(*) > 0"
 }
