@@ -54,6 +54,22 @@ func TestAsSetTakesReferencesInAnyOrder(t *testing.T) {
 	})
 }
 
+func TestAsSetMovesAStoredRowThatGetsChildren(t *testing.T) {
+	onStaff(t, func(_ *testing.T, f *Fixture) {
+		f.Setup("INSERT INTO staff VALUES (2, NULL, 'b')")
+		f.Exec(modifyStaff, []employee{{2, new(1), "b"}, {3, new(2), "c"}, {1, nil, "a"}}).Writes(3)
+		f.WantRows("SELECT id, boss FROM staff ORDER BY id", "1|NULL", "2|1", "3|2")
+	})
+}
+
+func TestAsSetTakesReferencesWithinAConstantTenant(t *testing.T) {
+	onStaff(t, func(_ *testing.T, f *Fixture) {
+		f.Setup("CREATE TABLE e (tenant INTEGER, id INTEGER, boss INTEGER, PRIMARY KEY (tenant, id), FOREIGN KEY (tenant, boss) REFERENCES e (tenant, id))")
+		f.Exec("INSERT /*+ AS_SET */ INTO e VALUES (7, ?, ?) REJECT LIMIT 1", []int{1, 2, 3}, []*int{new(2), nil, new(9)}).Writes(2)
+		f.WantRows("SELECT * FROM e ORDER BY id", "7|1|2", "7|2|NULL")
+	})
+}
+
 func TestAsSetRejectsOnlyBadRowsAndTheirChildren(t *testing.T) {
 	onStaff(t, func(t *testing.T, f *Fixture) {
 		ids, bosses := []any{1, 2, "x", 3, 4, 5, 6}, []*int{new(2), new(6), nil, new(4), new(6), new(77), nil}

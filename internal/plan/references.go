@@ -30,7 +30,7 @@ type Hierarchy struct {
 type Parent struct {
 	Match
 	ParentInputs []int
-	// MayBeStored says that a later row may only repeat a stored parent, and that a query can tell.
+	// MayBeStored says that a later row may only repeat a stored parent, that its children need not wait for it, and that a query can tell.
 	MayBeStored bool
 }
 
@@ -44,13 +44,18 @@ func (p *planner) hierarchy() (h Hierarchy) {
 		}
 		return inputs
 	}
+	// DuckDB cannot give a stored row another parent once it has children, so there they wait for its update too.
+	updatesComeFirst := p.Traits.ChecksReferencesEarly && p.events()&backend.OnUpdate != 0
+	mayBeStored := p.events()&backend.OnMerge != 0 && !updatesComeFirst
 	for _, r := range p.Shape.References {
-		child, parent := supplied(r.Columns), supplied(r.Parent)
-		if slices.Contains(slices.Concat(child, parent), backend.Computed) {
+		compared := p.withoutComputedScope(r)
+		child, parent := supplied(compared.Columns), supplied(compared.Parent)
+		if len(child) == 0 || slices.Contains(slices.Concat(child, parent), backend.Computed) {
 			continue
 		}
 		readable := p.Shape.HiddenKeys == "" && !slices.ContainsFunc(child, func(input int) bool { return p.Inputs[input].CastMayFail() })
-		h.Parents = append(h.Parents, Parent{Match{child, r.Parent}, parent, readable && p.events()&backend.OnMerge != 0})
+		whole := len(child) == len(r.Columns)
+		h.Parents = append(h.Parents, Parent{Match{child, compared.Parent}, parent, readable && whole && mayBeStored})
 	}
 	for _, key := range p.Shape.Keys {
 		inputs := slices.DeleteFunc(supplied(key.Columns), func(input int) bool { return input == backend.Computed })
@@ -59,6 +64,17 @@ func (p *planner) hierarchy() (h Hierarchy) {
 		}
 	}
 	return h
+}
+
+// withoutComputedScope leaves out a column that is on both sides of a reference and that no input
+// fills, as the tenant of (tenant, boss) REFERENCES (tenant, id) under VALUES (7, ?, ?).
+func (p *planner) withoutComputedScope(r backend.Reference) (rest backend.Reference) {
+	for i, c := range r.Columns {
+		if c != r.Parent[i] || inputOf(p.Tuples[0], c) != backend.Computed {
+			rest.Columns, rest.Parent = append(rest.Columns, c), append(rest.Parent, r.Parent[i])
+		}
+	}
+	return rest
 }
 
 // references returns the obstacle if the client cannot tell what some row refers to.
