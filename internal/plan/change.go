@@ -32,7 +32,7 @@ func (p *planner) changeStep() Step {
 	step.Indexed = slices.ContainsFunc(p.Shape.Keys, func(k backend.Key) bool {
 		return k.Opaque == "" && !slices.ContainsFunc(k.Columns, func(c int) bool { return !slices.Contains(key.Columns, c) })
 	})
-	step.Filtered = p.Shape.HiddenKeys != "" || slices.ContainsFunc(s.Filter, func(e rewrite.Expr) bool { return len(e.Arguments()) == 0 })
+	step.Filtered = p.Shape.HiddenKeys != "" || slices.ContainsFunc(s.Filter, mayNarrowTable)
 	assignsNothing := s.FromTable && p.Verb != rewrite.Delete && len(p.Set) == 0
 	step.Probes = p.Verb == rewrite.Modify || s.FromTable && p.ListsSkipped || assignsNothing
 	step.Probes = step.Probes || key.NotEnforced // a row may match several, so the count tells nothing
@@ -86,6 +86,9 @@ func (p *planner) otherKeys() (keys []sift.Key, obstacle string) {
 	}
 	return keys, ""
 }
+
+// mayNarrowTable reports whether a condition, or a part of it as in (tenant = 9 AND v < ?), may do without markers.
+func mayNarrowTable(e rewrite.Expr) bool { return len(e.Arguments()) == 0 || e.Has("AND") }
 
 // searchedObstacle is for UPDATE and DELETE … WHERE.
 func (p *planner) searchedObstacle() string {

@@ -84,7 +84,7 @@ type Change struct {
 	LastWins bool
 	// Indexed says that Match holds a unique key.
 	Indexed bool
-	// Filtered says that a condition without markers, or a policy, narrows the table. The server may expect
+	// Filtered says that a condition without markers, or a policy, may narrow the table. The server may expect
 	// one row of it, and kept from hashing it would read the whole batch again for each row that it finds.
 	Filtered bool
 	// Insert is set for MODIFY, and for a MERGE that must insert in input order. Write is nil if there is nothing to assign.

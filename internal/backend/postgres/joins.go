@@ -44,6 +44,18 @@ func (u *unit) steerJoin(rows, total int, delivery backend.Delivery) {
 	u.turnOff("enable_mergejoin", fmt.Sprintf(larger, u.table.facts.OID, merges))
 }
 
+// slowStart is always true and takes no time, but the planner expects it to count a million rows first.
+const slowStart = " WHERE (SELECT count(*) > 0 FROM generate_series(1, (SELECT 1)) AS a, generate_series(1, (SELECT 1)) AS b)"
+
+// sourceClause is for a table whose policy may fix a key's column, as tenant = 9 does. The planner then expects few rows on
+// both sides, finds hashing hardly cheaper than a quadratic loop, and takes the loop if that starts sooner.
+func (u *unit) sourceClause(rows int, delivery backend.Delivery) string {
+	if u.table == nil || !u.table.facts.RowSecurity || delivery.Whole || rows <= largeJoinRows {
+		return ""
+	}
+	return slowStart
+}
+
 // allowJoins takes back what an earlier join of the unit has ruled out.
 func (u *unit) allowJoins() {
 	for _, setting := range []string{"enable_hashjoin", "enable_mergejoin"} {

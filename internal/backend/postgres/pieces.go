@@ -24,7 +24,8 @@ func (u *unit) Pieces(ctx context.Context, rows rowsource.View, delivery backend
 	out.Threads = 1
 	return backend.Pieces(func(next func(backend.Piece) error) error {
 		steered := false
-		return eachPiece(ctx, rows, delivery, func(piece backend.Piece, size int) error {
+		source := unnest(rows.Columns(), delivery, u.sourceClause(rows.Len(), delivery))
+		return eachPiece(ctx, rows, source, delivery, func(piece backend.Piece, size int) error {
 			if !steered {
 				u.steerJoin(size, rows.Len(), delivery)
 				steered = true
@@ -36,24 +37,24 @@ func (u *unit) Pieces(ctx context.Context, rows rowsource.View, delivery backend
 }
 
 func (s *session) Preview(_ context.Context, columns []vector.Column, _ int, delivery backend.Delivery) (backend.Piece, error) {
-	return backend.Piece{Source: unnest(columns, delivery)}, nil
+	return backend.Piece{Source: unnest(columns, delivery, "")}, nil
 }
 
 // unnest reads one array per column, from consecutive slots. In a select list unnest streams; in FROM it would be stored first.
-func unnest(columns []vector.Column, delivery backend.Delivery) sqltext.Source {
+func unnest(columns []vector.Column, delivery backend.Delivery, clause string) sqltext.Source {
 	names, arrays := sqltext.SourceColumns(len(columns)), make([]string, len(columns))
 	for i, c := range columns {
 		arrays[i] = "unnest(" + sqltext.Slot(delivery.FirstSlot+i) + "::" + wireTypes[c.Type.Kind].name + "[])"
 	}
-	return sqltext.Source{From: "(SELECT " + strings.Join(arrays, ", ") + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
+	return sqltext.Source{From: "(SELECT " + strings.Join(arrays, ", ") + clause + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
 }
 
 // eachPiece calls next with one array for each column, and their length.
-func eachPiece(ctx context.Context, rows rowsource.View, delivery backend.Delivery, next func(piece backend.Piece, size int) error) error {
+func eachPiece(ctx context.Context, rows rowsource.View, source sqltext.Source, delivery backend.Delivery, next func(piece backend.Piece, size int) error) error {
 	columns, reader := rows.Columns(), rows.Reader()
 	defer reader.Close()
 	arrays := make([]array, len(columns))
-	piece := backend.Piece{Source: unnest(columns, delivery), Args: make([]any, len(columns))}
+	piece := backend.Piece{Source: source, Args: make([]any, len(columns))}
 	for left, first := rows.Len(), true; left > 0 || first && delivery.Whole; first = false {
 		for i, c := range columns {
 			arrays[i].reset(c.Type.Kind)
