@@ -134,7 +134,9 @@ func TestPostgresFeedRefusesASnapshotThatMayMissAnother(t *testing.T) {
 		open = f.Begin(t)
 		open.Exec(ModifyT+" ONLY CHANGED DELETING MISSING", Items(1, 3, "a")).Writes(1)
 		late = begin()
-		wait := pgStart(func() *Outcome { return f.ExecOn(Background, late, ModifyT+" ONLY CHANGED DELETING MISSING", Items(1, 2, "a")) })
+		wait := pgStart(func() *Outcome {
+			return f.ExecOn(Background, late, ModifyT+" ONLY CHANGED DELETING MISSING", Items(1, 2, "a"))
+		})
 		pgAwaitWaiter(f)
 		Must(t, open.Commit())
 		wait().WithState("40001")

@@ -218,6 +218,9 @@ func negatesByWord(e rewrite.Expr, i int) bool {
 		return e.At(i + 1).Is("FROM")
 	case t.Is("NULL"): // IS NULL finds the rows that a subquery does not
 		return e.At(i-1).Is("NOT") || e.At(i-1).Is("IS") && e.Has("SELECT")
+	case t.Is("NULLIF"): // nullif(id, ?) IS NOT NULL is id <> ?
+		_, rest, _ := e[i+1:].Group()
+		return rest.StartsWith("IS", "NOT", "NULL")
 	case t.Is("CASE"):
 		_, result, _ := e[i+1:].Cut("THEN")
 		return isFalse(result.At(0))

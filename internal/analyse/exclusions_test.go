@@ -26,7 +26,7 @@ func TestNegatedComparisonsMatchOthers(t *testing.T) {
 		"v NOT LIKE ?", "v NOT ILIKE ? || '%'", "v NOT SIMILAR TO ?", "v !~ ?", "v !~* ?", "id NOT BETWEEN ? AND ?", "id NOT IN (?, ?)",
 		"id IS DISTINCT FROM ?", "NOT id = ?", "NOT (id = ?)", "NOT (a = ? AND b = ?)", "NOT (a = 1 OR b = ?)", "NOT starts_with(v, ?)",
 		"(id = ?) IS FALSE", "(id = ?) IS NOT TRUE", "(id = ?) = false", "NOT (id IS NOT DISTINCT FROM ?)", "NOT tags @> ARRAY[?]",
-		"g = 1 AND id <> ?", "g <> ? AND id <> ?", "g = ? OR id <> ?", "placed < ? AND id <> ?", "(g = ? OR h = 1) AND id <> ?",
+		"nullif(id, ?) IS NOT NULL", "g = 1 AND id <> ?", "g <> ? AND id <> ?", "g = ? OR id <> ?", "placed < ? AND id <> ?", "(g = ? OR h = 1) AND id <> ?",
 		"a BETWEEN 1 AND 2 AND id <> ?", "CASE WHEN id = ? THEN false ELSE true END", "CASE WHEN id <> ? THEN true END",
 		"NOT EXISTS (SELECT 1 FROM o WHERE o.id = t.id AND k = ?)", "id NOT IN (SELECT id FROM o WHERE k = ?)",
 		"id IN (SELECT id FROM o WHERE k <> ?)", "id IN (SELECT id FROM t EXCEPT SELECT id FROM o WHERE k = ?)",
