@@ -63,7 +63,9 @@ func fullAccount(id uint, text string) account {
 		sql.NullString{String: text, Valid: true},
 		text, text, text,
 		[]string{text},
-		&Item{V: text}, Item{V: text}, n,
+		&Item{V: text},
+		Item{V: text},
+		n,
 	}
 }
 

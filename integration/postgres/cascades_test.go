@@ -35,7 +35,8 @@ func TestPostgresFeedMovesARowBeforeItsParentGoes(t *testing.T) {
 			f := openChain(t, r, action)
 			tx := f.Begin(t)
 			o := tx.Exec(syncCategories+" REJECT LIMIT 1", []category{{1, nil}, {4, new(1)}, {9, nil}, {3, new(4)}})
-			if o.Writes(4); o.Deleted != 1 || o.Inserted != 1 {
+			o.Writes(4)
+			if o.Deleted != 1 || o.Inserted != 1 {
 				o.Failf("%d deleted, %d inserted", o.Deleted, o.Inserted)
 			}
 			Must(t, tx.Rollback())

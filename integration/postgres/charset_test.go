@@ -73,7 +73,7 @@ func TestPostgresRefusesWhatAConnectionWouldGarble(t *testing.T) {
 	f.Exec(`CREATE TABLE "tür" (v text)`).Affects(0)
 	borrowed, err := pgx.Connect(Background, f.DSN)
 	Must(t, err)
-	defer borrowed.Close(Background)
+	defer func() { Must(t, borrowed.Close(Background)) }()
 	own := f.Connect(t)
 	own.Exec(pgInsertName, []string{"Müller"}).Writes(1)
 	own.Exec("SET client_encoding = LATIN1").Affects(0)

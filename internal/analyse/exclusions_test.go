@@ -7,7 +7,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-func wantMatchesOthers(t *testing.T, statement string, want bool) {
+func matchesOthers(t *testing.T, statement string) bool {
 	t.Helper()
 	s, err := rewrite.Postgres.Parse(statement)
 	if err != nil {
@@ -15,8 +15,20 @@ func wantMatchesOthers(t *testing.T, statement string, want bool) {
 	}
 	isSlice := slices.Repeat([]bool{true}, s.Arguments)
 	_, matches := MatchesOthers(s, isSlice)
-	if got := matches || MergesOthers(s, isSlice); got != want {
-		t.Errorf("%s: got %t", statement, got)
+	return matches || MergesOthers(s, isSlice)
+}
+
+func wantRefused(t *testing.T, statement string) {
+	t.Helper()
+	if !matchesOthers(t, statement) {
+		t.Errorf("%s is allowed", statement)
+	}
+}
+
+func wantAllowed(t *testing.T, statement string) {
+	t.Helper()
+	if matchesOthers(t, statement) {
+		t.Errorf("%s is refused", statement)
 	}
 }
 
@@ -33,9 +45,9 @@ func TestNegatedComparisonsMatchOthers(t *testing.T) {
 		"(SELECT count(*) FROM o WHERE o.id = t.id AND k = ?) = 0", "(SELECT g FROM o WHERE o.id = t.id AND k = ?) IS NULL",
 		"coalesce(id <> ?, false)",
 	} {
-		wantMatchesOthers(t, "DELETE FROM t WHERE "+condition, true)
-		wantMatchesOthers(t, "UPDATE t SET v = ? WHERE "+condition, true)
-		wantMatchesOthers(t, "DELETE FROM t WHERE team = ? AND ("+condition+")", false)
+		wantRefused(t, "DELETE FROM t WHERE "+condition)
+		wantRefused(t, "UPDATE t SET v = ? WHERE "+condition)
+		wantAllowed(t, "DELETE FROM t WHERE team = ? AND ("+condition+")")
 	}
 	for _, statement := range []string{
 		"WITH d AS (DELETE FROM t WHERE id <> ? RETURNING *) INSERT INTO old SELECT * FROM d",
@@ -43,7 +55,7 @@ func TestNegatedComparisonsMatchOthers(t *testing.T) {
 		"MERGE INTO t USING (SELECT ? AS id) s ON t.id <> s.id WHEN MATCHED THEN DELETE",
 		"MERGE INTO t USING (VALUES (?)) s (id) ON t.id = s.id WHEN NOT MATCHED BY SOURCE THEN DELETE",
 	} {
-		wantMatchesOthers(t, statement, true)
+		wantRefused(t, statement)
 	}
 }
 
@@ -57,7 +69,7 @@ func TestOtherComparisonsMatchTheirOwnRows(t *testing.T) {
 		"(SELECT g FROM o WHERE o.id = t.id AND k = ?) IS NOT NULL", "id = ? AND NOT EXISTS (SELECT 1 FROM o WHERE k = ?)",
 		"coalesce(id = ?, false)", "(id, done) = (?, false)", "id = find(?, FALSE)",
 	} {
-		wantMatchesOthers(t, "DELETE FROM t WHERE "+condition, false)
+		wantAllowed(t, "DELETE FROM t WHERE "+condition)
 	}
 	for _, statement := range []string{
 		"UPDATE t SET flag = ? <> 0 WHERE id = 1",
@@ -70,6 +82,6 @@ func TestOtherComparisonsMatchTheirOwnRows(t *testing.T) {
 		"MERGE INTO t USING (VALUES (?)) s (id) ON t.id = s.id WHEN NOT MATCHED BY SOURCE AND t.team = ? THEN DELETE",
 		"CALL p(? <> 0)",
 	} {
-		wantMatchesOthers(t, statement, false)
+		wantAllowed(t, statement)
 	}
 }

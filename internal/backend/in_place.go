@@ -66,8 +66,8 @@ func (w InPlaceWriter) Write(ctx context.Context, u Unit, batch Batch, out *Resu
 // stayingQuery gives the numbers, in the source's last column, of the rows that stay in place.
 func (w InPlaceWriter) stayingQuery(source sqltext.Source) string {
 	read := w.Op.reader(source)
-	on := append(w.Op.change(read, source.From).Where, w.Op.StaysInPlace(read))
-	return "SELECT " + source.Columns[len(w.Op.Inputs)] + " FROM " + source.From + " JOIN " + w.Op.Shape.SQL + " ON " + strings.Join(on, " AND ")
+	on := strings.Join(w.Op.change(read, source.From).Where, " AND ") + " AND " + w.Op.StaysInPlace(read)
+	return "SELECT " + source.Columns[len(w.Op.Inputs)] + " FROM " + source.From + " JOIN " + w.Op.Shape.SQL + " ON " + on
 }
 
 // writePart updates by some of a batch's rows. If nothing is left to assign, they only count.

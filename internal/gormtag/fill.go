@@ -110,7 +110,8 @@ func (f field) applyClock(tag *convert.Tag, use convert.Use) {
 
 // clockFor returns nil for a type that cannot hold a time.
 func clockFor(like reflect.Value, unit string) func(time.Time) any {
-	switch unit = strings.ToLower(unit); {
+	unit = strings.ToLower(unit)
+	switch {
 	case like.CanConvert(timeType):
 		return func(now time.Time) any { return now }
 	case !like.CanInt() && !like.CanUint():

@@ -19,11 +19,12 @@ type threeRows struct {
 func (r *threeRows) Connect(context.Context) (driver.Conn, error) { return r, nil }
 func (*threeRows) Driver() driver.Driver                          { return nil }
 func (*threeRows) Prepare(string) (driver.Stmt, error)            { return nil, errors.ErrUnsupported }
-func (*threeRows) Begin() (driver.Tx, error)                      { return nil, errors.ErrUnsupported }
-func (*threeRows) Close() error                                   { return nil }
-func (*threeRows) Columns() []string                              { return []string{"id"} }
-func (r *threeRows) HasNextResultSet() bool                       { return r.claimsMore }
-func (*threeRows) NextResultSet() error                           { return io.EOF }
+
+func (*threeRows) Begin() (driver.Tx, error) { return nil, errors.ErrUnsupported }
+func (*threeRows) Close() error              { return nil }
+func (*threeRows) Columns() []string         { return []string{"id"} }
+func (r *threeRows) HasNextResultSet() bool  { return r.claimsMore }
+func (*threeRows) NextResultSet() error      { return io.EOF }
 
 func (r *threeRows) QueryContext(context.Context, string, []driver.NamedValue) (driver.Rows, error) {
 	return r, nil

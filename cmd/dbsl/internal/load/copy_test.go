@@ -53,8 +53,11 @@ func TestCopyDoesNotDependOnTheSourcesSession(t *testing.T) {
 					err := usual.insertRows(t, source.DB, query)
 					if !strings.Contains(refusedBy, setting) {
 						must(t, err)
-					} else if want = want[:1]; err == nil || !strings.Contains(err.Error(), "SET "+setting) {
-						t.Errorf("got %v, want a refusal that names the setting", err)
+					} else {
+						want = want[:1]
+						if err == nil || !strings.Contains(err.Error(), "SET "+setting) {
+							t.Errorf("got %v, want a refusal that names the setting", err)
+						}
 					}
 					usual.expect(t, "DELETE FROM t RETURNING CAST(v AS TEXT)", want...)
 				})
