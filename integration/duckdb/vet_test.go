@@ -47,6 +47,8 @@ func TestTransactionOutlivesConstraintErrors(t *testing.T) {
 	const (
 		insert = "INSERT INTO @ (id, n, p) VALUES ($1, $2, $3)"
 		update = "UPDATE @ SET n = $2, p = $3 WHERE id = $1"
+		// FROM TABLE leaves an indexed column out where it stays the same.
+		updateInPlace = "UPDATE @ SET n = $2 WHERE id = $1 AND p IS NOT DISTINCT FROM $3"
 	)
 	for _, c := range []struct {
 		statement string
@@ -63,8 +65,8 @@ func TestTransactionOutlivesConstraintErrors(t *testing.T) {
 		{statement: insert + " ON CONFLICT (id) DO UPDATE SET p = excluded.p", distinct: true},
 		{statement: insert + " ON CONFLICT (id) DO UPDATE SET n = n + excluded.n WHERE excluded.p = 1", distinct: true},
 		{statement: "INSERT INTO @ AS o (id, n, p) VALUES ($1, $2, $3) ON CONFLICT (id) DO UPDATE SET n = o.n - excluded.n", distinct: true},
-		{statement: "MODIFY @ FROM TABLE ?", singles: []string{update, insert}},
-		{statement: "UPDATE @ FROM TABLE ?", singles: []string{update}},
+		{statement: "MODIFY @ FROM TABLE ?", singles: []string{updateInPlace, update, insert}},
+		{statement: "UPDATE @ FROM TABLE ?", singles: []string{updateInPlace, update}},
 		{statement: update},
 		{statement: "UPDATE @ SET n = n + $2 WHERE id = $1 AND p = $3"},
 		{statement: "UPDATE @ SET n = n - $2, most = most - 1 WHERE id = $1 AND p <> $3"},

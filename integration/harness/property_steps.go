@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"pgregory.net/rapid"
+
+	"github.com/go-dbsl/go-dbsl/cli_ini"
 )
 
 // Experiment is one random table and the way to make batches for it.
@@ -140,6 +142,22 @@ func (e *Experiment) updateSQL() (string, []int) {
 	return "UPDATE @ SET " + List(e.others(), " = ?", ", "), slices.Concat(e.others(), e.primary)
 }
 
+// updateByKey is the single-row statement of MODIFY and UPDATE … FROM TABLE. On DuckDB they
+// leave out a unique key that stays the same, since assigning it fails for a row with children.
+func (e *Experiment) updateByKey() rowStatement {
+	update, cells := e.updateSQL()
+	whole := e.Single(update+e.whereStoredKey(), cells...)
+	if e.Backend != cli_ini.DuckDB || e.referenced == nil || e.unique == nil {
+		return whole
+	}
+	rest := e.others()[len(e.unique):]
+	same := joined(e.unique, "", func(c int) string {
+		return " AND encode(" + ColumnName(c) + "::VARCHAR) IS NOT DISTINCT FROM encode(CAST(? AS " + e.types[c].sql + ")::VARCHAR)"
+	})
+	inPlace := "UPDATE @ SET " + List(rest, " = ?", ", ") + e.whereStoredKey() + same
+	return e.Single(inPlace, slices.Concat(rest, e.primary, e.unique)...).OrElse(whole)
+}
+
 // surelyClashes is the size from which a batch of random rows must be expected to break a unique key.
 const surelyClashes = 100
 
@@ -197,25 +215,25 @@ func (e *Experiment) upsert() bool {
 
 func (e *Experiment) modify() bool {
 	b := e.drawChanges()
-	update, cells := e.updateSQL()
-	apply := e.Single(update+e.whereStoredKey(), cells...).OrElse(e.Single(e.insertSQL()))
+	apply := e.updateByKey().OrElse(e.Single(e.insertSQL()))
 	return e.check(apply, b, "MODIFY @ FROM TABLE ?"+e.secondKeyClause(), b.drawTable(e.rapid))
 }
 
 func (e *Experiment) update() bool {
 	update, cells := e.updateSQL()
-	return e.change(update, cells, "UPDATE @ FROM TABLE ?"+e.secondKeyClause())
+	return e.change(update, cells, e.updateByKey(), "UPDATE @ FROM TABLE ?"+e.secondKeyClause())
 }
 
 func (e *Experiment) delete() bool {
-	return e.change("DELETE FROM @", e.primary, "DELETE FROM @ FROM TABLE ?")
+	byKey := e.Single("DELETE FROM @"+e.whereStoredKey(), e.primary...)
+	return e.change("DELETE FROM @", e.primary, byKey, "DELETE FROM @ FROM TABLE ?")
 }
 
 // change runs an update or a delete by key, with markers or in its other spelling.
-func (e *Experiment) change(withoutWhere string, cells []int, fromTable string) bool {
+func (e *Experiment) change(withoutWhere string, cells []int, byKey rowStatement, fromTable string) bool {
 	b := e.drawChanges()
 	if e.either("from table") {
-		return e.check(e.Single(withoutWhere+e.whereStoredKey(), cells...), b, fromTable, b.drawTable(e.rapid))
+		return e.check(byKey, b, fromTable, b.drawTable(e.rapid))
 	}
 	// Here the oracle runs the very same SQL, so it also says what an inexact key matches.
 	statement := withoutWhere + e.whereKey()
