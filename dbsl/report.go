@@ -3,8 +3,8 @@ package dbsl
 import (
 	"context"
 
-	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 )
 
 // Report tells what an array statement did. Ask for one with [WithReport].
@@ -67,7 +67,7 @@ func publicReport(r *bulk.Report) Report {
 // Routes and variants that a [Report] names.
 const (
 	RouteMemoryTable = bulk.RouteMemoryTable // "memory table"
-	RouteRowByRow    = backend.RouteRowByRow // "row by row"
+	RouteRowByRow    = render.RouteRowByRow  // "row by row"
 	VariantSmall     = bulk.VariantSmall     // "small"
 	VariantLarge     = bulk.VariantLarge     // "CARDINALITY 200000"
 )

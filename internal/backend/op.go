@@ -1,16 +1,12 @@
 package backend
 
 import (
-	"cmp"
-	"context"
-	"database/sql/driver"
 	"slices"
 
-	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
-// Op is a statement laid against its table, and renders that statement's SQL. It is read-only.
+// Op is a statement laid against its table. It is read-only.
 type Op struct {
 	Statement *rewrite.Statement
 	Dialect   rewrite.Dialect
@@ -45,26 +41,9 @@ type Input struct {
 	Null bool
 }
 
-// Read casts an expression for the value, if it needs that.
-func (in Input) Read(expression string) string {
-	if in.AsText || in.Cast {
-		return in.Typed(expression)
-	}
-	return expression
-}
-
 // CastMayFail reports whether that cast can refuse a value that conversion accepted.
 func (in Input) CastMayFail() bool {
 	return in.AsText || in.Cast && !in.Padded && !in.Type.Kind.IsInteger()
-}
-
-// Equals compares the value's column with an expression as the unique keys do.
-func (in Input) Equals(expression string) string {
-	column := rewrite.Quote(in.Name)
-	if in.Collation != "" {
-		column += " " + in.Collation
-	}
-	return column + " " + cmp.Or(in.EqualsOperator, "=") + " " + expression
 }
 
 // Value is a column with the input that fills it or, if Input is Computed, an expression.
@@ -121,100 +100,35 @@ func (op *Op) StoresAsGiven() bool {
 	return true
 }
 
-// Over renders the set-based statement.
-func (op *Op) Over(source sqltext.Source) string {
-	switch {
-	case op.Verb == rewrite.Insert && op.Statement.Merge != nil:
-		return op.Statement.Merge.Unmatched().Over(source.From, op.reader(source))
-	case op.Verb == rewrite.Insert:
-		return op.Dialect.Insert(op.InsertOver(source))
-	case op.Statement.Merge != nil:
-		return op.Statement.Merge.Over(source.From, op.reader(source))
+// HasSteadyDefault reports whether the rows of one statement all get the value of the column's Default, or else NULL.
+func (in Input) HasSteadyDefault() bool {
+	return in.HasFixedDefault() || in.Steady && !in.HiddenDefault
+}
+
+// InPlace returns the update by key without the columns that have Reinserts set, or nil if it assigns none.
+func (op *Op) InPlace() *Op {
+	if !op.Statement.FromTable || op.Verb == rewrite.Insert || !slices.ContainsFunc(op.Set, op.reinserts) {
+		return nil
 	}
-	return op.Dialect.Change(op.change(op.reader(source), source.From))
+	rest := *op
+	rest.Set = slices.DeleteFunc(slices.Clone(op.Set), op.reinserts)
+	return &rest
 }
 
-// InsertOver returns the parts of the set-based insert.
-func (op *Op) InsertOver(source sqltext.Source) rewrite.InsertSQL {
-	return op.insert(op.Inserted(), op.reader(source), source.From)
-}
+func (op *Op) reinserts(v Value) bool { return op.Shape.Columns[v.Column].Reinserts }
 
-// InsertOne returns the parts of the insert of one row.
-func (op *Op) InsertOne() rewrite.InsertSQL { return op.insert(op.Tuples[0], sqltext.Slot, "") }
-
-// Single renders an INSERT, or a statement without FROM TABLE, for one row.
-func (op *Op) Single() string {
-	if op.Statement.FromTable {
-		return op.Dialect.Insert(op.InsertOne())
-	}
-	return sqltext.WithSlots(op.Statement.Tokens)
-}
-
-// reader returns the SQL for an input's value: a slot, or a column of a source.
-type reader func(input int) string
-
-func (op *Op) reader(source sqltext.Source) reader {
-	return func(input int) string { return op.Inputs[input].Read(source.Columns[input]) }
-}
-
-func (op *Op) render(values []Value, read reader) (names, expressions []string) {
-	for _, v := range values {
-		column := &op.Shape.Columns[v.Column]
-		names = append(names, column.Name)
-		switch {
-		case v.Input != Computed:
-			expressions = append(expressions, op.Inputs[v.Input].Stored(read(v.Input)))
-		case v.Expr.IsNull(): // a select list may need a type for it
-			expressions = append(expressions, column.Typed("NULL"))
-		default:
-			expressions = append(expressions, v.Expr.Render(read))
+// PatternInputs returns the inputs whose NULLs change the statement.
+func (op *Op) PatternInputs() (inputs []int) {
+	for i, in := range op.Inputs {
+		if in.Defaults || op.matchesNull(i) {
+			inputs = append(inputs, i)
 		}
 	}
-	return names, expressions
+	return inputs
 }
 
-func (op *Op) target() rewrite.Target {
-	target := rewrite.Target{Table: op.Shape.SQL}
-	if op.Statement.Alias.Text != "" {
-		target.Alias = rewrite.Name{op.Statement.Alias}.String()
-	}
-	return target
-}
-
-func (op *Op) insert(tuple []Value, read reader, from string) rewrite.InsertSQL {
-	s := op.Statement
-	insert := rewrite.InsertSQL{
-		Target: op.target(), From: from, Or: s.Or.String(), Overriding: s.Overriding.String(),
-		Conflict: s.Conflict.Render(sqltext.Slot), Returning: s.Returning.Render(read),
-	}
-	insert.Columns, insert.Values = op.render(tuple, read)
-	return insert
-}
-
-// change renders the UPDATE or, without assignments, the DELETE.
-func (op *Op) change(read reader, from string) rewrite.ChangeSQL {
-	change := rewrite.ChangeSQL{Target: op.target(), From: from}
-	change.Columns, change.Values = op.render(op.Set, read)
-	for _, m := range op.Match {
-		input, value := op.Inputs[m.Input], read(m.Input)
-		// FROM TABLE means the row that an insert of the same key has written. A source's keys are rounded already.
-		if op.Statement.FromTable && from == "" {
-			value = input.asStored(value)
-		}
-		change.Where = append(change.Where, input.Matches(value))
-	}
-	for _, filter := range op.Statement.Filter {
-		change.Where = append(change.Where, "("+filter.Render(read)+")")
-	}
-	return change
-}
-
-// SelectReturning is Unit.EmptyResult for a server whose RETURNING is a select list over the table.
-func SelectReturning(ctx context.Context, e Executor, op *Op) (driver.Rows, error) {
-	returning := op.Statement.Returning
-	if op.Shape == nil || len(returning.Arguments()) > 0 || returning.Has("MERGE_ACTION") {
-		return nil, nil
-	}
-	target := op.target()
-	return e.Query(ctx, Command{SQL: "SELECT " + returning.String() + " FROM " + target.Table + " " + target.Alias + " WHERE 1 = 0"})
+func (op *Op) matchesNull(input int) bool {
+	in := op.Inputs[input]
+	inMatch := slices.ContainsFunc(op.Match, func(m Value) bool { return m.Input == input })
+	return op.Verb != rewrite.Insert && op.MatchNulls != NullsDistinct && inMatch && !in.NotNull && !in.Defaults
 }

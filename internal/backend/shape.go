@@ -121,6 +121,14 @@ type Column struct {
 	Implicit bool
 }
 
+// Counter is a default that does nothing but draw from a sequence.
+type Counter struct {
+	// Ahead is a query that gives a row if no value to come is among the column's stored ones.
+	Ahead string
+	// Overriding is the clause, if any, that lets an insert give the column a value.
+	Overriding string
+}
+
 // AnyDepth is the Depth of a column that takes any slice as one value.
 const AnyDepth = -1
 

@@ -110,16 +110,6 @@ const (
 	Users         // it is the user's own statement, and may do anything
 )
 
-// Bind numbers the slots in sql and puts the arguments in the markers' order.
-func Bind(d rewrite.Dialect, effect Effect, sql string, args []any) Command {
-	text, order := sqltext.Number(d, sql)
-	bound := make([]any, len(order))
-	for i, slot := range order {
-		bound[i] = args[slot]
-	}
-	return Command{SQL: text, Args: bound, Effect: effect}
-}
-
 // Prepared is a statement that runs once per row.
 type Prepared interface {
 	Exec(ctx context.Context, args ...any) (int64, error)

@@ -2,11 +2,9 @@ package backend
 
 import (
 	"context"
-	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Table is a table as one session knows it. None of its methods does I/O.
@@ -67,42 +65,4 @@ type Batch struct {
 	Values func(visit func(row int, values []any) error) error
 	// Last says that Commit follows success.
 	Last bool
-}
-
-// SetWriter runs one statement over each piece of the rows.
-type SetWriter struct {
-	Op       *Op
-	Promised Promise
-	// Render, if set, replaces Op.Over.
-	Render func(sqltext.Source) string
-
-	last rendered
-}
-
-// Promise implements Writer.
-func (w *SetWriter) Promise() Promise { return w.Promised }
-
-// SQL implements Writer.
-func (w *SetWriter) SQL(source sqltext.Source) []string {
-	if w.Render != nil {
-		return []string{w.Render(source)}
-	}
-	return []string{w.Op.Over(source)}
-}
-
-// Write implements Writer.
-func (w *SetWriter) Write(ctx context.Context, u Unit, batch Batch, out *Result) error {
-	batch.Delivery.FirstSlot = len(batch.Constants)
-	for piece, err := range u.Pieces(ctx, batch.Rows, batch.Delivery, out) {
-		if err != nil {
-			return err
-		}
-		command := w.bind(piece.Source, slices.Concat(batch.Constants, piece.Args))
-		command.Last, command.Silent = batch.Last && piece.Whole, w.Op.Statement.FromTable && w.Op.Verb != rewrite.Insert
-		out.NoteSQL(w.Op.Verb, command.SQL)
-		if err := out.Run(ctx, u, command); err != nil {
-			return err
-		}
-	}
-	return nil
 }

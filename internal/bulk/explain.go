@@ -10,6 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/join"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -81,7 +82,7 @@ func (j *job) previewDeletion(ctx context.Context, route plan.Route, rows int, o
 	delivery := deliveryOfKeys(route, j.Arguments)
 	piece, err := j.Session.Preview(ctx, convert.WireColumns(j.keyTargets()), max(rows, 1), delivery)
 	if err == nil {
-		out.DeleteSQL, _ = sqltext.Number(j.plan.Op.Dialect, j.plan.Op.DeleteWhere(j.plan.Op.Missing(piece.Source, nil)))
+		out.DeleteSQL, _ = sqltext.Number(j.plan.Op.Dialect, render.DeleteWhere(j.plan.Op, render.Missing(j.plan.Op, piece.Source, nil)))
 	}
 	return err
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/join"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -108,7 +109,7 @@ func (j *joinJob) attempt(ctx context.Context, history plan.History, out *backen
 func (j *joinJob) send(ctx context.Context, u backend.Unit, out *backend.Result, sources []sqltext.Source, args []any, run func(backend.Command) error) error {
 	occurrence := len(sources)
 	if occurrence == j.tables.Occurrences() {
-		command := backend.Bind(j.Session.Traits().Dialect, backend.Users, j.tables.SQL(sources), args)
+		command := render.Bind(j.Session.Traits().Dialect, backend.Users, j.tables.SQL(sources), args)
 		out.NoteSQL(j.Verb, command.SQL)
 		return run(command)
 	}

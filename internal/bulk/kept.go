@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
 
@@ -47,7 +48,7 @@ func (a *attempt) storedAmong(ctx context.Context, keys *presentKeys) (rowsource
 	stored := rowsource.NewSet(keys.rows.Len())
 	for piece, err := range a.unit.Pieces(ctx, keys.rows.Numbered(), backend.Delivery{Large: a.route.Delivery.Large, Degree: 1}, &backend.Result{}) {
 		for i := 0; err == nil && i < len(patterns); i++ {
-			query := backend.Bind(keys.op.Dialect, backend.Reads, keys.op.FindStored(piece.Source, patterns[i]), piece.Args)
+			query := render.Bind(keys.op.Dialect, backend.Reads, render.FindStored(keys.op, piece.Source, patterns[i]), piece.Args)
 			query.Numbers = stored.Add
 			_, err = a.unit.Exec(ctx, query)
 		}
@@ -72,8 +73,8 @@ func (j *job) mayDeleteLast(failed *failure) bool {
 // writeThenDelete ends in the first attempt's refusal wherever the other order could show in more than the moved rows.
 func (a *attempt) writeThenDelete(ctx context.Context, keys *presentKeys) error {
 	var missing int64
-	err := a.withMissing(ctx, keys, func(m backend.MissingRows, args []any) error {
-		query := backend.Bind(keys.op.Dialect, backend.Reads, keys.op.CountWhere(m), args)
+	err := a.withMissing(ctx, keys, func(m render.MissingRows, args []any) error {
+		query := render.Bind(keys.op.Dialect, backend.Reads, render.CountWhere(keys.op, m), args)
 		query.Numbers = func(count int) { missing += int64(count) }
 		_, err := a.unit.Exec(ctx, query)
 		return err

@@ -8,6 +8,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -228,7 +229,7 @@ func (j *job) blameColumn(ctx context.Context, e *fault.Error) {
 			if _, isText := inputs[i].(string); !isText || in.Column == nil || in.Name == "" {
 				continue
 			}
-			cast := backend.Bind(op.Dialect, backend.Reads, "VALUES ("+in.Typed(sqltext.Slot(i))+")", inputs)
+			cast := render.Bind(op.Dialect, backend.Reads, "VALUES ("+in.Typed(sqltext.Slot(i))+")", inputs)
 			failed := j.rehearse(ctx, j.scope(), func(u backend.Unit) error {
 				return backend.QueryEach(ctx, u, cast, func([]driver.Value) error { return nil })
 			})

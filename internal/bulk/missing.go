@@ -10,6 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -88,7 +89,7 @@ func (a *attempt) deleteMissing(ctx context.Context) error {
 
 func (a *attempt) delete(ctx context.Context, keys *presentKeys) error {
 	if !a.plan.Undoable && keys.op.Shape.Referenced {
-		err := a.withMissing(ctx, keys, func(rows backend.MissingRows, args []any) error {
+		err := a.withMissing(ctx, keys, func(rows render.MissingRows, args []any) error {
 			refusals, err := a.unit.Vet(ctx, backend.Vetting{Op: keys.op, Missing: rows.Condition, Values: args})
 			if len(refusals) > 0 {
 				return refusals[0].Fault
@@ -99,11 +100,11 @@ func (a *attempt) delete(ctx context.Context, keys *presentKeys) error {
 			return err
 		}
 	}
-	return a.withMissing(ctx, keys, func(rows backend.MissingRows, args []any) error {
-		command := backend.Bind(keys.op.Dialect, backend.Writes, keys.op.DeleteWhere(rows), args)
+	return a.withMissing(ctx, keys, func(rows render.MissingRows, args []any) error {
+		command := render.Bind(keys.op.Dialect, backend.Writes, render.DeleteWhere(keys.op, rows), args)
 		a.out.DeleteSQL = command.SQL
 		if keys.op.Shape.RewritesKeys {
-			command.SQL += keys.op.ReturningKey()
+			command.SQL += render.ReturningKey(keys.op)
 			return a.deleteNoting(ctx, command)
 		}
 		deleted, err := a.unit.Exec(ctx, command)
@@ -113,7 +114,7 @@ func (a *attempt) delete(ctx context.Context, keys *presentKeys) error {
 }
 
 // withMissing sends the keys, and calls use with the missing rows, in one part or several.
-func (a *attempt) withMissing(ctx context.Context, k *presentKeys, use func(rows backend.MissingRows, args []any) error) error {
+func (a *attempt) withMissing(ctx context.Context, k *presentKeys, use func(rows render.MissingRows, args []any) error) error {
 	patterns, err := k.nullPatterns(ctx, a.grouper)
 	if err != nil {
 		return err
@@ -121,7 +122,7 @@ func (a *attempt) withMissing(ctx context.Context, k *presentKeys, use func(rows
 	if finder, ok := a.unit.(backend.MissingFinder); ok {
 		keys := backend.Keys{Op: k.op, Rows: k.rows, Patterns: patterns, Args: k.args}
 		found, err := finder.FindMissing(ctx, keys, func(condition string, args []any) error {
-			return use(backend.MissingRows{Condition: condition}, args)
+			return use(render.MissingRows{Condition: condition}, args)
 		})
 		if err != nil {
 			return a.whileDeleting(err)
@@ -132,7 +133,7 @@ func (a *attempt) withMissing(ctx context.Context, k *presentKeys, use func(rows
 	}
 	for piece, err := range a.unit.Pieces(ctx, k.rows, deliveryOfKeys(a.route, len(k.args)), &backend.Result{}) {
 		if err == nil {
-			err = use(k.op.Missing(piece.Source, patterns), slices.Concat(k.args, piece.Args))
+			err = use(render.Missing(k.op, piece.Source, patterns), slices.Concat(k.args, piece.Args))
 		}
 		if err != nil {
 			return a.whileDeleting(err)

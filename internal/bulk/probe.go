@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -37,7 +38,9 @@ func (p probe) inputs(op *backend.Op) []int {
 
 func (p probe) sql(op *backend.Op, source sqltext.Source) string {
 	inputs := p.inputs(op)
-	read := func(input int) string { return op.Inputs[input].Read(source.Columns[slices.Index(inputs, input)]) }
+	read := func(input int) string {
+		return render.Read(op.Inputs[input], source.Columns[slices.Index(inputs, input)])
+	}
 	equal := func(compared []int, nulls uint64) string {
 		terms := make([]string, len(compared))
 		for i, input := range compared {
@@ -46,7 +49,7 @@ func (p probe) sql(op *backend.Op, source sqltext.Source) string {
 				in.Column = &op.Shape.Columns[p.columns[i]]
 			}
 			in.Null = nulls&(1<<i) != 0
-			terms[i] = in.Matches(read(input))
+			terms[i] = render.Matches(in, read(input))
 		}
 		return strings.Join(terms, " AND ")
 	}
@@ -56,7 +59,7 @@ func (p probe) sql(op *backend.Op, source sqltext.Source) string {
 	}
 	list := source.Columns[len(inputs)]
 	if p.changed {
-		list = "CASE WHEN " + op.Unchanged(read) + " THEN " + list + " ELSE -1 - " + list + " END"
+		list = "CASE WHEN " + render.Unchanged(op, read) + " THEN " + list + " ELSE -1 - " + list + " END"
 	}
 	if p.list != "" {
 		list = p.list + ", " + list
@@ -83,7 +86,7 @@ func (a *attempt) returnStored(ctx context.Context, rows rowsource.View, key []i
 	if returned == nil || !returned.Keep {
 		return nil
 	}
-	return a.ask(ctx, rows, probe{key: key, list: a.plan.Op.ReturnedList()}, groups, func(query backend.Command) error {
+	return a.ask(ctx, rows, probe{key: key, list: render.ReturnedList(a.plan.Op)}, groups, func(query backend.Command) error {
 		_, err := returned.Collect(func() (driver.Rows, error) { return a.unit.Query(ctx, query) }, returned.Number)
 		return err
 	})
@@ -103,7 +106,7 @@ func (a *attempt) ask(ctx context.Context, rows rowsource.View, p probe, groups 
 		p.nulls = nulls
 		for piece, err := range a.unit.Pieces(ctx, rows, delivery, &backend.Result{}) {
 			if err == nil {
-				err = run(backend.Bind(op.Dialect, backend.Reads, p.sql(op, piece.Source), piece.Args))
+				err = run(render.Bind(op.Dialect, backend.Reads, p.sql(op, piece.Source), piece.Args))
 			}
 			if err != nil {
 				return err

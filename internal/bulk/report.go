@@ -9,6 +9,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -71,7 +72,7 @@ func newReport(rows, attempts int, route plan.Route, out *backend.Result, stores
 	}
 	r.RouteReason = cmp.Or(reasonOf(route.Step), r.RouteReason)
 	if _, isRowByRow := route.Step.(*plan.RowByRow); isRowByRow {
-		r.Route, r.Variant = backend.RouteRowByRow, ""
+		r.Route, r.Variant = render.RouteRowByRow, ""
 	}
 	for _, store := range stores {
 		if store != nil {

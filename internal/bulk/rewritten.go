@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 )
 
 // This file refuses a DELETING MISSING that has taken a row for missing only because a trigger rewrites its key.
@@ -60,7 +61,7 @@ func (a *attempt) checkStillDeleted(ctx context.Context) error {
 		for i, column := range columns {
 			args[i] = column
 		}
-		query, place := backend.Bind(op.Dialect, backend.Reads, op.FindKey(nulls), args), 0
+		query, place := render.Bind(op.Dialect, backend.Reads, render.FindKey(op, nulls), args), 0
 		query.Numbers = func(found int) { place = found }
 		if _, err := a.unit.Exec(ctx, query); err != nil {
 			return err

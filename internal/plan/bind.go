@@ -9,6 +9,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -234,8 +235,8 @@ func (p *planner) bindFields() error {
 	if p.inserts() {
 		p.Tuples = [][]backend.Value{tuple}
 	}
-	if len(p.PatternInputs()) > backend.MaxPatternInputs {
-		return fault.New(fault.TooManyColumns, "over %d fields have the option default", backend.MaxPatternInputs)
+	if len(p.PatternInputs()) > render.MaxPatternInputs {
+		return fault.New(fault.TooManyColumns, "over %d fields have the option default", render.MaxPatternInputs)
 	}
 	return p.checkSupplied(key, columns)
 }

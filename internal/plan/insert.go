@@ -7,6 +7,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -126,7 +127,7 @@ func (p *planner) drawingStep(keys insertKeys, write Writers) *Sift {
 	if counter == nil || slices.Contains(backend.ColumnsOf(p.Inserted()), drawn[0]) || slices.ContainsFunc(p.Shape.Keys, inWiderKey) {
 		return nil
 	}
-	step := &Sift{Keys: keys.compared, Probes: true, Write: write, Drawing: backend.DrawingWriter(p.Op, drawn[0])}
+	step := &Sift{Keys: keys.compared, Probes: true, Write: write, Drawing: render.DrawingWriter(p.Op, drawn[0])}
 	if keys.drawn != "" {
 		step.Ahead = counter.Ahead
 	}

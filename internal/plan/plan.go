@@ -11,6 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -184,7 +185,7 @@ func (p *planner) singles() backend.Writer {
 	if p.PatternInputs() == nil {
 		return table.Singles(p.Op)
 	}
-	return backend.ByPattern(p.Op, func(op *backend.Op, _ int) backend.Writer { return table.Singles(op) })
+	return render.ByPattern(p.Op, func(op *backend.Op, _ int) backend.Writer { return table.Singles(op) })
 }
 
 // step sends a statement row by row unless a set-based one provably has the same outcome.
@@ -253,7 +254,7 @@ func (p *planner) writers(op *backend.Op, skips backend.Skips) Writers {
 	if len(writers) == 0 || op.PatternInputs() == nil {
 		return writers
 	}
-	return Writers{backend.ByPattern(op, func(op *backend.Op, rows int) backend.Writer { return of(op).For(rows) })}
+	return Writers{render.ByPattern(op, func(op *backend.Op, rows int) backend.Writer { return of(op).For(rows) })}
 }
 
 // ConvertsLike reports whether rows that were converted for p would be the same for other.

@@ -11,6 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -25,13 +26,13 @@ func (t *table) Shape() *backend.Shape { return &t.shape }
 
 func (t *table) Writers(op *backend.Op) (writers []backend.Writer) {
 	for _, promise := range append(slices.Clone(t.promises), backend.Promise{}) {
-		writers = append(writers, &backend.SetWriter{Op: op, Promised: promise})
+		writers = append(writers, &render.SetWriter{Op: op, Promised: promise})
 	}
 	return writers
 }
 
 func (t *table) Singles(op *backend.Op) backend.Writer {
-	return backend.NewSingles(op, nil, backend.Forgiver{})
+	return render.NewSingles(op, nil, render.Forgiver{})
 }
 
 // change alters the facts of a case.

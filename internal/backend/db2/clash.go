@@ -18,7 +18,7 @@ type clashQuery struct {
 	keys  []backend.Key
 }
 
-// render is a backend.Forgiver's Clash.
+// render is a render.Forgiver's Clash.
 func (q clashQuery) render(columns []int, values []string, where string) (query string, evaluated []int) {
 	given := map[int]string{}
 	for i, c := range columns {

@@ -6,14 +6,15 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // ignoringWriter inserts with IGNORE DUPLICATES.
 func ignoringWriter(op *backend.Op) backend.Writer {
-	return &backend.SetWriter{Op: op, Promised: backend.Promise{Skips: backend.SkipsStored}, Render: func(source sqltext.Source) string {
-		insert := op.InsertOver(source)
+	return &render.SetWriter{Op: op, Promised: backend.Promise{Skips: backend.SkipsStored}, Render: func(source sqltext.Source) string {
+		insert := render.InsertOver(op, source)
 		insert.IgnoreDuplicates = true
 		return rewrite.Db2.Insert(insert)
 	}}

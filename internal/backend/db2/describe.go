@@ -10,6 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -37,7 +38,7 @@ type table struct {
 func (t *table) Shape() *backend.Shape { return &t.shape }
 
 func (t *table) Writers(op *backend.Op) []backend.Writer {
-	writers := []backend.Writer{&backend.SetWriter{Op: op}}
+	writers := []backend.Writer{&render.SetWriter{Op: op}}
 	if t.takesClause {
 		writers = append(writers, ignoringWriter(op))
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -60,7 +61,7 @@ func (u sessionUnit) eachMatched(ctx context.Context, keys backend.Keys, visit f
 	op := keys.Op
 	return u.send(ctx, keys.Rows, backend.Delivery{}, func(piece backend.Piece) error {
 		for _, nulls := range keys.Patterns {
-			query := "SELECT " + keySpelling(op) + " FROM " + piece.From + " JOIN " + op.Shape.SQL + " ON " + op.MatchesSource(piece.Source, nulls)
+			query := "SELECT " + keySpelling(op) + " FROM " + piece.From + " JOIN " + op.Shape.SQL + " ON " + render.MatchesSource(op, piece.Source, nulls)
 			if err := u.eachText(ctx, query, piece.Args, visit); err != nil {
 				return err
 			}
@@ -70,7 +71,7 @@ func (u sessionUnit) eachMatched(ctx context.Context, keys backend.Keys, visit f
 }
 
 func (u sessionUnit) eachText(ctx context.Context, query string, args []any, visit func(string)) error {
-	return backend.QueryEach(ctx, u, backend.Bind(rewrite.Db2, backend.Reads, query, args), func(row []driver.Value) error {
+	return backend.QueryEach(ctx, u, render.Bind(rewrite.Db2, backend.Reads, query, args), func(row []driver.Value) error {
 		visit(string(row[0].([]byte)))
 		return nil
 	})

@@ -11,6 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/cache"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -124,9 +125,9 @@ func (u sessionUnit) Prepare(ctx context.Context, command backend.Command) (back
 func (sessionUnit) Vet(context.Context, backend.Vetting) ([]backend.Refusal, error) { return nil, nil }
 
 func (u sessionUnit) EmptyResult(ctx context.Context, op *backend.Op) (driver.Rows, error) {
-	return backend.SelectReturning(ctx, u, op)
+	return render.SelectReturning(ctx, u, op)
 }
 
 func (s *session) Singles(op *backend.Op) backend.Writer {
-	return backend.NewSingles(op, s, backend.Forgiver{})
+	return render.NewSingles(op, s, render.Forgiver{})
 }

@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 )
 
 // Singles needs no savepoint for a row, since Db2 undoes a failed statement by itself.
 func (t *table) Singles(op *backend.Op) backend.Writer {
 	if !op.Statement.AcceptDuplicates {
-		return t.newSingles(op, backend.Forgiver{})
+		return t.newSingles(op, render.Forgiver{})
 	}
 	try := func(run func() error) error { return run() }
 	foreseeable := slices.DeleteFunc(slices.Clone(t.shape.Keys), func(key backend.Key) bool {
@@ -26,16 +27,16 @@ func (t *table) Singles(op *backend.Op) backend.Writer {
 }
 
 // forgiver asks about some keys before it tries a row.
-func (t *table) forgiver(keys []backend.Key, try func(func() error) error) backend.Forgiver {
-	forgiver := backend.Forgiver{Try: try}
+func (t *table) forgiver(keys []backend.Key, try func(func() error) error) render.Forgiver {
+	forgiver := render.Forgiver{Try: try}
 	if len(keys) > 0 {
 		forgiver.Clash = clashQuery{&t.shape, keys}.render
 	}
 	return forgiver
 }
 
-func (t *table) newSingles(op *backend.Op, forgiver backend.Forgiver) backend.Writer {
-	w := backend.NewSingles(op, t.session, forgiver)
+func (t *table) newSingles(op *backend.Op, forgiver render.Forgiver) backend.Writer {
+	w := render.NewSingles(op, t.session, forgiver)
 	if t.header.number("TRIGGERS") == 0 {
 		return w
 	}

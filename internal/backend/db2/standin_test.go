@@ -11,6 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/standin"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
@@ -91,7 +92,7 @@ func TestPiecesKeepToTheThresholdAndTheOrder(t *testing.T) {
 	next, routes := 1, map[string]int{}
 	view := rowsource.ViewOf(table).Range(next, len(texts)).Select(rowsource.RowNumber, 0)
 	err = s.send(t.Context(), view, backend.Delivery{}, func(piece backend.Piece) error {
-		query := backend.Bind(rewrite.Db2, backend.Reads, "SELECT DBSL_C1 AS N, LENGTH(DBSL_C2) AS L FROM "+piece.From, piece.Args)
+		query := render.Bind(rewrite.Db2, backend.Reads, "SELECT DBSL_C1 AS N, LENGTH(DBSL_C2) AS L FROM "+piece.From, piece.Args)
 		rows, err := s.records(t.Context(), query.SQL, query.Args...)
 		if blob, ok := query.Args[0].(pieceBlob); ok && len(blob.data) > threshold && len(rows) > 1 {
 			t.Errorf("a piece of %d rows has %d bytes", len(rows), len(blob.data))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -48,7 +49,7 @@ func evaluate(table *backend.Shape, verb rewrite.Verb, columns []int, values []s
 	return query, fixed
 }
 
-// clashQuery is a backend.Forgiver's Clash.
+// clashQuery is a render.Forgiver's Clash.
 func (t *table) clashQuery(columns []int, values []string, where string) (query string, evaluated []int) {
 	table := &t.shape
 	// An index is used only for a comparison with the marker itself.
@@ -115,16 +116,16 @@ func (w stageWriter) SQL(source sqltext.Source) []string {
 }
 
 func (w stageWriter) stageSQL(source sqltext.Source, rowNumber string) (create string, fixed []int) {
-	columns, values := backend.ColumnsOf(w.op.Inserted()), w.op.InsertOver(source).Values
+	columns, values := backend.ColumnsOf(w.op.Inserted()), render.InsertOver(w.op, source).Values
 	query, fixed := evaluate(w.op.Shape, rewrite.Insert, columns, values, rowNumber+" AS dbsl_row, ", " FROM "+source.From)
 	return "CREATE TEMP TABLE dbsl_stage AS " + query, fixed
 }
 
 func (w stageWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
 	var insert rewrite.InsertSQL
-	create := backend.SetWriter{Op: w.op, Render: func(source sqltext.Source) string {
+	create := render.SetWriter{Op: w.op, Render: func(source sqltext.Source) string {
 		sql, fixed := w.stageSQL(source, source.Columns[len(source.Columns)-1])
-		insert = w.op.InsertOver(source)
+		insert = render.InsertOver(w.op, source)
 		insert.Columns = nil
 		for _, c := range fixed {
 			insert.Columns = append(insert.Columns, w.op.Shape.Columns[c].Name)
@@ -145,7 +146,7 @@ func (w stageWriter) Write(ctx context.Context, u backend.Unit, batch backend.Ba
 	}
 	out.SkipAllBut(batch.Rows, written)
 	if duplicates := batch.Rows.Select(rowsource.RowNumber).Only(written.Complement()); duplicates.Len() > 0 {
-		remove := backend.SetWriter{Op: w.op, Render: func(numbers sqltext.Source) string {
+		remove := render.SetWriter{Op: w.op, Render: func(numbers sqltext.Source) string {
 			return "DELETE FROM " + stage + " WHERE dbsl_row IN (FROM " + numbers.From + ")"
 		}}
 		err = remove.Write(ctx, u, backend.Batch{Rows: duplicates, Delivery: batch.Delivery}, &staged)
@@ -155,7 +156,7 @@ func (w stageWriter) Write(ctx context.Context, u backend.Unit, batch backend.Ba
 		insert.From += " ORDER BY dbsl_row"
 	}
 	if err == nil {
-		err = out.Run(ctx, u, backend.Bind(rewrite.DuckDB, backend.Writes, rewrite.DuckDB.Insert(insert), nil))
+		err = out.Run(ctx, u, render.Bind(rewrite.DuckDB, backend.Writes, rewrite.DuckDB.Insert(insert), nil))
 	}
 	if err == nil {
 		_, err = u.Exec(ctx, backend.Command{SQL: "DROP TABLE " + stage, Effect: backend.Writes})

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -63,7 +64,7 @@ func (p previewer) read(input int) string {
 	if p.Values != nil && in.Name == "" { // a marker in an expression has its value's type
 		return value
 	}
-	return in.Read(value)
+	return render.Read(in, value)
 }
 
 func (p previewer) target() string {
@@ -84,7 +85,7 @@ func (p previewer) matches() string {
 		if in.AsText || in.Cast {
 			value = "TRY_" + in.Typed(value)
 		}
-		terms[i] = in.Matches(value)
+		terms[i] = render.Matches(in, value)
 	}
 	return strings.Join(terms, " AND ")
 }
@@ -98,7 +99,7 @@ func (p previewer) assign(cells map[int]cell, values []backend.Value) {
 		switch {
 		case v.Input != backend.Computed && p.Op.Inputs[v.Input].Defaults && p.HasNulls(v.Input):
 			in := p.Op.Inputs[v.Input]
-			cells[v.Column] = cell{sql: in.Stored(p.read(v.Input)), cast: in.CastMayFail(), nullable: in.Default == ""}
+			cells[v.Column] = cell{sql: render.Stored(in, p.read(v.Input)), cast: in.CastMayFail(), nullable: in.Default == ""}
 			if !hasSteadyDefault(in.Column) {
 				delete(cells, v.Column)
 			}
@@ -148,7 +149,7 @@ func (p previewer) inserted() preview {
 func (p previewer) changed() []preview {
 	rows := preview{verb: p.Op.Verb, from: p.source.From + " JOIN " + p.target() + " ON " + p.matches()}
 	if p.Op.Statement.OnlyChanged {
-		rows.from += " AND NOT coalesce(TRY(" + p.Op.Unchanged(p.read) + "), false)"
+		rows.from += " AND NOT coalesce(TRY(" + render.Unchanged(p.Op, p.read) + "), false)"
 	}
 	return p.change(rows, p.Op.Set, p.Op.Statement.Filter)
 }

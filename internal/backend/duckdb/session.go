@@ -12,6 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/cache"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -111,5 +112,5 @@ func functionSource(columns int, delivery backend.Delivery) sqltext.Source {
 }
 
 func (s *session) Singles(op *backend.Op) backend.Writer {
-	return backend.NewSingles(op, s, backend.Forgiver{})
+	return render.NewSingles(op, s, render.Forgiver{})
 }

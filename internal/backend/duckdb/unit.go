@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 )
 
 func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit, error) {
@@ -115,7 +116,7 @@ type unit struct {
 func (*unit) Nest(func() error) error { return errors.ErrUnsupported }
 
 func (u *unit) EmptyResult(ctx context.Context, op *backend.Op) (driver.Rows, error) {
-	return backend.SelectReturning(ctx, u, op)
+	return render.SelectReturning(ctx, u, op)
 }
 
 func (u *unit) Commit() error {

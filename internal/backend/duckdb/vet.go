@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -97,7 +98,7 @@ func (q *inquiry) ask(ctx context.Context, u *unit, rows rowsource.View, args []
 		" SELECT dbsl_row, CASE %s END AS dbsl_fault FROM dbsl_new AS %s) WHERE dbsl_fault IS NOT NULL",
 		faults, strings.Join(q.list, ", "), q.from, strings.Join(q.conditions, " "), q.alias)
 	_, to := rows.Bounds()
-	command := backend.Bind(rewrite.DuckDB, backend.Reads, query, args)
+	command := render.Bind(rewrite.DuckDB, backend.Reads, query, args)
 	command.Numbers = func(n int) {
 		refusal := &q.refusals[n%faults]
 		if refusal.Rows == nil {
@@ -167,7 +168,7 @@ func (p previewer) addConstraints(q *inquiry, rows preview) {
 		if child.other != p.shape.SQL && (rows.verb == rewrite.Delete || when == backend.Changed && p.reinserts(rows.assigned)) {
 			referred := p.isReferred(child, func(c int) string { return q.column(p.stored(c)) })
 			if p.Op.InPlace() != nil {
-				referred += " AND NOT " + q.column(p.tried(p.Op.StaysInPlace(p.read)))
+				referred += " AND NOT " + q.column(p.tried(render.StaysInPlace(p.Op, p.read)))
 			}
 			q.add(referred, when, "", stillReferred(child))
 		}
@@ -185,7 +186,7 @@ func (p previewer) askMissing(ctx context.Context, u *unit) (refusals []backend.
 			continue
 		}
 		query := "SELECT 0::BIGINT FROM " + p.target() + " WHERE " + p.Missing + " AND " + p.isReferred(child, p.stored) + " LIMIT 1"
-		command := backend.Bind(rewrite.DuckDB, backend.Reads, query, p.Values)
+		command := render.Bind(rewrite.DuckDB, backend.Reads, query, p.Values)
 		command.Numbers = func(int) { refusals = append(refusals, backend.Refusal{Fault: stillReferred(child)}) }
 		_, err = u.Exec(ctx, command)
 	}

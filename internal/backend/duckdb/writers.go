@@ -7,16 +7,17 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 func (t *table) Writers(op *backend.Op) []backend.Writer {
 	if op.InPlace() != nil {
-		return []backend.Writer{backend.InPlaceWriter{SetWriter: &backend.SetWriter{Op: op}}}
+		return []backend.Writer{render.InPlaceWriter{SetWriter: &render.SetWriter{Op: op}}}
 	}
 	if !hasSubquery(op) {
-		return []backend.Writer{&backend.SetWriter{Op: op}, stageWriter{t, op}}
+		return []backend.Writer{&render.SetWriter{Op: op}, stageWriter{t, op}}
 	}
 	writers := []backend.Writer{newSortingWriter(op)}
 	// The stage would draw its sequence values in the order of the join.
@@ -31,15 +32,15 @@ func hasSubquery(op *backend.Op) bool {
 }
 
 func (t *table) Singles(op *backend.Op) backend.Writer {
-	return backend.NewSingles(op, t.session, backend.Forgiver{Clash: t.clashQuery})
+	return render.NewSingles(op, t.session, render.Forgiver{Clash: t.clashQuery})
 }
 
 // sortingWriter puts the rows back in order after their subqueries, which the engine turns into joins.
-type sortingWriter struct{ *backend.SetWriter }
+type sortingWriter struct{ *render.SetWriter }
 
 func newSortingWriter(op *backend.Op) sortingWriter {
-	return sortingWriter{&backend.SetWriter{Op: op, Render: func(source sqltext.Source) string {
-		insert := op.InsertOver(source)
+	return sortingWriter{&render.SetWriter{Op: op, Render: func(source sqltext.Source) string {
+		insert := render.InsertOver(op, source)
 		insert.From = "(SELECT *, row_number() OVER () AS dbsl_row FROM " + source.From + ") ORDER BY dbsl_row"
 		return rewrite.DuckDB.Insert(insert)
 	}}}
@@ -48,7 +49,7 @@ func newSortingWriter(op *backend.Op) sortingWriter {
 // Write sorts a row group at a time. Several threads would read a larger result, and draw from a sequence side by side.
 func (w sortingWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
 	if batch.Delivery.Degree > 1 || batch.Delivery.AnyOrder {
-		return (&backend.SetWriter{Op: w.Op}).Write(ctx, u, batch, out)
+		return (&render.SetWriter{Op: w.Op}).Write(ctx, u, batch, out)
 	}
 	for _, rows := range batch.Rows.Split(engine.RowGroup) {
 		batch.Rows = rows

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -105,7 +106,7 @@ func (s *session) Markers(ctx context.Context, statement *rewrite.Statement, _ [
 
 // EmptyResult selects a NULL of each of the statement's result types.
 func (u *unit) EmptyResult(ctx context.Context, op *backend.Op) (driver.Rows, error) {
-	sql, _ := sqltext.Number(rewrite.Postgres, op.Single())
+	sql, _ := sqltext.Number(rewrite.Postgres, render.Single(op))
 	var fields []pgconn.FieldDescription
 	err := u.run(ctx, step{sql: sql, parsed: func(statement *pgconn.StatementDescription) { fields = statement.Fields }})
 	if err != nil {

@@ -9,17 +9,18 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // pipelineWriter sends single-row statements without waiting for each answer.
 type pipelineWriter struct {
-	*backend.Singles
+	*render.Singles
 	session *session
 	op      *backend.Op
 	// statements holds those that every row runs.
-	statements []*backend.RowStatement
+	statements []*render.RowStatement
 	// skipping, if set, is the insert with a clause that skips a duplicate as its failure would.
 	skipping string
 	// triesRows says that each row needs its savepoint even so: a trigger may meet a
@@ -33,13 +34,13 @@ type pipelineWriter struct {
 
 func (s *session) Singles(op *backend.Op) backend.Writer {
 	w := s.newPipelineWriter(op)
-	w.statements = []*backend.RowStatement{w.Change}
+	w.statements = []*render.RowStatement{w.Change}
 	return w
 }
 
 func (s *session) newPipelineWriter(op *backend.Op) pipelineWriter {
-	forgiver := backend.Forgiver{Try: func(run func() error) error { return s.unit.try(run) }}
-	return pipelineWriter{Singles: backend.NewSingles(op, s, forgiver), session: s, op: op}
+	forgiver := render.Forgiver{Try: func(run func() error) error { return s.unit.try(run) }}
+	return pipelineWriter{Singles: render.NewSingles(op, s, forgiver), session: s, op: op}
 }
 
 func (d *description) Singles(op *backend.Op) backend.Writer {
@@ -51,13 +52,13 @@ func (d *description) Singles(op *backend.Op) backend.Writer {
 	case w.Unchanged != nil && (d.facts.Inherited || d.facts.Kind == kindView || d.facts.Remote || d.noticesEvery(triggerOnUpdate)):
 		return w.Singles
 	case len(w.Inserts) == 0 && w.compares:
-		w.statements = []*backend.RowStatement{w.Statement(backend.Writes, w.changeAsQuery("1"))}
+		w.statements = []*render.RowStatement{w.Statement(backend.Writes, w.changeAsQuery("1"))}
 	case len(w.Inserts) == 0:
-		w.statements = []*backend.RowStatement{w.Change}
+		w.statements = []*render.RowStatement{w.Change}
 	case w.Change == nil && len(w.Inserts) == 1:
 		w.statements = w.Inserts
 		if accepts && d.skipsWithoutTrace(op) {
-			insert := op.InsertOne()
+			insert := render.InsertOne(op)
 			insert.Conflict = "ON CONFLICT DO NOTHING"
 			w.skipping, _ = sqltext.Number(rewrite.Postgres, rewrite.Postgres.Insert(insert))
 			w.triesRows = d.hasAfterInsertTrigger() && draws(op)
@@ -72,12 +73,12 @@ func (d *description) Singles(op *backend.Op) backend.Writer {
 
 // modifyStatements returns the UPDATE, and an INSERT that the server runs only if that has found no row.
 // The UPDATE leaves the row's serial number, a further argument, in a setting.
-func (w pipelineWriter) modifyStatements() []*backend.RowStatement {
+func (w pipelineWriter) modifyStatements() []*render.RowStatement {
 	serial := sqltext.Slot(len(w.op.Inputs)) + "::int8::text"
 	mark := "set_config('dbsl.matched', " + serial + ", true)"
-	insert := w.op.InsertOne()
+	insert := render.InsertOne(w.op)
 	insert.From = "(SELECT) AS dbsl_row WHERE current_setting('dbsl.matched', true) IS DISTINCT FROM " + serial
-	return []*backend.RowStatement{w.Statement(backend.Writes, w.changeAsQuery(mark)), w.Statement(backend.Writes, rewrite.Postgres.Insert(insert))}
+	return []*render.RowStatement{w.Statement(backend.Writes, w.changeAsQuery(mark)), w.Statement(backend.Writes, rewrite.Postgres.Insert(insert))}
 }
 
 // unchangedRows is a count that an update by a unique key cannot have.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -33,7 +34,7 @@ func (w skipWriter) SQL(source sqltext.Source) []string {
 }
 
 func (w skipWriter) skipping(source sqltext.Source) rewrite.InsertSQL {
-	sql := w.op.InsertOver(source)
+	sql := render.InsertOver(w.op, source)
 	sql.Conflict = "ON CONFLICT DO NOTHING"
 	return sql
 }
@@ -53,16 +54,16 @@ func (w skipWriter) numbering(source sqltext.Source) rewrite.InsertSQL {
 
 func (w skipWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
 	remote, total, before := w.table.facts.Remote, batch.Rows.Len(), out.Affected
-	rows, render := batch.Rows, w.skipping
+	rows, insert := batch.Rows, w.skipping
 	var written rowsource.Set
 	if _, to := rows.Bounds(); remote || out.ListsSkipped {
-		written, rows, render = rowsource.NewSet(to), rows.Numbered(), w.numbering
+		written, rows, insert = rowsource.NewSet(to), rows.Numbered(), w.numbering
 	}
 	for piece, err := range u.Pieces(ctx, rows, batch.Delivery, out) {
 		if err != nil {
 			return err
 		}
-		command := backend.Bind(rewrite.Postgres, backend.Writes, rewrite.Postgres.Insert(render(piece.Source)), piece.Args)
+		command := render.Bind(rewrite.Postgres, backend.Writes, rewrite.Postgres.Insert(insert(piece.Source)), piece.Args)
 		command.Last = batch.Last && piece.Whole
 		if written != nil {
 			command.Numbers = written.Add
@@ -86,7 +87,7 @@ func (w skipWriter) Write(ctx context.Context, u backend.Unit, batch backend.Bat
 // confirmSkips makes sure that each row which another server skipped was a
 // duplicate. Its exclusion constraints, which ON CONFLICT forgives too, cannot be seen from here.
 func (w skipWriter) confirmSkips(ctx context.Context, u backend.Unit, batch backend.Batch, written rowsource.Set) error {
-	plain := backend.SetWriter{Op: w.op}
+	plain := render.SetWriter{Op: w.op}
 	for row, to := batch.Rows.Bounds(); row < to; row++ {
 		if written.Has(row) {
 			continue

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -38,7 +39,7 @@ func (d *description) Writers(op *backend.Op) (writers []backend.Writer) {
 	if inserts && d.skipsLikeSingleRows() {
 		writers = append(writers, skipWriter{d, op})
 	}
-	return append(writers, &backend.SetWriter{Op: op, Promised: backend.Promise{InOrder: true}})
+	return append(writers, &render.SetWriter{Op: op, Promised: backend.Promise{InOrder: true}})
 }
 
 func (s *session) newDescription(name string, facts *tableFacts) *description {

@@ -1,8 +1,10 @@
-package backend
+package render
 
 import (
 	"cmp"
 	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -11,23 +13,18 @@ import (
 // This file renders how the rows of FROM TABLE meet the stored ones.
 
 // Matches compares the input's column with its value as the unique keys do.
-func (in Input) Matches(value string) string {
+func Matches(in backend.Input, value string) string {
 	if in.Null {
 		return rewrite.Quote(in.Name) + " IS NULL"
 	}
 	if in.Defaults && in.HasSteadyDefault() {
-		value = in.Stored(value)
+		value = Stored(in, value)
 	}
-	return in.Equals(value)
-}
-
-// HasSteadyDefault reports whether the rows of one statement all get the value of the column's Default, or else NULL.
-func (in Input) HasSteadyDefault() bool {
-	return in.HasFixedDefault() || in.Steady && !in.HiddenDefault
+	return Equals(in, value)
 }
 
 // asStored casts a value as storing it would round it.
-func (in Input) asStored(value string) string {
+func asStored(in backend.Input, value string) string {
 	if in.StoredType == "" {
 		return value
 	}
@@ -36,33 +33,33 @@ func (in Input) asStored(value string) string {
 
 // same is true if storing a value would leave the column as it is. It never
 // takes two values for one that a collation or a type's own = calls equal.
-func (in Input) same(d rewrite.Dialect, value string) string {
+func same(in backend.Input, d rewrite.Dialect, value string) string {
 	if in.Defaults && in.Generates { // a value that the server makes up is no change of the row's own
-		return "(" + in.Typed(value) + " IS NULL OR " + in.surelySame(d, value) + ")"
+		return "(" + in.Typed(value) + " IS NULL OR " + surelySame(in, d, value) + ")"
 	}
-	return in.surelySame(d, value)
+	return surelySame(in, d, value)
 }
 
 // surelySame is false for a default whose value is not known.
-func (in Input) surelySame(d rewrite.Dialect, value string) string {
+func surelySame(in backend.Input, d rewrite.Dialect, value string) string {
 	if in.Defaults && !in.HasFixedDefault() {
 		in.Defaults = false
-		return "(" + in.Typed(value) + " IS NOT NULL AND " + in.surelySame(d, value) + ")"
+		return "(" + in.Typed(value) + " IS NOT NULL AND " + surelySame(in, d, value) + ")"
 	}
-	column, value := rewrite.Quote(in.Name), in.asStored(in.Typed(in.Stored(value)))
+	column, value := rewrite.Quote(in.Name), asStored(in, in.Typed(Stored(in, value)))
 	switch {
 	case in.Type.Kind.IsFloat() && d != rewrite.Db2: // = overlooks the sign of these two
 		return "CASE WHEN " + column + " = 0 OR " + column + " = 'NaN' THEN " + asText(column) + " = " + asText(value) +
 			" ELSE " + d.NotDistinct(column, value) + " END"
-	case in.Type.Width() > 0 || d == rewrite.Db2 && (in.Class == ClassNumber || in.Class == ClassNanoTimestamp):
+	case in.Type.Width() > 0 || d == rewrite.Db2 && (in.Class == backend.ClassNumber || in.Class == backend.ClassNanoTimestamp):
 		return d.NotDistinct(column, value)
 	case in.Format != nil && d == rewrite.Postgres:
 		sameImage := "pg_catalog.record_image_eq(" + asRecord(column) + ", " + asRecord(value) + ")"
-		return in.sameString(d, asText(column), asText(value)) + " AND (" + printsExactly + " OR " + sameImage + ")"
+		return sameString(in, d, asText(column), asText(value)) + " AND (" + printsExactly + " OR " + sameImage + ")"
 	case in.Format != nil && d == rewrite.DuckDB:
 		column, value = asText(column), asText(value)
 	}
-	return in.sameString(d, column, value)
+	return sameString(in, d, column, value)
 }
 
 // printsExactly is false in a PostgreSQL session whose text can be the same for two values,
@@ -74,7 +71,7 @@ func asRecord(value string) string { return "ROW(COALESCE(" + value + ", NULL))"
 
 func asText(value string) string { return "CAST(" + value + " AS VARCHAR)" }
 
-func (in Input) sameString(d rewrite.Dialect, column, value string) string {
+func sameString(in backend.Input, d rewrite.Dialect, column, value string) string {
 	switch {
 	case d == rewrite.Db2 && in.Format != nil: // the type is not known, and so neither is a cast that its values take
 		return "1 = 0"
@@ -92,13 +89,13 @@ func (in Input) sameString(d rewrite.Dialect, column, value string) string {
 }
 
 // Unchanged renders whether an update by key would leave the stored row as it is. It is never NULL.
-func (op *Op) Unchanged(read func(input int) string) string {
+func Unchanged(op *backend.Op, read func(input int) string) string {
 	var terms []string
 	for _, v := range op.Set {
 		switch {
-		case v.Input != Computed && !op.Inputs[v.Input].Stamp:
-			terms = append(terms, op.Inputs[v.Input].same(op.Dialect, read(v.Input)))
-		case v.Input == Computed && !op.Shape.Columns[v.Column].Generates: // DEFAULT may be any value
+		case v.Input != backend.Computed && !op.Inputs[v.Input].Stamp:
+			terms = append(terms, same(op.Inputs[v.Input], op.Dialect, read(v.Input)))
+		case v.Input == backend.Computed && !op.Shape.Columns[v.Column].Generates: // DEFAULT may be any value
 			terms = append(terms, "1 = 0")
 		}
 	}
@@ -111,7 +108,7 @@ func allHold(terms []string) string {
 }
 
 // ReturnedList renders RETURNING as a select list over the table, which may stand beside a source.
-func (op *Op) ReturnedList() string {
+func ReturnedList(op *backend.Op) string {
 	items, table := op.Statement.Returning.Split(","), op.Shape.SQL
 	if op.Dialect == rewrite.DuckDB { // it takes no longer name before a star
 		table = rewrite.Quote(op.Shape.Name)
@@ -127,7 +124,7 @@ func (op *Op) ReturnedList() string {
 }
 
 // Stored renders what a value of the input puts in its column.
-func (in Input) Stored(value string) string {
+func Stored(in backend.Input, value string) string {
 	if !in.Defaults {
 		return value
 	}

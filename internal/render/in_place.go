@@ -1,40 +1,28 @@
-package backend
+package render
 
 import (
 	"context"
-	"slices"
 	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // DuckDB updates a row by deleting and inserting it once SET names an indexed column, even with its own value, and
 // a foreign key to the row then fails. So FROM TABLE leaves such columns out for a row that changes none of them.
 
-// InPlace returns the update by key without the columns that have Reinserts set, or nil if it assigns none.
-func (op *Op) InPlace() *Op {
-	if !op.Statement.FromTable || op.Verb == rewrite.Insert || !slices.ContainsFunc(op.Set, op.reinserts) {
-		return nil
-	}
-	rest := *op
-	rest.Set = slices.DeleteFunc(slices.Clone(op.Set), op.reinserts)
-	return &rest
-}
-
-func (op *Op) reinserts(v Value) bool { return op.Shape.Columns[v.Column].Reinserts }
-
 // StaysInPlace renders whether the stored row has the values for those columns already. It is never NULL.
-func (op *Op) StaysInPlace(read func(input int) string) string {
+func StaysInPlace(op *backend.Op, read func(input int) string) string {
 	var terms []string
 	for _, v := range op.Set {
 		switch {
-		case !op.reinserts(v):
-		case v.Input == Computed:
+		case !op.Shape.Columns[v.Column].Reinserts:
+		case v.Input == backend.Computed:
 			terms = append(terms, "1 = 0")
 		default:
-			terms = append(terms, op.Inputs[v.Input].surelySame(op.Dialect, read(v.Input)))
+			terms = append(terms, surelySame(op.Inputs[v.Input], op.Dialect, read(v.Input)))
 		}
 	}
 	return allHold(terms)
@@ -44,12 +32,12 @@ func (op *Op) StaysInPlace(read func(input int) string) string {
 type InPlaceWriter struct{ *SetWriter }
 
 // Write implements Writer.
-func (w InPlaceWriter) Write(ctx context.Context, u Unit, batch Batch, out *Result) error {
+func (w InPlaceWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
 	_, to := batch.Rows.Bounds()
 	staying := rowsource.NewSet(to)
-	for piece, err := range u.Pieces(ctx, batch.Rows.Numbered(), batch.Delivery, &Result{}) {
+	for piece, err := range u.Pieces(ctx, batch.Rows.Numbered(), batch.Delivery, &backend.Result{}) {
 		if err == nil {
-			query := Bind(w.Op.Dialect, Reads, w.stayingQuery(piece.Source), piece.Args)
+			query := Bind(w.Op.Dialect, backend.Reads, w.stayingQuery(piece.Source), piece.Args)
 			query.Numbers = staying.Add
 			_, err = u.Exec(ctx, query)
 		}
@@ -65,13 +53,13 @@ func (w InPlaceWriter) Write(ctx context.Context, u Unit, batch Batch, out *Resu
 
 // stayingQuery gives the numbers, in the source's last column, of the rows that stay in place.
 func (w InPlaceWriter) stayingQuery(source sqltext.Source) string {
-	read := w.Op.reader(source)
-	on := strings.Join(w.Op.change(read, source.From).Where, " AND ") + " AND " + w.Op.StaysInPlace(read)
+	read := sourceReader(w.Op, source)
+	on := strings.Join(changeParts(w.Op, read, source.From).Where, " AND ") + " AND " + StaysInPlace(w.Op, read)
 	return "SELECT " + source.Columns[len(w.Op.Inputs)] + " FROM " + source.From + " JOIN " + w.Op.Shape.SQL + " ON " + on
 }
 
 // writePart updates by some of a batch's rows. If nothing is left to assign, they only count.
-func writePart(ctx context.Context, u Unit, op *Op, batch Batch, part rowsource.Set, out *Result) error {
+func writePart(ctx context.Context, u backend.Unit, op *backend.Op, batch backend.Batch, part rowsource.Set, out *backend.Result) error {
 	batch.Rows = batch.Rows.Among(part)
 	if len(op.Set) == 0 || batch.Rows.Len() == 0 {
 		out.Affected += int64(batch.Rows.Len())

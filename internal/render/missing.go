@@ -1,8 +1,10 @@
-package backend
+package render
 
 import (
 	"strconv"
 	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -22,13 +24,13 @@ const hundredfold = "(SELECT * FROM generate_series(1, (SELECT 1)) LIMIT 100) AS
 
 // Missing renders the rows to delete, over a source of the match's inputs.
 // Each of the patterns has a bit for each input that is NULL in some rows whose key matches even so.
-func (op *Op) Missing(source sqltext.Source, patterns []uint64) (rows MissingRows) {
+func Missing(op *backend.Op, source sqltext.Source, patterns []uint64) (rows MissingRows) {
 	var where []string
 	if scope := op.Statement.Scope; scope != nil {
 		where = append(where, "("+scope.Render(sqltext.Slot)+")")
 	}
 	for _, nulls := range patterns {
-		match := op.MatchesSource(source, nulls)
+		match := MatchesSource(op, source, nulls)
 		if op.Dialect == rewrite.Postgres {
 			rows.Beside, match = hundredfold, match+" AND dbsl_estimate.dbsl_one > 0"
 		}
@@ -40,7 +42,7 @@ func (op *Op) Missing(source sqltext.Source, patterns []uint64) (rows MissingRow
 
 // MatchesSource renders whether a stored row has the key of a source's row. It names the
 // table beside each column, which a column of the source could otherwise hide.
-func (op *Op) MatchesSource(source sqltext.Source, nulls uint64) string {
+func MatchesSource(op *backend.Op, source sqltext.Source, nulls uint64) string {
 	var terms []string
 	for i, m := range op.Match {
 		in, value := op.Inputs[m.Input], source.Columns[i]
@@ -48,18 +50,18 @@ func (op *Op) MatchesSource(source sqltext.Source, nulls uint64) string {
 		if in.Null {
 			terms = append(terms, value+" IS NULL")
 		}
-		terms = append(terms, op.Shape.SQL+"."+in.Matches(in.asStored(in.Read(value))))
+		terms = append(terms, op.Shape.SQL+"."+Matches(in, asStored(in, Read(in, value))))
 	}
 	return strings.Join(terms, " AND ")
 }
 
 // DeleteWhere renders the deletion.
-func (op *Op) DeleteWhere(rows MissingRows) string {
-	return op.Dialect.Change(rewrite.ChangeSQL{Target: op.target(), From: rows.Beside, Where: []string{rows.Condition}})
+func DeleteWhere(op *backend.Op, rows MissingRows) string {
+	return op.Dialect.Change(rewrite.ChangeSQL{Target: targetOf(op), From: rows.Beside, Where: []string{rows.Condition}})
 }
 
 // CountWhere renders the query for the number of rows that the deletion would find.
-func (op *Op) CountWhere(rows MissingRows) string {
+func CountWhere(op *backend.Op, rows MissingRows) string {
 	from := op.Shape.SQL
 	if rows.Beside != "" {
 		from += ", " + rows.Beside
@@ -68,12 +70,12 @@ func (op *Op) CountWhere(rows MissingRows) string {
 }
 
 // FindStored renders the query for the numbers, in the source's last column, of the keys that the table holds.
-func (op *Op) FindStored(source sqltext.Source, nulls uint64) string {
-	return "SELECT " + source.Columns[len(op.Match)] + " FROM " + source.From + " JOIN " + op.Shape.SQL + " ON " + op.MatchesSource(source, nulls)
+func FindStored(op *backend.Op, source sqltext.Source, nulls uint64) string {
+	return "SELECT " + source.Columns[len(op.Match)] + " FROM " + source.From + " JOIN " + op.Shape.SQL + " ON " + MatchesSource(op, source, nulls)
 }
 
 // ReturningKey renders the clause that returns each column of the match as text.
-func (op *Op) ReturningKey() string {
+func ReturningKey(op *backend.Op) string {
 	texts := make([]string, len(op.Match))
 	for i, m := range op.Match {
 		texts[i] = asText(rewrite.Quote(op.Inputs[m.Input].Name))
@@ -83,13 +85,13 @@ func (op *Op) ReturningKey() string {
 
 // FindKey renders PostgreSQL's query for the place, from 1, of a stored one among such keys.
 // Its slots take an array for each column, and nulls has a bit for each that is NULL.
-func (op *Op) FindKey(nulls uint64) string {
+func FindKey(op *backend.Op, nulls uint64) string {
 	var arrays, names, terms []string
 	for i, m := range op.Match {
 		in, name := op.Inputs[m.Input], "dbsl_key"+strconv.Itoa(i)
 		in.Null = nulls&(1<<i) != 0
 		arrays, names = append(arrays, "CAST("+sqltext.Slot(i)+" AS text[])"), append(names, name)
-		terms = append(terms, op.Shape.SQL+"."+in.Matches(in.Typed("dbsl_keys."+name)))
+		terms = append(terms, op.Shape.SQL+"."+Matches(in, in.Typed("dbsl_keys."+name)))
 	}
 	return "SELECT min(dbsl_keys.dbsl_place) FROM unnest(" + strings.Join(arrays, ", ") + ") WITH ORDINALITY AS dbsl_keys (" + strings.Join(names, ", ") +
 		", dbsl_place) JOIN " + op.Shape.SQL + " ON " + strings.Join(terms, " AND ") + " HAVING count(*) > 0"

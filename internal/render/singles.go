@@ -1,10 +1,12 @@
-package backend
+package render
 
 import (
 	"context"
 	"database/sql/driver"
 	"slices"
 	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -26,8 +28,8 @@ type Forgiver struct {
 
 // Singles is the Writer that runs one prepared statement per row.
 type Singles struct {
-	op        *Op
-	diagnoser Diagnoser
+	op        *backend.Op
+	diagnoser backend.Diagnoser
 	forgiver  Forgiver
 	// Inserts holds a statement for each VALUES row, and Change any other. MODIFY has both.
 	Inserts []*RowStatement
@@ -42,7 +44,7 @@ type Singles struct {
 
 // RowStatement is a statement for one row.
 type RowStatement struct {
-	Command
+	backend.Command
 	// Slotted is its SQL with a slot for each input.
 	Slotted string
 	slots   []int
@@ -53,14 +55,14 @@ type RowStatement struct {
 }
 
 // NewSingles renders an Op's single-row statements.
-func NewSingles(op *Op, diagnoser Diagnoser, forgiver Forgiver) *Singles {
+func NewSingles(op *backend.Op, diagnoser backend.Diagnoser, forgiver Forgiver) *Singles {
 	s := op.Statement
 	w := &Singles{op: op, diagnoser: diagnoser}
 	if s.AcceptDuplicates {
 		w.forgiver = forgiver
 	}
 	if op.Shape == nil || len(op.Tuples) > 1 && !s.AcceptDuplicates || !s.FromTable && s.Verb != rewrite.Insert {
-		w.Change = w.Statement(Writes, op.Single())
+		w.Change = w.Statement(backend.Writes, Single(op))
 		return w
 	}
 	for _, tuple := range op.Tuples {
@@ -73,7 +75,7 @@ func NewSingles(op *Op, diagnoser Diagnoser, forgiver Forgiver) *Singles {
 }
 
 // With returns the command for a row's values.
-func (r *RowStatement) With(values []any) Command {
+func (r *RowStatement) With(values []any) backend.Command {
 	command := r.Command
 	command.Args = make([]any, len(r.slots))
 	for i, slot := range r.slots {
@@ -83,45 +85,45 @@ func (r *RowStatement) With(values []any) Command {
 }
 
 // Statement numbers the slots in sql.
-func (w *Singles) Statement(effect Effect, sql string) *RowStatement {
+func (w *Singles) Statement(effect backend.Effect, sql string) *RowStatement {
 	r := &RowStatement{Slotted: sql}
 	r.Effect = effect
 	r.SQL, r.slots = sqltext.Number(w.op.Dialect, sql)
 	return r
 }
 
-func (w *Singles) insert(tuple []Value) *RowStatement {
-	insert := w.op.insert(tuple, sqltext.Slot, "")
+func (w *Singles) insert(tuple []backend.Value) *RowStatement {
+	insert := insertParts(w.op, tuple, sqltext.Slot, "")
 	clash, evaluated := w.clash(tuple, insert.Values, "")
 	for i, c := range evaluated {
 		column := &w.op.Shape.Columns[c]
 		value := column.Typed(sqltext.Slot(len(w.op.Inputs) + i))
-		if given := slices.Index(ColumnsOf(tuple), c); given >= 0 {
+		if given := slices.Index(backend.ColumnsOf(tuple), c); given >= 0 {
 			insert.Values[given] = value
 		} else {
 			insert.Columns, insert.Values = append(insert.Columns, column.Name), append(insert.Values, value)
 		}
 	}
-	r := w.Statement(Writes, w.op.Dialect.Insert(insert))
+	r := w.Statement(backend.Writes, w.op.Dialect.Insert(insert))
 	r.clash = clash
 	s := w.op.Statement
 	r.Stores = len(s.Conflict.Arguments())+len(s.Returning.Arguments()) == 0 &&
-		!slices.ContainsFunc(tuple, func(v Value) bool { return len(v.Expr.Arguments()) > 0 })
+		!slices.ContainsFunc(tuple, func(v backend.Value) bool { return len(v.Expr.Arguments()) > 0 })
 	return r
 }
 
 // byKey renders the statements that find a stored row for FROM TABLE.
 func (w *Singles) byKey() {
-	change := w.op.change(sqltext.Slot, "")
+	change := changeParts(w.op, sqltext.Slot, "")
 	where := strings.Join(change.Where, " AND ")
 	from := " FROM " + change.Table + " WHERE " + where
 	switch {
 	case w.op.Verb == rewrite.Delete:
-		w.Change = w.Statement(Writes, w.op.Dialect.Change(change))
+		w.Change = w.Statement(backend.Writes, w.op.Dialect.Change(change))
 	case len(w.op.Set) == 0: // nothing to assign, so only look the row up
 		w.Change = w.counting("SELECT 1" + from)
 	default:
-		w.Change = w.Statement(Writes, w.op.Dialect.Change(change))
+		w.Change = w.Statement(backend.Writes, w.op.Dialect.Change(change))
 		w.Change.clash, _ = w.clash(w.op.Set, change.Values, where)
 		if w.op.Verb == rewrite.Modify && w.op.Shape.DropsUpdates {
 			w.Lock = w.counting("SELECT 1" + from + " FOR NO KEY UPDATE")
@@ -129,41 +131,43 @@ func (w *Singles) byKey() {
 	}
 	w.Change.Silent = true
 	if rest := w.op.InPlace(); rest != nil {
-		w.stays, w.inPlace = w.counting("SELECT 1"+from+" AND "+w.op.StaysInPlace(sqltext.Slot)), NewSingles(rest, w.diagnoser, Forgiver{}).Change
+		w.stays, w.inPlace = w.counting("SELECT 1"+from+" AND "+StaysInPlace(w.op, sqltext.Slot)), NewSingles(rest, w.diagnoser, Forgiver{}).Change
 	}
 	if w.op.Statement.OnlyChanged {
 		w.Unchanged = w.counting(w.unchangedQuery(from))
 	}
 	if len(w.op.Statement.Returning) > 0 {
-		w.stored = w.Statement(Reads, "SELECT "+w.op.ReturnedList()+from)
+		w.stored = w.Statement(backend.Reads, "SELECT "+ReturnedList(w.op)+from)
 	}
 }
 
 // unchangedQuery gives a row if no stored one would change. A key that is not enforced may match several.
 func (w *Singles) unchangedQuery(from string) string {
-	unchanged := w.op.Unchanged(sqltext.Slot)
-	if slices.ContainsFunc(w.op.Shape.Keys, func(key Key) bool { return key.NotEnforced }) {
+	unchanged := Unchanged(w.op, sqltext.Slot)
+	if slices.ContainsFunc(w.op.Shape.Keys, func(key backend.Key) bool { return key.NotEnforced }) {
 		return "SELECT COUNT(*)" + from + " HAVING MIN(CASE WHEN " + unchanged + " THEN 1 ELSE 0 END) = 1"
 	}
 	return "SELECT 1" + from + " AND " + unchanged
 }
 
 func (w *Singles) counting(query string) *RowStatement {
-	r := w.Statement(Reads, query)
+	r := w.Statement(backend.Reads, query)
 	r.counts = true
 	return r
 }
 
-func (w *Singles) clash(values []Value, expressions []string, where string) (query *RowStatement, evaluated []int) {
+func (w *Singles) clash(values []backend.Value, expressions []string, where string) (query *RowStatement, evaluated []int) {
 	if w.forgiver.Clash == nil {
 		return nil, nil
 	}
-	sql, evaluated := w.forgiver.Clash(ColumnsOf(values), expressions, where)
-	return w.Statement(Reads, sql), evaluated
+	sql, evaluated := w.forgiver.Clash(backend.ColumnsOf(values), expressions, where)
+	return w.Statement(backend.Reads, sql), evaluated
 }
 
 // Promise implements Writer.
-func (w *Singles) Promise() Promise { return Promise{Route: RouteRowByRow, Skips: SkipsLikeSingleRows} }
+func (w *Singles) Promise() backend.Promise {
+	return backend.Promise{Route: RouteRowByRow, Skips: backend.SkipsLikeSingleRows}
+}
 
 // SQL implements Writer.
 func (w *Singles) SQL(sqltext.Source) (statements []string) {
@@ -179,7 +183,7 @@ func (w *Singles) SQL(sqltext.Source) (statements []string) {
 }
 
 // Note records the statements in a result.
-func (w *Singles) Note(out *Result) {
+func (w *Singles) Note(out *backend.Result) {
 	out.Threads = max(out.Threads, 1)
 	if len(w.Inserts) > 0 {
 		out.NoteSQL(rewrite.Insert, w.Inserts[0].SQL)
@@ -190,7 +194,7 @@ func (w *Singles) Note(out *Result) {
 }
 
 // CountChange records what Change has affected for a row. It reports whether MODIFY has to insert that row.
-func (w *Singles) CountChange(out *Result, row int, affected int64) (missing bool) {
+func (w *Singles) CountChange(out *backend.Result, row int, affected int64) (missing bool) {
 	switch {
 	case !w.op.Statement.FromTable:
 		out.Affected += affected
@@ -212,9 +216,9 @@ func (w *Singles) LooksAgain() bool {
 }
 
 // Write implements Writer.
-func (w *Singles) Write(ctx context.Context, u Unit, batch Batch, out *Result) error {
+func (w *Singles) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
 	w.Note(out)
-	r := &rowRunner{Singles: w, unit: u, out: out, prepared: map[*RowStatement]Prepared{}}
+	r := &rowRunner{Singles: w, unit: u, out: out, prepared: map[*RowStatement]backend.Prepared{}}
 	defer r.close()
 	return batch.Values(func(row int, values []any) error {
 		r.values = append(r.values[:0], values...)
@@ -233,9 +237,9 @@ func (w *Singles) Write(ctx context.Context, u Unit, batch Batch, out *Result) e
 // rowRunner is one Write of single rows.
 type rowRunner struct {
 	*Singles
-	unit     Unit
-	out      *Result
-	prepared map[*RowStatement]Prepared
+	unit     backend.Unit
+	out      *backend.Result
+	prepared map[*RowStatement]backend.Prepared
 	// values holds each input's value, and then those that a clash query has evaluated.
 	values, args []any
 	// repeated is the last row, from 1, that has been run again.
@@ -330,7 +334,7 @@ func (r *rowRunner) leaveAlone(ctx context.Context, row int) error {
 }
 
 // ready prepares a statement on first use, and sets its arguments.
-func (r *rowRunner) ready(ctx context.Context, statement *RowStatement) (Prepared, error) {
+func (r *rowRunner) ready(ctx context.Context, statement *RowStatement) (backend.Prepared, error) {
 	r.args = statement.With(r.values).Args
 	if prepared, ok := r.prepared[statement]; ok {
 		return prepared, nil
@@ -358,7 +362,7 @@ func (r *rowRunner) run(ctx context.Context, statement *RowStatement, row int) (
 	execute := func() (err error) {
 		switch {
 		case statement.counts:
-			affected, err = new(Returned).Collect(query, nil)
+			affected, err = new(backend.Returned).Collect(query, nil)
 		case r.out.Returned != nil && !statement.Silent:
 			affected, err = r.out.Returned.Collect(query, nil)
 		default:
@@ -388,7 +392,7 @@ func (r *rowRunner) clashes(ctx context.Context, query *RowStatement, row int) (
 	}
 	rows, err := prepared.Query(ctx, r.args...)
 	if err == nil {
-		err = EachRow(rows, func(values []driver.Value) error {
+		err = backend.EachRow(rows, func(values []driver.Value) error {
 			clash, r.values = values[0] == true || values[0] == int32(1), r.values[:len(r.op.Inputs)]
 			for _, evaluated := range values[1:] {
 				r.values = append(r.values, evaluated)
@@ -404,7 +408,7 @@ func (r *rowRunner) clashes(ctx context.Context, query *RowStatement, row int) (
 
 // InRow gives an error the number of its row, which counts from 0.
 func (w *Singles) InRow(row int, err error) *fault.Error {
-	failure := Diagnose(w.diagnoser, err)
+	failure := backend.Diagnose(w.diagnoser, err)
 	failure.Row = row + 1
 	return failure
 }

@@ -1,9 +1,11 @@
-package backend
+package render
 
 import (
 	"context"
 	"math/bits"
 	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -15,24 +17,8 @@ import (
 // MaxPatternInputs is the most such inputs in a statement.
 const MaxPatternInputs = 64
 
-// PatternInputs returns the inputs whose NULLs change the statement.
-func (op *Op) PatternInputs() (inputs []int) {
-	for i, in := range op.Inputs {
-		if in.Defaults || op.matchesNull(i) {
-			inputs = append(inputs, i)
-		}
-	}
-	return inputs
-}
-
-func (op *Op) matchesNull(input int) bool {
-	in := op.Inputs[input]
-	inMatch := slices.ContainsFunc(op.Match, func(m Value) bool { return m.Input == input })
-	return op.Verb != rewrite.Insert && op.MatchNulls != NullsDistinct && inMatch && !in.NotNull && !in.Defaults
-}
-
 // splitting returns the pattern's bits for which no one statement serves both a NULL and a value.
-func (op *Op) splitting(inputs []int) (pattern uint64) {
+func splitting(op *backend.Op, inputs []int) (pattern uint64) {
 	for bit, input := range inputs {
 		if in := op.Inputs[input]; !in.Defaults || in.HiddenDefault {
 			pattern |= 1 << bit
@@ -45,11 +31,11 @@ func (op *Op) splitting(inputs []int) (pattern uint64) {
 type presence struct{ alwaysNull, everNull uint64 }
 
 // variant returns the statement for rows of which so much is known.
-func (op *Op) variant(inputs []int, p presence) *Op {
+func variant(op *backend.Op, inputs []int, p presence) *backend.Op {
 	v := *op
 	v.Inputs, v.Set = slices.Clone(op.Inputs), slices.Clone(op.Set)
 	if len(op.Tuples) > 0 {
-		v.Tuples = [][]Value{slices.Clone(op.Tuples[0])}
+		v.Tuples = [][]backend.Value{slices.Clone(op.Tuples[0])}
 	}
 	var nullMatches []int
 	for bit, input := range inputs {
@@ -59,26 +45,26 @@ func (op *Op) variant(inputs []int, p presence) *Op {
 			in.Defaults = false
 		case p.alwaysNull&(1<<bit) == 0:
 		case in.Defaults:
-			v.sayDefault(input)
+			sayDefault(&v, input)
 		default:
 			nullMatches = append(nullMatches, input)
 		}
 	}
 	for _, input := range nullMatches {
-		v.Inputs[input].Null = op.MatchNulls == NullsEqual || len(nullMatches) < len(op.Match)
+		v.Inputs[input].Null = op.MatchNulls == backend.NullsEqual || len(nullMatches) < len(op.Match)
 	}
 	return &v
 }
 
 // sayDefault puts the keyword in an input's place. An assignment keeps the default's expression, if it has that to compare with.
-func (op *Op) sayDefault(input int) {
+func sayDefault(op *backend.Op, input int) {
 	lists := slices.Clone(op.Tuples)
 	if op.Inputs[input].HiddenDefault {
 		lists = append(lists, op.Set)
 	}
 	for _, values := range lists {
-		if i := slices.IndexFunc(values, func(v Value) bool { return v.Input == input }); i >= 0 {
-			values[i].Input, values[i].Expr = Computed, rewrite.Expr{{Kind: rewrite.Word, Text: "DEFAULT"}}
+		if i := slices.IndexFunc(values, func(v backend.Value) bool { return v.Input == input }); i >= 0 {
+			values[i].Input, values[i].Expr = backend.Computed, rewrite.Expr{{Kind: rewrite.Word, Text: "DEFAULT"}}
 		}
 	}
 }
@@ -86,21 +72,21 @@ func (op *Op) sayDefault(input int) {
 // patternWriter has each part of a batch written by the variant of a statement that suits its NULLs.
 type patternWriter struct {
 	// general serves to explain the statement.
-	general  Writer
-	op       *Op
+	general  backend.Writer
+	op       *backend.Op
 	inputs   []int
-	writerOf func(op *Op, rows int) Writer
+	writerOf func(op *backend.Op, rows int) backend.Writer
 }
 
 // ByPattern returns the writer that writerOf chooses for an Op and a number of rows, wrapped if its NULLs matter.
-func ByPattern(op *Op, writerOf func(op *Op, rows int) Writer) Writer {
+func ByPattern(op *backend.Op, writerOf func(op *backend.Op, rows int) backend.Writer) backend.Writer {
 	return patternWriter{writerOf(op, 1), op, op.PatternInputs(), writerOf}
 }
 
-func (w patternWriter) Promise() Promise                   { return w.general.Promise() }
+func (w patternWriter) Promise() backend.Promise           { return w.general.Promise() }
 func (w patternWriter) SQL(source sqltext.Source) []string { return w.general.SQL(source) }
 
-func (w patternWriter) Write(ctx context.Context, u Unit, batch Batch, out *Result) error {
+func (w patternWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
 	if batch.Values != nil {
 		return w.writeSingly(ctx, u, batch, out)
 	}
@@ -108,7 +94,7 @@ func (w patternWriter) Write(ctx context.Context, u Unit, batch Batch, out *Resu
 	batch.Last = batch.Last && len(parts) == 1
 	for i := 0; err == nil && i < len(parts); i++ {
 		batch.Rows = parts[i].rows
-		err = w.writerOf(w.op.variant(w.inputs, parts[i].presence), batch.Rows.Len()).Write(ctx, u, batch, out)
+		err = w.writerOf(variant(w.op, w.inputs, parts[i].presence), batch.Rows.Len()).Write(ctx, u, batch, out)
 	}
 	if len(parts) > 1 {
 		out.StoppedAt = 0
@@ -124,7 +110,7 @@ type part struct {
 
 // cut keeps inserted rows in their order. Any others go together wherever they stand.
 func (w patternWriter) cut(rows rowsource.View) (parts []part, err error) {
-	splitting, patterns := w.op.splitting(w.inputs), map[uint64]int{}
+	splitting, patterns := splitting(w.op, w.inputs), map[uint64]int{}
 	var sets []rowsource.Set
 	_, to := rows.Bounds()
 	err = eachPattern(rows, w.inputs, func(row int, nulls uint64) {
@@ -172,12 +158,12 @@ func eachPattern(rows rowsource.View, inputs []int, visit func(row int, nulls ui
 }
 
 // writeSingly gives each row a Write of its own, unless one statement serves them all.
-func (w patternWriter) writeSingly(ctx context.Context, u Unit, batch Batch, out *Result) error {
-	splitting := w.op.splitting(w.inputs)
+func (w patternWriter) writeSingly(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
+	splitting := splitting(w.op, w.inputs)
 	if splitting == 0 {
 		return w.general.Write(ctx, u, batch, out)
 	}
-	variants := map[uint64]Writer{}
+	variants := map[uint64]backend.Writer{}
 	return batch.Values(func(row int, values []any) error {
 		var nulls uint64
 		for rest := splitting; rest != 0; rest &= rest - 1 {
@@ -186,9 +172,9 @@ func (w patternWriter) writeSingly(ctx context.Context, u Unit, batch Batch, out
 			}
 		}
 		if variants[nulls] == nil {
-			variants[nulls] = w.writerOf(w.op.variant(w.inputs, presence{nulls, nulls | ^splitting}), 1)
+			variants[nulls] = w.writerOf(variant(w.op, w.inputs, presence{nulls, nulls | ^splitting}), 1)
 		}
 		one := func(visit func(int, []any) error) error { return visit(row, values) }
-		return variants[nulls].Write(ctx, u, Batch{Values: one}, out)
+		return variants[nulls].Write(ctx, u, backend.Batch{Values: one}, out)
 	})
 }

@@ -1,0 +1,139 @@
+// Package render writes the SQL of a backend.Op, and has the writers that run it on any back end.
+package render
+
+import (
+	"cmp"
+	"context"
+	"database/sql/driver"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+)
+
+// Over renders the set-based statement.
+func Over(op *backend.Op, source sqltext.Source) string {
+	switch {
+	case op.Verb == rewrite.Insert && op.Statement.Merge != nil:
+		return op.Statement.Merge.Unmatched().Over(source.From, sourceReader(op, source))
+	case op.Verb == rewrite.Insert:
+		return op.Dialect.Insert(InsertOver(op, source))
+	case op.Statement.Merge != nil:
+		return op.Statement.Merge.Over(source.From, sourceReader(op, source))
+	}
+	return op.Dialect.Change(changeParts(op, sourceReader(op, source), source.From))
+}
+
+// InsertOver returns the parts of the set-based insert.
+func InsertOver(op *backend.Op, source sqltext.Source) rewrite.InsertSQL {
+	return insertParts(op, op.Inserted(), sourceReader(op, source), source.From)
+}
+
+// InsertOne returns the parts of the insert of one row.
+func InsertOne(op *backend.Op) rewrite.InsertSQL {
+	return insertParts(op, op.Tuples[0], sqltext.Slot, "")
+}
+
+// Single renders an INSERT, or a statement without FROM TABLE, for one row.
+func Single(op *backend.Op) string {
+	if op.Statement.FromTable {
+		return op.Dialect.Insert(InsertOne(op))
+	}
+	return sqltext.WithSlots(op.Statement.Tokens)
+}
+
+// reader returns the SQL for an input's value: a slot, or a column of a source.
+type reader func(input int) string
+
+func sourceReader(op *backend.Op, source sqltext.Source) reader {
+	return func(input int) string { return Read(op.Inputs[input], source.Columns[input]) }
+}
+
+func assigned(op *backend.Op, values []backend.Value, read reader) (names, sql []string) {
+	for _, v := range values {
+		column := &op.Shape.Columns[v.Column]
+		names = append(names, column.Name)
+		switch {
+		case v.Input != backend.Computed:
+			sql = append(sql, Stored(op.Inputs[v.Input], read(v.Input)))
+		case v.Expr.IsNull(): // a select list may need a type for it
+			sql = append(sql, column.Typed("NULL"))
+		default:
+			sql = append(sql, v.Expr.Render(read))
+		}
+	}
+	return names, sql
+}
+
+func targetOf(op *backend.Op) rewrite.Target {
+	target := rewrite.Target{Table: op.Shape.SQL}
+	if op.Statement.Alias.Text != "" {
+		target.Alias = rewrite.Name{op.Statement.Alias}.String()
+	}
+	return target
+}
+
+func insertParts(op *backend.Op, tuple []backend.Value, read reader, from string) rewrite.InsertSQL {
+	s := op.Statement
+	insert := rewrite.InsertSQL{
+		Target: targetOf(op), From: from, Or: s.Or.String(), Overriding: s.Overriding.String(),
+		Conflict: s.Conflict.Render(sqltext.Slot), Returning: s.Returning.Render(read),
+	}
+	insert.Columns, insert.Values = assigned(op, tuple, read)
+	return insert
+}
+
+// changeParts renders the UPDATE or, without assignments, the DELETE.
+func changeParts(op *backend.Op, read reader, from string) rewrite.ChangeSQL {
+	change := rewrite.ChangeSQL{Target: targetOf(op), From: from}
+	change.Columns, change.Values = assigned(op, op.Set, read)
+	for _, m := range op.Match {
+		input, value := op.Inputs[m.Input], read(m.Input)
+		// FROM TABLE means the row that an insert of the same key has written. A source's keys are rounded already.
+		if op.Statement.FromTable && from == "" {
+			value = asStored(input, value)
+		}
+		change.Where = append(change.Where, Matches(input, value))
+	}
+	for _, filter := range op.Statement.Filter {
+		change.Where = append(change.Where, "("+filter.Render(read)+")")
+	}
+	return change
+}
+
+// SelectReturning is Unit.EmptyResult for a server whose RETURNING is a select list over the table.
+func SelectReturning(ctx context.Context, e backend.Executor, op *backend.Op) (driver.Rows, error) {
+	returning := op.Statement.Returning
+	if op.Shape == nil || len(returning.Arguments()) > 0 || returning.Has("MERGE_ACTION") {
+		return nil, nil
+	}
+	target := targetOf(op)
+	return e.Query(ctx, backend.Command{SQL: "SELECT " + returning.String() + " FROM " + target.Table + " " + target.Alias + " WHERE 1 = 0"})
+}
+
+// Read casts an expression for the value, if it needs that.
+func Read(in backend.Input, expression string) string {
+	if in.AsText || in.Cast {
+		return in.Typed(expression)
+	}
+	return expression
+}
+
+// Equals compares the value's column with an expression as the unique keys do.
+func Equals(in backend.Input, expression string) string {
+	column := rewrite.Quote(in.Name)
+	if in.Collation != "" {
+		column += " " + in.Collation
+	}
+	return column + " " + cmp.Or(in.EqualsOperator, "=") + " " + expression
+}
+
+// Bind numbers the slots in sql and puts the arguments in the markers' order.
+func Bind(d rewrite.Dialect, effect backend.Effect, sql string, args []any) backend.Command {
+	text, order := sqltext.Number(d, sql)
+	bound := make([]any, len(order))
+	for i, slot := range order {
+		bound[i] = args[slot]
+	}
+	return backend.Command{SQL: text, Args: bound, Effect: effect}
+}

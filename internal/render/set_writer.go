@@ -1,0 +1,76 @@
+package render
+
+import (
+	"context"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/rewrite"
+
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+)
+
+// SetWriter runs one statement over each piece of the rows.
+type SetWriter struct {
+	Op       *backend.Op
+	Promised backend.Promise
+	// Render, if set, replaces Op.Over.
+	Render func(sqltext.Source) string
+
+	last rendered
+}
+
+// Promise implements Writer.
+func (w *SetWriter) Promise() backend.Promise { return w.Promised }
+
+// SQL implements Writer.
+func (w *SetWriter) SQL(source sqltext.Source) []string {
+	if w.Render != nil {
+		return []string{w.Render(source)}
+	}
+	return []string{Over(w.Op, source)}
+}
+
+// Write implements Writer.
+func (w *SetWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
+	batch.Delivery.FirstSlot = len(batch.Constants)
+	for piece, err := range u.Pieces(ctx, batch.Rows, batch.Delivery, out) {
+		if err != nil {
+			return err
+		}
+		command := w.bind(piece.Source, slices.Concat(batch.Constants, piece.Args))
+		command.Last, command.Silent = batch.Last && piece.Whole, w.Op.Statement.FromTable && w.Op.Verb != rewrite.Insert
+		out.NoteSQL(w.Op.Verb, command.SQL)
+		if err := out.Run(ctx, u, command); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// rendered is an Op's statement over a source.
+type rendered struct {
+	op     *backend.Op
+	source sqltext.Source
+	text   string
+	slots  []int
+}
+
+// longestKeptSource leaves out a VALUES list, which grows with its rows.
+const longestKeptSource = 4 << 10
+
+// bind is Bind for the writer's statement. It keeps the last, since a small batch takes longer to render than to convert.
+func (w *SetWriter) bind(source sqltext.Source, args []any) backend.Command {
+	if w.Render != nil || len(source.From) > longestKeptSource {
+		return Bind(w.Op.Dialect, backend.Writes, w.SQL(source)[0], args)
+	}
+	if w.last.op != w.Op || w.last.source.From != source.From || !slices.Equal(w.last.source.Columns, source.Columns) {
+		w.last = rendered{op: w.Op, source: sqltext.Source{From: source.From, Columns: slices.Clone(source.Columns)}}
+		w.last.text, w.last.slots = sqltext.Number(w.Op.Dialect, w.SQL(source)[0])
+	}
+	bound := make([]any, len(w.last.slots))
+	for i, slot := range w.last.slots {
+		bound[i] = args[slot]
+	}
+	return backend.Command{SQL: w.last.text, Args: bound, Effect: backend.Writes}
+}
