@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/internal/trace"
+	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -32,8 +32,8 @@ func FuzzParse(f *testing.F) {
 			if err != nil {
 				continue
 			}
-			_, arguments := sqltext.Number(d, trace.WithTables(s, func(int) string { return "SELECT 1" }, nil))
-			trace.Follow(d, s, slices.Repeat([][]string{{"value"}}, len(s.TableArguments)), func(rewrite.Name) []trace.CatalogColumn { return nil })
+			_, arguments := sqltext.Number(d, fielduse.WithTables(s, func(int) string { return "SELECT 1" }, nil))
+			fielduse.Follow(d, s, slices.Repeat([][]string{{"value"}}, len(s.TableArguments)), func(rewrite.Name) []fielduse.CatalogColumn { return nil })
 			if slices.ContainsFunc(arguments, func(i int) bool { return i < 0 || i >= s.Arguments }) {
 				t.Fatalf("%s: markers %v for %d arguments", d, arguments, s.Arguments)
 			}

@@ -8,10 +8,10 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/internal/join"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/tablearg"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -89,7 +89,7 @@ func (j *job) previewDeletion(ctx context.Context, route plan.Route, rows int, o
 
 func (r *Runner) previewJoin(ctx context.Context, s *Statement, route plan.Route, rows int, out *backend.Result) error {
 	traits := r.Session.Traits()
-	tables, err := join.Assume(s.Statement, traits, r.catalog(ctx))
+	tables, err := tablearg.Assume(s.Statement, traits, r.catalog(ctx))
 	if err != nil {
 		return err
 	}

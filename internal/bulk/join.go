@@ -7,15 +7,15 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/internal/join"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/tablearg"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // catalog gives package join the columns of the tables that a statement reads.
-func (r *Runner) catalog(ctx context.Context) join.Catalog {
+func (r *Runner) catalog(ctx context.Context) tablearg.Catalog {
 	return func(name rewrite.Name) ([]backend.Column, error) {
 		table, err := r.Session.Describe(ctx, backend.Inquiry{Name: name, Age: backend.Current, Use: backend.Reading})
 		if err != nil {
@@ -29,15 +29,15 @@ func (r *Runner) catalog(ctx context.Context) join.Catalog {
 type joinJob struct {
 	*Runner
 	Call
-	tables *join.Join
+	tables *tablearg.Join
 	route  plan.Route
 }
 
 func (r *Runner) runJoin(ctx context.Context, call Call) *Outcome {
 	err := plan.CheckLength(call.Statement.Statement)
-	var tables *join.Join
+	var tables *tablearg.Join
 	if err == nil {
-		tables, err = join.New(ctx, call.Statement.Statement, call.Args, r.Mapper, r.Session.Traits(), r.catalog(ctx))
+		tables, err = tablearg.New(ctx, call.Statement.Statement, call.Args, r.Mapper, r.Session.Traits(), r.catalog(ctx))
 	}
 	if err != nil {
 		return r.fail(ctx, &Outcome{}, r.diagnose(err))
@@ -53,7 +53,7 @@ func (r *Runner) runJoin(ctx context.Context, call Call) *Outcome {
 	}
 	e := r.diagnose(err)
 	e.Err = fault.Final(e.Err)
-	return r.fail(ctx, outcome, join.WithRemedy(e))
+	return r.fail(ctx, outcome, tablearg.WithRemedy(e))
 }
 
 func (j *joinJob) run(ctx context.Context, outcome *Outcome) (err error) {

@@ -1,4 +1,4 @@
-package join
+package tablearg
 
 import (
 	"context"
@@ -13,7 +13,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/records"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
-	"github.com/go-dbsl/go-dbsl/internal/trace"
+	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -145,7 +145,7 @@ func (t *argument) encode(ctx context.Context, traits *backend.Traits, options r
 
 // aim has the values of a query's result carried over to a field's type.
 func (t *argument) aim(f *field, traits *backend.Traits) {
-	isStored := f.like || slices.ContainsFunc(f.meetings, func(m meeting) bool { return m.Manner == trace.Stored })
+	isStored := f.like || slices.ContainsFunc(f.meetings, func(m meeting) bool { return m.Manner == fielduse.Stored })
 	switch result := t.source.Result; {
 	case result == nil:
 	case isStored && f.column != nil:

@@ -1,7 +1,7 @@
-// Package trace follows the fields of each TABLE(?) through a statement, to the
+// Package fielduse follows the fields of each TABLE(?) through a statement, to the
 // columns and types that they meet there. In JOIN TABLE(?) k ON k.day = item.sold
 // the field day meets the column item.sold, and so should travel as its type.
-package trace
+package fielduse
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package join
+package tablearg
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/internal/trace"
+	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -45,10 +45,10 @@ func (j *Join) spreadMaps(ctx context.Context) error {
 }
 
 func (j *Join) usageOf(table *argument) (used usage) {
-	whole := j.follow(table, []string{convert.ScalarName}, func(rewrite.Name) []trace.CatalogColumn { return nil }).Whole
+	whole := j.follow(table, []string{convert.ScalarName}, func(rewrite.Name) []fielduse.CatalogColumn { return nil }).Whole
 	for i, occurrence := range j.occurrences {
 		if occurrence == table {
-			qualified, bare := trace.Spellings(j.traits.Dialect, j.statement, i)
+			qualified, bare := fielduse.Spellings(j.traits.Dialect, j.statement, i)
 			used = usage{append(used.qualified, qualified...), append(used.bare, bare...), used.whole || whole[i]}
 		}
 	}
@@ -56,14 +56,14 @@ func (j *Join) usageOf(table *argument) (used usage) {
 }
 
 // follow traces the statement as if one argument had fields of these names, and the others none.
-func (j *Join) follow(table *argument, names []string, describe func(rewrite.Name) []trace.CatalogColumn) trace.Trace {
+func (j *Join) follow(table *argument, names []string, describe func(rewrite.Name) []fielduse.CatalogColumn) fielduse.Trace {
 	all := make([][]string, len(j.occurrences))
 	for i, occurrence := range j.occurrences {
 		if occurrence == table {
 			all[i] = names
 		}
 	}
-	return trace.Follow(j.traits.Dialect, j.statement, all, describe)
+	return fielduse.Follow(j.traits.Dialect, j.statement, all, describe)
 }
 
 // isOneValue reports whether the statement uses nothing of the maps but value, and that beside a column which takes a map.
@@ -108,7 +108,7 @@ func (j *Join) likelyKeys(table *argument, used usage) []string {
 		likely[field.Index] = !j.catalog.hasColumn(names[field.Index])
 	}
 	for _, m := range traced.Meetings {
-		inUsing := m.Site == trace.Site{} && m.Manner == trace.Compared
+		inUsing := m.Site == fielduse.Site{} && m.Manner == fielduse.Compared
 		likely[m.Field.Index] = likely[m.Field.Index] || inUsing
 	}
 	var keys []string

@@ -1,4 +1,4 @@
-package join
+package tablearg
 
 import (
 	"errors"
@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/internal/trace"
+	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -40,7 +40,7 @@ func (c *catalog) columns(name rewrite.Name) ([]backend.Column, error) {
 }
 
 // forTrace answers the tracer's questions. A name that cannot be described is left to the server.
-func (c *catalog) forTrace(name rewrite.Name) (names []trace.CatalogColumn) {
+func (c *catalog) forTrace(name rewrite.Name) (names []fielduse.CatalogColumn) {
 	if c.err != nil {
 		return nil
 	}
@@ -50,7 +50,7 @@ func (c *catalog) forTrace(name rewrite.Name) (names []trace.CatalogColumn) {
 		c.err = err
 	}
 	for i := range columns {
-		names = append(names, trace.CatalogColumn{Name: columns[i].Name, Implicit: columns[i].Implicit})
+		names = append(names, fielduse.CatalogColumn{Name: columns[i].Name, Implicit: columns[i].Implicit})
 	}
 	return names
 }
@@ -59,13 +59,13 @@ func (c *catalog) forTrace(name rewrite.Name) (names []trace.CatalogColumn) {
 var castKinds = map[string]vector.Kind{
 	"DATE": vector.Date, "TIME": vector.Time, "TIME WITHOUT TIME ZONE": vector.Time,
 	"TIMESTAMP": vector.Timestamp, "TIMESTAMP WITHOUT TIME ZONE": vector.Timestamp, "DATETIME": vector.Timestamp,
-	trace.Instant: vector.TimestampTZ, "TIMESTAMP WITH TIME ZONE": vector.TimestampTZ,
+	fielduse.Instant: vector.TimestampTZ, "TIMESTAMP WITH TIME ZONE": vector.TimestampTZ,
 	"DECIMAL": vector.Decimal, "NUMERIC": vector.Decimal,
 }
 
 // columnOf returns the column that a meeting is with. It is nil if that is not
 // known, and has no kind for a named type that is none of castKinds.
-func (c *catalog) columnOf(m trace.Meeting) *backend.Column {
+func (c *catalog) columnOf(m fielduse.Meeting) *backend.Column {
 	typing := c.traits.Typing
 	if m.Type != "" {
 		return namedType(m.Type, typing)
@@ -78,9 +78,9 @@ func (c *catalog) columnOf(m trace.Meeting) *backend.Column {
 	switch {
 	case typing.Opaque != nil && typing.Opaque(column):
 		return nil
-	case isTimeDomain && m.Manner != trace.Stored:
+	case isTimeDomain && m.Manner != fielduse.Stored:
 		return namedType(strings.ToUpper(column.SQLType), typing) // an operator takes a domain's base type
-	case typing.ComparesAsText != nil && m.Manner == trace.Compared && typing.ComparesAsText(column):
+	case typing.ComparesAsText != nil && m.Manner == fielduse.Compared && typing.ComparesAsText(column):
 		return &backend.Column{SQLType: "VARCHAR", Column: vector.Column{Type: vector.Type{Kind: vector.Varchar}}}
 	}
 	return column

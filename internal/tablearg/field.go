@@ -1,4 +1,4 @@
-package join
+package tablearg
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/internal/trace"
+	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -33,14 +33,14 @@ type field struct {
 
 // meeting has the column that the field meets, or nil if that is not known.
 type meeting struct {
-	trace.Meeting
+	fielduse.Meeting
 	column *backend.Column
 }
 
 // direct reports whether a marker in the field's place would take the type of a known column.
 func (m *meeting) direct() bool {
 	known := m.column != nil && m.column.Type.Kind != 0
-	return known && m.Distance == trace.Direct && m.Manner != trace.Computed
+	return known && m.Distance == fielduse.Direct && m.Manner != fielduse.Computed
 }
 
 func (f *field) classify(input *convert.Input) {
@@ -73,7 +73,7 @@ func (f *field) ambiguous(why string, args ...any) error {
 }
 
 // adapt chooses the type that a marker would have where the field stands.
-func (f *field) adapt(traits *backend.Traits, casts map[trace.Site]string) error {
+func (f *field) adapt(traits *backend.Traits, casts map[fielduse.Site]string) error {
 	switch {
 	case f.isText():
 		return f.adaptText(casts)
@@ -90,14 +90,14 @@ func (f *field) adapt(traits *backend.Traits, casts map[trace.Site]string) error
 }
 
 // adaptText casts text where it meets another type, so that the field stays text elsewhere.
-func (f *field) adaptText(casts map[trace.Site]string) error {
-	wanted := map[trace.Site]string{}
+func (f *field) adaptText(casts map[fielduse.Site]string) error {
+	wanted := map[fielduse.Site]string{}
 	for _, m := range f.meetings {
-		if !m.direct() || m.Table == "" && m.Manner == trace.Stored {
+		if !m.direct() || m.Table == "" && m.Manner == fielduse.Stored {
 			continue
 		}
 		sqlType := m.column.SQLType
-		takesText := !m.column.Cast || m.column.Padded && m.Manner == trace.Stored
+		takesText := !m.column.Cast || m.column.Padded && m.Manner == fielduse.Stored
 		if m.column.Type.Kind == vector.Varchar && takesText {
 			sqlType = ""
 		}
@@ -107,7 +107,7 @@ func (f *field) adaptText(casts map[trace.Site]string) error {
 		}
 		wanted[m.Site] = sqlType
 	}
-	f.cast = wanted[trace.Site{}]
+	f.cast = wanted[fielduse.Site{}]
 	for site, sqlType := range wanted {
 		if f.cast != "" && sqlType != f.cast {
 			return f.ambiguous("it meets both %s and %s", f.cast, cmp.Or(sqlType, "text"))
@@ -130,7 +130,7 @@ func (f *field) adaptTime(traits *backend.Traits) error {
 			continue
 		}
 		kind := m.column.Type.Kind
-		shifted := m.Distance <= trace.Shifted && (kind == vector.Timestamp || kind == vector.TimestampTZ)
+		shifted := m.Distance <= fielduse.Shifted && (kind == vector.Timestamp || kind == vector.TimestampTZ)
 		decides := m.direct() && (m.Table != "" || timeType(m.column) != "")
 		if !shifted && !decides {
 			continue
@@ -157,7 +157,7 @@ func (f *field) adaptTime(traits *backend.Traits) error {
 func (f *field) checkTime(sqlType string) error {
 	for _, m := range f.meetings {
 		switch {
-		case m.column == nil && m.Manner != trace.Computed:
+		case m.column == nil && m.Manner != fielduse.Computed:
 			return f.ambiguous("it is a time and meets an expression of unknown type")
 		case m.column != nil && timeType(m.column) != "" && timeType(m.column) != sqlType:
 			return f.ambiguous("it is a time and meets %s within an expression", m.column.SQLType)
@@ -203,7 +203,7 @@ func (f *field) adaptOther() error {
 
 // follows reports whether a meeting can give the field its type.
 func (f *field) follows(m meeting) bool {
-	if m.column == nil || m.Distance != trace.Direct {
+	if m.column == nil || m.Distance != fielduse.Direct {
 		return false
 	}
 	if f.kind.IsFloat() && isDecimal(m.column) {
@@ -229,7 +229,7 @@ func family(c *backend.Column) string {
 }
 
 // take adopts a column's type without its limits: a key that is too long or too fine matches nothing.
-func (f *field) take(c *backend.Column, manner trace.Manner) {
+func (f *field) take(c *backend.Column, manner fielduse.Manner) {
 	whole := c.Type.Kind.IsInteger()
 	switch {
 	case f.class == convert.Number && (whole || isDecimal(c)):
@@ -237,7 +237,7 @@ func (f *field) take(c *backend.Column, manner trace.Manner) {
 	case isDecimal(c) && (f.kind.IsFloat() || f.class == convert.Undecided):
 		f.class = convert.Number
 		return
-	case f.kind.IsFloat() && whole && manner == trace.Compared:
+	case f.kind.IsFloat() && whole && manner == fielduse.Compared:
 		return
 	}
 	open := *c
@@ -247,7 +247,7 @@ func (f *field) take(c *backend.Column, manner trace.Manner) {
 	}
 	f.column = &open
 	if c.Type.Kind == vector.Decimal {
-		open.Exact = manner == trace.Compared
+		open.Exact = manner == fielduse.Compared
 	}
 }
 

@@ -1,4 +1,4 @@
-package join
+package tablearg
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/internal/trace"
+	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -44,7 +44,7 @@ func (j *Join) chooseTypes() error {
 	}
 	j.names, j.casts = nil, nil
 	for i, table := range j.occurrences {
-		qualified, bare := trace.Spellings(j.traits.Dialect, j.statement, i)
+		qualified, bare := fielduse.Spellings(j.traits.Dialect, j.statement, i)
 		j.names = append(j.names, table.name(j.traits.Dialect, qualified, bare))
 	}
 	j.findUsed()
@@ -111,7 +111,7 @@ func (j *Join) findUsed() {
 	for i, table := range j.occurrences {
 		for f := range table.fields {
 			if !table.fields[f].used && whole == nil {
-				whole = trace.Follow(j.traits.Dialect, j.statement, j.names, func(rewrite.Name) []trace.CatalogColumn { return nil }).Whole
+				whole = fielduse.Follow(j.traits.Dialect, j.statement, j.names, func(rewrite.Name) []fielduse.CatalogColumn { return nil }).Whole
 			}
 			table.fields[f].used = table.fields[f].used || whole[i]
 		}
@@ -120,7 +120,7 @@ func (j *Join) findUsed() {
 
 // adapt gives the fields the types of what they meet in the statement.
 func (j *Join) adapt() error {
-	traced := trace.Follow(j.traits.Dialect, j.statement, j.names, j.catalog.forTrace)
+	traced := fielduse.Follow(j.traits.Dialect, j.statement, j.names, j.catalog.forTrace)
 	if j.catalog.err != nil {
 		return j.catalog.err
 	}
@@ -130,7 +130,7 @@ func (j *Join) adapt() error {
 	}
 	j.shareMeetings(traced.Pairs)
 	j.dropNamesakes(traced)
-	j.casts = map[trace.Site]string{}
+	j.casts = map[fielduse.Site]string{}
 	for _, f := range j.adapting() {
 		if err := f.adapt(j.traits, j.casts); err != nil {
 			return err
@@ -139,18 +139,18 @@ func (j *Join) adapt() error {
 	return nil
 }
 
-func (j *Join) field(f trace.Field) *field {
+func (j *Join) field(f fielduse.Field) *field {
 	return &j.occurrences[f.Occurrence].fields[f.Index]
 }
 
 // dropNamesakes leaves out a field that no SQL type holds, such as a map, if its
 // name in the statement turns out to mean a column of another table.
-func (j *Join) dropNamesakes(traced trace.Trace) {
+func (j *Join) dropNamesakes(traced fielduse.Trace) {
 	read := map[*field]bool{}
 	for o, table := range j.occurrences {
 		for i := range table.fields {
 			f := &table.fields[i]
-			read[f] = read[f] || traced.Whole[o] || traced.Named[trace.Field{Occurrence: o, Index: i}]
+			read[f] = read[f] || traced.Whole[o] || traced.Named[fielduse.Field{Occurrence: o, Index: i}]
 		}
 	}
 	for f, isRead := range read {
@@ -159,7 +159,7 @@ func (j *Join) dropNamesakes(traced trace.Trace) {
 }
 
 // shareMeetings gives times that meet each other one type.
-func (j *Join) shareMeetings(pairs [][2]trace.Field) {
+func (j *Join) shareMeetings(pairs [][2]fielduse.Field) {
 	for changed := true; changed; {
 		changed = false
 		for _, pair := range pairs {
@@ -198,7 +198,7 @@ func assumeFields(s *rewrite.Statement, occurrence int, tables *catalog) (names 
 			return nil, nil, err
 		}
 	}
-	names, _ = trace.Spellings(dialect, s, occurrence)
+	names, _ = fielduse.Spellings(dialect, s, occurrence)
 	if len(names) == 0 && len(like.Columns) > 1 {
 		names = like.Names()
 	} else if len(names) == 0 {

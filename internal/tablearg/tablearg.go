@@ -1,6 +1,6 @@
-// Package join gives the fields of a statement's TABLE(?) the types that markers
+// Package tablearg gives the fields of a statement's TABLE(?) the types that markers
 // would have in their places, converts the arguments, and renders the SQL.
-package join
+package tablearg
 
 import (
 	"cmp"
@@ -14,7 +14,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/internal/trace"
+	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -29,7 +29,7 @@ type Join struct {
 	// names holds, for each occurrence, what the statement calls each field.
 	names [][]string
 	// casts holds the references at which text takes another type.
-	casts map[trace.Site]string
+	casts map[fielduse.Site]string
 }
 
 // Encode converts the arguments, once. Call Close also after an error.
@@ -67,7 +67,7 @@ func (j *Join) Columns(occurrence int) []vector.Column {
 
 // SQL renders the statement over a source for each occurrence, with slots for its markers.
 func (j *Join) SQL(sources []sqltext.Source) string {
-	return trace.WithTables(j.statement, func(i int) string { return selectFields(j.names[i], j.occurrences[i].sent, sources[i]) }, j.casts)
+	return fielduse.WithTables(j.statement, func(i int) string { return selectFields(j.names[i], j.occurrences[i].sent, sources[i]) }, j.casts)
 }
 
 // selectFields gives a memory table's columns their types, and the names that the statement has for them.
