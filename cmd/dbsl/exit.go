@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 )
@@ -51,11 +51,11 @@ func exitCode(ctx context.Context, err error) int {
 		return exitAfterCommit
 	case ctx.Err() != nil:
 		return exitInterrupted
-	case is[usageError](err) || is[input.OptionError](err):
+	case is[usageError](err) || is[infile.OptionError](err):
 		return exitUsage
 	case is[connectionError](err):
 		return exitConnection
-	case is[*input.Error](err):
+	case is[*infile.Error](err):
 		return exitInput
 	}
 	return exitFailure

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
@@ -36,7 +36,7 @@ may be packed with gzip, zstd, bzip2 or zip; - is standard input.`,
 		RunE: func(command *cobra.Command, files []string) error {
 			f.Files, f.Stdin = files, a.stdin
 			if len(files) == 0 && f.Table != "" && !isTerminal(a.stdin) {
-				f.Files = []string{input.Standard}
+				f.Files = []string{infile.Standard}
 			}
 			if len(f.Files) == 0 {
 				return usageError{errors.New("name a file to load, or - for standard input")}

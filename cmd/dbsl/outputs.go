@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 )
 
 const causesSuffix = ".causes"
@@ -68,7 +68,7 @@ func (o *outputs) isInUse(target os.FileInfo) bool {
 	}
 	return target.Mode().IsRegular() && slices.ContainsFunc(paths, func(path string) bool {
 		info, err := os.Stat(path)
-		if file, ok := o.stdin.(*os.File); ok && path == input.Standard {
+		if file, ok := o.stdin.(*os.File); ok && path == infile.Standard {
 			info, err = file.Stat()
 		}
 		return err == nil && os.SameFile(info, target)

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/script"
 )
 
@@ -87,7 +87,7 @@ func (a *app) readScript(ctx context.Context, args []string) (string, error) {
 	if len(args) == 0 && isTerminal(a.stdin) {
 		return "", usageError{errors.New("give the SQL as one argument, in quotes, or on standard input")}
 	}
-	text, err := input.ReadText(ctx, a.stdin, maxScriptSize+1)
+	text, err := infile.ReadText(ctx, a.stdin, maxScriptSize+1)
 	if len(text) > maxScriptSize {
 		return "", fmt.Errorf("the SQL is past the limit of %d MiB", maxScriptSize>>20)
 	}

@@ -10,7 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 )
 
 // encoding/csv owns the grammar: it says where each record and field starts, and which are quoted. It knows one
@@ -193,7 +193,7 @@ func (s *scanner) checkBytes(r *Record) {
 	case !c.Quoted && !s.Backslash && bytes.IndexByte(c.Text, '\r') >= 0:
 		r.fail(errStrayReturn)
 	case !utf8.Valid(c.Text) && !s.isBinary(len(r.Cells)-1):
-		r.fail(input.ErrNotUTF8)
+		r.fail(infile.ErrNotUTF8)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 )
 
 // EscapedNull is NULL in a file with backslashes.
@@ -42,7 +42,7 @@ func (d Dialect) AppendUnescaped(dst, text []byte) ([]byte, error) {
 
 // AdviseEscape names the flag where a backslash may have broken a row.
 func (d Dialect) AdviseEscape(err error, text []byte) error {
-	if d.Backslash || errors.Is(err, input.ErrNotUTF8) || bytes.IndexByte(text, '\\') < 0 {
+	if d.Backslash || errors.Is(err, infile.ErrNotUTF8) || bytes.IndexByte(text, '\\') < 0 {
 		return err
 	}
 	return fmt.Errorf(`%w; if a backslash escapes what follows it, as in \", give --escape backslash`, err)
@@ -87,7 +87,7 @@ func (e *EscapeCheck) Check(c Cell) error {
 }
 
 // holdsOnlyEscapes reports whether each backslash in the file starts one. A writer of escapes would have doubled that of C:\Users.
-func (d Dialect) holdsOnlyEscapes(file *input.File) bool {
+func (d Dialect) holdsOnlyEscapes(file *infile.File) bool {
 	for content := file.Content(); ; {
 		if _, err := content.ReadSlice('\\'); errors.Is(err, bufio.ErrBufferFull) {
 			continue

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 )
 
 // How much of a file's top is looked at, not counting empty lines.
@@ -29,7 +29,7 @@ const delimiters = ",;\t|"
 
 // head is the first lines of a delimited file, without the empty ones.
 type head struct {
-	*input.File
+	*infile.File
 	Options
 	lineEnd byte
 	text    []byte
@@ -59,7 +59,7 @@ type header struct {
 	err error
 }
 
-func readHead(file *input.File, options Options) (*head, error) {
+func readHead(file *infile.File, options Options) (*head, error) {
 	h := &head{File: file, Options: options, lineEnd: file.LineEnd()}
 	h.escapesQuote = sync.OnceValue(func() bool { return escapesQuote(file) })
 	start, _ := file.Content().Peek(sampleBytes)          // it is as much as there is
@@ -67,7 +67,7 @@ func readHead(file *input.File, options Options) (*head, error) {
 		h.lineEnd = '\n'
 	}
 	lines := bufio.NewScanner(file.Content())
-	lines.Buffer(nil, input.MaxLineSize+len("\r\n"))
+	lines.Buffer(nil, infile.MaxLineSize+len("\r\n"))
 	lines.Split(func(data []byte, atEOF bool) (size int, line []byte, err error) {
 		size = bytes.IndexByte(data, h.lineEnd) + 1
 		if size == 0 && (!atEOF || len(data) == 0) {
@@ -85,7 +85,7 @@ func readHead(file *input.File, options Options) (*head, error) {
 	}
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return nil, h.Fault(next.number, "", input.ErrLongLine)
+		return nil, h.Fault(next.number, "", infile.ErrLongLine)
 	case err != nil:
 		return nil, h.Fault(next.number, "", err)
 	case len(h.lines) == 0 && h.HeaderLine == 0:

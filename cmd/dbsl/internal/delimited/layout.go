@@ -11,7 +11,7 @@ import (
 	"unicode"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 )
 
@@ -47,7 +47,7 @@ type Layout struct {
 }
 
 // FindLayout reads the top of a file, and notes there what it takes for granted.
-func FindLayout(file *input.File, options Options) (*Layout, error) {
+func FindLayout(file *infile.File, options Options) (*Layout, error) {
 	h, err := readHead(file, options)
 	if err != nil {
 		return nil, err

@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 )
 
 // With backslashes and tabs, PostgreSQL writes no quotes and MySQL may. Only MySQL escapes one.
 
 // escapesQuote reports whether a quote anywhere in the file follows an odd number of backslashes.
-func escapesQuote(file *input.File) bool {
+func escapesQuote(file *infile.File) bool {
 	for content := file.Content(); ; {
 		if _, err := content.ReadSlice('\\'); errors.Is(err, bufio.ErrBufferFull) {
 			continue

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -76,7 +76,7 @@ func tableOf(ctx context.Context, sources *source.Set, options Options) (columns
 	}
 	key, err := colname.KeyColumns(in.names, in.Key)
 	if err != nil {
-		return nil, "", input.OptionErrorf("%w", err)
+		return nil, "", infile.OptionErrorf("%w", err)
 	}
 	if err := in.findProfiles(ctx, key); err != nil {
 		return nil, "", err
@@ -141,7 +141,7 @@ func (in *inference) findNames() error {
 	for _, option := range in.Types {
 		others := slices.DeleteFunc(slices.Clone(in.names), func(name string) bool { return Types{option}.Of(name) != "" })
 		if len(others) != len(in.names)-1 {
-			return input.OptionErrorf("--type names %q, but takes one of these: %s", typeOption.FindStringSubmatch(option)[1], colname.List(in.names))
+			return infile.OptionErrorf("--type names %q, but takes one of these: %s", typeOption.FindStringSubmatch(option)[1], colname.List(in.names))
 		}
 	}
 	_, err := in.AssignSlots(in.names)

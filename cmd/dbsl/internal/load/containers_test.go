@@ -11,7 +11,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
@@ -52,7 +52,7 @@ func TestContainers(t *testing.T) {
 			db.exec(t, "DROP TABLE IF EXISTS t")
 			_, err := load.Load(t.Context(), db.DB, load.Options{Files: []string{write(t, name, content)}, Create: true})
 			must(t, err)
-			db.mustLoad(t, load.Options{Stdin: strings.NewReader(content)}, input.Standard)
+			db.mustLoad(t, load.Options{Stdin: strings.NewReader(content)}, infile.Standard)
 			db.expect(t, "FROM t", "1|a", "1|a")
 
 			_, err = db.load(t, load.Options{}, write(t, name, content[:len(content)-5]))
@@ -96,7 +96,7 @@ func TestLongJSONArrayOnOneLine(t *testing.T) {
 	const rows = 20_000
 	element := fmt.Sprintf(`{"v":"%s"}`, strings.Repeat("x", 1000))
 	db := open(t, "duckdb:")
-	db.mustLoad(t, load.Options{Create: true, Stdin: strings.NewReader("[" + strings.Repeat(element+",", rows-1) + element + "]")}, input.Standard)
+	db.mustLoad(t, load.Options{Create: true, Stdin: strings.NewReader("[" + strings.Repeat(element+",", rows-1) + element + "]")}, infile.Standard)
 	db.expect(t, "SELECT count(*) FROM t", fmt.Sprint(rows))
 }
 

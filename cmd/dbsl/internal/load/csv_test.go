@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
@@ -118,7 +118,7 @@ func TestFaultsNameTheirPlace(t *testing.T) {
 		"empty":            {"\n", "t.csv", "empty"},
 		"cut gzip":         {zipped(t, items)[:30], "t.csv", "gzip"},
 		"spreadsheet":      {"PK\x03\x04", "t.csv", "CSV"},
-		"long line":        {items + "3," + strings.Repeat("x", input.MaxLineSize), "line 4", "limit"},
+		"long line":        {items + "3," + strings.Repeat("x", infile.MaxLineSize), "line 4", "limit"},
 		"many columns":     {strings.Repeat("id,", memtable.MaxColumns) + "id\n", "line 1", "limit"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -134,7 +134,7 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return copy(p, strings.Repeat("x", len(p))), nil }
 
 func TestEndlessLineIsRefused(t *testing.T) {
-	_, err := open(t, "duckdb:").load(t, load.Options{Create: true, Stdin: endless{}}, input.Standard)
+	_, err := open(t, "duckdb:").load(t, load.Options{Create: true, Stdin: endless{}}, infile.Standard)
 	expectFault(t, err, "standard input, line 1", "limit")
 }
 
@@ -142,7 +142,7 @@ func TestLongestFields(t *testing.T) {
 	if !depth.Full() {
 		t.Skip("large")
 	}
-	field := strings.Repeat("x", input.MaxLineSize-len("1,"))
+	field := strings.Repeat("x", infile.MaxLineSize-len("1,"))
 	db := open(t, "duckdb:", itemTable)
 	db.mustLoad(t, load.Options{}, write(t, "t.csv", "id,item_name\n1,"+field+"\n2,"+field+"\n3,"+field+"\n"))
 	db.expect(t, "SELECT count(*), min(length(item_name)) FROM t", fmt.Sprint("3|", len(field)))
@@ -190,7 +190,7 @@ func TestAnyTextSurvives(t *testing.T) {
 func TestCopiesLeaveNothingBehind(t *testing.T) {
 	db, dir := open(t, "duckdb:", itemTable), t.TempDir()
 	options := load.Options{Stdin: strings.NewReader("Title\n" + items), Spill: rowsource.Options{Threshold: 1, TempDir: dir}}
-	if summary := db.mustLoad(t, options, input.Standard); summary.BytesSpilled == 0 {
+	if summary := db.mustLoad(t, options, infile.Standard); summary.BytesSpilled == 0 {
 		t.Error("nothing was spilled")
 	}
 	if left, err := os.ReadDir(dir); err != nil || len(left) > 0 {
@@ -266,7 +266,7 @@ func TestUnclearNamesAreRefused(t *testing.T) {
 	_, err := db.load(t, load.Options{}, write(t, "t.csv", "id,a-b\n1,x\n"))
 	expectFault(t, err, "line 1, column a-b", "more than one")
 	_, err = db.load(t, load.Options{Ignore: []string{"ab"}}, write(t, "t.csv", "id,a b,a_b\n1,x,y\n"))
-	if !errors.As(err, new(input.OptionError)) {
+	if !errors.As(err, new(infile.OptionError)) {
 		t.Errorf("--ignore: got %v", err)
 	}
 }

@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
@@ -94,6 +94,6 @@ func TestBlankLinesAreCounted(t *testing.T) {
 func TestBlankLinesInAFieldMeetTheLimit(t *testing.T) {
 	depth.OnlyDeep(t)
 	db := open(t, "duckdb:", itemTable)
-	_, err := db.load(t, load.Options{}, write(t, "t.csv", "id,item_name\n1,\"a"+strings.Repeat("\n", input.MaxLineSize)))
+	_, err := db.load(t, load.Options{}, write(t, "t.csv", "id,item_name\n1,\"a"+strings.Repeat("\n", infile.MaxLineSize)))
 	expectFault(t, err, "line 2", "limit")
 }

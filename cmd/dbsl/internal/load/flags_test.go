@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 )
@@ -27,7 +27,7 @@ func TestCreatedColumnsAreExplained(t *testing.T) {
 		expectFault(t, err, "line 2, column price", "whole")
 	})
 	for _, option := range []string{"id", "colour=TEXT", "id=INT); DROP TABLE t; --", "id=INT, more INT"} {
-		if _, err := db.load(t, load.Options{Table: "u", Create: true, Type: []string{option}}, path); !errors.As(err, new(input.OptionError)) {
+		if _, err := db.load(t, load.Options{Table: "u", Create: true, Type: []string{option}}, path); !errors.As(err, new(infile.OptionError)) {
 			t.Errorf("--type %s: got %v", option, err)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	_ "github.com/go-dbsl/go-dbsl/dbsl/duckdb"
 	_ "github.com/go-dbsl/go-dbsl/dbsl/postgres"
@@ -110,11 +110,11 @@ func zipped(t *testing.T, content string) string {
 	return out.String()
 }
 
-// expectFault checks that err is an input.Error whose text holds every part.
+// expectFault checks that err is an infile.Error whose text holds every part.
 func expectFault(t *testing.T, err error, parts ...string) {
 	t.Helper()
-	if _, ok := errors.AsType[*input.Error](err); !ok {
-		t.Fatalf("got %v, want an input.Error with %q", err, parts)
+	if _, ok := errors.AsType[*infile.Error](err); !ok {
+		t.Fatalf("got %v, want an infile.Error with %q", err, parts)
 	}
 	for _, part := range parts {
 		if !strings.Contains(err.Error(), part) {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infer"
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
@@ -59,11 +59,11 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 		return nil, err
 	}
 	if len(s.Files) == 0 && (s.From == nil || s.Table == "") {
-		return nil, input.OptionErrorf("name a file to load, or a database and a table to copy")
+		return nil, infile.OptionErrorf("name a file to load, or a database and a table to copy")
 	}
 	for _, path := range s.Files { // before a table is named after a mistyped one
-		if _, err := os.Stat(path); err != nil && path != input.Standard {
-			return nil, &input.Error{File: path, Err: errors.Unwrap(err)}
+		if _, err := os.Stat(path); err != nil && path != infile.Standard {
+			return nil, &infile.Error{File: path, Err: errors.Unwrap(err)}
 		}
 	}
 	conn, err := db.Conn(ctx)
@@ -98,7 +98,7 @@ func (l *loader) run(ctx context.Context) error {
 		return err
 	}
 	if len(l.sources.Sources) == 0 && (l.table.Shape == nil || l.DeleteMissing) {
-		return &input.Error{File: l.Files[0], Err: errors.New("the array is empty, but --create and --delete-missing need rows")}
+		return &infile.Error{File: l.Files[0], Err: errors.New("the array is empty, but --create and --delete-missing need rows")}
 	} else if len(l.sources.Sources) == 0 {
 		return nil
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
@@ -85,7 +85,7 @@ func TestCreateRefusals(t *testing.T) {
 	path := write(t, "t.csv", items)
 	db.mustLoad(t, load.Options{Create: true}, path)
 	for _, key := range []string{"id", "colour"} {
-		if _, err := db.load(t, load.Options{Create: true, Key: []string{key}}, path); !errors.As(err, new(input.OptionError)) {
+		if _, err := db.load(t, load.Options{Create: true, Key: []string{key}}, path); !errors.As(err, new(infile.OptionError)) {
 			t.Errorf("--key %s: got %v", key, err)
 		}
 	}

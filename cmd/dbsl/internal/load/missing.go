@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
@@ -38,7 +38,7 @@ func (w *writer) deleteMissing(ctx context.Context) (*bulk.Deletion, error) {
 		return nil, first.Fault(0, "", errors.New("there are no rows, so --delete-missing would delete every row: use DELETE if that is meant"))
 	}
 	if t.match == nil {
-		return nil, input.OptionErrorf("table %s has no primary key: name a unique key with --key", t.name)
+		return nil, infile.OptionErrorf("table %s has no primary key: name a unique key with --key", t.name)
 	}
 	var key []string
 	for _, column := range t.match.Columns {

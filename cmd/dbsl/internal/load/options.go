@@ -16,7 +16,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/cast"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infer"
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
@@ -116,14 +116,14 @@ func (o Options) parse() (*settings, error) {
 		expect("type", option, "one column and its type, as in version=TEXT", infer.IsTypeOption(option))
 	}
 	if err := errors.Join(faults...); err != nil {
-		return nil, input.OptionErrorf("%w", err)
+		return nil, infile.OptionErrorf("%w", err)
 	}
 	return s, nil
 }
 
 func (s *settings) checkCombination() error {
 	switch {
-	case s.Table == "" && len(s.Files) > 0 && s.Files[0] == input.Standard:
+	case s.Table == "" && len(s.Files) > 0 && s.Files[0] == infile.Standard:
 		return errors.New("standard input has no name for the table: give --table")
 	case len(s.Type) > 0 && !s.Create:
 		return errors.New("--type needs --create")
@@ -145,7 +145,7 @@ func (s *settings) checkCombination() error {
 
 func (s *settings) sourceOptions(t *table) source.Options {
 	options := source.Options{
-		Options: input.Options{Stdin: s.Stdin, Encoding: s.encoding, TempDir: s.Spill.TempDir, Progress: s.Progress},
+		Options: infile.Options{Stdin: s.Stdin, Encoding: s.encoding, TempDir: s.Spill.TempDir, Progress: s.Progress},
 		Delimited: delimited.Options{
 			Delimiter: s.delimiter, Quotes: s.Quotes, NoQuotes: s.NoQuotes, HeaderLine: s.HeaderLine, Columns: s.Columns, Null: s.Null,
 			Backslash: s.Escape == escapeBackslash, NoEscapes: s.Escape == escapeNone,

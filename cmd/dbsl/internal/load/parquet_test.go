@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/load"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
@@ -25,7 +25,7 @@ func TestParquet(t *testing.T) {
 	content, err := os.ReadFile(path)
 	must(t, err)
 	onBackEnds(t, func(t *testing.T, db database) {
-		db.mustLoad(t, load.Options{Create: true, Stdin: strings.NewReader(zipped(t, string(content)))}, path, input.Standard)
+		db.mustLoad(t, load.Options{Create: true, Stdin: strings.NewReader(zipped(t, string(content)))}, path, infile.Standard)
 		const row = "1|007||∅|1.234|0.1|\x00\xff|2026-03-04|true|[1,2]"
 		db.expect(t, `SELECT id, code, empty, gap, n::TEXT, f::TEXT, b, d::TEXT, z = TIMESTAMPTZ '2026-03-04 03:06:07Z',
 			replace(list::TEXT, ' ', '') FROM t`, row, row)

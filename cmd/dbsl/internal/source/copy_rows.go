@@ -8,7 +8,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/internal/scratch"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -20,7 +20,7 @@ type frame struct{ before, between, after string }
 func (s *Set) CheckOneLayout() error {
 	for _, src := range s.Sources {
 		if first := s.Sources[0]; src.layout != first.layout {
-			return input.OptionErrorf("%s and %s differ in format or header, so --rejects cannot hold the rows of both: load them one by one", first.Name, src.Name)
+			return infile.OptionErrorf("%s and %s differ in format or header, so --rejects cannot hold the rows of both: load them one by one", first.Name, src.Name)
 		}
 	}
 	return nil

@@ -15,7 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
@@ -58,7 +58,7 @@ const recordSeparator = 0x1e
 
 var (
 	errNoElements = errors.New("the array is empty")
-	errBadArray   = input.TextError{Err: errors.New("the file must be one whole JSON array of objects, or one object a line")}
+	errBadArray   = infile.TextError{Err: errors.New("the file must be one whole JSON array of objects, or one object a line")}
 	// notFinite matches text up to the first letter of what Python and DuckDB write for such a float.
 	notFinite = regexp.MustCompile(`[:,[]\s*(N|-?I)$`)
 	// The reader makes these checks itself, where they matter, and names the key.
@@ -110,12 +110,12 @@ func withMember(object []byte, name string, value *string) []byte {
 
 // separateElements copies an array with a separator after each element, which leaves the lines as they are.
 func (j *jsonFile) separateElements(out io.Writer) error {
-	limited, original := &io.LimitedReader{R: j.Content(), N: 2 * input.MaxLineSize}, j.Content()
+	limited, original := &io.LimitedReader{R: j.Content(), N: 2 * infile.MaxLineSize}, j.Content()
 	decoder := jsontext.NewDecoder(limited, jsonOptions...)
 	copied := int64(0)
 	_, err := decoder.ReadToken()
 	for err == nil && decoder.PeekKind() != ']' {
-		limited.N = 2 * input.MaxLineSize
+		limited.N = 2 * infile.MaxLineSize
 		_, err = decoder.ReadValue()
 		if err == nil {
 			_, err = io.CopyN(out, original, decoder.InputOffset()-copied)
@@ -136,7 +136,7 @@ func (j *jsonFile) separateElements(out io.Writer) error {
 	}
 	switch {
 	case limited.N == 0:
-		return input.ErrLongLine
+		return infile.ErrLongLine
 	case err == nil:
 		return fmt.Errorf("%w: text follows the closing bracket", errBadArray)
 	case errors.Is(err, io.EOF) && decoder.StackDepth() == 0:
@@ -223,7 +223,7 @@ func eachMember(d *jsontext.Decoder, text []byte, visit func(place int, key, val
 	if text[0] != '{' {
 		return "", badRecord{fmt.Errorf("%s: this one starts with %.20q", malformed, text)}
 	} else if !utf8.Valid(text) {
-		return "", input.ErrNotUTF8
+		return "", infile.ErrNotUTF8
 	}
 	d.Reset(bytes.NewBuffer(text), jsonOptions...)
 	_, err = d.ReadToken()

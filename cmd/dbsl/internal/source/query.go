@@ -10,7 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
@@ -47,7 +47,7 @@ func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, query func(rewrite.Dial
 	if err != nil {
 		return err
 	}
-	q := &Query{Source: &Source{File: &input.File{Name: "--from"}, numbered: true}, conn: conn}
+	q := &Query{Source: &Source{File: &infile.File{Name: "--from"}, numbered: true}, conn: conn}
 	s.Query, s.Sources = q, append(s.Sources, q.Source)
 	traits, err := bulk.TraitsOf(conn)
 	if err == nil {

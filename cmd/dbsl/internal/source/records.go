@@ -6,7 +6,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -22,7 +22,7 @@ type Record struct {
 
 // Fault places an error at the record.
 func (r Record) Fault(column string, err error) error {
-	placed := &input.Error{File: r.Source.Name, Line: r.Line, Column: column, Err: err}
+	placed := &infile.Error{File: r.Source.Name, Line: r.Line, Column: column, Err: err}
 	if r.Source.numbered {
 		placed.Row = r.Row + 1
 	}

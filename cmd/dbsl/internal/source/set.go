@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -34,7 +34,7 @@ var Formats = map[string]Format{
 
 // Options say how sources are read. Format, Mark and Order are 0 where the file has to tell.
 type Options struct {
-	input.Options
+	infile.Options
 	Format      Format
 	Delimited   delimited.Options
 	Mark, Order spelling.Reading
@@ -68,7 +68,7 @@ var errManyColumns = fmt.Errorf("the columns are past the limit of %d", vector.M
 
 // Open adds a file.
 func (s *Set) Open(ctx context.Context, path string) error {
-	file, err := input.Open(ctx, path, s.Options.Options)
+	file, err := infile.Open(ctx, path, s.Options.Options)
 	src := &Source{File: file, guess: spelling.DecimalPoint, tolerant: s.Tolerant, whole: s.Whole}
 	s.Sources = append(s.Sources, src)
 	if err != nil {
@@ -160,7 +160,7 @@ func (s *Set) Pass(ctx context.Context, step string, visit func(src *Source, p *
 func (s *Set) WithAllFields(ctx context.Context, work func() error) error {
 	err := work()
 	mayLack := slices.ContainsFunc(s.Sources, func(src *Source) bool { return src.survey != nil })
-	if !mayLack || !errors.As(err, new(*input.Error)) && !errors.As(err, new(input.OptionError)) {
+	if !mayLack || !errors.As(err, new(*infile.Error)) && !errors.As(err, new(infile.OptionError)) {
 		return err
 	}
 	for _, src := range s.Sources {

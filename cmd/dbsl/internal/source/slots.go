@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 )
@@ -23,7 +23,7 @@ func (s *Set) IgnoreFields() error {
 		for _, name := range s.Ignore {
 			found, err := colname.Match(names, name)
 			if err != nil {
-				return input.OptionErrorf("--ignore %q: %w", name, err)
+				return infile.OptionErrorf("--ignore %q: %w", name, err)
 			}
 			for i := 0; found >= 0 && i < len(names); i++ {
 				src.Fields[i].ignored = src.Fields[i].ignored || names[i] == names[found] // a file may repeat a name

@@ -8,7 +8,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
@@ -16,7 +16,7 @@ import (
 
 // Source is one input, and what its reader has learnt about it.
 type Source struct {
-	*input.File
+	*infile.File
 	// Fields ends with the folders.
 	Fields, folders []Field
 	// HeaderLine is 0 where there is no header.

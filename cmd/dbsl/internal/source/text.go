@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -75,8 +75,8 @@ func (w *window) lineAt(at int) int {
 func (w *window) addRecord(r span, next int) error {
 	w.records, w.used = append(w.records, r), next
 	switch {
-	case r.to-r.from > input.MaxLineSize || next-r.from > input.MaxLineSize+len("\r\r\n"):
-		return fmt.Errorf("the row is past the limit of %d MiB; is a closing quote missing?", input.MaxLineSize>>20)
+	case r.to-r.from > infile.MaxLineSize || next-r.from > infile.MaxLineSize+len("\r\r\n"):
+		return fmt.Errorf("the row is past the limit of %d MiB; is a closing quote missing?", infile.MaxLineSize>>20)
 	case next >= len(w.text) && !w.atEOF:
 		return errCut
 	}
@@ -167,7 +167,7 @@ func (t *textFile) guessStart(p *Part, from int64) int64 {
 func (t *textFile) parseFrom(p *Part, start, limit int64) error {
 	width := len(t.OwnFields())
 	p.Vectors = slices.Grow(p.Vectors[:0], width)[:width]
-	for slack := int64(leastSlack); ; slack = min(8*slack, input.MaxLineSize+leastSlack) {
+	for slack := int64(leastSlack); ; slack = min(8*slack, infile.MaxLineSize+leastSlack) {
 		end := max(start, min(limit+slack, t.Size))
 		p.window = window{
 			text: slices.Grow(p.text[:0], int(end-start))[:end-start], offset: start, limit: int(min(limit, end) - start), atEOF: end == t.Size,

@@ -1,5 +1,5 @@
-// Package input opens a file so that it can be read many times, as Parquet or as UTF-8 without a BOM.
-package input
+// Package infile opens a file so that it can be read many times, as Parquet or as UTF-8 without a BOM.
+package infile
 
 import (
 	"bufio"
