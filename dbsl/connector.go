@@ -12,7 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/cache"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 )
 
 func init() { sql.Register("dbsl", Driver{}) }
@@ -49,7 +49,7 @@ func (Driver) Open(dsn string) (driver.Conn, error) {
 type Connector struct {
 	config *cli_ini.Config
 	hooks  []Hook
-	mapper *convert.Mapper
+	mapper *input.Mapper
 	inner  backend.Connector
 	// name tells what this connector keeps with a session from what others do.
 	name string

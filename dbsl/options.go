@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 )
 
 // Option configures a [Connector].
@@ -17,7 +17,7 @@ type choices struct {
 	logger   *slog.Logger
 	hooks    []Hook
 	open     backend.Opener
-	mapper   *convert.Mapper
+	mapper   *input.Mapper
 }
 
 // SetOpener is for backend.WithOpener.

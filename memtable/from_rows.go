@@ -3,7 +3,8 @@ package memtable
 import (
 	"context"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // FromRows returns a table of a []T, []*T, iter.Seq[T], iter.Seq2[T, error] or
@@ -13,17 +14,17 @@ import (
 // decimal type that is a DECIMAL with as many decimals as the values need, or
 // text if no DECIMAL holds them all.
 func FromRows(rows any, options Options) (*Table, error) {
-	in, err := convert.RowInput(rows)
+	in, err := input.RowInput(rows)
 	if err != nil {
 		return nil, err
 	}
-	targets := make([]convert.Target, len(in.Fields))
-	numbers := map[int]*convert.Spelled{}
+	targets := make([]value.Target, len(in.Fields))
+	numbers := map[int]*input.Spelled{}
 	for i := range targets {
-		if in.Class(i) == convert.Number {
+		if in.Class(i) == input.Number {
 			// Its scale is known only once all rows are read, so it is text until then.
 			numbers[i] = in.Spell(i, "")
-			targets[i] = convert.Target{Column: Column{Name: in.Fields[i].Name, Type: Type{Kind: Varchar}}, Field: i}
+			targets[i] = value.Target{Column: Column{Name: in.Fields[i].Name, Type: Type{Kind: Varchar}}, Field: i}
 			continue
 		}
 		targets[i], err = in.NaturalTarget(i)
@@ -39,11 +40,11 @@ func FromRows(rows any, options Options) (*Table, error) {
 	for i, spelled := range numbers {
 		targets[i].Type = numberType(spelled)
 	}
-	return fill(convert.StoreInput(table.store), targets, options)
+	return fill(input.StoreInput(table.store), targets, options)
 }
 
 // numberType returns the type that holds spelled numbers exactly.
-func numberType(s *convert.Spelled) Type {
+func numberType(s *input.Spelled) Type {
 	const narrow = 18 // fewer digits would save no space
 	digits := max(s.Whole+s.Scale, narrow)
 	if s.Special || s.Mixed || digits > MaxPrecision {
@@ -52,8 +53,8 @@ func numberType(s *convert.Spelled) Type {
 	return Type{Kind: Decimal, Precision: uint8(digits), Scale: uint8(s.Scale)}
 }
 
-func fill(in *convert.Input, targets []convert.Target, options Options) (*Table, error) {
-	table, err := New(convert.WireColumns(targets), options)
+func fill(in *input.Input, targets []value.Target, options Options) (*Table, error) {
+	table, err := New(value.WireColumns(targets), options)
 	if err != nil {
 		return nil, err
 	}

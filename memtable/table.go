@@ -9,8 +9,9 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // DefaultThreshold is the LOBFileThreshold of Db2's client, 25 MiB.
@@ -71,10 +72,10 @@ func (t *Table) AppendColumns(columns ...any) error {
 	columns = slices.Clone(columns)
 	for i, column := range columns {
 		if repeat, ok := column.(Repeat); ok {
-			columns[i] = convert.Repeat(repeat)
+			columns[i] = input.Repeat(repeat)
 		}
 	}
-	in, err := convert.ColumnInput(columns...)
+	in, err := input.ColumnInput(columns...)
 	if err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func (t *Table) AppendColumns(columns ...any) error {
 // AppendRows appends what [FromRows] takes. Fields and columns must match one
 // to one, by name. If it fails, no row is appended.
 func (t *Table) AppendRows(rows any) error {
-	in, err := convert.RowInput(rows)
+	in, err := input.RowInput(rows)
 	if err != nil {
 		return err
 	}
@@ -95,7 +96,7 @@ func (t *Table) AppendRows(rows any) error {
 	for i, c := range t.Columns() {
 		names[i] = c.Name
 	}
-	columns, err := convert.MatchColumns(in.Labels(), names, "the memory table")
+	columns, err := input.MatchColumns(in.Labels(), names, "the memory table")
 	if err != nil {
 		return err
 	}
@@ -103,10 +104,10 @@ func (t *Table) AppendRows(rows any) error {
 }
 
 // appendInput fills each column from the field that fieldOf gives.
-func (t *Table) appendInput(in *convert.Input, fieldOf func(column int) int) error {
-	targets := make([]convert.Target, len(t.Columns()))
+func (t *Table) appendInput(in *input.Input, fieldOf func(column int) int) error {
+	targets := make([]value.Target, len(t.Columns()))
 	for i, c := range t.Columns() {
-		targets[i] = convert.Target{Column: c, Field: fieldOf(i), Rules: convert.Rules{BytesAreText: true}}
+		targets[i] = value.Target{Column: c, Field: fieldOf(i), Rules: value.Rules{BytesAreText: true}}
 	}
 	return t.store.Atomically(func() error { return in.Fill(context.Background(), t.store, targets) })
 }

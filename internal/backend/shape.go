@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -60,7 +60,7 @@ type Column struct {
 	vector.Column
 	// Rules are how the server stores a value. NotNull is left unset where a
 	// trigger could still fill the column.
-	convert.Rules
+	value.Rules
 	// SQLType is the type to cast to. A cast to it must not cut a value that
 	// an assignment to the column would refuse.
 	SQLType string

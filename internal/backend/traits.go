@@ -1,7 +1,7 @@
 package backend
 
 import (
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -40,7 +40,7 @@ type Traits struct {
 	// SpellsState says that programs match "SQLSTATE=22001" in an error's text, so that the driver's own refusals need it too.
 	SpellsState bool
 	// Natural adapts the type that a Go value has by itself to the server. It may be nil.
-	Natural func(*convert.Target)
+	Natural func(*value.Target)
 	// Typing is how the fields of a TABLE(?) get their types.
 	Typing Typing
 	// Thresholds are the session's own, so a test may lower them.

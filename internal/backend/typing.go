@@ -2,7 +2,7 @@ package backend
 
 // Typing is how a server types values that no column stands for.
 type Typing struct {
-	// WallClock and InUTC are how a marker reads a time.Time, as in convert.Rules.
+	// WallClock and InUTC are how a marker reads a time.Time, as in value.Rules.
 	WallClock, InUTC bool
 	// OwnNumbers says that a number at a marker keeps its Go type, whatever it meets.
 	OwnNumbers bool

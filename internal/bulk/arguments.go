@@ -4,7 +4,7 @@ import (
 	"reflect"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 )
 
 // deepest bounds the search through slices and pointers, whose types can lead back to themselves.
@@ -15,12 +15,12 @@ func describeArguments(args []any) []backend.Argument {
 	arguments := make([]backend.Argument, len(args))
 	for i, arg := range args {
 		a, t := &arguments[i], reflect.TypeOf(arg)
-		if convert.MayBeColumn(arg) {
-			a.MayBeBytes = convert.IsNamedBytes(t)
+		if input.MayBeColumn(arg) {
+			a.MayBeBytes = input.IsNamedBytes(t)
 			t = t.Elem()
 			a.Depth, a.Boxed = sliceDepth(reflect.ValueOf(arg), deepest), t.Kind() == reflect.Interface
 		}
-		a.Kind = convert.BoundKind(t)
+		a.Kind = input.BoundKind(t)
 	}
 	return arguments
 }
@@ -39,7 +39,7 @@ func sliceDepth(v reflect.Value, limit int) int {
 	if v.Kind() != reflect.Array && v.Kind() != reflect.Slice {
 		return 0
 	}
-	if v.Type().Elem().Kind() == reflect.Uint8 && !convert.IsNamedBytes(v.Type()) {
+	if v.Type().Elem().Kind() == reflect.Uint8 && !input.IsNamedBytes(v.Type()) {
 		return 0
 	}
 	// The first element that is set stands for all, since only an interface can differ from its type.

@@ -8,7 +8,7 @@ import (
 	"fmt"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
@@ -23,7 +23,7 @@ type attempt struct {
 	diagnoser backend.Diagnoser
 	grouper   *sift.Grouper
 	// deferred is set if some values have not been converted yet.
-	deferred *convert.Lazy
+	deferred *input.Lazy
 	// present is set until DELETING MISSING has run.
 	present *presentKeys
 	deleted deletedKeys

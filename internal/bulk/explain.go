@@ -6,12 +6,12 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/tablearg"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -63,7 +63,7 @@ func (j *job) preview(ctx context.Context, route plan.Route, rows int, out *back
 		piece := backend.Piece{Route: w.Promise().Route}
 		if piece.Route == "" {
 			var err error
-			piece, err = j.Session.Preview(ctx, convert.WireColumns(j.plan.Targets), max(rows, 1), route.Delivery)
+			piece, err = j.Session.Preview(ctx, value.WireColumns(j.plan.Targets), max(rows, 1), route.Delivery)
 			if err != nil {
 				return err
 			}
@@ -80,7 +80,7 @@ func (j *job) preview(ctx context.Context, route plan.Route, rows int, out *back
 
 func (j *job) previewDeletion(ctx context.Context, route plan.Route, rows int, out *backend.Result) error {
 	delivery := deliveryOfKeys(route, j.Arguments)
-	piece, err := j.Session.Preview(ctx, convert.WireColumns(j.keyTargets()), max(rows, 1), delivery)
+	piece, err := j.Session.Preview(ctx, value.WireColumns(j.keyTargets()), max(rows, 1), delivery)
 	if err == nil {
 		out.DeleteSQL, _ = sqltext.Number(j.plan.Op.Dialect, render.DeleteWhere(j.plan.Op, render.Missing(j.plan.Op, piece.Source, nil)))
 	}

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/input/rowsarg"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
-	"github.com/go-dbsl/go-dbsl/internal/records"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 )
@@ -24,14 +24,14 @@ type job struct {
 
 	table backend.Table
 	plan  *plan.Plan
-	input *convert.Input
+	input *input.Input
 	// argument is that of FROM TABLE, or nil.
-	argument *records.Argument
+	argument *rowsarg.Argument
 	// rows is the converted input. It is nil if that goes row by row as it is.
-	rows       convert.Rows
+	rows       input.Rows
 	reordering *reordering
 	// deferred is rows while they may hold a value that will be refused. convertsFirst rules that out.
-	deferred      *convert.Lazy
+	deferred      *input.Lazy
 	convertsFirst bool
 	// present is set for DELETING MISSING.
 	present *presentKeys

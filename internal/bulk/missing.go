@@ -7,12 +7,13 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -30,7 +31,7 @@ type presentKeys struct {
 	// args holds those of the condition.
 	args []any
 	// own is set if the keys are not read from the job's rows.
-	own convert.Rows
+	own input.Rows
 }
 
 // checkCondition refuses what the server would refuse less clearly, and at the cost of a transaction without savepoints.
@@ -46,7 +47,7 @@ func (j *job) checkCondition() error {
 
 func (j *job) matchInputs() []int { return backend.InputsOf(j.plan.Op.Match) }
 
-func (j *job) keyTargets() (targets []convert.Target) {
+func (j *job) keyTargets() (targets []value.Target) {
 	for _, input := range j.matchInputs() {
 		targets = append(targets, j.plan.Targets[input])
 	}

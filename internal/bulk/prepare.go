@@ -6,15 +6,16 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/input/rowsarg"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
-	"github.com/go-dbsl/go-dbsl/internal/records"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // uses tells a mapper what each verb does with its rows.
-var uses = map[rewrite.Verb]convert.Use{rewrite.Insert: convert.Inserting, rewrite.Modify: convert.Upserting, rewrite.Update: convert.Updating}
+var uses = map[rewrite.Verb]input.Use{rewrite.Insert: input.Inserting, rewrite.Modify: input.Upserting, rewrite.Update: input.Updating}
 
 // keptPlans bounds the plans of one statement, which differ by argument types, transaction and report.
 const keptPlans = 4
@@ -30,7 +31,7 @@ func (j *job) prepare(ctx context.Context) (err error) {
 	}
 	age := backend.Cached
 	if j.FromTable {
-		j.argument, err = records.Open(ctx, j.Args[0], j.Mapper.For(uses[j.Verb]))
+		j.argument, err = rowsarg.Open(ctx, j.Args[0], j.Mapper.For(uses[j.Verb]))
 		if err != nil {
 			return err
 		}
@@ -216,7 +217,7 @@ func (j *job) convert(ctx context.Context) error {
 	}
 	rows, targets, err := j.encodeOrReject(ctx)
 	readsTwice := j.Rejects || j.DeletesMissing
-	if errors.Is(err, convert.ErrNeedsDriver) && !j.input.Spent() && (!j.input.Streams() || !readsTwice) {
+	if errors.Is(err, value.ErrNeedsDriver) && !j.input.Spent() && (!j.input.Streams() || !readsTwice) {
 		// An iterator that is read as it is written has no second attempt, so it must not meet another writer.
 		j.history.Contended = j.history.Contended || j.input.Streams() && len(j.table.Shape().Keys) > 0
 		e := j.diagnose(err)
@@ -243,11 +244,11 @@ func (j *job) convert(ctx context.Context) error {
 }
 
 // encode leaves the most of a caller's slices to be converted while the server writes, where the plan allows.
-func (j *job) encode(ctx context.Context) (convert.Rows, []convert.Target, error) {
+func (j *job) encode(ctx context.Context) (input.Rows, []value.Target, error) {
 	in, targets, deferral := j.input, j.plan.Targets, j.plan.Deferral
 	defers := !j.convertsFirst && in.InSlices() && in.Len() > 0 && deferral != plan.ConvertsFirst
 	if defers && in.RunsUserCode(targets) {
-		defers = deferral == plan.ReadsOnce && in.Len() > convert.RunRows
+		defers = deferral == plan.ReadsOnce && in.Len() > input.RunRows
 	}
 	if !defers {
 		return in.Encode(ctx, targets, j.storeOptions())
@@ -263,15 +264,15 @@ func (j *job) readColumns() error {
 	columns := slices.Clone(j.Args)
 	for i, isColumn := range j.plan.Columns {
 		if !isColumn {
-			columns[i] = convert.Repeat{Value: columns[i]}
+			columns[i] = input.Repeat{Value: columns[i]}
 		}
 	}
 	for _, i := range j.plan.Constants {
-		columns[i] = convert.Repeat{}
+		columns[i] = input.Repeat{}
 	}
-	input, err := convert.ColumnInput(columns...)
+	in, err := input.ColumnInput(columns...)
 	if err == nil {
-		j.input = input
+		j.input = in
 	}
 	return err
 }

@@ -9,9 +9,10 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -38,19 +39,19 @@ func sievingDuplicates(s *rewrite.Statement, traits *backend.Traits) *rewrite.St
 }
 
 // encodeOrReject has conversion go on past bad values under REJECT LIMIT, except in a key that DELETING MISSING needs.
-func (j *job) encodeOrReject(ctx context.Context) (convert.Rows, []convert.Target, error) {
+func (j *job) encodeOrReject(ctx context.Context) (input.Rows, []value.Target, error) {
 	if !j.Rejects {
 		return j.encode(ctx)
 	}
 	var needed []int
-	for _, input := range j.matchInputs() {
+	for _, in := range j.matchInputs() {
 		if j.DeletesMissing {
-			needed = append(needed, j.plan.Targets[input].Field)
+			needed = append(needed, j.plan.Targets[in].Field)
 		}
 	}
 	refusals := j.input.Tolerate(j.RejectLimit, needed)
 	rows, targets, err := j.encode(ctx)
-	if err == nil || errors.Is(err, convert.ErrTooManyRefusals) {
+	if err == nil || errors.Is(err, input.ErrTooManyRefusals) {
 		err = j.reject(refusals.Rows()...)
 	}
 	return rows, targets, err

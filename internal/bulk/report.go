@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -57,7 +57,7 @@ func countsOf(s *rewrite.Statement, out *backend.Result) Counts {
 }
 
 // newReport describes the last attempt. A store may be nil.
-func newReport(rows, attempts int, route plan.Route, out *backend.Result, stores ...convert.Rows) Report {
+func newReport(rows, attempts int, route plan.Route, out *backend.Result, stores ...input.Rows) Report {
 	r := Report{
 		Rows: int64(rows), RowsWritten: out.Affected + out.Deleted, Skipped: out.Skipped,
 		Route: cmp.Or(out.Route, RouteMemoryTable), RouteReason: out.Reason, Variant: VariantSmall,

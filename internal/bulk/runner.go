@@ -15,8 +15,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/transfer"
@@ -27,7 +27,7 @@ import (
 type Runner struct {
 	Session  backend.Session
 	Settings *cli_ini.Settings
-	Mapper   *convert.Mapper
+	Mapper   *input.Mapper
 	// Degree is what ALTER SESSION asked for, as in rewrite.Statement.
 	Degree int
 	// Broken is set once the session must not be used again.
@@ -78,7 +78,7 @@ func (s *Statement) MayBeArray(args []driver.NamedValue) bool {
 		return true
 	}
 	return s.Writes() && s.Arguments == len(args) && slices.ContainsFunc(args, func(arg driver.NamedValue) bool {
-		return convert.MayBeColumn(arg.Value) && !s.lists.TakesList(arg.Ordinal-1)
+		return input.MayBeColumn(arg.Value) && !s.lists.TakesList(arg.Ordinal-1)
 	})
 }
 

@@ -3,7 +3,7 @@ package bulk
 import (
 	"context"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -12,9 +12,9 @@ import (
 // values gives the rows as single-row statements take them.
 type values struct {
 	plan  *plan.Plan
-	input *convert.Input
+	input *input.Input
 	// rows is nil if the input has not been converted.
-	rows       convert.Rows
+	rows       input.Rows
 	reordering *reordering
 	// omitted holds the input's rows that have been rejected. The others are numbered without them.
 	omitted rowsource.Omitted
@@ -43,7 +43,7 @@ func (v values) constants() []any {
 // an iterator that has been read, and for an input that has been reordered.
 func (v values) each(ctx context.Context, from, to int, visit func(row int, inputs []any) error) error {
 	if v.input.Spent() && v.rows != nil || v.reordering != nil {
-		return convert.EachStored(v.omitted.From(v.rows), from, to, visit)
+		return input.EachStored(v.omitted.From(v.rows), from, to, visit)
 	}
 	inputs := make([]any, len(v.plan.Targets))
 	return v.input.Each(ctx, v.omitted.Original(from), v.omitted.Original(to), func(row int, fields []any) error {

@@ -102,7 +102,7 @@ func TestWatchQueryIsBoundAgainOnlyAfterDDL(t *testing.T) {
 	}
 }
 
-// Package convert knows this type by its name, and its zero value by the nil in its field Value.
+// Package value knows this type by its name, and its zero value by the nil in its field Value.
 func TestZeroDecimalIsNull(t *testing.T) {
 	table, err := memtable.FromRows([]duckdb.Decimal{{}, {Width: 4, Scale: 1, Value: big.NewInt(95)}}, memtable.Options{})
 	must(t, err)

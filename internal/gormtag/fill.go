@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 )
 
 // This file has what GORM stores in place of a zero: a default, or the time.
@@ -39,17 +39,17 @@ func basic(t reflect.Type) reflect.Value {
 // computed matches a default that the server works out, as now(), current_date or GORM's (-).
 var computed = regexp.MustCompile(`(?i)\(.*\)|^$|^(current[_ ]|local)`)
 
-func (f field) applyDefault(tag *convert.Tag, use convert.Use) {
+func (f field) applyDefault(tag *input.Tag, use input.Use) {
 	kind := f.Type.Kind()
 	counts := f.turnedOn("autoincrement", f.Name == "ID" && kind >= reflect.Int && kind <= reflect.Uint64)
 	tag.Default = tag.Default || counts
 	text, hasDefault := f.settings["default"]
 	isKey := f.Name == "ID" || f.turnedOn("primarykey", false) || f.turnedOn("primary_key", false)
-	if !hasDefault || use == convert.Updating && !isKey {
+	if !hasDefault || use == input.Updating && !isKey {
 		return
 	}
 	value, isLiteral := literal(text, basic(f.Type))
-	if isLiteral && use != convert.Comparing {
+	if isLiteral && use != input.Comparing {
 		tag.Fill = func(time.Time) any { return value }
 		return
 	}
@@ -89,17 +89,17 @@ func parseTime(text string) (at time.Time, err error) {
 }
 
 // applyClock is for CreatedAt, UpdatedAt and their like.
-func (f field) applyClock(tag *convert.Tag, use convert.Use) {
+func (f field) applyClock(tag *input.Tag, use input.Use) {
 	creates := f.turnedOn("autocreatetime", f.Name == "CreatedAt")
 	updates := f.turnedOn("autoupdatetime", f.Name == "UpdatedAt")
-	if !creates && !updates || use == convert.Comparing {
+	if !creates && !updates || use == input.Comparing {
 		return
 	}
 	clock := clockFor(basic(f.Type), f.settings["autocreatetime"]+f.settings["autoupdatetime"])
 	switch {
 	case clock == nil:
 		return
-	case updates && use != convert.Inserting:
+	case updates && use != input.Inserting:
 		tag.Fill, tag.Stamp, tag.Default, tag.InsertOnly = clock, true, false, !f.permits("update")
 	case !f.has("default") && !tag.Default:
 		tag.Fill = clock

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 )
 
 // field is a struct's field with the parts of a tag such as "column:name;not null", by their names in lower case.
@@ -56,21 +56,21 @@ func (f field) ignored() bool {
 }
 
 // omitted reports whether a use leaves the field out. Save of a slice updates only what it may also create.
-func (f field) omitted(use convert.Use) bool {
+func (f field) omitted(use input.Use) bool {
 	switch {
 	case f.has("foreignkey") || f.has("references") || f.has("many2many") || f.has("polymorphic"):
 		return true
-	case use == convert.Inserting || use == convert.Upserting:
+	case use == input.Inserting || use == input.Upserting:
 		return !f.permits("create")
 	}
 	return !f.permits("create") && !f.permits("update")
 }
 
 // Of returns what a use makes of a field. The db tag counts unless the gorm tag names a column.
-func Of(member reflect.StructField, use convert.Use) convert.Tag {
-	f, tag := parse(member), convert.DBTag(member)
+func Of(member reflect.StructField, use input.Use) input.Tag {
+	f, tag := parse(member), input.DBTag(member)
 	if f.has("embedded") || f.Anonymous && f.has("embeddedprefix") {
-		return convert.Tag{Name: f.settings["embeddedprefix"], Inline: true, Omit: f.ignored()}
+		return input.Tag{Name: f.settings["embeddedprefix"], Inline: true, Omit: f.ignored()}
 	}
 	if column := f.settings["column"]; column != "" {
 		tag.Name, tag.Omit = column, false

@@ -7,10 +7,11 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -61,12 +62,12 @@ func clashingName(tables []backend.Table) string {
 }
 
 func (p *planner) addInput(field int) int {
-	p.targets = append(p.targets, convert.Target{Field: field})
+	p.targets = append(p.targets, value.Target{Field: field})
 	p.Inputs = append(p.Inputs, backend.Input{})
 	return len(p.Inputs) - 1
 }
 
-func (p *planner) fill(input int, column *backend.Column) *convert.Target {
+func (p *planner) fill(input int, column *backend.Column) *value.Target {
 	p.Inputs[input].Column = column
 	t := &p.targets[input]
 	t.Column, t.Rules = column.Column, column.Rules
@@ -242,9 +243,9 @@ func (p *planner) bindFields() error {
 }
 
 // label returns a field's options. Explain has no fields, and assumes plain ones.
-func (p *planner) label(field int) convert.Label {
+func (p *planner) label(field int) input.Label {
 	if p.Fields == nil {
-		return convert.Label{}
+		return input.Label{}
 	}
 	return p.Fields[field]
 }
@@ -291,9 +292,9 @@ func (p *planner) fieldColumns(wanted []int) ([]int, error) {
 	}
 	table := fmt.Sprint("table ", p.statement().Table)
 	if p.statement().Columns != nil || p.Verb == rewrite.Delete {
-		return convert.MatchListed(p.Fields, p.Shape.Names(), wanted, table)
+		return input.MatchListed(p.Fields, p.Shape.Names(), wanted, table)
 	}
-	return convert.MatchColumns(p.Fields, p.Shape.Names(), table)
+	return input.MatchColumns(p.Fields, p.Shape.Names(), table)
 }
 
 // inputOf returns the input that alone fills a column, or backend.Computed.

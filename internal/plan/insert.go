@@ -6,9 +6,9 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -141,7 +141,7 @@ func (p *planner) mayFailOnServer() bool {
 
 // computes reports whether a marker stands in an expression or a comparison.
 func (p *planner) computes() bool {
-	return slices.ContainsFunc(p.targets, func(t convert.Target) bool { return t.Exact })
+	return slices.ContainsFunc(p.targets, func(t value.Target) bool { return t.Exact })
 }
 
 func (p *planner) checkStep(write Writers) Step {

@@ -9,9 +9,10 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/render"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -42,7 +43,7 @@ type Call struct {
 	// Arguments has one for each marker.
 	Arguments []backend.Argument
 	// Fields are those of FROM TABLE's rows, or nil to assume one for each column. Scalars says that the rows are single values.
-	Fields  []convert.Label
+	Fields  []input.Label
 	Scalars bool
 
 	InTransaction bool
@@ -75,7 +76,7 @@ type Plan struct {
 	Constants []int
 	Op        *backend.Op
 	// Targets says how each of the Op's inputs is converted.
-	Targets []convert.Target
+	Targets []value.Target
 	// Step writes the rows. Singles runs a RowByRow step, which any other may fall back on.
 	Step    Step
 	Singles backend.Writer
@@ -99,7 +100,7 @@ type Plan struct {
 type planner struct {
 	*Facts
 	*backend.Op
-	targets   []convert.Target
+	targets   []value.Target
 	constants []int
 	// key is the one by which FROM TABLE matches, or nil.
 	key *backend.Key

@@ -10,7 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
@@ -210,7 +210,7 @@ func TestBoxedSliceBesideAColumnIsOne(t *testing.T) {
 }
 
 func TestOnlyAnUnlistedGeneratedKeyRefusesZero(t *testing.T) {
-	fields := func(f *Facts, _ *table) { f.Fields = []convert.Label{{Name: "ID"}, {Name: "Code"}} }
+	fields := func(f *Facts, _ *table) { f.Fields = []input.Label{{Name: "ID"}, {Name: "Code"}} }
 	for sql, want := range map[string]bool{
 		"INSERT INTO t FROM TABLE ?": true, "MODIFY t FROM TABLE ?": true, "MODIFY t (id) FROM TABLE ?": false, "UPDATE t FROM TABLE ?": false,
 	} {

@@ -9,19 +9,20 @@ import (
 	"unicode"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/internal/records"
+	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/input/rowsarg"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // argument is the argument of a TABLE(?).
 type argument struct {
-	source *records.Argument
-	input  *convert.Input
+	source *rowsarg.Argument
+	input  *input.Input
 	// like holds the columns that LIKE names, of the table likeName. It is nil without that clause.
 	like     *backend.Shape
 	likeName rewrite.Name
@@ -29,11 +30,11 @@ type argument struct {
 	fields []field
 	// sent holds the fields that are columns of rows.
 	sent []field
-	rows convert.Rows
+	rows input.Rows
 }
 
-func newArgument(ctx context.Context, rows any, mapper *convert.Mapper, occurrence rewrite.TableArgument, tables *catalog) (*argument, error) {
-	source, err := records.Open(ctx, rows, mapper)
+func newArgument(ctx context.Context, rows any, mapper *input.Mapper, occurrence rewrite.TableArgument, tables *catalog) (*argument, error) {
+	source, err := rowsarg.Open(ctx, rows, mapper)
 	if err != nil {
 		return nil, err
 	}
@@ -133,7 +134,7 @@ func (t *argument) encode(ctx context.Context, traits *backend.Traits, options r
 	}
 	rows, targets, err := t.input.Encode(ctx, targetsOf(t.sent), options)
 	t.rows = rows
-	if e, ok := errors.AsType[*fault.Error](err); ok && errors.Is(e, convert.ErrNeedsDriver) {
+	if e, ok := errors.AsType[*fault.Error](err); ok && errors.Is(e, value.ErrNeedsDriver) {
 		e.Err = fmt.Errorf("%w; convert the value, or %s", e.Err, likeRemedy)
 	}
 	for i := 0; err == nil && i < len(targets); i++ {
@@ -155,8 +156,8 @@ func (t *argument) aim(f *field, traits *backend.Traits) {
 	}
 }
 
-func targetsOf(fields []field) []convert.Target {
-	targets := make([]convert.Target, len(fields))
+func targetsOf(fields []field) []value.Target {
+	targets := make([]value.Target, len(fields))
 	for i := range fields {
 		targets[i] = fields[i].target
 	}

@@ -7,9 +7,10 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -18,15 +19,15 @@ const likeRemedy = "give the field a column's type with TABLE(? LIKE t), or TABL
 // field is a field of a TABLE(?) on its way to a type.
 type field struct {
 	used     bool
-	class    convert.Class
+	class    input.Class
 	kind     vector.Kind // that of a Plain or Named field's values
 	meetings []meeting
 	// column, if set, gives the field its type. like says that the statement asked for that.
 	column *backend.Column
 	like   bool
 
-	target  convert.Target
-	spelled *convert.Spelled
+	target  value.Target
+	spelled *input.Spelled
 	// cast is the type that the values are cast to, and constant what stands in their place.
 	cast, constant string
 }
@@ -43,17 +44,17 @@ func (m *meeting) direct() bool {
 	return known && m.Distance == fielduse.Direct && m.Manner != fielduse.Computed
 }
 
-func (f *field) classify(input *convert.Input) {
+func (f *field) classify(in *input.Input) {
 	f.class = input.Class(f.target.Field)
-	if f.class == convert.Plain || f.class == convert.Named {
-		t, _ := input.NaturalTarget(f.target.Field) // these classes have one
+	if f.class == input.Plain || f.class == input.Named {
+		t, _ := in.NaturalTarget(f.target.Field) // these classes have one
 		f.kind = t.Type.Kind
 	}
 }
 
 func isNumber(k vector.Kind) bool { return k.IsInteger() || k.IsFloat() || k == vector.Decimal }
 
-func (f *field) isText() bool { return f.class == convert.Plain && f.kind == vector.Varchar }
+func (f *field) isText() bool { return f.class == input.Plain && f.kind == vector.Varchar }
 
 // adapts reports whether what the field meets can matter. If no field adapts, no table is looked up.
 func (f *field) adapts(typing backend.Typing) bool {
@@ -62,7 +63,7 @@ func (f *field) adapts(typing backend.Typing) bool {
 		return false
 	case typing.OwnNumbers && isNumber(f.kind):
 		return f.kind == vector.Real
-	case f.class != convert.Plain:
+	case f.class != input.Plain:
 		return true
 	}
 	return f.kind.IsFloat() || slices.Contains([]vector.Kind{vector.Varchar, vector.Blob, vector.UUID, vector.TimestampTZ}, f.kind)
@@ -121,7 +122,7 @@ func (f *field) adaptText(casts map[fielduse.Site]string) error {
 
 // adaptTime never leaves it to the session's zone how an instant becomes a date or a clock reading.
 func (f *field) adaptTime(traits *backend.Traits) error {
-	own := convert.Target{Column: vector.Column{Type: vector.Type{Kind: vector.TimestampTZ}}}
+	own := value.Target{Column: vector.Column{Type: vector.Type{Kind: vector.TimestampTZ}}}
 	if traits.Natural != nil {
 		traits.Natural(&own)
 	}
@@ -190,8 +191,8 @@ func (f *field) adaptOther() error {
 	}
 	chosen := slices.MinFunc(meetings, func(a, b meeting) int { return cmp.Compare(a.Manner, b.Manner) })
 	// The server can convert the chosen type for the other uses, unless the value has changed by then.
-	byMethod := f.class == convert.Named && f.kind != vector.UUID
-	changes := byMethod || f.class == convert.Undecided || chosen.column.Type.Kind == vector.Real
+	byMethod := f.class == input.Named && f.kind != vector.UUID
+	changes := byMethod || f.class == input.Undecided || chosen.column.Type.Kind == vector.Real
 	for _, m := range meetings {
 		if family(m.column) != family(chosen.column) && (changes || m.Manner == chosen.Manner) {
 			return f.ambiguous("it meets both %s and %s", chosen.column.SQLType, m.column.SQLType)
@@ -209,7 +210,7 @@ func (f *field) follows(m meeting) bool {
 	if f.kind.IsFloat() && isDecimal(m.column) {
 		return true
 	}
-	mayBeTime := f.class == convert.Undecided && timeType(m.column) != ""
+	mayBeTime := f.class == input.Undecided && timeType(m.column) != ""
 	return m.direct() && (m.Table != "" || mayBeTime)
 }
 
@@ -232,10 +233,10 @@ func family(c *backend.Column) string {
 func (f *field) take(c *backend.Column, manner fielduse.Manner) {
 	whole := c.Type.Kind.IsInteger()
 	switch {
-	case f.class == convert.Number && (whole || isDecimal(c)):
+	case f.class == input.Number && (whole || isDecimal(c)):
 		return
-	case isDecimal(c) && (f.kind.IsFloat() || f.class == convert.Undecided):
-		f.class = convert.Number
+	case isDecimal(c) && (f.kind.IsFloat() || f.class == input.Undecided):
+		f.class = input.Number
 		return
 	case f.kind.IsFloat() && whole && manner == fielduse.Compared:
 		return
@@ -252,25 +253,25 @@ func (f *field) take(c *backend.Column, manner fielduse.Manner) {
 }
 
 // setTarget sets the target that the field's values are converted for.
-func (f *field) setTarget(input *convert.Input, traits *backend.Traits) (err error) {
+func (f *field) setTarget(in *input.Input, traits *backend.Traits) (err error) {
 	index := f.target.Field
 	if f.column != nil {
 		f.copyRules()
 		// A text column gets the spelling of the number's own Value method.
-		ownText := f.column.Type.Kind == vector.Varchar && !f.column.Cast && input.Fields[index].Dynamic()
-		jsonText := f.class == convert.JSON && f.column.Type.Kind != vector.Blob
-		if jsonText || f.class == convert.Number && !ownText {
-			input.Spell(index, "")
+		ownText := f.column.Type.Kind == vector.Varchar && !f.column.Cast && in.Fields[index].Dynamic()
+		jsonText := f.class == input.JSON && f.column.Type.Kind != vector.Blob
+		if jsonText || f.class == input.Number && !ownText {
+			in.Spell(index, "")
 		}
 		return nil
 	}
 	switch f.class {
-	case convert.Number, convert.JSON, convert.List, convert.Undecided:
-		f.target.Type, f.target.NoNUL = vector.Type{Kind: vector.Varchar}, f.class == convert.List
-		f.spelled = input.Spell(index, traits.Typing.Brackets)
+	case input.Number, input.JSON, input.List, input.Undecided:
+		f.target.Type, f.target.NoNUL = vector.Type{Kind: vector.Varchar}, f.class == input.List
+		f.spelled = in.Spell(index, traits.Typing.Brackets)
 		return nil
 	}
-	f.target, err = input.NaturalTarget(index)
+	f.target, err = in.NaturalTarget(index)
 	if err != nil {
 		return fault.New(fault.UnknownType, "%w; %s", err, likeRemedy)
 	}
@@ -309,11 +310,11 @@ func (f *field) setCast(typing backend.Typing) error {
 	digits := max(s.Whole+s.Scale, 1)
 	mixed := s.Mixed || s.LongIntegers && s.Kind.IsFloat()
 	switch {
-	case f.class == convert.JSON:
+	case f.class == input.JSON:
 		f.cast = typing.JSON
-	case mixed && f.class != convert.Number:
+	case mixed && f.class != input.Number:
 		return f.ambiguous("its values have different types")
-	case f.class == convert.Number && s.Depth == 0 || s.Kind == vector.Decimal:
+	case f.class == input.Number && s.Depth == 0 || s.Kind == vector.Decimal:
 		if typing.Digits > 0 && (s.Special || digits > typing.Digits) {
 			return fault.New(fault.OutOfRange, "no DECIMAL of %d digits holds each value of field %s exactly; round them, or %s", typing.Digits, f.target.Name, likeRemedy)
 		}

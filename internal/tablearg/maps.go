@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -45,7 +45,7 @@ func (j *Join) spreadMaps(ctx context.Context) error {
 }
 
 func (j *Join) usageOf(table *argument) (used usage) {
-	whole := j.follow(table, []string{convert.ScalarName}, func(rewrite.Name) []fielduse.CatalogColumn { return nil }).Whole
+	whole := j.follow(table, []string{input.ScalarName}, func(rewrite.Name) []fielduse.CatalogColumn { return nil }).Whole
 	for i, occurrence := range j.occurrences {
 		if occurrence == table {
 			qualified, bare := fielduse.Spellings(j.traits.Dialect, j.statement, i)
@@ -69,12 +69,12 @@ func (j *Join) follow(table *argument, names []string, describe func(rewrite.Nam
 // isOneValue reports whether the statement uses nothing of the maps but value, and that beside a column which takes a map.
 func (t *argument) isOneValue(used usage) bool {
 	f := &t.fields[0]
-	namesOthers := slices.ContainsFunc(used.qualified, func(name string) bool { return !matches(convert.ScalarName, []string{name}) })
+	namesOthers := slices.ContainsFunc(used.qualified, func(name string) bool { return !matches(input.ScalarName, []string{name}) })
 	return f.used && f.column != nil && t.source.FillsAlone(f.column) && !namesOthers
 }
 
 func matches(key string, names []string) bool {
-	found, err := convert.Label{Name: key}.Match(names)
+	found, err := input.Label{Name: key}.Match(names)
 	return found >= 0 || err != nil
 }
 
@@ -91,7 +91,7 @@ func (j *Join) spread(ctx context.Context, table *argument, used usage) error {
 		return fault.New(fault.AmbiguousColumn, "a map's keys have no order; name them in place of *, or use FROM TABLE ?")
 	}
 	if len(keys) > 0 {
-		table.input, err = table.source.Records.ByKeys(convert.Keys{Names: keys, Only: used.whole})
+		table.input, err = table.source.Records.ByKeys(input.Keys{Names: keys, Only: used.whole})
 	}
 	return err
 }

@@ -7,16 +7,17 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // New decides the type of each field that the statement uses. It asks the
 // catalog about a table once at most, and only if the answer can matter.
-func New(ctx context.Context, s *rewrite.Statement, args []any, mapper *convert.Mapper, traits *backend.Traits, describe Catalog) (*Join, error) {
+func New(ctx context.Context, s *rewrite.Statement, args []any, mapper *input.Mapper, traits *backend.Traits, describe Catalog) (*Join, error) {
 	j := newJoin(s, traits, describe)
 	err := j.open(ctx, args, mapper)
 	if err == nil {
@@ -79,7 +80,7 @@ func (j *Join) adapting() (fields []*field) {
 }
 
 // open finds the arguments, and the columns that LIKE has for them.
-func (j *Join) open(ctx context.Context, args []any, mapper *convert.Mapper) error {
+func (j *Join) open(ctx context.Context, args []any, mapper *input.Mapper) error {
 	occurrences := j.statement.TableArguments
 	for i, occurrence := range occurrences {
 		first := slices.IndexFunc(occurrences, func(o rewrite.TableArgument) bool {
@@ -154,7 +155,7 @@ func (j *Join) dropNamesakes(traced fielduse.Trace) {
 		}
 	}
 	for f, isRead := range read {
-		f.used = f.used && (isRead || f.class != convert.Composite)
+		f.used = f.used && (isRead || f.class != input.Composite)
 	}
 }
 
@@ -202,12 +203,12 @@ func assumeFields(s *rewrite.Statement, occurrence int, tables *catalog) (names 
 	if len(names) == 0 && len(like.Columns) > 1 {
 		names = like.Names()
 	} else if len(names) == 0 {
-		names = []string{dialect.Fold(convert.ScalarName)}
+		names = []string{dialect.Fold(input.ScalarName)}
 	}
 	fields = make([]field, len(names))
 	for i, name := range names {
 		f := &fields[i]
-		f.target = convert.Target{Field: i, Column: vector.Column{Name: name, Type: vector.Type{Kind: vector.Varchar}}}
+		f.target = value.Target{Field: i, Column: vector.Column{Name: name, Type: vector.Type{Kind: vector.Varchar}}}
 		column := slices.IndexFunc(like.Columns, func(c backend.Column) bool {
 			return strings.EqualFold(c.Name, name) || len(like.Columns) == 1 && len(names) == 1
 		})

@@ -10,11 +10,12 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -43,7 +44,7 @@ func (j *Join) Encode(ctx context.Context, options rowsource.Options) error {
 }
 
 // Stores returns the rows of each argument that Encode has converted.
-func (j *Join) Stores() (stores []convert.Rows) {
+func (j *Join) Stores() (stores []input.Rows) {
 	for _, table := range j.arguments {
 		if table.rows != nil {
 			stores = append(stores, table.rows)
@@ -62,7 +63,7 @@ func (j *Join) Rows(occurrence int) rowsource.View {
 
 // Columns returns the columns that travel for an occurrence, after Encode or [Assume].
 func (j *Join) Columns(occurrence int) []vector.Column {
-	return convert.WireColumns(targetsOf(j.occurrences[occurrence].sent))
+	return value.WireColumns(targetsOf(j.occurrences[occurrence].sent))
 }
 
 // SQL renders the statement over a source for each occurrence, with slots for its markers.

@@ -10,8 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // StoreIn has a field's values carried over to a column. One that the column would round is refused.
@@ -88,20 +88,20 @@ type carrier struct {
 }
 
 // carry returns a driver's value as one that conversion stores unchanged.
-func (c carrier) carry(value any, from, to *sqlType) (any, error) {
-	if passes(value, from, to) {
-		return value, nil
+func (c carrier) carry(given any, from, to *sqlType) (any, error) {
+	if passes(given, from, to) {
+		return given, nil
 	}
-	value, err := c.withoutLayout(value, from, to)
+	given, err := c.withoutLayout(given, from, to)
 	if err != nil {
 		return nil, err
 	}
-	if text, isText := value.(string); isText && c.takesAsText(text, from, to) {
-		return value, nil
+	if text, isText := given.(string); isText && c.takesAsText(text, from, to) {
+		return given, nil
 	} else if isText && c.postgres && from.kind == listKind && to.kind == listKind {
 		return c.carryArrayText(text, from, to)
 	}
-	decoded, err := decode(value, from)
+	decoded, err := decode(given, from)
 	if err != nil || decoded == nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (c carrier) carry(value any, from, to *sqlType) (any, error) {
 		return c.carryNested(decoded, from, to)
 	}
 	switch v := decoded.(type) {
-	case []any, convert.Entries:
+	case []any, value.Entries:
 		return c.flatten(v, from, to)
 	case time.Time:
 		return c.carryTime(v, from, to)

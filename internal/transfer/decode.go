@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // document is the text of a JSON value.
@@ -28,19 +28,19 @@ func (l lost) refuse() error {
 }
 
 // decode returns a driver's value in a form that is the same for all drivers: nil, bool, int64, float32, float64,
-// Decimal, string, []byte, [16]byte, time.Time, interval, document, or []any or convert.Entries of values that are
+// Decimal, string, []byte, [16]byte, time.Time, interval, document, or []any or value.Entries of values that are
 // still the driver's. A Go type that it does not know stays as it is.
-func decode(value any, from *sqlType) (any, error) {
-	switch v := value.(type) {
-	case nil, bool, int64, float32, Decimal, []any, document, convert.Entries:
-		return value, nil
+func decode(given any, from *sqlType) (any, error) {
+	switch v := given.(type) {
+	case nil, bool, int64, float32, Decimal, []any, document, value.Entries:
+		return given, nil
 	case lost:
 		return nil, v.refuse()
 	case float64:
 		if from.kind == realKind && float64(float32(v)) == v && from.base != "REAL" { // SQLite's REAL has eight bytes
 			return float32(v), nil
 		}
-		return value, nil
+		return given, nil
 	case string:
 		return decodeText(v, from)
 	case []byte:
@@ -49,13 +49,13 @@ func decode(value any, from *sqlType) (any, error) {
 		if endless := infinity(v, from); endless != "" {
 			return endless, nil
 		}
-		return value, nil
+		return given, nil
 	case *big.Int:
 		return Decimal{v.String()}, nil
 	case map[string]any:
 		return entriesOfStruct(v, from)
 	}
-	switch v := reflect.ValueOf(value); {
+	switch v := reflect.ValueOf(given); {
 	case v.CanInt() && v.Type().PkgPath() == "":
 		return v.Int(), nil
 	case v.CanUint() && v.Uint() <= math.MaxInt64:
@@ -65,7 +65,7 @@ func decode(value any, from *sqlType) (any, error) {
 	case isDuckDBGo(v.Type()):
 		return decodeDuckDB(v)
 	}
-	return value, nil
+	return given, nil
 }
 
 func decodeBytes(data []byte, from *sqlType) (any, error) {
@@ -139,7 +139,7 @@ func entriesOfStruct(fields map[string]any, from *sqlType) (any, error) {
 	if len(fields) != len(from.names) {
 		return nil, lost{"the source's driver does not tell this struct's fields apart"}.refuse()
 	}
-	var entries convert.Entries
+	var entries value.Entries
 	for _, name := range from.names {
 		entries.Keys, entries.Values = append(entries.Keys, name), append(entries.Values, fields[name])
 	}
@@ -164,7 +164,7 @@ func decodeDuckDB(v reflect.Value) (any, error) {
 		pointer := reflect.New(v.Type())
 		pointer.Elem().Set(v)
 		if m, ok := reflect.TypeAssert[orderedMap](pointer); ok {
-			return convert.Entries{Keys: m.Keys(), Values: m.Values()}, nil
+			return value.Entries{Keys: m.Keys(), Values: m.Values()}, nil
 		}
 	case "Bit":
 		if bits, ok := reflect.TypeAssert[fmt.Stringer](v); ok {

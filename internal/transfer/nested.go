@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // takesAsText reports whether a column reads a source's text just as its writer meant it.
@@ -35,20 +35,20 @@ func (c carrier) takesAsText(text string, from, to *sqlType) bool {
 type structFields map[string]any
 
 // carryNested is for a column that holds other values.
-func (c carrier) carryNested(value any, from, to *sqlType) (any, error) {
-	if data, isBytes := value.([]byte); isBytes && from.kind == unknownKind {
+func (c carrier) carryNested(given any, from, to *sqlType) (any, error) {
+	if data, isBytes := given.([]byte); isBytes && from.kind == unknownKind {
 		return c.carry(string(data), from, to)
 	}
 	// pgx has no name for the array of an enum, or of any other type of the user's.
-	if text, isText := value.(string); isText && from.kind == unknownKind && to.kind == listKind {
+	if text, isText := given.(string); isText && from.kind == unknownKind && to.kind == listKind {
 		var err error
-		value, err = parseArray(text, unknownType)
+		given, err = parseArray(text, unknownType)
 		if err != nil {
 			return nil, err
 		}
 	}
-	list, isList := value.([]any)
-	entries, hasEntries := value.(convert.Entries)
+	list, isList := given.([]any)
+	entries, hasEntries := given.(value.Entries)
 	switch {
 	case isList && to.kind == listKind && c.postgres:
 		text, _, err := c.appendArray(nil, list, from, to.member(0))
@@ -134,7 +134,7 @@ func fractionsAreDoubles(text string) bool {
 	}
 }
 
-func (c carrier) carryStruct(entries convert.Entries, from, to *sqlType) (any, error) {
+func (c carrier) carryStruct(entries value.Entries, from, to *sqlType) (any, error) {
 	fields := structFields{}
 	for i, key := range entries.Keys {
 		name, _ := key.(string)
@@ -155,19 +155,19 @@ func (c carrier) carryStruct(entries convert.Entries, from, to *sqlType) (any, e
 	return fields, nil
 }
 
-func (c carrier) carryMap(entries convert.Entries, from, to *sqlType) (any, error) {
-	var carried convert.Entries
+func (c carrier) carryMap(entries value.Entries, from, to *sqlType) (any, error) {
+	var carried value.Entries
 	for i := range entries.Keys {
 		keyType, valueType := entryTypes(i, from)
 		key, err := c.carry(entries.Keys[i], keyType, to.member(0))
 		if err != nil {
 			return nil, err
 		}
-		value, err := c.carry(entries.Values[i], valueType, to.member(1))
+		given, err := c.carry(entries.Values[i], valueType, to.member(1))
 		if err != nil {
 			return nil, err
 		}
-		carried.Keys, carried.Values = append(carried.Keys, key), append(carried.Values, value)
+		carried.Keys, carried.Values = append(carried.Keys, key), append(carried.Values, given)
 	}
 	return carried, nil
 }
@@ -185,8 +185,8 @@ func (c carrier) flatten(value any, from, to *sqlType) (any, error) {
 	return string(text), err
 }
 
-func (c carrier) appendJSON(text []byte, value any, from *sqlType) ([]byte, error) {
-	decoded, err := decode(value, from)
+func (c carrier) appendJSON(text []byte, given any, from *sqlType) ([]byte, error) {
+	decoded, err := decode(given, from)
 	if err != nil {
 		return nil, err
 	}
@@ -203,14 +203,14 @@ func (c carrier) appendJSON(text []byte, value any, from *sqlType) ([]byte, erro
 		return append(text, number...), nil
 	case []any:
 		return c.appendJSONArray(text, v, from)
-	case convert.Entries:
+	case value.Entries:
 		return c.appendJSONObject(text, v, from)
 	case []byte:
 		if c.forCast {
 			return append(text, escapedBytes(v)...), nil
 		}
 	}
-	return c.appendJSONString(text, value, from)
+	return c.appendJSONString(text, given, from)
 }
 
 // escapedBytes returns a JSON string with \x before each byte.
@@ -249,7 +249,7 @@ func (c carrier) appendJSONArray(text []byte, list []any, from *sqlType) (_ []by
 	return append(text, ']'), err
 }
 
-func (c carrier) appendJSONObject(text []byte, entries convert.Entries, from *sqlType) (_ []byte, err error) {
+func (c carrier) appendJSONObject(text []byte, entries value.Entries, from *sqlType) (_ []byte, err error) {
 	text = append(text, '{')
 	for i := 0; err == nil && i < len(entries.Keys); i++ {
 		if i > 0 {

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Decimal is an exact number as its text. Package convert knows a decimal by this name.
+// Decimal is an exact number as its text. Package value knows a decimal by this name.
 type Decimal struct{ text string }
 
 // Value implements driver.Valuer.

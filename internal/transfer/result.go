@@ -13,13 +13,13 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 )
 
 // Result is a *sql.Rows as the input of a statement.
 type Result struct {
-	Input *convert.Input
+	Input *input.Input
 	// Watch, if set, sees each row as the source gives it. An error ends the reading.
 	Watch func(row []any) error
 	// Round, if set before StoreIn, has a value rounded to its column's decimals or step, and not refused.
@@ -57,7 +57,7 @@ func Open(ctx context.Context, rows *sql.Rows) (*Result, error) {
 	}
 	r := &Result{rows: rows, columns: columns, aims: make([]aim, len(columns))}
 	r.inspect = func(c *backend.Column) (backend.Inspection, error) { return Inspect(ctx, c) }
-	r.Input = convert.StreamInput(labels, func(row []any, yield func() bool) error { return r.stream(ctx, row, yield) })
+	r.Input = input.StreamInput(labels, func(row []any, yield func() bool) error { return r.stream(ctx, row, yield) })
 	for i, column := range columns {
 		r.types = append(r.types, resultType(column.DatabaseTypeName()))
 		r.Input.Declare(i, declare(r.types[i], column))
@@ -98,13 +98,13 @@ func columnsOf(ctx context.Context, rows *sql.Rows) ([]*sql.ColumnType, error) {
 	return nil, errSameConnection
 }
 
-func labelsOf(columns []*sql.ColumnType) ([]convert.Label, error) {
+func labelsOf(columns []*sql.ColumnType) ([]input.Label, error) {
 	if len(columns) == 0 {
 		return nil, fault.New(fault.NoColumn, "the query has no columns")
 	}
-	labels := make([]convert.Label, len(columns))
+	labels := make([]input.Label, len(columns))
 	for i, column := range columns {
-		labels[i] = convert.Label{Name: column.Name(), Tagged: true}
+		labels[i] = input.Label{Name: column.Name(), Tagged: true}
 		if column.Name() == "" || column.Name() == "?column?" {
 			return nil, fault.New(fault.NoColumn, "the query's column %d has no name; give it one with AS", i+1)
 		}

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -249,19 +249,19 @@ var declaredKinds = map[kind]vector.Kind{
 }
 
 // declare returns the type of a result's column in a TABLE(?).
-func declare(t *sqlType, column *sql.ColumnType) convert.Declaration {
+func declare(t *sqlType, column *sql.ColumnType) input.Declaration {
 	declared := vector.Type{Kind: declaredKinds[t.kind]}
 	switch {
 	case t.kind == decimalKind || isAmong(t.base, longIntegers):
-		return convert.Declaration{Class: convert.Number}
+		return input.Declaration{Class: input.Number}
 	case t.kind == jsonKind:
-		return convert.Declaration{Class: convert.JSON}
+		return input.Declaration{Class: input.JSON}
 	case declared.Kind == 0:
-		return convert.Declaration{Class: convert.Undecided}
+		return input.Declaration{Class: input.Undecided}
 	case column.ScanType() == reflect.TypeFor[float32](): // elsewhere a FLOAT or a REAL has eight bytes
 		declared.Kind = vector.Real
 	}
-	return convert.Declaration{Class: convert.Plain, Type: declared}
+	return input.Declaration{Class: input.Plain, Type: declared}
 }
 
 // OwnColumn returns a column of a field's type if a TABLE(?) cannot tell that from its values, or else nil.

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // duckdb-go decodes JSON, which rounds its long numbers and makes NULL of its null.
@@ -175,11 +175,11 @@ func (v *engineVector) restore(value any, t *sqlType, row int) any {
 	return value
 }
 
-func (v *engineVector) restoreMap(value any, t *sqlType, row int) any {
-	decoded, _ := decode(value, t) // carrying the value meets the same error
-	entries, ok := decoded.(convert.Entries)
+func (v *engineVector) restoreMap(given any, t *sqlType, row int) any {
+	decoded, _ := decode(given, t) // carrying the value meets the same error
+	entries, ok := decoded.(value.Entries)
 	if !ok {
-		return value
+		return given
 	}
 	if len(entries.Keys) != int(element[[2]uint64](v.data, row)[1]) {
 		return lost{"the source's driver has merged keys of this map"}

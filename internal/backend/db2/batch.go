@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -24,7 +24,7 @@ type batch struct {
 func newBatch(statement string, args []driver.NamedValue) (*batch, error) {
 	b := &batch{args: inMarkerOrder(statement, args), rows: 1}
 	for _, arg := range b.args {
-		if !convert.IsColumn(arg.Value) {
+		if !input.IsColumn(arg.Value) {
 			continue
 		}
 		length := reflect.ValueOf(arg.Value).Len()
@@ -42,7 +42,7 @@ func (b *batch) row(row int) (args []driver.NamedValue, err error) {
 	}
 	args = slices.Clone(b.args)
 	for i, arg := range args {
-		if !convert.IsColumn(arg.Value) {
+		if !input.IsColumn(arg.Value) {
 			continue
 		}
 		args[i].Value, err = scalar(reflect.ValueOf(arg.Value).Index(row).Interface())

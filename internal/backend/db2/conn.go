@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 )
 
 // idleLimit is how long a pooled connection is trusted without a ping.
@@ -136,7 +136,7 @@ func (c *conn) run(ctx context.Context, query string) error {
 
 // CheckNamedValue lets OUT parameters and slices through, and makes a nil []byte NULL.
 func (c *conn) CheckNamedValue(arg *driver.NamedValue) (err error) {
-	if _, isOut := arg.Value.(sql.Out); !isOut && !convert.IsColumn(arg.Value) {
+	if _, isOut := arg.Value.(sql.Out); !isOut && !input.IsColumn(arg.Value) {
 		arg.Value, err = scalar(arg.Value)
 	}
 	return err

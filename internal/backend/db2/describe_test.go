@@ -7,25 +7,25 @@ import (
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 func TestStringColumnsFollowTheCatalog(t *testing.T) {
 	type facts struct {
 		length          int
-		unit            convert.LengthUnit
+		unit            value.LengthUnit
 		padded, inexact bool
 	}
 	for _, c := range []struct {
 		header, column string
 		want           facts
 	}{
-		{"", "TYPENAME=VARCHAR LENGTH=9" + utf8Text, facts{9, convert.Octets, true, false}},
-		{"", "TYPENAME=VARCHAR LENGTH=36 STRINGUNITSLENGTH=9 TYPESTRINGUNITS=CODEUNITS32 CODEPAGE=1208", facts{9, convert.Characters, true, false}},
-		{"", "TYPENAME=VARGRAPHIC LENGTH=9 TYPESTRINGUNITS=CODEUNITS16 CODEPAGE=1200", facts{9, convert.UTF16Units, true, false}},
-		{"", "TYPENAME=VARCHAR LENGTH=9 CODEPAGE=819", facts{9, convert.Characters, true, true}},
-		{"", "TYPENAME=VARCHAR LENGTH=9" + utf8Text + " COLLATIONNAME=CLDR181", facts{9, convert.Octets, true, true}},
-		{"PADS=0", "TYPENAME=VARCHAR LENGTH=9" + utf8Text, facts{9, convert.Octets, false, true}},
+		{"", "TYPENAME=VARCHAR LENGTH=9" + utf8Text, facts{9, value.Octets, true, false}},
+		{"", "TYPENAME=VARCHAR LENGTH=36 STRINGUNITSLENGTH=9 TYPESTRINGUNITS=CODEUNITS32 CODEPAGE=1208", facts{9, value.Characters, true, false}},
+		{"", "TYPENAME=VARGRAPHIC LENGTH=9 TYPESTRINGUNITS=CODEUNITS16 CODEPAGE=1200", facts{9, value.UTF16Units, true, false}},
+		{"", "TYPENAME=VARCHAR LENGTH=9 CODEPAGE=819", facts{9, value.Characters, true, true}},
+		{"", "TYPENAME=VARCHAR LENGTH=9" + utf8Text + " COLLATIONNAME=CLDR181", facts{9, value.Octets, true, true}},
+		{"PADS=0", "TYPENAME=VARCHAR LENGTH=9" + utf8Text, facts{9, value.Octets, false, true}},
 		{"", "TYPENAME=BINARY LENGTH=9", facts{9, 0, false, true}},
 		{"", "TYPENAME=CLOB LENGTH=9" + utf8Text, facts{}},
 	} {

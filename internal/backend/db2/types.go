@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -43,7 +43,7 @@ var plainKinds = map[string]vector.Kind{
 // column returns how values reach a column of the type. If the type is not
 // known, it reports false and a column that leaves every value to the driver.
 func (t declaredType) column() (c backend.Column, known bool) {
-	c.Rules = convert.Rules{Rounding: convert.Truncate, WallClock: true, BytesAreText: true}
+	c.Rules = value.Rules{Rounding: value.Truncate, WallClock: true, BytesAreText: true}
 	c.Type.Kind, c.SQLType = plainKinds[t.name], t.name
 	switch t.name {
 	case "TIME":
@@ -108,10 +108,10 @@ func (t declaredType) text(c *backend.Column, sqlType string) {
 	c.Type.Kind, c.SQLType, c.MaxLength = vector.Varchar, sqlType, t.length
 	switch {
 	case t.units == "CODEUNITS16":
-		c.LengthUnit = convert.UTF16Units
+		c.LengthUnit = value.UTF16Units
 	case t.units == "CODEUNITS32":
 	case t.codePage == utf8CodePage:
-		c.LengthUnit = convert.Octets
+		c.LengthUnit = value.Octets
 	default:
 		c.Inexact = true // characters outside the code page all become one substitute
 	}
@@ -151,7 +151,7 @@ func spellNanoseconds(value driver.Value) (string, bool) {
 }
 
 // adaptNatural gives a value without a column a type that Db2 has.
-func adaptNatural(t *convert.Target) {
+func adaptNatural(t *value.Target) {
 	t.WallClock = true
 	switch {
 	case t.Type.Kind == vector.TimestampTZ:

@@ -9,9 +9,9 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -56,7 +56,7 @@ func (t *nestedType) format(value any) (string, bool) {
 }
 
 // speller spares the values of a field an interface and a string each.
-func (t *nestedType) speller(reflect.Type) convert.Speller {
+func (t *nestedType) speller(reflect.Type) value.Speller {
 	l := new(literal)
 	return func(text []byte, value reflect.Value) ([]byte, bool) {
 		l.text = text
@@ -89,15 +89,15 @@ func (l *literal) separate(index int) {
 	}
 }
 
-func (l *literal) add(t *nestedType, value reflect.Value) error {
+func (l *literal) add(t *nestedType, given reflect.Value) error {
 	if t.form == typename.Scalar {
-		return l.addScalar(t, value)
+		return l.addScalar(t, given)
 	}
-	v := indirect(value)
+	v := indirect(given)
 	switch kind := v.Kind(); {
 	case t.form == typename.Union || t.form == typename.List && t.members[0].sql == "JSON":
 		// A cast from text would take the value for JSON, or guess its type.
-		return fault.New(fault.BadCast, "a value of %s has %w", t.sql, convert.ErrNeedsDriver)
+		return fault.New(fault.BadCast, "a value of %s has %w", t.sql, value.ErrNeedsDriver)
 	case !v.IsValid():
 		l.put("NULL")
 		return nil
@@ -111,9 +111,9 @@ func (l *literal) add(t *nestedType, value reflect.Value) error {
 		return l.addMap(t, v)
 	case t.form == typename.Map && v.Type() == reflect.TypeFor[duckdb.OrderedMap]():
 		m := v.Interface().(duckdb.OrderedMap)
-		return l.addEntries(t, convert.Entries{Keys: m.Keys(), Values: m.Values()})
-	case t.form == typename.Map && v.Type() == reflect.TypeFor[convert.Entries]():
-		return l.addEntries(t, v.Interface().(convert.Entries))
+		return l.addEntries(t, value.Entries{Keys: m.Keys(), Values: m.Values()})
+	case t.form == typename.Map && v.Type() == reflect.TypeFor[value.Entries]():
+		return l.addEntries(t, v.Interface().(value.Entries))
 	}
 	return fault.New(fault.BadCast, "a %s cannot be stored as %s", v.Type(), t.sql)
 }
@@ -161,7 +161,7 @@ func (l *literal) addMap(t *nestedType, m reflect.Value) error {
 	return nil
 }
 
-func (l *literal) addEntries(t *nestedType, m convert.Entries) error {
+func (l *literal) addEntries(t *nestedType, m value.Entries) error {
 	l.put("{")
 	for i, key := range m.Keys {
 		l.separate(i)

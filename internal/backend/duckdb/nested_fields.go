@@ -4,8 +4,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
 )
 
@@ -17,7 +17,7 @@ func (t *nestedType) fieldsOf(goType reflect.Type) ([][]int, error) {
 	if ok {
 		return cached.([][]int), nil
 	}
-	fields, err := convert.NewMapper(t.tagOf).StructFields(goType)
+	fields, err := input.NewMapper(t.tagOf).StructFields(goType)
 	if err != nil {
 		return nil, fault.New(fault.BadCast, "%w", err)
 	}
@@ -40,9 +40,9 @@ func (t *nestedType) fieldsOf(goType reflect.Type) ([][]int, error) {
 }
 
 // tagOf keeps an embedded struct whole if an inner STRUCT has its name.
-func (t *nestedType) tagOf(field reflect.StructField, _ convert.Use) convert.Tag {
-	tag := convert.DBTag(field)
-	i, _ := convert.Label{Name: field.Name}.Match(t.names) // of two matches, neither counts
+func (t *nestedType) tagOf(field reflect.StructField, _ input.Use) input.Tag {
+	tag := input.DBTag(field)
+	i, _ := input.Label{Name: field.Name}.Match(t.names) // of two matches, neither counts
 	if field.Anonymous && field.IsExported() && tag.Name == "" && !tag.Inline && i >= 0 && t.members[i].form == typename.Struct {
 		tag.Name = t.names[i]
 	}
@@ -68,7 +68,7 @@ func (l *literal) addKeyed(t *nestedType, m reflect.Value) error {
 	}
 	fields := make([]reflect.Value, len(t.names))
 	for key, value := range m.Seq2() {
-		i, err := convert.Label{Name: key.String()}.Match(t.names)
+		i, err := input.Label{Name: key.String()}.Match(t.names)
 		switch {
 		case err != nil || i < 0:
 			return fault.New(fault.BadCast, "the key %.50q is no field of %s", key.String(), t.sql)

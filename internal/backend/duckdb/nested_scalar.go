@@ -6,8 +6,8 @@ import (
 	"reflect"
 	"strconv"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -49,7 +49,7 @@ func (l *literal) addConverted(t *nestedType, v reflect.Value) error {
 	}
 	converted := &l.scratch
 	converted.Reset(t.scalar.Type)
-	err := t.scalar.StoreValue(converted, v.Interface())
+	err := t.scalar.PutAny(converted, v.Interface())
 	switch kind := t.scalar.Type.Kind; {
 	case err != nil:
 		return final(err)
@@ -68,7 +68,7 @@ func (l *literal) addConverted(t *nestedType, v reflect.Value) error {
 // final drops the cause of a refusal, lest a member's unknown spelling be taken for the whole column's.
 func final(err error) error {
 	refusal, refused := errors.AsType[*fault.Error](err)
-	if !refused || errors.Is(err, convert.ErrNeedsDriver) {
+	if !refused || errors.Is(err, value.ErrNeedsDriver) {
 		return err
 	}
 	return fault.New(refusal.State, "%v", refusal.Err)

@@ -3,8 +3,8 @@ package duckdb
 import (
 	"sync"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // nestedType is a list, struct or map type, or a scalar inside one.
@@ -18,7 +18,7 @@ type nestedType struct {
 	// goFields caches fieldsOf, by reflect.Type.
 	goFields sync.Map
 	// scalar converts a value as a column of the type would.
-	scalar convert.Target
+	scalar value.Target
 }
 
 // parseType reads a type as the catalog spells it.
@@ -30,7 +30,7 @@ func parseType(sql string) *nestedType {
 	}
 	if t.form == typename.Scalar {
 		column := columnOfScalar(sql)
-		t.scalar = convert.Target{Column: column.Column, Rules: column.Rules}
+		t.scalar = value.Target{Column: column.Column, Rules: column.Rules}
 		t.scalar.BytesAreText = sql == "VARCHAR" || sql == "JSON" // as the Appender has it
 	}
 	return t

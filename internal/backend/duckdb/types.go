@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -65,7 +65,7 @@ func columnOfType(sqlType string) backend.Column {
 // columnOfScalar takes any type that it does not know for one that only reads text.
 func columnOfScalar(sqlType string) backend.Column {
 	c := backend.Column{SQLType: sqlType}
-	c.Rounding = convert.ScaledFloat
+	c.Rounding = value.ScaledFloat
 	if kind, ok := nativeKinds[sqlType]; ok {
 		c.Type.Kind = kind
 		if kind == vector.Varchar {
@@ -91,7 +91,7 @@ func columnOfScalar(sqlType string) backend.Column {
 		c.Inexact, c.BytesAreText, c.Format = false, true, formatJSON
 	case sqlType == "UBIGINT":
 		c.Type, c.Inexact, c.Format = vector.Type{Kind: vector.Decimal, Precision: 20}, false, nil
-		c.Rounding = convert.WholeFloats
+		c.Rounding = value.WholeFloats
 	case sqlType == "HUGEINT" || sqlType == "UHUGEINT" || sqlType == "BIGNUM":
 		c.Format = formatInteger
 	case isTimestamp:

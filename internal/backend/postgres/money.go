@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // The server reads money by the session's lc_monetary. Where that has a decimal comma,
@@ -46,7 +46,7 @@ func (s *session) followMoney(ctx context.Context, columns []backend.Column) err
 	return nil
 }
 
-// moneyAdapter is the convert.Adapter that gives a number the session's decimal mark.
+// moneyAdapter is the value.Adapter that gives a number the session's decimal mark.
 type moneyAdapter struct{ money *backend.Money }
 
 func (a *moneyAdapter) Adapts(reflect.Type) bool { return a.money != nil && a.money.Mark != "." }
@@ -57,16 +57,16 @@ var (
 	hasThousands = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}\.\d{3}$`)
 )
 
-func (a *moneyAdapter) Adapt(value any) (any, error) {
-	plain, err := driver.DefaultParameterConverter.ConvertValue(value)
+func (a *moneyAdapter) Adapt(given any) (any, error) {
+	plain, err := driver.DefaultParameterConverter.ConvertValue(given)
 	if err != nil {
-		return value, nil // conversion knows more types, and reports the others
+		return given, nil // conversion knows more types, and reports the others
 	}
 	switch v := plain.(type) {
 	case float64:
 		return a.money.Spell(strconv.FormatFloat(v, 'f', -1, 64)), nil
 	case string:
-		isNumber := convert.IsDecimal(reflect.Indirect(reflect.ValueOf(value)).Type())
+		isNumber := value.IsDecimal(reflect.Indirect(reflect.ValueOf(given)).Type())
 		if hasDecimals.MatchString(v) && (isNumber || !hasThousands.MatchString(v)) {
 			return a.money.Spell(v), nil
 		}

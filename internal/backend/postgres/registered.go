@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // heedRegisteredType has the user's own codec encode a column's values, if the connection has one for its type.
@@ -27,7 +27,7 @@ func (s *session) heedRegisteredType(c *backend.Column, facts *columnFacts) {
 // builtins is only read. Every map shares its types, until the user registers others.
 var builtins = pgtype.NewMap()
 
-// registeredType is the convert.Adapter for a type that the user has registered.
+// registeredType is the value.Adapter for a type that the user has registered.
 type registeredType struct {
 	*pgtype.Type
 	session *session
@@ -48,12 +48,12 @@ func (r registeredType) Adapts(t reflect.Type) bool {
 }
 
 // Adapt leaves a value that it cannot encode to the single-row statement, for which pgx has further ways.
-func (r registeredType) Adapt(value any) (any, error) {
+func (r registeredType) Adapt(given any) (any, error) {
 	r.session.encoding.Lock()
 	defer r.session.encoding.Unlock()
-	encoded, err := r.encode(r.session.inner.Conn().TypeMap(), value)
+	encoded, err := r.encode(r.session.inner.Conn().TypeMap(), given)
 	if err != nil {
-		return nil, fmt.Errorf("a %T has %w as a %s: %w", value, convert.ErrNeedsDriver, r.Name, err)
+		return nil, fmt.Errorf("a %T has %w as a %s: %w", given, value.ErrNeedsDriver, r.Name, err)
 	}
 	return encoded, nil
 }

@@ -11,11 +11,11 @@ import (
 
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // speller returns a short cut to pgx's text for the commonest pairs of a column and a Go type, or nil.
-func (a adapter) speller(t reflect.Type) convert.Speller {
+func (a adapter) speller(t reflect.Type) value.Speller {
 	switch plain := t.NumMethod() == 0; {
 	case a.oid == pgtype.IntervalOID && t == reflect.TypeFor[time.Duration]():
 		return spellDuration
@@ -33,7 +33,7 @@ func (a adapter) speller(t reflect.Type) convert.Speller {
 	return nil
 }
 
-func (a adapter) arraySpeller(element reflect.Type) convert.Speller {
+func (a adapter) arraySpeller(element reflect.Type) value.Speller {
 	ofIntegers := a.oid == pgtype.Int2ArrayOID || a.oid == pgtype.Int4ArrayOID || a.oid == pgtype.Int8ArrayOID
 	ofText := a.oid == pgtype.TextArrayOID || a.oid == pgtype.VarcharArrayOID
 	switch {
@@ -48,7 +48,7 @@ func (a adapter) arraySpeller(element reflect.Type) convert.Speller {
 func isSigned(t reflect.Type) bool { return t.Kind() >= reflect.Int && t.Kind() <= reflect.Int64 }
 
 // arrayOf takes the speller of elements that it never refuses.
-func arrayOf(element convert.Speller) convert.Speller {
+func arrayOf(element value.Speller) value.Speller {
 	return func(text []byte, v reflect.Value) ([]byte, bool) {
 		text = append(text, '{')
 		for i := range v.Len() {

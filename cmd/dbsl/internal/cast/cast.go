@@ -11,9 +11,9 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/transfer"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -40,7 +40,7 @@ type Converter struct {
 	// AssumedUTC is set once a time without an offset has been taken as UTC.
 	AssumedUTC bool
 
-	target convert.Target
+	target value.Target
 	// put appends a value that is not blank. It is nil where the text is the value.
 	put func(dst *vector.Vector, text string) error
 	// asText says that the values travel as text for the sake of one that needs it.
@@ -57,7 +57,7 @@ type Converter struct {
 // New returns the converter of a field that has its column.
 func New(ctx context.Context, f *source.Field, options Options) (*Converter, error) {
 	c := &Converter{Options: options, Field: f, asText: f.NeedsText}
-	c.target = convert.Target{Column: f.Column.Column, Rules: convert.Rules{Exact: !c.Round}}
+	c.target = value.Target{Column: f.Column.Column, Rules: value.Rules{Exact: !c.Round}}
 	inspected, err := transfer.Inspect(ctx, f.Column)
 	if err != nil {
 		return nil, err
@@ -190,7 +190,7 @@ func (c *Converter) putBoolean(dst *vector.Vector, text string) error {
 var wrappedUUID = regexp.MustCompile(`(?i)^\{(.*)\}$|^urn:uuid:(.*)`)
 
 func (c *Converter) putUUID(dst *vector.Vector, text string) error {
-	if c.target.StoreText(dst, text) != nil && c.target.StoreText(dst, wrappedUUID.ReplaceAllString(text, "$1$2")) != nil {
+	if c.target.PutText(dst, text) != nil && c.target.PutText(dst, wrappedUUID.ReplaceAllString(text, "$1$2")) != nil {
 		return fmt.Errorf("%.50q is not a UUID%s", text, spelling.NullAdvice(text))
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -66,8 +66,8 @@ func (c *Converter) storeNumeral(dst *vector.Vector, numeral, text string) error
 	if c.asText {
 		typed = &vector.Vector{Type: c.Column.Type}
 	}
-	switch err := c.target.StoreText(typed, numeral); {
-	case errors.Is(err, convert.ErrNeedsDriver):
+	switch err := c.target.PutText(typed, numeral); {
+	case errors.Is(err, value.ErrNeedsDriver):
 		return fmt.Errorf("%.50q has more decimals than %s keeps: give --round to round it", text, c.Column.Type)
 	case err != nil:
 		return fmt.Errorf("%.50q is out of range for %s", text, c.Column.Type)

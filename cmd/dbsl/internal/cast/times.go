@@ -83,7 +83,7 @@ func (c *Converter) timePutter(kind vector.Kind, finest time.Duration) func(*vec
 			dst.AppendString(at.Format(timeLayouts[kind]))
 			return nil
 		}
-		return c.target.StoreTime(dst, at)
+		return c.target.PutTime(dst, at)
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/go-dbsl/go-dbsl/internal/convert"
+	"github.com/go-dbsl/go-dbsl/internal/input"
 )
 
 // Tidy drops the spaces around a name, and makes each run of them inside it one.
@@ -34,14 +34,14 @@ func Match(names []string, header string) (int, error) {
 	if header == "" {
 		return -1, nil
 	}
-	found, err := convert.Label{Name: header, Tagged: true}.Match(names)
+	found, err := input.Label{Name: header, Tagged: true}.Match(names)
 	if found < 0 && err == nil {
 		loose := make([]string, len(names))
 		for i, name := range names {
 			loose[i] = Loose(name)
 		}
 		// Match takes the first of two equal names, but refuses two that differ from the label by an underscore.
-		found, err = convert.Label{Name: "_" + Loose(header)}.Match(loose)
+		found, err = input.Label{Name: "_" + Loose(header)}.Match(loose)
 	}
 	if err != nil {
 		return -1, fmt.Errorf("the name could mean more than one of %s: spell it as that one is", List(names))

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -173,13 +173,13 @@ func (w *writer) constantDefault(ctx context.Context, slot int) (*vector.Vector,
 	if err := w.table.QueryRowContext(ctx, "SELECT CAST("+c.Typed(expression)+" AS TEXT)").Scan(&text); err != nil {
 		return nil, fmt.Errorf("computing the default of column %s: %w", c.Name, err)
 	}
-	target, value := convert.Target{Column: w.rows.Columns()[slot], Rules: c.Rules}, new(vector.Vector)
+	target, given := value.Target{Column: w.rows.Columns()[slot], Rules: c.Rules}, new(vector.Vector)
 	target.Exact = true
-	value.Reset(target.Type)
+	given.Reset(target.Type)
 	if text == nil && !c.NotNull {
-		value.AppendNull()
-	} else if text == nil || target.StoreText(value, *text) != nil {
+		given.AppendNull()
+	} else if text == nil || target.PutText(given, *text) != nil {
 		return nil, nil // the server knows what to make of it
 	}
-	return value, nil
+	return given, nil
 }

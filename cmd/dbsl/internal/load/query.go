@@ -5,9 +5,9 @@ import (
 	"errors"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
@@ -68,12 +68,12 @@ func (l *loader) countRead(rows int) { l.Progress("reading", int64(rows), 0) }
 
 // readValues has the driver's own code fill the memory table.
 func (l *loader) readValues(ctx context.Context) (err error) {
-	q, targets := l.sources.Query, make([]convert.Target, len(l.columns))
+	q, targets := l.sources.Query, make([]value.Target, len(l.columns))
 	q.Result.Round = l.Round
 	var keyFields []int
 	for slot, column := range l.columns {
 		c, i := &l.table.Columns[column], q.FieldAt(slot)
-		targets[slot] = convert.Target{Column: c.Column, Rules: c.Rules, Field: i}
+		targets[slot] = value.Target{Column: c.Column, Rules: c.Rules, Field: i}
 		targets[slot].ServerParses = true // as for infinity
 		q.Result.StoreIn(i, c, l.table.traits)
 		if l.DeleteMissing && l.table.inMatch(c.Name) {

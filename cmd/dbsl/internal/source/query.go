@@ -12,9 +12,9 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
-	"github.com/go-dbsl/go-dbsl/internal/convert"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/transfer"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 	"github.com/go-dbsl/go-dbsl/rewrite"
 )
@@ -204,8 +204,8 @@ func (q *Query) KeepRecords(spill rowsource.Options) (err error) {
 	return err
 }
 
-// Encode reads all the rows, as [convert.Input.Encode] does.
-func (q *Query) Encode(ctx context.Context, targets []convert.Target, spill rowsource.Options, progress func(rows int)) (*rowsource.Store, error) {
+// Encode reads all the rows, as [input.Input.Encode] does.
+func (q *Query) Encode(ctx context.Context, targets []value.Target, spill rowsource.Options, progress func(rows int)) (*rowsource.Store, error) {
 	defer q.release()
 	lines := vector.NewBlock(lineColumn)
 	flush := func() error {

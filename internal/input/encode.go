@@ -1,0 +1,104 @@
+package input
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/value"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+)
+
+// Rows are an input's rows in the types of some targets, a column for each.
+type Rows interface {
+	rowsource.Source
+	// HasNulls reports whether a column may hold a NULL.
+	HasNulls(column int) bool
+	// Size returns the bytes converted, and how many of them are in a file.
+	Size() (encoded, spilled int64)
+	Close() error
+}
+
+// Encode converts every row; the caller closes the result. The error for a refused
+// value is a *fault.Error for the first such row. Even then it returns a copy of
+// the targets, with AsText set on those whose text the server has to read.
+func (in *Input) Encode(ctx context.Context, targets []value.Target, options rowsource.Options) (Rows, []value.Target, error) {
+	targets = slices.Clone(targets)
+	if projection := in.project(targets); projection != nil {
+		return projection, targets, nil
+	}
+	if err := in.checkStreamable(targets); err != nil {
+		return nil, targets, err
+	}
+	convert := in.store
+	if in.InSlices() && !in.RunsUserCode(targets) {
+		convert = in.check
+	}
+	for {
+		rows, err := convert(ctx, targets, options)
+		if in.Streams() || !turnToText(targets, err) {
+			return rows, targets, err
+		}
+	}
+}
+
+func (in *Input) check(ctx context.Context, targets []value.Target, options rowsource.Options) (Rows, error) {
+	lazy, err := newLazy(in, targets, options)
+	if err == nil {
+		err = lazy.checkAll(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return lazy, nil
+}
+
+// Defer is Encode for slices of one row or more, but converts only the first block. The others
+// are converted as they are read, so a refused value is the reader's error, and may name any row.
+func (in *Input) Defer(targets []value.Target, options rowsource.Options) (*Lazy, []value.Target, error) {
+	targets = slices.Clone(targets)
+	for {
+		lazy, err := newLazy(in, targets, options)
+		if err == nil {
+			e := lazy.borrow()
+			_, err = lazy.checkBlock(e, 0, min(in.rows, RunRows))
+			lazy.giveBack(e)
+		}
+		if !turnToText(targets, err) {
+			return lazy, targets, err
+		}
+	}
+}
+
+// project returns the input's own table if its columns can serve the targets unconverted, or nil.
+func (in *Input) project(targets []value.Target) *rowsource.Store {
+	if in.table == nil {
+		return nil
+	}
+	fields := make([]int, len(targets))
+	for i, t := range targets {
+		mayRefuse := t.NotZero || t.NotNull && in.table.HasNulls(t.Field)
+		if mayRefuse || !t.TakesAllOf(in.table.Columns()[t.Field].Type) {
+			return nil
+		}
+		fields[i] = t.Field
+	}
+	return in.table.Project(fields, value.WireColumns(targets))
+}
+
+// checkStreamable finds, before an iterator is started, a field of which no value will convert.
+func (in *Input) checkStreamable(targets []value.Target) error {
+	for i := 0; in.Streams() && i < len(targets); i++ {
+		t, f := &targets[i], &in.Fields[targets[i].Field]
+		if f.kind == value.GoDynamic || f.kind == value.GoString || f.kind == value.GoBytes {
+			continue // each value decides
+		}
+		var scratch vector.Vector
+		scratch.Reset(t.Wire().Type)
+		if err := t.PutAny(&scratch, f.sample()); errors.Is(err, value.ErrNeedsDriver) {
+			return t.At(0, err)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,277 @@
+package input
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/value"
+)
+
+// isRow reports whether t is a struct of columns rather than one value.
+func isRow(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct || value.KindOf(t) == value.GoTime || value.IsDecimal(t) {
+		return false
+	}
+	// A row can be a Valuer too, if only through a field that it embeds.
+	exported := 0
+	for f := range t.Fields() {
+		if f.Name == "Valid" && value.IsValuer(t) {
+			return false
+		}
+		if f.IsExported() {
+			exported++
+		}
+	}
+	return exported > 1 || !value.IsValuer(t)
+}
+
+// Field is a column of an [Input].
+type Field struct {
+	Label
+	// Path leads to a struct's field, as for reflect's FieldByIndex.
+	Path []int
+
+	rows      *cells    // shared by the fields of one struct
+	listed    *[]uint32 // if set, holds the place of each row among those
+	hops      []hop
+	offset    uintptr // after the last hop
+	leaf      reflect.Type
+	kind      value.GoKind
+	byAddress bool          // leaf's methods need a pointer
+	replace   func(any) any // if set, replaces each value that is not a nil pointer
+	declared  *Declaration
+	// fill and encode are a [Tag]'s. encode takes values of type encoded, and leaf is then any.
+	fill    func(now time.Time) any
+	encode  func(any) (any, error)
+	encoded reflect.Type
+	filler  filler
+}
+
+// through returns the field one pointer further on, and flagged one Valid flag.
+func (f Field) through(pointee reflect.Type) Field { return f.past(hop{pointee: pointee}) }
+func (f Field) flagged(flag uintptr) Field         { return f.past(hop{flag: flag}) }
+
+func (f Field) past(h hop) Field {
+	h.offset, f.offset = f.offset, 0
+	f.hops = append(slices.Clip(f.hops), h)
+	return f
+}
+
+// ending follows pointers and sql.Null wrappers from a value of type t.
+func (f Field) ending(t reflect.Type) Field {
+	for range value.MaxIndirections {
+		if value.IsSQLNull(t) {
+			f.Optional = true
+			f, t = f.flagged(t.Field(1).Offset), t.Field(0).Type
+			continue
+		}
+		if t.Kind() != reflect.Pointer || t.Implements(value.ValuerType) && !t.Elem().Implements(value.ValuerType) {
+			break
+		}
+		// big.Int and its like have all their methods on the pointer.
+		onlyOnPointer := t.NumMethod() > 0 && t.Elem().NumMethod() == 0
+		f.byAddress = onlyOnPointer && value.KindOf(t.Elem()) == value.GoOther || spellsByPointer(t)
+		f.Optional = true
+		f, t = f.through(t.Elem()), t.Elem()
+	}
+	f.leaf, f.kind = t, value.KindOf(t)
+	if f.kind == value.GoDynamic {
+		f.byAddress = t.Kind() != reflect.Interface && (f.byAddress || !t.Implements(value.ValuerType))
+	}
+	return f
+}
+
+// spellsByPointer reports whether a pointer type has a method such as String,
+// MarshalJSON or Int64Value that its element lacks.
+func spellsByPointer(pointer reflect.Type) bool {
+	for method := range pointer.Methods() {
+		_, shared := pointer.Elem().MethodByName(method.Name)
+		spells := method.Name == "String" || strings.HasPrefix(method.Name, "Marshal") || strings.HasSuffix(method.Name, "Value")
+		if spells && !shared {
+			return true
+		}
+	}
+	return false
+}
+
+// boxedType is the type of the field's values in an interface.
+func (f *Field) boxedType() reflect.Type {
+	if f.byAddress {
+		return reflect.PointerTo(f.leaf)
+	}
+	return f.leaf
+}
+
+// fieldsOf returns the columns of one element of a slice or iterator.
+func (m *Mapper) fieldsOf(element reflect.Type) ([]Field, error) {
+	key := typeInUse{element, m.use}
+	if cached, ok := m.fields.Load(key); ok {
+		return slices.Clone(cached.([]Field)), nil
+	}
+	root, row := Field{}, element
+	if row.Kind() == reflect.Pointer {
+		root, row = root.through(row.Elem()), row.Elem()
+	}
+	if !isRow(row) {
+		return []Field{Field{Label: Label{Name: ScalarName}}.ending(element)}, nil
+	}
+	fields, err := m.visibleFields(root, row)
+	if err != nil {
+		return nil, err
+	}
+	m.fields.Store(key, fields)
+	return slices.Clone(fields), nil
+}
+
+// StructFields returns the fields that a struct would have as a row.
+func (m *Mapper) StructFields(row reflect.Type) ([]Field, error) {
+	return m.visibleFields(Field{}, row)
+}
+
+func (m *Mapper) visibleFields(root Field, row reflect.Type) ([]Field, error) {
+	all := m.flatten(root, row, "", nil)
+	shallowest := map[string]int{}
+	for _, f := range all {
+		if other, seen := shallowest[f.Name]; !seen || len(f.Path) < other {
+			shallowest[f.Name] = len(f.Path)
+		}
+	}
+	// As in Go, an outer field hides an embedded one of the same name.
+	fields := slices.DeleteFunc(all, func(f Field) bool { return len(f.Path) > shallowest[f.Name] })
+	if len(fields) == 0 {
+		return nil, fmt.Errorf("%s has no exported fields", row)
+	}
+	if len(fields) != len(shallowest) {
+		return nil, fmt.Errorf("%s has two fields of one name", row)
+	}
+	return fields, nil
+}
+
+// flatten returns a struct's fields, with a prefix to their names.
+func (m *Mapper) flatten(parent Field, row reflect.Type, prefix string, enclosing []reflect.Type) (fields []Field) {
+	if slices.Contains(enclosing, row) {
+		return nil
+	}
+	for member := range row.Fields() {
+		if !member.IsExported() && !member.Anonymous {
+			continue
+		}
+		tag := m.tag(member, m.use)
+		f := parent
+		f.Name, f.Tagged = prefix+cmp.Or(tag.Name, member.Name), tag.Name != ""
+		f.Path, f.offset = slices.Concat(f.Path, member.Index), f.offset+member.Offset
+		f.Default, f.InsertOnly = f.Default || tag.Default, f.InsertOnly || tag.InsertOnly
+		embedded, inner := f, member.Type
+		if inner.Kind() == reflect.Pointer {
+			embedded, inner = f.through(inner.Elem()), inner.Elem()
+		}
+		switch {
+		case tag.Omit:
+		case (tag.Inline || member.Anonymous && !f.Tagged) && isRow(inner):
+			fields = append(fields, m.flatten(embedded, inner, prefix+tag.Name, append(enclosing, row))...)
+		case member.IsExported():
+			fields = append(fields, f.holding(member.Type, tag))
+		}
+	}
+	return fields
+}
+
+// holding ends the way to a struct's field of type t.
+func (f Field) holding(t reflect.Type, tag Tag) Field {
+	f.Stamp, f.fill = tag.Stamp, tag.Fill
+	if tag.Encode == nil {
+		return f.ending(t)
+	}
+	f.encode, f.encoded = tag.Encode, t
+	return f.ending(anyType)
+}
+
+// sample returns a value of the field's type that is not NULL.
+func (f *Field) sample() any {
+	switch v := reflect.New(f.leaf); {
+	case f.byAddress:
+		return v.Interface()
+	case f.leaf.Kind() == reflect.Slice:
+		return reflect.MakeSlice(f.leaf, 0, 0).Interface()
+	case f.leaf.Kind() == reflect.Map:
+		return reflect.MakeMap(f.leaf).Interface()
+	default:
+		return v.Elem().Interface()
+	}
+}
+
+// Dynamic reports whether the field's values can differ in type.
+func (f *Field) Dynamic() bool { return f.kind == value.GoDynamic }
+
+// Label is what decides the column of a field. It is comparable.
+type Label struct {
+	Name string
+	// Tagged says that Name was given, in a db tag or a table, and so matches
+	// only a column of that name.
+	Tagged bool
+	// Optional says that the field is a pointer or a sql.Null, so that a zero value was put there on purpose.
+	Optional bool
+	// Default says that a zero value, or nil, stands for the column's default.
+	Default bool
+	// InsertOnly says that the field is stored in a new row, and is neither set nor compared in a stored one.
+	InsertOnly bool
+	// Stamp says that the field is the time of the write, so it is set in a changed row but is no change itself.
+	Stamp bool
+}
+
+// Labels returns the label of each field.
+func (in *Input) Labels() []Label {
+	labels := make([]Label, len(in.Fields))
+	for i := range labels {
+		labels[i] = in.Fields[i].Label
+	}
+	return labels
+}
+
+// MatchColumns gives each field a column of its own, as an index into names.
+// An error calls the columns' owner by table, as in "table item".
+func MatchColumns(fields []Label, names []string, table string) ([]int, error) {
+	columns := make([]int, len(fields))
+	taken := make([]string, len(names))
+	for i, field := range fields {
+		column, err := field.Match(names)
+		switch {
+		case err != nil:
+			return nil, err
+		case column < 0:
+			return nil, fault.New(fault.NoColumn, "field %s has no column in %s", field.Name, table)
+		case taken[column] != "":
+			return nil, bothMatch(taken[column], field.Name, names[column])
+		}
+		columns[i], taken[column] = column, field.Name
+	}
+	return columns, nil
+}
+
+// Match returns the index of the name that the field belongs to, or -1. An
+// equal name is best, then one in another case, then, unless the field is
+// tagged, one with other underscores. Two equally good names are an error.
+func (l Label) Match(names []string) (int, error) {
+	if i := slices.Index(names, l.Name); i >= 0 {
+		return i, nil
+	}
+	for _, same := range []func(a, b string) bool{strings.EqualFold, l.sameLetters} {
+		matches := func(name string) bool { return same(name, l.Name) }
+		if i := slices.IndexFunc(names, matches); i >= 0 {
+			if j := slices.IndexFunc(names[i+1:], matches); j >= 0 {
+				return -1, fault.New(fault.AmbiguousColumn, "field %s matches both %q and %q; name one in a db tag", l.Name, names[i], names[i+1+j])
+			}
+			return i, nil
+		}
+	}
+	return -1, nil
+}
+
+func (l Label) sameLetters(a, b string) bool {
+	return !l.Tagged && strings.EqualFold(strings.ReplaceAll(a, "_", ""), strings.ReplaceAll(b, "_", ""))
+}

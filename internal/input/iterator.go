@@ -1,0 +1,187 @@
+package input
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"reflect"
+	"sync"
+	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+)
+
+// iterator copies what an iter.Seq or iter.Seq2 yields into batches, where
+// the fields read it as they would a slice. It runs once.
+type iterator struct {
+	// source yields the arguments that the caller's function gives its own yield.
+	source   iter.Seq[[]reflect.Value]
+	row      reflect.Type
+	pointers bool // a row is a pointer, and must not be nil
+	started  bool
+	copier   *copier
+	flush    func(*batch) error
+	// values is a Stream's current row. ownsValues says that nobody changes them afterwards.
+	values     []any
+	ownsValues bool
+
+	// mutex guards the rest. Once err is set, the iterator's goroutine touches nothing else.
+	mutex      sync.Mutex
+	err        error
+	rows       int
+	batch      *batch
+	flusher    *flusher // nil until a batch goes to another goroutine
+	flushing   bool
+	flushPanic any
+}
+
+// newIterator returns nil unless seq is an iter.Seq[T] or iter.Seq2[T, error].
+func newIterator(seq reflect.Value) *iterator {
+	if !seq.Type().CanSeq() && !seq.Type().CanSeq2() {
+		return nil
+	}
+	yield := seq.Type().In(0)
+	if yield.NumIn() == 2 && yield.In(1) != reflect.TypeFor[error]() {
+		return nil
+	}
+	more, stop := []reflect.Value{reflect.ValueOf(true)}, []reflect.Value{reflect.ValueOf(false)}
+	source := func(accept func([]reflect.Value) bool) {
+		seq.Call([]reflect.Value{reflect.MakeFunc(yield, func(yielded []reflect.Value) []reflect.Value {
+			if accept(yielded) {
+				return more
+			}
+			return stop
+		})})
+	}
+	return &iterator{source: source, row: yield.In(0), pointers: isRowPointer(yield.In(0))}
+}
+
+// grace is how long an iterator has to return by itself once its context has ended.
+const grace = 100 * time.Millisecond
+
+// drain runs the iterator, and calls flush whenever the fields hold n further
+// rows, with the number of the first. The iterator's panic becomes an error.
+func (in *Input) drain(ctx context.Context, c *copier, flush func(first, n int) error) error {
+	it := in.iterator
+	if it.started {
+		return errors.New("the iterator has been read already and cannot start over")
+	}
+	it.started, it.copier = true, c
+	it.flush = func(b *batch) error {
+		*in.Fields[0].rows = *cellsOf(b.rows)
+		defer b.empty()
+		return flush(b.first, b.n)
+	}
+	it.batch = it.copier.newBatch([...]int{eachRow: 1, inBatches: tileRows, alongside: firstBatchRows}[c.pace])
+	if ctx.Done() == nil {
+		it.run()
+	} else {
+		it.runUntil(ctx)
+	}
+	if it.flushPanic != nil {
+		panic(it.flushPanic)
+	}
+	if err := cmp.Or(it.flusher.wait(), it.err); err != nil || it.batch.n == 0 {
+		return err
+	}
+	return it.flush(it.batch)
+}
+
+// runUntil stops waiting for an iterator that is still blocked when ctx ends. One that
+// queries the very connection which is waiting for its rows would block for ever.
+func (it *iterator) runUntil(ctx context.Context) {
+	returned := make(chan struct{})
+	go func() {
+		defer close(returned)
+		it.run()
+	}()
+	select {
+	case <-returned:
+		return
+	case <-ctx.Done():
+	}
+	it.fail(ctx.Err())
+	select {
+	case <-returned:
+	case <-time.After(grace):
+	}
+}
+
+// fail ends the run, unless it has ended already.
+func (it *iterator) fail(err error) {
+	it.mutex.Lock()
+	defer it.mutex.Unlock()
+	if it.err == nil {
+		it.err = err
+	}
+}
+
+func (it *iterator) run() {
+	returned := false
+	defer func() {
+		if !returned {
+			it.crashed(recover())
+		}
+	}()
+	it.source(func(yielded []reflect.Value) bool {
+		it.mutex.Lock()
+		defer it.mutex.Unlock()
+		if it.err == nil {
+			it.err = it.accept(yielded)
+		}
+		return it.err == nil
+	})
+	returned = true
+}
+
+// crashed records a panic or, if cause is nil, the end of the iterator's goroutine.
+func (it *iterator) crashed(cause any) {
+	it.mutex.Lock()
+	defer it.mutex.Unlock()
+	_ = it.flusher.wait() // drain asks again, unless its goroutine is the one that ends
+	switch {
+	case it.err != nil:
+	case cause == nil:
+		it.err = &fault.Error{Row: it.rows + 1, Err: errors.New("the iterator ended its goroutine")}
+	case it.flushing:
+		it.flushPanic = cause
+	default:
+		it.err = &fault.Error{Row: it.rows + 1, Err: fmt.Errorf("the iterator panicked: %v", cause)}
+	}
+}
+
+func (it *iterator) accept(yielded []reflect.Value) (err error) {
+	if err := yieldedError(yielded); err != nil {
+		return &fault.Error{Row: it.rows + 1, Err: err}
+	}
+	if it.pointers && yielded[0].IsNil() {
+		return nilRow(it.rows)
+	}
+	it.copier.add(it.batch, yielded[0])
+	for i := 0; it.ownsValues && i < len(it.values); i++ {
+		it.batch.size += sizeOf(it.values[i])
+	}
+	it.rows++
+	switch {
+	case !it.batch.full():
+		return nil
+	case it.copier.pace == alongside && it.rows >= batchRows:
+		err = it.handOver()
+	default:
+		it.flushing = true
+		err = it.flush(it.batch)
+		it.flushing = false
+	}
+	it.batch.first = it.rows
+	return err
+}
+
+func (it *iterator) handOver() (err error) {
+	if it.flusher == nil {
+		it.flusher = newFlusher(it.flush, func() *batch { return it.copier.newBatch(batchRows) })
+	}
+	it.batch, err = it.flusher.swap(it.batch)
+	return err
+}

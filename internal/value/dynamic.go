@@ -1,0 +1,233 @@
+package value
+
+import (
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"reflect"
+	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
+)
+
+var (
+	TimeType   = reflect.TypeFor[time.Time]()
+	ValuerType = reflect.TypeFor[driver.Valuer]()
+)
+
+// maxIndirections stops a Valuer or pointer that leads back to itself.
+const MaxIndirections = 16
+
+// Plain strips pointers, Valuers and type names from a value. It returns nil,
+// int64, uint64, float64, bool, string, []byte or time.Time where it can.
+func Plain(value any) (any, error) {
+	for range MaxIndirections {
+		switch value.(type) {
+		case nil, int64, uint64, float64, bool, string, time.Time:
+			return value, nil
+		}
+		v := reflect.ValueOf(value)
+		valuer, isValuer := value.(driver.Valuer)
+		isNil := v.Kind() == reflect.Pointer && v.IsNil()
+		switch {
+		case isNil && (!isValuer || v.Type().Elem().Implements(ValuerType)):
+			return nil, nil
+		case IsSQLNull(v.Type()): // its Value method would refuse a large uint64
+			if !v.Field(1).Bool() {
+				return nil, nil
+			}
+			value = v.Field(0).Interface()
+		case isValuer:
+			var err error
+			value, err = valuer.Value()
+			if err != nil {
+				return nil, err
+			}
+		case v.Kind() == reflect.Pointer:
+			value = v.Elem().Interface()
+		default:
+			return underlying(v), nil
+		}
+	}
+	return nil, errors.New("the value leads back to itself")
+}
+
+func underlying(v reflect.Value) any {
+	switch kind := KindOf(v.Type()); {
+	case v.CanInt():
+		return v.Int()
+	case v.CanUint():
+		return v.Uint()
+	case v.CanFloat():
+		return v.Float()
+	case kind == GoBool:
+		return v.Bool()
+	case kind == GoString:
+		return v.String()
+	case kind == GoTime:
+		return v.Convert(TimeType).Interface()
+	case (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.IsNil():
+		return nil
+	case kind == GoBytes:
+		return v.Bytes()
+	case kind == GoUUID:
+		id := make([]byte, 16)
+		reflect.Copy(reflect.ValueOf(id), v)
+		return id
+	}
+	return v.Interface()
+}
+
+// PutAny appends a value of any Go type to a vector of the target's wire type.
+func (t *Target) PutAny(dst *vector.Vector, value any) error {
+	if t.StandsInAsText() {
+		return t.putAdapted(dst, value)
+	}
+	// No adapter claims these types for a column that travels as itself.
+	switch v := value.(type) {
+	case nil:
+		return t.PutNull(dst)
+	case int:
+		return t.PutInt(dst, int64(v))
+	case int32:
+		return t.PutInt(dst, int64(v))
+	case int64:
+		return t.PutInt(dst, v)
+	case string:
+		return t.PutText(dst, v)
+	case float64, bool, []byte, time.Time:
+		return t.putPlain(dst, value)
+	case *string:
+		if v == nil {
+			return t.PutNull(dst)
+		}
+		return t.PutText(dst, *v)
+	case [16]byte:
+		if t.Type.Kind == vector.UUID {
+			dst.AppendBytes(v[:])
+			return nil
+		}
+	}
+	return t.putAdapted(dst, value)
+}
+
+func (t *Target) putAdapted(dst *vector.Vector, original any) (err error) {
+	if refused, ok := original.(Failing); ok {
+		return refused.Err
+	}
+	defer func() { // the value's own methods run below
+		cause := recover()
+		if cause != nil {
+			err = fmt.Errorf("converting a %T panicked: %v", original, cause)
+		}
+	}()
+	if t.Adapts(reflect.TypeOf(original)) {
+		adapted, err := t.Adapter.Adapt(original)
+		if err != nil {
+			return err
+		}
+		original = adapted
+	}
+	value, err := Plain(original)
+	if err != nil {
+		return err
+	}
+	if b, ok := value.([]byte); ok && t.readsBytesAsText() {
+		value = string(b)
+	}
+	s, isText := value.(string)
+	switch {
+	case value == nil:
+		return t.PutNull(dst)
+	case isText && t.AsText:
+		return new(Target).PutVarchar(dst, s)
+	case t.AsText:
+		return t.PutSpelled(dst, value)
+	case t.Format != nil && !isText:
+		// The type's name can matter here: a time.Duration is not just an integer.
+		if _, isValuer := original.(driver.Valuer); isValuer {
+			original = value
+		}
+		text, ok := t.Format(original)
+		if !ok {
+			return fault.New(fault.BadCast, "a %T has %w", original, ErrNeedsDriver)
+		}
+		return t.PutVarchar(dst, text)
+	}
+	return t.putPlain(dst, value)
+}
+
+func (t *Target) readsBytesAsText() bool {
+	return t.BytesAreText && t.Type.Kind != vector.Blob && t.StandsInAsText()
+}
+
+// PutSpelled converts a value to the target's type and appends that as text.
+func (t *Target) PutSpelled(dst *vector.Vector, value any) error {
+	if t.Type.Kind == vector.Blob {
+		return t.NeedsDriver("a mix of text and bytes")
+	}
+	var typed vector.Vector
+	typed.Reset(t.Type)
+	if err := t.putPlain(&typed, value); err != nil {
+		return err
+	}
+	dst.Data = typed.FormatText(dst.Data, 0)
+	dst.EndValue()
+	return nil
+}
+
+func (t *Target) putPlain(dst *vector.Vector, value any) error {
+	switch v := value.(type) {
+	case int64:
+		return t.PutInt(dst, v)
+	case uint64:
+		return t.PutUint(dst, v)
+	case float64:
+		return t.PutFloat(dst, v)
+	case bool:
+		return t.PutBool(dst, v)
+	case string:
+		return t.PutText(dst, v)
+	case []byte:
+		return t.PutBytes(dst, v)
+	case time.Time:
+		return t.PutTime(dst, v)
+	}
+	return t.NeedsDriver(fmt.Sprintf("a %T", value))
+}
+
+// Bind converts one value, of the given row from 0, for a single-row statement.
+// It applies the same rules as [Input.Encode], and returns the value unchanged
+// where only the driver or the server can judge it.
+func (t *Target) Bind(row int, value any, scratch *vector.Vector) (any, error) {
+	scratch.Reset(t.Wire().Type)
+	err := t.PutAny(scratch, value)
+	converted := value != nil && err == nil
+	switch {
+	case t.NotZero && converted && IsZero(scratch, 0, KindOf(reflect.TypeOf(value))),
+		t.NotZero && t.LeavesToDriver(err) && reflect.ValueOf(value).IsZero():
+		return nil, t.At(row, ErrZeroKey)
+	case err == nil:
+		return scratch.Value(0), nil
+	case t.LeavesToDriver(err) || errors.Is(err, ErrUnreadText):
+		return value, nil
+	default:
+		return nil, t.At(row, err)
+	}
+}
+
+// LeavesToDriver reports whether a conversion failure leaves the value to the driver.
+// A value that an Exact column cannot hold is still good for a comparison.
+func (t *Target) LeavesToDriver(err error) bool {
+	_, refused := asRefusal(err)
+	return errors.Is(err, ErrNeedsDriver) || t.Exact && refused
+}
+
+// Failing is a value that conversion will refuse, with its row.
+type Failing struct{ Err error }
+
+func (f Failing) Value() (driver.Value, error) { return nil, f.Err }
+
+// Entries are those of a map or a struct, in order.
+type Entries struct{ Keys, Values []any }
