@@ -5,14 +5,14 @@ import (
 	"fmt"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // checkBatchable refuses a statement that has no outcome for each row by itself.
 // The pool's dialect is not known yet, so the first that reads the statement decides.
 func checkBatchable(statement string) error {
 	refusal := errors.New("a batcher needs an INSERT, MODIFY, UPDATE or DELETE … FROM TABLE ?")
-	for _, dialect := range []rewrite.Dialect{rewrite.Postgres, rewrite.DuckDB, rewrite.Db2} {
+	for _, dialect := range []sqltext.Dialect{sqltext.Postgres, sqltext.DuckDB, sqltext.Db2} {
 		parsed, err := dialect.Parse(statement)
 		switch {
 		case err != nil:

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // method is Exec or Query.
@@ -42,7 +42,7 @@ func dispatch[T any](
 		return m.result(&bulk.Outcome{Rows: &backend.Returned{}}), nil
 	case !s.MayBeArray(args):
 		return passThrough(args)
-	case s.Verb == rewrite.AlterSession:
+	case s.Verb == sqltext.AlterSession:
 		c.runner.Degree = s.Degree
 		return m.result(&bulk.Outcome{Rows: &backend.Returned{}}), nil
 	}

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 func TestStatementLengthLimit(t *testing.T) {
@@ -16,10 +16,10 @@ func TestStatementLengthLimit(t *testing.T) {
 	}
 	OnEveryDatabase(t, func(_ *testing.T, f *Fixture) {
 		f.Setup(TableT)
-		limit := Spell(rewrite.MaxStatementLength)
-		f.Exec(padded(InsertTableT, rewrite.MaxStatementLength), Items(1, 2, "fits")).Writes(2)
-		f.Exec(padded(InsertTableT, rewrite.MaxStatementLength+1), Items(3, 4, "v")).Fails(limit)
-		f.Exec(padded(InsertT, rewrite.MaxStatementLength+1), IDs(3, 4), "v").Fails(limit)
+		limit := Spell(sqltext.MaxStatementLength)
+		f.Exec(padded(InsertTableT, sqltext.MaxStatementLength), Items(1, 2, "fits")).Writes(2)
+		f.Exec(padded(InsertTableT, sqltext.MaxStatementLength+1), Items(3, 4, "v")).Fails(limit)
+		f.Exec(padded(InsertT, sqltext.MaxStatementLength+1), IDs(3, 4), "v").Fails(limit)
 		f.WantT("1|fits", "2|fits")
 	})
 }

@@ -7,15 +7,15 @@ import (
 
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 func TestLongPlainStatementPassesThrough(t *testing.T) {
 	f := DuckDB.Open(t)
 	f.Setup(TableT)
-	f.Exec("INSERT INTO t VALUES (?, '"+strings.Repeat("x", rewrite.MaxStatementLength)+"')", 1).Affects(1)
-	f.WantRows("SELECT length(v) FROM t", Spell(rewrite.MaxStatementLength))
+	f.Exec("INSERT INTO t VALUES (?, '"+strings.Repeat("x", sqltext.MaxStatementLength)+"')", 1).Affects(1)
+	f.WantRows("SELECT length(v) FROM t", Spell(sqltext.MaxStatementLength))
 }
 
 // Of the back ends only DuckDB has room for a table of so many columns.

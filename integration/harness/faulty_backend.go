@@ -12,7 +12,7 @@ import (
 	dbslpostgres "github.com/go-dbsl/go-dbsl/dbsl/postgres"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // Injector strikes at one of a statement's calls to its back end.
@@ -113,7 +113,7 @@ func (s *faultySession) Describe(ctx context.Context, inquiry backend.Inquiry) (
 	return faultyTable{table, s.in}, nil
 }
 
-func (s *faultySession) Markers(ctx context.Context, statement *rewrite.Statement, arguments []backend.Argument) ([]backend.Marker, error) {
+func (s *faultySession) Markers(ctx context.Context, statement *sqltext.Statement, arguments []backend.Argument) ([]backend.Marker, error) {
 	return intercept(s.in, "Markers", func() ([]backend.Marker, error) { return s.Session.Markers(ctx, statement, arguments) }, nil)
 }
 

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 func TestDb2DefaultsAsItsCatalogSpellsThem(t *testing.T) {
@@ -14,7 +14,7 @@ func TestDb2DefaultsAsItsCatalogSpellsThem(t *testing.T) {
 		`CURRENT DATE`: {true, true}, `current schema`: {true, true}, `CURRENT_DATE`: {true, true}, `"APP"."DAY"(CURRENT DATE)`: {true, true},
 		`CURRENT TIME`: {true, false}, `CURRENT TIMESTAMP`: {true, false}, `CURRENT TIMESTAMP(3)`: {true, false},
 	} {
-		got := kind{analyse.Generates(rewrite.Db2, text), analyse.IsSteadyDefault(rewrite.Db2, text)}
+		got := kind{analyse.Generates(sqltext.Db2, text), analyse.IsSteadyDefault(sqltext.Db2, text)}
 		if got != want {
 			t.Errorf("%s: got %+v, want %+v", text, got, want)
 		}

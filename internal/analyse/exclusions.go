@@ -4,14 +4,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/internal/lexicon"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // MatchesOthers reports whether a statement that runs once for each element of its slices would, each time, match
 // the rows that the other elements are meant to spare. That is so in WHERE id <> ?, but not in WHERE team = ? AND id <> ?,
 // where another slice picks each run's own rows. argument is one of the slices at fault.
-func MatchesOthers(s *rewrite.Statement, isSlice []bool) (argument int, found bool) {
+func MatchesOthers(s *sqltext.Statement, isSlice []bool) (argument int, found bool) {
 	// An insert writes rows of its own for each element, whatever its condition says.
 	changesRows := s.Tokens.Has("DELETE") || s.Tokens.Has("UPDATE") && s.Tokens.Index("INSERT") < 0 || s.Tokens.StartsWith("MERGE")
 	if !changesRows {
@@ -23,9 +22,9 @@ func MatchesOthers(s *rewrite.Statement, isSlice []bool) (argument int, found bo
 }
 
 // MergesOthers is MatchesOthers for a MERGE's WHEN NOT MATCHED BY SOURCE, which is about every row that ON does not pick.
-func MergesOthers(s *rewrite.Statement, isSlice []bool) bool {
+func MergesOthers(s *sqltext.Statement, isSlice []bool) bool {
 	r := conditionReader{isSlice: isSlice, inCondition: true}
-	return slices.ContainsFunc(s.Tokens.Split("WHEN"), func(clause rewrite.Expr) bool {
+	return slices.ContainsFunc(s.Tokens.Split("WHEN"), func(clause sqltext.Expr) bool {
 		condition, action, _ := clause.Cut("THEN")
 		takesRest := condition.StartsWith("NOT", "MATCHED", "BY", "SOURCE") && !action.StartsWith("DO", "NOTHING")
 		return takesRest && r.condition(condition[4:]).kind != picks
@@ -76,10 +75,10 @@ type conditionReader struct {
 const deepestCondition = 64
 
 var (
-	startsClause = lexicon.Set("SELECT FROM JOIN USING ON WHERE HAVING WHEN THEN ELSE SET RETURNING UNION ORDER")
+	startsClause = sqltext.Keywords("SELECT FROM JOIN USING ON WHERE HAVING WHEN THEN ELSE SET RETURNING UNION ORDER")
 	// assigns holds the clauses whose slices are values, and choose no rows.
-	assigns         = lexicon.Set("SET RETURNING")
-	startsCondition = lexicon.Set("ON WHERE HAVING WHEN")
+	assigns         = sqltext.Keywords("SET RETURNING")
+	startsCondition = sqltext.Keywords("ON WHERE HAVING WHEN")
 )
 
 // and joins two effects. Under NOT, AND and OR change places.
@@ -98,7 +97,7 @@ func (r conditionReader) not() conditionReader {
 }
 
 // clauses reads a statement, or what a pair of brackets holds.
-func (r conditionReader) clauses(e rewrite.Expr) effect {
+func (r conditionReader) clauses(e sqltext.Expr) effect {
 	r.depth++
 	if r.depth > deepestCondition {
 		return effect{}
@@ -126,7 +125,7 @@ func (r conditionReader) clauses(e rewrite.Expr) effect {
 	return r.all(effects)
 }
 
-func (r conditionReader) condition(e rewrite.Expr) effect {
+func (r conditionReader) condition(e sqltext.Expr) effect {
 	var alternatives []effect
 	for _, alternative := range e.Split("OR") {
 		var terms []effect
@@ -139,7 +138,7 @@ func (r conditionReader) condition(e rewrite.Expr) effect {
 }
 
 // conjuncts divides e at each AND that does not belong to a BETWEEN.
-func conjuncts(e rewrite.Expr) (terms []rewrite.Expr) {
+func conjuncts(e sqltext.Expr) (terms []sqltext.Expr) {
 	start, inBetween := 0, false
 	for i, t := range e.TopLevel() {
 		if t.Is("AND") && !inBetween {
@@ -151,7 +150,7 @@ func conjuncts(e rewrite.Expr) (terms []rewrite.Expr) {
 }
 
 // term reads one comparison, such as NOT lower(name) LIKE ?.
-func (r conditionReader) term(e rewrite.Expr) effect {
+func (r conditionReader) term(e sqltext.Expr) effect {
 	parts, isBound := topLevelParts(e), false
 	for _, p := range parts {
 		operator := operatorAt(e, p.from)
@@ -181,8 +180,8 @@ func (r conditionReader) all(effects []effect) effect {
 }
 
 // operand returns the effect of the marker, or the source's column, that e starts with.
-func (r conditionReader) operand(e rewrite.Expr) effect {
-	argument, isSlice := e[0].Argument, e[0].Kind == rewrite.Marker && r.isSlice[e[0].Argument]
+func (r conditionReader) operand(e sqltext.Expr) effect {
+	argument, isSlice := e[0].Argument, e[0].Kind == sqltext.Marker && r.isSlice[e[0].Argument]
 	if e[0].IsName() && e.At(1).Is(".") {
 		argument, isSlice = r.sources[aliasOf(e[0])]
 	}
@@ -196,13 +195,13 @@ func (r conditionReader) operand(e rewrite.Expr) effect {
 }
 
 var (
-	bounds    = lexicon.Set("< <= > >=")
-	negations = lexicon.Set("<> != ^= !~ !~* !~~ !~~* !~~~")
+	bounds    = sqltext.Keywords("< <= > >=")
+	negations = sqltext.Keywords("<> != ^= !~ !~* !~~ !~~* !~~~")
 )
 
 // operatorAt returns the operator of symbols that starts at i, without the sign of the number after it, or "".
-func operatorAt(e rewrite.Expr, i int) string {
-	if before, _ := Operator(e, i-1, -1); e[i].Kind != rewrite.Symbol || before != "" && e[i-1].Kind == rewrite.Symbol {
+func operatorAt(e sqltext.Expr, i int) string {
+	if before, _ := Operator(e, i-1, -1); e[i].Kind != sqltext.Symbol || before != "" && e[i-1].Kind == sqltext.Symbol {
 		return ""
 	}
 	operator, _ := Operator(e, i, 1)
@@ -210,7 +209,7 @@ func operatorAt(e rewrite.Expr, i int) string {
 }
 
 // negatesByWord reports whether the word or constant at i turns a comparison round. Two of them, as in IS NOT FALSE, cancel out.
-func negatesByWord(e rewrite.Expr, i int) bool {
+func negatesByWord(e sqltext.Expr, i int) bool {
 	switch t := e[i]; {
 	case t.Is("NOT"), t.Is("FALSE"):
 		return true
@@ -233,7 +232,7 @@ func negatesByWord(e rewrite.Expr, i int) bool {
 type span struct{ from, to int }
 
 // topLevelParts returns each token outside brackets, together with any brackets or CASE that it opens.
-func topLevelParts(e rewrite.Expr) (parts []span) {
+func topLevelParts(e sqltext.Expr) (parts []span) {
 	for i := range e.TopLevel() {
 		if len(parts) > 0 {
 			parts[len(parts)-1].to = i
@@ -244,7 +243,7 @@ func topLevelParts(e rewrite.Expr) (parts []span) {
 }
 
 // sliceSources finds the sources, such as (VALUES (?)) AS s, that have a slice and whose columns the statement names as s.id.
-func sliceSources(e rewrite.Expr, isSlice []bool) map[string]int {
+func sliceSources(e sqltext.Expr, isSlice []bool) map[string]int {
 	qualifiers := map[string]bool{}
 	for i, t := range e {
 		if t.IsName() && e.At(i+1).Is(".") {
@@ -266,7 +265,7 @@ func sliceSources(e rewrite.Expr, isSlice []bool) map[string]int {
 	return sources
 }
 
-func aliasOf(t rewrite.Token) string { return strings.ToLower(strings.Trim(t.Text, `"`)) }
+func aliasOf(t sqltext.Token) string { return strings.ToLower(strings.Trim(t.Text, `"`)) }
 
 // fold joins some effects. Without any there is none.
 func fold(effects []effect, join func(a, b effect) effect) (joined effect) {

@@ -4,12 +4,12 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 func matchesOthers(t *testing.T, statement string) bool {
 	t.Helper()
-	s, err := rewrite.Postgres.Parse(statement)
+	s, err := sqltext.Postgres.Parse(statement)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,18 +3,17 @@ package analyse
 import (
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/internal/lexicon"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // harmless holds the keywords, types and built-in functions that a parenthesis can follow without a table being read.
 // Each server has its own list: where nvl is not built in, it is a user's function and may do anything.
-var harmless = map[rewrite.Dialect]map[string]bool{
-	rewrite.DuckDB: lexicon.Set(onEveryServer + onDuckDBAndPostgres + `TRY_CAST DOUBLE IFNULL HEX LCASE UCASE JSON
+var harmless = map[sqltext.Dialect]map[string]bool{
+	sqltext.DuckDB: sqltext.Keywords(onEveryServer + onDuckDBAndPostgres + `TRY_CAST DOUBLE IFNULL HEX LCASE UCASE JSON
 		GET_CURRENT_TIMESTAMP STRFTIME STRPTIME TODAY UUID UUIDV4 UUIDV7`),
-	rewrite.Postgres: lexicon.Set(onEveryServer + onDuckDBAndPostgres + `BTRIM TO_CHAR TO_DATE CLOCK_TIMESTAMP STATEMENT_TIMESTAMP
+	sqltext.Postgres: sqltext.Keywords(onEveryServer + onDuckDBAndPostgres + `BTRIM TO_CHAR TO_DATE CLOCK_TIMESTAMP STATEMENT_TIMESTAMP
 		JSONB_BUILD_OBJECT JSONB_SET JSONB_STRIP_NULLS TO_JSONB SETWEIGHT TO_TSVECTOR`),
-	rewrite.Db2: lexicon.Set(onEveryServer + `BTRIM DOUBLE HEX IFNULL LCASE NVL TO_CHAR TO_DATE UCASE`),
+	sqltext.Db2: sqltext.Keywords(onEveryServer + `BTRIM DOUBLE HEX IFNULL LCASE NVL TO_CHAR TO_DATE UCASE`),
 }
 
 const (
@@ -27,12 +26,12 @@ const (
 		TRANSACTION_TIMESTAMP ARRAY_APPEND ARRAY_CAT ARRAY_LENGTH TO_JSON GEN_RANDOM_UUID `
 )
 
-func callsUnknownFunction(d rewrite.Dialect, e rewrite.Expr) bool {
+func callsUnknownFunction(d sqltext.Dialect, e sqltext.Expr) bool {
 	return len(UnknownFunctions(d, e)) > 0
 }
 
 // UnknownFunctions returns, in upper case, the functions that the expression calls and that are not known to be built in.
-func UnknownFunctions(d rewrite.Dialect, e rewrite.Expr) (names []string) {
+func UnknownFunctions(d sqltext.Dialect, e sqltext.Expr) (names []string) {
 	for i, t := range e {
 		if !t.IsName() || !e.At(i+1).Is("(") {
 			continue

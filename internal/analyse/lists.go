@@ -4,23 +4,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // ListUse is how a statement uses its arguments as lists.
 type ListUse struct{ lists, negated, excluded map[int]bool }
 
 // Lists reads the whole statement, so a caller should keep the result.
-func Lists(s *rewrite.Statement) ListUse {
+func Lists(s *sqltext.Statement) ListUse {
 	e := s.Tokens
 	use := ListUse{lists: map[int]bool{}}
 	// An INSERT without a source writes one row for each element, whatever its condition says.
-	if s.Verb != rewrite.Insert || e.Index("FROM") >= 0 {
+	if s.Verb != sqltext.Insert || e.Index("FROM") >= 0 {
 		use.negated, use.excluded = negatedLists(e, soleElement), negatedLists(e, elements)
 	}
 	for i, t := range e {
 		wantsList := e.At(i-1).Is("IN") || e.At(i-1).Is("(") && e.At(i-2).IsAny("ANY", "ALL", "SOME", "UNNEST")
-		if t.Kind == rewrite.Marker && wantsList {
+		if t.Kind == sqltext.Marker && wantsList {
 			use.lists[t.Argument] = true
 		}
 	}
@@ -56,7 +56,7 @@ type nesting struct {
 }
 
 // negatedLists follows each list outwards through all that negates it.
-func negatedLists(e rewrite.Expr, markers func(rewrite.Expr) []int) map[int]bool {
+func negatedLists(e sqltext.Expr, markers func(sqltext.Expr) []int) map[int]bool {
 	open := []*nesting{{}}
 	for i, t := range e {
 		top := open[len(open)-1]
@@ -115,13 +115,13 @@ func (n *nesting) flip() {
 
 // opensScalarQuery reports whether the parenthesis at i starts a value such as (SELECT id FROM …).
 // It leaves out (SELECT count(*) …), since its 0 means NOT EXISTS.
-func opensScalarQuery(e rewrite.Expr, i int) bool {
+func opensScalarQuery(e sqltext.Expr, i int) bool {
 	selectsColumn := e.At(i+1).Is("SELECT") && e.At(i+2).IsName() && !e.At(i+3).IsAny("(", "IN")
 	return selectsColumn && !e.At(i-1).IsAny("IN", "EXISTS", "ANY", "ALL", "SOME")
 }
 
 // selectsElse reports whether the CASE that ends at i is compared so that its ELSE text passes.
-func selectsElse(e rewrite.Expr, i int) bool {
+func selectsElse(e sqltext.Expr, i int) bool {
 	otherwise := e.At(i - 1)
 	if !e.At(i-2).Is("ELSE") || !strings.HasPrefix(otherwise.Text, "'") || isFalse(otherwise) {
 		return false
@@ -132,18 +132,18 @@ func selectsElse(e rewrite.Expr, i int) bool {
 	return e.At(i+1).Is("=") && e.At(i+2).Text == otherwise.Text
 }
 
-func unequal(e rewrite.Expr) bool { return e.StartsWith("<", ">") || e.StartsWith("!", "=") }
+func unequal(e sqltext.Expr) bool { return e.StartsWith("<", ">") || e.StartsWith("!", "=") }
 
-func isFalse(t rewrite.Token) bool {
+func isFalse(t sqltext.Token) bool {
 	return slices.Contains([]string{"false", "0", "'f'", "'false'", "'0'"}, strings.ToLower(t.Text))
 }
 
-func isTrue(t rewrite.Token) bool {
+func isTrue(t sqltext.Token) bool {
 	return slices.Contains([]string{"true", "'t'", "'true'"}, strings.ToLower(t.Text))
 }
 
 // comparison returns the length of the test for equality that e starts with, or 0.
-func comparison(e rewrite.Expr) (length int, equal bool) {
+func comparison(e sqltext.Expr) (length int, equal bool) {
 	switch {
 	case e.StartsWith("IS", "NOT", "DISTINCT", "FROM"):
 		return 4, true
@@ -158,7 +158,7 @@ func comparison(e rewrite.Expr) (length int, equal bool) {
 }
 
 // negates reports whether comparing a condition with a constant turns it round.
-func negates(e rewrite.Expr, constant rewrite.Token) bool {
+func negates(e sqltext.Expr, constant sqltext.Token) bool {
 	length, equal := comparison(e)
 	if equal {
 		return isFalse(constant)
@@ -167,16 +167,16 @@ func negates(e rewrite.Expr, constant rewrite.Token) bool {
 }
 
 // negatesOperand reports whether e turns the condition before it round.
-func negatesOperand(e rewrite.Expr) bool {
+func negatesOperand(e sqltext.Expr) bool {
 	length, _ := comparison(e)
 	return negates(e, e.At(length)) || e[0].Is("THEN") && isFalse(e.At(1))
 }
 
 // negatesNext reports whether e starts with a constant that turns the condition after it round.
-func negatesNext(e rewrite.Expr) bool { return negates(e[1:], e[0]) }
+func negatesNext(e sqltext.Expr) bool { return negates(e[1:], e[0]) }
 
 // soleElement returns the markers of a list that has one element.
-func soleElement(e rewrite.Expr) []int {
+func soleElement(e sqltext.Expr) []int {
 	list := listAfter(e)
 	if list.Index(",") >= 0 {
 		return nil
@@ -184,11 +184,11 @@ func soleElement(e rewrite.Expr) []int {
 	return list.Arguments()
 }
 
-func elements(e rewrite.Expr) []int { return listAfter(e).Arguments() }
+func elements(e sqltext.Expr) []int { return listAfter(e).Arguments() }
 
 // listAfter returns the list of values, if any, after the word that e starts with:
 // IN (?), IN (lower(?)), IN ((?, ?)), IN (VALUES (?)), ALL (ARRAY[?]).
-func listAfter(e rewrite.Expr) rewrite.Expr {
+func listAfter(e sqltext.Expr) sqltext.Expr {
 	const longest = 2048 // tokens; it keeps a statement of many nested lists linear
 	list, _, ok := e[1:min(len(e), longest)].Group()
 	if !ok {

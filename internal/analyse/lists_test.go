@@ -3,7 +3,7 @@ package analyse
 import (
 	"testing"
 
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 func TestNegatedLists(t *testing.T) {
@@ -30,7 +30,7 @@ func TestNegatedLists(t *testing.T) {
 		"id IN (?) IS NOT FALSE": false, "a NOT BETWEEN 1 AND 2 AND id IN (?)": false, "id NOT IN (SELECT a FROM o WHERE k = ?)": false,
 		"(SELECT count(*) FROM o WHERE k IN (?)) > 0": false, "(id IN (?)) != false": false,
 	} {
-		s, err := rewrite.Postgres.Parse("DELETE FROM t WHERE " + condition)
+		s, err := sqltext.Postgres.Parse("DELETE FROM t WHERE " + condition)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -41,7 +41,7 @@ func TestNegatedLists(t *testing.T) {
 }
 
 func TestInsertIfMissingNegatesNoList(t *testing.T) {
-	s, err := rewrite.Postgres.Parse("INSERT INTO t SELECT ?::int, 0 WHERE NOT EXISTS (SELECT 1 FROM t WHERE id IN (?))")
+	s, err := sqltext.Postgres.Parse("INSERT INTO t SELECT ?::int, 0 WHERE NOT EXISTS (SELECT 1 FROM t WHERE id IN (?))")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,21 +4,20 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/internal/lexicon"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // scalarFunctions holds functions whose first argument is never a list.
-var scalarFunctions = lexicon.Set("ABS CEIL CEILING EXP FLOOR HEX LN LOWER LTRIM MD5 POWER REPLACE ROUND RTRIM SHA256 SIGN SQRT STRFTIME STRPTIME SUBSTR TRIM TRUNC UPPER")
+var scalarFunctions = sqltext.Keywords("ABS CEIL CEILING EXP FLOOR HEX LN LOWER LTRIM MD5 POWER REPLACE ROUND RTRIM SHA256 SIGN SQRT STRFTIME STRPTIME SUBSTR TRIM TRUNC UPPER")
 
-var scalarOperators = lexicon.Set("= == <> != < <= > >= + - * / // % LIKE ILIKE BETWEEN")
+var scalarOperators = sqltext.Keywords("= == <> != < <= > >= + - * / // % LIKE ILIKE BETWEEN")
 
 // Operand reports whether an argument is an operand of arithmetic, a comparison or a
 // scalar function, and the name on the other side, if there is one. That is all there
 // is to go by at a marker whose type the server cannot tell.
-func Operand(s *rewrite.Statement, argument int) (other rewrite.Ident, ok bool) {
+func Operand(s *sqltext.Statement, argument int) (other sqltext.Ident, ok bool) {
 	for i, t := range s.Tokens {
-		if t.Kind != rewrite.Marker || t.Argument != argument || s.Tokens.At(i+1).Is("[") {
+		if t.Kind != sqltext.Marker || t.Argument != argument || s.Tokens.At(i+1).Is("[") {
 			continue
 		}
 		if s.Tokens.At(i-1).Is("(") && s.Tokens.At(i-2).In(scalarFunctions) {
@@ -26,7 +25,7 @@ func Operand(s *rewrite.Statement, argument int) (other rewrite.Ident, ok bool) 
 		}
 		for _, step := range []int{-1, 1} {
 			operator, beyond := Operator(s.Tokens, i+step, step)
-			if operator == "||" && s.Tokens.At(beyond).Kind == rewrite.Literal {
+			if operator == "||" && s.Tokens.At(beyond).Kind == sqltext.Literal {
 				return other, true
 			}
 			isNamed := operator == "=" && step < 0 && namesArgument(s.Tokens, beyond)
@@ -46,7 +45,7 @@ func Operand(s *rewrite.Statement, argument int) (other rewrite.Ident, ok bool) 
 }
 
 // namesArgument reports whether token i, before an =, belongs to a call's name := or name =.
-func namesArgument(e rewrite.Expr, i int) bool {
+func namesArgument(e sqltext.Expr, i int) bool {
 	if !e.At(i-1).IsAny(",", "(") {
 		return e.At(i).Is(":")
 	}
@@ -56,7 +55,7 @@ func namesArgument(e rewrite.Expr, i int) bool {
 		} else if e[i].Is("(") {
 			depth--
 			if depth < 0 {
-				return e[i-1].IsName() && !e[i-1].In(lexicon.BeforeOperand)
+				return e[i-1].IsName() && !e[i-1].In(sqltext.BeforeOperand)
 			}
 		}
 	}
@@ -64,11 +63,11 @@ func namesArgument(e rewrite.Expr, i int) bool {
 }
 
 // Operator reads a keyword or a run of operator characters in one direction, and returns the index beyond it.
-func Operator(e rewrite.Expr, i, step int) (text string, beyond int) {
-	if e.At(i).Kind == rewrite.Word {
+func Operator(e sqltext.Expr, i, step int) (text string, beyond int) {
+	if e.At(i).Kind == sqltext.Word {
 		return strings.ToUpper(e[i].Text), i + step
 	}
-	for ; e.At(i).Kind == rewrite.Symbol && strings.Contains("=<>!+-*/%@&|~^", e[i].Text); i += step {
+	for ; e.At(i).Kind == sqltext.Symbol && strings.Contains("=<>!+-*/%@&|~^", e[i].Text); i += step {
 		if step < 0 {
 			text = e[i].Text + text
 		} else {
@@ -79,12 +78,12 @@ func Operator(e rewrite.Expr, i, step int) (text string, beyond int) {
 }
 
 // InSourceRow reports whether an argument is, by itself, a column of what a MERGE or an INSERT … SELECT reads.
-func InSourceRow(s *rewrite.Statement, argument int) bool {
-	is := func(e rewrite.Expr) bool { n, ok := e.TypedMarker(); return ok && n == argument }
-	if _, list, found := s.Tokens.Cut("SELECT"); s.Verb == rewrite.Insert && found {
+func InSourceRow(s *sqltext.Statement, argument int) bool {
+	is := func(e sqltext.Expr) bool { n, ok := e.TypedMarker(); return ok && n == argument }
+	if _, list, found := s.Tokens.Cut("SELECT"); s.Verb == sqltext.Insert && found {
 		list, _, _ = list.Cut("WHERE")
 		list, _, _ = list.Cut("FROM")
-		return slices.ContainsFunc(list.Split(","), func(item rewrite.Expr) bool { value, _, _ := item.Cut("AS"); return is(value) })
+		return slices.ContainsFunc(list.Split(","), func(item sqltext.Expr) bool { value, _, _ := item.Cut("AS"); return is(value) })
 	}
-	return slices.ContainsFunc(s.MergeRow(), func(a rewrite.Assignment) bool { return is(a.Value) })
+	return slices.ContainsFunc(s.MergeRow(), func(a sqltext.Assignment) bool { return is(a.Value) })
 }

@@ -3,15 +3,14 @@ package analyse
 import (
 	"slices"
 
-	"github.com/go-dbsl/go-dbsl/internal/lexicon"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-var volatile = lexicon.Set("CLOCK_TIMESTAMP GEN_RANDOM_UUID RANDOM UUID UUIDV4 UUIDV7 TABLESAMPLE SAMPLE")
+var volatile = sqltext.Keywords("CLOCK_TIMESTAMP GEN_RANDOM_UUID RANDOM UUID UUIDV4 UUIDV7 TABLESAMPLE SAMPLE")
 
 // ReadTables returns the tables that an expression's subqueries name. It reports
 // false if the expression could read any other, or if a set would evaluate a subquery otherwise.
-func ReadTables(d rewrite.Dialect, e rewrite.Expr) (tables []rewrite.Name, ok bool) {
+func ReadTables(d sqltext.Dialect, e sqltext.Expr) (tables []sqltext.Name, ok bool) {
 	if !hasSubquery(e) {
 		return nil, !callsUnknownFunction(d, e)
 	}
@@ -38,7 +37,7 @@ func ReadTables(d rewrite.Dialect, e rewrite.Expr) (tables []rewrite.Name, ok bo
 }
 
 // continuesWithComma reports whether a FROM clause goes on to a further source after a comma.
-func continuesWithComma(rest rewrite.Expr) bool {
+func continuesWithComma(rest sqltext.Expr) bool {
 	comma := rest.Index(",")
 	return comma >= 0 && !slices.ContainsFunc([]string{"WHERE", "ORDER", ")"}, func(end string) bool {
 		at := rest.Index(end)

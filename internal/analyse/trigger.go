@@ -3,13 +3,13 @@ package analyse
 import (
 	"slices"
 
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // Trigger is what a row trigger's function does, if that concerns nothing but its own row.
 type Trigger struct {
 	// Assigns holds the columns of NEW that it may set.
-	Assigns []rewrite.Ident
+	Assigns []sqltext.Ident
 	// Returns holds what it may return, in upper case: NEW, OLD or NULL.
 	Returns []string
 }
@@ -17,7 +17,7 @@ type Trigger struct {
 // RowLocalTrigger reads a PL/pgSQL body. It knows only IF, RAISE, RETURN and assignments to
 // NEW, as in BEGIN NEW.updated_at := now(); RETURN NEW; END, and reports false for any other.
 func RowLocalTrigger(body string) (trigger Trigger, ok bool) {
-	tokens, err := rewrite.Postgres.Lex(body)
+	tokens, err := sqltext.Postgres.Lex(body)
 	if err != nil || !tokens.StartsWith("BEGIN") {
 		return trigger, false
 	}
@@ -29,7 +29,7 @@ func RowLocalTrigger(body string) (trigger Trigger, ok bool) {
 	return trigger, true
 }
 
-func (t *Trigger) read(e rewrite.Expr) bool {
+func (t *Trigger) read(e sqltext.Expr) bool {
 	switch {
 	case len(e) == 0, len(e) <= 2 && e[0].Is("END"), len(e) == 1 && e[0].Is("NULL"):
 		return true
@@ -55,12 +55,12 @@ func (t *Trigger) read(e rewrite.Expr) bool {
 }
 
 // isLocalValue minds that PL/pgSQL takes any rest of a SELECT for a value, as in NEW.n := max FROM t.
-func isLocalValue(e rewrite.Expr) bool {
+func isLocalValue(e sqltext.Expr) bool {
 	parts := e.Split("FROM")
 	for _, before := range parts[:max(0, len(parts)-1)] {
 		if !before.At(len(before) - 1).Is("DISTINCT") {
 			return false
 		}
 	}
-	return IsRowLocal(rewrite.Postgres, e)
+	return IsRowLocal(sqltext.Postgres, e)
 }

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 func TestRowLocalTrigger(t *testing.T) {
@@ -40,11 +40,11 @@ func TestReadTables(t *testing.T) {
 		"(SELECT id FROM o ORDER BY random() LIMIT 1)": "[] false", "(SELECT sum(?) FROM o)": "[] false",
 		"(SELECT mine(id) FROM o)": "[] false", "(WITH o AS (TABLE t) SELECT id FROM o)": "[] false", "(SELECT nextval('s') FROM o)": "[] false",
 	} {
-		e, err := rewrite.Postgres.Lex(value)
+		e, err := sqltext.Postgres.Lex(value)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := fmt.Sprint(ReadTables(rewrite.Postgres, e)); got != want {
+		if got := fmt.Sprint(ReadTables(sqltext.Postgres, e)); got != want {
 			t.Errorf("%s: got %s, want %s", value, got, want)
 		}
 	}

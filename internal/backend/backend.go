@@ -11,8 +11,8 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Opener prepares a back end for one connection string.
@@ -60,7 +60,7 @@ type Session interface {
 	Describe(ctx context.Context, inquiry Inquiry) (Table, error)
 	// Markers tells what each argument of a statement takes, without running it.
 	// It returns nil if the server cannot say.
-	Markers(ctx context.Context, s *rewrite.Statement, arguments []Argument) ([]Marker, error)
+	Markers(ctx context.Context, s *sqltext.Statement, arguments []Argument) ([]Marker, error)
 	// Preview returns the first piece that a unit would cut from rows of these columns, without its arguments.
 	Preview(ctx context.Context, columns []vector.Column, rows int, delivery Delivery) (Piece, error)
 
@@ -86,7 +86,7 @@ const (
 
 // Inquiry asks for a table.
 type Inquiry struct {
-	Name rewrite.Name
+	Name sqltext.Name
 	Age  Age
 	Use  Use
 }
@@ -135,7 +135,7 @@ type Marker struct {
 }
 
 // ByArgument sorts the markers of a statement's parameters by the argument that each takes.
-func ByArgument(s *rewrite.Statement, parameters []Marker, arguments []int) []Marker {
+func ByArgument(s *sqltext.Statement, parameters []Marker, arguments []int) []Marker {
 	if len(parameters) != len(arguments) {
 		return nil
 	}

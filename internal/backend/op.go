@@ -3,17 +3,17 @@ package backend
 import (
 	"slices"
 
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // Op is a statement laid against its table. It is read-only.
 type Op struct {
-	Statement *rewrite.Statement
-	Dialect   rewrite.Dialect
+	Statement *sqltext.Statement
+	Dialect   sqltext.Dialect
 	// Shape is nil for a statement that can only run as it is written.
 	Shape *Shape
 	// Verb is the statement's or, for a half of MODIFY, Insert or Update.
-	Verb rewrite.Verb
+	Verb sqltext.Verb
 	// Inputs has an entry for each marker or each field used. That number is also
 	// the column of the converted rows, and the slot of a single-row statement.
 	Inputs []Input
@@ -49,7 +49,7 @@ func (in Input) CastMayFail() bool {
 // Value is a column with the input that fills it or, if Input is Computed, an expression.
 type Value struct {
 	Column, Input int
-	Expr          rewrite.Expr
+	Expr          sqltext.Expr
 }
 
 // Computed is the Input of a value that is more than a marker.
@@ -75,7 +75,7 @@ func InputsOf(values []Value) (inputs []int) {
 }
 
 // Part returns one half of a MODIFY, or the inserting half of a MERGE.
-func (op *Op) Part(verb rewrite.Verb) *Op {
+func (op *Op) Part(verb sqltext.Verb) *Op {
 	part := *op
 	part.Verb = verb
 	return &part
@@ -107,7 +107,7 @@ func (in Input) HasSteadyDefault() bool {
 
 // InPlace returns the update by key without the columns that have Reinserts set, or nil if it assigns none.
 func (op *Op) InPlace() *Op {
-	if !op.Statement.FromTable || op.Verb == rewrite.Insert || !slices.ContainsFunc(op.Set, op.reinserts) {
+	if !op.Statement.FromTable || op.Verb == sqltext.Insert || !slices.ContainsFunc(op.Set, op.reinserts) {
 		return nil
 	}
 	rest := *op
@@ -130,5 +130,5 @@ func (op *Op) PatternInputs() (inputs []int) {
 func (op *Op) matchesNull(input int) bool {
 	in := op.Inputs[input]
 	inMatch := slices.ContainsFunc(op.Match, func(m Value) bool { return m.Input == input })
-	return op.Verb != rewrite.Insert && op.MatchNulls != NullsDistinct && inMatch && !in.NotNull && !in.Defaults
+	return op.Verb != sqltext.Insert && op.MatchNulls != NullsDistinct && inMatch && !in.NotNull && !in.Defaults
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // Result gathers what the writers of one unit did.
@@ -86,8 +86,8 @@ func (r *Result) SkipAllBut(rows rowsource.View, kept rowsource.Set) {
 }
 
 // NoteSQL records a statement, unless one of its kind has been.
-func (r *Result) NoteSQL(verb rewrite.Verb, sql string) {
-	if verb == rewrite.Insert {
+func (r *Result) NoteSQL(verb sqltext.Verb, sql string) {
+	if verb == sqltext.Insert {
 		r.InsertSQL = cmp.Or(r.InsertSQL, sql)
 	} else {
 		r.ChangeSQL = cmp.Or(r.ChangeSQL, sql)

@@ -7,7 +7,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Shape describes a table or view as far as writing to it needs. It is read-only.
@@ -158,7 +157,7 @@ const (
 )
 
 // Find returns the index of the column that an identifier means, or -1.
-func (t *Shape) Find(d rewrite.Dialect, id rewrite.Ident) int {
+func (t *Shape) Find(d sqltext.Dialect, id sqltext.Ident) int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return d.Same(id, c.Name) })
 }
 

@@ -1,13 +1,13 @@
 package backend
 
 import (
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Traits are the fixed ways in which servers and their drivers differ.
 type Traits struct {
-	Dialect rewrite.Dialect
+	Dialect sqltext.Dialect
 	// RowGroup is the rows in a full row group, where the client chooses the degree of parallelism.
 	RowGroup int
 	// ServerDegree says that the server chooses the degree of a large insert.

@@ -9,7 +9,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Scope is what a unit is about to do.
@@ -17,7 +16,7 @@ type Scope struct {
 	// Name and Table are nil for a statement that needs no description. Otherwise
 	// Begin, or the unit's first statement, fails with fault.ErrStale unless Name
 	// still means exactly Table, and keeps that true until the unit ends.
-	Name  rewrite.Name
+	Name  sqltext.Name
 	Table Table
 	// Op is the statement on that table.
 	Op *Op

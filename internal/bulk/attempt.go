@@ -12,7 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // attempt runs a plan's steps once, in one unit.
@@ -194,7 +194,7 @@ func (a *attempt) insert(ctx context.Context, writers plan.Writers, rows rowsour
 // writeAll is send for rows that must each affect one.
 func (a *attempt) writeAll(ctx context.Context, writers plan.Writers, rows rowsource.View, delivery backend.Delivery) error {
 	affected, err := a.send(ctx, writers, rows, delivery)
-	if err != nil || a.out.Committed || a.plan.Op.Shape.DropsRows && a.plan.Op.Verb == rewrite.Insert {
+	if err != nil || a.out.Committed || a.plan.Op.Shape.DropsRows && a.plan.Op.Verb == sqltext.Insert {
 		return err
 	}
 	return expect(affected, rows.Len())

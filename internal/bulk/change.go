@@ -8,7 +8,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // change runs MODIFY, UPDATE, DELETE or MERGE over a range. Rows whose fate depends
@@ -163,9 +163,9 @@ func (a *attempt) changeProbed(ctx context.Context, step *plan.Change, rows rows
 	fresh, matching := rowsource.NewSet(to), rowsource.NewSet(to)
 	for row := range rows.Numbers() {
 		switch first := groups.Leader(row) == row; {
-		case stored.Has(row) && (first || verb != rewrite.Delete), verb == rewrite.Modify && !first:
+		case stored.Has(row) && (first || verb != sqltext.Delete), verb == sqltext.Modify && !first:
 			matching.Add(row)
-		case verb == rewrite.Modify:
+		case verb == sqltext.Modify:
 			fresh.Add(row)
 		default:
 			a.out.Miss(row)

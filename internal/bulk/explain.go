@@ -13,7 +13,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/tablearg"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Explain reports how a statement would run with so many rows, and writes
@@ -29,7 +28,7 @@ func (r *Runner) Explain(ctx context.Context, sql string, rows int) (Report, *fa
 	switch {
 	case rows < 0 || rows > vector.MaxRows:
 		err = errors.New("the number of rows must be from 0 to 2147483647")
-	case s.Verb == rewrite.AlterSession || !s.Extended() && (!s.Writes() || s.Arguments == 0):
+	case s.Verb == sqltext.AlterSession || !s.Extended() && (!s.Writes() || s.Arguments == 0):
 		err = errors.New("this is no array statement: it would pass through unchanged")
 	case len(s.TableArguments) > 0:
 		route = plan.JoinRoute(r.Session.Traits(), r.Settings, rows)

@@ -11,12 +11,11 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/tablearg"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // catalog gives package join the columns of the tables that a statement reads.
 func (r *Runner) catalog(ctx context.Context) tablearg.Catalog {
-	return func(name rewrite.Name) ([]backend.Column, error) {
+	return func(name sqltext.Name) ([]backend.Column, error) {
 		table, err := r.Session.Describe(ctx, backend.Inquiry{Name: name, Age: backend.Current, Use: backend.Reading})
 		if err != nil {
 			return nil, r.diagnose(err)

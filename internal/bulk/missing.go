@@ -13,8 +13,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 const stateNoData = "02000"
@@ -153,7 +153,7 @@ func (a *attempt) whileDeleting(err error) error {
 // nullPatterns returns the patterns of NULL with which some keys match. The first is that of a key without any.
 func (k *presentKeys) nullPatterns(ctx context.Context, grouper *sift.Grouper) ([]uint64, error) {
 	patterns := []uint64{0}
-	if !slices.ContainsFunc(k.op.Part(rewrite.Delete).PatternInputs(), func(input int) bool { return !k.op.Inputs[input].Defaults }) {
+	if !slices.ContainsFunc(k.op.Part(sqltext.Delete).PatternInputs(), func(input int) bool { return !k.op.Inputs[input].Defaults }) {
 		return patterns, nil
 	}
 	key := sift.Key{Columns: k.rows.Selected(), Padded: make([]bool, len(k.op.Match)), Nulls: k.op.MatchNulls}

@@ -10,12 +10,12 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/input/rowsarg"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // uses tells a mapper what each verb does with its rows.
-var uses = map[rewrite.Verb]input.Use{rewrite.Insert: input.Inserting, rewrite.Modify: input.Upserting, rewrite.Update: input.Updating}
+var uses = map[sqltext.Verb]input.Use{sqltext.Insert: input.Inserting, sqltext.Modify: input.Upserting, sqltext.Update: input.Updating}
 
 // keptPlans bounds the plans of one statement, which differ by argument types, transaction and report.
 const keptPlans = 4
@@ -114,7 +114,7 @@ func (j *job) describe(ctx context.Context, age backend.Age) (backend.Table, err
 		return nil, nil
 	}
 	inquiry := backend.Inquiry{Name: j.Table, Age: age}
-	if j.Verb == rewrite.Insert && j.AcceptDuplicates && j.Settings.UseMemoryTable && j.Settings.UseIgnoreDuplicates {
+	if j.Verb == sqltext.Insert && j.AcceptDuplicates && j.Settings.UseMemoryTable && j.Settings.UseIgnoreDuplicates {
 		inquiry.Use = backend.Skipping
 	}
 	table, err := j.Session.Describe(ctx, inquiry)

@@ -12,8 +12,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Under REJECT LIMIT, a job leaves out the rows that it knows to be bad, and its attempts see the others closed
@@ -27,8 +27,8 @@ type foreseen []*fault.Error
 func (f foreseen) Error() string { return f[0].Error() }
 
 // sievingDuplicates returns the statement that finds an insert's duplicates as sets, to reject in place of skipping them, or nil.
-func sievingDuplicates(s *rewrite.Statement, traits *backend.Traits) *rewrite.Statement {
-	mayAccept := s.Verb == rewrite.Insert && s.Table != nil || s.FromTable && s.Verb != rewrite.Delete
+func sievingDuplicates(s *sqltext.Statement, traits *backend.Traits) *sqltext.Statement {
+	mayAccept := s.Verb == sqltext.Insert && s.Table != nil || s.FromTable && s.Verb != sqltext.Delete
 	mayAccept = mayAccept && len(s.Or)+len(s.Conflict) == 0 && len(s.Values) <= 1
 	if !s.Rejects || s.AcceptDuplicates || !mayAccept || traits.UnenforcedKeys {
 		return nil
@@ -168,7 +168,7 @@ func (a *attempt) confirmRejections(ctx context.Context) error {
 // duplicatesWithinLimit counts an insert's duplicates beforehand, where one too many would cost the transaction.
 func (a *attempt) duplicatesWithinLimit(ctx context.Context, rows rowsource.View) error {
 	room := a.plan.Statement.RejectLimit - len(a.values.omitted)
-	if a.plan.Undoable || !a.rejectsDuplicates() || a.plan.Op.Verb != rewrite.Insert || rows.Len() <= room {
+	if a.plan.Undoable || !a.rejectsDuplicates() || a.plan.Op.Verb != sqltext.Insert || rows.Len() <= room {
 		return nil
 	}
 	written, err := a.survivors(ctx, rows, a.plan.Search.Keys)
@@ -182,7 +182,7 @@ func (a *attempt) duplicatesWithinLimit(ctx context.Context, rows rowsource.View
 func (a *attempt) rejectsDuplicates() bool { return a.out.Duplicate != nil }
 
 // duplicateCause is the cause of a rejection for a key, with the column if only one can be meant.
-func duplicateCause(s *rewrite.Statement, table *backend.Shape) *fault.Error {
+func duplicateCause(s *sqltext.Statement, table *backend.Shape) *fault.Error {
 	e := fault.New(fault.DuplicateKey, "%w: table %s or an earlier row has this row's key", fault.ErrDuplicateKey, s.Table)
 	if table != nil && len(table.Keys) == 1 && len(table.Keys[0].Columns) == 1 && s.Rejects {
 		e.Column = table.Columns[table.Keys[0].Columns[0]].Name

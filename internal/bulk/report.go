@@ -11,7 +11,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // The usual route, and its variants.
@@ -42,15 +41,15 @@ type Report struct {
 type Counts struct{ Inserted, Updated, Unchanged, Deleted int64 }
 
 // countsOf is zero for a statement of which the server tells only the sum.
-func countsOf(s *rewrite.Statement, out *backend.Result) Counts {
+func countsOf(s *sqltext.Statement, out *backend.Result) Counts {
 	switch {
-	case s.Verb == rewrite.Modify:
+	case s.Verb == sqltext.Modify:
 		return Counts{out.Affected - out.Matched, out.Matched, out.Unchanged, out.Deleted}
-	case s.Verb == rewrite.Update:
+	case s.Verb == sqltext.Update:
 		return Counts{Updated: out.Affected, Unchanged: out.Unchanged}
-	case s.Verb == rewrite.Delete:
+	case s.Verb == sqltext.Delete:
 		return Counts{Deleted: out.Affected}
-	case s.Verb == rewrite.Insert && !s.Tokens.Has("UPDATE") && !s.Or.Has("REPLACE"):
+	case s.Verb == sqltext.Insert && !s.Tokens.Has("UPDATE") && !s.Or.Has("REPLACE"):
 		return Counts{Inserted: out.Affected}
 	}
 	return Counts{}

@@ -19,8 +19,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/transfer"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Runner runs array statements on one session.
@@ -28,7 +28,7 @@ type Runner struct {
 	Session  backend.Session
 	Settings *cli_ini.Settings
 	Mapper   *input.Mapper
-	// Degree is what ALTER SESSION asked for, as in rewrite.Statement.
+	// Degree is what ALTER SESSION asked for, as in sqltext.Statement.
 	Degree int
 	// Broken is set once the session must not be used again.
 	Broken bool
@@ -53,9 +53,9 @@ func TraitsOf(conn *sql.Conn) (traits *backend.Traits, err error) {
 
 // Statement is a parsed statement with the plans of its last calls on one Runner.
 type Statement struct {
-	*rewrite.Statement
+	*sqltext.Statement
 	lists analyse.ListUse
-	reads []rewrite.Name
+	reads []sqltext.Name
 	plans []*plan.Plan
 	// rejectsDuplicates says that AcceptDuplicates is set only to find them.
 	rejectsDuplicates bool

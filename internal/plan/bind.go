@@ -13,7 +13,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // bind pairs a statement's markers or fields with the columns of its table.
@@ -35,7 +34,7 @@ func bind(facts *Facts) (*planner, error) {
 		err = p.bindFields()
 	case s.Merge != nil:
 		p.bindMerge()
-	case s.Verb == rewrite.Insert:
+	case s.Verb == sqltext.Insert:
 		err = p.bindValues()
 	default:
 		p.bindSearched()
@@ -76,12 +75,12 @@ func (p *planner) fill(input int, column *backend.Column) *value.Target {
 }
 
 // pairer returns the way to pair a column with an expression. A marker fills it only if the statement uses that marker once.
-func (p *planner) pairer() func(column int, expr rewrite.Expr) backend.Value {
+func (p *planner) pairer() func(column int, expr sqltext.Expr) backend.Value {
 	uses := make([]int, len(p.Inputs))
 	for _, argument := range p.statement().Tokens.Arguments() {
 		uses[argument]++
 	}
-	return func(column int, expr rewrite.Expr) backend.Value {
+	return func(column int, expr sqltext.Expr) backend.Value {
 		argument, bare := expr.Marker()
 		if !bare || uses[argument] > 1 {
 			return backend.Value{Column: column, Input: backend.Computed, Expr: expr}
@@ -155,10 +154,10 @@ func (p *planner) bindMerge() {
 	}
 }
 
-func (p *planner) find(id rewrite.Ident) int { return p.Shape.Find(p.Dialect, id) }
+func (p *planner) find(id sqltext.Ident) int { return p.Shape.Find(p.Dialect, id) }
 
 // columnsNamed returns the columns of a list or, without one, the table's.
-func (p *planner) columnsNamed(list []rewrite.Ident) (columns []int, err error) {
+func (p *planner) columnsNamed(list []sqltext.Ident) (columns []int, err error) {
 	for i, c := range p.Shape.Columns {
 		if list == nil && !c.Implicit {
 			columns = append(columns, i)
@@ -167,10 +166,10 @@ func (p *planner) columnsNamed(list []rewrite.Ident) (columns []int, err error) 
 	for _, id := range list {
 		i := p.find(id)
 		if i < 0 {
-			return nil, fault.New(fault.NoColumn, "table %s has no column %s", p.statement().Table, rewrite.Name{id})
+			return nil, fault.New(fault.NoColumn, "table %s has no column %s", p.statement().Table, sqltext.Name{id})
 		}
 		if slices.Contains(columns, i) {
-			return nil, fault.New(fault.DuplicateColumn, "column %s is listed twice", rewrite.Name{id})
+			return nil, fault.New(fault.DuplicateColumn, "column %s is listed twice", sqltext.Name{id})
 		}
 		columns = append(columns, i)
 	}
@@ -181,7 +180,7 @@ func (p *planner) columnsNamed(list []rewrite.Ident) (columns []int, err error) 
 func (p *planner) bindFields() error {
 	s := p.statement()
 	var key []int // by which rows match
-	if s.Verb != rewrite.Insert {
+	if s.Verb != sqltext.Insert {
 		var err error
 		p.key, err = p.matchKey()
 		if err != nil {
@@ -193,14 +192,14 @@ func (p *planner) bindFields() error {
 	if err != nil {
 		return err
 	}
-	if s.Verb == rewrite.Delete {
+	if s.Verb == sqltext.Delete {
 		wanted = key
 	}
 	columns, err := p.fieldColumns(wanted)
 	if err != nil {
 		return err
 	}
-	chooses := s.Columns != nil || s.Verb == rewrite.Delete
+	chooses := s.Columns != nil || s.Verb == sqltext.Delete
 	var tuple []backend.Value
 	for field, column := range columns {
 		if chooses && !slices.Contains(wanted, column) {
@@ -251,7 +250,7 @@ func (p *planner) label(field int) input.Label {
 }
 
 // inserts reports whether a statement with FROM TABLE may insert its rows.
-func (p *planner) inserts() bool { return p.Verb == rewrite.Insert || p.Verb == rewrite.Modify }
+func (p *planner) inserts() bool { return p.Verb == sqltext.Insert || p.Verb == sqltext.Modify }
 
 func (p *planner) checkSupplied(key, fieldColumns []int) error {
 	kind := "primary key"
@@ -291,7 +290,7 @@ func (p *planner) fieldColumns(wanted []int) ([]int, error) {
 		return wanted, nil
 	}
 	table := fmt.Sprint("table ", p.statement().Table)
-	if p.statement().Columns != nil || p.Verb == rewrite.Delete {
+	if p.statement().Columns != nil || p.Verb == sqltext.Delete {
 		return input.MatchListed(p.Fields, p.Shape.Names(), wanted, table)
 	}
 	return input.MatchColumns(p.Fields, p.Shape.Names(), table)

@@ -7,7 +7,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // changeStep is for MODIFY, UPDATE, DELETE and MERGE.
@@ -33,8 +33,8 @@ func (p *planner) changeStep() Step {
 		return k.Opaque == "" && !slices.ContainsFunc(k.Columns, func(c int) bool { return !slices.Contains(key.Columns, c) })
 	})
 	step.Filtered = p.Shape.HiddenKeys != "" || slices.ContainsFunc(s.Filter, mayNarrowTable)
-	assignsNothing := s.FromTable && p.Verb != rewrite.Delete && len(p.Set) == 0
-	step.Probes = p.Verb == rewrite.Modify || s.FromTable && p.ListsSkipped || assignsNothing
+	assignsNothing := s.FromTable && p.Verb != sqltext.Delete && len(p.Set) == 0
+	step.Probes = p.Verb == sqltext.Modify || s.FromTable && p.ListsSkipped || assignsNothing
 	step.Probes = step.Probes || key.NotEnforced // a row may match several, so the count tells nothing
 	// A row that is overwritten need not be written, unless writing it could fail or be seen.
 	step.LastWins = !p.Shape.Checked && !p.changesReferencedKey()
@@ -48,11 +48,11 @@ func (p *planner) changeStep() Step {
 		step.LastWins = step.LastWins && !p.Inputs[v.Input].CastMayFail()
 	}
 	change := p.Op
-	if p.Verb == rewrite.Modify {
-		step.Insert, change = p.writers(p.Part(rewrite.Insert), backend.SkipsNone), p.Part(rewrite.Update)
+	if p.Verb == sqltext.Modify {
+		step.Insert, change = p.writers(p.Part(sqltext.Insert), backend.SkipsNone), p.Part(sqltext.Update)
 	}
 	if s.Merge != nil && p.sequenceColumn() != "" {
-		step.Insert = p.writers(p.Part(rewrite.Insert), backend.SkipsNone)
+		step.Insert = p.writers(p.Part(sqltext.Insert), backend.SkipsNone)
 	}
 	if !assignsNothing {
 		step.Write = p.writers(change, backend.SkipsNone)
@@ -63,10 +63,10 @@ func (p *planner) changeStep() Step {
 // otherKeys returns the unique keys beside the matched one that FROM TABLE's rows
 // supply, or why the client cannot tell which rows clash on one.
 func (p *planner) otherKeys() (keys []sift.Key, obstacle string) {
-	if p.Shape.HiddenKeys != "" || p.Verb == rewrite.Delete {
+	if p.Shape.HiddenKeys != "" || p.Verb == sqltext.Delete {
 		return nil, p.Shape.HiddenKeys
 	}
-	skipsInserts := p.Verb == rewrite.Modify && p.statement().AcceptDuplicates
+	skipsInserts := p.Verb == sqltext.Modify && p.statement().AcceptDuplicates
 	for i := range p.Shape.Keys {
 		key := &p.Shape.Keys[i]
 		outside := func(v backend.Value) bool { return !slices.Contains(key.Columns, v.Column) }
@@ -88,12 +88,12 @@ func (p *planner) otherKeys() (keys []sift.Key, obstacle string) {
 }
 
 // mayNarrowTable reports whether a condition, or a part of it as in (tenant = 9 AND v < ?), may do without markers.
-func mayNarrowTable(e rewrite.Expr) bool { return len(e.Arguments()) == 0 || e.Has("AND") }
+func mayNarrowTable(e sqltext.Expr) bool { return len(e.Arguments()) == 0 || e.Has("AND") }
 
 // searchedObstacle is for UPDATE and DELETE … WHERE.
 func (p *planner) searchedObstacle() string {
 	s, matched := p.statement(), backend.ColumnsOf(p.Match)
-	reachesOut := func(e rewrite.Expr) bool { return e.IsDefault() || !analyse.IsRowLocal(p.Dialect, e) }
+	reachesOut := func(e sqltext.Expr) bool { return e.IsDefault() || !analyse.IsRowLocal(p.Dialect, e) }
 	switch {
 	case len(p.Match) == 0:
 		return "WHERE compares no column with a marker"
@@ -114,7 +114,7 @@ func (p *planner) mergeObstacle() string {
 	s, matched := p.statement(), backend.ColumnsOf(p.Match)
 	hasOtherKey := slices.ContainsFunc(p.Shape.Keys, func(k backend.Key) bool { return !k.Primary || !slices.Equal(k.Columns, matched) })
 	switch {
-	case slices.ContainsFunc(s.Merge.Expressions, func(e rewrite.Expr) bool { return !analyse.IsRowLocal(p.Dialect, e) }):
+	case slices.ContainsFunc(s.Merge.Expressions, func(e sqltext.Expr) bool { return !analyse.IsRowLocal(p.Dialect, e) }):
 		return "an expression may depend on more than its own row"
 	case len(p.Match) != len(s.Match) || len(s.Returning) > 0 || p.setsDrawnDefault():
 		return "the order of a MERGE's rows shows in RETURNING or a sequence"
@@ -142,7 +142,7 @@ func (p *planner) mergeObstacle() string {
 }
 
 // insertedInto returns what an INSERT action gives a column, or nil.
-func (p *planner) insertedInto(insert rewrite.MergeInsert, column int) rewrite.Expr {
+func (p *planner) insertedInto(insert sqltext.MergeInsert, column int) sqltext.Expr {
 	columns, err := p.columnsNamed(insert.Columns)
 	if i := slices.Index(columns, column); err == nil && i >= 0 && i < len(insert.Values) {
 		return insert.Values[i]

@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // events returns what the statement may do to its table.
@@ -13,15 +13,15 @@ func (p *planner) events() (events backend.Events) {
 	s := p.statement()
 	if p.inserts() || s.Merge != nil && len(s.Merge.Inserts) > 0 {
 		events |= backend.OnInsert
-		reads := slices.ContainsFunc(slices.Concat(s.Values...), func(e rewrite.Expr) bool { return analyse.MayReadTables(p.Dialect, e) })
-		if p.Verb != rewrite.Insert || s.AcceptDuplicates || p.hasConflictClause() || reads {
+		reads := slices.ContainsFunc(slices.Concat(s.Values...), func(e sqltext.Expr) bool { return analyse.MayReadTables(p.Dialect, e) })
+		if p.Verb != sqltext.Insert || s.AcceptDuplicates || p.hasConflictClause() || reads {
 			events |= backend.OnMerge
 		}
 	}
 	if len(p.Set)+len(s.Set) > 0 || s.Or.Has("REPLACE") {
 		events |= backend.OnUpdate
 	}
-	if p.Verb == rewrite.Delete || s.Merge != nil && s.Merge.Deletes {
+	if p.Verb == sqltext.Delete || s.Merge != nil && s.Merge.Deletes {
 		events |= backend.OnDelete
 	}
 	return events

@@ -8,8 +8,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 func (p *planner) insertStep() Step {
@@ -47,7 +47,7 @@ func (p *planner) insertObstacle() string {
 }
 
 // ReadTables returns the tables that the subqueries in an INSERT's VALUES name, if they can read no other.
-func ReadTables(d rewrite.Dialect, s *rewrite.Statement) (names []rewrite.Name) {
+func ReadTables(d sqltext.Dialect, s *sqltext.Statement) (names []sqltext.Name) {
 	for _, value := range slices.Concat(s.Values...) {
 		tables, ok := analyse.ReadTables(d, value)
 		if !ok {
@@ -211,7 +211,7 @@ func (p *planner) arbiters() []backend.Key {
 	target, _ := p.statement().UpdatesOnConflict()
 	return slices.DeleteFunc(slices.Clone(p.Shape.Keys), func(key backend.Key) bool {
 		otherSize := key.Opaque == "" && target != nil && len(key.Columns) != len(target)
-		return otherSize || slices.ContainsFunc(target, func(id rewrite.Ident) bool { return !slices.Contains(key.Columns, p.find(id)) })
+		return otherSize || slices.ContainsFunc(target, func(id sqltext.Ident) bool { return !slices.Contains(key.Columns, p.find(id)) })
 	})
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 const stateNoKey = "42P10"
@@ -50,7 +50,7 @@ func sameColumns(a, b []int) bool {
 	return slices.Equal(slices.Compact(slices.Sorted(slices.Values(a))), slices.Sorted(slices.Values(b)))
 }
 
-func identList(ids []rewrite.Ident) (list string) {
+func identList(ids []sqltext.Ident) (list string) {
 	for i, id := range ids {
 		if i > 0 {
 			list += ", "

@@ -12,14 +12,14 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/render"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Facts are all that a plan depends on. The number of rows is not among them: see Plan.Route.
 type Facts struct {
-	Statement *rewrite.Statement
+	Statement *sqltext.Statement
 	Lists     analyse.ListUse
 	Traits    *backend.Traits
 	Settings  *cli_ini.Settings
@@ -161,9 +161,9 @@ func AsksMarkers(facts Facts) bool {
 }
 
 // CheckLength refuses an overlong statement, once it is known to be ours.
-func CheckLength(s *rewrite.Statement) error {
-	if s.Length > rewrite.MaxStatementLength {
-		return fault.New(fault.TooComplex, "an array statement of %d bytes is past the limit of %d", s.Length, rewrite.MaxStatementLength)
+func CheckLength(s *sqltext.Statement) error {
+	if s.Length > sqltext.MaxStatementLength {
+		return fault.New(fault.TooComplex, "an array statement of %d bytes is past the limit of %d", s.Length, sqltext.MaxStatementLength)
 	}
 	return nil
 }
@@ -175,7 +175,7 @@ func (p *planner) vetsRows(step Step) bool {
 		return false
 	}
 	_, matches := step.(*Change)
-	return matches || p.statement().FromTable || p.Verb == rewrite.Insert
+	return matches || p.statement().FromTable || p.Verb == sqltext.Insert
 }
 
 func (p *planner) singles() backend.Writer {
@@ -201,7 +201,7 @@ func (p *planner) step() Step {
 	switch {
 	case reason != "":
 		return &RowByRow{reason}
-	case p.Verb == rewrite.Insert:
+	case p.Verb == sqltext.Insert:
 		return p.insertStep()
 	}
 	return p.changeStep()
@@ -217,7 +217,7 @@ func (p *planner) switchedOff() string {
 	return ""
 }
 
-func (p *planner) statement() *rewrite.Statement { return p.Op.Statement }
+func (p *planner) statement() *sqltext.Statement { return p.Op.Statement }
 
 // obstacle returns what keeps any kind of statement from going as a set, or "".
 func (p *planner) obstacle() string {
@@ -227,7 +227,7 @@ func (p *planner) obstacle() string {
 		return "no set-based statement is known to have the same outcome"
 	case p.tableObstacle() != "":
 		return p.tableObstacle()
-	case (p.Verb != rewrite.Insert || len(p.Read) > 0) && p.callsByDefault():
+	case (p.Verb != sqltext.Insert || len(p.Read) > 0) && p.callsByDefault():
 		return "a default calls a function that could read or write what the statement does"
 	case len(p.Inputs) == 0:
 		return "the statement has no marker"

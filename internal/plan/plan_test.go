@@ -12,8 +12,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/render"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // table is t (id PRIMARY KEY, code, n, tags[]) with writers that make the given promises.
@@ -40,7 +40,7 @@ type change func(*Facts, *table)
 
 func factsOf(t *testing.T, sql string, changes ...change) Facts {
 	t.Helper()
-	s, err := rewrite.Postgres.Parse(sql)
+	s, err := sqltext.Postgres.Parse(sql)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,7 +53,7 @@ func factsOf(t *testing.T, sql string, changes ...change) Facts {
 	settings.MaxDegree = 4
 	facts := Facts{
 		Statement: s, Lists: analyse.Lists(s), Singles: stored.Singles, Settings: &settings,
-		Traits: &backend.Traits{Dialect: rewrite.Postgres, RowGroup: 100_000, Savepoints: true, Thresholds: backend.DefaultThresholds},
+		Traits: &backend.Traits{Dialect: sqltext.Postgres, RowGroup: 100_000, Savepoints: true, Thresholds: backend.DefaultThresholds},
 		Call:   Call{Table: stored, Arguments: slices.Repeat([]backend.Argument{{Depth: 1}}, s.Arguments)},
 	}
 	for _, change := range changes {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // MaxAttempts bounds the restarts of one statement.
@@ -93,16 +93,16 @@ type Policy struct {
 }
 
 // JoinPolicy is for a statement that reads TABLE(?).
-func JoinPolicy(s *rewrite.Statement) Policy { return Policy{Merges: insertsByMerge(s)} }
+func JoinPolicy(s *sqltext.Statement) Policy { return Policy{Merges: insertsByMerge(s)} }
 
 // insertsByMerge also knows a MERGE of no known shape.
-func insertsByMerge(s *rewrite.Statement) bool {
+func insertsByMerge(s *sqltext.Statement) bool {
 	return s.Tokens.Has("MERGE") && s.Tokens.Has("MATCHED") && s.Tokens.Has("INSERT")
 }
 
 func (p *planner) policy(step Step) Policy {
 	_, isRowByRow := step.(*RowByRow)
-	policy := Policy{Array: true, Sets: !isRowByRow, Accepts: p.statement().AcceptDuplicates, Modifies: p.Verb == rewrite.Modify}
+	policy := Policy{Array: true, Sets: !isRowByRow, Accepts: p.statement().AcceptDuplicates, Modifies: p.Verb == sqltext.Modify}
 	if policy.Modifies {
 		keys := p.probedKeys()
 		policy.OneKey, policy.HiddenKeys = len(p.Shape.Keys) == 1, keys.obstacle != "" || keys.drawn != ""

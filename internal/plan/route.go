@@ -6,7 +6,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Route is a plan for so many rows: the step, the variant and the degree of parallelism.
@@ -109,7 +108,7 @@ func (p *Plan) degree(rows, sessionDegree int) (int, string) {
 	case p.Traits.ServerDegree && degree != 1 && limit > 1:
 		return 0, serverChooses
 	case p.Traits.ServerDegree && degree == 0:
-		degree, rule = rewrite.AllCores, "the source's size"
+		degree, rule = sqltext.AllCores, "the source's size"
 	case degree == 0:
 		degree = max(1, rows/group)
 		rule = fmt.Sprintf("the source's size: %d rows fill %d row groups of %d", rows, rows/group, group)

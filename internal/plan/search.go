@@ -7,7 +7,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // Search holds what is needed to find the row at which a set fails, before or after it has run.
@@ -42,7 +42,7 @@ func (p *planner) search(step Step) Search {
 	if change, ok := step.(*Change); ok && p.readsStoredRow() {
 		search.Builds, search.Adds = []sift.Key{change.Match}, p.onlyAdds()
 	}
-	if p.Verb != rewrite.Insert {
+	if p.Verb != sqltext.Insert {
 		return search
 	}
 	keys := p.probedKeys()
@@ -64,9 +64,9 @@ func (p *planner) readsStoredRow() bool {
 // onlyAdds reports whether running totals tell all that an UPDATE's rows do to each other.
 func (p *planner) onlyAdds() bool {
 	assigned := backend.ColumnsOf(p.Set)
-	isAssigned := func(t rewrite.Token) bool { return t.IsName() && slices.Contains(assigned, p.find(t.Ident())) }
-	readsAssigned := func(filter rewrite.Expr) bool { return slices.ContainsFunc(filter, isAssigned) }
-	if p.Verb != rewrite.Update || slices.ContainsFunc(p.statement().Filter, readsAssigned) {
+	isAssigned := func(t sqltext.Token) bool { return t.IsName() && slices.Contains(assigned, p.find(t.Ident())) }
+	readsAssigned := func(filter sqltext.Expr) bool { return slices.ContainsFunc(filter, isAssigned) }
+	if p.Verb != sqltext.Update || slices.ContainsFunc(p.statement().Filter, readsAssigned) {
 		return false
 	}
 	computes := func(v backend.Value) bool { return v.Input == backend.Computed && !p.addsInteger(v) }
@@ -87,7 +87,7 @@ func (p *planner) addsInteger(v backend.Value) bool {
 
 func (p *planner) insertedRows(keys insertKeys) Inserts {
 	target, _ := p.statement().UpdatesOnConflict()
-	drawn := func(id rewrite.Ident) bool { return p.find(id) < 0 || p.fromSequence(p.find(id)) }
+	drawn := func(id sqltext.Ident) bool { return p.find(id) < 0 || p.fromSequence(p.find(id)) }
 	// If the sequence lags, a drawn key makes a duplicate. That is an error unless it can be forgiven.
 	forgivesDrawn := keys.drawn != "" && (len(target) == 0 || slices.ContainsFunc(target, drawn))
 	switch {

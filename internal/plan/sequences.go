@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // sequenceColumn names an inserted column whose value comes from a sequence, if there is one.
@@ -19,7 +19,7 @@ func (p *planner) sequenceColumn() string {
 
 func (p *planner) mergeDraws(column int) bool {
 	merge := p.statement().Merge
-	return merge != nil && p.Shape.Columns[column].Sequence && slices.ContainsFunc(merge.Inserts, func(insert rewrite.MergeInsert) bool {
+	return merge != nil && p.Shape.Columns[column].Sequence && slices.ContainsFunc(merge.Inserts, func(insert sqltext.MergeInsert) bool {
 		return p.insertedInto(insert, column) == nil
 	})
 }
@@ -28,9 +28,9 @@ func (p *planner) mergeDraws(column int) bool {
 func (p *planner) setsDrawnDefault() bool {
 	s := p.statement()
 	for c, column := range p.Shape.Columns {
-		assigns := slices.ContainsFunc(s.Set, func(a rewrite.Assignment) bool { return a.Value.Has("DEFAULT") && p.find(a.Column) == c })
+		assigns := slices.ContainsFunc(s.Set, func(a sqltext.Assignment) bool { return a.Value.Has("DEFAULT") && p.find(a.Column) == c })
 		unparsed := len(s.Set) > 0 && s.Set[0].Value == nil && s.Conflict.Has("DEFAULT")
-		inserts := s.Merge != nil && slices.ContainsFunc(s.Merge.Inserts, func(i rewrite.MergeInsert) bool { return p.insertedInto(i, c).IsDefault() })
+		inserts := s.Merge != nil && slices.ContainsFunc(s.Merge.Inserts, func(i sqltext.MergeInsert) bool { return p.insertedInto(i, c).IsDefault() })
 		if column.Sequence && (assigns || unparsed || inserts) {
 			return true
 		}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // This file renders how the rows of FROM TABLE meet the stored ones.
@@ -15,7 +15,7 @@ import (
 // Matches compares the input's column with its value as the unique keys do.
 func Matches(in backend.Input, value string) string {
 	if in.Null {
-		return rewrite.Quote(in.Name) + " IS NULL"
+		return sqltext.Quote(in.Name) + " IS NULL"
 	}
 	if in.Defaults && in.HasSteadyDefault() {
 		value = Stored(in, value)
@@ -33,7 +33,7 @@ func asStored(in backend.Input, value string) string {
 
 // same is true if storing a value would leave the column as it is. It never
 // takes two values for one that a collation or a type's own = calls equal.
-func same(in backend.Input, d rewrite.Dialect, value string) string {
+func same(in backend.Input, d sqltext.Dialect, value string) string {
 	if in.Defaults && in.Generates { // a value that the server makes up is no change of the row's own
 		return "(" + in.Typed(value) + " IS NULL OR " + surelySame(in, d, value) + ")"
 	}
@@ -41,22 +41,22 @@ func same(in backend.Input, d rewrite.Dialect, value string) string {
 }
 
 // surelySame is false for a default whose value is not known.
-func surelySame(in backend.Input, d rewrite.Dialect, value string) string {
+func surelySame(in backend.Input, d sqltext.Dialect, value string) string {
 	if in.Defaults && !in.HasFixedDefault() {
 		in.Defaults = false
 		return "(" + in.Typed(value) + " IS NOT NULL AND " + surelySame(in, d, value) + ")"
 	}
-	column, value := rewrite.Quote(in.Name), asStored(in, in.Typed(Stored(in, value)))
+	column, value := sqltext.Quote(in.Name), asStored(in, in.Typed(Stored(in, value)))
 	switch {
-	case in.Type.Kind.IsFloat() && d != rewrite.Db2: // = overlooks the sign of these two
+	case in.Type.Kind.IsFloat() && d != sqltext.Db2: // = overlooks the sign of these two
 		return "CASE WHEN " + column + " = 0 OR " + column + " = 'NaN' THEN " + asText(column) + " = " + asText(value) +
 			" ELSE " + d.NotDistinct(column, value) + " END"
-	case in.Type.Width() > 0 || d == rewrite.Db2 && (in.Class == backend.ClassNumber || in.Class == backend.ClassNanoTimestamp):
+	case in.Type.Width() > 0 || d == sqltext.Db2 && (in.Class == backend.ClassNumber || in.Class == backend.ClassNanoTimestamp):
 		return d.NotDistinct(column, value)
-	case in.Format != nil && d == rewrite.Postgres:
+	case in.Format != nil && d == sqltext.Postgres:
 		sameImage := "pg_catalog.record_image_eq(" + asRecord(column) + ", " + asRecord(value) + ")"
 		return sameString(in, d, asText(column), asText(value)) + " AND (" + printsExactly + " OR " + sameImage + ")"
-	case in.Format != nil && d == rewrite.DuckDB:
+	case in.Format != nil && d == sqltext.DuckDB:
 		column, value = asText(column), asText(value)
 	}
 	return sameString(in, d, column, value)
@@ -71,18 +71,18 @@ func asRecord(value string) string { return "ROW(COALESCE(" + value + ", NULL))"
 
 func asText(value string) string { return "CAST(" + value + " AS VARCHAR)" }
 
-func sameString(in backend.Input, d rewrite.Dialect, column, value string) string {
+func sameString(in backend.Input, d sqltext.Dialect, column, value string) string {
 	switch {
-	case d == rewrite.Db2 && in.Format != nil: // the type is not known, and so neither is a cast that its values take
+	case d == sqltext.Db2 && in.Format != nil: // the type is not known, and so neither is a cast that its values take
 		return "1 = 0"
-	case d == rewrite.Db2 && (in.Inexact && in.Type.Kind == vector.Varchar || strings.Contains(in.SQLType, "LOB")):
+	case d == sqltext.Db2 && (in.Inexact && in.Type.Kind == vector.Varchar || strings.Contains(in.SQLType, "LOB")):
 		return "(" + column + " IS NULL AND " + value + " IS NULL)" // the server cannot compare them byte for byte
 	}
 	sameLength := ""
 	if in.KeepsBlanks { // = overlooks them, and so may LENGTH
 		sameLength = " AND " + d.NotDistinct("OCTET_LENGTH("+column+")", "OCTET_LENGTH("+value+")")
 	}
-	if d != rewrite.Db2 && in.Type.Kind == vector.Varchar {
+	if d != sqltext.Db2 && in.Type.Kind == vector.Varchar {
 		column += " " + d.ByBytes()
 	}
 	return d.NotDistinct(column, value) + sameLength
@@ -110,8 +110,8 @@ func allHold(terms []string) string {
 // ReturnedList renders RETURNING as a select list over the table, which may stand beside a source.
 func ReturnedList(op *backend.Op) string {
 	items, table := op.Statement.Returning.Split(","), op.Shape.SQL
-	if op.Dialect == rewrite.DuckDB { // it takes no longer name before a star
-		table = rewrite.Quote(op.Shape.Name)
+	if op.Dialect == sqltext.DuckDB { // it takes no longer name before a star
+		table = sqltext.Quote(op.Shape.Name)
 	}
 	list := make([]string, len(items))
 	for i, item := range items {

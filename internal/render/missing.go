@@ -7,7 +7,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // This file renders the statements of DELETING MISSING.
@@ -31,7 +30,7 @@ func Missing(op *backend.Op, source sqltext.Source, patterns []uint64) (rows Mis
 	}
 	for _, nulls := range patterns {
 		match := MatchesSource(op, source, nulls)
-		if op.Dialect == rewrite.Postgres {
+		if op.Dialect == sqltext.Postgres {
 			rows.Beside, match = hundredfold, match+" AND dbsl_estimate.dbsl_one > 0"
 		}
 		where = append(where, "NOT EXISTS (SELECT 1 FROM "+source.From+" WHERE "+match+")")
@@ -57,7 +56,7 @@ func MatchesSource(op *backend.Op, source sqltext.Source, nulls uint64) string {
 
 // DeleteWhere renders the deletion.
 func DeleteWhere(op *backend.Op, rows MissingRows) string {
-	return op.Dialect.Change(rewrite.ChangeSQL{Target: targetOf(op), From: rows.Beside, Where: []string{rows.Condition}})
+	return op.Dialect.Change(sqltext.ChangeSQL{Target: targetOf(op), From: rows.Beside, Where: []string{rows.Condition}})
 }
 
 // CountWhere renders the query for the number of rows that the deletion would find.
@@ -78,7 +77,7 @@ func FindStored(op *backend.Op, source sqltext.Source, nulls uint64) string {
 func ReturningKey(op *backend.Op) string {
 	texts := make([]string, len(op.Match))
 	for i, m := range op.Match {
-		texts[i] = asText(rewrite.Quote(op.Inputs[m.Input].Name))
+		texts[i] = asText(sqltext.Quote(op.Inputs[m.Input].Name))
 	}
 	return " RETURNING " + strings.Join(texts, ", ")
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // A NULL changes a statement where it stands for DEFAULT, or in a key that matches it. A pattern has a bit for each such input.
@@ -64,7 +63,7 @@ func sayDefault(op *backend.Op, input int) {
 	}
 	for _, values := range lists {
 		if i := slices.IndexFunc(values, func(v backend.Value) bool { return v.Input == input }); i >= 0 {
-			values[i].Input, values[i].Expr = backend.Computed, rewrite.Expr{{Kind: rewrite.Word, Text: "DEFAULT"}}
+			values[i].Input, values[i].Expr = backend.Computed, sqltext.Expr{{Kind: sqltext.Word, Text: "DEFAULT"}}
 		}
 	}
 }
@@ -117,11 +116,11 @@ func (w patternWriter) cut(rows rowsource.View) (parts []part, err error) {
 		at, seen := patterns[nulls&splitting]
 		if !seen {
 			at = len(parts)
-			if w.op.Verb == rewrite.Insert && at > 0 {
+			if w.op.Verb == sqltext.Insert && at > 0 {
 				clear(patterns)
 				parts[at-1].rows = parts[at-1].rows.Range(0, row)
 			}
-			if w.op.Verb != rewrite.Insert {
+			if w.op.Verb != sqltext.Insert {
 				sets = append(sets, rowsource.NewSet(to))
 			}
 			patterns[nulls&splitting] = at

@@ -8,15 +8,14 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Over renders the set-based statement.
 func Over(op *backend.Op, source sqltext.Source) string {
 	switch {
-	case op.Verb == rewrite.Insert && op.Statement.Merge != nil:
+	case op.Verb == sqltext.Insert && op.Statement.Merge != nil:
 		return op.Statement.Merge.Unmatched().Over(source.From, sourceReader(op, source))
-	case op.Verb == rewrite.Insert:
+	case op.Verb == sqltext.Insert:
 		return op.Dialect.Insert(InsertOver(op, source))
 	case op.Statement.Merge != nil:
 		return op.Statement.Merge.Over(source.From, sourceReader(op, source))
@@ -25,12 +24,12 @@ func Over(op *backend.Op, source sqltext.Source) string {
 }
 
 // InsertOver returns the parts of the set-based insert.
-func InsertOver(op *backend.Op, source sqltext.Source) rewrite.InsertSQL {
+func InsertOver(op *backend.Op, source sqltext.Source) sqltext.InsertSQL {
 	return insertParts(op, op.Inserted(), sourceReader(op, source), source.From)
 }
 
 // InsertOne returns the parts of the insert of one row.
-func InsertOne(op *backend.Op) rewrite.InsertSQL {
+func InsertOne(op *backend.Op) sqltext.InsertSQL {
 	return insertParts(op, op.Tuples[0], sqltext.Slot, "")
 }
 
@@ -65,17 +64,17 @@ func assigned(op *backend.Op, values []backend.Value, read reader) (names, sql [
 	return names, sql
 }
 
-func targetOf(op *backend.Op) rewrite.Target {
-	target := rewrite.Target{Table: op.Shape.SQL}
+func targetOf(op *backend.Op) sqltext.Target {
+	target := sqltext.Target{Table: op.Shape.SQL}
 	if op.Statement.Alias.Text != "" {
-		target.Alias = rewrite.Name{op.Statement.Alias}.String()
+		target.Alias = sqltext.Name{op.Statement.Alias}.String()
 	}
 	return target
 }
 
-func insertParts(op *backend.Op, tuple []backend.Value, read reader, from string) rewrite.InsertSQL {
+func insertParts(op *backend.Op, tuple []backend.Value, read reader, from string) sqltext.InsertSQL {
 	s := op.Statement
-	insert := rewrite.InsertSQL{
+	insert := sqltext.InsertSQL{
 		Target: targetOf(op), From: from, Or: s.Or.String(), Overriding: s.Overriding.String(),
 		Conflict: s.Conflict.Render(sqltext.Slot), Returning: s.Returning.Render(read),
 	}
@@ -84,8 +83,8 @@ func insertParts(op *backend.Op, tuple []backend.Value, read reader, from string
 }
 
 // changeParts renders the UPDATE or, without assignments, the DELETE.
-func changeParts(op *backend.Op, read reader, from string) rewrite.ChangeSQL {
-	change := rewrite.ChangeSQL{Target: targetOf(op), From: from}
+func changeParts(op *backend.Op, read reader, from string) sqltext.ChangeSQL {
+	change := sqltext.ChangeSQL{Target: targetOf(op), From: from}
 	change.Columns, change.Values = assigned(op, op.Set, read)
 	for _, m := range op.Match {
 		input, value := op.Inputs[m.Input], read(m.Input)
@@ -121,7 +120,7 @@ func Read(in backend.Input, expression string) string {
 
 // Equals compares the value's column with an expression as the unique keys do.
 func Equals(in backend.Input, expression string) string {
-	column := rewrite.Quote(in.Name)
+	column := sqltext.Quote(in.Name)
 	if in.Collation != "" {
 		column += " " + in.Collation
 	}
@@ -129,7 +128,7 @@ func Equals(in backend.Input, expression string) string {
 }
 
 // Bind numbers the slots in sql and puts the arguments in the markers' order.
-func Bind(d rewrite.Dialect, effect backend.Effect, sql string, args []any) backend.Command {
+func Bind(d sqltext.Dialect, effect backend.Effect, sql string, args []any) backend.Command {
 	text, order := sqltext.Number(d, sql)
 	bound := make([]any, len(order))
 	for i, slot := range order {

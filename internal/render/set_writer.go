@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
@@ -39,7 +38,7 @@ func (w *SetWriter) Write(ctx context.Context, u backend.Unit, batch backend.Bat
 			return err
 		}
 		command := w.bind(piece.Source, slices.Concat(batch.Constants, piece.Args))
-		command.Last, command.Silent = batch.Last && piece.Whole, w.Op.Statement.FromTable && w.Op.Verb != rewrite.Insert
+		command.Last, command.Silent = batch.Last && piece.Whole, w.Op.Statement.FromTable && w.Op.Verb != sqltext.Insert
 		out.NoteSQL(w.Op.Verb, command.SQL)
 		if err := out.Run(ctx, u, command); err != nil {
 			return err

@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // RouteRowByRow is the route of single-row statements.
@@ -61,14 +60,14 @@ func NewSingles(op *backend.Op, diagnoser backend.Diagnoser, forgiver Forgiver) 
 	if s.AcceptDuplicates {
 		w.forgiver = forgiver
 	}
-	if op.Shape == nil || len(op.Tuples) > 1 && !s.AcceptDuplicates || !s.FromTable && s.Verb != rewrite.Insert {
+	if op.Shape == nil || len(op.Tuples) > 1 && !s.AcceptDuplicates || !s.FromTable && s.Verb != sqltext.Insert {
 		w.Change = w.Statement(backend.Writes, Single(op))
 		return w
 	}
 	for _, tuple := range op.Tuples {
 		w.Inserts = append(w.Inserts, w.insert(tuple))
 	}
-	if s.Verb != rewrite.Insert {
+	if s.Verb != sqltext.Insert {
 		w.byKey()
 	}
 	return w
@@ -118,14 +117,14 @@ func (w *Singles) byKey() {
 	where := strings.Join(change.Where, " AND ")
 	from := " FROM " + change.Table + " WHERE " + where
 	switch {
-	case w.op.Verb == rewrite.Delete:
+	case w.op.Verb == sqltext.Delete:
 		w.Change = w.Statement(backend.Writes, w.op.Dialect.Change(change))
 	case len(w.op.Set) == 0: // nothing to assign, so only look the row up
 		w.Change = w.counting("SELECT 1" + from)
 	default:
 		w.Change = w.Statement(backend.Writes, w.op.Dialect.Change(change))
 		w.Change.clash, _ = w.clash(w.op.Set, change.Values, where)
-		if w.op.Verb == rewrite.Modify && w.op.Shape.DropsUpdates {
+		if w.op.Verb == sqltext.Modify && w.op.Shape.DropsUpdates {
 			w.Lock = w.counting("SELECT 1" + from + " FOR NO KEY UPDATE")
 		}
 	}
@@ -186,10 +185,10 @@ func (w *Singles) SQL(sqltext.Source) (statements []string) {
 func (w *Singles) Note(out *backend.Result) {
 	out.Threads = max(out.Threads, 1)
 	if len(w.Inserts) > 0 {
-		out.NoteSQL(rewrite.Insert, w.Inserts[0].SQL)
+		out.NoteSQL(sqltext.Insert, w.Inserts[0].SQL)
 	}
 	if w.Change != nil {
-		out.NoteSQL(rewrite.Update, w.Change.SQL)
+		out.NoteSQL(sqltext.Update, w.Change.SQL)
 	}
 }
 
@@ -201,7 +200,7 @@ func (w *Singles) CountChange(out *backend.Result, row int, affected int64) (mis
 	case affected > 0:
 		out.Affected++
 		out.Matched++
-	case w.op.Verb == rewrite.Modify:
+	case w.op.Verb == sqltext.Modify:
 		return true
 	default:
 		out.Miss(row)
@@ -212,7 +211,7 @@ func (w *Singles) CountChange(out *backend.Result, row int, affected int64) (mis
 // LooksAgain reports whether a row whose insert meets a duplicate is run once more. Another
 // writer may have stored its key since its update, and that is no fault to reject it for.
 func (w *Singles) LooksAgain() bool {
-	return w.op.Verb == rewrite.Modify && w.op.Statement.Rejects && w.forgiver.Try != nil
+	return w.op.Verb == sqltext.Modify && w.op.Statement.Rejects && w.forgiver.Try != nil
 }
 
 // Write implements Writer.

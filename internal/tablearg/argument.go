@@ -13,10 +13,10 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/input/rowsarg"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // argument is the argument of a TABLE(?).
@@ -25,7 +25,7 @@ type argument struct {
 	input  *input.Input
 	// like holds the columns that LIKE names, of the table likeName. It is nil without that clause.
 	like     *backend.Shape
-	likeName rewrite.Name
+	likeName sqltext.Name
 
 	fields []field
 	// sent holds the fields that are columns of rows.
@@ -33,7 +33,7 @@ type argument struct {
 	rows input.Rows
 }
 
-func newArgument(ctx context.Context, rows any, mapper *input.Mapper, occurrence rewrite.TableArgument, tables *catalog) (*argument, error) {
+func newArgument(ctx context.Context, rows any, mapper *input.Mapper, occurrence sqltext.TableArgument, tables *catalog) (*argument, error) {
 	source, err := rowsarg.Open(ctx, rows, mapper)
 	if err != nil {
 		return nil, err
@@ -74,7 +74,7 @@ func (t *argument) makeFields(traits *backend.Traits) error {
 }
 
 // name returns what the statement calls each field, and marks as used those that it names.
-func (t *argument) name(d rewrite.Dialect, qualified, bare []string) []string {
+func (t *argument) name(d sqltext.Dialect, qualified, bare []string) []string {
 	names := make([]string, len(t.fields))
 	for i := range names {
 		label := &t.input.Fields[i]
@@ -165,7 +165,7 @@ func targetsOf(fields []field) []value.Target {
 }
 
 // likeColumns returns, as a table, the columns that a LIKE names.
-func likeColumns(occurrence rewrite.TableArgument, tables *catalog) (*backend.Shape, error) {
+func likeColumns(occurrence sqltext.TableArgument, tables *catalog) (*backend.Shape, error) {
 	columns, err := tables.columns(occurrence.Like)
 	all := &backend.Shape{Columns: columns}
 	if err != nil || occurrence.Columns == nil {
@@ -175,7 +175,7 @@ func likeColumns(occurrence rewrite.TableArgument, tables *catalog) (*backend.Sh
 	for _, id := range occurrence.Columns {
 		i := all.Find(tables.traits.Dialect, id)
 		if i < 0 {
-			return nil, fault.New(fault.NoColumn, "table %s has no column %s", occurrence.Like, rewrite.Name{id})
+			return nil, fault.New(fault.NoColumn, "table %s has no column %s", occurrence.Like, sqltext.Name{id})
 		}
 		listed.Columns = append(listed.Columns, columns[i])
 	}
@@ -183,7 +183,7 @@ func likeColumns(occurrence rewrite.TableArgument, tables *catalog) (*backend.Sh
 }
 
 // takeTypes gives each field the column of its name.
-func (t *argument) takeTypes(like *backend.Shape, name rewrite.Name) error {
+func (t *argument) takeTypes(like *backend.Shape, name sqltext.Name) error {
 	matched := false
 	for i := range t.fields {
 		column, err := t.input.Fields[i].Match(like.Names())

@@ -6,14 +6,14 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Catalog returns the columns of a table or view as the server has them now.
 // Its errors are *fault.Error with a State.
-type Catalog func(rewrite.Name) ([]backend.Column, error)
+type Catalog func(sqltext.Name) ([]backend.Column, error)
 
 // catalog describes the tables that one statement reads, each once.
 type catalog struct {
@@ -26,7 +26,7 @@ type catalog struct {
 	err error
 }
 
-func (c *catalog) columns(name rewrite.Name) ([]backend.Column, error) {
+func (c *catalog) columns(name sqltext.Name) ([]backend.Column, error) {
 	columns, known := c.tables[name.String()]
 	if known {
 		return columns, nil
@@ -40,7 +40,7 @@ func (c *catalog) columns(name rewrite.Name) ([]backend.Column, error) {
 }
 
 // forTrace answers the tracer's questions. A name that cannot be described is left to the server.
-func (c *catalog) forTrace(name rewrite.Name) (names []fielduse.CatalogColumn) {
+func (c *catalog) forTrace(name sqltext.Name) (names []fielduse.CatalogColumn) {
 	if c.err != nil {
 		return nil
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 func (t *argument) holdsMaps() bool { return t.source.Records != nil && t.source.Records.AreMaps() }
@@ -45,7 +45,7 @@ func (j *Join) spreadMaps(ctx context.Context) error {
 }
 
 func (j *Join) usageOf(table *argument) (used usage) {
-	whole := j.follow(table, []string{input.ScalarName}, func(rewrite.Name) []fielduse.CatalogColumn { return nil }).Whole
+	whole := j.follow(table, []string{input.ScalarName}, func(sqltext.Name) []fielduse.CatalogColumn { return nil }).Whole
 	for i, occurrence := range j.occurrences {
 		if occurrence == table {
 			qualified, bare := fielduse.Spellings(j.traits.Dialect, j.statement, i)
@@ -56,7 +56,7 @@ func (j *Join) usageOf(table *argument) (used usage) {
 }
 
 // follow traces the statement as if one argument had fields of these names, and the others none.
-func (j *Join) follow(table *argument, names []string, describe func(rewrite.Name) []fielduse.CatalogColumn) fielduse.Trace {
+func (j *Join) follow(table *argument, names []string, describe func(sqltext.Name) []fielduse.CatalogColumn) fielduse.Trace {
 	all := make([][]string, len(j.occurrences))
 	for i, occurrence := range j.occurrences {
 		if occurrence == table {
@@ -87,7 +87,7 @@ func (j *Join) spread(ctx context.Context, table *argument, used usage) error {
 		keys = j.likelyKeys(table, used)
 	case !used.whole:
 		keys = slices.DeleteFunc(keys, func(key string) bool { return !matches(key, used.qualified) && !matches(key, used.bare) })
-	case j.statement.Verb == rewrite.Insert && len(keys) > 1:
+	case j.statement.Verb == sqltext.Insert && len(keys) > 1:
 		return fault.New(fault.AmbiguousColumn, "a map's keys have no order; name them in place of *, or use FROM TABLE ?")
 	}
 	if len(keys) > 0 {

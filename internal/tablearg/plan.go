@@ -9,15 +9,15 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // New decides the type of each field that the statement uses. It asks the
 // catalog about a table once at most, and only if the answer can matter.
-func New(ctx context.Context, s *rewrite.Statement, args []any, mapper *input.Mapper, traits *backend.Traits, describe Catalog) (*Join, error) {
+func New(ctx context.Context, s *sqltext.Statement, args []any, mapper *input.Mapper, traits *backend.Traits, describe Catalog) (*Join, error) {
 	j := newJoin(s, traits, describe)
 	err := j.open(ctx, args, mapper)
 	if err == nil {
@@ -62,7 +62,7 @@ func (j *Join) chooseTypes() error {
 	return j.adapt()
 }
 
-func newJoin(s *rewrite.Statement, traits *backend.Traits, describe Catalog) *Join {
+func newJoin(s *sqltext.Statement, traits *backend.Traits, describe Catalog) *Join {
 	tables := &catalog{describe: describe, traits: traits, tables: map[string][]backend.Column{}, read: map[string]bool{}}
 	return &Join{statement: s, traits: traits, catalog: tables}
 }
@@ -83,7 +83,7 @@ func (j *Join) adapting() (fields []*field) {
 func (j *Join) open(ctx context.Context, args []any, mapper *input.Mapper) error {
 	occurrences := j.statement.TableArguments
 	for i, occurrence := range occurrences {
-		first := slices.IndexFunc(occurrences, func(o rewrite.TableArgument) bool {
+		first := slices.IndexFunc(occurrences, func(o sqltext.TableArgument) bool {
 			return o.Argument == occurrence.Argument && reflect.DeepEqual(o.Like, occurrence.Like) && slices.Equal(o.Columns, occurrence.Columns)
 		})
 		if first < i {
@@ -112,7 +112,7 @@ func (j *Join) findUsed() {
 	for i, table := range j.occurrences {
 		for f := range table.fields {
 			if !table.fields[f].used && whole == nil {
-				whole = fielduse.Follow(j.traits.Dialect, j.statement, j.names, func(rewrite.Name) []fielduse.CatalogColumn { return nil }).Whole
+				whole = fielduse.Follow(j.traits.Dialect, j.statement, j.names, func(sqltext.Name) []fielduse.CatalogColumn { return nil }).Whole
 			}
 			table.fields[f].used = table.fields[f].used || whole[i]
 		}
@@ -176,7 +176,7 @@ func (j *Join) shareMeetings(pairs [][2]fielduse.Field) {
 // Assume stands in for [New] where there are no arguments, as in Explain. With
 // no Go types to go by, it takes for text each field that LIKE gives no type.
 // The result has Occurrences, Columns and SQL, but no rows.
-func Assume(s *rewrite.Statement, traits *backend.Traits, describe Catalog) (*Join, error) {
+func Assume(s *sqltext.Statement, traits *backend.Traits, describe Catalog) (*Join, error) {
 	j := newJoin(s, traits, describe)
 	for i := range s.TableArguments {
 		names, fields, err := assumeFields(s, i, j.catalog)
@@ -191,7 +191,7 @@ func Assume(s *rewrite.Statement, traits *backend.Traits, describe Catalog) (*Jo
 
 // assumeFields returns the fields that Explain shows for an occurrence: those
 // that the statement names, or else those that it is likely to have.
-func assumeFields(s *rewrite.Statement, occurrence int, tables *catalog) (names []string, fields []field, err error) {
+func assumeFields(s *sqltext.Statement, occurrence int, tables *catalog) (names []string, fields []field, err error) {
 	dialect, table, like := tables.traits.Dialect, s.TableArguments[occurrence], &backend.Shape{}
 	if table.Like != nil {
 		like, err = likeColumns(table, tables)

@@ -17,12 +17,11 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Join is how the arguments of a statement's TABLE(?) reach the server.
 type Join struct {
-	statement *rewrite.Statement
+	statement *sqltext.Statement
 	traits    *backend.Traits
 	catalog   *catalog
 	// occurrences has an entry for each TABLE(?). Those of one argument share it.
@@ -79,7 +78,7 @@ func selectFields(names []string, fields []field, source sqltext.Source) string 
 		if f.cast != "" {
 			value = "CAST(" + value + " AS " + f.cast + ")"
 		}
-		list[i] = value + " AS " + rewrite.Quote(names[f.target.Field])
+		list[i] = value + " AS " + sqltext.Quote(names[f.target.Field])
 	}
 	return "SELECT " + strings.Join(list, ", ") + " FROM " + source.From
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 func fakeSession(t *testing.T) (*session, *fake) {
@@ -68,7 +68,7 @@ func TestColumnsThatTheInnerDriverCannotRead(t *testing.T) {
 		f.fail("SELECT *", refusal)
 		_, err := s.describeListed(t.Context(), fields("TABSCHEMA=APP TABNAME=T TYPE=T"))
 		must(t, err)
-		_, err = s.Describe(t.Context(), backend.Inquiry{Name: rewrite.Name{{Text: "session"}, {Text: "t"}}})
+		_, err = s.Describe(t.Context(), backend.Inquiry{Name: sqltext.Name{{Text: "session"}, {Text: "t"}}})
 		if stateOf(err) != fault.NoTable || !errors.Is(err, refusal) {
 			t.Errorf("a table outside the catalog gave %v, so its statements would not run as written", err)
 		}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // batch is a statement's arguments in the order of its markers. With slices
@@ -76,10 +76,10 @@ func inMarkerOrder(statement string, args []driver.NamedValue) []driver.NamedVal
 	if len(args) == 0 || args[0].Name == "" {
 		return args
 	}
-	tokens, _ := rewrite.Db2.Lex(statement) // the server refuses what does not lex
+	tokens, _ := sqltext.Db2.Lex(statement) // the server refuses what does not lex
 	var ordered []driver.NamedValue
 	for i, t := range tokens {
-		if i == 0 || tokens[i-1].Text != ":" || t.Kind != rewrite.Word || t.Lead != "" {
+		if i == 0 || tokens[i-1].Text != ":" || t.Kind != sqltext.Word || t.Lead != "" {
 			continue
 		}
 		if named := slices.IndexFunc(args, func(arg driver.NamedValue) bool { return strings.EqualFold(arg.Name, t.Text) }); named >= 0 {

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // catalogViews holds all that this file's queries read. A restrictive
@@ -80,7 +80,7 @@ func isInSessionSchema(parts []string) bool { return len(parts) == 2 && parts[0]
 func (r record) version() string { return r["CREATE_TIME"] + " " + r["ALTER_TIME"] }
 
 // header returns the catalog's row for the table that a name means, or nil.
-func (s *session) header(ctx context.Context, name rewrite.Name, level isolation) (record, error) {
+func (s *session) header(ctx context.Context, name sqltext.Name, level isolation) (record, error) {
 	parts, _ := storedName(name)
 	// A declared temporary table hides a table of the schema SESSION, and a three-part name may be remote.
 	if len(parts) > 2 || isInSessionSchema(parts) {

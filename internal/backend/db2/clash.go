@@ -9,7 +9,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // clashQuery asks whether one row would repeat one of some keys.
@@ -51,7 +50,7 @@ func (q clashQuery) ofInsert(given map[int]string) (clashes []string) {
 // ofUpdate takes the columns that are not given from the row that where selects.
 func (q clashQuery) ofUpdate(given map[int]string, where string) (clashes []string) {
 	const updated = "DBSL_UPDATED"
-	value := func(c int) string { return cmp.Or(given[c], updated+"."+rewrite.Quote(q.shape.Columns[c].Name)) }
+	value := func(c int) string { return cmp.Or(given[c], updated+"."+sqltext.Quote(q.shape.Columns[c].Name)) }
 	for _, key := range q.keys {
 		if slices.ContainsFunc(key.Columns, func(c int) bool { return given[c] != "" }) {
 			another := exists(q.shape.SQL, q.holds(key, value)+" AND CASE WHEN "+where+" THEN 0 ELSE 1 END = 1")
@@ -66,7 +65,7 @@ func (q clashQuery) holds(key backend.Key, value func(column int) string) string
 	var terms, nulls []string
 	for _, c := range key.Columns {
 		column, expression := &q.shape.Columns[c], value(c)
-		name := rewrite.Quote(column.Name)
+		name := sqltext.Quote(column.Name)
 		// A bare marker has the column's type already.
 		if !sqltext.IsSlot(expression) && expression != "NULL" && needsConversion(column) {
 			expression = column.Typed(expression)
@@ -108,7 +107,7 @@ func exists(from, where string) string {
 }
 
 func usesSequence(slotted string) bool {
-	text, _ := sqltext.Number(rewrite.Db2, slotted)
-	tokens, _ := rewrite.Db2.Lex(text) // it has been lexed before, or the catalog wrote it
+	text, _ := sqltext.Number(sqltext.Db2, slotted)
+	tokens, _ := sqltext.Db2.Lex(text) // it has been lexed before, or the catalog wrote it
 	return analyse.SequenceUses(tokens) > 0
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // ignoringWriter inserts with IGNORE DUPLICATES.
@@ -16,7 +15,7 @@ func ignoringWriter(op *backend.Op) backend.Writer {
 	return &render.SetWriter{Op: op, Promised: backend.Promise{Skips: backend.SkipsStored}, Render: func(source sqltext.Source) string {
 		insert := render.InsertOver(op, source)
 		insert.IgnoreDuplicates = true
-		return rewrite.Db2.Insert(insert)
+		return sqltext.Db2.Insert(insert)
 	}}
 }
 
@@ -45,9 +44,9 @@ func (t *table) clauseMayServe() bool {
 // tryClause runs an insert of no rows. Preparing it would prove nothing: the
 // client defers that to the first run, and go_ibm_db hides the errors of a describe.
 func (s *session) tryClause(ctx context.Context, table string, columns []string) error {
-	err := s.conn.run(ctx, rewrite.Db2.Insert(rewrite.InsertSQL{
-		Target: rewrite.Target{Table: table}, Columns: columns,
-		Values: []string{rewrite.QuoteList(columns)}, From: table + " WHERE 1 = 0", IgnoreDuplicates: true,
+	err := s.conn.run(ctx, sqltext.Db2.Insert(sqltext.InsertSQL{
+		Target: sqltext.Target{Table: table}, Columns: columns,
+		Values: []string{sqltext.QuoteList(columns)}, From: table + " WHERE 1 = 0", IgnoreDuplicates: true,
 	}))
 	if stateOf(err) == fault.Syntax {
 		s.lacksClause.Store(true)

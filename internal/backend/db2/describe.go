@@ -11,7 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/render"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // maxCachedTables bounds a session's descriptions in a program that makes up table names.
@@ -105,15 +105,15 @@ func (s *session) columnNames(ctx context.Context, table string) ([]string, erro
 }
 
 // storedName returns a name's parts as the catalog holds them, and all of it quoted.
-func storedName(name rewrite.Name) (parts []string, quoted string) {
+func storedName(name sqltext.Name) (parts []string, quoted string) {
 	for _, part := range name {
-		parts = append(parts, rewrite.Db2.Stored(part))
+		parts = append(parts, sqltext.Db2.Stored(part))
 	}
-	return parts, rewrite.Quote(parts...)
+	return parts, sqltext.Quote(parts...)
 }
 
 // describeUnlisted describes what only the server can resolve, such as a declared temporary table.
-func (s *session) describeUnlisted(ctx context.Context, name rewrite.Name) (*table, error) {
+func (s *session) describeUnlisted(ctx context.Context, name sqltext.Name) (*table, error) {
 	const reason = "the catalog does not describe the table"
 	parts, quoted := storedName(name)
 	t := &table{shape: backend.Shape{
@@ -178,7 +178,7 @@ func (s *session) describeListed(ctx context.Context, header record) (_ *table, 
 func newTable(header record, columns, keys []record) *table {
 	t := &table{header: header, shape: backend.Shape{Schema: header["TABSCHEMA"], Name: header["TABNAME"], Returning: backend.ReturnsPerRow}}
 	table := &t.shape
-	table.SQL = rewrite.Quote(table.Schema, table.Name)
+	table.SQL = sqltext.Quote(table.Schema, table.Name)
 	switch {
 	case !header.isBaseTable():
 		table.HiddenKeys = "it is not a base table"
@@ -222,7 +222,7 @@ func (t *table) addColumn(row record) {
 	c.Sequence, c.Implicit = row["IDENTITY"] == "Y", row["HIDDEN"] == "I"
 	c.HiddenDefault = c.HiddenDefault || c.Sequence || !t.header.isBaseTable()
 	c.KeepsBlanks = strings.Contains(declared.name, "VAR")
-	c.Generates = c.Sequence || analyse.Generates(rewrite.Db2, c.Default)
+	c.Generates = c.Sequence || analyse.Generates(sqltext.Db2, c.Default)
 	c.Generated = row["GENERATED"] != "" && !c.Sequence
 	if !known {
 		table.Obstruct(backend.OnAnyEvent, "column "+c.Name+" has the type "+row["TYPENAME"])

@@ -14,7 +14,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -155,7 +154,7 @@ func TestGoldenClashQueries(t *testing.T) {
 		{"an update of part of a key", []int{1}, []string{slot(1)}, `"ID" = ` + slot(0)},
 	} {
 		slotted, _ := query.render(c.columns, c.values, c.where)
-		text, _ := sqltext.Number(rewrite.Db2, slotted)
+		text, _ := sqltext.Number(sqltext.Db2, slotted)
 		fmt.Fprintf(&out.Builder, "-- %s\n%s\n\n", c.note, text)
 	}
 	out.compare(t, "clashes")
@@ -164,7 +163,7 @@ func TestGoldenClashQueries(t *testing.T) {
 // foreign describes a table in another dialect.
 type foreign struct {
 	scripted
-	dialect rewrite.Dialect
+	dialect sqltext.Dialect
 }
 
 func (f foreign) Traits() *backend.Traits { return &backend.Traits{Dialect: f.dialect} }
@@ -183,7 +182,7 @@ func TestGoldenOffline(t *testing.T) {
 	settings := cli_ini.Defaults()
 	settings.MemoryTableFunction = "SAPTOOLS.MEMORY_TABLE"
 	var out transcript
-	for _, dialect := range []rewrite.Dialect{rewrite.DuckDB, rewrite.Postgres} {
+	for _, dialect := range []sqltext.Dialect{sqltext.DuckDB, sqltext.Postgres} {
 		other := foreign{newScripted(table, support{}, false), dialect}
 		out.explain(Offline(other, &settings), dialect.String()+": ", "INSERT INTO item FROM TABLE ? ACCEPTING DUPLICATE KEYS", 50000)
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // addKeys takes the rows of indexesSQL or of constraintsSQL.
@@ -64,7 +64,7 @@ func (s *session) readsNotEnforcedKey(ctx context.Context, view record) (bool, e
 		return false, err
 	}
 	for _, base := range bases {
-		name := rewrite.Name{{Text: base["BSCHEMA"], Quoted: true}, {Text: base["BNAME"], Quoted: true}}
+		name := sqltext.Name{{Text: base["BSCHEMA"], Quoted: true}, {Text: base["BNAME"], Quoted: true}}
 		header, err := s.header(ctx, name, sessionIsolation)
 		found := header.number("NOT_ENFORCED") > 0
 		if !found && header["TYPE"] == "V" {
@@ -80,7 +80,7 @@ func (s *session) readsNotEnforcedKey(ctx context.Context, view record) (bool, e
 // insertsUnlessStored reports whether a stored key changes what a statement does, short of failing it.
 func insertsUnlessStored(op *backend.Op) bool {
 	s := op.Statement
-	return s.AcceptDuplicates || op.Verb == rewrite.Modify || s.Merge != nil && len(s.Merge.Inserts) > 0
+	return s.AcceptDuplicates || op.Verb == sqltext.Modify || s.Merge != nil && len(s.Merge.Inserts) > 0
 }
 
 // whyUnforeseeable returns why no query can tell whether a row of a statement clashes on one of some keys, or "".
@@ -88,7 +88,7 @@ func (t *table) whyUnforeseeable(op *backend.Op, keys []backend.Key) string {
 	if t.shape.HiddenKeys != "" {
 		return t.shape.HiddenKeys
 	}
-	events := map[rewrite.Verb]backend.Events{rewrite.Insert: backend.OnInsert, rewrite.Update: backend.OnUpdate}[op.Verb]
+	events := map[sqltext.Verb]backend.Events{sqltext.Insert: backend.OnInsert, sqltext.Update: backend.OnUpdate}[op.Verb]
 	events = cmp.Or(events, backend.OnInsert|backend.OnUpdate)
 	for _, key := range keys {
 		if key.Opaque != "" {
@@ -108,7 +108,7 @@ func (t *table) checkNotEnforcedKeys(op *backend.Op) error {
 	case !t.hasNotEnforcedKey():
 	case op.Statement.AcceptDuplicates:
 		reason = t.whyUnforeseeable(op, t.notEnforcedKeys())
-	case op.Verb == rewrite.Modify:
+	case op.Verb == sqltext.Modify:
 		reason = t.shape.HiddenKeys
 	}
 	if reason == "" {

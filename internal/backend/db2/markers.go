@@ -6,7 +6,6 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // markerTypes holds, by their numbers in ODBC, the types of marker that a memory
@@ -16,8 +15,8 @@ var markerTypes = map[int64]string{
 }
 
 // Markers answers only if it knows every marker.
-func (s *session) Markers(ctx context.Context, statement *rewrite.Statement, _ []backend.Argument) ([]backend.Marker, error) {
-	sql, arguments := sqltext.Number(rewrite.Db2, sqltext.WithSlots(statement.Tokens))
+func (s *session) Markers(ctx context.Context, statement *sqltext.Statement, _ []backend.Argument) ([]backend.Marker, error) {
+	sql, arguments := sqltext.Number(sqltext.Db2, sqltext.WithSlots(statement.Tokens))
 	prepared, err := s.conn.prepare(ctx, sql)
 	if err != nil {
 		return nil, s.conn.ready(ctx) // running the statement will say what is wrong with it

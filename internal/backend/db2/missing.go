@@ -10,7 +10,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 var _ backend.MissingFinder = sessionUnit{}
@@ -51,7 +50,7 @@ func (u sessionUnit) FindMissing(ctx context.Context, keys backend.Keys, use fun
 func keySpelling(op *backend.Op) string {
 	parts := make([]string, len(op.Match))
 	for i, m := range op.Match {
-		parts[i] = "COALESCE(HEX(" + op.Shape.SQL + "." + rewrite.Quote(op.Inputs[m.Input].Name) + "), '-') || '.'"
+		parts[i] = "COALESCE(HEX(" + op.Shape.SQL + "." + sqltext.Quote(op.Inputs[m.Input].Name) + "), '-') || '.'"
 	}
 	return strings.Join(parts, " || ")
 }
@@ -71,7 +70,7 @@ func (u sessionUnit) eachMatched(ctx context.Context, keys backend.Keys, visit f
 }
 
 func (u sessionUnit) eachText(ctx context.Context, query string, args []any, visit func(string)) error {
-	return backend.QueryEach(ctx, u, render.Bind(rewrite.Db2, backend.Reads, query, args), func(row []driver.Value) error {
+	return backend.QueryEach(ctx, u, render.Bind(sqltext.Db2, backend.Reads, query, args), func(row []driver.Value) error {
 		visit(string(row[0].([]byte)))
 		return nil
 	})

@@ -9,9 +9,9 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Offline returns a session that explains statements as Db2 would get them, for
@@ -30,7 +30,7 @@ var errOffline = errors.New("no Db2 server is connected: statements can only be 
 
 func (o *offline) Traits() *backend.Traits { return traits }
 
-func (o *offline) Markers(context.Context, *rewrite.Statement, []backend.Argument) ([]backend.Marker, error) {
+func (o *offline) Markers(context.Context, *sqltext.Statement, []backend.Argument) ([]backend.Marker, error) {
 	return nil, nil
 }
 
@@ -62,8 +62,8 @@ func (o *offline) Describe(ctx context.Context, inquiry backend.Inquiry) (backen
 		c.Name, c.NotNull, c.Default = from.Name, from.NotNull, from.Default
 		c.Sequence, c.Generated, c.Implicit = from.Sequence, from.Generated, from.Implicit
 		c.Generates = from.Generates
-		if plainName.MatchString(c.Name) && o.Session.Traits().Dialect.Same(rewrite.Ident{Text: c.Name}, c.Name) {
-			c.Name = rewrite.Db2.Fold(c.Name)
+		if plainName.MatchString(c.Name) && o.Session.Traits().Dialect.Same(sqltext.Ident{Text: c.Name}, c.Name) {
+			c.Name = sqltext.Db2.Fold(c.Name)
 		}
 		table.Columns = append(table.Columns, c)
 	}

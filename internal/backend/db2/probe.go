@@ -16,7 +16,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // support is what a server's memory-table function was seen to do.
@@ -210,7 +209,7 @@ func (p *prober) roundTrip(ctx context.Context, t trial, delivery backend.Delive
 		for i, s := range samples {
 			conditions[i] = fmt.Sprintf("%[2]s = %[3]d AND "+s.condition, piece.Columns[0], piece.Columns[1], i)
 		}
-		query, _ := sqltext.Number(rewrite.Db2, "SELECT COUNT(*) AS SEEN, COUNT(DISTINCT CASE WHEN "+strings.Join(conditions, " OR ")+
+		query, _ := sqltext.Number(sqltext.Db2, "SELECT COUNT(*) AS SEEN, COUNT(DISTINCT CASE WHEN "+strings.Join(conditions, " OR ")+
 			" THEN "+piece.Columns[1]+" END) AS GOOD FROM "+piece.From)
 		counts, err := p.session.records(ctx, query, piece.Args...)
 		want := strconv.Itoa(len(samples))

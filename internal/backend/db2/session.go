@@ -12,11 +12,11 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/cache"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/render"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 var traits = &backend.Traits{
-	Dialect: rewrite.Db2, ServerDegree: true, UnenforcedKeys: true, Savepoints: true, NoResultSet: errNoResultSet, SpellsState: true,
+	Dialect: sqltext.Db2, ServerDegree: true, UnenforcedKeys: true, Savepoints: true, NoResultSet: errNoResultSet, SpellsState: true,
 	Natural: adaptNatural, Typing: typing, Thresholds: backend.DefaultThresholds,
 }
 

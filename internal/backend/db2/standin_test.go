@@ -13,9 +13,9 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable"
 	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 func TestMain(m *testing.M) { os.Exit(standin.Main(m)) }
@@ -59,7 +59,7 @@ func TestARefusedByteOrderLeavesNoDoubt(t *testing.T) {
 
 func TestDDLMakesADescriptionStale(t *testing.T) {
 	dsn := standin.DSN(t)
-	s, other, ctx, name := connect(t, dsn), connect(t, dsn), t.Context(), rewrite.Name{{Text: "t"}}
+	s, other, ctx, name := connect(t, dsn), connect(t, dsn), t.Context(), sqltext.Name{{Text: "t"}}
 	must(t, other.conn.run(ctx, "CREATE TABLE t (id INTEGER, v VARCHAR(9))"))
 	for _, ddl := range []string{
 		"ALTER TABLE t ALTER COLUMN v SET DATA TYPE VARCHAR(20)", "CREATE UNIQUE INDEX t_v ON t (v)", "DROP INDEX t_v",
@@ -92,7 +92,7 @@ func TestPiecesKeepToTheThresholdAndTheOrder(t *testing.T) {
 	next, routes := 1, map[string]int{}
 	view := rowsource.ViewOf(table).Range(next, len(texts)).Select(rowsource.RowNumber, 0)
 	err = s.send(t.Context(), view, backend.Delivery{}, func(piece backend.Piece) error {
-		query := render.Bind(rewrite.Db2, backend.Reads, "SELECT DBSL_C1 AS N, LENGTH(DBSL_C2) AS L FROM "+piece.From, piece.Args)
+		query := render.Bind(sqltext.Db2, backend.Reads, "SELECT DBSL_C1 AS N, LENGTH(DBSL_C2) AS L FROM "+piece.From, piece.Args)
 		rows, err := s.records(t.Context(), query.SQL, query.Args...)
 		if blob, ok := query.Args[0].(pieceBlob); ok && len(blob.data) > threshold && len(rows) > 1 {
 			t.Errorf("a piece of %d rows has %d bytes", len(rows), len(blob.data))
@@ -113,7 +113,7 @@ func TestPiecesKeepToTheThresholdAndTheOrder(t *testing.T) {
 }
 
 func TestMarkersAreFoundThroughTheWrappers(t *testing.T) {
-	statement, err := rewrite.Db2.Parse("UPDATE t SET n = 0 WHERE 1 = 1 + CAST(? AS INTEGER)")
+	statement, err := sqltext.Db2.Parse("UPDATE t SET n = 0 WHERE 1 = 1 + CAST(? AS INTEGER)")
 	must(t, err)
 	s := connect(t, standin.DSN(t))
 	_, err = s.Conn().ExecContext(t.Context(), "CREATE TABLE t (n INTEGER)", nil)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // stmt gives the inner statement scalars only: go_ibm_db reads past its buffers
@@ -177,9 +177,9 @@ func onlyReads(statement string) bool {
 
 // mentions reports whether one of the keywords stands anywhere in a statement.
 func mentions(statement string, keywords ...string) bool {
-	tokens, _ := rewrite.Db2.Lex(statement) // the server refuses what does not lex
-	return slices.ContainsFunc(tokens, func(t rewrite.Token) bool {
-		return t.Kind == rewrite.Word && slices.Contains(keywords, strings.ToUpper(t.Text))
+	tokens, _ := sqltext.Db2.Lex(statement) // the server refuses what does not lex
+	return slices.ContainsFunc(tokens, func(t sqltext.Token) bool {
+		return t.Kind == sqltext.Word && slices.Contains(keywords, strings.ToUpper(t.Text))
 	})
 }
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // triggerEvents is in the order of the header's bits. The last is that of a trigger for several events.
@@ -27,11 +27,11 @@ func (t *table) addTriggers(bits int) {
 // markTriggered notes the columns that a row of beforeTriggersSQL may set.
 func (t *table) markTriggered(trigger record) {
 	event := max(0, slices.Index([]string{"I", "U", "D", "M"}, trigger["TRIGEVENT"]))
-	body, err := rewrite.Db2.Lex(trigger["TEXT"])
+	body, err := sqltext.Db2.Lex(trigger["TEXT"])
 	targets := assignmentTargets(body)
 	for i := range t.shape.Columns {
 		c := &t.shape.Columns[i]
-		isTarget := slices.ContainsFunc(targets, func(id rewrite.Ident) bool { return rewrite.Db2.Same(id, c.Name) })
+		isTarget := slices.ContainsFunc(targets, func(id sqltext.Ident) bool { return sqltext.Db2.Same(id, c.Name) })
 		if isTarget || err != nil {
 			c.Triggered |= triggerEvents[event]
 		}
@@ -39,7 +39,7 @@ func (t *table) markTriggered(trigger record) {
 }
 
 // assignmentTargets returns all the names that SQL PL or PL/SQL may assign to, and some that it only compares.
-func assignmentTargets(body rewrite.Expr) (names []rewrite.Ident) {
+func assignmentTargets(body sqltext.Expr) (names []sqltext.Ident) {
 	inList := false // of SET (a, b), of INTO a, b or of a procedure's arguments
 	for i, t := range body {
 		switch {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // table is a table as one session knows it.
@@ -30,7 +30,7 @@ type tableReader struct {
 	sequences []string
 }
 
-func (s *session) readView(ctx context.Context, name rewrite.Name) (*table, error) {
+func (s *session) readView(ctx context.Context, name sqltext.Name) (*table, error) {
 	t := &table{session: s}
 	return t, s.each(ctx, "SELECT column_name, column_type FROM (DESCRIBE SELECT * FROM "+name.String()+")", nil, func(row []driver.Value) error {
 		column := columnOfType(row[1].(string))
@@ -104,14 +104,14 @@ func (r *tableReader) addColumn(name, sqlType string, nullable bool, defaultSQL 
 	c := columnOfType(sqlType)
 	c.Name, c.NotNull, c.Default = name, !nullable, defaultSQL
 	c.Generated, c.Implicit, c.Collated = generated, generated, collated && c.Collation != ""
-	tokens, _ := rewrite.DuckDB.Lex(defaultSQL) // the engine wrote it
+	tokens, _ := sqltext.DuckDB.Lex(defaultSQL) // the engine wrote it
 	c.Sequence = !generated && analyse.SequenceUses(tokens) > 0
-	c.Generates = !generated && analyse.Generates(rewrite.DuckDB, defaultSQL)
-	c.FollowsOrder = !generated && analyse.FollowsOrder(rewrite.DuckDB, tokens)
+	c.Generates = !generated && analyse.Generates(sqltext.DuckDB, defaultSQL)
+	c.FollowsOrder = !generated && analyse.FollowsOrder(sqltext.DuckDB, tokens)
 	c.StoredType = sqlType
 	if draw := plainDraw.FindStringSubmatch(defaultSQL); draw != nil && c.Type.Kind.IsInteger() {
 		// The name is not resolved, so it must hold of every sequence that has it.
-		c.Counter = &backend.Counter{Ahead: "SELECT 1::BIGINT FROM duckdb_sequences(), (SELECT max(" + rewrite.Quote(name) + ") AS top FROM " + r.SQL + ")" +
+		c.Counter = &backend.Counter{Ahead: "SELECT 1::BIGINT FROM duckdb_sequences(), (SELECT max(" + sqltext.Quote(name) + ") AS top FROM " + r.SQL + ")" +
 			" WHERE lower(sequence_name) = lower('" + draw[1] + "')" +
 			" HAVING bool_and(increment_by > 0 AND NOT cycle AND (top IS NULL OR top <= coalesce(last_value, start_value - 1)))"}
 	}
@@ -146,7 +146,7 @@ func (r *tableReader) addConstraint(kind, name string, columns []string, referen
 
 func (r *tableReader) find(names []string) (columns []int) {
 	for _, name := range names {
-		columns = append(columns, r.Find(rewrite.DuckDB, rewrite.Ident{Text: name}))
+		columns = append(columns, r.Find(sqltext.DuckDB, sqltext.Ident{Text: name}))
 	}
 	return columns
 }
@@ -177,8 +177,8 @@ func (r *tableReader) addTrigger(row []driver.Value) error {
 func (r *tableReader) findMacros(ctx context.Context, s *session) (err error) {
 	for i := 0; err == nil && i < len(r.Columns); i++ {
 		c := &r.Columns[i]
-		tokens, _ := rewrite.DuckDB.Lex(c.Default) // the engine wrote it
-		if names := analyse.UnknownFunctions(rewrite.DuckDB, tokens); len(names) > 0 && !c.Generated {
+		tokens, _ := sqltext.DuckDB.Lex(c.Default) // the engine wrote it
+		if names := analyse.UnknownFunctions(sqltext.DuckDB, tokens); len(names) > 0 && !c.Generated {
 			const query = "SELECT count(*) > 0 FROM duckdb_functions() WHERE NOT internal AND upper(function_name) IN (SELECT unnest(string_split($1, chr(10))))"
 			c.DefaultCalls, err = queryValue[bool](ctx, s, query, strings.Join(names, "\n"))
 			c.Sequence = c.Sequence || c.DefaultCalls
@@ -192,7 +192,7 @@ func (r *tableReader) findMacros(ctx context.Context, s *session) (err error) {
 }
 
 func (r *tableReader) compared(column int) string {
-	return strings.TrimSpace(rewrite.Quote(r.Columns[column].Name) + " " + r.Columns[column].Collation)
+	return strings.TrimSpace(sqltext.Quote(r.Columns[column].Name) + " " + r.Columns[column].Collation)
 }
 
 func (r *tableReader) addIndex(name string, expressions []string, typeOf func(string) (string, error)) error {
@@ -201,7 +201,7 @@ func (r *tableReader) addIndex(name string, expressions []string, typeOf func(st
 	for _, expression := range expressions {
 		columns := r.named(expression)
 		key.Columns = append(key.Columns, columns...)
-		if _, plain := rewrite.DuckDB.ParseName(expression); plain && len(columns) == 1 && !r.Columns[columns[0]].Generated {
+		if _, plain := sqltext.DuckDB.ParseName(expression); plain && len(columns) == 1 && !r.Columns[columns[0]].Generated {
 			compared = append(compared, r.compared(columns[0]))
 			continue
 		}
@@ -224,8 +224,8 @@ func (r *tableReader) addIndex(name string, expressions []string, typeOf func(st
 
 // named returns the columns that an expression may name.
 func (r *tableReader) named(expression string) (columns []int) {
-	for _, id := range analyse.Identifiers(rewrite.DuckDB, expression) {
-		if i := r.Find(rewrite.DuckDB, id); i >= 0 {
+	for _, id := range analyse.Identifiers(sqltext.DuckDB, expression) {
+		if i := r.Find(sqltext.DuckDB, id); i >= 0 {
 			columns = append(columns, i)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // conn passes statements through, and notes what the session must know of
@@ -36,16 +36,16 @@ const (
 )
 
 func effectOf(query string) (e effect) {
-	switch rewrite.ActionOf(query) {
-	case rewrite.Queries, rewrite.WritesRows:
-	case rewrite.Begins, rewrite.RollsBack:
+	switch sqltext.ActionOf(query) {
+	case sqltext.Queries, sqltext.WritesRows:
+	case sqltext.Begins, sqltext.RollsBack:
 		e = transacts
-	case rewrite.Commits:
+	case sqltext.Commits:
 		e = transacts | commits
 	default:
 		return transacts | renames
 	}
-	if strings.Contains(strings.TrimRight(rewrite.TrimLead(query), "; \t\r\n"), ";") { // perhaps further statements
+	if strings.Contains(strings.TrimRight(sqltext.TrimLead(query), "; \t\r\n"), ";") { // perhaps further statements
 		e |= transacts | renames
 	}
 	return e

@@ -8,8 +8,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
-	"github.com/go-dbsl/go-dbsl/internal/lexicon"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // constraints are what the engine checks beside unique keys and NOT NULL.
@@ -48,7 +47,7 @@ func (t *table) readConstraints(ctx context.Context, at place) error {
 		return nil
 	}
 	beside := func(name string) string {
-		if rewrite.DuckDB.Same(rewrite.Ident{Text: name}, at.table) {
+		if sqltext.DuckDB.Same(sqltext.Ident{Text: name}, at.table) {
 			return at.sql()
 		}
 		return place{at.database, at.schema, name}.sql()
@@ -90,7 +89,7 @@ var holdsList = regexp.MustCompile(`^(STRUCT\(.*)?(\b(MAP|UNION)\(|\[\d*\])|\]$`
 
 func (t *table) find(names []string) (columns []int) {
 	for _, name := range names {
-		columns = append(columns, t.shape.Find(rewrite.DuckDB, rewrite.Ident{Text: name}))
+		columns = append(columns, t.shape.Find(sqltext.DuckDB, sqltext.Ident{Text: name}))
 	}
 	return columns
 }
@@ -101,14 +100,14 @@ func (t *table) addCheck(expression string, columns []int) {
 		return
 	}
 	c := check{expression: expression, columns: columns}
-	tokens, _ := rewrite.DuckDB.Lex(expression) // the engine wrote it
+	tokens, _ := sqltext.DuckDB.Lex(expression) // the engine wrote it
 	if escapesTry(tokens) {
 		return
 	}
 	for i, token := range tokens {
 		switch next := tokens.At(i + 1); {
 		case !token.IsName() || token.Is("FROM") || token.Is("CASE"):
-		case next.Is(".") && t.shape.Find(rewrite.DuckDB, token.Ident()) < 0 && !rewrite.DuckDB.Same(token.Ident(), t.shape.Name):
+		case next.Is(".") && t.shape.Find(sqltext.DuckDB, token.Ident()) < 0 && !sqltext.DuckDB.Same(token.Ident(), t.shape.Name):
 			return
 		case next.Is("(") && !isSteady(tokens[i:i+2]):
 			c.unknown = append(c.unknown, strings.ToLower(token.Ident().Text))
@@ -118,20 +117,20 @@ func (t *table) addCheck(expression string, columns []int) {
 }
 
 // untried holds what reads no table and is still refused by TRY: volatile functions, and what the engine makes a subquery.
-var untried = lexicon.Set("RANDOM GEN_RANDOM_UUID UUID UUIDV4 UUIDV7 ANY ALL")
+var untried = sqltext.Keywords("RANDOM GEN_RANDOM_UUID UUID UUIDV4 UUIDV7 ANY ALL")
 
 // isSteady reports whether an expression can be evaluated beforehand, to the same value and without a trace.
-func isSteady(e rewrite.Expr) bool {
+func isSteady(e sqltext.Expr) bool {
 	for i, token := range e {
 		if token.IsName() && e.At(i+1).Is("(") && untried[strings.ToUpper(token.Ident().Text)] {
 			return false
 		}
 	}
-	return analyse.IsRowLocal(rewrite.DuckDB, e) && !escapesTry(e)
+	return analyse.IsRowLocal(sqltext.DuckDB, e) && !escapesTry(e)
 }
 
 // escapesTry reports whether more than a name is compared with a long IN list. The engine makes that a join, outside the TRY.
-func escapesTry(e rewrite.Expr) bool {
+func escapesTry(e sqltext.Expr) bool {
 	const longList = 5
 	for i, token := range e {
 		if !token.Is("IN") {
@@ -186,7 +185,7 @@ func (t *table) constrains(column int) bool {
 func (t *table) joins(r reference, ours func(column int) string) string {
 	terms := make([]string, len(r.columns))
 	for i, c := range r.columns {
-		terms[i] = "dbsl_other." + rewrite.Quote(r.theirs[i]) + " " + t.shape.Columns[c].Collation + " = " + ours(c)
+		terms[i] = "dbsl_other." + sqltext.Quote(r.theirs[i]) + " " + t.shape.Columns[c].Collation + " = " + ours(c)
 	}
 	return " AS dbsl_other WHERE " + strings.Join(terms, " AND ")
 }
@@ -210,7 +209,7 @@ func (t *table) unlessReferred(assigned []int, from string) (terms string) {
 	if !t.reinserts(assigned) {
 		return ""
 	}
-	stored := func(c int) string { return "(SELECT " + rewrite.Quote(t.shape.Columns[c].Name) + from + ")" }
+	stored := func(c int) string { return "(SELECT " + sqltext.Quote(t.shape.Columns[c].Name) + from + ")" }
 	for _, child := range t.children {
 		terms += " AND NOT " + t.isReferred(child, stored)
 	}

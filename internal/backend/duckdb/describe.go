@@ -14,7 +14,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // keptTables bounds the descriptions that a session keeps.
@@ -49,7 +49,7 @@ func (s *session) Describe(ctx context.Context, inquiry backend.Inquiry) (backen
 	return t, nil
 }
 
-func (s *session) describe(ctx context.Context, name rewrite.Name) (*table, error) {
+func (s *session) describe(ctx context.Context, name sqltext.Name) (*table, error) {
 	if err := s.catchUp(ctx); err != nil {
 		return nil, err
 	}
@@ -89,7 +89,7 @@ func (s *session) readWatcher(ctx context.Context, d *watched) (binding int64, e
 }
 
 // lookUp starts watching before it reads, so that no change falls between the two.
-func (s *session) lookUp(ctx context.Context, name rewrite.Name, d *watched) (err error) {
+func (s *session) lookUp(ctx context.Context, name sqltext.Name, d *watched) (err error) {
 	d.unwatch()
 	at, err := s.resolve(ctx, name)
 	if err != nil {
@@ -129,11 +129,11 @@ const referenceMark = "is referred to"
 // place is where a table is.
 type place struct{ database, schema, table string }
 
-func (p place) sql() string { return rewrite.Quote(p.database, p.schema, p.table) }
+func (p place) sql() string { return sqltext.Quote(p.database, p.schema, p.table) }
 
 // resolve finds a name as the binder would. Asking the binder itself would
 // abort the user's transaction if there were no such table.
-func (s *session) resolve(ctx context.Context, name rewrite.Name) (place, error) {
+func (s *session) resolve(ctx context.Context, name sqltext.Name) (place, error) {
 	var found []place
 	views := map[place]bool{}
 	last := name[len(name)-1]
@@ -151,7 +151,7 @@ func (s *session) resolve(ctx context.Context, name rewrite.Name) (place, error)
 	if err != nil {
 		return place{}, err
 	}
-	same := func(a, b string) bool { return rewrite.DuckDB.Same(rewrite.Ident{Text: a}, b) }
+	same := func(a, b string) bool { return sqltext.DuckDB.Same(sqltext.Ident{Text: a}, b) }
 	for _, entry := range path {
 		for _, at := range found {
 			switch {
@@ -167,7 +167,7 @@ func (s *session) resolve(ctx context.Context, name rewrite.Name) (place, error)
 }
 
 // searchPath returns the schemas, in order, that a name with this qualifier is looked for in.
-func (s *session) searchPath(ctx context.Context, qualifier rewrite.Name) (path []place, err error) {
+func (s *session) searchPath(ctx context.Context, qualifier sqltext.Name) (path []place, err error) {
 	if len(qualifier) == 2 {
 		return []place{{database: qualifier[0].Text, schema: qualifier[1].Text}}, nil
 	}
@@ -177,7 +177,7 @@ func (s *session) searchPath(ctx context.Context, qualifier rewrite.Name) (path 
 		return nil
 	})
 	path = []place{{database: "temp", schema: "main"}}
-	for _, entry := range analyse.Names(rewrite.DuckDB, setting) {
+	for _, entry := range analyse.Names(sqltext.DuckDB, setting) {
 		at := place{database: database, schema: entry[len(entry)-1].Text}
 		if len(entry) > 1 {
 			at.database = entry[0].Text

@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // If the watcher stopped holding, every result would still be right, only slow.
@@ -43,7 +43,7 @@ func TestDescriptionIsLookedUpOnlyAfterDDL(t *testing.T) {
 		if _, err := sessions[step.session].conn.ExecContext(t.Context(), step.sql, nil); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := sessions[0].Describe(t.Context(), backend.Inquiry{Name: rewrite.Name{{Text: "t"}}, Age: backend.Current}); err != nil {
+		if _, err := sessions[0].Describe(t.Context(), backend.Inquiry{Name: sqltext.Name{{Text: "t"}}, Age: backend.Current}); err != nil {
 			t.Fatal(err)
 		}
 		binding := sessions[0].tables.Get("t").binding

@@ -13,7 +13,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // DuckDB's own INSERT OR IGNORE loses rows, and a duplicate's error aborts the
@@ -23,7 +22,7 @@ import (
 // evaluate returns a query for rows as they would be stored, and the columns that
 // it fixes: the given ones, and the others that keys need or sequences fill.
 // In an update those others keep the values that they have in from.
-func evaluate(table *backend.Shape, verb rewrite.Verb, columns []int, values []string, extra, from string) (query string, fixed []int) {
+func evaluate(table *backend.Shape, verb sqltext.Verb, columns []int, values []string, extra, from string) (query string, fixed []int) {
 	var stored, generated []string
 	for i := range table.Columns {
 		c := &table.Columns[i]
@@ -33,14 +32,14 @@ func evaluate(table *backend.Shape, verb rewrite.Verb, columns []int, values []s
 		case given >= 0 && !strings.EqualFold(values[given], "DEFAULT"):
 			value = values[given]
 		case c.Generated && keyed:
-			generated = append(generated, c.Default+" AS "+rewrite.Quote(c.Name))
+			generated = append(generated, c.Default+" AS "+sqltext.Quote(c.Name))
 			continue
 		case given < 0 && !keyed && !c.Sequence:
 			continue
-		case verb == rewrite.Update:
-			value = rewrite.Quote(c.Name)
+		case verb == sqltext.Update:
+			value = sqltext.Quote(c.Name)
 		}
-		stored, fixed = append(stored, c.Typed(value)+" AS "+rewrite.Quote(c.Name)), append(fixed, i)
+		stored, fixed = append(stored, c.Typed(value)+" AS "+sqltext.Quote(c.Name)), append(fixed, i)
 	}
 	query = "SELECT " + extra + strings.Join(stored, ", ") + from
 	if generated != nil {
@@ -72,16 +71,16 @@ func (t *table) clashQuery(columns []int, values []string, where string) (query 
 		}
 		list += " OR EXISTS (FROM " + table.SQL + " WHERE " + strings.Join(terms, " AND ") + ")"
 	}
-	verb, from := rewrite.Insert, ""
+	verb, from := sqltext.Insert, ""
 	if where != "" {
-		verb, from = rewrite.Update, " FROM (FROM "+table.SQL+" WHERE "+where+")"
+		verb, from = sqltext.Update, " FROM (FROM "+table.SQL+" WHERE "+where+")"
 		list = "(" + list + ") AND EXISTS (SELECT 1" + from + ")" // an update of no row clashes with none
 		list += t.unlessReferred(columns, from)
 	}
 	row, fixed := evaluate(table, verb, columns, values, "", from)
 	for _, c := range fixed {
 		if given := slices.Index(columns, c); where == "" && (given < 0 || !sqltext.IsSlot(values[given])) {
-			list, evaluated = list+", (SELECT "+rewrite.Quote(table.Columns[c].Name)+"::VARCHAR FROM dbsl_new)", append(evaluated, c)
+			list, evaluated = list+", (SELECT "+sqltext.Quote(table.Columns[c].Name)+"::VARCHAR FROM dbsl_new)", append(evaluated, c)
 		}
 	}
 	// A value that cannot be cast is an error in a duplicate too.
@@ -117,12 +116,12 @@ func (w stageWriter) SQL(source sqltext.Source) []string {
 
 func (w stageWriter) stageSQL(source sqltext.Source, rowNumber string) (create string, fixed []int) {
 	columns, values := backend.ColumnsOf(w.op.Inserted()), render.InsertOver(w.op, source).Values
-	query, fixed := evaluate(w.op.Shape, rewrite.Insert, columns, values, rowNumber+" AS dbsl_row, ", " FROM "+source.From)
+	query, fixed := evaluate(w.op.Shape, sqltext.Insert, columns, values, rowNumber+" AS dbsl_row, ", " FROM "+source.From)
 	return "CREATE TEMP TABLE dbsl_stage AS " + query, fixed
 }
 
 func (w stageWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
-	var insert rewrite.InsertSQL
+	var insert sqltext.InsertSQL
 	create := render.SetWriter{Op: w.op, Render: func(source sqltext.Source) string {
 		sql, fixed := w.stageSQL(source, source.Columns[len(source.Columns)-1])
 		insert = render.InsertOver(w.op, source)
@@ -135,7 +134,7 @@ func (w stageWriter) Write(ctx context.Context, u backend.Unit, batch backend.Ba
 	batch.Delivery.Degree = 1
 	var staged backend.Result
 	err := create.Write(ctx, u, backend.Batch{Rows: batch.Rows.Numbered(), Delivery: batch.Delivery}, &staged)
-	out.NoteSQL(rewrite.Insert, staged.InsertSQL)
+	out.NoteSQL(sqltext.Insert, staged.InsertSQL)
 	out.Threads = max(out.Threads, staged.Threads)
 	if err != nil {
 		return err
@@ -151,12 +150,12 @@ func (w stageWriter) Write(ctx context.Context, u backend.Unit, batch backend.Ba
 		}}
 		err = remove.Write(ctx, u, backend.Batch{Rows: duplicates, Delivery: batch.Delivery}, &staged)
 	}
-	insert.Values, insert.From = []string{rewrite.QuoteList(insert.Columns)}, stage
+	insert.Values, insert.From = []string{sqltext.QuoteList(insert.Columns)}, stage
 	if insert.Returning != "" || hasSubquery(w.op) { // otherwise the engine keeps the order, unless the user has switched that off
 		insert.From += " ORDER BY dbsl_row"
 	}
 	if err == nil {
-		err = out.Run(ctx, u, render.Bind(rewrite.DuckDB, backend.Writes, rewrite.DuckDB.Insert(insert), nil))
+		err = out.Run(ctx, u, render.Bind(sqltext.DuckDB, backend.Writes, sqltext.DuckDB.Insert(insert), nil))
 	}
 	if err == nil {
 		_, err = u.Exec(ctx, backend.Command{SQL: "DROP TABLE " + stage, Effect: backend.Writes})

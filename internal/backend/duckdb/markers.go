@@ -9,12 +9,11 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/engine"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Markers reads the types that the binder gives a statement's parameters, and guesses those that it leaves open.
-func (s *session) Markers(ctx context.Context, statement *rewrite.Statement, arguments []backend.Argument) ([]backend.Marker, error) {
-	sql, order := sqltext.Number(rewrite.DuckDB, sqltext.WithSlots(statement.Tokens))
+func (s *session) Markers(ctx context.Context, statement *sqltext.Statement, arguments []backend.Argument) ([]backend.Marker, error) {
+	sql, order := sqltext.Number(sqltext.DuckDB, sqltext.WithSlots(statement.Tokens))
 	prepared, err := s.prepare(uninterrupted(ctx), sql)
 	if err != nil {
 		return nil, err
@@ -46,7 +45,7 @@ func (s *session) Markers(ctx context.Context, statement *rewrite.Statement, arg
 
 // guesser follows DuckDB's binder, which gives an open marker the type of its Go value.
 type guesser struct {
-	statement *rewrite.Statement
+	statement *sqltext.Statement
 	// table has no columns if it is not known.
 	table   *backend.Shape
 	markers []backend.Marker
@@ -83,9 +82,9 @@ func (g *guesser) guess(arguments []backend.Argument) {
 // isScalar reports whether an argument is an operand, or what a MERGE's ON compares with a scalar column.
 func (g *guesser) isScalar(argument int) bool {
 	_, isOperand := analyse.Operand(g.statement, argument)
-	return isOperand || slices.ContainsFunc(g.statement.Match, func(a rewrite.Assignment) bool {
+	return isOperand || slices.ContainsFunc(g.statement.Match, func(a sqltext.Assignment) bool {
 		marker, _ := a.Value.Marker()
-		column := g.table.Find(rewrite.DuckDB, a.Column)
+		column := g.table.Find(sqltext.DuckDB, a.Column)
 		return marker == argument && column >= 0 && g.table.Columns[column].Depth == 0
 	})
 }
@@ -100,7 +99,7 @@ func (g *guesser) depth(argument int) int {
 		return depth
 	}
 	other, _ := analyse.Operand(g.statement, argument)
-	if column := g.table.Find(rewrite.DuckDB, other); column >= 0 {
+	if column := g.table.Find(sqltext.DuckDB, other); column >= 0 {
 		return g.table.Columns[column].Depth
 	}
 	if slices.ContainsFunc(g.table.Columns, func(c backend.Column) bool { return c.Depth != 0 || c.SQLType == "JSON" }) {
@@ -116,13 +115,13 @@ func (g *guesser) surelyBinds() bool {
 	for _, a := range s.Set {
 		expressions = append(expressions, a.Value)
 	}
-	return s.Merge == nil && !slices.ContainsFunc(expressions, func(e rewrite.Expr) bool {
+	return s.Merge == nil && !slices.ContainsFunc(expressions, func(e sqltext.Expr) bool {
 		_, bare := e.Marker()
 		return !bare && len(e.Arguments()) > 0 && !g.isArithmetic(e)
 	})
 }
 
-func (g *guesser) isArithmetic(e rewrite.Expr) bool {
+func (g *guesser) isArithmetic(e sqltext.Expr) bool {
 	isNumber := func(c *backend.Column) bool {
 		return c.Type.Kind.IsInteger() || c.Type.Kind.IsFloat() || c.Type.Kind == vector.Decimal
 	}
@@ -131,7 +130,7 @@ func (g *guesser) isArithmetic(e rewrite.Expr) bool {
 		ok = ok && isNumber(&g.markers[argument].Column)
 	}
 	for _, name := range names {
-		column := g.table.Find(rewrite.DuckDB, name)
+		column := g.table.Find(sqltext.DuckDB, name)
 		ok = ok && column >= 0 && isNumber(&g.table.Columns[column])
 	}
 	return ok

@@ -8,12 +8,11 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // preview is the rows that a statement would insert, or those that it would change, as parts of a query.
 type preview struct {
-	verb rewrite.Verb
+	verb sqltext.Verb
 	// from is the FROM clause, which includes the source.
 	from string
 	// assigned holds the columns that are written.
@@ -45,11 +44,11 @@ type previewer struct {
 func (p previewer) previews() []preview {
 	op := p.Op
 	switch {
-	case op.Statement.Merge != nil || len(op.Tuples) > 1, p.Sums && p.column(rewrite.Ident{Text: "rowid"}) >= 0:
+	case op.Statement.Merge != nil || len(op.Tuples) > 1, p.Sums && p.column(sqltext.Ident{Text: "rowid"}) >= 0:
 		return nil
-	case op.Verb == rewrite.Insert:
+	case op.Verb == sqltext.Insert:
 		return append([]preview{p.inserted()}, p.conflicting()...)
-	case op.Verb != rewrite.Modify:
+	case op.Verb != sqltext.Modify:
 		return p.changed()
 	}
 	fresh := p.inserted()
@@ -69,13 +68,13 @@ func (p previewer) read(input int) string {
 
 func (p previewer) target() string {
 	if alias := p.Op.Statement.Alias.Text; alias != "" {
-		return p.shape.SQL + " AS " + rewrite.Quote(alias)
+		return p.shape.SQL + " AS " + sqltext.Quote(alias)
 	}
 	return p.shape.SQL
 }
 
 func (p previewer) stored(column int) string {
-	return rewrite.Quote(cmp.Or(p.Op.Statement.Alias.Text, p.shape.Name), p.shape.Columns[column].Name)
+	return sqltext.Quote(cmp.Or(p.Op.Statement.Alias.Text, p.shape.Name), p.shape.Columns[column].Name)
 }
 
 func (p previewer) matches() string {
@@ -128,12 +127,12 @@ func (p previewer) total(v backend.Value) string {
 }
 
 func hasSteadyDefault(c *backend.Column) bool {
-	tokens, _ := rewrite.DuckDB.Lex(c.Default) // the engine wrote it
+	tokens, _ := sqltext.DuckDB.Lex(c.Default) // the engine wrote it
 	return isSteady(tokens)
 }
 
 func (p previewer) inserted() preview {
-	rows := preview{verb: rewrite.Insert, from: p.source.From, cells: map[int]cell{}}
+	rows := preview{verb: sqltext.Insert, from: p.source.From, cells: map[int]cell{}}
 	for i := range p.shape.Columns {
 		c := &p.shape.Columns[i]
 		rows.assigned = append(rows.assigned, i)
@@ -155,7 +154,7 @@ func (p previewer) changed() []preview {
 }
 
 // change completes a preview of stored rows. It gives none if the filters cannot be foreseen.
-func (p previewer) change(rows preview, set []backend.Value, filters []rewrite.Expr) []preview {
+func (p previewer) change(rows preview, set []backend.Value, filters []sqltext.Expr) []preview {
 	rows.from += " WHERE true"
 	for _, filter := range filters {
 		if !isSteady(filter) {

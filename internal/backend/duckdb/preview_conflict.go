@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-var excluded = rewrite.Ident{Text: "excluded"}
+var excluded = sqltext.Ident{Text: "excluded"}
 
 // conflicting is for the stored rows that ON CONFLICT (columns) DO UPDATE changes.
 func (p previewer) conflicting() []preview {
@@ -33,33 +33,33 @@ func (p previewer) conflicting() []preview {
 	slices.Sort(read)
 	for _, i := range slices.Compact(read) {
 		c := &p.shape.Columns[i]
-		fields = append(fields, rewrite.Quote(c.Name)+" := "+p.tried(c.Typed(proposed.cells[i].sql)))
+		fields = append(fields, sqltext.Quote(c.Name)+" := "+p.tried(c.Typed(proposed.cells[i].sql)))
 	}
 	for _, id := range target {
-		on = append(on, p.stored(p.column(id))+" = "+rewrite.Quote(excluded.Text, id.Text))
+		on = append(on, p.stored(p.column(id))+" = "+sqltext.Quote(excluded.Text, id.Text))
 	}
 	// As a struct's fields, the proposed values do not make a bare name ambiguous.
 	from := "(SELECT *, struct_pack(" + strings.Join(fields, ", ") + ") AS excluded FROM " + p.source.From + ")"
 	from += " JOIN " + p.target() + " ON " + strings.Join(on, " AND ")
-	return p.change(preview{verb: rewrite.Update, from: from, echoes: p.echoesInsert(set)}, set, p.conflictFilters())
+	return p.change(preview{verb: sqltext.Update, from: from, echoes: p.echoesInsert(set)}, set, p.conflictFilters())
 }
 
-func (p previewer) column(id rewrite.Ident) int { return p.shape.Find(rewrite.DuckDB, id) }
+func (p previewer) column(id sqltext.Ident) int { return p.shape.Find(sqltext.DuckDB, id) }
 
-func (p previewer) conflictFilters() []rewrite.Expr {
+func (p previewer) conflictFilters() []sqltext.Expr {
 	_, action, _ := p.Op.Statement.Conflict.Cut("DO", "UPDATE")
 	if _, filter, found := action.Cut("WHERE"); found {
-		return []rewrite.Expr{filter}
+		return []sqltext.Expr{filter}
 	}
 	return nil
 }
 
-func isExcluded(t rewrite.Token) bool {
-	return t.IsName() && rewrite.DuckDB.Same(t.Ident(), excluded.Text)
+func isExcluded(t sqltext.Token) bool {
+	return t.IsName() && sqltext.DuckDB.Same(t.Ident(), excluded.Text)
 }
 
 // excludedColumn returns the column of the excluded.name that an expression starts with, or -1.
-func (p previewer) excludedColumn(e rewrite.Expr) int {
+func (p previewer) excludedColumn(e sqltext.Expr) int {
 	if !isExcluded(e.At(0)) || !e.At(1).Is(".") || !e.At(2).IsName() {
 		return -1
 	}

@@ -16,11 +16,10 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 var traits = backend.Traits{
-	Dialect: rewrite.DuckDB, RowGroup: engine.RowGroup, SkippedRowsDraw: true, ChecksReferencesEarly: true, Streams: true, KeepsOrder: true,
+	Dialect: sqltext.DuckDB, RowGroup: engine.RowGroup, SkippedRowsDraw: true, ChecksReferencesEarly: true, Streams: true, KeepsOrder: true,
 	KeepsLone:  true,
 	Thresholds: backend.Thresholds{Set: 8, Sort: 2048}, // a single row costs the engine nearly what a set does
 	Typing: backend.Typing{

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 var nativeKinds = map[string]vector.Kind{
@@ -109,4 +109,4 @@ func columnOfScalar(sqlType string) backend.Column {
 }
 
 // byBytes is the collation by which an index compares text, whatever the column's own.
-var byBytes = rewrite.DuckDB.ByBytes()
+var byBytes = sqltext.DuckDB.ByBytes()

@@ -11,7 +11,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Vet only reads, and evaluates nothing outside a TRY: an error would abort the transaction.
@@ -98,7 +97,7 @@ func (q *inquiry) ask(ctx context.Context, u *unit, rows rowsource.View, args []
 		" SELECT dbsl_row, CASE %s END AS dbsl_fault FROM dbsl_new AS %s) WHERE dbsl_fault IS NOT NULL",
 		faults, strings.Join(q.list, ", "), q.from, strings.Join(q.conditions, " "), q.alias)
 	_, to := rows.Bounds()
-	command := render.Bind(rewrite.DuckDB, backend.Reads, query, args)
+	command := render.Bind(sqltext.DuckDB, backend.Reads, query, args)
 	command.Numbers = func(n int) {
 		refusal := &q.refusals[n%faults]
 		if refusal.Rows == nil {
@@ -131,7 +130,7 @@ func (p previewer) inquiries() (inquiries []*inquiry) {
 }
 
 func (p previewer) newInquiry(from string) *inquiry {
-	return &inquiry{list: []string{p.number() + " AS dbsl_row"}, from: from, alias: rewrite.Quote(p.shape.Name)}
+	return &inquiry{list: []string{p.number() + " AS dbsl_row"}, from: from, alias: sqltext.Quote(p.shape.Name)}
 }
 
 func badCast(sqlType string) *fault.Error {
@@ -150,7 +149,7 @@ func (p previewer) addCasts(q *inquiry) {
 
 func (p previewer) addConstraints(q *inquiry, rows preview) {
 	when := backend.Changed
-	if rows.verb == rewrite.Insert {
+	if rows.verb == sqltext.Insert {
 		when = backend.Inserted
 	}
 	p.addValues(q, rows, when)
@@ -165,7 +164,7 @@ func (p previewer) addConstraints(q *inquiry, rows preview) {
 	}
 	for _, child := range p.children {
 		// Earlier rows may have removed the children in the same table.
-		if child.other != p.shape.SQL && (rows.verb == rewrite.Delete || when == backend.Changed && p.reinserts(rows.assigned)) {
+		if child.other != p.shape.SQL && (rows.verb == sqltext.Delete || when == backend.Changed && p.reinserts(rows.assigned)) {
 			referred := p.isReferred(child, func(c int) string { return q.column(p.stored(c)) })
 			if p.Op.InPlace() != nil {
 				referred += " AND NOT " + q.column(p.tried(render.StaysInPlace(p.Op, p.read)))
@@ -186,7 +185,7 @@ func (p previewer) askMissing(ctx context.Context, u *unit) (refusals []backend.
 			continue
 		}
 		query := "SELECT 0::BIGINT FROM " + p.target() + " WHERE " + p.Missing + " AND " + p.isReferred(child, p.stored) + " LIMIT 1"
-		command := render.Bind(rewrite.DuckDB, backend.Reads, query, p.Values)
+		command := render.Bind(sqltext.DuckDB, backend.Reads, query, p.Values)
 		command.Numbers = func(int) { refusals = append(refusals, backend.Refusal{Fault: stillReferred(child)}) }
 		_, err = u.Exec(ctx, command)
 	}
@@ -234,7 +233,7 @@ func (p previewer) addValues(q *inquiry, rows preview, when backend.When) {
 			q.add(q.column(c.sql+" IS NOT NULL AND "+value+" IS NULL"), when, column.Name, badCast(column.SQLType))
 		}
 		if c.nullable && column.NotNull || p.constrains(i) {
-			q.list = append(q.list, value+" AS "+rewrite.Quote(column.Name))
+			q.list = append(q.list, value+" AS "+sqltext.Quote(column.Name))
 		}
 		if c.computed {
 			q.add(fails(c.sql), evaluated, column.Name, fault.New(fault.BadValue, "the expression overflows or is invalid for this row"))
@@ -248,7 +247,7 @@ func (p previewer) addValues(q *inquiry, rows preview, when backend.When) {
 		}
 	}
 	for _, name := range required {
-		q.add(rewrite.Quote(name)+" IS NULL", when, name, fault.New(fault.NullValue, "NOT NULL constraint failed"))
+		q.add(sqltext.Quote(name)+" IS NULL", when, name, fault.New(fault.NullValue, "NOT NULL constraint failed"))
 	}
 }
 
@@ -256,10 +255,10 @@ func (p previewer) addParent(q *inquiry, rows preview, when backend.When, parent
 	if !rows.decides(parent.columns) {
 		return
 	}
-	ours := func(c int) string { return q.alias + "." + rewrite.Quote(p.shape.Columns[c].Name) }
+	ours := func(c int) string { return q.alias + "." + sqltext.Quote(p.shape.Columns[c].Name) }
 	missing := "NOT EXISTS (FROM " + parent.other + p.joins(parent, ours) + ")"
 	s := p.Op.Statement
-	showsEarlierRows := p.Next || p.Op.Verb == rewrite.Insert && len(s.Or)+len(s.Conflict) == 0 && p.Values == nil
+	showsEarlierRows := p.Next || p.Op.Verb == sqltext.Insert && len(s.Or)+len(s.Conflict) == 0 && p.Values == nil
 	switch writesKey := rows.decides(p.find(parent.theirs)); {
 	case parent.other != p.shape.SQL, p.Next && !writesKey:
 	case !showsEarlierRows || !writesKey: // the parent may be one of them

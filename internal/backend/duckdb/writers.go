@@ -9,7 +9,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/engine"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 func (t *table) Writers(op *backend.Op) []backend.Writer {
@@ -28,7 +27,7 @@ func (t *table) Writers(op *backend.Op) []backend.Writer {
 }
 
 func hasSubquery(op *backend.Op) bool {
-	return analyse.MayReadTables(rewrite.DuckDB, slices.Concat(slices.Concat(op.Statement.Values...)...))
+	return analyse.MayReadTables(sqltext.DuckDB, slices.Concat(slices.Concat(op.Statement.Values...)...))
 }
 
 func (t *table) Singles(op *backend.Op) backend.Writer {
@@ -42,7 +41,7 @@ func newSortingWriter(op *backend.Op) sortingWriter {
 	return sortingWriter{&render.SetWriter{Op: op, Render: func(source sqltext.Source) string {
 		insert := render.InsertOver(op, source)
 		insert.From = "(SELECT *, row_number() OVER () AS dbsl_row FROM " + source.From + ") ORDER BY dbsl_row"
-		return rewrite.DuckDB.Insert(insert)
+		return sqltext.DuckDB.Insert(insert)
 	}}}
 }
 

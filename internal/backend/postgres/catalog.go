@@ -10,7 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 var (
@@ -149,7 +149,7 @@ func (u *unit) readFacts(ctx context.Context, name string) (facts *tableFacts, c
 func (u *unit) catchUp(ctx context.Context, facts *tableFacts) error {
 	var live []columnFacts
 	err := u.run(ctx, step{
-		sql: "SELECT * FROM " + rewrite.Quote(facts.Schema, facts.Name),
+		sql: "SELECT * FROM " + sqltext.Quote(facts.Schema, facts.Name),
 		parsed: func(statement *pgconn.StatementDescription) {
 			for _, field := range statement.Fields {
 				live = append(live, columnFacts{Name: field.Name, OID: field.DataTypeOID, Modifier: field.TypeModifier})

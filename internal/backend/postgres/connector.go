@@ -16,7 +16,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // ErrNotPgx refuses another driver's connector or connection.
@@ -89,7 +89,7 @@ func tracerOf(conn *pgx.Conn, tracer pgx.QueryTracer) backend.Tracer {
 }
 
 func commandTag(statement string, written int64) pgconn.CommandTag {
-	text := rewrite.TrimLead(statement)
+	text := sqltext.TrimLead(statement)
 	verb := strings.ToUpper(text[:max(0, strings.IndexFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }))])
 	if verb == "INSERT" {
 		verb += " 0" // where the server once put an OID

@@ -9,7 +9,6 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // RouteCopy is the route in the report of an insert whose rows went by COPY.
@@ -77,7 +76,7 @@ func (w copyWriter) sql(format copyFormat) string {
 	for _, v := range w.op.Inserted() {
 		names = append(names, w.op.Shape.Columns[v.Column].Name)
 	}
-	return "COPY " + w.op.Shape.SQL + " (" + rewrite.QuoteList(names) + ") FROM STDIN (FORMAT " + format.name + ")"
+	return "COPY " + w.op.Shape.SQL + " (" + sqltext.QuoteList(names) + ") FROM STDIN (FORMAT " + format.name + ")"
 }
 
 // Write goes on with a second COPY, in text, from the first block that has no binary form.
@@ -102,7 +101,7 @@ func (w copyWriter) copy(ctx context.Context, stream *copyStream, format copyFor
 	s := w.table.session
 	err := stream.start(format)
 	sql := w.sql(stream.format)
-	out.NoteSQL(rewrite.Insert, sql)
+	out.NoteSQL(sqltext.Insert, sql)
 	err = cmp.Or(err, s.misreading.checkSQL(sql))
 	if err == nil {
 		err = s.unit.run(ctx)

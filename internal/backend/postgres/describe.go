@@ -14,7 +14,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // maxTables bounds the descriptions that a session keeps.
@@ -75,8 +74,8 @@ func (s *session) unprepare(ctx context.Context, d *description) {
 	s.deallocateAll(ctx, d.kept)
 }
 
-func (s *session) Markers(ctx context.Context, statement *rewrite.Statement, _ []backend.Argument) ([]backend.Marker, error) {
-	sql, arguments := sqltext.Number(rewrite.Postgres, sqltext.WithSlots(statement.Tokens))
+func (s *session) Markers(ctx context.Context, statement *sqltext.Statement, _ []backend.Argument) ([]backend.Marker, error) {
+	sql, arguments := sqltext.Number(sqltext.Postgres, sqltext.WithSlots(statement.Tokens))
 	var parameters []columnFacts
 	err := s.inspect(ctx, nil, func(u *unit) error {
 		err := u.run(ctx, step{sql: sql, parsed: func(statement *pgconn.StatementDescription) {
@@ -106,7 +105,7 @@ func (s *session) Markers(ctx context.Context, statement *rewrite.Statement, _ [
 
 // EmptyResult selects a NULL of each of the statement's result types.
 func (u *unit) EmptyResult(ctx context.Context, op *backend.Op) (driver.Rows, error) {
-	sql, _ := sqltext.Number(rewrite.Postgres, render.Single(op))
+	sql, _ := sqltext.Number(sqltext.Postgres, render.Single(op))
 	var fields []pgconn.FieldDescription
 	err := u.run(ctx, step{sql: sql, parsed: func(statement *pgconn.StatementDescription) { fields = statement.Fields }})
 	if err != nil {
@@ -115,7 +114,7 @@ func (u *unit) EmptyResult(ctx context.Context, op *backend.Op) (driver.Rows, er
 	steps, nulls := make([]step, len(fields)), make([]string, len(fields))
 	for i, field := range fields {
 		steps[i].sql = fmt.Sprintf("SELECT format_type(%d, %d)", field.DataTypeOID, field.TypeModifier)
-		steps[i].row = func(row [][]byte) { nulls[i] = "CAST(NULL AS " + string(row[0]) + ") AS " + rewrite.Quote(field.Name) }
+		steps[i].row = func(row [][]byte) { nulls[i] = "CAST(NULL AS " + string(row[0]) + ") AS " + sqltext.Quote(field.Name) }
 	}
 	if err := u.run(ctx, steps...); err != nil {
 		return nil, err

@@ -16,7 +16,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/cache"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // sessionKey is where a connection's custom data holds its session.
@@ -93,7 +93,7 @@ var _ interface {
 } = (*session)(nil)
 
 var traits = backend.Traits{
-	Dialect: rewrite.Postgres, Savepoints: true, Streams: true, JoinsByIndex: true, SkippedRowsDraw: true, ShortRows: true, NestedArrays: true,
+	Dialect: sqltext.Postgres, Savepoints: true, Streams: true, JoinsByIndex: true, SkippedRowsDraw: true, ShortRows: true, NestedArrays: true,
 	Typing: backend.Typing{WallClock: true, JSON: "jsonb", Brackets: "{}"}, Thresholds: backend.Thresholds{Set: 32, Stream: 256, Sift: 501, Sort: 256},
 }
 

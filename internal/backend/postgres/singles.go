@@ -11,7 +11,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // pipelineWriter sends single-row statements without waiting for each answer.
@@ -60,7 +59,7 @@ func (d *description) Singles(op *backend.Op) backend.Writer {
 		if accepts && d.skipsWithoutTrace(op) {
 			insert := render.InsertOne(op)
 			insert.Conflict = "ON CONFLICT DO NOTHING"
-			w.skipping, _ = sqltext.Number(rewrite.Postgres, rewrite.Postgres.Insert(insert))
+			w.skipping, _ = sqltext.Number(sqltext.Postgres, sqltext.Postgres.Insert(insert))
 			w.triesRows = d.hasAfterInsertTrigger() && draws(op)
 		}
 	case w.Change != nil && d.insertsNothingWithoutTrace(op):
@@ -78,7 +77,7 @@ func (w pipelineWriter) modifyStatements() []*render.RowStatement {
 	mark := "set_config('dbsl.matched', " + serial + ", true)"
 	insert := render.InsertOne(w.op)
 	insert.From = "(SELECT) AS dbsl_row WHERE current_setting('dbsl.matched', true) IS DISTINCT FROM " + serial
-	return []*render.RowStatement{w.Statement(backend.Writes, w.changeAsQuery(mark)), w.Statement(backend.Writes, rewrite.Postgres.Insert(insert))}
+	return []*render.RowStatement{w.Statement(backend.Writes, w.changeAsQuery(mark)), w.Statement(backend.Writes, sqltext.Postgres.Insert(insert))}
 }
 
 // unchangedRows is a count that an update by a unique key cannot have.
@@ -115,7 +114,7 @@ func (w pipelineWriter) lockingChange(expression string) string {
 // skipsWithoutTrace reports whether ON CONFLICT DO NOTHING leaves of a duplicate as little as its failure does.
 func (d *description) skipsWithoutTrace(op *backend.Op) bool {
 	f := d.facts
-	calls := len(analyse.UnknownFunctions(rewrite.Postgres, slices.Concat(slices.Concat(op.Statement.Values...)...))) > 0
+	calls := len(analyse.UnknownFunctions(sqltext.Postgres, slices.Concat(slices.Concat(op.Statement.Values...)...))) > 0
 	if calls || f.Queries || f.DefaultWrites {
 		return false // a function may write
 	}

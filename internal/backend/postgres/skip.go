@@ -9,7 +9,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // skipWriter leaves the duplicates to ON CONFLICT DO NOTHING.
@@ -30,10 +29,10 @@ func (w skipWriter) Promise() backend.Promise {
 }
 
 func (w skipWriter) SQL(source sqltext.Source) []string {
-	return []string{rewrite.Postgres.Insert(w.skipping(source))}
+	return []string{sqltext.Postgres.Insert(w.skipping(source))}
 }
 
-func (w skipWriter) skipping(source sqltext.Source) rewrite.InsertSQL {
+func (w skipWriter) skipping(source sqltext.Source) sqltext.InsertSQL {
 	sql := render.InsertOver(w.op, source)
 	sql.Conflict = "ON CONFLICT DO NOTHING"
 	return sql
@@ -42,7 +41,7 @@ func (w skipWriter) skipping(source sqltext.Source) rewrite.InsertSQL {
 // numbering also returns the source's last column for each row written.
 // RETURNING cannot see the source, and a column of the table needs the right to
 // read it; but the server takes the rows one at a time, so a setting can carry the number.
-func (w skipWriter) numbering(source sqltext.Source) rewrite.InsertSQL {
+func (w skipWriter) numbering(source sqltext.Source) sqltext.InsertSQL {
 	sql := w.skipping(source)
 	sql.From += " WHERE set_config('dbsl.row', " + source.Columns[len(source.Columns)-1] + "::text, true) IS NOT NULL"
 	if sql.Returning != "" {
@@ -63,12 +62,12 @@ func (w skipWriter) Write(ctx context.Context, u backend.Unit, batch backend.Bat
 		if err != nil {
 			return err
 		}
-		command := render.Bind(rewrite.Postgres, backend.Writes, rewrite.Postgres.Insert(insert(piece.Source)), piece.Args)
+		command := render.Bind(sqltext.Postgres, backend.Writes, sqltext.Postgres.Insert(insert(piece.Source)), piece.Args)
 		command.Last = batch.Last && piece.Whole
 		if written != nil {
 			command.Numbers = written.Add
 		}
-		out.NoteSQL(rewrite.Insert, command.SQL)
+		out.NoteSQL(sqltext.Insert, command.SQL)
 		if err := out.Run(ctx, u, command); err != nil {
 			return err
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // description is a table as one session knows it.
@@ -31,7 +30,7 @@ type description struct {
 func (d *description) Shape() *backend.Shape { return &d.shape }
 
 func (d *description) Writers(op *backend.Op) (writers []backend.Writer) {
-	inserts := op.Verb == rewrite.Insert && op.Statement.Merge == nil
+	inserts := op.Verb == sqltext.Insert && op.Statement.Merge == nil
 	// PgBouncer can lose track of a COPY, and then never frees its server connection.
 	if inserts && !d.session.proxied && d.copiesLikeInsert(op) {
 		writers = append(writers, copyWriter{d, op})
@@ -45,7 +44,7 @@ func (d *description) Writers(op *backend.Op) (writers []backend.Writer) {
 func (s *session) newDescription(name string, facts *tableFacts) *description {
 	d := &description{session: s, name: name, facts: facts, kept: statements{}}
 	d.shape = backend.Shape{
-		Schema: facts.Schema, Name: facts.Name, SQL: rewrite.Quote(facts.Schema, facts.Name),
+		Schema: facts.Schema, Name: facts.Name, SQL: sqltext.Quote(facts.Schema, facts.Name),
 		Stores: facts.stores(), HiddenKeys: facts.whyKeysAreHidden(),
 		ChecksFirst: facts.Checks || facts.RowSecurity || facts.Exclusion || facts.Encoding != "UTF8",
 		Referenced:  len(facts.Referenced) > 0,
@@ -82,7 +81,7 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 
 // avoidTypeName has a column's values take their type from the table's row type.
 func (d *description) avoidTypeName(column *backend.Column) {
-	noRow, field := "(NULL::"+d.shape.SQL+")", "."+rewrite.Quote(column.Name)
+	noRow, field := "(NULL::"+d.shape.SQL+")", "."+sqltext.Quote(column.Name)
 	// A row of NULLs, unlike no row, spares the other columns their domains' checks.
 	nulls := "ROW(" + noRow + ".*)::" + d.shape.SQL
 	key := "E'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(column.Name) + "'"
@@ -104,7 +103,7 @@ func (d *description) counter(column *backend.Column, facts *columnFacts) *backe
 	if match == nil || !column.Type.Kind.IsInteger() || !d.facts.Insertable || !facts.Readable {
 		return nil
 	}
-	counter := &backend.Counter{Ahead: "SELECT 1 FROM pg_catalog.pg_sequence, (SELECT max(" + rewrite.Quote(column.Name) + ") AS top FROM " + d.shape.SQL + ") AS stored" +
+	counter := &backend.Counter{Ahead: "SELECT 1 FROM pg_catalog.pg_sequence, (SELECT max(" + sqltext.Quote(column.Name) + ") AS top FROM " + d.shape.SQL + ") AS stored" +
 		" WHERE seqrelid = " + match[1] + " AND seqincrement > 0 AND NOT seqcycle AND (top IS NULL OR top <= pg_sequence_last_value(" + match[1] + "))"}
 	if facts.AlwaysIdentity {
 		counter.Overriding = "OVERRIDING SYSTEM VALUE"
@@ -205,7 +204,7 @@ func (d *description) addKeys() {
 		}
 		d.shape.Keys = append(d.shape.Keys, key)
 		if k.Deferrable {
-			deferrable = append(deferrable, rewrite.Quote(k.Schema, k.Name))
+			deferrable = append(deferrable, sqltext.Quote(k.Schema, k.Name))
 		}
 	}
 	if d.facts.Remote {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 type triggerFacts struct {
@@ -58,7 +58,7 @@ func (t *triggerFacts) rowLocal() (analyse.Trigger, bool) {
 		return analyse.Trigger{}, false
 	case slices.Contains(columnSetters, t.Symbol):
 		column, _, _ := strings.Cut(t.Arguments, `\000`)
-		return analyse.Trigger{Assigns: []rewrite.Ident{{Text: column, Quoted: true}}}, !strings.Contains(column, `\`)
+		return analyse.Trigger{Assigns: []sqltext.Ident{{Text: column, Quoted: true}}}, !strings.Contains(column, `\`)
 	}
 	return analyse.RowLocalTrigger(t.Body)
 }
@@ -97,7 +97,7 @@ func (d *description) addBeforeTrigger(t *triggerFacts) backend.Obstacle {
 		sets |= backend.OnUpdate
 	}
 	for _, id := range body.Assigns {
-		column := d.shape.Find(rewrite.Postgres, id)
+		column := d.shape.Find(sqltext.Postgres, id)
 		local = local && column >= 0
 		if local {
 			d.shape.Columns[column].Triggered |= sets

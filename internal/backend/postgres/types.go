@@ -9,8 +9,8 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 const (
@@ -53,13 +53,13 @@ func (s *session) newColumn(facts *columnFacts) backend.Column {
 		Column:  vector.Column{Name: facts.Name, Type: travelsAs(t)},
 		SQLType: t.Name, EqualsOperator: t.Equals, Sequence: facts.Counts || t.Counts, Generated: facts.Generated,
 	}
-	c.Generates = c.Sequence || !c.Generated && analyse.Generates(rewrite.Postgres, facts.Default)
+	c.Generates = c.Sequence || !c.Generated && analyse.Generates(sqltext.Postgres, facts.Default)
 	c.DefaultCalls = facts.Calls
 	c.Default = cmp.Or(facts.Default, facts.Identity)
 	c.HiddenDefault = c.Default == "" && (c.Sequence || t.Domain) || facts.AlwaysIdentity
-	tokens, _ := rewrite.Postgres.Lex(facts.Default)                                              // the server wrote it
-	c.FollowsOrder = !c.Generated && (t.Domain || analyse.FollowsOrder(rewrite.Postgres, tokens)) // a domain has a default of its own
-	c.ShowsGeneratedKey = analyse.Generates(rewrite.Postgres, facts.KeyDefault)
+	tokens, _ := sqltext.Postgres.Lex(facts.Default)                                              // the server wrote it
+	c.FollowsOrder = !c.Generated && (t.Domain || analyse.FollowsOrder(sqltext.Postgres, tokens)) // a domain has a default of its own
+	c.ShowsGeneratedKey = analyse.Generates(sqltext.Postgres, facts.KeyDefault)
 	if t.Rounds && t.Modifier != noModifier {
 		c.StoredType = facts.Declared
 		if t.Domain {

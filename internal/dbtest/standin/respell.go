@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 type rule struct {
@@ -102,19 +102,19 @@ func respell(sql string, lacks func(Lack) bool) string {
 
 // hideTexts puts marks in place of strings and quoted names, so that no rule changes them.
 func hideTexts(sql string) (marked string, texts []string) {
-	tokens, err := rewrite.Db2.Lex(sql)
+	tokens, err := sqltext.Db2.Lex(sql)
 	if err != nil {
 		return sql, nil
 	}
 	var out strings.Builder
 	for _, t := range tokens {
 		if t.Text == `"SESSION"` {
-			t = rewrite.Token{Kind: rewrite.Word, Lead: t.Lead, Text: "SESSION"}
+			t = sqltext.Token{Kind: sqltext.Word, Lead: t.Lead, Text: "SESSION"}
 		}
-		if t.Kind == rewrite.QuotedName {
+		if t.Kind == sqltext.QuotedName {
 			t.Text = swapCase(t.Text)
 		}
-		if t.Kind == rewrite.QuotedName || t.Text[0] == '\'' {
+		if t.Kind == sqltext.QuotedName || t.Text[0] == '\'' {
 			t.Text, texts = fmt.Sprintf("\x01%d\x01", len(texts)), append(texts, t.Text)
 		}
 		out.WriteString(t.Lead + t.Text)

@@ -8,13 +8,13 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // fitting is an argument of FROM TABLE beside its table.
 type fitting struct {
 	*Argument
-	statement *rewrite.Statement
+	statement *sqltext.Statement
 	table     *backend.Shape
 	names     []string
 	// wanted holds the columns that the rows may fill. chosen says that they must fill these, and that the rest is ignored.
@@ -23,7 +23,7 @@ type fitting struct {
 }
 
 // Fit returns the input for a statement with FROM TABLE, also with an error.
-func (a *Argument) Fit(ctx context.Context, s *rewrite.Statement, table *backend.Shape, traits *backend.Traits) (*input.Input, error) {
+func (a *Argument) Fit(ctx context.Context, s *sqltext.Statement, table *backend.Shape, traits *backend.Traits) (*input.Input, error) {
 	if a.Result == nil && a.Records == nil || a.Input.Spent() {
 		return a.Input, nil
 	}
@@ -43,20 +43,20 @@ func (a *Argument) Fit(ctx context.Context, s *rewrite.Statement, table *backend
 }
 
 // list returns the columns that the statement names for its rows, or nil.
-func (f *fitting) list() []rewrite.Ident {
-	if f.statement.Verb == rewrite.Delete {
+func (f *fitting) list() []sqltext.Ident {
+	if f.statement.Verb == sqltext.Delete {
 		return f.statement.Key
 	}
 	return f.statement.Columns
 }
 
-func (f *fitting) findWanted(d rewrite.Dialect) {
+func (f *fitting) findWanted(d sqltext.Dialect) {
 	s := f.statement
-	f.chosen = s.Columns != nil || s.Verb == rewrite.Delete
+	f.chosen = s.Columns != nil || s.Verb == sqltext.Delete
 	for _, id := range f.list() {
 		f.wanted = append(f.wanted, f.table.Find(d, id))
 	}
-	if key := f.table.PrimaryKey(); s.Verb == rewrite.Delete && s.Key == nil && key != nil {
+	if key := f.table.PrimaryKey(); s.Verb == sqltext.Delete && s.Key == nil && key != nil {
 		f.wanted = key.Columns
 	}
 	for i := 0; !f.chosen && i < len(f.names); i++ {
@@ -121,7 +121,7 @@ func (f *fitting) wantedNames() (names []string) {
 // fillsValueColumn reports whether an insert can put each record in a column named value, as it would a scalar.
 func (f *fitting) fillsValueColumn() bool {
 	column, _ := input.Label{Name: input.ScalarName}.Match(f.names)
-	return f.statement.Verb == rewrite.Insert && !f.chosen && column >= 0 && f.FillsAlone(&f.table.Columns[column])
+	return f.statement.Verb == sqltext.Insert && !f.chosen && column >= 0 && f.FillsAlone(&f.table.Columns[column])
 }
 
 // namesValueAndOthers reports whether all the keys name columns, of which value is one of several.

@@ -5,21 +5,20 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
-	"github.com/go-dbsl/go-dbsl/internal/lexicon"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 var (
-	comparisons = lexicon.Set("= == <> != < <= > >=")
-	arithmetic  = lexicon.Set("+ - * / // %")
+	comparisons = sqltext.Keywords("= == <> != < <= > >=")
+	arithmetic  = sqltext.Keywords("+ - * / // %")
 	// choosers holds the functions that have the type of their arguments.
-	choosers  = lexicon.Set("ABS ANY_VALUE COALESCE FIRST FIRST_VALUE GREATEST IFNULL LAG LAST LAST_VALUE LEAD LEAST MAX MIN NULLIF NVL")
-	caseWords = lexicon.Set("ELSE THEN WHEN")
-	constants = lexicon.Set("DEFAULT FALSE NULL TRUE")
+	choosers  = sqltext.Keywords("ABS ANY_VALUE COALESCE FIRST FIRST_VALUE GREATEST IFNULL LAG LAST LAST_VALUE LEAD LEAST MAX MIN NULLIF NVL")
+	caseWords = sqltext.Keywords("ELSE THEN WHEN")
+	constants = sqltext.Keywords("DEFAULT FALSE NULL TRUE")
 	// literalTypes holds the types that matter before a string.
-	literalTypes = lexicon.Set("DATE TIME TIMESTAMP TIMESTAMPTZ")
+	literalTypes = sqltext.Keywords("DATE TIME TIMESTAMP TIMESTAMPTZ")
 	// clockWords holds the clocks that need no parentheses.
-	clockWords = lexicon.Set("CURRENT_DATE CURRENT_TIMESTAMP LOCALTIME LOCALTIMESTAMP")
+	clockWords = sqltext.Keywords("CURRENT_DATE CURRENT_TIMESTAMP LOCALTIME LOCALTIMESTAMP")
 	// clocks holds the types of the keywords and functions that tell the time.
 	clocks = map[string]string{
 		"CURRENT_DATE": "DATE", "TODAY": "DATE", "MAKE_DATE": "DATE", "TO_DATE": "DATE",
@@ -34,7 +33,7 @@ const Instant = "TIMESTAMPTZ"
 
 func typed(sqlType string) flow { return flow{{origin: Origin{Type: sqlType}}} }
 
-func (t *tracer) list(e rewrite.Expr, in *scope) (flows []flow) {
+func (t *tracer) list(e sqltext.Expr, in *scope) (flows []flow) {
 	for _, item := range e.Split(",") {
 		flows = append(flows, t.expr(item, in))
 	}
@@ -42,7 +41,7 @@ func (t *tracer) list(e rewrite.Expr, in *scope) (flows []flow) {
 }
 
 // row follows a subquery, a row of values or a single value.
-func (t *tracer) row(e rewrite.Expr, in *scope) (r relation) {
+func (t *tracer) row(e sqltext.Expr, in *scope) (r relation) {
 	inside, rest, ok := without(e, "ROW").Group()
 	switch {
 	case !ok || len(rest) > 0:
@@ -57,7 +56,7 @@ func (t *tracer) row(e rewrite.Expr, in *scope) (r relation) {
 }
 
 // expr follows an expression, from its weakest operators to its strongest.
-func (t *tracer) expr(e rewrite.Expr, in *scope) flow {
+func (t *tracer) expr(e sqltext.Expr, in *scope) flow {
 	if terms := conjuncts(e); len(terms) > 1 {
 		for _, term := range terms {
 			t.expr(term, in)
@@ -93,7 +92,7 @@ func (t *tracer) expr(e rewrite.Expr, in *scope) flow {
 }
 
 // conjuncts divides e at OR, and at each AND that is not a BETWEEN's.
-func conjuncts(e rewrite.Expr) (terms []rewrite.Expr) {
+func conjuncts(e sqltext.Expr) (terms []sqltext.Expr) {
 	start, between := 0, false
 	for i, t := range e.TopLevel() {
 		if t.Is("OR") || t.Is("AND") && !between {
@@ -105,10 +104,10 @@ func conjuncts(e rewrite.Expr) (terms []rewrite.Expr) {
 }
 
 // symbols yields each operator outside brackets, with its bounds. A sign belongs to what follows it.
-func symbols(e rewrite.Expr, yield func(text string, start, end int) bool) {
+func symbols(e sqltext.Expr, yield func(text string, start, end int) bool) {
 	end := 0
 	for i, t := range e.TopLevel() {
-		if i < end || t.Kind != rewrite.Symbol {
+		if i < end || t.Kind != sqltext.Symbol {
 			continue
 		}
 		var text string
@@ -123,7 +122,7 @@ func symbols(e rewrite.Expr, yield func(text string, start, end int) bool) {
 }
 
 // operands divides e at its operators, and reports whether all are arithmetic.
-func operands(e rewrite.Expr) (operands []rewrite.Expr, plain bool) {
+func operands(e sqltext.Expr) (operands []sqltext.Expr, plain bool) {
 	from, plain := 0, true
 	symbols(e, func(text string, start, end int) bool {
 		operands, from, plain = append(operands, e[from:start]), end, plain && arithmetic[text]
@@ -133,7 +132,7 @@ func operands(e rewrite.Expr) (operands []rewrite.Expr, plain bool) {
 }
 
 // comparison follows e if it is one.
-func (t *tracer) comparison(e rewrite.Expr, in *scope) bool {
+func (t *tracer) comparison(e sqltext.Expr, in *scope) bool {
 	left, others, array := compared(e)
 	if others == nil && array == nil {
 		return false
@@ -150,10 +149,10 @@ func (t *tracer) comparison(e rewrite.Expr, in *scope) bool {
 }
 
 // compared returns the left side of a comparison, and the values or the array that it is compared with.
-func compared(e rewrite.Expr) (left rewrite.Expr, others []rewrite.Expr, array rewrite.Expr) {
+func compared(e sqltext.Expr) (left sqltext.Expr, others []sqltext.Expr, array sqltext.Expr) {
 	if left, right, found := e.Cut("IS"); found {
 		_, right, _ = right.Cut("DISTINCT", "FROM")
-		return left, []rewrite.Expr{right}, nil
+		return left, []sqltext.Expr{right}, nil
 	}
 	if left, right, found := e.Cut("BETWEEN"); found {
 		return left, without(right, "SYMMETRIC", "ASYMMETRIC").Split("AND"), nil
@@ -166,13 +165,13 @@ func compared(e rewrite.Expr) (left rewrite.Expr, others []rewrite.Expr, array r
 		if !comparisons[text] {
 			return true
 		}
-		left, others = e[:start], []rewrite.Expr{e[end:]}
+		left, others = e[:start], []sqltext.Expr{e[end:]}
 		set := without(e[end:], "ANY", "ALL", "SOME")
 		inside, _, grouped := set.Group()
 		switch {
 		case !grouped || len(set) == len(e[end:]):
 		case isQuery(inside):
-			others = []rewrite.Expr{set}
+			others = []sqltext.Expr{set}
 		default:
 			others, array = members(without(inside, "ARRAY"))
 		}
@@ -182,7 +181,7 @@ func compared(e rewrite.Expr) (left rewrite.Expr, others []rewrite.Expr, array r
 }
 
 // members returns the members of a list in brackets, or else e as an array. A subquery stands for its rows.
-func members(e rewrite.Expr) (members []rewrite.Expr, array rewrite.Expr) {
+func members(e sqltext.Expr) (members []sqltext.Expr, array sqltext.Expr) {
 	inside, rest, grouped := e.Group()
 	switch {
 	case e.StartsWith("[") && e[len(e)-1].Is("]") && e.Index(":") < 0:
@@ -190,13 +189,13 @@ func members(e rewrite.Expr) (members []rewrite.Expr, array rewrite.Expr) {
 	case !grouped || len(rest) > 0:
 		return nil, e
 	case isQuery(inside):
-		return []rewrite.Expr{e}, nil
+		return []sqltext.Expr{e}, nil
 	}
 	return inside.Split(","), nil
 }
 
 // window follows FILTER and OVER, whose keys do not meet each other.
-func (t *tracer) window(e rewrite.Expr, in *scope) {
+func (t *tracer) window(e sqltext.Expr, in *scope) {
 	for i := range e.TopLevel() {
 		inside, _, _ := e[i:].Group()
 		for _, clause := range sections(inside, clauseWords) {
@@ -205,12 +204,12 @@ func (t *tracer) window(e rewrite.Expr, in *scope) {
 	}
 }
 
-func (t *tracer) inZone(operand rewrite.Expr, in *scope) flow {
+func (t *tracer) inZone(operand sqltext.Expr, in *scope) flow {
 	t.meet(t.expr(operand, in), typed(Instant), Compared)
 	return unknown
 }
 
-func (t *tracer) cast(operand, sqlType rewrite.Expr, in *scope) flow {
+func (t *tracer) cast(operand, sqlType sqltext.Expr, in *scope) flow {
 	var words []string
 	for _, token := range sqlType.TopLevel() {
 		if token.IsName() || token.Is("[") {
@@ -224,7 +223,7 @@ func (t *tracer) cast(operand, sqlType rewrite.Expr, in *scope) flow {
 	return result
 }
 
-func (t *tracer) primary(e rewrite.Expr, in *scope) flow {
+func (t *tracer) primary(e sqltext.Expr, in *scope) flow {
 	name, afterName := e.CutName()
 	inside, rest, isGroup := afterName.Group()
 	last, endsCall := e[len(e)-1], len(rest) == 0 || rest[0].IsAny("OVER", "FILTER")
@@ -240,7 +239,7 @@ func (t *tracer) primary(e rewrite.Expr, in *scope) flow {
 		return t.choice(e[1:len(e)-1], in)
 	case name != nil && len(afterName) == 0:
 		return t.resolve(name, in).at(Site{first: &e[0], last: &e[len(e)-1]})
-	case e[0].In(literalTypes) && last.Kind == rewrite.Literal:
+	case e[0].In(literalTypes) && last.Kind == sqltext.Literal:
 		return t.cast(nil, e[:len(e)-1], in)
 	case isGroup && len(name) == 1 && endsCall:
 		t.window(rest, in)
@@ -255,7 +254,7 @@ func (t *tracer) primary(e rewrite.Expr, in *scope) flow {
 	return t.opaque(e, in)
 }
 
-func (t *tracer) choice(e rewrite.Expr, in *scope) flow {
+func (t *tracer) choice(e sqltext.Expr, in *scope) flow {
 	parts := sections(e, caseWords)
 	subject := t.expr(parts[0], in)
 	var results []flow
@@ -270,7 +269,7 @@ func (t *tracer) choice(e rewrite.Expr, in *scope) flow {
 	return t.unite(results, Compared)
 }
 
-func (t *tracer) call(function string, arguments rewrite.Expr, in *scope) flow {
+func (t *tracer) call(function string, arguments sqltext.Expr, in *scope) flow {
 	list := arguments.Split(",")
 	switch {
 	case function == "EXISTS":
@@ -288,7 +287,7 @@ func (t *tracer) call(function string, arguments rewrite.Expr, in *scope) flow {
 		t.expr(list[0], in)
 		return t.expr(list[1], in).beyond(Shifted)
 	case function == "DATE" && len(list) == 1:
-		return t.cast(arguments, rewrite.Expr{{Kind: rewrite.Word, Text: function}}, in)
+		return t.cast(arguments, sqltext.Expr{{Kind: sqltext.Word, Text: function}}, in)
 	case choosers[function]:
 		return t.unite(t.list(without(arguments, "DISTINCT"), in), Compared)
 	}
@@ -308,7 +307,7 @@ func (t *tracer) apply(arguments []flow) flow {
 }
 
 // opaque follows the names and brackets in an expression of a form that is not known.
-func (t *tracer) opaque(e rewrite.Expr, in *scope) flow {
+func (t *tracer) opaque(e sqltext.Expr, in *scope) flow {
 	var flows []flow
 	for len(e) > 0 {
 		name, rest := e.CutName()

@@ -6,7 +6,7 @@ package fielduse
 import (
 	"slices"
 
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // Trace is what a statement does with the fields of its TABLE(?).
@@ -65,7 +65,7 @@ const (
 
 // Site is a reference to a column.
 type Site struct {
-	first, last *rewrite.Token
+	first, last *sqltext.Token
 	// item says that it is a whole item of a select list, and so names it.
 	item bool
 }
@@ -79,14 +79,14 @@ type CatalogColumn struct {
 
 // Follow follows the fields, whose names are given for each occurrence, through the
 // statement. catalog returns a table's columns, or nil if they are not known.
-func Follow(d rewrite.Dialect, s *rewrite.Statement, fields [][]string, catalog func(rewrite.Name) []CatalogColumn) Trace {
+func Follow(d sqltext.Dialect, s *sqltext.Statement, fields [][]string, catalog func(sqltext.Name) []CatalogColumn) Trace {
 	t := &tracer{dialect: d, catalog: catalog, tables: s.TableArguments, fields: fields}
 	t.Whole, t.seen = make([]bool, len(fields)), make([]bool, len(fields))
 	t.Named = map[Field]bool{}
 	t.query(s.Tokens, &scope{})
 	// These read columns by pattern or by position.
-	unnamed := slices.ContainsFunc(s.Tokens, func(t rewrite.Token) bool {
-		return t.IsAny("COLUMNS", "PIVOT", "UNPIVOT") || t.Is("#") && d == rewrite.DuckDB
+	unnamed := slices.ContainsFunc(s.Tokens, func(t sqltext.Token) bool {
+		return t.IsAny("COLUMNS", "PIVOT", "UNPIVOT") || t.Is("#") && d == sqltext.DuckDB
 	})
 	for i := range t.tables {
 		t.Whole[i] = t.Whole[i] || unnamed
@@ -99,9 +99,9 @@ func Follow(d rewrite.Dialect, s *rewrite.Statement, fields [][]string, catalog 
 
 type tracer struct {
 	Trace
-	dialect rewrite.Dialect
-	catalog func(rewrite.Name) []CatalogColumn
-	tables  []rewrite.TableArgument
+	dialect sqltext.Dialect
+	catalog func(sqltext.Name) []CatalogColumn
+	tables  []sqltext.TableArgument
 	fields  [][]string
 	seen    []bool
 }

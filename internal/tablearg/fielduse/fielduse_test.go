@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 func TestTraceSurvivesAnyTokens(t *testing.T) {
@@ -20,16 +20,16 @@ func TestTraceSurvivesAnyTokens(t *testing.T) {
 		for range random.IntN(14) {
 			sql += words[random.IntN(len(words))] + " "
 		}
-		s, err := rewrite.DuckDB.Parse(sql + "FROM TABLE(?)")
+		s, err := sqltext.DuckDB.Parse(sql + "FROM TABLE(?)")
 		if err != nil {
 			continue
 		}
 		fields := make([][]string, len(s.TableArguments))
 		for i := range fields {
 			fields[i] = []string{"value"}
-			Spellings(rewrite.DuckDB, s, i)
+			Spellings(sqltext.DuckDB, s, i)
 		}
-		trace := Follow(rewrite.DuckDB, s, fields, func(rewrite.Name) []CatalogColumn { return []CatalogColumn{{Name: "t"}} })
+		trace := Follow(sqltext.DuckDB, s, fields, func(sqltext.Name) []CatalogColumn { return []CatalogColumn{{Name: "t"}} })
 		if len(trace.Whole) != len(fields) {
 			t.Fatalf("%s: %d tables, want %d", sql, len(trace.Whole), len(fields))
 		}

@@ -4,18 +4,17 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/internal/lexicon"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 var (
-	queryWords  = lexicon.Set("DELETE FROM INSERT MERGE SELECT UPDATE VALUES WITH")
-	setWords    = lexicon.Set("EXCEPT INTERSECT UNION")
-	clauseWords = lexicon.Set("FETCH FOR FROM GROUP HAVING INTO LIMIT OFFSET ORDER QUALIFY SELECT SET WHERE WINDOW")
+	queryWords  = sqltext.Keywords("DELETE FROM INSERT MERGE SELECT UPDATE VALUES WITH")
+	setWords    = sqltext.Keywords("EXCEPT INTERSECT UNION")
+	clauseWords = sqltext.Keywords("FETCH FOR FROM GROUP HAVING INTO LIMIT OFFSET ORDER QUALIFY SELECT SET WHERE WINDOW")
 )
 
 // sections divides e before each of the words. The first section may be empty.
-func sections(e rewrite.Expr, words map[string]bool) (sections []rewrite.Expr) {
+func sections(e sqltext.Expr, words map[string]bool) (sections []sqltext.Expr) {
 	start := 0
 	for i, t := range e.TopLevel() {
 		comparison := t.Is("FROM") && e.At(i-1).Is("DISTINCT")
@@ -27,7 +26,7 @@ func sections(e rewrite.Expr, words map[string]bool) (sections []rewrite.Expr) {
 }
 
 // without drops each of the words in turn from the start of e.
-func without(e rewrite.Expr, words ...string) rewrite.Expr {
+func without(e sqltext.Expr, words ...string) sqltext.Expr {
 	for _, word := range words {
 		if e.StartsWith(word) {
 			e = e[1:]
@@ -36,7 +35,7 @@ func without(e rewrite.Expr, words ...string) rewrite.Expr {
 	return e
 }
 
-func isQuery(e rewrite.Expr) bool {
+func isQuery(e sqltext.Expr) bool {
 	if inside, rest, ok := e.Group(); ok {
 		continues := rest.At(0).In(setWords) || rest.At(0).In(clauseWords)
 		return isQuery(inside) && (len(rest) == 0 || continues)
@@ -45,7 +44,7 @@ func isQuery(e rewrite.Expr) bool {
 }
 
 // query follows a statement or a subquery, and returns its result.
-func (t *tracer) query(e rewrite.Expr, outer *scope) relation {
+func (t *tracer) query(e sqltext.Expr, outer *scope) relation {
 	in := &scope{outer: outer}
 	if e.StartsWith("WITH") {
 		return t.query(t.with(e[1:], in), in)
@@ -83,8 +82,8 @@ func (t *tracer) query(e rewrite.Expr, outer *scope) relation {
 }
 
 // with brings common table expressions into scope, and returns what follows them.
-func (t *tracer) with(e rewrite.Expr, in *scope) rewrite.Expr {
-	recursive := e.StartsWith("RECURSIVE") || t.dialect == rewrite.Db2
+func (t *tracer) with(e sqltext.Expr, in *scope) sqltext.Expr {
+	recursive := e.StartsWith("RECURSIVE") || t.dialect == sqltext.Db2
 	for e = without(e, "RECURSIVE"); ; e = e[1:] {
 		name, columns, rest := alias(e)
 		_, rest, _ = rest.Cut("AS")
@@ -100,7 +99,7 @@ func (t *tracer) with(e rewrite.Expr, in *scope) rewrite.Expr {
 	}
 }
 
-func (t *tracer) union(branches []rewrite.Expr, in *scope) relation {
+func (t *tracer) union(branches []sqltext.Expr, in *scope) relation {
 	result := t.query(branches[0], in)
 	for _, branch := range branches[1:] {
 		branch = without(branch[1:], "ALL", "DISTINCT")
@@ -127,7 +126,7 @@ func (t *tracer) stack(upper, lower relation) relation {
 	return upper
 }
 
-func (t *tracer) values(e rewrite.Expr, in *scope) relation {
+func (t *tracer) values(e sqltext.Expr, in *scope) relation {
 	rows := sections(e, clauseWords)[0].Split(",")
 	result := t.row(rows[0], in)
 	for _, row := range rows[1:] {
@@ -136,9 +135,9 @@ func (t *tracer) values(e rewrite.Expr, in *scope) relation {
 	return result
 }
 
-func (t *tracer) selection(e rewrite.Expr, in *scope) relation {
+func (t *tracer) selection(e sqltext.Expr, in *scope) relation {
 	clauses := sections(e, clauseWords)
-	list := rewrite.Expr{{Kind: rewrite.Symbol, Text: "*"}} // DuckDB needs no SELECT
+	list := sqltext.Expr{{Kind: sqltext.Symbol, Text: "*"}} // DuckDB needs no SELECT
 	for _, clause := range clauses {
 		if clause.StartsWith("FROM") {
 			t.from(clause[1:], in)
@@ -147,7 +146,7 @@ func (t *tracer) selection(e rewrite.Expr, in *scope) relation {
 		}
 	}
 	if list.StartsWith("ON") {
-		var keys rewrite.Expr
+		var keys sqltext.Expr
 		keys, list, _ = list[1:].Group()
 		t.list(keys, in)
 	}
@@ -160,7 +159,7 @@ func (t *tracer) selection(e rewrite.Expr, in *scope) relation {
 }
 
 // conditions follows the clauses that neither name tables nor give columns.
-func (t *tracer) conditions(clauses []rewrite.Expr, in *scope) {
+func (t *tracer) conditions(clauses []sqltext.Expr, in *scope) {
 	for _, clause := range clauses {
 		if clause.At(0).In(clauseWords) && !clause[0].IsAny("FROM", "INTO", "SELECT", "SET") {
 			t.list(without(clause[1:], "BY"), in)
@@ -169,9 +168,9 @@ func (t *tracer) conditions(clauses []rewrite.Expr, in *scope) {
 }
 
 // items follows a select list.
-func (t *tracer) items(e rewrite.Expr, in *scope) (result relation) {
+func (t *tracer) items(e sqltext.Expr, in *scope) (result relation) {
 	for _, item := range e.Split(",") {
-		star := slices.IndexFunc(item, func(t rewrite.Token) bool { return t.Is("*") })
+		star := slices.IndexFunc(item, func(t sqltext.Token) bool { return t.Is("*") })
 		if star == 0 || item.At(star-1).Is(".") && item.Index("*") == star {
 			result = result.beside(t.expand(item[:star], item[star+1:], in))
 			continue
@@ -188,7 +187,7 @@ func (t *tracer) items(e rewrite.Expr, in *scope) (result relation) {
 }
 
 // expand returns the columns of * or of table.*.
-func (t *tracer) expand(qualifier, modifiers rewrite.Expr, in *scope) relation {
+func (t *tracer) expand(qualifier, modifiers sqltext.Expr, in *scope) relation {
 	all := in.star
 	if len(qualifier) > 1 {
 		all, _ = t.inFrom(in, qualifier[len(qualifier)-2].Ident())
@@ -205,7 +204,7 @@ func (t *tracer) expand(qualifier, modifiers rewrite.Expr, in *scope) relation {
 	}
 	result := relation{rest: all.rest}
 	for _, c := range all.columns {
-		if !slices.ContainsFunc(excluded, func(id rewrite.Ident) bool { return t.dialect.Same(id, c.name) }) {
+		if !slices.ContainsFunc(excluded, func(id sqltext.Ident) bool { return t.dialect.Same(id, c.name) }) {
 			result.columns = append(result.columns, column{name: c.name, flow: c.flow.at(Site{})})
 		}
 	}
@@ -213,10 +212,10 @@ func (t *tracer) expand(qualifier, modifiers rewrite.Expr, in *scope) relation {
 }
 
 // endsValue holds the words at the end of a select item that are not its alias.
-var endsValue = lexicon.Set("DAY DAYS END FALSE HOUR HOURS MINUTE MINUTES MONTH MONTHS NULL PRECISION SECOND SECONDS TRUE YEAR YEARS ZONE")
+var endsValue = sqltext.Keywords("DAY DAYS END FALSE HOUR HOURS MINUTE MINUTES MONTH MONTHS NULL PRECISION SECOND SECONDS TRUE YEAR YEARS ZONE")
 
 // namedValue divides a select item into its value and its name.
-func namedValue(e rewrite.Expr) (value rewrite.Expr, name rewrite.Ident) {
+func namedValue(e sqltext.Expr) (value sqltext.Expr, name sqltext.Ident) {
 	n := len(e)
 	last, before := e.At(n-1), e.At(n-2)
 	switch {
@@ -226,7 +225,7 @@ func namedValue(e rewrite.Expr) (value rewrite.Expr, name rewrite.Ident) {
 		return e, name
 	case before.Is("AS"):
 		return e[:n-2], last.Ident()
-	case n == 1 || before.Kind == rewrite.Symbol && !strings.Contains(")]", before.Text):
+	case n == 1 || before.Kind == sqltext.Symbol && !strings.Contains(")]", before.Text):
 		return e, last.Ident()
 	case last.Is("END"), last.In(endsValue) && !e.At(n-3).Is(".") && n > 2:
 		return e, name
@@ -235,7 +234,7 @@ func namedValue(e rewrite.Expr) (value rewrite.Expr, name rewrite.Ident) {
 }
 
 // target brings the table that a statement writes into scope.
-func (t *tracer) target(e rewrite.Expr, in *scope) (rest rewrite.Expr) {
+func (t *tracer) target(e sqltext.Expr, in *scope) (rest sqltext.Expr) {
 	name, rest := without(e, "OR", "IGNORE", "REPLACE", "INTO", "FROM", "ONLY").CutName()
 	r := relation{rest: unknown}
 	if name != nil {
@@ -251,7 +250,7 @@ func (t *tracer) target(e rewrite.Expr, in *scope) (rest rewrite.Expr) {
 }
 
 // filled returns the columns that an INSERT fills, and what follows their list.
-func (t *tracer) filled(e rewrite.Expr, table relation) (columns relation, rest rewrite.Expr) {
+func (t *tracer) filled(e sqltext.Expr, table relation) (columns relation, rest sqltext.Expr) {
 	list, rest, ok := e.Group()
 	if ok && !isQuery(list) {
 		return t.assigned(list, table), rest
@@ -261,7 +260,7 @@ func (t *tracer) filled(e rewrite.Expr, table relation) (columns relation, rest 
 }
 
 // assigned returns the columns in the list of an INSERT, or to the left of an assignment.
-func (t *tracer) assigned(list rewrite.Expr, table relation) (columns relation) {
+func (t *tracer) assigned(list sqltext.Expr, table relation) (columns relation) {
 	for _, item := range list.Split(",") {
 		c := column{flow: unknown}
 		if name, rest := item.CutName(); name != nil && len(rest) == 0 {
@@ -273,29 +272,29 @@ func (t *tracer) assigned(list rewrite.Expr, table relation) (columns relation) 
 }
 
 // store pairs a source with the columns that it fills, by position or BY NAME.
-func (t *tracer) store(e rewrite.Expr, table relation, source func(rewrite.Expr) relation) {
+func (t *tracer) store(e sqltext.Expr, table relation, source func(sqltext.Expr) relation) {
 	columns, rest := t.filled(without(e, "BY", "POSITION"), table)
 	rows := source(without(rest, "NAME", "OVERRIDING", "SYSTEM", "USER", "VALUE"))
 	if e.StartsWith("BY", "NAME") {
 		columns = relation{}
 		for _, c := range rows.columns {
-			columns.columns = append(columns.columns, column{flow: t.columnOf(table, rewrite.Ident{Text: c.name, Quoted: true})})
+			columns.columns = append(columns.columns, column{flow: t.columnOf(table, sqltext.Ident{Text: c.name, Quoted: true})})
 		}
 	}
 	t.meetRows(rows, columns, Stored)
 }
 
-func (t *tracer) insert(e rewrite.Expr, in *scope) {
+func (t *tracer) insert(e sqltext.Expr, in *scope) {
 	e, conflict, _ := t.target(e, in).Cut("ON", "CONFLICT")
 	table := in.from[0]
-	t.store(e, table, func(source rewrite.Expr) relation { return t.query(source, in.outer) })
-	in.from = append(in.from, t.renamed(table, rewrite.Ident{Text: "excluded"}, nil))
+	t.store(e, table, func(source sqltext.Expr) relation { return t.query(source, in.outer) })
+	in.from = append(in.from, t.renamed(table, sqltext.Ident{Text: "excluded"}, nil))
 	_, update, _ := conflict.Cut("DO", "UPDATE")
 	t.assign(update, in)
 }
 
 // change follows an UPDATE or a DELETE.
-func (t *tracer) change(e rewrite.Expr, in *scope) {
+func (t *tracer) change(e sqltext.Expr, in *scope) {
 	e = t.target(e, in)
 	for _, clause := range sections(e, clauseWords) {
 		if clause.At(0).IsAny("FROM", "USING") {
@@ -306,7 +305,7 @@ func (t *tracer) change(e rewrite.Expr, in *scope) {
 }
 
 // assign follows SET and WHERE.
-func (t *tracer) assign(e rewrite.Expr, in *scope) {
+func (t *tracer) assign(e sqltext.Expr, in *scope) {
 	clauses := sections(e, clauseWords)
 	t.conditions(clauses, in)
 	for _, clause := range clauses {
@@ -323,11 +322,11 @@ func (t *tracer) assign(e rewrite.Expr, in *scope) {
 	}
 }
 
-func (t *tracer) merge(e rewrite.Expr, in *scope) {
+func (t *tracer) merge(e sqltext.Expr, in *scope) {
 	parts := without(t.target(e, in), "USING").Split("WHEN")
 	t.joins(parts[0], in)
 	table, source := in.from[0], in.from[len(in.from)-1]
-	whole := func(rewrite.Expr) relation { return t.expand(nil, nil, &scope{star: source}) }
+	whole := func(sqltext.Expr) relation { return t.expand(nil, nil, &scope{star: source}) }
 	for _, part := range parts[1:] {
 		condition, action, _ := part.Cut("THEN")
 		_, condition, _ = condition.Cut("AND")
@@ -335,7 +334,7 @@ func (t *tracer) merge(e rewrite.Expr, in *scope) {
 		switch {
 		case !action.At(0).IsAny("INSERT", "UPDATE"):
 		case action.Index("VALUES") >= 0:
-			t.store(action[1:], table, func(row rewrite.Expr) relation { return t.query(row, &scope{outer: in, from: in.from, star: source}) })
+			t.store(action[1:], table, func(row sqltext.Expr) relation { return t.query(row, &scope{outer: in, from: in.from, star: source}) })
 		case action.Index("=") >= 0:
 			t.assign(action[1:], in)
 		default: // DuckDB takes the source's columns

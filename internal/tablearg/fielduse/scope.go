@@ -3,13 +3,12 @@ package fielduse
 import (
 	"slices"
 
-	"github.com/go-dbsl/go-dbsl/internal/lexicon"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // relation is a table, a subquery's result or a row.
 type relation struct {
-	name    rewrite.Ident
+	name    sqltext.Ident
 	columns []column
 	// rest, if set, is the flow of further columns whose names and number are not known.
 	rest flow
@@ -48,18 +47,18 @@ type scope struct {
 	tested bool
 }
 
-func (t *tracer) find(r relation, id rewrite.Ident) int {
+func (t *tracer) find(r relation, id sqltext.Ident) int {
 	return slices.IndexFunc(r.columns, func(c column) bool { return t.dialect.Same(id, c.name) })
 }
 
-func (t *tracer) columnOf(r relation, id rewrite.Ident) flow {
+func (t *tracer) columnOf(r relation, id sqltext.Ident) flow {
 	if i := t.find(r, id); i >= 0 {
 		return t.read(r.columns[i].flow)
 	}
 	return r.rest.with(unknown)
 }
 
-func (t *tracer) named(relations []relation, id rewrite.Ident) (relation, bool) {
+func (t *tracer) named(relations []relation, id sqltext.Ident) (relation, bool) {
 	for _, r := range slices.Backward(relations) {
 		if t.dialect.Same(id, t.dialect.Stored(r.name)) {
 			return r, true
@@ -68,7 +67,7 @@ func (t *tracer) named(relations []relation, id rewrite.Ident) (relation, bool) 
 	return relation{}, false
 }
 
-func (t *tracer) inFrom(in *scope, id rewrite.Ident) (relation, bool) {
+func (t *tracer) inFrom(in *scope, id sqltext.Ident) (relation, bool) {
 	for ; in != nil; in = in.outer {
 		if r, ok := t.named(in.from, id); ok {
 			return r, true
@@ -78,7 +77,7 @@ func (t *tracer) inFrom(in *scope, id rewrite.Ident) (relation, bool) {
 }
 
 // resolve returns the flow of a column's name.
-func (t *tracer) resolve(name rewrite.Name, in *scope) (possible flow) {
+func (t *tracer) resolve(name sqltext.Name, in *scope) (possible flow) {
 	last := name[len(name)-1]
 	if len(name) > 1 {
 		r, ok := t.inFrom(in, name[len(name)-2])
@@ -112,7 +111,7 @@ func (t *tracer) argument(occurrence int) relation {
 	return r
 }
 
-func (t *tracer) stored(name rewrite.Name) relation {
+func (t *tracer) stored(name sqltext.Name) relation {
 	r := relation{name: name[len(name)-1]}
 	for i, c := range t.catalog(name) {
 		r.columns = append(r.columns, column{c.Name, flow{{origin: Origin{Table: name.String(), Column: i}}}, c.Implicit})
@@ -123,7 +122,7 @@ func (t *tracer) stored(name rewrite.Name) relation {
 	return r
 }
 
-func (t *tracer) table(name rewrite.Name, in *scope) relation {
+func (t *tracer) table(name sqltext.Name, in *scope) relation {
 	for ; in != nil && len(name) == 1; in = in.outer {
 		if r, ok := t.named(in.ctes, name[0]); ok {
 			return r
@@ -133,7 +132,7 @@ func (t *tracer) table(name rewrite.Name, in *scope) relation {
 }
 
 // renamed gives a relation's first columns other names.
-func (t *tracer) renamed(r relation, name rewrite.Ident, columns []rewrite.Ident) relation {
+func (t *tracer) renamed(r relation, name sqltext.Ident, columns []sqltext.Ident) relation {
 	if name.Text != "" {
 		r.name = name
 	}
@@ -152,14 +151,14 @@ func (t *tracer) renamed(r relation, name rewrite.Ident, columns []rewrite.Ident
 }
 
 var (
-	joinWords = lexicon.Set("ANTI ASOF CROSS FULL INNER LEFT NATURAL OUTER POSITIONAL RIGHT SEMI")
+	joinWords = sqltext.Keywords("ANTI ASOF CROSS FULL INNER LEFT NATURAL OUTER POSITIONAL RIGHT SEMI")
 	// afterTable holds the words that may follow a table and are not its alias.
-	afterTable = lexicon.Set(`EXCEPT FETCH FOR GROUP HAVING INTERSECT JOIN LIMIT OFFSET ON ORDER PIVOT QUALIFY RETURNING SELECT SET
+	afterTable = sqltext.Keywords(`EXCEPT FETCH FOR GROUP HAVING INTERSECT JOIN LIMIT OFFSET ON ORDER PIVOT QUALIFY RETURNING SELECT SET
 		TABLESAMPLE UNION UNPIVOT USING WHEN WHERE WINDOW WITH`)
 )
 
 // alias reads [AS] name [(columns)].
-func alias(e rewrite.Expr) (name rewrite.Ident, columns []rewrite.Ident, rest rewrite.Expr) {
+func alias(e sqltext.Expr) (name sqltext.Ident, columns []sqltext.Ident, rest sqltext.Expr) {
 	if e.StartsWith("AS") {
 		e = e[1:]
 	} else if e.At(0).In(afterTable) || e.At(0).In(joinWords) {
@@ -174,7 +173,7 @@ func alias(e rewrite.Expr) (name rewrite.Ident, columns []rewrite.Ident, rest re
 }
 
 // from brings the tables of a FROM clause into scope.
-func (t *tracer) from(e rewrite.Expr, in *scope) {
+func (t *tracer) from(e sqltext.Expr, in *scope) {
 	for _, item := range e.Split(",") {
 		before := in.star
 		in.star = relation{}
@@ -183,7 +182,7 @@ func (t *tracer) from(e rewrite.Expr, in *scope) {
 	}
 }
 
-func (t *tracer) joins(e rewrite.Expr, in *scope) {
+func (t *tracer) joins(e sqltext.Expr, in *scope) {
 	natural := false
 	for _, part := range e.Split("JOIN") {
 		end := len(part)
@@ -205,14 +204,14 @@ func (t *tracer) joins(e rewrite.Expr, in *scope) {
 	}
 }
 
-func (t *tracer) commonNames(left, right relation) (shared []rewrite.Ident) {
+func (t *tracer) commonNames(left, right relation) (shared []sqltext.Ident) {
 	both := left.beside(right)
 	t.readWhole(both)
 	if both.rest != nil {
 		t.lose(both)
 	}
 	for _, c := range left.columns {
-		id := rewrite.Ident{Text: c.name, Quoted: true}
+		id := sqltext.Ident{Text: c.name, Quoted: true}
 		if t.find(right, id) >= 0 {
 			shared = append(shared, id)
 		}
@@ -221,19 +220,19 @@ func (t *tracer) commonNames(left, right relation) (shared []rewrite.Ident) {
 }
 
 // joinOn returns the columns of a join in which the shared ones are compared, and stand once.
-func (t *tracer) joinOn(shared []rewrite.Ident, left, right relation) relation {
+func (t *tracer) joinOn(shared []sqltext.Ident, left, right relation) relation {
 	var merged relation
 	for _, id := range shared {
 		sides := []flow{t.columnOf(left, id).at(Site{}), t.columnOf(right, id).at(Site{})}
 		merged.columns = append(merged.columns, column{name: t.dialect.Stored(id), flow: t.unite(sides, Compared)})
 	}
 	both := left.beside(right)
-	both.columns = slices.DeleteFunc(both.columns, func(c column) bool { return t.find(merged, rewrite.Ident{Text: c.name, Quoted: true}) >= 0 })
+	both.columns = slices.DeleteFunc(both.columns, func(c column) bool { return t.find(merged, sqltext.Ident{Text: c.name, Quoted: true}) >= 0 })
 	return merged.beside(both)
 }
 
 // source reads one table of a FROM clause.
-func (t *tracer) source(e rewrite.Expr, in *scope) relation {
+func (t *tracer) source(e sqltext.Expr, in *scope) relation {
 	if e.At(0).IsAny("LATERAL", "ONLY") {
 		e = e[1:]
 	}
@@ -242,7 +241,7 @@ func (t *tracer) source(e rewrite.Expr, in *scope) relation {
 	}
 	var r relation
 	_, afterArgument, isArgument := e.CutTableArgument()
-	occurrence := slices.IndexFunc(t.tables, func(a rewrite.TableArgument) bool { return isArgument && &a.Tokens[0] == &e[0] })
+	occurrence := slices.IndexFunc(t.tables, func(a sqltext.TableArgument) bool { return isArgument && &a.Tokens[0] == &e[0] })
 	inside, afterGroup, isGroup := e.Group()
 	name, rest := e.CutName()
 	switch {

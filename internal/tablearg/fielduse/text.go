@@ -5,21 +5,20 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // WithTables renders the statement with each TABLE(?) replaced by a subquery, and slots for its markers.
 // table is called once for each, in order, and returns the subquery's SELECT.
 // casts holds the type that each of some references is cast to.
-func WithTables(s *rewrite.Statement, table func(occurrence int) string, casts map[Site]string) string {
-	before, after := map[*rewrite.Token]string{}, map[*rewrite.Token]string{}
+func WithTables(s *sqltext.Statement, table func(occurrence int) string, casts map[Site]string) string {
+	before, after := map[*sqltext.Token]string{}, map[*sqltext.Token]string{}
 	for site, sqlType := range casts {
 		before[site.first], after[site.last] = "CAST(", " AS "+sqlType+")"
 		if site.item {
 			after[site.last] += " AS " + site.last.Text
 		}
 	}
-	var out rewrite.Expr
+	var out sqltext.Expr
 	occurrence := 0
 	for e := s.Tokens; len(e) > 0; {
 		t, next := e[0], e[1:]
@@ -36,7 +35,7 @@ func WithTables(s *rewrite.Statement, table func(occurrence int) string, casts m
 // Spellings returns the names by which the statement could mean a column of
 // one of its TABLE(?), as the catalog would hold them: first those qualified
 // by that table's alias, then those without a qualifier.
-func Spellings(d rewrite.Dialect, s *rewrite.Statement, occurrence int) (qualified, bare []string) {
+func Spellings(d sqltext.Dialect, s *sqltext.Statement, occurrence int) (qualified, bare []string) {
 	table := s.TableArguments[occurrence].Tokens
 	start := 0
 	for &s.Tokens[start] != &table[0] {

@@ -11,16 +11,16 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/transfer"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Options say how the fields of a load are converted.
 type Options struct {
-	Dialect rewrite.Dialect
+	Dialect sqltext.Dialect
 	// Round and Zone, which may be nil, are --round and --time-zone.
 	Round bool
 	Zone  *time.Location
@@ -64,7 +64,7 @@ func New(ctx context.Context, f *source.Field, options Options) (*Converter, err
 	}
 	c.money = inspected.Money
 	isNested := inspected.Type.Form != typename.Scalar
-	if c.Dialect == rewrite.Postgres || !isNested {
+	if c.Dialect == sqltext.Postgres || !isNested {
 		c.rule = transfer.NewFileRule(inspected, transfer.FileOptions{Round: c.Round})
 	}
 	inside := typeInside(inspected.Type)
@@ -84,8 +84,8 @@ func New(ctx context.Context, f *source.Field, options Options) (*Converter, err
 
 	// The rest travel as text, whose cast on the server would round, drop an offset or refuse a local spelling.
 	case class == backend.ClassNested || inside != nil || c.rule != nil && isNested:
-		c.getsJSON = c.Dialect != rewrite.DuckDB && typename.IsNested(c.Declared)
-		if c.Dialect == rewrite.DuckDB && plainList.MatchString(f.Column.SQLType) {
+		c.getsJSON = c.Dialect != sqltext.DuckDB && typename.IsNested(c.Declared)
+		if c.Dialect == sqltext.DuckDB && plainList.MatchString(f.Column.SQLType) {
 			c.dimensions = strings.Count(f.Column.SQLType, "[")
 		}
 		c.put = func(dst *vector.Vector, text string) error { return c.putNested(dst, text, inside) }

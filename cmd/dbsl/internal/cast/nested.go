@@ -11,10 +11,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/transfer"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 var (
@@ -33,7 +33,7 @@ func (c *Converter) putNested(dst *vector.Vector, text string, t *valueType) (er
 			text = document
 		}
 	}
-	differs := c.Dialect != rewrite.DuckDB || strings.Contains(text, `\`)
+	differs := c.Dialect != sqltext.DuckDB || strings.Contains(text, `\`)
 	if differs && (c.getsJSON || jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))) {
 		text, err = c.respellJSON(text)
 	}
@@ -49,7 +49,7 @@ func (c *Converter) respellJSON(text string) (string, error) {
 	var out strings.Builder
 	for {
 		outside, rest, found := strings.Cut(text, `"`)
-		if c.Dialect == rewrite.Postgres {
+		if c.Dialect == sqltext.Postgres {
 			outside = arrayBraces.Replace(outside)
 		}
 		out.WriteString(outside)
@@ -87,7 +87,7 @@ func (c *Converter) checkInside(t *valueType, text string) (err error) {
 	} else if t.members == nil {
 		return c.checkScalar(t, text)
 	}
-	if c.Dialect == rewrite.Postgres && text[0] == '[' {
+	if c.Dialect == sqltext.Postgres && text[0] == '[' {
 		text = arrayBounds.ReplaceAllString(text, "")
 	}
 	if len(text) < len("[]") {
@@ -97,17 +97,17 @@ func (c *Converter) checkInside(t *valueType, text string) (err error) {
 		i, part := place, ""
 		part, rest, more = cutOutside(rest, ',', c.Dialect)
 		switch {
-		case t.form == typename.List && c.Dialect == rewrite.Postgres: // whose arrays have any number of dimensions
+		case t.form == typename.List && c.Dialect == sqltext.Postgres: // whose arrays have any number of dimensions
 			i, part = 0, strings.Trim(part, "{} \t\r\n")
 		case t.form == typename.List:
 			i = 0
 		case t.form == typename.Multirange:
 			i, part = 0, strings.Trim(part, "[]() \t\r\n")
 		case t.form == typename.Map:
-			key, value, _ := cutOutside(part, '=', rewrite.DuckDB)
+			key, value, _ := cutOutside(part, '=', sqltext.DuckDB)
 			i, part, err = 1, value, cmp.Or(err, c.checkInside(t.members[0], key))
 		case text[0] == '{':
-			name, value, _ := cutOutside(part, ':', rewrite.DuckDB)
+			name, value, _ := cutOutside(part, ':', sqltext.DuckDB)
 			name = unquoteElement(name)
 			i, part = slices.IndexFunc(t.names, func(member string) bool { return strings.EqualFold(member, name) }), value
 		}
@@ -153,9 +153,9 @@ func (c *Converter) checkScalar(t *valueType, text string) error {
 
 // cutOutside cuts text at its first separator outside quotes and, in DuckDB's spelling,
 // brackets. PostgreSQL quotes a value that holds others.
-func cutOutside(text string, separator byte, d rewrite.Dialect) (before, after string, found bool) {
+func cutOutside(text string, separator byte, d sqltext.Dialect) (before, after string, found bool) {
 	var quote byte
-	depth, isDuckDB := 0, d != rewrite.Postgres
+	depth, isDuckDB := 0, d != sqltext.Postgres
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case c == '\\':

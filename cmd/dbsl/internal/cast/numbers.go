@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 func (c *Converter) putInteger(dst *vector.Vector, text string) error {
@@ -54,7 +54,7 @@ func (c *Converter) putNotFinite(dst *vector.Vector, match []string) error {
 	case dst.Type.Kind.IsFloat():
 		dst.AppendFloat(math.Copysign(value, sign))
 		return nil
-	case c.Column.Type.Kind == vector.Decimal && (c.Dialect != rewrite.Postgres || word != "NaN"):
+	case c.Column.Type.Kind == vector.Decimal && (c.Dialect != sqltext.Postgres || word != "NaN"):
 		return spelling.NotANumber(match[0])
 	}
 	return c.putSpecial(dst, word)

@@ -10,8 +10,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/raw"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // timeToStore returns, in UTC, what a column of a kind that keeps steps of tick stores for a time.
@@ -119,7 +119,7 @@ func (c *Converter) putFarYear(dst *vector.Vector, text string, kind vector.Kind
 	switch {
 	case !strings.Contains(text, "BC"):
 		return c.putSpecial(dst, date+clock)
-	case c.Dialect == rewrite.DuckDB:
+	case c.Dialect == sqltext.DuckDB:
 		return c.putSpecial(dst, date+" (BC)"+clock)
 	}
 	return c.putSpecial(dst, date+clock+" BC")

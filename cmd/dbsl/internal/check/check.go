@@ -12,7 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // Status is how a check has ended.
@@ -45,7 +45,7 @@ type Checker struct {
 	// Found gets each finding as it comes.
 	Found func(Finding)
 
-	dialect rewrite.Dialect
+	dialect sqltext.Dialect
 	failed  []string
 }
 
@@ -57,7 +57,7 @@ func (c *Checker) Run(ctx context.Context) error {
 	if err := c.checkWrites(ctx); err != nil {
 		return err
 	}
-	if c.dialect == rewrite.Db2 {
+	if c.dialect == sqltext.Db2 {
 		c.checkDb2(ctx)
 	}
 	if c.SpeedRows > 0 {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // dropTimeout bounds each step of the clean-up, which also runs after a cancellation.
@@ -40,7 +40,7 @@ type scratch struct {
 
 // onScratch runs a test on a new table of some definition, and drops all that it has made.
 func (c *Checker) onScratch(ctx context.Context, definition string, test func(*scratch)) (result string, err error) {
-	name := func() string { return rewrite.Quote(c.dialect.Fold("dbsl_check_" + rand.Text()[:12])) }
+	name := func() string { return sqltext.Quote(c.dialect.Fold("dbsl_check_" + rand.Text()[:12])) }
 	s := &scratch{Checker: c, ctx: ctx, on: c.DB, err: ctx.Err(), names: strings.NewReplacer("{t}", name(), "{other}", name())}
 	s.create("TABLE {t}", definition)
 	if s.err == nil {

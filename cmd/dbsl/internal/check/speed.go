@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // Speed is the fastest of a way's runs.
@@ -83,7 +83,7 @@ func (c *Checker) compareSpeeds(ctx context.Context) {
 
 // speedTable returns the definition of a table that is column-organized, if the server has that choice.
 func (c *Checker) speedTable(ctx context.Context) string {
-	if c.dialect != rewrite.Db2 {
+	if c.dialect != sqltext.Db2 {
 		return factTable
 	}
 	organization, result := byColumn, "column-organized"

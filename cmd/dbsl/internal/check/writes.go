@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 const (
@@ -51,7 +51,7 @@ func (c *Checker) verify(ctx context.Context, a assumption) error {
 // checkWrites runs each kind of write, on any back end. It fails only if it may not create a table.
 func (c *Checker) checkWrites(ctx context.Context) error {
 	table := "(id INTEGER NOT NULL PRIMARY KEY, label VARCHAR(20))"
-	if c.dialect == rewrite.Db2 {
+	if c.dialect == sqltext.Db2 {
 		table = db2Items
 	}
 	for _, a := range []assumption{

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // sniffer matches the functions that read the start of a file to learn its columns.
@@ -16,9 +16,9 @@ var sniffer = regexp.MustCompile(`(?i)^read_(csv|json|ndjson)(_auto)?$`)
 
 // CheckNoPipe refuses a statement that has DuckDB sniff a pipe. It does so when it prepares a statement,
 // and opens the file again to run that, so the first rows would be lost without a word.
-func CheckNoPipe(statement rewrite.Expr) error {
+func CheckNoPipe(statement sqltext.Expr) error {
 	for i, t := range statement {
-		if t.Is("AUTO_DETECT") && slices.ContainsFunc(statement[i:min(i+4, len(statement))], func(t rewrite.Token) bool { return t.Is("FALSE") }) {
+		if t.Is("AUTO_DETECT") && slices.ContainsFunc(statement[i:min(i+4, len(statement))], func(t sqltext.Token) bool { return t.Is("FALSE") }) {
 			return nil
 		}
 	}
@@ -34,18 +34,18 @@ func CheckNoPipe(statement rewrite.Expr) error {
 }
 
 // pathsAfter returns the strings that a token has read as files.
-func pathsAfter(statement rewrite.Expr, i int) (paths []string) {
+func pathsAfter(statement sqltext.Expr, i int) (paths []string) {
 	t, rest := statement[i], statement[i+1:]
 	switch {
 	case t.IsAny("FROM", "JOIN") && (i == 0 || !statement[i-1].Is("DISTINCT")):
 		rest = rest[:min(1, len(rest))]
 	case sniffer.MatchString(t.Text):
-		rest = rest[:slices.IndexFunc(rest, func(t rewrite.Token) bool { return t.Is(")") })+1]
+		rest = rest[:slices.IndexFunc(rest, func(t sqltext.Token) bool { return t.Is(")") })+1]
 	default:
 		return nil
 	}
 	for _, t := range rest {
-		if t.Kind == rewrite.Literal {
+		if t.Kind == sqltext.Literal {
 			paths = append(paths, strings.Trim(strings.TrimLeft(t.Text, "Ee"), "'$"))
 		}
 	}

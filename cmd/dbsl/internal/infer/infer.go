@@ -12,8 +12,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Options say what the flags have fixed.
@@ -88,7 +88,7 @@ func tableOf(ctx context.Context, sources *source.Set, options Options) (columns
 	for slot, name := range in.names {
 		column := in.profiles[slot].column(in.Dialect, in.folded(name), in.Types.Of(name))
 		columns = append(columns, column)
-		lines[slot] = rewrite.Quote(column.Name) + " " + column.Type
+		lines[slot] = sqltext.Quote(column.Name) + " " + column.Type
 		if place := slices.Index(key, slot); place >= 0 {
 			lines[slot] += " NOT NULL"
 			keyNames[place] = column.Name
@@ -108,16 +108,16 @@ func (in *inference) folded(name string) string {
 	return in.Dialect.Fold(name)
 }
 
-func primaryKey(d rewrite.Dialect, columns []string) string {
-	key := "PRIMARY KEY (" + rewrite.QuoteList(columns) + ")"
-	if d == rewrite.Db2 {
+func primaryKey(d sqltext.Dialect, columns []string) string {
+	key := "PRIMARY KEY (" + sqltext.QuoteList(columns) + ")"
+	if d == sqltext.Db2 {
 		return key + " ENFORCED" // which is not the default in Db2 Warehouse
 	}
 	return key
 }
 
 // longestNames holds the most bytes in a column's name. PostgreSQL would cut a longer one.
-var longestNames = map[rewrite.Dialect]int{rewrite.Postgres: 63, rewrite.Db2: 128}
+var longestNames = map[sqltext.Dialect]int{sqltext.Postgres: 63, sqltext.Db2: 128}
 
 // findNames gathers the names to load, in the order that they appear, and gives each a slot.
 func (in *inference) findNames() error {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // family is a group of column types that --create chooses among.
@@ -132,10 +132,10 @@ func (p *profile) classify(text string, f *source.Field) family {
 }
 
 // fitNotFinite makes text of a column whose type would not hold its NaN or infinity. On Db2 none does.
-func (p *profile) fitNotFinite(d rewrite.Dialect) {
+func (p *profile) fitNotFinite(d sqltext.Dialect) {
 	isFloat := p.family == familyNumber && !p.pastFloat && (p.exponent || p.whole <= spelling.FloatDigits)
 	isDate := (p.family == familyDate || p.family == familyInstant) && spelling.IsEndless(p.notFinite)
-	if p.notFinite != "" && p.family < familyJSON && (d == rewrite.Db2 || !isFloat && !isDate) {
+	if p.notFinite != "" && p.family < familyJSON && (d == sqltext.Db2 || !isFloat && !isDate) {
 		p.family, p.misfit = familyText, p.notFinite
 	}
 }

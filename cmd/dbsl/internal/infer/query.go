@@ -10,9 +10,9 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // onPostgres holds the types that a file's values decide, but that a copy has to choose unseen.
@@ -32,10 +32,10 @@ var textLengths = map[string]int{
 }
 
 // profileOf is for a query's column, whose type is known.
-func profileOf(column *sql.ColumnType, from, to rewrite.Dialect) profile {
+func profileOf(column *sql.ColumnType, from, to sqltext.Dialect) profile {
 	const usualLongest, mostLength = 1000, 10 << 20
 	name := column.DatabaseTypeName()
-	if from == rewrite.Db2 {
+	if from == sqltext.Db2 {
 		name = typename.Base(name)
 	}
 	parts := listType.FindStringSubmatch(unnamedType.ReplaceAllString(typename.OfResult(name), "${1}VARCHAR$2"))
@@ -44,18 +44,18 @@ func profileOf(column *sql.ColumnType, from, to rewrite.Dialect) profile {
 	if brackets == "" {
 		p.room = textLengths[p.declared]
 	}
-	if length, ok := column.Length(); ok && length > 0 && length <= mostLength && brackets == "" && from != rewrite.DuckDB {
+	if length, ok := column.Length(); ok && length > 0 && length <= mostLength && brackets == "" && from != sqltext.DuckDB {
 		p.longest = int(length)
 		if own == "VARCHAR" || own == "BPCHAR" {
 			own = fmt.Sprintf("%s(%d)", own, length)
 		}
 	}
-	if from == rewrite.Postgres && own == "BIT" { // which without its length is one bit
+	if from == sqltext.Postgres && own == "BIT" { // which without its length is one bit
 		own = "VARBIT"
 	}
 	_, isPortable := portableTypes[p.declared]
 	switch precision, scale, ok := column.DecimalSize(); {
-	case from == rewrite.DuckDB || isPortable:
+	case from == sqltext.DuckDB || isPortable:
 	case own == "MONEY":
 		p.declared, p.unsized = "DECIMAL(38,18)", true
 	case own != "NUMERIC" && own != "DECIMAL":
@@ -65,14 +65,14 @@ func profileOf(column *sql.ColumnType, from, to rewrite.Dialect) profile {
 	default:
 		own = fmt.Sprintf("DECIMAL(%d,%d)", precision, scale)
 		p.declared = own
-		if precision > vector.MaxPrecision && to != rewrite.Postgres {
+		if precision > vector.MaxPrecision && to != sqltext.Postgres {
 			p.declared = "VARCHAR"
 		}
 	}
 	switch {
-	case to == rewrite.Postgres && from == to && !spelling.IsDigits(own): // the driver gives a number for a user's type
+	case to == sqltext.Postgres && from == to && !spelling.IsDigits(own): // the driver gives a number for a user's type
 		p.kept = own + brackets
-	case to == rewrite.Postgres && !typename.IsNested(p.declared):
+	case to == sqltext.Postgres && !typename.IsNested(p.declared):
 		p.kept = cmp.Or(onPostgres[p.declared], p.sqlType(to)) + brackets
 	default:
 		p.declared += brackets

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // Db2's default pages of 4 KB allow an index key of 1,024 bytes, with its overhead.
@@ -24,7 +24,7 @@ func (in *inference) settleSizes(ctx context.Context, key []int) error {
 			return err
 		}
 	}
-	if in.Dialect == rewrite.Db2 {
+	if in.Dialect == sqltext.Db2 {
 		in.shareKeyBytes(key)
 	}
 	return nil

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 func TestDb2KeyFitsADefaultPage(t *testing.T) {
@@ -25,11 +25,11 @@ func TestDb2KeyFitsADefaultPage(t *testing.T) {
 		"VARCHAR(496 OCTETS), VARCHAR(496 OCTETS)":                {key: []profile{text(1000), text(100_000)}, query: &source.Query{}},
 	} {
 		in := &inference{Set: &source.Set{Query: c.query}, Options: Options{Types: c.types}, names: []string{"a", "b", "c"}, profiles: c.key}
-		in.Dialect = rewrite.Db2
+		in.Dialect = sqltext.Db2
 		in.shareKeyBytes([]int{0, 1, 2}[:len(c.key)])
 		var types []string
 		for slot := range c.key {
-			types = append(types, in.profiles[slot].column(rewrite.Db2, "", c.types.Of(in.names[slot])).Type)
+			types = append(types, in.profiles[slot].column(sqltext.Db2, "", c.types.Of(in.names[slot])).Type)
 		}
 		if got := strings.Join(types, ", "); got != want {
 			t.Errorf("got %s, want %s", got, want)

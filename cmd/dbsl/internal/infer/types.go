@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // What Db2 allows.
@@ -18,7 +18,7 @@ const (
 )
 
 // column returns the column for the profile, with the given type if there is one.
-func (p *profile) column(d rewrite.Dialect, name, given string) Column {
+func (p *profile) column(d sqltext.Dialect, name, given string) Column {
 	if strings.EqualFold(given, "text") {
 		given = p.textType(d)
 	}
@@ -31,22 +31,22 @@ func (p *profile) column(d rewrite.Dialect, name, given string) Column {
 	return column
 }
 
-func (p *profile) sqlType(d rewrite.Dialect) string {
+func (p *profile) sqlType(d sqltext.Dialect) string {
 	return cmp.Or(p.kept, p.declaredType(d), p.inferredType(d), p.textType(d))
 }
 
 func (p *profile) isBinary() bool { return p.declared == "BLOB" && !p.undeclared }
 
-func maxPrecision(d rewrite.Dialect) int {
-	if d == rewrite.Db2 {
+func maxPrecision(d sqltext.Dialect) int {
+	if d == sqltext.Db2 {
 		return db2Precision
 	}
 	return vector.MaxPrecision
 }
 
 // inferredType returns the narrowest kind of type that keeps every value, or "" for text.
-func (p *profile) inferredType(d rewrite.Dialect) string {
-	isDb2, digits, mostDigits := d == rewrite.Db2, p.whole+p.scale, maxPrecision(d)
+func (p *profile) inferredType(d sqltext.Dialect) string {
+	isDb2, digits, mostDigits := d == sqltext.Db2, p.whole+p.scale, maxPrecision(d)
 	switch isNumber := p.family == familyNumber; {
 	case isDb2 && p.isBinary() && p.room > 0:
 		return fmt.Sprintf("VARBINARY(%d)", p.room)
@@ -72,11 +72,11 @@ func (p *profile) inferredType(d rewrite.Dialect) string {
 	return map[family]string{familyTime: "TIME", familyInstant: "TIMESTAMP WITH TIME ZONE", familyJSON: "JSON"}[p.family]
 }
 
-func (p *profile) textType(d rewrite.Dialect) string {
+func (p *profile) textType(d sqltext.Dialect) string {
 	switch {
-	case d == rewrite.DuckDB:
+	case d == sqltext.DuckDB:
 		return "VARCHAR"
-	case d == rewrite.Postgres:
+	case d == sqltext.Postgres:
 		return "TEXT"
 	case p.longest > db2Varchar && p.room == 0:
 		return fmt.Sprintf("CLOB(%dM OCTETS)", db2Megabytes(p.longest))
@@ -107,17 +107,17 @@ var portableTypes = map[string]struct{ postgres, db2 string }{
 	"TIMESTAMP_S": {"TIMESTAMP(0)", "TIMESTAMP(0)"}, "TIMESTAMP_MS": {"TIMESTAMP(3)", "TIMESTAMP(3)"}, "TIME WITH TIME ZONE": {"TIME WITH TIME ZONE", ""},
 }
 
-func (p *profile) declaredType(d rewrite.Dialect) string {
+func (p *profile) declaredType(d sqltext.Dialect) string {
 	precision := 0
 	_, _ = fmt.Sscanf(p.declared, "DECIMAL(%d,", &precision) // it stays 0 for other types
 	switch {
 	case p.undeclared || p.declared == `"NULL"`:
 		return ""
-	case d == rewrite.Postgres && typename.IsNested(p.declared):
+	case d == sqltext.Postgres && typename.IsNested(p.declared):
 		return "JSON"
-	case d == rewrite.DuckDB, precision > 0 && !typename.IsNested(p.declared) && (d == rewrite.Postgres || precision <= db2Precision):
+	case d == sqltext.DuckDB, precision > 0 && !typename.IsNested(p.declared) && (d == sqltext.Postgres || precision <= db2Precision):
 		return p.declared
-	case d == rewrite.Db2:
+	case d == sqltext.Db2:
 		return portableTypes[p.declared].db2
 	}
 	return portableTypes[p.declared].postgres

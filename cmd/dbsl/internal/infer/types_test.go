@@ -3,7 +3,7 @@ package infer
 import (
 	"testing"
 
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 func TestDb2Types(t *testing.T) {
@@ -17,14 +17,14 @@ func TestDb2Types(t *testing.T) {
 		"BLOB(7M)":           {family: familyText, declared: "BLOB", longest: 3 << 20},
 		"CLOB(1023M OCTETS)": {family: familyText, longest: 600 << 20},
 	} {
-		if got := p.sqlType(rewrite.Db2); got != want {
+		if got := p.sqlType(sqltext.Db2); got != want {
 			t.Errorf("%+v: got %s, want %s", p, got, want)
 		}
 	}
 }
 
 func TestDb2KeyIsEnforced(t *testing.T) {
-	got := primaryKey(rewrite.Db2, []string{"A", "b"})
+	got := primaryKey(sqltext.Db2, []string{"A", "b"})
 	if got != `PRIMARY KEY ("A", "b") ENFORCED` {
 		t.Error(got)
 	}

@@ -6,8 +6,8 @@ import (
 	"runtime"
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // routeParquet is the summary's route where DuckDB has read the files itself.
@@ -53,7 +53,7 @@ func (l *loader) insertInEngine(ctx context.Context) (tried bool, err error) {
 // engineInsert returns "" where the rows have to pass through the driver.
 func (l *loader) engineInsert(ctx context.Context) (statement string, args []any) {
 	t := l.table
-	if t.dialect != rewrite.DuckDB || l.engineFailed || l.Modify || l.AcceptDuplicates && len(t.Keys) > 0 || t.Ordered() {
+	if t.dialect != sqltext.DuckDB || l.engineFailed || l.Modify || l.AcceptDuplicates && len(t.Keys) > 0 || t.Ordered() {
 		return "", nil
 	}
 	columns, err := l.sources.Bind(t.Shape)

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // On PostgreSQL a table shows the rows of those that inherit from it, but an insert stores every row in the table itself.
@@ -20,7 +20,7 @@ const parentOID = `SELECT coalesce(max(c.oid::bigint), 0) FROM pg_catalog.pg_cla
 
 // leaveChildrenOut sets ownRows if it is needed, and keeps --delete-missing to those.
 func (l *loader) leaveChildrenOut(ctx context.Context) error {
-	if l.table.dialect != rewrite.Postgres || l.table.Shape == nil || l.sourceTable(rewrite.Postgres) == "" {
+	if l.table.dialect != sqltext.Postgres || l.table.Shape == nil || l.sourceTable(sqltext.Postgres) == "" {
 		return nil
 	}
 	var oid int64
@@ -50,11 +50,11 @@ func (l *loader) sourceIsParent(ctx context.Context) (bool, error) {
 	}
 	defer conn.Close()
 	traits, err := bulk.TraitsOf(conn)
-	if err != nil || traits.Dialect != rewrite.Postgres {
+	if err != nil || traits.Dialect != sqltext.Postgres {
 		return false, err
 	}
 	var oid int64
-	err = conn.QueryRowContext(ctx, parentOID, l.sourceTable(rewrite.Postgres)).Scan(&oid)
+	err = conn.QueryRowContext(ctx, parentOID, l.sourceTable(sqltext.Postgres)).Scan(&oid)
 	return oid != 0, err
 }
 
@@ -69,7 +69,7 @@ func (l *loader) checkChildrenKeys(ctx context.Context) error {
 		if !slices.Contains(l.columns, column) {
 			return nil // so no row matches
 		}
-		given = append(given, t.Columns[column].Typed("k."+rewrite.Quote(t.Columns[column].Name)))
+		given = append(given, t.Columns[column].Typed("k."+sqltext.Quote(t.Columns[column].Name)))
 	}
 	query := fmt.Sprintf("SELECT tableoid::regclass::text FROM %s WHERE NOT %s AND (%s) IN (SELECT %s FROM TABLE(?) AS k) LIMIT 1",
 		t.SQL, l.ownRows, t.quotedColumns(t.match.Columns), strings.Join(given, ", "))

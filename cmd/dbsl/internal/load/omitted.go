@@ -9,9 +9,9 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // A key that a JSON line omits keeps its stored value, or gets its default in a
@@ -131,7 +131,7 @@ const postgresDefaults = `SELECT a.attname, CASE WHEN c.relkind NOT IN ('r', 'p'
 func (w *writer) readDefaults(ctx context.Context) (err error) {
 	t := w.table
 	var catalog [][]string
-	if t.dialect == rewrite.Postgres && slices.ContainsFunc(w.omitted, func(rows rowsource.Set) bool { return rows != nil }) {
+	if t.dialect == sqltext.Postgres && slices.ContainsFunc(w.omitted, func(rows rowsource.Set) bool { return rows != nil }) {
 		catalog, err = t.queryTexts(ctx, postgresDefaults, t.SQL, unknownDefault)
 	}
 	for _, c := range t.Columns {
@@ -139,7 +139,7 @@ func (w *writer) readDefaults(ctx context.Context) (err error) {
 		if i := slices.IndexFunc(catalog, func(row []string) bool { return row[0] == c.Name }); i >= 0 {
 			expression = cmp.Or(catalog[i][1], expression)
 		}
-		if c.Generated || expression == "" && (c.Sequence || t.dialect == rewrite.Db2 && t.HiddenKeys != "") {
+		if c.Generated || expression == "" && (c.Sequence || t.dialect == sqltext.Db2 && t.HiddenKeys != "") {
 			expression = unknownDefault
 		}
 		w.defaults = append(w.defaults, expression)
@@ -166,7 +166,7 @@ func (w *writer) usesSequence(column int) bool {
 func (w *writer) constantDefault(ctx context.Context, slot int) (*vector.Vector, error) {
 	c, expression := &w.table.Columns[w.columns[slot]], w.defaults[w.columns[slot]]
 	// The text of bytes is not their value, and Db2 has no cast to text of any length.
-	if !constantExpression.MatchString(expression) || c.Type.Kind == vector.Blob || w.table.dialect == rewrite.Db2 {
+	if !constantExpression.MatchString(expression) || c.Type.Kind == vector.Blob || w.table.dialect == sqltext.Db2 {
 		return nil, nil
 	}
 	var text *string

@@ -20,7 +20,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // Options describe one load. Only Files is needed, or else From and Table. A field without a comment is
@@ -154,7 +154,7 @@ func (s *settings) sourceOptions(t *table) source.Options {
 		Format: source.Formats[s.Format], Mark: s.mark, Order: s.order, Ignore: s.Ignore, Tolerant: s.RejectLimit > 0,
 		Whole: s.DeleteMissing, Table: t.name.String(), Dialect: t.dialect,
 	}
-	if t.dialect == rewrite.DuckDB {
+	if t.dialect == sqltext.DuckDB {
 		options.AskDuckDB = t.queryFiles
 	}
 	if t.Shape != nil {

@@ -10,8 +10,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Within one statement the driver moves a row behind the one that it refers to. This file does the same for a load of several.
@@ -98,7 +98,7 @@ func (w *writer) waitingForParents(ctx context.Context, rows rowsource.View, r b
 	}
 	for i, column := range r.Parent {
 		parent := &t.Columns[column]
-		matches = append(matches, "p."+rewrite.Quote(parent.Name)+" = "+t.Columns[r.Columns[i]].Typed("k."+rewrite.Quote(columns[i].Name)))
+		matches = append(matches, "p."+sqltext.Quote(parent.Name)+" = "+t.Columns[r.Columns[i]].Typed("k."+sqltext.Quote(columns[i].Name)))
 	}
 	numbered, err := rowsource.NewStore(columns, w.Spill)
 	if err != nil {
@@ -114,7 +114,7 @@ func (w *writer) waitingForParents(ctx context.Context, rows rowsource.View, r b
 		}
 	}
 	query := fmt.Sprintf("SELECT k.%s FROM TABLE(?) AS k WHERE NOT EXISTS (SELECT 1 FROM %s AS p WHERE %s)",
-		rewrite.Quote(columns[len(slots)].Name), t.SQL, strings.Join(matches, " AND "))
+		sqltext.Quote(columns[len(slots)].Name), t.SQL, strings.Join(matches, " AND "))
 	found, err := t.queryTexts(ctx, query, argumentOf(numbered))
 	orphans := rowsource.NewSet(w.rows.Len())
 	for _, number := range found {

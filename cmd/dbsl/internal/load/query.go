@@ -7,8 +7,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 func (l *loader) openQuery(ctx context.Context) error {
@@ -26,7 +26,7 @@ func (l *loader) openQuery(ctx context.Context) error {
 }
 
 // queryIn returns the copy's query in the dialect of its source.
-func (l *loader) queryIn(d rewrite.Dialect) string {
+func (l *loader) queryIn(d sqltext.Dialect) string {
 	switch name := l.sourceTable(d); {
 	case name == "":
 		return l.Query
@@ -38,7 +38,7 @@ func (l *loader) queryIn(d rewrite.Dialect) string {
 }
 
 // sourceTable returns the quoted name of the table that is copied, or "" for a query.
-func (s *settings) sourceTable(d rewrite.Dialect) string {
+func (s *settings) sourceTable(d sqltext.Dialect) string {
 	if s.Query == "" {
 		return quoted(d, nameOf(d, s.Table))
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Rows that give the same columns share a statement, however far apart they
@@ -241,8 +241,8 @@ func (w *writer) mayConflict(ctx context.Context, key *backend.Key) (bool, error
 	for i, index := range columns {
 		column := &w.table.Columns[index]
 		aliases = append(aliases, fmt.Sprint("c", i))
-		stored = append(stored, rewrite.Quote(column.Name)+" AS "+aliases[i])
-		given = append(given, column.Typed("k."+rewrite.Quote(column.Name)))
+		stored = append(stored, sqltext.Quote(column.Name)+" AS "+aliases[i])
+		given = append(given, column.Typed("k."+sqltext.Quote(column.Name)))
 	}
 	aliases = aliases[:len(key.Columns)]
 	query := fmt.Sprintf("SELECT count(*) FROM (SELECT 1 AS one FROM (SELECT %s FROM %s UNION SELECT %s FROM TABLE(?) AS k) AS owners "+

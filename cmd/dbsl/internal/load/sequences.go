@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // draw is a sequence that fills a column, and the table whose rows it fills: the loaded one, or a partition of that.
@@ -64,7 +64,7 @@ func (t *table) drawsOf(ctx context.Context, c *backend.Column) (draws []draw, e
 		return nil, nil
 	}
 	found := [][]string{{t.SQL, c.Default, ""}}
-	if t.dialect == rewrite.Postgres {
+	if t.dialect == sqltext.Postgres {
 		found, err = t.queryTexts(ctx, postgresDraws, t.SQL, c.Name)
 	}
 	for _, row := range found {
@@ -96,7 +96,7 @@ const (
 )
 
 func (t *table) describeSequence(ctx context.Context, sequence string) ([][]string, error) {
-	if t.dialect == rewrite.Postgres {
+	if t.dialect == sqltext.Postgres {
 		return t.queryTexts(ctx, postgresSequence, sequence)
 	}
 	own, name, schema := nameOf(t.dialect, t.SQL), nameOf(t.dialect, sequence), t.Schema
@@ -119,7 +119,7 @@ func (t *table) advance(ctx context.Context, c *backend.Column, d draw) error {
 	if ascends != "true" {
 		furthest, beyond = "min", "<"
 	}
-	column, literal := rewrite.Quote(c.Name), "'"+strings.ReplaceAll(name, "'", "''")+"'"
+	column, literal := sqltext.Quote(c.Name), "'"+strings.ReplaceAll(name, "'", "''")+"'"
 	stored := fmt.Sprintf("SELECT CAST(%s(%s) AS BIGINT) AS id FROM %s WHERE %[2]s BETWEEN %[4]s AND %[5]s", furthest, column, d.table, least, most)
 	_, err = t.queryTexts(ctx, fmt.Sprintf("SELECT setval(%s, id) FROM (%s) AS kept WHERE id %s %s", literal, stored, beyond, reached))
 	return err

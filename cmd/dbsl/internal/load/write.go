@@ -16,8 +16,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // writer writes the memory table of a load to the database table.
@@ -95,7 +95,7 @@ func (w *writer) writeAtomically(ctx context.Context, batches []*batch) error {
 	}
 	work := func() error {
 		// At the commit no row could be rejected. But a row may refer to one in a later statement.
-		if w.RejectLimit > 0 && w.table.dialect == rewrite.Postgres && (isSingle || len(w.table.References) == 0) {
+		if w.RejectLimit > 0 && w.table.dialect == sqltext.Postgres && (isSingle || len(w.table.References) == 0) {
 			if _, err := w.table.ExecContext(ctx, "SET CONSTRAINTS ALL IMMEDIATE"); err != nil {
 				return err
 			}
@@ -212,13 +212,13 @@ func (w *writer) exec(ctx context.Context, b *batch, statement string, rows any)
 
 // statement always lists the columns: without that the driver takes a key of 0 for one that was left unset.
 func (w *writer) statement(verb string, columns []string, rows string) string {
-	if w.KeepIDs && w.table.dialect == rewrite.Postgres && verb != verbUpdate {
+	if w.KeepIDs && w.table.dialect == sqltext.Postgres && verb != verbUpdate {
 		rows = "OVERRIDING SYSTEM VALUE " + rows
 	}
 	if w.AcceptDuplicates && verb != verbUpdate {
 		rows += " ACCEPTING DUPLICATE KEYS"
 	}
-	return fmt.Sprintf("%s %s (%s) %s", verb, w.table.quotedName(), rewrite.QuoteList(columns), rows)
+	return fmt.Sprintf("%s %s (%s) %s", verb, w.table.quotedName(), sqltext.QuoteList(columns), rows)
 }
 
 func causeOf(failure *dbsl.Error) error {

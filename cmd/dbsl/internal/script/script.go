@@ -12,8 +12,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Column is a column of a result.
@@ -60,13 +60,13 @@ func Run(ctx context.Context, conn *sql.Conn, text string, out Printer) error {
 	return nil
 }
 
-func isWord(t rewrite.Token, words ...string) bool {
-	return t.Kind == rewrite.Word && slices.Contains(words, strings.ToUpper(t.Text))
+func isWord(t sqltext.Token, words ...string) bool {
+	return t.Kind == sqltext.Word && slices.Contains(words, strings.ToUpper(t.Text))
 }
 
 // split cuts at the semicolons outside parentheses and BEGIN … END.
-func split(tokens rewrite.Expr) (statements []rewrite.Expr) {
-	tokens = append(tokens, rewrite.Token{Text: ";"})
+func split(tokens sqltext.Expr) (statements []sqltext.Expr) {
+	tokens = append(tokens, sqltext.Token{Text: ";"})
 	start, depth, blocks := 0, 0, 0
 	for i, t := range tokens {
 		switch {
@@ -89,7 +89,7 @@ func split(tokens rewrite.Expr) (statements []rewrite.Expr) {
 }
 
 // opensBlock tells the BEGIN of a compound statement from that of a transaction, and from a column's name.
-func opensBlock(statement rewrite.Expr, i int) bool {
+func opensBlock(statement sqltext.Expr, i int) bool {
 	return isWord(statement[i], "BEGIN") &&
 		isWord(statement[i+1], "ATOMIC", "BEGIN", "DECLARE", "INSERT", "UPDATE", "DELETE", "MERGE", "SET", "CALL", "IF", "FOR", "WHILE", "RETURN", "EXECUTE")
 }
@@ -100,18 +100,18 @@ type runner struct {
 	out    Printer
 }
 
-func (r runner) run(ctx context.Context, statement rewrite.Expr) error {
+func (r runner) run(ctx context.Context, statement sqltext.Expr) error {
 	var text strings.Builder
 	for _, t := range statement {
 		text.WriteString(t.Lead + t.Text)
 	}
-	action := rewrite.ActionOf(statement[0].Text)
-	writes := action == rewrite.WritesRows
-	if action == rewrite.Queries && r.traits.Dialect == rewrite.Postgres {
+	action := sqltext.ActionOf(statement[0].Text)
+	writes := action == sqltext.WritesRows
+	if action == sqltext.Queries && r.traits.Dialect == sqltext.Postgres {
 		return r.printPostgres(ctx, text.String())
 	}
 	// DuckDB would make a result up for a query that has none.
-	if action == rewrite.Queries || action == rewrite.Unclassified || writes && statement.Has("RETURNING") {
+	if action == sqltext.Queries || action == sqltext.Unclassified || writes && statement.Has("RETURNING") {
 		return r.query(ctx, text.String())
 	}
 	result, err := r.conn.ExecContext(ctx, text.String())
@@ -126,7 +126,7 @@ func (r runner) run(ctx context.Context, statement rewrite.Expr) error {
 }
 
 func (r runner) query(ctx context.Context, text string) error {
-	if r.traits.Dialect == rewrite.DuckDB {
+	if r.traits.Dialect == sqltext.DuckDB {
 		if printed, err := r.printVectors(ctx, text); printed {
 			return err
 		}
@@ -178,16 +178,16 @@ func (r runner) print(rows *sql.Rows, types []*sql.ColumnType) error {
 }
 
 // checkStatements refuses, before anything runs, a text that would hang or seem to succeed in vain.
-func checkStatements(d rewrite.Dialect, statements []rewrite.Expr) error {
+func checkStatements(d sqltext.Dialect, statements []sqltext.Expr) error {
 	if len(statements) == 0 {
 		return errors.New("the text holds no statement")
 	}
 	begun := 0
 	for i, statement := range statements {
-		if d == rewrite.Postgres && copiesThroughClient(statement) {
+		if d == sqltext.Postgres && copiesThroughClient(statement) {
 			return fmt.Errorf("nothing was run: statement %d is a COPY with STDIN or STDOUT; use 'dbsl load' to read rows, and SELECT to print them", i+1)
 		}
-		if d == rewrite.DuckDB {
+		if d == sqltext.DuckDB {
 			if err := filereader.CheckNoPipe(statement); err != nil {
 				return fmt.Errorf("nothing was run: %w", err)
 			}
@@ -204,27 +204,27 @@ func checkStatements(d rewrite.Dialect, statements []rewrite.Expr) error {
 	return nil
 }
 
-func copiesThroughClient(statement rewrite.Expr) bool {
+func copiesThroughClient(statement sqltext.Expr) bool {
 	return isWord(statement[0], "COPY") && (holds(statement, "FROM", "STDIN", "STDOUT") || holds(statement, "TO", "STDIN", "STDOUT"))
 }
 
-func beginsTransaction(statement rewrite.Expr) bool {
-	if rewrite.ActionOf(statement[0].Text) == rewrite.Begins {
+func beginsTransaction(statement sqltext.Expr) bool {
+	if sqltext.ActionOf(statement[0].Text) == sqltext.Begins {
 		return !isWord(statement[len(statement)-1], "END") // which closes a compound statement
 	}
 	return endsTransaction(statement) && holds(statement, "AND", "CHAIN")
 }
 
-func endsTransaction(statement rewrite.Expr) bool {
+func endsTransaction(statement sqltext.Expr) bool {
 	if isWord(statement[0], "PREPARE") {
 		return holds(statement, "PREPARE", "TRANSACTION")
 	}
-	action := rewrite.ActionOf(statement[0].Text)
-	return (action == rewrite.Commits || action == rewrite.RollsBack) && !holds(statement, "TO")
+	action := sqltext.ActionOf(statement[0].Text)
+	return (action == sqltext.Commits || action == sqltext.RollsBack) && !holds(statement, "TO")
 }
 
 // holds reports whether a word stands in a statement and, if any are given, one of the next words after it.
-func holds(statement rewrite.Expr, word string, next ...string) bool {
+func holds(statement sqltext.Expr, word string, next ...string) bool {
 	for i := 1; i < len(statement); i++ {
 		if isWord(statement[i-1], word) && (len(next) == 0 || isWord(statement[i], next...)) {
 			return true

@@ -10,7 +10,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/internal/scratch"
-	"github.com/go-dbsl/go-dbsl/rewrite"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // frame is what a file has before, between and after its records.
@@ -82,7 +82,7 @@ func (s *Set) folderList() string {
 			f := &src.Fields[src.FieldAt(first.Slot)]
 			fmt.Fprintf(&list, " WHEN row_number() OVER () <= %d THEN %s", src.First+src.Rows, f.folder.literal(f.Column))
 		}
-		list.WriteString(" END AS " + rewrite.Quote(first.Name))
+		list.WriteString(" END AS " + sqltext.Quote(first.Name))
 	}
 	return list.String()
 }

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // checkParquet refuses a field whose values DuckDB would change as it reads them.
@@ -49,9 +49,9 @@ func (q parquetFile) expression(f *Field) string {
 		return "decode(%s)" // old writers do not mark their strings
 	case f.Declared == "BLOB":
 		return `('\x' || hex(%s))`
-	case f.Declared == "BLOB[]" && q.set.Dialect == rewrite.Postgres:
+	case f.Declared == "BLOB[]" && q.set.Dialect == sqltext.Postgres:
 		return `to_json(['\x' || hex(element) FOR element IN %s])::VARCHAR`
-	case typename.IsNested(f.Declared) && (c == nil || q.set.Dialect != rewrite.DuckDB || c.Class != backend.ClassNested):
+	case typename.IsNested(f.Declared) && (c == nil || q.set.Dialect != sqltext.DuckDB || c.Class != backend.ClassNested):
 		return "to_json(%s)::VARCHAR"
 	}
 	return "%s::VARCHAR"

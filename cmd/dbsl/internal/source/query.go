@@ -13,17 +13,17 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/transfer"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Query is the result that a copy reads. The driver's own rules carry its values over.
 type Query struct {
 	*Source
 	// Dialect is that of the database which it reads.
-	Dialect rewrite.Dialect
+	Dialect sqltext.Dialect
 	Result  *transfer.Result
 	Types   []*sql.ColumnType
 	// MoneyScale is the decimals of money in a PostgreSQL source.
@@ -41,7 +41,7 @@ type Query struct {
 }
 
 // OpenQuery adds a query's result.
-func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, query func(rewrite.Dialect) string) error {
+func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, query func(sqltext.Dialect) string) error {
 	s.Progress("running the query", 0, 0)
 	conn, err := db.Conn(ctx)
 	if err != nil {
@@ -82,12 +82,12 @@ func (q *Query) openResult(ctx context.Context) (err error) {
 // run starts a query. On DuckDB it first asks only for the columns, which decide how the rows are best read.
 func (q *Query) run(ctx context.Context, query string) error {
 	tokens, err := q.Dialect.Lex(query)
-	if end := slices.IndexFunc(tokens, func(t rewrite.Token) bool { return t.Text == ";" }); end >= 0 && end < len(tokens)-1 {
+	if end := slices.IndexFunc(tokens, func(t sqltext.Token) bool { return t.Text == ";" }); end >= 0 && end < len(tokens)-1 {
 		return errors.New("the query must be one statement") // another could end the transaction
 	} else if end >= 0 {
 		tokens = tokens[:end]
 	}
-	if err == nil && q.Dialect == rewrite.DuckDB {
+	if err == nil && q.Dialect == sqltext.DuckDB {
 		err = filereader.CheckNoPipe(tokens)
 	}
 	if err == nil {
@@ -96,7 +96,7 @@ func (q *Query) run(ctx context.Context, query string) error {
 	if err != nil {
 		return err
 	}
-	if q.Dialect == rewrite.DuckDB {
+	if q.Dialect == sqltext.DuckDB {
 		q.cursor, err = q.conn.QueryContext(ctx, "("+tokens.String()+") LIMIT 0") //nolint:rowserrcheck // it has no rows
 		if err == nil {
 			q.pending = tokens.String()
@@ -157,7 +157,7 @@ const postgresOutput = `SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = pos
 // begin lets the query change nothing: the rows of a DELETE … RETURNING would be lost if the copy then failed.
 // Db2 has no transaction that only reads, so there the rollback sees to that.
 func (q *Query) begin(ctx context.Context) error {
-	if q.Dialect == rewrite.Db2 {
+	if q.Dialect == sqltext.Db2 {
 		tx, err := q.conn.BeginTx(ctx, nil)
 		if err != nil {
 			return err
@@ -169,7 +169,7 @@ func (q *Query) begin(ctx context.Context) error {
 		return err
 	}
 	q.rollBack = func() error { _, err := q.conn.ExecContext(context.WithoutCancel(ctx), "ROLLBACK"); return err }
-	if q.Dialect != rewrite.Postgres {
+	if q.Dialect != sqltext.Postgres {
 		return nil
 	}
 	if _, err := q.conn.ExecContext(ctx, postgresOutput); err != nil {

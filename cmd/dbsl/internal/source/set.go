@@ -12,8 +12,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // Format is a kind of file.
@@ -45,7 +45,7 @@ type Options struct {
 	Whole bool
 	// Table and Dialect are the target's.
 	Table   string
-	Dialect rewrite.Dialect
+	Dialect sqltext.Dialect
 	// AskDuckDB runs a query of text there. It is nil unless that is DuckDB.
 	AskDuckDB func(ctx context.Context, query string, args ...any) ([][]string, error)
 }

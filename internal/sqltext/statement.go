@@ -1,4 +1,4 @@
-package rewrite
+package sqltext
 
 import (
 	"cmp"
@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/go-dbsl/go-dbsl/internal/lexicon"
 )
 
 // MaxStatementLength is the longest statement, in bytes, that can run as an array statement.
@@ -156,7 +154,7 @@ func (e Expr) withDollars() Expr {
 	for i, t := range e {
 		if t.Kind == Marker {
 			next := e.At(i + 1)
-			e[i].Text = lexicon.DollarMarker(e.At(i-1).Text+t.Lead, t.Argument+1, next.Lead+next.Text)
+			e[i].Text = DollarMarker(e.At(i-1).Text+t.Lead, t.Argument+1, next.Lead+next.Text)
 		}
 	}
 	return e

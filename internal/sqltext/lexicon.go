@@ -1,5 +1,4 @@
-// Package lexicon holds what the packages that read SQL know of its characters and keywords.
-package lexicon
+package sqltext
 
 import (
 	"strconv"
@@ -16,12 +15,12 @@ func IsLetter(c byte) bool { return c|0x20-'a' < 26 || c == '_' || c >= 0x80 }
 func IsWordPart(c byte) bool { return IsLetter(c) || IsDigit(c) || c == '$' }
 
 // BeforeOperand holds the keywords that an operand can follow.
-var BeforeOperand = Set(`ALL AND ANY ASYMMETRIC BETWEEN BOTH BY CASE DEFAULT DISTINCT ELSE ESCAPE FIRST FOR FROM
+var BeforeOperand = Keywords(`ALL AND ANY ASYMMETRIC BETWEEN BOTH BY CASE DEFAULT DISTINCT ELSE ESCAPE FIRST FOR FROM
 	GROUPS HAVING ILIKE IN INTERVAL LEADING LIKE LIMIT NEXT NOT OFFSET ON OR PASSING PLACING RANGE RETURN RETURNING ROWS
 	SELECT SIMILAR SOME SYMMETRIC TABLE THEN TO TRAILING USING VALUE VALUES VARIADIC WHEN WHERE ZONE`)
 
-// Set returns the set of the words in a text.
-func Set(words string) map[string]bool {
+// Keywords returns the set of the words in a text.
+func Keywords(words string) map[string]bool {
 	set := map[string]bool{}
 	for word := range strings.FieldsSeq(words) {
 		set[word] = true

@@ -1,4 +1,4 @@
-package rewrite_test
+package sqltext_test
 
 import (
 	"slices"
@@ -7,19 +7,18 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // FuzzParse checks that lexing loses no text, and that every marker has an argument.
 func FuzzParse(f *testing.F) {
-	for sql := range rewrite.Recognised {
+	for sql := range sqltext.Recognised {
 		f.Add(sql)
 	}
-	for sql := range rewrite.Misused {
+	for sql := range sqltext.Misused {
 		f.Add(sql)
 	}
 	f.Fuzz(func(t *testing.T, sql string) {
-		for _, d := range []rewrite.Dialect{rewrite.DuckDB, rewrite.Postgres, rewrite.Db2} {
+		for _, d := range []sqltext.Dialect{sqltext.DuckDB, sqltext.Postgres, sqltext.Db2} {
 			tokens, _ := d.Lex(sql)
 			var text strings.Builder
 			for _, token := range tokens {
@@ -33,7 +32,7 @@ func FuzzParse(f *testing.F) {
 				continue
 			}
 			_, arguments := sqltext.Number(d, fielduse.WithTables(s, func(int) string { return "SELECT 1" }, nil))
-			fielduse.Follow(d, s, slices.Repeat([][]string{{"value"}}, len(s.TableArguments)), func(rewrite.Name) []fielduse.CatalogColumn { return nil })
+			fielduse.Follow(d, s, slices.Repeat([][]string{{"value"}}, len(s.TableArguments)), func(sqltext.Name) []fielduse.CatalogColumn { return nil })
 			if slices.ContainsFunc(arguments, func(i int) bool { return i < 0 || i >= s.Arguments }) {
 				t.Fatalf("%s: markers %v for %d arguments", d, arguments, s.Arguments)
 			}

@@ -1,4 +1,4 @@
-package rewrite
+package sqltext
 
 // The statements of the tests, as seeds for fuzzing.
 var Recognised, Misused = recognised, misused

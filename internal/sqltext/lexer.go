@@ -1,4 +1,4 @@
-package rewrite
+package sqltext
 
 import (
 	"errors"
@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/go-dbsl/go-dbsl/internal/lexicon"
 )
 
 // TokenKind is the class of a token.
@@ -143,14 +141,14 @@ func (d Dialect) scan(s string) (TokenKind, int) {
 		return QuotedName, quotedLength(s)
 	case d != Db2 && c|0x20 == 'e' && strings.HasPrefix(s[1:], "'"):
 		return Literal, quotedLength(s)
-	case d == Db2 && (lexicon.IsLetter(c) || strings.IndexByte("$#@", c) >= 0):
-		return Word, span(s, 1, func(c byte) bool { return lexicon.IsWordPart(c) || c == '#' || c == '@' })
-	case lexicon.IsLetter(c):
-		return Word, span(s, 1, lexicon.IsWordPart)
-	case lexicon.IsDigit(c):
-		return Literal, span(s, 1, func(c byte) bool { return lexicon.IsDigit(c) || c == '.' })
+	case d == Db2 && (IsLetter(c) || strings.IndexByte("$#@", c) >= 0):
+		return Word, span(s, 1, func(c byte) bool { return IsWordPart(c) || c == '#' || c == '@' })
+	case IsLetter(c):
+		return Word, span(s, 1, IsWordPart)
+	case IsDigit(c):
+		return Literal, span(s, 1, func(c byte) bool { return IsDigit(c) || c == '.' })
 	case c == '?' && d == DuckDB:
-		return Marker, span(s, 1, lexicon.IsDigit)
+		return Marker, span(s, 1, IsDigit)
 	case c == '?':
 		return Marker, 1
 	case c == '$' && d != Db2:
@@ -184,10 +182,10 @@ func quotedLength(s string) int {
 }
 
 func scanDollar(s string) (TokenKind, int) {
-	if n := span(s, 1, lexicon.IsDigit); n > 1 {
+	if n := span(s, 1, IsDigit); n > 1 {
 		return Marker, n
 	}
-	n := span(s, 1, func(c byte) bool { return lexicon.IsLetter(c) || lexicon.IsDigit(c) })
+	n := span(s, 1, func(c byte) bool { return IsLetter(c) || IsDigit(c) })
 	if n == len(s) || s[n] != '$' {
 		return Symbol, n // $name, a named parameter, or a lone dollar
 	}
@@ -221,15 +219,15 @@ func (d Dialect) numberMarkers(tokens Expr) {
 	}
 }
 
-// alsoNames holds the keywords of lexicon.BeforeOperand that are common as column names.
-var alsoNames = lexicon.Set(`FIRST GROUPS NEXT RANGE ROWS VALUE VALUES ZONE`)
+// alsoNames holds the keywords of BeforeOperand that are common as column names.
+var alsoNames = Keywords(`FIRST GROUPS NEXT RANGE ROWS VALUE VALUES ZONE`)
 
 // isOperator reports whether the ? at i is one of PostgreSQL's operators, as in tags ? 'new'.
 func isOperator(tokens Expr, i int) bool {
 	before, after := tokens.At(i-1), tokens.At(i+1)
 	switch before.Kind {
 	case Word:
-		if !before.In(lexicon.BeforeOperand) || tokens.At(i-2).Is(".") {
+		if !before.In(BeforeOperand) || tokens.At(i-2).Is(".") {
 			return true
 		}
 		// "value ? 'key'" tests a column, but "FETCH FIRST ? ROWS" does not.

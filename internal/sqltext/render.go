@@ -1,4 +1,4 @@
-package rewrite
+package sqltext
 
 import (
 	"slices"

@@ -1,9 +1,6 @@
-// Package rewrite turns SQL text into a [Statement], and statements into a
-// dialect's SQL over a memory table. It does no I/O and is pure Go.
-//
-// Start with [Dialect.Parse], or [Dialect.Lex] for the tokens alone.
-// [Dialect.Insert] and [Dialect.Change] render SQL.
-package rewrite
+// Package sqltext reads and writes the text of SQL. [Dialect.Parse] turns it into a [Statement], and
+// [Dialect.Lex] into tokens alone. The driver's own SQL is put together with a [Slot] for each argument.
+package sqltext
 
 import (
 	"strconv"

@@ -1,19 +1,17 @@
-package rewrite
+package sqltext
 
 import (
 	"errors"
 	"fmt"
 	"math"
 	"slices"
-
-	"github.com/go-dbsl/go-dbsl/internal/lexicon"
 )
 
 // Unlimited is the RejectLimit of REJECT LIMIT UNLIMITED.
 const Unlimited = math.MaxInt32
 
 // beforeNames holds the words after which reject is a name, as in FROM reject LIMIT 5.
-var beforeNames = lexicon.Set("FROM JOIN BY WHERE HAVING ON AND OR NOT SELECT")
+var beforeNames = Keywords("FROM JOIN BY WHERE HAVING ON AND OR NOT SELECT")
 
 // cutRejectLimit reads and removes REJECT LIMIT n, which ends a write or stands before its RETURNING.
 func (s *Statement) cutRejectLimit() error {

@@ -1,6 +1,4 @@
-package rewrite
-
-import "github.com/go-dbsl/go-dbsl/internal/lexicon"
+package sqltext
 
 // Action is what kind of work a statement does, as far as its first word tells.
 type Action uint8
@@ -41,7 +39,7 @@ var openings = map[string]opening{
 // ActionOf classifies a statement by its first word. It allocates nothing.
 func ActionOf(sql string) Action {
 	sql = TrimLead(sql)
-	return openingOf(sql[:span(sql, 0, lexicon.IsWordPart)]).action
+	return openingOf(sql[:span(sql, 0, IsWordPart)]).action
 }
 
 func openingOf(word string) opening {

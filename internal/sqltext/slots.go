@@ -1,14 +1,9 @@
-// Package sqltext puts the driver's own SQL together from parts, whose markers
-// get their numbers only once the whole text is known.
 package sqltext
 
 import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/go-dbsl/go-dbsl/internal/lexicon"
-	"github.com/go-dbsl/go-dbsl/rewrite"
 )
 
 // slotFence surrounds a slot's number. No statement or name may contain it.
@@ -25,7 +20,7 @@ func IsSlot(sql string) bool {
 
 // Number replaces the slots in sql by the dialect's markers, and returns the
 // argument that each of the resulting parameters takes.
-func Number(d rewrite.Dialect, sql string) (text string, arguments []int) {
+func Number(d Dialect, sql string) (text string, arguments []int) {
 	parts := strings.Split(sql, slotFence) // every second one is a slot's number
 	var distinct []int
 	numbers := map[int]int{}
@@ -38,9 +33,9 @@ func Number(d rewrite.Dialect, sql string) (text string, arguments []int) {
 		arguments, parts[i] = append(arguments, slot), "?"
 	}
 	// Only by $n does DuckDB know a repeated argument for one value.
-	if d == rewrite.Postgres || d == rewrite.DuckDB && len(distinct) < len(arguments) {
+	if d == Postgres || d == DuckDB && len(distinct) < len(arguments) {
 		for k, slot := range arguments {
-			parts[2*k+1] = lexicon.DollarMarker(parts[2*k], numbers[slot], parts[2*k+2])
+			parts[2*k+1] = DollarMarker(parts[2*k], numbers[slot], parts[2*k+2])
 		}
 		arguments = distinct
 	}
@@ -48,7 +43,7 @@ func Number(d rewrite.Dialect, sql string) (text string, arguments []int) {
 }
 
 // WithSlots returns an expression's text with a [Slot] for each marker.
-func WithSlots(e rewrite.Expr) string { return e.Render(Slot) }
+func WithSlots(e Expr) string { return e.Render(Slot) }
 
 // Cardinality is the clause that marks the large variant of a statement.
 const Cardinality = "CARDINALITY 200000"
