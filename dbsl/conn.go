@@ -8,6 +8,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/cache"
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
 // conn sends array statements to the runner and everything else to the back end.
@@ -111,7 +112,7 @@ func (t tx) Commit() error {
 	if t.conn.runner.Broken {
 		return errors.Join(&Error{Err: ErrTransactionLost}, t.Rollback())
 	}
-	return backend.Commit(t.conn.runner.Session, t.Tx)
+	return sqldriver.Commit(t.conn.runner.Session, t.Tx)
 }
 
 func (c *conn) Ping(ctx context.Context) error {

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
@@ -28,7 +28,7 @@ func dispatch[T any](
 	m method[T], pass func([]driver.NamedValue) (T, error),
 ) (result T, err error) {
 	passThrough := func(args []driver.NamedValue) (result T, err error) {
-		args, err = backend.Convert(args, c.inner)
+		args, err = sqldriver.Convert(args, c.inner)
 		if err != nil {
 			return result, err
 		}
@@ -39,12 +39,12 @@ func dispatch[T any](
 		return result, driver.ErrBadConn
 	case len(args) == 0 && strings.Contains(query, explainQuery) && explanationIn(ctx) != nil:
 		explanationIn(ctx).answer(ctx, c)
-		return m.result(&bulk.Outcome{Rows: &backend.Returned{}}), nil
+		return m.result(&bulk.Outcome{Rows: &sqldriver.Returned{}}), nil
 	case !s.MayBeArray(args):
 		return passThrough(args)
 	case s.Verb == sqltext.AlterSession:
 		c.runner.Degree = s.Degree
-		return m.result(&bulk.Outcome{Rows: &backend.Returned{}}), nil
+		return m.result(&bulk.Outcome{Rows: &sqldriver.Returned{}}), nil
 	}
 
 	wanted, _ := ctx.Value(reportKey{}).(reportRequest)

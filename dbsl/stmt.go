@@ -4,8 +4,8 @@ import (
 	"context"
 	"database/sql/driver"
 
-	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
 // stmt is a prepared statement. Each call's arguments decide whether it is an array statement.
@@ -13,10 +13,10 @@ type stmt struct {
 	conn      *conn
 	query     string
 	statement *bulk.Statement
-	inner     backend.Stmt // nil if no server knows the statement
+	inner     sqldriver.Stmt // nil if no server knows the statement
 }
 
-var _ backend.Stmt = (*stmt)(nil)
+var _ sqldriver.Stmt = (*stmt)(nil)
 
 func (c *conn) Prepare(query string) (driver.Stmt, error) {
 	return c.PrepareContext(context.Background(), query)
@@ -33,7 +33,7 @@ func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, e
 		if err != nil {
 			return nil, err
 		}
-		s.inner = inner.(backend.Stmt)
+		s.inner = inner.(sqldriver.Stmt)
 	}
 	return s, nil
 }
@@ -58,11 +58,11 @@ func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driv
 }
 
 func (s *stmt) Exec(args []driver.Value) (driver.Result, error) {
-	return s.ExecContext(context.Background(), backend.Positional(args))
+	return s.ExecContext(context.Background(), sqldriver.Positional(args))
 }
 
 func (s *stmt) Query(args []driver.Value) (driver.Rows, error) {
-	return s.QueryContext(context.Background(), backend.Positional(args))
+	return s.QueryContext(context.Background(), sqldriver.Positional(args))
 }
 
 func (s *stmt) Close() error {

@@ -11,8 +11,8 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
-	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/backend/postgres"
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
 // Execer is a pgx.Tx, *pgx.Conn, *pgxpool.Conn or *pgxpool.Pool, also as sqlc's DBTX holds one.
@@ -54,7 +54,7 @@ func exec(ctx context.Context, on Execer, conn *pgx.Conn, statement string, args
 	if err != nil {
 		return 0, err
 	}
-	result, err := borrowed.(driver.ExecerContext).ExecContext(ctx, statement, backend.Positional(args))
+	result, err := borrowed.(driver.ExecerContext).ExecContext(ctx, statement, sqldriver.Positional(args))
 	if err != nil {
 		return 0, err
 	}

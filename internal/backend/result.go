@@ -2,11 +2,10 @@ package backend
 
 import (
 	"cmp"
-	"context"
-	"database/sql/driver"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
@@ -24,7 +23,7 @@ type Result struct {
 	Rejected  []*fault.Error
 	Duplicate *fault.Error
 	// Returned takes the rows of a statement that yields some. Otherwise it is nil.
-	Returned *Returned
+	Returned *sqldriver.Returned
 	// InsertFailed says that the failure is that of a single-row INSERT.
 	InsertFailed bool
 	// StoppedAt, if set, is the row, from 1, at which the server seems to have
@@ -97,17 +96,4 @@ func (r *Result) NoteSQL(verb sqltext.Verb, sql string) {
 // NoteRoute records a route and its reason, as far as they are set.
 func (r *Result) NoteRoute(route, reason string) {
 	r.Route, r.Reason = cmp.Or(route, r.Route), cmp.Or(reason, r.Reason)
-}
-
-// Run runs a command for its count or, if the statement yields rows, for those.
-func (r *Result) Run(ctx context.Context, e Executor, command Command) (err error) {
-	var affected int64
-	if r.Returned == nil || command.Silent {
-		affected, err = e.Exec(ctx, command)
-	} else {
-		affected, err = r.Returned.Collect(func() (driver.Rows, error) { return e.Query(ctx, command) }, command.Numbers)
-	}
-	r.Committed = command.Last
-	r.Affected += affected
-	return err
 }

@@ -64,16 +64,6 @@ func (BareUnit) Commit() error { return nil }
 // Rollback implements Unit.
 func (BareUnit) Rollback() error { return nil }
 
-// Commit commits a unit or the user's transaction, unless the server has aborted
-// it. Some servers would report success, or commit only the later statements.
-func Commit(s interface{ Lost() error }, tx driver.Tx) error {
-	lost := s.Lost()
-	if lost != nil {
-		return errors.Join(lost, tx.Rollback())
-	}
-	return tx.Commit()
-}
-
 // Executor runs the driver's own SQL.
 type Executor interface {
 	// Exec returns the rows affected.

@@ -81,7 +81,7 @@ func (j *joinJob) run(ctx context.Context, outcome *Outcome) (err error) {
 func (j *joinJob) attempt(ctx context.Context, history plan.History, out *backend.Result, outcome *Outcome) *failure {
 	if j.Writes() || !j.Query {
 		failed := j.inUnit(ctx, backend.Scope{Contended: history.Contended, Retries: history.Attempts - 1}, out, func(u backend.Unit) error {
-			return j.send(ctx, u, out, nil, j.Args, func(command backend.Command) error { return out.Run(ctx, u, command) })
+			return j.send(ctx, u, out, nil, j.Args, func(command backend.Command) error { return render.Run(ctx, u, command, out) })
 		})
 		if failed == nil {
 			succeed(outcome, j.Call, out.Returned)

@@ -231,7 +231,7 @@ func (j *job) blameColumn(ctx context.Context, e *fault.Error) {
 			}
 			cast := render.Bind(op.Dialect, backend.Reads, "VALUES ("+in.Typed(sqltext.Slot(i))+")", inputs)
 			failed := j.rehearse(ctx, j.scope(), func(u backend.Unit) error {
-				return backend.QueryEach(ctx, u, cast, func([]driver.Value) error { return nil })
+				return render.QueryEach(ctx, u, cast, func([]driver.Value) error { return nil })
 			})
 			if failed == nil {
 				continue

@@ -10,6 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
 // Under the hints AS_SET and PARENTS_FIRST, rows that refer to later ones are moved behind them before the first attempt.
@@ -114,7 +115,7 @@ func (v values) uncut(from, to int) int {
 func (v values) isCycle(from, to int) bool { return to-from > 1 && v.uncut(from, from+1) == to }
 
 // restore gives an outcome the input's row numbers and order. e and returned may be nil.
-func (r *reordering) restore(report *Report, e *fault.Error, returned *backend.Returned) {
+func (r *reordering) restore(report *Report, e *fault.Error, returned *sqldriver.Returned) {
 	if r == nil {
 		return
 	}

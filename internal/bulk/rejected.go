@@ -11,6 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
@@ -162,7 +163,7 @@ func (a *attempt) confirmRejections(ctx context.Context) error {
 	if a.out.Affected > 0 || len(a.values.omitted)+len(a.out.Rejected) == 0 {
 		return nil
 	}
-	return backend.QueryEach(ctx, a.unit, backend.Command{SQL: "VALUES (1)"}, func([]driver.Value) error { return nil })
+	return render.QueryEach(ctx, a.unit, backend.Command{SQL: "VALUES (1)"}, func([]driver.Value) error { return nil })
 }
 
 // duplicatesWithinLimit counts an insert's duplicates beforehand, where one too many would cost the transaction.

@@ -8,6 +8,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/render"
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
 // This file refuses a DELETING MISSING that has taken a row for missing only because a trigger rewrites its key.
@@ -43,7 +44,7 @@ func (a *attempt) deleteNoting(ctx context.Context, command backend.Command) err
 		return err
 	}
 	a.deleted = deletedKeys{}
-	return backend.EachRow(rows, func(key []driver.Value) error {
+	return sqldriver.EachRow(rows, func(key []driver.Value) error {
 		a.out.Deleted++
 		a.deleted.add(key)
 		return nil

@@ -19,6 +19,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/transfer"
 )
@@ -168,9 +169,9 @@ func (r *Runner) fail(ctx context.Context, outcome *Outcome, e *fault.Error) *Ou
 }
 
 // succeed gives the outcome of a Query its rows.
-func succeed(outcome *Outcome, call Call, returned *backend.Returned) *Outcome {
+func succeed(outcome *Outcome, call Call, returned *sqldriver.Returned) *Outcome {
 	if returned == nil {
-		returned = &backend.Returned{}
+		returned = &sqldriver.Returned{}
 	}
 	if call.Query {
 		returned.Sort()
@@ -183,7 +184,7 @@ func succeed(outcome *Outcome, call Call, returned *backend.Returned) *Outcome {
 func (c Call) newResult() *backend.Result {
 	out := &backend.Result{ListsSkipped: c.ListsSkipped || c.rejectsDuplicates}
 	if len(c.Returning) > 0 || c.Yields() && c.Query {
-		out.Returned = &backend.Returned{Keep: c.Query}
+		out.Returned = &sqldriver.Returned{Keep: c.Query}
 	}
 	return out
 }

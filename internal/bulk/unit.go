@@ -10,6 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
 // failure is how a unit failed.
@@ -39,7 +40,7 @@ func (r *Runner) inUnit(ctx context.Context, scope backend.Scope, out *backend.R
 	if failed != nil {
 		return failed
 	}
-	err := backend.Commit(r.Session, unit)
+	err := sqldriver.Commit(r.Session, unit)
 	if err == nil {
 		return nil
 	}

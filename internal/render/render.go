@@ -126,13 +126,3 @@ func Equals(in backend.Input, expression string) string {
 	}
 	return column + " " + cmp.Or(in.EqualsOperator, "=") + " " + expression
 }
-
-// Bind numbers the slots in sql and puts the arguments in the markers' order.
-func Bind(d sqltext.Dialect, effect backend.Effect, sql string, args []any) backend.Command {
-	text, order := sqltext.Number(d, sql)
-	bound := make([]any, len(order))
-	for i, slot := range order {
-		bound[i] = args[slot]
-	}
-	return backend.Command{SQL: text, Args: bound, Effect: effect}
-}

@@ -40,7 +40,7 @@ func (w *SetWriter) Write(ctx context.Context, u backend.Unit, batch backend.Bat
 		command := w.bind(piece.Source, slices.Concat(batch.Constants, piece.Args))
 		command.Last, command.Silent = batch.Last && piece.Whole, w.Op.Statement.FromTable && w.Op.Verb != sqltext.Insert
 		out.NoteSQL(w.Op.Verb, command.SQL)
-		if err := out.Run(ctx, u, command); err != nil {
+		if err := Run(ctx, u, command, out); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -361,7 +362,7 @@ func (r *rowRunner) run(ctx context.Context, statement *RowStatement, row int) (
 	execute := func() (err error) {
 		switch {
 		case statement.counts:
-			affected, err = new(backend.Returned).Collect(query, nil)
+			affected, err = new(sqldriver.Returned).Collect(query, nil)
 		case r.out.Returned != nil && !statement.Silent:
 			affected, err = r.out.Returned.Collect(query, nil)
 		default:
@@ -391,7 +392,7 @@ func (r *rowRunner) clashes(ctx context.Context, query *RowStatement, row int) (
 	}
 	rows, err := prepared.Query(ctx, r.args...)
 	if err == nil {
-		err = backend.EachRow(rows, func(values []driver.Value) error {
+		err = sqldriver.EachRow(rows, func(values []driver.Value) error {
 			clash, r.values = values[0] == true || values[0] == int32(1), r.values[:len(r.op.Inputs)]
 			for _, evaluated := range values[1:] {
 				r.values = append(r.values, evaluated)

@@ -12,6 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 )
 
 // idleLimit is how long a pooled connection is trusted without a ping.
@@ -47,7 +48,7 @@ func (c *conn) ready(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// Lost is for backend.Commit.
+// Lost is for sqldriver.Commit.
 func (c *conn) Lost() error {
 	if c.tx == nil {
 		return nil
@@ -143,7 +144,7 @@ func (c *conn) CheckNamedValue(arg *driver.NamedValue) (err error) {
 }
 
 func (c *conn) Ping(ctx context.Context) error {
-	err := backend.QueryEach(ctx, executor{c}, backend.Command{SQL: "SELECT 1 FROM SYSIBM.SYSDUMMY1"}, func([]driver.Value) error { return nil })
+	err := render.QueryEach(ctx, executor{c}, backend.Command{SQL: "SELECT 1 FROM SYSIBM.SYSDUMMY1"}, func([]driver.Value) error { return nil })
 	if c.broken {
 		return driver.ErrBadConn
 	}

@@ -5,6 +5,8 @@ import (
 	"database/sql/driver"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/render"
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
 // executor runs the driver's own SQL on a connection, as database/sql would.
@@ -12,7 +14,7 @@ type executor struct{ conn *conn }
 
 func (e executor) Exec(ctx context.Context, command backend.Command) (int64, error) {
 	if command.Numbers != nil {
-		return backend.ExecNumbers(ctx, e, command)
+		return render.ExecNumbers(ctx, e, command)
 	}
 	p, err := e.Prepare(ctx, command)
 	if err != nil {
@@ -23,7 +25,7 @@ func (e executor) Exec(ctx context.Context, command backend.Command) (int64, err
 }
 
 func (e executor) Query(ctx context.Context, command backend.Command) (driver.Rows, error) {
-	named, err := backend.Convert(backend.Positional(command.Args), e.conn)
+	named, err := sqldriver.Convert(sqldriver.Positional(command.Args), e.conn)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +43,7 @@ func (e executor) Prepare(ctx context.Context, command backend.Command) (backend
 type prepared struct{ *stmt }
 
 func (p prepared) Exec(ctx context.Context, args ...any) (int64, error) {
-	named, err := backend.Convert(backend.Positional(args), p.conn)
+	named, err := sqldriver.Convert(sqldriver.Positional(args), p.conn)
 	if err != nil {
 		return 0, err
 	}
@@ -53,7 +55,7 @@ func (p prepared) Exec(ctx context.Context, args ...any) (int64, error) {
 }
 
 func (p prepared) Query(ctx context.Context, args ...any) (driver.Rows, error) {
-	named, err := backend.Convert(backend.Positional(args), p.conn)
+	named, err := sqldriver.Convert(sqldriver.Positional(args), p.conn)
 	if err != nil {
 		return nil, err
 	}

@@ -70,7 +70,7 @@ func (u sessionUnit) eachMatched(ctx context.Context, keys backend.Keys, visit f
 }
 
 func (u sessionUnit) eachText(ctx context.Context, query string, args []any, visit func(string)) error {
-	return backend.QueryEach(ctx, u, render.Bind(sqltext.Db2, backend.Reads, query, args), func(row []driver.Value) error {
+	return render.QueryEach(ctx, u, render.Bind(sqltext.Db2, backend.Reads, query, args), func(row []driver.Value) error {
 		visit(string(row[0].([]byte)))
 		return nil
 	})

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
 // record is a row as text by column name, without trailing blanks. NULL is empty.
@@ -31,7 +32,7 @@ func (s *session) records(ctx context.Context, query string, args ...any) (recor
 		return nil, err
 	}
 	columns := result.Columns()
-	err = backend.EachRow(result, func(values []driver.Value) error {
+	err = sqldriver.EachRow(result, func(values []driver.Value) error {
 		r := make(record, len(columns))
 		for i, value := range values {
 			switch value := value.(type) {

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
@@ -19,7 +19,7 @@ import (
 type stmt struct {
 	conn  *conn
 	text  string
-	inner backend.Stmt
+	inner sqldriver.Stmt
 	// spent is set after OUT parameters, which go_ibm_db would assign again on every later run.
 	spent bool
 	// onlyReads reports whether the text is surely a query without effects.
@@ -39,7 +39,7 @@ func (s *stmt) renew(ctx context.Context) error {
 	if s.inner != nil {
 		s.discard()
 	}
-	s.inner, s.spent = prepared.(backend.Stmt), false
+	s.inner, s.spent = prepared.(sqldriver.Stmt), false
 	return nil
 }
 
@@ -64,11 +64,11 @@ func (s *stmt) Close() error { return fault.Final(s.conn.observe(s.inner.Close()
 func (s *stmt) discard() { _ = s.Close() }
 
 func (s *stmt) Exec(args []driver.Value) (driver.Result, error) {
-	return s.ExecContext(context.Background(), backend.Positional(args))
+	return s.ExecContext(context.Background(), sqldriver.Positional(args))
 }
 
 func (s *stmt) Query(args []driver.Value) (driver.Rows, error) {
-	return s.QueryContext(context.Background(), backend.Positional(args))
+	return s.QueryContext(context.Background(), sqldriver.Positional(args))
 }
 
 func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (driver.Result, error) {
@@ -96,7 +96,7 @@ func (s *stmt) execBatch(ctx context.Context, batch *batch) (driver.Result, erro
 		affected, _ := one.RowsAffected() // go_ibm_db has the count already
 		total += max(affected, 0)
 	}
-	if err := backend.Commit(s.conn, u); err != nil {
+	if err := sqldriver.Commit(s.conn, u); err != nil {
 		return nil, err
 	}
 	return driver.RowsAffected(total), nil

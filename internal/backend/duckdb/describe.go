@@ -14,6 +14,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
@@ -81,7 +82,7 @@ func (s *session) readWatcher(ctx context.Context, d *watched) (binding int64, e
 	if err != nil {
 		return 0, s.noted(err)
 	}
-	err = backend.EachRow(rows, func(row []driver.Value) error {
+	err = sqldriver.EachRow(rows, func(row []driver.Value) error {
 		binding = row[0].(int64)
 		return nil
 	})

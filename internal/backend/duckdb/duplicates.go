@@ -155,7 +155,7 @@ func (w stageWriter) Write(ctx context.Context, u backend.Unit, batch backend.Ba
 		insert.From += " ORDER BY dbsl_row"
 	}
 	if err == nil {
-		err = out.Run(ctx, u, render.Bind(sqltext.DuckDB, backend.Writes, sqltext.DuckDB.Insert(insert), nil))
+		err = render.Run(ctx, u, render.Bind(sqltext.DuckDB, backend.Writes, sqltext.DuckDB.Insert(insert), nil), out)
 	}
 	if err == nil {
 		_, err = u.Exec(ctx, backend.Command{SQL: "DROP TABLE " + stage, Effect: backend.Writes})
@@ -181,7 +181,7 @@ func (w stageWriter) survivors(ctx context.Context, u backend.Unit, rows rowsour
 			" SELECT dbsl_row, NULL FROM keyed JOIN (SELECT " + list + " FROM " + w.op.Shape.SQL + ") USING (" + key + ") UNION ALL" +
 			" SELECT dbsl_row, leader FROM keyed JOIN (SELECT " + key + ", min(dbsl_row) AS leader FROM keyed GROUP BY ALL HAVING count(*) > 1)" +
 			" USING (" + key + ") WHERE leader < dbsl_row"
-		err := backend.QueryEach(ctx, u, backend.Command{SQL: query}, func(row []driver.Value) error {
+		err := render.QueryEach(ctx, u, backend.Command{SQL: query}, func(row []driver.Value) error {
 			if leader, ok := row[1].(int64); ok {
 				groups.Join(int(row[0].(int64)), int(leader), to)
 			} else {

@@ -12,6 +12,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/engine"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/render"
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
 // keptStatements bounds the prepared statements that a session keeps.
@@ -87,7 +89,7 @@ func run[T any](ctx context.Context, p *statement, args []any, call func(*duckdb
 }
 
 func bindAndRun[T any](ctx context.Context, p *statement, args []any, call func(*duckdb.Stmt, context.Context, []driver.NamedValue) (T, error)) (result T, err error) {
-	named, err := backend.Convert(backend.Positional(args), p.session.conn)
+	named, err := sqldriver.Convert(sqldriver.Positional(args), p.session.conn)
 	if err != nil {
 		return result, err
 	}
@@ -149,7 +151,7 @@ func (p *statement) Query(ctx context.Context, args ...any) (driver.Rows, error)
 
 func (s *session) Exec(ctx context.Context, command backend.Command) (int64, error) {
 	if command.Numbers != nil {
-		return backend.ExecNumbers(ctx, s, command)
+		return render.ExecNumbers(ctx, s, command)
 	}
 	p, err := s.open(ctx, command)
 	if err != nil {
@@ -198,5 +200,5 @@ func queryValue[T any](ctx context.Context, s *session, sql string, args ...any)
 
 // each reads the rows of a query.
 func (s *session) each(ctx context.Context, sql string, args []any, visit func([]driver.Value) error) error {
-	return backend.QueryEach(ctx, s, backend.Command{SQL: sql, Args: args}, visit)
+	return render.QueryEach(ctx, s, backend.Command{SQL: sql, Args: args}, visit)
 }

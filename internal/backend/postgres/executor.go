@@ -14,6 +14,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
 const (
@@ -83,7 +84,7 @@ func (u *unit) query(ctx context.Context, command backend.Command) (driver.Rows,
 			return unpin()
 		},
 	}
-	inner, err := s.inner.QueryContext(context.Background(), statement.Name, backend.Positional(s.forPgx(statement, command.Args)))
+	inner, err := s.inner.QueryContext(context.Background(), statement.Name, sqldriver.Positional(s.forPgx(statement, command.Args)))
 	if err != nil {
 		return nil, withRowOfCharacter(r.withCause(cmp.Or(err, r.end())), command.Args)
 	}

@@ -68,7 +68,7 @@ func (w skipWriter) Write(ctx context.Context, u backend.Unit, batch backend.Bat
 			command.Numbers = written.Add
 		}
 		out.NoteSQL(sqltext.Insert, command.SQL)
-		if err := out.Run(ctx, u, command); err != nil {
+		if err := render.Run(ctx, u, command, out); err != nil {
 			return err
 		}
 	}

@@ -1,14 +1,14 @@
-package backend
+// Package sqldriver does for the driver's own calls what database/sql does for a user's.
+package sqldriver
 
 import (
-	"context"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"io"
 )
 
-// Stmt is what a Conn prepares.
+// Stmt is a statement that takes contexts.
 type Stmt interface {
 	driver.Stmt
 	driver.StmtExecContext
@@ -63,16 +63,12 @@ func EachRow(rows driver.Rows, visit func([]driver.Value) error) (err error) {
 	return err
 }
 
-// QueryEach runs a query and calls visit with each row.
-func QueryEach(ctx context.Context, e Executor, query Command, visit func([]driver.Value) error) error {
-	rows, err := e.Query(ctx, query)
-	if err != nil {
-		return err
+// Commit commits a unit or the user's transaction, unless the server has aborted
+// it. Some servers would report success, or commit only the later statements.
+func Commit(s interface{ Lost() error }, tx driver.Tx) error {
+	lost := s.Lost()
+	if lost != nil {
+		return errors.Join(lost, tx.Rollback())
 	}
-	return EachRow(rows, visit)
-}
-
-// ExecNumbers is Exec for a command with Numbers, on a back end that has no quicker way than Query.
-func ExecNumbers(ctx context.Context, e Executor, command Command) (int64, error) {
-	return new(Returned).Collect(func() (driver.Rows, error) { return e.Query(ctx, command) }, command.Numbers)
+	return tx.Commit()
 }
