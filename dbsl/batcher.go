@@ -216,7 +216,7 @@ func (b *Batcher[T]) send(current *batch[T]) {
 		b.sendAfter(current)
 	}()
 	// A lone row's Subrc tells if it was skipped, which spares the query for a list.
-	ctx := context.WithValue(current.ctx, reportKey{}, reportRequest{report: &report, listsSkipped: len(rows) > 1, lone: len(rows) == 1})
+	ctx := context.WithValue(current.ctx, reportKey{}, reportRequest{report: &report, listsSkipped: len(rows) > 1})
 	_, err = b.db.ExecContext(ctx, b.statement, rows)
 	returned = true
 }

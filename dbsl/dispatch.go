@@ -48,7 +48,7 @@ func dispatch[T any](
 	}
 
 	wanted, _ := ctx.Value(reportKey{}).(reportRequest)
-	call := bulk.Call{Statement: s, Args: make([]any, len(args)), Query: m.query, ListsSkipped: wanted.listsSkipped, Lone: wanted.lone}
+	call := bulk.Call{Statement: s, Args: make([]any, len(args)), Query: m.query, ListsSkipped: wanted.listsSkipped}
 	for i, arg := range args {
 		call.Args[i] = arg.Value
 	}

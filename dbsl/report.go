@@ -78,8 +78,6 @@ type reportKey struct{}
 type reportRequest struct {
 	report       *Report
 	listsSkipped bool
-	// lone is a batcher's word that it sends one row.
-	lone bool
 }
 
 // WithReport returns a context whose array statements overwrite *report. Other

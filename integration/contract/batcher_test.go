@@ -336,7 +336,6 @@ func TestBatcherUnderManyImpatientCallers(t *testing.T) {
 	})
 }
 
-// A lone row may go by a statement that stays prepared.
 func TestBatcherFollowsATableThatChangesBetweenLoneRows(t *testing.T) {
 	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
 		b, _ := NewBatcher[moodyItem](t, f, InsertTableT)

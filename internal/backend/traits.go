@@ -21,8 +21,6 @@ type Traits struct {
 	JoinsByIndex bool
 	// KeepsOrder says that users count on finding rows as they were inserted, except after the large variant.
 	KeepsOrder bool
-	// KeepsLone says that the single-row insert of a lone Scope stays prepared, and so beats a set of one row.
-	KeepsLone bool
 	// UnenforcedKeys says that a table may have keys whose duplicates are no error.
 	UnenforcedKeys bool
 	// SkippedRowsDraw says that a single row which is refused as a duplicate always uses up its sequence values.

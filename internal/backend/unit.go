@@ -25,8 +25,6 @@ type Scope struct {
 	Contended bool
 	// Retries counts the statement's earlier attempts.
 	Retries int
-	// Lone says that the unit has one row, and that more like it will follow.
-	Lone bool
 	// Bare is for one query of the user's. It gets no transaction or savepoint, and its rows may stay open.
 	Bare bool
 }

@@ -66,9 +66,6 @@ func (r *Runner) runArray(ctx context.Context, call Call) *Outcome {
 	if j.input.Len() == 0 && (!j.input.Streams() || j.input.Spent()) {
 		return j.runEmpty(ctx)
 	}
-	if _, inserts := j.plan.Step.(*plan.Insert); inserts && j.Lone && !j.Rejects && j.Session.Traits().KeepsLone {
-		j.history.RowByRow = "for a batcher's lone row that is faster"
-	}
 	a, err := j.retry(ctx, (*attempt).write)
 	switch {
 	case err != nil:
@@ -110,7 +107,7 @@ func (j *job) runEmpty(ctx context.Context) *Outcome {
 }
 
 func (j *job) scope() backend.Scope {
-	scope := backend.Scope{Table: j.table, Contended: j.history.Contended, Retries: j.history.Attempts - 1, Lone: j.Lone}
+	scope := backend.Scope{Table: j.table, Contended: j.history.Contended, Retries: j.history.Attempts - 1}
 	if j.table != nil {
 		scope.Name, scope.Op = j.Table, j.plan.Op
 	}

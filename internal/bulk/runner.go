@@ -91,8 +91,6 @@ type Call struct {
 	Query bool
 	// ListsSkipped asks for Report.Skipped, which can cost a further query.
 	ListsSkipped bool
-	// Lone says that the call has one row, as a batcher's does again and again while it has one caller.
-	Lone bool
 }
 
 // Outcome is the end of a call. Its report is filled after an error too.

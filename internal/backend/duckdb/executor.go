@@ -1,7 +1,6 @@
 package duckdb
 
 import (
-	"cmp"
 	"context"
 	"database/sql/driver"
 	"reflect"
@@ -45,8 +44,6 @@ type statement struct {
 	// kept says that it cannot go stale, so that closing it gives it back to the session.
 	kept bool
 	used bool
-	// under is its key among those kept, if that is not its SQL.
-	under string
 }
 
 func (s *session) Prepare(ctx context.Context, command backend.Command) (backend.Prepared, error) {
@@ -66,7 +63,7 @@ func (s *session) open(ctx context.Context, command backend.Command) (p *stateme
 
 func (p *statement) Close() error {
 	if p.kept {
-		p.session.statements.Put(cmp.Or(p.under, p.SQL), p.inner)
+		p.session.statements.Put(p.SQL, p.inner)
 		return nil
 	}
 	return p.inner.Close()

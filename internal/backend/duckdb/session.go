@@ -20,7 +20,6 @@ import (
 
 var traits = backend.Traits{
 	Dialect: sqltext.DuckDB, RowGroup: engine.RowGroup, SkippedRowsDraw: true, ChecksReferencesEarly: true, Streams: true, KeepsOrder: true,
-	KeepsLone:  true,
 	Thresholds: backend.Thresholds{Set: 8, Sort: 2048}, // a single row costs the engine nearly what a set does
 	Typing: backend.Typing{
 		OwnNumbers: true, OpenNull: true, Digits: vector.MaxPrecision, JSON: "JSON", Brackets: "[]",

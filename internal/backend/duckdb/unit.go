@@ -42,9 +42,6 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 	if err != nil {
 		return nil, errors.Join(err, u.Rollback())
 	}
-	if scope.Lone {
-		return loneUnit{u, s.tables.Get(scope.Name.String()).binding}, nil
-	}
 	return u, nil
 }
 
