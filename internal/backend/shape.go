@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -63,6 +64,8 @@ type Column struct {
 	// SQLType is the type to cast to. A cast to it must not cut a value that
 	// an assignment to the column would refuse.
 	SQLType string
+	// Declared is the column's own type, with its domains taken off.
+	Declared sqltype.Type
 	// Class says what the values mean, if they travel as Varchar.
 	Class Class
 	// StoredType, if set, is the type whose cast rounds a value as storing it does.
@@ -98,6 +101,10 @@ type Column struct {
 	// Default is the default's expression, if there is one. HiddenDefault says that only the keyword DEFAULT gives its value.
 	Default       string
 	HiddenDefault bool
+	// TypeDefault is set where only the column's type hides the default: it is the type's, or NULL. It may be out of date.
+	TypeDefault string
+	// Unreadable says that the role may not select the column.
+	Unreadable bool
 	// Sequence says that the default draws from a sequence.
 	Sequence bool
 	// Counter is set if it does nothing else.

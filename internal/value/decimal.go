@@ -1,15 +1,12 @@
 package value
 
 import (
-	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math"
 	"math/big"
 	"reflect"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/raw"
@@ -39,51 +36,18 @@ func (d decimal) appendTo(v *vector.Vector) bool {
 	return true
 }
 
-// numeral is a number written as [sign]whole[.fraction][e[sign]exponent].
-type numeral struct {
-	negative        bool
-	whole, fraction string
-	exponent        int
-}
-
-func parseNumeral(s string) (n numeral, ok bool) {
-	if s != "" && (s[0] == '-' || s[0] == '+') {
-		n.negative, s = s[0] == '-', s[1:]
-	}
-	n.whole, s = cutDigits(s)
-	if rest, found := strings.CutPrefix(s, "."); found {
-		n.fraction, s = cutDigits(rest)
-	}
-	if s != "" && s[0]|0x20 == 'e' {
-		exponent, err := strconv.ParseInt(s[1:], 10, 10)
-		if err != nil {
-			return n, false
-		}
-		n.exponent, s = int(exponent), ""
-	}
-	return n, s == "" && len(n.whole)+len(n.fraction) > 0
-}
-
-func cutDigits(s string) (digits, rest string) {
-	i := 0
-	for i < len(s) && s[i]-'0' <= 9 {
-		i++
-	}
-	return s[:i], s[i:]
-}
-
 // scaled returns the magnitude times 10^scale without its fraction, the first
 // digit dropped, and whether every dropped digit was zero. Past MaxPrecision
 // digits the result is 10^MaxPrecision, which no column holds.
-func (n numeral) scaled(scale int) (magnitude raw.Uint128, dropped byte, exact bool) {
-	kept := len(n.whole) + n.exponent + scale
+func (n Numeral) scaled(scale int) (magnitude raw.Uint128, dropped byte, exact bool) {
+	kept := len(n.Whole) + n.Exponent + scale
 	exact = true
-	for i := range max(kept, len(n.whole)+len(n.fraction)) {
+	for i := range max(kept, len(n.Whole)+len(n.Fraction)) {
 		var digit byte
-		if i < len(n.whole) {
-			digit = n.whole[i] - '0'
-		} else if i-len(n.whole) < len(n.fraction) {
-			digit = n.fraction[i-len(n.whole)] - '0'
+		if i < len(n.Whole) {
+			digit = n.Whole[i] - '0'
+		} else if i-len(n.Whole) < len(n.Fraction) {
+			digit = n.Fraction[i-len(n.Whole)] - '0'
 		}
 		if i >= kept {
 			exact = exact && digit == 0
@@ -161,19 +125,10 @@ func stringOf(n fmt.Stringer) any {
 
 // PlainNumeral spells a numeral without an exponent, and counts the digits that matter on each side of its point.
 func PlainNumeral(s string) (text string, whole, scale int, ok bool) {
-	n, ok := parseNumeral(s)
+	n, ok := ParseNumeral(s)
 	if !ok {
 		return s, 0, 0, false
 	}
-	digits, point := n.whole+n.fraction, len(n.whole)+n.exponent
-	digits = strings.Repeat("0", max(-point, 0)) + digits + strings.Repeat("0", max(point-len(digits), 0))
-	before, after := strings.TrimLeft(digits[:max(point, 0)], "0"), digits[max(point, 0):]
-	text = cmp.Or(before, "0")
-	if after != "" {
-		text += "." + after
-	}
-	if n.negative {
-		text = "-" + text
-	}
-	return text, len(before), len(strings.TrimRight(after, "0")), true
+	short := n.Shortest()
+	return n.Plain().String(), len(short.Whole), len(short.Fraction), true
 }

@@ -194,8 +194,8 @@ func (t *Target) PutText(dst *vector.Vector, s string) error {
 	case vector.Varchar:
 		return t.PutVarchar(dst, s)
 	case vector.SmallInt, vector.Integer, vector.BigInt, vector.Real, vector.Double, vector.Decimal:
-		if n, ok := parseNumeral(s); ok {
-			return t.putNumeral(dst, n, s)
+		if n, ok := ParseNumeral(s); ok {
+			return t.PutNumeral(dst, n)
 		}
 	case vector.Boolean:
 		if b, err := strconv.ParseBool(s); err == nil {
@@ -212,8 +212,8 @@ func (t *Target) PutText(dst *vector.Vector, s string) error {
 			return nil
 		}
 	default:
-		if at, ok := parseTime(s, t.Type.Kind); ok && (t.Type.Kind == vector.Time || at.UTC().Year() > 0) {
-			return t.PutTime(dst, at)
+		if m, ok := ParseDateTime(s); ok && serversAgreeOn(m, t.Type.Kind) {
+			return t.PutTime(dst, m.Time)
 		}
 	}
 	return t.unread(s)
@@ -223,14 +223,15 @@ func (t *Target) unread(s string) error {
 	return fault.New(fault.BadCast, "%.50q has an %w for %s", strings.Clone(s), ErrUnreadText, t.Type)
 }
 
-func (t *Target) putNumeral(dst *vector.Vector, n numeral, s string) error {
+// PutNumeral appends a number to a column of numbers.
+func (t *Target) PutNumeral(dst *vector.Vector, n Numeral) error {
 	if t.Type.Kind.IsFloat() {
-		f, err := strconv.ParseFloat(s, 8*t.Type.Width())
+		f, err := strconv.ParseFloat(n.String(), 8*t.Type.Width())
 		if err != nil {
-			return t.outOfRange(strings.Clone(s))
+			return t.outOfRange(strings.Clone(n.String()))
 		}
-		if f == 0 && strings.Trim(n.whole+n.fraction, "0") != "" {
-			return t.unread(s) // servers differ on an underflow
+		if f == 0 && n.Digits() > 0 {
+			return t.unread(n.String()) // servers differ on an underflow
 		}
 		dst.AppendFloat(f)
 		return nil
@@ -243,20 +244,20 @@ func (t *Target) putNumeral(dst *vector.Vector, n numeral, s string) error {
 		if dropped >= 5 && t.Rounding != Truncate {
 			magnitude = magnitude.Plus(1)
 		}
-		if !(decimal{magnitude, n.negative}).appendTo(dst) {
-			return t.outOfRange(strings.Clone(s))
+		if !(decimal{magnitude, n.Negative}).appendTo(dst) {
+			return t.outOfRange(strings.Clone(n.String()))
 		}
 		return nil
 	}
 	switch {
 	case !exact:
-		return t.unread(s)
-	case n.negative && !(raw.Uint128{Low: 1 << 63}).Less(magnitude):
+		return t.unread(n.String())
+	case n.Negative && !(raw.Uint128{Low: 1 << 63}).Less(magnitude):
 		return t.PutInt(dst, -int64(magnitude.Low))
-	case !n.negative && magnitude.Less(raw.Uint128{Low: 1 << 63}):
+	case !n.Negative && magnitude.Less(raw.Uint128{Low: 1 << 63}):
 		return t.PutInt(dst, int64(magnitude.Low))
 	}
-	return t.outOfRange(strings.Clone(s))
+	return t.outOfRange(strings.Clone(n.String()))
 }
 
 func (t *Target) PutVarchar(dst *vector.Vector, s string) error {
@@ -295,32 +296,6 @@ func (u LengthUnit) count(s string) (n int) {
 	return utf8.RuneCountInString(s)
 }
 
-// parseTime reads the ISO 8601 spellings on which all back ends agree.
-func parseTime(s string, kind vector.Kind) (time.Time, bool) {
-	const dateLength = len(time.DateOnly)
-	layout := time.DateOnly
-	switch {
-	case kind == vector.Time:
-		layout = time.TimeOnly
-	case kind == vector.Date || kind == vector.Timestamp && len(s) == dateLength:
-	case len(s) < len(time.DateTime):
-		return time.Time{}, false
-	case kind == vector.Timestamp && s[dateLength] == 'T':
-		layout = "2006-01-02T15:04:05"
-	case kind == vector.Timestamp:
-		layout = time.DateTime
-	case s[dateLength] == 'T':
-		layout = time.RFC3339
-	case strings.Count(s, ":") == 2:
-		layout = time.DateTime + "Z07"
-	default:
-		layout = time.DateTime + "Z07:00"
-	}
-	t, err := time.ParseInLocation(layout, s, time.UTC)
-	// Servers differ on a decimal comma and on digits past the microsecond.
-	return t, err == nil && t.Nanosecond()%1000 == 0 && !strings.Contains(s, ",")
-}
-
 func parseUUID(s string) (id [16]byte, ok bool) {
 	var digits [32]byte
 	switch {
@@ -345,3 +320,10 @@ func IsPlainASCII(s string) bool {
 
 // TextLength returns the length of a text in the unit of MaxLength.
 func (r *Rules) TextLength(text string) int { return r.LengthUnit.count(text) }
+
+// serversAgreeOn reports whether every server reads a time's text for a column in one way.
+func serversAgreeOn(m DateTime, column vector.Kind) bool {
+	hasItsParts := m.HasDate == (column != vector.Time) && m.HasZone == (column == vector.TimestampTZ)
+	losesClock := m.HasClock && column == vector.Date
+	return hasItsParts && !losesClock && !m.isLoose && m.Nanosecond()%1000 == 0 && m.UTC().Year() > 0
+}

@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -86,6 +87,8 @@ func (t declaredType) column() (c backend.Column, known bool) {
 	}
 	c.Inexact = c.Inexact || strings.HasPrefix(t.name, "LONG ") // = does not take them
 	if c.Type.Kind != 0 {
+		c.Declared = *sqltype.Parse(c.SQLType)
+		c.Declared.Step = max(c.Declared.Step, c.Tick)
 		return c, true
 	}
 	// Without the type, no expression can choose between a value and the default.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -64,7 +65,7 @@ func columnOfType(sqlType string) backend.Column {
 
 // columnOfScalar takes any type that it does not know for one that only reads text.
 func columnOfScalar(sqlType string) backend.Column {
-	c := backend.Column{SQLType: sqlType}
+	c := backend.Column{SQLType: sqlType, Declared: *sqltype.Parse(sqlType)}
 	c.Rounding = value.ScaledFloat
 	if kind, ok := nativeKinds[sqlType]; ok {
 		c.Type.Kind = kind

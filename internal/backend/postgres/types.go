@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -10,6 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -66,6 +68,7 @@ func (s *session) newColumn(facts *columnFacts) backend.Column {
 			c.StoredType = t.Modified
 		}
 	}
+	c.Declared = t.declared(cmp.Or(c.StoredType, t.Name))
 	// pgx's encoding goes by the declared type, if it knows that.
 	encodedAs := facts.OID
 	if s.untyped {
@@ -147,4 +150,17 @@ func travelsAs(t *typeFacts) vector.Type {
 		}
 	}
 	return vector.Type{}
+}
+
+// declared returns what a type's name tells. That of a user's type tells nothing, and may be another database's built-in one.
+func (t *typeFacts) declared(name string) sqltype.Type {
+	switch isArray := strings.HasSuffix(name, "]"); {
+	case t.Many && !isArray:
+		return sqltype.Type{Name: name, Kind: sqltype.Multirange}
+	case t.OID < firstUserOID:
+		return *sqltype.Parse(name)
+	case isArray:
+		return sqltype.Type{Name: name, Kind: sqltype.List}
+	}
+	return sqltype.Type{Name: name}
 }

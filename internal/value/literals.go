@@ -1,0 +1,171 @@
+package value
+
+import (
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
+)
+
+// Syntax is how a server writes a value that holds others, and a year before 1.
+type Syntax uint8
+
+// The syntaxes.
+const (
+	NoLists  Syntax = iota
+	Brackets        // DuckDB's: [1, 2], {'a': 1} and 0044-03-15 (BC)
+	Braces          // PostgreSQL's: {1,2}, whose inner arrays have one length, (1,a) and 0044-03-15 BC
+)
+
+// notation is how one kind of literal sets its members apart.
+type notation struct {
+	// One of opening starts it, and one of closing ends it. Within the brackets in nesting, a separator does not count.
+	opening, closing, nesting string
+	// singleQuotes says that those count too, and that a quote opens only at the start of a value.
+	singleQuotes bool
+}
+
+var (
+	duckDBNotation = &notation{opening: "[{(", closing: "]})", nesting: "[]{}()", singleQuotes: true}
+	arrayNotation  = &notation{opening: "{", closing: "}", nesting: "{}"}
+
+	postgresNotations = map[sqltype.Kind]*notation{
+		sqltype.List:       arrayNotation,
+		sqltype.Composite:  {opening: "(", closing: ")"},
+		sqltype.Range:      {opening: "[(", closing: "])"},
+		sqltype.Multirange: {opening: "{", closing: "}", nesting: "[]()"},
+	}
+	depthChanges = [256]int8{'[': 1, '{': 1, '(': 1, ']': -1, '}': -1, ')': -1}
+)
+
+func (s Syntax) notation(kind sqltype.Kind) *notation {
+	if s == Braces {
+		return postgresNotations[kind]
+	}
+	return duckDBNotation
+}
+
+// inside returns what stands between a literal's outer brackets.
+func (n *notation) inside(text string) (members string, ok bool) {
+	last := len(text) - 1
+	if last < 1 || !strings.Contains(n.opening, text[:1]) || !strings.Contains(n.closing, text[last:]) {
+		return "", false
+	}
+	return text[1:last], true
+}
+
+// cut cuts members at the first separator outside quotes and inner brackets.
+func (n *notation) cut(text string, separator byte) (before, after string, found bool) {
+	var quote byte
+	depth := 0
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case quote != 0 && c == quote:
+			quote = 0
+		case quote != 0:
+		case c == separator && depth == 0:
+			return text[:i], text[i+1:], true
+		case (c == '"' || c == '\'') && n.opensQuote(c, text[:i]):
+			quote = c
+		case depthChanges[c] != 0 && strings.IndexByte(n.nesting, c) >= 0:
+			depth = max(0, depth+int(depthChanges[c]))
+		}
+	}
+	return text, "", false
+}
+
+// opensQuote tells a quote that starts a value, or is doubled, from the one in O'Hara.
+func (n *notation) opensQuote(quote byte, before string) bool {
+	if !n.singleQuotes {
+		return quote == '"'
+	}
+	before = strings.TrimRight(before, spaces)
+	return before == "" || strings.IndexByte(`[{(,:="'`, before[len(before)-1]) >= 0
+}
+
+const spaces = " \t\r\n\v\f"
+
+// unquote takes off a member's quotes. It reads a quote that is doubled between them, and any character after a backslash, as itself.
+func (n *notation) unquote(member string) string {
+	quote := byte('"')
+	if n.singleQuotes {
+		if member == "" || member[0] != '"' && member[0] != '\'' {
+			return member
+		}
+		quote = member[0]
+	}
+	if !strings.ContainsAny(member, `"'\`) {
+		return member
+	}
+	text := make([]byte, 0, len(member))
+	inQuotes := false
+	for i := 0; i < len(member); i++ {
+		switch c, isLast := member[i], i+1 == len(member); {
+		case c == '\\' && !isLast, c == quote && inQuotes && !isLast && member[i+1] == quote:
+			i++
+		case c == quote:
+			inQuotes = !inQuotes
+			continue
+		}
+		text = append(text, member[i])
+	}
+	return string(text)
+}
+
+// AppendQuoted appends a member in double quotes, as both syntaxes read it.
+func AppendQuoted(dst []byte, text string) []byte {
+	dst = append(dst, '"')
+	for i := range len(text) {
+		if text[i] == '"' || text[i] == '\\' {
+			dst = append(dst, '\\')
+		}
+		dst = append(dst, text[i])
+	}
+	return append(dst, '"')
+}
+
+// Element is one value of a PostgreSQL array: NULL, the text of a scalar, or that of an inner array.
+type Element struct {
+	Text            string
+	IsNull, IsArray bool
+}
+
+// EachElement calls visit with the elements of a PostgreSQL array that has no bounds before it. It reports
+// false if visit does, or if the text is no such array. It takes a backslash only where the server writes one.
+func EachElement(array string, visit func(Element) bool) bool { return eachElement(array, ',', visit) }
+
+func eachElement(array string, separator byte, visit func(Element) bool) bool {
+	rest, ok := arrayNotation.inside(array)
+	for more := strings.Trim(rest, spaces) != ""; ok && more; {
+		var member string
+		member, rest, more = arrayNotation.cut(rest, separator)
+		element, isElement := readElement(strings.Trim(member, spaces))
+		ok = isElement && visit(element)
+	}
+	return ok
+}
+
+func readElement(member string) (e Element, ok bool) {
+	last := len(member) - 1
+	switch {
+	case member == "":
+		return e, false
+	case member[0] == '{':
+		return Element{Text: member, IsArray: true}, true
+	case member[0] != '"':
+		return Element{Text: member, IsNull: strings.EqualFold(member, "NULL")}, !strings.ContainsAny(member, `{}"\`)
+	case last > 0 && member[last] == '"' && !strings.ContainsAny(member[1:last], `"\`):
+		return Element{Text: member[1:last]}, true
+	}
+	e.Text = arrayNotation.unquote(member)
+	return e, string(AppendQuoted(make([]byte, 0, len(member)), e.Text)) == member
+}
+
+// cutBounds takes [0:2]= off a PostgreSQL array that does not start at 1.
+func cutBounds(text string) (bounds, rest string) {
+	if end := strings.Index(text, "]={"); end >= 0 && text[0] == '[' {
+		return text[:end+2], text[end+2:]
+	}
+	return "", text
+}
