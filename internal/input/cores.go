@@ -16,48 +16,14 @@ import (
 // maxEncoders bounds the memory in half-built blocks on a large machine.
 const maxEncoders = 6
 
-// encoders lends those of one input and its targets, so that a buffer which has grown for a long value serves again.
-type encoders struct {
-	in      *Input
-	targets []value.Target
-	lending sync.Mutex
-	idle    []*encoder
-}
-
-func (p *encoders) borrow() *encoder {
-	p.lending.Lock()
-	defer p.lending.Unlock()
-	if len(p.idle) == 0 {
-		return newEncoder(p.in, p.targets)
-	}
-	e := p.idle[len(p.idle)-1]
-	p.idle = p.idle[:len(p.idle)-1]
-	return e
-}
-
-func (p *encoders) giveBack(e *encoder) {
-	p.lending.Lock()
-	defer p.lending.Unlock()
-	p.idle = append(p.idle, e)
-}
-
-func (p *encoders) release() {
-	for _, e := range p.idle {
-		e.release()
-	}
-	p.idle = nil
-}
-
-// sideBySide deals the first rows of slices out to several encoders, in runs. It returns the earliest run's error.
-func (p *encoders) sideBySide(rows, runRows int, convert func(e *encoder, from, to int) error) error {
-	runs := (rows + runRows - 1) / runRows
+// inParallel converts the rows of slices in runs of runRows, on several cores. It returns the earliest run's error.
+func (in *Input) inParallel(targets []value.Target, runRows int, convert func(from, to int) error) error {
+	runs := (in.rows + runRows - 1) / runRows
 	failures := make([]error, runs)
 	var next atomic.Int64
 	work := func() {
-		e := p.borrow()
-		defer p.giveBack(e)
 		for run := int(next.Add(1) - 1); run < runs; run = int(next.Add(1) - 1) {
-			failures[run] = convert(e, run*runRows, min((run+1)*runRows, rows))
+			failures[run] = convert(run*runRows, min((run+1)*runRows, in.rows))
 			if failures[run] != nil {
 				next.Store(int64(runs)) // earlier runs finish, so the first bad row is found
 			}
@@ -65,7 +31,7 @@ func (p *encoders) sideBySide(rows, runRows int, convert func(e *encoder, from, 
 	}
 	var workers sync.WaitGroup
 	// Which rows are past a limit on refusals must not depend on timing.
-	if runs > 1 && !p.in.RunsUserCode(p.targets) && p.in.refusals == nil {
+	if runs > 1 && !in.RunsUserCode(targets) && in.refusals == nil {
 		for range min(runs, runtime.GOMAXPROCS(0), maxEncoders) - 1 {
 			workers.Go(work)
 		}

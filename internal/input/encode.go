@@ -61,9 +61,7 @@ func (in *Input) Defer(targets []value.Target, options rowsource.Options) (*Lazy
 	for {
 		lazy, err := newLazy(in, targets, options)
 		if err == nil {
-			e := lazy.borrow()
-			_, err = lazy.checkBlock(e, 0, min(in.rows, RunRows))
-			lazy.giveBack(e)
+			_, err = lazy.checkBlock(0, min(in.rows, RunRows))
 		}
 		if !turnToText(targets, err) {
 			return lazy, targets, err

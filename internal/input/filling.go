@@ -43,31 +43,29 @@ func (f *filling) run(ctx context.Context) error {
 	if f.in.rows > vector.MaxRows-f.base {
 		return rowsource.ErrTooManyRows
 	}
-	if f.in.InSlices() {
-		return f.fromSlices(ctx)
+	switch {
+	case f.in.table != nil:
+		return f.encode(ctx, f.fromTable)
+	case f.in.Streams():
+		return f.encode(ctx, f.fromIterator)
 	}
-	fill := f.fromIterator
-	if f.in.table != nil {
-		fill = f.fromTable
-	}
+	return f.in.inParallel(f.targets, vector.BlockRows, func(from, to int) error {
+		return f.encode(ctx, func(ctx context.Context, e *encoder) error {
+			e.start(from)
+			_, err := f.convert(ctx, e, from, to)
+			return err
+		})
+	})
+}
+
+// encode lends fill an encoder, and stores the rows that are left in it.
+func (f *filling) encode(ctx context.Context, fill func(context.Context, *encoder) error) error {
 	e := newEncoder(f.in, f.targets)
 	defer e.release()
 	if err := fill(ctx, e); err != nil {
 		return err
 	}
 	return f.flush(ctx, e)
-}
-
-func (f *filling) fromSlices(ctx context.Context) error {
-	pool := encoders{in: f.in, targets: f.targets}
-	defer pool.release()
-	return pool.sideBySide(f.in.rows, vector.BlockRows, func(e *encoder, from, to int) error {
-		e.start(from)
-		if _, err := f.convert(ctx, e, from, to); err != nil {
-			return err
-		}
-		return f.flush(ctx, e)
-	})
 }
 
 func (f *filling) fromTable(ctx context.Context, e *encoder) error {

@@ -16,8 +16,11 @@ const RunRows = 2048
 
 // Lazy is the [Rows] of a caller's slices, which hold them already: a block is converted whenever it is read.
 type Lazy struct {
-	encoders
+	in      *Input
+	targets []value.Target
 	columns []vector.Column
+	// allColumns holds the index of each column.
+	allColumns []int
 	// oneAtATime is set if conversion runs the caller's code.
 	oneAtATime *sync.Mutex
 	// kept holds, for each run of RunRows rows, the blocks that the first check has made and had room for.
@@ -31,6 +34,8 @@ type Lazy struct {
 	nulls   []bool
 	// room is the bytes that further kept blocks may take.
 	room int64
+	// idle holds encoders of all the columns, so that a buffer which has grown for a long value serves again.
+	idle []*encoder
 }
 
 type keptBlock struct {
@@ -43,21 +48,39 @@ func newLazy(in *Input, targets []value.Target, options rowsource.Options) (*Laz
 		return nil, rowsource.ErrTooManyRows
 	}
 	l := &Lazy{
-		encoders: encoders{in: in, targets: targets}, columns: value.WireColumns(targets),
+		in: in, targets: targets, columns: value.WireColumns(targets),
 		kept: make([][]keptBlock, (in.rows+RunRows-1)/RunRows), checked: rowsource.NewSet(in.rows), nulls: make([]bool, len(targets)),
 		room: min(cmp.Or(options.Threshold, rowsource.DefaultThreshold), rowsource.DefaultThreshold),
 	}
+	l.allColumns = rowsource.All(l).Selected()
 	if in.RunsUserCode(targets) {
 		l.oneAtATime = new(sync.Mutex)
 	}
 	return l, rowsource.CheckColumns(l.columns)
 }
 
+func (l *Lazy) borrow() *encoder {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if len(l.idle) == 0 {
+		return newEncoder(l.in, l.targets)
+	}
+	e := l.idle[len(l.idle)-1]
+	l.idle = l.idle[:len(l.idle)-1]
+	return e
+}
+
+func (l *Lazy) giveBack(e *encoder) {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	l.idle = append(l.idle, e)
+}
+
 // checkAll returns the error of the first row that has a refused value.
 func (l *Lazy) checkAll(ctx context.Context) error {
-	return l.sideBySide(l.Len(), RunRows, func(e *encoder, from, to int) (err error) {
+	return l.in.inParallel(l.targets, RunRows, func(from, to int) (err error) {
 		for err == nil && from < to {
-			from, err = l.checkBlock(e, from, to)
+			from, err = l.checkBlock(from, to)
 			err = cmp.Or(ctx.Err(), err)
 		}
 		return err
@@ -65,27 +88,32 @@ func (l *Lazy) checkAll(ctx context.Context) error {
 }
 
 // checkBlock converts a block from the start of some rows, keeps it if there is room, and returns the row that it reached.
-func (l *Lazy) checkBlock(e *encoder, from, to int) (int, error) {
-	e.start(from)
-	reached, err := e.fill(from, to)
+func (l *Lazy) checkBlock(from, to int) (int, error) {
+	c := l.newCursor(l.allColumns)
+	defer c.Close()
+	reached, err := c.convert(from, to)
 	if err != nil {
 		return reached, err
 	}
-	l.note(e.block, func(set rowsource.Set) int { return set.AddRange(from, reached) })
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	if size := int64(e.block.Capacity()); size <= l.room {
-		l.kept[from/RunRows] = append(l.kept[from/RunRows], keptBlock{from, e.take()})
+	if size := int64(c.encoder.block.Capacity()); size <= l.room {
+		l.kept[from/RunRows] = append(l.kept[from/RunRows], keptBlock{from, c.encoder.take()})
 		l.room -= size
 	}
 	return reached, nil
 }
 
-// note counts a block of all the columns as checked. add puts its rows in a set, and counts the new ones.
-func (l *Lazy) note(block *vector.Block, add func(rowsource.Set) int) {
+// noteChecked records a block of all the columns. Its rows are the listed ones, or else those from first on.
+func (l *Lazy) noteChecked(block *vector.Block, first int, listed []uint32) {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	added := add(l.checked)
+	var added int
+	if listed != nil {
+		added = l.checked.AddAll(listed[:block.Rows()])
+	} else {
+		added = l.checked.AddRange(first, first+block.Rows())
+	}
 	l.count += added
 	l.size += int64(block.Size()) * int64(added) / int64(block.Rows())
 	for i := range l.nulls {
@@ -101,7 +129,7 @@ func (l *Lazy) CheckRest(ctx context.Context) error {
 	if l.Checked() {
 		return nil
 	}
-	cursor := l.newGatherCursor(rowsource.All(l).Selected())
+	cursor := l.newCursor(l.allColumns)
 	defer cursor.Close()
 	var rest []uint32
 	for _, part := range rowsource.All(l).Only(l.checked.Complement()).Split(RunRows) {
@@ -138,7 +166,10 @@ func (l *Lazy) Close() error {
 	for _, kept := range slices.Concat(l.kept...) {
 		rowsource.Spare(kept.Block)
 	}
+	for _, e := range l.idle {
+		e.release()
+	}
 	clear(l.kept)
-	l.release()
+	l.idle = nil
 	return nil
 }

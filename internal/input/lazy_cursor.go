@@ -8,38 +8,36 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// targetsOf returns the targets of some columns, and whether those are all, in order.
-func (l *Lazy) targetsOf(columns []int) (targets []value.Target, whole bool) {
-	whole = len(columns) == len(l.targets)
-	for i, column := range columns {
-		targets, whole = append(targets, l.targets[column]), whole && column == i
-	}
-	return targets, whole
+// cursor reads some columns of a [Lazy]. It serves either At or Gather, never both.
+type cursor struct {
+	lazy    *Lazy
+	columns []int
+	// whole says that these are all the columns, so that converting a row checks it.
+	whole bool
+	// encoder is nil until a block has to be converted.
+	encoder *encoder
+	picked  vector.Block
+	// listed holds the numbers of the rows that Gather was last asked for.
+	listed []uint32
 }
 
-// convert has an encoder fill a block from the start of some rows.
-func (l *Lazy) convert(e *encoder, from, to int) (reached int, err error) {
-	if l.oneAtATime != nil {
-		l.oneAtATime.Lock()
-		defer l.oneAtATime.Unlock()
-	}
-	e.start(from)
-	return e.fill(from, to)
+func (l *Lazy) newCursor(columns []int) *cursor {
+	return &cursor{lazy: l, columns: columns, whole: slices.Equal(columns, l.allColumns)}
 }
 
 // Cursor implements [Rows].
-func (l *Lazy) Cursor(columns []int) rowsource.Cursor { return &lazyCursor{lazy: l, columns: columns} }
+func (l *Lazy) Cursor(columns []int) rowsource.Cursor { return l.newCursor(columns) }
 
-type lazyCursor struct {
-	lazy    *Lazy
-	columns []int
-	// encoder is nil until a block has to be converted. whole says that it is one of the Lazy's own.
-	encoder *encoder
-	whole   bool
-	picked  vector.Block
+// GatherCursor implements [rowsource.Gatherer]. Gathering converts a key twice and renumbers
+// the rows, so it declines if conversion runs the caller's code or notes refused rows.
+func (l *Lazy) GatherCursor(columns []int) rowsource.GatherCursor {
+	if l.oneAtATime != nil || l.in.refusals != nil {
+		return nil
+	}
+	return l.newCursor(columns)
 }
 
-func (c *lazyCursor) At(row int) (block *vector.Block, from, to int, err error) {
+func (c *cursor) At(row int) (block *vector.Block, from, to int, err error) {
 	l := c.lazy
 	end := min(row-row%RunRows+RunRows, l.Len())
 	if len(c.columns) == 0 {
@@ -50,15 +48,11 @@ func (c *lazyCursor) At(row int) (block *vector.Block, from, to int, err error) 
 			return c.pick(kept.Block), kept.first, end, nil
 		}
 	}
-	e := c.ready()
-	to, err = l.convert(e, row, end)
-	if err == nil && c.whole {
-		l.note(e.block, func(set rowsource.Set) int { return set.AddRange(row, to) })
-	}
-	return e.block, row, to, err
+	to, err = c.convert(row, end)
+	return c.encoder.block, row, to, err
 }
 
-func (c *lazyCursor) pick(block *vector.Block) *vector.Block {
+func (c *cursor) pick(block *vector.Block) *vector.Block {
 	c.picked.Vectors = slices.Grow(c.picked.Vectors[:0], len(c.columns))
 	for _, column := range c.columns {
 		c.picked.Vectors = append(c.picked.Vectors, block.Vectors[column])
@@ -66,62 +60,55 @@ func (c *lazyCursor) pick(block *vector.Block) *vector.Block {
 	return &c.picked
 }
 
-func (c *lazyCursor) ready() *encoder {
-	if c.encoder != nil {
-		return c.encoder
-	}
-	var targets []value.Target
-	targets, c.whole = c.lazy.targetsOf(c.columns)
-	if c.whole {
-		c.encoder = c.lazy.borrow()
-	} else {
-		c.encoder = newEncoder(c.lazy.in, targets)
-	}
-	return c.encoder
-}
-
-func (c *lazyCursor) Close() {
-	if c.whole {
-		c.lazy.giveBack(c.encoder)
-	} else if c.encoder != nil {
-		c.encoder.release()
-	}
-}
-
-// GatherCursor implements [rowsource.Gatherer], unless the caller's code would be asked twice for a key, or a refusal be noted for another row.
-func (l *Lazy) GatherCursor(columns []int) rowsource.GatherCursor {
-	if l.oneAtATime != nil || l.in.refusals != nil {
-		return nil
-	}
-	return l.newGatherCursor(columns)
-}
-
-// gatherCursor converts an input of its own, whose fields read the caller's slices through a list of rows.
-type gatherCursor struct {
-	lazy    *Lazy
-	encoder *encoder
-	whole   bool
-	rows    *[]uint32
-}
-
-func (l *Lazy) newGatherCursor(columns []int) *gatherCursor {
-	c, in := &gatherCursor{lazy: l, rows: new([]uint32)}, &Input{Fields: slices.Clone(l.in.Fields)}
-	for i := range in.Fields {
-		in.Fields[i].listed = c.rows
-	}
-	var targets []value.Target
-	targets, c.whole = l.targetsOf(columns)
-	c.encoder = newEncoder(in, targets)
-	return c
-}
-
-func (c *gatherCursor) Gather(rows []uint32) (*vector.Block, error) {
-	*c.rows = rows
-	reached, err := c.lazy.convert(c.encoder, 0, len(rows))
-	if err == nil && c.whole {
-		c.lazy.note(c.encoder.block, func(set rowsource.Set) int { return set.AddAll(rows[:reached]) })
-	}
+func (c *cursor) Gather(rows []uint32) (*vector.Block, error) {
+	c.listed = rows
+	_, err := c.convert(0, len(rows))
 	return c.encoder.block, err
 }
 
-func (c *gatherCursor) Close() { c.encoder.release() }
+// convert fills one block from the start of some rows, and returns the row that it reached.
+func (c *cursor) convert(from, to int) (reached int, err error) {
+	l := c.lazy
+	if c.encoder == nil {
+		c.encoder = c.newEncoder()
+	}
+	if l.oneAtATime != nil {
+		l.oneAtATime.Lock()
+		defer l.oneAtATime.Unlock()
+	}
+	c.encoder.start(from)
+	reached, err = c.encoder.fill(from, to)
+	if err == nil && c.whole {
+		l.noteChecked(c.encoder.block, from, c.listed)
+	}
+	return reached, err
+}
+
+func (c *cursor) borrows() bool { return c.whole && c.listed == nil }
+
+func (c *cursor) newEncoder() *encoder {
+	if c.borrows() {
+		return c.lazy.borrow()
+	}
+	in, targets := c.lazy.in, make([]value.Target, len(c.columns))
+	for i, column := range c.columns {
+		targets[i] = c.lazy.targets[column]
+	}
+	if c.listed != nil {
+		in = &Input{Fields: slices.Clone(in.Fields)}
+		for i := range in.Fields {
+			in.Fields[i].listed = &c.listed
+		}
+	}
+	return newEncoder(in, targets)
+}
+
+func (c *cursor) Close() {
+	switch {
+	case c.encoder == nil:
+	case c.borrows():
+		c.lazy.giveBack(c.encoder)
+	default:
+		c.encoder.release()
+	}
+}
