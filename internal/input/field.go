@@ -222,6 +222,8 @@ type Label struct {
 	InsertOnly bool
 	// Stamp says that the field is the time of the write, so it is set in a changed row but is no change itself.
 	Stamp bool
+	// Presence, if not 0, is a further column of a table, which is NULL in the rows where the field is absent.
+	Presence int
 }
 
 // Labels returns the label of each field.

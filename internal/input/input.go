@@ -21,6 +21,8 @@ const ScalarName = "value"
 // structs, an iterator or a table. It never changes them.
 type Input struct {
 	Fields []Field
+	// Refused holds the rows of a table that its maker has refused already.
+	Refused []*fault.Error
 	// spread says that the fields come from maps, slices or a stream, whatever their names.
 	spread bool
 

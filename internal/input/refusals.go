@@ -27,6 +27,9 @@ var ErrTooManyRefusals = errors.New("too many rows were refused")
 // Tolerate has further conversions go on past up to limit rows with a refused value, except in the needed fields.
 func (in *Input) Tolerate(limit int, needed []int) *Refusals {
 	in.refusals = &Refusals{limit: limit, needed: needed, byRow: map[int]*fault.Error{}}
+	for _, e := range in.Refused {
+		in.refusals.byRow[e.Row] = new(*e)
+	}
 	return in.refusals
 }
 
