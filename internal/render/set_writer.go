@@ -15,6 +15,8 @@ type SetWriter struct {
 	Promised backend.Promise
 	// Render, if set, replaces Op.Over.
 	Render func(sqltext.Source) string
+	// Numbers is that of each command.
+	Numbers func(row int)
 
 	last rendered
 }
@@ -39,6 +41,7 @@ func (w *SetWriter) Write(ctx context.Context, u backend.Unit, batch backend.Bat
 		}
 		command := w.bind(piece.Source, slices.Concat(batch.Constants, piece.Args))
 		command.Last, command.Silent = batch.Last && piece.Whole, w.Op.Statement.FromTable && w.Op.Verb != sqltext.Insert
+		command.Numbers = w.Numbers
 		out.NoteSQL(w.Op.Verb, command.SQL)
 		if err := Run(ctx, u, command, out); err != nil {
 			return err

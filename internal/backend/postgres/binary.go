@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 
@@ -86,8 +87,8 @@ func appendDecimal(dst, value []byte, scale int) []byte {
 type array struct {
 	data []byte
 	rows int
-	// whole says that it has all of an input's rows, in their order.
-	whole bool
+	// isWholeText says that it holds text, and all of an input's rows in their order.
+	isWholeText bool
 }
 
 // reset empties the array and keeps its buffer.
@@ -116,14 +117,15 @@ func (a *array) append(v *vector.Vector) {
 	be.PutUint32(a.data[arrayLengthAt:], uint32(a.rows))
 }
 
-func (a *array) elementOID() uint32 { return be.Uint32(a.data[arrayLengthAt-4:]) }
-
-// elements returns the bytes of each, and none for a NULL.
-func (a *array) elements() [][]byte {
-	elements, rest := make([][]byte, a.rows), a.data[arrayLengthAt+8:]
-	for i := range elements {
+// index returns the first element that contains some bytes, or -1.
+func (a *array) index(part []byte) int {
+	rest := a.data[arrayLengthAt+8:]
+	for i := range a.rows {
 		end := 4 + max(0, int32(be.Uint32(rest)))
-		elements[i], rest = rest[4:end], rest[end:]
+		if bytes.Contains(rest[4:end], part) {
+			return i
+		}
+		rest = rest[end:]
 	}
-	return elements
+	return -1
 }

@@ -48,6 +48,10 @@ type borrowedConn struct {
 func (borrowedConn) CheckNamedValue(*driver.NamedValue) error { return nil }
 
 func (c borrowedConn) ExecContext(ctx context.Context, sql string, args []driver.NamedValue) (driver.Result, error) {
-	tag, err := c.exec(ctx, sql, valuesOf(args)...)
+	values := make([]any, len(args))
+	for i, arg := range args {
+		values[i] = arg.Value
+	}
+	tag, err := c.exec(ctx, sql, values...)
 	return driver.RowsAffected(tag.RowsAffected()), err
 }

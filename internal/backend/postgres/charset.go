@@ -1,18 +1,15 @@
 package postgres
 
 import (
-	"bytes"
 	"encoding/hex"
 	"regexp"
-	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/raw"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -44,18 +41,11 @@ func misreadingOf(wire *pgconn.PgConn) misreading {
 }
 
 // check refuses text that is more than ASCII, which every encoding shares.
-func (m misreading) check(text []byte) error {
-	if m == "" || !slices.ContainsFunc(text, func(c byte) bool { return c >= utf8.RuneSelf }) {
+func (m misreading) check(text string) error {
+	if m == "" || raw.IsASCII(raw.AsBytes(text)) {
 		return nil
 	}
 	return fault.New(fault.NotSupported, "the connection's client_encoding is %s, which would garble %.100q; connect with client_encoding=UTF8", m, text)
-}
-
-func (m misreading) checkSQL(sql string) error {
-	if m == "" {
-		return nil
-	}
-	return m.check([]byte(sql))
 }
 
 func (m misreading) checkBlock(block *vector.Block) (err error) {
@@ -66,41 +56,26 @@ func (m misreading) checkBlock(block *vector.Block) (err error) {
 		v := &block.Vectors[i]
 		for row := 0; err == nil && v.Type.Kind == vector.Varchar && row < v.Rows; row++ {
 			if !v.IsNull(row) {
-				err = m.check(v.Bytes(row))
+				err = m.check(string(v.Bytes(row)))
 			}
 		}
 	}
 	return err
 }
 
-// checkCommand leaves the arguments that are no arrays to checkEncoded.
-func (m misreading) checkCommand(sql string, args []any) error {
-	if m == "" {
-		return nil
-	}
-	for _, a := range textArrays(args) {
-		for _, text := range a.elements() {
-			if err := m.check(text); err != nil {
-				return err
-			}
-		}
-	}
-	return m.checkSQL(sql)
-}
-
 // checkEncoded judges a binary parameter by its text form, since most of its bytes are no characters.
-func (m misreading) checkEncoded(types *pgtype.Map, oids []uint32, args []any, encoded *pgx.ExtendedQueryBuilder) error {
+func (m misreading) checkEncoded(types *pgtype.Map, encoded *binding, args []any) error {
 	if m == "" {
 		return nil
 	}
 	for i, value := range encoded.ParamValues {
 		if encoded.ParamFormats[i] == pgtype.BinaryFormatCode {
-			text, err := types.Encode(oids[i], pgtype.TextFormatCode, args[i], nil)
+			text, err := types.Encode(encoded.ParamOIDs[i], pgtype.TextFormatCode, args[i], nil)
 			if err == nil {
 				value = text
 			}
 		}
-		if err := m.check(value); err != nil {
+		if err := m.check(string(value)); err != nil {
 			return err
 		}
 	}
@@ -117,21 +92,14 @@ func withRowOfCharacter(err error, args []any) error {
 	}
 	digits := strings.NewReplacer("0x", "", " ", "").Replace(spelledBytes.FindString(err.Error()))
 	character, _ := hex.DecodeString(digits) // the pattern lets nothing else by
-	for _, a := range textArrays(args) {
-		row := slices.IndexFunc(a.elements(), func(text []byte) bool { return bytes.Contains(text, character) })
-		if a.whole && len(character) > 0 && row >= 0 {
+	for _, arg := range args {
+		a, ok := arg.(*array)
+		if !ok || !a.isWholeText || len(character) == 0 {
+			continue
+		}
+		if row := a.index(character); row >= 0 {
 			return &fault.Error{Row: row + 1, State: stateNoCharacter, Err: err}
 		}
 	}
 	return err
-}
-
-func textArrays(args []any) (arrays []*array) {
-	for _, arg := range args {
-		a, ok := arg.(*array)
-		if ok && a.elementOID() == pgtype.TextOID {
-			arrays = append(arrays, a)
-		}
-	}
-	return arrays
 }

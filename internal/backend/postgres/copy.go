@@ -102,7 +102,7 @@ func (w copyWriter) copy(ctx context.Context, stream *copyStream, format copyFor
 	err := stream.start(format)
 	sql := w.sql(stream.format)
 	out.NoteSQL(sqltext.Insert, sql)
-	err = cmp.Or(err, s.misreading.checkSQL(sql))
+	err = cmp.Or(err, s.misreading.check(sql))
 	if err == nil {
 		err = s.unit.run(ctx)
 	}

@@ -29,7 +29,7 @@ func (s *session) Describe(ctx context.Context, inquiry backend.Inquiry) (backen
 
 func (s *session) describe(ctx context.Context, inquiry backend.Inquiry) (*description, error) {
 	name := inquiry.Name.String()
-	if err := misreadingOf(s.wire).checkSQL(name); err != nil {
+	if err := misreadingOf(s.wire).check(name); err != nil {
 		return nil, err
 	}
 	d := s.tables.Get(name)

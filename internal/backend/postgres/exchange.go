@@ -27,7 +27,7 @@ type step struct {
 // returns how many succeeded. The end of ctx cancels them.
 func (s *session) exchange(ctx context.Context, steps ...step) (done int, err error) {
 	for i := range steps {
-		if err := s.misreading.checkSQL(steps[i].sql); err != nil {
+		if err := s.misreading.check(steps[i].sql); err != nil {
 			return 0, err
 		}
 	}

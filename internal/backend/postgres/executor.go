@@ -14,7 +14,6 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
 const (
@@ -29,11 +28,19 @@ const (
 type statements map[string]*pgconn.StatementDescription
 
 func (u *unit) Exec(ctx context.Context, command backend.Command) (affected int64, err error) {
-	write, release, err := u.bind(ctx, command)
-	if err != nil {
+	if err := u.session.misreading.check(command.SQL); err != nil {
 		return 0, err
 	}
-	defer release()
+	// Arrays need no description from the server, so a statement that would not stay prepared runs without one.
+	write := step{sql: command.SQL, values: arrayValues(command.Args), formats: allBinary()}
+	if write.values == nil || !u.session.pooled && reusesPlan(command) {
+		bound, err := u.bind(ctx, command)
+		if err != nil {
+			return 0, err
+		}
+		defer bound.release()
+		write = step{name: bound.Name, values: bound.ParamValues, formats: bound.ParamFormats}
+	}
 	write.tag = func(tag pgconn.CommandTag) { affected = tag.RowsAffected() }
 	if command.Numbers != nil {
 		write.row = func(row [][]byte) {
@@ -71,7 +78,7 @@ func (u *unit) query(ctx context.Context, command backend.Command) (driver.Rows,
 	if err != nil {
 		return nil, err
 	}
-	statement, _, release, err := u.prepareFor(ctx, command)
+	bound, err := u.bind(ctx, command)
 	if err != nil {
 		return nil, cmp.Or(err, unpin())
 	}
@@ -80,11 +87,11 @@ func (u *unit) query(ctx context.Context, command backend.Command) (driver.Rows,
 		withCause: func(err error) error { return u.staleIfSuspect(s.withCause(ctx, err)) },
 		end: func() error {
 			stop()
-			release()
+			bound.release()
 			return unpin()
 		},
 	}
-	inner, err := s.inner.QueryContext(context.Background(), statement.Name, sqldriver.Positional(s.forPgx(statement, command.Args)))
+	inner, err := s.inner.QueryContext(context.Background(), bound.Name, s.forPgx(bound.ParamOIDs, command.Args))
 	if err != nil {
 		return nil, withRowOfCharacter(r.withCause(cmp.Or(err, r.end())), command.Args)
 	}
@@ -147,18 +154,8 @@ func (p prepared) Query(ctx context.Context, args ...any) (driver.Rows, error) {
 
 func (prepared) Close() error { return nil }
 
-// bind makes a step of a statement, with its arguments encoded as pgx does.
-func (u *unit) bind(ctx context.Context, command backend.Command) (bound step, release func(), err error) {
-	if arrays := arrayValues(command.Args); arrays != nil && (u.session.pooled || !reusesPlan(command)) {
-		bound = step{sql: command.SQL, values: arrays, formats: []int16{pgtype.BinaryFormatCode}}
-		return bound, func() {}, u.session.misreading.checkCommand(command.SQL, command.Args)
-	}
-	statement, encoded, release, err := u.prepareFor(ctx, command)
-	if err != nil {
-		return step{}, nil, err
-	}
-	return step{name: statement.Name, values: encoded.ParamValues, formats: encoded.ParamFormats}, release, nil
-}
+// allBinary gives the formats of any number of arguments.
+func allBinary() []int16 { return []int16{pgtype.BinaryFormatCode} }
 
 // arrayValues returns nil unless every argument is an array, whose encoding needs no word from the server.
 func arrayValues(args []any) (values [][]byte) {
@@ -172,57 +169,64 @@ func arrayValues(args []any) (values [][]byte) {
 	return values
 }
 
-// prepareFor returns a statement whose parameters take the arguments, and what to call after its use.
-func (u *unit) prepareFor(ctx context.Context, command backend.Command) (
-	statement *pgconn.StatementDescription, encoded pgx.ExtendedQueryBuilder, release func(), err error,
-) {
-	sql, args := command.SQL, command.Args
-	if err := u.session.misreading.checkCommand(sql, args); err != nil {
-		return nil, encoded, nil, err
+// binding is a prepared statement with arguments that are encoded for it.
+type binding struct {
+	*pgconn.StatementDescription
+	pgx.ExtendedQueryBuilder
+	// release is to be called after the statement has run.
+	release func()
+}
+
+// bind prepares a command, or finds it prepared, and encodes its arguments.
+func (u *unit) bind(ctx context.Context, command backend.Command) (b binding, err error) {
+	if err := u.session.misreading.check(command.SQL); err != nil {
+		return b, err
 	}
 	// In a transaction, a bare unit could not start over when DDL has broken its statement.
 	keeps := reusesPlan(command) && (!u.bare || u.session.wire.TxStatus() == 'I')
-	wasKept := keeps && u.kept[sql] != nil
+	wasKept := keeps && u.kept[command.SQL] != nil
+	var statement *pgconn.StatementDescription
 	if keeps {
-		statement, err = u.keep(ctx, sql)
-		release = func() {}
+		statement, err = u.keep(ctx, command.SQL)
+		b.release = func() {}
 	} else {
-		statement, err = u.parse(ctx, sql)
-		release = func() { u.session.deallocate(ctx, statement) }
+		statement, err = u.parse(ctx, command.SQL)
+		b.release = func() { u.session.deallocate(ctx, statement) }
 	}
 	if err != nil {
-		return nil, encoded, nil, u.staleIfSuspect(err)
+		return b, u.staleIfSuspect(err)
 	}
-	if arrayValues(args) != nil {
-		encoded.ParamValues, encoded.ParamFormats = arrayValues(args), []int16{pgtype.BinaryFormatCode}
-		return statement, encoded, release, nil
-	}
-	err = u.session.encode(&encoded, statement, args)
+	b.StatementDescription = statement
+	err = u.session.encode(&b, command.Args)
 	if err == nil {
-		return statement, encoded, release, nil
+		return b, nil
 	}
-	release()
+	b.release()
 	if !wasKept {
-		return nil, encoded, nil, err
+		return b, err
 	}
 	// Its parameters have the types that the columns had when it was prepared.
-	delete(u.kept, sql)
+	delete(u.kept, command.SQL)
 	u.session.deallocate(ctx, statement)
-	return u.prepareFor(ctx, command)
+	return u.bind(ctx, command)
 }
 
 // pastRange is how pgx refuses a number.
 var pastRange = regexp.MustCompile(`than (maximum|minimum) value`)
 
-// encode fills a builder with a statement's arguments. One that pgx refuses is a bad value, as it would be for the server.
-func (s *session) encode(builder *pgx.ExtendedQueryBuilder, statement *pgconn.StatementDescription, args []any) error {
+// encode gives a binding other arguments. One that pgx refuses is a bad value, as it would be for the server.
+func (s *session) encode(b *binding, args []any) error {
+	if arrays := arrayValues(args); arrays != nil { // pgx would copy them
+		b.ParamValues, b.ParamFormats = arrays, allBinary()
+		return nil
+	}
 	types := s.inner.Conn().TypeMap()
-	args = s.forPgx(statement, args)
-	err := builder.Build(types, statement, args)
+	args = s.forPgx(b.ParamOIDs, args)
+	err := b.Build(types, b.StatementDescription, args)
 	switch {
 	case err == nil:
-		return s.misreading.checkEncoded(types, statement.ParamOIDs, args, builder)
-	case len(args) != len(statement.ParamOIDs):
+		return s.misreading.checkEncoded(types, b, args)
+	case len(args) != len(b.ParamOIDs):
 		return err
 	case pastRange.MatchString(err.Error()):
 		return &fault.Error{State: fault.OutOfRange, Err: err}
@@ -247,14 +251,14 @@ func reusesPlan(command backend.Command) bool {
 	})
 }
 
-// forPgx returns the arguments in the forms that pgx passes on faithfully.
-func (s *session) forPgx(statement *pgconn.StatementDescription, args []any) []any {
+// forPgx returns the arguments in forms that pgx passes on unchanged. It overwrites the types of the parameters that take arrays.
+func (s *session) forPgx(oids []uint32, args []any) []any {
 	args = slices.Clone(args)
-	for i, arg := range args[:min(len(args), len(statement.ParamOIDs))] {
+	for i, arg := range args[:min(len(args), len(oids))] {
 		if a, ok := arg.(*array); ok {
 			// pgx picks an encoding by the description's type, and bytea's is the bytes themselves.
-			statement.ParamOIDs[i], args[i] = pgtype.ByteaOID, a.data
-		} else if oid := statement.ParamOIDs[i]; slices.Contains(calendarTypes, oid) {
+			oids[i], args[i] = pgtype.ByteaOID, a.data
+		} else if oid := oids[i]; slices.Contains(calendarTypes, oid) {
 			if text, ok := s.spellAs(oid)(arg); ok {
 				args[i] = text
 			}

@@ -11,6 +11,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/stdlib"
+
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
 // pgxConn is a session's connection.
@@ -30,11 +32,11 @@ func (c pgxConn) Close() error {
 	return c.conn.Close(ctx)
 }
 
-func (c pgxConn) QueryContext(ctx context.Context, sql string, args []driver.NamedValue) (driver.Rows, error) {
+func (c pgxConn) QueryContext(ctx context.Context, sql string, args []any) (driver.Rows, error) {
 	if c.std != nil {
-		return c.std.QueryContext(ctx, sql, args)
+		return c.std.QueryContext(ctx, sql, sqldriver.Positional(args))
 	}
-	inner, err := c.conn.Query(ctx, sql, valuesOf(args)...)
+	inner, err := c.conn.Query(ctx, sql, args...)
 	if err != nil {
 		return nil, err
 	}
@@ -43,14 +45,6 @@ func (c pgxConn) QueryContext(ctx context.Context, sql string, args []driver.Nam
 		return nil, inner.Err()
 	}
 	return r, nil
-}
-
-func valuesOf(args []driver.NamedValue) []any {
-	values := make([]any, len(args))
-	for i, arg := range args {
-		values[i] = arg.Value
-	}
-	return values
 }
 
 // nativeRows is a result that only the driver reads. It stands one row ahead, as pgx tells the columns with the first.

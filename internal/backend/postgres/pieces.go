@@ -22,18 +22,54 @@ const (
 
 func (u *unit) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result) iter.Seq2[backend.Piece, error] {
 	out.Threads = 1
+	columns := rows.Columns()
+	piece := backend.Piece{Source: unnest(columns, delivery, u.sourceClause(rows.Len(), delivery))}
+	mayCommit := u.table != nil && !u.table.facts.Remote // other servers commit by themselves
 	return backend.Pieces(func(next func(backend.Piece) error) error {
-		steered := false
-		source := unnest(rows.Columns(), delivery, u.sourceClause(rows.Len(), delivery))
-		return eachPiece(ctx, rows, source, delivery, func(piece backend.Piece, size int) error {
-			if !steered {
-				u.steerJoin(size, rows.Len(), delivery)
-				steered = true
+		reader := rows.Reader()
+		defer reader.Close()
+		arrays := make([]array, len(columns))
+		piece.Args = make([]any, len(columns))
+		for left, first := rows.Len(), true; left > 0 || first && delivery.Whole; first = false {
+			for i, c := range columns {
+				arrays[i].reset(c.Type.Kind)
+				arrays[i].isWholeText = delivery.Whole && c.Type.Kind == vector.Varchar
+				piece.Args[i] = &arrays[i]
 			}
-			piece.Whole = piece.Whole && u.table != nil && !u.table.facts.Remote // other servers commit by themselves
-			return next(piece)
-		})
+			if err := u.fill(ctx, arrays, reader, left, delivery); err != nil {
+				return err
+			}
+			if first {
+				u.steerJoin(arrays[0].rows, rows.Len(), delivery)
+			}
+			left -= arrays[0].rows
+			piece.Whole = first && left == 0 && mayCommit
+			if err := next(piece); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
+}
+
+// fill adds blocks to the arrays, one for each column, until they make a piece or hold all the rows that are left.
+func (u *unit) fill(ctx context.Context, arrays []array, reader rowsource.Reader, left int, delivery backend.Delivery) error {
+	for size := 0; arrays[0].rows < left && (size < pieceBytes || delivery.Whole); {
+		block, err := reader.Next()
+		err = cmp.Or(err, ctx.Err(), u.session.misreading.checkBlock(block))
+		if err != nil {
+			return err
+		}
+		size = 0
+		for i := range arrays {
+			arrays[i].append(&block.Vectors[i])
+			size += len(arrays[i].data)
+		}
+		if size > wholeBytes {
+			return fault.New(fault.TooLarge, "the rows for one statement are past the limit of %d bytes", wholeBytes)
+		}
+	}
+	return nil
 }
 
 func (s *session) Preview(_ context.Context, columns []vector.Column, _ int, delivery backend.Delivery) (backend.Piece, error) {
@@ -47,40 +83,4 @@ func unnest(columns []vector.Column, delivery backend.Delivery, clause string) s
 		arrays[i] = "unnest(" + sqltext.Slot(delivery.FirstSlot+i) + "::" + wireTypes[c.Type.Kind].name + "[])"
 	}
 	return sqltext.Source{From: "(SELECT " + strings.Join(arrays, ", ") + clause + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
-}
-
-// eachPiece calls next with one array for each column, and their length.
-func eachPiece(ctx context.Context, rows rowsource.View, source sqltext.Source, delivery backend.Delivery, next func(piece backend.Piece, size int) error) error {
-	columns, reader := rows.Columns(), rows.Reader()
-	defer reader.Close()
-	arrays := make([]array, len(columns))
-	piece := backend.Piece{Source: source, Args: make([]any, len(columns))}
-	for left, first := rows.Len(), true; left > 0 || first && delivery.Whole; first = false {
-		for i, c := range columns {
-			arrays[i].reset(c.Type.Kind)
-			arrays[i].whole = delivery.Whole
-			piece.Args[i] = &arrays[i]
-		}
-		for size := 0; arrays[0].rows < left && (size < pieceBytes || delivery.Whole); {
-			block, err := reader.Next()
-			err = cmp.Or(err, ctx.Err())
-			if err != nil {
-				return err
-			}
-			size = 0
-			for i := range arrays {
-				arrays[i].append(&block.Vectors[i])
-				size += len(arrays[i].data)
-			}
-			if size > wholeBytes {
-				return fault.New(fault.TooLarge, "the rows for one statement are past the limit of %d bytes", wholeBytes)
-			}
-		}
-		piece.Whole = first && arrays[0].rows == left
-		if err := next(piece, arrays[0].rows); err != nil {
-			return err
-		}
-		left -= arrays[0].rows
-	}
-	return nil
 }

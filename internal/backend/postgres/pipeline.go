@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
@@ -27,9 +26,8 @@ type pipeline struct {
 	out   *backend.Result
 	steps []step
 
-	described []*pgconn.StatementDescription // by statement
-	builder   pgx.ExtendedQueryBuilder
-	values    []any
+	bound  []binding // by statement
+	values []any
 	// filling is the window that rows are added to, and sent the one before it, whose buffers are used next.
 	filling, sent window
 	underWay      chan error // nil between windows
@@ -46,27 +44,22 @@ type window struct {
 
 type encodedRow struct {
 	number int
-	// statements holds the parameters for each of the row's statements, of which MODIFY has two.
-	statements [2]parameters
+	// steps holds the arguments for each of the row's statements, of which MODIFY has two.
+	steps [2]step
 }
 
-type parameters struct {
-	values  [][]byte
-	formats []int16
-}
-
-// hold copies what a builder has encoded.
-func (w *window) hold(builder *pgx.ExtendedQueryBuilder) parameters {
+// hold returns a step with a copy of the arguments that are bound.
+func (w *window) hold(bound *binding) step {
 	first := len(w.values)
-	for _, value := range builder.ParamValues {
+	for _, value := range bound.ParamValues {
 		if len(value) > 0 {
 			w.bytes = append(w.bytes, value...)
 			value = w.bytes[len(w.bytes)-len(value):]
 		}
 		w.values = append(w.values, value)
 	}
-	w.formats = append(w.formats, builder.ParamFormats...)
-	return parameters{w.values[first:], w.formats[len(w.formats)-len(builder.ParamFormats):]}
+	w.formats = append(w.formats, bound.ParamFormats...)
+	return step{values: w.values[first:], formats: w.formats[len(w.formats)-len(bound.ParamFormats):]}
 }
 
 func (w *window) emptied() window {
@@ -84,7 +77,7 @@ func (p *pipeline) add(ctx context.Context, number int, values []any) error {
 		if err := p.encode(ctx, i, number); err != nil {
 			return err
 		}
-		row.statements[i] = p.filling.hold(&p.builder)
+		row.steps[i] = p.filling.hold(&p.bound[i])
 	}
 	p.filling.rows = append(p.filling.rows, row)
 	if len(p.filling.rows) < windowRows && len(p.filling.bytes) < windowBytes {
@@ -99,19 +92,16 @@ func (p *pipeline) add(ctx context.Context, number int, values []any) error {
 	return nil
 }
 
-// encode fills the builder for one of a row's statements.
+// encode binds the row's values to one of its statements. To prepare that, it has to wait for the connection.
 func (p *pipeline) encode(ctx context.Context, statement, row int) (err error) {
-	if described := p.described[statement]; described != nil {
-		args := p.statements[statement].With(p.values).Args
-		err = p.session.encode(&p.builder, described, args)
-		if err == nil {
-			return nil
-		}
+	command, bound := p.statements[statement].With(p.values), &p.bound[statement]
+	if bound.StatementDescription != nil && p.session.encode(bound, command.Args) == nil {
+		return nil
 	}
 	if err := p.drain(ctx); err != nil {
 		return err
 	}
-	p.described[statement], p.builder, _, err = p.unit.prepareFor(ctx, p.statements[statement].With(p.values))
+	*bound, err = p.unit.bind(ctx, command)
 	if err != nil && serverState(err) == "" { // the server's errors are the statement's
 		return p.InRow(row, err)
 	}
@@ -213,7 +203,7 @@ func (p *pipeline) run(ctx context.Context, rows []encodedRow, before, after []s
 	for _, row := range rows {
 		steps = append(steps, before...)
 		for i, name := range names {
-			steps = append(steps, step{name: name, values: row.statements[i].values, formats: row.statements[i].formats, tag: note})
+			steps = append(steps, step{name: name, values: row.steps[i].values, formats: row.steps[i].formats, tag: note})
 		}
 		steps = append(steps, after...)
 	}

@@ -5,8 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/jackc/pgx/v5/pgconn"
-
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/render"
@@ -161,7 +159,7 @@ func (w pipelineWriter) Write(ctx context.Context, u backend.Unit, batch backend
 		return w.Singles.Write(ctx, u, batch, out)
 	}
 	w.Note(out)
-	p := &pipeline{pipelineWriter: w, unit: w.session.unit, out: out, described: make([]*pgconn.StatementDescription, len(w.statements))}
+	p := &pipeline{pipelineWriter: w, unit: w.session.unit, out: out, bound: make([]binding, len(w.statements))}
 	defer func() { _ = p.await() }() // after a panic
 	err := batch.Values(func(row int, values []any) error { return p.add(ctx, row, values) })
 	// The rows before a value that was refused may hold an earlier fault.

@@ -28,53 +28,46 @@ func (w skipWriter) Promise() backend.Promise {
 	return backend.Promise{Skips: backend.SkipsLikeSingleRows, Cheap: true, SiftRows: w.table.session.traits.Thresholds.Sift}
 }
 
-func (w skipWriter) SQL(source sqltext.Source) []string {
-	return []string{sqltext.Postgres.Insert(w.skipping(source))}
-}
+func (w skipWriter) SQL(source sqltext.Source) []string { return []string{w.skipping(source)} }
 
-func (w skipWriter) skipping(source sqltext.Source) sqltext.InsertSQL {
+const skipConflicts = "ON CONFLICT DO NOTHING"
+
+func (w skipWriter) skipping(source sqltext.Source) string {
 	sql := render.InsertOver(w.op, source)
-	sql.Conflict = "ON CONFLICT DO NOTHING"
-	return sql
+	sql.Conflict = skipConflicts
+	return sqltext.Postgres.Insert(sql)
 }
 
 // numbering also returns the source's last column for each row written.
 // RETURNING cannot see the source, and a column of the table needs the right to
 // read it; but the server takes the rows one at a time, so a setting can carry the number.
-func (w skipWriter) numbering(source sqltext.Source) sqltext.InsertSQL {
-	sql := w.skipping(source)
+func (w skipWriter) numbering(source sqltext.Source) string {
+	sql := render.InsertOver(w.op, source)
+	sql.Conflict = skipConflicts
 	sql.From += " WHERE set_config('dbsl.row', " + source.Columns[len(source.Columns)-1] + "::text, true) IS NOT NULL"
 	if sql.Returning != "" {
 		sql.Returning += ", "
 	}
 	sql.Returning += "current_setting('dbsl.row')::int8"
-	return sql
+	return sqltext.Postgres.Insert(sql)
 }
 
 func (w skipWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
-	remote, total, before := w.table.facts.Remote, batch.Rows.Len(), out.Affected
-	rows, insert := batch.Rows, w.skipping
-	var written rowsource.Set
-	if _, to := rows.Bounds(); remote || out.ListsSkipped {
-		written, rows, insert = rowsource.NewSet(to), rows.Numbered(), w.numbering
-	}
-	for piece, err := range u.Pieces(ctx, rows, batch.Delivery, out) {
-		if err != nil {
+	remote, before := w.table.facts.Remote, out.Affected
+	if !remote && !out.ListsSkipped {
+		insert := render.SetWriter{Op: w.op, Render: w.skipping}
+		if err := insert.Write(ctx, u, batch, out); err != nil {
 			return err
 		}
-		command := render.Bind(sqltext.Postgres, backend.Writes, sqltext.Postgres.Insert(insert(piece.Source)), piece.Args)
-		command.Last = batch.Last && piece.Whole
-		if written != nil {
-			command.Numbers = written.Add
-		}
-		out.NoteSQL(sqltext.Insert, command.SQL)
-		if err := render.Run(ctx, u, command, out); err != nil {
-			return err
-		}
-	}
-	if written == nil {
-		out.Skips += total - int(out.Affected-before)
+		out.Skips += batch.Rows.Len() - int(out.Affected-before)
 		return nil
+	}
+	_, to := batch.Rows.Bounds()
+	written, numbered := rowsource.NewSet(to), batch
+	numbered.Rows = batch.Rows.Numbered()
+	insert := render.SetWriter{Op: w.op, Render: w.numbering, Numbers: written.Add}
+	if err := insert.Write(ctx, u, numbered, out); err != nil {
+		return err
 	}
 	out.SkipAllBut(batch.Rows, written)
 	if remote {
