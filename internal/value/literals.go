@@ -137,13 +137,21 @@ func EachElement(array string, visit func(Element) bool) bool { return eachEleme
 
 func eachElement(array string, separator byte, visit func(Element) bool) bool {
 	rest, ok := arrayNotation.inside(array)
-	for more := strings.Trim(rest, spaces) != ""; ok && more; {
+	for more := trimSpaces(rest) != ""; ok && more; {
 		var member string
 		member, rest, more = arrayNotation.cut(rest, separator)
-		element, isElement := readElement(strings.Trim(member, spaces))
+		element, isElement := readElement(trimSpaces(member))
 		ok = isElement && visit(element)
 	}
 	return ok
+}
+
+// trimSpaces spares most texts strings.Trim, which would take half the time of reading an array.
+func trimSpaces(text string) string {
+	if text != "" && text[0] > ' ' && text[len(text)-1] > ' ' {
+		return text
+	}
+	return strings.Trim(text, spaces)
 }
 
 func readElement(member string) (e Element, ok bool) {

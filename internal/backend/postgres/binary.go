@@ -46,6 +46,8 @@ func appendField(dst []byte, v *vector.Vector, i int) []byte {
 // A numeric has groups of four digits, counted outwards from the point.
 const groupDigits, groupBase = 4, 10_000
 
+func groupsFor(digits int) int { return (digits + groupDigits - 1) / groupDigits }
+
 // numericHeader counts all the groups, those before the point, and the digits after it.
 type numericHeader struct {
 	groups, before, scale int
@@ -64,7 +66,7 @@ func (h numericHeader) append(dst []byte) []byte {
 // appendDecimal appends a field.
 func appendDecimal(dst, value []byte, scale int) []byte {
 	magnitude, negative := raw.Magnitude(value)
-	after := (scale + groupDigits - 1) / groupDigits
+	after := groupsFor(scale)
 	var groups [vector.MaxPrecision/groupDigits + 2]uint16 // the last one first
 	// The last group may have fewer digits of the number, which zeros follow.
 	padding := raw.PowersOfTen[after*groupDigits-scale].Low

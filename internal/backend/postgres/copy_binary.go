@@ -1,14 +1,15 @@
 package postgres
 
 import (
-	"bytes"
 	"math"
 	"net/netip"
 	"strconv"
-	"time"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/go-dbsl/go-dbsl/internal/raw"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -26,7 +27,7 @@ func binaryFormat(recoders []recoder) copyFormat {
 			for i, recode := range recoders {
 				switch v := &block.Vectors[i]; {
 				case recode != nil && !v.IsNull(row):
-					data, ok = recode.field(data, v.Bytes(row))
+					data, ok = recode.field(data, raw.AsString(v.Bytes(row)))
 					if !ok {
 						return false
 					}
@@ -45,127 +46,107 @@ func binaryFormat(recoders []recoder) copyFormat {
 	return copyFormat{name: "binary", header: copyHeader, trailer: copyTrailer, addRows: addRows}
 }
 
-// recoder appends the binary form of a type's text, which the server reads several times as fast.
-// It reports false for any but the plainest spellings, and leaves those to the server.
-type recoder func(dst, text []byte) ([]byte, bool)
+// recoder appends the binary form of a type's text, which costs the server less to read. It reports false for any
+// but the plainest spellings, and leaves those to the server. pgtype's codecs would take the client five times as long.
+type recoder func(dst []byte, text string) ([]byte, bool)
 
 var recoders = map[uint32]recoder{
-	pgtype.JSONBOID: recodeJSONB, pgtype.NumericOID: recodeNumeric, pgtype.InetOID: recodeInet, pgtype.IntervalOID: recodeInterval,
-	pgtype.Int2ArrayOID:   arrayRecoder(pgtype.Int2OID, integerRecoder(2)),
-	pgtype.Int4ArrayOID:   arrayRecoder(pgtype.Int4OID, integerRecoder(4)),
-	pgtype.Int8ArrayOID:   arrayRecoder(pgtype.Int8OID, integerRecoder(8)),
-	pgtype.Float4ArrayOID: arrayRecoder(pgtype.Float4OID, floatRecoder(4)),
-	pgtype.Float8ArrayOID: arrayRecoder(pgtype.Float8OID, floatRecoder(8)),
-	pgtype.TextArrayOID:   arrayRecoder(pgtype.TextOID, recodeText), pgtype.VarcharArrayOID: arrayRecoder(pgtype.VarcharOID, recodeText),
+	pgtype.JSONBOID:        recodeJSONB,
+	pgtype.NumericOID:      recodeNumeric,
+	pgtype.InetOID:         recodeInet,
+	pgtype.IntervalOID:     recodeInterval,
+	pgtype.Int2ArrayOID:    arrayRecoder(pgtype.Int2OID, integerRecoder(2)),
+	pgtype.Int4ArrayOID:    arrayRecoder(pgtype.Int4OID, integerRecoder(4)),
+	pgtype.Int8ArrayOID:    arrayRecoder(pgtype.Int8OID, integerRecoder(8)),
+	pgtype.Float4ArrayOID:  arrayRecoder(pgtype.Float4OID, floatRecoder(4)),
+	pgtype.Float8ArrayOID:  arrayRecoder(pgtype.Float8OID, floatRecoder(8)),
+	pgtype.TextArrayOID:    arrayRecoder(pgtype.TextOID, recodeText),
+	pgtype.VarcharArrayOID: arrayRecoder(pgtype.VarcharOID, recodeText),
 }
 
 // field appends the binary form after its length.
-func (recode recoder) field(dst, text []byte) ([]byte, bool) {
+func (recode recoder) field(dst []byte, text string) ([]byte, bool) {
 	start := len(dst) + 4
 	dst, ok := recode(be.AppendUint32(dst, 0), text)
 	be.PutUint32(dst[start-4:], uint32(len(dst)-start))
 	return dst, ok
 }
 
-func recodeText(dst, text []byte) ([]byte, bool) { return append(dst, text...), true }
+func recodeText(dst []byte, text string) ([]byte, bool) { return append(dst, text...), true }
 
-func recodeJSONB(dst, text []byte) ([]byte, bool) {
+func recodeJSONB(dst []byte, text string) ([]byte, bool) {
 	const version = 1
 	return append(append(dst, version), text...), true
 }
 
-// splitNumeral takes [-]digits[.digits].
-func splitNumeral(text []byte) (whole, fraction []byte, negative, ok bool) {
+func recodeNumeric(dst []byte, text string) ([]byte, bool) {
 	const longest = 1000
-	text, negative = bytes.CutPrefix(text, []byte("-"))
-	whole, fraction, _ = bytes.Cut(text, []byte("."))
-	return whole, fraction, negative, len(whole) > 0 && len(text) <= longest && allDigits(whole) && allDigits(fraction)
-}
-
-func allDigits(text []byte) bool {
-	for _, c := range text {
-		if c-'0' > 9 {
-			return false
-		}
-	}
-	return true
-}
-
-func recodeNumeric(dst, text []byte) ([]byte, bool) {
-	whole, fraction, negative, ok := splitNumeral(text)
-	before, after := (len(whole)+groupDigits-1)/groupDigits, (len(fraction)+groupDigits-1)/groupDigits
-	dst = numericHeader{before + after, before, len(fraction), negative}.append(dst)
-	for first := len(whole) - before*groupDigits; ok && first < len(whole)+len(fraction); first += groupDigits {
-		var digits uint16
-		for at := first; at < first+groupDigits; at++ {
-			digits *= 10
-			if at >= 0 && at < len(whole) {
-				digits += uint16(whole[at] - '0')
-			} else if at >= 0 && at-len(whole) < len(fraction) {
-				digits += uint16(fraction[at-len(whole)] - '0')
+	n, ok := value.ParseNumeral(text)
+	before, after := groupsFor(len(n.Whole)), groupsFor(len(n.Fraction))
+	dst = numericHeader{before + after, before, len(n.Fraction), n.Negative}.append(dst)
+	// Zeros fill up the first group and the last.
+	group, filled := uint16(0), before*groupDigits-len(n.Whole)
+	for _, digits := range [...]string{n.Whole, n.Fraction, "000"[:after*groupDigits-len(n.Fraction)]} {
+		for i := range len(digits) {
+			group, filled = 10*group+uint16(digits[i]-'0'), filled+1
+			if filled == groupDigits {
+				dst, group, filled = be.AppendUint16(dst, group), 0, 0
 			}
 		}
-		dst = be.AppendUint16(dst, digits)
 	}
-	return dst, ok
+	return dst, ok && n.Exponent == 0 && len(text) <= longest
 }
 
-func recodeInet(dst, text []byte) ([]byte, bool) {
+func recodeInet(dst []byte, text string) ([]byte, bool) {
 	const familyIPv4, familyIPv6, notCIDR = 2, 3, 0
-	prefix, err := parsePrefix(string(text))
-	address, family := prefix.Addr().AsSlice(), byte(familyIPv6)
+	address, err := netip.ParseAddr(text)
+	prefix := netip.PrefixFrom(address, address.BitLen())
+	if err != nil || address.Zone() != "" {
+		prefix, err = netip.ParsePrefix(text)
+	}
+	octets, family := prefix.Addr().AsSlice(), byte(familyIPv6)
 	if prefix.Addr().Is4() {
 		family = familyIPv4
 	}
-	return append(append(dst, family, byte(prefix.Bits()), notCIDR, byte(len(address))), address...), err == nil
-}
-
-func parsePrefix(text string) (netip.Prefix, error) {
-	address, err := netip.ParseAddr(text)
-	if err != nil || address.Zone() != "" {
-		return netip.ParsePrefix(text)
-	}
-	return netip.PrefixFrom(address, address.BitLen()), nil
+	return append(append(dst, family, byte(prefix.Bits()), notCIDR, byte(len(octets))), octets...), err == nil
 }
 
 // recodeInterval takes what spellDuration writes: [-]h:mm:ss.ffffff.
-func recodeInterval(dst, text []byte) ([]byte, bool) {
-	const tail, noDaysOrMonths = len(":mm:ss.ffffff"), 0
-	clock, negative := bytes.CutPrefix(text, []byte("-"))
-	at := len(clock) - tail
-	if at < 1 || at > 7 || clock[at] != ':' || clock[at+3] != ':' || clock[at+6] != '.' || clock[at+1] > '5' || clock[at+4] > '5' {
+func recodeInterval(dst []byte, text string) ([]byte, bool) {
+	const noDaysOrMonths = 0
+	clock, negative := strings.CutPrefix(text, "-")
+	hours, rest, _ := strings.Cut(clock, ":")
+	if len(rest) != len("mm:ss.ffffff") || rest[2] != ':' || rest[5] != '.' {
 		return dst, false
 	}
-	var micros int64
-	for _, part := range [...]struct {
-		digits []byte
-		unit   time.Duration
-	}{{clock[:at], time.Hour}, {clock[at+1 : at+3], time.Minute}, {clock[at+4 : at+6], time.Second}, {clock[at+7:], time.Microsecond}} {
-		n, err := strconv.ParseUint(string(part.digits), 10, 32)
-		if err != nil {
+	var micros uint64
+	limits := [...]uint64{1e7, 60, 60, 1e6}
+	for i, digits := range [...]string{hours, rest[:2], rest[3:5], rest[6:]} {
+		n, err := strconv.ParseUint(digits, 10, 32)
+		if err != nil || n >= limits[i] {
 			return dst, false
 		}
-		micros += int64(n) * part.unit.Microseconds()
+		micros = micros*limits[i] + n
 	}
 	if negative {
 		micros = -micros
 	}
-	return be.AppendUint64(be.AppendUint64(dst, uint64(micros)), noDaysOrMonths), true
+	return be.AppendUint64(be.AppendUint64(dst, micros), noDaysOrMonths), true
 }
 
 func integerRecoder(width int) recoder {
-	return func(dst, text []byte) ([]byte, bool) {
-		n, err := strconv.ParseInt(string(text), 10, 8*width)
+	return func(dst []byte, text string) ([]byte, bool) {
+		n, err := strconv.ParseInt(text, 10, 8*width)
 		return be.AppendUint64(dst, uint64(n)<<(64-8*width))[:len(dst)+width], err == nil
 	}
 }
 
 func floatRecoder(width int) recoder {
-	return func(dst, text []byte) ([]byte, bool) {
-		const underflows = 1e-37 // which the server refuses
-		f, err := strconv.ParseFloat(string(text), 8*width)
-		_, _, _, ok := splitNumeral(text)
-		ok = ok && err == nil && (math.Abs(f) > underflows || len(text) < 30)
+	return func(dst []byte, text string) ([]byte, bool) {
+		const smallest = 1e-37 // the server refuses a number that underflows
+		f, err := strconv.ParseFloat(text, 8*width)
+		n, ok := value.ParseNumeral(text)
+		ok = ok && err == nil && (math.Abs(f) > smallest || n.Digits() == 0)
 		if width == 4 {
 			return be.AppendUint32(dst, math.Float32bits(float32(f))), ok
 		}
@@ -173,61 +154,21 @@ func floatRecoder(width int) recoder {
 	}
 }
 
-// arrayRecoder takes one dimension, without blanks between the elements.
+// arrayRecoder takes an array of one dimension.
 func arrayRecoder(elementOID uint32, element recoder) recoder {
-	return func(dst, text []byte) ([]byte, bool) {
-		if len(text) < 2 || text[0] != '{' || text[len(text)-1] != '}' {
-			return dst, false
-		}
-		start, count, ok := len(dst), 0, true
+	return func(dst []byte, text string) ([]byte, bool) {
+		start, count := len(dst), uint32(0)
 		dst = appendArrayHeader(dst, elementOID)
-		for rest := text[1:]; ok && len(rest) > 0 && len(text) > 2; count++ {
-			var value []byte
-			value, rest, ok = cutElement(rest)
-			if ok && value == nil {
+		isArray := value.EachElement(text, func(e value.Element) (ok bool) {
+			count++
+			if e.IsNull {
 				dst = be.AppendUint32(dst, nullLength)
-			} else if ok {
-				dst, ok = element.field(dst, value)
+				return true
 			}
-		}
-		be.PutUint32(dst[start+arrayLengthAt:], uint32(count))
-		return dst, ok
-	}
-}
-
-// cutElement reads an element, which is nil for NULL, and the comma or the last brace after it.
-func cutElement(text []byte) (value, rest []byte, ok bool) {
-	if text[0] == '"' {
-		value, rest = cutQuoted(text[1:])
-	} else {
-		end := bytes.IndexAny(text, ",{}\"\\ \t\n\r\v\f")
-		value, rest = text[:end], text[end:]
-		if end == 0 {
-			return nil, nil, false
-		}
-		if bytes.EqualFold(value, []byte("NULL")) {
-			value = nil
-		}
-	}
-	if len(rest) > 1 && rest[0] == ',' || string(rest) == "}" {
-		return value, rest[1:], true
-	}
-	return nil, nil, false
-}
-
-// cutQuoted reads up to the closing quote. Without one, rest is empty.
-func cutQuoted(text []byte) (value, rest []byte) {
-	value = text[:0:0]
-	for {
-		at := bytes.IndexAny(text, `"\`)
-		switch {
-		case at < 0 || at == len(text)-1:
-			return value, nil
-		case text[at] == '"' && len(value) == 0:
-			return text[:at], text[at+1:]
-		case text[at] == '"':
-			return append(value, text[:at]...), text[at+1:]
-		}
-		value, text = append(append(value, text[:at]...), text[at+1]), text[at+2:]
+			dst, ok = element.field(dst, e.Text)
+			return ok && !e.IsArray
+		})
+		be.PutUint32(dst[start+arrayLengthAt:], count)
+		return dst, isArray
 	}
 }

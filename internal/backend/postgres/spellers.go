@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"reflect"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -27,46 +26,38 @@ func (a adapter) speller(t reflect.Type) value.Speller {
 		return spellInteger
 	case a.json && plain && (t.Kind() == reflect.Struct || t.Kind() == reflect.Map):
 		return spellJSON
-	case plain && t.Kind() == reflect.Slice && t.Elem().NumMethod() == 0:
-		return a.arraySpeller(t.Elem())
+	case plain && t.Kind() == reflect.Slice && t.Elem().NumMethod() == 0 && a.holdsPlainly(t.Elem()):
+		return spellArray
 	}
 	return nil
 }
 
-func (a adapter) arraySpeller(element reflect.Type) value.Speller {
-	ofIntegers := a.oid == pgtype.Int2ArrayOID || a.oid == pgtype.Int4ArrayOID || a.oid == pgtype.Int8ArrayOID
-	ofText := a.oid == pgtype.TextArrayOID || a.oid == pgtype.VarcharArrayOID
-	switch {
-	case ofIntegers && isSigned(element):
-		return arrayOf(spellInteger)
-	case ofText && element.Kind() == reflect.String:
-		return arrayOf(spellElement)
+// holdsPlainly reports whether the column is an array of integers or of text, and the Go type one of those.
+func (a adapter) holdsPlainly(element reflect.Type) bool {
+	switch a.oid {
+	case pgtype.Int2ArrayOID, pgtype.Int4ArrayOID, pgtype.Int8ArrayOID:
+		return isSigned(element)
+	case pgtype.TextArrayOID, pgtype.VarcharArrayOID:
+		return element.Kind() == reflect.String
 	}
-	return nil
+	return false
 }
 
 func isSigned(t reflect.Type) bool { return t.Kind() >= reflect.Int && t.Kind() <= reflect.Int64 }
 
-// arrayOf takes the speller of elements that it never refuses.
-func arrayOf(element value.Speller) value.Speller {
-	return func(text []byte, v reflect.Value) ([]byte, bool) {
-		text = append(text, '{')
-		for i := range v.Len() {
-			if i > 0 {
-				text = append(text, ',')
-			}
-			text, _ = element(text, v.Index(i))
+func spellArray(text []byte, v reflect.Value) ([]byte, bool) {
+	text = append(text, '{')
+	for i := range v.Len() {
+		if i > 0 {
+			text = append(text, ',')
 		}
-		return append(text, '}'), true
+		if element := v.Index(i); element.CanInt() {
+			text = strconv.AppendInt(text, element.Int(), 10)
+		} else {
+			text = value.AppendQuoted(text, element.String())
+		}
 	}
-}
-
-var elementEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
-
-func spellElement(text []byte, v reflect.Value) ([]byte, bool) {
-	text = append(text, '"')
-	text = append(text, elementEscapes.Replace(v.String())...)
-	return append(text, '"'), true
+	return append(text, '}'), true
 }
 
 func spellInteger(text []byte, v reflect.Value) ([]byte, bool) {
