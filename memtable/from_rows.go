@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
@@ -19,15 +20,16 @@ func FromRows(rows any, options Options) (*Table, error) {
 		return nil, err
 	}
 	targets := make([]value.Target, len(in.Fields))
-	numbers := map[int]*input.Spelled{}
+	numbers := map[int]*input.Formatted{}
 	for i := range targets {
-		if in.Class(i) == input.Number {
+		natural, _ := in.TypeOf(i)
+		if natural.Kind == sqltype.Decimal && !natural.HasScale {
 			// Its scale is known only once all rows are read, so it is text until then.
-			numbers[i] = in.Spell(i, "")
+			numbers[i] = in.Format(i, "")
 			targets[i] = value.Target{Column: Column{Name: in.Fields[i].Name, Type: Type{Kind: Varchar}}, Field: i}
 			continue
 		}
-		targets[i], err = in.NaturalTarget(i)
+		targets[i], err = in.NaturalTarget(i, natural)
 		if err != nil {
 			return nil, err
 		}
@@ -37,17 +39,17 @@ func FromRows(rows any, options Options) (*Table, error) {
 		return table, err
 	}
 	defer table.Close()
-	for i, spelled := range numbers {
-		targets[i].Type = numberType(spelled)
+	for i, formatted := range numbers {
+		targets[i].Type = numberType(formatted)
 	}
 	return fill(input.StoreInput(table.store), targets, options)
 }
 
-// numberType returns the type that holds spelled numbers exactly.
-func numberType(s *input.Spelled) Type {
+// numberType returns the type that holds a field's numbers exactly.
+func numberType(s *input.Formatted) Type {
 	const narrow = 18 // fewer digits would save no space
 	digits := max(s.Whole+s.Scale, narrow)
-	if s.Special || s.Mixed || digits > MaxPrecision {
+	if s.Special || s.Mixed() || digits > MaxPrecision {
 		return Type{Kind: Varchar}
 	}
 	return Type{Kind: Decimal, Precision: uint8(digits), Scale: uint8(s.Scale)}

@@ -5,10 +5,8 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
-
-// deepest bounds the search through slices and pointers, whose types can lead back to themselves.
-const deepest = 16
 
 // describeArguments returns what a plan needs to know of a call's arguments.
 func describeArguments(args []any) []backend.Argument {
@@ -18,7 +16,7 @@ func describeArguments(args []any) []backend.Argument {
 		if input.MayBeColumn(arg) {
 			a.MayBeBytes = input.IsNamedBytes(t)
 			t = t.Elem()
-			a.Depth, a.Boxed = sliceDepth(reflect.ValueOf(arg), deepest), t.Kind() == reflect.Interface
+			a.Depth, a.Boxed = sliceDepth(reflect.ValueOf(arg), value.MaxIndirections), t.Kind() == reflect.Interface
 		}
 		a.Kind = input.BoundKind(t)
 	}
@@ -27,7 +25,7 @@ func describeArguments(args []any) []backend.Argument {
 
 // sliceDepth counts the lists nested in a value, up to limit.
 func sliceDepth(v reflect.Value, limit int) int {
-	v = pointee(v)
+	v, _ = value.Indirect(v) // NULL has the depth of its type
 	if !v.IsValid() || limit == 0 {
 		return 0
 	}
@@ -60,21 +58,4 @@ func holdsInterface(t reflect.Type, limit int) bool {
 	default:
 		return t.Kind() == reflect.Interface
 	}
-}
-
-// pointee looks through interfaces, pointers and sql.Null. For a nil pointer it returns the zero value of its element.
-func pointee(v reflect.Value) reflect.Value {
-	for range deepest {
-		switch {
-		case v.Kind() == reflect.Pointer && v.IsNil():
-			v = reflect.Zero(v.Type().Elem())
-		case v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface:
-			v = v.Elem()
-		case v.Kind() == reflect.Struct && v.Type().PkgPath() == "database/sql" && v.Type().Field(0).Name == "V":
-			v = v.Field(0)
-		default:
-			return v
-		}
-	}
-	return reflect.Value{}
 }

@@ -140,8 +140,8 @@ func (f *Field) value(row int) any {
 	default:
 		boxed = reflect.NewAt(f.leaf, p).Elem().Interface()
 	}
-	if f.replace != nil {
-		return f.replace(boxed)
+	if f.translate != nil && boxed != nil {
+		return orFailing(f.translate(boxed))
 	}
 	return boxed
 }

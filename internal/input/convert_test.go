@@ -168,7 +168,8 @@ func TestConversionAllocatesPerBlockNotPerRow(t *testing.T) {
 	in := ok(input.RowInput(rows))(t)
 	targets := make([]value.Target, len(in.Fields))
 	for i := range targets {
-		targets[i] = ok(in.NaturalTarget(i))(t)
+		natural, _ := in.TypeOf(i)
+		targets[i] = ok(in.NaturalTarget(i, natural))(t)
 	}
 	targets[4].Type = vector.Type{Kind: vector.Decimal, Precision: 9, Scale: 2}
 	allocations := testing.AllocsPerRun(3, func() {

@@ -55,7 +55,7 @@ func (in *Input) RunsUserCode(targets []value.Target) bool {
 func (f *Field) runsUserCode(t *value.Target) bool {
 	formats := t.Format != nil && f.kind != value.GoString
 	boxes := formats || f.kind == value.GoDynamic || f.kind == value.GoOther || t.Adapts(f.boxedType())
-	return f.replace != nil || boxes && !isInert(f.leaf, 0)
+	return f.translate != nil || boxes && !isInert(f.leaf, 0)
 }
 
 var inertTypes = []reflect.Type{value.TimeType, reflect.TypeFor[time.Duration](), reflect.TypeFor[netip.Addr](), reflect.TypeFor[netip.Prefix]()}

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
@@ -42,9 +42,9 @@ type Field struct {
 	offset    uintptr // after the last hop
 	leaf      reflect.Type
 	kind      value.GoKind
-	byAddress bool          // leaf's methods need a pointer
-	replace   func(any) any // if set, replaces each value that is not a nil pointer
-	declared  *Declaration
+	byAddress bool // leaf's methods need a pointer
+	translate func(any) (any, error)
+	declared  *sqltype.Type
 	// fill and encode are a [Tag]'s. encode takes values of type encoded, and leaf is then any.
 	fill    func(now time.Time) any
 	encode  func(any) (any, error)
@@ -207,73 +207,3 @@ func (f *Field) sample() any {
 
 // Dynamic reports whether the field's values can differ in type.
 func (f *Field) Dynamic() bool { return f.kind == value.GoDynamic }
-
-// Label is what decides the column of a field. It is comparable.
-type Label struct {
-	Name string
-	// Tagged says that Name was given, in a db tag or a table, and so matches
-	// only a column of that name.
-	Tagged bool
-	// Optional says that the field is a pointer or a sql.Null, so that a zero value was put there on purpose.
-	Optional bool
-	// Default says that a zero value, or nil, stands for the column's default.
-	Default bool
-	// InsertOnly says that the field is stored in a new row, and is neither set nor compared in a stored one.
-	InsertOnly bool
-	// Stamp says that the field is the time of the write, so it is set in a changed row but is no change itself.
-	Stamp bool
-	// Presence, if not 0, is a further column of a table, which is NULL in the rows where the field is absent.
-	Presence int
-}
-
-// Labels returns the label of each field.
-func (in *Input) Labels() []Label {
-	labels := make([]Label, len(in.Fields))
-	for i := range labels {
-		labels[i] = in.Fields[i].Label
-	}
-	return labels
-}
-
-// MatchColumns gives each field a column of its own, as an index into names.
-// An error calls the columns' owner by table, as in "table item".
-func MatchColumns(fields []Label, names []string, table string) ([]int, error) {
-	columns := make([]int, len(fields))
-	taken := make([]string, len(names))
-	for i, field := range fields {
-		column, err := field.Match(names)
-		switch {
-		case err != nil:
-			return nil, err
-		case column < 0:
-			return nil, fault.New(fault.NoColumn, "field %s has no column in %s", field.Name, table)
-		case taken[column] != "":
-			return nil, bothMatch(taken[column], field.Name, names[column])
-		}
-		columns[i], taken[column] = column, field.Name
-	}
-	return columns, nil
-}
-
-// Match returns the index of the name that the field belongs to, or -1. An
-// equal name is best, then one in another case, then, unless the field is
-// tagged, one with other underscores. Two equally good names are an error.
-func (l Label) Match(names []string) (int, error) {
-	if i := slices.Index(names, l.Name); i >= 0 {
-		return i, nil
-	}
-	for _, same := range []func(a, b string) bool{strings.EqualFold, l.sameLetters} {
-		matches := func(name string) bool { return same(name, l.Name) }
-		if i := slices.IndexFunc(names, matches); i >= 0 {
-			if j := slices.IndexFunc(names[i+1:], matches); j >= 0 {
-				return -1, fault.New(fault.AmbiguousColumn, "field %s matches both %q and %q; name one in a db tag", l.Name, names[i], names[i+1+j])
-			}
-			return i, nil
-		}
-	}
-	return -1, nil
-}
-
-func (l Label) sameLetters(a, b string) bool {
-	return !l.Tagged && strings.EqualFold(strings.ReplaceAll(a, "_", ""), strings.ReplaceAll(b, "_", ""))
-}

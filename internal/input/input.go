@@ -210,3 +210,17 @@ func EachStored(source rowsource.Source, from, to int, visit func(row int, value
 	}
 	return nil
 }
+
+// Translate has each of a field's values that is not nil replaced as it is read. An error refuses the value.
+// It takes the place of an earlier translation.
+func (in *Input) Translate(field int, translate func(any) (any, error)) {
+	f := &in.Fields[field]
+	f.kind, f.translate = value.GoDynamic, translate
+}
+
+// Blank makes a field give only NULLs, so that its rows can be counted whatever
+// it holds. It reports false for a table's column, which keeps its values.
+func (in *Input) Blank(field int) bool {
+	in.Translate(field, func(any) (any, error) { return nil, nil })
+	return in.table == nil
+}

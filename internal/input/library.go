@@ -39,7 +39,7 @@ func isLibraryValue(t reflect.Type) bool {
 
 // unwrapped returns the field inside such a Valuer, if the target would get just that from Value. Otherwise it returns f.
 func (f *Field) unwrapped(t *value.Target) *Field {
-	if f.kind != value.GoDynamic || f.replace != nil || f.fill != nil || t.StandsInAsText() {
+	if f.kind != value.GoDynamic || f.translate != nil || f.fill != nil || t.StandsInAsText() {
 		return f
 	}
 	if !isPgtype(f.leaf, pgtypeWrappers) && (!isLibraryUUID(f.leaf) || t.Type.Kind != vector.UUID) {

@@ -1,110 +1,157 @@
 package input
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
 
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-var uint64Type = vector.Type{Kind: vector.Decimal, Precision: 20}
+// The types that Go values have by nature, where no column gives them one. They are compared by address.
+var (
+	smallIntType = sqltype.Parse("SMALLINT")
+	integerType  = sqltype.Parse("INTEGER")
+	bigIntType   = sqltype.Parse("BIGINT")
+	uint64Type   = sqltype.Parse("DECIMAL(20,0)")
+	realType     = sqltype.Parse("REAL")
+	doubleType   = sqltype.Parse("DOUBLE PRECISION")
+	decimalType  = sqltype.Parse("DECIMAL")
+	uuidType     = sqltype.Parse("UUID")
+	jsonType     = sqltype.Parse("JSON")
+	listType     = &sqltype.Type{Kind: sqltype.List}
+	otherType    = &sqltype.Type{Kind: sqltype.Other}
+	untyped      = &sqltype.Type{Kind: sqltype.Untyped}
+)
 
-// naturalType returns the column type that holds a field's Go values without loss,
-// if there is one. For an interface or a Valuer the values decide; with none to
-// go by it is Varchar, and not shown.
-func (in *Input) naturalType(field int) (t vector.Type, shown, ok bool) {
-	if in.table != nil {
-		return in.table.Columns()[field].Type, true, true
+// typesByKind holds the type that database/sql makes of each kind of value, and typesBySize those that keep a number's size.
+var (
+	typesByKind = [...]*sqltype.Type{
+		value.GoOther: otherType, value.GoDynamic: untyped, value.GoBool: sqltype.Parse("BOOLEAN"),
+		value.GoInt: bigIntType, value.GoUint: bigIntType, value.GoFloat: doubleType, value.GoUUID: uuidType,
+		value.GoString: sqltype.Parse("TEXT"), value.GoBytes: sqltype.Parse("BLOB"), value.GoTime: sqltype.Parse("TIMESTAMP WITH TIME ZONE"),
 	}
-	f := &in.Fields[field]
-	if f.declared != nil {
-		return f.declared.Type, true, f.declared.Type.Kind != 0
+	typesBySize = map[reflect.Kind]*sqltype.Type{
+		reflect.Int8: smallIntType, reflect.Int16: smallIntType, reflect.Uint8: smallIntType,
+		reflect.Int32: integerType, reflect.Uint16: integerType,
+		reflect.Uint: uint64Type, reflect.Uint64: uint64Type, reflect.Float32: realType,
 	}
-	if f.kind != value.GoDynamic {
-		t, ok = naturalType(f.leaf)
-		return t, true, ok
-	}
-	if isUUIDValuer(f.leaf) {
-		return vector.Type{Kind: vector.UUID}, true, true
-	}
-	var found vector.Type
-	for row := range in.rows {
-		given, err := value.Plain(f.value(row))
-		if err != nil || given == nil {
-			continue // conversion reports the error, with its row
-		}
-		t, ok := naturalType(reflect.TypeOf(given))
-		if ok {
-			found, ok = widen(found, t)
-		}
-		if !ok {
-			return vector.Type{}, true, false
-		}
-	}
-	if found.Kind != 0 {
-		return found, true, true
-	}
-	if f.leaf.Kind() != reflect.Interface {
-		if zero, err := value.Plain(reflect.Zero(f.leaf).Interface()); err == nil && zero != nil {
-			if t, ok := naturalType(reflect.TypeOf(zero)); ok {
-				return t, true, true
-			}
-		}
-	}
-	return vector.Type{Kind: vector.Varchar}, false, true
-}
+)
 
-func isUUIDValuer(t reflect.Type) bool { return t.Kind() == reflect.Array && t.Name() == "UUID" }
-
-// widen returns the type that holds both a, which may be unset, and b.
-func widen(a, b vector.Type) (vector.Type, bool) {
-	if a.Kind == 0 || a == b {
-		return b, true
-	}
-	numbers := []vector.Type{{Kind: vector.BigInt}, uint64Type, {Kind: vector.Double}}
-	i, j := slices.Index(numbers, a), slices.Index(numbers, b)
-	if min(i, j) < 0 {
-		return vector.Type{}, false
-	}
-	return numbers[max(i, j)], true
-}
-
-// widestKinds holds the kind for each Go kind, whatever its size. It is 0 where there is none.
-var widestKinds = [...]vector.Kind{
-	value.GoBool: vector.Boolean, value.GoInt: vector.BigInt, value.GoUint: vector.BigInt, value.GoFloat: vector.Double,
-	value.GoString: vector.Varchar, value.GoBytes: vector.Blob, value.GoTime: vector.TimestampTZ, value.GoUUID: vector.UUID,
-}
-
-func naturalType(t reflect.Type) (vector.Type, bool) {
-	kind := vector.Kind(0)
-	switch goKind := value.KindOf(t); goKind {
-	case value.GoInt, value.GoUint:
-		size := t.Size()
-		if goKind == value.GoUint {
-			size *= 2
-		}
-		if size > 8 {
-			return uint64Type, true
-		}
-		kind = [...]vector.Kind{1: vector.SmallInt, 2: vector.SmallInt, 4: vector.Integer, 8: vector.BigInt}[size]
-	case value.GoFloat:
-		kind = [...]vector.Kind{4: vector.Real, 8: vector.Double}[t.Size()]
+// typeOf returns the SQL type that holds a Go type's values without loss.
+func typeOf(t reflect.Type) *sqltype.Type {
+	switch kind := value.KindOf(t); {
+	case t == reflect.TypeFor[json.RawMessage]():
+		return jsonType
+	case value.IsDecimal(t):
+		return decimalType
+	case kind == value.GoDynamic && t.Kind() == reflect.Array && t.Name() == "UUID":
+		return uuidType
+	case kind == value.GoDynamic:
+		return untyped
+	case kind == value.GoOther && (t.Kind() == reflect.Slice || t.Kind() == reflect.Array):
+		return listType
 	default:
-		kind = widestKinds[goKind]
+		return cmp.Or(typesBySize[t.Kind()], typesByKind[kind])
 	}
-	return vector.Type{Kind: kind}, kind != 0
 }
 
-// NaturalTarget returns a target of the type that holds a field's values without loss.
-func (in *Input) NaturalTarget(field int) (value.Target, error) {
+func hasMethods(t reflect.Type) bool {
+	return t.PkgPath() != "" && t != value.TimeType && reflect.PointerTo(t).NumMethod() > 0
+}
+
+// Declare gives a stream's field its type, since its values come too late to show one.
+func (in *Input) Declare(field int, t *sqltype.Type) { in.Fields[field].declared = t }
+
+// TypeOf returns the type that holds a field's values without loss, and whether they have methods that a driver may call.
+// A decimal's type has no precision, and a list's no members; [Input.Format] finds those. The kind is Other for maps,
+// structs and a mix that no one type holds, and Untyped for an interface or a Valuer whose values have shown no type.
+func (in *Input) TypeOf(field int) (t *sqltype.Type, methods bool) {
 	f := &in.Fields[field]
-	t, _, ok := in.naturalType(field)
-	if !ok {
-		return value.Target{}, fmt.Errorf("field %s: no one column type holds its %s values", f.Name, f.leaf)
+	switch {
+	case in.table != nil:
+		return sqltype.Parse(in.table.Columns()[field].Type.String()), false
+	case f.declared != nil:
+		return f.declared, false
+	case typeOf(f.leaf) == untyped:
+		return in.typeOfValues(f)
 	}
-	return value.Target{Column: vector.Column{Name: f.Name, Type: t}, Field: field, Rules: value.Rules{Exact: t.Kind == vector.Double && f.kind == value.GoDynamic}}, nil
+	return typeOf(f.leaf), hasMethods(f.leaf)
+}
+
+// prevailing holds the types of which one value decides for its whole field, the strongest last.
+var prevailing = []*sqltype.Type{decimalType, jsonType, listType, otherType}
+
+func (in *Input) typeOfValues(f *Field) (t *sqltype.Type, methods bool) {
+	t, methods = untyped, hasMethods(f.leaf)
+	isInterface, strongest := f.leaf.Kind() == reflect.Interface, -1
+	for row := range in.rows {
+		given := f.value(row)
+		if v, isNull := value.Indirect(reflect.ValueOf(given)); isInterface && !isNull {
+			strongest = max(strongest, slices.Index(prevailing, typeOf(v.Type())))
+			methods = methods || hasMethods(v.Type())
+		}
+		if strongest < 0 {
+			t = widen(t, typeOfValue(given))
+		}
+	}
+	if strongest >= 0 {
+		return prevailing[strongest], methods
+	}
+	if t == untyped && !isInterface {
+		t = typeOfValue(reflect.Zero(f.leaf).Interface())
+	}
+	return t, methods
+}
+
+func typeOfValue(given any) *sqltype.Type {
+	plain, err := value.Plain(given)
+	if err != nil || plain == nil {
+		return untyped // conversion reports the error, with its row
+	}
+	return typeOf(reflect.TypeOf(plain))
+}
+
+// numberTypes is in the order in which they widen.
+var numberTypes = []*sqltype.Type{smallIntType, integerType, bigIntType, uint64Type, realType, doubleType, decimalType}
+
+// widen returns the type that holds the values of two others, or otherType.
+func widen(a, b *sqltype.Type) *sqltype.Type {
+	switch {
+	case a == b || b == untyped:
+		return a
+	case a == untyped:
+		return b
+	}
+	i, j := slices.Index(numberTypes, a), slices.Index(numberTypes, b)
+	switch wider := max(i, j); {
+	case min(i, j) < 0:
+		return otherType
+	case numberTypes[wider] == realType: // it would round the integers
+		return doubleType
+	default:
+		return numberTypes[wider]
+	}
+}
+
+// NaturalTarget returns a target for a field of the type that [Input.TypeOf] has given it.
+func (in *Input) NaturalTarget(field int, t *sqltype.Type) (value.Target, error) {
+	f := &in.Fields[field]
+	target := value.Target{Column: vector.Column{Name: f.Name, Type: t.Wire()}, Field: field}
+	switch {
+	case t.Kind == sqltype.Untyped:
+		target.Type.Kind = vector.Varchar
+	case t.Kind == sqltype.JSON:
+		target.Type.Kind = vector.Blob
+	case target.Type.Kind == 0:
+		return target, fmt.Errorf("field %s: no one column type holds its %s values", f.Name, f.leaf)
+	}
+	target.Exact = t.Kind == sqltype.Double && f.kind == value.GoDynamic // there may be integers among the floats
+	return target, nil
 }
 
 // BoundKind returns the one kind that database/sql makes of a Go type's values, or 0.
@@ -116,5 +163,5 @@ func BoundKind(t reflect.Type) vector.Kind {
 	if f.kind == value.GoUUID || f.kind == value.GoUint && f.leaf.Size() == 8 {
 		return 0
 	}
-	return widestKinds[f.kind]
+	return typesByKind[f.kind].Wire().Kind
 }

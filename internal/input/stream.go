@@ -6,7 +6,6 @@ import (
 	"reflect"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 var anyType = reflect.TypeFor[any]()
@@ -115,18 +114,4 @@ func (it *iterator) peek(ctx context.Context) (first []reflect.Value, stop func(
 		}
 	}
 	return head, stop, nil
-}
-
-// Translate has each of a field's values that is not nil replaced as it is read. An error refuses the value.
-func (in *Input) Translate(field int, translate func(any) (any, error)) {
-	in.Fields[field].replace = func(given any) any {
-		if given == nil {
-			return nil
-		}
-		translated, err := translate(given)
-		if err != nil {
-			return value.Failing{Err: err}
-		}
-		return translated
-	}
 }

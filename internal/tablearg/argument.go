@@ -125,6 +125,7 @@ func (t *argument) encode(ctx context.Context, traits *backend.Traits, options r
 	}
 	if t.sent == nil { // the rows still count, so one column has to travel
 		f := field{target: t.fields[0].target}
+		f.findOwnType(t.input)
 		if t.input.Blank(0) {
 			f.target.Type = vector.Type{Kind: vector.Varchar}
 		} else if err := f.setTarget(t.input, traits); err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -18,16 +19,17 @@ const likeRemedy = "give the field a column's type with TABLE(? LIKE t), or TABL
 
 // field is a field of a TABLE(?) on its way to a type.
 type field struct {
-	used     bool
-	class    input.Class
-	kind     vector.Kind // that of a Plain or Named field's values
-	meetings []meeting
+	used bool
+	// own is the type of the field's Go values, which may have methods that a driver would call.
+	own        sqltype.Type
+	hasMethods bool
+	meetings   []meeting
 	// column, if set, gives the field its type. like says that the statement asked for that.
 	column *backend.Column
 	like   bool
 
-	target  value.Target
-	spelled *input.Spelled
+	target    value.Target
+	formatted *input.Formatted
 	// cast is the type that the values are cast to, and constant what stands in their place.
 	cast, constant string
 }
@@ -44,29 +46,31 @@ func (m *meeting) direct() bool {
 	return known && m.Distance == fielduse.Direct && m.Manner != fielduse.Computed
 }
 
-func (f *field) classify(in *input.Input) {
-	f.class = input.Class(f.target.Field)
-	if f.class == input.Plain || f.class == input.Named {
-		t, _ := in.NaturalTarget(f.target.Field) // these classes have one
-		f.kind = t.Type.Kind
-	}
+func (f *field) findOwnType(in *input.Input) {
+	own, hasMethods := in.TypeOf(f.target.Field)
+	f.own, f.hasMethods = *own, hasMethods
 }
 
-func isNumber(k vector.Kind) bool { return k.IsInteger() || k.IsFloat() || k == vector.Decimal }
+func (f *field) isText() bool { return f.own.Kind == sqltype.Text && !f.hasMethods }
 
-func (f *field) isText() bool { return f.class == input.Plain && f.kind == vector.Varchar }
+// isDecimal reports whether the values are decimals whose digits are not known yet.
+func (f *field) isDecimal() bool { return f.own.Kind == sqltype.Decimal && !f.own.HasScale }
 
 // adapts reports whether what the field meets can matter. If no field adapts, no table is looked up.
 func (f *field) adapts(typing backend.Typing) bool {
-	switch {
+	switch kind := f.own.Kind; {
 	case f.like:
 		return false
-	case typing.OwnNumbers && isNumber(f.kind):
-		return f.kind == vector.Real
-	case f.class != input.Plain:
+	case f.isDecimal():
 		return true
+	case kind.IsExact():
+		return f.hasMethods && !typing.OwnNumbers
+	case kind == sqltype.Double:
+		return !typing.OwnNumbers
+	default:
+		needsNoColumn := []sqltype.Kind{sqltype.Boolean, sqltype.Date, sqltype.Time, sqltype.Timestamp}
+		return f.hasMethods || !slices.Contains(needsNoColumn, kind)
 	}
-	return f.kind.IsFloat() || slices.Contains([]vector.Kind{vector.Varchar, vector.Blob, vector.UUID, vector.TimestampTZ}, f.kind)
 }
 
 func (f *field) ambiguous(why string, args ...any) error {
@@ -78,9 +82,9 @@ func (f *field) adapt(traits *backend.Traits, casts map[fielduse.Site]string) er
 	switch {
 	case f.isText():
 		return f.adaptText(casts)
-	case f.kind == vector.TimestampTZ:
+	case f.own.Kind == sqltype.TimestampTZ:
 		return f.adaptTime(traits)
-	case f.kind == vector.Real && traits.Typing.OwnNumbers:
+	case f.own.Kind == sqltype.Real && traits.Typing.OwnNumbers:
 		// database/sql widens a float32.
 		if slices.ContainsFunc(f.meetings, func(m meeting) bool { return m.direct() && m.column.Type.Kind != vector.Real }) {
 			f.cast = vector.Double.String()
@@ -169,7 +173,7 @@ func (f *field) checkTime(sqlType string) error {
 
 // learnFrom makes a time meet all that another field meets.
 func (f *field) learnFrom(other *field) {
-	if f.kind != vector.TimestampTZ || other.kind != f.kind {
+	if f.own.Kind != sqltype.TimestampTZ || other.own.Kind != sqltype.TimestampTZ {
 		return
 	}
 	meetings := other.meetings
@@ -191,8 +195,8 @@ func (f *field) adaptOther() error {
 	}
 	chosen := slices.MinFunc(meetings, func(a, b meeting) int { return cmp.Compare(a.Manner, b.Manner) })
 	// The server can convert the chosen type for the other uses, unless the value has changed by then.
-	byMethod := f.class == input.Named && f.kind != vector.UUID
-	changes := byMethod || f.class == input.Undecided || chosen.column.Type.Kind == vector.Real
+	byMethod := f.hasMethods && f.own.Wire().Kind != 0 && f.own.Kind != sqltype.UUID
+	changes := byMethod || f.own.Kind == sqltype.Untyped || chosen.column.Type.Kind == vector.Real
 	for _, m := range meetings {
 		if family(m.column) != family(chosen.column) && (changes || m.Manner == chosen.Manner) {
 			return f.ambiguous("it meets both %s and %s", chosen.column.SQLType, m.column.SQLType)
@@ -207,10 +211,10 @@ func (f *field) follows(m meeting) bool {
 	if m.column == nil || m.Distance != fielduse.Direct {
 		return false
 	}
-	if f.kind.IsFloat() && isDecimal(m.column) {
+	if f.own.Kind.IsFloat() && isDecimal(m.column) {
 		return true
 	}
-	mayBeTime := f.class == input.Undecided && timeType(m.column) != ""
+	mayBeTime := f.own.Kind == sqltype.Untyped && timeType(m.column) != ""
 	return m.direct() && (m.Table != "" || mayBeTime)
 }
 
@@ -233,12 +237,12 @@ func family(c *backend.Column) string {
 func (f *field) take(c *backend.Column, manner fielduse.Manner) {
 	whole := c.Type.Kind.IsInteger()
 	switch {
-	case f.class == input.Number && (whole || isDecimal(c)):
+	case f.isDecimal() && (whole || isDecimal(c)):
 		return
-	case isDecimal(c) && (f.kind.IsFloat() || f.class == input.Undecided):
-		f.class = input.Number
+	case isDecimal(c) && (f.own.Kind.IsFloat() || f.own.Kind == sqltype.Untyped):
+		f.own = sqltype.Type{Kind: sqltype.Decimal}
 		return
-	case f.kind.IsFloat() && whole && manner == fielduse.Compared:
+	case f.own.Kind.IsFloat() && whole && manner == fielduse.Compared:
 		return
 	}
 	open := *c
@@ -257,21 +261,20 @@ func (f *field) setTarget(in *input.Input, traits *backend.Traits) (err error) {
 	index := f.target.Field
 	if f.column != nil {
 		f.copyRules()
-		// A text column gets the spelling of the number's own Value method.
+		// A text column gets the text of the number's own Value method.
 		ownText := f.column.Type.Kind == vector.Varchar && !f.column.Cast && in.Fields[index].Dynamic()
-		jsonText := f.class == input.JSON && f.column.Type.Kind != vector.Blob
-		if jsonText || f.class == input.Number && !ownText {
-			in.Spell(index, "")
+		jsonText := f.own.Kind == sqltype.JSON && f.column.Type.Kind != vector.Blob
+		if jsonText || f.isDecimal() && !ownText {
+			in.Format(index, "")
 		}
 		return nil
 	}
-	switch f.class {
-	case input.Number, input.JSON, input.List, input.Undecided:
-		f.target.Type, f.target.NoNUL = vector.Type{Kind: vector.Varchar}, f.class == input.List
-		f.spelled = in.Spell(index, traits.Typing.Brackets)
+	if f.own.Wire().Kind == 0 && f.own.Kind != sqltype.Other { // only all of its values show its type
+		f.target.Type, f.target.NoNUL = vector.Type{Kind: vector.Varchar}, f.own.Kind == sqltype.List
+		f.formatted = in.Format(index, traits.Typing.Brackets)
 		return nil
 	}
-	f.target, err = in.NaturalTarget(index)
+	f.target, err = in.NaturalTarget(index, &f.own)
 	if err != nil {
 		return fault.New(fault.UnknownType, "%w; %s", err, likeRemedy)
 	}
@@ -303,18 +306,17 @@ func (f *field) setCast(typing backend.Typing) error {
 	} else if f.target.AsText {
 		f.cast = f.target.Type.String()
 	}
-	s := f.spelled
+	s := f.formatted
 	if s == nil {
 		return nil
 	}
 	digits := max(s.Whole+s.Scale, 1)
-	mixed := s.Mixed || s.LongIntegers && s.Kind.IsFloat()
-	switch {
-	case f.class == input.JSON:
+	switch kind := s.Element.Kind; {
+	case f.own.Kind == sqltype.JSON:
 		f.cast = typing.JSON
-	case mixed && f.class != input.Number:
+	case s.Mixed() && !f.isDecimal():
 		return f.ambiguous("its values have different types")
-	case f.class == input.Number && s.Depth == 0 || s.Kind == vector.Decimal:
+	case f.isDecimal() && s.Depth == 0 || kind == sqltype.Decimal:
 		if typing.Digits > 0 && (s.Special || digits > typing.Digits) {
 			return fault.New(fault.OutOfRange, "no DECIMAL of %d digits holds each value of field %s exactly; round them, or %s", typing.Digits, f.target.Name, likeRemedy)
 		}
@@ -322,20 +324,18 @@ func (f *field) setCast(typing backend.Typing) error {
 		if typing.Digits > 0 {
 			f.cast = fmt.Sprintf("DECIMAL(%d,%d)", max(digits, min(s.Scale+18, typing.Digits)), s.Scale)
 		}
-	case s.Kind == vector.Double:
-		f.cast = "DOUBLE PRECISION"
-	case s.Kind != 0 && s.Kind != vector.Varchar:
-		f.cast = s.Kind.String()
+	case kind != sqltype.Untyped && kind != sqltype.Text:
+		f.cast = s.Element.Name
 	case s.Depth > 0:
 		f.cast = "TEXT"
-	case s.Kind == 0 && typing.OpenNull:
+	case kind == sqltype.Untyped && typing.OpenNull:
 		f.constant = "NULL"
 	}
 	if s.Depth > 0 && typing.Brackets != "" {
 		f.cast += strings.Repeat("[]", s.Depth)
 	}
-	if s.Kind == vector.TimestampTZ {
-		return f.checkTime(s.Kind.String())
+	if s.Element.Kind == sqltype.TimestampTZ {
+		return f.checkTime(s.Element.Name)
 	}
 	return nil
 }

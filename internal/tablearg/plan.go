@@ -10,6 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -52,7 +53,7 @@ func (j *Join) chooseTypes() error {
 	for _, table := range j.arguments {
 		for i := range table.fields {
 			if f := &table.fields[i]; f.used {
-				f.classify(table.input)
+				f.findOwnType(table.input)
 			}
 		}
 	}
@@ -155,7 +156,7 @@ func (j *Join) dropNamesakes(traced fielduse.Trace) {
 		}
 	}
 	for f, isRead := range read {
-		f.used = f.used && (isRead || f.class != input.Composite)
+		f.used = f.used && (isRead || f.own.Kind != sqltype.Other)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/typename"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -249,19 +249,19 @@ var declaredKinds = map[kind]vector.Kind{
 }
 
 // declare returns the type of a result's column in a TABLE(?).
-func declare(t *sqlType, column *sql.ColumnType) input.Declaration {
-	declared := vector.Type{Kind: declaredKinds[t.kind]}
+func declare(t *sqlType, column *sql.ColumnType) *sqltype.Type {
+	declared := declaredKinds[t.kind]
 	switch {
 	case t.kind == decimalKind || isAmong(t.base, longIntegers):
-		return input.Declaration{Class: input.Number}
+		return &sqltype.Type{Kind: sqltype.Decimal}
 	case t.kind == jsonKind:
-		return input.Declaration{Class: input.JSON}
-	case declared.Kind == 0:
-		return input.Declaration{Class: input.Undecided}
+		return &sqltype.Type{Kind: sqltype.JSON}
+	case declared == 0:
+		return &sqltype.Type{Kind: sqltype.Untyped}
 	case column.ScanType() == reflect.TypeFor[float32](): // elsewhere a FLOAT or a REAL has eight bytes
-		declared.Kind = vector.Real
+		declared = vector.Real
 	}
-	return input.Declaration{Class: input.Plain, Type: declared}
+	return sqltype.Parse(declared.String())
 }
 
 // OwnColumn returns a column of a field's type if a TABLE(?) cannot tell that from its values, or else nil.

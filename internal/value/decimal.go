@@ -94,8 +94,7 @@ func IsDecimal(t reflect.Type) bool {
 
 // DecimalText returns the exact text of a value of such a type, or nil for NULL.
 func DecimalText(v reflect.Value) (any, error) {
-	pointer := reflect.New(v.Type())
-	pointer.Elem().Set(v)
+	pointer := PointerTo(v)
 	switch n := pointer.Interface().(type) {
 	case *big.Rat:
 		digits, exact := n.FloatPrec()
@@ -121,14 +120,4 @@ func stringOf(n fmt.Stringer) any {
 		return nil
 	}
 	return n.String()
-}
-
-// PlainNumeral spells a numeral without an exponent, and counts the digits that matter on each side of its point.
-func PlainNumeral(s string) (text string, whole, scale int, ok bool) {
-	n, ok := ParseNumeral(s)
-	if !ok {
-		return s, 0, 0, false
-	}
-	short := n.Shortest()
-	return n.Plain().String(), len(short.Whole), len(short.Fraction), true
 }

@@ -11,74 +11,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-var (
-	TimeType   = reflect.TypeFor[time.Time]()
-	ValuerType = reflect.TypeFor[driver.Valuer]()
-)
-
-// maxIndirections stops a Valuer or pointer that leads back to itself.
-const MaxIndirections = 16
-
-// Plain strips pointers, Valuers and type names from a value. It returns nil,
-// int64, uint64, float64, bool, string, []byte or time.Time where it can.
-func Plain(value any) (any, error) {
-	for range MaxIndirections {
-		switch value.(type) {
-		case nil, int64, uint64, float64, bool, string, time.Time:
-			return value, nil
-		}
-		v := reflect.ValueOf(value)
-		valuer, isValuer := value.(driver.Valuer)
-		isNil := v.Kind() == reflect.Pointer && v.IsNil()
-		switch {
-		case isNil && (!isValuer || v.Type().Elem().Implements(ValuerType)):
-			return nil, nil
-		case IsSQLNull(v.Type()): // its Value method would refuse a large uint64
-			if !v.Field(1).Bool() {
-				return nil, nil
-			}
-			value = v.Field(0).Interface()
-		case isValuer:
-			var err error
-			value, err = valuer.Value()
-			if err != nil {
-				return nil, err
-			}
-		case v.Kind() == reflect.Pointer:
-			value = v.Elem().Interface()
-		default:
-			return underlying(v), nil
-		}
-	}
-	return nil, errors.New("the value leads back to itself")
-}
-
-func underlying(v reflect.Value) any {
-	switch kind := KindOf(v.Type()); {
-	case v.CanInt():
-		return v.Int()
-	case v.CanUint():
-		return v.Uint()
-	case v.CanFloat():
-		return v.Float()
-	case kind == GoBool:
-		return v.Bool()
-	case kind == GoString:
-		return v.String()
-	case kind == GoTime:
-		return v.Convert(TimeType).Interface()
-	case (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.IsNil():
-		return nil
-	case kind == GoBytes:
-		return v.Bytes()
-	case kind == GoUUID:
-		id := make([]byte, 16)
-		reflect.Copy(reflect.ValueOf(id), v)
-		return id
-	}
-	return v.Interface()
-}
-
 // PutAny appends a value of any Go type to a vector of the target's wire type.
 func (t *Target) PutAny(dst *vector.Vector, value any) error {
 	if t.StandsInAsText() {
@@ -143,7 +75,7 @@ func (t *Target) putAdapted(dst *vector.Vector, original any) (err error) {
 	case isText && t.AsText:
 		return new(Target).PutVarchar(dst, s)
 	case t.AsText:
-		return t.PutSpelled(dst, value)
+		return t.putAsText(dst, value)
 	case t.Format != nil && !isText:
 		// The type's name can matter here: a time.Duration is not just an integer.
 		if _, isValuer := original.(driver.Valuer); isValuer {
@@ -162,8 +94,8 @@ func (t *Target) readsBytesAsText() bool {
 	return t.BytesAreText && t.Type.Kind != vector.Blob && t.StandsInAsText()
 }
 
-// PutSpelled converts a value to the target's type and appends that as text.
-func (t *Target) PutSpelled(dst *vector.Vector, value any) error {
+// putAsText converts a value to the target's type and appends that as text.
+func (t *Target) putAsText(dst *vector.Vector, value any) error {
 	if t.Type.Kind == vector.Blob {
 		return t.NeedsDriver("a mix of text and bytes")
 	}
@@ -198,7 +130,7 @@ func (t *Target) putPlain(dst *vector.Vector, value any) error {
 }
 
 // Bind converts one value, of the given row from 0, for a single-row statement.
-// It applies the same rules as [Input.Encode], and returns the value unchanged
+// It applies the same rules as a bulk write, and returns the value unchanged
 // where only the driver or the server can judge it.
 func (t *Target) Bind(row int, value any, scratch *vector.Vector) (any, error) {
 	scratch.Reset(t.Wire().Type)
@@ -227,6 +159,7 @@ func (t *Target) LeavesToDriver(err error) bool {
 // Failing is a value that conversion will refuse, with its row.
 type Failing struct{ Err error }
 
+// Value gives the error.
 func (f Failing) Value() (driver.Value, error) { return nil, f.Err }
 
 // Entries are those of a map or a struct, in order.

@@ -10,13 +10,34 @@ import (
 	"github.com/duckdb/duckdb-go/v2"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/internal/typename"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// maxPointers stops a pointer that leads back to itself.
-const maxPointers = 16
+// formatter writes Go values as text that DuckDB casts to a list, struct or map type, or to a scalar inside one.
+type formatter struct {
+	*sqltype.Type
+	// inner has a formatter for each of the type's members.
+	inner []*formatter
+	// goFields caches fieldsOf, by reflect.Type.
+	goFields sync.Map
+	// scalar converts a value as a column of the type would.
+	scalar value.Target
+}
+
+func newFormatter(t *sqltype.Type) *formatter {
+	f := &formatter{Type: t}
+	for _, member := range t.Members {
+		f.inner = append(f.inner, newFormatter(member))
+	}
+	if !t.Kind.IsNested() {
+		column := columnOfType(t.Name)
+		f.scalar = value.Target{Column: column.Column, Rules: column.Rules}
+		f.scalar.BytesAreText = t.IsAmong("VARCHAR", "JSON") // as the Appender has it
+	}
+	return f
+}
 
 // literal is the text that the server casts to a list, struct or map.
 type literal struct {
@@ -27,7 +48,7 @@ type literal struct {
 var literals = sync.Pool{New: func() any { return new(literal) }}
 
 // Adapts claims the Go types that hold other values. A Valuer's result comes to format instead.
-func (t *nestedType) Adapts(goType reflect.Type) bool {
+func (f *formatter) Adapts(goType reflect.Type) bool {
 	if goType.NumMethod() > 0 && goType.Implements(reflect.TypeFor[driver.Valuer]()) {
 		return false
 	}
@@ -36,48 +57,33 @@ func (t *nestedType) Adapts(goType reflect.Type) bool {
 		kind == reflect.Slice && goType.Elem().Kind() != reflect.Uint8
 }
 
-// Adapt spells a Go value as text that casts to the same values.
-func (t *nestedType) Adapt(value any) (any, error) {
-	v := indirect(reflect.ValueOf(value))
-	if !v.IsValid() {
+// Adapt formats a Go value as text that casts to the same values.
+func (f *formatter) Adapt(given any) (any, error) {
+	v, isNull := value.Indirect(reflect.ValueOf(given))
+	if isNull {
 		return nil, nil
 	}
 	l := literals.Get().(*literal)
 	defer literals.Put(l)
 	l.text = l.text[:0]
-	err := l.add(t, v)
+	err := l.add(f, v)
 	return string(l.text), err
 }
 
-func (t *nestedType) format(value any) (string, bool) {
-	spelled, err := t.Adapt(value)
-	text, isText := spelled.(string)
+func (f *formatter) format(value any) (string, bool) {
+	formatted, err := f.Adapt(value)
+	text, isText := formatted.(string)
 	return text, isText && err == nil
 }
 
 // speller spares the values of a field an interface and a string each.
-func (t *nestedType) speller(reflect.Type) value.Speller {
+func (f *formatter) speller(reflect.Type) value.Speller {
 	l := new(literal)
 	return func(text []byte, value reflect.Value) ([]byte, bool) {
 		l.text = text
-		err := l.add(t, value)
+		err := l.add(f, value)
 		return l.text, err == nil
 	}
-}
-
-// indirect follows pointers and interfaces. It returns the zero Value for NULL.
-func indirect(v reflect.Value) reflect.Value {
-	for range maxPointers {
-		switch kind := v.Kind(); {
-		case kind == reflect.Pointer || kind == reflect.Interface:
-			v = v.Elem()
-		case (kind == reflect.Slice || kind == reflect.Map) && v.IsNil():
-			return reflect.Value{}
-		default:
-			return v
-		}
-	}
-	return v
 }
 
 func (l *literal) put(text string) { l.text = append(l.text, text...) }
@@ -89,40 +95,40 @@ func (l *literal) separate(index int) {
 	}
 }
 
-func (l *literal) add(t *nestedType, given reflect.Value) error {
-	if t.form == typename.Scalar {
-		return l.addScalar(t, given)
+func (l *literal) add(f *formatter, given reflect.Value) error {
+	if !f.Kind.IsNested() {
+		return l.addScalar(f, given)
 	}
-	v := indirect(given)
+	v, isNull := value.Indirect(given)
 	switch kind := v.Kind(); {
-	case t.form == typename.Union || t.form == typename.List && t.members[0].sql == "JSON":
+	case f.Kind == sqltype.Union || f.Kind == sqltype.List && f.Members[0].Kind == sqltype.JSON:
 		// A cast from text would take the value for JSON, or guess its type.
-		return fault.New(fault.BadCast, "a value of %s has %w", t.sql, value.ErrNeedsDriver)
-	case !v.IsValid():
+		return fault.New(fault.BadCast, "a value of %s has %w", f.Name, value.ErrNeedsDriver)
+	case isNull:
 		l.put("NULL")
 		return nil
-	case t.form == typename.List && (kind == reflect.Slice || kind == reflect.Array):
-		return l.addList(t, v)
-	case t.form == typename.Struct && kind == reflect.Struct:
-		return l.addGoStruct(t, v)
-	case t.form == typename.Struct && kind == reflect.Map && v.Type().Key().Kind() == reflect.String:
-		return l.addKeyed(t, v)
-	case t.form == typename.Map && kind == reflect.Map:
-		return l.addMap(t, v)
-	case t.form == typename.Map && v.Type() == reflect.TypeFor[duckdb.OrderedMap]():
+	case f.Kind == sqltype.List && (kind == reflect.Slice || kind == reflect.Array):
+		return l.addList(f, v)
+	case f.Kind == sqltype.Struct && kind == reflect.Struct:
+		return l.addGoStruct(f, v)
+	case f.Kind == sqltype.Struct && kind == reflect.Map && v.Type().Key().Kind() == reflect.String:
+		return l.addKeyed(f, v)
+	case f.Kind == sqltype.Map && kind == reflect.Map:
+		return l.addMap(f, v)
+	case f.Kind == sqltype.Map && v.Type() == reflect.TypeFor[duckdb.OrderedMap]():
 		m := v.Interface().(duckdb.OrderedMap)
-		return l.addEntries(t, value.Entries{Keys: m.Keys(), Values: m.Values()})
-	case t.form == typename.Map && v.Type() == reflect.TypeFor[value.Entries]():
-		return l.addEntries(t, v.Interface().(value.Entries))
+		return l.addEntries(f, value.Entries{Keys: m.Keys(), Values: m.Values()})
+	case f.Kind == sqltype.Map && v.Type() == reflect.TypeFor[value.Entries]():
+		return l.addEntries(f, v.Interface().(value.Entries))
 	}
-	return fault.New(fault.BadCast, "a %s cannot be stored as %s", v.Type(), t.sql)
+	return fault.New(fault.BadCast, "a %s cannot be stored as %s", v.Type(), f.Name)
 }
 
-func (l *literal) addList(t *nestedType, list reflect.Value) error {
+func (l *literal) addList(f *formatter, list reflect.Value) error {
 	l.put("[")
 	for i := range list.Len() {
 		l.separate(i)
-		if err := l.add(t.members[0], list.Index(i)); err != nil {
+		if err := l.add(f.inner[0], list.Index(i)); err != nil {
 			return err
 		}
 	}
@@ -131,9 +137,9 @@ func (l *literal) addList(t *nestedType, list reflect.Value) error {
 }
 
 // addFields gives a struct's fields by position, which the server reads faster than by name.
-func (l *literal) addFields(t *nestedType, field func(i int) reflect.Value) error {
+func (l *literal) addFields(f *formatter, field func(i int) reflect.Value) error {
 	l.put("(")
-	for i, member := range t.members {
+	for i, member := range f.inner {
 		l.separate(i)
 		if err := l.add(member, field(i)); err != nil {
 			return err
@@ -144,11 +150,11 @@ func (l *literal) addFields(t *nestedType, field func(i int) reflect.Value) erro
 }
 
 // addMap sorts the entries, so that equal Go maps are stored alike.
-func (l *literal) addMap(t *nestedType, m reflect.Value) error {
+func (l *literal) addMap(f *formatter, m reflect.Value) error {
 	start := len(l.text)
 	entries := make([][]byte, 0, m.Len())
 	for key, value := range m.Seq2() {
-		if err := l.addEntry(t, key, value); err != nil {
+		if err := l.addEntry(f, key, value); err != nil {
 			return err
 		}
 		entries = append(entries, bytes.Clone(l.text[start:]))
@@ -161,11 +167,11 @@ func (l *literal) addMap(t *nestedType, m reflect.Value) error {
 	return nil
 }
 
-func (l *literal) addEntries(t *nestedType, m value.Entries) error {
+func (l *literal) addEntries(f *formatter, m value.Entries) error {
 	l.put("{")
 	for i, key := range m.Keys {
 		l.separate(i)
-		if err := l.addEntry(t, reflect.ValueOf(key), reflect.ValueOf(m.Values[i])); err != nil {
+		if err := l.addEntry(f, reflect.ValueOf(key), reflect.ValueOf(m.Values[i])); err != nil {
 			return err
 		}
 	}
@@ -173,14 +179,14 @@ func (l *literal) addEntries(t *nestedType, m value.Entries) error {
 	return nil
 }
 
-func (l *literal) addEntry(t *nestedType, key, value reflect.Value) error {
+func (l *literal) addEntry(f *formatter, key, value reflect.Value) error {
 	start := len(l.text)
-	if err := l.add(t.members[0], key); err != nil {
+	if err := l.add(f.inner[0], key); err != nil {
 		return err
 	}
 	if string(l.text[start:]) == "NULL" {
-		return fault.New(fault.BadCast, "a key of %s is NULL", t.sql)
+		return fault.New(fault.BadCast, "a key of %s is NULL", f.Name)
 	}
 	l.put("=")
-	return l.add(t.members[1], value)
+	return l.add(f.inner[1], value)
 }

@@ -6,84 +6,81 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
-	"github.com/go-dbsl/go-dbsl/internal/typename"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 )
 
 // A STRUCT's fields are filled as a row's columns are: by the same names, and without dropping a value.
 
 // fieldsOf returns, for each field of a STRUCT, the path to the Go field that fills it.
-func (t *nestedType) fieldsOf(goType reflect.Type) ([][]int, error) {
-	cached, ok := t.goFields.Load(goType)
+func (f *formatter) fieldsOf(goType reflect.Type) ([][]int, error) {
+	cached, ok := f.goFields.Load(goType)
 	if ok {
 		return cached.([][]int), nil
 	}
-	fields, err := input.NewMapper(t.tagOf).StructFields(goType)
+	fields, err := input.NewMapper(f.tagOf).StructFields(goType)
 	if err != nil {
 		return nil, fault.New(fault.BadCast, "%w", err)
 	}
-	paths := make([][]int, len(t.names))
-	for _, field := range fields {
-		i, err := field.Match(t.names)
-		switch {
-		case err != nil || i < 0:
-			return nil, fault.New(fault.BadCast, `field %s of %s matches no one field of %s; name one in a db tag, or tag it db:"-"`, field.Name, goType, t.sql)
-		case paths[i] != nil:
-			return nil, fault.New(fault.BadCast, "%s has two fields for %q of %s", goType, t.names[i], t.sql)
-		}
-		paths[i] = field.Path
+	members, err := input.MatchColumns(input.LabelsOf(fields), f.Names, f.Name)
+	if err != nil {
+		return nil, fault.New(fault.BadCast, `%s: %v; name the field in a db tag, or tag it db:"-"`, goType, err)
+	}
+	paths := make([][]int, len(f.Names))
+	for i, member := range members {
+		paths[member] = fields[i].Path
 	}
 	if i := slices.IndexFunc(paths, func(path []int) bool { return path == nil }); i >= 0 {
-		return nil, fault.New(fault.BadCast, "%s has no field for %q of %s", goType, t.names[i], t.sql)
+		return nil, fault.New(fault.BadCast, "%s has no field for %q of %s", goType, f.Names[i], f.Name)
 	}
-	t.goFields.Store(goType, paths)
+	f.goFields.Store(goType, paths)
 	return paths, nil
 }
 
 // tagOf keeps an embedded struct whole if an inner STRUCT has its name.
-func (t *nestedType) tagOf(field reflect.StructField, _ input.Use) input.Tag {
+func (f *formatter) tagOf(field reflect.StructField, _ input.Use) input.Tag {
 	tag := input.DBTag(field)
-	i, _ := input.Label{Name: field.Name}.Match(t.names) // of two matches, neither counts
-	if field.Anonymous && field.IsExported() && tag.Name == "" && !tag.Inline && i >= 0 && t.members[i].form == typename.Struct {
-		tag.Name = t.names[i]
+	i, _ := input.Label{Name: field.Name}.Match(f.Names) // of two matches, neither counts
+	if field.Anonymous && field.IsExported() && tag.Name == "" && !tag.Inline && i >= 0 && f.Members[i].Kind == sqltype.Struct {
+		tag.Name = f.Names[i]
 	}
 	return tag
 }
 
-func (l *literal) addGoStruct(t *nestedType, v reflect.Value) error {
-	paths, err := t.fieldsOf(v.Type())
+func (l *literal) addGoStruct(f *formatter, v reflect.Value) error {
+	paths, err := f.fieldsOf(v.Type())
 	if err != nil {
 		return err
 	}
-	return l.addFields(t, func(i int) reflect.Value {
+	return l.addFields(f, func(i int) reflect.Value {
 		field, _ := v.FieldByIndexErr(paths[i]) // behind a nil pointer it is NULL
 		return field
 	})
 }
 
 // addKeyed fills a STRUCT from a map. A field without a key is NULL.
-func (l *literal) addKeyed(t *nestedType, m reflect.Value) error {
+func (l *literal) addKeyed(f *formatter, m reflect.Value) error {
 	plain, isPlain := reflect.TypeAssert[map[string]any](m)
-	if isPlain && t.hasAllKeys(plain) { // the common case, without a copy of each entry
-		return l.addFields(t, func(i int) reflect.Value { return reflect.ValueOf(plain[t.names[i]]) })
+	if isPlain && f.hasAllKeys(plain) { // the common case, without a copy of each entry
+		return l.addFields(f, func(i int) reflect.Value { return reflect.ValueOf(plain[f.Names[i]]) })
 	}
-	fields := make([]reflect.Value, len(t.names))
+	fields := make([]reflect.Value, len(f.Names))
 	for key, value := range m.Seq2() {
-		i, err := input.Label{Name: key.String()}.Match(t.names)
+		i, err := input.Label{Name: key.String()}.Match(f.Names)
 		switch {
 		case err != nil || i < 0:
-			return fault.New(fault.BadCast, "the key %.50q is no field of %s", key.String(), t.sql)
+			return fault.New(fault.BadCast, "the key %.50q is no field of %s", key.String(), f.Name)
 		case fields[i].IsValid():
-			return fault.New(fault.BadCast, "the map has two keys for %q of %s", t.names[i], t.sql)
+			return fault.New(fault.BadCast, "the map has two keys for %q of %s", f.Names[i], f.Name)
 		}
 		fields[i] = value
 	}
-	return l.addFields(t, func(i int) reflect.Value { return fields[i] })
+	return l.addFields(f, func(i int) reflect.Value { return fields[i] })
 }
 
 // hasAllKeys reports whether each of a map's keys is exactly a field's name.
-func (t *nestedType) hasAllKeys(m map[string]any) bool {
+func (f *formatter) hasAllKeys(m map[string]any) bool {
 	others := len(m)
-	for _, name := range t.names {
+	for _, name := range f.Names {
 		if _, found := m[name]; found {
 			others--
 		}

@@ -7,26 +7,29 @@ import (
 	"strconv"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/raw"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// addScalar spells the commonest values itself, and has the rest converted as for a column.
-func (l *literal) addScalar(t *nestedType, given reflect.Value) error {
+// addScalar formats the commonest values itself, and has the rest converted as for a column.
+func (l *literal) addScalar(f *formatter, given reflect.Value) error {
 	if given.Kind() == reflect.Interface {
 		given = given.Elem()
 	}
-	v, kind := indirect(given), t.scalar.Type.Kind
-	integers := kind.IsInteger() || t.sql == "" // a marker's list does not name its elements
+	v, isNull := value.Indirect(given)
+	kind := f.scalar.Type.Kind
+	integers := kind.IsInteger() || f.Name == "" // a marker's list does not name its elements
 	switch {
-	case !v.IsValid():
+	case isNull:
 		l.put("NULL")
-	case hasMethods(v) || given.Kind() == reflect.Pointer && hasMethods(given) || t.sql == "JSON":
-		return l.addConverted(t, given)
+	case hasMethods(v) || given.Kind() == reflect.Pointer && hasMethods(given) || f.Kind == sqltype.JSON:
+		return l.addConverted(f, given)
 	case v.Kind() == reflect.String && kind == vector.Blob:
 		l.putBlob([]byte(v.String())) // the Appender reads no escapes
 	case v.Kind() == reflect.String:
-		l.putQuoted(v.String())
+		l.text = value.AppendQuoted(l.text, v.String())
 	case v.CanInt() && integers:
 		l.text = strconv.AppendInt(l.text, v.Int(), 10)
 	case v.CanUint() && integers:
@@ -36,21 +39,21 @@ func (l *literal) addScalar(t *nestedType, given reflect.Value) error {
 	case v.Kind() == reflect.Bool && kind == vector.Boolean:
 		l.text = strconv.AppendBool(l.text, v.Bool())
 	default:
-		return l.addConverted(t, v)
+		return l.addConverted(f, v)
 	}
 	return nil
 }
 
 func hasMethods(v reflect.Value) bool { return v.Type().NumMethod() > 0 }
 
-func (l *literal) addConverted(t *nestedType, v reflect.Value) error {
-	if (v.Kind() == reflect.Struct || v.Kind() == reflect.Array) && !hasMethods(v) && t.sql != "JSON" {
-		v = pointerTo(v) // big.Int and duckdb.UUID have all their methods on the pointer
+func (l *literal) addConverted(f *formatter, v reflect.Value) error {
+	if (v.Kind() == reflect.Struct || v.Kind() == reflect.Array) && !hasMethods(v) && f.Kind != sqltype.JSON {
+		v = value.PointerTo(v) // big.Int and duckdb.UUID have all their methods on the pointer
 	}
 	converted := &l.scratch
-	converted.Reset(t.scalar.Type)
-	err := t.scalar.PutAny(converted, v.Interface())
-	switch kind := t.scalar.Type.Kind; {
+	converted.Reset(f.scalar.Type)
+	err := f.scalar.PutAny(converted, v.Interface())
+	switch kind := f.scalar.Type.Kind; {
 	case err != nil:
 		return final(err)
 	case converted.IsNull(0):
@@ -58,34 +61,20 @@ func (l *literal) addConverted(t *nestedType, v reflect.Value) error {
 	case kind == vector.Blob:
 		l.putBlob(converted.Bytes(0))
 	case kind == vector.Varchar:
-		l.putQuoted(string(converted.Bytes(0)))
+		l.text = value.AppendQuoted(l.text, raw.AsString(converted.Bytes(0)))
 	default:
 		l.text = converted.FormatText(l.text, 0)
 	}
 	return nil
 }
 
-// final drops the cause of a refusal, lest a member's unknown spelling be taken for the whole column's.
+// final drops the cause of a refusal. Otherwise a member's unreadable text would make the whole column travel as text.
 func final(err error) error {
 	refusal, refused := errors.AsType[*fault.Error](err)
 	if !refused || errors.Is(err, value.ErrNeedsDriver) {
 		return err
 	}
 	return fault.New(refusal.State, "%v", refusal.Err)
-}
-
-func (l *literal) putQuoted(text string) {
-	l.put("'")
-	start := 0
-	for i := range len(text) {
-		if text[i] == '\\' || text[i] == '\'' {
-			l.put(text[start:i])
-			l.put(`\`)
-			start = i
-		}
-	}
-	l.put(text[start:])
-	l.put("'")
 }
 
 func (l *literal) putBlob(data []byte) {

@@ -12,32 +12,19 @@ import (
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
+
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
-// The format functions spell Go values for the scalar types that travel as text.
+// The format functions write Go values, which are never NULL, for the scalar types that travel as text.
 
 func formatNothing(any) (string, bool) { return "", false }
 
-// pointee returns the value behind any pointers, or nil.
-func pointee(value any) any {
-	v := indirect(reflect.ValueOf(value))
-	if !v.IsValid() {
-		return nil
-	}
-	return v.Interface()
-}
-
-func pointerTo(v reflect.Value) reflect.Value {
-	pointer := reflect.New(v.Type())
-	pointer.Elem().Set(v)
-	return pointer
-}
-
-func formatInteger(value any) (string, bool) {
-	if n, ok := value.(*big.Int); ok {
+func formatInteger(given any) (string, bool) {
+	if n, ok := given.(*big.Int); ok {
 		return n.String(), true
 	}
-	switch v := indirect(reflect.ValueOf(value)); {
+	switch v, _ := value.Indirect(reflect.ValueOf(given)); {
 	case v.CanInt():
 		return strconv.FormatInt(v.Int(), 10), true
 	case v.CanUint():
@@ -47,22 +34,25 @@ func formatInteger(value any) (string, bool) {
 }
 
 func timestampFormat(fraction string) func(any) (string, bool) {
-	return func(value any) (string, bool) {
-		at, ok := pointee(value).(time.Time)
+	return func(given any) (string, bool) {
+		v, _ := value.Indirect(reflect.ValueOf(given))
+		at, ok := reflect.TypeAssert[time.Time](v)
 		at = at.UTC()
 		return at.Format(time.DateTime + fraction), ok && at.Year() >= 1 && at.Year() <= 9999
 	}
 }
 
-func formatZonedTime(value any) (string, bool) {
+func formatZonedTime(given any) (string, bool) {
 	const widestOffset = 15 * 60 * 60
-	at, ok := pointee(value).(time.Time)
+	v, _ := value.Indirect(reflect.ValueOf(given))
+	at, ok := reflect.TypeAssert[time.Time](v)
 	_, offset := at.Zone()
 	return at.Format("15:04:05.000000-07:00"), ok && offset%60 == 0 && max(offset, -offset) <= widestOffset
 }
 
-func formatInterval(value any) (string, bool) {
-	switch v := pointee(value).(type) {
+func formatInterval(given any) (string, bool) {
+	inner, _ := value.Indirect(reflect.ValueOf(given))
+	switch v := inner.Interface().(type) {
 	case time.Duration:
 		return strconv.FormatInt(v.Microseconds(), 10) + " us", true
 	case duckdb.Interval:
@@ -73,16 +63,16 @@ func formatInterval(value any) (string, bool) {
 
 // formatJSON does as the Appender. A struct may have come from a pointer,
 // without which a field such as a big.Int would not find its MarshalJSON.
-func formatJSON(value any) (string, bool) {
-	v := reflect.ValueOf(value)
+func formatJSON(given any) (string, bool) {
+	v := reflect.ValueOf(given)
 	if v.Kind() == reflect.Struct && reflect.PointerTo(v.Type()).NumMethod() == v.NumMethod() {
-		value = pointerTo(v).Interface()
+		given = value.PointerTo(v).Interface()
 	}
-	text, err := json.Marshal(value)
+	text, err := json.Marshal(given)
 	return string(text), err == nil
 }
 
-// stringers adapts Go types whose String method spells their value exactly.
+// stringers adapts Go types whose String method gives their value exactly.
 type stringers []reflect.Type
 
 var (
@@ -91,19 +81,17 @@ var (
 )
 
 func (s stringers) Adapts(goType reflect.Type) bool {
-	for i := 0; i < maxPointers && goType.Kind() == reflect.Pointer; i++ {
-		goType = goType.Elem()
-	}
-	return goType.Kind() == reflect.Struct && slices.Contains(s, goType)
+	v, _ := value.Indirect(reflect.Zero(goType))
+	return v.Kind() == reflect.Struct && slices.Contains(s, v.Type())
 }
 
 // Adapt takes an address that is not valid for NULL, as pgx does.
-func (stringers) Adapt(value any) (any, error) {
-	v := indirect(reflect.ValueOf(value))
-	if !v.IsValid() {
+func (stringers) Adapt(given any) (any, error) {
+	v, isNull := value.Indirect(reflect.ValueOf(given))
+	if isNull {
 		return nil, nil
 	}
-	stringer := pointerTo(v).Interface().(fmt.Stringer)
+	stringer := value.PointerTo(v).Interface().(fmt.Stringer)
 	address, isAddress := stringer.(interface{ IsValid() bool })
 	if isAddress && !address.IsValid() {
 		return nil, nil

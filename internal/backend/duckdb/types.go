@@ -55,9 +55,9 @@ func classOf(sqlType string) backend.Class {
 // columnOfType says how values reach a column of one of DuckDB's types.
 func columnOfType(sqlType string) backend.Column {
 	c := columnOfScalar(sqlType)
-	nested := parseType(sqlType)
-	if nested.members != nil {
-		c.Inexact, c.Depth = true, nested.depth()
+	if c.Declared.Members != nil {
+		nested := newFormatter(new(c.Declared))
+		c.Inexact, c.Depth = true, c.Declared.Depth()
 		c.Adapter, c.Format, c.Speller = nested, nested.format, nested.speller
 	}
 	return c
