@@ -69,6 +69,8 @@ type conditionReader struct {
 	// inCondition is unset for a slice that supplies a source's rows, and is compared with nothing.
 	negated, inCondition bool
 	depth                int
+	// affirmed, if set, collects the markers that nothing negates.
+	affirmed map[*sqltext.Token]bool
 }
 
 // deepestCondition keeps the time linear for a statement of many nested brackets.
@@ -105,48 +107,44 @@ func (r conditionReader) clauses(e sqltext.Expr) effect {
 	if kept, dropped, found := e.Cut("EXCEPT"); found {
 		return r.and(r.clauses(kept), r.not().clauses(dropped))
 	}
-	starts := []int{0}
-	for i, t := range e.TopLevel() {
-		if i > 0 && t.In(startsClause) && !e.At(i-1).Is("DISTINCT") {
-			starts = append(starts, i)
-		}
-	}
 	var effects []effect
-	for i, end := range append(starts[1:], len(e)) {
-		clause, inner := e[starts[i]:end], r
+	for i, clause := range e.Clauses(startsClause) {
+		e = e[len(clause):]
+		inner := r
 		inner.inCondition = r.inCondition || clause.At(0).In(startsCondition)
-		if clause.At(0).In(assigns) {
-			continue
+		if (i == 0 || clause.StartsWith("WHEN")) && leadsToFalse(e) {
+			inner = inner.not()
 		}
 		for _, item := range clause.Split(",") { // the FALSE of coalesce(id = ?, FALSE) negates nothing
-			effects = append(effects, inner.condition(item))
+			found := inner.condition(item)
+			if !clause.At(0).In(assigns) {
+				effects = append(effects, found)
+			}
 		}
 	}
 	return r.all(effects)
+}
+
+// leadsToFalse reports whether the next branch in the rest of a CASE gives false.
+func leadsToFalse(rest sqltext.Expr) bool {
+	_, result, _ := rest.Cut("THEN")
+	return isFalse(result.At(0))
+}
+
+func isFalse(t sqltext.Token) bool {
+	return slices.Contains([]string{"false", "0", "'f'", "'false'", "'0'"}, strings.ToLower(t.Text))
 }
 
 func (r conditionReader) condition(e sqltext.Expr) effect {
 	var alternatives []effect
 	for _, alternative := range e.Split("OR") {
 		var terms []effect
-		for _, term := range conjuncts(alternative) {
+		for _, term := range alternative.Conjuncts() {
 			terms = append(terms, r.term(term))
 		}
 		alternatives = append(alternatives, fold(terms, r.and))
 	}
 	return fold(alternatives, r.or)
-}
-
-// conjuncts divides e at each AND that does not belong to a BETWEEN.
-func conjuncts(e sqltext.Expr) (terms []sqltext.Expr) {
-	start, inBetween := 0, false
-	for i, t := range e.TopLevel() {
-		if t.Is("AND") && !inBetween {
-			terms, start = append(terms, e[start:i]), i+1
-		}
-		inBetween = t.Is("BETWEEN") || inBetween && !t.Is("AND")
-	}
-	return append(terms, e[start:])
 }
 
 // term reads one comparison, such as NOT lower(name) LIKE ?.
@@ -155,21 +153,21 @@ func (r conditionReader) term(e sqltext.Expr) effect {
 	for _, p := range parts {
 		operator := operatorAt(e, p.from)
 		isBound = isBound || bounds[operator]
-		if negations[operator] || negatesByWord(e, p.from) {
+		if negations[operator] || r.negates(e, p) {
 			r = r.not()
+		}
+	}
+	var operands []effect
+	for _, p := range parts {
+		if e[p.from].IsAny("(", "[", "{", "CASE") {
+			operands = append(operands, r.clauses(e[p.from+1:p.to]))
+		} else {
+			operands = append(operands, r.operand(e[p.from:]))
 		}
 	}
 	// placed < ? neither picks an element's own rows nor spares them.
 	if isBound && !e.Has("SELECT") {
 		return effect{}
-	}
-	var operands []effect
-	for _, p := range parts {
-		if e[p.from].IsAny("(", "[", "CASE") {
-			operands = append(operands, r.clauses(e[p.from+1:p.to]))
-		} else {
-			operands = append(operands, r.operand(e[p.from:]))
-		}
 	}
 	return r.all(operands)
 }
@@ -184,6 +182,9 @@ func (r conditionReader) operand(e sqltext.Expr) effect {
 	argument, isSlice := e[0].Argument, e[0].Kind == sqltext.Marker && r.isSlice[e[0].Argument]
 	if e[0].IsName() && e.At(1).Is(".") {
 		argument, isSlice = r.sources[aliasOf(e[0])]
+	}
+	if r.affirmed != nil && isSlice {
+		r.affirmed[&e[0]] = !r.negated
 	}
 	switch {
 	case !isSlice, !r.inCondition && len(r.sources) > 0:
@@ -208,8 +209,9 @@ func operatorAt(e sqltext.Expr, i int) string {
 	return strings.TrimRight(operator, "+-")
 }
 
-// negatesByWord reports whether the word or constant at i turns a comparison round. Two of them, as in IS NOT FALSE, cancel out.
-func negatesByWord(e sqltext.Expr, i int) bool {
+// negates reports whether a word or a constant in a term turns it round. Two of them, as in IS NOT FALSE, cancel out.
+func (r conditionReader) negates(e sqltext.Expr, part span) bool {
+	i := part.from
 	switch t := e[i]; {
 	case t.Is("NOT"), t.Is("FALSE"):
 		return true
@@ -220,12 +222,33 @@ func negatesByWord(e sqltext.Expr, i int) bool {
 	case t.Is("NULLIF"): // nullif(id, ?) IS NOT NULL is id <> ?
 		_, rest, _ := e[i+1:].Group()
 		return rest.StartsWith("IS", "NOT", "NULL")
-	case t.Is("CASE"):
-		_, result, _ := e[i+1:].Cut("THEN")
-		return isFalse(result.At(0))
+	case t.Is("CASE"): // CASE WHEN id = ? THEN 'keep' ELSE 'drop' END = 'drop'
+		otherwise := e.At(part.to - 2)
+		_, compared := Operator(e, part.to, 1)
+		isText := e.At(part.to-3).Is("ELSE") && strings.HasPrefix(otherwise.Text, "'") && !isFalse(otherwise)
+		return isText && e.At(compared).Text == otherwise.Text
+	case !isFalse(t), e.At(i-1).Is(">") && !e.At(i-2).Is("<"):
+		return false
 	}
-	exceedsZero := e.At(i-1).Is(">") && !e.At(i-2).Is("<")
-	return e[i].Text == "0" && e.Has("COUNT") && !exceedsZero
+	// The 0 of id % ? = 0 is only a number. That of count(*) = 0 or (id IN (?)) = 0 means false.
+	isCompared := e.At(i-1).IsAny("=", ">", "FROM") || e.At(i+1).IsAny("=", "<", "!", "IS")
+	return e[i].Text == "0" && e.Has("COUNT") || isCompared && r.testsList(e)
+}
+
+// testsList reports whether a term's value may tell if a list with a slice has matched. That of (SELECT qty FROM …) does not.
+func (r conditionReader) testsList(e sqltext.Expr) bool {
+	for i := range e.TopLevel() {
+		selectsColumn := e[i:].StartsWith("(", "SELECT") && e.At(i+2).IsName() && !e.At(i+3).IsAny("(", "IN")
+		if selectsColumn && !e.At(i-1).IsAny("IN", "EXISTS", "ANY", "ALL", "SOME") {
+			return false
+		}
+	}
+	for i := range e {
+		if slices.ContainsFunc(listAfter(e[i:]).Arguments(), func(argument int) bool { return r.isSlice[argument] }) {
+			return true
+		}
+	}
+	return false
 }
 
 // span is the tokens [from, to).

@@ -54,13 +54,7 @@ func (t *Trigger) read(e sqltext.Expr) bool {
 	return false
 }
 
-// isLocalValue minds that PL/pgSQL takes any rest of a SELECT for a value, as in NEW.n := max FROM t.
+// isLocalValue also refuses NEW.n := max FROM t, which PL/pgSQL reads as a SELECT.
 func isLocalValue(e sqltext.Expr) bool {
-	parts := e.Split("FROM")
-	for _, before := range parts[:max(0, len(parts)-1)] {
-		if !before.At(len(before) - 1).Is("DISTINCT") {
-			return false
-		}
-	}
-	return IsRowLocal(sqltext.Postgres, e)
+	return len(e.Clauses(sqltext.Keywords("FROM"))) == 1 && IsRowLocal(sqltext.Postgres, e)
 }

@@ -89,6 +89,29 @@ func (e Expr) Split(separator string) (parts []Expr) {
 	return parts
 }
 
+// Conjuncts divides e at each AND that does not belong to a BETWEEN.
+func (e Expr) Conjuncts() (terms []Expr) {
+	start, inBetween := 0, false
+	for i, t := range e.TopLevel() {
+		if t.Is("AND") && !inBetween {
+			terms, start = append(terms, e[start:i]), i+1
+		}
+		inBetween = t.Is("BETWEEN") || inBetween && !t.Is("AND")
+	}
+	return append(terms, e[start:])
+}
+
+// Clauses divides e before each of the keywords outside brackets. The first clause may be empty.
+func (e Expr) Clauses(keywords map[string]bool) (clauses []Expr) {
+	start := 0
+	for i, t := range e.TopLevel() {
+		if t.In(keywords) && !e.At(i-1).IsAny("DISTINCT", "WITHIN") { // as in IS DISTINCT FROM and WITHIN GROUP
+			clauses, start = append(clauses, e[start:i]), i
+		}
+	}
+	return append(clauses, e[start:])
+}
+
 // Group returns what the parentheses at the start of e enclose, and what follows them.
 func (e Expr) Group() (inside, rest Expr, ok bool) {
 	if !e.StartsWith("(") {

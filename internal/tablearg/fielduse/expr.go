@@ -57,7 +57,11 @@ func (t *tracer) row(e sqltext.Expr, in *scope) (r relation) {
 
 // expr follows an expression, from its weakest operators to its strongest.
 func (t *tracer) expr(e sqltext.Expr, in *scope) flow {
-	if terms := conjuncts(e); len(terms) > 1 {
+	terms := e.Split("OR")
+	if len(terms) == 1 {
+		terms = e.Conjuncts()
+	}
+	if len(terms) > 1 {
 		for _, term := range terms {
 			t.expr(term, in)
 		}
@@ -89,18 +93,6 @@ func (t *tracer) expr(e sqltext.Expr, in *scope) flow {
 		return t.cast(e[:len(e)-len(sqlType)-2], sqlType, in)
 	}
 	return t.primary(e, in)
-}
-
-// conjuncts divides e at OR, and at each AND that is not a BETWEEN's.
-func conjuncts(e sqltext.Expr) (terms []sqltext.Expr) {
-	start, between := 0, false
-	for i, t := range e.TopLevel() {
-		if t.Is("OR") || t.Is("AND") && !between {
-			terms, start = append(terms, e[start:i]), i+1
-		}
-		between = t.Is("BETWEEN") || between && !t.Is("AND")
-	}
-	return append(terms, e[start:])
 }
 
 // symbols yields each operator outside brackets, with its bounds. A sign belongs to what follows it.
@@ -198,7 +190,7 @@ func members(e sqltext.Expr) (members []sqltext.Expr, array sqltext.Expr) {
 func (t *tracer) window(e sqltext.Expr, in *scope) {
 	for i := range e.TopLevel() {
 		inside, _, _ := e[i:].Group()
-		for _, clause := range sections(inside, clauseWords) {
+		for _, clause := range inside.Clauses(clauseWords) {
 			t.list(without(clause, "WHERE", "ORDER", "PARTITION", "BY"), in)
 		}
 	}
@@ -255,7 +247,7 @@ func (t *tracer) primary(e sqltext.Expr, in *scope) flow {
 }
 
 func (t *tracer) choice(e sqltext.Expr, in *scope) flow {
-	parts := sections(e, caseWords)
+	parts := e.Clauses(caseWords)
 	subject := t.expr(parts[0], in)
 	var results []flow
 	for _, part := range parts[1:] {
@@ -273,7 +265,7 @@ func (t *tracer) call(function string, arguments sqltext.Expr, in *scope) flow {
 	list := arguments.Split(",")
 	switch {
 	case function == "EXISTS":
-		t.query(arguments, &scope{outer: in, tested: len(sections(arguments, setWords)) == 1})
+		t.query(arguments, &scope{outer: in, tested: len(arguments.Clauses(setWords)) == 1})
 		return nil
 	case isQuery(arguments):
 		return t.apply([]flow{t.query(arguments, in).all()})

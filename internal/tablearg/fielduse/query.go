@@ -13,18 +13,6 @@ var (
 	clauseWords = sqltext.Keywords("FETCH FOR FROM GROUP HAVING INTO LIMIT OFFSET ORDER QUALIFY SELECT SET WHERE WINDOW")
 )
 
-// sections divides e before each of the words. The first section may be empty.
-func sections(e sqltext.Expr, words map[string]bool) (sections []sqltext.Expr) {
-	start := 0
-	for i, t := range e.TopLevel() {
-		comparison := t.Is("FROM") && e.At(i-1).Is("DISTINCT")
-		if t.In(words) && !comparison && !e.At(i-1).Is("WITHIN") {
-			sections, start = append(sections, e[start:i]), i
-		}
-	}
-	return append(sections, e[start:])
-}
-
 // without drops each of the words in turn from the start of e.
 func without(e sqltext.Expr, words ...string) sqltext.Expr {
 	for _, word := range words {
@@ -50,7 +38,7 @@ func (t *tracer) query(e sqltext.Expr, outer *scope) relation {
 		return t.query(t.with(e[1:], in), in)
 	}
 	body, returning, _ := e.Cut("RETURNING")
-	branches := sections(e, setWords)
+	branches := e.Clauses(setWords)
 	inside, _, isGroup := e.Group()
 	switch {
 	case e.StartsWith("INSERT"):
@@ -88,7 +76,7 @@ func (t *tracer) with(e sqltext.Expr, in *scope) sqltext.Expr {
 		name, columns, rest := alias(e)
 		_, rest, _ = rest.Cut("AS")
 		body, rest, _ := without(rest, "NOT", "MATERIALIZED").Group()
-		if branches := sections(body, setWords); recursive && len(branches) > 1 {
+		if branches := body.Clauses(setWords); recursive && len(branches) > 1 {
 			in.ctes = append(in.ctes, t.renamed(t.query(branches[0], in), name, columns))
 		}
 		in.ctes = append(in.ctes, t.renamed(t.query(body, in), name, columns))
@@ -127,7 +115,7 @@ func (t *tracer) stack(upper, lower relation) relation {
 }
 
 func (t *tracer) values(e sqltext.Expr, in *scope) relation {
-	rows := sections(e, clauseWords)[0].Split(",")
+	rows := e.Clauses(clauseWords)[0].Split(",")
 	result := t.row(rows[0], in)
 	for _, row := range rows[1:] {
 		result = t.stack(result, t.row(row, in))
@@ -136,7 +124,7 @@ func (t *tracer) values(e sqltext.Expr, in *scope) relation {
 }
 
 func (t *tracer) selection(e sqltext.Expr, in *scope) relation {
-	clauses := sections(e, clauseWords)
+	clauses := e.Clauses(clauseWords)
 	list := sqltext.Expr{{Kind: sqltext.Symbol, Text: "*"}} // DuckDB needs no SELECT
 	for _, clause := range clauses {
 		if clause.StartsWith("FROM") {
@@ -296,7 +284,7 @@ func (t *tracer) insert(e sqltext.Expr, in *scope) {
 // change follows an UPDATE or a DELETE.
 func (t *tracer) change(e sqltext.Expr, in *scope) {
 	e = t.target(e, in)
-	for _, clause := range sections(e, clauseWords) {
+	for _, clause := range e.Clauses(clauseWords) {
 		if clause.At(0).IsAny("FROM", "USING") {
 			t.from(clause[1:], in)
 		}
@@ -306,7 +294,7 @@ func (t *tracer) change(e sqltext.Expr, in *scope) {
 
 // assign follows SET and WHERE.
 func (t *tracer) assign(e sqltext.Expr, in *scope) {
-	clauses := sections(e, clauseWords)
+	clauses := e.Clauses(clauseWords)
 	t.conditions(clauses, in)
 	for _, clause := range clauses {
 		if !clause.StartsWith("SET") {
