@@ -43,7 +43,8 @@ func TestNegatedComparisonsMatchOthers(t *testing.T) {
 		"NOT EXISTS (SELECT 1 FROM o WHERE o.id = t.id AND k = ?)", "id NOT IN (SELECT id FROM o WHERE k = ?)",
 		"id IN (SELECT id FROM o WHERE k <> ?)", "id IN (SELECT id FROM t EXCEPT SELECT id FROM o WHERE k = ?)",
 		"(SELECT count(*) FROM o WHERE o.id = t.id AND k = ?) = 0", "(SELECT g FROM o WHERE o.id = t.id AND k = ?) IS NULL",
-		"coalesce(id <> ?, false)",
+		"coalesce(id <> ?, false)", "CASE WHEN g = 1 THEN false ELSE id <> ? END", "CASE ? WHEN id THEN false ELSE true END",
+		"CASE WHEN id = ? THEN 'keep' ELSE 'drop' END = 'drop'",
 	} {
 		wantRefused(t, "DELETE FROM t WHERE "+condition)
 		wantRefused(t, "UPDATE t SET v = ? WHERE "+condition)
@@ -67,7 +68,7 @@ func TestOtherComparisonsMatchTheirOwnRows(t *testing.T) {
 		"g = $1 AND id <> (SELECT max(id) FROM t WHERE g = $1)", "id IN (SELECT id FROM o WHERE k = ? AND v <> ?)", "nullif(id, ?) IS NOT NULL AND g = ?",
 		"(SELECT count(*) FROM o WHERE o.id = t.id AND k = ?) > 0", "(SELECT count(*) FROM o WHERE o.id = t.id AND k = ?) <> 0",
 		"(SELECT g FROM o WHERE o.id = t.id AND k = ?) IS NOT NULL", "id = ? AND NOT EXISTS (SELECT 1 FROM o WHERE k = ?)",
-		"coalesce(id = ?, false)", "(id, done) = (?, false)", "id = find(?, FALSE)",
+		"coalesce(id = ?, false)", "(id, done) = (?, false)", "id = find(?, FALSE)", "CASE WHEN g = 1 THEN false ELSE id = ? END",
 	} {
 		wantAllowed(t, "DELETE FROM t WHERE "+condition)
 	}

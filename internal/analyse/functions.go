@@ -26,20 +26,20 @@ const (
 		TRANSACTION_TIMESTAMP ARRAY_APPEND ARRAY_CAT ARRAY_LENGTH TO_JSON GEN_RANDOM_UUID `
 )
 
-func callsUnknownFunction(d sqltext.Dialect, e sqltext.Expr) bool {
-	return len(UnknownFunctions(d, e)) > 0
+// UnknownFunctions returns, in upper case, the functions that the expression calls and that are not known to be built in.
+func UnknownFunctions(d sqltext.Dialect, e sqltext.Expr) []string {
+	return calledBeyond(d, e, func(name string) bool { return harmless[d][name] || sequenceWords[name] })
 }
 
-// UnknownFunctions returns, in upper case, the functions that the expression calls and that are not known to be built in.
-func UnknownFunctions(d sqltext.Dialect, e sqltext.Expr) (names []string) {
+// calledBeyond returns the functions that an expression calls, except the built-in ones that are listed.
+func calledBeyond(d sqltext.Dialect, e sqltext.Expr, listed func(name string) bool) (names []string) {
 	for i, t := range e {
 		if !t.IsName() || !e.At(i+1).Is("(") {
 			continue
 		}
 		name := strings.ToUpper(t.Ident().Text)
-		listed := harmless[d][name] || sequenceWords[name]
 		// Neither app.lower nor PostgreSQL's "LOWER" is the built-in function.
-		if !listed || e.At(i-1).Is(".") || !d.Same(t.Ident(), d.Fold(name)) {
+		if !listed(name) || e.At(i-1).Is(".") || !d.Same(t.Ident(), d.Fold(name)) {
 			names = append(names, name)
 		}
 	}

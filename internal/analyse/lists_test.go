@@ -1,6 +1,7 @@
 package analyse
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -47,5 +48,25 @@ func TestInsertIfMissingNegatesNoList(t *testing.T) {
 	}
 	if Lists(s).InNegatedList(1) {
 		t.Error("the list counts as negated")
+	}
+}
+
+func TestUsesOfAList(t *testing.T) {
+	type use struct{ takes, fills, amongNegated bool }
+	deep := func(condition string) string { return strings.Repeat("(", 100) + condition + strings.Repeat(")", 100) }
+	for condition, want := range map[string]use{
+		"id = ANY(?)": {takes: true}, "id IN ?": {takes: true}, "id IN (SELECT unnest(?))": {takes: true},
+		"id IN (?)": {fills: true}, "id IN (?, 9)": {}, "id NOT IN (?, 9)": {amongNegated: true}, "id <> ?": {},
+		"a <> $1 AND id IN ($1)":                    {fills: true},
+		"(SELECT sum(n) FROM o WHERE k IN (?)) = 0": {fills: true, amongNegated: true},
+		"CASE WHEN id NOT IN (?) THEN 1 END > 0":    {fills: true, amongNegated: true},
+		"CASE WHEN a THEN false ELSE id IN (?) END": {fills: true},
+		"{'kept': id IN (?)}.kept AND a NOT IN (1)": {fills: true},
+		deep("id NOT IN (?)"):                       {fills: true, amongNegated: true},
+	} {
+		lists := Lists(parse(t, "DELETE FROM t WHERE "+condition))
+		if got := (use{lists.TakesList(0), lists.FillsList(0), lists.AmongNegated(0)}); got != want {
+			t.Errorf("%.60s: got %+v, want %+v", condition, got, want)
+		}
 	}
 }

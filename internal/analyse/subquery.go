@@ -12,9 +12,9 @@ var volatile = sqltext.Keywords("CLOCK_TIMESTAMP GEN_RANDOM_UUID RANDOM UUID UUI
 // false if the expression could read any other, or if a set would evaluate a subquery otherwise.
 func ReadTables(d sqltext.Dialect, e sqltext.Expr) (tables []sqltext.Name, ok bool) {
 	if !hasSubquery(e) {
-		return nil, !callsUnknownFunction(d, e)
+		return nil, UnknownFunctions(d, e) == nil
 	}
-	if callsUnknownFunction(d, e) || SequenceUses(e) > 0 || slices.ContainsFunc([]string{"WITH", "TABLE", "LATERAL"}, e.Has) {
+	if UnknownFunctions(d, e) != nil || SequenceUses(e) > 0 || slices.ContainsFunc([]string{"WITH", "TABLE", "LATERAL"}, e.Has) {
 		return nil, false
 	}
 	for i, t := range e {

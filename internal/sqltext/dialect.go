@@ -54,6 +54,9 @@ func Quote(parts ...string) string {
 	return strings.Join(quoted, ".")
 }
 
+// QuoteText returns a string literal.
+func QuoteText(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
 // QuoteList returns the names quoted, and joined by commas.
 func QuoteList(names []string) string {
 	quoted := make([]string, len(names))

@@ -74,6 +74,12 @@ func (d Dialect) Lex(sql string) (Expr, error) {
 	}
 }
 
+// Tokens is Lex for text that is known to be SQL, as a catalog's is. Of any other it returns the tokens up to the fault.
+func (d Dialect) Tokens(sql string) Expr {
+	tokens, _ := d.Lex(sql)
+	return tokens
+}
+
 // TrimLead returns sql from its first token on.
 func TrimLead(sql string) string {
 	lead, _ := triviaLength(sql) // an unended comment leaves sql as it is

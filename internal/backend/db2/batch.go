@@ -76,7 +76,7 @@ func inMarkerOrder(statement string, args []driver.NamedValue) []driver.NamedVal
 	if len(args) == 0 || args[0].Name == "" {
 		return args
 	}
-	tokens, _ := sqltext.Db2.Lex(statement) // the server refuses what does not lex
+	tokens := sqltext.Db2.Tokens(statement)
 	var ordered []driver.NamedValue
 	for i, t := range tokens {
 		if i == 0 || tokens[i-1].Text != ":" || t.Kind != sqltext.Word || t.Lead != "" {

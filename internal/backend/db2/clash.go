@@ -108,6 +108,5 @@ func exists(from, where string) string {
 
 func usesSequence(slotted string) bool {
 	text, _ := sqltext.Number(sqltext.Db2, slotted)
-	tokens, _ := sqltext.Db2.Lex(text) // it has been lexed before, or the catalog wrote it
-	return analyse.SequenceUses(tokens) > 0
+	return analyse.SequenceUses(sqltext.Db2.Tokens(text)) > 0
 }

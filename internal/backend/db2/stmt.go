@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
@@ -177,10 +176,7 @@ func onlyReads(statement string) bool {
 
 // mentions reports whether one of the keywords stands anywhere in a statement.
 func mentions(statement string, keywords ...string) bool {
-	tokens, _ := sqltext.Db2.Lex(statement) // the server refuses what does not lex
-	return slices.ContainsFunc(tokens, func(t sqltext.Token) bool {
-		return t.Kind == sqltext.Word && slices.Contains(keywords, strings.ToUpper(t.Text))
-	})
+	return slices.ContainsFunc(keywords, sqltext.Db2.Tokens(statement).Has)
 }
 
 // result keeps LastInsertId from answering for another caller's insert. The

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
@@ -24,7 +25,7 @@ type check struct {
 	expression string
 	columns    []int
 	// unknown holds the functions that may be volatile, which TRY refuses.
-	unknown []any
+	unknown []string
 }
 
 // reference is a foreign key as one of its two tables sees it.
@@ -37,51 +38,46 @@ type reference struct {
 }
 
 // A foreign key cannot leave its schema.
-const constraintsQuery = `SELECT table_name, constraint_text, constraint_column_names,
+const constraintsQuery = `SELECT table_name, constraint_type, constraint_name, constraint_text, constraint_column_names,
 	coalesce(expression, ''), coalesce(referenced_table, ''), referenced_column_names
-	FROM duckdb_constraints() WHERE database_name = $1 AND schema_name = $2 AND constraint_type IN ('CHECK', 'FOREIGN KEY')
+	FROM duckdb_constraints() WHERE database_name = $1 AND schema_name = $2
 	AND (table_name = $3 OR lower(referenced_table) = lower($3)) ORDER BY constraint_index`
 
-func (t *table) readConstraints(ctx context.Context, at place) error {
-	if !t.shape.Checked && !t.shape.Referenced {
-		return nil
-	}
+// addConstraint takes a row of constraintsQuery.
+func (t *table) addConstraint(at place, row []driver.Value) {
 	beside := func(name string) string {
 		if sqltext.DuckDB.Same(sqltext.Ident{Text: name}, at.table) {
 			return at.sql()
 		}
 		return place{at.database, at.schema, name}.sql()
 	}
-	args := []any{at.database, at.schema, at.table}
-	err := t.session.each(ctx, constraintsQuery, args, func(row []driver.Value) error {
-		owner, text, columns := beside(row[0].(string)), row[1].(string), texts(row[2])
-		if expression := row[3].(string); expression != "" {
-			t.addCheck(expression, t.find(columns))
-			return nil
-		}
-		parent, keys := beside(row[4].(string)), texts(row[5])
+	owner, kind, text, columns := beside(row[0].(string)), row[1].(string), row[3].(string), texts(row[4])
+	switch kind {
+	case "PRIMARY KEY", "UNIQUE":
+		t.addKey(backend.Key{Name: row[2].(string), Primary: kind == "PRIMARY KEY", Columns: t.find(columns)})
+	case "CHECK":
+		t.shape.Checked = true
+		t.addCheck(row[5].(string), t.find(columns))
+	case "FOREIGN KEY":
+		parent, keys := beside(row[6].(string)), texts(row[7])
 		if owner == at.sql() {
-			t.parents = append(t.parents, reference{text, t.find(columns), parent, keys})
+			t.shape.Checked, t.parents = true, append(t.parents, reference{text, t.find(columns), parent, keys})
 		}
 		if parent == at.sql() {
-			t.children = append(t.children, reference{text, t.find(keys), owner, columns})
+			t.shape.Referenced, t.children = true, append(t.children, reference{text, t.find(keys), owner, columns})
 		}
-		return nil
-	})
-	if err != nil || !t.shape.Referenced {
-		return err
+		if owner == parent {
+			t.addReference(t.find(columns), t.find(keys))
+		}
 	}
-	reader := tableReader{Shape: &t.shape}
-	var indexed []int
-	err = t.session.each(ctx, "SELECT unnest(expressions::VARCHAR[]) FROM duckdb_indexes()"+ofTable, args, func(row []driver.Value) error {
-		indexed = append(indexed, reader.named(row[0].(string))...)
-		return nil
-	})
+}
+
+// markReinserts finds the columns whose update is a delete and an insert. indexed holds those that some index reads.
+func (t *table) markReinserts(indexed []int) {
 	for i := range t.shape.Columns {
 		c := &t.shape.Columns[i]
 		c.Reinserts = t.shape.InKey(i) || slices.Contains(indexed, i) || among(t.parents, i) || holdsList.MatchString(c.SQLType)
 	}
-	return err
 }
 
 // holdsList matches the types that the engine cannot update in place.
@@ -99,58 +95,20 @@ func (t *table) addCheck(expression string, columns []int) {
 	if slices.ContainsFunc(columns, func(c int) bool { return c < 0 || t.shape.Columns[c].Collated }) {
 		return
 	}
-	c := check{expression: expression, columns: columns}
-	tokens, _ := sqltext.DuckDB.Lex(expression) // the engine wrote it
-	if escapesTry(tokens) {
-		return
-	}
+	tokens := sqltext.DuckDB.Tokens(expression)
 	for i, token := range tokens {
-		switch next := tokens.At(i + 1); {
-		case !token.IsName() || token.Is("FROM") || token.Is("CASE"):
-		case next.Is(".") && t.shape.Find(sqltext.DuckDB, token.Ident()) < 0 && !sqltext.DuckDB.Same(token.Ident(), t.shape.Name):
+		isOwn := t.shape.Find(sqltext.DuckDB, token.Ident()) >= 0 || sqltext.DuckDB.Same(token.Ident(), t.shape.Name)
+		if token.IsName() && tokens.At(i+1).Is(".") && !isOwn {
 			return
-		case next.Is("(") && !isSteady(tokens[i:i+2]):
-			c.unknown = append(c.unknown, strings.ToLower(token.Ident().Text))
 		}
 	}
-	t.checks = append(t.checks, c)
-}
-
-// untried holds what reads no table and is still refused by TRY: volatile functions, and what the engine makes a subquery.
-var untried = sqltext.Keywords("RANDOM GEN_RANDOM_UUID UUID UUIDV4 UUIDV7 ANY ALL")
-
-// isSteady reports whether an expression can be evaluated beforehand, to the same value and without a trace.
-func isSteady(e sqltext.Expr) bool {
-	for i, token := range e {
-		if token.IsName() && e.At(i+1).Is("(") && untried[strings.ToUpper(token.Ident().Text)] {
-			return false
-		}
+	if !analyse.EscapesTry(tokens) {
+		t.checks = append(t.checks, check{expression, columns, analyse.MayBeVolatile(tokens)})
 	}
-	return analyse.IsRowLocal(sqltext.DuckDB, e) && !escapesTry(e)
-}
-
-// escapesTry reports whether more than a name is compared with a long IN list. The engine makes that a join, outside the TRY.
-func escapesTry(e sqltext.Expr) bool {
-	const longList = 5
-	for i, token := range e {
-		if !token.Is("IN") {
-			continue
-		}
-		name := i - 1
-		if e.At(name).Is("NOT") {
-			name--
-		}
-		list, _, _ := e[i+1:].Group()
-		alone := e.At(name).IsName() && (name == 0 || e.At(name-1).Is("("))
-		if !alone && len(list.Split(",")) >= longList {
-			return true
-		}
-	}
-	return false
 }
 
 // A macro has no stability, and may hide anything.
-const steadyQuery = `SELECT bool_and(coalesce(stability <> 'VOLATILE', false)) FROM duckdb_functions() WHERE function_name = $1`
+const steadyQuery = `SELECT bool_and(coalesce(stability <> 'VOLATILE', false)) FROM duckdb_functions() WHERE function_name = lower($1)`
 
 // dropVolatileChecks is put off until the checks are needed, because the list of functions is slow.
 func (t *table) dropVolatileChecks(ctx context.Context) error {
@@ -215,3 +173,5 @@ func (t *table) unlessReferred(assigned []int, from string) (terms string) {
 	}
 	return terms
 }
+
+var isSteady = analyse.CanTry

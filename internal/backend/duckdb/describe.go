@@ -121,11 +121,9 @@ const definitionQuery = `SELECT string_agg(sql, chr(10) ORDER BY sql) FROM (
 	SELECT sql FROM duckdb_tables()` + ofTable + `
 	UNION ALL SELECT sql FROM duckdb_indexes()` + ofTable + `
 	UNION ALL SELECT sql FROM duckdb_triggers()` + ofTable + `
-	UNION ALL SELECT '` + referenceMark + `' || chr(10) || table_name || constraint_text FROM duckdb_constraints()
+	UNION ALL SELECT table_name || constraint_text FROM duckdb_constraints()
 		WHERE database_name = $1 AND schema_name = $2 AND lower(referenced_table) = lower($3)
 	UNION ALL SELECT 'COLLATE ' || name FROM (SELECT current_setting('default_collation') AS name) WHERE name <> '')`
-
-const referenceMark = "is referred to"
 
 // place is where a table is.
 type place struct{ database, schema, table string }

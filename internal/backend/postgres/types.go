@@ -59,7 +59,7 @@ func (s *session) newColumn(facts *columnFacts) backend.Column {
 	c.DefaultCalls = facts.Calls
 	c.Default = cmp.Or(facts.Default, facts.Identity)
 	c.HiddenDefault = c.Default == "" && (c.Sequence || t.Domain) || facts.AlwaysIdentity
-	tokens, _ := sqltext.Postgres.Lex(facts.Default)                                              // the server wrote it
+	tokens := sqltext.Postgres.Tokens(facts.Default)
 	c.FollowsOrder = !c.Generated && (t.Domain || analyse.FollowsOrder(sqltext.Postgres, tokens)) // a domain has a default of its own
 	c.ShowsGeneratedKey = analyse.Generates(sqltext.Postgres, facts.KeyDefault)
 	if t.Rounds && t.Modifier != noModifier {

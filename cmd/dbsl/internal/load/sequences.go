@@ -1,12 +1,13 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -42,9 +43,6 @@ func holdsNumbers(c *backend.Column) bool {
 	return c.Type.Kind.IsInteger() || c.Type.Kind == vector.Decimal || c.Class == backend.ClassInteger || c.Class == backend.ClassNumber
 }
 
-// plainDraw matches a default that is a sequence's next value, perhaps cast, as either server prints it.
-var plainDraw = regexp.MustCompile(`^(?:CAST)?\(*nextval\(+'((?:[^']|'')*)'(?:\)|::[\w ."]+|\([\d, ]+| AS [\w ."]+)*$`)
-
 // postgresDraws gives a column's default, or else its domain's, and the sequence that it owns.
 // A row may come through any table above or below a partition, and each can have a default of its own.
 const postgresDraws = `SELECT family.filled::text, coalesce(pg_catalog.pg_get_expr(d.adbin, d.adrelid), pg_catalog.pg_get_expr(t.typdefaultbin, 0), ''),
@@ -69,9 +67,8 @@ func (t *table) drawsOf(ctx context.Context, c *backend.Column) (draws []draw, e
 	}
 	for _, row := range found {
 		filled, expression, sequence := row[0], row[1], row[2]
-		if match := plainDraw.FindStringSubmatch(expression); match != nil {
-			sequence = strings.ReplaceAll(match[1], "''", "'")
-		}
+		drawn, _ := analyse.NextValueOf(expression)
+		sequence = cmp.Or(drawn, sequence)
 		if sequence != "" && !slices.ContainsFunc(draws, func(d draw) bool { return d.sequence == sequence }) {
 			draws = append(draws, draw{sequence, filled})
 		}
