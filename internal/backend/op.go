@@ -39,6 +39,30 @@ type Input struct {
 	Stamp bool
 	// Null says that it is NULL in every row, and matches a stored NULL.
 	Null bool
+	// Presence, if not 0, is the input that is NULL where this one is absent. An absent cell
+	// stands for the default in a new row, and for the stored value in an old one.
+	Presence int
+	// Unassigned says that an update must leave the column of an absent cell out, and not set it to itself.
+	Unassigned bool
+}
+
+// MayDefault reports whether a new row may get the column's default in place of the input.
+func (in Input) MayDefault() bool { return in.Defaults || in.Presence != 0 && in.HasDefault() }
+
+// MayBeLeftOut reports whether some variant of an insert may not list the input's column.
+func (in Input) MayBeLeftOut() bool { return in.Defaults || in.Presence != 0 && in.HiddenDefault }
+
+// HasDefault reports whether a row without the column may get anything but NULL.
+func (c *Column) HasDefault() bool { return c.Default != "" || c.HiddenDefault }
+
+// Presences returns the inputs that tell where others are absent.
+func (op *Op) Presences() (presences []int) {
+	for _, in := range op.Inputs {
+		if in.Presence != 0 && !slices.Contains(presences, in.Presence) {
+			presences = append(presences, in.Presence)
+		}
+	}
+	return presences
 }
 
 // CastMayFail reports whether that cast can refuse a value that conversion accepted.
@@ -93,7 +117,7 @@ func (op *Op) StoresAsGiven() bool {
 		return false
 	}
 	for _, v := range op.Inserted() {
-		if v.Input == Computed || op.Inputs[v.Input].AsText || op.Inputs[v.Input].Defaults {
+		if v.Input == Computed || op.Inputs[v.Input].AsText || op.Inputs[v.Input].MayDefault() {
 			return false
 		}
 	}
@@ -122,6 +146,12 @@ func (op *Op) PatternInputs() (inputs []int) {
 	for i, in := range op.Inputs {
 		if in.Defaults || op.matchesNull(i) {
 			inputs = append(inputs, i)
+		}
+		if in.Presence == 0 || slices.Contains(inputs, in.Presence) {
+			continue
+		}
+		if in.HiddenDefault || in.Unassigned && op.Verb != sqltext.Insert {
+			inputs = append(inputs, in.Presence)
 		}
 	}
 	return inputs

@@ -3,6 +3,7 @@ package bulk
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
@@ -38,14 +39,30 @@ func (a *attempt) dependentRows(ctx context.Context, step *plan.Change, rows row
 			return nil, err
 		}
 	}
-	for _, input := range step.Required {
-		if a.values.rows.HasNulls(input) {
-			if err := addNulls(rows.Select(input), dependent); err != nil {
-				return nil, err
-			}
+	nullable := slices.DeleteFunc(slices.Clone(step.Required), func(input int) bool { return !a.values.rows.HasNulls(input) })
+	for _, input := range nullable {
+		if err := rows.Select(input).AddNulls(dependent); err != nil {
+			return nil, err
 		}
 	}
-	return dependent, nil
+	if len(step.Others) == 0 || len(nullable) == 0 {
+		return dependent, nil
+	}
+	return dependent, a.addFollowers(ctx, step, rows, dependent)
+}
+
+// addFollowers adds the rows that match what an earlier one of a set does. They may give up a unique value that no probe has seen.
+func (a *attempt) addFollowers(ctx context.Context, step *plan.Change, rows rowsource.View, set rowsource.Set) error {
+	owners, err := a.grouper.Group(ctx, rows, step.Match)
+	from, to := rows.Bounds()
+	followed := rowsource.NewSet(to)
+	for row := from; err == nil && row < to; row++ {
+		if leader := owners.Leader(row); set.Has(row) || followed.Has(leader) {
+			followed.Add(leader)
+			set.Add(row)
+		}
+	}
+	return err
 }
 
 // addContested adds the rows that repeat a key, from the first that does so under another primary key.
@@ -61,23 +78,6 @@ func (a *attempt) addContested(ctx context.Context, step *plan.Change, rows rows
 		}
 	}
 	return err
-}
-
-// addNulls adds the rows of a range whose first column is NULL.
-func addNulls(rows rowsource.View, set rowsource.Set) error {
-	first, _ := rows.Bounds()
-	for block, err := range rows.Blocks() {
-		if err != nil {
-			return err
-		}
-		for i := range block.Rows() {
-			if block.Vectors[0].IsNull(i) {
-				set.Add(first + i)
-			}
-		}
-		first += block.Rows()
-	}
-	return nil
 }
 
 // changeSet runs the statement over rows that affect each other only through the key that they match by.
@@ -200,15 +200,35 @@ func (a *attempt) insertFresh(ctx context.Context, step *plan.Change, fresh rows
 // changeMatched runs the rows that are known to match. Those that need no writing count too.
 func (a *attempt) changeMatched(ctx context.Context, step *plan.Change, matched rowsource.View, groups *sift.Groups) error {
 	written, delivery := a.joining(matched, step.Match.Columns)
-	switch {
-	case step.Write == nil:
+	if step.Write == nil {
 		a.out.Affected += int64(matched.Len())
 		return nil
-	case step.LastWins:
-		written = groups.Last(written)
-		a.out.Affected += int64(matched.Len() - written.Len())
-		return a.writeAll(ctx, step.Write, written, delivery)
 	}
+	if step.LastWins && !groups.Distinct() {
+		lasting, err := a.lastingRows(matched, groups)
+		if err != nil {
+			return err
+		}
+		written = written.Only(lasting)
+		a.out.Affected += int64(matched.Len() - written.Len())
+	}
+	before := len(a.out.Rejected)
 	affected, err := a.inRounds(ctx, written, groups, step.Write, delivery)
-	return cmp.Or(err, expect(affected, written.Len()))
+	rejected := len(a.out.Rejected) - before // among the rows that went one by one
+	return cmp.Or(err, expect(affected, written.Len()-rejected))
+}
+
+// lastingRows returns the rows of which something is left in the end: for each key, the last to give each cell.
+func (a *attempt) lastingRows(rows rowsource.View, groups *sift.Groups) (rowsource.Set, error) {
+	_, to := rows.Bounds()
+	lasting := rowsource.NewSet(to)
+	groups.AddLast(rows, lasting)
+	for _, presence := range a.plan.Op.Presences() {
+		absent := rowsource.NewSet(to)
+		if err := rows.Select(presence).AddNulls(absent); err != nil {
+			return nil, err
+		}
+		groups.AddLast(rows.Among(absent.Complement()), lasting)
+	}
+	return lasting, nil
 }

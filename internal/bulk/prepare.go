@@ -65,6 +65,9 @@ func (j *job) prepareAt(ctx context.Context, age backend.Age) error {
 		return err
 	}
 	err = j.convert(ctx)
+	if err == nil && j.rows == nil { // or else conversion has counted them with its own
+		err = j.reject(j.input.Refused...)
+	}
 	if err == nil && j.DeletesMissing {
 		err = j.readKeys(ctx)
 	}

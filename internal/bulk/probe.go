@@ -31,7 +31,7 @@ type probe struct {
 // inputs returns those that the query reads.
 func (p probe) inputs(op *backend.Op) []int {
 	if p.changed {
-		return slices.Concat(p.key, backend.InputsOf(op.Set))
+		return slices.Concat(p.key, backend.InputsOf(op.Set), op.Presences())
 	}
 	return slices.Concat(p.key, p.except)
 }

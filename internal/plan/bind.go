@@ -9,7 +9,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
-	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -216,7 +215,7 @@ func (p *planner) bindFields() error {
 		generatedKey := c.Generates && p.Shape.InKey(column) || c.ShowsGeneratedKey
 		p.fill(v.Input, c).NotZero = generatedKey && p.mayBeUnset(field)
 		defaults := label.Default
-		if matches && c.Default == "" && !c.HiddenDefault && !c.Generates {
+		if matches && !c.HasDefault() && !c.Generates {
 			defaults = false // a NULL stands for itself, and matches as one
 		}
 		if defaults && matches && c.HiddenDefault && !c.Generates {
@@ -231,12 +230,12 @@ func (p *planner) bindFields() error {
 		} else if key != nil && !label.InsertOnly && (!defaults || !p.keepsStored(column)) {
 			p.Set = append(p.Set, v)
 		}
+		if label.Presence != 0 {
+			p.bindPresence(v, label.Presence)
+		}
 	}
 	if p.inserts() {
 		p.Tuples = [][]backend.Value{tuple}
-	}
-	if len(p.PatternInputs()) > render.MaxPatternInputs {
-		return fault.New(fault.TooManyColumns, "over %d fields have the option default", render.MaxPatternInputs)
 	}
 	return p.checkSupplied(key, columns)
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/sift"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
@@ -22,7 +21,7 @@ func (p *planner) changeStep() Step {
 		obstacle = cmp.Or(p.searchedObstacle(), p.collated(key.Columns))
 	default:
 		key = p.key
-		step.Others, obstacle = p.otherKeys()
+		obstacle = p.addOtherKeys(step)
 	}
 	step.Match, unmatched = p.clientKey(key, p.Match)
 	if reason := cmp.Or(obstacle, unmatched); reason != "" {
@@ -42,7 +41,7 @@ func (p *planner) changeStep() Step {
 		if v.Input == backend.Computed {
 			continue
 		}
-		if p.Inputs[v.Input].NotNull && !p.Inputs[v.Input].Defaults {
+		if in := p.Inputs[v.Input]; in.NotNull && !in.Defaults && in.Presence == 0 {
 			step.Required = append(step.Required, v.Input)
 		}
 		step.LastWins = step.LastWins && !p.Inputs[v.Input].CastMayFail()
@@ -60,11 +59,11 @@ func (p *planner) changeStep() Step {
 	return step
 }
 
-// otherKeys returns the unique keys beside the matched one that FROM TABLE's rows
-// supply, or why the client cannot tell which rows clash on one.
-func (p *planner) otherKeys() (keys []sift.Key, obstacle string) {
+// addOtherKeys gives a step the unique keys beside the matched one that FROM TABLE's rows
+// supply, or returns why the client cannot tell which rows clash on one.
+func (p *planner) addOtherKeys(step *Change) (obstacle string) {
 	if p.Shape.HiddenKeys != "" || p.Verb == sqltext.Delete {
-		return nil, p.Shape.HiddenKeys
+		return p.Shape.HiddenKeys
 	}
 	skipsInserts := p.Verb == sqltext.Modify && p.statement().AcceptDuplicates
 	for i := range p.Shape.Keys {
@@ -79,12 +78,13 @@ func (p *planner) otherKeys() (keys []sift.Key, obstacle string) {
 		}
 		compared, obstacle := p.clientKey(key, slices.Concat(p.Match, p.Set))
 		if obstacle == "" {
-			keys = append(keys, compared)
+			step.Others = append(step.Others, compared)
+			step.Required = append(step.Required, p.hidingKey(key)...)
 		} else if skipsInserts || overlap(p.assigned(), key.Columns) {
-			return nil, obstacle
+			return obstacle
 		}
 	}
-	return keys, ""
+	return ""
 }
 
 // mayNarrowTable reports whether a condition, or a part of it as in (tenant = 9 AND v < ?), may do without markers.

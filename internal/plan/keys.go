@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // clientKey returns a key in terms of the inputs, or why only the server can compare it.
@@ -22,7 +23,7 @@ func (p *planner) clientKey(key *backend.Key, values []backend.Value) (compared 
 		switch {
 		case input == backend.Computed:
 			return compared, fmt.Sprintf("the server computes column %s of key %s", column.Name, key.Name)
-		case p.Inputs[input].Defaults && (!column.Generates || p.Inputs[input].Steady) && (column.Default != "" || column.HiddenDefault):
+		case p.takesUnknownDefault(p.Inputs[input]):
 			return compared, fmt.Sprintf("the server has the default for column %s of key %s", column.Name, key.Name)
 		case p.isTriggered(c):
 			return compared, fmt.Sprintf("a trigger may set column %s of key %s", column.Name, key.Name)
@@ -40,6 +41,13 @@ func (p *planner) clientKey(key *backend.Key, values []backend.Value) (compared 
 	}
 	compared.Nulls = backend.NullsDistinct
 	return compared, ""
+}
+
+// takesUnknownDefault reports whether a NULL in an input may stand for a default that other rows have too.
+// MODIFY writes a row with such an absent cell by itself, and can compare the rest.
+func (p *planner) takesUnknownDefault(in backend.Input) bool {
+	mayDefault := in.Defaults || in.MayDefault() && p.Verb == sqltext.Insert
+	return mayDefault && in.HasDefault() && (!in.Generates || in.Steady)
 }
 
 // insertKeys are some unique keys as an insert meets them.

@@ -73,7 +73,7 @@ func (p *planner) takesDefault(column int) bool {
 		return true
 	}
 	v := p.Tuples[0][i]
-	return v.Expr.IsDefault() || v.Input != backend.Computed && p.Inputs[v.Input].Defaults
+	return v.Expr.IsDefault() || v.Input != backend.Computed && p.Inputs[v.Input].MayDefault()
 }
 
 // isMadeUp reports whether the server makes up a column's value for MODIFY's new rows, and no stored row is matched by it.
@@ -83,5 +83,5 @@ func (p *planner) isMadeUp(column int) bool {
 
 // generatesPartOf reports whether a NULL in some input of a key stands for a value that the server makes up.
 func (p *planner) generatesPartOf(inputs []int) bool {
-	return slices.ContainsFunc(inputs, func(input int) bool { return p.Inputs[input].Defaults && p.Inputs[input].Generates })
+	return slices.ContainsFunc(inputs, func(input int) bool { return p.Inputs[input].MayDefault() && p.Inputs[input].Generates })
 }

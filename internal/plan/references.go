@@ -111,7 +111,7 @@ func (p *planner) references() (found References, obstacle string) {
 func (p *planner) inputsOf(columns []int) (inputs []int) {
 	for _, c := range columns {
 		input := inputOf(p.Tuples[0], c)
-		if input == backend.Computed || p.isTriggered(c) || p.Inputs[input].Defaults {
+		if input == backend.Computed || p.isTriggered(c) || p.Inputs[input].MayDefault() {
 			return nil
 		}
 		inputs = append(inputs, input)
@@ -146,7 +146,8 @@ func (p *planner) assignsPartOf(columns []int) bool {
 	for _, id := range target {
 		known = append(known, p.find(id))
 	}
-	return overlap(p.assigned(), columns) && slices.ContainsFunc(columns, func(c int) bool { return !slices.Contains(known, c) })
+	leavesSome := slices.ContainsFunc(columns, func(c int) bool { return !slices.Contains(known, c) })
+	return overlap(p.assigned(), columns) && leavesSome || p.givesPartOf(columns)
 }
 
 // equalAsSent reports whether the values of two inputs are equal on the server only if they are in the memory table.

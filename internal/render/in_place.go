@@ -22,7 +22,7 @@ func StaysInPlace(op *backend.Op, read func(input int) string) string {
 		case v.Input == backend.Computed:
 			terms = append(terms, "1 = 0")
 		default:
-			terms = append(terms, surelySame(op.Inputs[v.Input], op.Dialect, read(v.Input)))
+			terms = append(terms, orAbsent(op, v.Input, surelySame(op.Inputs[v.Input], op.Dialect, read(v.Input)), read))
 		}
 	}
 	return allHold(terms)

@@ -94,7 +94,7 @@ func Unchanged(op *backend.Op, read func(input int) string) string {
 	for _, v := range op.Set {
 		switch {
 		case v.Input != backend.Computed && !op.Inputs[v.Input].Stamp:
-			terms = append(terms, same(op.Inputs[v.Input], op.Dialect, read(v.Input)))
+			terms = append(terms, orAbsent(op, v.Input, same(op.Inputs[v.Input], op.Dialect, read(v.Input)), read))
 		case v.Input == backend.Computed && !op.Shape.Columns[v.Column].Generates: // DEFAULT may be any value
 			terms = append(terms, "1 = 0")
 		}

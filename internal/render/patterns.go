@@ -2,48 +2,49 @@ package render
 
 import (
 	"context"
-	"math/bits"
+	"errors"
+	"iter"
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// A NULL changes a statement where it stands for DEFAULT, or in a key that matches it. A pattern has a bit for each such input.
+// A NULL changes a statement where it stands for DEFAULT, marks an absent cell, or is in a key that matches it.
+// A pattern tells, for some rows, how often each such input is NULL.
 
-// MaxPatternInputs is the most such inputs in a statement.
-const MaxPatternInputs = 64
+// The values of a pattern, which has a byte for each input. They are bits, so that two patterns can be joined.
+const (
+	neverNull byte = 1 << iota
+	alwaysNull
+	sometimesNull = neverNull | alwaysNull
+)
 
-// splitting returns the pattern's bits for which no one statement serves both a NULL and a value.
-func splitting(op *backend.Op, inputs []int) (pattern uint64) {
-	for bit, input := range inputs {
-		if in := op.Inputs[input]; !in.Defaults || in.HiddenDefault {
-			pattern |= 1 << bit
-		}
+func nullness(isNull bool) byte {
+	if isNull {
+		return alwaysNull
 	}
-	return pattern
+	return neverNull
 }
 
-// presence holds the inputs that are NULL in every row, and in some row.
-type presence struct{ alwaysNull, everNull uint64 }
-
-// variant returns the statement for rows of which so much is known.
-func variant(op *backend.Op, inputs []int, p presence) *backend.Op {
+// variant returns the statement for rows with a pattern in some inputs.
+func variant(op *backend.Op, inputs []int, pattern string) *backend.Op {
 	v := *op
 	v.Inputs, v.Set = slices.Clone(op.Inputs), slices.Clone(op.Set)
 	if len(op.Tuples) > 0 {
 		v.Tuples = [][]backend.Value{slices.Clone(op.Tuples[0])}
 	}
 	var nullMatches []int
-	for bit, input := range inputs {
-		in := &v.Inputs[input]
+	presences := op.Presences()
+	for i, input := range inputs {
 		switch {
-		case p.everNull&(1<<bit) == 0:
-			in.Defaults = false
-		case p.alwaysNull&(1<<bit) == 0:
-		case in.Defaults:
+		case slices.Contains(presences, input):
+			settlePresence(&v, input, pattern[i])
+		case pattern[i] == neverNull:
+			v.Inputs[input].Defaults = false
+		case pattern[i] == sometimesNull:
+		case v.Inputs[input].Defaults:
 			sayDefault(&v, input)
 		default:
 			nullMatches = append(nullMatches, input)
@@ -53,6 +54,22 @@ func variant(op *backend.Op, inputs []int, p presence) *backend.Op {
 		v.Inputs[input].Null = op.MatchNulls == backend.NullsEqual || len(nullMatches) < len(op.Match)
 	}
 	return &v
+}
+
+// settlePresence is for rows that all give, or all lack, the cells that have a presence.
+func settlePresence(op *backend.Op, presence int, nulls byte) {
+	for input, in := range op.Inputs {
+		switch {
+		case in.Presence != presence:
+		case nulls == neverNull:
+			op.Inputs[input].Presence = 0
+		default:
+			op.Set = slices.DeleteFunc(op.Set, func(v backend.Value) bool { return v.Input == input })
+			if in.HiddenDefault {
+				sayDefault(op, input)
+			}
+		}
+	}
 }
 
 // sayDefault puts the keyword in an input's place. An assignment keeps the default's expression, if it has that to compare with.
@@ -71,15 +88,25 @@ func sayDefault(op *backend.Op, input int) {
 // patternWriter has each part of a batch written by the variant of a statement that suits its NULLs.
 type patternWriter struct {
 	// general serves to explain the statement.
-	general  backend.Writer
-	op       *backend.Op
-	inputs   []int
-	writerOf func(op *backend.Op, rows int) backend.Writer
+	general backend.Writer
+	op      *backend.Op
+	// dividing holds the inputs for which no one statement serves both a NULL and a value.
+	// For the others, in simplifying, a batch with only one of the two gets a plainer statement.
+	dividing, simplifying []int
+	writerOf              func(op *backend.Op, rows int) backend.Writer
 }
 
 // ByPattern returns the writer that writerOf chooses for an Op and a number of rows, wrapped if its NULLs matter.
 func ByPattern(op *backend.Op, writerOf func(op *backend.Op, rows int) backend.Writer) backend.Writer {
-	return patternWriter{writerOf(op, 1), op, op.PatternInputs(), writerOf}
+	w := patternWriter{general: writerOf(op, 1), op: op, writerOf: writerOf}
+	for _, input := range op.PatternInputs() {
+		if in := op.Inputs[input]; in.Defaults && !in.HiddenDefault {
+			w.simplifying = append(w.simplifying, input)
+		} else {
+			w.dividing = append(w.dividing, input)
+		}
+	}
+	return w
 }
 
 func (w patternWriter) Promise() backend.Promise           { return w.general.Promise() }
@@ -89,11 +116,25 @@ func (w patternWriter) Write(ctx context.Context, u backend.Unit, batch backend.
 	if batch.Values != nil {
 		return w.writeSingly(ctx, u, batch, out)
 	}
-	parts, err := w.cut(batch.Rows)
+	if w.dividing == nil {
+		return w.writeSimplified(ctx, u, w.op, batch, out)
+	}
+	parts, err := w.divide(batch.Rows)
+	rows := batch.Rows
+	_, end := rows.Bounds()
+	members := rowsource.NewSet(end)
 	batch.Last = batch.Last && len(parts) == 1
 	for i := 0; err == nil && i < len(parts); i++ {
-		batch.Rows = parts[i].rows
-		err = w.writerOf(variant(w.op, w.inputs, parts[i].presence), batch.Rows.Len()).Write(ctx, u, batch, out)
+		p, partOp := parts[i], variant(w.op, w.dividing, parts[i].pattern)
+		if partOp.Verb == sqltext.Update && len(partOp.Set) == 0 { // every cell is absent, and the rows are known to match
+			out.Affected += int64(len(p.rows))
+			continue
+		}
+		from, to := int(p.rows[0]), int(p.rows[len(p.rows)-1])+1
+		members.AddAll(p.rows)
+		batch.Rows = rows.Range(from, to).Only(members)
+		err = w.writeSimplified(ctx, u, partOp, batch, out)
+		members.Clear(from, to)
 	}
 	if len(parts) > 1 {
 		out.StoppedAt = 0
@@ -101,79 +142,109 @@ func (w patternWriter) Write(ctx context.Context, u backend.Unit, batch backend.
 	return err
 }
 
+func (w patternWriter) writeSimplified(ctx context.Context, u backend.Unit, op *backend.Op, batch backend.Batch, out *backend.Result) error {
+	pattern, err := patternOf(batch.Rows, w.simplifying)
+	if err != nil {
+		return err
+	}
+	return w.writerOf(variant(op, w.simplifying, pattern), batch.Rows.Len()).Write(ctx, u, batch, out)
+}
+
+// patternOf returns the pattern of all the rows.
+func patternOf(rows rowsource.View, inputs []int) (string, error) {
+	if len(inputs) == 0 {
+		return "", nil
+	}
+	pattern := make([]byte, len(inputs))
+	for block, err := range rows.In(rowsource.Order{}).Select(inputs...).Blocks() {
+		if err != nil {
+			return "", err
+		}
+		for i := range pattern {
+			for row := 0; row < block.Rows() && pattern[i] != sometimesNull; row++ {
+				pattern[i] |= nullness(block.Vectors[i].IsNull(row))
+			}
+		}
+	}
+	return string(pattern), nil
+}
+
 // part is rows that one variant writes.
 type part struct {
-	presence
-	rows rowsource.View
+	pattern string
+	rows    []uint32
 }
 
-// cut keeps inserted rows in their order. Any others go together wherever they stand.
-func (w patternWriter) cut(rows rowsource.View) (parts []part, err error) {
-	splitting, patterns := splitting(w.op, w.inputs), map[uint64]int{}
-	var sets []rowsource.Set
-	_, to := rows.Bounds()
-	err = eachPattern(rows, w.inputs, func(row int, nulls uint64) {
-		at, seen := patterns[nulls&splitting]
-		if !seen {
-			at = len(parts)
-			if w.op.Verb == sqltext.Insert && at > 0 {
-				clear(patterns)
-				parts[at-1].rows = parts[at-1].rows.Range(0, row)
-			}
-			if w.op.Verb != sqltext.Insert {
-				sets = append(sets, rowsource.NewSet(to))
-			}
-			patterns[nulls&splitting] = at
-			parts = append(parts, part{presence{alwaysNull: nulls}, rows.Range(row, to)})
-		}
-		parts[at].alwaysNull &= nulls
-		parts[at].everNull |= nulls
-		if sets != nil {
-			sets[at].Add(row)
-		}
-	})
-	for i, set := range sets {
-		parts[i].rows = parts[i].rows.Only(set)
-	}
-	return parts, err
-}
+// longestSpan bounds how far apart the rows of an update's part may stand, since writing it passes over all that lie between.
+const longestSpan = 1 << 20
 
-func eachPattern(rows rowsource.View, inputs []int, visit func(row int, nulls uint64)) error {
-	for block, err := range rows.In(rowsource.Order{}).Select(inputs...).Numbered().Blocks() {
+// divide keeps inserted rows in their order. Any others go together wherever they stand.
+func (w patternWriter) divide(rows rowsource.View) (parts []*part, err error) {
+	open, pattern := map[string]*part{}, make([]byte, len(w.dividing))
+	for block, err := range rows.In(rowsource.Order{}).Select(w.dividing...).Numbered().Blocks() {
 		if err != nil {
-			return err
+			return nil, err
 		}
 		for i := range block.Rows() {
-			var nulls uint64
-			for bit := range inputs {
-				if block.Vectors[bit].IsNull(i) {
-					nulls |= 1 << bit
-				}
+			for input := range pattern {
+				pattern[input] = nullness(block.Vectors[input].IsNull(i))
 			}
-			visit(int(block.Vectors[len(inputs)].Int(i)), nulls)
+			row, p := uint32(block.Vectors[len(pattern)].Int(i)), open[string(pattern)]
+			if p == nil && w.op.Verb == sqltext.Insert {
+				clear(open)
+			}
+			if p == nil || w.op.Verb != sqltext.Insert && row-p.rows[0] > longestSpan {
+				p = &part{pattern: string(pattern)}
+				parts, open[p.pattern] = append(parts, p), p
+			}
+			p.rows = append(p.rows, row)
 		}
 	}
-	return nil
+	return parts, nil
 }
 
-// writeSingly gives each row a Write of its own, unless one statement serves them all.
+var errStopped = errors.New("no more rows are wanted")
+
+// writeSingly gives each run of rows with one pattern a Write of its own.
 func (w patternWriter) writeSingly(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
-	splitting := splitting(w.op, w.inputs)
-	if splitting == 0 {
+	if w.dividing == nil {
 		return w.general.Write(ctx, u, batch, out)
 	}
-	variants := map[uint64]backend.Writer{}
-	return batch.Values(func(row int, values []any) error {
-		var nulls uint64
-		for rest := splitting; rest != 0; rest &= rest - 1 {
-			if bit := bits.TrailingZeros64(rest); values[w.inputs[bit]] == nil {
-				nulls |= 1 << bit
+	var readErr error
+	next, stop := iter.Pull2(func(yield func(int, []any) bool) {
+		readErr = batch.Values(func(row int, values []any) error {
+			if !yield(row, values) {
+				return errStopped
 			}
-		}
-		if variants[nulls] == nil {
-			variants[nulls] = w.writerOf(variant(w.op, w.inputs, presence{nulls, nulls | ^splitting}), 1)
-		}
-		one := func(visit func(int, []any) error) error { return visit(row, values) }
-		return variants[nulls].Write(ctx, u, backend.Batch{Values: one}, out)
+			return nil
+		})
 	})
+	defer stop()
+	variants := map[string]backend.Writer{}
+	for row, values, more := next(); more; {
+		pattern := w.patternOfRow(values)
+		if variants[pattern] == nil {
+			variants[pattern] = w.writerOf(variant(w.op, w.dividing, pattern), 1)
+		}
+		run := func(visit func(int, []any) error) error {
+			for ; more && w.patternOfRow(values) == pattern; row, values, more = next() {
+				if err := visit(row, values); err != nil {
+					return err
+				}
+			}
+			return nil
+		}
+		if err := variants[pattern].Write(ctx, u, backend.Batch{Values: run}, out); err != nil {
+			return err
+		}
+	}
+	return readErr
+}
+
+func (w patternWriter) patternOfRow(values []any) string {
+	pattern := make([]byte, len(w.dividing))
+	for i, input := range w.dividing {
+		pattern[i] = nullness(values[input] == nil)
+	}
+	return string(pattern)
 }

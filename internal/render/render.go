@@ -48,13 +48,13 @@ func sourceReader(op *backend.Op, source sqltext.Source) reader {
 	return func(input int) string { return Read(op.Inputs[input], source.Columns[input]) }
 }
 
-func assigned(op *backend.Op, values []backend.Value, read reader) (names, sql []string) {
+func assigned(op *backend.Op, verb sqltext.Verb, values []backend.Value, read reader) (names, sql []string) {
 	for _, v := range values {
 		column := &op.Shape.Columns[v.Column]
 		names = append(names, column.Name)
 		switch {
 		case v.Input != backend.Computed:
-			sql = append(sql, Stored(op.Inputs[v.Input], read(v.Input)))
+			sql = append(sql, Cell(op, verb, v.Input, read))
 		case v.Expr.IsNull(): // a select list may need a type for it
 			sql = append(sql, column.Typed("NULL"))
 		default:
@@ -78,14 +78,14 @@ func insertParts(op *backend.Op, tuple []backend.Value, read reader, from string
 		Target: targetOf(op), From: from, Or: s.Or.String(), Overriding: s.Overriding.String(),
 		Conflict: s.Conflict.Render(sqltext.Slot), Returning: s.Returning.Render(read),
 	}
-	insert.Columns, insert.Values = assigned(op, tuple, read)
+	insert.Columns, insert.Values = assigned(op, sqltext.Insert, tuple, read)
 	return insert
 }
 
 // changeParts renders the UPDATE or, without assignments, the DELETE.
 func changeParts(op *backend.Op, read reader, from string) sqltext.ChangeSQL {
 	change := sqltext.ChangeSQL{Target: targetOf(op), From: from}
-	change.Columns, change.Values = assigned(op, op.Set, read)
+	change.Columns, change.Values = assigned(op, sqltext.Update, op.Set, read)
 	for _, m := range op.Match {
 		input, value := op.Inputs[m.Input], read(m.Input)
 		// FROM TABLE means the row that an insert of the same key has written. A source's keys are rounded already.

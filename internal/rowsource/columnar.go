@@ -30,6 +30,8 @@ type extent struct {
 	// seed ties the checksum to the column's place in the table.
 	seed, checksum uint32
 	nulls          bool
+	// absent is set in a presence column, which has no bytes.
+	absent Set
 }
 
 func checksumSeed(first, rows, column int) uint32 {

@@ -218,6 +218,10 @@ func (c *cursor) At(row int) (block *vector.Block, from, to int, err error) {
 	blocks := c.store.blocks
 	stored := &blocks[sort.Search(len(blocks), func(i int) bool { return blocks[i].first+blocks[i].rows > row })]
 	for i, index := range c.columns {
+		if absent := stored.extents[index].absent; absent != nil {
+			readPresence(&c.block.Vectors[i], absent, stored.first, stored.rows)
+			continue
+		}
 		column := c.store.columns[index]
 		data, err := c.columnBytes(stored, &stored.extents[index])
 		if err == nil {

@@ -75,23 +75,15 @@ rows:
 	return written
 }
 
-// Last returns the view's last row for each key.
-func (g *Groups) Last(rows rowsource.View) rowsource.View {
-	if g.Distinct() {
-		return rows
-	}
+// AddLast adds the view's last row for each key to a set. Some key must repeat.
+func (g *Groups) AddLast(rows rowsource.View, set rowsource.Set) {
 	last := make([]uint32, len(g.leaders))
-	for start, end := range rows.Runs() {
-		for row := start; row < end; row++ {
-			last[g.Leader(row)-g.from] = uint32(row) + 1
-		}
+	for row := range rows.Numbers() {
+		last[g.Leader(row)-g.from] = uint32(row) + 1
 	}
-	_, to := rows.Bounds()
-	set := rowsource.NewSet(to)
 	for _, row := range last {
 		if row > 0 {
 			set.Add(int(row) - 1)
 		}
 	}
-	return rows.Only(set)
 }

@@ -78,6 +78,8 @@ type columnFacts struct {
 	Modifier int32
 	// Declared is that type in SQL, and Default the default's expression.
 	Declared, Default string
+	// TypeDefault is the type's default if the column has none of its own, and NULL for a domain without one.
+	TypeDefault string
 	// Identity draws an identity column's next value, if the role may do that itself.
 	Identity string
 	// KeyDefault is the default of the key column that a view's column shows.

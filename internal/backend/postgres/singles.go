@@ -139,7 +139,7 @@ func draws(op *backend.Op) bool {
 	values := op.Inserted()
 	for c, column := range op.Shape.Columns {
 		given := slices.IndexFunc(values, func(v backend.Value) bool { return v.Column == c })
-		if column.Sequence && (given < 0 || values[given].Input != backend.Computed && op.Inputs[values[given].Input].Defaults) {
+		if column.Sequence && (given < 0 || values[given].Input != backend.Computed && op.Inputs[values[given].Input].MayDefault()) {
 			return true
 		}
 	}

@@ -61,7 +61,12 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 			column.MaxLength, column.Inexact = 0, true
 		}
 		column.NotNull = c.NotNull && keepsNulls
-		column.HiddenDefault = column.HiddenDefault || facts.Kind == kindView || facts.Outdated
+		column.Unreadable = !c.Readable
+		if facts.Kind == kindView || facts.Outdated {
+			column.HiddenDefault = true
+		} else if !c.Type.Hidden {
+			column.TypeDefault = c.TypeDefault
+		}
 		if c.Type.Hidden {
 			d.avoidTypeName(&column)
 		}

@@ -192,6 +192,9 @@ SELECT json_build_object(
           'Readable', has_column_privilege(root.oid, a.attnum, 'SELECT'),
           'Default', (
             SELECT pg_get_expr(d.adbin, d.adrelid) FROM pg_catalog.pg_attrdef d WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum),
+          'TypeDefault', (
+            SELECT coalesce(pg_get_expr(t.typdefaultbin, 0), quote_literal(t.typdefault), CASE WHEN t.typtype = 'd' THEN 'NULL' END)
+            FROM pg_catalog.pg_type t WHERE t.oid = a.atttypid AND NOT a.atthasdef AND a.attidentity = ''),
           'Counts', a.attidentity <> '' OR a.attnum IN (SELECT attnum FROM calls) OR (
             SELECT pg_get_expr(d.adbin, d.adrelid) LIKE '%nextval(%' FROM pg_catalog.pg_attrdef d
             WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum),

@@ -7,7 +7,9 @@ import (
 	"database/sql"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/transfer"
 )
 
@@ -20,8 +22,31 @@ type Argument struct {
 	Result  *transfer.Result
 }
 
+// Loaded is an argument of INSERT or MODIFY whose maker knows more about the rows than a memory table holds.
+type Loaded struct {
+	Rows *rowsource.Store
+	// Absent holds, for each column, the rows that lack it, or nil. Their cells are NULL. In a column that
+	// is NOT NULL, the maker must refuse any other NULL.
+	Absent []rowsource.Set
+	// Refused holds the bad rows that it has found, which count against REJECT LIMIT.
+	Refused []*fault.Error
+}
+
+func (l *Loaded) input() *input.Input {
+	rows, presence := l.Rows.WithPresence(l.Absent)
+	in := input.StoreInput(rows)
+	in.Fields, in.Refused = in.Fields[:len(presence)], l.Refused
+	for i := range in.Fields {
+		in.Fields[i].Presence = presence[i]
+	}
+	return in
+}
+
 // Open reads no row yet.
 func Open(ctx context.Context, rows any, mapper *input.Mapper) (*Argument, error) {
+	if loaded, ok := rows.(*Loaded); ok {
+		return &Argument{Input: loaded.input()}, nil
+	}
 	if queried, ok := rows.(*sql.Rows); ok {
 		result, err := transfer.Open(ctx, queried)
 		if err != nil {
