@@ -61,9 +61,9 @@ func exec(ctx context.Context, on Execer, conn *pgx.Conn, statement string, args
 	return result.RowsAffected()
 }
 
-// hasEnded reports whether a transaction was committed or rolled back. It still gives its connection
-// then, which may be in another's hands. pgx refuses a batch with a BEGIN in any transaction, without
-// a word to the server or the tracer, and tells in the refusal.
+// hasEnded reports whether a transaction was committed or rolled back. Its Conn method still returns the
+// connection then, which someone else may be using. pgx has no method to ask. But it refuses a batch with a
+// BEGIN in any transaction, without calling the server or the tracer, and its error differs after the end.
 func hasEnded(tx pgx.Tx) bool {
 	ended, cancel := context.WithCancel(context.Background())
 	cancel()

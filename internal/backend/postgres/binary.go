@@ -63,12 +63,12 @@ func (h numericHeader) append(dst []byte) []byte {
 	return be.AppendUint64(dst, uint64(h.groups)<<48|uint64(uint16(h.before-1))<<32|sign<<16|uint64(h.scale))
 }
 
-// appendDecimal appends a field.
+// appendDecimal is appendField for a decimal, which is an integer times 10^-scale.
 func appendDecimal(dst, value []byte, scale int) []byte {
 	magnitude, negative := raw.Magnitude(value)
 	after := groupsFor(scale)
 	var groups [vector.MaxPrecision/groupDigits + 2]uint16 // the last one first
-	// The last group may have fewer digits of the number, which zeros follow.
+	// Zeros fill up the last group.
 	padding := raw.PowersOfTen[after*groupDigits-scale].Low
 	magnitude, last := magnitude.DividedBy(groupBase / padding)
 	groups[0] = uint16(last * padding)

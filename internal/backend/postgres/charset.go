@@ -15,7 +15,7 @@ import (
 
 // Go's text is UTF-8, and the server reads it by client_encoding. This file keeps the two in step.
 
-// speakUTF8 overrules the database, the role and the rest of the connection string.
+// speakUTF8 sets client_encoding, whatever the database, the role or the connection string says.
 func speakUTF8(config *pgconn.Config) {
 	const setting = "client_encoding"
 	for name := range config.RuntimeParams {
@@ -82,15 +82,15 @@ func (m misreading) checkEncoded(types *pgtype.Map, encoded *binding, args []any
 	return nil
 }
 
-// spelledBytes is how the server names a character that its encoding lacks.
-var spelledBytes = regexp.MustCompile(`0x[0-9a-f]{2}( 0x[0-9a-f]{2})*`)
+// characterBytes is how the server names a character that its encoding lacks.
+var characterBytes = regexp.MustCompile(`0x[0-9a-f]{2}( 0x[0-9a-f]{2})*`)
 
-// withRowOfCharacter adds the row to that error. No search would find it in rows that must go all at once.
+// withRowOfCharacter adds the row to that error. The usual search cannot, if the statement needs all its rows at once.
 func withRowOfCharacter(err error, args []any) error {
 	if serverState(err) != stateNoCharacter {
 		return err
 	}
-	digits := strings.NewReplacer("0x", "", " ", "").Replace(spelledBytes.FindString(err.Error()))
+	digits := strings.NewReplacer("0x", "", " ", "").Replace(characterBytes.FindString(err.Error()))
 	character, _ := hex.DecodeString(digits) // the pattern lets nothing else by
 	for _, arg := range args {
 		a, ok := arg.(*array)

@@ -26,7 +26,7 @@ var ErrNotPgx = errors.New("not pgx's own: pass stdlib.GetConnector or stdlib.Ge
 func Open(config *cli_ini.Config) (backend.Connector, error) {
 	parsed, err := pgx.ParseConfig(config.DSN)
 	if refused, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
-		// pgx would mask a password with an escape only in part, and the driver could not find the rest.
+		// pgx masks only part of a password that has an escape in it, and the driver could then not recognise the rest.
 		refused.ConnString = config.Redact(refused.ConnString)
 	}
 	if err != nil {

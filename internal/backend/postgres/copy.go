@@ -24,6 +24,7 @@ func (w copyWriter) Promise() backend.Promise {
 	return backend.Promise{Route: RouteCopy, MinRows: w.table.session.traits.Thresholds.Stream}
 }
 
+// copiesLikeInsert reports whether COPY stores and refuses exactly what the insert would.
 func (d *description) copiesLikeInsert(op *backend.Op) bool {
 	if !op.StoresAsGiven() || d.facts.RowSecurity || d.facts.Remote {
 		return false
@@ -34,12 +35,12 @@ func (d *description) copiesLikeInsert(op *backend.Op) bool {
 		switch {
 		case !slices.Contains(columns, i):
 			if c.Type.Domain {
-				return false // COPY would not show the domain a NULL that stands in for a default
+				return false // COPY would skip the domain's checks for an omitted column without a default
 			}
 		case c.AlwaysIdentity || c.Generated:
 			return false // COPY would take the value that INSERT refuses
 		case c.limitsIntervalFields():
-			return false // COPY would read '1' as one of the last field, where a parameter is one second
+			return false // COPY would read '1' as a year in an interval year, while a parameter is a second
 		}
 	}
 	return true

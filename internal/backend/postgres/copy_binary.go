@@ -47,7 +47,7 @@ func binaryFormat(recoders []recoder) copyFormat {
 }
 
 // recoder appends the binary form of a type's text, which costs the server less to read. It reports false for any
-// but the plainest spellings, and leaves those to the server. pgtype's codecs would take the client five times as long.
+// but the plainest spellings, and leaves those to the server. Doing this with pgtype's codecs would be slower than text COPY.
 type recoder func(dst []byte, text string) ([]byte, bool)
 
 var recoders = map[uint32]recoder{

@@ -32,19 +32,20 @@ func (s *session) exchange(ctx context.Context, steps ...step) (done int, err er
 		}
 	}
 	err = s.cancellable(ctx, func() error {
-		done, err = s.pipeline(steps)
+		done, err = s.roundTrip(steps)
 		return err
 	})
 	return done, err
 }
 
-// finish is an exchange that the server is never asked to cancel.
+// finish is an exchange that must not be cancelled, such as a commit or a rollback.
 func (s *session) finish(ctx context.Context, steps ...step) (done int, err error) {
 	defer s.watch(ctx, nil)()
-	return s.pipeline(steps)
+	return s.roundTrip(steps)
 }
 
-func (s *session) pipeline(steps []step) (done int, err error) {
+// roundTrip sends the steps in pipeline mode and reads their results.
+func (s *session) roundTrip(steps []step) (done int, err error) {
 	p := s.wire.StartPipeline(context.Background())
 	for i := range steps {
 		switch st := &steps[i]; {
@@ -89,8 +90,8 @@ func (st *step) read(p *pgconn.Pipeline) error {
 	return nil
 }
 
-// cancellable runs a call that must hand pgx a context that never ends, because
-// pgx would close the connection and with it the user's transaction.
+// cancellable runs a call, and asks the server to cancel it when ctx ends. The call must not pass
+// ctx to pgx, which would close the connection and so lose the user's transaction.
 func (s *session) cancellable(ctx context.Context, call func() error) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -99,7 +100,7 @@ func (s *session) cancellable(ctx context.Context, call func() error) error {
 	return s.withCause(ctx, call())
 }
 
-// withCause names the context as the cause of a failure that it brought about.
+// withCause adds the context's error to a failure that came of the context's end.
 func (s *session) withCause(ctx context.Context, err error) error {
 	switch {
 	case err == nil:

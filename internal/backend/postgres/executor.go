@@ -99,7 +99,7 @@ func (u *unit) query(ctx context.Context, command backend.Command) (driver.Rows,
 	return withColumnTypes(r), nil
 }
 
-// pin keeps a pooler from handing the server's connection on between a statement's Parse and its Close.
+// pin opens a transaction behind a pooler, which might otherwise switch server connections while a statement is prepared.
 func (s *session) pin(ctx context.Context) (unpin func() error, err error) {
 	if !s.pooled || s.wire.TxStatus() != 'I' {
 		return func() error { return nil }, nil
@@ -111,6 +111,7 @@ func (s *session) pin(ctx context.Context) (unpin func() error, err error) {
 	}, err
 }
 
+// rows is a query's result. Its errors pass through withCause, and Close calls end.
 type rows struct {
 	driver.Rows
 	withCause func(error) error
@@ -157,7 +158,7 @@ func (prepared) Close() error { return nil }
 // allBinary gives the formats of any number of arguments.
 func allBinary() []int16 { return []int16{pgtype.BinaryFormatCode} }
 
-// arrayValues returns nil unless every argument is an array, whose encoding needs no word from the server.
+// arrayValues returns the arguments in binary form if they are all arrays, and otherwise nil.
 func arrayValues(args []any) (values [][]byte) {
 	for i, arg := range args {
 		a, ok := arg.(*array)
@@ -234,7 +235,7 @@ func (s *session) encode(b *binding, args []any) error {
 	return &fault.Error{State: fault.BadValue, Err: err}
 }
 
-// agePlans has the server plan anew every so many rows. A plan from when the table was tiny reads all of it for each statement.
+// agePlans has the server plan again every so many rows. A plan made for a tiny table would go on scanning all of it.
 func (u *unit) agePlans(rows int) {
 	const oldest = 2048
 	u.plansAge += rows
@@ -243,7 +244,7 @@ func (u *unit) agePlans(rows int) {
 	}
 }
 
-// reusesPlan is always true of a last command: that is an insert, whose plan is the same at any size.
+// reusesPlan reports whether a command should stay prepared. One with Last set is an insert, whose plan suits any size.
 func reusesPlan(command backend.Command) bool {
 	return command.Last || !slices.ContainsFunc(command.Args, func(arg any) bool {
 		a, ok := arg.(*array)
@@ -287,7 +288,7 @@ func (u *unit) keep(ctx context.Context, sql string) (*pgconn.StatementDescripti
 	return statement, nil
 }
 
-// makeRoom lets so many further statements be kept without one dropping another.
+// makeRoom drops all the kept statements unless so many more fit.
 func (u *unit) makeRoom(ctx context.Context, statements int) {
 	if len(u.kept)+statements > maxStatements {
 		u.session.deallocateAll(ctx, u.kept)

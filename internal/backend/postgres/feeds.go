@@ -7,8 +7,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
-// This file makes the feeds of a table, its statements with DELETING MISSING, take turns.
-// Side by side neither would see the other's new rows, and both sets would stay.
+// A feed is a statement with DELETING MISSING. This file makes the feeds of a table take turns.
+// Two at once would not see each other's new rows, so neither would delete them.
 
 // turnClass is the first key of the advisory lock that a feed keeps until its transaction ends.
 const turnClass = gateClass + 1
@@ -18,7 +18,8 @@ func (d *description) turnCall(function string) string {
 	return fmt.Sprintf("(SELECT count(%s(%d, part::int)) FROM unnest(%s) AS part)", function, turnClass, oidsSQL(d.facts.Tree))
 }
 
-// awaitTurn waits for a lock of the session, which outlasts the restart that drops a snapshot from before the wait.
+// awaitTurn waits for the earlier feeds. Afterwards the unit restarts, to drop a snapshot from
+// before the wait. So it takes the lock at session level, which outlasts that.
 func (u *unit) awaitTurn(ctx context.Context) error {
 	if !u.feeds {
 		return nil
@@ -36,7 +37,8 @@ func (u *unit) awaitTurn(ctx context.Context) error {
 	return err
 }
 
-// feedLock comes before the unit's snapshot. A feed without advisory locks keeps all writers out, and so the other feeds.
+// feedLock locks a feed's table before the unit takes its snapshot. Without advisory
+// locks, the only way to keep other feeds out is to keep all writers out.
 func (u *unit) feedLock() []step {
 	switch {
 	case !u.feeds:
@@ -47,7 +49,7 @@ func (u *unit) feedLock() []step {
 	return []step{{sql: "LOCK TABLE ONLY " + u.table.shape.SQL + " IN ROW EXCLUSIVE MODE"}}
 }
 
-// keepTurn hands the session's lock to the transaction.
+// keepTurn exchanges the session-level lock for one that ends with the transaction.
 func (u *unit) keepTurn() (steps []step) {
 	if u.holdsTurn && !u.session.lockless {
 		steps = []step{{sql: "SELECT " + u.table.turnCall("pg_try_advisory_xact_lock")}}
@@ -68,8 +70,9 @@ const laterCommitSQL = `SELECT FROM (
 		UNION ALL SELECT generate_series(txid_snapshot_xmax(txid_current_snapshot()), 9223372036854775807)
 	) AS unseen (id) WHERE txid_status(id) = 'committed' LIMIT 1`
 
-// mayMissFeedSQL is true where there is a sign of another feed since the snapshot. Nothing tells which table an unseen transaction
-// wrote. Without such a sign the server's own check has to do: it fails two feeds that update or delete one row.
+// mayMissFeedSQL is true if another feed may have run since the snapshot: this one had to wait for its turn, or the
+// table looks empty but has pages. The server cannot tell which tables a later transaction wrote. So other cases are
+// left to its own check, which fails two feeds that update or delete the same row.
 func (u *unit) mayMissFeedSQL() string {
 	if !u.hadTurnAtOnce {
 		return "true"
@@ -78,7 +81,7 @@ func (u *unit) mayMissFeedSQL() string {
 	return fmt.Sprintf("%t AND %s AND NOT EXISTS (SELECT FROM %s)", !u.table.facts.RowSecurity, hasPages, u.table.shape.SQL)
 }
 
-// checkSnapshot refuses a feed that may not see an earlier one.
+// checkSnapshot refuses a feed whose snapshot may hide the rows of an earlier feed.
 func (u *unit) checkSnapshot(ctx context.Context) error {
 	if !u.feeds || !u.nested {
 		return nil
@@ -95,7 +98,7 @@ func (u *unit) checkSnapshot(ctx context.Context) error {
 	}
 	err = u.Nest(func() error { return u.run(ctx, step{sql: laterCommitSQL}) })
 	switch {
-	case serverState(err) == stateBadParameter:
+	case serverState(err) == stateBadParameter: // none has committed
 		return u.run(ctx)
 	case err != nil:
 		return err

@@ -17,29 +17,31 @@ const (
 	gateClass = 0x4442534C
 	// gatePatience is the longest wait, unless the session has a lock_timeout.
 	gatePatience = 30 * time.Second
-	// A waiter looks at the lock's holders again after each turn in the queue.
-	firstTurn, longestTurn = 50 * time.Millisecond, time.Second
-	// pollsPerTurn is how often a waiter asks for the lock in the time of one turn.
-	pollsPerTurn = 5
+	// A unit queues for the lock in waits that double, and looks at the lock's holders between them.
+	firstWait, longestWait = 50 * time.Millisecond, time.Second
+	// pollsPerWait is how often a unit that does not queue tries the lock in the time of one wait.
+	pollsPerWait = 5
 )
 
-// gate is an advisory lock on a table. Units share it, and one that has met a
-// conflict takes it alone, so that its next attempt meets no other array
-// statement. It only saves retries: a unit that cannot get it goes on without.
+// gate is an advisory lock on a table. Units take it shared. After a conflict a unit
+// takes it exclusively, so that its next attempt runs beside no other array statement.
+// The gate only saves retries: a unit that cannot get it goes on without.
 type gate struct {
 	key       int32
 	exclusive bool
 	retries   int
-	// held says that the session itself may hold the lock. That is for a nested
-	// unit, whose lock must end before the user's transaction does.
+	// held says that the lock may be held at session level, and so needs an unlock. A nested
+	// unit takes it that way, since its lock must end before the user's transaction does.
 	held bool
+	// entered is the outcome of the last tryGate.
+	entered bool
 }
 
 func newGate(table *description, scope backend.Scope) gate {
 	g := gate{exclusive: scope.Contended, retries: scope.Retries}
 	if table != nil {
 		g.key = int32(table.facts.OID)
-		// No server sees a deadlock that spans several of them, so there it must not arise.
+		// No server can detect a deadlock that spans several, so writers of foreign tables go one at a time.
 		g.exclusive = g.exclusive || table.facts.Remote
 	}
 	return g
@@ -56,17 +58,15 @@ func (g *gate) call(function string) string {
 	return gateCall(function, g.key)
 }
 
-// tryGate takes the lock if it is free. entered may be nil.
-func (u *unit) tryGate(entered *bool) step {
+// tryGate takes the lock if it is free.
+func (u *unit) tryGate() step {
 	function := "pg_try_advisory_xact_lock"
 	if u.nested {
 		function, u.gate.held = "pg_try_advisory_lock", true
 	}
 	return step{sql: "SELECT " + u.gate.call(function), row: func(row [][]byte) {
-		u.gate.held = u.nested && isTrue(row[0])
-		if entered != nil {
-			*entered = isTrue(row[0])
-		}
+		u.gate.entered = isTrue(row[0])
+		u.gate.held = u.nested && u.gate.entered
 	}}
 }
 
@@ -79,13 +79,13 @@ func (g *gate) leave() []step {
 
 var lockNames = regexp.MustCompile(`advisory|pg_locks|pg_blocking_pids`)
 
-// refusesLocks reports whether the role or the server lacks a part of what advisory locks take.
+// refusesLocks reports whether the role may not use advisory locks, or the server has none.
 func refusesLocks(err error) bool {
 	state := serverState(err)
 	return (state == fault.NoPrivilege || state == fault.NotSupported) && lockNames.MatchString(err.Error())
 }
 
-// takeLocks begins the unit afresh, with its advisory locks if the session has any.
+// takeLocks restarts the unit and takes its advisory locks, if the session can.
 func (u *unit) takeLocks(ctx context.Context) error {
 	if u.session.lockless {
 		return u.runAfresh(ctx)
@@ -101,15 +101,14 @@ func (u *unit) takeLocks(ctx context.Context) error {
 	return u.runAfresh(ctx)
 }
 
-// enterGate begins the unit afresh and takes its gate. It waits only for statements that are under way.
+// enterGate restarts the unit and takes its gate. It waits only while the gate's holders make progress.
 func (u *unit) enterGate(ctx context.Context) error {
 	start, queuedBehindSharers := time.Now(), false
-	calmSince := start
-	for turn := firstTurn; ; turn = min(2*turn, longestTurn) {
-		entered := false
-		err := u.runAfresh(ctx, u.tryGate(&entered))
-		// A nested unit's earlier rows may be what the gate's holder is about to wait for.
-		if err != nil || entered || u.nested && !u.gate.exclusive {
+	lastBlocked := start
+	for wait := firstWait; ; wait = min(2*wait, longestWait) {
+		err := u.runAfresh(ctx, u.tryGate())
+		// A nested unit does not wait to share the gate, whose holder may need rows that the user's transaction has locked.
+		if err != nil || u.gate.entered || u.nested && !u.gate.exclusive {
 			return err
 		}
 		holders, err := u.gateHolders(ctx)
@@ -117,33 +116,34 @@ func (u *unit) enterGate(ctx context.Context) error {
 			return err
 		}
 		if holders.blocked {
-			calmSince = time.Now()
+			lastBlocked = time.Now()
 		}
-		left := u.gate.patienceLeft(holders, start, calmSince)
+		left := u.gate.patienceLeft(holders, start, lastBlocked)
 		if left < time.Millisecond {
 			return u.joinSharers(ctx, holders)
 		}
 		switch {
 		case !holders.shared || !u.gate.exclusive:
-			entered, err = u.awaitGate(ctx, min(turn, left))
+			err = u.awaitGate(ctx, min(wait, left))
 		case queuedBehindSharers:
-			err = pause(ctx, min(turn/pollsPerTurn, left))
+			err = pause(ctx, min(wait/pollsPerWait, left))
 		default:
-			// Its place in the queue stops new sharers, so it takes one turn: the more retries, the longer.
+			// Queueing for an exclusive lock holds up new sharers. So the unit queues only once, and longer with each retry.
 			queuedBehindSharers = true
-			entered, err = u.awaitGate(ctx, min(firstTurn<<max(0, u.gate.retries-1), left))
+			err = u.awaitGate(ctx, min(firstWait<<max(0, u.gate.retries-1), left))
 		}
-		if err != nil || entered {
+		if err != nil || u.gate.entered {
 			return err
 		}
 	}
 }
 
-// joinSharers ends a wait in vain. As a sharer the unit keeps the other waiters from taking it for an outsider, and giving up too.
+// joinSharers settles for a shared lock. Without any, this unit could block a holder from outside the gate,
+// and the other waiting units would then give up too.
 func (u *unit) joinSharers(ctx context.Context, h holders) (err error) {
 	if h.shared && u.gate.exclusive {
 		u.gate.exclusive = false
-		err = u.runAfresh(ctx, u.tryGate(nil))
+		err = u.runAfresh(ctx, u.tryGate())
 	}
 	return err
 }
@@ -151,20 +151,21 @@ func (u *unit) joinSharers(ctx context.Context, h holders) (err error) {
 // holders describes the sessions that have the gate's lock.
 type holders struct {
 	shared bool
-	// blocked says that one waits for a lock, and stalled that this is of a transaction outside the gate, which may take any time.
+	// blocked says that a holder waits for another lock. stalled says that a transaction
+	// outside the gate has that lock, so the wait may take any time.
 	blocked, stalled bool
 	// timeout is the waiting session's lock_timeout.
 	timeout time.Duration
 }
 
-// patienceLeft counts from the start of the wait, and from when a holder last waited for another.
-func (g *gate) patienceLeft(h holders, start, calmSince time.Time) time.Duration {
+// patienceLeft returns how much longer to wait for the gate. A holder was last seen blocked at lastBlocked.
+func (g *gate) patienceLeft(h holders, start, lastBlocked time.Time) time.Duration {
 	left := cmp.Or(h.timeout, gatePatience) - time.Since(start)
 	switch {
 	case h.stalled:
 		return 0
-	case h.shared && g.retries > 0: // its conflict may be over, and another attempt will show
-		return min(left, longestTurn/2<<(g.retries-1)-time.Since(calmSince))
+	case h.shared && g.retries > 0: // if no holder is blocked, the conflict may be over
+		return min(left, longestWait/2<<(g.retries-1)-time.Since(lastBlocked))
 	}
 	return left
 }
@@ -194,21 +195,21 @@ func pause(ctx context.Context, d time.Duration) error {
 	return ctx.Err()
 }
 
-// awaitGate queues for one turn. It waits for a lock of the session, which outlasts
-// the restart that drops the timeout and any snapshot from before the wait.
-func (u *unit) awaitGate(ctx context.Context, turn time.Duration) (entered bool, err error) {
+// awaitGate queues for the gate for some time. Afterwards the unit restarts, to drop the timeout
+// and any snapshot from before the wait. So it takes the lock at session level, which outlasts that.
+func (u *unit) awaitGate(ctx context.Context, wait time.Duration) error {
 	u.gate.held = true
-	_, err = u.session.exchange(ctx,
-		step{sql: fmt.Sprintf("SET LOCAL lock_timeout = %d", turn.Milliseconds())},
+	_, err := u.session.exchange(ctx,
+		step{sql: fmt.Sprintf("SET LOCAL lock_timeout = %d", wait.Milliseconds())},
 		step{sql: "SELECT " + u.gate.call("pg_advisory_lock")})
 	if state := serverState(err); state == stateLockTimeout || state == fault.Deadlock {
 		// The lock can be granted just as the timeout fires.
 		_, err = u.session.exchange(ctx, append([]step{u.restart()}, u.gate.leave()...)...)
 		u.gate.held = err != nil
-		return false, err
+		return err
 	}
 	if err != nil {
-		return false, err
+		return err
 	}
 	var steps []step
 	if !u.nested {
@@ -217,7 +218,8 @@ func (u *unit) awaitGate(ctx context.Context, turn time.Duration) (entered bool,
 			row: func([][]byte) { u.gate.held = false },
 		})
 	}
-	return true, u.runAfresh(ctx, steps...)
+	u.gate.entered = true
+	return u.runAfresh(ctx, steps...)
 }
 
 func isTrue(text []byte) bool { return string(text) == "t" }

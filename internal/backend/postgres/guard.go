@@ -62,6 +62,7 @@ func (s *session) guardSQL(facts *tableFacts) string {
 		same + " AS same, ARRAY[" + strings.Join(tables, ", ") + "] AS watched OFFSET 0) AS guard"
 }
 
+// tripsGuard reports whether an error may be the guard's way to say that the unit must open slowly.
 func tripsGuard(err error) bool { return serverState(err) == stateBadText || refusesLocks(err) }
 
 // lockFor takes the lock that a statement would, by only parsing it. That needs
@@ -80,7 +81,7 @@ func (d *description) writeLock() step {
 	return lockFor("DELETE FROM " + d.shape.SQL)
 }
 
-// guardStep has a unit share the gate along with it, unless the unit is nested and needs a lock of the session.
+// guardStep runs the guard. That also takes the gate, except for a nested unit, which needs it at session level.
 func (u *unit) guardStep(stamp []byte) step {
 	g, sharesGate := u.table.guard, strconv.FormatBool(!u.nested)
 	return step{name: g.statement.Name, sql: g.statement.SQL, values: [][]byte{[]byte(u.table.name), stamp, []byte(sharesGate)}}
@@ -94,11 +95,11 @@ func (u *unit) trustsGuard() bool {
 	return u.table.guard.stamp != nil && (u.table.guard.stampIsPast || !u.nested)
 }
 
-// guardSteps open the unit in the same exchange as its first statement, or trip.
+// guardSteps open the unit in the same exchange as its first statement. See tripsGuard for their failure.
 func (u *unit) guardSteps() []step {
 	steps := append(make([]step, 0, 3), u.table.writeLock(), u.guardStep(u.table.guard.stamp))
 	if u.nested && !u.session.lockless {
-		steps = append(steps, u.tryGate(nil))
+		steps = append(steps, u.tryGate())
 	}
 	return steps
 }
@@ -123,7 +124,7 @@ func (u *unit) openSlowly(ctx context.Context) error {
 // verify returns ErrStale unless the description holds under the lock.
 func (u *unit) verify(ctx context.Context, lock step) error {
 	err := u.compare(ctx, lock)
-	if refusesLocks(err) { // the next guard does without
+	if refusesLocks(err) { // describing the table again makes a guard without them
 		u.session.lockless = true
 		return u.stale()
 	}

@@ -14,13 +14,13 @@ const largeJoinRows = 1000
 // A lookup in an index, from sorted keys, costs as much as scanning so many rows of the table.
 const lookupRows, textLookupRows = 4, 12
 
-// steerJoin makes up for the planner's knowing nothing of unnest's values. It would hash
-// even a far larger table, and then visit its pages at random. Each piece of the total is a join of so many rows.
+// steerJoin turns off the plans that are slow for a join with unnest, whose values the planner cannot see.
+// It would hash even a far larger table, and then visit its pages at random. rows is the size of one piece.
 func (u *unit) steerJoin(rows, total int, delivery backend.Delivery) {
 	if delivery.InOrder { // a nested loop follows its outer rows
 		u.turnOff("enable_hashjoin", "")
 		u.turnOff("enable_mergejoin", "")
-		u.turnOff("enable_material", "") // or it would go through all of a table that it takes for empty
+		u.turnOff("enable_material", "") // or each row would scan a table that the statistics show empty
 	} else {
 		u.allowJoins()
 	}
@@ -31,7 +31,7 @@ func (u *unit) steerJoin(rows, total int, delivery backend.Delivery) {
 	if !isLarge || len(delivery.Key) == 0 {
 		return
 	}
-	// Past these sizes of the table, the planner may no longer hash, or merge.
+	// A table with more rows than these is not hashed, or not merged.
 	hashes, merges := rows, rows*lookupRows
 	if slices.Contains(delivery.Key, vector.Type{Kind: vector.Varchar}) { // which sorts slowly
 		hashes, merges = rows*textLookupRows, rows*textLookupRows
@@ -47,8 +47,8 @@ func (u *unit) steerJoin(rows, total int, delivery backend.Delivery) {
 // slowStart is always true and takes no time, but the planner expects it to count a million rows first.
 const slowStart = " WHERE (SELECT count(*) > 0 FROM generate_series(1, (SELECT 1)) AS a, generate_series(1, (SELECT 1)) AS b)"
 
-// sourceClause is for a table whose policy may fix a key's column, as tenant = 9 does. The planner then expects few rows on
-// both sides, finds hashing hardly cheaper than a quadratic loop, and takes the loop if that starts sooner.
+// sourceClause returns slowStart for a table whose policy may fix a key's column, as tenant = 9 does. The planner then expects
+// few rows on both sides, finds hashing hardly cheaper than a quadratic loop, and would take the loop because it starts sooner.
 func (u *unit) sourceClause(rows int, delivery backend.Delivery) string {
 	if u.table == nil || !u.table.facts.RowSecurity || delivery.Whole || rows <= largeJoinRows {
 		return ""

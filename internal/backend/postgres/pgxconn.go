@@ -18,7 +18,7 @@ import (
 // pgxConn is a session's connection.
 type pgxConn struct {
 	conn *pgx.Conn
-	// std is database/sql's latest view of it, or nil if the user has only ever lent it natively.
+	// std is pgx's latest database/sql wrapper of it, or nil if it has only been used through Borrow.
 	std *stdlib.Conn
 }
 
@@ -47,7 +47,7 @@ func (c pgxConn) QueryContext(ctx context.Context, sql string, args []any) (driv
 	return r, nil
 }
 
-// nativeRows is a result that only the driver reads. It stands one row ahead, as pgx tells the columns with the first.
+// nativeRows is a result on a connection without std. It reads one row ahead, since pgx tells the columns with the first.
 type nativeRows struct {
 	inner pgx.Rows
 	more  bool

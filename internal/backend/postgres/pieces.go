@@ -76,7 +76,8 @@ func (s *session) Preview(_ context.Context, columns []vector.Column, _ int, del
 	return backend.Piece{Source: unnest(columns, delivery, "")}, nil
 }
 
-// unnest reads one array per column, from consecutive slots. In a select list unnest streams; in FROM it would be stored first.
+// unnest reads one array per column, from consecutive slots. It stands in a select list, where
+// it streams. In FROM the server would store its rows first.
 func unnest(columns []vector.Column, delivery backend.Delivery, clause string) sqltext.Source {
 	names, arrays := sqltext.SourceColumns(len(columns)), make([]string, len(columns))
 	for i, c := range columns {

@@ -14,7 +14,8 @@ import (
 const (
 	windowRows  = 500
 	windowBytes = 1 << 20
-	// shortestSpan is the fewest rows sent at once after a duplicate has cost the rows behind it.
+	// shortestSpan is the fewest rows that go together after a duplicate. The server discards the rows behind
+	// one, so sendTrying sends fewer at a time while duplicates are close.
 	shortestSpan = 8
 )
 
@@ -102,7 +103,7 @@ func (p *pipeline) encode(ctx context.Context, statement, row int) (err error) {
 		return err
 	}
 	*bound, err = p.unit.bind(ctx, command)
-	if err != nil && serverState(err) == "" { // the server's errors are the statement's
+	if err != nil && serverState(err) == "" { // an error of the server is about the statement, not the row
 		return p.InRow(row, err)
 	}
 	return err
@@ -136,8 +137,8 @@ func (p *pipeline) send(ctx context.Context, rows []encodedRow) error {
 	return p.count(rows, affected, err)
 }
 
-// sendSkipping leaves the duplicates to ON CONFLICT. It tries the rows instead if that cannot
-// skip one: a trigger has met it in another table, or it is newer than the snapshot.
+// sendSkipping leaves the duplicates to ON CONFLICT. That cannot skip one that a trigger meets in
+// another table, or one that is newer than the snapshot. sendTrying then takes over.
 func (p *pipeline) sendSkipping(ctx context.Context, rows []encodedRow) error {
 	var affected []int64
 	err := p.unit.Nest(func() (err error) {
@@ -213,7 +214,7 @@ func (p *pipeline) run(ctx context.Context, rows []encodedRow, before, after []s
 	return affected, err
 }
 
-// count notes the rows whose statements have all succeeded, and gives an error the row after them.
+// count records the rows whose statements have all succeeded, and blames the next row for err.
 func (p *pipeline) count(rows []encodedRow, affected []int64, err error) error {
 	each := len(p.statements)
 	done := len(affected) / each

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// findPooler asks once for the server's process ID. A pooler has given the client one of its own making.
+// findPooler asks once for the server's process ID. A pooler will have told the client another one.
 func (s *session) findPooler(ctx context.Context) error {
 	if s.askedForPID {
 		return nil

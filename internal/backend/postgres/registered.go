@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -24,7 +23,7 @@ func (s *session) heedRegisteredType(c *backend.Column, facts *columnFacts) {
 	c.Adapter = registeredType{session: s, Type: own, base: facts.Type.OID, asText: travelsAs(&facts.Type).Kind == 0}
 }
 
-// builtins is only read. Every map shares its types, until the user registers others.
+// builtins holds pgx's own types. Every new map points to the same ones, so any other type is the user's.
 var builtins = pgtype.NewMap()
 
 // registeredType is the value.Adapter for a type that the user has registered.
@@ -36,7 +35,8 @@ type registeredType struct {
 	asText bool
 }
 
-// Adapts leaves out what no codec would read in a way of its own: a string and, in a column that travels in binary, Go's other basic types.
+// Adapts leaves out the types that all codecs treat alike: a string and, in a column that travels in binary,
+// Go's other basic types.
 func (r registeredType) Adapts(t reflect.Type) bool {
 	if r.asText {
 		return t != reflect.TypeFor[string]()
@@ -47,7 +47,7 @@ func (r registeredType) Adapts(t reflect.Type) bool {
 	return t.PkgPath() != "" && t != reflect.TypeFor[time.Time]()
 }
 
-// Adapt leaves a value that it cannot encode to the single-row statement, for which pgx has further ways.
+// Adapt leaves a value that it cannot encode to a single-row statement, where pgx tries further encodings.
 func (r registeredType) Adapt(given any) (any, error) {
 	r.session.encoding.Lock()
 	defer r.session.encoding.Unlock()
@@ -80,35 +80,27 @@ func (r registeredType) encode(types *pgtype.Map, value any) (any, error) {
 	return string(text), nil
 }
 
-var mayPrintByType sync.Map // reflect.Type to bool
-
 // mayPrint reports whether pgx might take the text of a type, or of anything in it, from a String method.
-func mayPrint(t reflect.Type) bool {
-	prints, ok := mayPrintByType.Load(t)
-	if !ok {
-		prints = holdsStringer(t, map[reflect.Type]bool{})
-		mayPrintByType.Store(t, prints)
-	}
-	return prints.(bool)
-}
+var mayPrint = oncePerType(func(t reflect.Type) bool { return holdsStringer(t, map[reflect.Type]bool{}) })
 
 func holdsStringer(t reflect.Type, seen map[reflect.Type]bool) bool {
 	m := methodsOf(t)
-	if seen[t] || m.sqlValuer || m.base == reflect.String || t == reflect.TypeFor[time.Time]() || t == reflect.TypeFor[time.Duration]() {
+	isTime := t == reflect.TypeFor[time.Time]() || t == reflect.TypeFor[time.Duration]()
+	if seen[t] || isTime || m.sqlValuer || m.base == reflect.String {
 		return false
 	}
 	seen[t] = true
-	switch kind := t.Kind(); {
-	case m.stringer || kind == reflect.Interface:
+	switch t.Kind() {
+	case reflect.Interface:
 		return true
-	case kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Array || kind == reflect.Map:
-		return holdsStringer(t.Elem(), seen)
-	case kind == reflect.Struct:
+	case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
+		return m.stringer || holdsStringer(t.Elem(), seen)
+	case reflect.Struct:
 		for field := range t.Fields() {
 			if field.IsExported() && holdsStringer(field.Type, seen) {
 				return true
 			}
 		}
 	}
-	return false
+	return m.stringer
 }

@@ -17,7 +17,8 @@ type skipWriter struct {
 	op    *backend.Op
 }
 
-// skipsLikeSingleRows need not ask for exclusion constraints, which ON CONFLICT would forgive: they are an obstacle to skipping.
+// skipsLikeSingleRows reports whether ON CONFLICT skips just the rows that single inserts would fail on as duplicates.
+// It would also skip a row that breaks an exclusion constraint, but an obstacle keeps such tables from this writer.
 func (d *description) skipsLikeSingleRows() bool {
 	draws := slices.ContainsFunc(d.shape.Columns, func(c backend.Column) bool { return c.Sequence })
 	// ON CONFLICT refuses deferrable keys, and confirmSkips would draw sequence values twice.
@@ -38,7 +39,7 @@ func (w skipWriter) skipping(source sqltext.Source) string {
 	return sqltext.Postgres.Insert(sql)
 }
 
-// numbering also returns the source's last column for each row written.
+// numbering is skipping that also returns the source's last column, the row's number, for each row written.
 // RETURNING cannot see the source, and a column of the table needs the right to
 // read it; but the server takes the rows one at a time, so a setting can carry the number.
 func (w skipWriter) numbering(source sqltext.Source) string {

@@ -8,19 +8,28 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
-// spellAs returns pgx's text for a Go value that is bound to a type, or else to one of the fallbacks.
+// spellAs returns a function that gives pgx's text for a Go value, as the first of the types that pgx can encode it as.
 func (s *session) spellAs(oid uint32, fallbacks ...uint32) func(any) (string, bool) {
 	oids := append([]uint32{oid}, fallbacks...)
 	if s.untyped {
 		oids = slices.Insert(oids, 0, 0)
 	}
-	return func(value any) (string, bool) { return spell(value, oids) }
+	return func(value any) (string, bool) {
+		types := typeMaps.Get().(*pgtype.Map)
+		defer typeMaps.Put(types)
+		for _, oid := range oids {
+			text, err := encodeText(types, oid, value)
+			if err == nil {
+				return string(text), text != nil
+			}
+		}
+		return "", false
+	}
 }
 
 // fallbacks stand in for a type that pgx does not know: a domain's base type,
 // which CopyFrom would use, and text[] for an array such as that of an enum.
 func (t *typeFacts) fallbacks() (oids []uint32) {
-	const firstUserOID = 16384
 	if t.Domain {
 		oids = append(oids, t.OID)
 	}
@@ -30,31 +39,15 @@ func (t *typeFacts) fallbacks() (oids []uint32) {
 	return oids
 }
 
-// spell uses the first of the types that pgx can encode the value as.
-func spell(value any, oids []uint32) (string, bool) {
-	types := typeMaps.Get().(*pgtype.Map)
-	defer typeMaps.Put(types)
-	for _, oid := range oids {
-		text, err := encodeText(types, oid, value)
-		if err == nil {
-			return string(text), text != nil
-		}
-	}
-	return "", false
-}
-
 // encodeText returns text that the server reads as it would pgx's parameter, or nil for NULL.
 func encodeText(types *pgtype.Map, oid uint32, value any) ([]byte, error) {
 	text, err := types.Encode(oid, pgtype.TextFormatCode, value, []byte{})
 	isInterval := oid == pgtype.IntervalOID || oid == pgtype.IntervalArrayOID
-	if err != nil || !isInterval || !bytes.Contains(text, []byte("-")) {
-		return text, err
+	if isInterval && bytes.Contains(text, []byte("-")) && goesInBinary(types, oid, value) {
+		// IntervalStyle sql_standard would spread a leading minus over the fields without a sign.
+		text = unsignedField.ReplaceAll(text, []byte("$1 +$2"))
 	}
-	if !goesInBinary(types, oid, value) {
-		return text, nil
-	}
-	// IntervalStyle sql_standard would spread a leading minus over the fields without a sign.
-	return unsignedField.ReplaceAll(text, []byte("$1 +$2")), nil
+	return text, err
 }
 
 var unsignedField = regexp.MustCompile(`(mon|day) (\d)`)

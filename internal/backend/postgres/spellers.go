@@ -13,7 +13,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
-// speller returns a short cut to pgx's text for the commonest pairs of a column and a Go type, or nil.
+// speller returns a faster way to pgx's text for the commonest pairs of a column and a Go type, or nil.
 func (a adapter) speller(t reflect.Type) value.Speller {
 	switch plain := t.NumMethod() == 0; {
 	case a.oid == pgtype.IntervalOID && t == reflect.TypeFor[time.Duration]():

@@ -52,6 +52,7 @@ func (t *triggerFacts) events() (events backend.Events) {
 // columnSetters are the server's own trigger functions that only fill the column in their first argument.
 var columnSetters = []string{"moddatetime", "tsvector_update_trigger_byid", "tsvector_update_trigger_bycolumn"}
 
+// rowLocal reports whether the trigger reads and changes only its own row.
 func (t *triggerFacts) rowLocal() (analyse.Trigger, bool) {
 	switch {
 	case t.Calls:
@@ -87,7 +88,7 @@ func (d *description) addTrigger(t *triggerFacts) {
 	d.shape.Obstacles = append(d.shape.Obstacles, obstacle)
 }
 
-// addBeforeTrigger returns the obstacle that a BEFORE row trigger is, if it is one.
+// addBeforeTrigger notes what a BEFORE row trigger changes. Its obstacle has no events if the trigger rules nothing out.
 func (d *description) addBeforeTrigger(t *triggerFacts) backend.Obstacle {
 	events := t.events()
 	d.shape.ChecksFirst = true

@@ -178,7 +178,7 @@ func (u *unit) runLast(ctx context.Context, write step) error {
 	}
 	steps := append(u.guardSteps(), write)
 	stop := u.session.cancelAtEnd(ctx)
-	done, err := u.session.pipeline(steps)
+	done, err := u.session.roundTrip(steps)
 	stop()
 	switch state := serverState(err); {
 	case err == nil:

@@ -16,10 +16,10 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// typeMaps serves the goroutines that convert rows side by side; a map is for one at a time.
+// typeMaps holds pgx's type maps. Rows are converted on several goroutines, which cannot share one.
 var typeMaps = sync.Pool{New: func() any { return pgtype.NewMap() }}
 
-// adapter has pgx encode the Go types whose methods it heeds.
+// adapter is the value.Adapter that has pgx encode a Go type with methods that pgx would call, such as String.
 type adapter struct {
 	oid uint32
 	// kind is 0 for a column whose values travel as text.
@@ -38,7 +38,7 @@ var addressTypes = []reflect.Type{
 	reflect.TypeFor[netip.Addr](), reflect.TypeFor[*netip.Addr](), reflect.TypeFor[netip.Prefix](), reflect.TypeFor[*netip.Prefix](),
 }
 
-// methods are those of a Go type that matter to pgx.
+// methods says which of the methods that pgx looks for a Go type has.
 type methods struct {
 	// pgxValuer stands for Int64Value, TextValue and their like.
 	pgxValuer, sqlValuer, stringer, marshaler bool
@@ -46,30 +46,33 @@ type methods struct {
 	base reflect.Kind
 }
 
-var methodsByType sync.Map // reflect.Type to methods
-
-func methodsOf(t reflect.Type) methods {
-	cached, ok := methodsByType.Load(t)
-	if ok {
-		return cached.(methods)
-	}
-	var m methods
-	const deepest = 8 // as in pgx
-	for level, depth := t, 0; depth < deepest; level, depth = level.Elem(), depth+1 {
-		m.add(level)
-		if level.Kind() != reflect.Pointer {
-			break
+// oncePerType returns a function that remembers what find has found.
+func oncePerType[T any](find func(reflect.Type) T) func(reflect.Type) T {
+	var found sync.Map
+	return func(t reflect.Type) T {
+		result, ok := found.Load(t)
+		if !ok {
+			result, _ = found.LoadOrStore(t, find(t))
 		}
+		return result.(T)
 	}
-	methodsByType.Store(t, m)
-	return m
 }
+
+var methodsOf = oncePerType(func(t reflect.Type) (m methods) {
+	const deepest = 8 // as in pgx
+	m.add(t)
+	for depth := 1; depth < deepest && t.Kind() == reflect.Pointer; depth++ {
+		t = t.Elem()
+		m.add(t)
+	}
+	return m
+})
 
 var pgtypePath = reflect.TypeFor[pgtype.Text]().PkgPath()
 
 func (m *methods) add(t reflect.Type) {
 	m.base = t.Kind()
-	// Conversion knows a time, and the Value methods of pgx's own types agree with their others.
+	// These need no adapter: package value converts a time, and pgx's own types give the same through driver.Valuer.
 	if t == reflect.TypeFor[time.Time]() || t.PkgPath() == pgtypePath {
 		*m = methods{}
 		return
@@ -102,9 +105,16 @@ func (a adapter) Adapts(t reflect.Type) bool {
 
 // takes reports whether pgx stores a kind of value as it is, without asking for its String.
 func (a adapter) takes(base reflect.Kind) bool {
-	number := a.kind.IsInteger() || a.kind.IsFloat() || a.kind == vector.Decimal
-	return base == reflect.String || number && base >= reflect.Int && base <= reflect.Float64 ||
-		base == reflect.Bool && a.kind == vector.Boolean || base == reflect.Array && a.kind == vector.UUID
+	switch base {
+	case reflect.String:
+		return true
+	case reflect.Bool:
+		return a.kind == vector.Boolean
+	case reflect.Array:
+		return a.kind == vector.UUID
+	}
+	isNumber := base >= reflect.Int && base <= reflect.Float64
+	return isNumber && (a.kind.IsInteger() || a.kind.IsFloat() || a.kind == vector.Decimal)
 }
 
 // Adapt tries the binary form first where pgx does, since a type may have a method for each.

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// catalogs holds those that describe a table, each with its column for the table's OID.
+// catalogs holds the system catalogs that describe a table, each with its column for the table's OID.
 var catalogs = [...][2]string{
 	{"pg_class", "oid"},
 	{"pg_attribute", "attrelid"},
@@ -48,9 +48,9 @@ func digestSQL(versions string) string {
 }
 
 // alteredSQL tells whether the table has changed since the transaction's snapshot.
-// A catalog row that has been replaced or deleted shows that in its xmax. A new
-// partition has no visible row, and neither has a new index. That takes room beyond
-// the visible ones', which is measured first since they may grow meanwhile.
+// A catalog row that has been replaced or deleted shows that in its xmax. A new partition has no visible row, but
+// pg_partition_tree lists it. A new index has none either, but makes all indexes together larger than the visible ones.
+// Those are measured first, so an index that grows meanwhile can only cause a false alarm.
 func alteredSQL(facts *tableFacts) string {
 	return "SELECT EXISTS (SELECT FROM " + versionsSQL(facts) +
 		" WHERE age(xmax) <= age((txid_snapshot_xmin(txid_current_snapshot()) % 4294967296)::text::xid))" +
