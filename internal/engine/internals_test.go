@@ -13,6 +13,7 @@ import (
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/duckdb/duckdb-go/v2/mapping"
 
+	"github.com/go-dbsl/go-dbsl/internal/engine/layout"
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
 
@@ -64,11 +65,11 @@ func TestBlobIsAnAddressAndASize(t *testing.T) {
 	}
 }
 
-func TestStringSlotsMayShareOneCopy(t *testing.T) {
+func TestStringHeadersMayShareOneCopy(t *testing.T) {
 	db, _ := open(t)
 	texts := make([]string, 3*vectorSize+5)
 	for i := range texts {
-		texts[i] = strconv.Itoa(i*7919%len(texts)) + strings.Repeat("x", i%(2*inlined))
+		texts[i] = strconv.Itoa(i*7919%len(texts)) + strings.Repeat("x", i%(2*layout.Inlined))
 	}
 	table, err := memtable.FromRows(texts, memtable.Options{})
 	must(t, err)

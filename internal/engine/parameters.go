@@ -41,21 +41,16 @@ func handleOf(stmt any) (mapping.PreparedStatement, error) {
 // typeName also destroys the type.
 func typeName(t mapping.LogicalType) string {
 	defer mapping.DestroyLogicalType(&t)
-	id := mapping.GetTypeId(t)
-	switch id {
+	switch mapping.GetTypeId(t) {
 	case mapping.TypeInvalid, mapping.TypeAny, mapping.TypeSQLNull:
 		return ""
 	case mapping.TypeList:
 		return listName(typeName(mapping.ListTypeChildType(t)))
 	case mapping.TypeArray:
 		return listName(typeName(mapping.ArrayTypeChildType(t)))
-	case mapping.TypeDecimal:
-		return vector.Type{Kind: vector.Decimal, Precision: mapping.DecimalWidth(t), Scale: mapping.DecimalScale(t)}.String()
 	}
-	for kind, known := range logicalTypes {
-		if known == id && mapping.LogicalTypeGetAlias(t) == "" {
-			return vector.Kind(kind).String()
-		}
+	if known := VectorType(t); known.Kind == vector.Decimal || known.Kind != 0 && mapping.LogicalTypeGetAlias(t) == "" {
+		return known.String()
 	}
 	return "OTHER"
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/duckdb/duckdb-go/v2/mapping"
+
+	"github.com/go-dbsl/go-dbsl/internal/engine/layout"
 )
 
 const functionName = "memory_table"
@@ -73,7 +75,7 @@ func WatchQuery(table string) string {
 var bindingCount atomic.Int64
 
 func nextBinding(input mapping.DataChunk, output mapping.Vector) {
-	values := dataOf[int64](output, int(mapping.DataChunkGetSize(input)))
+	values := layout.Values[int64](Flat(output), int(mapping.DataChunkGetSize(input)))
 	for i := range values {
 		values[i] = bindingCount.Add(1)
 	}

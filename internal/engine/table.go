@@ -14,7 +14,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable"
-	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // Table is rows that memory_table delivers.
@@ -145,19 +144,4 @@ func namedText(info mapping.BindInfo, name string) (string, bool) {
 		return "", false
 	}
 	return mapping.GetVarchar(value), true
-}
-
-var logicalTypes = [...]mapping.Type{
-	vector.SmallInt: mapping.TypeSmallInt, vector.Integer: mapping.TypeInteger, vector.BigInt: mapping.TypeBigInt,
-	vector.Real: mapping.TypeFloat, vector.Double: mapping.TypeDouble, vector.Boolean: mapping.TypeBoolean,
-	vector.Varchar: mapping.TypeVarchar, vector.Blob: mapping.TypeBlob, vector.UUID: mapping.TypeUUID,
-	vector.Date: mapping.TypeDate, vector.Time: mapping.TypeTime,
-	vector.Timestamp: mapping.TypeTimestamp, vector.TimestampTZ: mapping.TypeTimestampTZ,
-}
-
-func logicalType(t vector.Type) mapping.LogicalType {
-	if t.Kind == vector.Decimal {
-		return mapping.CreateDecimalType(t.Precision, t.Scale)
-	}
-	return mapping.CreateLogicalType(logicalTypes[t.Kind])
 }

@@ -6,8 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
@@ -60,10 +58,6 @@ func Run(ctx context.Context, conn *sql.Conn, text string, out Printer) error {
 	return nil
 }
 
-func isWord(t sqltext.Token, words ...string) bool {
-	return t.Kind == sqltext.Word && slices.Contains(words, strings.ToUpper(t.Text))
-}
-
 // split cuts at the semicolons outside parentheses and BEGIN … END.
 func split(tokens sqltext.Expr) (statements []sqltext.Expr) {
 	tokens = append(tokens, sqltext.Token{Text: ";"})
@@ -74,9 +68,9 @@ func split(tokens sqltext.Expr) (statements []sqltext.Expr) {
 			depth++
 		case t.Text == ")":
 			depth--
-		case opensBlock(tokens[start:], i-start), blocks > 0 && isWord(t, "CASE") && !isWord(tokens[i-1], "END"):
+		case opensBlock(tokens[start:], i-start), blocks > 0 && t.Is("CASE") && !tokens[i-1].Is("END"):
 			blocks++
-		case blocks > 0 && isWord(t, "END") && !isWord(tokens[i+1], "IF", "FOR", "LOOP", "WHILE", "REPEAT"):
+		case blocks > 0 && t.Is("END") && !tokens[i+1].IsAny("IF", "FOR", "LOOP", "WHILE", "REPEAT"):
 			blocks--
 		case t.Text == ";" && (depth <= 0 && blocks == 0 || i == len(tokens)-1):
 			if i > start {
@@ -90,8 +84,8 @@ func split(tokens sqltext.Expr) (statements []sqltext.Expr) {
 
 // opensBlock tells the BEGIN of a compound statement from that of a transaction, and from a column's name.
 func opensBlock(statement sqltext.Expr, i int) bool {
-	return isWord(statement[i], "BEGIN") &&
-		isWord(statement[i+1], "ATOMIC", "BEGIN", "DECLARE", "INSERT", "UPDATE", "DELETE", "MERGE", "SET", "CALL", "IF", "FOR", "WHILE", "RETURN", "EXECUTE")
+	return statement[i].Is("BEGIN") &&
+		statement[i+1].IsAny("ATOMIC", "BEGIN", "DECLARE", "INSERT", "UPDATE", "DELETE", "MERGE", "SET", "CALL", "IF", "FOR", "WHILE", "RETURN", "EXECUTE")
 }
 
 type runner struct {
@@ -101,20 +95,17 @@ type runner struct {
 }
 
 func (r runner) run(ctx context.Context, statement sqltext.Expr) error {
-	var text strings.Builder
-	for _, t := range statement {
-		text.WriteString(t.Lead + t.Text)
-	}
+	text := statement[0].Lead + statement.String()
 	action := sqltext.ActionOf(statement[0].Text)
 	writes := action == sqltext.WritesRows
 	if action == sqltext.Queries && r.traits.Dialect == sqltext.Postgres {
-		return r.printPostgres(ctx, text.String())
+		return r.printPostgres(ctx, text)
 	}
 	// DuckDB would make a result up for a query that has none.
 	if action == sqltext.Queries || action == sqltext.Unclassified || writes && statement.Has("RETURNING") {
-		return r.query(ctx, text.String())
+		return r.query(ctx, text)
 	}
-	result, err := r.conn.ExecContext(ctx, text.String())
+	result, err := r.conn.ExecContext(ctx, text)
 	if err != nil {
 		return err
 	}
@@ -205,18 +196,18 @@ func checkStatements(d sqltext.Dialect, statements []sqltext.Expr) error {
 }
 
 func copiesThroughClient(statement sqltext.Expr) bool {
-	return isWord(statement[0], "COPY") && (holds(statement, "FROM", "STDIN", "STDOUT") || holds(statement, "TO", "STDIN", "STDOUT"))
+	return statement[0].Is("COPY") && (holds(statement, "FROM", "STDIN", "STDOUT") || holds(statement, "TO", "STDIN", "STDOUT"))
 }
 
 func beginsTransaction(statement sqltext.Expr) bool {
 	if sqltext.ActionOf(statement[0].Text) == sqltext.Begins {
-		return !isWord(statement[len(statement)-1], "END") // which closes a compound statement
+		return !statement[len(statement)-1].Is("END") // which closes a compound statement
 	}
 	return endsTransaction(statement) && holds(statement, "AND", "CHAIN")
 }
 
 func endsTransaction(statement sqltext.Expr) bool {
-	if isWord(statement[0], "PREPARE") {
+	if statement[0].Is("PREPARE") {
 		return holds(statement, "PREPARE", "TRANSACTION")
 	}
 	action := sqltext.ActionOf(statement[0].Text)
@@ -226,7 +217,7 @@ func endsTransaction(statement sqltext.Expr) bool {
 // holds reports whether a word stands in a statement and, if any are given, one of the next words after it.
 func holds(statement sqltext.Expr, word string, next ...string) bool {
 	for i := 1; i < len(statement); i++ {
-		if isWord(statement[i-1], word) && (len(next) == 0 || isWord(statement[i], next...)) {
+		if statement[i-1].Is(word) && (len(next) == 0 || statement[i].IsAny(next...)) {
 			return true
 		}
 	}
