@@ -1,8 +1,8 @@
 package backend
 
 import (
+	"context"
 	"slices"
-	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/sqltype"
@@ -66,12 +66,10 @@ type Column struct {
 	SQLType string
 	// Declared is the column's own type, with its domains taken off.
 	Declared sqltype.Type
-	// Class says what the values mean, if they travel as Varchar.
-	Class Class
 	// StoredType, if set, is the type whose cast rounds a value as storing it does.
 	StoredType string
-	// Inspect is set if the type's name does not tell how the server reads a value's text.
-	Inspect Inspector
+	// Inspect is set if only the server can tell that type's members, or how it reads money. A SET or an ALTER TYPE can change the answer.
+	Inspect func(context.Context) (*sqltype.Type, error)
 	// Cast says that values always need that cast.
 	Cast bool
 	// TypesOnlyMarkers says that an expression of its values needs no cast, unless it is a bare marker or NULL.
@@ -84,10 +82,6 @@ type Column struct {
 	// Inexact says that two values that differ in the memory table may be
 	// equal on the server, beyond signed zeros, NaNs and Padded.
 	Inexact bool
-	// RoundsTo is the step that the server rounds a time to, if that is over a microsecond.
-	RoundsTo time.Duration
-	// RoundsToScale, if set, is the decimals that the server keeps of a number that travels as text.
-	RoundsToScale *int
 	// Padded says that trailing blanks do not count.
 	Padded bool
 	// KeepsBlanks says that they are stored as given all the same.
@@ -183,6 +177,14 @@ func (t *Shape) PrimaryKey() *Key {
 		return &t.Keys[i]
 	}
 	return nil
+}
+
+// FullType returns the declared type with all that a value's text is checked against.
+func (c *Column) FullType(ctx context.Context) (*sqltype.Type, error) {
+	if c.Inspect != nil {
+		return c.Inspect(ctx)
+	}
+	return &c.Declared, nil
 }
 
 // HasFixedDefault reports whether Default, or else NULL, is what every row gets.

@@ -1,5 +1,7 @@
 package backend
 
+import "github.com/go-dbsl/go-dbsl/internal/value"
+
 // Typing is how a server types values that no column stands for.
 type Typing struct {
 	// WallClock and InUTC are how a marker reads a time.Time, as in value.Rules.
@@ -12,8 +14,8 @@ type Typing struct {
 	Digits int
 	// JSON is the type of a JSON document, or "" if that is just text.
 	JSON string
-	// Brackets are the two characters around the text of a list, or "" if there are no lists.
-	Brackets string
+	// Syntax is how it writes lists.
+	Syntax value.Syntax
 	// Opaque, if set, tells the columns whose description does not give their type.
 	Opaque func(*Column) bool
 	// ComparesAsText, if set, tells the columns of other types that are compared with a marker as text.

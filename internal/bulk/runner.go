@@ -17,11 +17,11 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/input/sqlrows"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/internal/transfer"
 )
 
 // Runner runs array statements on one session.
@@ -105,7 +105,7 @@ func (r *Runner) Run(ctx context.Context, call Call) *Outcome {
 	outcome := r.run(ctx, call)
 	// After ErrBadConn, database/sql takes the arguments to another connection.
 	if outcome != nil && (outcome.Err == nil || !errors.Is(outcome.Err, driver.ErrBadConn)) {
-		transfer.CloseAll(ctx, call.Args)
+		sqlrows.CloseAll(ctx, call.Args)
 	}
 	return outcome
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -51,7 +52,7 @@ func surelySame(in backend.Input, d sqltext.Dialect, value string) string {
 	case in.Type.Kind.IsFloat() && d != sqltext.Db2: // = overlooks the sign of these two
 		return "CASE WHEN " + column + " = 0 OR " + column + " = 'NaN' THEN " + asText(column) + " = " + asText(value) +
 			" ELSE " + d.NotDistinct(column, value) + " END"
-	case in.Type.Width() > 0 || d == sqltext.Db2 && (in.Class == backend.ClassNumber || in.Class == backend.ClassNanoTimestamp):
+	case in.Type.Width() > 0 || d == sqltext.Db2 && (in.Declared.Kind == sqltype.Decimal || in.Declared.Kind == sqltype.Timestamp):
 		return d.NotDistinct(column, value)
 	case in.Format != nil && d == sqltext.Postgres:
 		sameImage := "pg_catalog.record_image_eq(" + asRecord(column) + ", " + asRecord(value) + ")"

@@ -4,6 +4,7 @@ package sqltype
 import (
 	"math"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -96,6 +97,11 @@ func (t *Type) Member(i int) *Type {
 		return &unknown
 	}
 	return t.Members[i]
+}
+
+// Field returns the place of a struct's field, whose name may be in any case, or -1.
+func (t *Type) Field(name string) int {
+	return slices.IndexFunc(t.Names, func(other string) bool { return strings.EqualFold(name, other) })
 }
 
 // Element returns the type of a list's elements at any depth, or else the type itself.

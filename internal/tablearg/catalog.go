@@ -7,6 +7,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/tablearg/fielduse"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -81,13 +82,13 @@ func (c *catalog) columnOf(m fielduse.Meeting) *backend.Column {
 	case isTimeDomain && m.Manner != fielduse.Stored:
 		return namedType(strings.ToUpper(column.SQLType), typing) // an operator takes a domain's base type
 	case typing.ComparesAsText != nil && m.Manner == fielduse.Compared && typing.ComparesAsText(column):
-		return &backend.Column{SQLType: "VARCHAR", Column: vector.Column{Type: vector.Type{Kind: vector.Varchar}}}
+		return &backend.Column{SQLType: "VARCHAR", Declared: *sqltype.Parse("VARCHAR"), Column: vector.Column{Type: vector.Type{Kind: vector.Varchar}}}
 	}
 	return column
 }
 
 func namedType(sqlType string, typing backend.Typing) *backend.Column {
-	column := &backend.Column{SQLType: sqlType}
+	column := &backend.Column{SQLType: sqlType, Declared: *sqltype.Parse(sqlType)}
 	column.Type.Kind, column.WallClock, column.InUTC = castKinds[sqlType], typing.WallClock, typing.InUTC
 	return column
 }

@@ -271,7 +271,7 @@ func (f *field) setTarget(in *input.Input, traits *backend.Traits) (err error) {
 	}
 	if f.own.Wire().Kind == 0 && f.own.Kind != sqltype.Other { // only all of its values show its type
 		f.target.Type, f.target.NoNUL = vector.Type{Kind: vector.Varchar}, f.own.Kind == sqltype.List
-		f.formatted = in.Format(index, traits.Typing.Brackets)
+		f.formatted = in.Format(index, traits.Typing.Syntax.ListBrackets())
 		return nil
 	}
 	f.target, err = in.NaturalTarget(index, &f.own)
@@ -331,7 +331,7 @@ func (f *field) setCast(typing backend.Typing) error {
 	case kind == sqltype.Untyped && typing.OpenNull:
 		f.constant = "NULL"
 	}
-	if s.Depth > 0 && typing.Brackets != "" {
+	if s.Depth > 0 && typing.Syntax != value.NoLists {
 		f.cast += strings.Repeat("[]", s.Depth)
 	}
 	if s.Element.Kind == sqltype.TimestampTZ {

@@ -21,6 +21,8 @@ type DateTime struct {
 	EndsDay bool
 	// Finer says that digits past the nanosecond, as of Db2's TIMESTAMP(12), are not held.
 	Finer bool
+	// OffsetHasSeconds says that the offset is written as in +00:53:28.
+	OffsetHasSeconds bool
 	// isLoose says that it is written in a way that some server refuses or reads otherwise, such as 20260425 or 14:30.
 	isLoose bool
 }
@@ -169,7 +171,8 @@ func (s *timeScanner) zone() {
 	if s.skip(":") || s.rest != "" {
 		s.offset += 60 * s.sixtieths()
 	}
-	if s.skip(":") {
+	s.OffsetHasSeconds = s.skip(":")
+	if s.OffsetHasSeconds {
 		s.offset += s.sixtieths()
 	}
 	if isWest {

@@ -16,6 +16,9 @@ const (
 	Braces          // PostgreSQL's: {1,2}, whose inner arrays have one length, (1,a) and 0044-03-15 BC
 )
 
+// ListBrackets returns the two characters around a list, or "" if there are no lists.
+func (s Syntax) ListBrackets() string { return [...]string{Brackets: "[]", Braces: "{}"}[s] }
+
 // notation is how one kind of literal sets its members apart.
 type notation struct {
 	// One of opening starts it, and one of closing ends it. Within the brackets in nesting, a separator does not count.
@@ -80,11 +83,9 @@ func (n *notation) opensQuote(quote byte, before string) bool {
 	if !n.singleQuotes {
 		return quote == '"'
 	}
-	before = strings.TrimRight(before, spaces)
+	before = trimSpaces(before)
 	return before == "" || strings.IndexByte(`[{(,:="'`, before[len(before)-1]) >= 0
 }
-
-const spaces = " \t\r\n\v\f"
 
 // unquote takes off a member's quotes. It reads a quote that is doubled between them, and any character after a backslash, as itself.
 func (n *notation) unquote(member string) string {
@@ -129,6 +130,8 @@ func AppendQuoted(dst []byte, text string) []byte {
 type Element struct {
 	Text            string
 	IsNull, IsArray bool
+	// isLoose says that the server reads it but would not write it so: with spaces around it, or as null.
+	isLoose bool
 }
 
 // EachElement calls visit with the elements of a PostgreSQL array that has no bounds before it. It reports
@@ -140,7 +143,9 @@ func eachElement(array string, separator byte, visit func(Element) bool) bool {
 	for more := trimSpaces(rest) != ""; ok && more; {
 		var member string
 		member, rest, more = arrayNotation.cut(rest, separator)
-		element, isElement := readElement(trimSpaces(member))
+		trimmed := trimSpaces(member)
+		element, isElement := readElement(trimmed)
+		element.isLoose = trimmed != member || element.IsNull && member != "NULL"
 		ok = isElement && visit(element)
 	}
 	return ok
@@ -151,7 +156,7 @@ func trimSpaces(text string) string {
 	if text != "" && text[0] > ' ' && text[len(text)-1] > ' ' {
 		return text
 	}
-	return strings.Trim(text, spaces)
+	return strings.Trim(text, " \t\r\n\v\f")
 }
 
 func readElement(member string) (e Element, ok bool) {

@@ -54,12 +54,10 @@ func (t declaredType) column() (c backend.Column, known bool) {
 		c.SQLType = c.Type.String()
 	case "DECFLOAT":
 		spelled(&c, map[int]string{8: "DECFLOAT(16)", 16: "DECFLOAT(34)"}[t.length], spellInteger)
-		c.Class = backend.ClassNumber
 	case "TIMESTAMP":
 		c.SQLType = fmt.Sprintf("TIMESTAMP(%d)", t.scale)
 		if t.scale > 6 {
 			spelled(&c, c.SQLType, spellNanoseconds)
-			c.Class = backend.ClassNanoTimestamp
 		} else {
 			c.Type.Kind, c.Tick = vector.Timestamp, time.Duration(math.Pow10(9-t.scale))
 		}

@@ -15,6 +15,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -22,7 +23,7 @@ var traits = backend.Traits{
 	Dialect: sqltext.DuckDB, RowGroup: engine.RowGroup, SkippedRowsDraw: true, ChecksReferencesEarly: true, Streams: true, KeepsOrder: true,
 	Thresholds: backend.Thresholds{Set: 8, Sort: 2048}, // a single row costs the engine nearly what a set does
 	Typing: backend.Typing{
-		OwnNumbers: true, OpenNull: true, Digits: vector.MaxPrecision, JSON: "JSON", Brackets: "[]",
+		OwnNumbers: true, OpenNull: true, Digits: vector.MaxPrecision, JSON: "JSON", Syntax: value.Brackets,
 		ComparesAsText: func(c *backend.Column) bool { return c.Depth == 0 && strings.HasPrefix(c.SQLType, "ENUM(") },
 	},
 }

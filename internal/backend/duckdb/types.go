@@ -1,10 +1,8 @@
 package duckdb
 
 import (
-	"fmt"
 	"math"
 	"strings"
-	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -33,25 +31,6 @@ var narrowIntegers = map[string]struct {
 // timestampDigits are the fractions that duckdb-go keeps of a time.Time.
 var timestampDigits = map[string]string{"TIMESTAMP_S": "", "TIMESTAMP_MS": ".000", "TIMESTAMP_NS": ".000000000"}
 
-// timestampSteps are the steps that a cast from text rounds to.
-var timestampSteps = map[string]time.Duration{"TIMESTAMP_S": time.Second, "TIMESTAMP_MS": time.Millisecond}
-
-var classes = map[string]backend.Class{
-	"HUGEINT": backend.ClassInteger, "UHUGEINT": backend.ClassInteger, "BIGNUM": backend.ClassInteger,
-	"TIMESTAMP_S": backend.ClassTimestamp, "TIMESTAMP_MS": backend.ClassTimestamp,
-	"TIMESTAMP_NS": backend.ClassNanoTimestamp, "TIME_NS": backend.ClassNanoTime, "JSON": backend.ClassJSON,
-	"STRUCT": backend.ClassNested, "MAP": backend.ClassNested, "UNION": backend.ClassNested, "VARIANT": backend.ClassNested,
-	"INTERVAL": backend.ClassLiteral, "TIME WITH TIME ZONE": backend.ClassLiteral, "INET": backend.ClassLiteral,
-}
-
-func classOf(sqlType string) backend.Class {
-	if strings.HasSuffix(sqlType, "]") {
-		return backend.ClassNested
-	}
-	base, _, _ := strings.Cut(sqlType, "(")
-	return classes[base]
-}
-
 // columnOfType says how values reach a column of one of DuckDB's types.
 func columnOfType(sqlType string) backend.Column {
 	c := columnOfScalar(sqlType)
@@ -74,8 +53,8 @@ func columnOfScalar(sqlType string) backend.Column {
 		}
 		return c
 	}
-	if _, err := fmt.Sscanf(sqlType+";", "DECIMAL(%d,%d);", &c.Type.Precision, &c.Type.Scale); err == nil {
-		c.Type.Kind, c.Adapter = vector.Decimal, numberTypes
+	if t := &c.Declared; t.Kind == sqltype.Decimal && t.HasScale {
+		c.Type, c.Adapter = vector.Type{Kind: vector.Decimal, Precision: uint8(t.Precision), Scale: uint8(t.Scale)}, numberTypes
 		return c
 	}
 	c.Type, c.Cast = vector.Type{Kind: vector.Varchar}, true
@@ -83,7 +62,6 @@ func columnOfScalar(sqlType string) backend.Column {
 		c.Type.Kind, c.Min, c.Max = narrow.kind, narrow.min, narrow.max
 		return c
 	}
-	c.Class, c.RoundsTo = classOf(sqlType), timestampSteps[sqlType]
 	c.Inexact, c.Format = true, formatNothing
 	switch fraction, isTimestamp := timestampDigits[sqlType]; {
 	case strings.HasPrefix(sqlType, "ENUM("):

@@ -6,33 +6,33 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/typename"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 )
 
 //go:embed inspection.sql
 var inspectionSQL string
 
 // inspector returns nil for a type whose name tells all.
-func (s *session) inspector(t *typeFacts) backend.Inspector {
+func (s *session) inspector(t *typeFacts) func(context.Context) (*sqltype.Type, error) {
 	isUsers := t.OID >= firstUserOID && !t.Enum
 	if !isUsers && !strings.Contains(t.Name, "range") && !strings.HasPrefix(t.Name, "money") {
 		return nil
 	}
 	argument := fmt.Appendf(nil, "[%d, %d]", t.OID, t.Modifier)
-	return func(ctx context.Context) (backend.Inspection, error) {
-		var found backend.Inspection
+	return func(ctx context.Context) (*sqltype.Type, error) {
 		var parts []typePart
+		var money sqltype.Type
 		err := s.inspect(ctx, nil, func(u *unit) error {
 			if err := u.readJSON(ctx, &parts, inspectionSQL, argument); err != nil {
 				return err
 			}
-			return u.readMoney(ctx, &found.Money)
+			return u.readMoney(ctx, &money)
 		})
-		if len(parts) > 0 { // a dropped type has none
-			found.Type, _ = treeOf(parts)
+		if len(parts) == 0 { // as after an error, or for a dropped type
+			return &sqltype.Type{}, err
 		}
-		return found, err
+		tree, _ := treeOf(parts, &money)
+		return tree, err
 	}
 }
 
@@ -44,24 +44,25 @@ type typePart struct {
 	OID        uint32
 }
 
-// nestedForms holds the form of each kind that has members. A base type with one is an array.
-var nestedForms = map[string]typename.Form{"b": typename.List, "c": typename.Composite, "r": typename.Range, "m": typename.Multirange}
+// nestedKinds holds each typtype that has members. A base type with one is an array.
+var nestedKinds = map[string]sqltype.Kind{"b": sqltype.List, "c": sqltype.Composite, "r": sqltype.Range, "m": sqltype.Multirange}
 
 // treeOf returns the first part with its members, and the parts after those.
-func treeOf(parts []typePart) (tree typename.Tree, rest []typePart) {
+func treeOf(parts []typePart, money *sqltype.Type) (tree *sqltype.Type, rest []typePart) {
 	root, rest := parts[0], parts[1:]
+	var members []*sqltype.Type
 	for len(rest) > 0 && rest[0].Depth > root.Depth {
-		var member typename.Tree
-		member, rest = treeOf(rest)
-		tree.Members = append(tree.Members, member)
+		var member *sqltype.Type
+		member, rest = treeOf(rest, money)
+		members = append(members, member)
 	}
 	switch {
 	case root.Kind == "d":
-		return tree.Members[0], rest
-	case tree.Members != nil:
-		tree.Name, tree.Form = root.Name, nestedForms[root.Kind]
-	case root.OID < firstUserOID: // a user's scalar stays without its name, which may be that of another database's type
-		tree.Name = root.Name
+		return members[0], rest
+	case members != nil:
+		return &sqltype.Type{Name: root.Name, Kind: nestedKinds[root.Kind], Members: members}, rest
+	case root.OID == moneyOID:
+		return money, rest
 	}
-	return tree, rest
+	return new((&typeFacts{OID: root.OID}).declared(root.Name)), rest
 }

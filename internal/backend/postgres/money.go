@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
@@ -18,17 +19,18 @@ import (
 // printedZero takes apart a zero of money, such as $0.00 or 0,00 €.
 var printedZero = regexp.MustCompile(`^(\D*)0(?:(\D)(0+))?(\D*)$`)
 
-func (u *unit) readMoney(ctx context.Context, money *backend.Money) error {
+func (u *unit) readMoney(ctx context.Context, money *sqltype.Type) error {
+	*money = sqltype.Type{Name: "money", Kind: sqltype.Money, HasScale: true}
 	return u.run(ctx, step{sql: "SELECT 0::money::text", row: func(row [][]byte) {
 		if parts := printedZero.FindStringSubmatch(string(row[0])); parts != nil {
-			*money = backend.Money{Scale: len(parts[3]), Mark: parts[2], Symbol: strings.TrimSpace(parts[1] + parts[4])}
+			money.Scale, money.Mark, money.Symbol = len(parts[3]), parts[2], strings.TrimSpace(parts[1]+parts[4])
 		}
 	}})
 }
 
 // followMoney has the money columns among a table's write for the session as it is now.
 func (s *session) followMoney(ctx context.Context, columns []backend.Column) error {
-	var money backend.Money
+	var money sqltype.Type
 	var isRead bool
 	for i := range columns {
 		adapter, isMoney := columns[i].Adapter.(*moneyAdapter)
@@ -47,7 +49,7 @@ func (s *session) followMoney(ctx context.Context, columns []backend.Column) err
 }
 
 // moneyAdapter is the value.Adapter that gives a number the session's decimal mark.
-type moneyAdapter struct{ money *backend.Money }
+type moneyAdapter struct{ money *sqltype.Type }
 
 func (a *moneyAdapter) Adapts(reflect.Type) bool { return a.money != nil && a.money.Mark != "." }
 
@@ -64,11 +66,14 @@ func (a *moneyAdapter) Adapt(given any) (any, error) {
 	}
 	switch v := plain.(type) {
 	case float64:
-		return a.money.Spell(strconv.FormatFloat(v, 'f', -1, 64)), nil
+		if n, isNumeral := value.ParseNumeral(strconv.FormatFloat(v, 'f', -1, 64)); isNumeral {
+			return value.FormatMoney(n, a.money), nil
+		}
 	case string:
 		isNumber := value.IsDecimal(reflect.Indirect(reflect.ValueOf(given)).Type())
 		if hasDecimals.MatchString(v) && (isNumber || !hasThousands.MatchString(v)) {
-			return a.money.Spell(v), nil
+			n, _ := value.ParseNumeral(v) // it has matched
+			return value.FormatMoney(n, a.money), nil
 		}
 	}
 	return plain, nil

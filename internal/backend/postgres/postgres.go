@@ -17,6 +17,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/cache"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // sessionKey is where a connection's custom data holds its session.
@@ -94,7 +95,7 @@ var _ interface {
 
 var traits = backend.Traits{
 	Dialect: sqltext.Postgres, Savepoints: true, Streams: true, JoinsByIndex: true, SkippedRowsDraw: true, ShortRows: true, NestedArrays: true,
-	Typing: backend.Typing{WallClock: true, JSON: "jsonb", Brackets: "{}"}, Thresholds: backend.Thresholds{Set: 32, Stream: 256, Sift: 501, Sort: 256},
+	Typing: backend.Typing{WallClock: true, JSON: "jsonb", Syntax: value.Braces}, Thresholds: backend.Thresholds{Set: 32, Stream: 256, Sift: 501, Sort: 256},
 }
 
 func (s *session) Conn() backend.Conn      { return s.inner.std }

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"cmp"
-	"math"
 	"strings"
 	"time"
 
@@ -19,8 +18,6 @@ const (
 	noModifier = -1
 	// modifierBias is added to a length or a precision in a type's modifier.
 	modifierBias = 4
-	// fullPrecision is the digits of a second that the server keeps by default.
-	fullPrecision = 6
 )
 
 // wireTypes holds the server's type for each kind of memory-table column.
@@ -39,14 +36,6 @@ var wireTypes = [...]struct {
 
 // moneyOID is not among pgtype's constants.
 const moneyOID = 790
-
-var classes = map[uint32]backend.Class{
-	pgtype.NumericOID: backend.ClassNumber, moneyOID: backend.ClassMoney,
-	pgtype.DateOID: backend.ClassDate, pgtype.TimeOID: backend.ClassTime, pgtype.TimestampOID: backend.ClassTimestamp,
-	pgtype.JSONOID: backend.ClassJSON, pgtype.JSONBOID: backend.ClassJSON,
-	pgtype.IntervalOID: backend.ClassLiteral, pgtype.TimetzOID: backend.ClassLiteral,
-	pgtype.InetOID: backend.ClassLiteral, pgtype.CIDROID: backend.ClassLiteral, pgtype.MacaddrOID: backend.ClassLiteral,
-}
 
 // newColumn says how a column's values travel.
 func (s *session) newColumn(facts *columnFacts) backend.Column {
@@ -88,40 +77,26 @@ func (s *session) newColumn(facts *columnFacts) backend.Column {
 		}
 	case vector.Time, vector.Timestamp, vector.TimestampTZ:
 		c.WallClock = true
-		c.Inexact = t.rounding() != 0
+		c.Inexact = c.Declared.Step > time.Microsecond
 	case 0:
 		c.Type.Kind, c.Cast, c.Format = vector.Varchar, true, s.spellAs(facts.OID, t.fallbacks()...)
 		if !s.untyped {
 			c.Speller = adapts.speller
 		}
-		c.Class = classes[t.OID]
 		c.Inspect = s.inspector(t)
 		if t.OID == moneyOID {
 			c.Adapter = new(moneyAdapter)
 		}
 		c.BytesAreText = t.isJSON() || t.OID == pgtype.XMLOID
 		c.Inexact = !t.Enum || t.Domain // a domain over an enum has no = operator
-		if t.OID == pgtype.NumericOID && t.Modifier != noModifier {
-			c.RoundsToScale = new(int(int16(t.Modifier-modifierBias) << 5 >> 5)) // eleven bits, with a sign
-		}
 	}
 	s.heedRegisteredType(&c, facts)
-	c.RoundsTo = t.rounding()
 	if t.Many {
-		c.Depth, c.Class = 1, backend.ClassNested
+		c.Depth = 1
 	} else if t.isJSON() {
 		c.Depth = backend.AnyDepth
 	}
 	return c
-}
-
-// rounding returns the step that a time or a timestamp is rounded to, or 0.
-func (t *typeFacts) rounding() time.Duration {
-	isTime := t.OID == pgtype.TimeOID || t.OID == pgtype.TimestampOID || t.OID == pgtype.TimestamptzOID
-	if !isTime || t.Modifier == noModifier || t.Modifier >= fullPrecision {
-		return 0
-	}
-	return time.Second / time.Duration(math.Pow10(int(t.Modifier)))
 }
 
 func (t *typeFacts) isJSON() bool { return t.OID == pgtype.JSONOID || t.OID == pgtype.JSONBOID }

@@ -9,8 +9,9 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/input/sqlrows"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
-	"github.com/go-dbsl/go-dbsl/internal/transfer"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 )
 
 // Argument is a caller's rows.
@@ -19,7 +20,7 @@ type Argument struct {
 	Input *input.Input
 	// Records is set for maps and slices, and Result for a *sql.Rows.
 	Records *input.Records
-	Result  *transfer.Result
+	Result  *sqlrows.Result
 }
 
 // Loaded is an argument of INSERT or MODIFY whose maker knows more about the rows than a memory table holds.
@@ -48,7 +49,7 @@ func Open(ctx context.Context, rows any, mapper *input.Mapper) (*Argument, error
 		return &Argument{Input: loaded.input()}, nil
 	}
 	if queried, ok := rows.(*sql.Rows); ok {
-		result, err := transfer.Open(ctx, queried)
+		result, err := sqlrows.Open(ctx, queried)
 		if err != nil {
 			return nil, err
 		}
@@ -81,6 +82,6 @@ func (a *Argument) FillsAlone(c *backend.Column) bool {
 	case c.Depth > 0:
 		return !a.Records.AreMaps()
 	}
-	mayHoldAnything := c.Format != nil && c.Class == backend.ClassText && c.Inexact // as hstore or a composite type
-	return c.Depth == backend.AnyDepth || c.Class == backend.ClassNested || c.Class == backend.ClassJSON || mayHoldAnything
+	mayHoldAnything := c.Format != nil && c.Declared.MayBeText() && c.Inexact // as hstore or a composite type
+	return c.Depth == backend.AnyDepth || c.Declared.Kind == sqltype.JSON || c.Declared.Kind.IsNested() || mayHoldAnything
 }

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/internal/transfer"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -39,7 +39,7 @@ func (c *Converter) putBlob(dst *vector.Vector, text string) error {
 	case isPrintable && strings.Contains(text, `\x`) && escapedByte.MatchString(text):
 		return notHex(text)
 	case isPrintable:
-		if _, isEscaped := transfer.UnescapeBytes(text); isEscaped {
+		if _, isEscaped := value.UnescapeBytes(text); isEscaped {
 			return fmt.Errorf("%.50q %w, as it may hold PostgreSQL's escapes for bytes: give --binary escape to read them, or --binary raw to keep the backslashes",
 				text, ErrAmbiguous)
 		}
@@ -49,11 +49,11 @@ func (c *Converter) putBlob(dst *vector.Vector, text string) error {
 }
 
 func putEscaped(dst *vector.Vector, text string) error {
-	value, isEscaped := transfer.UnescapeBytes(text)
+	data, isEscaped := value.UnescapeBytes(text)
 	if !isEscaped {
 		return fmt.Errorf("%.50q has a backslash before neither three octal digits nor another backslash", text)
 	}
-	dst.AppendBytes(value)
+	dst.AppendBytes(data)
 	return nil
 }
 
@@ -62,11 +62,11 @@ func putHex(dst *vector.Vector, text string) error {
 	digits := strings.ReplaceAll(text, `\x`, "")
 	prefixes := strings.Count(text, `\x`)
 	mixesCases := strings.ContainsAny(digits, "ABCDEF") && strings.ContainsAny(digits, "abcdef")
-	value, err := hex.DecodeString(digits)
-	if err != nil || prefixes > 1 && prefixes != len(value) || prefixes == 1 && mixesCases {
+	data, err := hex.DecodeString(digits)
+	if err != nil || prefixes > 1 && prefixes != len(data) || prefixes == 1 && mixesCases {
 		return notHex(text)
 	}
-	dst.AppendBytes(value)
+	dst.AppendBytes(data)
 	return nil
 }
 

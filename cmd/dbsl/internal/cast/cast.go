@@ -1,4 +1,4 @@
-// Package cast turns the text of a field into the values of its column, and refuses what that could hold only after a change.
+// Package cast takes each field of a file through package spelling, which removes the locale, and then by package value's rules into its column.
 package cast
 
 import (
@@ -10,17 +10,14 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
-	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/internal/transfer"
-	"github.com/go-dbsl/go-dbsl/internal/typename"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // Options say how the fields of a load are converted.
 type Options struct {
-	Dialect sqltext.Dialect
+	Syntax value.Syntax
 	// Round and Zone, which may be nil, are --round and --time-zone.
 	Round bool
 	Zone  *time.Location
@@ -32,79 +29,67 @@ type Options struct {
 	RejectLimit int
 }
 
-// Converter frees the text of one field of the file's locale, and has the driver's
-// code store it. The driver checks what is left: lengths, narrower ranges and NOT NULL.
+// Converter converts one field. The driver checks what is left: lengths, narrower ranges and NOT NULL.
 type Converter struct {
 	Options
 	*source.Field
 	// AssumedUTC is set once a time without an offset has been taken as UTC.
 	AssumedUTC bool
 
+	to     *sqltype.Type
+	rules  value.Converter
 	target value.Target
 	// put appends a value that is not blank. It is nil where the text is the value.
 	put func(dst *vector.Vector, text string) error
 	// asText says that the values travel as text for the sake of one that needs it.
 	asText bool
-	// getsJSON says that the text is DuckDB's JSON of a Parquet list or struct, in which NaN stands as it is.
-	getsJSON bool
-	// dimensions is set for a list of DuckDB's, for which PostgreSQL's {1,2} is respelt.
-	dimensions int
-	// rule is set for a column that holds intervals, money or times with a zone.
-	rule  *transfer.FileRule
-	money backend.Money
 }
 
 // New returns the converter of a field that has its column.
 func New(ctx context.Context, f *source.Field, options Options) (*Converter, error) {
-	c := &Converter{Options: options, Field: f, asText: f.NeedsText}
-	c.target = value.Target{Column: f.Column.Column, Rules: value.Rules{Exact: !c.Round}}
-	inspected, err := transfer.Inspect(ctx, f.Column)
+	to, err := f.Column.FullType(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c.money = inspected.Money
-	isNested := inspected.Type.Form != typename.Scalar
-	if c.Dialect == sqltext.Postgres || !isNested {
-		c.rule = transfer.NewFileRule(inspected, transfer.FileOptions{Round: c.Round})
+	c := &Converter{Options: options, Field: f, to: to, target: value.Target{Column: f.Column.Column}, asText: f.NeedsText}
+	c.rules = value.Converter{Policy: value.Exact, Syntax: c.Syntax, Remedy: "give --round to round it"}
+	if c.Round {
+		c.rules.Policy = value.Round
 	}
-	inside := typeInside(inspected.Type)
-	switch kind, class := f.Column.Type.Kind, f.Column.Class; {
-	case kind.IsInteger():
+	switch to.Kind {
+	case sqltype.Integer:
 		c.put = c.putInteger
-	case kind.IsFloat(), kind == vector.Decimal:
+	case sqltype.Decimal, sqltype.Real, sqltype.Double:
 		c.put = c.putNumber
-	case kind == vector.Boolean:
-		c.put = c.putBoolean
-	case kind == vector.UUID:
-		c.put = c.putUUID
-	case kind == vector.Blob:
-		c.put = c.putBlob
-	case kind != vector.Varchar:
-		c.put = c.timePutter(kind, time.Microsecond)
-
-	// The rest travel as text, whose cast on the server would round, drop an offset or refuse a local spelling.
-	case class == backend.ClassNested || inside != nil || c.rule != nil && isNested:
-		c.getsJSON = c.Dialect != sqltext.DuckDB && typename.IsNested(c.Declared)
-		if c.Dialect == sqltext.DuckDB && plainList.MatchString(f.Column.SQLType) {
-			c.dimensions = strings.Count(f.Column.SQLType, "[")
-		}
-		c.put = func(dst *vector.Vector, text string) error { return c.putNested(dst, text, inside) }
-	case class == backend.ClassInteger:
-		c.put = c.putInteger
-	case class == backend.ClassNumber:
-		c.put = c.putNumber
-	case class == backend.ClassMoney:
+	case sqltype.Money:
 		c.put = c.putMoney
-	case timeClasses[class].kind != 0:
-		c.put = c.timePutter(timeClasses[class].kind, timeClasses[class].tick)
-	case c.rule != nil && c.rule.IsForInterval():
+	case sqltype.Boolean:
+		c.put = c.putBoolean
+	case sqltype.UUID:
+		c.put = c.putUUID
+	case sqltype.Blob:
+		c.put = c.putBlob
+	case sqltype.Date, sqltype.Time, sqltype.Timestamp, sqltype.TimestampTZ:
+		c.put = c.putTime
+	case sqltype.Interval:
 		c.put = c.putInterval
-	case c.rule != nil:
-		c.put = c.putByRule
-	case class != backend.ClassText: // so that a blank field is NULL even in quotes
-		c.put = func(dst *vector.Vector, text string) error { dst.AppendString(text); return nil }
+	default:
+		if to.Kind.IsNested() {
+			c.put = c.nestedPutter()
+		} else if !to.MayBeText() { // so that a blank field is NULL even in quotes
+			c.put = c.putText
+		}
 	}
 	return c, nil
+}
+
+// putText is for a value that travels as text, and has no locale left.
+func (c *Converter) putText(dst *vector.Vector, text string) error {
+	text, err := c.rules.ConvertText(text, c.to)
+	if err == nil {
+		dst.AppendString(text)
+	}
+	return err
 }
 
 // LeftOut reports whether some value has needed text where the slot had none, so that the field has to be read again.
@@ -135,7 +120,6 @@ func (c *Converter) Convert(dst, src *vector.Vector, first int) (refused []sourc
 		if text == "" && (src.IsNull(i) || !readsBlanks) {
 			dst.AppendNull()
 		} else if err := c.put(dst, text); err != nil {
-			dst.Truncate(i) // a list is appended before it is checked
 			dst.AppendNull()
 			if !c.Spelling.Postpones() {
 				c.Spelling.Refuse()
@@ -173,13 +157,13 @@ func (c *Converter) putSpecial(dst *vector.Vector, text string) error {
 }
 
 func (c *Converter) putBoolean(dst *vector.Vector, text string) error {
-	value, err := c.Spelling.ReadBoolean(text)
+	b, err := c.Spelling.ReadBoolean(text)
 	switch {
 	case err != nil:
 		return err
-	case !value.Valid:
+	case !b.Valid:
 		dst.AppendNull()
-	case value.Bool:
+	case b.Bool:
 		dst.AppendInt(1)
 	default:
 		dst.AppendInt(0)

@@ -9,6 +9,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -95,8 +96,8 @@ func (p *profile) classify(text string, f *source.Field) family {
 		return familyUnknown
 	case !quoted && (strings.EqualFold(text, "true") || strings.EqualFold(text, "false")):
 		return familyBoolean
-	case len(text) <= len("-infinity") && !spelling.IsDigits(text[len(text)-1:]) && spelling.NotFinite.MatchString(text):
-		if p.notFinite == "" || spelling.IsEndless(p.notFinite) {
+	case len(text) <= len("-infinity") && !value.IsDigits(text[len(text)-1:]) && spelling.NotFinite.MatchString(text):
+		if p.notFinite == "" || value.IsEndless(p.notFinite) {
 			p.notFinite = text
 		}
 		return familyUnknown
@@ -134,7 +135,7 @@ func (p *profile) classify(text string, f *source.Field) family {
 // fitNotFinite makes text of a column whose type would not hold its NaN or infinity. On Db2 none does.
 func (p *profile) fitNotFinite(d sqltext.Dialect) {
 	isFloat := p.family == familyNumber && !p.pastFloat && (p.exponent || p.whole <= spelling.FloatDigits)
-	isDate := (p.family == familyDate || p.family == familyInstant) && spelling.IsEndless(p.notFinite)
+	isDate := (p.family == familyDate || p.family == familyInstant) && value.IsEndless(p.notFinite)
 	if p.notFinite != "" && p.family < familyJSON && (d == sqltext.Db2 || !isFloat && !isDate) {
 		p.family, p.misfit = familyText, p.notFinite
 	}
@@ -145,17 +146,17 @@ var separatorNames = map[rune]string{'.': "point", ',': "comma"}
 // measure takes a number in, unless it is more likely a code: 007, +4930123 or 12E3. Db2 writes +007.50 and +007. for amounts.
 func (p *profile) measure(n spelling.Number, text string) bool {
 	isSignedDecimal := n.Mark != 0 && (text[0] == '+' || text[0] == '-')
-	isCode := len(n.Whole) > 1 && n.Whole[0] == '0' || n.Fraction == "" && (text[0] == '+' || n.Exponent != "" && spelling.IsDigits(n.Exponent))
+	isCode := len(n.Whole) > 1 && n.Whole[0] == '0' || n.Fraction == "" && (text[0] == '+' || n.WrittenExponent != "" && value.IsDigits(n.WrittenExponent))
 	if isCode && !isSignedDecimal {
 		return false
 	}
-	short := n.Scaled(0)
+	short := n.Shortest()
 	p.whole, p.scale = max(p.whole, len(short.Whole)), max(p.scale, len(short.Fraction))
-	if n.Exponent == "" {
+	if n.WrittenExponent == "" {
 		p.scale = max(p.scale, len(n.Fraction))
 	}
-	p.exponent = p.exponent || n.Exponent != ""
-	p.pastFloat = p.pastFloat || (len(text) > spelling.FloatDigits || n.Exponent != "") && !survivesAsFloat(n)
+	p.exponent = p.exponent || n.WrittenExponent != ""
+	p.pastFloat = p.pastFloat || (len(text) > spelling.FloatDigits || n.WrittenExponent != "") && !n.SurvivesAsDouble()
 	if len(short.Whole) > int64Digits {
 		_, err := strconv.ParseInt(short.String(), 10, 64)
 		p.pastBigInt = p.pastBigInt || err != nil
@@ -173,11 +174,4 @@ func (p *profile) measure(n spelling.Number, text string) bool {
 		p.reading = fmt.Sprintf("%q was read as %s", text, n)
 	}
 	return true
-}
-
-func survivesAsFloat(n spelling.Number) bool {
-	digits := strings.Trim(n.Whole+n.Fraction, "0")
-	f, err := strconv.ParseFloat(n.String(), 64)
-	shortest, _, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
-	return err == nil && strings.Trim(strings.Replace(shortest, ".", "", 1), "-0") == digits
 }

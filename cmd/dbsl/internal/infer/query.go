@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/internal/typename"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -36,11 +36,11 @@ func profileOf(column *sql.ColumnType, from, to sqltext.Dialect) profile {
 	const usualLongest, mostLength = 1000, 10 << 20
 	name := column.DatabaseTypeName()
 	if from == sqltext.Db2 {
-		name = typename.Base(name)
+		name = sqltype.Parse(name).Base
 	}
-	parts := listType.FindStringSubmatch(unnamedType.ReplaceAllString(typename.OfResult(name), "${1}VARCHAR$2"))
+	parts := listType.FindStringSubmatch(unnamedType.ReplaceAllString(sqltype.OfResult(name).Name, "${1}VARCHAR$2"))
 	own, brackets := parts[1], parts[2]
-	p := profile{family: familyText, declared: typename.InDuckDB(own), longest: usualLongest}
+	p := profile{family: familyText, declared: sqltype.InDuckDB(own), longest: usualLongest}
 	if brackets == "" {
 		p.room = textLengths[p.declared]
 	}
@@ -70,9 +70,9 @@ func profileOf(column *sql.ColumnType, from, to sqltext.Dialect) profile {
 		}
 	}
 	switch {
-	case to == sqltext.Postgres && from == to && !spelling.IsDigits(own): // the driver gives a number for a user's type
+	case to == sqltext.Postgres && from == to && !value.IsDigits(own): // the driver gives a number for a user's type
 		p.kept = own + brackets
-	case to == sqltext.Postgres && !typename.IsNested(p.declared):
+	case to == sqltext.Postgres && !sqltype.Parse(p.declared).Kind.IsNested():
 		p.kept = cmp.Or(onPostgres[p.declared], p.sqlType(to)) + brackets
 	default:
 		p.declared += brackets
@@ -87,7 +87,7 @@ func (in *inference) sizeNumbers(ctx context.Context) error {
 		p, field := &in.profiles[slot], in.Query.FieldAt(slot)
 		switch {
 		case !p.unsized || p.kept != "" || in.Types.Of(name) != "":
-		case strings.HasPrefix(typename.OfResult(in.Query.Types[field].DatabaseTypeName()), "MONEY"):
+		case sqltype.OfResult(in.Query.Types[field].DatabaseTypeName()).Holds(sqltype.Money):
 			const moneyDigits = 19
 			p.declareElements(fmt.Sprintf("DECIMAL(%d,%d)", moneyDigits, in.Query.MoneyScale))
 		default:

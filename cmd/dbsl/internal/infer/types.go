@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/internal/typename"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -108,14 +108,13 @@ var portableTypes = map[string]struct{ postgres, db2 string }{
 }
 
 func (p *profile) declaredType(d sqltext.Dialect) string {
-	precision := 0
-	_, _ = fmt.Sscanf(p.declared, "DECIMAL(%d,", &precision) // it stays 0 for other types
+	t := sqltype.Parse(p.declared)
 	switch {
 	case p.undeclared || p.declared == `"NULL"`:
 		return ""
-	case d == sqltext.Postgres && typename.IsNested(p.declared):
+	case d == sqltext.Postgres && t.Kind.IsNested():
 		return "JSON"
-	case d == sqltext.DuckDB, precision > 0 && !typename.IsNested(p.declared) && (d == sqltext.Postgres || precision <= db2Precision):
+	case d == sqltext.DuckDB, t.Precision > 0 && (d == sqltext.Postgres || t.Precision <= db2Precision):
 		return p.declared
 	case d == sqltext.Db2:
 		return portableTypes[p.declared].db2

@@ -85,7 +85,7 @@ func (w *writer) waitingForParents(ctx context.Context, rows rowsource.View, r b
 	// The cast of a bad value would fail the query, and with it a load that could reject the row.
 	mayFail := slices.ContainsFunc(r.Columns, func(column int) bool {
 		c := &t.Columns[column]
-		return c.Type.Kind == vector.Varchar && c.Class != backend.ClassText
+		return c.Type.Kind == vector.Varchar && !c.Declared.MayBeText()
 	})
 	if !w.Modify || len(t.Keys) < 2 || mayFail && w.RejectLimit > 0 {
 		return rows, nil

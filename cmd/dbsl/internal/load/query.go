@@ -69,7 +69,9 @@ func (l *loader) countRead(rows int) { l.Progress("reading", int64(rows), 0) }
 // readValues has the driver's own code fill the memory table.
 func (l *loader) readValues(ctx context.Context) (err error) {
 	q, targets := l.sources.Query, make([]value.Target, len(l.columns))
-	q.Result.Round = l.Round
+	if l.Round {
+		q.Result.Converter.Policy = value.Round
+	}
 	var keyFields []int
 	for slot, column := range l.columns {
 		c, i := &l.table.Columns[column], q.FieldAt(slot)

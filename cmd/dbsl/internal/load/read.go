@@ -48,7 +48,7 @@ func (l *loader) newRows(ctx context.Context) (_ map[*source.Field]*cast.Convert
 		}
 	}
 	options := cast.Options{
-		Dialect: l.table.dialect, Round: l.Round, Zone: l.zone, Decoded: l.encoding != nil, Binary: l.Binary, RejectLimit: l.RejectLimit,
+		Syntax: l.table.traits.Typing.Syntax, Round: l.Round, Zone: l.zone, Decoded: l.encoding != nil, Binary: l.Binary, RejectLimit: l.RejectLimit,
 	}
 	converters := map[*source.Field]*cast.Converter{}
 	for _, f := range fields {

@@ -10,7 +10,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // draw is a sequence that fills a column, and the table whose rows it fills: the loaded one, or a partition of that.
@@ -40,7 +39,7 @@ func (l *loader) advanceSequences(ctx context.Context) error {
 }
 
 func holdsNumbers(c *backend.Column) bool {
-	return c.Type.Kind.IsInteger() || c.Type.Kind == vector.Decimal || c.Class == backend.ClassInteger || c.Class == backend.ClassNumber
+	return c.Declared.Kind.IsExact()
 }
 
 // postgresDraws gives a column's default, or else its domain's, and the sequence that it owns.

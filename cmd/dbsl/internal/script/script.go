@@ -11,7 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/internal/typename"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 )
 
 // Column is a column of a result.
@@ -148,7 +148,7 @@ func (r runner) print(rows *sql.Rows, types []*sql.ColumnType) error {
 	columns, cells := make([]Column, len(types)), make([]cell, len(types))
 	texts, targets := make([]sql.NullString, len(types)), make([]any, len(types))
 	for i, t := range types {
-		cells[i] = cell{typeName: typename.Base(t.DatabaseTypeName()), text: &texts[i]}
+		cells[i] = cell{typeName: sqltype.Parse(t.DatabaseTypeName()).Base, text: &texts[i]}
 		columns[i], targets[i] = newColumn(t.Name(), cells[i].typeName), &cells[i]
 	}
 	if err := r.out.Begin(columns); err != nil {

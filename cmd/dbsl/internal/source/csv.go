@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
-	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -132,7 +131,7 @@ func (c *csvFile) isBinary(cell int) bool {
 func (c *csvFile) takeEmptyLines(p *Part, to int) {
 	if len(c.Names) == 1 && to > p.used {
 		lines := bytes.Count(p.text[p.used:to], []byte{c.LineEnd})
-		if column := c.Fields[0].Column; !c.Backslash || column != nil && (column.Type.Kind != vector.Varchar || column.Class != backend.ClassText) {
+		if column := c.Fields[0].Column; !c.Backslash || column != nil && !column.Declared.MayBeText() {
 			p.emptyRows, lines = p.emptyRows+lines, 0
 		}
 		for at := p.used; lines > 0; lines-- {

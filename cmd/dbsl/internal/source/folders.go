@@ -73,7 +73,7 @@ func (src *Source) loadedFolders() (fields []*Field) {
 
 // value returns nil for NULL. As in DuckDB, the word NULL and an empty value mean that too, except in a column of text.
 func (f *folder) value(column *backend.Column) *string {
-	isText := column != nil && column.Type.Kind == vector.Varchar && column.Class == backend.ClassText
+	isText := column != nil && column.Declared.MayBeText()
 	if f.isNull || !isText && (f.text == "" || strings.EqualFold(f.text, "NULL")) {
 		return nil
 	}

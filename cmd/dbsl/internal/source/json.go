@@ -16,8 +16,8 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
-	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 )
 
 // jsonFile reads one object a record. jsontext owns the grammar: DuckDB's reader takes
@@ -183,7 +183,7 @@ func (j *jsonFile) appendObject(p *Part, decoder *jsontext.Decoder, text []byte)
 			return badRecord{errors.New("the key stands twice in the object")}
 		case value[0] == 'n':
 			v.AppendNull()
-		case kind != JSONString || column != nil && column.Class == backend.ClassJSON:
+		case kind != JSONString || column != nil && column.Declared.Kind == sqltype.JSON:
 			v.AppendBytes(value)
 		default:
 			v.Data, err = appendUnquoted(v.Data, value)

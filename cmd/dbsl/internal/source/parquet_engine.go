@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 )
 
 // EngineQuery returns DuckDB's query of all the slots, if every source is Parquet
@@ -44,23 +45,23 @@ func (f *Field) engineValue(i int) string {
 // exactCast returns the format of DuckDB's cast to the column, which is one of its own.
 // That changes no value, or fails. It is "" where the values need a look.
 func (f *Field) exactCast() string {
-	from, fromExact := exactTypeOf(f.Declared)
-	to, toExact := exactTypeOf(f.Column.SQLType)
+	from, to := sqltype.Parse(f.Declared), &f.Column.Declared
+	fromExact, toExact := from.Kind.IsExact(), to.Kind.IsExact()
 	const cast, sameAgain = "CAST(%[1]s AS %[2]s)", "CAST(CAST(%[1]s AS %[2]s) AS %[3]s) IS NOT DISTINCT FROM %[1]s"
 	checked := func(condition string) string {
 		return "CASE WHEN " + condition + " THEN " + cast + " ELSE error('changed') END"
 	}
 	switch pair := f.Declared + " " + f.Column.SQLType; {
-	case f.InFolder() && toExact && to.scale == 0: // as in month=01
+	case f.InFolder() && toExact && to.Scale == 0: // as in month=01
 		return checked("coalesce(%[1]s, '0') SIMILAR TO '-?[0-9]+'")
 	case f.InFolder():
 		return checked("CAST(" + cast + " AS VARCHAR) IS NOT DISTINCT FROM %[1]s")
-	case f.Declared == f.Column.SQLType, fromExact && toExact && from.scale <= to.scale:
+	case f.Declared == f.Column.SQLType, fromExact && toExact && from.Scale <= to.Scale:
 		return cast
 	case pair == "TIMESTAMP_NS TIMESTAMP", pair == "VARCHAR UUID":
 		return checked(sameAgain)
 	case f.Declared == "DOUBLE" && toExact: // with more digits, several decimals have one float
-		return checked(fmt.Sprintf("abs(coalesce(%%[1]s, 0)) < 1e%d AND ", spelling.FloatDigits-to.scale) + sameAgain)
+		return checked(fmt.Sprintf("abs(coalesce(%%[1]s, 0)) < 1e%d AND ", spelling.FloatDigits-to.Scale) + sameAgain)
 	}
 	return ""
 }

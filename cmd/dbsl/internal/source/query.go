@@ -12,9 +12,9 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
+	"github.com/go-dbsl/go-dbsl/internal/input/sqlrows"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/internal/transfer"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -24,7 +24,7 @@ type Query struct {
 	*Source
 	// Dialect is that of the database which it reads.
 	Dialect sqltext.Dialect
-	Result  *transfer.Result
+	Result  *sqlrows.Result
 	Types   []*sql.ColumnType
 	// MoneyScale is the decimals of money in a PostgreSQL source.
 	MoneyScale int
@@ -72,9 +72,9 @@ func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, query func(sqltext.Dial
 }
 
 func (q *Query) openResult(ctx context.Context) (err error) {
-	q.Result, err = transfer.Open(ctx, q.cursor)
+	q.Result, err = sqlrows.Open(ctx, q.cursor)
 	if err == nil {
-		q.Result.MoneyScale, q.Result.RoundRemedy = &q.MoneyScale, "give --round, or cast it in the query"
+		q.Result.Converter.MoneyScale, q.Result.Converter.Remedy = &q.MoneyScale, "give --round, or cast it in the query"
 	}
 	return err
 }
@@ -107,7 +107,7 @@ func (q *Query) run(ctx context.Context, query string) error {
 			return err
 		}
 	}
-	q.cursor, err = q.conn.QueryContext(ctx, query) //nolint:rowserrcheck // transfer asks
+	q.cursor, err = q.conn.QueryContext(ctx, query) //nolint:rowserrcheck // sqlrows asks
 	return err
 }
 
@@ -121,7 +121,7 @@ func (q *Query) Start(ctx context.Context) error {
 
 func (q *Query) restart(ctx context.Context, query string) (err error) {
 	_ = q.cursor.Close()                            // it has no more rows
-	q.cursor, err = q.conn.QueryContext(ctx, query) //nolint:rowserrcheck // transfer asks
+	q.cursor, err = q.conn.QueryContext(ctx, query) //nolint:rowserrcheck // sqlrows asks
 	if err != nil {
 		return fmt.Errorf("reading --from: %w", err)
 	}
@@ -240,7 +240,7 @@ func (q *Query) lineOf(row []any) []byte {
 	cells := make([]sql.NullString, len(row))
 	for i, value := range row {
 		if value != nil {
-			cells[i] = sql.NullString{String: q.Result.Spell(i, value), Valid: true}
+			cells[i] = sql.NullString{String: q.Result.Format(i, value), Valid: true}
 		}
 	}
 	return delimited.Printer{}.AppendRow(nil, cells)

@@ -8,9 +8,8 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/dbsl"
-	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
-	"github.com/go-dbsl/go-dbsl/internal/typename"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -56,9 +55,9 @@ func (q *Query) vectorList(slots int) string {
 	for slot := range list {
 		i := q.FieldAt(slot)
 		f := q.Fields[i]
-		f.Declared = typename.InDuckDB(q.Types[i].DatabaseTypeName())
-		isText := f.Declared == "VARCHAR" && f.Column.Type.Kind == vector.Varchar && f.Column.Class == backend.ClassText
-		mayHaveMembers := f.Column.Inspect != nil // as a range or a composite, whose class is that of text
+		f.Declared = sqltype.InDuckDB(q.Types[i].DatabaseTypeName())
+		isText := f.Declared == "VARCHAR" && f.Column.Declared.MayBeText()
+		mayHaveMembers := f.Column.Inspect != nil // as a range or a composite, whose name does not tell
 		if mayHaveMembers || !isText && !f.fitsVector() {
 			return ""
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // Source is one input, and what its reader has learnt about it.
@@ -103,7 +104,7 @@ func (src *Source) checkUnnamed(p *Part) error {
 		f, v := &src.Fields[i], &p.Vectors[i]
 		for row := 0; f.Name == "" && len(v.Data) > 0 && row < v.Rows; row++ {
 			text := bytes.TrimSpace(v.Bytes(row))
-			if len(text) == 0 || f.holdsRowNumbers && spelling.IsDigits(string(text)) {
+			if len(text) == 0 || f.holdsRowNumbers && value.IsDigits(string(text)) {
 				continue
 			}
 			err := fmt.Errorf("%.50q stands in a column without a name: name each field with --header-line %d and --columns", text, max(src.HeaderLine, 1))

@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/cache"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 var (
@@ -27,11 +29,6 @@ func IsZeroDate(text string) bool {
 	return text == "00000000" || text == ".  ." || strings.HasPrefix(text, "00") && zeroDate.MatchString(text)
 }
 
-// IsEndless reports whether text is the date before or after all others.
-func IsEndless(text string) bool {
-	return len(text) <= len("-infinity") && strings.EqualFold(strings.TrimLeft(text, "+-"), "infinity")
-}
-
 // splitDate takes three numbers apart that one kind of separator divides. A space may follow each.
 func splitDate(date string) (a, b, c, separator string, ok bool) {
 	at := strings.IndexAny(date, "-/.")
@@ -42,7 +39,7 @@ func splitDate(date string) (a, b, c, separator string, ok bool) {
 	b, c, _ = strings.Cut(date[at+1:], separator)
 	b, c = strings.TrimPrefix(b, " "), strings.TrimPrefix(c, " ")
 	isPart := func(digits string) bool {
-		return digits != "" && len(digits) != 3 && len(digits) <= 4 && IsDigits(digits)
+		return digits != "" && len(digits) != 3 && len(digits) <= 4 && value.IsDigits(digits)
 	}
 	return a, b, c, separator, isPart(a) && isPart(b) && len(b) <= 2 && isPart(c)
 }
@@ -86,7 +83,7 @@ func (sp *Spelling) readDate(date, text string) (time.Time, error) {
 
 func dateOf(year, month, day string) (time.Time, error) {
 	const firstShortYear = 1969
-	y, m, d := valueOf(year), time.Month(valueOf(month)), valueOf(day)
+	y, m, d := numberOf(year), time.Month(numberOf(month)), numberOf(day)
 	if len(year) == 2 {
 		y = firstShortYear + (y+100-firstShortYear%100)%100
 	}
@@ -95,6 +92,11 @@ func dateOf(year, month, day string) (time.Time, error) {
 		return time.Time{}, errNoDateTime
 	}
 	return date, nil
+}
+
+func numberOf(digits string) int {
+	n, _ := strconv.Atoi(digits) // they have been checked
+	return n
 }
 
 const keptDates = 1 << 14

@@ -5,28 +5,24 @@ import (
 	"database/sql"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
-// Number is a numeral taken apart.
+// Number is a numeral, and how a file has written it.
 type Number struct {
-	negative        bool
-	Whole, Fraction string
-	// Exponent is as written, without the e.
-	Exponent string
+	value.Numeral
+	// WrittenExponent is what stands after the e, if there is one.
+	WrittenExponent string
 	// Mark is the decimal mark and Grouping the thousands separator, if there was one.
 	Mark, Grouping rune
-	// plain is the text, if SQL would write it so.
-	plain string
 }
 
 const (
 	// FloatDigits is the most digits that always survive in a DOUBLE.
 	FloatDigits = 15
-	// maxExponent is past the range of every type.
-	maxExponent = 9999
 	// groupings are the thousands separators: point, comma, apostrophes and spaces.
 	groupings = ".,'’ \u00a0\u202f\u2009"
 )
@@ -40,9 +36,9 @@ func (sp *Spelling) ReadNumber(text string) (Number, error) {
 		mark, usual = ',', DecimalComma
 	}
 	if n, ok := splitNumber(digits, mark); ok && n.Grouping == 0 && n.Whole != "" && len(n.Fraction) != 3 {
-		n.negative = negative
+		n.Negative = negative
 		if n.Mark != ',' {
-			n.plain = text
+			n.Text = text
 		}
 		if n.Mark != 0 && sp.mark.given == 0 {
 			sp.mark.see(usual, sp.Row)
@@ -52,15 +48,17 @@ func (sp *Spelling) ReadNumber(text string) (Number, error) {
 	if !negative {
 		digits, negative = cutSign(text)
 	}
-	exponent := ""
+	exponent, power := "", value.Numeral{}
 	if i := strings.IndexAny(digits, "eE"); i >= 0 {
 		digits, exponent = digits[:i], digits[i+1:]
-		if e, err := strconv.Atoi(exponent); err != nil || e < -maxExponent || e > maxExponent {
+		var isNumeral bool
+		power, isNumeral = value.ParseNumeral("1e" + exponent)
+		if !isNumeral {
 			return Number{}, NotANumber(text)
 		}
 	}
 	n, err := sp.readDigits(digits, exponent, text)
-	n.negative, n.Exponent = negative, exponent
+	n.Negative, n.Exponent, n.WrittenExponent = negative, power.Exponent, exponent
 	sp.suggestsComma = sp.suggestsComma || err == nil && strings.HasSuffix(text, "-")
 	return n, err
 }
@@ -70,17 +68,13 @@ var NotFinite = regexp.MustCompile(`(?i)^([+-]?)(?:(nan)(?:\(ind\))?|inf|infinit
 
 var wholeWords = map[string]string{"true": "1", "false": "0"}
 
-// ReadWholeNumber returns plain digits for spellings such as 1.00, 1e3 and true.
-func (sp *Spelling) ReadWholeNumber(text string) (string, error) {
+// ReadInteger also reads true and false. It leaves a fraction, as of 1.00 or 1.5, for the caller to judge.
+func (sp *Spelling) ReadInteger(text string) (value.Numeral, error) {
 	n, err := sp.ReadNumber(text)
-	if err != nil && wholeWords[strings.ToLower(text)] != "" {
-		return wholeWords[strings.ToLower(text)], nil
+	if digit := wholeWords[strings.ToLower(text)]; err != nil && digit != "" {
+		return value.Numeral{Whole: digit}, nil
 	}
-	n = n.Scaled(0)
-	if err == nil && n.Fraction != "" {
-		err = fmt.Errorf("%.50q is not a whole number", text)
-	}
-	return n.String(), err
+	return n.Shortest(), err
 }
 
 // ReadBoolean takes a blank for false where the file writes X for true, or else no other value but a space, as SAP does. Otherwise it is NULL.
@@ -89,24 +83,25 @@ func (sp *Spelling) ReadBoolean(text string) (sql.NullBool, error) {
 		sp.blank.hint = blankIsFalse
 	}
 	text = strings.TrimSpace(text)
-	value, style := false, blankIsNull
+	isTrue, style := false, blankIsNull
 	switch strings.ToLower(text) {
 	case "":
 		style |= blankIsFalse
 	case "x":
-		value, style = true, blankIsFalse
+		isTrue, style = true, blankIsFalse
 	case "true", "t", "yes", "y", "on", "1":
-		value = true
+		isTrue = true
 	case "false", "f", "no", "n", "off", "0":
 	default:
-		digits, err := sp.ReadWholeNumber(text)
+		n, err := sp.ReadInteger(text)
+		digits := n.String()
 		if err != nil || digits != "0" && digits != "1" {
 			return sql.NullBool{}, fmt.Errorf("%.50q is not true or false, yes or no, 1 or 0%s", text, NullAdvice(text))
 		}
-		value = digits == "1"
+		isTrue = digits == "1"
 	}
 	style, _ = sp.blank.choose(style, blankIsNull, sp.Row, text) // it cannot fail with a guess
-	return sql.NullBool{Bool: value, Valid: text != "" || style == blankIsFalse}, nil
+	return sql.NullBool{Bool: isTrue, Valid: text != "" || style == blankIsFalse}, nil
 }
 
 func cutSign(text string) (digits string, negative bool) {
@@ -168,9 +163,9 @@ func splitNumber(text string, mark byte) (n Number, ok bool) {
 	if i := strings.IndexByte(text, mark); i >= 0 {
 		n.Whole, n.Fraction, n.Mark = text[:i], text[i+1:], rune(mark)
 	}
-	if !IsDigits(n.Fraction) || n.Whole == "" && n.Fraction == "" {
+	if !value.IsDigits(n.Fraction) || n.Whole == "" && n.Fraction == "" {
 		return n, false
-	} else if IsDigits(n.Whole) {
+	} else if value.IsDigits(n.Whole) {
 		return n, true
 	}
 	n.Grouping, _ = utf8.DecodeRuneInString(strings.TrimLeft(n.Whole, "0123456789"))
@@ -181,7 +176,7 @@ func splitNumber(text string, mark byte) (n Number, ok bool) {
 	for i, group := range groups {
 		leads := i == 0 && len(group) >= 1 && len(group) <= 3 && group[0] != '0'
 		lakh := i > 0 && i < len(groups)-1 && len(group) == 2 && n.Grouping == ',' // as in 12,34,567
-		if !IsDigits(group) || !leads && !lakh && (i == 0 || len(group) != 3) {
+		if !value.IsDigits(group) || !leads && !lakh && (i == 0 || len(group) != 3) {
 			return n, false
 		}
 	}
@@ -189,47 +184,7 @@ func splitNumber(text string, mark byte) (n Number, ok bool) {
 	return n, true
 }
 
-// IsDigits reports whether text has no other character.
-func IsDigits(text string) bool {
-	for i := range len(text) {
-		if text[i]-'0' > 9 {
-			return false
-		}
-	}
-	return true
-}
-
 // IsPlainInteger reports whether text is a whole number from 0 up, in its one shortest spelling.
 func IsPlainInteger(text string) bool {
-	return text == "0" || text != "" && text[0] != '0' && IsDigits(text)
-}
-
-// String returns the number as SQL and strconv read it.
-func (n Number) String() string {
-	if n.plain != "" {
-		return n.plain
-	}
-	text := strings.TrimSuffix(cmp.Or(n.Whole, "0")+"."+n.Fraction, ".")
-	if n.Exponent != "" {
-		text += "e" + n.Exponent
-	}
-	if n.negative {
-		return "-" + text
-	}
-	return text
-}
-
-// Scaled returns the number times 10^scale in its one shortest spelling.
-func (n Number) Scaled(scale int) Number {
-	if n.Exponent != "" {
-		exponent, _ := strconv.Atoi(n.Exponent) // ReadNumber has checked it
-		scale += exponent
-	}
-	if scale != 0 {
-		point := len(n.Whole) + scale
-		digits := strings.Repeat("0", max(0, -point)) + n.Whole + n.Fraction + strings.Repeat("0", max(0, scale-len(n.Fraction)))
-		n.Whole, n.Fraction = digits[:max(0, point)], digits[max(0, point):]
-	}
-	whole, fraction := strings.TrimLeft(n.Whole, "0"), strings.TrimRight(n.Fraction, "0")
-	return Number{negative: n.negative && len(whole)+len(fraction) > 0, Whole: whole, Fraction: fraction}
+	return text == "0" || text != "" && text[0] != '0' && value.IsDigits(text)
 }

@@ -58,7 +58,7 @@ func LooksLikeValue(cell string) bool {
 // Meaning returns one text for all spellings of a number or a time, and any other text as it is.
 func (sp *Spelling) Meaning(text string) string {
 	if n, err := sp.ReadNumber(text); err == nil {
-		return n.Scaled(0).String()
+		return n.Shortest().String()
 	}
 	if m, err := sp.ReadDateTime(text); err == nil {
 		return m.UTC().Format(time.RFC3339Nano)

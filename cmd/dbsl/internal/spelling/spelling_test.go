@@ -10,7 +10,7 @@ func TestQuickClocksAreReadAsOthersAre(t *testing.T) {
 	for _, text := range []string{"14:30", "4:30:05", "12:00 AM", "25.04.2026 14:30:05", "April 25, 2026, 2:30:05 PM", "4/25/2026  0:00"} {
 		date, at, ok := cutPlainClock(text)
 		g := clockAtEnd.FindStringSubmatch(text)
-		if !ok || date+g[0] != text || at != (clock{hour: g[1], minute: g[2], second: g[3], half: g[5]}) {
+		if !ok || date+g[0] != text || at != (clock{iso: g[1], half: g[2]}) {
 			t.Errorf("%q gave %q and %+v, but the pattern %q", text, date, at, g)
 		}
 	}

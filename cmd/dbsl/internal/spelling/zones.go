@@ -4,26 +4,35 @@ import (
 	"errors"
 	"fmt"
 	"time"
-)
 
-// HasOffset reports whether the time is written in another zone than UTC.
-func (m DateTime) HasOffset() bool {
-	_, offset := m.Zone()
-	return offset != 0
-}
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
+	"github.com/go-dbsl/go-dbsl/internal/value"
+)
 
 // sameClock returns the time in a zone whose clocks show what t's do.
 func sameClock(t time.Time, zone *time.Location) time.Time {
 	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
 }
 
-// Instant returns the point in time that it means in a zone.
-func (m DateTime) Instant(zone *time.Location) (time.Time, error) {
-	if m.HasZone || zone == nil {
-		return m.UTC(), nil
+// InZone applies --time-zone. For a column with a zone it is the zone of times
+// without one. For other columns it is the zone whose clocks they show.
+func InZone(m value.DateTime, zone *time.Location, column sqltype.Kind) (_ value.DateTime, err error) {
+	switch {
+	case zone == nil && m.HasOffset() && !column.HasZone():
+		err = errors.New("has an offset that the column cannot keep: name the column's zone, as in --time-zone UTC")
+	case zone == nil || !m.HasDate || m.HasZone == column.HasZone():
+	case m.HasZone:
+		m.Time = sameClock(m.In(zone), time.UTC)
+	default:
+		m.Time, err = instantOf(m.Time, zone)
 	}
-	at := sameClock(m.Time, zone)
-	shows := func(t time.Time) bool { return sameClock(t, time.UTC).Equal(m.Time) }
+	return m, err
+}
+
+// instantOf returns the point in time at which a zone's clocks show what a time in UTC does.
+func instantOf(reading time.Time, zone *time.Location) (time.Time, error) {
+	at := sameClock(reading, zone)
+	shows := func(t time.Time) bool { return sameClock(t, time.UTC).Equal(reading) }
 	// Clocks go back by an hour, and in a few zones by half of one or by two.
 	showsAgain := func(shift time.Duration) bool { return shows(at.Add(shift)) || shows(at.Add(-shift)) }
 	if !shows(at) || nearsChange(at) && (showsAgain(time.Hour/2) || showsAgain(time.Hour) || showsAgain(2*time.Hour)) {
@@ -37,14 +46,4 @@ func nearsChange(t time.Time) bool {
 	_, before := t.Add(-2 * time.Hour).Zone()
 	_, after := t.Add(2 * time.Hour).Zone()
 	return before != after
-}
-
-// WallClock returns, in UTC, what a column without a zone stores for it.
-func (m DateTime) WallClock(zone *time.Location) (time.Time, error) {
-	if m.HasZone && m.HasDate && zone != nil {
-		return sameClock(m.In(zone), time.UTC), nil
-	} else if m.HasOffset() {
-		return m.Time, errors.New("has an offset that the column cannot keep: name the column's zone, as in --time-zone UTC")
-	}
-	return m.UTC(), nil
 }

@@ -1,4 +1,4 @@
-package transfer
+package sqlrows
 
 import (
 	"database/sql"

@@ -1,4 +1,4 @@
-package transfer
+package sqlrows
 
 import (
 	"context"
@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // PostgreSQL writes some values as its session's settings say. Where such text is read here, it is right or
@@ -30,7 +32,7 @@ const (
 // usualSettings holds each with a test of its value, and one that passes.
 var usualSettings = []struct {
 	settings
-	name, test, value string
+	name, test, passing string
 }{
 	{floatDigits, "extra_float_digits", "::integer > 0", "3"},
 	{dateStyle, "DateStyle", "LIKE 'ISO%'", "ISO"},
@@ -38,17 +40,16 @@ var usualSettings = []struct {
 	{byteaOutput, "bytea_output", "= 'hex'", "hex"},
 }
 
-const (
-	geometricTypes = "POINT,LINE,LSEG,BOX,PATH,POLYGON,CIRCLE"
-	instantRanges  = "TSTZRANGE,TSTZMULTIRANGE"
-	timeRanges     = "DATERANGE,TSRANGE,DATEMULTIRANGE,TSMULTIRANGE," + instantRanges
+var (
+	geometricTypes = strings.Fields("POINT LINE LSEG BOX PATH POLYGON CIRCLE")
+	timeRanges     = strings.Fields("DATERANGE TSRANGE DATEMULTIRANGE TSMULTIRANGE TSTZRANGE TSTZMULTIRANGE")
 	// steadyTypes have no kind here, and are written in one way only.
-	steadyTypes = "INT4RANGE,INT8RANGE,NUMRANGE,INT4MULTIRANGE,INT8MULTIRANGE,NUMMULTIRANGE,INET,CIDR,MACADDR,BIT,VARBIT,OID,TID,XML"
+	steadyTypes = strings.Fields("INT4RANGE INT8RANGE NUMRANGE INT4MULTIRANGE INT8MULTIRANGE NUMMULTIRANGE INET CIDR MACADDR BIT VARBIT OID TID XML")
 )
 
-var writtenBy = map[kind]settings{
-	realKind: floatDigits, doubleKind: floatDigits, dateKind: dateStyle, timestampKind: dateStyle, instantKind: dateStyle,
-	intervalKind: intervalStyle, blobKind: byteaOutput,
+var writtenBy = map[sqltype.Kind]settings{
+	sqltype.Real: floatDigits, sqltype.Double: floatDigits, sqltype.Date: dateStyle, sqltype.Timestamp: dateStyle, sqltype.TimestampTZ: dateStyle,
+	sqltype.Interval: intervalStyle, sqltype.Blob: byteaOutput,
 }
 
 // reliance is what the values of one of a result's columns take on trust.
@@ -61,21 +62,21 @@ type reliance struct {
 
 // relianceOf is for a result that may be PostgreSQL's. Call it from whileOpen.
 func (r *Result) relianceOf(column int) reliance {
-	from, to, on := r.types[column], r.aims[column].to, reliance{column: column}
-	element := from.innermost()
-	isKept := to.innermost().takesAnyText()
+	from, to, on := r.types[column], r.destinations[column].to, reliance{column: column}
+	element := from.Element()
+	isKept := value.TakesAnyText(to.Element())
 	switch {
-	case element.kind != unknownKind && from.kind == listKind:
-		on.settings, isKept = writtenBy[element.kind], to.kind == textKind || to.kind == unknownKind
-	case element.kind != unknownKind:
-		if writtenBy[from.kind] == floatDigits && arrivesAsText(r.rows, column) {
+	case element.Kind != sqltype.Other && from.Kind == sqltype.List:
+		on.settings, isKept = writtenBy[element.Kind], to.Kind == sqltype.Text || to.Kind == sqltype.Other
+	case element.Kind != sqltype.Other:
+		if writtenBy[from.Kind] == floatDigits && arrivesAsText(r.rows, column) {
 			on.settings = floatDigits
 		}
-	case isAmong(element.base, geometricTypes):
+	case element.IsAmong(geometricTypes...):
 		on.settings = floatDigits
-	case isAmong(element.base, timeRanges):
+	case element.IsAmong(timeRanges...):
 		on.settings = dateStyle
-	case !isAmong(element.base, steadyTypes):
+	case !element.IsAmong(steadyTypes...):
 		on.settings, on.byValue = floatDigits|dateStyle|intervalStyle|byteaOutput, true
 	}
 	if !isKept {
@@ -90,7 +91,7 @@ var postgresName = regexp.MustCompile(`^(_|\d+$|RECORD$|[A-Z]+RANGE$)`)
 // mayBePostgres also knows a column behind a wrapper that hides its driver.
 func (r *Result) mayBePostgres(column int) bool {
 	name := r.columns[column].DatabaseTypeName()
-	return postgresName.MatchString(name) || isAmong(name, geometricTypes) || pgxRows(r.rows).IsValid() || isLibPQ(r.rows)
+	return postgresName.MatchString(name) || slices.Contains(geometricTypes, name) || pgxRows(r.rows).IsValid() || isLibPQ(r.rows)
 }
 
 // sessionCheck finds out whether a source's session has written its values as they have been taken.
@@ -107,8 +108,8 @@ type sessionCheck struct {
 func (r *Result) checkSession(ctx context.Context) *sessionCheck {
 	check := &sessionCheck{}
 	whileOpen(r.rows, func() {
-		for column, aimed := range r.aims {
-			if aimed.to == nil || !r.mayBePostgres(column) {
+		for column, d := range r.destinations {
+			if d.to == nil || !r.mayBePostgres(column) {
 				continue
 			}
 			if on := r.relianceOf(column); on.settings != 0 {
@@ -138,8 +139,8 @@ func (s *sessionCheck) see(row []any) {
 }
 
 // mayHaveMembers tells an array, a range or a composite with some number in it from an enum's label.
-func mayHaveMembers(value any) bool {
-	text, _ := textOf(value)
+func mayHaveMembers(given any) bool {
+	text, _ := value.TextOf(given)
 	return text != "" && strings.Contains("([{", text[:1]) && strings.ContainsAny(text, "0123456789")
 }
 
@@ -159,7 +160,7 @@ func (s *sessionCheck) ask(ctx context.Context, conn driver.Conn, r *Result) {
 		for i, usual := range usualSettings {
 			if on.settings&usual.settings != 0 && isUsual[i] != true {
 				s.verdict = fault.New(fault.BadCast, "the source's setting of %s may have changed the values of its column %s; run SET %[1]s = %[3]s before the query",
-					usual.name, r.columns[on.column].Name(), usual.value)
+					usual.name, r.columns[on.column].Name(), usual.passing)
 			}
 		}
 	}
@@ -189,17 +190,4 @@ func (s *sessionCheck) result() error {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	return s.verdict
-}
-
-var printedInstant = regexp.MustCompile(`\d{4,}-\d\d-\d\d [\d:.]+[+-][\d:]+( BC)?`)
-
-// inUTC takes the session's TimeZone out of PostgreSQL's text of an array or a range of instants.
-func inUTC(text string) string {
-	return printedInstant.ReplaceAllStringFunc(text, func(printed string) string {
-		parsed, _ := parseTimestamp(printed) // what is no time stays
-		if at, isTime := parsed.(time.Time); isTime {
-			return carrier{postgres: true}.spellTime(at.UTC(), instantKind)
-		}
-		return printed
-	})
 }

@@ -1,6 +1,5 @@
-// Package transfer reads a query's result from any database, and carries each
-// value over to a column of another unchanged, or refuses it.
-package transfer
+// Package sqlrows reads a query's result, from any database, as the rows of a statement.
+package sqlrows
 
 import (
 	"bytes"
@@ -15,6 +14,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // Result is a *sql.Rows as the input of a statement.
@@ -22,19 +23,15 @@ type Result struct {
 	Input *input.Input
 	// Watch, if set, sees each row as the source gives it. An error ends the reading.
 	Watch func(row []any) error
-	// Round, if set before StoreIn, has a value rounded to its column's decimals or step, and not refused.
-	Round bool
-	// RoundRemedy, if set, is what such a refusal advises.
-	RoundRemedy string
-	// MoneyScale, if set before StoreIn, is the decimals of the source's money.
-	MoneyScale *int
+	// Converter may be given another policy, a remedy and the source's MoneyScale before StoreIn.
+	Converter value.Converter
 
-	rows    *sql.Rows
-	columns []*sql.ColumnType
-	types   []*sqlType
-	aims    []aim
+	rows         *sql.Rows
+	columns      []*sql.ColumnType
+	types        []*sqltype.Type
+	destinations []destination
 	// inspect asks about a column under the statement's context. Its first error ends the reading before it starts.
-	inspect    func(*backend.Column) (backend.Inspection, error)
+	inspect    func(*backend.Column) (*sqltype.Type, error)
 	inspectErr error
 }
 
@@ -55,11 +52,12 @@ func Open(ctx context.Context, rows *sql.Rows) (*Result, error) {
 	if rows.Scan(ignored...) == nil {
 		return nil, errors.New("the *sql.Rows is on a row already, which would be lost; pass it before any call of Next")
 	}
-	r := &Result{rows: rows, columns: columns, aims: make([]aim, len(columns))}
-	r.inspect = func(c *backend.Column) (backend.Inspection, error) { return Inspect(ctx, c) }
+	r := &Result{rows: rows, columns: columns, destinations: make([]destination, len(columns))}
+	r.Converter.Policy = value.Exact
+	r.inspect = func(c *backend.Column) (*sqltype.Type, error) { return c.FullType(ctx) }
 	r.Input = input.StreamInput(labels, func(row []any, yield func() bool) error { return r.stream(ctx, row, yield) })
 	for i, column := range columns {
-		r.types = append(r.types, resultType(column.DatabaseTypeName()))
+		r.types = append(r.types, sqltype.OfResult(column.DatabaseTypeName()))
 		r.Input.Declare(i, declare(r.types[i], column))
 	}
 	return r, nil
@@ -155,57 +153,57 @@ func (r *Result) stream(ctx context.Context, row []any, yield func() bool) error
 	return session.result()
 }
 
-// scanTarget returns what Scan gets for a column, whose value is to arrive in *value.
-func (r *Result) scanTarget(column int, value *any) any {
+// scanTarget returns what Scan gets for a column, whose value is to arrive in *cell.
+func (r *Result) scanTarget(column int, cell *any) any {
 	t := r.types[column]
-	if !t.mayLoseInDuckDBGo() {
-		return value
+	if !mayLoseInDuckDBGo(t) {
+		return cell
 	}
 	if driverRows := duckDBRows(r.rows); driverRows.IsValid() {
-		return &vectorScanner{rows: driverRows, column: column, sqlType: t, value: value}
+		return &vectorScanner{rows: driverRows, column: column, sqlType: t, cell: cell}
 	}
 	switch {
-	case t.kind == jsonKind && r.columns[column].ScanType() == reflect.TypeFor[any]():
-		return &undecodedScanner{value: value, givesText: t.base == "JSONB" || isLibPQ(r.rows)}
-	case t.isNested() && t.holds(textKind):
-		return &nestedScanner{value}
+	case t.Kind == sqltype.JSON && r.columns[column].ScanType() == reflect.TypeFor[any]():
+		return &undecodedScanner{cell: cell, givesText: t.Base == "JSONB" || isLibPQ(r.rows)}
+	case t.Kind.IsNested() && t.Holds(sqltype.Text):
+		return &nestedScanner{cell}
 	}
-	return value
+	return cell
 }
 
 // undecodedScanner is for JSON from a driver that may decode it, and so round its numbers and make NULL of its null.
 type undecodedScanner struct {
-	value *any
+	cell *any
 	// givesText says that the driver is known not to.
 	givesText bool
 }
 
-func (s *undecodedScanner) Scan(value any) error {
-	text, isText := value.([]byte)
+func (s *undecodedScanner) Scan(given any) error {
+	text, isText := given.([]byte)
 	switch {
 	case isText:
-		*s.value, s.givesText = document(text), true
-	case value != nil:
-		*s.value = lost{"the source's driver has decoded this JSON"}
+		*s.cell, s.givesText = value.Document(text), true
+	case given != nil:
+		*s.cell = value.Lost("the source's driver has decoded this JSON")
 	case s.givesText:
-		*s.value = nil
+		*s.cell = nil
 	default:
-		*s.value = lost{"the source's driver may give JSON's null as NULL"}
+		*s.cell = value.Lost("the source's driver may give JSON's null as NULL")
 	}
 	return nil
 }
 
 // nestedScanner is for a type whose text members may be JSON under another name, which duckdb-go has decoded.
-type nestedScanner struct{ value *any }
+type nestedScanner struct{ cell *any }
 
-func (s *nestedScanner) Scan(value any) error {
-	switch v := value.(type) {
+func (s *nestedScanner) Scan(given any) error {
+	switch v := given.(type) {
 	case nil, string:
-		*s.value = value
+		*s.cell = given
 	case []byte:
-		*s.value = bytes.Clone(v)
+		*s.cell = bytes.Clone(v)
 	default:
-		*s.value = lost{"the source's driver does not tell this value's text from JSON that it has decoded"}
+		*s.cell = value.Lost("the source's driver does not tell this value's text from JSON that it has decoded")
 	}
 	return nil
 }

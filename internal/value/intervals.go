@@ -1,4 +1,4 @@
-package transfer
+package value
 
 import (
 	"math"
@@ -8,10 +8,11 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 )
 
-// interval has the three parts that PostgreSQL and DuckDB keep apart.
-type interval struct{ months, days, micros int64 }
+// Interval has the three parts that PostgreSQL and DuckDB keep apart.
+type Interval struct{ Months, Days, Micros int64 }
 
 const (
 	secondMicros = int64(time.Second / time.Microsecond)
@@ -21,14 +22,14 @@ const (
 )
 
 // units holds PostgreSQL's words in the singular, and the letters of ISO 8601 with a T before those of the clock.
-var units = unitsByName(map[string]interval{
-	"year yr y Y": {months: 12}, "month mon M": {months: 1}, "week w W": {days: 7}, "day d D": {days: 1},
-	"hour hr h TH": {micros: hourMicros}, "minute min m TM": {micros: minuteMicros}, "second sec s TS": {micros: secondMicros},
-	"millisecond msec ms": {micros: 1000}, "microsecond usec us": {micros: 1},
+var units = unitsByName(map[string]Interval{
+	"year yr y Y": {Months: 12}, "month mon M": {Months: 1}, "week w W": {Days: 7}, "day d D": {Days: 1},
+	"hour hr h TH": {Micros: hourMicros}, "minute min m TM": {Micros: minuteMicros}, "second sec s TS": {Micros: secondMicros},
+	"millisecond msec ms": {Micros: 1000}, "microsecond usec us": {Micros: 1},
 })
 
-func unitsByName(lists map[string]interval) map[string]interval {
-	byName := map[string]interval{}
+func unitsByName(lists map[string]Interval) map[string]Interval {
+	byName := map[string]Interval{}
 	for list, one := range lists {
 		for name := range strings.FieldsSeq(list) {
 			byName[name] = one
@@ -39,7 +40,7 @@ func unitsByName(lists map[string]interval) map[string]interval {
 
 // intervalSum adds up the fields of an interval's text.
 type intervalSum struct {
-	interval
+	Interval
 	failed bool
 }
 
@@ -51,18 +52,18 @@ func (s *intervalSum) add(number, unit string) {
 	}
 	whole, fraction, _ := strings.Cut(number, ".")
 	n, err := strconv.ParseInt(whole, 10, 64)
-	overflows := math.Abs(float64(n)*float64(one.micros)+float64(s.micros)) >= math.MaxInt64 || one.micros == 0 && n != int64(int32(n))
+	overflows := math.Abs(float64(n)*float64(one.Micros)+float64(s.Micros)) >= math.MaxInt64 || one.Micros == 0 && n != int64(int32(n))
 	s.failed = s.failed || !known || err != nil || overflows
-	s.months, s.days, s.micros = s.months+n*one.months, s.days+n*one.days, s.micros+n*one.micros
+	s.Months, s.Days, s.Micros = s.Months+n*one.Months, s.Days+n*one.Days, s.Micros+n*one.Micros
 	fraction = strings.TrimRight(fraction, "0")
 	if fraction == "" {
 		return
 	}
 	const digits, scale = 6, 1_000_000
 	parts, err := strconv.ParseInt(signOf(number)+(fraction + "000000")[:digits], 10, 64)
-	parts *= one.micros + one.days*dayMicros
-	s.failed = s.failed || err != nil || len(fraction) > digits || parts%scale != 0 || one.months != 0 || one.days > 1
-	s.micros += parts / scale
+	parts *= one.Micros + one.Days*dayMicros
+	s.failed = s.failed || err != nil || len(fraction) > digits || parts%scale != 0 || one.Months != 0 || one.Days > 1
+	s.Micros += parts / scale
 }
 
 // addJoined takes numbers under one sign, as in -4:05:06.
@@ -89,7 +90,7 @@ var (
 )
 
 // parseInterval reads what PostgreSQL writes under each IntervalStyle, and the same with its other names of units.
-func parseInterval(text string) (interval, bool) {
+func parseInterval(text string) (Interval, bool) {
 	var s intervalSum
 	if fields, isISO := strings.CutPrefix(text, "P"); isISO {
 		calendar, clock, _ := strings.Cut(fields, "T")
@@ -99,7 +100,7 @@ func parseInterval(text string) (interval, bool) {
 			}
 			s.failed = s.failed || isoField.ReplaceAllString(part, "") != ""
 		}
-		return s.interval, !s.failed && fields != ""
+		return s.Interval, !s.failed && fields != ""
 	}
 	text, negated := strings.CutSuffix(strings.TrimPrefix(text, "@ "), " ago")
 	fields := strings.Fields(text)
@@ -123,20 +124,20 @@ func parseInterval(text string) (interval, bool) {
 		}
 	}
 	if negated {
-		s.interval = interval{-s.months, -s.days, -s.micros}
+		s.Interval = Interval{-s.Months, -s.Days, -s.Micros}
 	}
-	return s.interval, !s.failed && len(fields) > 0
+	return s.Interval, !s.failed && len(fields) > 0
 }
 
 // String is read alike by DuckDB and under each IntervalStyle.
-func (v interval) String() string {
-	counts := []int64{v.months, v.days, v.micros / hourMicros, v.micros % hourMicros / minuteMicros, v.micros % minuteMicros / secondMicros, v.micros % secondMicros}
+func (v Interval) String() string {
+	counts := []int64{v.Months, v.Days, v.Micros / hourMicros, v.Micros % hourMicros / minuteMicros, v.Micros % minuteMicros / secondMicros, v.Micros % secondMicros}
 	var text []byte
 	for i, unit := range []string{" months ", " days ", " hours ", " minutes ", " seconds ", " microseconds "} {
 		if counts[i] == 0 {
 			continue
 		}
-		if text == nil && counts[i] < 0 && max(v.days, v.micros) > 0 {
+		if text == nil && counts[i] < 0 && max(v.Days, v.Micros) > 0 {
 			text = append(text, "0 years "...) // sql_standard would spread a leading minus over the other fields
 		}
 		text = append(strconv.AppendInt(text, counts[i], 10), unit...)
@@ -148,17 +149,15 @@ func (v interval) String() string {
 }
 
 // rounded returns the nearest interval that a type keeps. It reports false if that takes a part of a month or a year.
-func (v interval) rounded(to *sqlType) (_ interval, canRound bool) {
-	switch last := to.lastWord(); {
-	case to.kind != intervalKind || to.step == 0:
-	case last == "YEAR":
-		return v, v == interval{months: v.months - v.months%12}
-	case last == "MONTH":
-		return v, v == interval{months: v.months}
-	case last == "DAY":
-		v.days, v.micros = v.days+roundTo(v.micros, dayMicros)/dayMicros, 0
+func (v Interval) rounded(to *sqltype.Type) (_ Interval, canRound bool) {
+	switch {
+	case to.Kind != sqltype.Interval || to.Step == 0:
+	case to.Months != 0:
+		return v, v == Interval{Months: v.Months - v.Months%int64(to.Months)}
+	case to.Step == sqltype.Day:
+		v.Days, v.Micros = v.Days+roundTo(v.Micros, dayMicros)/dayMicros, 0
 	default:
-		v.micros = roundTo(v.micros, max(1, to.step.Microseconds()))
+		v.Micros = roundTo(v.Micros, max(1, to.Step.Microseconds()))
 	}
 	return v, true
 }
@@ -166,42 +165,38 @@ func (v interval) rounded(to *sqlType) (_ interval, canRound bool) {
 // roundTo rounds half away from zero.
 func roundTo(n, step int64) int64 { return int64(time.Duration(n).Round(time.Duration(step))) }
 
-func (c carrier) carryInterval(v interval, to *sqlType) (any, error) {
+func (c Converter) convertInterval(v Interval, to *sqltype.Type) (string, error) {
 	switch rounded, canRound := v.rounded(to); {
 	case !canRound:
-		return nil, fault.New(fault.OutOfRange, "%s has a part that %s cannot keep", v, to.sql)
-	case rounded != v && !c.round:
-		return nil, c.wouldRound(v, to)
+		return "", fault.New(fault.OutOfRange, "%s has a part that %s cannot keep", v, to.Name)
+	case rounded != v && c.Policy != Round:
+		return "", c.wouldRound(v.String(), "is finer", to)
 	default:
 		return rounded.String(), nil
 	}
 }
 
-// cutsIntervals reports whether a type keeps less than microseconds, as INTERVAL DAY and INTERVAL(0) do.
-func (t *sqlType) cutsIntervals() bool {
-	return t.step > time.Microsecond || t.step != 0 && isAmong(t.lastWord(), "YEAR,MONTH,DAY")
-}
-
-// carryIntervalText leaves to the server what a person may have written, if the column keeps it.
+// convertIntervalText leaves to the server what a person may have written, if the column keeps it.
 // Inside a source's composite it is a server's, whose signs another IntervalStyle would read otherwise.
-func (c carrier) carryIntervalText(text string, from, to *sqlType) (any, error) {
+func (c Converter) convertIntervalText(text string, from, to *sqltype.Type) (string, error) {
+	cuts := to.Step > time.Microsecond // as INTERVAL DAY and INTERVAL(0) do
 	switch {
-	case pastMicros.MatchString(text) && to.step != 0 && !c.round:
-		return nil, c.wouldRound(text, to)
-	case from.kind == textKind && !to.cutsIntervals():
+	case pastMicros.MatchString(text) && to.Step != 0 && c.Policy != Round:
+		return "", c.wouldRound(text, "is finer", to)
+	case from.Kind == sqltype.Text && !cuts:
 		return text, nil
 	}
 	v, isKnown := parseInterval(spacedUnits(pastMicros.ReplaceAllString(text, "$1")))
 	switch {
-	case !isKnown && to.cutsIntervals():
-		return nil, fault.New(fault.BadCast, "%.50q cannot be checked for %s; write it as in '1 year 2 months 3 days 04:05:06'", text, to.sql)
+	case !isKnown && cuts:
+		return "", fault.New(fault.BadCast, "%.50q cannot be checked for %s; write it as in '1 year 2 months 3 days 04:05:06'", text, to.Name)
 	case !isKnown:
 		return text, nil
 	}
-	if rounded, canRound := v.rounded(to); canRound && rounded == v && from.kind == textKind {
+	if rounded, canRound := v.rounded(to); canRound && rounded == v && from.Kind == sqltype.Text {
 		return text, nil
 	}
-	return c.carryInterval(v, to)
+	return c.convertInterval(v, to)
 }
 
 // spacedUnits makes 1 h 30 m of 1H30M. ISO 8601 stays as it is.

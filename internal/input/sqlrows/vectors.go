@@ -1,4 +1,4 @@
-package transfer
+package sqlrows
 
 import (
 	"database/sql"
@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
@@ -13,13 +14,13 @@ import (
 // This file reads such values again from the engine's vectors, which it finds through private fields.
 
 // mayLoseInDuckDBGo reports whether a type may hold such a value. Inside another type, JSON is named VARCHAR.
-func (t *sqlType) mayLoseInDuckDBGo() bool {
-	return t.holds(jsonKind) || t.isNested() && t.holds(textKind)
+func mayLoseInDuckDBGo(t *sqltype.Type) bool {
+	return t.Holds(sqltype.JSON) || t.Kind.IsNested() && t.Holds(sqltype.Text)
 }
 
 // duckDBRows returns duckdb-go's struct behind a result and any wrappers, or the zero Value.
 func duckDBRows(rows *sql.Rows) reflect.Value {
-	return findRows(rows, func(t reflect.Type) bool { return isDuckDBGo(t) && hasKnownLayout(t) })
+	return findRows(rows, func(t reflect.Type) bool { return value.IsDuckDBGo(t) && hasKnownLayout(t) })
 }
 
 // isLibPQ reports whether a result is that driver's, whose columns describe JSON as duckdb-go's do, though it gives the text.
@@ -41,9 +42,9 @@ func findRows(rows *sql.Rows, isWanted func(reflect.Type) bool) reflect.Value {
 
 // wrappedRows returns the struct behind a struct's field of type driver.Rows, or the zero Value.
 func wrappedRows(wrapper reflect.Value) reflect.Value {
-	for field, value := range wrapper.Fields() {
+	for field, held := range wrapper.Fields() {
 		if field.Type.Kind() == reflect.Interface && field.Type.Implements(reflect.TypeFor[driver.Rows]()) {
-			if inner := reflect.Indirect(value.Elem()); inner.Kind() == reflect.Struct {
+			if inner := reflect.Indirect(held.Elem()); inner.Kind() == reflect.Struct {
 				return inner
 			}
 		}
@@ -79,8 +80,8 @@ func hasKnownLayout(rows reflect.Type) bool {
 type vectorScanner struct {
 	rows    reflect.Value
 	column  int
-	sqlType *sqlType
-	value   *any
+	sqlType *sqltype.Type
+	cell    *any
 
 	// count and statement are fields of rows. vector is the column in the current chunk, of which read rows have been scanned.
 	count, statement reflect.Value
@@ -88,20 +89,20 @@ type vectorScanner struct {
 	read             int
 }
 
-func (s *vectorScanner) Scan(value any) error {
+func (s *vectorScanner) Scan(given any) error {
 	if !s.count.IsValid() {
 		s.count, s.statement = s.rows.FieldByName("rowCount"), s.rows.FieldByName("stmt")
 	}
 	row := int(s.count.Int()) - 1
 	if s.statement.IsNil() || row != 0 && row != s.read {
-		*s.value = lost{"a wrapper of the source's driver reads ahead"}
+		*s.cell = value.Lost("a wrapper of the source's driver reads ahead")
 		return nil
 	}
 	if row == 0 {
 		s.vector = vectorOf(s.rows.FieldByName("chunk").FieldByName("columns").Index(s.column))
 	}
 	s.read = row + 1
-	*s.value = s.vector.restore(value, s.sqlType, row)
+	*s.cell = s.vector.restore(given, s.sqlType, row)
 	return nil
 }
 
@@ -153,41 +154,40 @@ func (v *engineVector) firstChild(row int) int {
 }
 
 // restore puts back, in place, what duckdb-go has changed in a row's value.
-func (v *engineVector) restore(value any, t *sqlType, row int) any {
+func (v *engineVector) restore(given any, t *sqltype.Type, row int) any {
 	switch {
 	case v.isNull(row):
 		return nil
 	case v.isJSON:
-		return document(v.text(row))
-	case t.kind == mapKind:
-		return v.restoreMap(value, t, row)
+		return value.Document(v.text(row))
+	case t.Kind == sqltype.Map:
+		return v.restoreMap(given, t, row)
 	}
-	switch members := value.(type) {
+	switch members := given.(type) {
 	case []any:
 		for i := range members {
-			members[i] = v.children[0].restore(members[i], t.member(0), v.firstChild(row)+i)
+			members[i] = v.children[0].restore(members[i], t.Member(0), v.firstChild(row)+i)
 		}
 	case map[string]any:
-		for i, name := range t.names {
-			members[name] = v.children[i].restore(members[name], t.member(i), row)
+		for i, name := range t.Names {
+			members[name] = v.children[i].restore(members[name], t.Member(i), row)
 		}
 	}
-	return value
+	return given
 }
 
-func (v *engineVector) restoreMap(given any, t *sqlType, row int) any {
-	decoded, _ := decode(given, t) // carrying the value meets the same error
-	entries, ok := decoded.(value.Entries)
+func (v *engineVector) restoreMap(given any, t *sqltype.Type, row int) any {
+	entries, ok := value.EntriesOf(reflect.ValueOf(given))
 	if !ok {
 		return given
 	}
 	if len(entries.Keys) != int(element[[2]uint64](v.data, row)[1]) {
-		return lost{"the source's driver has merged keys of this map"}
+		return value.Lost("the source's driver has merged keys of this map")
 	}
 	pair, first := v.children[0].children, v.firstChild(row)
 	for i := range entries.Keys {
-		entries.Keys[i] = pair[0].restore(entries.Keys[i], t.member(0), first+i)
-		entries.Values[i] = pair[1].restore(entries.Values[i], t.member(1), first+i)
+		entries.Keys[i] = pair[0].restore(entries.Keys[i], t.Member(0), first+i)
+		entries.Values[i] = pair[1].restore(entries.Values[i], t.Member(1), first+i)
 	}
 	return entries
 }

@@ -1,12 +1,12 @@
-package transfer
+package value
 
 import (
 	"cmp"
 	"regexp"
 	"strings"
 
-	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 )
 
 // PostgreSQL writes money as lc_monetary says, so one amount may be -$1,234.50, -1.234,50 € or ($1,234.50).
@@ -37,7 +37,7 @@ func splitAmount(text string) (a amount, isAmount bool) {
 // mayGroup reports whether the last separator could stand between thousands.
 func (a amount) mayGroup() bool {
 	const groupDigits = 3
-	isFirst := allDigits(a.head) && len(a.head) <= groupDigits && a.head[0] != '0'
+	isFirst := IsDigits(a.head) && len(a.head) <= groupDigits && a.head[0] != '0'
 	return len(a.tail) == groupDigits && (isFirst || strings.Contains(a.head, a.separator))
 }
 
@@ -54,8 +54,8 @@ var noDigit = regexp.MustCompile(`\D`)
 func digitsOf(text string) string { return noDigit.ReplaceAllString(text, "") }
 
 // readMoney reads an amount that a server has written under any locale.
-func (c carrier) readMoney(text string) (Decimal, error) {
-	if numeral.MatchString(text) { // as SQL Server writes its money
+func (c Converter) readMoney(text string) (Decimal, error) {
+	if _, isNumeral := ParseNumeral(text); isNumeral { // as SQL Server writes its money
 		return Decimal{text}, nil
 	}
 	a, isAmount := splitAmount(text)
@@ -66,16 +66,16 @@ func (c carrier) readMoney(text string) (Decimal, error) {
 		return a.whole(), nil
 	case !a.mayGroup():
 		return a.withDecimals(), nil
-	case c.moneyScale == nil:
+	case c.MoneyScale == nil:
 		return Decimal{}, fault.New(fault.BadCast, "%.50q may have decimals or thousands; cast it to numeric in the query", text)
-	case *c.moneyScale == len(a.tail):
+	case *c.MoneyScale == len(a.tail):
 		return a.withDecimals(), nil
 	}
 	return a.whole(), nil
 }
 
 // readAmount reads text that is no numeral as the session of a money column would, unless that would skip a decimal mark.
-func readAmount(text string, money *backend.Money) (Decimal, error) {
+func readAmount(text string, money *sqltype.Type) (Decimal, error) {
 	a, isAmount := splitAmount(strings.Replace(text, money.Symbol, "", 1))
 	switch {
 	case !isAmount || strings.Trim(a.around, "+-() \u00a0") != "":
@@ -91,20 +91,22 @@ func notAnAmount(text string) error {
 	return fault.New(fault.BadCast, "%.50q is no amount of money", text)
 }
 
-// carryMoneyText is for a money column.
-func (c carrier) carryMoneyText(text string, from, to *sqlType) (any, error) {
-	var number Decimal
-	var err error
-	switch {
-	case numeral.MatchString(text):
-		return c.carryNumeral(text, to)
-	case from.kind == textKind:
-		number, err = readAmount(text, to.money)
-	default:
-		number, err = c.readMoney(text)
+// convertMoneyText is for a money column.
+func (c Converter) convertMoneyText(text string, from, to *sqltype.Type) (string, error) {
+	if n, isNumeral := ParseNumeral(text); isNumeral {
+		return c.convertNumeral(n, to)
+	}
+	number, err := c.readMoney(text)
+	if from.Kind == sqltype.Text {
+		number, err = readAmount(text, to)
 	}
 	if err != nil {
-		return nil, err
+		return "", err
 	}
-	return c.carryNumber(number, to)
+	return c.convertNumberText(number.text, from, to)
+}
+
+// FormatMoney returns a number as the session of a money column reads it, rounded half away from zero.
+func FormatMoney(n Numeral, money *sqltype.Type) string {
+	return strings.Replace(n.rounded(money.Scale), ".", money.Mark, 1)
 }
