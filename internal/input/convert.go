@@ -184,7 +184,7 @@ func uint64Converter(f *Field, t *value.Target) converter {
 
 func floatConverter[T float32 | float64](f *Field, t *value.Target) converter {
 	var whole kernel
-	if t.Type.Kind.IsFloat() && !t.Exact {
+	if t.Type.Kind.IsFloat() && t.Policy != value.Exact {
 		whole = copyFloats[T]
 	} else if t.Type.Kind == vector.Decimal {
 		whole = scaleFloats[T](t)

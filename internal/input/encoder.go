@@ -117,7 +117,7 @@ func (e *encoder) failure(target, row int, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case t.Exact && t.LeavesToDriver(err):
+	case t.Policy == value.Exact && t.LeavesToDriver(err):
 		err = t.NeedsDriver("this value")
 	case t.ServerParses && errors.Is(err, value.ErrUnreadText):
 		return unreadText{t.At(e.first+row, err), target}

@@ -85,7 +85,7 @@ const (
 
 // scaleFloats is for a Decimal. It leaves the values near which the ways of rounding part.
 func scaleFloats[T float32 | float64](t *value.Target) kernel {
-	if t.Exact || t.Rounding == value.WholeFloats || t.Type.Scale > floatDigits {
+	if t.Policy == value.Exact || t.Rounding == value.WholeFloats || t.Type.Scale > floatDigits {
 		return nil
 	}
 	factor, limit := math.Pow10(int(t.Type.Scale)), math.Pow10(min(int(t.Type.Precision), floatDigits))

@@ -150,7 +150,9 @@ func (in *Input) NaturalTarget(field int, t *sqltype.Type) (value.Target, error)
 	case target.Type.Kind == 0:
 		return target, fmt.Errorf("field %s: no one column type holds its %s values", f.Name, f.leaf)
 	}
-	target.Exact = t.Kind == sqltype.Double && f.kind == value.GoDynamic // there may be integers among the floats
+	if t.Kind == sqltype.Double && f.kind == value.GoDynamic { // there may be integers among the floats
+		target.Policy = value.Exact
+	}
 	return target, nil
 }
 

@@ -138,7 +138,7 @@ func (p *planner) bindSearched() {
 	}
 	for _, m := range p.Match {
 		if m.Input != backend.Computed {
-			p.targets[m.Input].Exact = true
+			p.targets[m.Input].Policy = value.Exact
 		}
 	}
 }

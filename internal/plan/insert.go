@@ -141,7 +141,7 @@ func (p *planner) mayFailOnServer() bool {
 
 // computes reports whether a marker stands in an expression or a comparison.
 func (p *planner) computes() bool {
-	return slices.ContainsFunc(p.targets, func(t value.Target) bool { return t.Exact })
+	return slices.ContainsFunc(p.targets, func(t value.Target) bool { return t.Policy == value.Exact })
 }
 
 func (p *planner) checkStep(write Writers) Step {

@@ -8,6 +8,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -26,7 +27,7 @@ func (p *planner) bindMarkers() {
 			p.unbound = cmp.Or(p.unbound, fmt.Sprintf("argument %d has no one memory-table type", i+1))
 		}
 		t := p.fill(i, &m.Column)
-		t.Name, t.Exact, t.NotNull = fmt.Sprintf("of argument %d", i+1), true, false
+		t.Name, t.Policy, t.NotNull = fmt.Sprintf("of argument %d", i+1), value.Exact, false
 	}
 }
 

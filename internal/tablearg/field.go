@@ -251,8 +251,8 @@ func (f *field) take(c *backend.Column, manner fielduse.Manner) {
 		open.Type.Kind, open.SQLType, open.Cast, open.Min, open.Max = vector.BigInt, "BIGINT", false, 0, 0
 	}
 	f.column = &open
-	if c.Type.Kind == vector.Decimal {
-		open.Exact = manner == fielduse.Compared
+	if c.Type.Kind == vector.Decimal && manner == fielduse.Compared {
+		open.Policy = value.Exact
 	}
 }
 

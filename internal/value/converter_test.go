@@ -135,7 +135,7 @@ func TestGoValuesAreStoredAsTheDriverWould(t *testing.T) {
 		{1.005, cents, Rules{}, "1.01"},
 		{1.005, cents, Rules{Rounding: ScaledFloat}, "1.00"},
 		{"1.009", cents, Rules{Rounding: Truncate}, "1.00"},
-		{"1.005", cents, Rules{Exact: true}, "!" + ErrNeedsDriver.Error()},
+		{"1.005", cents, Rules{Policy: Exact}, "!" + ErrNeedsDriver.Error()},
 		{100, cents, Rules{}, "!out of range"},
 		{7.5, vector.Type{Kind: vector.Integer}, Rules{}, "!not a whole number"},
 		{"ab  ", vector.Type{Kind: vector.Varchar}, Rules{MaxLength: 3}, "ab "},

@@ -112,7 +112,7 @@ func DecimalText(v reflect.Value) (any, error) {
 	return Plain(pointer.Interface())
 }
 
-// stringOf gives nil for a zero value that has no number to spell, as duckdb.Decimal's.
+// stringOf gives nil for a zero value that has no number, as duckdb.Decimal's.
 func stringOf(n fmt.Stringer) any {
 	v := reflect.ValueOf(n).Elem()
 	coefficient := v.FieldByName("Value")

@@ -153,7 +153,7 @@ func (t *Target) Bind(row int, value any, scratch *vector.Vector) (any, error) {
 // A value that an Exact column cannot hold is still good for a comparison.
 func (t *Target) LeavesToDriver(err error) bool {
 	_, refused := asRefusal(err)
-	return errors.Is(err, ErrNeedsDriver) || t.Exact && refused
+	return errors.Is(err, ErrNeedsDriver) || t.Policy == Exact && refused
 }
 
 // Failing is a value that conversion will refuse, with its row.

@@ -150,7 +150,7 @@ func (c Converter) convertMap(entries Entries, from, to *sqltype.Type) (any, err
 	return converted, nil
 }
 
-// flatten carries a list, a struct or a map to a column that has no members, as JSON.
+// flatten converts a list, a struct or a map for a column that has no members, as JSON.
 func (c Converter) flatten(value any, from, to *sqltype.Type) (any, error) {
 	list, isList := value.([]any)
 	switch {

@@ -35,7 +35,7 @@ func scaledDecimal(unscaled *big.Int, scale int) Decimal {
 	return Decimal{sign + unsigned[:point] + "." + unsigned[point:]}
 }
 
-// formatNumber gives a float its shortest spelling.
+// formatNumber gives a float its shortest digits.
 func formatNumber(number any) string {
 	switch n := number.(type) {
 	case int64:

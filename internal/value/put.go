@@ -15,7 +15,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// The put methods are the conversion rules, one per kind of Go value. Each
+// The Put methods are the rules for Go values, one per kind. Each
 // appends one value to a vector of the target's type, or nothing and an error.
 
 func (t *Target) outOfRange(value any) error {
@@ -25,10 +25,12 @@ func (t *Target) outOfRange(value any) error {
 	return fault.New(fault.OutOfRange, "%.50s is out of range for %s", fmt.Sprint(value), t.Type)
 }
 
+// NeedsDriver returns ErrNeedsDriver for a value, which is described as in "a float".
 func (t *Target) NeedsDriver(what string) error {
 	return fault.New(fault.BadCast, "%s has %w as %s", what, ErrNeedsDriver, t.Type)
 }
 
+// PutInt appends an integer.
 func (t *Target) PutInt(dst *vector.Vector, n int64) error {
 	switch kind := t.Type.Kind; {
 	case kind.IsInteger():
@@ -39,7 +41,7 @@ func (t *Target) PutInt(dst *vector.Vector, n int64) error {
 	case kind == vector.Boolean && (n == 0 || n == 1):
 		dst.AppendInt(n)
 	case kind.IsFloat():
-		if limit := [...]int64{vector.Real: 1 << 24, vector.Double: 1 << 53}[kind]; t.Exact && (n > limit || n < -limit) {
+		if limit := [...]int64{vector.Real: 1 << 24, vector.Double: 1 << 53}[kind]; t.Policy == Exact && (n > limit || n < -limit) {
 			return t.NeedsDriver("a rounded integer")
 		}
 		if kind == vector.Real {
@@ -59,7 +61,7 @@ func (t *Target) PutInt(dst *vector.Vector, n int64) error {
 			magnitude = magnitude.Times(10)
 		}
 		decimal{magnitude, n < 0}.appendTo(dst)
-	case kind == vector.Varchar && !t.Exact:
+	case kind == vector.Varchar && t.Policy != Exact:
 		var digits [20]byte
 		return t.PutText(dst, string(strconv.AppendInt(digits[:0], n, 10)))
 	default:
@@ -68,23 +70,25 @@ func (t *Target) PutInt(dst *vector.Vector, n int64) error {
 	return nil
 }
 
+// PutUint appends an unsigned integer.
 func (t *Target) PutUint(dst *vector.Vector, n uint64) error {
 	switch kind := t.Type.Kind; {
 	case n <= math.MaxInt64:
 		return t.PutInt(dst, int64(n))
-	case kind.IsInteger(), kind == vector.Decimal, kind == vector.Varchar, kind.IsFloat() && !t.Exact:
+	case kind.IsInteger(), kind == vector.Decimal, kind == vector.Varchar, kind.IsFloat() && t.Policy != Exact:
 		return t.PutText(dst, strconv.FormatUint(n, 10))
 	}
 	return t.NeedsDriver("this integer")
 }
 
+// PutFloat appends a float.
 func (t *Target) PutFloat(dst *vector.Vector, f float64) error {
 	switch kind := t.Type.Kind; {
 	case kind.IsFloat():
 		if kind == vector.Real && math.IsInf(float64(float32(f)), 0) && !math.IsInf(f, 0) {
 			return t.outOfRange(f)
 		}
-		if kind == vector.Real && t.Exact && float64(float32(f)) != f {
+		if kind == vector.Real && t.Policy == Exact && float64(float32(f)) != f {
 			return t.NeedsDriver("a rounded float")
 		}
 		dst.AppendFloat(f)
@@ -92,12 +96,12 @@ func (t *Target) PutFloat(dst *vector.Vector, f float64) error {
 	case (kind.IsInteger() || t.Rounding == WholeFloats) && math.Abs(f-math.Trunc(f)) > 0:
 		// One driver would round it and the others cut it.
 		return fault.New(fault.OutOfRange, "%v is not a whole number", f)
-	case kind.IsInteger() && !t.Exact:
+	case kind.IsInteger() && t.Policy != Exact:
 		if !(f >= math.MinInt64 && f < math.MaxInt64) {
 			return t.outOfRange(f)
 		}
 		return t.PutInt(dst, int64(f))
-	case kind != vector.Decimal || t.Exact:
+	case kind != vector.Decimal || t.Policy == Exact:
 		return t.NeedsDriver("a float")
 	case math.IsNaN(f):
 		return t.NeedsDriver("NaN")
@@ -114,6 +118,7 @@ func (t *Target) PutFloat(dst *vector.Vector, f float64) error {
 	return t.PutText(dst, raw.AsString(strconv.AppendFloat(digits[:0], f, 'e', -1, 64)))
 }
 
+// PutBool appends a bool.
 func (t *Target) PutBool(dst *vector.Vector, b bool) error {
 	switch {
 	case t.Type.Kind != vector.Boolean && !t.Type.Kind.IsInteger():
@@ -126,6 +131,7 @@ func (t *Target) PutBool(dst *vector.Vector, b bool) error {
 	return nil
 }
 
+// PutTime appends a time, or as much of it as the column has.
 func (t *Target) PutTime(dst *vector.Vector, at time.Time) error {
 	if kind := t.Type.Kind; kind < vector.Date || kind > vector.TimestampTZ {
 		return t.NeedsDriver("a time.Time")
@@ -136,7 +142,7 @@ func (t *Target) PutTime(dst *vector.Vector, at time.Time) error {
 	}
 	if tick := t.Tick.Microseconds(); tick > 0 && t.Type.Kind != vector.Date {
 		excess := (stored%tick + tick) % tick
-		if excess != 0 && t.Exact {
+		if excess != 0 && t.Policy == Exact {
 			return t.NeedsDriver("a rounded time")
 		}
 		stored -= excess
@@ -164,6 +170,7 @@ func (t *Target) StoredTime(at time.Time) (int64, bool) {
 	return seconds*1e6 + fraction, inRange
 }
 
+// PutBytes appends bytes. Nil is NULL.
 func (t *Target) PutBytes(dst *vector.Vector, b []byte) error {
 	switch kind := t.Type.Kind; {
 	case b == nil:
@@ -181,6 +188,7 @@ func (t *Target) PutBytes(dst *vector.Vector, b []byte) error {
 	return t.NeedsDriver("this []byte")
 }
 
+// PutNull appends NULL.
 func (t *Target) PutNull(dst *vector.Vector) error {
 	if t.NotNull {
 		return errNull
@@ -189,6 +197,7 @@ func (t *Target) PutNull(dst *vector.Vector) error {
 	return nil
 }
 
+// PutText appends the value that a text stands for.
 func (t *Target) PutText(dst *vector.Vector, s string) error {
 	switch t.Type.Kind {
 	case vector.Varchar:
@@ -238,7 +247,7 @@ func (t *Target) PutNumeral(dst *vector.Vector, n Numeral) error {
 	}
 	magnitude, dropped, exact := n.scaled(int(t.Type.Scale))
 	if t.Type.Kind == vector.Decimal {
-		if !exact && t.Exact {
+		if !exact && t.Policy == Exact {
 			return t.NeedsDriver("a rounded number")
 		}
 		if dropped >= 5 && t.Rounding != Truncate {
@@ -260,6 +269,7 @@ func (t *Target) PutNumeral(dst *vector.Vector, n Numeral) error {
 	return t.outOfRange(strings.Clone(n.String()))
 }
 
+// PutVarchar appends a text to a vector of text.
 func (t *Target) PutVarchar(dst *vector.Vector, s string) error {
 	if len(s) > vector.MaxValueSize {
 		return tooLarge(len(s))
@@ -273,7 +283,7 @@ func (t *Target) PutVarchar(dst *vector.Vector, s string) error {
 	if t.MaxLength > 0 && len(s) > t.MaxLength {
 		length := t.LengthUnit.count(s)
 		if excess := length - t.MaxLength; excess > 0 {
-			if t.Exact || len(s)-len(strings.TrimRight(s, " ")) < excess {
+			if t.Policy == Exact || len(s)-len(strings.TrimRight(s, " ")) < excess {
 				return fault.New(fault.TooLong, "a text of length %d is too long for a length of %d", length, t.MaxLength)
 			}
 			s = s[:len(s)-excess]

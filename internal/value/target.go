@@ -1,4 +1,7 @@
 // Package value decides whether and how a value enters a column.
+//
+// Every value ends in a [Target], which appends it to a vector as a single-row statement would store it. A value
+// from a query's result or a file passes a [Converter] first, which refuses what the column would change.
 package value
 
 import (
@@ -10,11 +13,11 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// Target is a column to fill from a field of an [Input].
+// Target is a column to fill from a field of the input.
 type Target struct {
 	vector.Column
 	Rules
-	Field int // index into [Input.Fields]
+	Field int // the field's index
 	// AsText makes the column travel as Varchar, for the server to cast.
 	AsText bool
 	// NotZero refuses a Go type's zero value, for a key that the server would have generated.
@@ -42,13 +45,13 @@ type Rules struct {
 	Tick time.Duration
 	// BytesAreText lets a []byte stand for the text that it holds.
 	BytesAreText bool
-	// Exact gives ErrNeedsDriver for a value that would be rounded or cut.
-	Exact bool
-	// ServerParses lets a column turn to AsText at a string in a spelling
-	// that this package does not read. Otherwise such a string is an error.
+	// Policy is Exact for a value that is compared. One that would be rounded or cut then gives ErrNeedsDriver.
+	Policy Policy
+	// ServerParses lets a column turn to AsText at a string that this
+	// package does not read, such as "infinity". Otherwise such a string is an error.
 	ServerParses bool
 	// Format is set on a Varchar that stands in for a type outside this
-	// package. It spells any value but a string, or reports that it cannot.
+	// package. It writes any value but a string as text, or reports that it cannot.
 	Format func(value any) (text string, ok bool)
 	// Adapter, if set, is asked first about Go types with methods.
 	Adapter Adapter
@@ -64,6 +67,7 @@ type Adapter interface {
 	Adapt(value any) (any, error)
 }
 
+// Adapts reports whether the Adapter converts a Go type.
 func (r *Rules) Adapts(t reflect.Type) bool {
 	return r.Adapter != nil && t != nil && r.Adapter.Adapts(t)
 }
@@ -82,7 +86,7 @@ const (
 type Rounding uint8
 
 const (
-	// HalfAway rounds half away from zero, a float by its shortest spelling.
+	// HalfAway rounds half away from zero, a float by its shortest digits.
 	HalfAway Rounding = iota
 	// ScaledFloat is HalfAway, but scales a float in floating point first.
 	ScaledFloat
@@ -96,7 +100,7 @@ const (
 // the database driver can tell what a single-row statement would store.
 var ErrNeedsDriver = errors.New("no memory-table form")
 
-// errUnreadText marks a string that only the server can judge.
+// ErrUnreadText marks a string that only the server can judge.
 var ErrUnreadText = errors.New("unrecognised spelling")
 
 // asRefusal finds a conversion failure that does not know its row yet.
@@ -140,8 +144,10 @@ func WireColumns(targets []Target) []vector.Column {
 	return columns
 }
 
+// HasRange reports whether Min and Max apply.
 func (r *Rules) HasRange() bool { return r.Min != 0 || r.Max != 0 }
 
+// IntegerRange returns the least and the greatest value of an integer column.
 func (t *Target) IntegerRange() (low, high int64) {
 	if t.HasRange() {
 		return t.Min, t.Max

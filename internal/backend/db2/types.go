@@ -160,6 +160,6 @@ func adaptNatural(t *value.Target) {
 	case t.Type.Kind == vector.Time:
 		t.Tick = time.Second
 	case t.Type.Precision > maxPrecision:
-		t.Type.Precision, t.Type.Scale, t.Exact = maxPrecision, min(t.Type.Scale, maxPrecision), true
+		t.Type.Precision, t.Type.Scale, t.Policy = maxPrecision, min(t.Type.Scale, maxPrecision), value.Exact
 	}
 }

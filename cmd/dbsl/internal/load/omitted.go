@@ -174,7 +174,7 @@ func (w *writer) constantDefault(ctx context.Context, slot int) (*vector.Vector,
 		return nil, fmt.Errorf("computing the default of column %s: %w", c.Name, err)
 	}
 	target, given := value.Target{Column: w.rows.Columns()[slot], Rules: c.Rules}, new(vector.Vector)
-	target.Exact = true
+	target.Policy = value.Exact
 	given.Reset(target.Type)
 	if text == nil && !c.NotNull {
 		given.AppendNull()
