@@ -3,6 +3,7 @@ package tablearg
 import (
 	"errors"
 	"strings"
+	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
@@ -56,56 +57,64 @@ func (c *catalog) forTrace(name sqltext.Name) (names []fielduse.CatalogColumn) {
 	return names
 }
 
-// castKinds holds the types that tell a field how to travel where a statement names them.
-var castKinds = map[string]vector.Kind{
-	"DATE": vector.Date, "TIME": vector.Time, "TIME WITHOUT TIME ZONE": vector.Time,
-	"TIMESTAMP": vector.Timestamp, "TIMESTAMP WITHOUT TIME ZONE": vector.Timestamp, "DATETIME": vector.Timestamp,
-	fielduse.Instant: vector.TimestampTZ, "TIMESTAMP WITH TIME ZONE": vector.TimestampTZ,
-	"DECIMAL": vector.Decimal, "NUMERIC": vector.Decimal,
-}
+// noTables stands in for forTrace where only the statement's own text matters.
+func noTables(sqltext.Name) []fielduse.CatalogColumn { return nil }
 
-// columnOf returns the column that a meeting is with. It is nil if that is not
-// known, and has no kind for a named type that is none of castKinds.
+// columnOf returns the column that a meeting is with, as a marker there would see it. It is nil if that is not known.
 func (c *catalog) columnOf(m fielduse.Meeting) *backend.Column {
-	typing := c.traits.Typing
 	if m.Type != "" {
-		return namedType(m.Type, typing)
+		return c.ofType(m.Type)
 	}
 	if m.Table == "" {
 		return nil
 	}
-	column := &c.tables[m.Table][m.Column]
-	isTimeDomain := column.Cast && column.Depth == 0 && isTime(castKinds[strings.ToUpper(column.SQLType)])
-	switch {
-	case typing.Opaque != nil && typing.Opaque(column):
+	switch column := &c.tables[m.Table][m.Column]; {
+	case column.Declared.Name == "":
 		return nil
-	case isTimeDomain && m.Manner != fielduse.Stored:
-		return namedType(strings.ToUpper(column.SQLType), typing) // an operator takes a domain's base type
-	case typing.ComparesAsText != nil && m.Manner == fielduse.Compared && typing.ComparesAsText(column):
-		return &backend.Column{SQLType: "VARCHAR", Declared: *sqltype.Parse("VARCHAR"), Column: vector.Column{Type: vector.Type{Kind: vector.Varchar}}}
+	case m.Manner == fielduse.Stored:
+		return column
+	case column.Cast && isTime(castKind(sqltype.Parse(column.SQLType))): // an operator takes a domain's base type
+		return c.ofType(strings.ToUpper(column.SQLType))
+	case column.Declared.IsAmong("ENUM"): // an enum without a name of its own compares as text
+		return &backend.Column{SQLType: "VARCHAR", Column: vector.Column{Type: vector.Type{Kind: vector.Varchar}}}
+	default:
+		return column
 	}
+}
+
+// ofType returns a column of a type that the statement names.
+func (c *catalog) ofType(name string) *backend.Column {
+	column := &backend.Column{SQLType: name, Declared: *sqltype.Parse(name)}
+	column.Type.Kind = castKind(&column.Declared)
+	column.WallClock, column.InUTC = c.traits.Typing.WallClock, c.traits.Typing.InUTC
 	return column
 }
 
-func namedType(sqlType string, typing backend.Typing) *backend.Column {
-	column := &backend.Column{SQLType: sqlType, Declared: *sqltype.Parse(sqlType)}
-	column.Type.Kind, column.WallClock, column.InUTC = castKinds[sqlType], typing.WallClock, typing.InUTC
-	return column
+// castKind returns how a field travels where the statement names a type, or 0 if the type does not decide that.
+func castKind(t *sqltype.Type) vector.Kind {
+	switch {
+	case isDecimal(t):
+		return vector.Decimal
+	case t.Kind.IsDateTime() && (t.Step == time.Microsecond || t.Step == sqltype.Day):
+		return t.Wire().Kind
+	}
+	return 0
 }
+
+// isDecimal leaves out DECFLOAT, which takes a float as it is.
+func isDecimal(t *sqltype.Type) bool { return t.IsAmong("DECIMAL", "NUMERIC") }
 
 func isTime(k vector.Kind) bool { return k >= vector.Date && k <= vector.TimestampTZ }
 
-// timeType returns the type of a column that holds dates or times, without its
-// parameters and dimensions, or "". Some such columns travel as text.
+// timeType names the dates or times that a column holds, also in a list or as text, or returns "".
 func timeType(c *backend.Column) string {
-	name := strings.ToUpper(strings.TrimRight(c.SQLType, "[] "))
-	switch kind := c.Type.Kind; {
-	case isTime(kind):
-		return kind.String()
-	case castKinds[name] == vector.TimestampTZ:
+	switch element := c.Declared.Element(); {
+	case isTime(c.Type.Kind):
+		return c.Type.Kind.String()
+	case element.Kind == sqltype.TimestampTZ:
 		return vector.TimestampTZ.String()
-	case strings.HasPrefix(name, "TIME") || name == "DATE":
-		return name
+	case element.Kind.IsDateTime():
+		return strings.ToUpper(element.Name)
 	}
 	return ""
 }

@@ -211,21 +211,17 @@ func (f *field) follows(m meeting) bool {
 	if m.column == nil || m.Distance != fielduse.Direct {
 		return false
 	}
-	if f.own.Kind.IsFloat() && isDecimal(m.column) {
+	if f.own.Kind.IsFloat() && isDecimal(&m.column.Declared) {
 		return true
 	}
 	mayBeTime := f.own.Kind == sqltype.Untyped && timeType(m.column) != ""
 	return m.direct() && (m.Table != "" || mayBeTime)
 }
 
-func isDecimal(c *backend.Column) bool {
-	return c.Type.Kind == vector.Decimal || castKinds[strings.ToUpper(c.SQLType)] == vector.Decimal
-}
-
 // family returns the same for columns that one type of a field can serve.
 func family(c *backend.Column) string {
 	switch {
-	case isDecimal(c) || c.Type.Kind.IsInteger():
+	case isDecimal(&c.Declared) || c.Type.Kind.IsInteger():
 		return "an exact number"
 	case c.Cast:
 		return c.SQLType
@@ -237,9 +233,9 @@ func family(c *backend.Column) string {
 func (f *field) take(c *backend.Column, manner fielduse.Manner) {
 	whole := c.Type.Kind.IsInteger()
 	switch {
-	case f.isDecimal() && (whole || isDecimal(c)):
+	case f.isDecimal() && (whole || isDecimal(&c.Declared)):
 		return
-	case isDecimal(c) && (f.own.Kind.IsFloat() || f.own.Kind == sqltype.Untyped):
+	case isDecimal(&c.Declared) && (f.own.Kind.IsFloat() || f.own.Kind == sqltype.Untyped):
 		f.own = sqltype.Type{Kind: sqltype.Decimal}
 		return
 	case f.own.Kind.IsFloat() && whole && manner == fielduse.Compared:

@@ -45,7 +45,7 @@ func (j *Join) spreadMaps(ctx context.Context) error {
 }
 
 func (j *Join) usageOf(table *argument) (used usage) {
-	whole := j.follow(table, []string{input.ScalarName}, func(sqltext.Name) []fielduse.CatalogColumn { return nil }).Whole
+	whole := j.follow(table, []string{input.ScalarName}, noTables).Whole
 	for i, occurrence := range j.occurrences {
 		if occurrence == table {
 			qualified, bare := fielduse.Spellings(j.traits.Dialect, j.statement, i)

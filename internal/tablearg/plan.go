@@ -113,7 +113,7 @@ func (j *Join) findUsed() {
 	for i, table := range j.occurrences {
 		for f := range table.fields {
 			if !table.fields[f].used && whole == nil {
-				whole = fielduse.Follow(j.traits.Dialect, j.statement, j.names, func(sqltext.Name) []fielduse.CatalogColumn { return nil }).Whole
+				whole = fielduse.Follow(j.traits.Dialect, j.statement, j.names, noTables).Whole
 			}
 			table.fields[f].used = table.fields[f].used || whole[i]
 		}

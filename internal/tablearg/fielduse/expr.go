@@ -24,12 +24,12 @@ var (
 		"CURRENT_DATE": "DATE", "TODAY": "DATE", "MAKE_DATE": "DATE", "TO_DATE": "DATE",
 		"MAKE_INTERVAL": "INTERVAL", "TO_DAYS": "INTERVAL", "TO_HOURS": "INTERVAL", "TO_MINUTES": "INTERVAL", "TO_SECONDS": "INTERVAL",
 		"LOCALTIME": "TIME", "LOCALTIMESTAMP": "TIMESTAMP", "MAKE_TIMESTAMP": "TIMESTAMP",
-		"CURRENT_TIMESTAMP": Instant, "NOW": Instant, "CLOCK_TIMESTAMP": Instant, "STATEMENT_TIMESTAMP": Instant, "TO_TIMESTAMP": Instant,
+		"CURRENT_TIMESTAMP": instant, "NOW": instant, "CLOCK_TIMESTAMP": instant, "STATEMENT_TIMESTAMP": instant, "TO_TIMESTAMP": instant,
 	}
 )
 
-// Instant is the Origin.Type that AT TIME ZONE asks of its operand.
-const Instant = "TIMESTAMPTZ"
+// instant is the type that AT TIME ZONE asks of its operand.
+const instant = "TIMESTAMPTZ"
 
 func typed(sqlType string) flow { return flow{{origin: Origin{Type: sqlType}}} }
 
@@ -197,18 +197,22 @@ func (t *tracer) window(e sqltext.Expr, in *scope) {
 }
 
 func (t *tracer) inZone(operand sqltext.Expr, in *scope) flow {
-	t.meet(t.expr(operand, in), typed(Instant), Compared)
+	t.meet(t.expr(operand, in), typed(instant), Compared)
 	return unknown
 }
 
 func (t *tracer) cast(operand, sqlType sqltext.Expr, in *scope) flow {
 	var words []string
 	for _, token := range sqlType.TopLevel() {
-		if token.IsName() || token.Is("[") {
+		if token.IsName() {
 			words = append(words, strings.ToUpper(token.Text))
 		}
 	}
-	result := typed(strings.Join(words, " "))
+	name := strings.Join(words, " ")
+	if sqlType.Has("[") {
+		name += "[]"
+	}
+	result := typed(name)
 	// The statement says what becomes of a computed value.
 	direct := slices.DeleteFunc(slices.Clone(t.expr(operand, in)), func(term term) bool { return term.distance == Inside })
 	t.meet(direct, result, Stored)
