@@ -74,7 +74,7 @@ func (r *Returned) Collect(query func() (driver.Rows, error), numbers func(row i
 		extra = 1
 	}
 	if r.Keep && r.columns == nil {
-		r.describe(rows, extra)
+		r.describe(TypedRows{rows}, extra)
 	}
 	err = EachRow(rows, func(row []driver.Value) error {
 		count++
@@ -97,27 +97,15 @@ func (r *Returned) Collect(query func() (driver.Rows, error), numbers func(row i
 	return count, err
 }
 
-func (r *Returned) describe(rows driver.Rows, extra int) {
+func (r *Returned) describe(rows TypedRows, extra int) {
 	names := rows.Columns()
 	r.columns = make([]returnedColumn, len(names)-extra)
 	for i := range r.columns {
 		c := &r.columns[i]
-		c.name, c.scanType = names[i], reflect.TypeFor[any]()
-		if typed, ok := rows.(driver.RowsColumnTypeDatabaseTypeName); ok {
-			c.typeName = typed.ColumnTypeDatabaseTypeName(i)
-		}
-		if typed, ok := rows.(driver.RowsColumnTypeScanType); ok {
-			c.scanType = typed.ColumnTypeScanType(i)
-		}
-		if typed, ok := rows.(driver.RowsColumnTypeLength); ok {
-			c.length, c.hasLength = typed.ColumnTypeLength(i)
-		}
-		if typed, ok := rows.(driver.RowsColumnTypePrecisionScale); ok {
-			c.precision, c.scale, c.hasScale = typed.ColumnTypePrecisionScale(i)
-		}
-		if typed, ok := rows.(driver.RowsColumnTypeNullable); ok {
-			c.nullable, c.hasNull = typed.ColumnTypeNullable(i)
-		}
+		c.name, c.typeName, c.scanType = names[i], rows.ColumnTypeDatabaseTypeName(i), rows.ColumnTypeScanType(i)
+		c.length, c.hasLength = rows.ColumnTypeLength(i)
+		c.precision, c.scale, c.hasScale = rows.ColumnTypePrecisionScale(i)
+		c.nullable, c.hasNull = rows.ColumnTypeNullable(i)
 	}
 }
 

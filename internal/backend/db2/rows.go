@@ -5,13 +5,14 @@ import (
 	"database/sql/driver"
 	"errors"
 	"io"
-	"reflect"
+
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
 // rows watches for a fetch that ends the transaction or the connection. A query
 // with slices has the result sets of each row of arguments, one after another.
 type rows struct {
-	driver.Rows
+	sqldriver.TypedRows
 	ctx      context.Context
 	stmt     *stmt
 	ownsStmt bool
@@ -19,14 +20,7 @@ type rows struct {
 	opened   int // rows of the batch
 }
 
-var (
-	_ driver.RowsNextResultSet              = (*rows)(nil)
-	_ driver.RowsColumnTypeScanType         = (*rows)(nil)
-	_ driver.RowsColumnTypeDatabaseTypeName = (*rows)(nil)
-	_ driver.RowsColumnTypeLength           = (*rows)(nil)
-	_ driver.RowsColumnTypeNullable         = (*rows)(nil)
-	_ driver.RowsColumnTypePrecisionScale   = (*rows)(nil)
-)
+var _ driver.RowsNextResultSet = (*rows)(nil)
 
 func (r *rows) open() error {
 	inner, err := r.stmt.queryRow(r.ctx, r.batch, r.opened)
@@ -74,41 +68,6 @@ func (r *rows) Close() error {
 		r.ownsStmt = false
 	}
 	return r.closeInner()
-}
-
-func (r *rows) ColumnTypeScanType(i int) reflect.Type {
-	if typed, ok := r.Rows.(driver.RowsColumnTypeScanType); ok {
-		return typed.ColumnTypeScanType(i)
-	}
-	return reflect.TypeFor[any]()
-}
-
-func (r *rows) ColumnTypeDatabaseTypeName(i int) string {
-	if typed, ok := r.Rows.(driver.RowsColumnTypeDatabaseTypeName); ok {
-		return typed.ColumnTypeDatabaseTypeName(i)
-	}
-	return ""
-}
-
-func (r *rows) ColumnTypeLength(i int) (length int64, ok bool) {
-	if typed, ok := r.Rows.(driver.RowsColumnTypeLength); ok {
-		return typed.ColumnTypeLength(i)
-	}
-	return 0, false
-}
-
-func (r *rows) ColumnTypeNullable(i int) (nullable, ok bool) {
-	if typed, ok := r.Rows.(driver.RowsColumnTypeNullable); ok {
-		return typed.ColumnTypeNullable(i)
-	}
-	return false, false
-}
-
-func (r *rows) ColumnTypePrecisionScale(i int) (precision, scale int64, ok bool) {
-	if typed, ok := r.Rows.(driver.RowsColumnTypePrecisionScale); ok {
-		return typed.ColumnTypePrecisionScale(i)
-	}
-	return 0, 0, false
 }
 
 // noRows is the result of a query with empty slices.

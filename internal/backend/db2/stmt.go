@@ -42,9 +42,13 @@ func (s *stmt) renew(ctx context.Context) error {
 	return nil
 }
 
-// before readies the statement for one row of arguments.
-func (s *stmt) before(ctx context.Context, args []driver.NamedValue) error {
-	err := s.conn.ready(ctx)
+// before readies the statement for one row of a batch, and returns its arguments.
+func (s *stmt) before(ctx context.Context, batch *batch, row int) ([]driver.NamedValue, error) {
+	args, err := batch.row(row)
+	if err != nil {
+		return nil, err
+	}
+	err = s.conn.ready(ctx)
 	if err == nil && s.spent {
 		err = s.renew(ctx)
 	}
@@ -52,7 +56,7 @@ func (s *stmt) before(ctx context.Context, args []driver.NamedValue) error {
 		s.conn.tx.unlogged = true
 	}
 	s.spent = s.spent || slices.ContainsFunc(args, func(arg driver.NamedValue) bool { _, isOut := arg.Value.(sql.Out); return isOut })
-	return err
+	return args, err
 }
 
 func (s *stmt) NumInput() int { return s.inner.NumInput() }
@@ -102,10 +106,7 @@ func (s *stmt) execBatch(ctx context.Context, batch *batch) (driver.Result, erro
 }
 
 func (s *stmt) execRow(ctx context.Context, batch *batch, row int) (driver.Result, error) {
-	args, err := batch.row(row)
-	if err == nil {
-		err = s.before(ctx, args)
-	}
+	args, err := s.before(ctx, batch, row)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +141,7 @@ func (s *stmt) query(ctx context.Context, args []driver.NamedValue) (*rows, erro
 		}
 		return nil, errNoResultSet
 	}
-	r := &rows{ctx: ctx, stmt: s, batch: batch, Rows: noRows{}}
+	r := &rows{ctx: ctx, stmt: s, batch: batch, TypedRows: sqldriver.TypedRows{Rows: noRows{}}}
 	if batch.rows > 0 {
 		err = r.open()
 	}
@@ -148,10 +149,7 @@ func (s *stmt) query(ctx context.Context, args []driver.NamedValue) (*rows, erro
 }
 
 func (s *stmt) queryRow(ctx context.Context, batch *batch, row int) (driver.Rows, error) {
-	args, err := batch.row(row)
-	if err == nil {
-		err = s.before(ctx, args)
-	}
+	args, err := s.before(ctx, batch, row)
 	if err != nil {
 		return nil, err
 	}

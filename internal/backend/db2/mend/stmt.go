@@ -33,11 +33,7 @@ func (s *Stmt) Query([]driver.Value) (driver.Rows, error) { return nil, errNeeds
 
 // ExecContext runs the text up to its first failure. It ignores the context.
 func (s *Stmt) ExecContext(_ context.Context, args []driver.NamedValue) (driver.Result, error) {
-	odbc, err := s.bind(args)
-	if err != nil {
-		return nil, err
-	}
-	withoutBinding(odbc, func() { err = odbc.Exec(nil) })
+	odbc, err := s.execute(args)
 	if err != nil {
 		return nil, err
 	}
@@ -55,11 +51,7 @@ func (s *Stmt) ExecContext(_ context.Context, args []driver.NamedValue) (driver.
 
 // QueryContext returns [*Rows]. It ignores the context.
 func (s *Stmt) QueryContext(_ context.Context, args []driver.NamedValue) (driver.Rows, error) {
-	odbc, err := s.bind(args)
-	if err != nil {
-		return nil, err
-	}
-	withoutBinding(odbc, func() { err = odbc.Exec(nil) })
+	odbc, err := s.execute(args)
 	if err != nil {
 		return nil, err
 	}
@@ -90,8 +82,8 @@ func (s *Stmt) finishWrite(odbc *go_ibm_db.ODBCStmt, noResultSet error) error {
 	return noResultSet
 }
 
-// bind returns a client statement that is ready to run with the arguments.
-func (s *Stmt) bind(args []driver.NamedValue) (*go_ibm_db.ODBCStmt, error) {
+// execute runs the text with some arguments, and returns the client's statement.
+func (s *Stmt) execute(args []driver.NamedValue) (*go_ibm_db.ODBCStmt, error) {
 	odbc, err := s.idle()
 	if err != nil {
 		return nil, err
@@ -118,7 +110,11 @@ func (s *Stmt) bind(args []driver.NamedValue) (*go_ibm_db.ODBCStmt, error) {
 			return nil, err
 		}
 	}
-	return odbc, nil
+	// go_ibm_db keeps the bindings that it finds only if it sees no markers.
+	parameters := odbc.Parameters
+	defer func() { odbc.Parameters = parameters }()
+	odbc.Parameters = nil
+	return odbc, odbc.Exec(nil)
 }
 
 // idle prepares the text again while earlier rows are open, as go_ibm_db does.
@@ -137,14 +133,6 @@ func (s *Stmt) idle() (*go_ibm_db.ODBCStmt, error) {
 	_ = s.Close() // this only leaves the handle to the rows
 	s.Stmt = fresh
 	return *stmtODBC.of(s.Stmt), nil
-}
-
-// withoutBinding hides the markers from go_ibm_db, which then keeps the bindings that it finds.
-func withoutBinding(odbc *go_ibm_db.ODBCStmt, run func()) {
-	parameters := odbc.Parameters
-	defer func() { odbc.Parameters = parameters }()
-	odbc.Parameters = nil
-	run()
 }
 
 func (s *Stmt) assignOutputs() error {
