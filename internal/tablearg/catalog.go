@@ -76,7 +76,9 @@ func (c *catalog) columnOf(m fielduse.Meeting) *backend.Column {
 	case column.Cast && isTime(castKind(sqltype.Parse(column.SQLType))): // an operator takes a domain's base type
 		return c.ofType(strings.ToUpper(column.SQLType))
 	case column.Declared.IsAmong("ENUM"): // an enum without a name of its own compares as text
-		return &backend.Column{SQLType: "VARCHAR", Column: vector.Column{Type: vector.Type{Kind: vector.Varchar}}}
+		text := c.ofType("VARCHAR")
+		text.Type.Kind = vector.Varchar
+		return text
 	default:
 		return column
 	}
