@@ -54,11 +54,7 @@ func (r runner) printVectors(ctx context.Context, text string) (printed bool, er
 			return nil
 		}
 		printed = true
-		reader, err := filereader.On(inner)
-		if err != nil {
-			return err
-		}
-		return r.printStream(ctx, reader, query, columns)
+		return r.printStream(ctx, filereader.On(inner), query, columns)
 	})
 	return printed, err
 }

@@ -24,10 +24,7 @@ func (q *Query) ReadVectors(ctx context.Context, rows *rowsource.Store, progress
 	}
 	_ = q.cursor.Close() // it has no rows
 	err := q.conn.Raw(func(driverConn any) error {
-		reader, err := filereader.On(dbsl.Unwrap(driverConn))
-		if err != nil {
-			return err
-		}
+		reader := filereader.On(dbsl.Unwrap(driverConn))
 		return reader.Scan(ctx, "SELECT "+list+" FROM ("+q.pending+")", nil, func(block *vector.Block) error {
 			for i := range block.Vectors {
 				if block.Vectors[i].Validate() != nil { // as at infinity
