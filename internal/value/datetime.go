@@ -1,6 +1,7 @@
 package value
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"math"
@@ -203,32 +204,48 @@ func (m DateTime) quoted() string { return cmp.Or(m.Text, Braces.FormatTime(m)) 
 
 // FormatTime writes the parts that a DateTime has, as the server reads them under any settings. An instant is written in UTC.
 func (s Syntax) FormatTime(m DateTime) string {
-	const layout = "15:04:05.999999999"
-	at, clock := m.Time, "24:00:00"
-	switch {
-	case m.Kind() == sqltype.TimestampTZ:
-		at, clock = at.UTC(), at.UTC().Format(layout+"-07")
-	case m.EndsDay:
-		at = at.Add(-sqltype.Day)
-	default:
-		clock = at.Format(layout)
-	}
-	switch m.Kind() {
-	case sqltype.Time:
-		return clock
+	return string(s.AppendTime(make([]byte, 0, timeBytes), m))
+}
+
+// timeBytes is room for the text of any time.
+const timeBytes = 48
+
+// AppendTime appends what FormatTime returns.
+func (s Syntax) AppendTime(dst []byte, m DateTime) []byte {
+	at, kind := m.Time, m.Kind()
+	zone, era := "", ""
+	switch kind {
+	case sqltype.TimestampTZ:
+		at, zone, m.EndsDay = at.UTC(), "+00", false
 	case sqltype.TimeTZ:
-		return clock + strings.TrimSuffix(at.Format("-07:00:00"), ":00")
-	case sqltype.Date:
-		clock = ""
-	default:
-		clock = " " + clock
+		zone = strings.TrimSuffix(at.Format("-07:00:00"), ":00")
 	}
-	year, month, day := at.Date()
-	switch {
+	if m.EndsDay {
+		at = at.Add(-sqltype.Day)
+	}
+	// Go writes RFC 3339 several times as fast as any other layout.
+	text := at.AppendFormat(make([]byte, 0, timeBytes), time.RFC3339Nano)
+	zoneStart := len(text) - len("Z")
+	if text[zoneStart] != 'Z' {
+		zoneStart = len(text) - len("+02:00")
+	}
+	date, clock, _ := bytes.Cut(text[:zoneStart], []byte("T"))
+	if m.EndsDay {
+		clock = []byte("24:00:00")
+	}
+	if !m.HasDate {
+		return append(append(dst, clock...), zone...)
+	}
+	switch year := at.Year(); { // Go counts a year 0, which the servers call 1 BC
 	case year > 0:
-		return at.Format(time.DateOnly) + clock
+		dst = append(dst, date...)
 	case s == Braces:
-		return fmt.Sprintf("%04d-%02d-%02d%s BC", 1-year, month, day, clock)
+		dst, era = append(dst, fmt.Sprintf("%04d%s", 1-year, at.Format("-01-02"))...), " BC"
+	default:
+		dst = append(dst, fmt.Sprintf("%04d%s (BC)", 1-year, at.Format("-01-02"))...)
 	}
-	return fmt.Sprintf("%04d-%02d-%02d (BC)%s", 1-year, month, day, clock)
+	if kind != sqltype.Date {
+		dst = append(append(append(dst, ' '), clock...), zone...)
+	}
+	return append(dst, era...)
 }

@@ -173,12 +173,10 @@ func decodeDuckDB(v reflect.Value) (any, error) {
 
 // EntriesOf reads duckdb-go's OrderedMap.
 func EntriesOf(v reflect.Value) (Entries, bool) {
-	pointer := reflect.New(v.Type())
-	pointer.Elem().Set(v)
 	m, ok := reflect.TypeAssert[interface {
 		Keys() []any
 		Values() []any
-	}](pointer)
+	}](PointerTo(v))
 	if !ok {
 		return Entries{}, false
 	}

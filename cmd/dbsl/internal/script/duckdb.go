@@ -1,7 +1,6 @@
 package script
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"database/sql"
@@ -10,7 +9,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -18,30 +16,32 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/dbsl"
-	"github.com/go-dbsl/go-dbsl/internal/raw"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// spelledInGo holds the types that DuckDB would spell otherwise than the other back ends do, and then those
-// that it would spell alike. One thread makes a streamed result, so whatever is spelt here is done beside that.
-var spelledInGo = []duckdb.Type{
+// formattedInGo holds the types that DuckDB would format otherwise than the other back ends do, and then some
+// that it would format alike. The engine streams a result on one thread, so work that is done here runs beside it.
+var formattedInGo = []duckdb.Type{
 	duckdb.TYPE_FLOAT, duckdb.TYPE_DOUBLE, duckdb.TYPE_DECIMAL, duckdb.TYPE_BLOB,
 	duckdb.TYPE_SMALLINT, duckdb.TYPE_INTEGER, duckdb.TYPE_BIGINT, duckdb.TYPE_BOOLEAN, duckdb.TYPE_UUID,
 }
 
-// typeNames has a name for each type that is numeric or plain; the size of an integer does not matter.
-var typeNames = map[duckdb.Type]string{
-	duckdb.TYPE_TINYINT: "INTEGER", duckdb.TYPE_SMALLINT: "INTEGER", duckdb.TYPE_INTEGER: "INTEGER", duckdb.TYPE_BIGINT: "INTEGER",
-	duckdb.TYPE_UTINYINT: "INTEGER", duckdb.TYPE_USMALLINT: "INTEGER", duckdb.TYPE_UINTEGER: "INTEGER", duckdb.TYPE_UBIGINT: "INTEGER",
-	duckdb.TYPE_HUGEINT: "INTEGER", duckdb.TYPE_UHUGEINT: "INTEGER", duckdb.TYPE_FLOAT: "FLOAT", duckdb.TYPE_DOUBLE: "DOUBLE",
-	duckdb.TYPE_DECIMAL: "DECIMAL", duckdb.TYPE_BOOLEAN: "BOOLEAN", duckdb.TYPE_UUID: "UUID", duckdb.TYPE_DATE: "DATE",
-	duckdb.TYPE_TIMESTAMP: "TIMESTAMP", duckdb.TYPE_TIMESTAMP_TZ: "TIMESTAMPTZ",
+// kinds holds the types that are numeric or plain. A prepared statement gives no name that sqltype could parse.
+var kinds = map[duckdb.Type]sqltype.Kind{
+	duckdb.TYPE_TINYINT: sqltype.Integer, duckdb.TYPE_SMALLINT: sqltype.Integer, duckdb.TYPE_INTEGER: sqltype.Integer,
+	duckdb.TYPE_UTINYINT: sqltype.Integer, duckdb.TYPE_USMALLINT: sqltype.Integer, duckdb.TYPE_UINTEGER: sqltype.Integer,
+	duckdb.TYPE_BIGINT: sqltype.Integer, duckdb.TYPE_UBIGINT: sqltype.Integer, duckdb.TYPE_HUGEINT: sqltype.Integer,
+	duckdb.TYPE_UHUGEINT: sqltype.Integer, duckdb.TYPE_FLOAT: sqltype.Real, duckdb.TYPE_DOUBLE: sqltype.Double,
+	duckdb.TYPE_DECIMAL: sqltype.Decimal, duckdb.TYPE_BOOLEAN: sqltype.Boolean, duckdb.TYPE_UUID: sqltype.UUID,
+	duckdb.TYPE_DATE: sqltype.Date, duckdb.TYPE_TIMESTAMP: sqltype.Timestamp, duckdb.TYPE_TIMESTAMP_TZ: sqltype.TimestampTZ,
 }
 
-// printVectors prints a result from DuckDB's vectors, in which the engine has spelt the other types. It
-// runs nothing if the statement cannot be wrapped for that, and running that the ordinary way shows any error.
+// printVectors prints a result from DuckDB's vectors, after the engine has cast the other types to text. If the statement
+// cannot be wrapped in those casts, it runs nothing; the caller then runs it the ordinary way, which shows any error.
 func (r runner) printVectors(ctx context.Context, text string) (printed bool, err error) {
-	inGo, zone := spelledInGo, ""
+	inGo, zone := formattedInGo, ""
 	// A failure shows again in the statement itself.
 	_ = r.conn.QueryRowContext(ctx, "SELECT current_setting('TimeZone')").Scan(&zone)
 	if zone == "UTC" || zone == "Etc/UTC" {
@@ -49,7 +49,7 @@ func (r runner) printVectors(ctx context.Context, text string) (printed bool, er
 	}
 	err = r.conn.Raw(func(driverConn any) error {
 		inner := dbsl.Unwrap(driverConn).(*duckdb.Conn)
-		query, columns := spellInEngine(ctx, inner, text, inGo)
+		query, columns := castInEngine(ctx, inner, text, inGo)
 		if columns == nil {
 			return nil
 		}
@@ -68,16 +68,15 @@ func (r runner) printStream(ctx context.Context, reader *filereader.Reader, quer
 	for range blocksAhead {
 		empty <- vector.Block{}
 	}
-	// An error before the first row leaves no header behind.
-	begin := sync.OnceValue(func() error { return r.out.Begin(columns) })
+	out := &result{out: r.out, columns: columns}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		spelt := make([]vector.Vector, len(columns))
+		texts := make([]vector.Vector, len(columns))
 		for block := range full {
-			for c := range spelt {
-				spellVector(&spelt[c], &block.Vectors[c])
+			for c := range texts {
+				formatVector(&texts[c], &block.Vectors[c])
 			}
-			if err := cmp.Or(begin(), r.printTexts(spelt)); err != nil {
+			if err := out.printTexts(texts); err != nil {
 				return err
 			}
 			empty <- block
@@ -95,14 +94,11 @@ func (r runner) printStream(ctx context.Context, reader *filereader.Reader, quer
 		}
 	})
 	close(full)
-	if err := cmp.Or(group.Wait(), err); err != nil {
-		return err
-	}
-	return cmp.Or(begin(), r.out.End())
+	return out.end(cmp.Or(group.Wait(), err))
 }
 
-// spellInEngine returns no columns for a statement that cannot be wrapped.
-func spellInEngine(ctx context.Context, conn *duckdb.Conn, text string, inGo []duckdb.Type) (query string, columns []Column) {
+// castInEngine returns no columns for a statement that cannot be wrapped.
+func castInEngine(ctx context.Context, conn *duckdb.Conn, text string, inGo []duckdb.Type) (query string, columns []Column) {
 	columns, types, err := resultColumns(ctx, conn, text)
 	// Where the data decides the columns, as in a PIVOT, one of no type stands for them all.
 	if err != nil || slices.Contains(types, duckdb.TYPE_INVALID) {
@@ -122,7 +118,7 @@ func spellInEngine(ctx context.Context, conn *duckdb.Conn, text string, inGo []d
 	return query, columns
 }
 
-func (r runner) printTexts(vectors []vector.Vector) error {
+func (r *result) printTexts(vectors []vector.Vector) error {
 	texts, cells := make([]string, len(vectors)), make([]sql.NullString, len(vectors))
 	for c := range vectors {
 		texts[c] = string(vectors[c].Data)
@@ -132,15 +128,15 @@ func (r runner) printTexts(vectors []vector.Vector) error {
 			v := &vectors[c]
 			cells[c] = sql.NullString{String: texts[c][v.Offset(row):v.Offset(row+1)], Valid: !v.IsNull(row)}
 		}
-		if err := r.out.Row(cells); err != nil {
+		if err := r.row(cells); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// spellVector fills text from v, and may take its buffers.
-func spellVector(text, v *vector.Vector) {
+// formatVector fills text from v, and may take its buffers.
+func formatVector(text, v *vector.Vector) {
 	if v.Type.Kind == vector.Varchar {
 		*text, *v = *v, *text
 		return
@@ -155,7 +151,7 @@ func spellVector(text, v *vector.Vector) {
 		case kind == vector.TimestampTZ:
 			text.Data = appendInstant(text.Data, v.Int(row))
 		case kind.IsFloat():
-			text.Data = append(text.Data, spellFloat(v.Float(row), 8*v.Type.Width())...)
+			text.Data = append(text.Data, formatFloat(v.Float(row), 8*v.Type.Width())...)
 		default:
 			text.Data = v.FormatText(text.Data, row)
 		}
@@ -163,20 +159,15 @@ func spellVector(text, v *vector.Vector) {
 	}
 }
 
-// appendInstant spells a TIMESTAMPTZ as DuckDB does in UTC, which takes it several times as long.
+// appendInstant formats a TIMESTAMPTZ as DuckDB does in UTC, which takes it several times as long.
 func appendInstant(dst []byte, micros int64) []byte {
-	at := time.UnixMicro(micros).UTC()
-	switch {
-	case micros == math.MaxInt64:
+	switch micros {
+	case math.MaxInt64:
 		return append(dst, "infinity"...)
-	case micros == -math.MaxInt64:
+	case -math.MaxInt64:
 		return append(dst, "-infinity"...)
-	case micros < raw.MinMicros:
-		return at.AppendFormat(fmt.Appendf(dst, "%04d", 1-at.Year()), "-01-02 (BC) "+raw.ClockLayout+"-07")
 	}
-	dst = at.AppendFormat(dst, time.RFC3339Nano) // for which Go has a quick way
-	dst[bytes.LastIndexByte(dst, 'T')] = ' '
-	return append(dst[:len(dst)-len("Z")], "+00"...)
+	return value.Brackets.AppendTime(dst, value.DateTime{Time: time.UnixMicro(micros), HasDate: true, HasZone: true})
 }
 
 func resultColumns(ctx context.Context, conn *duckdb.Conn, text string) (columns []Column, types []duckdb.Type, err error) {
@@ -194,7 +185,7 @@ func resultColumns(ctx context.Context, conn *duckdb.Conn, text string) (columns
 		if err == nil {
 			types[i], err = statement.ColumnType(i)
 		}
-		columns[i] = newColumn(name, typeNames[types[i]])
+		columns[i] = newColumn(name, kinds[types[i]])
 	}
 	return columns, types, err
 }

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 )
 
 // decodedInGo holds the types whose text depends on the session's settings, or is not what the
@@ -30,29 +30,16 @@ func (r runner) printPostgres(ctx context.Context, text string) error {
 			return err
 		}
 		defer rows.Close()
-		hasRow := rows.Next() // an error before the first row leaves no header behind
-		if len(rows.FieldDescriptions()) == 0 {
-			rows.Close()
-			hasRow = false
-		}
-		switch {
-		case !hasRow && rows.Err() != nil:
-			return rows.Err()
-		case len(rows.FieldDescriptions()) == 0:
-			return r.out.Done(-1)
-		}
+		hasRow := rows.Next() // only then are the columns known
 		columns, decoder := newRowDecoder(conn.TypeMap(), rows)
-		err = r.out.Begin(columns)
+		out := &result{out: r.out, columns: columns}
 		for ; hasRow && err == nil; hasRow = rows.Next() {
 			err = decoder.decode(rows.RawValues())
 			if err == nil {
-				err = r.out.Row(decoder.texts)
+				err = out.row(decoder.texts)
 			}
 		}
-		if err := cmp.Or(err, rows.Err()); err != nil {
-			return err
-		}
-		return r.out.End()
+		return out.end(cmp.Or(err, rows.Err()))
 	})
 }
 
@@ -70,11 +57,11 @@ func newRowDecoder(types *pgtype.Map, rows pgx.Rows) ([]Column, *rowDecoder) {
 	d := &rowDecoder{texts: make([]sql.NullString, len(fields)), scanners: make([]func([]byte) error, len(fields))}
 	for i, field := range fields {
 		t, known := types.TypeForOID(field.DataTypeOID)
-		target := &cell{text: &d.texts[i]}
+		target := &cell{sqlType: &sqltype.Type{}, text: &d.texts[i]}
 		if known {
-			target.typeName = strings.ToUpper(t.Name)
+			target.sqlType = sqltype.Parse(t.Name)
 		}
-		columns[i] = newColumn(field.Name, target.typeName)
+		columns[i] = newColumn(field.Name, target.sqlType.Kind)
 		if _, decoded := decodedInGo[field.DataTypeOID]; decoded {
 			d.scanners[i] = func(raw []byte) error {
 				value, err := t.Codec.DecodeDatabaseSQLValue(types, field.DataTypeOID, field.Format, raw)

@@ -2,6 +2,7 @@
 package script
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -133,39 +134,53 @@ func (r runner) query(ctx context.Context, text string) error {
 	if err != nil {
 		return err
 	}
-	if len(types) == 0 {
-		for rows.Next() { // the statement's error may come only now
-		}
-		if err := rows.Err(); err != nil {
-			return err
-		}
-		return r.out.Done(-1)
+	columns, texts, cells := make([]Column, len(types)), make([]sql.NullString, len(types)), make([]any, len(types))
+	for i, t := range types {
+		sqlType := sqltype.Parse(t.DatabaseTypeName())
+		columns[i], cells[i] = newColumn(t.Name(), sqlType.Kind), &cell{sqlType, &texts[i]}
 	}
-	return r.print(rows, types)
+	out := &result{out: r.out, columns: columns}
+	for err == nil && rows.Next() {
+		err = rows.Scan(cells...)
+		if err == nil {
+			err = out.row(texts)
+		}
+	}
+	return out.end(cmp.Or(err, rows.Err()))
 }
 
-func (r runner) print(rows *sql.Rows, types []*sql.ColumnType) error {
-	columns, cells := make([]Column, len(types)), make([]cell, len(types))
-	texts, targets := make([]sql.NullString, len(types)), make([]any, len(types))
-	for i, t := range types {
-		cells[i] = cell{typeName: sqltype.Parse(t.DatabaseTypeName()).Base, text: &texts[i]}
-		columns[i], targets[i] = newColumn(t.Name(), cells[i].typeName), &cells[i]
+// result prints the rows of one statement. It begins with the first, so that an error before that leaves no header behind.
+type result struct {
+	out Printer
+	// columns is empty if the statement turns out to have no result.
+	columns []Column
+	begun   bool
+}
+
+func (r *result) begin() error {
+	if r.begun {
+		return nil
 	}
-	if err := r.out.Begin(columns); err != nil {
+	r.begun = true
+	return r.out.Begin(r.columns)
+}
+
+func (r *result) row(cells []sql.NullString) error {
+	if len(r.columns) == 0 {
+		return nil
+	}
+	return cmp.Or(r.begin(), r.out.Row(cells))
+}
+
+// end takes the error that has ended the rows, if any.
+func (r *result) end(err error) error {
+	switch {
+	case err != nil:
 		return err
+	case len(r.columns) == 0:
+		return r.out.Done(-1)
 	}
-	for rows.Next() {
-		if err := rows.Scan(targets...); err != nil {
-			return err
-		}
-		if err := r.out.Row(texts); err != nil {
-			return err
-		}
-	}
-	if err := rows.Err(); err != nil {
-		return err
-	}
-	return r.out.End()
+	return cmp.Or(r.begin(), r.out.End())
 }
 
 // checkStatements refuses, before anything runs, a text that would hang or seem to succeed in vain.
