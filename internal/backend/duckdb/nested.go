@@ -88,11 +88,19 @@ func (f *formatter) speller(reflect.Type) value.Speller {
 
 func (l *literal) put(text string) { l.text = append(l.text, text...) }
 
-// separate goes before the member of the given index.
-func (l *literal) separate(index int) {
-	if index > 0 {
-		l.put(",")
+// addMembers adds n members between two brackets.
+func (l *literal) addMembers(brackets string, n int, add func(i int) error) error {
+	l.put(brackets[:1])
+	for i := range n {
+		if i > 0 {
+			l.put(",")
+		}
+		if err := add(i); err != nil {
+			return err
+		}
 	}
+	l.put(brackets[1:])
+	return nil
 }
 
 func (l *literal) add(f *formatter, given reflect.Value) error {
@@ -108,7 +116,7 @@ func (l *literal) add(f *formatter, given reflect.Value) error {
 		l.put("NULL")
 		return nil
 	case f.Kind == sqltype.List && (kind == reflect.Slice || kind == reflect.Array):
-		return l.addList(f, v)
+		return l.addMembers("[]", v.Len(), func(i int) error { return l.add(f.inner[0], v.Index(i)) })
 	case f.Kind == sqltype.Struct && kind == reflect.Struct:
 		return l.addGoStruct(f, v)
 	case f.Kind == sqltype.Struct && kind == reflect.Map && v.Type().Key().Kind() == reflect.String:
@@ -124,29 +132,9 @@ func (l *literal) add(f *formatter, given reflect.Value) error {
 	return fault.New(fault.BadCast, "a %s cannot be stored as %s", v.Type(), f.Name)
 }
 
-func (l *literal) addList(f *formatter, list reflect.Value) error {
-	l.put("[")
-	for i := range list.Len() {
-		l.separate(i)
-		if err := l.add(f.inner[0], list.Index(i)); err != nil {
-			return err
-		}
-	}
-	l.put("]")
-	return nil
-}
-
 // addFields gives a struct's fields by position, which the server reads faster than by name.
 func (l *literal) addFields(f *formatter, field func(i int) reflect.Value) error {
-	l.put("(")
-	for i, member := range f.inner {
-		l.separate(i)
-		if err := l.add(member, field(i)); err != nil {
-			return err
-		}
-	}
-	l.put(")")
-	return nil
+	return l.addMembers("()", len(f.inner), func(i int) error { return l.add(f.inner[i], field(i)) })
 }
 
 // addMap sorts the entries, so that equal Go maps are stored alike.
@@ -168,15 +156,9 @@ func (l *literal) addMap(f *formatter, m reflect.Value) error {
 }
 
 func (l *literal) addEntries(f *formatter, m value.Entries) error {
-	l.put("{")
-	for i, key := range m.Keys {
-		l.separate(i)
-		if err := l.addEntry(f, reflect.ValueOf(key), reflect.ValueOf(m.Values[i])); err != nil {
-			return err
-		}
-	}
-	l.put("}")
-	return nil
+	return l.addMembers("{}", len(m.Keys), func(i int) error {
+		return l.addEntry(f, reflect.ValueOf(m.Keys[i]), reflect.ValueOf(m.Values[i]))
+	})
 }
 
 func (l *literal) addEntry(f *formatter, key, value reflect.Value) error {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/duckdb/duckdb-go/v2"
 
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
@@ -33,21 +34,21 @@ func formatInteger(given any) (string, bool) {
 	return "", false
 }
 
-func timestampFormat(fraction string) func(any) (string, bool) {
+// timeFormat is for a timestamp or a time with a zone. Like duckdb-go, it cuts a time down to the type's step.
+func timeFormat(t *sqltype.Type) func(any) (string, bool) {
+	const widestOffset = 15 * 60 * 60
 	return func(given any) (string, bool) {
 		v, _ := value.Indirect(reflect.ValueOf(given))
 		at, ok := reflect.TypeAssert[time.Time](v)
-		at = at.UTC()
-		return at.Format(time.DateTime + fraction), ok && at.Year() >= 1 && at.Year() <= 9999
+		at = at.Truncate(t.Step)
+		if t.Kind == sqltype.Timestamp {
+			m := value.DateTime{Time: at.UTC(), HasDate: true, HasClock: true}
+			return value.Brackets.FormatTime(m), ok && m.IsInRange()
+		}
+		_, offset := at.Zone()
+		text := value.Brackets.FormatTime(value.DateTime{Time: at, HasClock: true, HasZone: true})
+		return text, ok && offset%60 == 0 && max(offset, -offset) <= widestOffset
 	}
-}
-
-func formatZonedTime(given any) (string, bool) {
-	const widestOffset = 15 * 60 * 60
-	v, _ := value.Indirect(reflect.ValueOf(given))
-	at, ok := reflect.TypeAssert[time.Time](v)
-	_, offset := at.Zone()
-	return at.Format("15:04:05.000000-07:00"), ok && offset%60 == 0 && max(offset, -offset) <= widestOffset
 }
 
 func formatInterval(given any) (string, bool) {
@@ -56,7 +57,8 @@ func formatInterval(given any) (string, bool) {
 	case time.Duration:
 		return strconv.FormatInt(v.Microseconds(), 10) + " us", true
 	case duckdb.Interval:
-		return fmt.Sprintf("%d months %d days %d us", v.Months, v.Days, v.Micros), v.Micros != math.MinInt64 // which the cast refuses
+		interval := value.Interval{Months: int64(v.Months), Days: int64(v.Days), Micros: v.Micros}
+		return interval.String(), v.Micros != math.MinInt64 // which the cast refuses
 	}
 	return "", false
 }

@@ -4,8 +4,8 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"reflect"
-	"unsafe"
 
+	"github.com/go-dbsl/go-dbsl/internal/engine/layout"
 	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 )
@@ -106,17 +106,17 @@ func (s *vectorScanner) Scan(given any) error {
 	return nil
 }
 
-// engineVector is one of DuckDB's flat vectors.
+// engineVector is one of DuckDB's vectors, with those of its members.
 type engineVector struct {
-	data, validity unsafe.Pointer
-	isJSON         bool
-	arrayLength    int
-	children       []engineVector
+	layout.Vector
+	isJSON      bool
+	arrayLength int
+	children    []engineVector
 }
 
 func vectorOf(v reflect.Value) engineVector {
 	vector := engineVector{
-		data: v.FieldByName("dataPtr").UnsafePointer(), validity: v.FieldByName("maskPtr").UnsafePointer(),
+		Vector: layout.Vector{Data: v.FieldByName("dataPtr").UnsafePointer(), Validity: v.FieldByName("maskPtr").UnsafePointer()},
 		isJSON: v.FieldByName("isJSON").Bool(), arrayLength: int(v.FieldByName("arrayLength").Uint()),
 	}
 	for _, child := range v.FieldByName("childVectors").Seq2() {
@@ -125,41 +125,22 @@ func vectorOf(v reflect.Value) engineVector {
 	return vector
 }
 
-func element[T any](array unsafe.Pointer, i int) *T {
-	var zero T
-	return (*T)(unsafe.Add(array, uintptr(i)*unsafe.Sizeof(zero)))
-}
-
-func (v *engineVector) isNull(row int) bool {
-	return v.validity != nil && *element[uint64](v.validity, row/64)>>(row%64)&1 == 0
-}
-
-// text copies a string from its slot, where up to 12 bytes follow the length, and more are behind a pointer.
-func (v *engineVector) text(row int) string {
-	const inlined = 12
-	slot := unsafe.Pointer(element[[16]byte](v.data, row))
-	length, start := *(*uint32)(slot), unsafe.Add(slot, 4)
-	if length > inlined {
-		start = *element[unsafe.Pointer](slot, 1)
-	}
-	return string(unsafe.Slice((*byte)(start), length))
-}
-
 // firstChild returns where the members of a list, an array or a map start in the child vector.
 func (v *engineVector) firstChild(row int) int {
 	if v.arrayLength > 0 {
 		return row * v.arrayLength
 	}
-	return int(element[[2]uint64](v.data, row)[0])
+	first, _ := v.List(row)
+	return first
 }
 
 // restore puts back, in place, what duckdb-go has changed in a row's value.
 func (v *engineVector) restore(given any, t *sqltype.Type, row int) any {
 	switch {
-	case v.isNull(row):
+	case v.IsNull(row):
 		return nil
 	case v.isJSON:
-		return value.Document(v.text(row))
+		return value.Document(v.Bytes(row))
 	case t.Kind == sqltype.Map:
 		return v.restoreMap(given, t, row)
 	}
@@ -181,10 +162,11 @@ func (v *engineVector) restoreMap(given any, t *sqltype.Type, row int) any {
 	if !ok {
 		return given
 	}
-	if len(entries.Keys) != int(element[[2]uint64](v.data, row)[1]) {
+	first, n := v.List(row)
+	if len(entries.Keys) != n {
 		return value.Lost("the source's driver has merged keys of this map")
 	}
-	pair, first := v.children[0].children, v.firstChild(row)
+	pair := v.children[0].children
 	for i := range entries.Keys {
 		entries.Keys[i] = pair[0].restore(entries.Keys[i], t.Member(0), first+i)
 		entries.Values[i] = pair[1].restore(entries.Values[i], t.Member(1), first+i)
