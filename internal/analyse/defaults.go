@@ -34,11 +34,11 @@ func lexDefault(d sqltext.Dialect, defaultSQL string) (e sqltext.Expr) {
 	return e
 }
 
-// steadyWords give one value to all the rows of a statement, and to those of the next.
+// steadyWords have the same value for all the rows of a statement, and as a rule for the next statement too.
 var steadyWords = sqltext.Keywords(`CURRENT_DATE TODAY CURRENT_USER CURRENT_ROLE CURRENT_SCHEMA CURRENT_CATALOG CURRENT_DATABASE
 	CURRENT_SQLID CURRENT_SETTING GETVARIABLE COALESCE NULLIF LOWER UPPER`)
 
-// IsSteadyDefault reports whether a default computes a value that the next row gets too, as current_date does.
+// IsSteadyDefault reports whether a default is computed and still the same for every row, as current_date is.
 func IsSteadyDefault(d sqltext.Dialect, defaultSQL string) bool {
 	e := lexDefault(d, defaultSQL)
 	steady := func(t sqltext.Token) bool { return t.In(steadyWords) }

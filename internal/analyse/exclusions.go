@@ -7,9 +7,9 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// MatchesOthers reports whether a statement that runs once for each element of its slices would, each time, match
-// the rows that the other elements are meant to spare. That is so in WHERE id <> ?, but not in WHERE team = ? AND id <> ?,
-// where another slice picks each run's own rows. argument is one of the slices at fault.
+// MatchesOthers finds a slice in a negated condition. DELETE … WHERE id <> ? would run once for each id, and each run
+// would delete the rows of all the other ids. WHERE team = ? AND id <> ? is safe, because another slice limits each
+// run to its own rows. argument is one of the slices at fault.
 func MatchesOthers(s *sqltext.Statement, isSlice []bool) (argument int, found bool) {
 	// An insert writes rows of its own for each element, whatever its condition says.
 	changesRows := s.Tokens.Has("DELETE") || s.Tokens.Has("UPDATE") && s.Tokens.Index("INSERT") < 0 || s.Tokens.StartsWith("MERGE")
@@ -61,19 +61,20 @@ func oneOf(a, b effect) effect {
 	return b
 }
 
-// conditionReader finds the effect of a part of a statement. A copy goes down to each smaller part.
+// conditionReader finds the effect of a part of a statement. It is passed by value, so a NOT holds only within its part.
 type conditionReader struct {
 	isSlice []bool
-	// sources holds, by its alias, a slice of each source like USING (VALUES (?)) AS s. Then s.id counts as that slice.
+	// sources maps the s of USING (VALUES (?)) AS s to the argument of that slice, so that s.id counts as the slice.
 	sources map[string]int
-	// inCondition is unset for a slice that supplies a source's rows, and is compared with nothing.
-	negated, inCondition bool
-	depth                int
+	negated bool
+	// inCondition is set within WHERE, ON and the like. Elsewhere a slice only supplies rows, and is compared with nothing.
+	inCondition bool
+	depth       int
 	// affirmed, if set, collects the markers that nothing negates.
 	affirmed map[*sqltext.Token]bool
 }
 
-// deepestCondition keeps the time linear for a statement of many nested brackets.
+// deepestCondition keeps the time linear for a statement of many nested brackets. A list below it counts as negated.
 const deepestCondition = 64
 
 var (

@@ -55,11 +55,11 @@ func IsRowLocal(d sqltext.Dialect, e sqltext.Expr) bool {
 	return !MayReadTables(d, e) && SequenceUses(e) == 0
 }
 
-// FollowsOrder reports whether the values that an expression gives some rows may tell in which order it met them.
+// FollowsOrder reports whether an expression's values may depend on the order of the rows, as a sequence's or a running clock's do.
 func FollowsOrder(d sqltext.Dialect, e sqltext.Expr) bool {
-	ticks := func(t sqltext.Token) bool { return t.IsAny("CLOCK_TIMESTAMP", "UUIDV7", "RANDOM") } // which may have a seed
+	varies := func(t sqltext.Token) bool { return t.IsAny("CLOCK_TIMESTAMP", "UUIDV7", "RANDOM") } // after setseed, random() is a fixed series
 	unknown := func(name string) bool { return name != "UUID_GENERATE_V4" && name != "UUIDV4" }
-	return SequenceUses(e) > 0 || slices.ContainsFunc(e, ticks) || slices.ContainsFunc(UnknownFunctions(d, e), unknown)
+	return SequenceUses(e) > 0 || slices.ContainsFunc(e, varies) || slices.ContainsFunc(UnknownFunctions(d, e), unknown)
 }
 
 // Names reads the names in a comma-separated list, such as a search path, and passes over anything else.

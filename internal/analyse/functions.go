@@ -6,7 +6,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// harmless holds the keywords, types and built-in functions that a parenthesis can follow without a table being read.
+// harmless holds the words that may stand before a parenthesis and surely read no table: keywords, types and built-in functions.
 // Each server has its own list: where nvl is not built in, it is a user's function and may do anything.
 var harmless = map[sqltext.Dialect]map[string]bool{
 	sqltext.DuckDB: sqltext.Keywords(onEveryServer + onDuckDBAndPostgres + `TRY_CAST DOUBLE IFNULL HEX LCASE UCASE JSON

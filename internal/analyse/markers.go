@@ -13,8 +13,8 @@ var scalarFunctions = sqltext.Keywords("ABS CEIL CEILING EXP FLOOR HEX LN LOWER 
 var scalarOperators = sqltext.Keywords("= == <> != < <= > >= + - * / // % LIKE ILIKE BETWEEN")
 
 // Operand reports whether an argument is an operand of arithmetic, a comparison or a
-// scalar function, and the name on the other side, if there is one. That is all there
-// is to go by at a marker whose type the server cannot tell.
+// scalar function, and the name on the other side, if there is one. Where the server
+// gives a marker no type, this shows that it takes no list.
 func Operand(s *sqltext.Statement, argument int) (other sqltext.Ident, ok bool) {
 	for i, t := range s.Tokens {
 		if t.Kind != sqltext.Marker || t.Argument != argument || s.Tokens.At(i+1).Is("[") {
@@ -44,7 +44,7 @@ func Operand(s *sqltext.Statement, argument int) (other sqltext.Ident, ok bool) 
 	return other, false
 }
 
-// namesArgument reports whether token i, before an =, belongs to a call's name := or name =.
+// namesArgument reports whether the = after token i names a function's argument, as in f(name := ?) or f(name = ?).
 func namesArgument(e sqltext.Expr, i int) bool {
 	if !e.At(i-1).IsAny(",", "(") {
 		return e.At(i).Is(":")

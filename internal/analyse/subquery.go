@@ -8,8 +8,8 @@ import (
 
 var volatile = sqltext.Keywords("CLOCK_TIMESTAMP GEN_RANDOM_UUID RANDOM UUID UUIDV4 UUIDV7 TABLESAMPLE SAMPLE")
 
-// ReadTables returns the tables that an expression's subqueries name. It reports
-// false if the expression could read any other, or if a set would evaluate a subquery otherwise.
+// ReadTables returns the tables that an expression's subqueries name. It reports false if the
+// expression could read any other, or if one statement over many rows could give a subquery other values than single rows do.
 func ReadTables(d sqltext.Dialect, e sqltext.Expr) (tables []sqltext.Name, ok bool) {
 	if !hasSubquery(e) {
 		return nil, UnknownFunctions(d, e) == nil
@@ -18,7 +18,8 @@ func ReadTables(d sqltext.Dialect, e sqltext.Expr) (tables []sqltext.Name, ok bo
 		return nil, false
 	}
 	for i, t := range e {
-		// A server runs a subquery once for all rows if it can, and gives an aggregate of the source's columns to the outer query.
+		// A server may run a volatile subquery once for all rows. And once the marker of sum(?) has
+		// become a column of the outer query, SQL takes the sum for that query's.
 		arguments, _, _ := e[i+1:].Group()
 		if t.In(volatile) || t.IsAny("COUNT", "MAX", "MIN", "SUM") && len(arguments.Arguments()) > 0 {
 			return nil, false

@@ -32,7 +32,7 @@ func (t *table) Writers(op *backend.Op) (writers []backend.Writer) {
 }
 
 func (t *table) Singles(op *backend.Op) backend.Writer {
-	return render.NewSingles(op, nil, render.Forgiver{})
+	return render.NewSingles(op, nil, render.Skipper{})
 }
 
 // change alters the facts of a case.

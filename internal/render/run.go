@@ -9,14 +9,29 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// Bind numbers the slots in sql and puts the arguments in the markers' order.
-func Bind(d sqltext.Dialect, effect backend.Effect, sql string, args []any) backend.Command {
-	text, order := sqltext.Number(d, sql)
-	bound := make([]any, len(order))
-	for i, slot := range order {
-		bound[i] = args[slot]
+// numbered is a command whose slots have become markers. slots holds the slot behind each marker.
+type numbered struct {
+	backend.Command
+	slots []int
+}
+
+func number(d sqltext.Dialect, effect backend.Effect, sql string) numbered {
+	text, slots := sqltext.Number(d, sql)
+	return numbered{backend.Command{SQL: text, Effect: effect}, slots}
+}
+
+// With returns the command with its arguments, given a value for each slot.
+func (n numbered) With(values []any) backend.Command {
+	n.Args = make([]any, len(n.slots))
+	for i, slot := range n.slots {
+		n.Args[i] = values[slot]
 	}
-	return backend.Command{SQL: text, Args: bound, Effect: effect}
+	return n.Command
+}
+
+// Bind returns the command for SQL with slots, given a value for each.
+func Bind(d sqltext.Dialect, effect backend.Effect, sql string, values []any) backend.Command {
+	return number(d, effect, sql).With(values)
 }
 
 // QueryEach runs a query and calls visit with each row.
@@ -28,7 +43,7 @@ func QueryEach(ctx context.Context, e backend.Executor, query backend.Command, v
 	return sqldriver.EachRow(rows, visit)
 }
 
-// ExecNumbers is Exec for a command with Numbers, on a back end that has no quicker way than Query.
+// ExecNumbers is Exec for a command with Numbers, done through Query.
 func ExecNumbers(ctx context.Context, e backend.Executor, command backend.Command) (int64, error) {
 	return new(sqldriver.Returned).Collect(func() (driver.Rows, error) { return e.Query(ctx, command) }, command.Numbers)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
@@ -13,12 +12,14 @@ import (
 type SetWriter struct {
 	Op       *backend.Op
 	Promised backend.Promise
-	// Render, if set, replaces Op.Over.
+	// Render, if set, replaces Over.
 	Render func(sqltext.Source) string
-	// Numbers is that of each command.
+	// Numbers, if set, becomes the Numbers of each command.
 	Numbers func(row int)
 
-	last rendered
+	// last is the statement over lastSource.
+	last       numbered
+	lastSource sqltext.Source
 }
 
 // Promise implements Writer.
@@ -50,14 +51,6 @@ func (w *SetWriter) Write(ctx context.Context, u backend.Unit, batch backend.Bat
 	return nil
 }
 
-// rendered is an Op's statement over a source.
-type rendered struct {
-	op     *backend.Op
-	source sqltext.Source
-	text   string
-	slots  []int
-}
-
 // longestKeptSource leaves out a VALUES list, which grows with its rows.
 const longestKeptSource = 4 << 10
 
@@ -66,13 +59,9 @@ func (w *SetWriter) bind(source sqltext.Source, args []any) backend.Command {
 	if w.Render != nil || len(source.From) > longestKeptSource {
 		return Bind(w.Op.Dialect, backend.Writes, w.SQL(source)[0], args)
 	}
-	if w.last.op != w.Op || w.last.source.From != source.From || !slices.Equal(w.last.source.Columns, source.Columns) {
-		w.last = rendered{op: w.Op, source: sqltext.Source{From: source.From, Columns: slices.Clone(source.Columns)}}
-		w.last.text, w.last.slots = sqltext.Number(w.Op.Dialect, w.SQL(source)[0])
+	if w.lastSource.From != source.From || !slices.Equal(w.lastSource.Columns, source.Columns) {
+		w.lastSource = sqltext.Source{From: source.From, Columns: slices.Clone(source.Columns)}
+		w.last = number(w.Op.Dialect, backend.Writes, w.SQL(source)[0])
 	}
-	bound := make([]any, len(w.last.slots))
-	for i, slot := range w.last.slots {
-		bound[i] = args[slot]
-	}
-	return backend.Command{SQL: w.last.text, Args: bound, Effect: backend.Writes}
+	return w.last.With(args)
 }

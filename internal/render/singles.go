@@ -1,13 +1,10 @@
 package render
 
 import (
-	"context"
-	"database/sql/driver"
 	"slices"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -16,13 +13,13 @@ import (
 // RouteRowByRow is the route of single-row statements.
 const RouteRowByRow = "row by row"
 
-// Forgiver is how a back end skips a duplicate among single rows: by trying the row, or by asking first.
-type Forgiver struct {
+// Skipper is how a back end skips a duplicate among single rows: by trying the row, or by asking first.
+type Skipper struct {
 	// Try runs one statement so that the unit can go on after its failure.
 	Try func(run func() error) error
-	// Clash renders a query of one row, whose first value is true or 1 if a unique key would
-	// refuse the values. where selects the row to update, or is empty for an insert. The next
-	// values are, as text, those of the evaluated columns: no default may be evaluated twice.
+	// Clash renders a query of one row, whose first value is true or 1 if a unique key would refuse the values.
+	// where selects the row to update, or is empty for an insert. If the query has to evaluate some defaults,
+	// it returns them next, as text. The insert then stores those, so that no default is evaluated twice.
 	Clash func(columns []int, values []string, where string) (query string, evaluated []int)
 }
 
@@ -30,36 +27,38 @@ type Forgiver struct {
 type Singles struct {
 	op        *backend.Op
 	diagnoser backend.Diagnoser
-	forgiver  Forgiver
+	skipper   Skipper
 	// Inserts holds a statement for each VALUES row, and Change any other. MODIFY has both.
 	Inserts []*RowStatement
 	Change  *RowStatement
-	// Unchanged, if set, finds the stored row if Change would leave it as it is, and stored gives RETURNING's values for it.
-	Unchanged, stored *RowStatement
-	// Lock, if set, finds the row whose Change the server may drop. It runs first, or it could find another writer's new row.
+	// Unchanged, if set, finds the stored row if Change would leave it as it is.
+	Unchanged *RowStatement
+	// Lock, if set, finds and locks the row whose Change a trigger may drop. Run after
+	// Change, it could find a row that another writer has inserted meanwhile.
 	Lock *RowStatement
-	// stays, if set, finds a row for which inPlace takes the place of Change: see Op.InPlace.
+	// stored, if set, selects RETURNING's values from the row that a MODIFY has matched.
+	stored *RowStatement
+	// stays, if set, finds a row that can be updated by inPlace instead of Change: see Op.InPlace.
 	stays, inPlace *RowStatement
 }
 
 // RowStatement is a statement for one row.
 type RowStatement struct {
-	backend.Command
+	numbered
 	// Slotted is its SQL with a slot for each input.
 	Slotted string
-	slots   []int
-	// counts says that its rows are only counted.
+	// counts says that it is a query whose rows are only counted.
 	counts bool
 	// clash, if set, finds a duplicate before the statement would meet it.
 	clash *RowStatement
 }
 
 // NewSingles renders an Op's single-row statements.
-func NewSingles(op *backend.Op, diagnoser backend.Diagnoser, forgiver Forgiver) *Singles {
+func NewSingles(op *backend.Op, diagnoser backend.Diagnoser, skipper Skipper) *Singles {
 	s := op.Statement
 	w := &Singles{op: op, diagnoser: diagnoser}
 	if s.AcceptDuplicates {
-		w.forgiver = forgiver
+		w.skipper = skipper
 	}
 	if op.Shape == nil || len(op.Tuples) > 1 && !s.AcceptDuplicates || !s.FromTable && s.Verb != sqltext.Insert {
 		w.Change = w.Statement(backend.Writes, Single(op))
@@ -74,22 +73,9 @@ func NewSingles(op *backend.Op, diagnoser backend.Diagnoser, forgiver Forgiver) 
 	return w
 }
 
-// With returns the command for a row's values.
-func (r *RowStatement) With(values []any) backend.Command {
-	command := r.Command
-	command.Args = make([]any, len(r.slots))
-	for i, slot := range r.slots {
-		command.Args[i] = values[slot]
-	}
-	return command
-}
-
-// Statement numbers the slots in sql.
+// Statement makes a RowStatement of SQL with a slot for each input.
 func (w *Singles) Statement(effect backend.Effect, sql string) *RowStatement {
-	r := &RowStatement{Slotted: sql}
-	r.Effect = effect
-	r.SQL, r.slots = sqltext.Number(w.op.Dialect, sql)
-	return r
+	return &RowStatement{numbered: number(w.op.Dialect, effect, sql), Slotted: sql}
 }
 
 func (w *Singles) insert(tuple []backend.Value) *RowStatement {
@@ -131,7 +117,7 @@ func (w *Singles) byKey() {
 	}
 	w.Change.Silent = true
 	if rest := w.op.InPlace(); rest != nil {
-		w.stays, w.inPlace = w.counting("SELECT 1"+from+" AND "+StaysInPlace(w.op, sqltext.Slot)), NewSingles(rest, w.diagnoser, Forgiver{}).Change
+		w.stays, w.inPlace = w.counting("SELECT 1"+from+" AND "+StaysInPlace(w.op, sqltext.Slot)), NewSingles(rest, w.diagnoser, Skipper{}).Change
 	}
 	if w.op.Statement.OnlyChanged {
 		w.Unchanged = w.counting(w.unchangedQuery(from))
@@ -157,10 +143,10 @@ func (w *Singles) counting(query string) *RowStatement {
 }
 
 func (w *Singles) clash(values []backend.Value, expressions []string, where string) (query *RowStatement, evaluated []int) {
-	if w.forgiver.Clash == nil {
+	if w.skipper.Clash == nil {
 		return nil, nil
 	}
-	sql, evaluated := w.forgiver.Clash(backend.ColumnsOf(values), expressions, where)
+	sql, evaluated := w.skipper.Clash(backend.ColumnsOf(values), expressions, where)
 	return w.Statement(backend.Reads, sql), evaluated
 }
 
@@ -209,201 +195,10 @@ func (w *Singles) CountChange(out *backend.Result, row int, affected int64) (mis
 	return false
 }
 
-// LooksAgain reports whether a row whose insert meets a duplicate is run once more. Another
-// writer may have stored its key since its update, and that is no fault to reject it for.
-func (w *Singles) LooksAgain() bool {
-	return w.op.Verb == sqltext.Modify && w.op.Statement.Rejects && w.forgiver.Try != nil
-}
-
-// Write implements Writer.
-func (w *Singles) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
-	w.Note(out)
-	r := &rowRunner{Singles: w, unit: u, out: out, prepared: map[*RowStatement]backend.Prepared{}}
-	defer r.close()
-	return batch.Values(func(row int, values []any) error {
-		r.values = append(r.values[:0], values...)
-		if w.Change != nil {
-			return r.changeRow(ctx, row)
-		}
-		for i, insert := range w.Inserts {
-			if err := r.insertRow(ctx, insert, row*len(w.Inserts)+i); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-// rowRunner is one Write of single rows.
-type rowRunner struct {
-	*Singles
-	unit     backend.Unit
-	out      *backend.Result
-	prepared map[*RowStatement]backend.Prepared
-	// values holds each input's value, and then those that a clash query has evaluated.
-	values, args []any
-	// repeated is the last row, from 1, that has been run again.
-	repeated int
-}
-
-func (r *rowRunner) close() {
-	for _, prepared := range r.prepared {
-		_ = prepared.Close() // a broken connection shows in the commit or rollback that follows
-	}
-}
-
-func (r *rowRunner) insertRow(ctx context.Context, insert *RowStatement, row int) error {
-	affected, duplicate, err := r.run(ctx, insert, row)
-	if duplicate && r.LooksAgain() && r.repeated != row+1 {
-		r.repeated = row + 1
-		return r.changeRow(ctx, row)
-	}
-	if duplicate {
-		r.out.Skip(row)
-	}
-	r.out.Affected += affected
-	r.out.InsertFailed = err != nil
-	r.number(row, affected)
-	return err
-}
-
-// number notes whose rows MODIFY has just returned.
-func (r *rowRunner) number(row int, returned int64) {
-	for i := int64(0); r.stored != nil && i < returned; i++ {
-		r.out.Returned.Number(row)
-	}
-}
-
-// returnStored reads RETURNING's values from the row that a MODIFY has matched.
-func (r *rowRunner) returnStored(ctx context.Context, row int) error {
-	if r.stored == nil || !r.out.Returned.Keep {
-		return nil
-	}
-	returned, _, err := r.run(ctx, r.stored, row)
-	r.number(row, returned)
-	return err
-}
-
-func (r *rowRunner) changeRow(ctx context.Context, row int) error {
-	same, err := r.finds(ctx, r.Unchanged, row)
-	if err != nil {
-		return err
-	}
-	if same {
-		return r.leaveAlone(ctx, row)
-	}
-	locked, err := r.finds(ctx, r.Lock, row)
-	if err != nil {
-		return err
-	}
-	stays, err := r.finds(ctx, r.stays, row)
-	if err != nil {
-		return err
-	}
-	change := r.Change
-	if stays {
-		change = r.inPlace
-	}
-	affected, duplicate, err := r.run(ctx, change, row)
-	switch {
-	case err != nil:
-	case duplicate:
-		r.out.Skip(row)
-	case locked && affected == 0:
-		return r.leaveAlone(ctx, row)
-	case r.CountChange(r.out, row, affected):
-		return r.insertRow(ctx, r.Inserts[0], row)
-	default:
-		return r.returnStored(ctx, row)
-	}
-	return err
-}
-
-// finds reports whether a query, which may be nil, gives a row.
-func (r *rowRunner) finds(ctx context.Context, query *RowStatement, row int) (bool, error) {
-	if query == nil {
-		return false, nil
-	}
-	found, _, err := r.run(ctx, query, row)
-	return found > 0, err
-}
-
-func (r *rowRunner) leaveAlone(ctx context.Context, row int) error {
-	r.out.Unchanged++
-	return r.returnStored(ctx, row)
-}
-
-// ready prepares a statement on first use, and sets its arguments.
-func (r *rowRunner) ready(ctx context.Context, statement *RowStatement) (backend.Prepared, error) {
-	r.args = statement.With(r.values).Args
-	if prepared, ok := r.prepared[statement]; ok {
-		return prepared, nil
-	}
-	prepared, err := r.unit.Prepare(ctx, statement.Command)
-	if err == nil {
-		r.prepared[statement] = prepared
-	}
-	return prepared, err
-}
-
-// run runs a statement with the current values. It reports a duplicate that is forgiven.
-func (r *rowRunner) run(ctx context.Context, statement *RowStatement, row int) (affected int64, duplicate bool, err error) {
-	if statement.clash != nil {
-		duplicate, err = r.clashes(ctx, statement.clash, row)
-		if duplicate || err != nil {
-			return 0, duplicate, err
-		}
-	}
-	prepared, err := r.ready(ctx, statement)
-	if err != nil {
-		return 0, false, err
-	}
-	query := func() (driver.Rows, error) { return prepared.Query(ctx, r.args...) }
-	execute := func() (err error) {
-		switch {
-		case statement.counts:
-			affected, err = new(sqldriver.Returned).Collect(query, nil)
-		case r.out.Returned != nil && !statement.Silent:
-			affected, err = r.out.Returned.Collect(query, nil)
-		default:
-			affected, err = prepared.Exec(ctx, r.args...)
-		}
-		return err
-	}
-	if r.forgiver.Try != nil {
-		err = r.forgiver.Try(execute)
-	} else {
-		err = execute()
-	}
-	if err == nil {
-		return max(affected, 0), false, nil
-	}
-	failure := r.InRow(row, err)
-	if r.forgiver.Try != nil && failure.State == fault.DuplicateKey {
-		return 0, true, nil
-	}
-	return 0, false, failure
-}
-
-func (r *rowRunner) clashes(ctx context.Context, query *RowStatement, row int) (clash bool, err error) {
-	prepared, err := r.ready(ctx, query)
-	if err != nil {
-		return false, err
-	}
-	rows, err := prepared.Query(ctx, r.args...)
-	if err == nil {
-		err = sqldriver.EachRow(rows, func(values []driver.Value) error {
-			clash, r.values = values[0] == true || values[0] == int32(1), r.values[:len(r.op.Inputs)]
-			for _, evaluated := range values[1:] {
-				r.values = append(r.values, evaluated)
-			}
-			return nil
-		})
-	}
-	if err != nil {
-		return false, r.InRow(row, err)
-	}
-	return clash, nil
+// RetriesDuplicates reports whether a MODIFY's row runs once more if its insert meets a duplicate. Another
+// writer may have stored the key between its update and its insert, and the row must not be rejected for that.
+func (w *Singles) RetriesDuplicates() bool {
+	return w.op.Verb == sqltext.Modify && w.op.Statement.Rejects && w.skipper.Try != nil
 }
 
 // InRow gives an error the number of its row, which counts from 0.

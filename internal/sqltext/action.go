@@ -39,7 +39,7 @@ var openings = map[string]opening{
 // ActionOf classifies a statement by its first word. It allocates nothing.
 func ActionOf(sql string) Action {
 	sql = TrimLead(sql)
-	return openingOf(sql[:span(sql, 0, IsWordPart)]).action
+	return openingOf(sql[:span(sql, 0, isWordPart)]).action
 }
 
 func openingOf(word string) opening {

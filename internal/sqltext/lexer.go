@@ -147,10 +147,10 @@ func (d Dialect) scan(s string) (TokenKind, int) {
 		return QuotedName, quotedLength(s)
 	case d != Db2 && c|0x20 == 'e' && strings.HasPrefix(s[1:], "'"):
 		return Literal, quotedLength(s)
-	case d == Db2 && (IsLetter(c) || strings.IndexByte("$#@", c) >= 0):
-		return Word, span(s, 1, func(c byte) bool { return IsWordPart(c) || c == '#' || c == '@' })
-	case IsLetter(c):
-		return Word, span(s, 1, IsWordPart)
+	case d == Db2 && (isLetter(c) || strings.IndexByte("$#@", c) >= 0):
+		return Word, span(s, 1, func(c byte) bool { return isWordPart(c) || c == '#' || c == '@' })
+	case isLetter(c):
+		return Word, span(s, 1, isWordPart)
 	case IsDigit(c):
 		return Literal, span(s, 1, func(c byte) bool { return IsDigit(c) || c == '.' })
 	case c == '?' && d == DuckDB:
@@ -163,7 +163,7 @@ func (d Dialect) scan(s string) (TokenKind, int) {
 	return Symbol, 1
 }
 
-// continuation opens the next part of a string: white space with a line end, perhaps with comments, and a quote.
+// continuation matches what joins two string literals into one: a line end, perhaps with comments, and the next quote.
 var continuation = regexp.MustCompile(`^[ \t\f\v]*(--[^\r\n]*)?[\r\n]([\s\v]|--[^\r\n]*[\r\n])*'`)
 
 // quotedLength measures '…', "…" or E'…', or returns -1. Only in the last does a backslash
@@ -191,7 +191,7 @@ func scanDollar(s string) (TokenKind, int) {
 	if n := span(s, 1, IsDigit); n > 1 {
 		return Marker, n
 	}
-	n := span(s, 1, func(c byte) bool { return IsLetter(c) || IsDigit(c) })
+	n := span(s, 1, func(c byte) bool { return isLetter(c) || IsDigit(c) })
 	if n == len(s) || s[n] != '$' {
 		return Symbol, n // $name, a named parameter, or a lone dollar
 	}

@@ -8,11 +8,11 @@ import (
 // IsDigit reports whether c is a decimal digit.
 func IsDigit(c byte) bool { return c-'0' <= 9 }
 
-// IsLetter reports whether c can start an unquoted name.
-func IsLetter(c byte) bool { return c|0x20-'a' < 26 || c == '_' || c >= 0x80 }
+// isLetter reports whether c can start an unquoted name.
+func isLetter(c byte) bool { return c|0x20-'a' < 26 || c == '_' || c >= 0x80 }
 
-// IsWordPart reports whether c can continue an unquoted name.
-func IsWordPart(c byte) bool { return IsLetter(c) || IsDigit(c) || c == '$' }
+// isWordPart reports whether c can continue an unquoted name.
+func isWordPart(c byte) bool { return isLetter(c) || IsDigit(c) || c == '$' }
 
 // BeforeOperand holds the keywords that an operand can follow.
 var BeforeOperand = Keywords(`ALL AND ANY ASYMMETRIC BETWEEN BOTH BY CASE DEFAULT DISTINCT ELSE ESCAPE FIRST FOR FROM
@@ -28,13 +28,13 @@ func Keywords(words string) map[string]bool {
 	return set
 }
 
-// DollarMarker returns $n, with a blank on each side where it would otherwise run into the word there.
-func DollarMarker(before string, n int, after string) string {
+// dollarMarker returns $n, with a blank on each side where it would otherwise run into the word there.
+func dollarMarker(before string, n int, after string) string {
 	marker := "$" + strconv.Itoa(n)
-	if before != "" && IsWordPart(before[len(before)-1]) {
+	if before != "" && isWordPart(before[len(before)-1]) {
 		marker = " " + marker
 	}
-	if after != "" && IsWordPart(after[0]) {
+	if after != "" && isWordPart(after[0]) {
 		marker += " "
 	}
 	return marker

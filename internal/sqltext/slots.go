@@ -35,7 +35,7 @@ func Number(d Dialect, sql string) (text string, arguments []int) {
 	// Only by $n does DuckDB know a repeated argument for one value.
 	if d == Postgres || d == DuckDB && len(distinct) < len(arguments) {
 		for k, slot := range arguments {
-			parts[2*k+1] = DollarMarker(parts[2*k], numbers[slot], parts[2*k+2])
+			parts[2*k+1] = dollarMarker(parts[2*k], numbers[slot], parts[2*k+2])
 		}
 		arguments = distinct
 	}
@@ -45,7 +45,7 @@ func Number(d Dialect, sql string) (text string, arguments []int) {
 // WithSlots returns an expression's text with a [Slot] for each marker.
 func WithSlots(e Expr) string { return e.Render(Slot) }
 
-// Cardinality is the clause that marks the large variant of a statement.
+// Cardinality is the clause that tells the server of a large batch, which it may then insert in parallel.
 const Cardinality = "CARDINALITY 200000"
 
 // Source is a memory table as it stands in a FROM clause.

@@ -93,7 +93,7 @@ type Assignment struct {
 	Value  Expr
 }
 
-// Extended reports whether only this driver understands the statement.
+// Extended reports whether the statement has a clause of ours, so that no server would take it.
 func (s *Statement) Extended() bool {
 	takesRows := s.FromTable || len(s.TableArguments) > 0
 	return takesRows || s.AcceptDuplicates || s.Rejects || s.Verb == AlterSession
@@ -102,7 +102,7 @@ func (s *Statement) Extended() bool {
 // Writes reports whether the statement may change data.
 func (s *Statement) Writes() bool { return s.Verb != Other && s.Verb != AlterSession }
 
-// Yields reports whether a statement that writes also returns rows.
+// Yields reports whether a statement that writes also returns rows, as with RETURNING.
 func (s *Statement) Yields() bool {
 	return len(s.Returning) > 0 || s.Tokens.At(0).IsAny("WITH", "SELECT")
 }
@@ -111,7 +111,7 @@ func (s *Statement) Yields() bool {
 // no error and is left to the server; a misuse of the driver's own clauses is.
 func (d Dialect) Parse(sql string) (*Statement, error) {
 	s := &Statement{Plain: sql, Length: len(sql)}
-	if !mayConcern(sql) {
+	if !mayNeedParsing(sql) {
 		return s, nil
 	}
 	tokens, err := d.Lex(sql)
@@ -154,15 +154,15 @@ func (e Expr) withDollars() Expr {
 	for i, t := range e {
 		if t.Kind == Marker {
 			next := e.At(i + 1)
-			e[i].Text = DollarMarker(e.At(i-1).Text+t.Lead, t.Argument+1, next.Lead+next.Text)
+			e[i].Text = dollarMarker(e.At(i-1).Text+t.Lead, t.Argument+1, next.Lead+next.Text)
 		}
 	}
 	return e
 }
 
-// mayConcern rules out, without lexing, most statements that have neither a
+// mayNeedParsing rules out, without lexing, most statements that have neither a
 // marker nor a clause of ours.
-func mayConcern(sql string) bool {
+func mayNeedParsing(sql string) bool {
 	for i := range len(sql) {
 		switch sql[i] | 0x20 {
 		case '?', '$':

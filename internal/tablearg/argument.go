@@ -115,7 +115,7 @@ func (t *argument) encode(ctx context.Context, traits *backend.Traits, options r
 		if !f.used {
 			continue
 		}
-		t.aim(&f, traits)
+		t.setResultColumn(&f, traits)
 		if err := f.setTarget(t.input, traits); err != nil {
 			return err
 		}
@@ -145,8 +145,8 @@ func (t *argument) encode(ctx context.Context, traits *backend.Traits, options r
 	return err
 }
 
-// aim has the values of a query's result carried over to a field's type.
-func (t *argument) aim(f *field, traits *backend.Traits) {
+// setResultColumn tells a *sql.Rows which column a field's values are converted for.
+func (t *argument) setResultColumn(f *field, traits *backend.Traits) {
 	isStored := f.like || slices.ContainsFunc(f.meetings, func(m meeting) bool { return m.Manner == fielduse.Stored })
 	switch result := t.source.Result; {
 	case result == nil:

@@ -17,7 +17,7 @@ import (
 
 const likeRemedy = "give the field a column's type with TABLE(? LIKE t), or TABLE(? LIKE t(column)) for single values"
 
-// field is a field of a TABLE(?) on its way to a type.
+// field is a field of a TABLE(?), with all that decides its type.
 type field struct {
 	used bool
 	// own is the type of the field's Go values, which may have methods that a driver would call.
@@ -34,7 +34,7 @@ type field struct {
 	cast, constant string
 }
 
-// meeting has the column that the field meets, or nil if that is not known.
+// meeting is a place where the field is compared with, computed with or stored in a column, which is nil if it is not known.
 type meeting struct {
 	fielduse.Meeting
 	column *backend.Column
@@ -124,7 +124,8 @@ func (f *field) adaptText(casts map[fielduse.Site]string) error {
 	return nil
 }
 
-// adaptTime never leaves it to the session's zone how an instant becomes a date or a clock reading.
+// adaptTime gives a time.Time the type of the column that it meets. If the server had to convert it, the
+// session's time zone would decide the date or the time of day, so any doubt is an error.
 func (f *field) adaptTime(traits *backend.Traits) error {
 	own := value.Target{Column: vector.Column{Type: vector.Type{Kind: vector.TimestampTZ}}}
 	if traits.Natural != nil {
@@ -152,7 +153,7 @@ func (f *field) adaptTime(traits *backend.Traits) error {
 	if f.column != nil {
 		chosen = timeType(f.column)
 	}
-	if own.Type.Kind != vector.TimestampTZ { // a server without zones has one reading of a time
+	if own.Type.Kind != vector.TimestampTZ { // a server without time zones can read a time in one way only
 		f.meetings = slices.DeleteFunc(f.meetings, func(m meeting) bool { return m.column == nil })
 	}
 	return f.checkTime(chosen)
@@ -171,7 +172,7 @@ func (f *field) checkTime(sqlType string) error {
 	return nil
 }
 
-// learnFrom makes a time meet all that another field meets.
+// learnFrom adds another field's meetings to this one's, if both are times.
 func (f *field) learnFrom(other *field) {
 	if f.own.Kind != sqltype.TimestampTZ || other.own.Kind != sqltype.TimestampTZ {
 		return
@@ -189,12 +190,13 @@ func (f *field) learnFrom(other *field) {
 
 // adaptOther takes the type of the columns that the field is compared with or, failing those, stored in.
 func (f *field) adaptOther() error {
-	meetings := slices.DeleteFunc(slices.Clone(f.meetings), func(m meeting) bool { return !f.follows(m) })
+	meetings := slices.DeleteFunc(slices.Clone(f.meetings), func(m meeting) bool { return !f.mayTypeField(m) })
 	if len(meetings) == 0 {
 		return nil
 	}
 	chosen := slices.MinFunc(meetings, func(a, b meeting) int { return cmp.Compare(a.Manner, b.Manner) })
-	// The server can convert the chosen type for the other uses, unless the value has changed by then.
+	// The server can cast the chosen type for the field's other uses. That is not safe where
+	// the value itself depends on the type, or where a REAL has rounded it.
 	byMethod := f.hasMethods && f.own.Wire().Kind != 0 && f.own.Kind != sqltype.UUID
 	changes := byMethod || f.own.Kind == sqltype.Untyped || chosen.column.Type.Kind == vector.Real
 	for _, m := range meetings {
@@ -206,8 +208,8 @@ func (f *field) adaptOther() error {
 	return nil
 }
 
-// follows reports whether a meeting can give the field its type.
-func (f *field) follows(m meeting) bool {
+// mayTypeField reports whether a meeting can give the field its type.
+func (f *field) mayTypeField(m meeting) bool {
 	if m.column == nil || m.Distance != fielduse.Direct {
 		return false
 	}
@@ -229,7 +231,7 @@ func family(c *backend.Column) string {
 	return c.Type.Kind.String()
 }
 
-// take adopts a column's type without its limits: a key that is too long or too fine matches nothing.
+// take adopts a column's type without its limits. A key that is too long or has too many decimals is then no error, and matches nothing.
 func (f *field) take(c *backend.Column, manner fielduse.Manner) {
 	whole := c.Type.Kind.IsInteger()
 	switch {

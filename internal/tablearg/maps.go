@@ -66,7 +66,7 @@ func (j *Join) follow(table *argument, names []string, describe func(sqltext.Nam
 	return fielduse.Follow(j.traits.Dialect, j.statement, all, describe)
 }
 
-// isOneValue reports whether the statement uses nothing of the maps but value, and that beside a column which takes a map.
+// isOneValue reports whether each map is one value: the statement uses only k.value, beside a column that takes a map.
 func (t *argument) isOneValue(used usage) bool {
 	f := &t.fields[0]
 	namesOthers := slices.ContainsFunc(used.qualified, func(name string) bool { return !matches(input.ScalarName, []string{name}) })
@@ -96,7 +96,7 @@ func (j *Join) spread(ctx context.Context, table *argument, used usage) error {
 	return err
 }
 
-// likelyKeys returns the fields that a statement expects where there is no map to show them.
+// likelyKeys guesses the fields from the statement, for an empty input.
 func (j *Join) likelyKeys(table *argument, used usage) []string {
 	if used.whole && table.like != nil && len(used.qualified) == 0 {
 		return table.like.Names()

@@ -37,7 +37,7 @@ func New(ctx context.Context, s *sqltext.Statement, args []any, mapper *input.Ma
 	return nil, err
 }
 
-// chooseTypes starts afresh from the arguments' inputs.
+// chooseTypes makes the fields anew from the arguments, and decides their types.
 func (j *Join) chooseTypes() error {
 	for _, table := range j.arguments {
 		if err := table.makeFields(j.traits); err != nil {
@@ -131,7 +131,7 @@ func (j *Join) adapt() error {
 		f.meetings = append(f.meetings, meeting{m, j.catalog.columnOf(m)})
 	}
 	j.shareMeetings(traced.Pairs)
-	j.dropNamesakes(traced)
+	j.dropUnread(traced)
 	j.casts = map[fielduse.Site]string{}
 	for _, f := range j.adapting() {
 		if err := f.adapt(j.traits, j.casts); err != nil {
@@ -145,9 +145,9 @@ func (j *Join) field(f fielduse.Field) *field {
 	return &j.occurrences[f.Occurrence].fields[f.Index]
 }
 
-// dropNamesakes leaves out a field that no SQL type holds, such as a map, if its
-// name in the statement turns out to mean a column of another table.
-func (j *Join) dropNamesakes(traced fielduse.Trace) {
+// dropUnread leaves out a field that has no SQL type, such as a map, if the name
+// that seemed to mean it turns out to mean a column of another table.
+func (j *Join) dropUnread(traced fielduse.Trace) {
 	read := map[*field]bool{}
 	for o, table := range j.occurrences {
 		for i := range table.fields {

@@ -17,7 +17,7 @@ type clashQuery struct {
 	keys  []backend.Key
 }
 
-// render is a render.Forgiver's Clash.
+// render is a render.Skipper's Clash.
 func (q clashQuery) render(columns []int, values []string, where string) (query string, evaluated []int) {
 	given := map[int]string{}
 	for i, c := range columns {

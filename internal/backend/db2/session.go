@@ -129,5 +129,5 @@ func (u sessionUnit) EmptyResult(ctx context.Context, op *backend.Op) (driver.Ro
 }
 
 func (s *session) Singles(op *backend.Op) backend.Writer {
-	return render.NewSingles(op, s, render.Forgiver{})
+	return render.NewSingles(op, s, render.Skipper{})
 }

@@ -12,7 +12,7 @@ import (
 // Singles needs no savepoint for a row, since Db2 undoes a failed statement by itself.
 func (t *table) Singles(op *backend.Op) backend.Writer {
 	if !op.Statement.AcceptDuplicates {
-		return t.newSingles(op, render.Forgiver{})
+		return t.newSingles(op, render.Skipper{})
 	}
 	try := func(run func() error) error { return run() }
 	foreseeable := slices.DeleteFunc(slices.Clone(t.shape.Keys), func(key backend.Key) bool {
@@ -20,23 +20,23 @@ func (t *table) Singles(op *backend.Op) backend.Writer {
 	})
 	return &skippingSingles{
 		table:    t,
-		Writer:   t.newSingles(op, t.forgiver(t.notEnforcedKeys(), try)),
-		asking:   t.newSingles(op, t.forgiver(foreseeable, try)),
-		unlogged: t.newSingles(op, t.forgiver(foreseeable, nil)),
+		Writer:   t.newSingles(op, t.skipper(t.notEnforcedKeys(), try)),
+		asking:   t.newSingles(op, t.skipper(foreseeable, try)),
+		unlogged: t.newSingles(op, t.skipper(foreseeable, nil)),
 	}
 }
 
-// forgiver asks about some keys before it tries a row.
-func (t *table) forgiver(keys []backend.Key, try func(func() error) error) render.Forgiver {
-	forgiver := render.Forgiver{Try: try}
+// skipper asks about some keys before it tries a row.
+func (t *table) skipper(keys []backend.Key, try func(func() error) error) render.Skipper {
+	skipper := render.Skipper{Try: try}
 	if len(keys) > 0 {
-		forgiver.Clash = clashQuery{&t.shape, keys}.render
+		skipper.Clash = clashQuery{&t.shape, keys}.render
 	}
-	return forgiver
+	return skipper
 }
 
-func (t *table) newSingles(op *backend.Op, forgiver render.Forgiver) backend.Writer {
-	w := render.NewSingles(op, t.session, forgiver)
+func (t *table) newSingles(op *backend.Op, skipper render.Skipper) backend.Writer {
+	w := render.NewSingles(op, t.session, skipper)
 	if t.header.number("TRIGGERS") == 0 {
 		return w
 	}

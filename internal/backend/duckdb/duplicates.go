@@ -48,7 +48,7 @@ func evaluate(table *backend.Shape, verb sqltext.Verb, columns []int, values []s
 	return query, fixed
 }
 
-// clashQuery is a render.Forgiver's Clash.
+// clashQuery is a render.Skipper's Clash.
 func (t *table) clashQuery(columns []int, values []string, where string) (query string, evaluated []int) {
 	table := &t.shape
 	// An index is used only for a comparison with the marker itself.

@@ -111,5 +111,5 @@ func functionSource(columns int, delivery backend.Delivery) sqltext.Source {
 }
 
 func (s *session) Singles(op *backend.Op) backend.Writer {
-	return render.NewSingles(op, s, render.Forgiver{})
+	return render.NewSingles(op, s, render.Skipper{})
 }

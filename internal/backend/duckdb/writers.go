@@ -31,7 +31,7 @@ func hasSubquery(op *backend.Op) bool {
 }
 
 func (t *table) Singles(op *backend.Op) backend.Writer {
-	return render.NewSingles(op, t.session, render.Forgiver{Clash: t.clashQuery})
+	return render.NewSingles(op, t.session, render.Skipper{Clash: t.clashQuery})
 }
 
 // sortingWriter puts the rows back in order after their subqueries, which the engine turns into joins.

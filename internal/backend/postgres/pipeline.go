@@ -177,7 +177,7 @@ func (p *pipeline) sendTrying(ctx context.Context, rows []encodedRow) error {
 		if unseen {
 			p.skipping = ""
 		}
-		if state == fault.DuplicateKey && p.LooksAgain() && repeated != tried[done].number {
+		if state == fault.DuplicateKey && p.RetriesDuplicates() && repeated != tried[done].number {
 			repeated = tried[done].number
 		} else if state == fault.DuplicateKey {
 			p.out.Skip(tried[done].number)

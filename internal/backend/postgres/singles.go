@@ -36,8 +36,8 @@ func (s *session) Singles(op *backend.Op) backend.Writer {
 }
 
 func (s *session) newPipelineWriter(op *backend.Op) pipelineWriter {
-	forgiver := render.Forgiver{Try: func(run func() error) error { return s.unit.try(run) }}
-	return pipelineWriter{Singles: render.NewSingles(op, s, forgiver), session: s, op: op}
+	skipper := render.Skipper{Try: func(run func() error) error { return s.unit.try(run) }}
+	return pipelineWriter{Singles: render.NewSingles(op, s, skipper), session: s, op: op}
 }
 
 func (d *description) Singles(op *backend.Op) backend.Writer {

@@ -11,10 +11,10 @@ import (
 var (
 	comparisons = sqltext.Keywords("= == <> != < <= > >=")
 	arithmetic  = sqltext.Keywords("+ - * / // %")
-	// choosers holds the functions that have the type of their arguments.
-	choosers  = sqltext.Keywords("ABS ANY_VALUE COALESCE FIRST FIRST_VALUE GREATEST IFNULL LAG LAST LAST_VALUE LEAD LEAST MAX MIN NULLIF NVL")
-	caseWords = sqltext.Keywords("ELSE THEN WHEN")
-	constants = sqltext.Keywords("DEFAULT FALSE NULL TRUE")
+	// typeKeepers holds the functions whose result has the type of their arguments.
+	typeKeepers = sqltext.Keywords("ABS ANY_VALUE COALESCE FIRST FIRST_VALUE GREATEST IFNULL LAG LAST LAST_VALUE LEAD LEAST MAX MIN NULLIF NVL")
+	caseWords   = sqltext.Keywords("ELSE THEN WHEN")
+	constants   = sqltext.Keywords("DEFAULT FALSE NULL TRUE")
 	// literalTypes holds the types that matter before a string.
 	literalTypes = sqltext.Keywords("DATE TIME TIMESTAMP TIMESTAMPTZ")
 	// clockWords holds the clocks that need no parentheses.
@@ -213,7 +213,7 @@ func (t *tracer) cast(operand, sqlType sqltext.Expr, in *scope) flow {
 		name += "[]"
 	}
 	result := typed(name)
-	// The statement says what becomes of a computed value.
+	// The cast of a function's result says nothing about the function's arguments.
 	direct := slices.DeleteFunc(slices.Clone(t.expr(operand, in)), func(term term) bool { return term.distance == Inside })
 	t.meet(direct, result, Stored)
 	return result
@@ -269,7 +269,7 @@ func (t *tracer) call(function string, arguments sqltext.Expr, in *scope) flow {
 	list := arguments.Split(",")
 	switch {
 	case function == "EXISTS":
-		t.query(arguments, &scope{outer: in, tested: len(arguments.Clauses(setWords)) == 1})
+		t.query(arguments, &scope{outer: in, inExists: len(arguments.Clauses(setWords)) == 1})
 		return nil
 	case isQuery(arguments):
 		return t.apply([]flow{t.query(arguments, in).all()})
@@ -284,7 +284,7 @@ func (t *tracer) call(function string, arguments sqltext.Expr, in *scope) flow {
 		return t.expr(list[1], in).beyond(Shifted)
 	case function == "DATE" && len(list) == 1:
 		return t.cast(arguments, sqltext.Expr{{Kind: sqltext.Word, Text: function}}, in)
-	case choosers[function]:
+	case typeKeepers[function]:
 		return t.unite(t.list(without(arguments, "DISTINCT"), in), Compared)
 	}
 	result := t.apply(t.list(arguments, in))

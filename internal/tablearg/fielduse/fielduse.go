@@ -30,7 +30,7 @@ type Meeting struct {
 	Manner Manner
 	// Distance is the greater of the field's and the other value's.
 	Distance Distance
-	// Site is the reference by which the field comes there. It is zero for USING or *.
+	// Site is where the statement names the field. It is zero for USING or *.
 	Site Site
 }
 
@@ -91,7 +91,7 @@ func Follow(d sqltext.Dialect, s *sqltext.Statement, fields [][]string, catalog 
 	for i := range t.tables {
 		t.Whole[i] = t.Whole[i] || unnamed
 		if !t.seen[i] {
-			t.lose(t.argument(i))
+			t.giveUp(t.argument(i))
 		}
 	}
 	return t.Trace
@@ -115,7 +115,7 @@ type term struct {
 	site     Site
 }
 
-// flow holds the terms of an expression. A constant or a condition has none.
+// flow holds the fields and columns that an expression's value may come from. A constant or a condition has none.
 type flow []term
 
 var unknown = flow{{}}
@@ -130,7 +130,7 @@ func (f flow) with(other flow) flow {
 	return f
 }
 
-// beyond returns the flow at that distance at least.
+// beyond returns the flow with each term at least that far from its origin.
 func (f flow) beyond(distance Distance) (moved flow) {
 	for _, term := range f {
 		term.distance = max(term.distance, distance)
@@ -139,7 +139,7 @@ func (f flow) beyond(distance Distance) (moved flow) {
 	return moved
 }
 
-// at returns the flow as it is read by a reference.
+// at returns the flow with a site for its fields.
 func (f flow) at(site Site) (read flow) {
 	for _, term := range f {
 		if term.isField {
@@ -161,7 +161,7 @@ func (t *tracer) meet(a, b flow, manner Manner) {
 			if other.isField && x.field != y.field {
 				t.Pairs = append(t.Pairs, [2]Field{x.field, y.field})
 			}
-			// Nothing is known on either side once a function has had the field.
+			// Inside a function and beside an unknown value, there is nothing to learn.
 			saysNothing := field.distance == Inside && other.origin == (Origin{})
 			if !field.isField || other.isField || saysNothing {
 				continue
@@ -191,8 +191,8 @@ func (t *tracer) meetRows(a, b relation, manner Manner) {
 	}
 }
 
-// lose gives up on a relation whose columns go where they cannot be followed.
-func (t *tracer) lose(r relation) {
+// giveUp is for a relation whose columns cannot be followed further. They may all be read, and meet anything.
+func (t *tracer) giveUp(r relation) {
 	t.readWhole(r)
 	t.meet(r.all().at(Site{}), unknown, Compared)
 }

@@ -138,7 +138,7 @@ func (t *tracer) selection(e sqltext.Expr, in *scope) relation {
 		keys, list, _ = list[1:].Group()
 		t.list(keys, in)
 	}
-	if in.outer.tested && len(list) == 1 && list[0].Is("*") {
+	if in.outer.inExists && len(list) == 1 && list[0].Is("*") {
 		list = nil
 	}
 	result := t.items(list, in)

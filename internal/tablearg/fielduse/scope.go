@@ -43,8 +43,8 @@ type scope struct {
 	ctes, from []relation
 	// star is what * stands for, and aliases the select list so far.
 	star, aliases relation
-	// tested says that the query within is only asked whether it has rows.
-	tested bool
+	// inExists says that the query within is that of an EXISTS, so its * reads no column.
+	inExists bool
 }
 
 func (t *tracer) find(r relation, id sqltext.Ident) int {
@@ -208,7 +208,7 @@ func (t *tracer) commonNames(left, right relation) (shared []sqltext.Ident) {
 	both := left.beside(right)
 	t.readWhole(both)
 	if both.rest != nil {
-		t.lose(both)
+		t.giveUp(both)
 	}
 	for _, c := range left.columns {
 		id := sqltext.Ident{Text: c.name, Quoted: true}
@@ -262,7 +262,7 @@ func (t *tracer) source(e sqltext.Expr, in *scope) relation {
 	}
 	as, columns, rest := alias(rest)
 	if rest.Index("PIVOT") >= 0 || rest.Index("UNPIVOT") >= 0 {
-		t.lose(r)
+		t.giveUp(r)
 		return relation{rest: unknown}
 	}
 	return t.renamed(r, as, columns)
