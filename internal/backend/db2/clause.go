@@ -22,13 +22,13 @@ func ignoringWriter(op *backend.Op) backend.Writer {
 // learnClause tries IGNORE DUPLICATES once for each description of a table.
 func (s *session) learnClause(ctx context.Context, t *table) error {
 	triedJustNow := s.conn.inUsersTransaction() && t.clauseTriedIn == s.conn.tx
-	if t.clauseKnown || triedJustNow || !t.clauseMayServe() || s.lacksClause.Load() {
+	if t.clause != undecided || triedJustNow || !t.clauseMayServe() || s.lacksClause.Load() {
 		return nil
 	}
 	answer, err := s.ask(ctx, "IGNORE DUPLICATES "+t.shape.SQL+t.header.version(), func(other *session) error {
 		return other.tryClause(ctx, t.shape.SQL, t.writable)
 	})
-	t.clauseKnown, t.takesClause, t.clauseTriedIn = answer != undecided, answer == accepted, s.conn.tx
+	t.clause, t.clauseTriedIn = answer, s.conn.tx
 	return err
 }
 

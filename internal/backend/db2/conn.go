@@ -91,11 +91,7 @@ func (c *conn) Prepare(query string) (driver.Stmt, error) {
 }
 
 func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
-	s, err := c.prepare(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	return s, nil
+	return c.prepare(ctx, query)
 }
 
 func (c *conn) prepare(ctx context.Context, query string) (*stmt, error) {

@@ -38,13 +38,7 @@ type connector struct {
 	readsIdentity atomic.Bool
 }
 
-func (c *connector) Connect(ctx context.Context) (backend.Session, error) {
-	s, err := c.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return s, nil
-}
+func (c *connector) Connect(ctx context.Context) (backend.Session, error) { return c.connect(ctx) }
 
 func (c *connector) connect(ctx context.Context) (*session, error) {
 	if err := ctx.Err(); err != nil {

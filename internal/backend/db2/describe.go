@@ -25,9 +25,9 @@ type table struct {
 	header record
 	// writable holds the columns that can be given a value.
 	writable []string
-	// clauseKnown says that takesClause, which is about IGNORE DUPLICATES, has been found out.
-	clauseKnown, takesClause bool
-	// clauseTriedIn is the user's transaction in which that has last failed.
+	// clause is the server's verdict on IGNORE DUPLICATES for the table.
+	clause verdict
+	// clauseTriedIn is the transaction in which it was last tried. A trial without a verdict is not repeated there.
 	clauseTriedIn *transaction
 	// unlogged says that it is a temporary table which a failed write may empty.
 	unlogged bool
@@ -39,7 +39,7 @@ func (t *table) Shape() *backend.Shape { return &t.shape }
 
 func (t *table) Writers(op *backend.Op) []backend.Writer {
 	writers := []backend.Writer{&render.SetWriter{Op: op}}
-	if t.takesClause {
+	if t.clause == accepted {
 		writers = append(writers, ignoringWriter(op))
 	}
 	return writers

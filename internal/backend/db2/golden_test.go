@@ -56,7 +56,9 @@ func newScripted(described *table, found support, clause bool) scripted {
 	c := &connector{config: &cli_ini.Config{Settings: cli_ini.Defaults()}}
 	c.support.Store(&found)
 	copied := *described
-	copied.takesClause = clause
+	if clause {
+		copied.clause = accepted
+	}
 	return scripted{newSession(c, nil), &copied}
 }
 

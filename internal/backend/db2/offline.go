@@ -53,7 +53,7 @@ func (o *offline) Describe(ctx context.Context, inquiry backend.Inquiry) (backen
 		return nil, err
 	}
 	original := other.Shape()
-	t := &table{shape: *original, takesClause: true}
+	t := &table{shape: *original, clause: accepted}
 	table := &t.shape
 	_, table.SQL = storedName(inquiry.Name)
 	table.Returning, table.Columns, table.Keys = backend.ReturnsPerRow, nil, slices.Clone(table.Keys)

@@ -25,15 +25,6 @@ type pieceBlob struct {
 
 func (b pieceBlob) Value() (driver.Value, error) { return b.data, nil }
 
-// pieceLimit returns the most bytes in a piece of more than one row.
-func (c *connector) pieceLimit() int {
-	limit := min(c.config.Settings.LOBFileThreshold, maxBlob)
-	if workable := c.workableBytes.Load(); workable > 0 {
-		limit = min(limit, workable)
-	}
-	return int(limit)
-}
-
 // WorkableBytes returns the limit to which refusals have brought the pieces down, or 0. It is for the check command.
 func (c *connector) WorkableBytes() int64 { return c.workableBytes.Load() }
 

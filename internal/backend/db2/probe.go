@@ -204,7 +204,7 @@ func (p *prober) roundTrip(ctx context.Context, t trial, delivery backend.Delive
 	if err != nil {
 		return false, err
 	}
-	out := sender{ctx, table.Columns(), delivery, noLimit, func(piece backend.Piece) error {
+	out := sender{p.session.connector, ctx, table.Columns(), delivery, func(piece backend.Piece) error {
 		conditions := make([]string, len(samples))
 		for i, s := range samples {
 			conditions[i] = fmt.Sprintf("%[2]s = %[3]d AND "+s.condition, piece.Columns[0], piece.Columns[1], i)
@@ -216,6 +216,6 @@ func (p *prober) roundTrip(ctx context.Context, t trial, delivery backend.Delive
 		right = len(counts) == 1 && counts[0]["SEEN"] == want && counts[0]["GOOD"] == want
 		return err
 	}}
-	_, err = out.blobs(rowsource.ViewOf(table), p.session.config.Settings.MemoryTableFunction, &p.support)
+	_, err = out.blobs(rowsource.ViewOf(table), &p.support)
 	return right, err
 }

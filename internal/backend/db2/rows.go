@@ -57,7 +57,7 @@ func (r *rows) NextResultSet() error {
 
 func (r *rows) closeInner() error {
 	inner := r.Rows
-	r.Rows = noRows{}
+	r.Rows = new(sqldriver.Returned) // no rows
 	return r.observe(inner.Close())
 }
 
@@ -69,10 +69,3 @@ func (r *rows) Close() error {
 	}
 	return r.closeInner()
 }
-
-// noRows is the result of a query with empty slices.
-type noRows struct{}
-
-func (noRows) Columns() []string         { return nil }
-func (noRows) Next([]driver.Value) error { return io.EOF }
-func (noRows) Close() error              { return nil }

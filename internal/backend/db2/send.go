@@ -1,10 +1,12 @@
 package db2
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
 	"math"
+	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
@@ -25,15 +27,21 @@ const (
 
 // sender cuts one memory table into pieces.
 type sender struct {
+	*connector
 	ctx      context.Context
 	columns  []vector.Column
 	delivery backend.Delivery
-	// limit returns the most bytes in a piece of more than one row.
-	limit func() int
-	run   func(backend.Piece) error
+	run      func(backend.Piece) error
 }
 
-func noLimit() int { return maxBlob }
+// limit returns the most bytes in a piece of more than one row.
+func (s *sender) limit() int {
+	if s.delivery.Whole {
+		return maxBlob
+	}
+	workable := cmp.Or(s.workableBytes.Load(), maxBlob)
+	return int(min(s.config.Settings.LOBFileThreshold, workable))
+}
 
 func (s *session) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result) iter.Seq2[backend.Piece, error] {
 	return backend.Pieces(func(next func(backend.Piece) error) error {
@@ -49,10 +57,7 @@ func (s *session) send(ctx context.Context, rows rowsource.View, delivery backen
 	if err != nil {
 		return err
 	}
-	out := sender{ctx, rows.Columns(), delivery, s.pieceLimit, run}
-	if delivery.Whole {
-		out.limit = noLimit
-	}
+	out := sender{s.connector, ctx, rows.Columns(), delivery, run}
 	if err := checkFinite(rows); err != nil {
 		return err
 	}
@@ -61,12 +66,11 @@ func (s *session) send(ctx context.Context, rows rowsource.View, delivery backen
 		return run(backend.Piece{Source: valuesSource(out.columns, 0, short, 0)})
 	}
 	if reason == "" {
-		sent, err := out.blobs(rows, s.config.Settings.MemoryTableFunction, found)
-		tooLong, ok := errors.AsType[overlong](err)
-		if !ok {
+		sent, err := out.blobs(rows, found)
+		if !errors.Is(err, db2blob.ErrTooLong) {
 			return err
 		}
-		rows, reason = skip(rows, sent), "column "+tooLong.column+" has a value too long for the memory table"
+		rows, reason = skip(rows, sent), "column "+backend.Diagnose(s, err).Column+" has a value too long for the memory table"
 	}
 	return out.values(rows, reason)
 }
@@ -96,11 +100,7 @@ func (s *support) piece(function string, columns []vector.Column, longest func(c
 // checkFinite refuses NaN and infinities. Db2 has neither, and the function would be handed their bits.
 func checkFinite(rows rowsource.View) error {
 	columns := rows.Columns()
-	floats := false
-	for _, c := range columns {
-		floats = floats || c.Type.Kind.IsFloat()
-	}
-	if !floats {
+	if !slices.ContainsFunc(columns, func(c vector.Column) bool { return c.Type.Kind.IsFloat() }) {
 		return nil
 	}
 	for block, err := range rows.Blocks() {
@@ -131,17 +131,12 @@ func skip(rows rowsource.View, n int) rowsource.View {
 	return rows.Range(to, to)
 }
 
-// overlong stops blobs at a value that Db2's layout cannot hold.
-type overlong struct{ column string }
-
-func (o overlong) Error() string { return "column " + o.column + ": " + db2blob.ErrTooLong.Error() }
-
 // blobs sends the rows through the function, and returns how many it has sent.
-func (s *sender) blobs(rows rowsource.View, function string, found *support) (sent int, err error) {
+func (s *sender) blobs(rows rowsource.View, found *support) (sent int, err error) {
 	encoder := db2blob.NewEncoder(s.columns, found.order)
 	blob, held := encoder.Start(nil), 0
 	flush := func() error {
-		piece := found.piece(function, s.columns, encoder.Longest, s.delivery)
+		piece := found.piece(s.config.Settings.MemoryTableFunction, s.columns, encoder.Longest, s.delivery)
 		piece.Args = []any{pieceBlob{blob, s.columns, s.delivery.Whole}}
 		err := s.run(piece)
 		blob, sent, held = encoder.Start(blob[:0]), sent+held, 0 // the client has sent it
@@ -155,8 +150,7 @@ func (s *sender) blobs(rows rowsource.View, function string, found *support) (se
 			var reached int
 			blob, reached, err = encoder.Append(blob, block, from, s.limit())
 			if err != nil {
-				refused, _ := errors.AsType[*fault.Error](err)
-				return sent, overlong{refused.Column}
+				return sent, err
 			}
 			held, from = held+reached-from, reached
 			switch {

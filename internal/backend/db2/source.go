@@ -11,68 +11,54 @@ import (
 
 func cast(expression, sqlType string) string { return "CAST(" + expression + " AS " + sqlType + ")" }
 
-// functionSource reads a BLOB through the function. longest gives the bytes in a column's longest text.
+// functionSource reads the BLOB in the first slot through Db2's MEMORY_TABLE function.
+// longest gives the bytes in a column's longest text.
 func functionSource(function string, columns []vector.Column, longest func(column int) int, delivery backend.Delivery) sqltext.Source {
-	types := make([]vector.Type, len(columns))
+	inBlob := make([]vector.Column, len(columns))
 	for i, c := range columns {
-		types[i].Kind = db2blob.KindOf(c.Type.Kind)
+		inBlob[i].Type.Kind = db2blob.KindOf(c.Type.Kind)
 	}
-	source := functionCall(function, declare(types, longest), delivery)
+	definitions, values := declare(inBlob, longest), sqltext.SourceColumns(len(columns))
 	for i, c := range columns {
+		definitions[i] = values[i] + " " + definitions[i]
 		switch kind := c.Type.Kind; {
 		case kind == vector.Blob:
-			source.Columns[i] = "HEXTORAW(" + source.Columns[i] + ")"
+			values[i] = "HEXTORAW(" + values[i] + ")"
 		case kind != db2blob.KindOf(kind) && kind != vector.UUID:
-			source.Columns[i] = cast(source.Columns[i], c.Type.String())
+			values[i] = cast(values[i], c.Type.String())
 		}
 	}
-	return source
+	call := function + "(" + cast(sqltext.Slot(delivery.FirstSlot), longestBlob) + ")"
+	if delivery.Large && delivery.Degree != 1 {
+		call += " " + sqltext.Cardinality
+	}
+	return sqltext.Source{From: aliased("TABLE("+call+")", definitions), Columns: values}
 }
 
-// valuesSource reads rows from a marker per value. It leans on none of the function's casts.
+// valuesSource reads rows from a marker per value. It uses none of the function's casts, which may be what has failed.
 func valuesSource(columns []vector.Column, rows int, longest func(column int) int, firstSlot int) sqltext.Source {
-	types := make([]vector.Type, len(columns))
-	for i, c := range columns {
-		types[i] = c.Type
-	}
-	declared := declare(types, longest)
-	var from strings.Builder
-	writeRow := func(value func(column int) string) {
+	declared, names := declare(columns, longest), sqltext.SourceColumns(len(columns))
+	casts := make([]string, len(columns))
+	castRow := func(value func(column int) string) string {
 		for i, sqlType := range declared {
-			if i > 0 {
-				from.WriteString(", ")
-			}
-			from.WriteString(cast(value(i), sqlType))
+			casts[i] = cast(value(i), sqlType)
 		}
+		return strings.Join(casts, ", ")
 	}
 	if rows == 0 {
-		from.WriteString("(SELECT ")
-		writeRow(func(int) string { return "NULL" })
-		from.WriteString(" FROM SYSIBM.SYSDUMMY1 WHERE 1 = 0")
+		nulls := castRow(func(int) string { return "NULL" })
+		return sqltext.Source{From: aliased("(SELECT "+nulls+" FROM SYSIBM.SYSDUMMY1 WHERE 1 = 0)", names), Columns: names}
 	}
-	for row, lead := 0, "(VALUES ("; row < rows; row, lead = row+1, ", (" {
-		from.WriteString(lead)
-		writeRow(func(i int) string { return sqltext.Slot(firstSlot + row*len(columns) + i) })
-		from.WriteString(")")
+	tuples := make([]string, rows)
+	for row := range tuples {
+		tuples[row] = castRow(func(i int) string { return sqltext.Slot(firstSlot + row*len(columns) + i) })
 	}
-	names := sqltext.SourceColumns(len(columns))
-	return sqltext.Source{From: from.String() + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
+	return sqltext.Source{From: aliased("(VALUES ("+strings.Join(tuples, "), (")+"))", names), Columns: names}
+}
+
+func aliased(table string, columns []string) string {
+	return table + " AS DB6_MEMORY_TABLE (" + strings.Join(columns, ", ") + ")"
 }
 
 // short is the longest value of a column in a sketch, which has no values.
 func short(int) int { return 0 }
-
-// functionCall calls Db2's MEMORY_TABLE function on the BLOB in the first slot. The types
-// are those of the BLOB's columns.
-func functionCall(function string, types []string, delivery backend.Delivery) sqltext.Source {
-	hint, names := "", sqltext.SourceColumns(len(types))
-	if delivery.Large && delivery.Degree != 1 {
-		hint = " " + sqltext.Cardinality
-	}
-	definitions := make([]string, len(types))
-	for i, t := range types {
-		definitions[i] = names[i] + " " + t
-	}
-	return sqltext.Source{From: "TABLE(" + function + "(CAST(" + sqltext.Slot(delivery.FirstSlot) + " AS BLOB(2G)))" + hint +
-		") AS DB6_MEMORY_TABLE (" + strings.Join(definitions, ", ") + ")", Columns: names}
-}

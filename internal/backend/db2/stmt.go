@@ -123,11 +123,7 @@ func (s *stmt) execRow(ctx context.Context, batch *batch, row int) (driver.Resul
 }
 
 func (s *stmt) QueryContext(ctx context.Context, args []driver.NamedValue) (driver.Rows, error) {
-	result, err := s.query(ctx, args)
-	if err != nil {
-		return nil, err
-	}
-	return result, nil
+	return s.query(ctx, args)
 }
 
 func (s *stmt) query(ctx context.Context, args []driver.NamedValue) (*rows, error) {
@@ -141,7 +137,7 @@ func (s *stmt) query(ctx context.Context, args []driver.NamedValue) (*rows, erro
 		}
 		return nil, errNoResultSet
 	}
-	r := &rows{ctx: ctx, stmt: s, batch: batch, TypedRows: sqldriver.TypedRows{Rows: noRows{}}}
+	r := &rows{ctx: ctx, stmt: s, batch: batch, TypedRows: sqldriver.TypedRows{Rows: new(sqldriver.Returned)}}
 	if batch.rows > 0 {
 		err = r.open()
 	}
@@ -154,15 +150,12 @@ func (s *stmt) queryRow(ctx context.Context, batch *batch, row int) (driver.Rows
 		return nil, err
 	}
 	inner, err := s.inner.QueryContext(context.Background(), args)
-	if !s.onlyReads() {
-		return inner, s.conn.observeWrite(err)
-	}
-	return inner, s.conn.observe(err)
+	return inner, s.observe(err)
 }
 
 // observe leaves a query that only reads free to be run again on another connection.
 func (s *stmt) observe(err error) error {
-	if err != nil && !s.onlyReads() {
+	if !s.onlyReads() {
 		return s.conn.observeWrite(err)
 	}
 	return s.conn.observe(err)

@@ -3,7 +3,6 @@ package db2
 import (
 	"database/sql/driver"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -23,6 +22,7 @@ const (
 	maxVargraphic = 16336
 	// A string's type names its unit because a database can make another the default.
 	longestClob = "CLOB(2G OCTETS)"
+	longestBlob = "BLOB(2G)"
 )
 
 // declaredType is a column's type as SYSCAT.COLUMNS gives it.
@@ -35,20 +35,16 @@ type declaredType struct {
 	codePage int
 }
 
-var plainKinds = map[string]vector.Kind{
-	"SMALLINT": vector.SmallInt, "INTEGER": vector.Integer, "BIGINT": vector.BigInt,
-	"REAL": vector.Real, "DOUBLE": vector.Double, "BOOLEAN": vector.Boolean,
-	"DATE": vector.Date, "TIME": vector.Time,
-}
-
 // column returns how values reach a column of the type. If the type is not
 // known, it reports false and a column that leaves every value to the driver.
 func (t declaredType) column() (c backend.Column, known bool) {
 	c.Rules = value.Rules{Rounding: value.Truncate, WallClock: true, BytesAreText: true}
-	c.Type.Kind, c.SQLType = plainKinds[t.name], t.name
+	c.SQLType = t.name
 	switch t.name {
+	case "SMALLINT", "INTEGER", "BIGINT", "REAL", "DOUBLE", "BOOLEAN", "DATE":
+		c.Type = sqltype.Parse(t.name).Wire()
 	case "TIME":
-		c.Tick = time.Second
+		c.Type.Kind, c.Tick = vector.Time, time.Second
 	case "DECIMAL":
 		c.Type = vector.Type{Kind: vector.Decimal, Precision: uint8(t.length), Scale: uint8(t.scale)}
 		c.SQLType = c.Type.String()
@@ -59,7 +55,7 @@ func (t declaredType) column() (c backend.Column, known bool) {
 		if t.scale > 6 {
 			spelled(&c, c.SQLType, spellNanoseconds)
 		} else {
-			c.Type.Kind, c.Tick = vector.Timestamp, time.Duration(math.Pow10(9-t.scale))
+			c.Type.Kind, c.Tick = vector.Timestamp, sqltype.Parse(c.SQLType).Step
 		}
 	case "CHARACTER", "VARCHAR", "LONG VARCHAR":
 		if t.codePage == 0 {
@@ -81,7 +77,7 @@ func (t declaredType) column() (c backend.Column, known bool) {
 		t.binary(&c, fmt.Sprintf("VARBINARY(%d)", t.length+1))
 		c.Inexact = t.name == "BINARY" // padded with zeros
 	case "BLOB":
-		t.binary(&c, "BLOB(2G)")
+		t.binary(&c, longestBlob)
 	}
 	c.Inexact = c.Inexact || strings.HasPrefix(t.name, "LONG ") // = does not take them
 	if c.Type.Kind != 0 {
@@ -124,7 +120,7 @@ func (t declaredType) text(c *backend.Column, sqlType string) {
 func (t declaredType) binary(c *backend.Column, sqlType string) {
 	c.Type.Kind, c.SQLType, c.MaxLength = vector.Blob, sqlType, t.length
 	if t.length >= db2blob.MaxVarchar {
-		c.SQLType = "BLOB(2G)" // a value cut to the longest string would fit the column
+		c.SQLType = longestBlob // a value cut to the longest string would fit the column
 	}
 }
 

@@ -3,6 +3,7 @@ package db2
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -38,24 +39,19 @@ func ladder(steps ...int) func(bytes int) int {
 
 // declare returns the Db2 types of a source's columns. It takes the first rounding whose rows
 // fit a temporary page, if any does. longest gives the bytes in a column's longest string.
-func declare(types []vector.Type, longest func(column int) int) []string {
-	round := roundings[0]
-	for _, candidate := range roundings {
-		if rowBytes(types, longest, candidate) <= temporaryRowBytes {
-			round = candidate
-			break
-		}
-	}
-	declared := make([]string, len(types))
-	for i, t := range types {
-		declared[i] = sqlType(t, round(longest(i)))
+func declare(columns []vector.Column, longest func(column int) int) []string {
+	fits := func(round func(int) int) bool { return rowBytes(columns, longest, round) <= temporaryRowBytes }
+	round := roundings[max(0, slices.IndexFunc(roundings, fits))]
+	declared := make([]string, len(columns))
+	for i, c := range columns {
+		declared[i] = sqlType(c.Type, round(longest(i)))
 	}
 	return declared
 }
 
-func rowBytes(types []vector.Type, longest func(column int) int, round func(int) int) (bytes int) {
-	for i, t := range types {
-		if isString(t.Kind) {
+func rowBytes(columns []vector.Column, longest func(column int) int, round func(int) int) (bytes int) {
+	for i, c := range columns {
+		if isString(c.Type.Kind) {
 			bytes += round(longest(i)) + stringOverhead
 		} else {
 			bytes += fixedBytes
@@ -72,7 +68,7 @@ func sqlType(t vector.Type, bytes int) string {
 	case !isString(t.Kind):
 		return t.String()
 	case t.Kind == vector.Blob && isLOB:
-		return "BLOB(2G)"
+		return longestBlob
 	case t.Kind == vector.Blob:
 		return fmt.Sprintf("VARBINARY(%d)", bytes)
 	case isLOB:

@@ -3,19 +3,19 @@
 package mend
 
 import (
-	"bytes"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"math"
 	"reflect"
-	"regexp"
 	"strconv"
 	"time"
 
 	"github.com/ibmdb/go_ibm_db"
 	"github.com/ibmdb/go_ibm_db/api"
+
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // slack is room for a number's sign, point and exponent, and for any value of fixed width.
@@ -167,33 +167,23 @@ var ctypes = map[api.SQLSMALLINT]api.SQLSMALLINT{
 	api.SQL_DBCLOB: api.SQL_C_DBCHAR,
 }
 
-// wholeDecimal matches a decimal whose fraction is zero.
-var wholeDecimal = regexp.MustCompile(`^(-?\d*)\.0*$`)
-
 // assign hands the client's answer to the program.
 func (o *output) assign() error {
-	value, err := o.value()
+	answer, err := o.value()
 	if err != nil {
 		return err
 	}
-	err = store(o.dest, value)
-	text, isText := value.([]byte)
-	switch {
-	case err == nil:
-	case value == nil:
+	err = store(o.dest, answer)
+	if err != nil && answer == nil {
 		return fmt.Errorf("it is NULL, which a %T cannot hold; use a sql.Null type or a pointer to a pointer: %w", o.dest, err)
-	case isText && isDecimal(o.declared.SQLType) && wholeDecimal.Match(text):
-		return store(o.dest, wholePart(text)) // an integer takes 12, but not 12.00
+	}
+	if text, isText := answer.([]byte); err != nil && isText && isDecimal(o.declared.SQLType) {
+		number, isNumber := value.ParseNumeral(string(text))
+		if whole := number.Shortest(); isNumber && whole.Fraction == "" {
+			return store(o.dest, []byte(whole.String())) // an integer takes 12, but not 12.00
+		}
 	}
 	return err
-}
-
-func wholePart(decimal []byte) []byte {
-	whole, _, _ := bytes.Cut(decimal, []byte("."))
-	if len(bytes.TrimPrefix(whole, []byte("-"))) == 0 {
-		return []byte("0")
-	}
-	return whole
 }
 
 func (o *output) value() (driver.Value, error) {

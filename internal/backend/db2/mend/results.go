@@ -3,6 +3,7 @@
 package mend
 
 import (
+	"cmp"
 	"errors"
 	"strings"
 
@@ -69,11 +70,8 @@ func (r *Rows) NextResultSet() error {
 		return nil
 	}
 	r.mayHaveMore = false
-	if !isNoResultSet(err) {
-		return err
-	}
-	if failure := skipResults(*odbcHandle.of(r.odbc)); failure != nil {
-		return failure
+	if isNoResultSet(err) {
+		return cmp.Or(skipResults(*odbcHandle.of(r.odbc)), err)
 	}
 	return err
 }

@@ -15,12 +15,20 @@ import (
 
 // Stmt binds OUT parameters itself, and reports the errors of later statements in its text.
 type Stmt struct {
-	// Stmt is embedded because the back end finds the markers' types among its fields.
 	*go_ibm_db.Stmt
 	conn *go_ibm_db.Conn
 	text string
 	// outputs keeps alive the buffers that the client points to.
 	outputs []*output
+}
+
+// DescribeMarker returns a marker's type by its number in ODBC, or 0 if the server has not described it.
+func (s *Stmt) DescribeMarker(i int) (sqlType, length, scale int) {
+	p := &(*stmtODBC.of(s.Stmt)).Parameters[i]
+	if !*isDescribed.of(p) {
+		return 0, 0, 0
+	}
+	return int(p.SQLType), int(p.Size), int(p.Decimal)
 }
 
 var errNeedsContext = errors.New("use ExecContext or QueryContext")
