@@ -26,7 +26,8 @@ type connectionString struct {
 
 func parseConnectionString(dsn string) (*connectionString, error) {
 	if path, ok := strings.CutPrefix(dsn, "duckdb:"); ok {
-		return parseDuckDB(path)
+		c := &connectionString{backend: DuckDB}
+		return c, c.splitQuery(path)
 	}
 	if strings.HasPrefix(dsn, "postgres://") || strings.HasPrefix(dsn, "postgresql://") {
 		return parsePostgres(dsn)
@@ -67,11 +68,6 @@ var (
 	errMalformedURL = inConnectionString.errorf("malformed URL; allowed: postgres://USER:PASSWORD@HOST:PORT/DATABASE?NAME=VALUE, " +
 		"with any of @ / ? # %% inside a part percent-encoded")
 )
-
-func parseDuckDB(path string) (*connectionString, error) {
-	c := &connectionString{backend: DuckDB}
-	return c, c.splitQuery(path)
-}
 
 func parsePostgres(dsn string) (*connectionString, error) {
 	parts := postgresURL.FindStringSubmatch(dsn)

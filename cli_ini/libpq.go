@@ -8,7 +8,8 @@ import (
 
 var (
 	// libpqPair matches key=value or key='value', with the blanks around it. A backslash escapes in both.
-	libpqPair   = regexp.MustCompile(`(?s)^\s*([^\s=]+)\s*=\s*('(?:[^'\\]|\\.)*'(?:\s|$)|(?:[^\s'\\]|\\.)(?:[^\s\\]|\\.)*\\?|$)\s*`)
+	// Its groups are the key, a value with its quotes, the same without them, and a value that has none.
+	libpqPair   = regexp.MustCompile(`(?s)^\s*([^\s=]+)\s*=\s*(?:('((?:[^'\\]|\\.)*)')(?:\s|$)|((?:[^\s'\\]|\\.)(?:[^\s\\]|\\.)*\\?|$))\s*`)
 	libpqEscape = regexp.MustCompile(`(?s)\\(.?)`)
 
 	// libpqKeys leaves out database and password, which Db2 has too.
@@ -18,27 +19,16 @@ var (
 
 // A pair is one key and value of a libpq string.
 type pair struct {
-	text         string // all of it, as written
-	key, written string
-}
-
-func (p pair) quoted() bool { return strings.HasPrefix(p.written, "'") }
-
-func (p pair) value() string {
-	value := p.written
-	if p.quoted() {
-		value = value[1 : len(value)-1]
-	}
-	return libpqEscape.ReplaceAllString(value, "$1")
+	text                string // all of it, as written
+	key, written, value string
+	quoted              bool
 }
 
 // splitPairs returns the pairs that a string starts with, and the rest, which is none.
 func splitPairs(dsn string) (pairs []pair, rest string) {
 	for match := libpqPair.FindStringSubmatch(dsn); match != nil; match = libpqPair.FindStringSubmatch(dsn) {
-		p := pair{text: match[0], key: match[1], written: match[2]}
-		if p.quoted() {
-			p.written = strings.TrimSpace(p.written)
-		}
+		p := pair{text: match[0], key: match[1], written: match[2] + match[4], quoted: match[2] != ""}
+		p.value = libpqEscape.ReplaceAllString(match[3]+match[4], "$1")
 		pairs, dsn = append(pairs, p), dsn[len(p.text):]
 	}
 	return pairs, dsn
@@ -50,7 +40,7 @@ func isLibpq(dsn string) bool {
 	pairs, _ := splitPairs(dsn)
 	meansDb2 := func(p pair) bool {
 		bare := p.key + "="
-		if !p.quoted() {
+		if !p.quoted {
 			bare += p.written
 		}
 		return db2Key.MatchString(bare) || strings.Contains(bare, ";") && !passwordName.MatchString(p.key)
@@ -69,13 +59,13 @@ func parseLibpq(dsn string) (*connectionString, error) {
 	for i, p := range pairs {
 		switch {
 		case isOursInConnectionString(p.key):
-			if err := c.assign(p.key, p.value()); err != nil {
+			if err := c.assign(p.key, p.value); err != nil {
 				return nil, err
 			}
 			continue
 		case passwordName.MatchString(p.key):
-			c.passwords = append(c.passwords, p.written, p.value())
-		case !p.quoted() && strayPassword.MatchString(p.written):
+			c.passwords = append(c.passwords, p.written, p.value)
+		case !p.quoted && strayPassword.MatchString(p.written):
 			return nil, inConnectionString.errorf(`part %d runs into the next; write an empty value as ''`, i+1)
 		}
 		c.inner += p.text

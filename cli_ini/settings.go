@@ -172,17 +172,15 @@ func findSetting(name string) (setting, error) {
 	if table, ok := strings.CutPrefix(strings.ToLower(name), NameTableDegreePrefix); ok {
 		return tableDegreeSetting(table)
 	}
+	var known []string
 	for _, s := range fixedSettings {
 		if strings.EqualFold(name, s.name) {
 			return s, nil
 		}
+		known = append(known, s.name)
 	}
 	if meant := nearestName(name); meant != "" {
 		return setting{}, fmt.Errorf("unknown setting %s; did you mean %s?", quoteIfHarmless(name), meant)
-	}
-	var known []string
-	for _, s := range fixedSettings {
-		known = append(known, s.name)
 	}
 	return setting{}, fmt.Errorf("unknown setting %s; allowed: %s and %s<table>",
 		quoteIfHarmless(name), strings.Join(known, ", "), NameTableDegreePrefix)

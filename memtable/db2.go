@@ -14,6 +14,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/raw"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/memtable/db2blob"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -66,14 +67,8 @@ func DecodeDb2(blob []byte, columns string) (*Table, error) {
 	return t, nil
 }
 
-var (
-	db2Definition = regexp.MustCompile(`(?i)^\s*(?:"((?:[^"\x00]|"")+)"\s*|([\pL_$#@][\pL\pN_$#@]*)\s+)` +
-		`(DOUBLE\s+PRECISION|\w+)\s*(?:\(\s*([^()]*?)\s*\))?\s*(\bNOT\s+NULL)?\s*(,|$)`)
-	db2Kinds = map[string]Kind{
-		"SMALLINT": SmallInt, "INTEGER": Integer, "INT": Integer, "BIGINT": BigInt,
-		"REAL": Real, "DOUBLE": Double, "VARCHAR": Varchar,
-	}
-)
+var db2Definition = regexp.MustCompile(`(?i)^\s*(?:"((?:[^"\x00]|"")+)"\s*|([\pL_$#@][\pL\pN_$#@]*)\s+)` +
+	`(DOUBLE\s+PRECISION|\w+)\s*(?:\(\s*([^()]*?)\s*\))?\s*(\bNOT\s+NULL)?\s*(,|$)`)
 
 // db2Column is a column as DecodeDb2's caller declares it.
 type db2Column struct {
@@ -103,8 +98,9 @@ func parseDb2Columns(list string) (declared []db2Column, err error) {
 			return nil, fmt.Errorf("expected a column definition such as V VARCHAR(255) at %.40q", list)
 		}
 		name, typeName, length := strings.ReplaceAll(match[1], `""`, `"`)+match[2], strings.Fields(match[3])[0], match[4]
-		c := db2Column{Column: Column{Name: name, Type: Type{Kind: db2Kinds[strings.ToUpper(typeName)]}}, notNull: match[5] != ""}
-		if c.Type.Kind == 0 {
+		sqlType := sqltype.Parse(typeName)
+		c := db2Column{Column: Column{Name: name, Type: sqlType.Wire()}, notNull: match[5] != ""}
+		if !sqlType.IsAmong("SMALLINT", "INTEGER", "INT", "BIGINT", "REAL", "DOUBLE", "VARCHAR") {
 			return nil, fmt.Errorf("column %s: Db2's layout of %s is not known; send it as VARCHAR and cast it", name, typeName)
 		}
 		if length != "" {
