@@ -187,6 +187,26 @@ func (c *Column) FullType(ctx context.Context) (*sqltype.Type, error) {
 	return &c.Declared, nil
 }
 
+// KeyOn returns the unique key by which rows can match on some columns. If there is none,
+// why names the indexes on them that do not count, each after a semicolon.
+func (t *Shape) KeyOn(columns []int) (found *Key, why string) {
+	wanted := slices.Sorted(slices.Values(columns))
+	for i := range t.Keys {
+		key := &t.Keys[i]
+		switch {
+		case key.Opaque != "" && !key.Primary:
+			// Its columns include those of its condition.
+			if slices.ContainsFunc(key.Columns, func(column int) bool { return slices.Contains(wanted, column) }) {
+				why += "; " + key.Name + " does not count, as " + key.Opaque
+			}
+		case !slices.Equal(slices.Compact(slices.Sorted(slices.Values(key.Columns))), wanted):
+		case found == nil || found.Nulls == NullsDistinct && !found.Primary: // of two, the stricter one decides
+			found = key
+		}
+	}
+	return found, why
+}
+
 // HasFixedDefault reports whether Default, or else NULL, is what every row gets.
 func (c *Column) HasFixedDefault() bool { return !c.Generates && !c.HiddenDefault }
 

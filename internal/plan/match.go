@@ -3,10 +3,10 @@ package plan
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 const stateNoKey = "42P10"
@@ -26,38 +26,15 @@ func (p *planner) matchKey() (*backend.Key, error) {
 	if err != nil {
 		return nil, err
 	}
-	var found *backend.Key
-	why := ""
-	for i := range p.Shape.Keys {
-		key := &p.Shape.Keys[i]
-		switch {
-		case key.Opaque != "" && !key.Primary:
-			if overlap(key.Columns, columns) { // its columns include those of its condition
-				why += "; " + key.Name + " does not count, as " + key.Opaque
-			}
-		case !sameColumns(key.Columns, columns):
-		case found == nil || found.Nulls == backend.NullsDistinct: // of two, the stricter one decides
-			found = key
-		}
-	}
+	found, why := p.Shape.KeyOn(columns)
 	if found == nil {
-		return nil, fault.New(stateNoKey, "KEY (%s) is no unique key of table %s%s", identList(s.Key), s.Table, why)
+		var names []string
+		for _, id := range s.Key {
+			names = append(names, id.Text)
+		}
+		return nil, fault.New(stateNoKey, "KEY (%s) is no unique key of table %s%s", strings.Join(names, ", "), s.Table, why)
 	}
 	return found, nil
-}
-
-func sameColumns(a, b []int) bool {
-	return slices.Equal(slices.Compact(slices.Sorted(slices.Values(a))), slices.Sorted(slices.Values(b)))
-}
-
-func identList(ids []sqltext.Ident) (list string) {
-	for i, id := range ids {
-		if i > 0 {
-			list += ", "
-		}
-		list += id.Text
-	}
-	return list
 }
 
 // keepsStored reports whether an update leaves a default field's column alone: a stored row must not be numbered anew.
