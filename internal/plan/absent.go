@@ -81,8 +81,8 @@ func (p *planner) givesPartOf(columns []int) bool {
 	return len(slices.Compact(p.presencesOf(columns))) > 1
 }
 
-// hidingKey returns the presences at whose NULL a row does not show which value of a key it takes.
-func (p *planner) hidingKey(key *backend.Key) []int {
+// presencesHiding returns the presences of the cells without which the client cannot tell a row's value of a key.
+func (p *planner) presencesHiding(key *backend.Key) []int {
 	takesFixedDefault := func(v backend.Value) bool {
 		in := p.Inputs[v.Input]
 		return slices.Contains(key.Columns, v.Column) && in.MayDefault() && !in.Generates

@@ -38,14 +38,14 @@ func bind(facts *Facts) (*planner, error) {
 	default:
 		p.bindSearched()
 	}
-	// A NULL is no error in a row that matches nothing, or that a conflict clause takes.
+	// Conversion refuses a NULL only if the row is sure to be stored. An UPDATE may match nothing, and a conflict clause may drop it.
 	for i := range p.targets {
 		p.targets[i].NotNull = p.targets[i].NotNull && len(p.Tuples) > 0 && !p.hasConflictClause()
 	}
 	return p, err
 }
 
-// clashingName returns why a set-based statement could read a table's column in place of its own, or "".
+// clashingName returns an obstacle if a column is named like one in the driver's own SQL, which would then read the wrong one.
 func clashingName(tables []backend.Table) string {
 	for _, t := range tables {
 		if t == nil {
@@ -73,7 +73,8 @@ func (p *planner) fill(input int, column *backend.Column) *value.Target {
 	return t
 }
 
-// pairer returns the way to pair a column with an expression. A marker fills it only if the statement uses that marker once.
+// pairer returns a function that pairs a column with its expression. A bare marker takes the
+// column's type, unless the statement uses it twice and so may need two types.
 func (p *planner) pairer() func(column int, expr sqltext.Expr) backend.Value {
 	uses := make([]int, len(p.Inputs))
 	for _, argument := range p.statement().Tokens.Arguments() {
@@ -110,7 +111,7 @@ func (p *planner) bindValues() error {
 	return nil
 }
 
-// bindConstants finds the arguments that are one value, and that only the conflict clause uses.
+// bindConstants finds the arguments that are no slices and that only the conflict clause uses. They need no column of the rows.
 func (p *planner) bindConstants() {
 	s := p.statement()
 	elsewhere := slices.Concat(slices.Concat(slices.Concat(s.Values...)...), s.Returning).Arguments()
@@ -198,10 +199,10 @@ func (p *planner) bindFields() error {
 	if err != nil {
 		return err
 	}
-	chooses := s.Columns != nil || s.Verb == sqltext.Delete
+	ignoresOthers := s.Columns != nil || s.Verb == sqltext.Delete
 	var tuple []backend.Value
 	for field, column := range columns {
-		if chooses && !slices.Contains(wanted, column) {
+		if ignoresOthers && !slices.Contains(wanted, column) {
 			continue
 		}
 		c, matches, label := &p.Shape.Columns[column], slices.Contains(key, column), p.label(field)
@@ -216,7 +217,7 @@ func (p *planner) bindFields() error {
 		p.fill(v.Input, c).NotZero = generatedKey && p.mayBeUnset(field)
 		defaults := label.Default
 		if matches && !c.HasDefault() && !c.Generates {
-			defaults = false // a NULL stands for itself, and matches as one
+			defaults = false // the default is NULL, so the key matches as any NULL does
 		}
 		if defaults && matches && c.HiddenDefault && !c.Generates {
 			return &fault.Error{Column: c.Name, State: fault.NotSupported, Err: fmt.Errorf("column %s: %w", c.Name, errHiddenKeyDefault)}

@@ -34,8 +34,8 @@ func (p *planner) changeStep() Step {
 	step.Filtered = p.Shape.HiddenKeys != "" || slices.ContainsFunc(s.Filter, mayNarrowTable)
 	assignsNothing := s.FromTable && p.Verb != sqltext.Delete && len(p.Set) == 0
 	step.Probes = p.Verb == sqltext.Modify || s.FromTable && p.ListsSkipped || assignsNothing
-	step.Probes = step.Probes || key.NotEnforced // a row may match several, so the count tells nothing
-	// A row that is overwritten need not be written, unless writing it could fail or be seen.
+	step.Probes = step.Probes || key.NotEnforced // one row may then match several, so the server's count does not tell which matched
+	// A row that a later one overwrites need not be written, unless that write could fail or a foreign key could see it.
 	step.LastWins = !p.Shape.Checked && !p.changesReferencedKey()
 	for _, v := range p.Set {
 		if v.Input == backend.Computed {
@@ -69,17 +69,17 @@ func (p *planner) addOtherKeys(step *Change) (obstacle string) {
 	for i := range p.Shape.Keys {
 		key := &p.Shape.Keys[i]
 		outside := func(v backend.Value) bool { return !slices.Contains(key.Columns, v.Column) }
-		asLenient := key.Nulls == backend.NullsDistinct || key.Nulls == p.MatchNulls || p.key.Primary
-		if key.Opaque == "" && asLenient && !slices.ContainsFunc(p.Match, outside) {
-			continue // it holds the matched key, so no other row can have it
+		noStricter := key.Nulls == backend.NullsDistinct || key.Nulls == p.MatchNulls || p.key.Primary
+		if key.Opaque == "" && noStricter && !slices.ContainsFunc(p.Match, outside) {
+			continue // it includes the columns that rows match by, so no other row can have its value
 		}
 		if key.Opaque == "" && !overlap(p.assigned(), key.Columns) && slices.ContainsFunc(key.Columns, p.isMadeUp) {
-			continue // it is new in each inserted row, unless a sequence lags
+			continue // the server makes up a new value for each row, unless a sequence is behind the stored ones
 		}
 		compared, obstacle := p.clientKey(key, slices.Concat(p.Match, p.Set))
 		if obstacle == "" {
 			step.Others = append(step.Others, compared)
-			step.Required = append(step.Required, p.hidingKey(key)...)
+			step.Required = append(step.Required, p.presencesHiding(key)...)
 		} else if skipsInserts || overlap(p.assigned(), key.Columns) {
 			return obstacle
 		}
@@ -87,7 +87,7 @@ func (p *planner) addOtherKeys(step *Change) (obstacle string) {
 	return ""
 }
 
-// mayNarrowTable reports whether a condition, or a part of it as in (tenant = 9 AND v < ?), may do without markers.
+// mayNarrowTable reports whether a condition may have a part without markers, as (tenant = 9 AND v < ?) does.
 func mayNarrowTable(e sqltext.Expr) bool { return len(e.Arguments()) == 0 || e.Has("AND") }
 
 // searchedObstacle is for UPDATE and DELETE … WHERE.

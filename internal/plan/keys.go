@@ -9,7 +9,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// clientKey returns a key in terms of the inputs, or why only the server can compare it.
+// clientKey returns the inputs by which the client compares a key, or why only the server can compare it.
 func (p *planner) clientKey(key *backend.Key, values []backend.Value) (compared sift.Key, obstacle string) {
 	if key.Opaque != "" {
 		return compared, fmt.Sprintf("key %s cannot be judged on the client: %s", key.Name, key.Opaque)
@@ -44,7 +44,7 @@ func (p *planner) clientKey(key *backend.Key, values []backend.Value) (compared 
 }
 
 // takesUnknownDefault reports whether a NULL in an input may stand for a default that other rows have too.
-// MODIFY writes a row with such an absent cell by itself, and can compare the rest.
+// An absent cell of MODIFY does not count, since its row goes by itself: see presencesHiding.
 func (p *planner) takesUnknownDefault(in backend.Input) bool {
 	mayDefault := in.Defaults || in.MayDefault() && p.Verb == sqltext.Insert
 	return mayDefault && in.HasDefault() && (!in.Generates || in.Steady)
@@ -78,7 +78,7 @@ func (p *planner) insertKeys(keys []backend.Key) (found insertKeys) {
 	return found
 }
 
-// probedKeys are the table's keys, as far as a query can find their stored values.
+// probedKeys returns the table's keys, or only an obstacle if a query could not tell which rows clash with stored ones.
 func (p *planner) probedKeys() insertKeys {
 	if p.Shape.HiddenKeys != "" {
 		return insertKeys{obstacle: p.Shape.HiddenKeys}
@@ -99,7 +99,7 @@ func (p *planner) isTriggered(column int) bool {
 	return p.Shape.Columns[column].Triggered&p.events() != 0
 }
 
-// collated returns why = may find more values equal than the client does, or "".
+// collated returns an obstacle if the server's = may take values for equal that the client tells apart, or else "".
 func (p *planner) collated(columns []int) string {
 	for _, c := range columns {
 		if column := &p.Shape.Columns[c]; column.Collated {

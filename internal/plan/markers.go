@@ -12,6 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
+// hasOpenInputs reports whether some marker has no type yet.
 func (p *planner) hasOpenInputs() bool {
 	return slices.ContainsFunc(p.Inputs, func(in backend.Input) bool { return in.Column == nil })
 }
@@ -95,7 +96,7 @@ func (p *planner) columnArguments() ([]bool, error) {
 func (p *planner) refuseExclusions(columns []bool) error {
 	const cause = "would run once for each element and so match the rows of all the others"
 	const remedy = "write NOT IN (SELECT value FROM TABLE(?) AS k)"
-	// Among other elements, a slice makes sense only beside one that picks the rows for each statement.
+	// In NOT IN (?, 7), a slice makes sense only beside another slice that picks the rows for each statement.
 	alone := !slices.Contains(columns[slices.Index(columns, true)+1:], true)
 	for i, isColumn := range columns {
 		if isColumn && (p.Lists.InNegatedList(i) || alone && p.Lists.AmongNegated(i)) {

@@ -8,7 +8,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// leavesTraces reports whether inserted rows do more than a rollback takes back, or than the table shows in any order.
+// leavesTraces reports whether an insert uses a sequence or fires a trigger. A rollback may not undo those, and they show the rows' order.
 func (p *planner) leavesTraces() bool {
 	return p.sequenceColumn() != "" || p.Shape.Triggers&p.events() != 0
 }
@@ -24,6 +24,7 @@ func (p *planner) costliestKey() (best []int) {
 	return best
 }
 
+// orderShows reports whether anyone could tell that the rows were inserted in another order than the input's.
 func (p *planner) orderShows(step Step) bool {
 	if upsert, ok := step.(*Upsert); ok && upsert.Consecutive || len(p.Tuples) == 0 {
 		return true
@@ -40,7 +41,7 @@ func (p *planner) orderShows(step Step) bool {
 		slices.ContainsFunc(p.Tuples[0], func(v backend.Value) bool { return analyse.FollowsOrder(p.Dialect, v.Expr) })
 }
 
-// indexCost ranks keys by what their index suffers from rows in another order.
+// indexCost estimates the bytes of a key. The larger its index, the more it gains from sorted rows.
 func (p *planner) indexCost(inputs []int) (cost int) {
 	for _, input := range inputs {
 		if t := p.Inputs[input].Type; t.Kind == vector.Varchar || t.Kind == vector.Blob {
@@ -59,7 +60,7 @@ type Deferral uint8
 const (
 	// ConvertsFirst is for a write that cannot be taken back without trace, or that reads its rows often.
 	ConvertsFirst Deferral = iota
-	// ReadsKeysFirst and ReadsOnce allow it. The first converts some values twice.
+	// ReadsKeysFirst and ReadsOnce allow it. Under the first, the keys are converted once more beforehand.
 	ReadsKeysFirst
 	ReadsOnce
 )

@@ -9,7 +9,7 @@ import (
 
 // References is how a statement that inserts keeps to the table's foreign keys to itself.
 type References struct {
-	// Links are the ways in which two rows must not meet in one statement.
+	// Links tell which rows refer to each other so that they need separate statements.
 	Links []sift.Link
 	// Unseen holds the foreign keys whose parents the client cannot recognise among
 	// the rows. A row whose parent is not stored yet goes by itself.
@@ -30,7 +30,8 @@ type Hierarchy struct {
 type Parent struct {
 	Match
 	ParentInputs []int
-	// MayBeStored says that a later row may only repeat a stored parent, that its children need not wait for it, and that a query can tell.
+	// MayBeStored says that a query should ask which parents are stored already.
+	// Their children need not wait for a later row that only updates such a parent.
 	MayBeStored bool
 }
 
@@ -77,7 +78,7 @@ func (p *planner) withoutComputedScope(r backend.Reference) (rest backend.Refere
 	return rest
 }
 
-// references returns the obstacle if the client cannot tell what some row refers to.
+// references returns how rows can refer to each other, or an obstacle if the client cannot tell what some row refers to.
 func (p *planner) references() (found References, obstacle string) {
 	// A server that checks at the end of a statement takes its rows in any order, and the hint accepts that.
 	anyOrder := p.statement().ParentsFirst && !p.Traits.ChecksReferencesEarly

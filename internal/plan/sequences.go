@@ -62,8 +62,8 @@ func (p *planner) sequenceUses(column int) (written int, byDefault bool) {
 	return 0, p.Shape.Columns[column].Sequence
 }
 
-// mayShareSequence reports whether an expression could see another's use of a
-// sequence, which a server that works a column at a time would put in another order.
+// mayShareSequence reports whether a row may use one sequence in two places. A server that
+// computes a column at a time would then hand its values out in another order than single rows get.
 func (p *planner) mayShareSequence() bool {
 	written, defaults := 0, 0
 	for column := range p.Shape.Columns {

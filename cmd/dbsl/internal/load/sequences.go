@@ -12,8 +12,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// draw is a sequence that fills a column, and the table whose rows it fills: the loaded one, or a partition of that.
-type draw struct{ sequence, table string }
+// sequenceUse is a sequence that fills a column, and the table whose rows it fills: the loaded one, or a partition of that.
+type sequenceUse struct{ sequence, table string }
 
 // advanceSequences keeps later rows from drawing the ids that --keep-ids has stored.
 func (l *loader) advanceSequences(ctx context.Context) error {
@@ -22,15 +22,15 @@ func (l *loader) advanceSequences(ctx context.Context) error {
 	}
 	for _, index := range l.columns {
 		c := &l.table.Columns[index]
-		draws, err := l.table.drawsOf(ctx, c)
-		for i := 0; i < len(draws) && err == nil; i++ {
-			err = l.table.advance(ctx, c, draws[i])
+		uses, err := l.table.sequencesOf(ctx, c)
+		for i := 0; i < len(uses) && err == nil; i++ {
+			err = l.table.advance(ctx, c, uses[i])
 		}
 		if err != nil {
 			return fmt.Errorf("moving the sequence of column %s: %w", c.Name, err)
 		}
 		mayDraw := strings.Contains(c.Default, "nextval(") || holdsNumbers(c) && (c.Sequence || c.ShowsGeneratedKey)
-		if mayDraw && len(draws) == 0 {
+		if mayDraw && len(uses) == 0 {
 			l.summary.Notes = append(l.summary.Notes, fmt.Sprintf(
 				"column %s does not take a sequence's values as they are, so none was moved: if one is behind it, call setval", c.Name))
 		}
@@ -42,9 +42,9 @@ func holdsNumbers(c *backend.Column) bool {
 	return c.Declared.Kind.IsExact()
 }
 
-// postgresDraws gives a column's default, or else its domain's, and the sequence that it owns.
+// postgresSequenceUses gives a column's default, or else its domain's, and the sequence that it owns.
 // A row may come through any table above or below a partition, and each can have a default of its own.
-const postgresDraws = `SELECT family.filled::text, coalesce(pg_catalog.pg_get_expr(d.adbin, d.adrelid), pg_catalog.pg_get_expr(t.typdefaultbin, 0), ''),
+const postgresSequenceUses = `SELECT family.filled::text, coalesce(pg_catalog.pg_get_expr(d.adbin, d.adrelid), pg_catalog.pg_get_expr(t.typdefaultbin, 0), ''),
 		coalesce(pg_catalog.pg_get_serial_sequence(family.member::text, a.attname), '')
 	FROM CAST($1::text AS regclass) AS own, LATERAL (
 		SELECT own, own, 0
@@ -55,24 +55,24 @@ const postgresDraws = `SELECT family.filled::text, coalesce(pg_catalog.pg_get_ex
 	LEFT JOIN pg_catalog.pg_attrdef d ON d.adrelid = a.attrelid AND d.adnum = a.attnum
 	ORDER BY family.level`
 
-// drawsOf names each sequence once.
-func (t *table) drawsOf(ctx context.Context, c *backend.Column) (draws []draw, err error) {
+// sequencesOf names each sequence once.
+func (t *table) sequencesOf(ctx context.Context, c *backend.Column) (uses []sequenceUse, err error) {
 	if !holdsNumbers(c) {
 		return nil, nil
 	}
 	found := [][]string{{t.SQL, c.Default, ""}}
 	if t.dialect == sqltext.Postgres {
-		found, err = t.queryTexts(ctx, postgresDraws, t.SQL, c.Name)
+		found, err = t.queryTexts(ctx, postgresSequenceUses, t.SQL, c.Name)
 	}
 	for _, row := range found {
 		filled, expression, sequence := row[0], row[1], row[2]
 		drawn, _ := analyse.NextValueOf(expression)
 		sequence = cmp.Or(drawn, sequence)
-		if sequence != "" && !slices.ContainsFunc(draws, func(d draw) bool { return d.sequence == sequence }) {
-			draws = append(draws, draw{sequence, filled})
+		if sequence != "" && !slices.ContainsFunc(uses, func(d sequenceUse) bool { return d.sequence == sequence }) {
+			uses = append(uses, sequenceUse{sequence, filled})
 		}
 	}
-	return draws, err
+	return uses, err
 }
 
 // These give a sequence's full name, whether it ascends, its range, and SQL for the value that it has reached.
@@ -103,7 +103,7 @@ func (t *table) describeSequence(ctx context.Context, sequence string) ([][]stri
 }
 
 // advance moves a sequence on to the furthest stored value that it could give. It never moves one back, as other tables may share it.
-func (t *table) advance(ctx context.Context, c *backend.Column, d draw) error {
+func (t *table) advance(ctx context.Context, c *backend.Column, d sequenceUse) error {
 	found, err := t.describeSequence(ctx, d.sequence)
 	if err != nil {
 		return err
