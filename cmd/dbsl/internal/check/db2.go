@@ -70,9 +70,7 @@ func repeated(format string) string {
 }
 
 func catalog(s *scratch) {
-	db := s.pool()
-	db.SetMaxOpenConns(1) // descriptions belong to a connection
-	s.on = db
+	s.oneConnection() // descriptions belong to a connection
 	s.writeSet(nil, insertItems+accepting, items(1, 1, "a"))
 	s.exec("CREATE UNIQUE INDEX {other} ON {t} (label)")
 	s.writeSet([]int{1}, insertItems+accepting, []item{{2, "a"}, {3, "b"}})
@@ -130,8 +128,7 @@ func skipsAndModifies(s *scratch) {
 	s.writeSet([]int{2}, insertItems+accepting, []item{{1, "a"}, {1, "b"}})
 	s.writeSet([]int{1}, insertItems+accepting, items(1, 2, "c"))
 	s.writeSet(nil, modifyItems, items(2, 2, "d"))
-	s.holds(3, "id = 1 AND label = 'a' OR label = 'd'")
-	s.holds(3, everyRow)
+	s.holdsOnly(3, "id = 1 AND label = 'a' OR label = 'd'")
 }
 
 func notEnforcedKeys(s *scratch) {
@@ -160,8 +157,7 @@ func wideRows(s *scratch) {
 func tableArgument(s *scratch) {
 	s.exec("INSERT INTO {t} VALUES (1, 'a'), (2, 'b')")
 	s.exec("DELETE FROM {t} WHERE label IN (SELECT value FROM TABLE(?) AS k)", []string{"a", "c"})
-	s.holds(1, "id = 2")
-	s.holds(1, everyRow)
+	s.holdsOnly(1, "id = 2")
 }
 
 func returning(s *scratch) {
@@ -187,8 +183,7 @@ func savepoints(s *scratch) {
 	s.refuses(fault.DuplicateKey, 2, insertItems, items(0, 2, "b"))
 	s.write(nil, insertItems, items(3, 1, "a"))
 	s.must(commit())
-	s.holds(3, "label = 'a'")
-	s.holds(3, everyRow)
+	s.holdsOnly(3, "label = 'a'")
 }
 
 func states(s *scratch) {
@@ -205,18 +200,20 @@ func states(s *scratch) {
 func lockTimeout(s *scratch) {
 	s.begin(s.DB)
 	s.exec("LOCK TABLE {t} IN EXCLUSIVE MODE")
-	commit := s.begin(s.pool())
-	s.exec("SET CURRENT LOCK TIMEOUT NOT WAIT")
-	_, failure := s.try("DELETE FROM {t}")
+	s.losesTransaction("DELETE FROM {t}")
+}
+
+// losesTransaction runs a statement that must meet another transaction's lock, and so lose its own transaction.
+func (s *scratch) losesTransaction(statement string, args ...any) {
+	commit := s.begin(s.impatient())
+	_, failure := s.try(statement, args...)
 	err := commit()
 	s.require(errors.Is(err, dbsl.ErrTransactionLost), "the statement gave %v, and Commit %v", failure, err)
 }
 
 // impatient makes the next statements run on one connection that waits for no lock.
 func (s *scratch) impatient(options ...dbsl.Option) *sql.DB {
-	db := s.pool(options...)
-	db.SetMaxOpenConns(1)
-	s.on = db
+	db := s.oneConnection(options...)
 	s.exec("SET CURRENT LOCK TIMEOUT NOT WAIT")
 	return db
 }
@@ -239,10 +236,7 @@ func lockTimeoutInSet(s *scratch) {
 func timeoutInPrepare(s *scratch) {
 	s.begin(s.DB)
 	s.exec("ALTER TABLE {t} ADD COLUMN n INTEGER")
-	commit := s.begin(s.impatient())
-	_, failure := s.try("DELETE FROM {t} WHERE id = ?", 1)
-	err := commit()
-	s.require(errors.Is(err, dbsl.ErrTransactionLost), "the statement gave %v, and Commit %v", failure, err)
+	s.losesTransaction("DELETE FROM {t} WHERE id = ?", 1)
 }
 
 func uncommittedRead(s *scratch) {
@@ -270,9 +264,7 @@ func unloggedTable(s *scratch) {
 
 func temporaryTables(s *scratch) {
 	const declare = "DECLARE GLOBAL TEMPORARY TABLE SESSION.%s (id INTEGER) ON COMMIT PRESERVE ROWS %s"
-	db := s.pool()
-	db.SetMaxOpenConns(1)
-	s.on = db
+	s.oneConnection()
 	s.needs(fmt.Sprintf(declare, "{t}", "LOGGED"))
 	s.needs(fmt.Sprintf(declare, "{other}", "NOT LOGGED"))
 	s.write(nil, "INSERT INTO SESSION.{t} VALUES (?)"+accepting, []int{1, 2})

@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -96,21 +97,18 @@ func clientCodePage(s *scratch) {
 // largeBlob sends one piece of the largest size, within what a default transaction log holds.
 func largeBlob(s *scratch) {
 	const length, bytesPerRow, most = 1000, 2002, 50 << 20
-	texts := make([]string, max(1, min(s.Settings.LOBFileThreshold, most)/bytesPerRow-1))
-	text := strings.Repeat("x", length)
-	for i := range texts {
-		texts[i] = text
-	}
+	rows := max(1, int(min(s.Settings.LOBFileThreshold, most))/bytesPerRow-1)
+	texts := slices.Repeat([]string{strings.Repeat("x", length)}, rows)
 	report := s.write(nil, "INSERT INTO {t} VALUES (?)", texts)
-	s.holds(len(texts), fmt.Sprint("LENGTH(v) = ", length))
-	if s.err == nil && report.Route != dbsl.RouteMemoryTable {
-		s.err = untestable{fmt.Errorf("the rows took %s", describeRoute(report))}
+	s.holds(rows, fmt.Sprint("LENGTH(v) = ", length))
+	if report.Route != dbsl.RouteMemoryTable {
+		s.must(untestable{fmt.Errorf("the rows took %s", describeRoute(report))})
 	}
-	s.result = fmt.Sprintf("a piece of %d bytes arrived whole", len(texts)*bytesPerRow)
+	s.result = fmt.Sprintf("a piece of %d bytes arrived whole", rows*bytesPerRow)
 	s.must(withSession(s.ctx, s.DB, func(session backend.Session) error {
 		workable := session.(interface{ WorkableBytes() int64 }).WorkableBytes()
 		if workable > 0 {
-			s.result = fmt.Sprintf("the client refused %d bytes, so the rows go in pieces of %d", len(texts)*bytesPerRow, workable)
+			s.result = fmt.Sprintf("the client refused %d bytes, so the rows go in pieces of %d", rows*bytesPerRow, workable)
 		}
 		return nil
 	}))

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"database/sql"
@@ -76,15 +77,13 @@ func (s *scratch) create(object, definition string) {
 
 // require fails the test unless something holds.
 func (s *scratch) require(holds bool, format string, args ...any) { //nolint:revive // an assertion, and no flag
-	if s.err == nil && !holds {
-		s.err = fmt.Errorf(format, args...)
+	if !holds {
+		s.must(fmt.Errorf(format, args...))
 	}
 }
 
 func (s *scratch) must(err error) {
-	if s.err == nil {
-		s.err = err
-	}
+	s.err = cmp.Or(s.err, err)
 }
 
 // pool returns one of the test's own, which knows nothing of the server yet.
@@ -95,6 +94,14 @@ func (s *scratch) pool(options ...dbsl.Option) *sql.DB {
 		return s.DB
 	}
 	s.undo = append(s.undo, db.Close)
+	return db
+}
+
+// oneConnection makes the next statements run on a single connection of the test's own.
+func (s *scratch) oneConnection(options ...dbsl.Option) *sql.DB {
+	db := s.pool(options...)
+	db.SetMaxOpenConns(1)
+	s.on = db
 	return db
 }
 
@@ -134,8 +141,8 @@ func (s *scratch) exec(statement string, args ...any) {
 // needs runs a statement without which the test cannot go on.
 func (s *scratch) needs(statement string) {
 	_, err := s.try(statement)
-	if s.err == nil && err != nil {
-		s.err = untestable{err}
+	if err != nil {
+		s.must(untestable{err})
 	}
 }
 
@@ -177,6 +184,12 @@ func (s *scratch) holds(rows int, condition string) {
 	var count int
 	s.read("SELECT COUNT(*) FROM {t} WHERE "+condition, &count)
 	s.require(count == rows, "%d rows instead of %d have %s", count, rows, condition)
+}
+
+// holdsOnly is holds for a table that must have no other rows.
+func (s *scratch) holdsOnly(rows int, condition string) {
+	s.holds(rows, condition)
+	s.holds(rows, everyRow)
 }
 
 // describeRoute spells the way that a statement has taken.

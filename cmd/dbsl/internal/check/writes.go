@@ -83,8 +83,7 @@ func smallInsert(s *scratch) {
 func acceptingDuplicates(s *scratch) {
 	s.exec("INSERT INTO {t} VALUES (2, 'old')")
 	s.summarise(s.write([]int{1, 3}, insertItems+accepting, []item{{2, "stored"}, {3, "first"}, {3, "second"}, {4, "last"}}))
-	s.holds(3, "id = 2 AND label = 'old' OR id = 3 AND label = 'first' OR id = 4")
-	s.holds(3, everyRow)
+	s.holdsOnly(3, "id = 2 AND label = 'old' OR id = 3 AND label = 'first' OR id = 4")
 }
 
 func allOrNothing(s *scratch) {
@@ -96,16 +95,14 @@ func allOrNothing(s *scratch) {
 func modify(s *scratch) {
 	s.exec("INSERT INTO {t} VALUES (1, 'old')")
 	s.summarise(s.write(nil, modifyItems, items(1, 2, "new")))
-	s.holds(2, "label = 'new'")
-	s.holds(2, everyRow)
+	s.holdsOnly(2, "label = 'new'")
 }
 
 func updateAndDelete(s *scratch) {
 	s.exec("INSERT INTO {t} VALUES (1, 'old'), (2, 'old')")
 	s.write([]int{2}, "UPDATE {t} FROM TABLE ?", items(2, 2, "new"))
 	s.write([]int{1}, "DELETE FROM {t} FROM TABLE ?", items(0, 2, ""))
-	s.holds(1, "id = 2 AND label = 'new'")
-	s.holds(1, everyRow)
+	s.holdsOnly(1, "id = 2 AND label = 'new'")
 }
 
 func largeInsert(s *scratch) {
