@@ -24,8 +24,8 @@ type converter func(dst *vector.Vector, first, n, room int) (int, error)
 // newConverter picks the loop for a field's Go type and its target, once.
 func newConverter(f *Field, t *value.Target) converter {
 	f = f.unwrapped(t)
-	if spell := spellerOf(f, t); spell != nil {
-		return spellingConverter(f, t, spell)
+	if format := formatterOf(f, t); format != nil {
+		return formattingConverter(f, t, format)
 	}
 	if t.Adapts(f.boxedType()) {
 		return boxingConverter(f, t)

@@ -75,7 +75,7 @@ func (f Field) ending(t reflect.Type) Field {
 		}
 		// big.Int and its like have all their methods on the pointer.
 		onlyOnPointer := t.NumMethod() > 0 && t.Elem().NumMethod() == 0
-		f.byAddress = onlyOnPointer && value.KindOf(t.Elem()) == value.GoOther || spellsByPointer(t)
+		f.byAddress = onlyOnPointer && value.KindOf(t.Elem()) == value.GoOther || formatsByPointer(t)
 		f.Optional = true
 		f, t = f.through(t.Elem()), t.Elem()
 	}
@@ -86,13 +86,13 @@ func (f Field) ending(t reflect.Type) Field {
 	return f
 }
 
-// spellsByPointer reports whether a pointer type has a method such as String,
+// formatsByPointer reports whether a pointer type has a method such as String,
 // MarshalJSON or Int64Value that its element lacks.
-func spellsByPointer(pointer reflect.Type) bool {
+func formatsByPointer(pointer reflect.Type) bool {
 	for method := range pointer.Methods() {
 		_, shared := pointer.Elem().MethodByName(method.Name)
-		spells := method.Name == "String" || strings.HasPrefix(method.Name, "Marshal") || strings.HasSuffix(method.Name, "Value")
-		if spells && !shared {
+		formats := method.Name == "String" || strings.HasPrefix(method.Name, "Marshal") || strings.HasSuffix(method.Name, "Value")
+		if formats && !shared {
 			return true
 		}
 	}

@@ -55,8 +55,8 @@ type Rules struct {
 	Format func(value any) (text string, ok bool)
 	// Adapter, if set, is asked first about Go types with methods.
 	Adapter Adapter
-	// Speller, if set beside Format, returns the short cut for a Go type, or nil.
-	Speller func(reflect.Type) Speller
+	// FormatterFor, if set beside Format, returns the short cut for a Go type, or nil.
+	FormatterFor func(reflect.Type) Formatter
 }
 
 // Adapter converts the Go types whose methods mean something to the inner
@@ -156,9 +156,9 @@ func (t *Target) IntegerRange() (low, high int64) {
 	return low, ^low
 }
 
-// Speller is a short cut for one Go type to the text that Format or Adapter
+// Formatter is a short cut for one Go type to the text that Format or Adapter
 // gives. It appends that text, or reports false to leave the value to them.
-type Speller func(text []byte, value reflect.Value) ([]byte, bool)
+type Formatter func(text []byte, value reflect.Value) ([]byte, bool)
 
 // TakesAllOf reports whether the target stores every value of a type as it is.
 func (t *Target) TakesAllOf(from vector.Type) bool {

@@ -76,8 +76,8 @@ func (f *formatter) format(value any) (string, bool) {
 	return text, isText && err == nil
 }
 
-// speller spares the values of a field an interface and a string each.
-func (f *formatter) speller(reflect.Type) value.Speller {
+// formatterFor spares the values of a field an interface and a string each.
+func (f *formatter) formatterFor(reflect.Type) value.Formatter {
 	l := new(literal)
 	return func(text []byte, value reflect.Value) ([]byte, bool) {
 		l.text = text

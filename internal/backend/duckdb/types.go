@@ -40,7 +40,7 @@ func sendAsText(c *backend.Column, t *sqltype.Type) {
 	switch {
 	case t.Members != nil:
 		nested := newFormatter(t)
-		c.Depth, c.Adapter, c.Format, c.Speller = t.Depth(), nested, nested.format, nested.speller
+		c.Depth, c.Adapter, c.Format, c.FormatterFor = t.Depth(), nested, nested.format, nested.formatterFor
 	case t.Base == "ENUM":
 		c.Inexact = false
 	case t.Base == "JSON":

@@ -128,8 +128,8 @@ func TestRecoders(t *testing.T) {
 	}
 }
 
-// A speller's text has to stay in binary COPY, and to mean what pgx would have sent.
-func TestSpellersAgreeWithPgx(t *testing.T) {
+// A formatter's text has to stay in binary COPY, and to mean what pgx would have sent.
+func TestFormattersAgreeWithPgx(t *testing.T) {
 	type tag string
 	for oid, values := range map[uint32][]any{
 		pgtype.IntervalOID:  {time.Duration(0), -90 * time.Minute, 1500 * time.Nanosecond, time.Duration(math.MinInt64)},
@@ -140,11 +140,11 @@ func TestSpellersAgreeWithPgx(t *testing.T) {
 		pgtype.TextArrayOID: {[]string{"", "NULL", `"\{,} `}, []tag{"a"}},
 	} {
 		for _, given := range values {
-			spell := adapter{oid: oid, json: oid == pgtype.JSONBOID}.speller(reflect.TypeOf(given))
-			text, spelled := spell(nil, reflect.ValueOf(given))
+			format := adapter{oid: oid, json: oid == pgtype.JSONBOID}.formatterFor(reflect.TypeOf(given))
+			text, formatted := format(nil, reflect.ValueOf(given))
 			binary, recoded := recoders[oid](nil, string(text))
 			want, err := pgtype.NewMap().Encode(oid, pgtype.BinaryFormatCode, given, nil)
-			if err != nil || !spelled || !recoded || pgxText(t, oid, binary) != pgxText(t, oid, want) {
+			if err != nil || !formatted || !recoded || pgxText(t, oid, binary) != pgxText(t, oid, want) {
 				t.Errorf("%v became %s and %x, but %x in pgx (%v)", given, text, binary, want, err)
 			}
 		}

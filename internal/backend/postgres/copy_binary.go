@@ -111,7 +111,7 @@ func recodeInet(dst []byte, text string) ([]byte, bool) {
 	return append(append(dst, family, byte(prefix.Bits()), notCIDR, byte(len(octets))), octets...), err == nil
 }
 
-// recodeInterval takes what spellDuration writes: [-]h:mm:ss.ffffff.
+// recodeInterval takes what formatDuration writes: [-]h:mm:ss.ffffff.
 func recodeInterval(dst []byte, text string) ([]byte, bool) {
 	const noDaysOrMonths = 0
 	clock, negative := strings.CutPrefix(text, "-")

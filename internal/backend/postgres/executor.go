@@ -260,7 +260,7 @@ func (s *session) forPgx(oids []uint32, args []any) []any {
 			// pgx picks an encoding by the description's type, and bytea's is the bytes themselves.
 			oids[i], args[i] = pgtype.ByteaOID, a.data
 		} else if oid := oids[i]; slices.Contains(calendarTypes, oid) {
-			if text, ok := s.spellAs(oid)(arg); ok {
+			if text, ok := s.formatAs(oid)(arg); ok {
 				args[i] = text
 			}
 		}

@@ -19,7 +19,7 @@ func (s *session) heedRegisteredType(c *backend.Column, facts *columnFacts) {
 	if own == usual || s.untyped {
 		return
 	}
-	c.Speller = nil
+	c.FormatterFor = nil
 	c.Adapter = registeredType{session: s, Type: own, base: facts.Type.OID, asText: travelsAs(&facts.Type).Kind == 0}
 }
 

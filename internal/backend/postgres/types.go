@@ -79,9 +79,9 @@ func (s *session) newColumn(facts *columnFacts) backend.Column {
 		c.WallClock = true
 		c.Inexact = c.Declared.Step > time.Microsecond
 	case 0:
-		c.Type.Kind, c.Cast, c.Format = vector.Varchar, true, s.spellAs(facts.OID, t.fallbacks()...)
+		c.Type.Kind, c.Cast, c.Format = vector.Varchar, true, s.formatAs(facts.OID, t.fallbacks()...)
 		if !s.untyped {
-			c.Speller = adapts.speller
+			c.FormatterFor = adapts.formatterFor
 		}
 		c.Inspect = s.inspector(t)
 		if t.OID == moneyOID {

@@ -8,28 +8,28 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// spellerOf returns the target's short cut for a field, or nil.
-func spellerOf(f *Field, t *value.Target) value.Speller {
-	if t.Speller == nil || t.AsText || f.byAddress || f.kind == value.GoDynamic || f.kind == value.GoString || f.kind == value.GoBytes {
+// formatterOf returns the target's short cut for a field, or nil.
+func formatterOf(f *Field, t *value.Target) value.Formatter {
+	if t.FormatterFor == nil || t.AsText || f.byAddress || f.kind == value.GoDynamic || f.kind == value.GoString || f.kind == value.GoBytes {
 		return nil
 	}
-	return t.Speller(f.leaf)
+	return t.FormatterFor(f.leaf)
 }
 
-func spellingConverter(f *Field, t *value.Target, spell value.Speller) converter {
+func formattingConverter(f *Field, t *value.Target, format value.Formatter) converter {
 	var text []byte
-	spelled := func(row int) (ok bool) {
+	formatted := func(row int) (ok bool) {
 		defer func() { _ = recover() }() // PutAny meets the panic again, and reports it
 		v := f.reflected(row)
 		if !v.IsValid() || (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.IsNil() {
 			return false
 		}
-		text, ok = spell(text[:0], v)
+		text, ok = format(text[:0], v)
 		return ok
 	}
 	return func(dst *vector.Vector, first, n, room int) (int, error) {
 		return putEach(dst, n, room, func(i int) error {
-			if spelled(first + i) {
+			if formatted(first + i) {
 				return t.PutVarchar(dst, raw.AsString(text))
 			}
 			return t.PutAny(dst, f.value(first+i))

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
-// spellAs returns a function that gives pgx's text for a Go value, as the first of the types that pgx can encode it as.
-func (s *session) spellAs(oid uint32, fallbacks ...uint32) func(any) (string, bool) {
+// formatAs returns a function that gives pgx's text for a Go value, as the first of the types that pgx can encode it as.
+func (s *session) formatAs(oid uint32, fallbacks ...uint32) func(any) (string, bool) {
 	oids := append([]uint32{oid}, fallbacks...)
 	if s.untyped {
 		oids = slices.Insert(oids, 0, 0)

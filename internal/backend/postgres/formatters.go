@@ -13,21 +13,21 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
-// speller returns a faster way to pgx's text for the commonest pairs of a column and a Go type, or nil.
-func (a adapter) speller(t reflect.Type) value.Speller {
+// formatterFor returns a faster way to pgx's text for the commonest pairs of a column and a Go type, or nil.
+func (a adapter) formatterFor(t reflect.Type) value.Formatter {
 	switch plain := t.NumMethod() == 0; {
 	case a.oid == pgtype.IntervalOID && t == reflect.TypeFor[time.Duration]():
-		return spellDuration
+		return formatDuration
 	case a.oid == pgtype.InetOID && t == reflect.TypeFor[netip.Addr]():
-		return spellAddress
+		return formatAddress
 	case a.oid == pgtype.NumericOID && t == reflect.TypeFor[float64]():
-		return spellFloat
+		return formatFloat
 	case a.oid == pgtype.NumericOID && plain && isSigned(t):
-		return spellInteger
+		return formatInteger
 	case a.json && plain && (t.Kind() == reflect.Struct || t.Kind() == reflect.Map):
-		return spellJSON
+		return formatJSON
 	case plain && t.Kind() == reflect.Slice && t.Elem().NumMethod() == 0 && a.holdsPlainly(t.Elem()):
-		return spellArray
+		return formatArray
 	}
 	return nil
 }
@@ -45,7 +45,7 @@ func (a adapter) holdsPlainly(element reflect.Type) bool {
 
 func isSigned(t reflect.Type) bool { return t.Kind() >= reflect.Int && t.Kind() <= reflect.Int64 }
 
-func spellArray(text []byte, v reflect.Value) ([]byte, bool) {
+func formatArray(text []byte, v reflect.Value) ([]byte, bool) {
 	text = append(text, '{')
 	for i := range v.Len() {
 		if i > 0 {
@@ -60,16 +60,16 @@ func spellArray(text []byte, v reflect.Value) ([]byte, bool) {
 	return append(text, '}'), true
 }
 
-func spellInteger(text []byte, v reflect.Value) ([]byte, bool) {
+func formatInteger(text []byte, v reflect.Value) ([]byte, bool) {
 	return strconv.AppendInt(text, v.Int(), 10), true
 }
 
-// spellFloat leaves NaN and the infinities to pgx.
-func spellFloat(text []byte, v reflect.Value) ([]byte, bool) {
+// formatFloat leaves NaN and the infinities to pgx.
+func formatFloat(text []byte, v reflect.Value) ([]byte, bool) {
 	return strconv.AppendFloat(text, v.Float(), 'f', -1, 64), math.Abs(v.Float()) <= math.MaxFloat64
 }
 
-func spellDuration(text []byte, v reflect.Value) ([]byte, bool) {
+func formatDuration(text []byte, v reflect.Value) ([]byte, bool) {
 	d := time.Duration(v.Int()).Truncate(time.Microsecond)
 	if d < 0 {
 		text, d = append(text, '-'), -d
@@ -88,12 +88,12 @@ func appendPadded(text []byte, separator byte, n, limit int64) []byte {
 	return text
 }
 
-func spellAddress(text []byte, v reflect.Value) ([]byte, bool) {
+func formatAddress(text []byte, v reflect.Value) ([]byte, bool) {
 	address, _ := reflect.TypeAssert[netip.Addr](v)
 	return address.WithZone("").AppendTo(text), address.IsValid()
 }
 
-func spellJSON(text []byte, v reflect.Value) ([]byte, bool) {
+func formatJSON(text []byte, v reflect.Value) ([]byte, bool) {
 	document, err := json.Marshal(v.Interface())
 	return append(text, document...), err == nil
 }
