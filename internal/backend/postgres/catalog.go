@@ -1,6 +1,7 @@
 package postgres
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"encoding/base64"
@@ -23,8 +24,8 @@ var (
 // kindView is a view's pg_class.relkind.
 const kindView = "v"
 
-// tableFacts is what the catalog says about a table. Hazards are gathered over
-// its partitions too.
+// tableFacts is what the catalog says about a table. What any of its partitions has,
+// such as a check or a foreign key, counts for the table.
 type tableFacts struct {
 	OID          uint32
 	Schema, Name string
@@ -147,7 +148,7 @@ func (u *unit) readFacts(ctx context.Context, name string) (facts *tableFacts, c
 	return facts, answer.Current, err
 }
 
-// catchUp checks facts from a snapshot against the parser, which sees the table as it is.
+// catchUp compares facts from an old snapshot with a parsed query, since the parser sees the table as it is now.
 func (u *unit) catchUp(ctx context.Context, facts *tableFacts) error {
 	var live []columnFacts
 	err := u.run(ctx, step{
@@ -167,7 +168,7 @@ func (u *unit) catchUp(ctx context.Context, facts *tableFacts) error {
 	return u.readTypes(ctx, live)
 }
 
-// firstUserOID is where the OIDs that DDL can change begin.
+// firstUserOID is the lowest OID that is not built in. Only built-in types are cached, since DDL cannot change them.
 const firstUserOID = 16384
 
 // readTypes fills in each column's Type.
@@ -187,11 +188,7 @@ func (u *unit) readTypes(ctx context.Context, columns []columnFacts) error {
 	}
 	for i := range columns {
 		c := &columns[i]
-		var cached bool
-		c.Type, cached = u.session.builtinTypes[c.OID]
-		if !cached {
-			c.Type = found[c.OID]
-		}
+		c.Type = cmp.Or(u.session.builtinTypes[c.OID], found[c.OID])
 		if c.OID < firstUserOID {
 			u.session.builtinTypes[c.OID] = c.Type
 		}

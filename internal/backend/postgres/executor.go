@@ -300,7 +300,7 @@ func (u *unit) parse(ctx context.Context, sql string) (statement *pgconn.Stateme
 	if err := u.run(ctx); err != nil {
 		return nil, err
 	}
-	if u.session.proxied {
+	if u.session.behindPooler {
 		sql, err = u.session.tagWithTypes(ctx, sql)
 		if err != nil {
 			return nil, err

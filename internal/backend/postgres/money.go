@@ -28,7 +28,7 @@ func (u *unit) readMoney(ctx context.Context, money *sqltype.Type) error {
 	}})
 }
 
-// followMoney has the money columns among a table's write for the session as it is now.
+// followMoney tells a table's money columns the session's current lc_monetary.
 func (s *session) followMoney(ctx context.Context, columns []backend.Column) error {
 	var money sqltype.Type
 	var isRead bool

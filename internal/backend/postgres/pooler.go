@@ -16,11 +16,11 @@ func (s *session) findPooler(ctx context.Context) error {
 	s.askedForPID = true
 	ask := step{
 		sql: "SELECT pg_backend_pid()",
-		row: func(row [][]byte) { s.proxied = string(row[0]) != fmt.Sprint(s.wire.PID()) },
+		row: func(row [][]byte) { s.behindPooler = string(row[0]) != fmt.Sprint(s.wire.PID()) },
 	}
 	err := s.inspect(ctx, nil, func(u *unit) error { return u.run(ctx, ask) })
 	s.askedForPID = err == nil
-	s.pooled = s.pooled || s.proxied
+	s.pooled = s.pooled || s.behindPooler
 	return err
 }
 

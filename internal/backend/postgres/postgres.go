@@ -23,8 +23,8 @@ import (
 // sessionKey is where a connection's custom data holds its session.
 const sessionKey = "github.com/go-dbsl/go-dbsl session"
 
-// sessionOf returns the one session of a pgx connection. It outlasts each loan from the user's
-// pool, as the statements that it has prepared do.
+// sessionOf returns the one session of a pgx connection. It lasts as long as the connection
+// and its prepared statements do, however often the user's pool lends that.
 func sessionOf(conn *pgx.Conn) *session {
 	wire := conn.PgConn()
 	if s, ok := wire.CustomData()[sessionKey].(*session); ok {
@@ -53,6 +53,7 @@ func sessionOf(conn *pgx.Conn) *session {
 // maxConnectors bounds the connectors that share a connection and each keep their plans on it.
 const maxConnectors = 8
 
+// session is the backend.Session of one connection.
 type session struct {
 	traits backend.Traits
 	inner  pgxConn
@@ -68,18 +69,18 @@ type session struct {
 	builtinTypes map[uint32]typeFacts
 	// queries holds the statements of bare units.
 	queries statements
-	// proxied says that a pooler has been found, and askedForPID that one has been looked for.
-	proxied, askedForPID bool
-	// pooled says that there is one, or that pgx is in a mode for them. The next transaction
+	// behindPooler says that a pooler has been found, and askedForPID that one has been looked for.
+	behindPooler, askedForPID bool
+	// pooled says that there is a pooler, or that pgx is in a mode for poolers. The next transaction
 	// may then get another server connection, so nothing may outlast a transaction.
 	pooled bool
 	// lockless says that the server has refused the role its advisory locks.
 	lockless bool
-	// misreading is as of the unit's start.
+	// misreading is read at the start of each unit.
 	misreading misreading
-	// untyped says that in this mode pgx encodes a value without knowing its column.
+	// untyped says that pgx is in a mode where it encodes a value without knowing its column's type.
 	untyped bool
-	// namePrefix and the count of statements prepared name the next. The prefix is
+	// A prepared statement's name is namePrefix and a count. The prefix is
 	// random, because behind a pooler other clients prepare on the same connection.
 	namePrefix string
 	prepared   int
@@ -132,7 +133,8 @@ func (s *session) constrainedColumn(reported *pgconn.PgError) string {
 	return facts.Constrained[reported.ConstraintName]
 }
 
-// isTemporalKey reports whether an index is that of a key WITHOUT OVERLAPS, whose duplicates the server calls exclusions.
+// isTemporalKey reports whether an index is that of a key WITHOUT OVERLAPS.
+// The server reports a duplicate there as the violation of an exclusion constraint.
 func (s *session) isTemporalKey(schema, index string) bool {
 	for d := range s.tables.Values() {
 		if slices.Contains(d.facts.TemporalKeys, [2]string{schema, index}) {
@@ -145,7 +147,7 @@ func (s *session) isTemporalKey(schema, index string) bool {
 // errAborted is also pgx's own error for the commit of such a transaction.
 var errAborted = fault.New(fault.Aborted, "%w: %w", fault.ErrTransactionLost, pgx.ErrTxCommitRollback)
 
-// Lost leaves a unit's failed statement to that unit, which may be about to roll back to a savepoint.
+// Lost reports nothing during a unit, which may yet save the transaction by rolling back to a savepoint.
 func (s *session) Lost() error {
 	status := s.wire.TxStatus()
 	if s.unit == nil && (status == 'E' || status == 'T' && s.wire.IsClosed()) {

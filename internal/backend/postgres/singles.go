@@ -18,10 +18,10 @@ type pipelineWriter struct {
 	op      *backend.Op
 	// statements holds those that every row runs.
 	statements []*render.RowStatement
-	// skipping, if set, is the insert with a clause that skips a duplicate as its failure would.
+	// skipping, if set, is the insert with ON CONFLICT DO NOTHING, and runs in its place.
 	skipping string
-	// triesRows says that each row needs its savepoint even so: a trigger may meet a
-	// duplicate, and the rows before it must not draw their sequence values again.
+	// triesRows says that each row needs a savepoint even with skipping. A trigger may meet a duplicate,
+	// and to send the rows before it again would use up further values of a sequence.
 	triesRows bool
 	// compares says that the first statement gives unchangedRows for a row that it leaves alone.
 	compares bool
@@ -46,7 +46,7 @@ func (d *description) Singles(op *backend.Op) backend.Writer {
 	w.checksKeys = accepts && d.checkDeferred != ""
 	w.compares = w.Unchanged != nil || w.Lock != nil
 	switch {
-	case w.Unchanged != nil && (d.facts.Inherited || d.facts.Kind == kindView || d.facts.Remote || d.noticesEvery(triggerOnUpdate)):
+	case w.Unchanged != nil && (d.facts.Inherited || d.facts.Kind == kindView || d.facts.Remote || d.actsPerStatement(triggerOnUpdate)):
 		return w.Singles
 	case len(w.Inserts) == 0 && w.compares:
 		w.statements = []*render.RowStatement{w.Statement(backend.Writes, w.changeAsQuery("1"))}
@@ -56,9 +56,9 @@ func (d *description) Singles(op *backend.Op) backend.Writer {
 		w.statements = w.Inserts
 		if accepts && d.skipsWithoutTrace(op) {
 			insert := render.InsertOne(op)
-			insert.Conflict = "ON CONFLICT DO NOTHING"
+			insert.Conflict = skipConflicts
 			w.skipping, _ = sqltext.Number(sqltext.Postgres, sqltext.Postgres.Insert(insert))
-			w.triesRows = d.hasAfterInsertTrigger() && draws(op)
+			w.triesRows = d.hasAfterInsertTrigger() && usesSequence(op)
 		}
 	case w.Change != nil && d.insertsNothingWithoutTrace(op):
 		w.statements = w.modifyStatements()
@@ -69,7 +69,7 @@ func (d *description) Singles(op *backend.Op) backend.Writer {
 }
 
 // modifyStatements returns the UPDATE, and an INSERT that the server runs only if that has found no row.
-// The UPDATE leaves the row's serial number, a further argument, in a setting.
+// Each row gets a serial number as a further argument. If the UPDATE finds a row, it stores that number in a setting.
 func (w pipelineWriter) modifyStatements() []*render.RowStatement {
 	serial := sqltext.Slot(len(w.op.Inputs)) + "::int8::text"
 	mark := "set_config('dbsl.matched', " + serial + ", true)"
@@ -78,7 +78,7 @@ func (w pipelineWriter) modifyStatements() []*render.RowStatement {
 	return []*render.RowStatement{w.Statement(backend.Writes, w.changeAsQuery(mark)), w.Statement(backend.Writes, sqltext.Postgres.Insert(insert))}
 }
 
-// unchangedRows is a count that an update by a unique key cannot have.
+// unchangedRows is the row count that stands for an unchanged row. An update by a unique key cannot have it.
 const unchangedRows = 2
 
 // changeAsQuery selects an expression once for a row that the change matches, and unchangedRows times for one that it leaves alone.
@@ -97,7 +97,7 @@ func (w pipelineWriter) changeAsQuery(expression string) string {
 		" SELECT " + expression + " FROM (SELECT FROM changed UNION ALL SELECT FROM same, generate_series(1, 2)) AS matched"
 }
 
-// lockingChange is changeAsQuery for an update that the server may drop.
+// lockingChange is changeAsQuery for an update that a trigger or a rule may drop. The row then counts as unchanged.
 func (w pipelineWriter) lockingChange(expression string) string {
 	same := "SELECT WHERE false"
 	if w.Unchanged != nil {
@@ -109,7 +109,8 @@ func (w pipelineWriter) lockingChange(expression string) string {
 		" WHEN EXISTS (TABLE same) OR EXISTS (TABLE locked) THEN 2 ELSE 0 END)"
 }
 
-// skipsWithoutTrace reports whether ON CONFLICT DO NOTHING leaves of a duplicate as little as its failure does.
+// skipsWithoutTrace reports whether a duplicate that ON CONFLICT DO NOTHING skips has no side effect.
+// Otherwise the insert has to fail, so that a savepoint undoes them.
 func (d *description) skipsWithoutTrace(op *backend.Op) bool {
 	f := d.facts
 	calls := len(analyse.UnknownFunctions(sqltext.Postgres, slices.Concat(slices.Concat(op.Statement.Values...)...))) > 0
@@ -119,7 +120,7 @@ func (d *description) skipsWithoutTrace(op *backend.Op) bool {
 	if f.Kind == kindView || f.Altered || f.Remote || f.Exclusion || d.shape.DropsRows {
 		return false
 	}
-	return d.checkDeferred == "" && !d.noticesEvery(triggerOnInsert)
+	return d.checkDeferred == "" && !d.actsPerStatement(triggerOnInsert)
 }
 
 // insertsNothingWithoutTrace reports whether an INSERT of no rows succeeds, and does nothing.
@@ -127,15 +128,15 @@ func (d *description) insertsNothingWithoutTrace(op *backend.Op) bool {
 	refused := slices.ContainsFunc(op.Tuples[0], func(v backend.Value) bool {
 		return d.facts.Columns[v.Column].AlwaysIdentity || d.facts.Columns[v.Column].Generated || v.Expr.IsDefault()
 	})
-	return !refused && d.facts.Insertable && !d.facts.Altered && !d.noticesEvery(triggerOnInsert)
+	return !refused && d.facts.Insertable && !d.facts.Altered && !d.actsPerStatement(triggerOnInsert)
 }
 
 func (d *description) hasAfterInsertTrigger() bool {
 	return slices.ContainsFunc(d.facts.Triggers, func(t triggerFacts) bool { return t.Type&triggerOnInsert != 0 && !t.isBeforeRow() })
 }
 
-// draws reports whether an insert takes a value from a sequence.
-func draws(op *backend.Op) bool {
+// usesSequence reports whether an insert takes a value from a sequence.
+func usesSequence(op *backend.Op) bool {
 	values := op.Inserted()
 	for c, column := range op.Shape.Columns {
 		given := slices.IndexFunc(values, func(v backend.Value) bool { return v.Column == c })
@@ -146,8 +147,8 @@ func draws(op *backend.Op) bool {
 	return slices.ContainsFunc(values, func(v backend.Value) bool { return analyse.SequenceUses(v.Expr) > 0 })
 }
 
-// noticesEvery reports whether a statement of some kind does something even if it writes no row.
-func (d *description) noticesEvery(kind int) bool {
+// actsPerStatement reports whether a rule or a statement trigger runs even for a statement that writes no row.
+func (d *description) actsPerStatement(kind int) bool {
 	return d.facts.Rules || slices.ContainsFunc(d.facts.Triggers, func(t triggerFacts) bool {
 		return t.Type&kind != 0 && t.Type&triggerPerRow == 0
 	})

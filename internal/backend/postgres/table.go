@@ -22,8 +22,8 @@ type description struct {
 	checkDeferred string
 	guard         guard
 	kept          statements
-	// retried says that the statements have been dropped over an error since
-	// the last commit, so the next such error is real.
+	// retried says that an error has had the statements prepared afresh since the
+	// last commit. If it comes again, stale statements were not its cause.
 	retried bool
 }
 
@@ -32,7 +32,7 @@ func (d *description) Shape() *backend.Shape { return &d.shape }
 func (d *description) Writers(op *backend.Op) (writers []backend.Writer) {
 	inserts := op.Verb == sqltext.Insert && op.Statement.Merge == nil
 	// PgBouncer can lose track of a COPY, and then never frees its server connection.
-	if inserts && !d.session.proxied && d.copiesLikeInsert(op) {
+	if inserts && !d.session.behindPooler && d.copiesLikeInsert(op) {
 		writers = append(writers, copyWriter{d, op})
 	}
 	if inserts && d.skipsLikeSingleRows() {
@@ -76,7 +76,7 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 	}
 	d.shape.Checked = d.shape.ChecksFirst || facts.ForeignKeys || facts.Remote || len(facts.Tree) > 1
 	d.addObstacles()
-	// A rule may forbid the RETURNING that shows it.
+	// Only RETURNING shows a rewritten key, and a rule may forbid that.
 	d.shape.RewritesKeys = (d.shape.Triggers&^backend.OnDelete != 0 || facts.Altered) && !facts.Rules
 	if !facts.Outdated {
 		d.addKeys()
@@ -84,10 +84,10 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 	return d
 }
 
-// avoidTypeName has a column's values take their type from the table's row type.
+// avoidTypeName is for a type that the role may not name. Its values get their type from the table's row type.
 func (d *description) avoidTypeName(column *backend.Column) {
 	noRow, field := "(NULL::"+d.shape.SQL+")", "."+sqltext.Quote(column.Name)
-	// A row of NULLs, unlike no row, spares the other columns their domains' checks.
+	// Given a row of NULLs, json_populate_record does not run the other columns' domain checks. Given NULL, it would.
 	nulls := "ROW(" + noRow + ".*)::" + d.shape.SQL
 	key := "E'" + strings.NewReplacer(`\`, `\\`, `'`, `''`).Replace(column.Name) + "'"
 	column.Coerce = func(expression string) string {
@@ -157,7 +157,7 @@ func (d *description) addObstacles() {
 	}
 }
 
-// stores leaves out a table whose rows come from elsewhere, or pass a policy.
+// stores is Shape.Stores. It is nil if the table's rows come from elsewhere, or pass a policy.
 func (f *tableFacts) stores() (oids []string) {
 	if f.Kind == kindView || f.Remote || f.RowSecurity {
 		return nil
