@@ -47,7 +47,7 @@ func readCLIINI(path, dataSource string) (assignments []assignment, passwords []
 }
 
 // groupSections files the lines under their upper-case headings, joining repeated sections.
-// It refuses whatever would put one of our settings out of every data source's reach.
+// It refuses a broken heading, and one of our settings outside any section, where it would be ignored.
 func groupSections(path string, lines []line) (map[string][]line, error) {
 	sections := map[string][]line{}
 	heading := ""

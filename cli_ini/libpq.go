@@ -24,7 +24,7 @@ type pair struct {
 	quoted              bool
 }
 
-// splitPairs returns the pairs that a string starts with, and the rest, which is none.
+// splitPairs returns the pairs that a string starts with, and the rest, which is not key=value.
 func splitPairs(dsn string) (pairs []pair, rest string) {
 	for match := libpqPair.FindStringSubmatch(dsn); match != nil; match = libpqPair.FindStringSubmatch(dsn) {
 		p := pair{text: match[0], key: match[1], written: match[2] + match[4], quoted: match[2] != ""}

@@ -90,8 +90,8 @@ func parseLine(number int, text string) line {
 	return line{kind: headingLine, number: number, text: text, name: strings.Trim(name, " \t\"'")}
 }
 
-// assignment returns what the line assigns, or an error if it is a failed attempt at that.
-// The result is nil if the line is someone else's.
+// assignment returns the setting on the line, or nil if the line is for another program.
+// A line that names one of our settings, but not as name = value, is an error.
 func (l line) assignment(source string, ours func(name string) bool) (*assignment, error) {
 	at := origin{source, l.number}
 	if l.kind == pairLine && ours(l.name) {

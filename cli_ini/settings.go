@@ -186,13 +186,13 @@ func findSetting(name string) (setting, error) {
 		quoteIfHarmless(name), strings.Join(known, ", "), NameTableDegreePrefix)
 }
 
-// isOurs reports whether name is one of our settings or an attempt at one.
-// Claiming the attempts makes them errors, where the inner driver would ignore them.
+// isOurs reports whether name is one of our settings, or looks like a misspelt one.
+// That makes a misspelling an error, where the inner driver would ignore it.
 func isOurs(name string) bool {
 	return isOursInProfile(name) || nearestName(name) != "" || strings.Contains(strings.ToLower(name), switchInfix)
 }
 
-// isOursInProfile claims fewer attempts than isOurs, since SAP's parameters
+// isOursInProfile takes fewer names for misspellings than isOurs, since SAP's parameters
 // and an administrator's variables may resemble any name outside dbsl/.
 func isOursInProfile(name string) bool {
 	visible := notVisibleASCII.ReplaceAllString(strings.ToLower(name), "")

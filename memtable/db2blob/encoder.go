@@ -29,14 +29,14 @@ type Encoder struct {
 	at [tileRows]int
 }
 
-// column is one column of the current tile: the rows of values from first on.
+// column is one column of the current tile. The tile starts at row first of values.
 type column struct {
-	name    string
-	values  *vector.Vector
-	first   int
-	ascii   bool
-	spelled vector.Vector
-	longest int
+	name      string
+	values    *vector.Vector
+	first     int
+	ascii     bool
+	converted vector.Vector
+	longest   int
 }
 
 // NewEncoder returns an encoder for blocks of the columns.
@@ -118,14 +118,14 @@ func (e *Encoder) measure(block *vector.Block, from, tile int) (rows int, refuse
 	return len(sizes), refused
 }
 
-// load points the column at some rows of a vector, in the kind that they travel as.
+// load points the column at some rows of a vector. If they travel as another kind, it converts them first.
 func (c *column) load(v *vector.Vector, from, rows int) {
 	kind := v.Type.Kind
 	c.values, c.first = v, from
 	if KindOf(kind) == kind {
 		return
 	}
-	c.values, c.first = &c.spelled, 0
+	c.values, c.first = &c.converted, 0
 	out := c.values
 	out.Reset(vector.Type{Kind: KindOf(kind)})
 	for row := from; row < from+rows; row++ {
@@ -172,7 +172,7 @@ func (c *column) measureText(sizes []int) int {
 	return len(sizes)
 }
 
-// unit returns what to store little-endian so that u stands in the encoder's order.
+// unit swaps the bytes of u for a big-endian BLOB, since every store here is little-endian.
 func (e *Encoder) unit(u uint16) uint16 {
 	if e.big {
 		return bits.ReverseBytes16(u)

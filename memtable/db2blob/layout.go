@@ -32,7 +32,7 @@ var ErrTooLong = errors.New("the value is too long for Db2's memory table")
 
 // KindOf returns the kind that k travels as. A Boolean is a SmallInt. Kinds
 // whose layout IBM has not published are Varchar: a Blob in hexadecimal, the
-// others as [vector.Vector.FormatText] spells them.
+// others as [vector.Vector.FormatText] writes them.
 func KindOf(k vector.Kind) vector.Kind {
 	switch {
 	case k.IsInteger() || k.IsFloat():
@@ -46,8 +46,8 @@ func KindOf(k vector.Kind) vector.Kind {
 // HeaderSize is the bytes before a BLOB's first row.
 const HeaderSize = 2
 
-// RowsEnd returns the offset after as many rows, from the one at an offset on, as make a BLOB of
-// at most limit bytes, or after one row. An [Encoder] of the same columns must have written the BLOB.
+// RowsEnd tells where to cut a BLOB that an [Encoder] of the same columns has written. With a header, the
+// rows between the offset from and the result take at most limit bytes, or else they are just one row.
 func RowsEnd(blob []byte, columns []vector.Column, from, limit int) int {
 	var order binary.ByteOrder = binary.BigEndian
 	if order.Uint16(blob) != Mark {

@@ -9,7 +9,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/raw"
 )
 
-// FormatText appends row i, which must not be NULL, to dst in a spelling that
+// FormatText appends row i, which must not be NULL, to dst as text that
 // every back end casts back to the same value: plain digits, ISO 8601 dates
 // and times, a hyphenated UUID. A Blob's bytes are appended as they are.
 func (v *Vector) FormatText(dst []byte, i int) []byte {

@@ -9,8 +9,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
-// aside runs statements that are meant to fail on some servers. In the user's transaction
-// it gives them a connection of their own, since a failure there can cost an unlogged table.
+// aside runs trials: statements that show what a server supports, and so may fail. During the user's
+// transaction they get a second connection, since a failure in it can destroy an unlogged table.
 func (s *session) aside(ctx context.Context, run func(*session) error) error {
 	if !s.conn.inUsersTransaction() {
 		return run(s)
@@ -21,8 +21,8 @@ func (s *session) aside(ctx context.Context, run func(*session) error) error {
 	}
 	side, err := s.connect(ctx)
 	if err == nil {
-		defer func() { _ = side.conn.Close() }() // it holds nothing
-		// The transaction may hold a lock that it needs, and the server cannot see that deadlock.
+		defer func() { _ = side.conn.Close() }() // it has no work to lose
+		// A trial that waited for a lock of the user's transaction would wait for ever, and the server would see no deadlock.
 		err = side.conn.run(ctx, "SET CURRENT LOCK TIMEOUT NOT WAIT")
 	}
 	if err == nil {
@@ -36,22 +36,21 @@ func (s *session) aside(ctx context.Context, run func(*session) error) error {
 	return err
 }
 
-// verdict is what the server has made of a statement.
+// verdict is the outcome of a trial.
 type verdict uint8
 
 const (
-	undecided verdict = iota // the error may pass
+	undecided verdict = iota // not tried yet, or the error may be temporary
 	accepted
 	refused
 )
 
-// isVerdict reports whether an error blames the statement or its values, so
-// that it would come again, rather than the moment.
+// isVerdict reports whether the statement or its values have caused an error, so that a second try would fail too.
 func isVerdict(err error) bool {
 	return inClass(stateOf(err), "07", "0A", "22", "38", "39", "42", "54", "56")
 }
 
-// verdicts holds those of a connector's sessions.
+// verdicts holds the outcomes of trials for all sessions of a connector.
 type verdicts struct {
 	mutex sync.Mutex
 	known cache.Map[verdict]
@@ -69,8 +68,8 @@ func (v *verdicts) put(question string, answer verdict) {
 	v.known.Put(question, answer)
 }
 
-// ask runs a trial aside, unless its verdict is known. A GRANT can overturn a
-// refusal, so that is trusted only where asking again would cost a connection.
+// ask runs a trial aside, unless its verdict is known. A GRANT can overturn a refusal, so a
+// refused trial is repeated, except in the user's transaction, where that takes a second connection.
 func (s *session) ask(ctx context.Context, question string, trial func(*session) error) (verdict, error) {
 	answer := s.verdicts.get(question)
 	if answer == accepted || answer == refused && s.conn.inUsersTransaction() {
@@ -82,7 +81,7 @@ func (s *session) ask(ctx context.Context, question string, trial func(*session)
 		answer = accepted
 	case s.conn.ready(ctx) != nil:
 		return undecided, err
-	case isVerdict(err) && !isMissingTable(err): // the user's transaction may have created it
+	case isVerdict(err) && !isMissingTable(err): // a second connection cannot see a table that the user has not committed
 		answer = refused
 	default:
 		return undecided, nil
@@ -91,14 +90,14 @@ func (s *session) ask(ctx context.Context, question string, trial func(*session)
 	return answer, nil
 }
 
-// mayRead reports whether the user may read some tables, as far as that can be told.
-// version sets a table apart from an earlier one of its name.
+// mayRead is false if the server refuses to let the user read some tables.
+// version keeps the verdict on a dropped table from applying to a new one of its name.
 func (s *session) mayRead(ctx context.Context, tables, version string) (bool, error) {
 	query := readTrial(tables)
 	answer, err := s.ask(ctx, query+version, func(other *session) error {
 		_, err := other.records(ctx, query)
 		if tables == catalogViews && isMissingTable(err) {
-			return fault.New(fault.NoPrivilege, "the server has no SYSCAT") // no transaction has created that
+			return fault.New(fault.NoPrivilege, "the server has no SYSCAT") // no uncommitted DDL can explain that
 		}
 		return err
 	})

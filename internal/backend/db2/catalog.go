@@ -21,9 +21,9 @@ const (
 	isNotEnforcedKey = `K.TYPE IN ('P', 'U') AND K.ENFORCED = 'N'`
 )
 
-// headerSQL reads one row that changes with every DDL statement that matters to a write. TRIGGERS
-// has a bit for each event of AFTER triggers, and then of the others. The last column tells whether
-// trailing blanks are ignored, which VARCHAR2 compatibility turns off.
+// headerSQL reads a table's header: one row that changes with every DDL statement that matters to a write.
+// In TRIGGERS the low four bits are the events of AFTER triggers, and the next four those of the others.
+// PADS is 1 if comparisons ignore trailing blanks, which VARCHAR2 compatibility turns off.
 const headerSQL = `SELECT T.TABSCHEMA, HEX(T.TABSCHEMA) AS TABSCHEMA_HEX, T.TABNAME, HEX(T.TABNAME) AS TABNAME_HEX, T.TYPE,
  T.BASE_TABSCHEMA, HEX(T.BASE_TABSCHEMA) AS BASE_TABSCHEMA_HEX, T.BASE_TABNAME, HEX(T.BASE_TABNAME) AS BASE_TABNAME_HEX,
  T.TABLEORG, T.TEMPORALTYPE, T.LOGGED, T.TBSPACEID, T.TABLEID, T.CONTROL, T.SECPOLICYID, T.CHECKCOUNT, T.PARENTS, T.CHILDREN, T.SELFREFS,
@@ -70,13 +70,13 @@ const (
 	sessionIsolation isolation = ""
 	// cursorStability reads only what is committed.
 	cursorStability isolation = " WITH CS"
-	// readStability keeps the rows locked until the transaction ends, and so DDL waiting.
+	// readStability locks the rows read until the transaction ends. On the catalog, that makes DDL wait.
 	readStability isolation = " WITH RS"
 )
 
 func isInSessionSchema(parts []string) bool { return len(parts) == 2 && parts[0] == "SESSION" }
 
-// version sets a header's table apart from what it was before any DDL.
+// version changes whenever the header's table is altered or created again.
 func (r record) version() string { return r["CREATE_TIME"] + " " + r["ALTER_TIME"] }
 
 // header returns the catalog's row for the table that a name means, or nil.

@@ -11,7 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// clashQuery asks whether one row would repeat one of some keys.
+// clashQuery asks whether writing one row would duplicate a stored value of any of the keys.
 type clashQuery struct {
 	shape *backend.Shape
 	keys  []backend.Key
@@ -37,7 +37,7 @@ func (q clashQuery) render(columns []int, values []string, where string) (query 
 
 func (q clashQuery) ofInsert(given map[int]string) (clashes []string) {
 	value := func(c int) string { return cmp.Or(given[c], q.shape.Columns[c].Default, "NULL") }
-	// A drawn value is new, and a query may not draw it.
+	// A sequence's next value counts as new, and the query must not use it up.
 	isDrawn := func(c int) bool { return given[c] == "" && q.shape.Columns[c].Sequence || usesSequence(value(c)) }
 	for _, key := range q.keys {
 		if !slices.ContainsFunc(key.Columns, isDrawn) {

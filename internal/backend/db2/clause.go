@@ -32,7 +32,7 @@ func (s *session) learnClause(ctx context.Context, t *table) error {
 	return err
 }
 
-// clauseMayServe is false with a NOT ENFORCED key, whose duplicates the clause would store.
+// clauseMayServe reports whether IGNORE DUPLICATES is worth a trial. It would store the duplicates of a NOT ENFORCED key.
 func (t *table) clauseMayServe() bool {
 	obstructed := slices.ContainsFunc(t.shape.Obstacles, func(o backend.Obstacle) bool { return o.Events&backend.OnInsert != 0 })
 	if obstructed || t.shape.HiddenKeys != "" || t.hasNotEnforcedKey() || t.unlogged {

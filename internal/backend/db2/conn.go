@@ -18,8 +18,8 @@ import (
 // idleLimit is how long a pooled connection is trusted without a ping.
 const idleLimit = time.Second
 
-// conn is a connection of the inner driver, made safe. The inner driver never
-// sees a context that can end, because it would look at it only after writing.
+// conn wraps a connection of the inner driver. It never passes on a context that can end:
+// go_ibm_db looks at it only after a write, and would report a committed one as cancelled.
 type conn struct {
 	connector *connector
 	inner     driver.Conn
@@ -37,7 +37,7 @@ var (
 	_ driver.Validator       = (*conn)(nil)
 )
 
-// ready says why nothing can be sent now, if that is so.
+// ready returns an error if the transaction, the connection or the context has ended.
 func (c *conn) ready(ctx context.Context) error {
 	switch {
 	case c.Lost() != nil:
@@ -48,7 +48,7 @@ func (c *conn) ready(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// Lost is for sqldriver.Commit.
+// Lost returns an error if the server has rolled the open transaction back.
 func (c *conn) Lost() error {
 	if c.tx == nil {
 		return nil

@@ -21,7 +21,7 @@ const maxCachedTables = 512
 type table struct {
 	shape   backend.Shape
 	session *session
-	// header is nil for a table that the catalog does not show.
+	// header is the row of headerSQL, or nil for a table that the catalog does not show.
 	header record
 	// writable holds the columns that can be given a value.
 	writable []string
@@ -31,7 +31,7 @@ type table struct {
 	clauseTriedIn *transaction
 	// unlogged says that it is a temporary table which a failed write may empty.
 	unlogged bool
-	// hidesNotEnforcedKey says that it is a view over a table with such a key.
+	// hidesNotEnforcedKey says that it is a view over a table with a NOT ENFORCED key.
 	hidesNotEnforcedKey bool
 }
 
@@ -61,7 +61,7 @@ func (s *session) Describe(ctx context.Context, inquiry backend.Inquiry) (_ back
 
 func (s *session) describe(ctx context.Context, inquiry backend.Inquiry) (t *table, err error) {
 	name := inquiry.Name
-	// The header comes first, so that DDL during the other queries leaves the description stale.
+	// The header is read first. After DDL during the other queries it then no longer matches, and the table is described again.
 	header, err := s.header(ctx, name, sessionIsolation)
 	if err != nil {
 		return nil, err
@@ -88,8 +88,8 @@ func (s *session) describe(ctx context.Context, inquiry backend.Inquiry) (t *tab
 	return t, nil
 }
 
-// mayBeQuerysOwn reports whether a name that the catalog lacks may be no table
-// at all, where the server's error for that must not reach the user's transaction.
+// mayBeQuerysOwn reports whether a name that the catalog lacks may be one that the query defines, as by WITH.
+// Selecting from it would then fail, which must not happen in the user's transaction.
 func (s *session) mayBeQuerysOwn(inquiry backend.Inquiry) bool {
 	hidden := s.verdicts.get(readTrial(catalogViews)) == refused
 	return inquiry.Use == backend.Reading && len(inquiry.Name) == 1 && s.conn.inUsersTransaction() && !hidden
@@ -174,7 +174,7 @@ func (s *session) describeListed(ctx context.Context, header record) (_ *table, 
 	return t, err
 }
 
-// newTable makes a description of the catalog's rows.
+// newTable describes a table from its rows in the catalog.
 func newTable(header record, columns, keys []record) *table {
 	t := &table{header: header, shape: backend.Shape{Schema: header["TABSCHEMA"], Name: header["TABNAME"], Returning: backend.ReturnsPerRow}}
 	table := &t.shape

@@ -15,7 +15,7 @@ import (
 const (
 	// stateBadDate is the SQLSTATE of a date outside the calendar.
 	stateBadDate = "22008"
-	// StateLockTimeout is PostgreSQL's. Db2 gives a deadlock's state, after which a statement would be tried again.
+	// StateLockTimeout is borrowed from PostgreSQL. Db2 reports a lock timeout as a deadlock, which would be retried.
 	StateLockTimeout = "55P03"
 )
 
@@ -68,7 +68,7 @@ func endsConnection(err error) bool {
 // as it does for a deadlock or a lock timeout (SQLCODE -911).
 func endsTransaction(err error) bool { return endsConnection(err) || inClass(stateOf(err), "40") }
 
-// isMissingTable minds that Db2 has one state for that, and its client makes another of it.
+// isMissingTable accepts both the server's SQLSTATE and the one that its client turns it into.
 func isMissingTable(err error) bool { return inClass(stateOf(err), fault.NoObject, "42S02") }
 
 // withLogHint adds the remedy to the error for a full log.

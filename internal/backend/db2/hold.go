@@ -9,7 +9,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
-// hold fails with ErrStale unless the scope's name still means its table, and keeps it so.
+// hold fails with ErrStale if the scope's table has changed, and otherwise makes DDL on it wait.
 // It also refuses a statement that the table makes unsafe.
 func (s *session) hold(ctx context.Context, scope backend.Scope) (*table, error) {
 	t := s.tables.Get(scope.Name.String())
@@ -40,11 +40,11 @@ func (s *session) needsLock(t *table, scope backend.Scope) bool {
 	if t.header["TYPE"] != "T" || t.shape.HiddenKeys != "" {
 		return false
 	}
-	// Nothing else stops two writers from both storing a key that neither has seen.
+	// Without a lock, two writers could both find a NOT ENFORCED key absent, and both insert it.
 	if t.hasNotEnforcedKey() && scope.Op != nil && insertsUnlessStored(scope.Op) {
 		return true
 	}
-	// Nor two feeds from both keeping the rows that the other has not committed yet.
+	// Without a lock, each of two DELETING MISSING statements would keep the other's uncommitted rows.
 	if scope.Op != nil && scope.Op.Statement.DeletesMissing {
 		return true
 	}

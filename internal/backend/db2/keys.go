@@ -10,7 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// addKeys takes the rows of indexesSQL or of constraintsSQL.
+// addKeys adds the keys in the rows of indexesSQL or constraintsSQL, which have a row for each column.
 func (t *table) addKeys(rows []record) {
 	shape := &t.shape
 	for i, row := range rows {
@@ -57,7 +57,7 @@ func (t *table) hasNotEnforcedKey() bool {
 	return t.hidesNotEnforcedKey || t.header.number("NOT_ENFORCED") > 0
 }
 
-// readsNotEnforcedKey reports whether a view reads a table with such a key.
+// readsNotEnforcedKey reports whether a view reads a table with a NOT ENFORCED key.
 func (s *session) readsNotEnforcedKey(ctx context.Context, view record) (bool, error) {
 	bases, err := s.records(ctx, basesSQL, view["TABSCHEMA"], view["TABNAME"])
 	if err != nil {
@@ -77,13 +77,13 @@ func (s *session) readsNotEnforcedKey(ctx context.Context, view record) (bool, e
 	return false, nil
 }
 
-// insertsUnlessStored reports whether a stored key changes what a statement does, short of failing it.
+// insertsUnlessStored reports whether a statement inserts new keys, but skips or updates the stored ones.
 func insertsUnlessStored(op *backend.Op) bool {
 	s := op.Statement
 	return s.AcceptDuplicates || op.Verb == sqltext.Modify || s.Merge != nil && len(s.Merge.Inserts) > 0
 }
 
-// whyUnforeseeable returns why no query can tell whether a row of a statement clashes on one of some keys, or "".
+// whyUnforeseeable returns why no query can tell beforehand whether a row duplicates one of the keys, or "" if one can.
 func (t *table) whyUnforeseeable(op *backend.Op, keys []backend.Key) string {
 	if t.shape.HiddenKeys != "" {
 		return t.shape.HiddenKeys
@@ -101,7 +101,7 @@ func (t *table) whyUnforeseeable(op *backend.Op, keys []backend.Key) string {
 	return ""
 }
 
-// checkNotEnforcedKeys refuses a statement that would store duplicates which it is meant to find.
+// checkNotEnforcedKeys refuses a statement that has to find the duplicates of a NOT ENFORCED key, and cannot.
 func (t *table) checkNotEnforcedKeys(op *backend.Op) error {
 	var reason string
 	switch {

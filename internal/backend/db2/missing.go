@@ -14,8 +14,8 @@ import (
 
 var _ backend.MissingFinder = sessionUnit{}
 
-// FindMissing is for more keys than one VALUES list holds. It reads the stored keys, and strikes out those
-// that each piece of the input matches. Only the server compares values: the client sees their bytes in hexadecimal.
+// FindMissing takes over when the keys must go as VALUES and one list cannot hold them. It reads the stored keys, and drops
+// those that a piece of the input matches. Only the server compares values: the client sees their bytes in hexadecimal.
 func (u sessionUnit) FindMissing(ctx context.Context, keys backend.Keys, use func(condition string, args []any) error) (bool, error) {
 	columns := keys.Rows.Columns()
 	found, err := u.supported(ctx)

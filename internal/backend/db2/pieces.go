@@ -12,7 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// probedBytes is the size of BLOB that the probe has sent, so that no smaller one is refused for its size.
+// probedBytes is the size of the probe's largest BLOB. If a smaller one is refused, its size is not the cause.
 const probedBytes = 64 << 10
 
 // pieceBlob is the argument of a piece that goes through the function.

@@ -23,16 +23,16 @@ type support struct {
 	order binary.ByteOrder
 	// unusable, if set, is why no rows can go through the function.
 	unusable string
-	// refused says why the columns of a kind cannot.
+	// refused holds the kinds of column that cannot go through it, each with the reason.
 	refused map[vector.Kind]string
 	// noHint, if set, is why CARDINALITY is left out.
 	noHint string
-	// doubtful is set after an error that may pass, and expires is then when to probe again.
+	// doubtful says that the probe has met an error that may be temporary. It is then repeated after expires.
 	doubtful bool
 	expires  time.Time
 }
 
-// After so many probes that errors have spoilt, each further one serves for a while.
+// A doubtful probe is repeated by the next statement, but after maxDoubts of them only once in doubtLasts.
 const maxDoubts, doubtLasts = 3, time.Minute
 
 func (s *support) isFresh() bool { return s != nil && (!s.doubtful || time.Now().Before(s.expires)) }
@@ -67,7 +67,7 @@ func equal(value any, sql string) sample { return sample{value, "%[1]s = " + sql
 func exactText(text string) sample { return sample{text, "%[1]s || '.' = '" + text + ".'"} }
 
 var (
-	// orderTrial comes first, as the least that can go wrong in the wrong byte order.
+	// orderTrial finds the byte order. It has no text, whose length the wrong order would turn into a huge one.
 	orderTrial = trial{kind(vector.Integer), []sample{equal(0x01020304, "16909060"), equal(math.MinInt32, "-2147483648")}}
 	// longTrial makes a BLOB past 32 KB, where the client must switch to a LOB. In wider string units REPEAT would overflow.
 	longTrial = trial{kind(vector.Varchar), []sample{
@@ -93,7 +93,7 @@ var (
 	}
 )
 
-// supported probes the function once for all of the connector's sessions, unless a passing error shapes the verdict.
+// supported returns what the server's function can do. One probe serves all sessions, unless it was doubtful.
 func (s *session) supported(ctx context.Context) (*support, error) {
 	if found := s.support.Load(); found.isFresh() {
 		return found, nil

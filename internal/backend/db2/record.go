@@ -52,7 +52,7 @@ func (s *session) records(ctx context.Context, query string, args ...any) (recor
 // substitute is what the client gives for a character that its code page lacks.
 const substitute = "\x1a"
 
-// restoreNames makes UTF-8 of the columns that are repeated in hexadecimal.
+// restoreNames replaces each column that is repeated in hexadecimal by the stored bytes, if those are UTF-8.
 func (r record) restoreNames(columns []string) error {
 	for _, digits := range columns {
 		column, repeats := strings.CutSuffix(digits, hexSuffix)

@@ -51,12 +51,12 @@ func (t *table) newSingles(op *backend.Op, skipper render.Skipper) backend.Write
 	return w
 }
 
-// skippingSingles chooses how to find duplicates by what a failed statement would cost.
+// skippingSingles lets a duplicate's insert fail, or looks its keys up first if a failure could destroy an unlogged table.
 type skippingSingles struct {
 	table *table
 	// Writer lets the server refuse a row, and asks only about the keys that it does not enforce.
 	backend.Writer
-	// asking asks about all keys first. unlogged does so too, and forgives no failure.
+	// asking looks all keys up first. unlogged does so too, and takes an insert that still fails for an error.
 	asking, unlogged backend.Writer
 }
 

@@ -60,5 +60,5 @@ func aliased(table string, columns []string) string {
 	return table + " AS DB6_MEMORY_TABLE (" + strings.Join(columns, ", ") + ")"
 }
 
-// short is the longest value of a column in a sketch, which has no values.
+// short stands in for longest where there are no values, as in Explain.
 func short(int) int { return 0 }

@@ -19,7 +19,7 @@ type stmt struct {
 	conn  *conn
 	text  string
 	inner sqldriver.Stmt
-	// spent is set after OUT parameters, which go_ibm_db would assign again on every later run.
+	// spent says that it must be prepared again: it has had OUT parameters, which go_ibm_db assigns on every later run.
 	spent bool
 	// onlyReads reports whether the text is surely a query without effects.
 	onlyReads func() bool
@@ -63,7 +63,7 @@ func (s *stmt) NumInput() int { return s.inner.NumInput() }
 
 func (s *stmt) Close() error { return fault.Final(s.conn.observe(s.inner.Close())) }
 
-// discard closes a statement whose outcome a failure to free its handle must not hide.
+// discard closes the statement and ignores a failure, which must not hide the statement's own outcome.
 func (s *stmt) discard() { _ = s.Close() }
 
 func (s *stmt) Exec(args []driver.Value) (driver.Result, error) {
@@ -153,7 +153,7 @@ func (s *stmt) queryRow(ctx context.Context, batch *batch, row int) (driver.Rows
 	return inner, s.observe(err)
 }
 
-// observe leaves a query that only reads free to be run again on another connection.
+// observe counts a query as a write unless it surely only reads. Only then may database/sql retry it.
 func (s *stmt) observe(err error) error {
 	if !s.onlyReads() {
 		return s.conn.observeWrite(err)

@@ -69,7 +69,7 @@ func (t *transaction) Rollback() error {
 	return nil // the server rolls back when it loses a connection
 }
 
-// end gives the connection up after a failure, which leaves autocommit off.
+// end marks the connection as broken after a failed commit or rollback, since go_ibm_db then leaves autocommit off.
 func (t *transaction) end(err error) error {
 	t.conn.tx, t.conn.broken = nil, t.conn.broken || err != nil
 	return err
@@ -139,7 +139,7 @@ func (u *unit) undo() error {
 		return u.tx.Rollback()
 	}
 	u.tx.units--
-	// Even with nothing to undo, a rollback would cost a table that is NOT LOGGED INITIALLY.
+	// Even with nothing to undo, a rollback would destroy a table that is NOT LOGGED INITIALLY.
 	if u.tx.conn.writes != u.writes {
 		if err := u.onSavepoint("ROLLBACK TO "); err != nil {
 			return err
@@ -148,7 +148,7 @@ func (u *unit) undo() error {
 	return u.onSavepoint("RELEASE ")
 }
 
-// onSavepoint acts on the savepoint. If that fails, nobody knows which rows the
+// onSavepoint releases the savepoint or rolls back to it. If that fails, nobody knows which rows the
 // user's transaction holds, so it must not be committed.
 func (u *unit) onSavepoint(verb string) error {
 	if err := u.tx.conn.run(context.Background(), verb+u.savepoint); err != nil {
@@ -157,7 +157,7 @@ func (u *unit) onSavepoint(verb string) error {
 	return u.tx.lost
 }
 
-// abandon rolls back after a failure, and adds what that says about the user's transaction.
+// abandon rolls back after a failure. It returns the cause, and the rollback's error if there is one.
 func (u *unit) abandon(cause error) error {
 	if err := u.Rollback(); err != nil {
 		return errors.Join(cause, err)

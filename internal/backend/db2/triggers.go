@@ -12,7 +12,7 @@ var triggerEvents = []backend.Events{backend.OnInsert, backend.OnUpdate, backend
 
 func (r record) hasBeforeTriggers() bool { return r.number("TRIGGERS")>>len(triggerEvents) != 0 }
 
-// addTriggers takes the header's bits.
+// addTriggers adds an obstacle for each bit in the header's TRIGGERS.
 func (t *table) addTriggers(bits int) {
 	for i, event := range triggerEvents {
 		if bits>>len(triggerEvents)&(1<<i) != 0 {

@@ -19,7 +19,7 @@ const temporaryTablesView = "SYSIBMADM.ADMINTEMPTABLES"
 const temporaryTableSQL = `SELECT LOGGED FROM ` + temporaryTablesView + `
 WHERE APPLICATION_HANDLE = SYSPROC.MON_GET_APPLICATION_HANDLE() AND TABSCHEMA = 'SESSION' AND TABNAME = ?`
 
-// mayBeUnlogged is for a name, in its stored parts, that the catalog does not show.
+// mayBeUnlogged reports whether a table that the catalog lacks may be a NOT LOGGED temporary one.
 func (s *session) mayBeUnlogged(ctx context.Context, parts []string) (bool, error) {
 	declared := isInSessionSchema(parts)
 	if !declared && len(parts) > 1 {
@@ -36,12 +36,12 @@ func (s *session) mayBeUnlogged(ctx context.Context, parts []string) (bool, erro
 	return found[0]["LOGGED"] != "Y", err
 }
 
-// failureCostsRows reports whether a failed write to the table would do more than fail.
+// failureCostsRows reports whether a failed write to the table would destroy stored rows.
 func (s *session) failureCostsRows(t *table) bool {
 	return t.unlogged || s.conn.tx != nil && s.conn.tx.unlogged
 }
 
-// checkUnlogged refuses a statement that could skip a duplicate only by failing at it.
+// checkUnlogged refuses a statement that finds its bad or duplicate rows by failing, if that would destroy stored rows.
 func (s *session) checkUnlogged(t *table, op *backend.Op) error {
 	if op.Statement.Rejects && s.failureCostsRows(t) {
 		return fault.New(fault.NotSupported, "REJECT LIMIT finds a bad row by failing at it, which would cost the rows of a table that is not logged")
@@ -59,7 +59,8 @@ func (s *session) checkUnlogged(t *table, op *backend.Op) error {
 	return fault.New(fault.NotSupported, "a duplicate key in %s would ruin the table that is NOT LOGGED INITIALLY, and none can be found beforehand, since %s; use a transaction that is logged", t.shape.SQL, reason)
 }
 
-// notUndone ends a statement whose rollback has met an unlogged table. Another attempt would hide the loss.
+// notUndone says that a rollback could not restore an unlogged table. It counts as a lost transaction,
+// so that no retry hides the damage.
 type notUndone struct{ table string }
 
 func (e notUndone) Error() string {

@@ -10,15 +10,15 @@ import (
 )
 
 const (
-	// temporaryRowBytes is what a source's row may take of a default temporary page, which holds 4,005
-	// bytes, beside the key of the table that it is joined to. The server goes by declared lengths.
+	// temporaryRowBytes is the most for a source's row, by its declared lengths. A default temporary
+	// page holds 4,005 bytes, and the rest is for the key of the table that the source is joined to.
 	temporaryRowBytes = 3600
 	// The most that a column of fixed width takes, and what a string takes beyond its length.
 	fixedBytes, stringOverhead = 17, 5
 )
 
-// roundings make a declared length of a value's. The earlier ones have fewer
-// results, so that the server's statement cache sees fewer statements.
+// roundings round a value's length up to a length to declare, coarsest first.
+// The fewer lengths there are, the fewer statements the server has to compile.
 var roundings = []func(bytes int) int{
 	ladder(255, 1000, 4000, db2blob.MaxVarchar),
 	ladder(32, 255, 1000, 4000, db2blob.MaxVarchar),

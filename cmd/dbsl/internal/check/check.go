@@ -97,7 +97,7 @@ func withSession(ctx context.Context, db *sql.DB, use func(backend.Session) erro
 	return bulk.WithRunner(conn, func(r *bulk.Runner) error { return use(r.Session) })
 }
 
-// untestable is the failure of what a test needs, rather than of what it tests.
+// untestable says that a test could not be set up, so that it counts as skipped and not as failed.
 type untestable struct{ error }
 
 // report passes a finding on, with the status that an error gives it.

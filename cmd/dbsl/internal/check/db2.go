@@ -14,7 +14,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
-// A database can make either organization the default, and NOT ENFORCED too.
+// Each table names its organization, and whether its key is enforced, since a database can change both defaults.
 const (
 	byRow       = " ORGANIZE BY ROW"
 	byColumn    = " ORGANIZE BY COLUMN"
@@ -60,7 +60,7 @@ func (c *Checker) checkDb2(ctx context.Context) {
 	}
 }
 
-// repeated spells a format for each of the wide table's columns.
+// repeated fills a format in with the number of each of the wide table's columns, and joins the results.
 func repeated(format string) string {
 	var text strings.Builder
 	for i := range wideColumns {

@@ -86,7 +86,7 @@ func (s *scratch) must(err error) {
 	s.err = cmp.Or(s.err, err)
 }
 
-// pool returns one of the test's own, which knows nothing of the server yet.
+// pool opens another pool for the length of the test. It has not yet probed the server.
 func (s *scratch) pool(options ...dbsl.Option) *sql.DB {
 	db, err := s.Open(options...)
 	s.must(err)
@@ -192,7 +192,7 @@ func (s *scratch) holdsOnly(rows int, condition string) {
 	s.holds(rows, everyRow)
 }
 
-// describeRoute spells the way that a statement has taken.
+// describeRoute names the route that a statement has taken, with its variant and reason.
 func describeRoute(report dbsl.Report) string {
 	text := "route " + report.Route
 	if report.Variant != "" {

@@ -34,17 +34,17 @@ func items(first, count int, label string) []item {
 	return rows
 }
 
-// assumption is one line of the output.
+// assumption is one test, which gives one line of the output.
 type assumption struct {
 	subject string
-	// table is the scratch table's definition, and holds what is printed if the test passes without a result.
-	table, holds string
-	test         func(*scratch)
+	// table is the scratch table's definition. passed is printed if the test passes without a result of its own.
+	table, passed string
+	test          func(*scratch)
 }
 
 func (c *Checker) verify(ctx context.Context, a assumption) error {
 	result, err := c.onScratch(ctx, a.table, a.test)
-	c.report(ctx, Finding{Subject: a.subject, Result: cmp.Or(result, a.holds)}, err)
+	c.report(ctx, Finding{Subject: a.subject, Result: cmp.Or(result, a.passed)}, err)
 	return err
 }
 
@@ -57,9 +57,9 @@ func (c *Checker) checkWrites(ctx context.Context) error {
 	for _, a := range []assumption{
 		{subject: "small insert", test: smallInsert},
 		{subject: "accepting duplicates", test: acceptingDuplicates},
-		{subject: "all or nothing", holds: "a duplicate key in row 2 left nothing behind", test: allOrNothing},
+		{subject: "all or nothing", passed: "a duplicate key in row 2 left nothing behind", test: allOrNothing},
 		{subject: "modify", test: modify},
-		{subject: "update and delete", holds: "missing rows are skipped", test: updateAndDelete},
+		{subject: "update and delete", passed: "missing rows are skipped", test: updateAndDelete},
 		{subject: "large insert", test: largeInsert},
 	} {
 		a.table = table

@@ -1,7 +1,7 @@
 //go:build db2
 
-// Package ibm links go_ibm_db. It imports nothing that go_ibm_db does not wait
-// for too, so the command line is back as soon as that has been initialised.
+// Package ibm links go_ibm_db, and restores the arguments that package hideargs has hidden from it.
+// It imports nothing that is initialised later than go_ibm_db, so that this happens at once.
 package ibm
 
 import (

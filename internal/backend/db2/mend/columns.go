@@ -99,7 +99,7 @@ func terminatorSize(ctype api.SQLSMALLINT) int {
 	return 0
 }
 
-// decode is go_ibm_db's conversion, except for wide strings. That makes NULL of an empty one, and panics at a long one.
+// decode leaves all but wide strings to go_ibm_db, which reads an empty one as NULL and panics at a long one.
 func decode(column *go_ibm_db.BaseColumn, data []byte) (driver.Value, error) {
 	if len(data) == 0 {
 		return []byte{}, nil

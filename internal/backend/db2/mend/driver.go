@@ -1,7 +1,7 @@
 //go:build db2
 
-// Package mend is go_ibm_db without those wrong results that cannot be seen
-// through its driver interfaces, because they need the client's statement handle.
+// Package mend wraps go_ibm_db and fixes the defects that take the client's
+// statement handle to fix. Package db2 deals with the others.
 package mend
 
 import (

@@ -21,8 +21,8 @@ import (
 // slack is room for a number's sign, point and exponent, and for any value of fixed width.
 const slack = 16
 
-// output is the binding of an OUT or INOUT parameter. It has go_ibm_db's types,
-// except that decimals are text, and it always has a length that can say NULL.
+// output is the binding of an OUT or INOUT parameter. Unlike go_ibm_db's, it carries
+// decimals as text, and always has a length indicator, which is how NULL is told.
 type output struct {
 	dest      any
 	number    int
@@ -53,7 +53,7 @@ func newOutput(out sql.Out, number int, declared *go_ibm_db.Parameter) (*output,
 	return o, o.take(input)
 }
 
-// takeNull goes by the declared type, for lack of a value.
+// takeNull binds by the marker's declared type, since there is no value to take a type from.
 func (o *output) takeNull() error {
 	ctype, known := ctypes[o.declared.SQLType]
 	if !known {
@@ -208,7 +208,7 @@ func (o *output) value() (driver.Value, error) {
 	return decode(column, o.buffer[:length])
 }
 
-// localise keeps the zone, and the day of a TIME, that go_ibm_db gives to parameters but not to columns.
+// localise makes a time look as go_ibm_db returns it in an OUT parameter: local and, for a TIME, on day 0.
 func (o *output) localise(value driver.Value) driver.Value {
 	t, isTime := value.(time.Time)
 	switch {
@@ -222,7 +222,7 @@ func (o *output) localise(value driver.Value) driver.Value {
 	return inLocalZone(t)
 }
 
-// store adds pointers to pointers, as in Rows.Scan, to go_ibm_db's conversions.
+// store converts as go_ibm_db does, and also takes a pointer to a pointer, as Rows.Scan does.
 func store(dest any, value driver.Value) error {
 	target := reflect.ValueOf(dest).Elem()
 	if target.Kind() != reflect.Pointer {

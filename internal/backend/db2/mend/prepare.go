@@ -41,8 +41,8 @@ func prepare(conn *go_ibm_db.Conn, query string) (*go_ibm_db.Stmt, error) {
 
 var errDiscarded = fault.New(fault.Conflict, "preparing the statement failed with an error that go_ibm_db discards, probably a lock timeout or a deadlock")
 
-// checkMarkers asks again about a marker that was not described. An error that
-// has passed by then, or one that ends the transaction, must not be overlooked.
+// checkMarkers asks again about a marker that go_ibm_db has failed to describe. If that now works, the
+// discarded error was probably a lock timeout. If it fails, only an error that ends the transaction counts.
 func checkMarkers(odbc *go_ibm_db.ODBCStmt) error {
 	handle := *odbcHandle.of(odbc)
 	for i, p := range odbc.Parameters {

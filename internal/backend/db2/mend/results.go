@@ -54,7 +54,7 @@ func isNoResultSet(err error) bool {
 	return err != nil && strings.HasPrefix(err.Error(), "Query executed successfully but did not create a result set")
 }
 
-// Rows reads through mended columns, and does not close over a later statement's failure.
+// Rows reads through mended columns, and reports the failure of a later statement in the same text.
 type Rows struct {
 	*go_ibm_db.Rows
 	odbc *go_ibm_db.ODBCStmt

@@ -28,7 +28,7 @@ func dateIn(buffer []byte) time.Time {
 	return time.Date(field(0), time.Month(field(1)), field(2), 0, 0, 0, 0, time.UTC)
 }
 
-// inLocalZone gives a clock reading the local zone, unless the clocks there never showed it.
+// inLocalZone returns the same date and clock in the local zone. A time that daylight saving skips stays in UTC.
 func inLocalZone(reading time.Time) time.Time {
 	year, month, day := reading.Date()
 	local := time.Date(year, month, day, reading.Hour(), reading.Minute(), reading.Second(), reading.Nanosecond(), time.Local)
