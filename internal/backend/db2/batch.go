@@ -16,9 +16,9 @@ import (
 // batch is a statement's arguments in the order of its markers. With slices
 // among them it has a row for each element, and the scalars repeat.
 type batch struct {
-	args   []driver.NamedValue
-	sliced bool
-	rows   int
+	args      []driver.NamedValue
+	hasSlices bool
+	rows      int
 }
 
 func newBatch(statement string, args []driver.NamedValue) (*batch, error) {
@@ -28,16 +28,16 @@ func newBatch(statement string, args []driver.NamedValue) (*batch, error) {
 			continue
 		}
 		length := reflect.ValueOf(arg.Value).Len()
-		if b.sliced && length != b.rows {
+		if b.hasSlices && length != b.rows {
 			return nil, fmt.Errorf("argument %d has %d values and an earlier slice has %d", arg.Ordinal, length, b.rows)
 		}
-		b.sliced, b.rows = true, length
+		b.hasSlices, b.rows = true, length
 	}
 	return b, nil
 }
 
 func (b *batch) row(row int) (args []driver.NamedValue, err error) {
-	if !b.sliced {
+	if !b.hasSlices {
 		return b.args, nil
 	}
 	args = slices.Clone(b.args)

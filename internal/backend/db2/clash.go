@@ -38,9 +38,9 @@ func (q clashQuery) render(columns []int, values []string, where string) (query 
 func (q clashQuery) ofInsert(given map[int]string) (clashes []string) {
 	value := func(c int) string { return cmp.Or(given[c], q.shape.Columns[c].Default, "NULL") }
 	// A sequence's next value counts as new, and the query must not use it up.
-	isDrawn := func(c int) bool { return given[c] == "" && q.shape.Columns[c].Sequence || usesSequence(value(c)) }
+	isFromSequence := func(c int) bool { return given[c] == "" && q.shape.Columns[c].Sequence || usesSequence(value(c)) }
 	for _, key := range q.keys {
-		if !slices.ContainsFunc(key.Columns, isDrawn) {
+		if !slices.ContainsFunc(key.Columns, isFromSequence) {
 			clashes = append(clashes, exists(q.shape.SQL, q.holds(key, value)))
 		}
 	}

@@ -27,9 +27,9 @@ type connector struct {
 
 	probing chan struct{} // held by the session that probes the function
 	support atomic.Pointer[support]
-	// doubts counts the probes that have met a temporary error. Only the holder of probing may use it.
-	doubts   int
-	verdicts verdicts
+	// inconclusiveProbes counts the probes that have met a temporary error. Only the holder of probing may use it.
+	inconclusiveProbes int
+	verdicts           verdicts
 	// workableBytes is 0 until the client refuses a piece as too large. Then it is the size limit that has worked.
 	workableBytes atomic.Int64
 	// lacksClause is set once the server has called IGNORE DUPLICATES a syntax error.

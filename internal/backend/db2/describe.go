@@ -51,7 +51,7 @@ func (s *session) Describe(ctx context.Context, inquiry backend.Inquiry) (_ back
 		t, err = s.describe(ctx, inquiry)
 	}
 	if err == nil && inquiry.Use == backend.Skipping {
-		err = s.learnClause(ctx, t)
+		err = s.tryClauseOnce(ctx, t)
 	}
 	if err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (s *session) describe(ctx context.Context, inquiry backend.Inquiry) (t *tab
 	}
 	cached, found := s.tables.Take(name.String())
 	switch {
-	case header == nil && s.mayBeQuerysOwn(inquiry):
+	case header == nil && s.mayBeDefinedByQuery(inquiry):
 		err = fault.New(fault.NoTable, "table %s does not exist", name)
 	case header == nil:
 		t, err = s.describeUnlisted(ctx, name)
@@ -88,9 +88,9 @@ func (s *session) describe(ctx context.Context, inquiry backend.Inquiry) (t *tab
 	return t, nil
 }
 
-// mayBeQuerysOwn reports whether a name that the catalog lacks may be one that the query defines, as by WITH.
+// mayBeDefinedByQuery reports whether a name that the catalog lacks may be one that the query defines, as by WITH.
 // Selecting from it would then fail, which must not happen in the user's transaction.
-func (s *session) mayBeQuerysOwn(inquiry backend.Inquiry) bool {
+func (s *session) mayBeDefinedByQuery(inquiry backend.Inquiry) bool {
 	hidden := s.verdicts.get(readTrial(catalogViews)) == refused
 	return inquiry.Use == backend.Reading && len(inquiry.Name) == 1 && s.conn.inUsersTransaction() && !hidden
 }

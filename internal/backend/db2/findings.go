@@ -44,7 +44,7 @@ func (s *session) Probe(ctx context.Context) (findings []backend.Finding, err er
 	switch err := s.tryClause(ctx, "SYSIBM.DBSL_NO_SUCH_TABLE", []string{"C"}); {
 	case stateOf(err) == fault.Syntax:
 		add("IGNORE DUPLICATES", "no (it needs DB2_WORKLOAD=SAP); keys are probed and the new rows inserted plainly")
-	case isVerdict(err):
+	case isPermanent(err):
 		add("IGNORE DUPLICATES", "yes; it is tried on each table before its first use")
 	default:
 		return nil, err

@@ -22,12 +22,12 @@ func (u sessionUnit) FindMissing(ctx context.Context, keys backend.Keys, use fun
 	if err != nil || found.obstacle(columns) == "" || keys.Rows.Len()*len(columns) <= valuesMarkers {
 		return false, err
 	}
-	scope, spelling := "1 = 1", keySpelling(keys.Op)
+	scope, hexKey := "1 = 1", keyInHex(keys.Op)
 	if condition := keys.Op.Statement.Scope; condition != nil {
 		scope = "(" + condition.Render(sqltext.Slot) + ")"
 	}
 	missing := map[string]bool{}
-	err = u.eachText(ctx, "SELECT "+spelling+" FROM "+keys.Op.Shape.SQL+" WHERE "+scope, keys.Args, func(key string) { missing[key] = true })
+	err = u.eachText(ctx, "SELECT "+hexKey+" FROM "+keys.Op.Shape.SQL+" WHERE "+scope, keys.Args, func(key string) { missing[key] = true })
 	if err == nil {
 		err = u.eachMatched(ctx, keys, func(key string) { delete(missing, key) })
 	}
@@ -39,15 +39,15 @@ func (u sessionUnit) FindMissing(ctx context.Context, keys backend.Keys, use fun
 		for i, key := range some {
 			slots[i], args = sqltext.Slot(len(args)), append(args, key)
 		}
-		if err := use(scope+" AND "+spelling+" IN ("+strings.Join(slots, ", ")+")", args); err != nil {
+		if err := use(scope+" AND "+hexKey+" IN ("+strings.Join(slots, ", ")+")", args); err != nil {
 			return true, err
 		}
 	}
 	return true, nil
 }
 
-// keySpelling renders a stored row's key as one text, which neither a code page nor a Go type can change.
-func keySpelling(op *backend.Op) string {
+// keyInHex renders a stored row's key as one text, which neither a code page nor a Go type can change.
+func keyInHex(op *backend.Op) string {
 	parts := make([]string, len(op.Match))
 	for i, m := range op.Match {
 		parts[i] = "COALESCE(HEX(" + op.Shape.SQL + "." + sqltext.Quote(op.Inputs[m.Input].Name) + "), '-') || '.'"
@@ -60,7 +60,7 @@ func (u sessionUnit) eachMatched(ctx context.Context, keys backend.Keys, visit f
 	op := keys.Op
 	return u.send(ctx, keys.Rows, backend.Delivery{}, func(piece backend.Piece) error {
 		for _, nulls := range keys.Patterns {
-			query := "SELECT " + keySpelling(op) + " FROM " + piece.From + " JOIN " + op.Shape.SQL + " ON " + render.MatchesSource(op, piece.Source, nulls)
+			query := "SELECT " + keyInHex(op) + " FROM " + piece.From + " JOIN " + op.Shape.SQL + " ON " + render.MatchesSource(op, piece.Source, nulls)
 			if err := u.eachText(ctx, query, piece.Args, visit); err != nil {
 				return err
 			}

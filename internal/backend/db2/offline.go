@@ -41,7 +41,7 @@ func (o *offline) State(context.Context, backend.Age) (backend.State, error) {
 func (o *offline) Begin(context.Context, backend.Scope) (backend.Unit, error) { return nil, errOffline }
 
 func (o *offline) Preview(_ context.Context, columns []vector.Column, _ int, delivery backend.Delivery) (backend.Piece, error) {
-	return backend.Piece{Source: functionSource(o.function, columns, short, delivery)}, nil
+	return backend.Piece{Source: functionSource(o.function, columns, noValues, delivery)}, nil
 }
 
 // plainName matches a name that needs no quotes.

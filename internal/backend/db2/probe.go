@@ -27,15 +27,17 @@ type support struct {
 	refused map[vector.Kind]string
 	// noHint, if set, is why CARDINALITY is left out.
 	noHint string
-	// doubtful says that the probe has met an error that may be temporary. It is then repeated after expires.
-	doubtful bool
-	expires  time.Time
+	// inconclusive says that the probe has met an error that may be temporary. It is then repeated after expires.
+	inconclusive bool
+	expires      time.Time
 }
 
-// A doubtful probe is repeated by the next statement, but after maxDoubts of them only once in doubtLasts.
-const maxDoubts, doubtLasts = 3, time.Minute
+// An inconclusive probe is repeated by the next statement, but after maxInconclusive of them only once in probeInterval.
+const maxInconclusive, probeInterval = 3, time.Minute
 
-func (s *support) isFresh() bool { return s != nil && (!s.doubtful || time.Now().Before(s.expires)) }
+func (s *support) isFresh() bool {
+	return s != nil && (!s.inconclusive || time.Now().Before(s.expires))
+}
 
 // obstacle returns why rows with these columns cannot go through the function, or "".
 func (s *support) obstacle(columns []vector.Column) string {
@@ -93,7 +95,7 @@ var (
 	}
 )
 
-// supported returns what the server's function can do. One probe serves all sessions, unless it was doubtful.
+// supported returns what the server's function can do. One probe serves all sessions, unless it was inconclusive.
 func (s *session) supported(ctx context.Context) (*support, error) {
 	if found := s.support.Load(); found.isFresh() {
 		return found, nil
@@ -118,13 +120,13 @@ func (s *session) supported(ctx context.Context) (*support, error) {
 		return nil, err
 	}
 	if err != nil {
-		found = &support{unusable: s.config.Settings.MemoryTableFunction + " could not be tried: " + oneLine(err), doubtful: true}
+		found = &support{unusable: s.config.Settings.MemoryTableFunction + " could not be tried: " + oneLine(err), inconclusive: true}
 	}
-	if found.doubtful {
-		s.doubts++
+	if found.inconclusive {
+		s.inconclusiveProbes++
 	}
-	if s.doubts >= maxDoubts {
-		found.expires = time.Now().Add(doubtLasts)
+	if s.inconclusiveProbes >= maxInconclusive {
+		found.expires = time.Now().Add(probeInterval)
 	}
 	s.support.Store(found)
 	return found, nil
@@ -147,7 +149,7 @@ func (p *prober) probeFunction(ctx context.Context) {
 			found.unusable = function + " is not available: " + problem
 			return
 		}
-		found.doubtful = false // the order was the first error's cause, whatever its state
+		found.inconclusive = false // the order was the first error's cause, whatever its state
 	}
 	if problem := p.try(ctx, orderTrial, large); problem != "" {
 		found.noHint = function + " does not take the CARDINALITY clause: " + problem
@@ -182,8 +184,8 @@ func (p *prober) try(ctx context.Context, t trial, delivery backend.Delivery) (p
 		return "the values came back changed"
 	case p.session.conn.ready(ctx) != nil || endsTransaction(err):
 		p.fatal = err
-	case !isVerdict(err):
-		p.support.doubtful = true
+	case !isPermanent(err):
+		p.support.inconclusive = true
 	}
 	return oneLine(err)
 }

@@ -63,7 +63,7 @@ func (s *session) send(ctx context.Context, rows rowsource.View, delivery backen
 	}
 	reason := found.obstacle(out.columns)
 	if rows.Len() == 0 {
-		return run(backend.Piece{Source: valuesSource(out.columns, 0, short, 0)})
+		return run(backend.Piece{Source: valuesSource(out.columns, 0, noValues, 0)})
 	}
 	if reason == "" {
 		sent, err := out.blobs(rows, found)
@@ -82,9 +82,9 @@ func (s *session) Preview(ctx context.Context, columns []vector.Column, rows int
 	}
 	reason := found.obstacle(columns)
 	if reason == "" {
-		return found.piece(s.config.Settings.MemoryTableFunction, columns, short, delivery), nil
+		return found.piece(s.config.Settings.MemoryTableFunction, columns, noValues, delivery), nil
 	}
-	source := valuesSource(columns, min(rows, valuesLimit(columns, delivery)), short, delivery.FirstSlot)
+	source := valuesSource(columns, min(rows, valuesLimit(columns, delivery)), noValues, delivery.FirstSlot)
 	return backend.Piece{Source: source, Route: RouteValues, Reason: reason}, nil
 }
 

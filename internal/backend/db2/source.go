@@ -60,5 +60,5 @@ func aliased(table string, columns []string) string {
 	return table + " AS DB6_MEMORY_TABLE (" + strings.Join(columns, ", ") + ")"
 }
 
-// short stands in for longest where there are no values, as in Explain.
-func short(int) int { return 0 }
+// noValues stands in for longest where there are no values, as in Explain.
+func noValues(int) int { return 0 }

@@ -52,7 +52,7 @@ func TestARefusedByteOrderLeavesNoDoubt(t *testing.T) {
 	s := connect(t, standin.DSN(t, standin.BigEndian))
 	found, err := s.supported(t.Context())
 	must(t, err)
-	if found.doubtful || found.unusable != "" {
+	if found.inconclusive || found.unusable != "" {
 		t.Errorf("got %+v", found)
 	}
 }

@@ -19,8 +19,8 @@ type stmt struct {
 	conn  *conn
 	text  string
 	inner sqldriver.Stmt
-	// spent says that it must be prepared again: it has had OUT parameters, which go_ibm_db assigns on every later run.
-	spent bool
+	// mustRenew says that it must be prepared again: it has had OUT parameters, which go_ibm_db assigns on every later run.
+	mustRenew bool
 	// onlyReads reports whether the text is surely a query without effects.
 	onlyReads func() bool
 }
@@ -38,7 +38,7 @@ func (s *stmt) renew(ctx context.Context) error {
 	if s.inner != nil {
 		s.discard()
 	}
-	s.inner, s.spent = prepared.(sqldriver.Stmt), false
+	s.inner, s.mustRenew = prepared.(sqldriver.Stmt), false
 	return nil
 }
 
@@ -49,13 +49,13 @@ func (s *stmt) before(ctx context.Context, batch *batch, row int) ([]driver.Name
 		return nil, err
 	}
 	err = s.conn.ready(ctx)
-	if err == nil && s.spent {
+	if err == nil && s.mustRenew {
 		err = s.renew(ctx)
 	}
 	if s.conn.tx != nil && !s.conn.inUnit() && suspendsLogging.MatchString(s.text) {
 		s.conn.tx.unlogged = true
 	}
-	s.spent = s.spent || slices.ContainsFunc(args, func(arg driver.NamedValue) bool { _, isOut := arg.Value.(sql.Out); return isOut })
+	s.mustRenew = s.mustRenew || slices.ContainsFunc(args, func(arg driver.NamedValue) bool { _, isOut := arg.Value.(sql.Out); return isOut })
 	return args, err
 }
 
@@ -83,7 +83,7 @@ func (s *stmt) ExecContext(ctx context.Context, args []driver.NamedValue) (drive
 }
 
 func (s *stmt) execBatch(ctx context.Context, batch *batch) (driver.Result, error) {
-	if !batch.sliced {
+	if !batch.hasSlices {
 		return s.execRow(ctx, batch, 0)
 	}
 	u, err := s.conn.beginUnit(ctx)
@@ -131,7 +131,7 @@ func (s *stmt) query(ctx context.Context, args []driver.NamedValue) (*rows, erro
 	if err != nil {
 		return nil, err
 	}
-	if batch.sliced && !s.onlyReads() {
+	if batch.hasSlices && !s.onlyReads() {
 		if _, err := s.execBatch(ctx, batch); err != nil {
 			return nil, err
 		}

@@ -49,11 +49,11 @@ func (t declaredType) column() (c backend.Column, known bool) {
 		c.Type = vector.Type{Kind: vector.Decimal, Precision: uint8(t.length), Scale: uint8(t.scale)}
 		c.SQLType = c.Type.String()
 	case "DECFLOAT":
-		spelled(&c, map[int]string{8: "DECFLOAT(16)", 16: "DECFLOAT(34)"}[t.length], spellInteger)
+		travelsAsText(&c, map[int]string{8: "DECFLOAT(16)", 16: "DECFLOAT(34)"}[t.length], formatInteger)
 	case "TIMESTAMP":
 		c.SQLType = fmt.Sprintf("TIMESTAMP(%d)", t.scale)
 		if t.scale > 6 {
-			spelled(&c, c.SQLType, spellNanoseconds)
+			travelsAsText(&c, c.SQLType, formatNanoseconds)
 		} else {
 			c.Type.Kind, c.Tick = vector.Timestamp, sqltype.Parse(c.SQLType).Step
 		}
@@ -124,25 +124,25 @@ func (t declaredType) binary(c *backend.Column, sqlType string) {
 	}
 }
 
-// spelled sets up a column of a type that memtable lacks, whose values travel as text.
-func spelled(c *backend.Column, sqlType string, spell func(driver.Value) (string, bool)) {
+// travelsAsText sets up a column of a type that memtable lacks, whose values travel as text.
+func travelsAsText(c *backend.Column, sqlType string, format func(driver.Value) (string, bool)) {
 	c.Type.Kind, c.SQLType, c.Cast, c.Inexact = vector.Varchar, sqlType, true, true
 	c.Format = func(value any) (string, bool) {
 		converted, err := scalar(value)
 		if err != nil {
 			return "", false
 		}
-		return spell(converted)
+		return format(converted)
 	}
 }
 
-// spellInteger leaves floats to the server, which has its own way to make decimals of them.
-func spellInteger(value driver.Value) (string, bool) {
+// formatInteger leaves floats to the server, which has its own way to make decimals of them.
+func formatInteger(value driver.Value) (string, bool) {
 	n, ok := value.(int64)
 	return strconv.FormatInt(n, 10), ok
 }
 
-func spellNanoseconds(value driver.Value) (string, bool) {
+func formatNanoseconds(value driver.Value) (string, bool) {
 	at, ok := value.(time.Time)
 	return at.Format(time.DateTime + ".999999999"), ok
 }

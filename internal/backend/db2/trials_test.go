@@ -49,14 +49,14 @@ func TestWithoutASecondConnectionNothingIsTried(t *testing.T) {
 	must(t, s.Lost())
 }
 
-func TestADoubtfulProbeIsNotRepeatedForEver(t *testing.T) {
+func TestAnInconclusiveProbeIsNotRepeatedForEver(t *testing.T) {
 	s, f := fakeSession(t)
 	f.fail("MEMORY_TABLE", serverError("58004"))
-	for attempt := range maxDoubts + 2 {
+	for attempt := range maxInconclusive + 2 {
 		f.calls = nil
 		_, err := s.supported(t.Context())
 		must(t, err)
-		if asked := len(f.calls) > 0; asked != (attempt < maxDoubts) {
+		if asked := len(f.calls) > 0; asked != (attempt < maxInconclusive) {
 			t.Errorf("attempt %d made %d calls", attempt+1, len(f.calls))
 		}
 	}

@@ -45,8 +45,8 @@ const (
 	refused
 )
 
-// isVerdict reports whether the statement or its values have caused an error, so that a second try would fail too.
-func isVerdict(err error) bool {
+// isPermanent reports whether the statement or its values have caused an error, so that a second try would fail too.
+func isPermanent(err error) bool {
 	return inClass(stateOf(err), "07", "0A", "22", "38", "39", "42", "54", "56")
 }
 
@@ -81,7 +81,7 @@ func (s *session) ask(ctx context.Context, question string, trial func(*session)
 		answer = accepted
 	case s.conn.ready(ctx) != nil:
 		return undecided, err
-	case isVerdict(err) && !isMissingTable(err): // a second connection cannot see a table that the user has not committed
+	case isPermanent(err) && !isMissingTable(err): // a second connection cannot see a table that the user has not committed
 		answer = refused
 	default:
 		return undecided, nil

@@ -19,8 +19,8 @@ func ignoringWriter(op *backend.Op) backend.Writer {
 	}}
 }
 
-// learnClause tries IGNORE DUPLICATES once for each description of a table.
-func (s *session) learnClause(ctx context.Context, t *table) error {
+// tryClauseOnce tries IGNORE DUPLICATES once for each description of a table.
+func (s *session) tryClauseOnce(ctx context.Context, t *table) error {
 	triedJustNow := s.conn.inUsersTransaction() && t.clauseTriedIn == s.conn.tx
 	if t.clause != undecided || triedJustNow || !t.clauseMayServe() || s.lacksClause.Load() {
 		return nil
