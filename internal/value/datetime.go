@@ -113,7 +113,7 @@ func (s *timeScanner) date() (year, month, day int) {
 	year, digits := s.number(4, 9)
 	if s.skip("-") {
 		month, _ = s.number(1, 2)
-		s.failed = s.failed || !s.skip("-")
+		s.failed = s.failed || !s.skip("-") || digits > 4 && s.Text[0] == '0'
 		day, _ = s.number(1, 2)
 	} else {
 		s.failed = s.failed || digits != len("20060102")
