@@ -145,6 +145,14 @@ func (t faultyTable) Singles(op *backend.Op) backend.Writer {
 	return faultySingles{t.Table.Singles(op), t.in}
 }
 
+// Prechecker needs no wrapper, since it runs its queries through the unit.
+func (t faultyTable) Prechecker(op *backend.Op) backend.Prechecker {
+	if table, ok := t.Table.(backend.PrecheckedTable); ok {
+		return table.Prechecker(op)
+	}
+	return nil
+}
+
 type faultySingles struct {
 	backend.Writer
 	in *Injector
@@ -240,10 +248,6 @@ func (u faultyUnit) Pieces(ctx context.Context, rows rowsource.View, delivery ba
 			yield(backend.Piece{}, err)
 		}
 	}
-}
-
-func (u faultyUnit) Vet(ctx context.Context, vetting backend.Vetting) ([]backend.Refusal, error) {
-	return intercept(u.in, "Vet", func() ([]backend.Refusal, error) { return u.Unit.Vet(ctx, vetting) }, nil)
 }
 
 // Commit ends the unit also when it is struck before it has run.

@@ -1,40 +1,47 @@
 package backend
 
 import (
+	"context"
+
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
 
-// Vetting asks which rows the server would refuse, each against the table as it is now.
-type Vetting struct {
-	Op   *Op
+// PrecheckedTable is a Table of a server without savepoints, where a failed statement aborts its transaction.
+type PrecheckedTable interface {
+	Prechecker(op *Op) Prechecker
+}
+
+// Prechecker finds bad rows without writing any, and leaves the transaction usable. It may miss some.
+type Prechecker interface {
+	// Rows checks the rows of a set-based statement.
+	Rows(ctx context.Context, u Unit, pending Pending) (Findings, error)
+	// Next returns the fault of one row, or nil. All the rows before it have been written.
+	Next(ctx context.Context, u Unit, values []any) (*fault.Error, error)
+	// Deletion fails if deleting the stored rows that meet a condition would.
+	Deletion(ctx context.Context, u Unit, condition string, args []any) error
+}
+
+// Pending is rows that are about to be written, with what the client can tell about them.
+type Pending struct {
 	Rows rowsource.View
 	// HasNulls reports whether an input may be NULL in some row.
 	HasNulls func(input int) bool
-	// Sums says that each computed assignment is column ± operand, and is to include those of the earlier rows.
-	Sums bool
-	// Values, if set, are those of the one row in Rows as a single-row statement takes them, in their own types.
-	Values []any
-	// Next says that they stand in place of Rows, and that every earlier row has been written.
-	Next bool
-	// Missing, if set, asks about DELETING MISSING in place of the rows. It is that statement's condition, with Values for its slots.
-	Missing string
+	// Values visits one row with its values as a single-row statement takes them.
+	Values func(row int, visit func(row int, values []any) error) error
+	// Leaders returns a function that gives the first row with a row's key, or nil if no key repeats.
+	Leaders func() (func(row int) int, error)
+	// Duplicates returns the rows that are skipped, or left to a conflict clause, if it can tell.
+	// Otherwise it returns those that may be.
+	Duplicates func() (certain, possible rowsource.Set, err error)
 }
 
-// Refusal is one fault, with the rows that have it.
-type Refusal struct {
-	// Fault names no row.
-	Fault *fault.Error
-	Rows  rowsource.Set
-	When  When
+// Findings is the result of a precheck.
+type Findings struct {
+	// Bad holds, in order, rows that fail unless an earlier one does: the first, or one more than REJECT LIMIT allows.
+	Bad []*fault.Error
+	// MaybeEarlier says that an earlier row may fail too, by what it adds to the rows before it.
+	MaybeEarlier bool
+	// NeedsSingles says that a set would fail on a value which single-row statements may never evaluate.
+	NeedsSingles bool
 }
-
-// When is what has to become of a row for its fault to show.
-type When uint8
-
-// The conditions.
-const (
-	Always   When = iota // it is read, even if it is then skipped
-	Inserted             // it is no duplicate
-	Changed              // the stored row that it updates or deletes is still as it is now
-)

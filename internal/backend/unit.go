@@ -38,11 +38,9 @@ type Unit interface {
 	// EmptyResult returns no rows, with the columns that an Op returns, or nil if those cannot be told.
 	EmptyResult(ctx context.Context, op *Op) (driver.Rows, error)
 
-	// Nest undoes all that run did if it fails, and the unit goes on. It needs Traits.Savepoints.
+	// Nest undoes all that run did if it fails, and the unit goes on.
+	// Without Traits.Savepoints, the unit can then only be rolled back.
 	Nest(run func() error) error
-	// Vet stands in for it where there are none. It finds the faults that it can
-	// foresee, without writing, and leaves the transaction usable.
-	Vet(ctx context.Context, vetting Vetting) ([]Refusal, error)
 
 	// Commit ends the unit, also when it fails. An error without a SQLSTATE, or
 	// with one for a lost connection, is taken as an unknown outcome unless it

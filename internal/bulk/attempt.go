@@ -24,13 +24,13 @@ type attempt struct {
 	grouper   *sift.Grouper
 	// deferred is set if some values have not been converted yet.
 	deferred *input.Lazy
-	// present is set until DELETING MISSING has run.
+	// present is set for DELETING MISSING.
 	present *presentKeys
 	deleted deletedKeys
 	// refusedDeletion is set if DELETING MISSING follows the writes. It is why it could not come first.
 	refusedDeletion error
-	// wary says that the back end has to foresee faults, since it cannot undo them. vetted says that it has just done so for these rows.
-	wary, vetted bool
+	// prechecksSingles has each single row checked just before it is written, and rejected if it is bad.
+	prechecksSingles bool
 
 	unit backend.Unit
 	// final says that the unit is no rehearsal.
@@ -40,14 +40,17 @@ type attempt struct {
 	unconverted bool
 }
 
-// enter starts the attempt in a unit. Unless rows are vetted first, DELETING MISSING runs at once.
-func (a *attempt) enter(ctx context.Context, u backend.Unit) error {
+// enter starts the attempt in a unit, up to the point at which rows can be written.
+func (a *attempt) enter(ctx context.Context, u backend.Unit) (err error) {
 	a.unit = u
-	if a.refusedDeletion != nil { // a rehearsal of the writes needs no deletion after them
-		a.present = nil
+	switch {
+	case a.route.IsRowByRow():
+		err = a.checkValues(ctx)
+	case !a.plan.Undoable && a.values.len() > 0:
+		err = a.precheck(ctx)
 	}
-	if a.wary {
-		return nil
+	if err != nil || a.present == nil || a.refusedDeletion != nil {
+		return err
 	}
 	return a.deleteMissing(ctx)
 }
@@ -72,60 +75,30 @@ func (a *attempt) write(ctx context.Context, u backend.Unit) error {
 }
 
 func (a *attempt) deleteAndWrite(ctx context.Context, u backend.Unit) error {
-	keys := a.present
 	if err := a.enter(ctx, u); err != nil {
 		return err
 	}
 	if a.refusedDeletion != nil {
-		return a.writeThenDelete(ctx, keys)
+		return a.writeThenDelete(ctx)
 	}
 	return a.writeRows(ctx)
 }
 
 func (a *attempt) writeRows(ctx context.Context) error {
-	_, isRowByRow := a.route.Step.(*plan.RowByRow)
-	tries := a.plan.Statement.Rejects && a.plan.Traits.Savepoints
 	switch {
-	case tries && isRowByRow:
-		return a.byTrial(ctx, func(from, to int) error { return a.rowByRow(ctx, from, to, everyRow) })
-	case tries:
-		return a.byTrial(ctx, func(from, to int) error { return a.apply(ctx, a.values.all().Range(from, to)) })
-	case isRowByRow:
-		return a.allRowByRow(ctx)
+	case a.plan.Statement.Rejects && a.plan.Traits.Savepoints:
+		return a.writeRejecting(ctx)
+	case a.route.IsRowByRow():
+		return a.rowByRow(ctx, 0, a.values.len(), everyRow)
 	case a.values.len() == 0: // every row has been rejected
-		return a.deleteMissing(ctx)
+		return nil
 	}
 	return a.apply(ctx, a.values.all())
 }
 
-// apply runs the route's set-based step over a range of the rows. A wary attempt looks first.
-func (a *attempt) apply(ctx context.Context, rows rowsource.View) (err error) {
-	var f forecast
-	if a.wary && !a.vetted {
-		f, err = a.foresee(ctx, rows)
-	}
-	switch {
-	case err != nil:
-		return err
-	case len(f.refused) > 0 && a.plan.Statement.Rejects:
-		return f.refused
-	case len(f.refused) > 0:
-		return a.refuse(ctx, rows, f)
-	}
-	if err := a.duplicatesWithinLimit(ctx, rows); err != nil {
-		return err
-	}
-	if err := a.deleteMissing(ctx); err != nil {
-		return err
-	}
-	if f.breaksSets {
-		return a.detour(ctx, plan.BadCast, rows)
-	}
-	run := func(rows rowsource.View) error { return a.run(ctx, a.route.Step, rows) }
-	if _, checks := a.route.Step.(*plan.Check); checks { // it looks at all the rows before it writes any
-		return run(rows)
-	}
-	return a.unrelated(ctx, rows, run)
+// apply runs the route's set-based step over a range of the rows.
+func (a *attempt) apply(ctx context.Context, rows rowsource.View) error {
+	return a.unrelated(ctx, rows, func(rows rowsource.View) error { return a.run(ctx, a.route.Step, rows) })
 }
 
 func (a *attempt) run(ctx context.Context, step plan.Step, rows rowsource.View) error {
@@ -139,8 +112,6 @@ func (a *attempt) run(ctx context.Context, step plan.Step, rows rowsource.View) 
 		return a.skip(ctx, step, rows)
 	case *plan.Sift:
 		return a.sift(ctx, step, rows)
-	case *plan.Check:
-		return a.check(ctx, step, rows)
 	case *plan.Upsert:
 		return a.upsert(ctx, step, rows)
 	case *plan.Change:

@@ -53,7 +53,7 @@ func (r *Runner) Explain(ctx context.Context, sql string, rows int) (Report, *fa
 // preview notes what a route's writers would send for so many rows.
 func (j *job) preview(ctx context.Context, route plan.Route, rows int, out *backend.Result) error {
 	writers := route.Step.Writers(rows)
-	if _, isRowByRow := route.Step.(*plan.RowByRow); isRowByRow {
+	if route.IsRowByRow() {
 		writers = []backend.Writer{j.plan.Singles}
 	}
 	var statements []string

@@ -12,7 +12,15 @@ import (
 
 func (a *attempt) skip(ctx context.Context, step *plan.Skip, rows rowsource.View) error {
 	batch := backend.Batch{Rows: rows, Delivery: a.route.Delivery, Last: a.endsWith(rows)}
-	return step.Write.Write(ctx, a.unit, batch, a.out)
+	if a.plan.Statement.AcceptDuplicates {
+		return step.Write.Write(ctx, a.unit, batch, a.out)
+	}
+	a.out.ListsSkipped = true
+	err := step.Write.Write(ctx, a.unit, batch, a.out)
+	if err == nil && a.out.Skips > 0 {
+		return duplicateCause(a.plan).InRow(a.out.Skipped[0] - 1)
+	}
+	return err
 }
 
 func (a *attempt) sift(ctx context.Context, step *plan.Sift, rows rowsource.View) error {
@@ -62,40 +70,6 @@ func (a *attempt) mayLag(ctx context.Context, step *plan.Sift) (bool, error) {
 	}
 	ahead, err := a.unit.Exec(ctx, backend.Command{SQL: step.Ahead, Numbers: func(int) {}})
 	return ahead == 0, err
-}
-
-func (a *attempt) check(ctx context.Context, step *plan.Check, rows rowsource.View) error {
-	if step.Server != nil {
-		a.out.ListsSkipped = true
-		err := a.detour(ctx, step.Server, rows)
-		if err == nil && a.out.Skips > 0 {
-			return a.duplicateIn(a.out.Skipped[0] - 1)
-		}
-		return err
-	}
-	written, err := a.survivors(ctx, rows, step.Keys)
-	if err != nil {
-		return err
-	}
-	if row, found := firstMissing(rows, written); found {
-		return a.duplicateIn(row)
-	}
-	return a.unrelated(ctx, rows, func(rows rowsource.View) error { return a.insert(ctx, step.Write, rows) })
-}
-
-func (a *attempt) duplicateIn(row int) error {
-	e := duplicateCause(a.plan.Statement, a.plan.Op.Shape)
-	e.Row = row + 1
-	return e
-}
-
-// firstMissing returns the first row of a range that is not in a set.
-func firstMissing(rows rowsource.View, set rowsource.Set) (row int, found bool) {
-	row, to := rows.Bounds()
-	for row < to && set.Has(row) {
-		row++
-	}
-	return row, row < to
 }
 
 func (a *attempt) upsert(ctx context.Context, step *plan.Upsert, rows rowsource.View) error {

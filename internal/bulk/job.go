@@ -41,13 +41,9 @@ type job struct {
 	// rejected holds the rows that every further attempt leaves out, and omitted their numbers from 0.
 	rejected []*fault.Error
 	omitted  rowsource.Omitted
-	// wary is set once a row has failed under REJECT LIMIT on a back end without savepoints, and vetted while that has just foreseen others.
-	wary, vetted bool
 
-	// history starts anew with each rejection, and earlierAttempts counts those before.
-	history         plan.History
-	earlierAttempts int
-	grouper         sift.Grouper
+	history plan.History
+	grouper sift.Grouper
 }
 
 // runArray runs a statement with one outcome per input row.
@@ -122,28 +118,51 @@ func (j *job) newAttempt() *attempt {
 	a := &attempt{
 		plan: j.plan, route: j.plan.Route(size, j.Degree, j.history), diagnoser: j.Session, grouper: &j.grouper,
 		values: values{j.plan, j.input, j.rows, j.reordering, j.omitted, j.Args}, deferred: j.deferred, present: j.present,
-		refusedDeletion: j.refusedDeletion,
-		wary:            j.wary || !j.plan.Undoable, vetted: j.vetted && j.plan.Undoable, out: j.newResult(),
+		refusedDeletion: j.refusedDeletion, out: j.newResult(),
 	}
+	// In autocommit the first attempt hopes for no bad row.
+	a.prechecksSingles = j.plan.Policy.PrechecksSingles && (!j.plan.Undoable || j.history.Earlier > 0)
 	if j.rejectsDuplicates {
-		a.out.Duplicate = duplicateCause(j.plan.Statement, j.plan.Op.Shape)
+		a.out.Duplicate = duplicateCause(j.plan)
 	}
 	return a
 }
 
-// afterFailure readies the next attempt, or returns the error that ends the statement.
+// afterFailure does what the retry policy says. It readies the next attempt, or returns the error that ends the statement.
 func (j *job) afterFailure(ctx context.Context, a *attempt, failed *failure) error {
-	if j.mayDeleteLast(failed) {
-		j.refusedDeletion = failed.Error
-		return nil
+	for {
+		var action plan.Action
+		action, j.history = j.plan.Policy.Next(j.history, j.describeFailure(ctx, a, failed))
+		switch action {
+		case plan.Fail:
+			return j.inInput(failed.Error)
+		case plan.Replan:
+			return j.replan(ctx)
+		case plan.Reject:
+			return j.rejectFailed(failed)
+		case plan.DeleteLast:
+			j.refusedDeletion = failed.Error
+			return nil
+		case plan.Locate:
+			failed = j.locate(ctx, a, failed)
+		case plan.Convert:
+			amended, err := j.convertAll(ctx)
+			if amended || err != nil {
+				return err
+			}
+		default:
+			return await(ctx, action, j.history)
+		}
 	}
+}
+
+// describeFailure adds to classify's answer what only an array statement has.
+func (j *job) describeFailure(ctx context.Context, a *attempt, failed *failure) plan.Failure {
 	f := j.classify(ctx, failed)
-	f.Inserting, f.Spent = a.out.InsertFailed, j.input.Spent() && j.rows == nil
-	rows, named := errors.AsType[foreseen](failed.Err)
-	// Leaving rows out changes nothing for the others, unless they build on each other.
-	j.vetted = named && len(j.plan.Search.Builds) == 0 && len(j.plan.References.Links) == 0
-	if named && failed.stage == undone {
-		return j.rejectForeseen(rows)
+	f.Rows, f.Inserting, f.Deferred = j.input.Len(), a.out.InsertFailed, j.deferred != nil
+	f.Spent = j.input.Spent() && j.rows == nil
+	if f.Class == plan.Blocked && j.deletesOnly {
+		f.Class = plan.Final
 	}
 	// A back end may check the description only with the unit's first statement, and so after conversion.
 	if failed.stage == undone && a.unconverted && !j.input.Spent() {
@@ -151,30 +170,7 @@ func (j *job) afterFailure(ctx context.Context, a *attempt, failed *failure) err
 			f.Class = plan.Stale
 		}
 	}
-	if j.deferred != nil && f.Class != plan.Stale && failed.stage != forfeited && ctx.Err() == nil {
-		amended, err := j.convertAll(ctx)
-		if amended || err != nil {
-			return err
-		}
-	}
-	if j.mustRestartToReject() && f.Class == plan.Data && (!a.wary || a.vetted) {
-		j.wary = true
-		return nil
-	}
-	for {
-		var action plan.Action
-		action, j.history = j.plan.Policy.Next(j.history, f)
-		switch action {
-		case plan.Replan:
-			return j.replan(ctx)
-		case plan.Locate:
-			if err := j.locate(ctx, a, failed.Error); err != nil {
-				return j.rejectOrFail(ctx, err)
-			}
-		default:
-			return j.rejectOrFail(ctx, follow(ctx, action, j.history, failed))
-		}
-	}
+	return f
 }
 
 // outcome reports on the last attempt, which may be nil.
@@ -186,7 +182,7 @@ func (j *job) outcome(a *attempt) *Outcome {
 	if a == nil {
 		return &Outcome{Report: Report{Rows: int64(rows)}}
 	}
-	return &Outcome{Report: newReport(rows, j.earlierAttempts+j.history.Attempts, a.route, a.out, j.rows)}
+	return &Outcome{Report: newReport(rows, j.history.Earlier+j.history.Attempts, a.route, a.out, j.rows)}
 }
 
 func (j *job) succeed(ctx context.Context, a *attempt) *Outcome {

@@ -72,7 +72,10 @@ func (j *joinJob) run(ctx context.Context, outcome *Outcome) (err error) {
 		}
 		var action plan.Action
 		action, history = plan.JoinPolicy(j.Statement.Statement).Next(history, j.classify(ctx, failed))
-		err = follow(ctx, action, history, failed)
+		if action == plan.Fail {
+			return failed.Error
+		}
+		err = await(ctx, action, history)
 	}
 	return err
 }

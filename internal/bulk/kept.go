@@ -16,8 +16,9 @@ import (
 
 var errTakesKeptRow = errors.New("deleting the missing rows would also delete a row that is in the input")
 
-// deleteSparingInput runs the deletion, and fails if that has taken a row of the input with it.
-func (a *attempt) deleteSparingInput(ctx context.Context, keys *presentKeys) error {
+// deleteMissing runs the deletion, and fails if that has taken a row of the input with it.
+func (a *attempt) deleteMissing(ctx context.Context) error {
+	keys := a.present
 	if !keys.op.Shape.DeletesMaySpread() {
 		return a.delete(ctx, keys)
 	}
@@ -59,19 +60,15 @@ func (a *attempt) storedAmong(ctx context.Context, keys *presentKeys) (rowsource
 	return stored, nil
 }
 
-// mayDeleteLast reports whether a refused deletion could succeed once the rows are written. With a second
-// foreign key to the table itself, ON DELETE SET NULL could then change a row that has just been written.
-func (j *job) mayDeleteLast(failed *failure) bool {
-	hasChild := failed.State == fault.ForeignKey || failed.State == fault.Restricted
-	blocked := errors.Is(failed.Err, errTakesKeptRow) || errors.Is(failed.Err, errDeleting) && hasChild
-	if !blocked || failed.stage != undone || j.refusedDeletion != nil || j.deletesOnly {
-		return false
-	}
-	return j.plan.Traits.Savepoints && len(j.plan.Op.Shape.References) == 1
+// deletionIsBlocked reports whether rows that refer to the missing ones have failed the deletion.
+func (f *failure) deletionIsBlocked() bool {
+	hasChild := f.State == fault.ForeignKey || f.State == fault.Restricted
+	return errors.Is(f.Err, errTakesKeptRow) || errors.Is(f.Err, errDeleting) && hasChild
 }
 
 // writeThenDelete ends in the first attempt's refusal wherever the other order could show in more than the moved rows.
-func (a *attempt) writeThenDelete(ctx context.Context, keys *presentKeys) error {
+func (a *attempt) writeThenDelete(ctx context.Context) error {
+	keys := a.present
 	var missing int64
 	err := a.withMissing(ctx, keys, func(m render.MissingRows, args []any) error {
 		query := render.Bind(keys.op.Dialect, backend.Reads, render.CountWhere(keys.op, m), args)
@@ -90,7 +87,7 @@ func (a *attempt) writeThenDelete(ctx context.Context, keys *presentKeys) error 
 	if a.out.Skips > 0 || slices.ContainsFunc(a.out.Rejected, isDuplicate) {
 		return a.refusedDeletion
 	}
-	err = a.deleteSparingInput(ctx, keys)
+	err = a.deleteMissing(ctx)
 	// A new row is taken for a missing one if the server has made its key.
 	if err == nil && a.out.Deleted != missing {
 		return a.refusedDeletion

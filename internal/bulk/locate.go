@@ -1,214 +1,155 @@
 package bulk
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
-	"fmt"
+	"errors"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/render"
-	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// locate finds the first row at which a set-based statement fails, in units
-// that it rolls back. It returns nil if only single-row statements can tell.
-func (j *job) locate(ctx context.Context, failed *attempt, cause *fault.Error) error {
-	if !j.plan.Undoable {
-		return cause // a rehearsal would cost the transaction
-	}
-	s := &search{job: j, route: failed.route, all: failed.values.all(), cause: cause}
-	found := s.find(ctx, failed.out.StoppedAt)
-	switch {
-	case found == nil && s.drew && !fault.IsDataException(cause.State) && !j.plan.Policy.Merges: // a MERGE may have lost a race
-		return cause // it came from a drawn value, and another attempt would draw others
-	case found == nil:
-		return nil
-	case found.stage == forfeited || ctx.Err() != nil:
-		return found.Error
-	case found.Row == 0 || fault.IsConflict(found.State):
-		return nil
-	}
-	return found.Error
-}
-
-// search is the rehearsals of one locate.
-type search struct {
+// locator finds the row at which a set-based statement has failed, in units that it rolls back.
+// It draws no more sequence values than the rows do once.
+type locator struct {
 	*job
+	search
 	route plan.Route
-	all   rowsource.View
 	cause *fault.Error
-	// drew says that it has used up the sequence values that it may draw.
-	drew bool
+	// stoppedAt is the failed attempt's Result.StoppedAt.
+	stoppedAt int
+	// independent says that a row fails or passes without the rows before it.
+	independent bool
+	// duplicate, if set, is the answer unless the search finds an earlier row.
+	duplicate *fault.Error
 }
 
-// find returns nil if no row fails. stoppedAt is the row, from 1, that the failed writer has named, or 0.
-func (s *search) find(ctx context.Context, stoppedAt int) *failure {
-	method := s.plan.Method(s.cause.State)
-	if method == plan.NoSearch {
-		return nil
-	}
-	if method == plan.Guess || method == plan.Replay {
-		found := s.byGuess(ctx)
-		if found != nil || method == plan.Guess {
-			return found
-		}
-	}
-	s.drew = s.plan.Draws != ""
-	if stoppedAt > 0 && s.plan.Search.Write != nil && method != plan.ByKeys {
-		found := s.atStop(ctx, stoppedAt-1)
-		if found != nil || s.drew {
-			return found
-		}
-	}
-	switch method {
-	case plan.ByKeys:
-		return s.byKeys(ctx)
-	case plan.Nested:
-		return s.nested(ctx)
-	case plan.Apart:
-		return s.apart(ctx)
-	default:
-		return s.replay(ctx)
-	}
-}
+// errNoSearch saves the sequence values for single rows, where a search might use them up in vain.
+var errNoSearch = errors.New("only single rows can tell")
 
-func (s *search) try(ctx context.Context, work func(*attempt) error) *failure {
-	a := s.newAttempt()
-	a.route, a.wary = s.route, false
-	if _, isRowByRow := a.route.Step.(*plan.RowByRow); isRowByRow { // the failed attempt had made a detour
-		a.route.Step = s.plan.Step
+// locate returns the failure with its row or, if only single-row statements can tell that, as it is.
+func (j *job) locate(ctx context.Context, a *attempt, failed *failure) *failure {
+	l := &locator{job: j, route: a.route, cause: failed.Error, stoppedAt: a.out.StoppedAt}
+	if l.route.IsRowByRow() { // the attempt had made a detour
+		l.route.Step = j.plan.Step
 	}
-	return s.rehearse(ctx, s.scope(), func(u backend.Unit) error {
-		if err := a.enter(ctx, u); err != nil {
-			return err
-		}
-		return work(a)
-	})
-}
-
-func (s *search) survivors(ctx context.Context) (written rowsource.Set, failed *failure) {
-	failed = s.try(ctx, func(a *attempt) (err error) {
-		written, err = a.survivors(ctx, s.all, s.plan.Search.Keys)
-		return err
-	})
-	return written, failed
-}
-
-func (s *search) byKeys(ctx context.Context) *failure {
-	written, failed := s.survivors(ctx)
-	if row, found := firstMissing(s.all, written); failed == nil && found {
-		return inRow(&failure{Error: s.cause}, row)
-	}
-	return failed
-}
-
-func (s *search) nested(ctx context.Context) *failure {
-	return s.try(ctx, func(a *attempt) error {
-		found := s.bisect(func(rows rowsource.View) *failure {
-			err := a.unit.Nest(func() error { return s.applyPart(ctx, a, rows) })
-			if err != nil {
-				return &failure{Error: s.diagnose(err)}
-			}
-			return nil
-		})
-		if found != nil {
-			return found.Error
-		}
-		return nil
-	})
-}
-
-// applyPart sends a lone row singly if a set could refuse it for its markers' types alone.
-func (s *search) applyPart(ctx context.Context, a *attempt, rows rowsource.View) error {
-	if from, to := rows.Bounds(); to-from == 1 && s.plan.Search.Computes {
-		return a.rowByRow(ctx, from, to, everyRow)
-	}
-	return a.apply(ctx, rows)
-}
-
-func (s *search) apart(ctx context.Context) *failure {
-	written, failed := s.survivors(ctx)
-	if failed != nil {
+	found := l.find(ctx)
+	switch {
+	case found == nil && l.draws() && !fault.IsDataException(failed.State) && !j.plan.Policy.Merges: // a MERGE may have lost a race
+		return &failure{failed.Error, located} // it came from a drawn value, and another attempt would draw others
+	case found == nil:
+		return failed
+	case found.stage == forfeited || ctx.Err() != nil || found.foreseen() != nil:
+		return found
+	case found.Row == 0 || fault.IsConflict(found.State):
 		return failed
 	}
-	found := s.bisect(func(rows rowsource.View) *failure {
-		return s.try(ctx, func(a *attempt) error {
-			if row, to := rows.Bounds(); to-row == 1 && written.Has(row) {
-				return s.applyPart(ctx, a, rows)
-			}
-			return a.insert(ctx, s.plan.Search.Write, rows.Only(written))
-		})
-	})
-	if found == nil || s.plan.Statement.AcceptDuplicates {
-		return found
-	}
-	if row, earlier := firstMissing(s.all.Range(0, found.Row), written); earlier {
-		return &failure{Error: s.diagnose(s.newAttempt().duplicateIn(row))}
-	}
-	return found
+	return &failure{found.Error, located}
 }
 
-// bisect tries the first half of the rows that hold the fault, until one row is left. That comes to as many rows as there are.
-func (s *search) bisect(try func(rowsource.View) *failure) *failure {
-	rows := s.newAttempt().values
-	for from, to := s.all.Bounds(); from < to; {
-		middle := rows.uncut(from, from+max(1, (to-from)/2))
-		switch failed := try(s.all.Range(from, middle)); {
-		case failed == nil:
-			from = middle
-		case !s.blamesSomeRow(failed):
-			return failed
-		case middle-from == 1:
-			return inRow(failed, from)
-		case rows.isCycle(from, middle):
-			failed.Err = fmt.Errorf("this row or another in its cycle of references: %w", failed.Err)
-			return inRow(failed, from)
-		default:
-			to = middle
+func (l *locator) draws() bool { return l.plan.Draws != "" }
+
+// find returns nil if no row fails.
+func (l *locator) find(ctx context.Context) *failure {
+	for begin := l.start; ; begin = l.replay {
+		a := l.newAttempt()
+		a.route = l.route
+		found := l.rehearse(ctx, l.scope(), func(u backend.Unit) error {
+			err := a.enter(ctx, u)
+			if err == nil {
+				err = begin(ctx, a)
+			}
+			if err != nil {
+				return err
+			}
+			bad, err := l.search.run(ctx, a)
+			if bad = cmp.Or(bad, l.duplicate); err == nil && bad != nil {
+				return bad
+			}
+			return err
+		})
+		if found == nil || found.stage == forfeited || !errors.Is(found.Err, errReplay) {
+			return found
 		}
+		if l.draws() && !l.independent { // a replay would draw again
+			return nil
+		}
+	}
+}
+
+// start sets the search up, with a first suspect if there is one.
+func (l *locator) start(ctx context.Context, a *attempt) error {
+	rows, savepoints := a.values.all(), l.plan.Traits.Savepoints
+	causeIsDuplicate := l.cause.State == fault.DuplicateKey
+	keyed := rows
+	if l.stoppedAt > 0 && !causeIsDuplicate { // that row has failed before its keys were looked at
+		keyed = rows.Range(0, l.stoppedAt-1)
+	}
+	found, err := a.foresee(ctx, keyed)
+	l.ignoresHints = l.draws()
+	l.narrow(rows.Len(), l.stoppedAt)
+	switch {
+	case err != nil:
+		return err
+	case l.Rejects && !savepoints && found.Bad != nil:
+		return foreseen(found.Bad)
+	case l.cause.Row > 0:
+		return l.cause
+	case l.draws() && l.plan.Search.Computes && fault.IsDataException(l.cause.State):
+		return errNoSearch
+	case l.plan.Search.Independent != nil && (l.stoppedAt > 0 || l.draws() && (causeIsDuplicate || !savepoints)):
+		return l.startIndependent(ctx, a, found.Bad)
+	case l.draws() && savepoints:
+		return nil
+	case l.draws() && found.Bad == nil:
+		return errNoSearch
+	}
+	if !savepoints { // each failure costs a replay, so make so many parts that their statements cost about as much
+		const fewest, most, rowsPerStatement = 8, 128, 16384
+		l.parts = min(max(rows.Len()/rowsPerStatement, fewest), most)
+		l.narrow(rows.Len(), 0)
+	}
+	if found.Bad != nil {
+		l.suspect = found.Bad[0].Row - 1
 	}
 	return nil
 }
 
-// replay cuts a failing range into pieces whose statements cost about as much as writing the rows once.
-func (s *search) replay(ctx context.Context) *failure {
-	const fewest, most, rowsPerStatement = 8, 128, 16384
-	pieces := min(max(s.all.Len()/rowsPerStatement, fewest), most)
-	for from, to := s.all.Bounds(); ; {
-		size, start := (to-from+pieces-1)/pieces, -1
-		failed := s.try(ctx, func(a *attempt) (err error) {
-			if from > 0 {
-				err = a.apply(ctx, s.all.Range(0, from))
-			}
-			for next := from; err == nil && next < to; next += size {
-				start = next
-				err = s.applyPart(ctx, a, s.all.Range(start, min(start+size, to)))
-			}
-			return err
-		})
-		if failed == nil || start < 0 || !s.blamesSomeRow(failed) {
-			return failed
-		}
-		if size == 1 {
-			return inRow(failed, start)
-		}
-		from, to = start, min(start+size, to)
+// startIndependent is for an insert whose rows meet only in keys that the client can compare. No good row is written twice.
+func (l *locator) startIndependent(ctx context.Context, a *attempt, bad []*fault.Error) (err error) {
+	l.independent, l.route.Step = true, l.plan.Search.Independent
+	a.route = l.route
+	causeIsDuplicate := l.cause.State == fault.DuplicateKey
+	switch {
+	case causeIsDuplicate && l.draws() && bad == nil: // the key is a drawn one
+		l.from = l.to
+	case causeIsDuplicate && l.draws():
+		l.from = bad[0].Row - 1
+	case l.stoppedAt > 0:
+		l.from, l.to = l.stoppedAt-1, l.stoppedAt
+	case l.AcceptDuplicates:
+		l.only, err = a.survivors(ctx, a.values.all(), l.plan.Search.Keys)
 	}
+	if bad != nil && bad[0].State == fault.DuplicateKey {
+		l.duplicate, l.to = bad[0], min(l.to, bad[0].Row-1)
+		if causeIsDuplicate {
+			l.duplicate = l.cause.InRow(bad[0].Row - 1)
+		}
+	}
+	return err
 }
 
-// blamesSomeRow reports whether a failure is one row's, and does not say which.
-func (s *search) blamesSomeRow(f *failure) bool {
-	// A trigger may raise any SQLSTATE.
-	return f.stage == undone && f.Row == 0 && (fault.IsDataError(f.State) || f.State == s.cause.State)
-}
-
-func inRow(f *failure, row int) *failure {
-	f.Row = row + 1
-	return f
+// replay writes the good rows again, in a unit that follows a failed one.
+func (l *locator) replay(ctx context.Context, a *attempt) error {
+	if l.independent || l.from == 0 {
+		return nil
+	}
+	return a.apply(ctx, a.values.all().Range(0, l.from))
 }
 
 // blameColumn finds the column of a value that the server could not cast. A failure here only leaves it unnamed.

@@ -78,24 +78,10 @@ func (j *job) readKeys(ctx context.Context) error {
 	return nil
 }
 
-// deleteMissing runs the deletion, if the statement has one that has not run in this unit.
-func (a *attempt) deleteMissing(ctx context.Context) error {
-	keys := a.present
-	if keys == nil {
-		return nil
-	}
-	a.present = nil
-	return a.deleteSparingInput(ctx, keys)
-}
-
 func (a *attempt) delete(ctx context.Context, keys *presentKeys) error {
 	if !a.plan.Undoable && keys.op.Shape.Referenced {
 		err := a.withMissing(ctx, keys, func(rows render.MissingRows, args []any) error {
-			refusals, err := a.unit.Vet(ctx, backend.Vetting{Op: keys.op, Missing: rows.Condition, Values: args})
-			if len(refusals) > 0 {
-				return refusals[0].Fault
-			}
-			return err
+			return a.plan.Prechecker.Deletion(ctx, a.unit, rows.Condition, args)
 		})
 		if err != nil {
 			return err

@@ -9,192 +9,131 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// forecast is what can be told of a range of rows before any is written.
-type forecast struct {
-	// refused holds rows that fail unless an earlier one does. Only REJECT LIMIT wants more than the first.
-	refused foreseen
-	// unsure says that the fate of some earlier row is open.
-	unsure bool
-	// suspect is the first row, from 1, that the back end has doubts about, or 0.
-	suspect int
-	// breaksSets says that a value which single rows may never evaluate would fail a set.
-	breaksSets bool
+// foreseen holds bad rows that were found without writing them, for REJECT LIMIT to leave out.
+type foreseen []*fault.Error
+
+func (f foreseen) Error() string { return f[0].Error() }
+
+// precheck looks for bad rows before the first write, where a failure would abort the user's transaction.
+func (a *attempt) precheck(ctx context.Context) error {
+	found, err := a.foresee(ctx, a.values.all())
+	switch {
+	case err != nil:
+		return err
+	case found.Bad != nil && a.plan.Statement.Rejects:
+		return foreseen(found.Bad)
+	case found.Bad != nil && found.MaybeEarlier:
+		return fault.New(found.Bad[0].State, "in or before %w", found.Bad[0])
+	case found.Bad != nil:
+		return found.Bad[0]
+	case found.NeedsSingles:
+		a.route = a.route.With(plan.BadCast)
+	}
+	return nil
 }
 
-// fates tells how far the rows before it decide what becomes of a row.
-type fates struct {
-	// inserted holds the rows that are certainly no duplicates, and open those that an earlier row may affect.
-	inserted, open rowsource.Set
+// foresee returns the bad rows that can be told without writing: by the back end, and an insert's duplicates.
+func (a *attempt) foresee(ctx context.Context, rows rowsource.View) (found backend.Findings, err error) {
+	if a.plan.Prechecker != nil {
+		found, err = a.plan.Prechecker.Rows(ctx, a.unit, a.pending(ctx, rows))
+	}
+	switch {
+	case err != nil || !a.countsDuplicates():
+		return found, err
+	case found.Bad == nil:
+	case a.plan.Statement.Rejects: // a rejected row makes no other a duplicate
+		return found, nil
+	case fault.IsDataException(found.Bad[0].State): // the server meets a row's duplicate after its values, and before its constraints
+		rows = rows.Range(0, found.Bad[0].Row-1)
+	default:
+		rows = rows.Range(0, found.Bad[0].Row)
+	}
+	duplicates, err := a.tooManyDuplicates(ctx, rows)
+	if duplicates != nil {
+		found.Bad = duplicates
+	}
+	return found, err
 }
 
-// foresee has the back end judge each row against the table as it is, and keeps the verdicts that no earlier row can overturn.
-func (a *attempt) foresee(ctx context.Context, rows rowsource.View) (f forecast, err error) {
-	vetting := a.vetting(rows)
-	totals, err := a.runningTotals(ctx, rows)
-	if err != nil {
-		return f, err
+// countsDuplicates reports whether duplicates can fail an insert, and the client has to find them.
+func (a *attempt) countsDuplicates() bool {
+	_, serverFinds := a.plan.Step.(*plan.Skip)
+	switch {
+	case a.plan.Op.Verb != sqltext.Insert || len(a.plan.Search.Keys) == 0:
+		return false
+	case a.plan.Statement.Rejects: // otherwise it is enough to count them as they are skipped
+		return a.rejectsDuplicates() && !a.plan.Undoable
 	}
-	vetting.Sums = totals != nil
-	refusals, err := a.unit.Vet(ctx, vetting)
-	if err != nil || len(refusals) == 0 {
-		return f, err
-	}
-	fates, err := a.fates(ctx, rows)
-	wanted := 1
-	if s := a.plan.Statement; s.Rejects {
-		wanted += min(s.RejectLimit, rows.Len())
-	}
-	from, to := rows.Bounds()
-	spoilt := rowsource.NewSet(to) // the totals that count a refused row, by leader
-	for row := from; err == nil && row < to && len(f.refused) < wanted; row++ {
-		if totals != nil && spoilt.Has(totals.Leader(row)) {
-			continue
-		}
-		i := slices.IndexFunc(refusals, func(r backend.Refusal) bool { return r.Rows.Has(row) })
-		if i >= 0 {
-			if f.suspect == 0 {
-				f.suspect = row + 1
-			}
-			f.breaksSets = f.breaksSets || fault.IsDataException(refusals[i].Fault.State)
-			var refused *fault.Error
-			refused, err = a.verdict(ctx, rows.Range(row, row+1), refusals, fates)
-			if refused != nil {
-				f.refused = append(f.refused, refused)
-			}
-			if refused != nil && totals != nil {
-				spoilt.Add(totals.Leader(row))
-			}
-		}
-		f.unsure = f.unsure || f.refused == nil && fates.open.Has(row)
-	}
-	return f, err
+	return a.plan.Search.Duplicates == plan.DuplicatesFail && !serverFinds
 }
 
-// runningTotals returns the rows that add to one total, if such totals are needed, and enough, to judge them. Otherwise it returns nil.
-func (a *attempt) runningTotals(ctx context.Context, rows rowsource.View) (*sift.Groups, error) {
-	if !a.plan.Search.Adds {
+// tooManyDuplicates returns the duplicates up to the first that REJECT LIMIT, if any, has no room for. Without such a one it returns nil.
+func (a *attempt) tooManyDuplicates(ctx context.Context, rows rowsource.View) (duplicates []*fault.Error, err error) {
+	room := a.plan.Statement.RejectLimit - len(a.values.omitted)
+	if rows.Len() <= room {
 		return nil, nil
 	}
-	groups, err := a.group(ctx, rows, a.plan.Search.Builds)
-	if err != nil || groups[0].Distinct() {
+	written, err := a.survivors(ctx, rows, a.plan.Search.Keys)
+	if err != nil {
 		return nil, err
 	}
-	return groups[0], nil
-}
-
-func (a *attempt) vetting(rows rowsource.View) backend.Vetting {
-	return backend.Vetting{Op: a.plan.Op, Rows: rows, HasNulls: a.values.rows.HasNulls}
-}
-
-// verdict returns the fault that one row certainly has, or nil.
-func (a *attempt) verdict(ctx context.Context, one rowsource.View, refusals []backend.Refusal, fates fates) (*fault.Error, error) {
-	row, _ := one.Bounds()
-	refused := fates.firstCertain(row, refusals)
-	if refused == nil || !fault.IsDataException(refused.State) {
-		return refused, nil
-	}
-	if search := a.plan.Search; search.Adds || len(a.plan.Op.Tuples) > 0 && !search.Computes {
-		return refused, nil
-	}
-	// A single row computes in its values' own types, and not at all unless it matches.
-	err := a.eachBound(ctx, row, row+1, everyRow, func(_ int, values []any) (err error) {
-		vetting := a.vetting(one)
-		vetting.Values = values
-		refusals, err = a.unit.Vet(ctx, vetting)
-		return err
-	})
-	return fates.firstCertain(row, refusals), err
-}
-
-func (f fates) firstCertain(row int, refusals []backend.Refusal) *fault.Error {
-	for _, r := range refusals {
-		spared := r.When == backend.Inserted && !f.inserted.Has(row) || r.When == backend.Changed && f.open.Has(row)
-		if r.Rows.Has(row) && !spared {
-			refused := *r.Fault
-			refused.Row = row + 1
-			return &refused
+	cause := duplicateCause(a.plan)
+	for row := range rows.Only(written.Complement()).Numbers() {
+		duplicates = append(duplicates, cause.InRow(row))
+		if len(duplicates) > room {
+			return duplicates, nil
 		}
 	}
-	return nil
+	return nil, nil
 }
 
-func (a *attempt) fates(ctx context.Context, rows rowsource.View) (f fates, err error) {
-	from, to := rows.Bounds()
-	search, accepts := a.plan.Search, a.plan.Statement.AcceptDuplicates
-	if a.rejectsDuplicates() { // being one spares no row
-		search.Inserts, accepts = plan.InsertsAll, false
+func (a *attempt) pending(ctx context.Context, rows rowsource.View) backend.Pending {
+	return backend.Pending{
+		Rows: rows, HasNulls: a.values.rows.HasNulls,
+		Values: func(row int, visit func(int, []any) error) error {
+			return a.eachBound(ctx, row, row+1, everyRow, visit)
+		},
+		Leaders:    func() (func(int) int, error) { return a.leaders(ctx, rows) },
+		Duplicates: func() (certain, possible rowsource.Set, err error) { return a.forgiven(ctx, rows) },
 	}
-	f.open = rowsource.NewSet(to)
-	if change, ok := a.plan.Step.(*plan.Change); ok && accepts && len(change.Others) > 0 {
-		f.open, err = a.dependentRows(ctx, change, rows) // they may be skipped
-	}
-	if err == nil && !search.Adds {
-		err = a.addRepeats(ctx, rows, search.Builds, f.open)
-	}
-	switch {
-	case err != nil:
-	case search.Inserts == plan.InsertsSurvivors:
-		f.inserted, err = a.survivors(ctx, rows, search.Keys)
-	case search.Inserts == plan.InsertsAll:
-		f.inserted = rowsource.NewSet(to)
-		for row := from; row < to; row++ {
-			if !f.open.Has(row) {
-				f.inserted.Add(row)
-			}
-		}
-	default:
-		for row := from; row < to; row++ {
-			f.open.Add(row)
-		}
-	}
-	return f, err
 }
 
-// addRepeats adds the rows that share one of some keys with an earlier row.
-func (a *attempt) addRepeats(ctx context.Context, rows rowsource.View, keys []sift.Key, set rowsource.Set) error {
-	groups, err := a.group(ctx, rows, keys)
+// leaders is Pending.Leaders.
+func (a *attempt) leaders(ctx context.Context, rows rowsource.View) (func(row int) int, error) {
+	keys, err := a.group(ctx, rows, a.plan.Search.Keys)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, g := range groups {
-		for row, to := rows.Bounds(); row < to; row++ {
-			if g.Leader(row) != row {
-				set.Add(row)
-			}
+	keys = slices.DeleteFunc(keys, (*sift.Groups).Distinct)
+	if len(keys) == 0 {
+		return nil, nil
+	}
+	return func(row int) int {
+		leader := row
+		for _, key := range keys {
+			leader = min(leader, key.Leader(row))
 		}
-	}
-	return nil
+		return leader
+	}, nil
 }
 
-// refuse returns the error for a forecast that has refused a row.
-func (a *attempt) refuse(ctx context.Context, rows rowsource.View, f forecast) error {
-	from, _ := rows.Bounds()
-	refused := f.refused[0]
-	upTo := refused.Row // the server meets a row's duplicate after its values, and before its constraints
-	if fault.IsDataException(refused.State) {
-		upTo--
-	}
-	row, found, err := a.firstDuplicate(ctx, rows.Range(from, upTo))
+// forgiven is Pending.Duplicates.
+func (a *attempt) forgiven(ctx context.Context, rows rowsource.View) (certain, possible rowsource.Set, err error) {
+	change, isChange := a.plan.Step.(*plan.Change)
+	_, to := rows.Bounds()
 	switch {
-	case err != nil:
-		return err
-	case found:
-		return a.duplicateIn(row)
-	case f.unsure && len(a.plan.Search.Builds) > 0:
-		// An earlier row may fail too, by what it adds to those before it.
-		return fault.New(refused.State, "in or before %w", refused)
+	case a.rejectsDuplicates(): // under REJECT LIMIT a duplicate is rejected too, so check every row
+	case isChange && a.plan.Statement.AcceptDuplicates && len(change.Others) > 0:
+		possible, err = a.dependentRows(ctx, change, rows)
+	case a.plan.Search.Duplicates == plan.DuplicatesKnown:
+		var written rowsource.Set
+		written, err = a.survivors(ctx, rows, a.plan.Search.Keys)
+		certain = written.Complement()
+	case a.plan.Search.Duplicates == plan.DuplicatesUnknown:
+		possible = rowsource.NewSet(to).Complement()
 	}
-	return refused
-}
-
-// firstDuplicate finds the row that a plain insert would refuse for a key that the client can compare.
-func (a *attempt) firstDuplicate(ctx context.Context, rows rowsource.View) (row int, found bool, err error) {
-	if a.plan.Search.Write == nil || a.plan.Statement.AcceptDuplicates || rows.Len() == 0 {
-		return 0, false, nil
-	}
-	written, err := a.survivors(ctx, rows, a.plan.Search.Keys)
-	row, found = firstMissing(rows, written)
-	return row, found && err == nil, err
+	return certain, possible, err
 }

@@ -11,21 +11,17 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
-// Under REJECT LIMIT, a job leaves out the rows that it knows to be bad, and its attempts see the others closed
-// up. An attempt finds more by trial (trial.go). Without savepoints it cannot, and names them for the next.
+// Under REJECT LIMIT, a job leaves out the rows that it knows to be bad, and attempts number the remaining rows
+// without gaps. With savepoints an attempt finds further bad rows as it writes. Without, it fails and the job starts over.
 
 var errTooManyRejected = errors.New("that is one rejected row too many")
-
-// foreseen ends an attempt, before its first write, with rows for the next one to leave out.
-type foreseen []*fault.Error
-
-func (f foreseen) Error() string { return f[0].Error() }
 
 // sievingDuplicates returns the statement that finds an insert's duplicates as sets, to reject in place of skipping them, or nil.
 func sievingDuplicates(s *sqltext.Statement, traits *backend.Traits) *sqltext.Statement {
@@ -102,51 +98,57 @@ func (j *job) pastLimit(rejected []*fault.Error, ending error) *fault.Error {
 	return &last
 }
 
-// rejectForeseen readies the next attempt after one that has named bad rows.
-func (j *job) rejectForeseen(rows foreseen) error {
+// rejectFailed leaves out the rows that a failure names.
+func (j *job) rejectFailed(failed *failure) error {
+	rows := failed.foreseen()
+	if rows == nil {
+		rows = foreseen{failed.Error}
+	}
 	for i, e := range rows {
 		rows[i] = j.inInput(e)
 		inKey := func(input int) bool { return j.plan.Op.Inputs[input].Name == e.Column }
 		if j.DeletesMissing && fault.IsDataException(e.State) && slices.ContainsFunc(j.matchInputs(), inKey) {
-			return rows[i]
+			return rows[i] // without its key, the row's stored one would be missing
 		}
-	}
-	j.startOver()
-	// Single rows find one too many only after they have written some.
-	if j.restartsCostMore() && j.plan.VetsRows && (j.plan.Undoable || j.input.Len() <= j.RejectLimit) {
-		j.history.RowByRow = "each rejected row has brought another to light"
 	}
 	return j.reject(rows...)
 }
 
-func (j *job) mustRestartToReject() bool { return j.Rejects && !j.plan.Traits.Savepoints }
-
-// rejectOrFail takes the error that would end the statement, if any. It returns nil if that is a row's, which the next attempt leaves out.
-func (j *job) rejectOrFail(ctx context.Context, err error) error {
-	if err == nil {
-		return nil
+// writeRejecting writes the rows a range at a time, and rejects those that the search finds.
+// Ranges grow with the run of good rows, so that a bad one wastes a part of that run at most.
+func (a *attempt) writeRejecting(ctx context.Context) error {
+	const firstRange = 2048
+	rows := a.values.len()
+	goodSince, least, share := 0, firstRange, 1
+	// The rows before singlyTo belong to a cycle of references that has failed as a whole.
+	singlyTo, retried := 0, -1
+	for from := 0; from < rows; {
+		to := a.values.uncut(from, min(from+max(least, (from-goodSince)/share), rows))
+		if from < singlyTo {
+			to = from + 1
+		}
+		s := search{from: from, to: to, suspect: to} // a suspect just past the rows has them all tried at once
+		bad, err := s.run(ctx, a)
+		from = s.from
+		switch {
+		case err != nil:
+			return err
+		case bad == nil:
+		case s.to-from > 1:
+			singlyTo = s.to
+		case a.plan.Policy.Merges && bad.State == fault.DuplicateKey && retried != from:
+			singlyTo, retried = max(singlyTo, from+1), from // another writer may have stored the key since the row found no match
+		default:
+			a.out.Reject(from, bad)
+			from++
+			least, share = min(max(1, (from-goodSince)/4), firstRange), 4
+			goodSince = from
+		}
+		if err := a.withinLimit(); err != nil {
+			return err
+		}
 	}
-	e := j.inInput(j.diagnose(err))
-	intact := ctx.Err() == nil && !j.Broken && !errors.Is(e, fault.ErrTransactionLost) && j.Session.Lost() == nil
-	if !j.mustRestartToReject() || e.Row == 0 || !fault.BlamesRow(e.State) || !intact {
-		return e
-	}
-	j.startOver()
-	return j.reject(e)
-}
-
-// startOver forgets the attempts so far, which had other rows.
-func (j *job) startOver() {
-	j.earlierAttempts += j.history.Attempts
-	j.wary = true
-	j.history.Attempts, j.history.Races, j.history.ClashedRow, j.history.Searched = 0, 0, 0, false
-}
-
-// restartsCostMore reports whether the attempts so far have taken about as long as single rows would.
-func (j *job) restartsCostMore() bool {
-	const fewest, singlesPerAttempt, rowsPerSingle = 8, 8, 1000
-	rows := j.input.Len()
-	return j.earlierAttempts >= fewest && j.earlierAttempts*(singlesPerAttempt+rows/rowsPerSingle) > rows
+	return nil
 }
 
 // withinLimit fails once the attempt has rejected more rows than it may.
@@ -166,24 +168,11 @@ func (a *attempt) confirmRejections(ctx context.Context) error {
 	return render.QueryEach(ctx, a.unit, backend.Command{SQL: "VALUES (1)"}, func([]driver.Value) error { return nil })
 }
 
-// duplicatesWithinLimit counts an insert's duplicates beforehand, where one too many would cost the transaction.
-func (a *attempt) duplicatesWithinLimit(ctx context.Context, rows rowsource.View) error {
-	room := a.plan.Statement.RejectLimit - len(a.values.omitted)
-	if a.plan.Undoable || !a.rejectsDuplicates() || a.plan.Op.Verb != sqltext.Insert || rows.Len() <= room {
-		return nil
-	}
-	written, err := a.survivors(ctx, rows, a.plan.Search.Keys)
-	if err != nil || rows.Len()-rows.Only(written).Len() <= room {
-		return err
-	}
-	a.out.SkipAllBut(rows, written)
-	return errTooManyRejected
-}
-
 func (a *attempt) rejectsDuplicates() bool { return a.out.Duplicate != nil }
 
 // duplicateCause is the cause of a rejection for a key, with the column if only one can be meant.
-func duplicateCause(s *sqltext.Statement, table *backend.Shape) *fault.Error {
+func duplicateCause(p *plan.Plan) *fault.Error {
+	s, table := p.Statement, p.Op.Shape
 	e := fault.New(fault.DuplicateKey, "%w: table %s or an earlier row has this row's key", fault.ErrDuplicateKey, s.Table)
 	if table != nil && len(table.Keys) == 1 && len(table.Keys[0].Columns) == 1 && s.Rejects {
 		e.Column = table.Columns[table.Keys[0].Columns[0]].Name

@@ -70,7 +70,7 @@ func newReport(rows, attempts int, route plan.Route, out *backend.Result, stores
 		r.Variant = VariantLarge
 	}
 	r.RouteReason = cmp.Or(reasonOf(route.Step), r.RouteReason)
-	if _, isRowByRow := route.Step.(*plan.RowByRow); isRowByRow {
+	if route.IsRowByRow() {
 		r.Route, r.Variant = render.RouteRowByRow, ""
 	}
 	for _, store := range stores {

@@ -2,79 +2,89 @@ package bulk
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
 
-// firstTrial is the rows that are tried at once while nothing is known of them.
-const firstTrial = 2048
-
-// byTrial writes all rows, a stretch at a time and each under a savepoint, and rejects those that fail alone.
-// Stretches grow with the run of good rows, so that a bad one wastes a part of that run at most.
-func (a *attempt) byTrial(ctx context.Context, write func(from, to int) error) error {
-	rows := a.values.len()
-	// goodSince starts the run, and the rows before suspectTo hold a bad one.
-	goodSince, suspectTo, least, share := 0, 0, firstTrial, 1
-	// The rows before brokenTo belong to a cycle of references that has failed as a whole.
-	brokenTo := 0
-	repeated := -1
-	for from := 0; from < rows; {
-		to := min(from+max(least, (from-goodSince)/share), rows)
-		if from < suspectTo {
-			to = from + max(1, (suspectTo-from)/2)
-		}
-		if from >= brokenTo {
-			to = a.values.uncut(from, to)
-		}
-		failed, blamed := a.try(ctx, write, from, to)
-		if failed != nil && a.values.isCycle(from, to) {
-			brokenTo = to
-		}
-		switch {
-		case failed == nil:
-			from = to
-		case ctx.Err() != nil || !fault.BlamesRow(failed.State):
-			return failed
-		case to-from == 1 && a.plan.Policy.Merges && failed.State == fault.DuplicateKey && repeated != from:
-			repeated, suspectTo = from, to // another writer may have stored the key since the row found no match
-		case to-from == 1:
-			a.out.Reject(from, failed)
-			least, share = min(max(1, (to-goodSince)/4), firstTrial), 4
-			from, goodSince, suspectTo = to, to, to
-		case blamed > from+1 && blamed <= to: // the rows before it are tried at once
-			suspectTo = blamed
-			if again, _ := a.try(ctx, write, from, blamed-1); again == nil {
-				from = blamed - 1
-			} else if ctx.Err() != nil || !fault.BlamesRow(again.State) {
-				return again
-			}
-		case blamed == from+1:
-			suspectTo = blamed
-		default:
-			suspectTo = to
-		}
-		if err := a.withinLimit(); err != nil {
-			return err
-		}
-	}
-	return nil
+// search finds the first bad row of a range by writing ever shorter parts of it. A part that succeeds stays written.
+// REJECT LIMIT (rejected.go) and the naming of an error's row (locate.go) both use it.
+type search struct {
+	// from and to are the rows that are left. All before them are written, rejected or known to be good.
+	from, to int
+	// suspect is the row that is thought to be bad. The rows before it are tried at once, and then it alone.
+	suspect int
+	// ignoresHints keeps to halves, which write no more rows in all than the range has. A wrong suspect could cost more.
+	ignoresHints bool
+	// parts, if set, is how many parts a failed one is cut into, in place of two. longest is their length.
+	parts, longest int
+	// only, if set, holds the rows to write.
+	only rowsource.Set
 }
 
-// try writes a stretch or else undoes it, and then tells the row, from 1, that seems to be at fault, or 0.
-func (a *attempt) try(ctx context.Context, write func(from, to int) error, from, to int) (failed *fault.Error, blamed int) {
+const noSuspect = -1
+
+// errReplay ends a unit that has no savepoint to go back to. The search goes on in another, after the good rows.
+var errReplay = errors.New("the search needs a new transaction")
+
+// run returns the first bad row's error, with s.from at that row, or nil. err is a failure that is no row's.
+func (s *search) run(ctx context.Context, a *attempt) (bad *fault.Error, err error) {
+	for s.from < s.to {
+		end := min(a.values.uncut(s.from, s.nextEnd()), s.to)
+		failed, hint := s.try(ctx, a, end)
+		if failed == nil {
+			s.from = end
+			continue
+		}
+		s.narrow(end, hint)
+		switch {
+		case ctx.Err() != nil || !fault.BlamesRow(failed.State):
+			return nil, failed
+		case end-s.from == 1:
+			return failed.InRow(s.from), nil
+		case a.values.isCycle(s.from, end):
+			failed.Err = fmt.Errorf("this row or another in its cycle of references: %w", failed.Err)
+			return failed.InRow(s.from), nil
+		case !a.plan.Traits.Savepoints:
+			return nil, errReplay
+		}
+	}
+	return nil, nil
+}
+
+// nextEnd returns the end of the next part.
+func (s *search) nextEnd() int {
+	if s.suspect >= s.from {
+		return max(s.suspect, s.from+1)
+	}
+	return s.from + max(1, min(s.longest, (s.to-s.from)/2))
+}
+
+// narrow notes that the rows before an end hold a bad one. hint is the row, from 1, that the failure seemed to name, or 0.
+func (s *search) narrow(end, hint int) {
+	s.to, s.suspect, s.longest = end, noSuspect, (end-s.from)/max(s.parts, 1)
+	if hint <= end && !s.ignoresHints {
+		s.suspect = hint - 1
+	}
+}
+
+// try writes the rows before an end, or else undoes them and returns a hint for narrow.
+func (s *search) try(ctx context.Context, a *attempt, end int) (failed *fault.Error, hint int) {
 	undo := a.out.Mark()
 	err := a.unit.Nest(func() error {
-		if to-from == 1 { // only its own statement decides about a row
-			return a.rowByRow(ctx, from, to, everyRow)
+		if end-s.from == 1 || a.route.IsRowByRow() { // only its own statement decides about a row
+			return a.rowByRow(ctx, s.from, end, func(row int) bool { return s.only == nil || s.only.Has(row) })
 		}
-		return write(from, to)
+		return a.apply(ctx, a.values.all().Range(s.from, end).Only(s.only))
 	})
 	if err == nil {
 		return nil, 0
 	}
 	failed = backend.Diagnose(a.diagnoser, err)
-	blamed = max(failed.Row, a.out.StoppedAt)
+	hint = max(failed.Row, a.out.StoppedAt)
 	undo()
-	return failed, blamed
+	return failed, hint
 }

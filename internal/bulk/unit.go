@@ -19,11 +19,18 @@ type failure struct {
 	stage stage
 }
 
+// foreseen returns the rows that were found to be bad without writing them, or nil.
+func (f *failure) foreseen() foreseen {
+	rows, _ := errors.AsType[foreseen](f.Err)
+	return rows
+}
+
 // stage is where a failure has left a unit.
 type stage uint8
 
 const (
 	undone    stage = iota // it was rolled back
+	located                // the same, and a search has since said all that can be said about its row
 	atCommit               // the commit was refused
 	forfeited              // the user's transaction or the connection went with it, or its outcome is unknown
 )
@@ -39,6 +46,9 @@ func (r *Runner) inUnit(ctx context.Context, scope backend.Scope, out *backend.R
 	})
 	if failed != nil {
 		return failed
+	}
+	if r.rollsBack(ctx) {
+		return r.rollBack(unit, nil)
 	}
 	err := sqldriver.Commit(r.Session, unit)
 	if err == nil {
@@ -105,8 +115,14 @@ func (r *Runner) classify(ctx context.Context, failed *failure) plan.Failure {
 	f := plan.Failure{Class: plan.Classify(failed.State), State: failed.State, Row: failed.Row, AtCommit: failed.stage == atCommit}
 	switch {
 	case failed.stage == forfeited || ctx.Err() != nil || errors.Is(failed.Err, fault.ErrTransactionLost):
-		f.Class = plan.Final
-	case errors.Is(failed.Err, errTooManyRejected), errors.Is(failed.Err, errTakesKeptRow), errors.Is(failed.Err, errDeleting) && fault.IsDataError(failed.State):
+		f.Class = plan.Fatal
+	case failed.foreseen() != nil:
+		f.Class = plan.Foreseen
+	case failed.stage == located:
+		f.Class = plan.Located
+	case failed.deletionIsBlocked():
+		f.Class = plan.Blocked
+	case errors.Is(failed.Err, errTooManyRejected), errors.Is(failed.Err, errDeleting) && fault.IsDataError(failed.State):
 		f.Class = plan.Final
 	case errors.Is(failed.Err, fault.ErrStale):
 		f.Class = plan.Stale
@@ -120,11 +136,8 @@ func (r *Runner) classify(ctx context.Context, failed *failure) plan.Failure {
 	return f
 }
 
-// follow takes one of the actions that need no plan. It returns nil if another attempt is due.
-func follow(ctx context.Context, action plan.Action, h plan.History, failed *failure) error {
-	if action == plan.Fail {
-		return failed.Error
-	}
+// await returns once the next attempt is due.
+func await(ctx context.Context, action plan.Action, h plan.History) error {
 	if action == plan.Pause {
 		const longest = 9 // doublings of a millisecond
 		select {

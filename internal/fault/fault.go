@@ -44,6 +44,13 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("row %d, column %s: %v", e.Row, e.Column, e.Err)
 }
 
+// InRow returns a copy that names a row, given from 0.
+func (e *Error) InRow(row int) *Error {
+	placed := *e
+	placed.Row = row + 1
+	return &placed
+}
+
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
 

@@ -24,7 +24,11 @@ func (p *planner) insertStep() Step {
 	case p.statement().AcceptDuplicates && (hasKeys || p.Shape.HiddenKeys != ""):
 		return p.acceptStep(write)
 	case hasKeys && !p.undoable():
-		return p.checkStep(write)
+		// No search can follow a failure here, so the server has to name a duplicate that the client cannot see.
+		obstacle, server := p.probedKeys().obstacle, p.skipper()
+		if obstacle != "" && server != nil && len(p.Shape.References) == 0 {
+			return &Skip{server, obstacle}
+		}
 	}
 	return &Insert{write}
 }
@@ -142,14 +146,6 @@ func (p *planner) mayFailOnServer() bool {
 // computes reports whether a marker stands in an expression or a comparison.
 func (p *planner) computes() bool {
 	return slices.ContainsFunc(p.targets, func(t value.Target) bool { return t.Policy == value.Exact })
-}
-
-func (p *planner) checkStep(write Writers) Step {
-	keys, server := p.probedKeys(), p.skipper()
-	if keys.obstacle != "" && server != nil && len(p.Shape.References) == 0 {
-		return &Check{Server: &Skip{server, keys.obstacle}}
-	}
-	return &Check{Keys: keys.compared, Write: write}
 }
 
 func (p *planner) hasConflictClause() bool {

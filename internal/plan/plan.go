@@ -82,8 +82,8 @@ type Plan struct {
 	Singles backend.Writer
 	// Undoable says that a failed statement leaves the user's transaction, if there is one, usable.
 	Undoable bool
-	// VetsRows says that under REJECT LIMIT a back end without savepoints can foresee the fault of a single row.
-	VetsRows bool
+	// Prechecker is set where the back end has no savepoints.
+	Prechecker backend.Prechecker
 	// Draws names a column whose inserted values come from a sequence, or is "".
 	Draws      string
 	References References
@@ -142,7 +142,10 @@ func Make(facts Facts) (*Plan, error) {
 	plan.Op, plan.Targets, plan.Undoable = p.Op, p.targets, p.undoable()
 	plan.Singles, plan.Draws, plan.Step = p.singles(), p.sequenceColumn(), p.step()
 	plan.Hierarchy = p.hierarchy()
-	plan.Constants, plan.VetsRows = p.constants, p.vetsRows(plan.Step)
+	plan.Constants = p.constants
+	if table, ok := p.Table.(backend.PrecheckedTable); ok {
+		plan.Prechecker = table.Prechecker(p.Op)
+	}
 	if _, isRowByRow := plan.Step.(*RowByRow); !isRowByRow {
 		plan.References, _ = p.references()
 		plan.AnyOrder, plan.Deferral = !p.orderShows(plan.Step), p.deferral(plan.Step)
@@ -169,14 +172,6 @@ func CheckLength(s *sqltext.Statement) error {
 }
 
 func (p *planner) undoable() bool { return p.Traits.Savepoints || !p.InTransaction }
-
-func (p *planner) vetsRows(step Step) bool {
-	if !p.statement().Rejects || p.Shape == nil || p.hasOpenInputs() || p.unbound+p.Unconverted != "" {
-		return false
-	}
-	_, matches := step.(*Change)
-	return matches || p.statement().FromTable || p.Verb == sqltext.Insert
-}
 
 func (p *planner) singles() backend.Writer {
 	if p.Table == nil {
@@ -231,7 +226,7 @@ func (p *planner) obstacle() string {
 		return "a default calls a function that could read or write what the statement does"
 	case len(p.Inputs) == 0:
 		return "the statement has no marker"
-	case p.inserts() && !slices.ContainsFunc(p.Inputs, func(in backend.Input) bool { return !in.Defaults }):
+	case p.mayInsertOnlyDefaults():
 		return "a row may have nothing but defaults"
 	case len(s.Returning) > 0 && p.inserts() && p.Shape.Returning != backend.ReturnsInOrder:
 		return "only single-row statements return their rows in order"

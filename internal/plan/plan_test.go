@@ -134,7 +134,7 @@ func TestMake(t *testing.T) {
 		want    string
 	}{
 		{insert, nil, "Insert"},
-		{insert, []change{fragile}, "Check"},
+		{insert, []change{fragile}, "Insert"},
 		{insert, []change{trigger}, "row by row: a trigger"},
 		{insert, []change{func(f *Facts, _ *table) { f.Settings.UseMemoryTable = false }}, "row by row: dbs/db6"},
 		{insert, []change{func(f *Facts, _ *table) { f.Unconverted = "a map" }}, "row by row: a map"},
@@ -250,27 +250,6 @@ func TestWritersAreChosenBySize(t *testing.T) {
 	for rows, want := range map[int]string{255: "", 256: "stream"} {
 		if got := step.Writers(rows)[0].Promise().Route; got != want {
 			t.Errorf("%d rows go by %q", rows, got)
-		}
-	}
-}
-
-func TestMethod(t *testing.T) {
-	const drawing, duplicate, check = "INSERT INTO t (code) VALUES (?)", "23505", "23514"
-	noSavepoints := func(f *Facts, _ *table) { f.Traits.Savepoints = false }
-	for _, c := range []struct {
-		sql, state string
-		changes    []change
-		want       Method
-	}{
-		{drawing, duplicate, []change{serialID, uniqueCode}, ByKeys},
-		{drawing, check, []change{serialID}, Nested},
-		{drawing, check, []change{serialID, noSavepoints}, Apart},
-		{drawing, duplicate, []change{serialID, opaqueKey, noSavepoints}, Guess},
-		{insert, duplicate, []change{noSavepoints}, Replay},
-		{"MODIFY t FROM TABLE ?", check, []change{noSavepoints}, Replay},
-	} {
-		if got := mustMake(t, c.sql, c.changes...).Method(c.state); got != c.want {
-			t.Errorf("%s, %s: got method %d, want %d", c.sql, c.state, got, c.want)
 		}
 	}
 }

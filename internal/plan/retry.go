@@ -19,8 +19,16 @@ type Class uint8
 
 // The classes.
 const (
-	// Final is any failure that another attempt would meet again, or after which none may start.
+	// Final is any failure that another attempt would meet again.
 	Final Class = iota
+	// Fatal says that the context has ended, or that the user's transaction or the connection is lost.
+	Fatal
+	// Foreseen names rows that were found to be bad under REJECT LIMIT without writing them.
+	Foreseen
+	// Located is the last word of a search for the row at fault.
+	Located
+	// Blocked says that DELETING MISSING was refused because of rows that refer to the missing ones.
+	Blocked
 	// Stale says that the table no longer matches its description.
 	Stale
 	// Serialization and Locking are conflicts with another writer: over a row's version, or a deadlock.
@@ -35,7 +43,7 @@ const (
 	Statement
 )
 
-// Classify returns the class of a SQLSTATE.
+// Classify returns the class of a SQLSTATE. To change what follows one, give it another class here.
 func Classify(state string) Class {
 	switch {
 	case state == fault.Conflict:
@@ -64,11 +72,16 @@ type Failure struct {
 	FixedSnapshot bool
 	// Spent says that the rows came from an iterator and are gone.
 	Spent bool
+	// Deferred says that the rows were converted as they were written, so a refused value may be the cause.
+	Deferred bool
+	// Rows counts the statement's rows.
+	Rows int
 }
 
 // History is what the earlier attempts have shown.
 type History struct {
-	Attempts int
+	// Attempts starts anew whenever rows are rejected, and Earlier counts the attempts before that.
+	Attempts, Earlier int
 	// Contended says that one met another writer, and Races counts those that lost a race for a key.
 	Contended bool
 	Races     int
@@ -76,8 +89,10 @@ type History struct {
 	ClashedRow int
 	// RowByRow, if set, is why no more sets are tried.
 	RowByRow string
-	// Searched says that a search for the row at fault has found none.
+	// Searched says that there has been a search for the row at fault.
 	Searched bool
+	// DeletesLast says that DELETING MISSING now follows the writes.
+	DeletesLast bool
 }
 
 // Policy is what the retries need to know of a plan.
@@ -90,6 +105,15 @@ type Policy struct {
 	OneKey, HiddenKeys bool
 	// Draws says that each attempt of a MERGE uses up sequence values.
 	Draws bool
+	// Fragile says that any failure on the server aborts the user's transaction, so that no search may run.
+	Fragile bool
+	// MayDeleteLast says that DELETING MISSING may follow the writes, which can move rows to another parent.
+	MayDeleteLast bool
+	// Restarts says that without savepoints REJECT LIMIT leaves rows out by starting over.
+	Restarts bool
+	// PrechecksSingles says that single rows can then be prechecked in turn, which needs no restart. RejectLimit is the statement's.
+	PrechecksSingles bool
+	RejectLimit      int
 }
 
 // JoinPolicy is for a statement that reads TABLE(?).
@@ -111,7 +135,21 @@ func (p *planner) policy(step Step) Policy {
 	if policy.Merges && policy.Sets {
 		policy.OneKey, policy.Draws = !slices.ContainsFunc(p.Shape.Keys, p.mergeMayRepeat), p.sequenceColumn() != ""
 	}
+	policy.Fragile, policy.RejectLimit = !p.undoable(), p.statement().RejectLimit
+	// With a second foreign key to the table itself, ON DELETE SET NULL could change a row that has just been written.
+	policy.MayDeleteLast = p.statement().DeletesMissing && p.Traits.Savepoints && len(p.Shape.References) == 1
+	policy.Restarts = p.statement().Rejects && !p.Traits.Savepoints
+	policy.PrechecksSingles = policy.Restarts && p.knowsEachRowsEffect(step)
 	return policy
+}
+
+// knowsEachRowsEffect reports whether the Op tells which rows a single-row statement writes, and with what.
+func (p *planner) knowsEachRowsEffect(step Step) bool {
+	if p.Shape == nil || p.hasOpenInputs() || p.unbound+p.Unconverted != "" {
+		return false
+	}
+	_, matches := step.(*Change)
+	return matches || p.statement().FromTable || p.Verb == sqltext.Insert
 }
 
 // mergeMayRepeat reports whether a row that ON does not match can be a duplicate on a key, with no other writer to blame.
@@ -125,26 +163,55 @@ type Action uint8
 
 // The actions.
 const (
-	Fail   Action = iota
-	Retry         // at once, by the route that the new history gives
-	Pause         // and then retry
-	Replan        // for the table as it is now, and then retry
-	Locate        // the row at fault, and fail; if there is none, ask again
+	Fail       Action = iota
+	Retry             // at once, by the route that the new history gives
+	Pause             // and then retry
+	Replan            // for the table as it is now, and then retry
+	DeleteLast        // retry with DELETING MISSING after the writes
+	Reject            // leave the failure's rows out, and retry unless they are too many
+	Convert           // all the rows; retry if that changes the plan, and otherwise ask again
+	Locate            // the row at fault, and ask again
 )
 
-// Next decides what follows a failure.
+// Next decides what follows a failure. Nothing else does.
 func (p Policy) Next(h History, f Failure) (Action, History) {
-	sets := p.Sets && h.RowByRow == ""
-	searchesMerge := sets && p.searchesMerge(h, f)
+	switch {
+	case f.Class == Fatal:
+		return Fail, h
+	case f.Class == Foreseen:
+		return p.rejectForeseen(h, f)
+	case f.Class == Data && p.Restarts && p.triesSets(h) && !p.Fragile && !h.Searched:
+		h.Searched = true // even if the row is known: the search's precheck finds the other bad rows
+		return Locate, h
+	}
+	action, h := p.retry(h, f)
+	if action == Fail && p.Restarts && f.Class != Final && f.Class != Blocked && f.Row > 0 && fault.BlamesRow(f.State) {
+		return Reject, h.startOver()
+	}
+	return action, h
+}
+
+func (p Policy) triesSets(h History) bool { return p.Sets && h.RowByRow == "" }
+
+// retry is Next as it would be without REJECT LIMIT.
+func (p Policy) retry(h History, f Failure) (Action, History) {
+	sets := p.triesSets(h)
 	raced := f.Class == Miscount || f.Class == Duplicate && (p.Accepts || p.Modifies || p.Merges)
 	switch {
-	case f.Class == Final || h.Attempts >= MaxAttempts:
+	case h.Attempts >= MaxAttempts:
+		return Fail, h
+	case f.Deferred && f.Class != Stale:
+		return Convert, h
+	case f.Class == Blocked && p.MayDeleteLast && !h.DeletesLast:
+		h.DeletesLast = true
+		return DeleteLast, h
+	case f.Class == Final || f.Class == Located || f.Class == Blocked:
 		return Fail, h
 	case f.Class == Stale && p.Array:
 		return Replan, h
 	case f.Spent:
 		return Fail, h
-	case searchesMerge:
+	case sets && p.searchesMerge(h, f):
 		h.Searched, h.Contended = true, true // so that the search meets no race itself
 		return Locate, h
 	case f.FixedSnapshot && (raced || f.Class == Serialization):
@@ -168,6 +235,8 @@ func (p Policy) Next(h History, f Failure) (Action, History) {
 		return h.contend()
 	case !sets || f.Row > 0:
 		return Fail, h
+	case f.Class != Statement && p.Fragile:
+		return Fail, h
 	case f.Class != Statement && !h.Searched:
 		h.Searched = true
 		return Locate, h
@@ -180,7 +249,7 @@ func (p Policy) Next(h History, f Failure) (Action, History) {
 // searchesMerge reports whether it is time to look for the row of a MERGE's duplicate. No probe tells a real
 // one from a race, so further attempts come first, unless each would use up sequence values.
 func (p Policy) searchesMerge(h History, f Failure) bool {
-	mayBeReal := p.Merges && !p.OneKey && f.Class == Duplicate && f.Row == 0 && !h.Searched
+	mayBeReal := p.Merges && !p.OneKey && f.Class == Duplicate && f.Row == 0 && !h.Searched && !p.Fragile
 	return mayBeReal && (p.Draws || f.FixedSnapshot || h.Races == maxRaces)
 }
 
@@ -193,6 +262,24 @@ func (p Policy) recheck(h History, f Failure) (Action, History) {
 	h.Contended = h.Contended || h.ClashedRow > 0 || p.OneKey
 	h.ClashedRow = f.Row
 	return Retry, h
+}
+
+// rejectForeseen ends the restarts once they have taken about as long as single rows would.
+func (p Policy) rejectForeseen(h History, f Failure) (Action, History) {
+	const fewest, singlesPerAttempt, rowsPerSingle = 8, 8, 1000
+	h = h.startOver()
+	costly := h.Earlier >= fewest && h.Earlier*(singlesPerAttempt+f.Rows/rowsPerSingle) > f.Rows
+	// Single rows find one too many only after they have written some.
+	risksTransaction := p.Fragile && f.Rows > p.RejectLimit
+	if costly && p.PrechecksSingles && !risksTransaction {
+		h.RowByRow = "each rejected row has brought another to light"
+	}
+	return Reject, h
+}
+
+// startOver forgets what holds only for the rows that the attempts so far have had.
+func (h History) startOver() History {
+	return History{Earlier: h.Earlier + h.Attempts, Contended: h.Contended, RowByRow: h.RowByRow}
 }
 
 func (h History) goRowByRow(reason string) (Action, History) {

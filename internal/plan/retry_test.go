@@ -9,8 +9,16 @@ func TestNext(t *testing.T) {
 		modify  = Policy{Array: true, Sets: true, Modifies: true}
 		singles = Policy{Array: true}
 		merge   = Policy{Array: true, Sets: true, Merges: true}
-		first   = History{Attempts: 1}
-		later   = History{Attempts: 2, Contended: true, Races: 1}
+		fragile = Policy{Array: true, Sets: true, Fragile: true}
+		feed    = Policy{Array: true, Sets: true, MayDeleteLast: true}
+		rejects = Policy{Array: true, Sets: true, Restarts: true, PrechecksSingles: true, RejectLimit: 50}
+		// rejectsInTransaction may not risk finding one bad row too many after its first write.
+		rejectsInTransaction = Policy{Array: true, Sets: true, Restarts: true, PrechecksSingles: true, RejectLimit: 50, Fragile: true}
+
+		searched  = History{Attempts: 1, Searched: true}
+		restarted = History{Attempts: 1, Earlier: 20}
+		first     = History{Attempts: 1}
+		later     = History{Attempts: 2, Contended: true, Races: 1}
 	)
 	// next is what the following attempt is told.
 	type next struct {
@@ -58,6 +66,26 @@ func TestNext(t *testing.T) {
 		"SQL that the server refuses":   {insert, first, Failure{Class: Classify("42883")}, next{Retry, false, true}},
 		"the same, singly":              {singles, first, Failure{Class: Statement}, next{action: Fail}},
 		"bad data under a join":         {Policy{}, first, Failure{Class: Data}, next{action: Fail}},
+
+		"a lost transaction":             {rejects, first, Failure{Class: Fatal, State: "23514", Row: 2, Deferred: true}, next{action: Fail}},
+		"a search's row":                 {merge, searched, Failure{Class: Located, State: "23505", Row: 2}, next{action: Fail}},
+		"a CHECK without savepoints":     {fragile, first, Failure{Class: Data}, next{action: Fail}},
+		"any failure of deferred rows":   {insert, first, Failure{Class: Final, Deferred: true}, next{action: Convert}},
+		"a changed table, rows deferred": {insert, first, Failure{Class: Stale, Deferred: true}, next{action: Replan}},
+		"a missing row with children":    {feed, first, Failure{Class: Blocked}, next{action: DeleteLast}},
+		"the same after the writes":      {feed, History{Attempts: 2, DeletesLast: true}, Failure{Class: Blocked}, next{action: Fail}},
+		"the same without savepoints":    {rejects, first, Failure{Class: Blocked, State: "23503", Row: 2}, next{action: Fail}},
+
+		"a CHECK to reject":           {rejects, first, Failure{Class: Data, State: "23514", Row: 2}, next{action: Locate}},
+		"its search's row":            {rejects, searched, Failure{Class: Located, State: "23514", Row: 2}, next{action: Reject}},
+		"a search without a row":      {rejects, searched, Failure{Class: Located, State: "23505"}, next{action: Fail}},
+		"a single row to reject":      {Policy{Array: true, Restarts: true}, first, Failure{Class: Data, State: "23514", Row: 2}, next{action: Reject}},
+		"a sequence that has run out": {Policy{Array: true, Restarts: true}, first, Failure{Class: Data, State: "2200H", Row: 2}, next{action: Fail}},
+		"foreseen rows":               {rejects, first, Failure{Class: Foreseen, Rows: 100}, next{action: Reject}},
+		"ever more of them":           {rejects, restarted, Failure{Class: Foreseen, Rows: 100}, next{Reject, false, true}},
+		"the same among many rows":    {rejects, restarted, Failure{Class: Foreseen, Rows: 1e6}, next{action: Reject}},
+		"the same in a transaction":   {rejectsInTransaction, restarted, Failure{Class: Foreseen, Rows: 100}, next{action: Reject}},
+		"the same within the limit":   {rejectsInTransaction, restarted, Failure{Class: Foreseen, Rows: 50}, next{Reject, false, true}},
 	} {
 		action, h := c.policy.Next(c.history, c.failure)
 		if got := (next{action, h.Contended, h.RowByRow != ""}); got != c.want {
@@ -66,18 +94,28 @@ func TestNext(t *testing.T) {
 	}
 }
 
+// Reject counts as an end: the statement starts over with fewer rows.
 func TestEveryFailureComesToAnEnd(t *testing.T) {
-	for bits := range 1 << 12 {
+	for bits := range 1 << 16 {
 		has := func(bit int) bool { return bits>>bit&1 == 1 }
-		policy := Policy{Array: true, Sets: has(0), Accepts: has(1), Modifies: has(2), OneKey: has(3), HiddenKeys: has(4), Merges: has(10), Draws: has(11)}
+		policy := Policy{
+			Array: true, Sets: has(0), Accepts: has(1), Modifies: has(2), OneKey: has(3), HiddenKeys: has(4),
+			Merges: has(10), Draws: has(11), Fragile: has(12), MayDeleteLast: has(13), Restarts: has(14),
+		}
 		for class := Final; class <= Statement; class++ {
-			f := Failure{Class: class, Row: bits >> 5 & 1, Inserting: has(6), AtCommit: has(7), FixedSnapshot: has(8), Spent: has(9)}
+			f := Failure{
+				Class: class, State: "23514", Row: bits >> 5 & 1,
+				Inserting: has(6), AtCommit: has(7), FixedSnapshot: has(8), Spent: has(9), Deferred: has(15),
+			}
 			h, searches := History{Attempts: 1}, 0
-			for action := Retry; action != Fail; {
+			for action := Retry; action != Fail && action != Reject; {
 				action, h = policy.Next(h, f)
-				if action == Locate {
+				switch action {
+				case Locate:
 					searches++
-				} else if action != Fail {
+				case Convert:
+					f.Deferred = false
+				case Retry, Pause, Replan, DeleteLast:
 					h.Attempts++
 				}
 				if h.Attempts > MaxAttempts || searches > 1 {

@@ -68,6 +68,12 @@ func (p *Plan) sorts(rows, sessionDegree int) bool {
 	return asked != 1 && fewest > 0 && rows >= fewest
 }
 
+// IsRowByRow reports whether all the rows go one by one.
+func (r Route) IsRowByRow() bool {
+	_, is := r.Step.(*RowByRow)
+	return is
+}
+
 // With returns the route with another step, which may need the rows in order.
 func (r Route) With(step Step) Route {
 	r.Step = step

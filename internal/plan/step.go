@@ -32,6 +32,7 @@ type RowByRow struct{ Reason string }
 type Insert struct{ Write Writers }
 
 // Skip leaves the duplicates to the server, which takes the rows in order.
+// Without ACCEPTING DUPLICATE KEYS, the first that it skips fails the statement.
 type Skip struct {
 	Write  backend.Writer
 	Reason string
@@ -55,14 +56,6 @@ type Sift struct {
 	Server backend.Writer
 }
 
-// Check finds a duplicate before the server does, where the server's error would
-// cost the transaction. It sifts by Keys or, if Server is set, lets that skip.
-type Check struct {
-	Keys   []sift.Key
-	Server *Skip
-	Write  Writers
-}
-
 // Upsert runs an INSERT with a conflict clause, so that no statement meets one of the Keys twice.
 type Upsert struct {
 	Keys []sift.Key
@@ -76,7 +69,7 @@ type Change struct {
 	Match sift.Key
 	// Others holds the other unique keys that the rows supply. A row that may clash on one goes by itself.
 	Others []sift.Key
-	// Required holds the inputs whose NULL is an error only if its row matches. Such a row goes by itself too.
+	// Required holds the inputs whose NULL is an error only if its row matches, or hides its value of such a key. That row goes by itself too.
 	Required []int
 	// Probes says that each row's fate has to be known beforehand, even if no key repeats.
 	Probes bool
@@ -110,14 +103,6 @@ func (s *Skip) Writers(int) []backend.Writer { return []backend.Writer{s.Write} 
 
 // Writers implements Step.
 func (s *Sift) Writers(rows int) []backend.Writer { return chosen(rows, s.Write) }
-
-// Writers implements Step.
-func (s *Check) Writers(rows int) []backend.Writer {
-	if s.Server != nil {
-		return s.Server.Writers(rows)
-	}
-	return chosen(rows, s.Write)
-}
 
 // Writers implements Step.
 func (s *Upsert) Writers(rows int) []backend.Writer { return chosen(rows, s.Write) }

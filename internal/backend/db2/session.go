@@ -122,8 +122,6 @@ func (u sessionUnit) Prepare(ctx context.Context, command backend.Command) (back
 	return u.session.Prepare(ctx, committed(command))
 }
 
-func (sessionUnit) Vet(context.Context, backend.Vetting) ([]backend.Refusal, error) { return nil, nil }
-
 func (u sessionUnit) EmptyResult(ctx context.Context, op *backend.Op) (driver.Rows, error) {
 	return render.SelectReturning(ctx, u, op)
 }

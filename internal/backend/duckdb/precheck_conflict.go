@@ -12,7 +12,7 @@ var excluded = sqltext.Ident{Text: "excluded"}
 
 // conflicting is for the stored rows that ON CONFLICT (columns) DO UPDATE changes.
 func (p previewer) conflicting() []preview {
-	s, proposed := p.Op.Statement, p.inserted()
+	s, proposed := p.op.Statement, p.inserted()
 	target, updates := s.UpdatesOnConflict()
 	if !updates || len(s.Conflict.Arguments()) > 0 { // the source does not hold those
 		return nil
@@ -41,13 +41,13 @@ func (p previewer) conflicting() []preview {
 	// As a struct's fields, the proposed values do not make a bare name ambiguous.
 	from := "(SELECT *, struct_pack(" + strings.Join(fields, ", ") + ") AS excluded FROM " + p.source.From + ")"
 	from += " JOIN " + p.target() + " ON " + strings.Join(on, " AND ")
-	return p.change(preview{verb: sqltext.Update, from: from, echoes: p.echoesInsert(set)}, set, p.conflictFilters())
+	return p.change(preview{verb: sqltext.Update, from: from, copiesInsert: p.onlyCopiesInsert(set)}, set, p.conflictFilters())
 }
 
-func (p previewer) column(id sqltext.Ident) int { return p.shape.Find(sqltext.DuckDB, id) }
+func (p prechecker) column(id sqltext.Ident) int { return p.shape.Find(sqltext.DuckDB, id) }
 
 func (p previewer) conflictFilters() []sqltext.Expr {
-	_, action, _ := p.Op.Statement.Conflict.Cut("DO", "UPDATE")
+	_, action, _ := p.op.Statement.Conflict.Cut("DO", "UPDATE")
 	if _, filter, found := action.Cut("WHERE"); found {
 		return []sqltext.Expr{filter}
 	}
@@ -68,7 +68,7 @@ func (p previewer) excludedColumn(e sqltext.Expr) int {
 
 // excludedColumns has an entry for each mention of excluded in the conflict clause.
 func (p previewer) excludedColumns() (columns []int) {
-	clause := p.Op.Statement.Conflict
+	clause := p.op.Statement.Conflict
 	for i, token := range clause {
 		if isExcluded(token) {
 			columns = append(columns, p.excludedColumn(clause[i:]))
@@ -82,8 +82,8 @@ func (p previewer) structCanBeExcluded() bool {
 	return p.column(excluded) < 0 && !slices.ContainsFunc(p.shape.Columns, func(c backend.Column) bool { return c.Collated })
 }
 
-// echoesInsert reports whether the assignments only copy proposed values, and no constraint mixes those with stored ones.
-func (p previewer) echoesInsert(set []backend.Value) bool {
+// onlyCopiesInsert reports whether the assignments only copy proposed values, and no constraint mixes those with stored ones.
+func (p previewer) onlyCopiesInsert(set []backend.Value) bool {
 	assigned := backend.ColumnsOf(set)
 	isAssigned := func(c int) bool { return slices.Contains(assigned, c) }
 	isKept := func(c int) bool { return !isAssigned(c) }

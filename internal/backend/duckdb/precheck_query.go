@@ -13,37 +13,12 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// Vet only reads, and evaluates nothing outside a TRY: an error would abort the transaction.
-func (u *unit) Vet(ctx context.Context, v backend.Vetting) (refusals []backend.Refusal, err error) {
-	if u.table == nil {
-		return nil, nil
-	}
-	if v.Missing != "" {
-		return previewer{table: u.table, Vetting: v}.askMissing(ctx, u)
-	}
-	if err := u.table.dropVolatileChecks(ctx); err != nil {
-		return nil, err
-	}
-	ask := func(source sqltext.Source, args []any) error {
-		for _, q := range (previewer{u.table, v, source}).inquiries() {
-			if q.echoes && len(refusals) == 0 {
-				continue
-			}
-			found, err := q.ask(ctx, u, v.Rows, args)
-			if err != nil {
-				return err
-			}
-			refusals = append(refusals, found...)
-		}
-		return nil
-	}
-	if v.Values != nil {
-		err = ask(oneRow(v), v.Values)
-		return refusals, err
-	}
-	for piece, err := range u.Pieces(ctx, v.Rows.Numbered(), backend.Delivery{Degree: 1}, &backend.Result{}) {
+// askAll returns the refusals of some rows.
+func (p previewer) askAll(ctx context.Context, u backend.Unit, rows rowsource.View) (refusals []refusal, err error) {
+	for piece, err := range u.Pieces(ctx, rows.Numbered(), backend.Delivery{Degree: 1}, &backend.Result{}) {
 		if err == nil {
-			err = ask(piece.Source, piece.Args)
+			p.source = piece.Source
+			refusals, err = p.ask(ctx, u, piece.Args) // there is only one piece
 		}
 		if err != nil {
 			return nil, err
@@ -52,15 +27,31 @@ func (u *unit) Vet(ctx context.Context, v backend.Vetting) (refusals []backend.R
 	return refusals, nil
 }
 
-// oneRow is a source of markers, which take their values' types as in a single-row statement.
-func oneRow(v backend.Vetting) sqltext.Source {
-	row, _ := v.Rows.Bounds()
-	source := sqltext.Source{From: fmt.Sprintf("(SELECT %d::BIGINT AS dbsl_number)", row)}
-	for i := range v.Values {
-		source.Columns = append(source.Columns, sqltext.Slot(i))
+// askOne returns the refusals of one row, whose markers take their values' types as in a single-row statement.
+func (p previewer) askOne(ctx context.Context, u backend.Unit, row int, values []any) ([]refusal, error) {
+	p.single, p.source.From = true, fmt.Sprintf("(SELECT %d::BIGINT AS dbsl_number)", row)
+	for i := range values {
+		p.source.Columns = append(p.source.Columns, sqltext.Slot(i))
 	}
-	source.Columns = append(source.Columns, "dbsl_number")
-	return source
+	p.source.Columns = append(p.source.Columns, "dbsl_number")
+	return p.ask(ctx, u, values)
+}
+
+func (p previewer) ask(ctx context.Context, u backend.Unit, args []any) (refusals []refusal, err error) {
+	if err := p.dropVolatileChecks(ctx); err != nil {
+		return nil, err
+	}
+	for _, q := range p.inquiries() {
+		if len(q.refusals) == 0 || q.copiesInsert && len(refusals) == 0 {
+			continue
+		}
+		found, err := q.run(ctx, u, args)
+		if err != nil {
+			return nil, err
+		}
+		refusals = append(refusals, found...)
+	}
+	return refusals, nil
 }
 
 // inquiry is one query for some faults, in the order in which the engine would meet them in a row.
@@ -69,15 +60,15 @@ type inquiry struct {
 	list        []string
 	from, alias string
 	conditions  []string
-	refusals    []backend.Refusal
-	// echoes says that it finds nothing unless an earlier inquiry has.
-	echoes bool
+	refusals    []refusal
+	// copiesInsert is the preview's.
+	copiesInsert bool
 }
 
-func (q *inquiry) add(condition string, when backend.When, column string, e *fault.Error) {
+func (q *inquiry) add(condition string, shows when, column string, e *fault.Error) {
 	e.Column = column
 	q.conditions = append(q.conditions, fmt.Sprintf("WHEN %s THEN %d", condition, len(q.refusals)))
-	q.refusals = append(q.refusals, backend.Refusal{Fault: e, When: when})
+	q.refusals = append(q.refusals, refusal{fault: e, when: shows})
 }
 
 // column adds an expression to the rows, and returns its name there.
@@ -87,33 +78,26 @@ func (q *inquiry) column(expression string) string {
 	return name
 }
 
-// ask returns the refusals that some row has.
-func (q *inquiry) ask(ctx context.Context, u *unit, rows rowsource.View, args []any) ([]backend.Refusal, error) {
+// run returns the refusals that some row has. The query gives a row's number and its first fault as one number.
+func (q *inquiry) run(ctx context.Context, u backend.Unit, args []any) ([]refusal, error) {
 	faults := len(q.refusals)
-	if faults == 0 {
-		return nil, nil
-	}
 	query := fmt.Sprintf("SELECT dbsl_row * %d + dbsl_fault FROM (WITH dbsl_new AS (SELECT %s FROM %s)"+
 		" SELECT dbsl_row, CASE %s END AS dbsl_fault FROM dbsl_new AS %s) WHERE dbsl_fault IS NOT NULL",
 		faults, strings.Join(q.list, ", "), q.from, strings.Join(q.conditions, " "), q.alias)
-	_, to := rows.Bounds()
 	command := render.Bind(sqltext.DuckDB, backend.Reads, query, args)
 	command.Numbers = func(n int) {
-		refusal := &q.refusals[n%faults]
-		if refusal.Rows == nil {
-			refusal.Rows = rowsource.NewSet(to + 1) // a row of values may have no view
-		}
-		refusal.Rows.Add(n / faults)
+		r := &q.refusals[n%faults]
+		r.rows = r.rows.With(n / faults)
 	}
 	_, err := u.Exec(ctx, command)
-	return slices.DeleteFunc(q.refusals, func(r backend.Refusal) bool { return r.Rows == nil }), err
+	return slices.DeleteFunc(q.refusals, func(r refusal) bool { return r.rows == nil }), err
 }
 
 func (p previewer) inquiries() (inquiries []*inquiry) {
 	everyRow := p.newInquiry(p.source.From)
 	// A set reads every value, as the look for a duplicate does. A single row that inserts nothing reads only those of a row that it matches.
-	s := p.Op.Statement
-	if p.Values == nil || len(p.Op.Tuples) > 0 || s.FromTable && (s.Rejects || s.AcceptDuplicates) {
+	s := p.op.Statement
+	if !p.single || len(p.op.Tuples) > 0 || s.FromTable && (s.Rejects || s.AcceptDuplicates) {
 		p.addCasts(everyRow)
 	}
 	inquiries = append(inquiries, everyRow)
@@ -121,7 +105,7 @@ func (p previewer) inquiries() (inquiries []*inquiry) {
 		q := everyRow
 		if rows.from != everyRow.from {
 			q = p.newInquiry(rows.from)
-			q.echoes = rows.echoes
+			q.copiesInsert = rows.copiesInsert
 			inquiries = append(inquiries, q)
 		}
 		p.addConstraints(q, rows)
@@ -138,58 +122,44 @@ func badCast(sqlType string) *fault.Error {
 }
 
 func (p previewer) addCasts(q *inquiry) {
-	for i, in := range p.Op.Inputs {
+	for i, in := range p.op.Inputs {
 		if in.CastMayFail() {
 			value := q.column(p.source.Columns[i])
 			// TRY_CAST would only put a NULL in a list for a bad element.
-			q.add("TRY("+in.Typed(value)+" IS NULL) IS NULL", backend.Always, in.Name, badCast(in.SQLType))
+			q.add("TRY("+in.Typed(value)+" IS NULL) IS NULL", always, in.Name, badCast(in.SQLType))
 		}
 	}
 }
 
 func (p previewer) addConstraints(q *inquiry, rows preview) {
-	when := backend.Changed
+	shows := ifChanged
 	if rows.verb == sqltext.Insert {
-		when = backend.Inserted
+		shows = ifInserted
 	}
-	p.addValues(q, rows, when)
+	p.addValues(q, rows, shows)
 	for _, c := range p.checks {
 		if rows.decides(c.columns) {
 			failed := fault.New(fault.CheckViolated, "CHECK constraint failed on table %s with expression CHECK(%s)", p.shape.Name, c.expression)
-			q.add("TRY(CAST("+c.expression+" AS INTEGER) IS DISTINCT FROM 0) IS NOT TRUE", when, p.soleColumn(c.columns), failed)
+			q.add("TRY(CAST("+c.expression+" AS INTEGER) IS DISTINCT FROM 0) IS NOT TRUE", shows, p.soleColumn(c.columns), failed)
 		}
 	}
 	for _, parent := range p.parents {
-		p.addParent(q, rows, when, parent)
+		p.addParent(q, rows, shows, parent)
 	}
 	for _, child := range p.children {
 		// Earlier rows may have removed the children in the same table.
-		if child.other != p.shape.SQL && (rows.verb == sqltext.Delete || when == backend.Changed && p.reinserts(rows.assigned)) {
+		if child.other != p.shape.SQL && (rows.verb == sqltext.Delete || shows == ifChanged && p.reinserts(rows.assigned)) {
 			referred := p.isReferred(child, func(c int) string { return q.column(p.stored(c)) })
-			if p.Op.InPlace() != nil {
-				referred += " AND NOT " + q.column(p.tried(render.StaysInPlace(p.Op, p.read)))
+			if p.op.InPlace() != nil {
+				referred += " AND NOT " + q.column(p.tried(render.StaysInPlace(p.op, p.read)))
 			}
-			q.add(referred, when, "", stillReferred(child))
+			q.add(referred, shows, "", stillReferred(child))
 		}
 	}
 }
 
 func stillReferred(child reference) *fault.Error {
 	return fault.New(fault.ForeignKey, "the row is still referenced by a foreign key in %s: %s", child.other, child.text)
-}
-
-// askMissing returns the refusal for a missing row that another table refers to.
-func (p previewer) askMissing(ctx context.Context, u *unit) (refusals []backend.Refusal, err error) {
-	for _, child := range p.children {
-		if err != nil || child.other == p.shape.SQL {
-			continue
-		}
-		query := "SELECT 0::BIGINT FROM " + p.target() + " WHERE " + p.Missing + " AND " + p.isReferred(child, p.stored) + " LIMIT 1"
-		command := render.Bind(sqltext.DuckDB, backend.Reads, query, p.Values)
-		command.Numbers = func(int) { refusals = append(refusals, backend.Refusal{Fault: stillReferred(child)}) }
-		_, err = u.Exec(ctx, command)
-	}
-	return refusals, err
 }
 
 // soleColumn names a constraint's column, if it has just one.
@@ -212,13 +182,13 @@ func (rows preview) decides(columns []int) (checked bool) {
 }
 
 // addValues gives the rows their columns, and asks for the values that cannot be stored.
-func (p previewer) addValues(q *inquiry, rows preview, when backend.When) {
+func (p previewer) addValues(q *inquiry, rows preview, shows when) {
 	fails := func(expression string) string {
 		return q.column(p.tried("("+expression+") IS NULL")) + " IS NULL"
 	}
-	evaluated := when
-	if when == backend.Inserted {
-		evaluated = backend.Always
+	evaluated := shows
+	if shows == ifInserted {
+		evaluated = always
 	}
 	var required []string
 	for i := range p.shape.Columns {
@@ -230,7 +200,7 @@ func (p previewer) addValues(q *inquiry, rows preview, when backend.When) {
 		value := p.tried(column.Typed(c.sql))
 		if c.summed {
 			value = "TRY_" + column.Typed(c.sql)
-			q.add(q.column(c.sql+" IS NOT NULL AND "+value+" IS NULL"), when, column.Name, badCast(column.SQLType))
+			q.add(q.column(c.sql+" IS NOT NULL AND "+value+" IS NULL"), shows, column.Name, badCast(column.SQLType))
 		}
 		if c.nullable && column.NotNull || p.constrains(i) {
 			q.list = append(q.list, value+" AS "+sqltext.Quote(column.Name))
@@ -239,7 +209,7 @@ func (p previewer) addValues(q *inquiry, rows preview, when backend.When) {
 			q.add(fails(c.sql), evaluated, column.Name, fault.New(fault.BadValue, "the expression overflows or is invalid for this row"))
 		}
 		// An input that is inserted is among the casts already.
-		if c.computed || c.cast && len(p.Op.Tuples) == 0 {
+		if c.computed || c.cast && len(p.op.Tuples) == 0 {
 			q.add(fails(column.Typed(c.sql)), evaluated, column.Name, badCast(column.SQLType))
 		}
 		if c.nullable && column.NotNull {
@@ -247,20 +217,19 @@ func (p previewer) addValues(q *inquiry, rows preview, when backend.When) {
 		}
 	}
 	for _, name := range required {
-		q.add(sqltext.Quote(name)+" IS NULL", when, name, fault.New(fault.NullValue, "NOT NULL constraint failed"))
+		q.add(sqltext.Quote(name)+" IS NULL", shows, name, fault.New(fault.NullValue, "NOT NULL constraint failed"))
 	}
 }
 
-func (p previewer) addParent(q *inquiry, rows preview, when backend.When, parent reference) {
+func (p previewer) addParent(q *inquiry, rows preview, shows when, parent reference) {
 	if !rows.decides(parent.columns) {
 		return
 	}
 	ours := func(c int) string { return q.alias + "." + sqltext.Quote(p.shape.Columns[c].Name) }
 	missing := "NOT EXISTS (FROM " + parent.other + p.joins(parent, ours) + ")"
-	s := p.Op.Statement
-	showsEarlierRows := p.Next || p.Op.Verb == sqltext.Insert && len(s.Or)+len(s.Conflict) == 0 && p.Values == nil
+	showsEarlierRows := p.afterWrites || p.op.Verb == sqltext.Insert && !p.hasConflictClause() && !p.single
 	switch writesKey := rows.decides(p.find(parent.theirs)); {
-	case parent.other != p.shape.SQL, p.Next && !writesKey:
+	case parent.other != p.shape.SQL, p.afterWrites && !writesKey:
 	case !showsEarlierRows || !writesKey: // the parent may be one of them
 		return
 	default:
@@ -269,5 +238,5 @@ func (p previewer) addParent(q *inquiry, rows preview, when backend.When, parent
 	for _, c := range parent.columns {
 		missing += " AND " + ours(c) + " IS NOT NULL"
 	}
-	q.add(missing, when, p.soleColumn(parent.columns), fault.New(fault.ForeignKey, "the key does not exist in the referenced table: %s", parent.text))
+	q.add(missing, shows, p.soleColumn(parent.columns), fault.New(fault.ForeignKey, "the key does not exist in the referenced table: %s", parent.text))
 }

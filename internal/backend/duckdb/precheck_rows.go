@@ -19,8 +19,8 @@ type preview struct {
 	assigned []int
 	// cells has an entry for each column whose new value can be told.
 	cells map[int]cell
-	// echoes says that no row has a fault here unless it has one as an inserted row.
-	echoes bool
+	// copiesInsert says that an update only copies the inserted values, so it needs no check if the insert has passed.
+	copiesInsert bool
 }
 
 // cell is a column's new value.
@@ -34,17 +34,21 @@ type cell struct {
 	nullable bool
 }
 
-// previewer renders the previews of one vetting over a source, whose last column numbers the rows.
+// previewer renders the previews of a statement over a source, whose last column numbers the rows.
 type previewer struct {
-	*table
-	backend.Vetting
-	source sqltext.Source
+	prechecker
+	source   sqltext.Source
+	hasNulls func(input int) bool
+	// totals says that each computed assignment is column ± operand, and is to include the earlier rows' operands.
+	totals bool
+	// single says that the source is one row's markers, and afterWrites that all earlier rows have been written.
+	single, afterWrites bool
 }
 
 func (p previewer) previews() []preview {
-	op := p.Op
+	op := p.op
 	switch {
-	case op.Statement.Merge != nil || len(op.Tuples) > 1, p.Sums && p.column(sqltext.Ident{Text: "rowid"}) >= 0:
+	case op.Statement.Merge != nil || len(op.Tuples) > 1, p.totals && p.column(sqltext.Ident{Text: "rowid"}) >= 0:
 		return nil
 	case op.Verb == sqltext.Insert:
 		return append([]preview{p.inserted()}, p.conflicting()...)
@@ -56,31 +60,31 @@ func (p previewer) previews() []preview {
 	return append(p.changed(), fresh)
 }
 
-func (p previewer) number() string { return p.source.Columns[len(p.Op.Inputs)] }
+func (p previewer) number() string { return p.source.Columns[len(p.op.Inputs)] }
 
 func (p previewer) read(input int) string {
-	in, value := p.Op.Inputs[input], p.source.Columns[input]
-	if p.Values != nil && in.Name == "" { // a marker in an expression has its value's type
+	in, value := p.op.Inputs[input], p.source.Columns[input]
+	if p.single && in.Name == "" { // a marker in an expression has its value's type
 		return value
 	}
 	return render.Read(in, value)
 }
 
-func (p previewer) target() string {
-	if alias := p.Op.Statement.Alias.Text; alias != "" {
+func (p prechecker) target() string {
+	if alias := p.op.Statement.Alias.Text; alias != "" {
 		return p.shape.SQL + " AS " + sqltext.Quote(alias)
 	}
 	return p.shape.SQL
 }
 
-func (p previewer) stored(column int) string {
-	return sqltext.Quote(cmp.Or(p.Op.Statement.Alias.Text, p.shape.Name), p.shape.Columns[column].Name)
+func (p prechecker) stored(column int) string {
+	return sqltext.Quote(cmp.Or(p.op.Statement.Alias.Text, p.shape.Name), p.shape.Columns[column].Name)
 }
 
 func (p previewer) matches() string {
-	terms := make([]string, len(p.Op.Match))
-	for i, m := range p.Op.Match {
-		in, value := p.Op.Inputs[m.Input], p.source.Columns[m.Input]
+	terms := make([]string, len(p.op.Match))
+	for i, m := range p.op.Match {
+		in, value := p.op.Inputs[m.Input], p.source.Columns[m.Input]
 		if in.AsText || in.Cast {
 			value = "TRY_" + in.Typed(value)
 		}
@@ -90,22 +94,27 @@ func (p previewer) matches() string {
 }
 
 // assign replaces the cells of some columns.
-func (p previewer) assign(cells map[int]cell, values []backend.Value) {
-	s := p.Op.Statement
+func (p previewer) assign(cells map[int]cell, verb sqltext.Verb, values []backend.Value) {
 	// Conversion has refused the NULLs of a row that is inserted unless it is a duplicate.
-	nullsRefused := len(p.Op.Tuples) > 0 && len(s.Or)+len(s.Conflict) == 0
+	nullsRefused := len(p.op.Tuples) > 0 && !p.hasConflictClause()
 	for _, v := range values {
 		switch {
-		case v.Input != backend.Computed && p.Op.Inputs[v.Input].Defaults && p.HasNulls(v.Input):
-			in := p.Op.Inputs[v.Input]
+		case v.Input != backend.Computed && p.op.Inputs[v.Input].Presence != 0:
+			in := p.op.Inputs[v.Input]
+			cells[v.Column] = cell{sql: render.Cell(p.op, verb, v.Input, p.read), cast: in.CastMayFail(), nullable: true}
+			if verb == sqltext.Insert && !hasSteadyDefault(in.Column) {
+				delete(cells, v.Column)
+			}
+		case v.Input != backend.Computed && p.op.Inputs[v.Input].Defaults && p.hasNulls(v.Input):
+			in := p.op.Inputs[v.Input]
 			cells[v.Column] = cell{sql: render.Stored(in, p.read(v.Input)), cast: in.CastMayFail(), nullable: in.Default == ""}
 			if !hasSteadyDefault(in.Column) {
 				delete(cells, v.Column)
 			}
 		case v.Input != backend.Computed:
-			nullable := !nullsRefused && p.HasNulls(v.Input)
-			cells[v.Column] = cell{sql: p.read(v.Input), cast: p.Op.Inputs[v.Input].CastMayFail(), nullable: nullable}
-		case p.Sums:
+			nullable := !nullsRefused && p.hasNulls(v.Input)
+			cells[v.Column] = cell{sql: p.read(v.Input), cast: p.op.Inputs[v.Input].CastMayFail(), nullable: nullable}
+		case p.totals:
 			cells[v.Column] = cell{sql: p.total(v), summed: true, nullable: true}
 		case isSteady(v.Expr) && !v.Expr.IsDefault():
 			cells[v.Column] = cell{sql: v.Expr.Render(p.read), computed: true, cast: true, nullable: true}
@@ -120,7 +129,7 @@ func (p previewer) total(v backend.Value) string {
 	operand := v.Expr[2:].Render(p.read)
 	soFar := " OVER (PARTITION BY rowid ORDER BY " + p.number() + ")"
 	total := p.stored(v.Column) + " " + v.Expr[1].Text + " sum(" + operand + ")" + soFar
-	if !slices.ContainsFunc(v.Expr.Arguments(), p.HasNulls) {
+	if !slices.ContainsFunc(v.Expr.Arguments(), p.hasNulls) {
 		return total
 	}
 	return "CASE WHEN count(" + operand + ")" + soFar + " = count(*)" + soFar + " THEN " + total + " END" // sum would pass over a NULL
@@ -140,17 +149,17 @@ func (p previewer) inserted() preview {
 			rows.cells[i] = cell{sql: cmp.Or(c.Default, "NULL"), nullable: c.Default == ""}
 		}
 	}
-	p.assign(rows.cells, p.Op.Inserted())
+	p.assign(rows.cells, sqltext.Insert, p.op.Inserted())
 	return rows
 }
 
 // changed is for the rows that an UPDATE or a DELETE matches.
 func (p previewer) changed() []preview {
-	rows := preview{verb: p.Op.Verb, from: p.source.From + " JOIN " + p.target() + " ON " + p.matches()}
-	if p.Op.Statement.OnlyChanged {
-		rows.from += " AND NOT coalesce(TRY(" + render.Unchanged(p.Op, p.read) + "), false)"
+	rows := preview{verb: p.op.Verb, from: p.source.From + " JOIN " + p.target() + " ON " + p.matches()}
+	if p.op.Statement.OnlyChanged {
+		rows.from += " AND NOT coalesce(TRY(" + render.Unchanged(p.op, p.read) + "), false)"
 	}
-	return p.change(rows, p.Op.Set, p.Op.Statement.Filter)
+	return p.change(rows, p.op.Set, p.op.Statement.Filter)
 }
 
 // change completes a preview of stored rows. It gives none if the filters cannot be foreseen.
@@ -168,7 +177,7 @@ func (p previewer) change(rows preview, set []backend.Value, filters []sqltext.E
 			rows.cells[i] = cell{sql: p.stored(i)}
 		}
 	}
-	p.assign(rows.cells, set)
+	p.assign(rows.cells, sqltext.Update, set)
 	return []preview{rows}
 }
 

@@ -35,8 +35,8 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 		return u, nil
 	}
 	// The transaction's snapshot now fixes the table: DuckDB refuses a write to one altered since.
-	u.table, err = s.describe(uninterrupted(ctx), scope.Name)
-	if err == nil && u.table.Shape() != scope.Table.Shape() {
+	t, err := s.describe(uninterrupted(ctx), scope.Name)
+	if err == nil && t.Shape() != scope.Table.Shape() {
 		err = fault.ErrStale
 	}
 	if err != nil {
@@ -106,11 +106,9 @@ func (s *session) controlTransaction(sql string) error {
 type unit struct {
 	*session
 	leave func()
-	// table is nil for a statement without a description.
-	table *table
 }
 
-func (*unit) Nest(func() error) error { return errors.ErrUnsupported }
+func (*unit) Nest(run func() error) error { return run() }
 
 func (u *unit) EmptyResult(ctx context.Context, op *backend.Op) (driver.Rows, error) {
 	return render.SelectReturning(ctx, u, op)

@@ -229,8 +229,6 @@ func (u *unit) turnOff(setting, where string) {
 	})
 }
 
-func (*unit) Vet(context.Context, backend.Vetting) ([]backend.Refusal, error) { return nil, nil }
-
 func (u *unit) Commit() error {
 	if u.table != nil {
 		u.table.retried = false
