@@ -58,25 +58,12 @@ func (e *extent) verify(column []byte) error {
 
 func validityBytes(rows int) int { return (rows + 7) / 8 }
 
-// packer writes msgpack to a buffer, which cannot fail.
-type packer struct {
-	*bytes.Buffer
-	encoder *msgpack.Encoder
-}
-
-func newPacker(buffer *bytes.Buffer) packer { return packer{buffer, msgpack.NewEncoder(buffer)} }
-
-func (p packer) array(n int)     { _ = p.encoder.EncodeArrayLen(n) }
-func (p packer) bin(size int)    { _ = p.encoder.EncodeBytesLen(size) }
-func (p packer) number(n uint64) { _ = p.encoder.EncodeUint(n) }
-func (p packer) text(s string)   { _ = p.encoder.EncodeString(s) }
-
-// encodeBlock writes a block to an empty buffer.
-func encodeBlock(buffer *bytes.Buffer, first int, block *vector.Block) []extent {
-	p, rows := newPacker(buffer), block.Rows()
+// encodeBlock writes a block to an empty buffer, which cannot fail.
+func encodeBlock(out *bytes.Buffer, first int, block *vector.Block) []extent {
+	encoder, rows := msgpack.NewEncoder(out), block.Rows()
 	extents := make([]extent, len(block.Vectors))
-	p.array(1 + 2*len(block.Vectors))
-	p.number(uint64(rows))
+	_ = encoder.EncodeArrayLen(1 + 2*len(block.Vectors))
+	_ = encoder.EncodeUint(uint64(rows))
 	for i := range block.Vectors {
 		v, e := &block.Vectors[i], &extents[i]
 		validity, bitmap := v.Validity[:min(len(v.Validity), validityBytes(rows))], 0
@@ -85,20 +72,20 @@ func encodeBlock(buffer *bytes.Buffer, first int, block *vector.Block) []extent 
 			bitmap = validityBytes(rows)
 		}
 		size := 1 + bitmap + len(v.Offsets) + len(v.Data)
-		p.bin(size)
-		e.start, e.size = int64(p.Len()), int64(size)
-		p.WriteByte(byte(min(bitmap, 1)))
+		_ = encoder.EncodeBytesLen(size)
+		e.start, e.size = int64(out.Len()), int64(size)
+		out.WriteByte(byte(min(bitmap, 1)))
 		if e.nulls {
-			p.Write(validity)
+			out.Write(validity)
 			for range bitmap - len(validity) {
-				p.WriteByte(0xFF)
+				out.WriteByte(0xFF)
 			}
 		}
-		p.Write(v.Offsets)
-		p.Write(v.Data)
+		out.Write(v.Offsets)
+		out.Write(v.Data)
 		e.seed = checksumSeed(first, rows, i)
-		e.checksum = crc32.Update(e.seed, castagnoli, p.Bytes()[e.start:])
-		p.number(uint64(e.checksum))
+		e.checksum = crc32.Update(e.seed, castagnoli, out.Bytes()[e.start:])
+		_ = encoder.EncodeUint(uint64(e.checksum))
 	}
 	return extents
 }
@@ -146,26 +133,18 @@ func (s *Store) WriteTo(w io.Writer) (written int64, err error) {
 	return written, nil
 }
 
-// writeHeader writes all that comes before the first block.
+// writeHeader writes all that comes before the first block. msgpack gives a uint its shortest form, but not a uint8 or a uint32.
 func (s *Store) writeHeader(w io.Writer) (int64, error) {
-	header := newPacker(new(bytes.Buffer))
-	header.array(2)
-	header.number(uint64(s.rows))
-	header.array(len(s.columns))
-	for _, c := range s.columns {
-		header.array(4)
-		header.text(c.Name)
-		header.number(uint64(c.Type.Kind))
-		header.number(uint64(c.Type.Precision))
-		header.number(uint64(c.Type.Scale))
+	columns := make([][]any, len(s.columns))
+	for i, c := range s.columns {
+		columns[i] = []any{c.Name, uint(c.Type.Kind), uint(c.Type.Precision), uint(c.Type.Scale)}
 	}
-	out := newPacker(new(bytes.Buffer))
-	out.array(envelopeItems)
-	out.text(magic)
-	out.number(formatVersion)
-	out.bin(header.Len())
-	out.Write(header.Bytes())
-	out.number(uint64(crc32.Checksum(header.Bytes(), castagnoli)))
-	out.array(len(s.blocks))
+	// Such values are always encoded, and a buffer cannot fail.
+	header, _ := msgpack.Marshal([]any{uint(s.rows), columns})
+	var out bytes.Buffer
+	encoder := msgpack.NewEncoder(&out)
+	_ = encoder.EncodeArrayLen(envelopeItems)
+	_ = encoder.EncodeMulti(magic, uint(formatVersion), header, uint(crc32.Checksum(header, castagnoli)))
+	_ = encoder.EncodeArrayLen(len(s.blocks))
 	return out.WriteTo(w)
 }

@@ -25,9 +25,10 @@ type gatheringReader struct {
 	keys   *sortingReader
 	cursor GatherCursor
 	view   View
-	// rows holds the numbers that are still to be fetched. inOrder is set instead for a stretch that needs no sorting.
+	// rows holds the numbers that are still to be fetched, and is the rest of buffer.
 	rows, buffer []uint32
-	inOrder      *rangeReader
+	// inOrder reads the ranges that need no sorting, which is cheaper than fetching their rows by number.
+	inOrder *rangeReader
 }
 
 // newGatheringReader returns nil unless the view's source can gather all of its columns.
@@ -41,18 +42,17 @@ func newGatheringReader(v View) *gatheringReader {
 		return nil
 	}
 	v.order.WindowBytes /= 2 // the sorter needs as much again
-	return &gatheringReader{keys: newSortingReader(v.Select(v.order.Key...).Numbered()), cursor: cursor, view: v}
+	keys := newSortingReader(v.Select(v.order.Key...).Numbered())
+	return &gatheringReader{keys: keys, cursor: cursor, view: v, inOrder: newRangeReader(v.Range(0, 0))}
 }
 
 func (r *gatheringReader) Reordered() bool { return r.keys.Reordered() }
 
 func (r *gatheringReader) Next() (*vector.Block, error) {
 	for len(r.rows) == 0 {
-		if r.inOrder != nil {
-			block, err := r.inOrder.Next()
-			if block != nil || err != nil {
-				return block, err
-			}
+		block, err := r.inOrder.Next()
+		if block != nil || err != nil {
+			return block, err
 		}
 		keys, err := r.keys.Next()
 		if keys == nil {
@@ -70,11 +70,7 @@ func (r *gatheringReader) Next() (*vector.Block, error) {
 // follow takes the numbers of the next rows.
 func (r *gatheringReader) follow(numbers *vector.Vector) {
 	if len(r.keys.window) == 0 {
-		stretch := r.view.Range(int(numbers.Int(0)), int(numbers.Int(numbers.Rows-1))+1)
-		if r.inOrder == nil {
-			r.inOrder = newRangeReader(stretch)
-		}
-		r.inOrder.view = stretch
+		r.inOrder.view = r.view.Range(int(numbers.Int(0)), int(numbers.Int(numbers.Rows-1))+1)
 		return
 	}
 	r.buffer = r.buffer[:0]
@@ -86,9 +82,7 @@ func (r *gatheringReader) follow(numbers *vector.Vector) {
 
 func (r *gatheringReader) Close() {
 	r.keys.Close()
-	if r.inOrder != nil {
-		r.inOrder.Close()
-	}
+	r.inOrder.Close()
 	if r.cursor != nil {
 		r.cursor.Close()
 		r.cursor = nil

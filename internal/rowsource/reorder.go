@@ -39,11 +39,9 @@ func (s *Store) appendRows(source Source, rows []uint32) error {
 		}
 		held = append(held, clone(block))
 	}
-	out := &vector.Block{Vectors: make([]vector.Vector, len(s.columns))}
+	out := vector.NewBlock(s.columns)
 	for len(rows) > 0 {
-		for c := range out.Vectors {
-			out.Vectors[c].Reset(held[0].Vectors[c].Type)
-		}
+		out.Reset()
 		for ; len(rows) > 0 && out.Rows() < sortedRows && out.Size() < raw.BlockBytes; rows = rows[1:] {
 			at := places[rows[0]]
 			for c := range out.Vectors {
