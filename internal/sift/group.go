@@ -9,6 +9,7 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
@@ -59,7 +60,7 @@ func (g *Grouper) Group(ctx context.Context, rows rowsource.View, key Key) (*Gro
 			return nil, err
 		}
 		out := prints[first-from:][:block.Rows()]
-		nullable := hasValidity(block)
+		nullable := slices.ContainsFunc(block.Vectors, func(v vector.Vector) bool { return v.HasNulls() })
 		if g.packs {
 			pack(block, out)
 		}
@@ -67,12 +68,12 @@ func (g *Grouper) Group(ctx context.Context, rows rowsource.View, key Key) (*Gro
 			mask := nullMask(block, i)
 			switch {
 			case mask != 0 && key.exempts(mask):
-				groups.Exempt = added(groups.Exempt, first+i, to)
+				groups.Exempt = groups.Exempt.With(first + i)
 			case mask != 0:
 				if groups.WithNull == nil {
 					groups.WithNull = map[uint64]rowsource.Set{}
 				}
-				groups.WithNull[mask] = added(groups.WithNull[mask], first+i, to)
+				groups.WithNull[mask] = groups.WithNull[mask].With(first + i)
 				fallthrough
 			case !g.packs:
 				out[i] = g.fingerprint(block, i, key, mask)
@@ -84,27 +85,10 @@ func (g *Grouper) Group(ctx context.Context, rows rowsource.View, key Key) (*Gro
 	return groups, nil
 }
 
-func added(set rowsource.Set, row, end int) rowsource.Set {
-	if set == nil {
-		set = rowsource.NewSet(end)
-	}
-	set.Add(row)
-	return set
-}
-
 // exempts reports whether a key with NULL in the mask's columns clashes with no other.
 func (k Key) exempts(mask uint64) bool {
 	return k.Nulls == backend.NullsDistinct ||
 		k.Nulls == backend.AllNullDistinct && bits.OnesCount64(mask) == len(k.Columns)
-}
-
-func hasValidity(block *vector.Block) bool {
-	for i := range block.Vectors {
-		if len(block.Vectors[i].Validity) > 0 {
-			return true
-		}
-	}
-	return false
 }
 
 func nullMask(block *vector.Block, row int) (mask uint64) {

@@ -11,40 +11,34 @@ import (
 // Each pair of columns has one type, or two of integers.
 type Link struct{ Earlier, Later []int }
 
-// longestStretch bounds the values that Links holds in memory.
-const longestStretch = 1 << 18
+// mostValues bounds the values that Links remembers for each link.
+const mostValues = 1 << 18
 
-// Links returns the rows before which a range must be cut, so that no link holds within a stretch.
+// Links returns the rows before which a range must be cut, so that no two rows between cuts are linked.
 // It compares hashes, as a cut too many does no harm.
 func Links(rows rowsource.View, links []Link) (cuts []int, err error) {
 	seed := maphash.MakeSeed()
-	// latest holds, for each link and value, the last row that has it in Earlier.
-	latest := make([]map[uint64]uint32, len(links))
-	for i := range latest {
-		latest[i] = map[uint64]uint32{}
-	}
+	// latest holds, by the hash of a link and a value, the last row that has the value in the link's Earlier columns.
+	latest := map[uint64]uint32{}
 	row, _ := rows.Bounds()
-	start, cleared := row, row
+	start := row
 	for block, err := range rows.Blocks() {
 		if err != nil {
 			return nil, err
 		}
 		for i := range block.Rows() {
-			cut := row-cleared == longestStretch
-			for l, link := range links {
-				if row-cleared == longestStretch {
-					clear(latest[l])
-				}
-				hash, ok := hashRow(seed, block, link.Later, i)
-				earlier, found := latest[l][hash]
-				cut = cut || ok && found && int(earlier) >= start
-				hash, ok = hashRow(seed, block, link.Earlier, i)
-				if ok {
-					latest[l][hash] = uint32(row)
-				}
+			cut := len(latest) > mostValues*len(links)
+			if cut { // no row after a cut needs the values before it
+				clear(latest)
 			}
-			if row-cleared == longestStretch {
-				cleared = row
+			for l, link := range links {
+				hash, ok := hashRow(seed, l, block, link.Later, i)
+				earlier, found := latest[hash]
+				cut = cut || ok && found && int(earlier) >= start
+				hash, ok = hashRow(seed, l, block, link.Earlier, i)
+				if ok {
+					latest[hash] = uint32(row)
+				}
 			}
 			if cut {
 				cuts, start = append(cuts, row), row
@@ -56,8 +50,9 @@ func Links(rows rowsource.View, links []Link) (cuts []int, err error) {
 }
 
 // hashRow reports false for a row with a NULL, which is linked with none.
-func hashRow(seed maphash.Seed, block *vector.Block, columns []int, row int) (hash uint64, ok bool) {
+func hashRow(seed maphash.Seed, link int, block *vector.Block, columns []int, row int) (hash uint64, ok bool) {
 	const spread = 0x9E3779B97F4A7C15
+	hash = uint64(link)
 	for _, c := range columns {
 		switch v := &block.Vectors[c]; {
 		case v.IsNull(row):
