@@ -88,18 +88,22 @@ func (e *EscapeCheck) Check(c Cell) error {
 
 // holdsOnlyEscapes reports whether each backslash in the file starts one. A writer of escapes would have doubled that of C:\Users.
 func (d Dialect) holdsOnlyEscapes(file *infile.File) bool {
+	return !anyBackslash(file, func(next []byte) bool {
+		endsCell := len(next) == 1 || next[1] == d.Delimiter || next[1] == '\r' || next[1] == '\n'
+		isMark := endsCell && (next[0] == 'N' || next[0] == '.') // NULL, and the end of psql's data
+		return !isMark && next[0] != d.Delimiter && strings.IndexByte(escapeCodes, next[0]) < 0
+	})
+}
+
+// anyBackslash reports whether the one or two bytes after some backslash match. Of \\ only the first counts.
+func anyBackslash(file *infile.File, matches func(next []byte) bool) bool {
 	for content := file.Content(); ; {
 		if _, err := content.ReadSlice('\\'); errors.Is(err, bufio.ErrBufferFull) {
 			continue
 		}
 		next, _ := content.Peek(2) // a failure shows again in the read that follows
-		if len(next) == 0 {
-			return true
-		}
-		endsCell := len(next) == 1 || next[1] == d.Delimiter || next[1] == '\r' || next[1] == '\n'
-		isMark := endsCell && (next[0] == 'N' || next[0] == '.') // NULL, and the end of psql's data
-		if !isMark && next[0] != d.Delimiter && strings.IndexByte(escapeCodes, next[0]) < 0 {
-			return false
+		if len(next) == 0 || matches(next) {
+			return len(next) > 0
 		}
 		_, _ = content.Discard(1) // it is in the buffer
 	}

@@ -34,7 +34,8 @@ type head struct {
 	lineEnd byte
 	text    []byte
 	lines   []headLine
-	// escapesQuote looks at the whole file, once.
+	// escapesQuote reports whether the file holds \" anywhere, and reads it for that only once. Between tabs,
+	// that tells MySQL's dumps, which may enclose values in quotes, from PostgreSQL's, which never do.
 	escapesQuote func() bool
 }
 
@@ -61,7 +62,8 @@ type header struct {
 
 func readHead(file *infile.File, options Options) (*head, error) {
 	h := &head{File: file, Options: options, lineEnd: file.LineEnd()}
-	h.escapesQuote = sync.OnceValue(func() bool { return escapesQuote(file) })
+	isQuote := func(next []byte) bool { return next[0] == '"' }
+	h.escapesQuote = sync.OnceValue(func() bool { return anyBackslash(file, isQuote) })
 	start, _ := file.Content().Peek(sampleBytes)          // it is as much as there is
 	if h.Backslash && bytes.IndexByte(start, '\n') >= 0 { // MySQL leaves a return in a value as it is
 		h.lineEnd = '\n'

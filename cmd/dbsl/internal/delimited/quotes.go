@@ -1,31 +1,13 @@
 package delimited
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 )
-
-// With backslashes and tabs, PostgreSQL writes no quotes and MySQL may. Only MySQL escapes one.
-
-// escapesQuote reports whether a quote anywhere in the file follows an odd number of backslashes.
-func escapesQuote(file *infile.File) bool {
-	for content := file.Content(); ; {
-		if _, err := content.ReadSlice('\\'); errors.Is(err, bufio.ErrBufferFull) {
-			continue
-		}
-		// A failure shows again in the read that follows.
-		if escaped, err := content.ReadByte(); err != nil || escaped == '"' {
-			return err == nil
-		}
-	}
-}
 
 // quoting is what some rows show about their quotes.
 type quoting struct {
