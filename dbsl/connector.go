@@ -37,11 +37,11 @@ func (Driver) Open(dsn string) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := connector.connect(context.Background())
+	c, err := connector.Connect(context.Background())
 	if err != nil {
 		return nil, errors.Join(err, connector.Close())
 	}
-	c.ownsConnector = true
+	c.(*conn).ownsConnector = true
 	return c, nil
 }
 
@@ -85,14 +85,6 @@ func NewConnector(dsn string, options ...Option) (*Connector, error) {
 
 // Connect implements driver.Connector.
 func (c *Connector) Connect(ctx context.Context) (driver.Conn, error) {
-	opened, err := c.connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return opened, nil
-}
-
-func (c *Connector) connect(ctx context.Context) (*conn, error) {
 	session, err := c.inner.Connect(ctx)
 	if err != nil {
 		return nil, c.redact(err)

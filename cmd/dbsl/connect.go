@@ -72,12 +72,9 @@ func (c *patientConnector) Connect(ctx context.Context) (driver.Conn, error) {
 
 func (c *patientConnector) wait() {
 	const patience = 2 * time.Second
-	closed := make(chan struct{})
-	go func() { c.closing.Wait(); close(closed) }()
-	select {
-	case <-closed:
-	case <-time.After(patience):
-	}
+	waiting, stop := context.WithTimeout(context.Background(), patience)
+	go func() { c.closing.Wait(); stop() }()
+	<-waiting.Done()
 }
 
 // withConnection gives use one connection, so that its statements share a session.

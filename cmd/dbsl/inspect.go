@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"database/sql"
 	"fmt"
 	"strings"
@@ -35,11 +34,12 @@ func (a *app) explainCommand() *cobra.Command {
 				return usageError{fmt.Errorf("--rows takes 0 to %d", vector.MaxRows)}
 			}
 			return a.withConnection(command.Context(), func(conn *sql.Conn) error {
-				explain := dbsl.Explain
 				if asDb2 && a.config.Backend != cli_ini.Db2 {
-					explain = a.explainAsDb2
+					if err := bulk.WithRunner(conn, poseAsDb2); err != nil {
+						return err
+					}
 				}
-				report, err := explain(command.Context(), conn, args[0], rows)
+				report, err := dbsl.Explain(command.Context(), conn, args[0], rows)
 				if err != nil {
 					return err
 				}
@@ -53,20 +53,10 @@ func (a *app) explainCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) explainAsDb2(ctx context.Context, conn *sql.Conn, statement string, rows int) (report *dbsl.Report, err error) {
-	err = bulk.WithRunner(conn, func(own *bulk.Runner) error {
-		runner := bulk.Runner{Session: db2.Offline(own.Session, own.Settings), Settings: own.Settings}
-		planned, failed := runner.Explain(ctx, statement, rows)
-		if failed != nil {
-			return failed
-		}
-		report = &dbsl.Report{
-			Route: planned.Route, RouteReason: planned.RouteReason, Variant: planned.Variant, SQL: planned.SQL,
-			PlannedDegree: planned.PlannedDegree, DegreeReason: planned.DegreeReason,
-		}
-		return nil
-	})
-	return report, err
+// poseAsDb2 has a connection plan its statements as Db2 would. From then on it can only explain them.
+func poseAsDb2(r *bulk.Runner) error {
+	r.Session = db2.Offline(r.Session, r.Settings)
+	return nil
 }
 
 func (a *app) printPlan(report *dbsl.Report, rows int) error {

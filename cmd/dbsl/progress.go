@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"io"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -21,19 +23,17 @@ type position struct {
 
 // progress draws a load's latest position on a terminal, and nothing elsewhere.
 type progress struct {
-	latest         atomic.Pointer[position]
-	quit, finished chan struct{}
+	latest  atomic.Pointer[position]
+	quit    chan struct{}
+	drawing sync.WaitGroup
 }
 
 func startProgress(w io.Writer) *progress {
-	p := &progress{quit: make(chan struct{}), finished: make(chan struct{})}
+	p := &progress{quit: make(chan struct{})}
 	p.update("opening", 0, 0)
-	go func() {
-		defer close(p.finished)
-		if width := terminalWidth(w); width > 0 {
-			p.draw(w, width)
-		}
-	}()
+	if width := terminalWidth(w); width > 0 {
+		p.drawing.Go(func() { p.draw(w, width) })
+	}
 	return p
 }
 
@@ -44,7 +44,7 @@ func (p *progress) update(step string, done, total int64) {
 // stop returns once the bar is off the screen.
 func (p *progress) stop() {
 	close(p.quit)
-	<-p.finished
+	p.drawing.Wait()
 }
 
 // draw ignores the bar's errors: a load does not fail for its terminal.
@@ -78,11 +78,8 @@ func (p *progress) draw(w io.Writer, width int) {
 }
 
 func newBar(w io.Writer, width int, at position) *progressbar.ProgressBar {
-	total := at.total
-	if total == 0 {
-		total = -1
-	}
-	return progressbar.NewOptions64(total,
+	const spinner = -1 // in place of a total
+	return progressbar.NewOptions64(cmp.Or(at.total, spinner),
 		progressbar.OptionSetWriter(w),
 		progressbar.OptionSetDescription(clip(printable(at.step), width/3)),
 		progressbar.OptionSetWidth(width/3),

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"text/tabwriter"
 	"unicode"
 
 	"github.com/rivo/uniseg"
@@ -95,7 +96,11 @@ func (p *tablePrinter) flushPage() error {
 		names[i] = printable(c.Name)
 		nameWidth = max(nameWidth, uniseg.StringWidth(names[i]))
 	}
-	widen(p.widths, append(slices.Concat(p.page...), names))
+	for _, cells := range append(slices.Concat(p.page...), names) {
+		for i, text := range cells {
+			p.widths[i] = max(p.widths[i], uniseg.StringWidth(text))
+		}
+	}
 	rules := make([]string, len(names))
 	for i, width := range p.widths {
 		rules[i], total = strings.Repeat("─", width), total+width+len(" | ")
@@ -171,27 +176,14 @@ func padding(text string, width int) string {
 	return strings.Repeat(" ", max(0, width-uniseg.StringWidth(text)))
 }
 
-// widen makes each width at least that of its column's widest cell.
-func widen(widths []int, rows [][]string) {
-	for _, row := range rows {
-		for i, text := range row {
-			widths[i] = max(widths[i], uniseg.StringWidth(text))
-		}
-	}
-}
-
 // printColumns prints rows of equal length, aligned.
 func printColumns(w io.Writer, rows [][]string) error {
-	var out strings.Builder
-	widths := make([]int, len(rows[0]))
-	widen(widths, rows)
+	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		last := len(row) - 1
-		for i, text := range row[:last] {
-			out.WriteString(printable(text) + padding(text, widths[i]+2))
+		for i := range row {
+			row[i] = printable(row[i])
 		}
-		out.WriteString(printable(row[last]) + "\n")
+		_, _ = io.WriteString(out, strings.Join(row, "\t")+"\n") // out holds all until Flush
 	}
-	_, err := io.WriteString(w, out.String())
-	return err
+	return out.Flush()
 }
