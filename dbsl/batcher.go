@@ -19,9 +19,9 @@ const batcherRoom = 4096
 type Batcher[T any] struct {
 	db        *sql.DB
 	statement string
-	// unfit, if set, is why the statement cannot serve.
-	unfit error
-	// room has an element for each row that the batcher holds.
+	// refusal, if set, is why a batcher cannot run the statement.
+	refusal error
+	// room is a semaphore, with an element for each row that the batcher holds.
 	room chan struct{}
 	// active counts the calls of Add, and the goroutine that sends a batch.
 	active sync.WaitGroup
@@ -45,7 +45,7 @@ type entry[T any] struct {
 	settled bool
 	outcome rowOutcome
 	done    chan struct{}
-	// asleep, if set, counts the entry until its caller has woken up.
+	// asleep is the batch's, once that is committed. Add marks it done on its way out.
 	asleep *sync.WaitGroup
 }
 
@@ -67,14 +67,14 @@ type batch[T any] struct {
 	entries []*entry[T]
 	ctx     context.Context
 	cancel  context.CancelFunc
-	// asleep counts the callers who have yet to see that it is committed.
+	// asleep counts the callers whose Add has yet to wake up after the commit.
 	asleep sync.WaitGroup
 }
 
 // NewBatcher returns a batcher for an INSERT, MODIFY, UPDATE or DELETE … FROM TABLE ? on a pool
 // of this driver. T is a row, as in a slice for that statement. If the statement is any other, Add says so.
 func NewBatcher[T any](db *sql.DB, statement string) *Batcher[T] {
-	return &Batcher[T]{db: db, statement: statement, unfit: checkBatchable(statement), room: make(chan struct{}, batcherRoom)}
+	return &Batcher[T]{db: db, statement: statement, refusal: checkBatchable(statement), room: make(chan struct{}, batcherRoom)}
 }
 
 // Add returns once its row is committed, skipped or refused, as if the statement had run for that
@@ -103,7 +103,7 @@ func (b *Batcher[T]) Add(ctx context.Context, row T) (written bool, err error) {
 		defer context.AfterFunc(ctx, func() { b.withdraw(e) })()
 	}
 	if first != nil {
-		b.send(first) // another goroutine would only add its start to a lone row's time
+		b.send(first) // starting a goroutine for it would only delay the row
 	}
 	<-e.done
 	if e.asleep != nil {
@@ -128,8 +128,8 @@ func (b *Batcher[T]) enter() error {
 	switch {
 	case b.closed:
 		return ErrBatcherClosed
-	case b.unfit != nil:
-		return b.unfit
+	case b.refusal != nil:
+		return b.refusal
 	}
 	b.active.Add(1)
 	return nil
@@ -155,7 +155,7 @@ func (b *Batcher[T]) withdraw(e *entry[T]) {
 		e.settle(rowOutcome{err: e.ctx.Err()})
 		return
 	}
-	// A cancellation can leave the outcome unknown, so it must hit no caller who still waits.
+	// A cancellation can leave the outcome unknown, so cancel only once every caller has given up.
 	if !slices.ContainsFunc(e.batch.entries, func(other *entry[T]) bool { return other.ctx.Err() == nil }) {
 		e.batch.cancel()
 	}
@@ -175,7 +175,7 @@ func (b *Batcher[T]) takeLocked() *batch[T] {
 		return nil
 	}
 	next := &batch[T]{entries: entries, ctx: context.Background(), cancel: func() {}}
-	// Watching a context costs the back ends time, and is in vain if some caller never leaves.
+	// Watching a context costs the back ends time, and is needless if some caller's context can never end.
 	if !slices.ContainsFunc(entries, func(e *entry[T]) bool { return e.ctx.Done() == nil }) {
 		next.ctx, next.cancel = context.WithCancel(next.ctx)
 	}
@@ -215,7 +215,7 @@ func (b *Batcher[T]) send(current *batch[T]) {
 		b.conclude(current, &report, err)
 		b.sendAfter(current)
 	}()
-	// A lone row's Subrc tells if it was skipped, which spares the query for a list.
+	// Listing the skipped rows can cost a query. For one row, Subrc tells as much.
 	ctx := context.WithValue(current.ctx, reportKey{}, reportRequest{report: &report, listsSkipped: len(rows) > 1})
 	_, err = b.db.ExecContext(ctx, b.statement, rows)
 	returned = true
@@ -249,8 +249,8 @@ func (b *Batcher[T]) conclude(sent *batch[T], report *Report, err error) {
 	}
 }
 
-// sendAfter lets a batch's callers wake up before it takes the next. Those who add row after row
-// then join that one. Otherwise they would take turns with the others, in batches of half the size.
+// sendAfter sends the next batch once the last one's callers have woken up, so that their next rows
+// can join it. Otherwise callers in a loop would fall into two groups, with batches of half the size.
 func (b *Batcher[T]) sendAfter(sent *batch[T]) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()

@@ -43,7 +43,7 @@ func rowOutcomes(report *Report, rows int) []rowOutcome {
 	return outcomes
 }
 
-// partsAfter cuts a batch that wrote nothing into the parts to send in its place. It returns nil if the error is every row's own.
+// partsAfter cuts a batch that wrote nothing into the parts to send in its place. It returns nil if the error is final.
 //
 // Only a lone row's error is final: in a batch, a row can fail on an earlier one that then is never written.
 // The rows after a bad one are halved too, so that many bad rows do not each cost a try of all the rest.
@@ -61,8 +61,8 @@ func partsAfter[E any](err error, rows []E) [][]E {
 
 func halves[E any](rows []E) [][]E { return [][]E{rows[:len(rows)/2], rows[len(rows)/2:]} }
 
-// crashError stands for a panic or, if cause is nil, the end of the statement's goroutine.
-// Until its report is filled, a statement that is cut short rolls back.
+// crashError stands for a panic or, if cause is nil, for runtime.Goexit. If the report is
+// still empty, the statement was rolled back. Otherwise it may have been committed.
 func crashError(cause any, report *Report) error {
 	err := fmt.Errorf("the statement panicked: %v", cause)
 	if cause == nil {

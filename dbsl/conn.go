@@ -61,7 +61,7 @@ func (c *conn) parse(query string) (*bulk.Statement, error) {
 	return s, publicError(refused)
 }
 
-// plain returns the text to pass through. Without arguments, a ? is no marker.
+// plain returns the text to pass to the inner driver. In a call without arguments a ? is no marker, and stays as it is.
 func plain(s *bulk.Statement, query string, args []driver.NamedValue) string {
 	if len(args) == 0 && s.Arguments > 0 {
 		return query
@@ -89,7 +89,7 @@ func (c *conn) QueryContext(ctx context.Context, query string, args []driver.Nam
 	})
 }
 
-// CheckNamedValue lets everything by: only the statement shows whose rules an argument follows.
+// CheckNamedValue accepts every argument. dispatch converts them, once it knows whether the inner driver's rules apply.
 func (*conn) CheckNamedValue(*driver.NamedValue) error { return nil }
 
 func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(), driver.TxOptions{}) }
@@ -107,7 +107,7 @@ type tx struct {
 	conn *conn
 }
 
-// Commit refuses where an array statement could not take its rows back.
+// Commit rolls back instead if a failed array statement could not undo its writes.
 func (t tx) Commit() error {
 	if t.conn.runner.Broken {
 		return errors.Join(&Error{Err: ErrTransactionLost}, t.Rollback())

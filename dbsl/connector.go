@@ -51,7 +51,7 @@ type Connector struct {
 	hooks  []Hook
 	mapper *input.Mapper
 	inner  backend.Connector
-	// name tells what this connector keeps with a session from what others do.
+	// name is this connector's key in a session's cache, which other connectors may share.
 	name string
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// method is Exec or Query.
+// method holds what differs between Exec and Query.
 type method[T any] struct {
 	query  bool
 	result func(*bulk.Outcome) T
@@ -58,9 +58,9 @@ func dispatch[T any](
 		ctx = hooks.start(ctx)
 	}
 	outcome := c.runner.Run(ctx, call)
-	if outcome == nil {
+	if outcome == nil { // by the table's cached description, each slice is one value
 		result, err = passThrough(slices.Clone(args))
-		if err != nil {
+		if err != nil { // that description may be out of date
 			outcome = c.runner.Reconsider(ctx, call)
 		}
 		if outcome == nil {
@@ -74,7 +74,7 @@ func dispatch[T any](
 	if wanted.report != nil {
 		*wanted.report = report
 	}
-	hooks.start(ctx) // late, if only a change of its table has made this an array statement
+	hooks.start(ctx) // in case PassesThrough was wrong, because the table had changed
 	hooks.end(report, err)
 	if err == nil && m.query && s.Writes() && !s.Yields() {
 		err = c.runner.Session.Traits().NoResultSet

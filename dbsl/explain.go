@@ -8,7 +8,8 @@ import (
 
 var errForeignConn = errors.New("dbsl: the connection does not belong to this driver")
 
-// explainQuery takes a request through any wrapper, in its context. It is harmless on another driver's connection.
+// Explain sends explainQuery with its request in the context, which reaches this driver through any wrapper.
+// The query is harmless on another driver's connection.
 const explainQuery = "VALUES ('dbsl.Explain')"
 
 // Explain reports how an array statement would run on a connection with so

@@ -55,7 +55,8 @@ func withOpen(ctx context.Context, dsn, flag string, use func(*sql.DB) error) er
 	return use(db)
 }
 
-// patientConnector lets the command wait for pgx, which has the server cancel an interrupted query only in the background.
+// patientConnector lets the command wait before it exits. pgx asks the server to cancel
+// an interrupted query in the background, and an early exit would leave the query running.
 type patientConnector struct {
 	*dbsl.Connector
 	closing sync.WaitGroup

@@ -62,7 +62,7 @@ func exitCode(ctx context.Context, err error) int {
 }
 
 var (
-	// strayPassword finds one in a connection string that was typed in the wrong place.
+	// strayPassword finds the password in a connection string that was typed in the wrong place.
 	strayPassword = regexp.MustCompile(`(?i)(://[^:/@\s]*:)\S*(@)|((?:pwd|password)=)(?:\{[^}]*\}|[^;&\s]*)`)
 	missingTable  = regexp.MustCompile(`(?i)(table|relation) .*does not exist|SQL0204N`)
 )

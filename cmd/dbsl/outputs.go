@@ -14,13 +14,13 @@ import (
 
 const causesSuffix = ".causes"
 
-// outputs are the files of --skipped and --rejects. They are opened before the load, so
-// that a bad path costs nothing, but a load that fails leaves them as they were.
+// outputs are the files of --skipped and --rejects. They are opened before the load, so that a bad
+// path fails early. They are written only after it, so that a load that fails leaves them as they were.
 type outputs struct {
 	*app
 	inputs []string
 	files  []*os.File
-	// made holds the paths that did not exist, until the load has succeeded.
+	// made holds the files that open has created. close removes them, unless finish was called.
 	made []string
 }
 
@@ -84,7 +84,7 @@ func databaseFile(config *cli_ini.Config) string {
 	return path
 }
 
-// finish cuts off what the files held before.
+// finish truncates each file after what was written, which removes the rest of its old content.
 func (o *outputs) finish() (err error) {
 	o.made = nil
 	for _, file := range o.files {

@@ -55,7 +55,7 @@ func printJSONSummary(w io.Writer, s *load.Summary) error {
 	})
 }
 
-// printSummary gives the counts that the flags can make other than 0.
+// printSummary leaves out the counts that must be 0 under the given flags.
 func (f *loadFlags) printSummary(w io.Writer, s *load.Summary) error {
 	table := s.Table
 	switch {

@@ -6,7 +6,8 @@ import (
 	"os"
 )
 
-// holdsNothing gives a row if no statement has committed anything to a database. It goes by the OID, as DETACH frees the name for another.
+// holdsNothing gives a row if no statement has committed anything to a database.
+// It goes by the OID, because after DETACH another database may have the same name.
 const holdsNothing = `SELECT 1 FROM pragma_database_size() JOIN duckdb_databases() USING (database_name)
 	WHERE used_blocks = 0 AND wal_size = '0 bytes' AND database_oid = ?`
 
@@ -25,7 +26,7 @@ func (a *app) leavingNoEmptyFile(ctx context.Context, use func(*sql.DB) error) f
 		if err := db.QueryRowContext(ctx, currentOID).Scan(&oid); err != nil {
 			return err
 		}
-		made, _ := os.Stat(path) // nil is the same as no other file
+		made, _ := os.Stat(path) // after an error it is nil, for which os.SameFile is false
 		useErr := use(db)
 		found, _ := os.Lstat(path)
 		if os.SameFile(made, found) && db.QueryRowContext(ctx, holdsNothing, oid).Scan(new(int)) == nil {

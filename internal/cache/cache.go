@@ -18,8 +18,8 @@ type Map[V any] struct {
 // Get returns the value of a key, or the zero value.
 func (m *Map[V]) Get(key string) V { return m.values[key] }
 
-// Put adds or replaces a value. In a full map it replaces a random one, which,
-// unlike the oldest, still serves a program that cycles through too many keys.
+// Put adds or replaces a value. A full map drops a random one. If it dropped the
+// oldest, a program that cycles through more keys than Limit would never find one.
 func (m *Map[V]) Put(key string, value V) {
 	m.Drop(key)
 	for other := range m.values {

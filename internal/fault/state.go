@@ -54,7 +54,8 @@ func IsDataError(state string) bool {
 	return inClass(state, "22", "23", "44", "P0") || state == TooLarge
 }
 
-// BlamesRow is IsDataError with the states of a trigger's own, and without a sequence that has run out, which any row would meet.
+// BlamesRow reports whether a state is the fault of one row: a data error, or a state that a trigger has made up.
+// A sequence that has run out is not, since any row would meet that.
 func BlamesRow(state string) bool {
 	return IsDataError(state) && state != "2200H" && state != "23522" || isUserDefined(state)
 }
@@ -69,8 +70,8 @@ func LeavesDoubt(state string) bool {
 	return state == "" || inClass(state, "08", "57P") || state == "40003"
 }
 
-// BlamesStatement reports whether a single-row statement might not meet the same error. A trigger
-// may raise any state, so these are all but the ones about data, the session and the server.
+// BlamesStatement reports whether the form of a statement may be at fault, so that single rows might succeed.
+// A trigger may raise any state, so that holds of all states except those about data, the session and the server.
 func BlamesStatement(state string) bool {
 	const others = "07 08 22 23 24 25 26 28 2D 3B 3D 3F 40 44 51 53 55 56 57 58 72 F0 HV HY IM S1 XX"
 	return state != "" && !inClass(state, strings.Fields(others)...)

@@ -10,7 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// Place is a row among the blocks. While it is sorted, its upper half holds some bits of the key.
+// Place is a block's number and a row's in its lower 32 bits. The sort keeps a part of the key in the upper ones.
 type Place uint64
 
 // The limits of what can be sorted at once.
@@ -50,10 +50,11 @@ func (s *Sorter) Sort(blocks []*vector.Block, key []int) []Place {
 	return s.places
 }
 
-// digit is eight bytes of the key: of one of its columns, from an offset on.
+// digit is the part of the key that one pass sorts by: the eight bytes from an offset in one of its columns.
 type digit struct{ column, offset int }
 
-// sort orders places whose keys agree before a digit. It sorts by the first 32 bits in which they differ, and then each run of ties.
+// sort orders places whose keys are equal up to a digit. It sorts by the first 32 bits
+// in which they differ, and then sorts each run of ties in the same way.
 func (s *Sorter) sort(places []Place, at digit) {
 	words := s.spare[:len(places)]
 	low, high := s.read(words, places, at)
@@ -90,7 +91,7 @@ func (s *Sorter) read(words, places []Place, at digit) (low, high uint64) {
 	return low, high
 }
 
-// after returns the digit that follows one in which some places agree.
+// after returns the next digit: of the same column if some place's value goes on, or else of the next column.
 func (s *Sorter) after(places []Place, at digit) digit {
 	longer := func(p Place) bool {
 		return len(s.blocks[p.Block()].Vectors[s.key[at.column]].Bytes(p.Row())) > at.offset+8
@@ -101,7 +102,7 @@ func (s *Sorter) after(places []Place, at digit) digit {
 	return digit{at.column + 1, 0}
 }
 
-// sortPlaces orders places whose lower halves ascend, and whose upper halves have so many bits.
+// sortPlaces orders places by their upper halves, which use width bits. Ties keep their order, which must be ascending.
 func sortPlaces(places, spare []Place, width int) {
 	const radixBits, fewest = 11, 512
 	if len(places) < fewest {

@@ -43,7 +43,7 @@ func readPresence(v *vector.Vector, absent Set, first, rows int) {
 	}
 }
 
-// AddNulls adds to a set the rows of the view's range, wanted or not, whose first column is NULL.
+// AddNulls adds to a set each row of the view's range whose first column is NULL. It ignores [View.Only].
 func (v View) AddNulls(set Set) error {
 	first := v.from
 	for block, err := range v.Only(nil).In(Order{}).Blocks() {

@@ -8,28 +8,28 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// blocksAhead is how far a reader on another core may get.
+// blocksAhead is the most blocks that are read before the caller asks for them.
 const blocksAhead = 8
 
 // aheadReader reads on another goroutine, while its caller works on earlier blocks.
 type aheadReader struct {
 	blocks chan aheadBlock
-	// passed tells the goroutine that a block which it has only lent is no longer in use.
-	passed, closed chan struct{}
-	reading        sync.WaitGroup
-	closing        sync.Once
-	current        aheadBlock
-	err            error // set before blocks is closed
+	// returned tells the goroutine that the caller is done with a lent block.
+	returned, closed chan struct{}
+	reading          sync.WaitGroup
+	closing          sync.Once
+	current          aheadBlock
+	err              error // set before blocks is closed
 }
 
 type aheadBlock struct {
 	*vector.Block
-	lent bool
+	lent bool // it is no copy, so the goroutine must wait before it reads on
 }
 
-// ReadAhead returns a reader of some views, one after the other, that has another core convert and sort their rows.
+// ReadAhead returns a reader of some views, one after the other. Another goroutine converts and sorts their rows.
 func ReadAhead(views ...View) BlockReader {
-	r := &aheadReader{blocks: make(chan aheadBlock, blocksAhead), passed: make(chan struct{}, 1), closed: make(chan struct{})}
+	r := &aheadReader{blocks: make(chan aheadBlock, blocksAhead), returned: make(chan struct{}, 1), closed: make(chan struct{})}
 	r.reading.Go(func() {
 		defer close(r.blocks)
 		for _, view := range views {
@@ -44,7 +44,7 @@ func ReadAhead(views ...View) BlockReader {
 	return r
 }
 
-// send lends a block of long rows, since copies of those would add up.
+// send queues a copy of a block. A large one is lent instead, since a queue of those would take much memory.
 func (r *aheadReader) send(block *vector.Block) (open bool) {
 	next := aheadBlock{block, block.Size() > raw.BlockBytes/2}
 	if !next.lent {
@@ -59,7 +59,7 @@ func (r *aheadReader) send(block *vector.Block) (open bool) {
 		return true
 	}
 	select {
-	case <-r.passed:
+	case <-r.returned:
 		return true
 	case <-r.closed:
 		return false
@@ -68,7 +68,7 @@ func (r *aheadReader) send(block *vector.Block) (open bool) {
 
 func (r *aheadReader) Next() (*vector.Block, error) {
 	if r.current.lent {
-		r.passed <- struct{}{}
+		r.returned <- struct{}{}
 	} else if r.current.Block != nil {
 		Spare(r.current.Block)
 	}

@@ -27,7 +27,7 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // extent is where one column's bytes lie in an encoded block.
 type extent struct {
 	start, size int64
-	// seed ties the checksum to the column's place in the table.
+	// seed starts the checksum. It comes from the column's place in the table, so bytes that have moved fail the check.
 	seed, checksum uint32
 	nulls          bool
 	// absent is set in a presence column, which has no bytes.

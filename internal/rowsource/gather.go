@@ -7,15 +7,15 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// Gatherer is a Source that may be able to make a block of rows from anywhere, so that only their keys need to be held for sorting.
+// Gatherer is a Source that can fetch rows by their numbers. To sort it, a reader need hold only the keys.
 type Gatherer interface {
-	// GatherCursor returns nil if it cannot.
+	// GatherCursor returns nil if this source cannot after all.
 	GatherCursor(columns []int) GatherCursor
 }
 
 // GatherCursor reads rows by their numbers, on one goroutine.
 type GatherCursor interface {
-	// Gather returns a block of the first one or more of some rows. It is read-only, and valid until the next call.
+	// Gather returns as many of the rows as make a block, from the first on. It is read-only, and valid until the next call.
 	Gather(rows []uint32) (*vector.Block, error)
 	Close()
 }
@@ -31,7 +31,7 @@ type gatheringReader struct {
 	inOrder *rangeReader
 }
 
-// newGatheringReader returns nil unless the view's source can gather all of its columns.
+// newGatheringReader returns nil if the source cannot gather the view's columns, or if they all belong to the key.
 func newGatheringReader(v View) *gatheringReader {
 	gatherer, ok := v.source.(Gatherer)
 	if !ok || slices.Min(v.columns) < 0 || len(v.columns) == len(v.order.Key) {
@@ -41,7 +41,7 @@ func newGatheringReader(v View) *gatheringReader {
 	if cursor == nil {
 		return nil
 	}
-	v.order.WindowBytes /= 2 // the sorter needs as much again
+	v.order.WindowBytes /= 2 // beside such short rows, the sorter takes as much memory as the window
 	keys := newSortingReader(v.Select(v.order.Key...).Numbered())
 	return &gatheringReader{keys: keys, cursor: cursor, view: v, inOrder: newRangeReader(v.Range(0, 0))}
 }
@@ -67,7 +67,7 @@ func (r *gatheringReader) Next() (*vector.Block, error) {
 	return block, err
 }
 
-// follow takes the numbers of the next rows.
+// follow has the rows with these numbers come next. Without a window, the keys were left in their order.
 func (r *gatheringReader) follow(numbers *vector.Vector) {
 	if len(r.keys.window) == 0 {
 		r.inOrder.view = r.view.Range(int(numbers.Int(0)), int(numbers.Int(numbers.Rows-1))+1)

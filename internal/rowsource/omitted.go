@@ -7,7 +7,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// Omitted holds, in ascending order, the rows that are left out of a source. The others close up.
+// Omitted holds, in ascending order, the rows that are left out of a source.
+// The remaining rows are numbered anew, without gaps.
 type Omitted []int
 
 // Original returns the source's number of a remaining row.
@@ -15,7 +16,7 @@ func (o Omitted) Original(row int) int {
 	return row + sort.Search(len(o), func(i int) bool { return o[i]-i > row })
 }
 
-// Before counts the omitted rows before one of the source's, and reports whether that is one too.
+// Before counts the omitted rows before a row of the source, and reports whether that row is omitted itself.
 func (o Omitted) Before(original int) (count int, omitted bool) {
 	return slices.BinarySearch(o, original)
 }

@@ -18,12 +18,12 @@ type Order struct {
 	WindowBytes int
 }
 
-// In returns the view with its rows in an order, as far as that pays, and within a window.
-// Only readers follow it, and they need the key among the view's columns. Its zero value is the source's order.
+// In returns a view whose readers sort the rows by a key, one window at a time, since an index fills faster in key order.
+// They may leave rows unsorted. The key must be among the view's columns. The zero Order is the source's own.
 func (v View) In(order Order) View { v.order = order; return v }
 
 const (
-	// longRow is the size from which an index's share of the work is too small to pay for sorting.
+	// longRow is the row size past which sorting costs more than it saves the server's index.
 	longRow = 2 << 10
 	// sortedRows is the most rows in a sorted block.
 	sortedRows = 2048
@@ -37,7 +37,7 @@ type sortingReader struct {
 
 	window []*vector.Block
 	sorter *keysort.Sorter
-	places []keysort.Place // those that are still to come
+	places []keysort.Place // the sorted rows that Next has yet to return
 	// blockRows is how many rows of the window make a block.
 	blockRows int
 	out       *vector.Block
@@ -74,7 +74,7 @@ func (r *sortingReader) Next() (*vector.Block, error) {
 	return r.out, nil
 }
 
-// sortWindow starts the window with a block.
+// sortWindow fills the window, starting with the given block, and sorts it.
 func (r *sortingReader) sortWindow(block *vector.Block) (err error) {
 	size, held := 0, 0
 	for block != nil {

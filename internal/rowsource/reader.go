@@ -13,7 +13,7 @@ import (
 type BlockReader interface {
 	// Next returns the next block, or nil after the last.
 	Next() (*vector.Block, error)
-	// Close gives the reader's buffers up for reuse. It may be called again.
+	// Close frees the reader's buffers for reuse. It may be called again.
 	Close()
 }
 
@@ -91,7 +91,7 @@ func (r *rangeReader) Next() (*vector.Block, error) {
 		return nil, err
 	}
 	next := to
-	if r.view.order.Key != nil { // a BLOB's blocks may have any length
+	if r.view.order.Key != nil { // a decoded BLOB's blocks may be longer than the sorter takes
 		next = min(to, row+keysort.MaxBlockRows)
 	}
 	r.runs = r.runs[:0]
@@ -103,7 +103,7 @@ func (r *rangeReader) Next() (*vector.Block, error) {
 	return &r.out, nil
 }
 
-// pick fills out with the runs of the vectors, which hold the rows [from, to).
+// pick fills r.out with the rows in r.runs. The vectors hold the source's rows [from, to).
 func (r *rangeReader) pick(vectors []vector.Vector, from, to int) {
 	for i, column := range r.view.columns {
 		picked := &r.picked.Vectors[i]

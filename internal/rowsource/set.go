@@ -14,7 +14,7 @@ func NewSet(rows int) Set { return make(Set, (rows+63)/64) }
 // Add puts a row in the set.
 func (s Set) Add(row int) { s[row>>6] |= 1 << (row & 63) }
 
-// With is Add for a set that may have no room for the row yet.
+// With returns the set with a row added, and grows it as append would.
 func (s Set) With(row int) Set {
 	s = append(s, make(Set, max(0, row>>6+1-len(s)))...)
 	s.Add(row)
@@ -31,7 +31,7 @@ func (s Set) AddRange(from, to int) (added int) {
 	return added
 }
 
-// AddAll is AddRange for a list.
+// AddAll puts the listed rows in the set, and counts those that are new.
 func (s Set) AddAll(rows []uint32) (added int) {
 	for _, row := range rows {
 		added += int(^s[row>>6] >> (row & 63) & 1)
@@ -40,7 +40,7 @@ func (s Set) AddAll(rows []uint32) (added int) {
 	return added
 }
 
-// Clear takes the rows [from, to) out of the set, and some of their neighbours.
+// Clear takes the rows [from, to) out of the set. It clears whole words, and so up to 63 more rows at either end.
 func (s Set) Clear(from, to int) { clear(s[from>>6 : (to+63)>>6]) }
 
 // Complement returns the other rows, of those that the set has room for.
@@ -69,7 +69,7 @@ func (s Set) Runs(from, to int) iter.Seq2[int, int] {
 	}
 }
 
-// next returns the first row in [from, to) whose bit differs from flip's, or to.
+// next returns the first member in [from, to), or else to. If flip is all ones, it looks for a row that is no member.
 func (s Set) next(from, to int, flip uint64) int {
 	for ; from < to; from = from&^63 + 64 {
 		if word := (s[from>>6] ^ flip) >> (from & 63); word != 0 {

@@ -17,7 +17,7 @@ type Source interface {
 	// Columns returns the columns, which the caller must not change.
 	Columns() []vector.Column
 	Len() int
-	// Cursor returns a cursor over some columns, or none. It may keep the slice until it is closed.
+	// Cursor returns a cursor over the listed columns. The list may be empty, and must not change until Close.
 	Cursor(columns []int) Cursor
 }
 
@@ -27,7 +27,7 @@ type Cursor interface {
 	// with a vector for each of the cursor's columns. It is read-only, and
 	// valid until the next call.
 	At(row int) (block *vector.Block, from, to int, err error)
-	// Close gives the cursor's buffers up. It must be called once only.
+	// Close frees the cursor's buffers for reuse. It must be called once only.
 	Close()
 }
 
@@ -40,8 +40,8 @@ var (
 	ErrTooManyRows = fmt.Errorf("the rows are past the limit of %d", vector.MaxRows)
 )
 
-// Handle lets this module reach the store of a type that embeds it, which is
-// memtable.Table, and adds no exported method to that type.
+// Handle is embedded in memtable.Table. It lets this module's other packages
+// reach the table's store, without an exported method that users would see.
 type Handle struct{ store *Store }
 
 // NewHandle returns a handle on a store.

@@ -13,7 +13,7 @@ var spareBlocks = sync.Pool{New: func() any { return new(vector.Block) }}
 // SpareBlock returns a block whose buffers may be overwritten. Its vectors are in any state.
 func SpareBlock() *vector.Block { return spareBlocks.Get().(*vector.Block) }
 
-// Spare gives up a block that owns its buffers.
+// Spare keeps a block for reuse. Nothing else may refer to it or its buffers.
 func Spare(block *vector.Block) {
 	if block.Capacity() <= 2*raw.BlockBytes {
 		spareBlocks.Put(block)

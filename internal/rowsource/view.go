@@ -107,7 +107,7 @@ func (v View) Numbers() iter.Seq[int] {
 	}
 }
 
-// Has reports whether the view holds a row of its range.
+// Has reports whether the view holds a row, which must be within its Bounds.
 func (v View) Has(row int) bool { return v.only == nil || v.only.Has(row) }
 
 // Len returns the number of rows in the view.

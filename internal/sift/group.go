@@ -31,6 +31,7 @@ type Key struct {
 // 127 bits of its SHA-256 under a set top bit.
 type fingerprint struct{ low, high uint64 }
 
+// salt keeps anyone from foreseeing a digest, and giving another row a packed key that equals it.
 var salt = cryptorand.Text()
 
 // Grouper groups rows by key. It keeps its buffers, 22 bytes a row, for the next key.
@@ -38,7 +39,7 @@ type Grouper struct {
 	prints []fingerprint
 	slots  []uint32
 	buffer []byte
-	packs  bool // the current key is packable
+	packs  bool // the current key's bytes serve as its fingerprint, unless it has a NULL
 }
 
 // Group finds the rows of a range that share a key.
@@ -112,6 +113,7 @@ func packable(columns []vector.Column) bool {
 	return size <= 16
 }
 
+// pack puts the bytes of each row's key side by side in its fingerprint.
 func pack(block *vector.Block, out []fingerprint) {
 	for c := range block.Vectors {
 		v := &block.Vectors[c]
@@ -154,12 +156,12 @@ func (g *Grouper) fingerprint(block *vector.Block, row int, key Key, nulls uint6
 			b = append(binary.AppendUvarint(b, uint64(len(value))), value...)
 		}
 	}
-	if g.packs { // nobody can foresee the digest, and give another row that key
+	if g.packs {
 		b = append(b, salt...)
 	}
 	g.buffer = b
 	var digest [sha256.Size]byte
-	if len(b) < 16 && !g.packs { // beside packed keys, short bytes could equal one of them
+	if len(b) < 16 && !g.packs { // without a digest, these bytes could equal another row's packed key
 		copy(digest[:], b)
 	} else {
 		digest = sha256.Sum256(b)
@@ -198,7 +200,7 @@ func (g *Grouper) match(prints []fingerprint, groups *Groups) {
 	}
 }
 
-// ascending spares sorted input, which is common, the hash table.
+// ascending reports whether the keys strictly ascend. Such input is common, and needs no hash table.
 func ascending(prints []fingerprint) bool {
 	for i := 1; i < len(prints); i++ {
 		if a, b := prints[i-1], prints[i]; a.high > b.high || a.high == b.high && a.low >= b.low {

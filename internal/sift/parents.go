@@ -52,7 +52,8 @@ func (d *Dependencies) add(rows rowsource.View) []uint32 {
 	return (*d)[len(*d)-1]
 }
 
-// eachHash hashes the text of the values, since one doubtful value turns a whole column into text. It passes over the rows with a NULL.
+// eachHash visits the rows without a NULL. It hashes their values as text, because the child's column
+// and the parent's may differ in type: one value that the client cannot convert makes a column text.
 func eachHash(rows rowsource.View, seed maphash.Seed, visit func(row uint32, hash uint64)) error {
 	var text []byte
 	for block, err := range rows.Numbered().Blocks() {
@@ -88,7 +89,7 @@ func (d Dependencies) PointForward() bool {
 }
 
 // Order returns the rows by generations: first those that depend on none, then their children, and so on.
-// The rows of a cycle stay together, and inCycle holds their places in that order, but for the first.
+// The rows of a cycle stay together, and inCycle holds the place in order of each but the cycle's first.
 func (d Dependencies) Order() (order []uint32, inCycle rowsource.Set) {
 	rows := len(d[0])
 	w := walk{Dependencies: d, nodes: make([]node, rows)}

@@ -8,18 +8,18 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
 
-// FewStatements is a number of set-based statements that is worth it however few rows they have.
+// FewStatements is how many set-based statements may be sent even if each has very few rows.
 const FewStatements = 4
 
-// Round is some of the rows. It is valid until the next.
+// Round is the rows for one statement. It is valid until the next round.
 type Round struct {
 	Rows rowsource.View
 	// Repeats says that a key may occur in it twice.
 	Repeats bool
 }
 
-// Rounds deals the view's rows out so that each key's rows keep their order. Where a further
-// round without repeats would have fewer than least rows, one with repeats takes the rest.
+// Rounds yields the first row of each key, then the second of each, and so on. Once a round
+// would have fewer than least rows, one with Repeats set takes all the rest.
 func (g *Groups) Rounds(rows rowsource.View, least int) iter.Seq[Round] {
 	return func(yield func(Round) bool) {
 		if g.Distinct() {
@@ -49,14 +49,14 @@ func (g *Groups) Rounds(rows rowsource.View, least int) iter.Seq[Round] {
 	}
 }
 
-// dealer works a window of rows at a time, since each round reads all the rows of its window.
+// dealer assigns rows to rounds. It takes a window of rows at a time, since each round reads its whole window.
 type dealer struct {
 	*Groups
 	// seen counts each leader's rows in the window, and occurrence holds that count at each row.
 	seen, occurrence []uint8
 }
 
-// count returns the first rows in which no key occurs over 255 times, and how many keys occur once, twice and so on.
+// count returns the window, which ends before any key's 256th row, and the size of each of its rounds.
 func (d *dealer) count(rows rowsource.View) (window rowsource.View, sizes []int) {
 	window = rows
 	for row := range rows.Numbers() {
@@ -78,7 +78,7 @@ func (d *dealer) count(rows rowsource.View) (window rowsource.View, sizes []int)
 	return window, sizes
 }
 
-// pick returns the window's rows that are from the first to the last occurrence of their key.
+// pick returns the window's rows of the rounds from first to last, counted from 1. It overwrites the set.
 func (d *dealer) pick(window rowsource.View, set rowsource.Set, first, last uint8) rowsource.View {
 	set.Clear(window.Bounds())
 	for row := range window.Numbers() {
@@ -89,7 +89,7 @@ func (d *dealer) pick(window rowsource.View, set rowsource.Set, first, last uint
 	return window.Only(set)
 }
 
-// Repeats returns the rows before which a range must be cut, so that no stretch holds a key twice.
+// Repeats returns the rows before which a range must be cut, so that no key occurs twice between cuts.
 func Repeats(rows rowsource.View, keys []*Groups) (cuts []int) {
 	from, to := rows.Bounds()
 	keys = slices.DeleteFunc(slices.Clone(keys), (*Groups).Distinct)

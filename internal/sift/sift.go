@@ -29,7 +29,7 @@ func (g *Groups) Join(row, leader, end int) {
 	g.leaders[row-g.from] = uint32(leader) + 1
 }
 
-// Apart returns the groups for some rows of which no two share a key.
+// Apart returns the groups without their repeats, for rows of which no two share a key, as in a [Round].
 func (g *Groups) Apart() *Groups {
 	return &Groups{Exempt: g.Exempt, WithNull: g.WithNull, from: g.from}
 }

@@ -40,7 +40,7 @@ func Match(names []string, header string) (int, error) {
 		for i, name := range names {
 			loose[i] = Loose(name)
 		}
-		// Match takes the first of two equal names, but refuses two that differ from the label by an underscore.
+		// Two equal loose names must be refused. Label.Match would take the first exact match, so the underscore makes it inexact.
 		found, err = input.Label{Name: "_" + Loose(header)}.Match(loose)
 	}
 	if err != nil {

@@ -45,7 +45,7 @@ type Cell struct {
 	Quoted bool
 }
 
-// hidden stands in a mask for a byte that is to mean nothing.
+// hidden replaces, in a mask, a byte that encoding/csv must take for ordinary text.
 const hidden = 0xFF
 
 // mask appends the text in encoding/csv's dialect, and returns it with its delimiter.
@@ -76,8 +76,8 @@ func (d Dialect) mask(mask, text []byte) ([]byte, byte) {
 	return mask, comma
 }
 
-// hidePadding turns "a" , into "a ", where the spaces do no harm. Inside quotes, that changes no boundary.
-// It reports whether white space may stand before some quote.
+// hidePadding moves the spaces after a closing quote before it, as encoding/csv would read past such a quote: "a" , becomes
+// "a ", in the mask. Within a quoted field that changes no boundary. It reports whether white space may stand before some quote.
 func hidePadding(mask []byte, comma byte) (indented bool) {
 	for rest := mask; ; {
 		before, _, found := bytes.Cut(rest, []byte{'"'})
@@ -86,7 +86,7 @@ func hidePadding(mask []byte, comma byte) (indented bool) {
 		}
 		padding := bytes.TrimLeft(rest[len(before):], `"`)
 		after := padding
-		for len(after) > 0 && (after[0] == ' ' || after[0] == '\r') { // bytes.TrimLeft is slow to start with two
+		for len(after) > 0 && (after[0] == ' ' || after[0] == '\r') { // bytes.TrimLeft has a costly setup for two characters
 			after = after[1:]
 		}
 		if spaces := len(padding) - len(after); spaces > 0 && (len(after) == 0 || after[0] == comma || after[0] == '\n') {
@@ -115,7 +115,7 @@ type scanner struct {
 	line, lineStart int
 }
 
-// Records yields the rows of a text, also those with a fault. It passes over lines of nothing.
+// Records yields the rows of a text, also those with a fault. It passes over empty lines.
 func (d Dialect) Records(text []byte, scratch *[]byte, isBinary func(cell int) bool) iter.Seq[*Record] {
 	mask, comma := d.mask((*scratch)[:0], text)
 	*scratch = mask
@@ -171,7 +171,7 @@ func (s *scanner) next(r *Record) bool {
 	return true
 }
 
-// unquote ends the last cell. It is sound if it had two quotes around it, and two for each in its value.
+// unquote takes the quotes off the last cell. A well-formed one has two around it, and two for each quote in its value.
 func (r *Record) unquote(value string, masked []byte) {
 	c, inside := &r.Cells[len(r.Cells)-1], strings.Count(value, `"`)
 	c.Text = bytes.TrimSpace(c.Text)[1:]

@@ -52,7 +52,7 @@ func (d Dialect) AdviseEscape(err error, text []byte) error {
 type EscapeCheck struct {
 	dialect Dialect
 	nulls   []string
-	// mayEscape looks at the whole file, once.
+	// mayEscape reports whether the file could have been written with escapes. It reads the file only once.
 	mayEscape func() bool
 }
 
@@ -86,7 +86,8 @@ func (e *EscapeCheck) Check(c Cell) error {
 		"as PostgreSQL and MySQL write them, or --escape none if it is text", c.Text)
 }
 
-// holdsOnlyEscapes reports whether each backslash in the file starts one. A writer of escapes would have doubled that of C:\Users.
+// holdsOnlyEscapes reports whether each backslash in the file could start an escape.
+// One that cannot, as in C:\Users, shows that they are all text.
 func (d Dialect) holdsOnlyEscapes(file *infile.File) bool {
 	return !anyBackslash(file, func(next []byte) bool {
 		endsCell := len(next) == 1 || next[1] == d.Delimiter || next[1] == '\r' || next[1] == '\n'

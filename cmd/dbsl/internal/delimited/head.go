@@ -47,7 +47,7 @@ type headLine struct {
 	afterEmpty bool
 }
 
-// header is the reading of a file that takes one line for the header.
+// header is a candidate: the file's top as it reads if one line is the header.
 type header struct {
 	headLine
 	Dialect
@@ -132,7 +132,7 @@ func (h *head) readFrom(line headLine) *header {
 	return best
 }
 
-// merit ranks the readings of one line with different delimiters, by its first element that differs.
+// merit scores a line's reading with one delimiter: first by sound quotes, then by the rows that fit, then by its width.
 func (h *header) merit() []int {
 	if len(h.cells) == 1 {
 		return nil
@@ -178,7 +178,7 @@ func (h *head) split(line headLine, delimiter byte) *header {
 }
 
 // checkDelimiter refuses a detected delimiter where another suits every line too,
-// as in 1,5;a. One that gives fewer fields casts doubt only on a comma.
+// as in 1,5;a. Another that gives fewer fields counts only against a comma.
 func (h *head) checkDelimiter(found *header) error {
 	if h.Delimiter != 0 || h.Tabs && found.Delimiter == '\t' {
 		return nil

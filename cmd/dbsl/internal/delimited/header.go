@@ -24,7 +24,7 @@ func (h *head) findHeader() (found *header, err error) {
 	default:
 		found, err = h.findByShape(found)
 	}
-	if err == nil && (h.Table == nil || len(h.Columns) > 0) { // otherwise the table's names vouch for it
+	if err == nil && (h.Table == nil || len(h.Columns) > 0) { // otherwise a wrong delimiter gives names that the table lacks
 		err = h.checkDelimiter(found)
 	}
 	return found, cmp.Or(err, found.err)
@@ -76,7 +76,7 @@ func (h *head) findByShape(first *header) (*header, error) {
 			return best, h.noName(best, i)
 		}
 	}
-	// More than a plain title is passed over only if values show that the header is no row.
+	// Skip more than a one-cell title only if numbers or dates below the header set it apart from the rows.
 	if best != first && !h.isPlainTitle(first, best) && !slices.ContainsFunc(slices.Concat(best.rows...), spelling.LooksLikeValue) {
 		return best, h.unclearHeader(first.number, best)
 	}
@@ -97,6 +97,7 @@ func (h *head) isPlainTitle(title, found *header) bool {
 	return len(strings.Fields(title.cells[0])) > 1 && !bytes.Contains(h.lineText(found.headLine), []byte{found.Delimiter, ' '})
 }
 
+// headsItsRows reports whether no cell looks like a value, and most rows are wide enough for the names.
 func (h *header) headsItsRows() bool {
 	fitting := count(h.rows, func(row []string) bool { return len(row) >= filled(h.cells) })
 	return 2*fitting > len(h.rows) && !slices.ContainsFunc(h.cells, spelling.LooksLikeValue)

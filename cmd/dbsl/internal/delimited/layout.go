@@ -40,7 +40,7 @@ type Layout struct {
 	Names []string
 	// RowNumbers says that the first column has no name, and whole numbers that are not loaded.
 	RowNumbers bool
-	// MayRecur says that a row which repeats the header is no data. In a list of words, one may well be the header's.
+	// MayRecur says that a row which equals the header is a second header. In a single column of words it may be data.
 	MayRecur bool
 	// Escapes is set unless a flag says what a backslash means.
 	Escapes *EscapeCheck
@@ -129,13 +129,13 @@ func (h *head) lacksFirstName(found *header) bool {
 	return found.Delimiter <= ' ' && h.text[found.at] == '"' && quotedNumber.Match(h.text[found.end:]) && (wider == len(found.rows) || wider > 0 && isBroken)
 }
 
-// areRowNumbers is for what pandas and R write. After a filter they have gaps. Numbers that are all large
-// may be ids or years instead, unless they count up or the table has no column for them.
+// areRowNumbers recognises the index that pandas and R write, which has gaps after a filter. Years are none.
+// Numbers that are all large may be ids, unless they count up or the table has no column for them.
 func (h *head) areRowNumbers(values, names []string) bool {
 	if len(values) == 0 || !all(values, spelling.IsPlainInteger) || all(values, year.MatchString) {
 		return false
 	}
-	first, _ := strconv.Atoi(values[0]) // past its range it counts up to nothing
+	first, _ := strconv.Atoi(values[0]) // after an error countsUp is false
 	countsUp := len(values) > 1 && values[len(values)-1] == strconv.Itoa(first+len(values)-1)
 	isUnnamed := func(column string) bool { found, _ := colname.Match(names, column); return found < 0 }
 	fillsTable := h.Table != nil && !slices.ContainsFunc(h.Table, isUnnamed)
@@ -161,7 +161,7 @@ func (h *head) checkFirstRows(found *header, names []string) error {
 	if slices.ContainsFunc(first, rule.MatchString) && rule.MatchString(strings.Join(first, "")) && !all(first, isNull) {
 		return h.Fault(line, "", fmt.Errorf("this line only underlines the header: %s and --delimiter", advice))
 	}
-	if h.Table != nil || slices.ContainsFunc(first, spelling.LooksLikeValue) { // a table's types refuse a unit
+	if h.Table != nil || slices.ContainsFunc(first, spelling.LooksLikeValue) { // an existing table's types will refuse a unit
 		return nil
 	}
 	for i, cell := range first[:min(len(first), len(names))] {

@@ -11,7 +11,7 @@ import (
 
 // quoting is what some rows show about their quotes.
 type quoting struct {
-	// Some cell is enclosed in them; needs to be; is not, and still holds one.
+	// encloses says that some cell is in quotes, and needed that some cell has to be. bare says that an unquoted one holds a quote.
 	encloses, needed, bare bool
 	// unescaped says that some enclosed cell holds a quote or a line end without a backslash, as only CSV's writers leave them.
 	unescaped bool
@@ -40,8 +40,8 @@ func (h *head) checkBareQuotes(found *header) error {
 	return nil
 }
 
-// checkEnclosed refuses a file without an escaped quote in which some column is enclosed throughout, or
-// any value where it has one column, and so no tab to show that it is PostgreSQL's.
+// checkEnclosed refuses a file whose quotes were taken for text, as in PostgreSQL's dumps, if they stand around
+// all the values of a column. In a single column, where no tab shows that the file is a dump, one value is enough.
 func (h *head) checkEnclosed(found *header) error {
 	isEnclosed := func(cell string) bool {
 		return len(cell) > 1 && cell[0] == '"' && strings.Index(cell[1:], `"`) == len(cell)-2

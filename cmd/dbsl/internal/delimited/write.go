@@ -7,7 +7,7 @@ import (
 
 // Cells are written by hand because encoding/csv cannot quote empty text, which is how it differs from NULL.
 
-// NeedsQuotes reports whether text that is not empty would be read otherwise between commas.
+// NeedsQuotes reports whether text would be misread without quotes. Empty text is left to the caller.
 func NeedsQuotes(text string) bool {
 	for i := range len(text) { // several times as fast as strings.ContainsAny on short text
 		if c := text[i]; c <= ',' && (c == ',' || c == '"' || c == '\r' || c == '\n') {
@@ -25,7 +25,8 @@ type Printer struct {
 	Plain []bool
 }
 
-// AppendHeader appends a line of names, without its end. The reader detects the delimiter there, so all that could be one is quoted.
+// AppendHeader appends a line of names, without its end. A name that holds any of the
+// delimiters is quoted, because the reader detects the delimiter from this line.
 func (p Printer) AppendHeader(line []byte, names []string) []byte {
 	for i, name := range names {
 		if i > 0 {

@@ -44,7 +44,7 @@ type File struct {
 	Extension string
 	Handle    *os.File
 	Size      int64
-	// Packed says that it was compressed, in a format that shows a cut.
+	// Packed says that it was compressed, so unpacking would have failed if it were cut short.
 	Packed bool
 	// Notes tells the user what was left out.
 	Notes []string
@@ -128,7 +128,7 @@ func (f *File) Opening() (found string) {
 	return found
 }
 
-// oldMacLine matches text whose first line ends in a return alone. More than 16 in a row are empty lines.
+// oldMacLine matches text whose first line ends in a return alone. Up to 16 returns before a line feed end one line.
 var oldMacLine = regexp.MustCompile(`^[^\r\n]*(\r+[^\r\n]|\r{17})`)
 
 // LineEnd returns the last byte of each line.
@@ -159,7 +159,7 @@ func SplitName(path string) (stem, extension string) {
 	return strings.TrimSuffix(stem, extension), strings.ToLower(strings.TrimPrefix(extension, "."))
 }
 
-// Note adds a note once, however many passes come upon its cause.
+// Note adds a note, unless an earlier pass over the file has added it.
 func (f *File) Note(format string, args ...any) {
 	if note := f.Name + ": " + fmt.Sprintf(format, args...); !slices.Contains(f.Notes, note) {
 		f.Notes = append(f.Notes, note)

@@ -14,7 +14,7 @@ import (
 
 const bufferSize = 1 << 18
 
-// TextError is a fault in the line that a copy has reached.
+// TextError is a fault in the text that [File.Replace] copies. It is reported at the line that the copy has reached.
 type TextError struct{ Err error }
 
 func (e TextError) Error() string { return e.Err.Error() }
@@ -50,7 +50,7 @@ func (f *File) Replace(ctx context.Context, write func(io.Writer) error) error {
 	return err
 }
 
-// untilDone leaves work behind when the context ends, since a read from a pipe or a terminal cannot be cancelled.
+// untilDone runs work, and abandons it when the context ends: a read from a pipe or a terminal cannot be cancelled.
 func untilDone(ctx context.Context, work func() error) error {
 	done := make(chan error, 1)
 	go func() { done <- work() }()

@@ -55,7 +55,7 @@ const startSize = 512
 // containerOf returns the zero container for text.
 func containerOf(start []byte) container {
 	for _, c := range containers {
-		isText := c.name == "bzip2" && !bytes.Contains(start, []byte("1AY&SY"))
+		isText := c.name == "bzip2" && !bytes.Contains(start, []byte("1AY&SY")) // a block's mark, as text may start with BZh too
 		for magic := range strings.SplitSeq(c.magic, "|") {
 			if bytes.HasPrefix(start, []byte(magic)) && !isText {
 				return c
@@ -101,7 +101,7 @@ func copyDecoded(out io.Writer, content *bufio.Reader, from encoding.Encoding) e
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	isArray := bytes.HasPrefix(bytes.TrimLeft(start, " \r\n\ufeff"), []byte("[")) // which may well be one line
+	isArray := bytes.HasPrefix(bytes.TrimLeft(start, " \r\n\ufeff"), []byte("[")) // a JSON array may be one huge line
 	var text io.Reader = content
 	if containerOf(start).name == "" {
 		text = decode(content, from)
