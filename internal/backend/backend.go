@@ -1,6 +1,6 @@
-// Package backend is the seam between the contract, which packages plan and bulk
-// keep, and the three databases. A back end describes a Table, offers Writers for
-// an Op on it, and runs them in a Unit that is all or nothing.
+// Package backend holds the interfaces and descriptions by which plan and bulk use a database.
+// A back end describes a Table, offers Writers for an Op on it, and runs them in a Unit, which
+// is a transaction or a savepoint. Package render has the SQL and the writers that all share.
 package backend
 
 import (
@@ -61,7 +61,7 @@ type Session interface {
 	// Markers tells what each argument of a statement takes, without running it.
 	// It returns nil if the server cannot say.
 	Markers(ctx context.Context, s *sqltext.Statement, arguments []Argument) ([]Marker, error)
-	// Preview returns the first piece that a unit would cut from rows of these columns, without its arguments.
+	// Preview is for Explain. It returns the first Piece that such rows would be sent in, without its arguments.
 	Preview(ctx context.Context, columns []vector.Column, rows int, delivery Delivery) (Piece, error)
 
 	// Singles is Table.Singles for a statement that needs no description.
@@ -97,7 +97,7 @@ type Use uint8
 // The uses.
 const (
 	Writing Use = iota
-	// Skipping is Writing by an insert that skips duplicates, for which a back end may have to try its server out.
+	// Skipping is Writing by an insert that skips duplicates. A back end may first have to test what its server supports.
 	Skipping
 	// Reading needs only the columns, and also takes a view.
 	Reading
@@ -114,7 +114,7 @@ type State struct {
 type Argument struct {
 	// Depth counts the slices nested in it: 0 for a scalar or a []byte, 2 for a [][]int.
 	Depth int
-	// Boxed says that it is a slice of interfaces.
+	// Boxed says that it is a slice of interfaces, such as []any.
 	Boxed bool
 	// MayBeBytes says that it is a slice of a named uint8, and so one value at a binary marker.
 	MayBeBytes bool
@@ -153,7 +153,7 @@ type Diagnoser interface {
 	Diagnose(err error) (state, column string)
 }
 
-// Diagnose gives any error the form of a fault.
+// Diagnose returns an error as a fault.Error, with its SQLSTATE and column.
 func Diagnose(d Diagnoser, err error) *fault.Error {
 	own, ok := errors.AsType[*fault.Error](err)
 	switch {

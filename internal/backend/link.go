@@ -29,7 +29,7 @@ func StateOf(err error) string {
 	return ""
 }
 
-// Lasting is a Session that Connect can return again, as when the user's own pool lends the same connection.
+// Lasting is a Session that outlives the driver's connection, as when the user's own pool lends the same one again.
 type Lasting interface {
 	// Kept holds what the driver has to remember for as long as the session lasts.
 	Kept() *cache.Map[any]

@@ -6,7 +6,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// Op is a statement laid against its table. It is read-only.
+// Op is a statement whose names have been resolved to the columns of its table. It is read-only.
 type Op struct {
 	Statement *sqltext.Statement
 	Dialect   sqltext.Dialect
@@ -14,8 +14,8 @@ type Op struct {
 	Shape *Shape
 	// Verb is the statement's or, for a half of MODIFY, Insert or Update.
 	Verb sqltext.Verb
-	// Inputs has an entry for each marker or each field used. That number is also
-	// the column of the converted rows, and the slot of a single-row statement.
+	// Inputs has an entry for each marker or each field used. Its index here is also
+	// its column among the converted rows, and its slot in a single-row statement.
 	Inputs []Input
 	// Tuples holds what each VALUES row inserts; FROM TABLE has one.
 	Tuples [][]Value
@@ -35,7 +35,7 @@ type Input struct {
 	Defaults bool
 	// Steady says that this default, though computed, is the same for every row, as current_date is.
 	Steady bool
-	// Stamp says that it is the time of the write, which alone makes no row a changed one.
+	// Stamp says that it is the time of the write, as an UpdatedAt field is. ONLY CHANGED does not compare it.
 	Stamp bool
 	// Null says that it is NULL in every row, and matches a stored NULL.
 	Null bool
@@ -65,7 +65,7 @@ func (op *Op) Presences() (presences []int) {
 	return presences
 }
 
-// CastMayFail reports whether that cast can refuse a value that conversion accepted.
+// CastMayFail reports whether the server's cast to the column's type can refuse a value that the client has accepted.
 func (in Input) CastMayFail() bool {
 	return in.AsText || in.Cast && !in.Padded && !in.Type.Kind.IsInteger()
 }
@@ -88,7 +88,7 @@ func ColumnsOf(values []Value) []int {
 	return columns
 }
 
-// InputsOf returns the input of each value that is nothing but one.
+// InputsOf returns the input of each value that is not Computed.
 func InputsOf(values []Value) (inputs []int) {
 	for _, v := range values {
 		if v.Input != Computed {
@@ -129,7 +129,8 @@ func (in Input) HasSteadyDefault() bool {
 	return in.HasFixedDefault() || in.Steady && !in.HiddenDefault
 }
 
-// InPlace returns the update by key without the columns that have Reinserts set, or nil if it assigns none.
+// InPlace returns an update by key without its assignments to the columns that have Reinserts set.
+// It returns nil for any other statement, and if there is no such assignment.
 func (op *Op) InPlace() *Op {
 	if !op.Statement.FromTable || op.Verb == sqltext.Insert || !slices.ContainsFunc(op.Set, op.reinserts) {
 		return nil
@@ -141,7 +142,7 @@ func (op *Op) InPlace() *Op {
 
 func (op *Op) reinserts(v Value) bool { return op.Shape.Columns[v.Column].Reinserts }
 
-// PatternInputs returns the inputs whose NULLs change the statement.
+// PatternInputs returns the inputs for which a NULL may need other SQL than a value does: see render.ByPattern.
 func (op *Op) PatternInputs() (inputs []int) {
 	for i, in := range op.Inputs {
 		if in.Defaults || op.matchesNull(i) {

@@ -19,7 +19,7 @@ type Result struct {
 	Skips        int
 	ListsSkipped bool
 	Skipped      []int
-	// Rejected holds the rows left out under REJECT LIMIT. Duplicate, if set, is the cause that has a duplicate join them.
+	// Rejected holds the rows left out under REJECT LIMIT. If Duplicate is set, a duplicate is rejected with that cause, and not skipped.
 	Rejected  []*fault.Error
 	Duplicate *fault.Error
 	// Returned takes the rows of a statement that yields some. Otherwise it is nil.
@@ -29,14 +29,14 @@ type Result struct {
 	// StoppedAt, if set, is the row, from 1, at which the server seems to have
 	// failed. Those before it have then passed every check but the unique keys.
 	StoppedAt int
-	// Committed says that a writer may have used Batch.Last.
+	// Committed says that a writer may have committed already, as Batch.Last allows.
 	Committed bool
 
-	// Route and Reason are set by a way that is not the usual one.
+	// Route and Reason are set if the rows did not go as a memory table.
 	Route, Reason string
 	// InsertSQL, ChangeSQL and DeleteSQL are the first statement of each kind. The last is for DELETING MISSING.
 	InsertSQL, ChangeSQL, DeleteSQL string
-	// Threads is the most that delivered rows at once, or 0 if that cannot be seen.
+	// Threads is the most threads that read rows at once, or 0 if that cannot be seen.
 	Threads int
 }
 

@@ -31,13 +31,13 @@ type Promise struct {
 	// Route names a writer that does not read the unit's Pieces.
 	Route string
 	Skips Skips
-	// InOrder says that a conflict clause meets the rows one after the other, or else fails.
+	// InOrder says that the server applies ON CONFLICT to the rows in input order, or else fails the statement.
 	InOrder bool
 	// Cheap says that its skipping costs little more than inserting does.
 	Cheap bool
 	// MinRows is the fewest rows for which it beats the next writer.
 	MinRows int
-	// SiftRows is the fewest rows for which sifting on the client beats its skipping.
+	// SiftRows is the fewest rows for which finding the duplicates on the client beats its skipping.
 	SiftRows int
 }
 
@@ -50,7 +50,7 @@ const (
 	SkipsNone Skips = iota
 	// SkipsStored drops the rows whose key is stored, in no defined order and without saying which.
 	SkipsStored
-	// SkipsLikeSingleRows has exactly their outcome, whatever the keys are, and notes it in the Result.
+	// SkipsLikeSingleRows skips exactly the rows that single-row inserts would, and notes them in the Result.
 	SkipsLikeSingleRows
 )
 
@@ -63,6 +63,6 @@ type Batch struct {
 	Constants []any
 	// Values is for single rows. It visits each with its number, from 0, and a value for each input.
 	Values func(visit func(row int, values []any) error) error
-	// Last says that Commit follows success.
+	// Last says that the unit commits next if this succeeds, so the writer may save that round trip.
 	Last bool
 }
