@@ -95,9 +95,9 @@ func (s *session) header(ctx context.Context, name sqltext.Name, level isolation
 		if len(parts) == 2 {
 			query, args = fmt.Sprintf(headerSQL, "CAST(? AS VARCHAR(255))"), append(args, parts[1])
 		}
-		found, err := s.records(ctx, query+string(level), args...)
+		found, err := s.conn.records(ctx, query+string(level), args...)
 		switch {
-		case stateOf(err) == fault.NoPrivilege || isMissingTable(err): // the trial was undecided, or the right has been revoked since
+		case State(err) == fault.NoPrivilege || isMissingTable(err): // the trial was undecided, or the right has been revoked since
 			return nil, nil
 		case err != nil:
 			return nil, err

@@ -12,7 +12,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
-	"github.com/go-dbsl/go-dbsl/internal/render"
 )
 
 // idleLimit is how long a pooled connection is trusted without a ping.
@@ -140,7 +139,7 @@ func (c *conn) CheckNamedValue(arg *driver.NamedValue) (err error) {
 }
 
 func (c *conn) Ping(ctx context.Context) error {
-	err := render.QueryEach(ctx, executor{c}, backend.Command{SQL: "SELECT 1 FROM SYSIBM.SYSDUMMY1"}, func([]driver.Value) error { return nil })
+	_, err := c.records(ctx, "SELECT 1 FROM SYSIBM.SYSDUMMY1")
 	if c.broken {
 		return driver.ErrBadConn
 	}

@@ -97,7 +97,7 @@ func (s *session) mayBeDefinedByQuery(inquiry backend.Inquiry) bool {
 
 // columnNames asks the server for a table's visible columns.
 func (s *session) columnNames(ctx context.Context, table string) ([]string, error) {
-	result, err := s.Query(ctx, backend.Command{SQL: "SELECT * FROM " + table + " WHERE 1 = 0"})
+	result, err := s.conn.query(ctx, "SELECT * FROM "+table+" WHERE 1 = 0")
 	if err != nil {
 		return nil, err
 	}
@@ -122,7 +122,7 @@ func (s *session) describeUnlisted(ctx context.Context, name sqltext.Name) (*tab
 	}}
 	t.shape.Obstruct(backend.OnAnyEvent, reason)
 	names, err := s.columnNames(ctx, quoted)
-	switch state := stateOf(err); {
+	switch state := State(err); {
 	case err == nil:
 	case isMissingTable(err):
 		return nil, fault.New(fault.NoTable, "table %s does not exist: %w", name, err)
@@ -148,7 +148,7 @@ func (t *table) sameUnlisted(other *table) bool {
 func (s *session) describeListed(ctx context.Context, header record) (_ *table, err error) {
 	read := func(query string) (rows []record) {
 		if err == nil {
-			rows, err = s.records(ctx, query, header["TABSCHEMA"], header["TABNAME"])
+			rows, err = s.conn.records(ctx, query, header["TABSCHEMA"], header["TABNAME"])
 		}
 		return rows
 	}

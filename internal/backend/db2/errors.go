@@ -28,11 +28,8 @@ var diagnostic = regexp.MustCompile(`^SQL[\w ]+: \{(\w{5})\}`)
 // lockTimeout matches reason 68 of the errors that also report a deadlock. The words around the number may be translated.
 var lockTimeout = regexp.MustCompile(`SQL091[13]N\D*68\b`)
 
-// State is stateOf, for backend.RegisterStates.
-func State(err error) string { return stateOf(err) }
-
-// stateOf returns an error's SQLSTATE, or "".
-func stateOf(err error) string {
+// State returns an error's SQLSTATE, or "". It reads the text, since go_ibm_db's error type needs IBM's client.
+func State(err error) (state string) {
 	if own, ok := errors.AsType[*fault.Error](err); ok {
 		return own.State
 	}
@@ -41,15 +38,10 @@ func stateOf(err error) string {
 			return match[1]
 		}
 		if joined, ok := err.(interface{ Unwrap() []error }); ok {
-			return firstState(joined.Unwrap())
+			for _, part := range joined.Unwrap() {
+				state = cmp.Or(state, State(part))
+			}
 		}
-	}
-	return ""
-}
-
-func firstState(errs []error) (state string) {
-	for _, err := range errs {
-		state = cmp.Or(state, stateOf(err))
 	}
 	return state
 }
@@ -61,15 +53,15 @@ func inClass(state string, classes ...string) bool {
 // endsConnection reports whether a connection is useless after an error.
 // 40003 is a broken link, and 55032 a server that has stopped or forced the client off.
 func endsConnection(err error) bool {
-	return errors.Is(err, driver.ErrBadConn) || inClass(stateOf(err), "08", "40003", "55032")
+	return errors.Is(err, driver.ErrBadConn) || inClass(State(err), "08", "40003", "55032")
 }
 
 // endsTransaction reports whether the server has rolled the transaction back,
 // as it does for a deadlock or a lock timeout (SQLCODE -911).
-func endsTransaction(err error) bool { return endsConnection(err) || inClass(stateOf(err), "40") }
+func endsTransaction(err error) bool { return endsConnection(err) || inClass(State(err), "40") }
 
 // isMissingTable accepts both the server's SQLSTATE and the one that its client turns it into.
-func isMissingTable(err error) bool { return inClass(stateOf(err), fault.NoObject, "42S02") }
+func isMissingTable(err error) bool { return inClass(State(err), fault.NoObject, "42S02") }
 
 // withLogHint adds the remedy to the error for a full log.
 func withLogHint(err error) error {

@@ -24,7 +24,7 @@ func TestAFullLogNamesItsRemedy(t *testing.T) {
 	f.fail("INSERT", full)
 	_, err := db.Exec("INSERT INTO t VALUES (?)", []int{1, 2})
 	wantError(t, err, full)
-	if !strings.Contains(err.Error(), "LOGSECOND") || stateOf(err) != "57011" {
+	if !strings.Contains(err.Error(), "LOGSECOND") || State(err) != "57011" {
 		t.Errorf("got %v", err)
 	}
 }

@@ -3,37 +3,52 @@ package db2
 import (
 	"context"
 	"database/sql/driver"
+	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
-// executor runs the driver's own SQL on a connection, as database/sql would.
-type executor struct{ conn *conn }
-
-func (e executor) Exec(ctx context.Context, command backend.Command) (int64, error) {
-	if command.Numbers != nil {
-		return render.ExecNumbers(ctx, e, command)
+// committed returns a command's SQL. A query gets WITH CS: under the session's isolation UR it would
+// read uncommitted rows, and a row might be skipped for a key that is rolled back afterwards.
+func committed(command backend.Command) string {
+	if command.Effect == backend.Reads && strings.HasPrefix(command.SQL, "SELECT ") {
+		return command.SQL + string(cursorStability)
 	}
-	p, err := e.Prepare(ctx, command)
+	return command.SQL
+}
+
+// execOnce is Exec without a second try in smaller pieces.
+func (u sessionUnit) execOnce(ctx context.Context, command backend.Command) (int64, error) {
+	if command.Numbers != nil {
+		return render.ExecNumbers(ctx, u, command)
+	}
+	p, err := u.Prepare(ctx, command)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = p.Close() }() // a broken connection shows in the next call
-	return p.Exec(ctx, command.Args...)
+	affected, err := p.Exec(ctx, command.Args...)
+	return affected, u.explainRefusal(ctx, command.Args, err)
 }
 
-func (e executor) Query(ctx context.Context, command backend.Command) (driver.Rows, error) {
-	named, err := sqldriver.Convert(sqldriver.Positional(command.Args), e.conn)
+func (u sessionUnit) Query(ctx context.Context, command backend.Command) (driver.Rows, error) {
+	result, err := u.conn.query(ctx, committed(command), command.Args...)
+	return result, u.explainRefusal(ctx, command.Args, err)
+}
+
+// query runs a query of the driver's own, and converts its arguments as database/sql would.
+func (c *conn) query(ctx context.Context, query string, args ...any) (driver.Rows, error) {
+	named, err := sqldriver.Convert(sqldriver.Positional(args), c)
 	if err != nil {
 		return nil, err
 	}
-	return e.conn.QueryContext(ctx, command.SQL, named)
+	return c.QueryContext(ctx, query, named)
 }
 
-func (e executor) Prepare(ctx context.Context, command backend.Command) (backend.Prepared, error) {
-	s, err := e.conn.prepare(ctx, command.SQL)
+func (u sessionUnit) Prepare(ctx context.Context, command backend.Command) (backend.Prepared, error) {
+	s, err := u.conn.prepare(ctx, committed(command))
 	if err != nil {
 		return nil, err
 	}

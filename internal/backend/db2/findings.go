@@ -18,7 +18,7 @@ func (s *session) Probe(ctx context.Context) (findings []backend.Finding, err er
 		return nil, err
 	}
 	// Not every user may read the version.
-	if version, err := s.records(ctx, "SELECT SERVICE_LEVEL FROM SYSIBMADM.ENV_INST_INFO"); err == nil && len(version) > 0 {
+	if version, err := s.conn.records(ctx, "SELECT SERVICE_LEVEL FROM SYSIBMADM.ENV_INST_INFO"); err == nil && len(version) > 0 {
 		add("server", version[0]["SERVICE_LEVEL"])
 	}
 	if found.unusable != "" {
@@ -42,7 +42,7 @@ func (s *session) Probe(ctx context.Context) (findings []backend.Finding, err er
 	}
 	// A server that misses the table has got past the syntax.
 	switch err := s.tryClause(ctx, "SYSIBM.DBSL_NO_SUCH_TABLE", []string{"C"}); {
-	case stateOf(err) == fault.Syntax:
+	case State(err) == fault.Syntax:
 		add("IGNORE DUPLICATES", "no (it needs DB2_WORKLOAD=SAP); keys are probed and the new rows inserted plainly")
 	case isPermanent(err):
 		add("IGNORE DUPLICATES", "yes; it is tried on each table before its first use")

@@ -58,7 +58,7 @@ func (s *session) isCurrent(ctx context.Context, scope backend.Scope, t *table) 
 		return maps.Equal(header, t.header), err
 	}
 	now, err := s.describeUnlisted(ctx, scope.Name)
-	if stateOf(err) == fault.NoTable {
+	if State(err) == fault.NoTable {
 		return false, nil
 	}
 	return err == nil && now.sameUnlisted(t), err

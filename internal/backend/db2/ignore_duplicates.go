@@ -48,7 +48,7 @@ func (s *session) tryClause(ctx context.Context, table string, columns []string)
 		Target: sqltext.Target{Table: table}, Columns: columns,
 		Values: []string{sqltext.QuoteList(columns)}, From: table + " WHERE 1 = 0", IgnoreDuplicates: true,
 	}))
-	if stateOf(err) == fault.Syntax {
+	if State(err) == fault.Syntax {
 		s.lacksClause.Store(true)
 	}
 	return err

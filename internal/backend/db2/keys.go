@@ -59,7 +59,7 @@ func (t *table) hasNotEnforcedKey() bool {
 
 // readsNotEnforcedKey reports whether a view reads a table with a NOT ENFORCED key.
 func (s *session) readsNotEnforcedKey(ctx context.Context, view record) (bool, error) {
-	bases, err := s.records(ctx, basesSQL, view["TABSCHEMA"], view["TABNAME"])
+	bases, err := s.conn.records(ctx, basesSQL, view["TABSCHEMA"], view["TABNAME"])
 	if err != nil {
 		return false, err
 	}

@@ -37,11 +37,11 @@ func (s *session) mayBeTooLarge(ctx context.Context, blob []byte, err error) boo
 }
 
 // Exec goes on with smaller pieces if the client refuses one.
-func (s *session) Exec(ctx context.Context, command backend.Command) (int64, error) {
-	affected, err := s.executor.Exec(ctx, command)
+func (u sessionUnit) Exec(ctx context.Context, command backend.Command) (int64, error) {
+	affected, err := u.execOnce(ctx, command)
 	at, blob := largestBlob(command.Args)
-	if blob.whole || !s.mayBeTooLarge(ctx, blob.data, err) {
-		return affected, s.explainRefusal(ctx, blob, err)
+	if blob.whole || !u.mayBeTooLarge(ctx, blob.data, err) {
+		return affected, err
 	}
 	command.Args = slices.Clone(command.Args)
 	total, limit := int64(0), len(blob.data)/2
@@ -49,12 +49,12 @@ func (s *session) Exec(ctx context.Context, command backend.Command) (int64, err
 		to := db2blob.RowsEnd(blob.data, blob.columns, from, limit)
 		part := slices.Concat(blob.data[:db2blob.HeaderSize], blob.data[from:to])
 		command.Args[at] = part
-		affected, err = s.executor.Exec(ctx, command)
+		affected, err = u.execOnce(ctx, command)
 		switch {
 		case err == nil:
 			total, from = total+affected, to
-			s.workableBytes.Store(int64(limit))
-		case len(part) <= limit && s.mayBeTooLarge(ctx, part, err): // a longer part is one row
+			u.workableBytes.Store(int64(limit))
+		case len(part) <= limit && u.mayBeTooLarge(ctx, part, err): // a longer part is one row
 			limit = len(part) / 2
 		default:
 			return 0, err
@@ -63,13 +63,9 @@ func (s *session) Exec(ctx context.Context, command backend.Command) (int64, err
 	return total, nil
 }
 
-func (s *session) Query(ctx context.Context, command backend.Command) (driver.Rows, error) {
-	result, err := s.executor.Query(ctx, command)
-	_, blob := largestBlob(command.Args)
-	return result, s.explainRefusal(ctx, blob, err)
-}
-
-func (s *session) explainRefusal(ctx context.Context, blob pieceBlob, err error) error {
+// explainRefusal adds the remedy to the refusal of a BLOB that cannot be divided.
+func (s *session) explainRefusal(ctx context.Context, args []any, err error) error {
+	_, blob := largestBlob(args)
 	if blob.whole && s.mayBeTooLarge(ctx, blob.data, err) {
 		return fmt.Errorf("the client refused %d bytes for a TABLE(?) or the keys of DELETING MISSING, which cannot go in pieces; pass fewer rows at a time: %w", len(blob.data), err)
 	}

@@ -22,7 +22,7 @@ func sendTexts(t *testing.T, s *session) (sizes []int, err error) {
 	must(t, err)
 	err = s.send(t.Context(), rowsource.ViewOf(table), backend.Delivery{}, func(piece backend.Piece) error {
 		sizes = append(sizes, len(piece.Args[0].(pieceBlob).data))
-		_, err := s.Exec(t.Context(), backend.Command{SQL: "INSERT", Args: piece.Args})
+		_, err := sessionUnit{session: s}.Exec(t.Context(), backend.Command{SQL: "INSERT", Args: piece.Args})
 		return err
 	})
 	return sizes, err

@@ -213,7 +213,7 @@ func (p *prober) roundTrip(ctx context.Context, t trial, delivery backend.Delive
 		}
 		query, _ := sqltext.Number(sqltext.Db2, "SELECT COUNT(*) AS SEEN, COUNT(DISTINCT CASE WHEN "+strings.Join(conditions, " OR ")+
 			" THEN "+piece.Columns[1]+" END) AS GOOD FROM "+piece.From)
-		counts, err := p.session.records(ctx, query, piece.Args...)
+		counts, err := p.session.conn.records(ctx, query, piece.Args...)
 		want := strconv.Itoa(len(samples))
 		right = len(counts) == 1 && counts[0]["SEEN"] == want && counts[0]["GOOD"] == want
 		return err

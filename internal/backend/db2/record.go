@@ -9,7 +9,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
@@ -26,8 +25,8 @@ func (r record) number(column string) int {
 // text to the code page of its locale, but the digits are those of the stored bytes.
 const hexSuffix = "_HEX"
 
-func (s *session) records(ctx context.Context, query string, args ...any) (records []record, err error) {
-	result, err := s.Query(ctx, backend.Command{SQL: query, Args: args})
+func (c *conn) records(ctx context.Context, query string, args ...any) (records []record, err error) {
+	result, err := c.query(ctx, query, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -21,8 +21,8 @@ var traits = &backend.Traits{
 }
 
 type session struct {
-	executor
 	*connector
+	conn   *conn
 	traits backend.Traits
 	tables cache.Map[*table] // by the name as written
 }
@@ -31,7 +31,7 @@ var _ backend.Prober = (*session)(nil)
 
 func newSession(owner *connector, inner driver.Conn) *session {
 	c := &conn{connector: owner, inner: inner, lastUsed: time.Now()}
-	return &session{executor: executor{c}, connector: owner, traits: *traits, tables: cache.Map[*table]{Limit: maxCachedTables}}
+	return &session{conn: c, connector: owner, traits: *traits, tables: cache.Map[*table]{Limit: maxCachedTables}}
 }
 
 func (s *session) Conn() backend.Conn      { return s.conn }
@@ -46,7 +46,7 @@ var (
 // Diagnose names the column of a refused NULL, which Db2 gives by name or by its numbers in the catalog.
 // It also tells a lock timeout from a deadlock.
 func (s *session) Diagnose(err error) (state, column string) {
-	state = stateOf(err)
+	state = State(err)
 	if fault.IsConflict(state) && lockTimeout.MatchString(err.Error()) {
 		return StateLockTimeout, ""
 	}
@@ -99,27 +99,6 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 		u.unloggedTable = t.shape.SQL
 	}
 	return sessionUnit{s, u}, nil
-}
-
-// committed keeps a query of the driver's own from reading uncommitted rows, as it would under the
-// session's isolation UR. It might then skip a row for a key that is rolled back afterwards.
-func committed(command backend.Command) backend.Command {
-	if command.Effect == backend.Reads && strings.HasPrefix(command.SQL, "SELECT ") {
-		command.SQL += string(cursorStability)
-	}
-	return command
-}
-
-func (u sessionUnit) Exec(ctx context.Context, command backend.Command) (int64, error) {
-	return u.session.Exec(ctx, committed(command))
-}
-
-func (u sessionUnit) Query(ctx context.Context, command backend.Command) (driver.Rows, error) {
-	return u.session.Query(ctx, committed(command))
-}
-
-func (u sessionUnit) Prepare(ctx context.Context, command backend.Command) (backend.Prepared, error) {
-	return u.session.Prepare(ctx, committed(command))
 }
 
 func (u sessionUnit) EmptyResult(ctx context.Context, op *backend.Op) (driver.Rows, error) {

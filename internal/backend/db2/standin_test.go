@@ -77,7 +77,7 @@ func TestDDLMakesADescriptionStale(t *testing.T) {
 		_, err = s.Begin(ctx, backend.Scope{Name: name, Table: table})
 		wantError(t, err, fault.ErrStale)
 	}
-	if _, err := s.Describe(ctx, backend.Inquiry{Name: name}); stateOf(err) != fault.NoTable {
+	if _, err := s.Describe(ctx, backend.Inquiry{Name: name}); State(err) != fault.NoTable {
 		t.Errorf("a dropped table gave %v", err)
 	}
 }
@@ -93,7 +93,7 @@ func TestPiecesKeepToTheThresholdAndTheOrder(t *testing.T) {
 	view := rowsource.ViewOf(table).Range(next, len(texts)).Select(rowsource.RowNumber, 0)
 	err = s.send(t.Context(), view, backend.Delivery{}, func(piece backend.Piece) error {
 		query := render.Bind(sqltext.Db2, backend.Reads, "SELECT DBSL_C1 AS N, LENGTH(DBSL_C2) AS L FROM "+piece.From, piece.Args)
-		rows, err := s.records(t.Context(), query.SQL, query.Args...)
+		rows, err := s.conn.records(t.Context(), query.SQL, query.Args...)
 		if blob, ok := query.Args[0].(pieceBlob); ok && len(blob.data) > threshold && len(rows) > 1 {
 			t.Errorf("a piece of %d rows has %d bytes", len(rows), len(blob.data))
 		}

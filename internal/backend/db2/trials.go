@@ -47,7 +47,7 @@ const (
 
 // isPermanent reports whether the statement or its values have caused an error, so that a second try would fail too.
 func isPermanent(err error) bool {
-	return inClass(stateOf(err), "07", "0A", "22", "38", "39", "42", "54", "56")
+	return inClass(State(err), "07", "0A", "22", "38", "39", "42", "54", "56")
 }
 
 // verdicts holds the outcomes of trials for all sessions of a connector.
@@ -95,7 +95,7 @@ func (s *session) ask(ctx context.Context, question string, trial func(*session)
 func (s *session) mayRead(ctx context.Context, tables, version string) (bool, error) {
 	query := readTrial(tables)
 	answer, err := s.ask(ctx, query+version, func(other *session) error {
-		_, err := other.records(ctx, query)
+		_, err := other.conn.records(ctx, query)
 		if tables == catalogViews && isMissingTable(err) {
 			return fault.New(fault.NoPrivilege, "the server has no SYSCAT") // no uncommitted DDL can explain that
 		}

@@ -69,7 +69,7 @@ func TestColumnsThatTheInnerDriverCannotRead(t *testing.T) {
 		_, err := s.describeListed(t.Context(), fields("TABSCHEMA=APP TABNAME=T TYPE=T"))
 		must(t, err)
 		_, err = s.Describe(t.Context(), backend.Inquiry{Name: sqltext.Name{{Text: "session"}, {Text: "t"}}})
-		if stateOf(err) != fault.NoTable || !errors.Is(err, refusal) {
+		if State(err) != fault.NoTable || !errors.Is(err, refusal) {
 			t.Errorf("a table outside the catalog gave %v, so its statements would not run as written", err)
 		}
 	}

@@ -29,7 +29,7 @@ func (s *session) mayBeUnlogged(ctx context.Context, parts []string) (bool, erro
 	if err != nil || !readable {
 		return declared, err
 	}
-	found, err := s.records(ctx, temporaryTableSQL, parts[len(parts)-1])
+	found, err := s.conn.records(ctx, temporaryTableSQL, parts[len(parts)-1])
 	if len(found) == 0 {
 		return declared, err
 	}
