@@ -49,7 +49,9 @@ func typeName(t mapping.LogicalType) string {
 	case mapping.TypeArray:
 		return listName(typeName(mapping.ArrayTypeChildType(t)))
 	}
-	if known := VectorType(t); known.Kind == vector.Decimal || known.Kind != 0 && mapping.LogicalTypeGetAlias(t) == "" {
+	known := VectorType(t)
+	isAlias := known.Kind != vector.Decimal && mapping.LogicalTypeGetAlias(t) != "" // as JSON is of VARCHAR
+	if known.Kind != 0 && !isAlias {
 		return known.String()
 	}
 	return "OTHER"

@@ -63,10 +63,10 @@ func registerBinding(handle mapping.Connection) mapping.State {
 
 const bindingFunction = "dbsl_binding"
 
-// WatchQuery returns a query with one value in all its rows. Once it is prepared, that stays the
-// same until DDL changes the database that holds a table. The value is a counter
-// that DuckDB folds to a constant when it binds, and it binds a prepared statement
-// again when a catalog that it reads has changed. A scan in place of DESCRIBE
+// WatchQuery returns a query that, once prepared, gives the same number until DDL changes
+// the database that holds a table. The number is a counter that DuckDB folds to a
+// constant when it binds the query, and it binds a prepared statement again
+// when a catalog that it reads has changed. A scan in place of DESCRIBE
 // would make it do so every time, and a LIMIT costs more than the rows that it saves.
 func WatchQuery(table string) string {
 	return "SELECT " + bindingFunction + "() FROM (DESCRIBE " + table + ")"

@@ -16,7 +16,8 @@ var vectorSize = int(mapping.VectorSize())
 
 // scan is one pass over a table, shared by its workers.
 type scan struct {
-	table   *Table
+	table *Table
+	// morsels are the parts of the rows that one worker takes at a time.
 	morsels []rowsource.View
 	next    atomic.Int64
 }

@@ -9,14 +9,13 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/input"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // This file has what GORM stores in place of a zero: a default, or the time.
 
-var timeType = reflect.TypeFor[time.Time]()
-
-// basic returns a zero of the type that GORM takes a field for. Of a Valuer
-// that is what it gives or, like the String of a sql.NullString, its first field.
+// basic returns a zero of the type by which GORM treats a field. For a Valuer that is
+// the type of what it gives or, if it gives NULL as sql.NullString does, of its first field.
 func basic(t reflect.Type) reflect.Value {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
@@ -26,11 +25,11 @@ func basic(t reflect.Type) reflect.Value {
 	if !isValuer || zero.MethodByName("GormDataType").IsValid() {
 		return zero.Elem()
 	}
-	value, err := valuer.Value()
+	stored, err := valuer.Value()
 	switch {
-	case err == nil && value != nil:
-		return reflect.ValueOf(value)
-	case t.Kind() == reflect.Struct && t.NumField() > 0 && !t.ConvertibleTo(timeType) && t.Field(0).Type != zero.Type():
+	case err == nil && stored != nil:
+		return reflect.ValueOf(stored)
+	case t.Kind() == reflect.Struct && t.NumField() > 0 && !t.ConvertibleTo(value.TimeType) && t.Field(0).Type != zero.Type():
 		return basic(t.Field(0).Type)
 	}
 	return zero.Elem()
@@ -48,34 +47,34 @@ func (f field) applyDefault(tag *input.Tag, use input.Use) {
 	if !hasDefault || use == input.Updating && !isKey {
 		return
 	}
-	value, isLiteral := literal(text, basic(f.Type))
+	stored, isLiteral := literal(text, basic(f.Type))
 	if isLiteral && use != input.Comparing {
-		tag.Fill = func(time.Time) any { return value }
+		tag.Fill = func(time.Time) any { return stored }
 		return
 	}
 	tag.Default = true
 	tag.InsertOnly = tag.InsertOnly || computed.MatchString(text)
 }
 
-// literal returns a default that GORM stores by itself, whatever the column's.
-func literal(text string, like reflect.Value) (value any, ok bool) {
+// literal parses a default that GORM stores by itself, instead of leaving it to the column.
+func literal(text string, like reflect.Value) (stored any, ok bool) {
 	var err error
 	switch {
 	case text == "" || strings.EqualFold(text, "null") || strings.Contains(text, "(") && strings.Contains(text, ")"):
 	case like.Kind() == reflect.String:
-		value = strings.Trim(strings.Trim(text, "'"), `"`)
+		stored = strings.Trim(strings.Trim(text, "'"), `"`)
 	case like.Kind() == reflect.Bool:
-		value, err = strconv.ParseBool(text)
+		stored, err = strconv.ParseBool(text)
 	case like.CanInt():
-		value, err = strconv.ParseInt(text, 0, 64)
+		stored, err = strconv.ParseInt(text, 0, 64)
 	case like.CanUint():
-		value, err = strconv.ParseUint(text, 0, 64)
+		stored, err = strconv.ParseUint(text, 0, 64)
 	case like.CanFloat():
-		value, err = strconv.ParseFloat(text, 64)
-	case like.CanConvert(timeType):
-		value, err = parseTime(text)
+		stored, err = strconv.ParseFloat(text, 64)
+	case like.CanConvert(value.TimeType):
+		stored, err = parseTime(text)
 	}
-	return value, value != nil && err == nil
+	return stored, stored != nil && err == nil
 }
 
 func parseTime(text string) (at time.Time, err error) {
@@ -104,7 +103,7 @@ func (f field) applyClock(tag *input.Tag, use input.Use) {
 	case !f.has("default") && !tag.Default:
 		tag.Fill = clock
 	}
-	// Here the driver parts with Save of one row, which would store a zero CreatedAt.
+	// Unlike GORM's Save of one row, an update never overwrites CreatedAt with a zero.
 	tag.InsertOnly = tag.InsertOnly || creates
 }
 
@@ -112,7 +111,7 @@ func (f field) applyClock(tag *input.Tag, use input.Use) {
 func clockFor(like reflect.Value, unit string) func(time.Time) any {
 	unit = strings.ToLower(unit)
 	switch {
-	case like.CanConvert(timeType):
+	case like.CanConvert(value.TimeType):
 		return func(now time.Time) any { return now }
 	case !like.CanInt() && !like.CanUint():
 		return nil

@@ -12,15 +12,15 @@ import (
 type pace uint8
 
 const (
-	// eachRow is before the iterator goes on, and may change what the row points to.
+	// eachRow converts a row before the iterator goes on, which may change what the row points to.
 	eachRow pace = iota
-	// inBatches is a batch at a time, from copies.
+	// inBatches copies the rows, and converts a batch at a time.
 	inBatches
-	// alongside is inBatches on another goroutine.
+	// alongside converts those batches on another goroutine, while the iterator goes on.
 	alongside
 )
 
-// copierFor returns the copier of the fields that some targets read.
+// copierFor returns a copier of the fields that some targets read, with the fastest pace that is safe for them.
 func (in *Input) copierFor(targets []value.Target) *copier {
 	c := &copier{row: in.iterator.row, pace: alongside}
 	if in.iterator.ownsValues {

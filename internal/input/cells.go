@@ -34,12 +34,16 @@ func (c cells) field(from, n int, offset uintptr) cells {
 // memory returns the bytes of cells that lie side by side.
 func (c cells) memory() []byte { return unsafe.Slice((*byte)(c.base), uintptr(c.n)*c.stride) }
 
-// hop leads from one value to the next on the way to a field: past an offset,
-// then through a pointer to pointee or, if flag is not 0, past a sql.Null's Valid flag.
-// With neither, it stays at a value of type unlessZero, whose zero is NULL. Without that too, all is NULL.
+// hop is one step on the way from a row to a field, at which the field may turn out to be NULL.
+// It adds offset, and then makes the test that is set. If none is, the field is always NULL.
 type hop struct {
-	offset, flag        uintptr
-	pointee, unlessZero reflect.Type
+	offset uintptr
+	// pointee is the element type of a pointer to follow.
+	pointee reflect.Type
+	// flag is the offset of a sql.Null's Valid flag.
+	flag uintptr
+	// unlessZero is the type of a value whose zero counts as NULL.
+	unlessZero reflect.Type
 }
 
 func isZeroAt(t reflect.Type, p unsafe.Pointer) bool {
@@ -69,10 +73,10 @@ type filler struct {
 	boxed   any
 }
 
-// within returns the field, of type T, in the first of some other rows, or nil for NULL.
+// within returns the address of the field, of type T, in a copied row, or nil for NULL.
 func within[T any](f *Field, rows cells) *T { return (*T)(f.follow(rows.base)) }
 
-// repoint has the field, a pointer to its leaf, point at a copy in the first of some other rows.
+// repoint copies what a pointer in a copied row points to, and makes it point at that copy.
 func (f *Field) repoint(rows cells, copied reflect.Value) {
 	if pointer := within[unsafe.Pointer](f, rows); pointer != nil && *pointer != nil {
 		copied.Set(reflect.NewAt(f.leaf, *pointer).Elem())
@@ -100,7 +104,7 @@ func (f *Field) follow(p unsafe.Pointer) unsafe.Pointer {
 func gather[T any](f *Field, first int, values []T, nulls []bool) cells {
 	var zero T
 	gathered := cells{unsafe.Pointer(unsafe.SliceData(values)), unsafe.Sizeof(zero), len(values)}
-	if len(f.hops) == 0 { // a loop that does nothing else has many rows fetched at once
+	if len(f.hops) == 0 { // in so tight a loop, the processor fetches many rows from memory at once
 		rows := f.rows.field(0, 0, f.offset)
 		for i, row := range (*f.listed)[first:][:len(values)] {
 			values[i] = cell[T](rows, int(row))
@@ -149,7 +153,7 @@ func (f *Field) value(row int) any {
 func (c cells) isNilPointer(i int) bool { return cell[unsafe.Pointer](c, i) == nil }
 
 // prefetch reads n wide rows front to back, which the processor does far faster
-// than it serves the first pass over one field of each. The sum means nothing.
+// than it serves the first pass over one field of each. The sum only keeps the reads from being optimised away.
 //
 //go:noinline
 //go:norace

@@ -71,7 +71,7 @@ func newConverter(f *Field, t *value.Target) converter {
 }
 
 // typedConverter reads a field as T. It tries the kernel, if there is one, on
-// each tile, and put on the values of the tiles that the kernel leaves.
+// each tile. If the kernel declines, put takes that tile's values one by one.
 func typedConverter[T any](f *Field, t *value.Target, put func(*vector.Vector, T) error, whole kernel) converter {
 	var values []T
 	var flags []bool

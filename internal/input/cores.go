@@ -42,7 +42,7 @@ func (in *Input) inParallel(targets []value.Target, runRows int, convert func(fr
 }
 
 // RunsUserCode reports whether conversion may call methods of the caller's types.
-// Those are not known to be safe on several goroutines, or to give one value twice.
+// Those are not known to be safe on several goroutines, or to give the same value when asked twice.
 func (in *Input) RunsUserCode(targets []value.Target) bool {
 	for i := range targets {
 		if in.Fields[targets[i].Field].runsUserCode(&targets[i]) {

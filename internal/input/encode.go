@@ -85,11 +85,12 @@ func (in *Input) project(targets []value.Target) *rowsource.Store {
 	return in.table.Project(fields, value.WireColumns(targets))
 }
 
-// checkStreamable finds, before an iterator is started, a field of which no value will convert.
+// checkStreamable refuses a field whose very type needs the inner driver. It does so before
+// the iterator is started, so that the statement can still go row by row.
 func (in *Input) checkStreamable(targets []value.Target) error {
 	for i := 0; in.Streams() && i < len(targets); i++ {
 		t, f := &targets[i], &in.Fields[targets[i].Field]
-		if f.kind == value.GoDynamic || f.kind == value.GoString || f.kind == value.GoBytes {
+		if f.mayBeText() {
 			continue // each value decides
 		}
 		var scratch vector.Vector

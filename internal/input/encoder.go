@@ -125,7 +125,7 @@ func (e *encoder) failure(target, row int, err error) error {
 	return t.At(e.first+row, err)
 }
 
-// unreadText is errUnreadText with the target that met it.
+// unreadText is value.ErrUnreadText with the target that met it.
 type unreadText struct {
 	error
 	target int
@@ -133,7 +133,7 @@ type unreadText struct {
 
 func (u unreadText) Unwrap() error { return u.error }
 
-// turnToText sets AsText on the target that err asks it for, if there is one.
+// turnToText reports whether err is about text that only the server can read, and if so sets AsText on its target.
 func turnToText(targets []value.Target, err error) bool {
 	unread, ok := errors.AsType[unreadText](err)
 	if ok {

@@ -37,10 +37,10 @@ type Field struct {
 	Path []int
 
 	rows      *cells    // shared by the fields of one struct
-	listed    *[]uint32 // if set, holds the place of each row among those
+	listed    *[]uint32 // if set, row i is rows[listed[i]]
 	hops      []hop
-	offset    uintptr // after the last hop
-	leaf      reflect.Type
+	offset    uintptr      // after the last hop
+	leaf      reflect.Type // the type behind all pointers and sql.Null wrappers
 	kind      value.GoKind
 	byAddress bool // leaf's methods need a pointer
 	translate func(any) (any, error)
@@ -52,7 +52,7 @@ type Field struct {
 	filler  filler
 }
 
-// through returns the field one pointer further on, and flagged one Valid flag.
+// through returns the field behind a pointer, and flagged the one that a sql.Null's Valid flag guards.
 func (f Field) through(pointee reflect.Type) Field { return f.past(hop{pointee: pointee}) }
 func (f Field) flagged(flag uintptr) Field         { return f.past(hop{flag: flag}) }
 
@@ -62,7 +62,7 @@ func (f Field) past(h hop) Field {
 	return f
 }
 
-// ending follows pointers and sql.Null wrappers from a value of type t.
+// ending completes the way to a field of type t. It does once, for a type, what [value.Indirect] does for a value.
 func (f Field) ending(t reflect.Type) Field {
 	for range value.MaxIndirections {
 		if value.IsSQLNull(t) {
@@ -181,7 +181,7 @@ func (m *Mapper) flatten(parent Field, row reflect.Type, prefix string, enclosin
 	return fields
 }
 
-// holding ends the way to a struct's field of type t.
+// holding is ending for a struct's field, with the options of its tag.
 func (f Field) holding(t reflect.Type, tag Tag) Field {
 	f.Stamp, f.fill = tag.Stamp, tag.Fill
 	if tag.Encode == nil {
@@ -203,6 +203,11 @@ func (f *Field) sample() any {
 	default:
 		return v.Elem().Interface()
 	}
+}
+
+// mayBeText reports whether a value may be text, which a column of any type may take.
+func (f *Field) mayBeText() bool {
+	return f.kind == value.GoDynamic || f.kind == value.GoString || f.kind == value.GoBytes
 }
 
 // Dynamic reports whether the field's values can differ in type.

@@ -8,9 +8,9 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// formatterOf returns the target's short cut for a field, or nil.
+// formatterOf returns the target's fast way to a field's text, or nil.
 func formatterOf(f *Field, t *value.Target) value.Formatter {
-	if t.FormatterFor == nil || t.AsText || f.byAddress || f.kind == value.GoDynamic || f.kind == value.GoString || f.kind == value.GoBytes {
+	if t.FormatterFor == nil || t.AsText || f.byAddress || f.mayBeText() {
 		return nil
 	}
 	return t.FormatterFor(f.leaf)

@@ -23,8 +23,8 @@ type Input struct {
 	Fields []Field
 	// Refused holds the rows of a table that its maker has refused already.
 	Refused []*fault.Error
-	// spread says that the fields come from maps, slices or a stream, whatever their names.
-	spread bool
+	// fromRecords says that each row is a map, a slice or a stream's, so a field named value is no scalar.
+	fromRecords bool
 
 	rows     int
 	iterator *iterator
@@ -42,9 +42,10 @@ func IsColumn(given any) bool {
 	return t != nil && t.Kind() == reflect.Slice && value.KindOf(t) == value.GoOther
 }
 
-// MayBeColumn is IsColumn, and also true of a slice such as []Status, where Status is a uint8. Only its marker tells if that is bytes.
-func MayBeColumn(value any) bool {
-	return IsColumn(value) || value != nil && IsNamedBytes(reflect.TypeOf(value))
+// MayBeColumn is IsColumn, and also true of a slice such as []Status, where Status is a uint8.
+// Only the type of its marker tells whether that is a column or one BLOB.
+func MayBeColumn(given any) bool {
+	return IsColumn(given) || given != nil && IsNamedBytes(reflect.TypeOf(given))
 }
 
 // IsNamedBytes reports whether a type is a slice of a uint8 that has a name of its own.
@@ -108,7 +109,8 @@ func (m *Mapper) RowInput(rows any) (*Input, error) {
 			v = reflect.Zero(reflect.SliceOf(in.iterator.row))
 		}
 	}
-	if v.Kind() != reflect.Slice || in.iterator == nil && value.KindOf(v.Type()) == value.GoBytes && !IsNamedBytes(v.Type()) {
+	isBlob := v.Kind() == reflect.Slice && value.KindOf(v.Type()) == value.GoBytes && !IsNamedBytes(v.Type())
+	if v.Kind() != reflect.Slice || isBlob && in.iterator == nil {
 		return nil, fmt.Errorf("rows must be a slice, an iter.Seq, an iter.Seq2[T, error], a *memtable.Table or, in a statement, a *sql.Rows, not %T", rows)
 	}
 	var err error
@@ -160,7 +162,7 @@ func (in *Input) Len() int {
 
 // Scalars reports whether the input is a slice or iterator of single values.
 func (in *Input) Scalars() bool {
-	return !in.spread && len(in.Fields) == 1 && in.Fields[0].Name == ScalarName && !in.Fields[0].Tagged // a table's fields are tagged
+	return !in.fromRecords && len(in.Fields) == 1 && in.Fields[0].Name == ScalarName && !in.Fields[0].Tagged // a table's fields are tagged
 }
 
 // InSlices reports whether the caller holds the rows in slices.

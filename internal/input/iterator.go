@@ -23,7 +23,7 @@ type iterator struct {
 	started  bool
 	copier   *copier
 	flush    func(*batch) error
-	// values is a Stream's current row. ownsValues says that nobody changes them afterwards.
+	// values is a Stream's current row. ownsValues says that the stream never changes them, so they need no deep copy.
 	values     []any
 	ownsValues bool
 
@@ -140,7 +140,7 @@ func (it *iterator) run() {
 func (it *iterator) crashed(cause any) {
 	it.mutex.Lock()
 	defer it.mutex.Unlock()
-	_ = it.flusher.wait() // drain asks again, unless its goroutine is the one that ends
+	_ = it.flusher.wait() // drain reports this error, unless runtime.Goexit is ending its goroutine too
 	switch {
 	case it.err != nil:
 	case cause == nil:

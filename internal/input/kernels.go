@@ -67,7 +67,7 @@ func copyFloats[T float32 | float64](dst *vector.Vector, c cells, _ int) bool {
 	return true
 }
 
-// scaleIntegers is for a Decimal. It leaves values of over 18 digits.
+// scaleIntegers is for a Decimal. It declines values of over 18 digits.
 func scaleIntegers[T smallInteger](t vector.Type) kernel {
 	if t.Scale >= int64Digits {
 		return nil
@@ -83,7 +83,7 @@ const (
 	floatDigits = 13
 )
 
-// scaleFloats is for a Decimal. It leaves the values near which the ways of rounding part.
+// scaleFloats is for a Decimal. It declines values so near a half that the back ends might round them differently.
 func scaleFloats[T float32 | float64](t *value.Target) kernel {
 	if t.Policy == value.Exact || t.Rounding == value.WholeFloats || t.Type.Scale > floatDigits {
 		return nil
@@ -108,7 +108,7 @@ func copyTimes(t *value.Target) kernel {
 	return eachWord(t.StoredTime)
 }
 
-// eachWord is for a column of 4, 8 or 16 bytes, whose values stored gives or declines.
+// eachWord is for a column of 4, 8 or 16 bytes. stored gives a value as such an integer, or declines it.
 func eachWord[T any](stored func(T) (int64, bool)) kernel {
 	return func(dst *vector.Vector, c cells, _ int) bool {
 		width := dst.Type.Width()

@@ -19,7 +19,8 @@ type Label struct {
 	Default bool
 	// InsertOnly says that the field is stored in a new row, and is neither set nor compared in a stored one.
 	InsertOnly bool
-	// Stamp says that the field is the time of the write, so it is set in a changed row but is no change itself.
+	// Stamp says that the field is the time of the write, as GORM's UpdatedAt. It is set in a row
+	// that changes, but does not make a row count as changed.
 	Stamp bool
 	// Presence, if not 0, is a further column of a table, which is NULL in the rows where the field is absent.
 	Presence int
@@ -33,6 +34,15 @@ func LabelsOf(fields []Field) []Label {
 	labels := make([]Label, len(fields))
 	for i := range labels {
 		labels[i] = fields[i].Label
+	}
+	return labels
+}
+
+// NamedLabels returns a label for each name.
+func NamedLabels(names []string) []Label {
+	labels := make([]Label, len(names))
+	for i, name := range names {
+		labels[i].Name = name
 	}
 	return labels
 }
@@ -60,7 +70,7 @@ func (l Label) sameLetters(a, b string) bool {
 	return !l.Tagged && strings.EqualFold(strings.ReplaceAll(a, "_", ""), strings.ReplaceAll(b, "_", ""))
 }
 
-// MatchesAny reports whether the field would match one of some names, if that stood alone.
+// MatchesAny reports whether the field matches any of the names at some indexes. It ignores better matches among the others.
 func (l Label) MatchesAny(names []string, some []int) bool {
 	return slices.ContainsFunc(some, func(i int) bool {
 		found, _ := l.Match(names[i : i+1]) // one name is not ambiguous

@@ -23,7 +23,7 @@ type Lazy struct {
 	allColumns []int
 	// oneAtATime is set if conversion runs the caller's code.
 	oneAtATime *sync.Mutex
-	// kept holds, for each run of RunRows rows, the blocks that the first check has made and had room for.
+	// kept holds, for each run of RunRows rows, the blocks that the first check has converted, as far as memory allows.
 	kept [][]keptBlock
 
 	mutex sync.Mutex // guards the rest
@@ -124,7 +124,8 @@ func (l *Lazy) noteChecked(block *vector.Block, first int, listed []uint32) {
 // Checked reports whether every value has been converted. Nobody may read meanwhile.
 func (l *Lazy) Checked() bool { return l.count == l.Len() }
 
-// CheckRest converts the rows that no reader has. Its error may name any row. Nobody may read meanwhile.
+// CheckRest converts the rows that nobody has read, such as skipped duplicates.
+// Its error may name any row. Nobody may read meanwhile.
 func (l *Lazy) CheckRest(ctx context.Context) error {
 	if l.Checked() {
 		return nil
@@ -156,7 +157,7 @@ func (l *Lazy) Len() int { return l.in.rows }
 // HasNulls implements [Rows].
 func (l *Lazy) HasNulls(column int) bool { return !l.Checked() || l.nulls[column] }
 
-// Size implements [Rows]. It takes the rows that are not checked for as long as the others.
+// Size implements [Rows]. It assumes that the unchecked rows have the average size of the others.
 func (l *Lazy) Size() (encoded, spilled int64) {
 	return int64(float64(l.size) * float64(l.Len()) / float64(max(l.count, 1))), 0
 }

@@ -37,7 +37,8 @@ func isLibraryValue(t reflect.Type) bool {
 	return immutable || deletedAt || isLibraryUUID(t) || isPgtype(t, pgtypeWrappers) || isPgtype(t, pgtypeTimes)
 }
 
-// unwrapped returns the field inside such a Valuer, if the target would get just that from Value. Otherwise it returns f.
+// unwrapped returns the plain field inside a known Valuer, which converts much faster, if
+// the target would get the same from its Value method. Otherwise it returns f.
 func (f *Field) unwrapped(t *value.Target) *Field {
 	if f.kind != value.GoDynamic || f.translate != nil || f.fill != nil || t.StandsInAsText() {
 		return f

@@ -68,7 +68,7 @@ func NewMapper(tag func(reflect.StructField, Use) Tag) *Mapper {
 
 var byDBTag = NewMapper(func(field reflect.StructField, _ Use) Tag { return DBTag(field) })
 
-// For returns the mapper for rows that are written. m itself is for Comparing.
+// For returns the mapper for one use of the rows. The one that NewMapper returns is for Comparing.
 func (m *Mapper) For(use Use) *Mapper {
 	if m == nil {
 		return nil

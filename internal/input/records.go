@@ -12,7 +12,7 @@ import (
 
 // Records is a slice or an iterator of maps with string keys, or of slices. Each may be a row or one value.
 type Records struct {
-	// Whole reads each as one value.
+	// Whole reads each map or slice as one value.
 	Whole *Input
 
 	element reflect.Type
@@ -20,11 +20,11 @@ type Records struct {
 	// first is the first map. stop is set once an iterator has been started to get it.
 	first reflect.Value
 	stop  func()
-	// read is the input that reads the iterator.
+	// read is the input that will read the iterator: Whole, or the one that ByKeys or ByPosition has made.
 	read *Input
 }
 
-// RecordsOf returns nil unless rows, which whole reads, are records.
+// RecordsOf returns nil unless rows are maps or slices. whole is their [RowInput].
 func RecordsOf(rows any, whole *Input) *Records {
 	if whole.table != nil {
 		return nil
@@ -46,7 +46,7 @@ func RecordsOf(rows any, whole *Input) *Records {
 // AreMaps tells maps from slices.
 func (r *Records) AreMaps() bool { return r.element.Kind() == reflect.Map }
 
-// HaveMethods reports whether a driver might ask a record to spell itself.
+// HaveMethods reports whether a driver might call a record's own method to get its value.
 func (r *Records) HaveMethods() bool { return r.element.NumMethod() > 0 }
 
 // Started reports whether an iterator has been asked for its first map.
@@ -98,9 +98,9 @@ func yieldedError(yielded []reflect.Value) error {
 
 // ByPosition reads slices as rows that have a value for each name.
 func (r *Records) ByPosition(names []string) (*Input, error) {
-	labels := make([]Label, len(names))
-	for i, name := range names {
-		labels[i] = Label{Name: name, Tagged: true}
+	labels := NamedLabels(names)
+	for i := range labels {
+		labels[i].Tagged = true
 	}
 	if r.Whole.Streams() {
 		return r.streamed(labels, copyElements), nil
@@ -112,7 +112,7 @@ func (r *Records) ByPosition(names []string) (*Input, error) {
 	}
 	// A slice starts with the pointer to its elements, so they are read in place.
 	start := Field{rows: cellsOf(r.slice)}.through(r.element.Elem())
-	return &Input{Fields: fieldsInLine(start, labels, r.element.Elem()), rows: r.slice.Len(), spread: true}, nil
+	return &Input{Fields: adjacentFields(start, labels, r.element.Elem()), rows: r.slice.Len(), fromRecords: true}, nil
 }
 
 func checkLength(record reflect.Value, columns int) error {
@@ -139,10 +139,7 @@ type Keys struct {
 
 // ByKeys reads maps as rows. Each must have all the keys, of which there is at least one.
 func (r *Records) ByKeys(keys Keys) (*Input, error) {
-	labels := make([]Label, len(keys.Names))
-	for i, name := range keys.Names {
-		labels[i].Name = name
-	}
+	labels := NamedLabels(keys.Names)
 	if r.Whole.Streams() {
 		return r.streamed(labels, keys.copyValues), nil
 	}
@@ -155,7 +152,7 @@ func (r *Records) ByKeys(keys Keys) (*Input, error) {
 	}
 	lines := cellsOf(reflect.ValueOf(values))
 	lines.stride, lines.n = lines.stride*uintptr(width), rows
-	return &Input{Fields: fieldsInLine(Field{rows: lines}, labels, anyType), rows: rows, spread: true}, nil
+	return &Input{Fields: adjacentFields(Field{rows: lines}, labels, anyType), rows: rows, fromRecords: true}, nil
 }
 
 func (k Keys) copyValues(record reflect.Value, row []any) error {

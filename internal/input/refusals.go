@@ -11,7 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// Refusals gathers the values that conversion has refused, and has put a NULL in place of.
+// Refusals gathers the values that conversion has refused under REJECT LIMIT. A NULL stands in for each.
 type Refusals struct {
 	limit int
 	// needed holds the fields whose refusal is an error even so.
@@ -55,7 +55,7 @@ func (r *Refusals) take(failure error, field int) bool {
 	return true
 }
 
-// check may be called on nil.
+// check returns an error once more rows are refused than the limit allows. r may be nil.
 func (r *Refusals) check() error {
 	if r == nil {
 		return nil

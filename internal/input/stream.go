@@ -31,7 +31,7 @@ func streamInput(labels []Label, stream Stream) *Input {
 			it.fail(inRow(it.rows, err))
 		}
 	}
-	return &Input{Fields: fieldsInLine(Field{rows: new(cells)}, labels, anyType), iterator: it, spread: true}
+	return &Input{Fields: adjacentFields(Field{rows: new(cells)}, labels, anyType), iterator: it, fromRecords: true}
 }
 
 // inRow places an error in a row, counted from 0.
@@ -42,8 +42,8 @@ func inRow(row int, err error) error {
 	return &fault.Error{Row: row + 1, Err: err}
 }
 
-// fieldsInLine returns the fields of values that lie side by side, from start on.
-func fieldsInLine(start Field, labels []Label, value reflect.Type) []Field {
+// adjacentFields returns the fields of values that lie side by side, from start on.
+func adjacentFields(start Field, labels []Label, value reflect.Type) []Field {
 	fields := make([]Field, len(labels))
 	for i, label := range labels {
 		f := start
@@ -76,8 +76,8 @@ func sizeOf(value any) (size int) {
 	return size
 }
 
-// peek returns what the iterator yields first, or nil, and leaves it to be read from its start.
-// That is also when its panic is reported. stop ends it, unless it is read.
+// peek returns what the iterator yields first, or nil. A later read still gets that row, and any panic
+// that happened here. If no read follows, the caller must call stop.
 func (it *iterator) peek(ctx context.Context) (first []reflect.Value, stop func(), err error) {
 	next, end := iter.Pull(it.source)
 	var head []reflect.Value

@@ -51,13 +51,14 @@ func (in *Input) fillZeros() {
 		}
 		f = f.nullIfZero()
 		if f.Stamp {
-			f = f.past(hop{})
+			f = f.past(hop{}) // always NULL, so always filled
 		}
 		in.Fields[i] = f.filledWith(f.fill(now))
 	}
 }
 
-// filledWith keeps to the field's own type if that holds the value, since conversion is then much faster.
+// filledWith has the field give a value in place of NULL. It keeps to the field's own
+// type if that holds the value, since conversion is then much faster.
 func (f Field) filledWith(given any) Field {
 	v := reflect.ValueOf(given)
 	kind := value.KindOf(v.Type())

@@ -156,11 +156,11 @@ func (t *Target) LeavesToDriver(err error) bool {
 	return errors.Is(err, ErrNeedsDriver) || t.Policy == Exact && refused
 }
 
-// Failing is a value that conversion will refuse, with its row.
+// Failing stands in for a value that could not be made. Conversion refuses it with Err, and adds its row.
 type Failing struct{ Err error }
 
 // Value gives the error.
 func (f Failing) Value() (driver.Value, error) { return nil, f.Err }
 
-// Entries are those of a map or a struct, in order.
+// Entries holds the keys and values of a map, or the names and values of a struct's fields, in order.
 type Entries struct{ Keys, Values []any }

@@ -9,11 +9,12 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
+// ErrZeroKey refuses a zero for a key that the table would have generated.
 var ErrZeroKey = fault.New(fault.GeneratedColumn, `the field is zero, and the table generates this key. `+
 	`To have it generated, insert with a column list that leaves it out, or tag the field db:"-" or db:",default". `+
 	`To store the zero, name the column in a column list`)
 
-// zeroTexts are the zero values of Go types that spell themselves, as uuid.UUID does.
+// zeroTexts are the zero values of Go types that give their own text, as uuid.UUID does.
 var zeroTexts = []string{"", "0", "00000000-0000-0000-0000-000000000000"}
 
 // IsZero reports whether row i is what the zero value of a Go type converts to.

@@ -21,7 +21,7 @@ import (
 // keptTables bounds the descriptions that a session keeps.
 const keptTables = 256
 
-// watched is a table's description with the means to tell that it still holds.
+// watched is a table's description. It still holds while the watcher, an [engine.WatchQuery], gives the same binding.
 type watched struct {
 	table      *table
 	definition string
@@ -116,7 +116,7 @@ func (s *session) lookUp(ctx context.Context, name sqltext.Name, d *watched) (er
 
 const ofTable = " WHERE database_name = $1 AND schema_name = $2 AND table_name = $3"
 
-// definitionQuery spells out everything that a description is made from.
+// definitionQuery gives all that a description is made from as one text, so that a change shows.
 const definitionQuery = `SELECT string_agg(sql, chr(10) ORDER BY sql) FROM (
 	SELECT sql FROM duckdb_tables()` + ofTable + `
 	UNION ALL SELECT sql FROM duckdb_indexes()` + ofTable + `

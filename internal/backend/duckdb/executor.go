@@ -18,6 +18,7 @@ import (
 // keptStatements bounds the prepared statements that a session keeps.
 const keptStatements = 64
 
+// noted records a failure, after which the transaction may be aborted.
 func (s *session) noted(err error) error {
 	s.conn.failed = s.conn.failed || err != nil
 	return err
@@ -50,7 +51,7 @@ func (s *session) Prepare(ctx context.Context, command backend.Command) (backend
 	return s.open(ctx, command)
 }
 
-// open saves parsing for a statement over a locator, which DuckDB binds anew each time anyway.
+// open reuses a statement over a locator, to save parsing it. DuckDB binds that anew for each run, so it cannot go stale.
 func (s *session) open(ctx context.Context, command backend.Command) (p *statement, err error) {
 	p = &statement{Command: command, session: s}
 	p.inner, p.kept = s.statements.Take(command.SQL)
@@ -69,7 +70,7 @@ func (p *statement) Close() error {
 	return p.inner.Close()
 }
 
-// run prepares a statement again if it expects the types that an earlier run has given its lists.
+// run prepares the statement again if duckdb-go refuses a list: a used statement expects the element types of its earlier run.
 func run[T any](ctx context.Context, p *statement, args []any, call func(*duckdb.Stmt, context.Context, []driver.NamedValue) (T, error)) (result T, err error) {
 	result, err = bindAndRun(ctx, p, args, call)
 	if cannotBind(err) && p.used {
@@ -108,7 +109,7 @@ func bindAndRun[T any](ctx context.Context, p *statement, args []any, call func(
 	return result, p.session.noted(err)
 }
 
-// checkKeys is for a map that goes to duckdb-go as it is, as for a marker in an expression.
+// checkKeys refuses a map's key that duckdb-go would drop silently. It binds a map itself for a marker in an expression.
 func (p *statement) checkKeys(parameter int, value driver.Value) error {
 	dropped, err := engine.DroppedKeys(p.inner, parameter, value)
 	if len(dropped) > 0 {

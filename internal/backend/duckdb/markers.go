@@ -66,7 +66,7 @@ func (g *guesser) guess(arguments []backend.Argument) {
 				a.Kind = vector.BigInt
 			}
 		}
-		// A slice's kind is that of its elements, and so no use where it is one value.
+		// A slice's kind is that of its elements. So it is not the marker's type where the slice is one list.
 		isList := a.Depth > 0 && (m.Depth > 0 || lists.TakesList(i))
 		if a.Kind != 0 && !isList {
 			m.Known, m.Type.Kind, m.SQLType = true, a.Kind, a.Kind.String()
@@ -89,7 +89,7 @@ func (g *guesser) isScalar(argument int) bool {
 	})
 }
 
-// depth tells from its neighbours how deep a slice an open marker takes as one value.
+// depth guesses, from the SQL around an open marker, how many levels of a slice make one value: 0 for a scalar.
 func (g *guesser) depth(argument int) int {
 	depth := backend.AnyDepth
 	if g.isScalar(argument) {

@@ -76,7 +76,7 @@ func (f *formatter) format(value any) (string, bool) {
 	return text, isText && err == nil
 }
 
-// formatterFor spares the values of a field an interface and a string each.
+// formatterFor is faster than Adapt, which allocates an interface and a string for each value.
 func (f *formatter) formatterFor(reflect.Type) value.Formatter {
 	l := new(literal)
 	return func(text []byte, value reflect.Value) ([]byte, bool) {

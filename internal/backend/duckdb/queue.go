@@ -31,7 +31,7 @@ func enqueue(ctx context.Context, database string, scope backend.Scope) (leave f
 	if scope.Table != nil {
 		key[1] = scope.Table.Shape().SQL
 	}
-	// A feed would not see the new rows of another that runs beside it, and the table would end with the rows of both.
+	// Two statements that delete missing rows would not see each other's new rows, and the table would end with those of both.
 	if scope.Contended || scope.Op != nil && scope.Op.Statement.DeletesMissing {
 		weight = everyone
 	}

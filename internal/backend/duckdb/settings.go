@@ -26,7 +26,8 @@ func (s *session) borrow(ctx context.Context, name, value string) error {
 	return s.set(name, value)
 }
 
-// borrowable holds what goes back before each of the user's statements. filterKeys stays until then: changing it costs as much as a small join.
+// borrowable holds the settings that are restored before each of the user's statements.
+// filterKeys is not restored earlier, since changing it costs as much as a small join.
 var borrowable = []string{insertionOrder, filterKeys}
 
 // giveBack fails only in an aborted transaction, and then leaves the setting for its next call.

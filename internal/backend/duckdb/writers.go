@@ -45,7 +45,7 @@ func newSortingWriter(op *backend.Op) sortingWriter {
 	}}}
 }
 
-// Write sorts a row group at a time. Several threads would read a larger result, and draw from a sequence side by side.
+// Write sorts a row group at a time. Several threads would read a larger result, and take a sequence's values out of order.
 func (w sortingWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
 	if batch.Delivery.Degree > 1 || batch.Delivery.AnyOrder {
 		return (&render.SetWriter{Op: w.Op}).Write(ctx, u, batch, out)

@@ -74,7 +74,7 @@ func (a *Argument) Close() {
 	}
 }
 
-// FillsAlone reports whether one of the Records can be one value of a column.
+// FillsAlone reports whether a whole map or slice of the Records can be one value of a column, as for JSON or a list.
 func (a *Argument) FillsAlone(c *backend.Column) bool {
 	switch {
 	case a.Records.HaveMethods():

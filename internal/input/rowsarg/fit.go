@@ -11,18 +11,19 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// fitting is an argument of FROM TABLE beside its table.
+// fitting decides how the maps, slices or result of a FROM TABLE fill a table's columns.
 type fitting struct {
 	*Argument
 	statement *sqltext.Statement
 	table     *backend.Shape
 	names     []string
-	// wanted holds the columns that the rows may fill. chosen says that they must fill these, and that the rest is ignored.
+	// wanted holds the columns that the rows may fill. chosen says that the statement has picked them, by a
+	// column list or as a DELETE's key. The rows must then fill them all, and their other values are ignored.
 	wanted []int
 	chosen bool
 }
 
-// Fit returns the input for a statement with FROM TABLE, also with an error.
+// Fit returns the input for a statement with FROM TABLE. It returns one even with an error.
 func (a *Argument) Fit(ctx context.Context, s *sqltext.Statement, table *backend.Shape, traits *backend.Traits) (*input.Input, error) {
 	if a.Result == nil && a.Records == nil || a.Input.Spent() {
 		return a.Input, nil
@@ -33,7 +34,7 @@ func (a *Argument) Fit(ctx context.Context, s *sqltext.Statement, table *backend
 		return a.Input, nil // the planner says what is wrong with the statement
 	}
 	if a.Result != nil {
-		return a.Input, f.aimResult(traits)
+		return a.Input, f.convertResult(traits)
 	}
 	input, err := f.spread(ctx)
 	if err == nil {
@@ -66,7 +67,7 @@ func (f *fitting) findWanted(d sqltext.Dialect) {
 	}
 }
 
-func (f *fitting) aimResult(traits *backend.Traits) error {
+func (f *fitting) convertResult(traits *backend.Traits) error {
 	labels := f.Input.Labels()
 	for field, label := range labels {
 		if column, _ := label.Match(f.names); column >= 0 { // the planner reports the others
@@ -126,7 +127,7 @@ func (f *fitting) fillsValueColumn() bool {
 
 // namesValueAndOthers reports whether all the keys name columns, of which value is one of several.
 func (f *fitting) namesValueAndOthers(keys []string) bool {
-	_, err := input.MatchColumns(labelsOf(keys), f.names, "")
+	_, err := input.MatchColumns(input.NamedLabels(keys), f.names, "")
 	value, _ := input.Label{Name: input.ScalarName}.Match(keys)
 	return err == nil && value >= 0 && len(keys) > 1
 }
@@ -145,18 +146,10 @@ func (f *fitting) spreadMaps(ctx context.Context) (*input.Input, error) {
 	case len(keys) == 0:
 		return nil, &fault.Error{Row: 1, State: fault.BadValue, Err: errors.New("the map has no keys")}
 	}
-	if missing := f.unfilled(labelsOf(keys)); missing != "" {
+	if missing := f.unfilled(input.NamedLabels(keys)); missing != "" {
 		refusal := input.MissingKey(missing)
 		refusal.Row = 1
 		return nil, refusal
 	}
 	return f.Records.ByKeys(input.Keys{Names: keys, Only: !f.chosen})
-}
-
-func labelsOf(keys []string) []input.Label {
-	labels := make([]input.Label, len(keys))
-	for i, key := range keys {
-		labels[i].Name = key
-	}
-	return labels
 }

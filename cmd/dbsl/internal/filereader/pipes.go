@@ -14,8 +14,8 @@ import (
 // sniffer matches the functions that read the start of a file to learn its columns.
 var sniffer = regexp.MustCompile(`(?i)^read_(csv|json|ndjson)(_auto)?$`)
 
-// CheckNoPipe refuses a statement that has DuckDB sniff a pipe. It does so when it prepares a statement,
-// and opens the file again to run that, so the first rows would be lost without a word.
+// CheckNoPipe refuses a statement in which DuckDB would detect the columns of a pipe. DuckDB reads the start of
+// a file for that, and opens the file again to run the statement, so the first rows would be lost silently.
 func CheckNoPipe(statement sqltext.Expr) error {
 	for i, t := range statement {
 		if t.Is("AUTO_DETECT") && slices.ContainsFunc(statement[i:min(i+4, len(statement))], func(t sqltext.Token) bool { return t.Is("FALSE") }) {
@@ -33,7 +33,7 @@ func CheckNoPipe(statement sqltext.Expr) error {
 	return nil
 }
 
-// pathsAfter returns the strings that a token has read as files.
+// pathsAfter returns the paths of the files that token i reads, if it is FROM, JOIN or a function such as read_csv.
 func pathsAfter(statement sqltext.Expr, i int) (paths []string) {
 	t, rest := statement[i], statement[i+1:]
 	switch {

@@ -27,7 +27,7 @@ var readerSettings = url.Values{
 	"autoload_known_extensions":    {"false"},
 	"memory_limit":                 {"2GB"},
 	"temp_directory":               {""},
-	// With more, a stream that keeps its order has them wait and its reader spin.
+	// A stream that keeps its order cannot use more threads: they would wait, and its reader would spin.
 	"threads": {"2"},
 	// The cache goes by path, and a descriptor's path soon means another file.
 	"enable_external_file_cache": {"false"},

@@ -97,10 +97,10 @@ func (r runner) printStream(ctx context.Context, reader *filereader.Reader, quer
 	return out.end(cmp.Or(group.Wait(), err))
 }
 
-// castInEngine returns no columns for a statement that cannot be wrapped.
+// castInEngine wraps a statement in a query that casts all other types than inGo to text. It returns no columns if it cannot.
 func castInEngine(ctx context.Context, conn *duckdb.Conn, text string, inGo []duckdb.Type) (query string, columns []Column) {
 	columns, types, err := resultColumns(ctx, conn, text)
-	// Where the data decides the columns, as in a PIVOT, one of no type stands for them all.
+	// Where the data decides the columns, as in a PIVOT, the prepared statement has just one, without a type.
 	if err != nil || slices.Contains(types, duckdb.TYPE_INVALID) {
 		return "", nil
 	}
