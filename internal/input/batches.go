@@ -52,6 +52,8 @@ type batch struct {
 	bytes    []byte
 	// size counts the bytes of the rows' texts, which the batch keeps alive.
 	size int
+	// err is what converting it or an earlier batch has met, on another goroutine.
+	err error
 }
 
 func (b *batch) full() bool { return b.n == b.rows.Len() || b.size+len(b.bytes) > raw.BlockBytes/2 }

@@ -5,56 +5,40 @@ import "sync"
 // waitingBatches evens out the pauses of an iterator and of its conversion.
 const waitingBatches = 6
 
-// flusher converts an iterator's batches on a goroutine of its own.
-type flusher struct {
-	full     chan *batch
-	emptied  chan emptiedBatch
-	newBatch func() *batch
-	waitOnce func() error
-}
-
-type emptiedBatch struct {
-	*batch
-	err error
-}
-
-func newFlusher(flush func(*batch) error, newBatch func() *batch) *flusher {
-	f := &flusher{full: make(chan *batch, waitingBatches), emptied: make(chan emptiedBatch, waitingBatches+1), newBatch: newBatch}
+// startFlusher has full batches converted on another goroutine, which sends each back with the first error so far.
+func (it *iterator) startFlusher() {
+	it.full, it.emptied = make(chan *batch, waitingBatches), make(chan *batch, waitingBatches+1)
 	for range waitingBatches {
-		f.emptied <- emptiedBatch{}
+		it.emptied <- it.copier.newBatch(0)
 	}
 	var err error
-	var worker sync.WaitGroup
-	worker.Go(func() {
-		for b := range f.full {
+	var flusher sync.WaitGroup
+	flusher.Go(func() {
+		for b := range it.full {
 			if err == nil {
-				err = flush(b)
+				err = it.flush(b)
 			}
-			f.emptied <- emptiedBatch{b, err}
+			b.err = err
+			it.emptied <- b
 		}
 	})
-	f.waitOnce = sync.OnceValue(func() error {
-		close(f.full)
-		worker.Wait()
+	it.awaitFlusher = sync.OnceValue(func() error {
+		close(it.full)
+		flusher.Wait()
 		return err
 	})
-	return f
 }
 
-// swap takes a full batch for an empty one, or else the error of an earlier one.
-func (f *flusher) swap(full *batch) (*batch, error) {
-	f.full <- full
-	next := <-f.emptied
-	if next.batch == nil || next.rows.Len() < batchRows {
-		next.batch = f.newBatch()
+// handOver swaps the full batch for an empty one. It returns the error of an earlier batch.
+func (it *iterator) handOver() error {
+	if it.full == nil {
+		it.startFlusher()
 	}
-	return next.batch, next.err
-}
-
-// wait returns the first error once no batch is left. f may be nil.
-func (f *flusher) wait() error {
-	if f == nil {
-		return nil
+	it.full <- it.batch
+	it.batch = <-it.emptied
+	err := it.batch.err
+	if it.batch.rows.Len() < batchRows {
+		it.batch = it.copier.newBatch(batchRows)
 	}
-	return f.waitOnce()
+	return err
 }

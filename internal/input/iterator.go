@@ -28,13 +28,15 @@ type iterator struct {
 	ownsValues bool
 
 	// mutex guards the rest. Once err is set, the iterator's goroutine touches nothing else.
-	mutex      sync.Mutex
-	err        error
-	rows       int
-	batch      *batch
-	flusher    *flusher // nil until a batch goes to another goroutine
-	flushing   bool
-	flushPanic any
+	mutex sync.Mutex
+	err   error
+	rows  int
+	batch *batch
+	// full and emptied are nil until a batch goes to another goroutine. awaitFlusher returns that one's error.
+	full, emptied chan *batch
+	awaitFlusher  func() error
+	flushing      bool
+	flushPanic    any
 }
 
 // newIterator returns nil unless seq is an iter.Seq[T] or iter.Seq2[T, error].
@@ -69,6 +71,7 @@ func (in *Input) drain(ctx context.Context, c *copier, flush func(first, n int) 
 		return errors.New("the iterator has been read already and cannot start over")
 	}
 	it.started, it.copier = true, c
+	it.awaitFlusher = func() error { return nil }
 	it.flush = func(b *batch) error {
 		*in.Fields[0].rows = *cellsOf(b.rows)
 		defer b.empty()
@@ -83,7 +86,7 @@ func (in *Input) drain(ctx context.Context, c *copier, flush func(first, n int) 
 	if it.flushPanic != nil {
 		panic(it.flushPanic)
 	}
-	if err := cmp.Or(it.flusher.wait(), it.err); err != nil || it.batch.n == 0 {
+	if err := cmp.Or(it.awaitFlusher(), it.err); err != nil || it.batch.n == 0 {
 		return err
 	}
 	return it.flush(it.batch)
@@ -140,7 +143,7 @@ func (it *iterator) run() {
 func (it *iterator) crashed(cause any) {
 	it.mutex.Lock()
 	defer it.mutex.Unlock()
-	_ = it.flusher.wait() // drain reports this error, unless runtime.Goexit is ending its goroutine too
+	_ = it.awaitFlusher() // drain reports this error, unless runtime.Goexit is ending its goroutine too
 	switch {
 	case it.err != nil:
 	case cause == nil:
@@ -175,13 +178,5 @@ func (it *iterator) accept(yielded []reflect.Value) (err error) {
 		it.flushing = false
 	}
 	it.batch.first = it.rows
-	return err
-}
-
-func (it *iterator) handOver() (err error) {
-	if it.flusher == nil {
-		it.flusher = newFlusher(it.flush, func() *batch { return it.copier.newBatch(batchRows) })
-	}
-	it.batch, err = it.flusher.swap(it.batch)
 	return err
 }
