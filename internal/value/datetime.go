@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -212,8 +213,7 @@ const timeBytes = 48
 
 // AppendTime appends what FormatTime returns.
 func (s Syntax) AppendTime(dst []byte, m DateTime) []byte {
-	at, kind := m.Time, m.Kind()
-	zone, era := "", ""
+	at, kind, zone := m.Time, m.Kind(), ""
 	switch kind {
 	case sqltype.TimestampTZ:
 		at, zone, m.EndsDay = at.UTC(), "+00", false
@@ -223,29 +223,31 @@ func (s Syntax) AppendTime(dst []byte, m DateTime) []byte {
 	if m.EndsDay {
 		at = at.Add(-sqltype.Day)
 	}
-	// Go writes RFC 3339 several times as fast as any other layout.
-	text := at.AppendFormat(make([]byte, 0, timeBytes), time.RFC3339Nano)
-	zoneStart := len(text) - len("Z")
-	if text[zoneStart] != 'Z' {
-		zoneStart = len(text) - len("+02:00")
+	// Go writes RFC 3339 several times as fast as any other layout, so that is edited in place.
+	start := len(dst)
+	dst = at.AppendFormat(dst, time.RFC3339Nano)
+	dateEnd, clockEnd := start+bytes.IndexByte(dst[start:], 'T'), len(dst)-len("Z")
+	if dst[clockEnd] != 'Z' {
+		clockEnd = len(dst) - len("+02:00")
 	}
-	date, clock, _ := bytes.Cut(text[:zoneStart], []byte("T"))
-	if m.EndsDay {
-		clock = []byte("24:00:00")
+	dst[dateEnd] = ' '
+	switch {
+	case kind == sqltype.Date:
+		dst = dst[:dateEnd]
+	case m.EndsDay:
+		dst = append(append(dst[:dateEnd], " 24:00:00"...), zone...)
+	default:
+		dst = append(dst[:clockEnd], zone...)
 	}
 	if !m.HasDate {
-		return append(append(dst, clock...), zone...)
+		return slices.Delete(dst, start, dateEnd+1)
 	}
-	switch year := at.Year(); { // Go counts a year 0, which the servers call 1 BC
-	case year > 0:
-		dst = append(dst, date...)
-	case s == Braces:
-		dst, era = append(dst, fmt.Sprintf("%04d%s", 1-year, at.Format("-01-02"))...), " BC"
-	default:
-		dst = append(dst, fmt.Sprintf("%04d%s (BC)", 1-year, at.Format("-01-02"))...)
+	if dst[start] != '-' && string(dst[start:start+4]) != "0000" {
+		return dst
 	}
-	if kind != sqltype.Date {
-		dst = append(append(append(dst, ' '), clock...), zone...)
+	date := fmt.Sprintf("%04d%s", 1-at.Year(), at.Format("-01-02")) // Go counts a year 0, which the servers call 1 BC
+	if s == Braces {
+		return append(slices.Replace(dst, start, dateEnd, []byte(date)...), " BC"...)
 	}
-	return append(dst, era...)
+	return slices.Replace(dst, start, dateEnd, []byte(date+" (BC)")...)
 }

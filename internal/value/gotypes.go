@@ -83,16 +83,16 @@ const MaxIndirections = 16
 func Indirect(v reflect.Value) (inner reflect.Value, isNull bool) {
 	for range MaxIndirections {
 		switch kind := v.Kind(); {
+		case kind <= reflect.Array || kind == reflect.String: // the commonest first
+			return v, isNull || kind == reflect.Invalid
 		case kind == reflect.Pointer && v.IsNil():
 			v, isNull = reflect.Zero(v.Type().Elem()), true
 		case kind == reflect.Pointer || kind == reflect.Interface:
 			v = v.Elem()
-		case kind == reflect.Struct && IsSQLNull(v.Type()):
+		case kind == reflect.Struct && v.NumField() == 2 && IsSQLNull(v.Type()):
 			v, isNull = v.Field(0), isNull || !v.Field(1).Bool()
-		case kind == reflect.Slice || kind == reflect.Map:
-			return v, isNull || v.IsNil()
 		default:
-			return v, isNull || kind == reflect.Invalid
+			return v, isNull || (kind == reflect.Slice || kind == reflect.Map) && v.IsNil()
 		}
 	}
 	return v, isNull

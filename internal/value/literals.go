@@ -117,13 +117,13 @@ func (n *notation) unquote(member string) string {
 // AppendQuoted appends a member in double quotes, as both syntaxes read it.
 func AppendQuoted(dst []byte, text string) []byte {
 	dst = append(dst, '"')
+	start := 0
 	for i := range len(text) {
 		if text[i] == '"' || text[i] == '\\' {
-			dst = append(dst, '\\')
+			dst, start = append(append(dst, text[start:i]...), '\\'), i
 		}
-		dst = append(dst, text[i])
 	}
-	return append(dst, '"')
+	return append(append(dst, text[start:]...), '"')
 }
 
 // Element is one value of a PostgreSQL array: NULL, the text of a scalar, or that of an inner array.
