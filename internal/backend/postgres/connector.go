@@ -65,7 +65,7 @@ func (c connector) Connect(ctx context.Context) (backend.Session, error) {
 		return nil, errors.Join(fmt.Errorf("dbsl: the connection, a %T, is %w", conn, ErrNotPgx), conn.Close())
 	}
 	s := sessionOf(std.Conn())
-	s.inner.std = std
+	s.std = std
 	return s, nil
 }
 

@@ -91,7 +91,7 @@ func (u *unit) query(ctx context.Context, command backend.Command) (driver.Rows,
 			return unpin()
 		},
 	}
-	inner, err := s.inner.QueryContext(context.Background(), bound.Name, s.forPgx(bound.ParamOIDs, command.Args))
+	inner, err := s.queryPrepared(bound.Name, s.forPgx(bound.ParamOIDs, command.Args))
 	if err != nil {
 		return nil, withRowOfCharacter(r.withCause(cmp.Or(err, r.end())), command.Args)
 	}
@@ -221,7 +221,7 @@ func (s *session) encode(b *binding, args []any) error {
 		b.ParamValues, b.ParamFormats = arrays, allBinary()
 		return nil
 	}
-	types := s.inner.Conn().TypeMap()
+	types := s.conn.TypeMap()
 	args = s.forPgx(b.ParamOIDs, args)
 	err := b.Build(types, b.StatementDescription, args)
 	switch {
@@ -308,7 +308,7 @@ func (u *unit) parse(ctx context.Context, sql string) (statement *pgconn.Stateme
 	}
 	u.session.prepared++
 	err = u.session.cancellable(ctx, func() error {
-		statement, err = u.session.inner.Conn().Prepare(context.Background(), u.session.namePrefix+strconv.Itoa(u.session.prepared), sql)
+		statement, err = u.session.conn.Prepare(context.Background(), u.session.namePrefix+strconv.Itoa(u.session.prepared), sql)
 		return err
 	})
 	return statement, err
@@ -318,7 +318,7 @@ func (u *unit) parse(ctx context.Context, sql string) (statement *pgconn.Stateme
 // connection, which takes the statement with it.
 func (s *session) deallocate(ctx context.Context, statement *pgconn.StatementDescription) {
 	defer s.watch(ctx, nil)()
-	_ = s.inner.Conn().Deallocate(context.Background(), statement.Name)
+	_ = s.conn.Deallocate(context.Background(), statement.Name)
 }
 
 func (s *session) deallocateAll(ctx context.Context, kept statements) {

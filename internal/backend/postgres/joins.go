@@ -22,7 +22,7 @@ func (u *unit) steerJoin(rows, total int, delivery backend.Delivery) {
 		u.turnOff("enable_mergejoin", "")
 		u.turnOff("enable_material", "") // or each row would scan a table that the statistics show empty
 	} else {
-		u.allowJoins()
+		u.turnBackOn("enable_hashjoin", "enable_mergejoin") // after an earlier join of the unit
 	}
 	isLarge := !delivery.Whole && total > largeJoinRows
 	if isLarge || delivery.Missing {
@@ -56,10 +56,23 @@ func (u *unit) sourceClause(rows int, delivery backend.Delivery) string {
 	return slowStart
 }
 
-// allowJoins takes back what an earlier join of the unit has ruled out.
-func (u *unit) allowJoins() {
-	for _, setting := range []string{"enable_hashjoin", "enable_mergejoin"} {
-		if u.wasOn[setting] {
+// turnOff has the unit's further statements run without one of the planner's settings.
+// where may limit that by a condition.
+func (u *unit) turnOff(setting, where string) {
+	u.pending = append(u.pending, step{
+		sql: "SELECT current_setting('" + setting + "'), set_config('" + setting + "', 'off', true)" + where,
+		row: func(row [][]byte) {
+			if string(row[0]) == "on" && !slices.Contains(u.turnedOff, setting) {
+				u.turnedOff = append(u.turnedOff, setting)
+			}
+		},
+	})
+}
+
+// turnBackOn undoes turnOff.
+func (u *unit) turnBackOn(settings ...string) {
+	for _, setting := range settings {
+		if slices.Contains(u.turnedOff, setting) {
 			u.pending = append(u.pending, step{sql: "SET LOCAL " + setting + " = on"})
 		}
 	}

@@ -15,28 +15,20 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
-// pgxConn is a session's connection.
-type pgxConn struct {
-	conn *pgx.Conn
-	// std is pgx's latest database/sql wrapper of it, or nil if it has only been used through Borrow.
-	std *stdlib.Conn
-}
-
-func (c pgxConn) Conn() *pgx.Conn { return c.conn }
-
-// Close ends the connection itself. Closing std might only hand it back to the user's pool, locks and all.
-func (c pgxConn) Close() error {
+// disconnect ends the connection itself. Closing std might only hand it back to the user's pool, locks and all.
+func (s *session) disconnect() error {
 	const patience = 5 * time.Second
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	return c.conn.Close(ctx)
+	return s.conn.Close(ctx)
 }
 
-func (c pgxConn) QueryContext(ctx context.Context, sql string, args []any) (driver.Rows, error) {
-	if c.std != nil {
-		return c.std.QueryContext(ctx, sql, sqldriver.Positional(args))
+// queryPrepared runs a prepared statement through pgx.
+func (s *session) queryPrepared(name string, args []any) (driver.Rows, error) {
+	if s.std != nil {
+		return s.std.QueryContext(context.Background(), name, sqldriver.Positional(args))
 	}
-	inner, err := c.conn.Query(ctx, sql, args...)
+	inner, err := s.conn.Query(context.Background(), name, args...)
 	if err != nil {
 		return nil, err
 	}

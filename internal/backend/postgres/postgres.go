@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/cache"
@@ -37,7 +38,7 @@ func sessionOf(conn *pgx.Conn) *session {
 		untyped:      mode == pgx.QueryExecModeExec || mode == pgx.QueryExecModeSimpleProtocol,
 		namePrefix:   "dbsl_" + rand.Text() + "_",
 		traits:       traits,
-		inner:        pgxConn{conn: conn},
+		conn:         conn,
 		wire:         wire,
 		tracer:       tracerOf(conn, config.Tracer),
 		kept:         cache.Map[any]{Limit: maxConnectors},
@@ -56,8 +57,10 @@ const maxConnectors = 8
 // session is the backend.Session of one connection.
 type session struct {
 	traits backend.Traits
-	inner  pgxConn
+	conn   *pgx.Conn
 	wire   *pgconn.PgConn
+	// std is pgx's latest database/sql wrapper of conn, or nil if that has only been used through Borrow.
+	std    *stdlib.Conn
 	tracer backend.Tracer
 	kept   cache.Map[any]
 	// encoding guards the connection's type map while rows are converted.
@@ -99,8 +102,8 @@ var traits = backend.Traits{
 	Typing: backend.Typing{WallClock: true, JSON: "jsonb", Syntax: value.Braces}, Thresholds: backend.Thresholds{Set: 32, Stream: 256, Sift: 501, Sort: 256},
 }
 
-func (s *session) Conn() backend.Conn      { return s.inner.std }
-func (s *session) Unwrap() driver.Conn     { return s.inner.std }
+func (s *session) Conn() backend.Conn      { return s.std }
+func (s *session) Unwrap() driver.Conn     { return s.std }
 func (s *session) Kept() *cache.Map[any]   { return &s.kept }
 func (s *session) Tracer() backend.Tracer  { return s.tracer }
 func (s *session) Traits() *backend.Traits { return &s.traits }

@@ -14,7 +14,7 @@ import (
 
 // heedRegisteredType has the user's own codec encode a column's values, if the connection has one for its type.
 func (s *session) heedRegisteredType(c *backend.Column, facts *columnFacts) {
-	own, _ := s.inner.Conn().TypeMap().TypeForOID(facts.OID)
+	own, _ := s.conn.TypeMap().TypeForOID(facts.OID)
 	usual, _ := builtins.TypeForOID(facts.OID)
 	if own == usual || s.untyped {
 		return
@@ -51,7 +51,7 @@ func (r registeredType) Adapts(t reflect.Type) bool {
 func (r registeredType) Adapt(given any) (any, error) {
 	r.session.encoding.Lock()
 	defer r.session.encoding.Unlock()
-	encoded, err := r.encode(r.session.inner.Conn().TypeMap(), given)
+	encoded, err := r.encode(r.session.conn.TypeMap(), given)
 	if err != nil {
 		return nil, fmt.Errorf("a %T has %w as a %s: %w", given, value.ErrNeedsDriver, r.Name, err)
 	}

@@ -2,7 +2,7 @@ package postgres
 
 import "github.com/go-dbsl/go-dbsl/internal/fault"
 
-// try runs one row's statement so that its duplicate shows, also on a deferred key, and the unit can go on.
+// try runs one row's statement in a savepoint, so the unit survives a duplicate. It checks deferred keys at once.
 func (u *unit) try(run func() error) error {
 	checksKeys := u.nested && u.table != nil && u.table.checkDeferred != ""
 	if checksKeys && !u.deferredClean {
@@ -22,7 +22,8 @@ func (u *unit) try(run func() error) error {
 	})
 }
 
-// Nest costs no round trip: its commands ride with the statements. Its savepoints share a name, of which the server means the latest.
+// Nest costs no round trip, since its commands go with the next statement. Its savepoints
+// can share a name, because the server takes the latest.
 func (u *unit) Nest(run func() error) error {
 	const usualRows = 32
 	u.agePlans(usualRows)

@@ -20,7 +20,7 @@ type unit struct {
 	ctx    context.Context
 	table  *description // nil without a table
 	nested bool
-	// bare says that the unit is neither: see backend.Scope.
+	// bare says that the unit is neither a transaction nor a savepoint: see backend.Scope.
 	bare bool
 	// begun says that BEGIN or SAVEPOINT has run, and open that the gate and the guard have too.
 	begun, open bool
@@ -28,19 +28,19 @@ type unit struct {
 	pending []step
 	gate    gate
 	kept    statements
-	// feeds says that the statement has DELETING MISSING, and holdsTurn that the session itself may hold its lock.
+	// feeds says that the statement has DELETING MISSING, and holdsTurn that its lock may be held at session level.
 	feeds, holdsTurn bool
-	// hadTurnAtOnce says that a nested feed has met no other.
+	// hadTurnAtOnce says that a nested feed did not have to wait for another.
 	hadTurnAtOnce bool
 	// broken says that the table's prepared statements must not be used again.
 	broken bool
-	// wasOn holds the planner's settings that the unit has turned off, and whether they were on.
-	wasOn map[string]bool
+	// turnedOff holds the planner's settings that were on until the unit turned them off.
+	turnedOff []string
 	// deferredClean says that the user's transaction has no duplicates of its own pending.
 	deferredClean bool
 	// plansAge counts the rows written, roughly, since the server last made its plans afresh.
 	plansAge int
-	// doubt is the loss of the connection under a statement that was to commit.
+	// doubt is the error of a statement that may have committed, as when the connection was lost. Commit returns it.
 	doubt error
 }
 
@@ -65,7 +65,7 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 	u.gate = newGate(table, scope)
 	u.feeds = table != nil && scope.Op != nil && scope.Op.Statement.DeletesMissing
 	if table != nil && table.checkDeferred != "" && !u.nested {
-		// In autocommit a single-row statement meets these keys before the next one runs.
+		// In autocommit, these keys would be checked after each single-row statement.
 		u.pending = []step{{sql: table.checkDeferred}}
 	}
 	if !u.nested && scope.Op != nil && scope.Op.Statement.Rejects {
@@ -92,7 +92,7 @@ func (s *session) begin(ctx context.Context, table *description) (*unit, error) 
 	return s.unit, nil
 }
 
-// inspect runs the driver's own queries so that a failure spares the user's transaction.
+// inspect runs the driver's own queries. In the user's transaction they get a savepoint, so a failure does not abort that.
 // No unit may be in progress.
 func (s *session) inspect(ctx context.Context, table *description, read func(*unit) error) error {
 	if err := s.survey(ctx); err != nil {
@@ -122,7 +122,7 @@ func (u *unit) start() step {
 	return start
 }
 
-// restart returns the step that undoes all since start, and goes on.
+// restart returns the step that begins the unit again, and undoes what it has done.
 func (u *unit) restart() step {
 	switch {
 	case !u.begun:
@@ -139,6 +139,7 @@ func (u *unit) runAfresh(ctx context.Context, steps ...step) error {
 	return err
 }
 
+// run runs steps after the pending ones. The first call opens the unit, if possible in the same round trip.
 func (u *unit) run(ctx context.Context, steps ...step) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -193,18 +194,15 @@ func (u *unit) runLast(ctx context.Context, write step) error {
 	return u.staleIfSuspect(u.session.withCause(ctx, err))
 }
 
-// isSuspect reports whether a statement prepared afresh might not give an error: it is about a name, a type or the statement itself.
+// isSuspect reports whether an error may come from a stale prepared statement: it is about a name, a type or the statement.
 func isSuspect(state string) bool {
 	return len(state) >= 2 && state != fault.NoPrivilege && slices.Contains([]string{"0A", "26", "3F", "42"}, state[:2])
 }
 
-// staleIfSuspect has the unit start over after such an error. u may be nil.
+// staleIfSuspect has the unit start over after such an error, once.
 func (u *unit) staleIfSuspect(err error) error {
-	if err == nil || u == nil || u.table == nil {
-		return err
-	}
 	state := serverState(err)
-	if !isSuspect(state) {
+	if u.table == nil || !isSuspect(state) {
 		return err
 	}
 	u.broken = true
@@ -213,20 +211,6 @@ func (u *unit) staleIfSuspect(err error) error {
 	}
 	u.table.retried = true
 	return fault.ErrStale
-}
-
-// turnOff has the unit's further statements run without one of the planner's settings.
-// where may limit that by a condition.
-func (u *unit) turnOff(setting, where string) {
-	u.pending = append(u.pending, step{
-		sql: "SELECT current_setting('" + setting + "'), set_config('" + setting + "', 'off', true)" + where,
-		row: func(row [][]byte) {
-			if u.wasOn == nil {
-				u.wasOn = map[string]bool{}
-			}
-			u.wasOn[setting] = u.wasOn[setting] || string(row[0]) == "on"
-		},
-	})
 }
 
 func (u *unit) Commit() error {
@@ -261,13 +245,8 @@ func (u *unit) Commit() error {
 
 // release commits a nested unit.
 func (u *unit) release() error {
-	steps := u.pending
-	for setting, wasOn := range u.wasOn {
-		if wasOn {
-			steps = append(steps, step{sql: "SET LOCAL " + setting + " = on"})
-		}
-	}
-	steps = append(append(steps, u.gate.leave()...), step{sql: "RELEASE dbsl_unit"})
+	u.turnBackOn(u.turnedOff...)
+	steps := slices.Concat(u.pending, u.gate.leave(), []step{{sql: "RELEASE dbsl_unit"}})
 	if _, err := u.session.finish(u.ctx, steps...); err != nil {
 		return errors.Join(err, u.Rollback())
 	}
@@ -288,7 +267,7 @@ func (u *unit) Rollback() error {
 	steps = slices.Concat(steps, u.gate.leave(), u.leaveTurn())
 	if len(steps) > 0 {
 		if _, err := u.session.finish(u.ctx, steps...); err != nil {
-			_ = u.session.inner.Close() // which rolls back and frees the gate just as well
+			_ = u.session.disconnect() // which rolls back and frees the gate just as well
 		}
 	}
 	if u.nested && (u.session.wire.IsClosed() || u.session.wire.TxStatus() != 'T') {
@@ -297,7 +276,7 @@ func (u *unit) Rollback() error {
 	return nil
 }
 
-// dropPooledStatements runs while the transaction still has its server connection.
+// dropPooledStatements has to run before the transaction ends. After that a pooler may switch server connections.
 func (u *unit) dropPooledStatements() {
 	if u.session.pooled {
 		u.session.deallocateAll(u.ctx, u.kept)
