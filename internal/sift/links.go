@@ -11,8 +11,8 @@ import (
 // Each pair of columns has one type, or two of integers.
 type Link struct{ Earlier, Later []int }
 
-// mostValues bounds the values that Links remembers for each link.
-const mostValues = 1 << 18
+// mostRows is how often Links cuts in any case, so that it can forget the values so far.
+const mostRows = 1 << 18
 
 // Links returns the rows before which a range must be cut, so that no two rows between cuts are linked.
 // It compares hashes, as a cut too many does no harm.
@@ -20,15 +20,15 @@ func Links(rows rowsource.View, links []Link) (cuts []int, err error) {
 	seed := maphash.MakeSeed()
 	// latest holds, by the hash of a link and a value, the last row that has the value in the link's Earlier columns.
 	latest := map[uint64]uint32{}
-	row, _ := rows.Bounds()
-	start := row
+	from, _ := rows.Bounds()
+	row, start := from, from
 	for block, err := range rows.Blocks() {
 		if err != nil {
 			return nil, err
 		}
 		for i := range block.Rows() {
-			cut := len(latest) > mostValues*len(links)
-			if cut { // no row after a cut needs the values before it
+			cut := row > from && (row-from)%mostRows == 0
+			if cut {
 				clear(latest)
 			}
 			for l, link := range links {

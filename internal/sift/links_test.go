@@ -56,7 +56,7 @@ func TestLinksCutBetweenLinkedRows(t *testing.T) {
 }
 
 func TestLinksCutWhereTheyForgetValues(t *testing.T) {
-	rows := make([]family, mostValues+10)
+	rows := make([]family, mostRows+10)
 	for i := range rows {
 		rows[i].ID = int32(i)
 	}
