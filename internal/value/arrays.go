@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -106,30 +107,36 @@ func (c Converter) convertArray(text string, from, to *sqltype.Type) (string, er
 	return string(converted), err
 }
 
-// appendArray returns the lengths of the array's dimensions too.
-func (c Converter) appendArray(text []byte, list []any, from, element *sqltype.Type) ([]byte, []int, error) {
-	var first []int
+// AppendArray appends a PostgreSQL array of some length, each of whose elements a function appends.
+func AppendArray(text []byte, length int, element func(text []byte, i int) []byte) []byte {
 	text = append(text, '{')
-	for i, value := range list {
+	for i := range length {
 		if i > 0 {
 			text = append(text, ',')
 		}
+		text = element(text, i)
+	}
+	return append(text, '}')
+}
+
+// appendArray returns the lengths of the array's dimensions too.
+func (c Converter) appendArray(text []byte, list []any, from, element *sqltype.Type) (_ []byte, _ []int, failure error) {
+	var first []int
+	text = AppendArray(text, len(list), func(text []byte, i int) []byte {
 		var lengths []int
 		var err error
-		if inner, isList := value.([]any); isList && element.Kind != sqltype.JSON {
+		if inner, isList := list[i].([]any); isList && element.Kind != sqltype.JSON {
 			text, lengths, err = c.appendArray(text, inner, innerList(from), element)
 		} else {
-			text, err = c.appendElement(text, value, from.Member(0), element)
+			text, err = c.appendElement(text, list[i], from.Member(0), element)
 		}
-		if err != nil {
-			return nil, nil, err
+		if err == nil && (i > 0 && !slices.Equal(lengths, first) || slices.Contains(lengths, 0)) {
+			err = fault.New(fault.BadCast, "an array's inner lists must have one length, and be neither empty nor NULL")
 		}
-		if i > 0 && !slices.Equal(lengths, first) || slices.Contains(lengths, 0) {
-			return nil, nil, fault.New(fault.BadCast, "an array's inner lists must have one length, and be neither empty nor NULL")
-		}
-		first = lengths
-	}
-	return append(text, '}'), append([]int{len(list)}, first...), nil
+		first, failure = lengths, cmp.Or(failure, err)
+		return text
+	})
+	return text, append([]int{len(list)}, first...), failure
 }
 
 // innerList returns the type of a list inside another. PostgreSQL has one type for any number of dimensions.

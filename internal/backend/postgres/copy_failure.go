@@ -13,7 +13,8 @@ import (
 
 var firstNumber = regexp.MustCompile(`\d+`)
 
-// stoppedAt is Result.StoppedAt after a COPY that began after so many rows. The error's context ends in "COPY t, line 5" in the server's language.
+// stoppedAt is Result.StoppedAt after a COPY that began after so many rows.
+// The error's context ends in "COPY t, line 5" in the server's language.
 func (w copyWriter) stoppedAt(err error, rows rowsource.View, copied int) int {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	// Foreign keys, deferrable keys and AFTER triggers wait for the last row, so an earlier row may yet have failed.

@@ -46,18 +46,13 @@ func (a adapter) holdsPlainly(element reflect.Type) bool {
 func isSigned(t reflect.Type) bool { return t.Kind() >= reflect.Int && t.Kind() <= reflect.Int64 }
 
 func formatArray(text []byte, v reflect.Value) ([]byte, bool) {
-	text = append(text, '{')
-	for i := range v.Len() {
-		if i > 0 {
-			text = append(text, ',')
+	return value.AppendArray(text, v.Len(), func(text []byte, i int) []byte {
+		element := v.Index(i)
+		if element.CanInt() {
+			return strconv.AppendInt(text, element.Int(), 10)
 		}
-		if element := v.Index(i); element.CanInt() {
-			text = strconv.AppendInt(text, element.Int(), 10)
-		} else {
-			text = value.AppendQuoted(text, element.String())
-		}
-	}
-	return append(text, '}'), true
+		return value.AppendQuoted(text, element.String())
+	}), true
 }
 
 func formatInteger(text []byte, v reflect.Value) ([]byte, bool) {

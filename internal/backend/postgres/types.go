@@ -127,7 +127,7 @@ func travelsAs(t *typeFacts) vector.Type {
 	return vector.Type{}
 }
 
-// declared returns what a type's name tells. That of a user's type tells nothing, and may be another database's built-in one.
+// declared describes a type by its name. A user's type is not parsed, since its name may be a built-in one of another database.
 func (t *typeFacts) declared(name string) sqltype.Type {
 	switch isArray := strings.HasSuffix(name, "]"); {
 	case t.Many && !isArray:
