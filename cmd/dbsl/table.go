@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 	"unicode"
 
 	"github.com/rivo/uniseg"
@@ -96,11 +95,7 @@ func (p *tablePrinter) flushPage() error {
 		names[i] = printable(c.Name)
 		nameWidth = max(nameWidth, uniseg.StringWidth(names[i]))
 	}
-	for _, cells := range append(slices.Concat(p.page...), names) {
-		for i, text := range cells {
-			p.widths[i] = max(p.widths[i], uniseg.StringWidth(text))
-		}
-	}
+	widen(p.widths, append(slices.Concat(p.page...), names))
 	rules := make([]string, len(names))
 	for i, width := range p.widths {
 		rules[i], total = strings.Repeat("─", width), total+width+len(" | ")
@@ -176,14 +171,27 @@ func padding(text string, width int) string {
 	return strings.Repeat(" ", max(0, width-uniseg.StringWidth(text)))
 }
 
+// widen makes each width at least that of its column's widest cell.
+func widen(widths []int, rows [][]string) {
+	for _, row := range rows {
+		for i, text := range row {
+			widths[i] = max(widths[i], uniseg.StringWidth(text))
+		}
+	}
+}
+
 // printColumns prints rows of equal length, aligned.
 func printColumns(w io.Writer, rows [][]string) error {
-	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	var out strings.Builder
+	widths := make([]int, len(rows[0]))
+	widen(widths, rows)
 	for _, row := range rows {
-		for i := range row {
-			row[i] = printable(row[i])
+		last := len(row) - 1
+		for i, text := range row[:last] {
+			out.WriteString(printable(text) + padding(text, widths[i]+2))
 		}
-		_, _ = io.WriteString(out, strings.Join(row, "\t")+"\n") // out holds all until Flush
+		out.WriteString(printable(row[last]) + "\n")
 	}
-	return out.Flush()
+	_, err := io.WriteString(w, out.String())
+	return err
 }
