@@ -33,7 +33,7 @@ type attempt struct {
 	prechecksSingles bool
 
 	unit backend.Unit
-	// final says that the unit is no rehearsal.
+	// final says that the unit is to be committed, and is no dry run.
 	final bool
 	out   *backend.Result
 	// unconverted says that the attempt ended at a value that its column cannot take.
@@ -58,7 +58,14 @@ func (a *attempt) enter(ctx context.Context, u backend.Unit) (err error) {
 // write writes all the rows.
 func (a *attempt) write(ctx context.Context, u backend.Unit) error {
 	a.final = true
-	err := a.deleteAndWrite(ctx, u)
+	err := a.enter(ctx, u)
+	switch {
+	case err != nil:
+	case a.refusedDeletion != nil:
+		err = a.writeThenDelete(ctx)
+	default:
+		err = a.writeRows(ctx)
+	}
 	if err == nil || errors.Is(err, errTooManyRejected) {
 		err = cmp.Or(a.confirmRejections(ctx), err)
 	}
@@ -74,16 +81,6 @@ func (a *attempt) write(ctx context.Context, u backend.Unit) error {
 	return cmp.Or(err, a.withinLimit())
 }
 
-func (a *attempt) deleteAndWrite(ctx context.Context, u backend.Unit) error {
-	if err := a.enter(ctx, u); err != nil {
-		return err
-	}
-	if a.refusedDeletion != nil {
-		return a.writeThenDelete(ctx)
-	}
-	return a.writeRows(ctx)
-}
-
 func (a *attempt) writeRows(ctx context.Context) error {
 	switch {
 	case a.plan.Statement.Rejects && a.plan.Traits.Savepoints:
@@ -94,11 +91,6 @@ func (a *attempt) writeRows(ctx context.Context) error {
 		return nil
 	}
 	return a.apply(ctx, a.values.all())
-}
-
-// apply runs the route's set-based step over a range of the rows.
-func (a *attempt) apply(ctx context.Context, rows rowsource.View) error {
-	return a.unrelated(ctx, rows, func(rows rowsource.View) error { return a.run(ctx, a.route.Step, rows) })
 }
 
 func (a *attempt) run(ctx context.Context, step plan.Step, rows rowsource.View) error {
@@ -120,13 +112,21 @@ func (a *attempt) run(ctx context.Context, step plan.Step, rows rowsource.View) 
 	return fmt.Errorf("a plan has the unknown step %T", step)
 }
 
-// detour runs a step's next choice. If that takes all the rows, it is the route.
-func (a *attempt) detour(ctx context.Context, step plan.Step, rows rowsource.View) error {
+// fallBack runs a step's next choice. If that takes all the rows, it is the route.
+func (a *attempt) fallBack(ctx context.Context, step plan.Step, rows rowsource.View) error {
 	if rows.Len() == a.values.len() {
 		a.route = a.route.With(step)
 	}
 	a.out.NoteRoute("", reasonOf(step))
 	return a.run(ctx, step, rows)
+}
+
+// sender returns the function that has the best of some writers write its rows.
+func (a *attempt) sender(ctx context.Context, writers plan.Writers, delivery backend.Delivery) setWriter {
+	return func(rows rowsource.View) error {
+		_, err := a.send(ctx, writers, rows, delivery)
+		return err
+	}
 }
 
 // send has the best of some writers write rows, and returns the number affected.
@@ -157,14 +157,9 @@ func (a *attempt) sorted(rows rowsource.View, key []int) rowsource.View {
 	return rows.In(rowsource.Order{Key: key, WindowBytes: a.route.Window})
 }
 
-// insert writes new rows.
+// insert writes new rows, which must each affect one unless a trigger may drop some.
 func (a *attempt) insert(ctx context.Context, writers plan.Writers, rows rowsource.View) error {
-	return a.writeAll(ctx, writers, a.sorted(rows, a.plan.Order), a.route.Delivery)
-}
-
-// writeAll is send for rows that must each affect one.
-func (a *attempt) writeAll(ctx context.Context, writers plan.Writers, rows rowsource.View, delivery backend.Delivery) error {
-	affected, err := a.send(ctx, writers, rows, delivery)
+	affected, err := a.send(ctx, writers, a.sorted(rows, a.plan.Order), a.route.Delivery)
 	if err != nil || a.out.Committed || a.plan.Op.Shape.DropsRows && a.plan.Op.Verb == sqltext.Insert {
 		return err
 	}
@@ -178,7 +173,7 @@ func expect(affected, want int) error {
 	return nil
 }
 
-// lacksColumns reports whether a query's RETURNING has had no statement to show its columns.
+// lacksColumns reports whether the columns of a query's RETURNING are still unknown, because no statement has run.
 func (a *attempt) lacksColumns() bool {
 	returned := a.out.Returned
 	return returned != nil && returned.Keep && !returned.Described() && len(a.plan.Statement.Returning) > 0

@@ -12,14 +12,15 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// change runs MODIFY, UPDATE, DELETE or MERGE over a range. Rows whose fate depends
-// on their neighbours go one by one, and the stretches between them as sets.
+// change runs MODIFY, UPDATE, DELETE or MERGE over a range. Rows whose outcome depends
+// on their neighbours go one by one, and the spans between them as sets.
 func (a *attempt) change(ctx context.Context, step *plan.Change, rows rowsource.View) error {
 	dependent, err := a.dependentRows(ctx, step, rows)
 	if err != nil {
 		return err
 	}
-	return a.inStretches(ctx, rows, a.around(rows, dependent), plan.MayClash, func(rows rowsource.View) error { return a.changeSet(ctx, step, rows) })
+	asSet := func(rows rowsource.View) error { return a.changeSet(ctx, step, rows) }
+	return a.inSpans(ctx, rows, a.around(rows, dependent), plan.MayClash, asSet)
 }
 
 // dependentRows returns the rows that may clash on a unique key other than the
@@ -30,7 +31,7 @@ func (a *attempt) dependentRows(ctx context.Context, step *plan.Change, rows row
 	for _, key := range step.Others {
 		groups, err := a.grouper.Group(ctx, rows, key)
 		if err == nil {
-			err = a.probe(ctx, rows, probe{key: key.Columns, except: step.Match.Columns}, groups, dependent)
+			err = a.probe(ctx, rows, probe{key: key.Columns, except: step.Match.Columns}, groups, dependent.Add)
 		}
 		if err == nil && !groups.Distinct() {
 			err = a.addContested(ctx, step, rows, groups, dependent)
@@ -65,7 +66,8 @@ func (a *attempt) addFollowers(ctx context.Context, step *plan.Change, rows rows
 	return err
 }
 
-// addContested adds the rows that repeat a key, from the first that does so under another primary key.
+// addContested adds the rows that compete for a value of another unique key: once
+// two rows that match different stored rows share that value, all later rows with it.
 func (a *attempt) addContested(ctx context.Context, step *plan.Change, rows rowsource.View, key *sift.Groups, set rowsource.Set) error {
 	owners, err := a.grouper.Group(ctx, rows, step.Match)
 	from, to := rows.Bounds()
@@ -92,7 +94,8 @@ func (a *attempt) changeSet(ctx context.Context, step *plan.Change, rows rowsour
 	case !a.plan.Statement.FromTable:
 		return a.changeSearched(ctx, step, rows, groups)
 	case a.plan.Statement.OnlyChanged || len(a.plan.Statement.Returning) > 0:
-		return a.changeInRounds(ctx, step, rows, groups)
+		// What a row does or returns then depends on the row before it with its key.
+		return a.inRounds(ctx, rows, groups, func(rows rowsource.View) error { return a.changeProbed(ctx, step, rows, groups.Apart()) })
 	case step.Probes || !groups.Distinct():
 		return a.changeProbed(ctx, step, rows, groups)
 	}
@@ -111,8 +114,7 @@ func (a *attempt) changeSearched(ctx context.Context, step *plan.Change, rows ro
 	if step.Filtered {
 		delivery.Key = nil
 	}
-	_, err := a.inRounds(ctx, rows, groups, step.Write, delivery)
-	return err
+	return a.inRounds(ctx, rows, groups, a.sender(ctx, step.Write, delivery))
 }
 
 // mergeInOrder draws sequence values in input order. Unless the join can keep that, it first inserts the rows that match none.
@@ -125,7 +127,8 @@ func (a *attempt) mergeInOrder(ctx context.Context, step *plan.Change, rows rows
 	}
 	from, to := rows.Bounds()
 	stored := rowsource.NewSet(to)
-	err := a.probe(ctx, rows, probe{key: step.Match.Columns, columns: backend.ColumnsOf(a.plan.Op.Match), unindexed: !step.Indexed}, groups, stored)
+	matches := probe{key: step.Match.Columns, columns: backend.ColumnsOf(a.plan.Op.Match), unindexed: !step.Indexed}
+	err := a.probe(ctx, rows, matches, groups, stored.Add)
 	if err != nil {
 		return err
 	}
@@ -137,22 +140,7 @@ func (a *attempt) mergeInOrder(ctx context.Context, step *plan.Change, rows rows
 	return a.changeSearched(ctx, step, rows.Only(fresh.Complement()), groups)
 }
 
-// changeInRounds is for rows whose fate, or what they return, depends on the row before them with their key.
-func (a *attempt) changeInRounds(ctx context.Context, step *plan.Change, rows rowsource.View, groups *sift.Groups) (err error) {
-	for round := range groups.Rounds(rows, a.plan.Traits.Thresholds.Set) {
-		if round.Repeats {
-			err = a.detour(ctx, plan.KeyRepeats, round.Rows)
-		} else {
-			err = a.changeProbed(ctx, step, round.Rows, groups.Apart())
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// changeProbed asks which keys are stored, and so knows each row's fate beforehand.
+// changeProbed asks which keys are stored, and so knows beforehand which rows are inserted, changed or skipped.
 func (a *attempt) changeProbed(ctx context.Context, step *plan.Change, rows rowsource.View, groups *sift.Groups) error {
 	_, to := rows.Bounds()
 	stored, changed, err := a.findStored(ctx, step, rows, groups)
@@ -212,10 +200,10 @@ func (a *attempt) changeMatched(ctx context.Context, step *plan.Change, matched 
 		written = written.Only(lasting)
 		a.out.Affected += int64(matched.Len() - written.Len())
 	}
-	before := len(a.out.Rejected)
-	affected, err := a.inRounds(ctx, written, groups, step.Write, delivery)
-	rejected := len(a.out.Rejected) - before // among the rows that went one by one
-	return cmp.Or(err, expect(affected, written.Len()-rejected))
+	settled := func() int { return int(a.out.Affected) + len(a.out.Rejected) } // rows that go one by one may be rejected
+	before := settled()
+	err := a.inRounds(ctx, written, groups, a.sender(ctx, step.Write, delivery))
+	return cmp.Or(err, expect(settled()-before, written.Len()))
 }
 
 // lastingRows returns the rows of which something is left in the end: for each key, the last to give each cell.

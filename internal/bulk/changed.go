@@ -19,7 +19,7 @@ func (a *attempt) findStored(ctx context.Context, step *plan.Change, rows rowsou
 			return nil, nil, err
 		}
 	}
-	err = a.eachFound(ctx, rows, p, groups, func(number int) {
+	err = a.probe(ctx, rows, p, groups, func(number int) {
 		if number < 0 {
 			number = -1 - number
 			changed.Add(number)
@@ -29,7 +29,8 @@ func (a *attempt) findStored(ctx context.Context, step *plan.Change, rows rowsou
 	return stored, changed, err
 }
 
-// worthComparing leaves out the new rows if a sample has mostly such, as on a first load. All their columns would be sent in vain.
+// worthComparing leaves out the new rows if most of a sample is new, as on a first load.
+// Comparing sends every column, which is wasted on a row that is not stored.
 func (a *attempt) worthComparing(ctx context.Context, rows rowsource.View, key []int, groups *sift.Groups) (rowsource.View, error) {
 	const sampleRows, leastRows = 100, 5000
 	if rows.Len() < leastRows {
@@ -37,10 +38,10 @@ func (a *attempt) worthComparing(ctx context.Context, rows rowsource.View, key [
 	}
 	from, to := rows.Bounds()
 	sample, stored := rows.Range(from, from+sampleRows), rowsource.NewSet(to)
-	err := a.probe(ctx, sample, probe{key: key}, groups, stored)
+	err := a.probe(ctx, sample, probe{key: key}, groups, stored.Add)
 	if err != nil || 2*sample.Among(stored).Len() >= sample.Len() {
 		return rows, err
 	}
-	err = a.probe(ctx, rows, probe{key: key}, groups, stored)
+	err = a.probe(ctx, rows, probe{key: key}, groups, stored.Add)
 	return rows.Among(stored), err
 }

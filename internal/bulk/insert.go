@@ -29,7 +29,7 @@ func (a *attempt) sift(ctx context.Context, step *plan.Sift, rows rowsource.View
 		return err
 	}
 	if mayLag {
-		return a.detour(ctx, step.Duplicates, rows)
+		return a.fallBack(ctx, step.Duplicates, rows)
 	}
 	survivors := a.distinct
 	if step.Probes {
@@ -42,7 +42,7 @@ func (a *attempt) sift(ctx context.Context, step *plan.Sift, rows rowsource.View
 	kept := rows.Only(written)
 	skips := kept.Len() < rows.Len()
 	if skips && step.Duplicates != nil && step.Drawing == nil {
-		return a.detour(ctx, step.Duplicates, rows)
+		return a.fallBack(ctx, step.Duplicates, rows)
 	}
 	a.out.SkipAllBut(rows, written)
 	if skips && step.Drawing != nil {
@@ -63,7 +63,7 @@ func (a *attempt) sift(ctx context.Context, step *plan.Sift, rows rowsource.View
 	return cmp.Or(err, expect(int(out.Affected), 0))
 }
 
-// mayLag reports whether a sequence could give a key that is stored.
+// mayLag reports whether a sequence is behind the stored keys, and could give one of them again.
 func (a *attempt) mayLag(ctx context.Context, step *plan.Sift) (bool, error) {
 	if step.Ahead == "" {
 		return false, nil
@@ -77,12 +77,9 @@ func (a *attempt) upsert(ctx context.Context, step *plan.Upsert, rows rowsource.
 	if err != nil {
 		return err
 	}
+	asSet := a.sender(ctx, step.Write, a.route.Delivery)
 	if !step.Consecutive {
-		_, err := a.inRounds(ctx, a.sorted(rows, a.plan.Order), groups[0], step.Write, a.route.Delivery)
-		return err
+		return a.inRounds(ctx, a.sorted(rows, a.plan.Order), groups[0], asSet)
 	}
-	return a.inStretches(ctx, rows, a.cut(rows, sift.Repeats(rows, groups)), plan.KeyRepeats, func(rows rowsource.View) error {
-		_, err := a.send(ctx, step.Write, rows, a.route.Delivery)
-		return err
-	})
+	return a.inSpans(ctx, rows, a.between(rows, sift.Repeats(rows, groups)), plan.KeyRepeats, asSet)
 }

@@ -94,7 +94,7 @@ func (j *job) runEmpty(ctx context.Context) *Outcome {
 	}
 	a := j.newAttempt()
 	if a.lacksColumns() {
-		failed := j.rehearse(ctx, backend.Scope{}, func(u backend.Unit) error { return a.describeReturned(ctx, u) })
+		failed := j.dryRun(ctx, backend.Scope{}, func(u backend.Unit) error { return a.describeReturned(ctx, u) })
 		if failed != nil {
 			return j.fail(ctx, a, failed.Error)
 		}

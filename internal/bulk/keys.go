@@ -35,7 +35,7 @@ func (a *attempt) survivors(ctx context.Context, rows rowsource.View, keys []sif
 		if i > 0 { // one stored key is enough to skip a row
 			rows = rows.Among(stored.Complement())
 		}
-		err = a.probe(ctx, rows, probe{key: keys[i].Columns}, groups[i], stored)
+		err = a.probe(ctx, rows, probe{key: keys[i].Columns}, groups[i], stored.Add)
 	}
 	if err != nil {
 		return nil, err

@@ -35,7 +35,7 @@ var errNoSearch = errors.New("only single rows can tell")
 // locate returns the failure with its row or, if only single-row statements can tell that, as it is.
 func (j *job) locate(ctx context.Context, a *attempt, failed *failure) *failure {
 	l := &locator{job: j, route: a.route, cause: failed.Error, stoppedAt: a.out.StoppedAt}
-	if l.route.IsRowByRow() { // the attempt had made a detour
+	if l.route.IsRowByRow() { // the attempt had fallen back on single rows
 		l.route.Step = j.plan.Step
 	}
 	found := l.find(ctx)
@@ -59,7 +59,7 @@ func (l *locator) find(ctx context.Context) *failure {
 	for begin := l.start; ; begin = l.replay {
 		a := l.newAttempt()
 		a.route = l.route
-		found := l.rehearse(ctx, l.scope(), func(u backend.Unit) error {
+		found := l.dryRun(ctx, l.scope(), func(u backend.Unit) error {
 			err := a.enter(ctx, u)
 			if err == nil {
 				err = begin(ctx, a)
@@ -171,7 +171,7 @@ func (j *job) blameColumn(ctx context.Context, e *fault.Error) {
 				continue
 			}
 			cast := render.Bind(op.Dialect, backend.Reads, "VALUES ("+in.Typed(sqltext.Slot(i))+")", inputs)
-			failed := j.rehearse(ctx, j.scope(), func(u backend.Unit) error {
+			failed := j.dryRun(ctx, j.scope(), func(u backend.Unit) error {
 				return render.QueryEach(ctx, u, cast, func([]driver.Value) error { return nil })
 			})
 			if failed == nil {

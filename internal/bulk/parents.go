@@ -14,7 +14,7 @@ import (
 )
 
 // Under the hints AS_SET and PARENTS_FIRST, rows that refer to later ones are moved behind them before the first attempt.
-// The job then numbers the rows by their new places, and only its outcome has the input's numbers again.
+// The job then numbers the rows by their new places. Only the outcome has the input's numbers again.
 
 // reordering is the new order of the rows. It is nil while they are in input order.
 type reordering struct {
@@ -84,7 +84,7 @@ func (j *job) waitingForParents(ctx context.Context, rows rowsource.View, parent
 		return rows, nil
 	}
 	a, orphans := j.newAttempt(), rowsource.NewSet(j.rows.Len())
-	failed := j.rehearse(ctx, j.scope(), func(u backend.Unit) error {
+	failed := j.dryRun(ctx, j.scope(), func(u backend.Unit) error {
 		a.unit = u
 		return a.addOrphans(ctx, rowsource.All(j.rows), parent.Match, orphans)
 	})
@@ -97,8 +97,8 @@ func (j *job) waitingForParents(ctx context.Context, rows rowsource.View, parent
 	return rows, failed.Error
 }
 
-// uncut moves the end of a stretch so that it divides no cycle, whose rows succeed only in one statement.
-func (v values) uncut(from, to int) int {
+// outsideCycle moves the end of a range so that it divides no cycle, whose rows succeed only in one statement.
+func (v values) outsideCycle(from, to int) int {
 	divides := func(row int) bool { return v.reordering != nil && v.reordering.inCycle.Has(v.omitted.Original(row)) }
 	for start := to; start > from; start-- {
 		if !divides(start) {
@@ -111,8 +111,8 @@ func (v values) uncut(from, to int) int {
 	return to
 }
 
-// isCycle reports whether a stretch is several rows of one cycle, and no others.
-func (v values) isCycle(from, to int) bool { return to-from > 1 && v.uncut(from, from+1) == to }
+// isCycle reports whether a range is several rows of one cycle, and no others.
+func (v values) isCycle(from, to int) bool { return to-from > 1 && v.outsideCycle(from, from+1) == to }
 
 // restore gives an outcome the input's row numbers and order. e and returned may be nil.
 func (r *reordering) restore(report *Report, e *fault.Error, returned *sqldriver.Returned) {

@@ -13,14 +13,15 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// probe asks for the rows whose key the table holds, in a row that differs in the inputs of except, if there are any.
+// probe is a query for the numbers of the rows whose key the table holds.
 type probe struct {
+	// key holds the key's inputs. If except is set, the stored row must also differ in one of those inputs.
 	key, except []int
 	// columns, if set, holds what the key's inputs are compared with, in place of their own columns.
 	columns []int
-	// unindexed says that they make no unique key.
+	// unindexed says that those columns are no unique key.
 	unindexed bool
-	// changed has the number n of a row that an update would change given as -1 - n.
+	// changed has the query return n for a row that an update would leave unchanged, and -1-n for a changed one.
 	changed bool
 	// list, if set, is selected from the stored row, before the number.
 	list string
@@ -67,12 +68,8 @@ func (p probe) sql(op *backend.Op, source sqltext.Source) string {
 	return "SELECT " + list + " FROM " + source.From + " JOIN " + op.Shape.SQL + " ON " + on
 }
 
-// probe adds the rows that it finds to a set.
-func (a *attempt) probe(ctx context.Context, rows rowsource.View, p probe, groups *sift.Groups, found rowsource.Set) error {
-	return a.eachFound(ctx, rows, p, groups, found.Add)
-}
-
-func (a *attempt) eachFound(ctx context.Context, rows rowsource.View, p probe, groups *sift.Groups, visit func(number int)) error {
+// probe visits the number of each row that a probe finds.
+func (a *attempt) probe(ctx context.Context, rows rowsource.View, p probe, groups *sift.Groups, visit func(number int)) error {
 	return a.ask(ctx, rows, p, groups, func(query backend.Command) error {
 		query.Numbers = visit
 		_, err := a.unit.Exec(ctx, query)

@@ -23,8 +23,9 @@ import (
 
 var errTooManyRejected = errors.New("that is one rejected row too many")
 
-// sievingDuplicates returns the statement that finds an insert's duplicates as sets, to reject in place of skipping them, or nil.
-func sievingDuplicates(s *sqltext.Statement, traits *backend.Traits) *sqltext.Statement {
+// acceptingDuplicates returns a statement under REJECT LIMIT with ACCEPTING DUPLICATE KEYS added, or nil. That
+// clause finds duplicates without a failure or a search, and the attempt then rejects those that it would skip.
+func acceptingDuplicates(s *sqltext.Statement, traits *backend.Traits) *sqltext.Statement {
 	mayAccept := s.Verb == sqltext.Insert && s.Table != nil || s.FromTable && s.Verb != sqltext.Delete
 	mayAccept = mayAccept && len(s.Or)+len(s.Conflict) == 0 && len(s.Values) <= 1
 	if !s.Rejects || s.AcceptDuplicates || !mayAccept || traits.UnenforcedKeys {
@@ -123,7 +124,7 @@ func (a *attempt) writeRejecting(ctx context.Context) error {
 	// The rows before singlyTo belong to a cycle of references that has failed as a whole.
 	singlyTo, retried := 0, -1
 	for from := 0; from < rows; {
-		to := a.values.uncut(from, min(from+max(least, (from-goodSince)/share), rows))
+		to := a.values.outsideCycle(from, min(from+max(least, (from-goodSince)/share), rows))
 		if from < singlyTo {
 			to = from + 1
 		}
@@ -159,8 +160,8 @@ func (a *attempt) withinLimit() error {
 	return nil
 }
 
-// confirmRejections sends a statement where the client may have rejected every row by itself. It judged
-// them by a cached description, which a back end may check only with the unit's first statement.
+// confirmRejections sends a dummy statement if the client may have rejected every row by itself. It judged
+// them by a cached description, and a back end may check that only with the unit's first statement.
 func (a *attempt) confirmRejections(ctx context.Context) error {
 	if a.out.Affected > 0 || len(a.values.omitted)+len(a.out.Rejected) == 0 {
 		return nil

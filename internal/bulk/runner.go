@@ -3,7 +3,6 @@
 package bulk
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -58,7 +57,7 @@ type Statement struct {
 	lists analyse.ListUse
 	reads []sqltext.Name
 	plans []*plan.Plan
-	// rejectsDuplicates says that AcceptDuplicates is set only to find them.
+	// rejectsDuplicates says that acceptingDuplicates has set AcceptDuplicates, and not the user.
 	rejectsDuplicates bool
 }
 
@@ -69,8 +68,11 @@ func (r *Runner) Parse(sql string) (*Statement, *fault.Error) {
 	if err != nil {
 		return nil, &fault.Error{State: fault.Syntax, Err: err}
 	}
-	sieving := sievingDuplicates(s, r.Session.Traits())
-	return &Statement{Statement: cmp.Or(sieving, s), lists: analyse.Lists(s), reads: plan.ReadTables(dialect, s), rejectsDuplicates: sieving != nil}, nil
+	parsed := &Statement{Statement: s, lists: analyse.Lists(s), reads: plan.ReadTables(dialect, s)}
+	if accepting := acceptingDuplicates(s, r.Session.Traits()); accepting != nil {
+		parsed.Statement, parsed.rejectsDuplicates = accepting, true
+	}
+	return parsed, nil
 }
 
 // MayBeArray reports whether a call could be an array statement.
@@ -122,6 +124,16 @@ func (r *Runner) run(ctx context.Context, call Call) *Outcome {
 		return r.runJoin(ctx, call)
 	}
 	return r.runArray(ctx, call)
+}
+
+// PassesThrough foretells whether Run will leave a call to the inner driver. Only a change of the table can prove it wrong.
+func (r *Runner) PassesThrough(ctx context.Context, call Call) bool {
+	if call.Extended() || ctx.Err() != nil {
+		return false
+	}
+	j := &job{Runner: r, Call: call}
+	err := j.makePlan(ctx, backend.Cached)
+	return err == nil && j.plan.PassThrough
 }
 
 // Reconsider is for a call that was passed through and failed. If an old description caused that,

@@ -33,7 +33,7 @@ var errReplay = errors.New("the search needs a new transaction")
 // run returns the first bad row's error, with s.from at that row, or nil. err is a failure that is no row's.
 func (s *search) run(ctx context.Context, a *attempt) (bad *fault.Error, err error) {
 	for s.from < s.to {
-		end := min(a.values.uncut(s.from, s.nextEnd()), s.to)
+		end := min(a.values.outsideCycle(s.from, s.nextEnd()), s.to)
 		failed, hint := s.try(ctx, a, end)
 		if failed == nil {
 			s.from = end

@@ -65,8 +65,8 @@ func (r *Runner) inUnit(ctx context.Context, scope backend.Scope, out *backend.R
 	}
 }
 
-// rehearse runs work and always undoes it.
-func (r *Runner) rehearse(ctx context.Context, scope backend.Scope, work func(backend.Unit) error) *failure {
+// dryRun runs work and always undoes it.
+func (r *Runner) dryRun(ctx context.Context, scope backend.Scope, work func(backend.Unit) error) *failure {
 	unit, failed := r.work(ctx, scope, work)
 	if failed != nil {
 		return failed
@@ -90,7 +90,7 @@ func (r *Runner) work(ctx context.Context, scope backend.Scope, work func(backen
 	return unit, nil
 }
 
-// rollBack undoes a unit after a failure or, if cause is nil, a rehearsal.
+// rollBack undoes a unit after a failure or, if cause is nil, a dry run.
 func (r *Runner) rollBack(unit backend.Unit, cause *fault.Error) *failure {
 	err := unit.Rollback()
 	switch {
