@@ -26,6 +26,14 @@ type Injector struct {
 	OnlyCancels bool
 	// Calls names the calls so far.
 	Calls []string
+	// Sets counts the batches that set-based writers have got, and Rows the rows that any writer has.
+	Sets, Rows int
+}
+
+func (in *Injector) count(sets, rows int) {
+	if in.Strike != nil {
+		in.Sets, in.Rows = in.Sets+sets, in.Rows+rows
+	}
 }
 
 func (in *Injector) call(name string, call func() error) error {
@@ -159,6 +167,13 @@ type faultySingles struct {
 }
 
 func (w faultySingles) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
+	values := batch.Values
+	batch.Values = func(visit func(int, []any) error) error {
+		return values(func(row int, inputs []any) error {
+			w.in.count(0, 1)
+			return visit(row, inputs)
+		})
+	}
 	return w.in.call("Write single rows", func() error { return w.Writer.Write(ctx, u, batch, out) })
 }
 
@@ -181,6 +196,7 @@ func (w faultyWriter) Write(ctx context.Context, u backend.Unit, batch backend.B
 	} else if promise.Route == dbslpostgres.RouteCopy {
 		name = CopyWrite
 	}
+	w.in.count(1, batch.Rows.Len())
 	// After a back end has committed along with the insert, an injected error would be a lie.
 	batch.Last = batch.Last && w.in.OnlyCancels
 	return w.in.call(name, func() error { return w.Writer.Write(ctx, u, batch, out) })

@@ -13,8 +13,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
-// vettedTables stores the ids 1 to 6 in @, of which 2 has a child.
-var vettedTables = []string{
+// checkedTables stores the ids 1 to 6 in @, of which 2 has a child.
+var checkedTables = []string{
 	"CREATE TABLE @_parent (id INTEGER PRIMARY KEY)",
 	"INSERT INTO @_parent VALUES (1), (2)",
 	`CREATE TABLE @ (id INTEGER PRIMARY KEY, n INTEGER NOT NULL CHECK (n >= 0), p INTEGER REFERENCES @_parent (id),
@@ -25,21 +25,21 @@ var vettedTables = []string{
 	"INSERT INTO @_child VALUES (2)",
 }
 
-type vettedRow struct {
+type checkedRow struct {
 	ID   int
 	N, P sql.Null[int64]
 }
 
-// vettedRows gives rows of which some are at fault.
-func vettedRows(random *rand.Rand, ids []int) []vettedRow {
+// checkedRows gives rows of which some are at fault.
+func checkedRows(random *rand.Rand, ids []int) []checkedRow {
 	const null = -1
 	oneOf := func(numbers ...int64) sql.Null[int64] {
 		n := numbers[random.IntN(len(numbers))]
 		return sql.Null[int64]{V: n, Valid: n != null}
 	}
-	return Mapped(ids, func(id int) vettedRow {
+	return Mapped(ids, func(id int) checkedRow {
 		n := oneOf(-9, 60, math.MaxInt32, null, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
-		return vettedRow{id, n, oneOf(9, null, 1, 1, 1, 1, 2, 2, 2, 2)}
+		return checkedRow{id, n, oneOf(9, null, 1, 1, 1, 1, 2, 2, 2, 2)}
 	})
 }
 
@@ -76,7 +76,7 @@ func TestTransactionOutlivesConstraintErrors(t *testing.T) {
 		t.Run(c.statement, func(t *testing.T) {
 			depth.Sample(t, 2)
 			f, random := DuckDB.Open(t), rand.New(rand.NewPCG(1, 2))
-			f.Setup(Mapped(vettedTables, func(ddl string) string { return On("t", ddl) })...)
+			f.Setup(Mapped(checkedTables, func(ddl string) string { return On("t", ddl) })...)
 			if c.singles == nil {
 				c.singles = []string{c.statement}
 			}
@@ -85,14 +85,14 @@ func TestTransactionOutlivesConstraintErrors(t *testing.T) {
 				if !c.distinct {
 					ids = append(ids, ids[random.IntN(3)])
 				}
-				compareInTransaction(t, f, c.statement, c.singles, vettedRows(random, ids))
+				compareInTransaction(t, f, c.statement, c.singles, checkedRows(random, ids))
 			}
 		})
 	}
 }
 
 // failingRow runs single rows in a transaction that it rolls back, and returns the first that fails, or 0.
-func failingRow(t *testing.T, f *Fixture, statement string, singles []string, rows []vettedRow) int {
+func failingRow(t *testing.T, f *Fixture, statement string, singles []string, rows []checkedRow) int {
 	t.Helper()
 	tx, err := f.Plain.Begin()
 	Must(t, err)
@@ -112,15 +112,15 @@ func failingRow(t *testing.T, f *Fixture, statement string, singles []string, ro
 	return 0
 }
 
-func compareInTransaction(t *testing.T, f *Fixture, statement string, singles []string, rows []vettedRow) {
+func compareInTransaction(t *testing.T, f *Fixture, statement string, singles []string, rows []checkedRow) {
 	t.Helper()
 	want := failingRow(t, f, statement, singles, rows)
 	args := []any{rows}
 	if !strings.Contains(statement, "FROM TABLE") {
 		args = []any{
-			Mapped(rows, func(r vettedRow) int { return r.ID }),
-			Mapped(rows, func(r vettedRow) sql.Null[int64] { return r.N }),
-			Mapped(rows, func(r vettedRow) sql.Null[int64] { return r.P }),
+			Mapped(rows, func(r checkedRow) int { return r.ID }),
+			Mapped(rows, func(r checkedRow) sql.Null[int64] { return r.N }),
+			Mapped(rows, func(r checkedRow) sql.Null[int64] { return r.P }),
 		}
 	}
 	tx := f.Begin(t)
@@ -140,7 +140,7 @@ func compareInTransaction(t *testing.T, f *Fixture, statement string, singles []
 	}
 }
 
-func TestVettingDrawsNoSequenceValue(t *testing.T) {
+func TestPrecheckDrawsNoSequenceValue(t *testing.T) {
 	f := DuckDB.Open(t)
 	f.Setup("CREATE SEQUENCE s", "CREATE TABLE t (id INTEGER PRIMARY KEY DEFAULT nextval('s') CHECK (id > 0), n INTEGER CHECK (n > 0))")
 	tx := f.Begin(t)
@@ -150,7 +150,7 @@ func TestVettingDrawsNoSequenceValue(t *testing.T) {
 	f.WantRows("SELECT * FROM t ORDER BY id", "1|7", "2|8")
 }
 
-func TestVettingLeavesAloneWhatTryRefuses(t *testing.T) {
+func TestPrecheckLeavesAloneWhatTryRefuses(t *testing.T) {
 	f := DuckDB.Open(t)
 	f.Setup("CREATE MACRO lucky(x) AS x + random() > 0",
 		"CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER NOT NULL CHECK (lucky(n)), v VARCHAR CHECK (v::INTEGER IN (1, 2, 3, 4, 5, 6, 7, 8)))")
@@ -161,7 +161,7 @@ func TestVettingLeavesAloneWhatTryRefuses(t *testing.T) {
 	Must(t, tx.Commit())
 }
 
-func TestVettingLooksInsideLists(t *testing.T) {
+func TestPrecheckLooksInsideLists(t *testing.T) {
 	f := DuckDB.Open(t)
 	f.Setup("CREATE TABLE t (id INTEGER, l INTEGER[])")
 	tx := f.Begin(t)
@@ -169,7 +169,7 @@ func TestVettingLooksInsideLists(t *testing.T) {
 	Must(t, tx.Commit())
 }
 
-func TestVettingFollowsTheChildren(t *testing.T) {
+func TestPrecheckFollowsTheChildren(t *testing.T) {
 	f := DuckDB.Open(t)
 	f.DB.SetMaxOpenConns(1)
 	f.Setup(TableT, "INSERT INTO t VALUES (1, 'a'), (2, 'b')")
@@ -182,7 +182,7 @@ func TestVettingFollowsTheChildren(t *testing.T) {
 	}
 }
 
-func TestVettingAddsUpTheRowsOfOneKey(t *testing.T) {
+func TestPrecheckAddsUpTheRowsOfOneKey(t *testing.T) {
 	f := DuckDB.Open(t)
 	f.Setup("CREATE TABLE t (id INTEGER, n INTEGER CHECK (n >= 0))", "INSERT INTO t VALUES (1, 5), (1, 6), (2, 5)")
 	const take = "UPDATE t SET n = n - ? WHERE id = ?"
@@ -215,7 +215,7 @@ func TestReferencedRowFailsBeforeItsClashIsForgiven(t *testing.T) {
 	f.Exec(UpdateT+Accept, []row{{2, 3}, {1, 3}}).FailsAt(2, "").WithState("23503")
 }
 
-func TestVettingTakesAnEarlierRowForAParent(t *testing.T) {
+func TestPrecheckTakesAnEarlierRowForAParent(t *testing.T) {
 	f := DuckDB.Open(t)
 	f.Setup("CREATE TABLE t (id INTEGER PRIMARY KEY, parent INTEGER REFERENCES t (id))", "INSERT INTO t VALUES (1, NULL)")
 	const insert = "INSERT INTO t VALUES (?, ?)"
