@@ -44,13 +44,6 @@ func AfterTrigger(events Events) Obstacle {
 	return Obstacle{Events: events, Reason: reason, Waivable: true}
 }
 
-// Ordered reports whether the order of inserts and updates may show in ways that the table's keys do not tell.
-func (t *Shape) Ordered() bool {
-	return len(t.References) > 0 || t.HiddenKeys != "" ||
-		slices.ContainsFunc(t.Obstacles, func(o Obstacle) bool { return o.Events != OnDelete }) ||
-		slices.ContainsFunc(t.Columns, func(c Column) bool { return c.Triggered != 0 })
-}
-
 // DeletesMaySpread reports whether deleting some rows may remove others of the table, through foreign keys, a trigger or a rule.
 func (t *Shape) DeletesMaySpread() bool {
 	return slices.ContainsFunc(t.Obstacles, func(o Obstacle) bool { return o.Events&OnDelete != 0 })

@@ -71,7 +71,7 @@ func (j *job) prepareAt(ctx context.Context, age backend.Age) error {
 	if err == nil && j.DeletesMissing {
 		err = j.readKeys(ctx)
 	}
-	if err != nil || j.deletesOnly {
+	if err != nil {
 		return err
 	}
 	return j.putParentsFirst(ctx)

@@ -13,9 +13,9 @@ import (
 // routeParquet is the summary's route where DuckDB has read the files itself.
 const routeParquet = "read_parquet"
 
-// queryFiles is queryTexts for what DuckDB reads from files. That always comes before it inserts them.
+// queryFiles is queryTexts for a query that reads files. One always runs before insertInEngine, which needs the same setting.
 func (t *table) queryFiles(ctx context.Context, query string, args ...any) ([][]string, error) {
-	// The cache goes by path, which a descriptor shares with earlier ones, and would keep the files in memory.
+	// The cache would keep the files in memory, and mix up two that had the same descriptor and so the same path.
 	if _, err := t.ExecContext(ctx, "SET enable_external_file_cache = false"); err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func (l *loader) insertInEngine(ctx context.Context) (tried bool, err error) {
 // engineInsert returns "" where the rows have to pass through the driver.
 func (l *loader) engineInsert(ctx context.Context) (statement string, args []any) {
 	t := l.table
-	if t.dialect != sqltext.DuckDB || l.engineFailed || l.Modify || l.AcceptDuplicates && len(t.Keys) > 0 || t.Ordered() {
+	if t.dialect != sqltext.DuckDB || l.engineFailed || l.Modify || l.AcceptDuplicates && len(t.Keys) > 0 || len(t.References) > 0 {
 		return "", nil
 	}
 	columns, err := l.sources.Bind(t.Shape)
@@ -65,8 +65,8 @@ func (l *loader) engineInsert(ctx context.Context) (statement string, args []any
 	if query == "" {
 		return "", nil
 	}
-	insert := fmt.Sprintf("%s %s (%s) ", verbInsert, t.quotedName(), t.quotedColumns(columns))
-	// The engine uses every core. The driver knows whether a setting or a sequence is against that.
+	insert := fmt.Sprintf("INSERT INTO %s (%s) ", t.quotedName(), t.quotedColumns(columns))
+	// The engine uses every core. The driver knows whether a setting, a trigger or a sequence is against that.
 	plan, err := dbsl.Explain(ctx, t.conn, insert+"FROM TABLE ?", vector.MaxRows)
 	if err != nil || plan.PlannedDegree < max(2, runtime.GOMAXPROCS(0)) {
 		return "", nil

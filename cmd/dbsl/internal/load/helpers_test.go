@@ -50,15 +50,14 @@ func (db database) exec(t *testing.T, statements ...string) {
 	}
 }
 
-// expect compares a result with text that has | between values and ∅ for NULL.
-func (db database) expect(t *testing.T, query string, want ...string) {
+// lines returns a result as text that has | between values and ∅ for NULL.
+func (db database) lines(t *testing.T, query string) (got []string) {
 	t.Helper()
 	rows, err := db.Query(query)
 	must(t, err)
 	defer rows.Close()
 	names, err := rows.Columns()
 	must(t, err)
-	var got []string
 	for rows.Next() {
 		values, targets, cells := make([]sql.NullString, len(names)), make([]any, len(names)), make([]string, len(names))
 		for i := range values {
@@ -74,7 +73,12 @@ func (db database) expect(t *testing.T, query string, want ...string) {
 		got = append(got, strings.Join(cells, "|"))
 	}
 	must(t, rows.Err())
-	if strings.Join(got, "\n") != strings.Join(want, "\n") {
+	return got
+}
+
+func (db database) expect(t *testing.T, query string, want ...string) {
+	t.Helper()
+	if got := db.lines(t, query); strings.Join(got, "\n") != strings.Join(want, "\n") {
 		t.Errorf("%s\n got %q\nwant %q", query, got, want)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
+	"github.com/go-dbsl/go-dbsl/internal/input/rowsarg"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
@@ -73,7 +74,7 @@ func (l *loader) checkChildrenKeys(ctx context.Context) error {
 	}
 	query := fmt.Sprintf("SELECT tableoid::regclass::text FROM %s WHERE NOT %s AND (%s) IN (SELECT %s FROM TABLE(?) AS k) LIMIT 1",
 		t.SQL, l.ownRows, t.quotedColumns(t.match.Columns), strings.Join(given, ", "))
-	children, err := t.queryTexts(ctx, query, argumentOf(l.rows))
+	children, err := t.queryTexts(ctx, query, &rowsarg.Loaded{Rows: l.rows})
 	if err != nil || len(children) == 0 {
 		return err
 	}

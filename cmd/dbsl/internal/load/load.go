@@ -1,5 +1,5 @@
 // Package load writes the rows of files, or of a query's result, to a table, all or nothing.
-// They are gathered in one memory table, and go from there in as few array statements as their order allows.
+// They are gathered in one memory table, and go from there in one array statement.
 package load
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // Summary tells how a load went.
@@ -31,19 +32,21 @@ type Summary struct {
 	Elapsed time.Duration
 }
 
-// loader is one load. The columns of its memory table are called slots, to tell them from the database table's.
+// loader is one load.
 type loader struct {
 	*settings
 	table   *table
 	sources *source.Set
-	// rows holds every row once they are read, also the rejected ones, and columns the table's column for each slot.
+	// rows holds every row once they are read, also the refused ones, and columns the table's column for each of its own.
 	rows    *rowsource.Store
 	columns []int
-	// omitted holds the rows that lack each slot, or nil.
-	omitted []rowsource.Set
-	// rejected holds the first refusal of each row that is left out.
-	rejected map[int]source.Refusal
-	// ownRows is set where a copy leaves the rows of child tables alone. It is the condition that tells the table's own.
+	// absent holds the rows that lack each of those columns, or nil.
+	absent []rowsource.Set
+	// defaults holds what stands in for a column's absent cells, or nil.
+	defaults []*vector.Vector
+	// refused holds, by row, the first fault of each row that could not be read.
+	refused map[int]source.Refusal
+	// ownRows is set where a copy leaves the rows of child tables alone. It is a condition that only the table's own rows meet.
 	ownRows string
 	// engineFailed says that DuckDB has tried in vain to read the files itself.
 	engineFailed bool
@@ -71,7 +74,7 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 		return nil, err
 	}
 	defer conn.Close()
-	l := &loader{settings: s, table: &table{conn: conn, executor: conn}, rejected: map[int]source.Refusal{}}
+	l := &loader{settings: s, table: &table{conn: conn, executor: conn}, refused: map[int]source.Refusal{}}
 	if err := l.table.find(ctx, s); err != nil {
 		return nil, err
 	}
@@ -90,7 +93,7 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 	return &l.summary, err
 }
 
-// errStartOver says that an attempt has cost the transaction, and that the next will go otherwise.
+// errStartOver says that DuckDB has failed to read the files itself, which has cost the transaction.
 var errStartOver = errors.New("start over")
 
 func (l *loader) run(ctx context.Context) error {
@@ -111,11 +114,10 @@ func (l *loader) run(ctx context.Context) error {
 		l.summary.Created = columns
 		attempt = func(ctx context.Context) error { return l.createAndWrite(ctx, definitions) }
 	}
-	for {
-		if err := attempt(ctx); !errors.Is(err, errStartOver) {
-			return err
-		}
+	if err := attempt(ctx); !errors.Is(err, errStartOver) {
+		return err
 	}
+	return attempt(ctx)
 }
 
 func (l *loader) openSources(ctx context.Context) error {

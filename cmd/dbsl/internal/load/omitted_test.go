@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,7 +19,7 @@ func jsonLines(t *testing.T, lines ...string) string {
 	return write(t, "t.jsonl", strings.Join(lines, "\n"))
 }
 
-// With a CHECK the rows are split by shape; without, the optional columns follow in updates.
+// With a CHECK each row of a key is written; without, only the last to give each column.
 var tableChecks = []string{"", ", CHECK (id > -1)"}
 
 func TestModifyKeepsWhatALineOmits(t *testing.T) {
@@ -117,7 +118,7 @@ func TestShapesKeepInputOrder(t *testing.T) {
 
 // inFewStatements is onBackEnds for a test whose thousands of lines must not take a statement each.
 func inFewStatements(t *testing.T, test func(t *testing.T, db database)) {
-	const most = 200
+	const most = 2
 	run := func(t *testing.T, dsn string) {
 		var statements int64
 		count := func(report *dbsl.Report, _ error) {
@@ -181,4 +182,77 @@ func TestServerRefusalsNameTheirLineAmongShapes(t *testing.T) {
 			db.expect(t, "SELECT * FROM t", "1|1|1")
 		}
 	})
+}
+
+// A statement that serves every line reads each stored value back, so every type must survive that.
+func TestOmittedValuesOfAnyTypeStay(t *testing.T) {
+	t.Parallel()
+	type column struct{ declared, first, second string }
+	check := func(t *testing.T, db database, columns ...column) {
+		for _, c := range columns {
+			db.exec(t, "DROP TABLE IF EXISTS t", "DROP TABLE IF EXISTS whole",
+				"CREATE TABLE t (id INTEGER PRIMARY KEY, v "+c.declared+")", "CREATE TABLE whole (id INTEGER PRIMARY KEY, v "+c.declared+")")
+			first, second := `{"id":1,"v":`+c.first+"}", `{"id":2,"v":`+c.second+"}"
+			db.mustLoad(t, load.Options{Table: "whole"}, jsonLines(t, first, second))
+			db.mustLoad(t, load.Options{Table: "whole"}, jsonLines(t, `{"id":3}`))
+			db.mustLoad(t, load.Options{}, jsonLines(t, first, `{"id":2}`, `{"id":3}`))
+			for _, options := range []load.Options{{Modify: true, RejectLimit: 1}, {Modify: true, OnlyChanged: true}} {
+				if summary := db.mustLoad(t, options, jsonLines(t, `{"id":1}`, second)); summary.Route == dbsl.RouteRowByRow {
+					t.Errorf("%s: %s", c.declared, summary.RouteReason)
+				}
+				db.expect(t, "SELECT id, v::TEXT FROM t ORDER BY id", db.lines(t, "SELECT id, v::TEXT FROM whole ORDER BY id")...)
+			}
+		}
+	}
+	t.Run("duckdb", func(t *testing.T) {
+		check(t, open(t, "duckdb:"),
+			column{"FLOAT[2]", "[1,2]", "[3,4]"}, column{"INTEGER[2] DEFAULT [5,6]", "[1,2]", "[3,4]"},
+			column{"STRUCT(a INTEGER[2], b TEXT)", `{"a":[1,2],"b":null}`, `{"a":null,"b":null}`},
+			column{"TEXT[] DEFAULT ['a, b']", `["NULL"]`, "[]"}, column{"MAP(TEXT, INTEGER)", `"{a=1}"`, `"{b=2}"`},
+			column{"JSON", `{"a": 1}`, "[1]"}, column{"ENUM('a', 'b') DEFAULT 'b'", `"a"`, `"b"`}, column{"HUGEINT", "1", "2"})
+	})
+	t.Run("postgres", func(t *testing.T) {
+		db := open(t, pgtest.SchemaDSN(t), "CREATE TYPE pair AS (a INTEGER, b TEXT)", "CREATE TYPE mood AS ENUM ('a', 'b')")
+		check(t, db,
+			column{"pair", `"(1,x)"`, `"(,)"`}, column{"bpchar", `"a  "`, `"b "`}, column{"CHAR(3) DEFAULT 'z'", `"a"`, `"b"`},
+			column{"JSON", `{"a": 1}`, "[1]"}, column{"NUMERIC DEFAULT 1.50", "1.10", "2"}, column{"mood DEFAULT 'b'", `"a"`, `"b"`},
+			column{"BIT(3) DEFAULT B'111'", `"101"`, `"010"`}, column{"TEXT[] DEFAULT '{a}'", `["NULL"]`, "[]"}, column{"MONEY", "1.5", "2"})
+	})
+}
+
+func TestFixedDefaultsKeepPostgresOnCopy(t *testing.T) {
+	t.Parallel()
+	db := open(t, pgtest.SchemaDSN(t), "CREATE TABLE t (id INTEGER, a TEXT DEFAULT 'it''s', b BOOLEAN DEFAULT true, c DATE DEFAULT '2026-01-31')")
+	lines := slices.Repeat([]string{`{"id":1}`, `{"id":2,"a":null,"b":false,"c":"2000-01-01"}`}, 2000)
+	if summary := db.mustLoad(t, load.Options{}, jsonLines(t, lines...)); summary.Route != "copy" {
+		t.Errorf("the route is %q", summary.Route)
+	}
+	db.expect(t, "SELECT id, a, b, c::TEXT, count(*) FROM t GROUP BY 1, 2, 3, 4 ORDER BY 1", "1|it's|true|2026-01-31|2000", "2|∅|false|2000-01-01|2000")
+}
+
+// DuckDB cannot foresee a clash on a second key, and loses the transaction that these flags need.
+func TestFaultsThatOnlyTheEngineFindsKeepTheirLine(t *testing.T) {
+	t.Parallel()
+	db := open(t, "duckdb:", "CREATE SEQUENCE s", "CREATE TABLE t (id INTEGER PRIMARY KEY DEFAULT nextval('s'), u INTEGER UNIQUE, v INTEGER)")
+	path := jsonLines(t, `{"id":7,"u":1}`, `{"id":8,"v":2}`, `{"id":9,"u":1}`)
+	for _, options := range []load.Options{{Modify: true, DryRun: true}, {Modify: true, KeepIDs: true}} {
+		_, err := db.load(t, options, path)
+		expectFault(t, err, "line 3")
+		db.expect(t, "SELECT count(*) FROM t", "0")
+		options.RejectLimit = 1
+		if summary := db.mustLoad(t, options, path); len(summary.Rejected) != 1 || summary.RowsWritten != 2 {
+			t.Errorf("got %+v", summary)
+		}
+	}
+	db.expect(t, "SELECT count(*), max(id), nextval('s') FROM t", "2|8|9")
+}
+
+func TestUnreadRowsStayOutWhereRowsGoOneByOne(t *testing.T) {
+	t.Parallel()
+	db := open(t, pgtest.SchemaDSN(t), "CREATE TABLE stored (id INTEGER, v INTEGER DEFAULT 5)", "CREATE VIEW t AS TABLE stored")
+	summary := db.mustLoad(t, load.Options{RejectLimit: 2}, jsonLines(t, `{"id":1}`, `{"id":2,"v":"x"}`, `{"id"`, `{"id":4,"v":4}`))
+	if summary.Route != dbsl.RouteRowByRow || len(summary.Rejected) != 2 {
+		t.Errorf("got %+v", summary)
+	}
+	db.expect(t, "SELECT * FROM t ORDER BY id", "1|5", "4|4")
 }

@@ -49,7 +49,6 @@ func (s *settings) sourceTable(d sqltext.Dialect) string {
 }
 
 func (l *loader) readQuery(ctx context.Context) (err error) {
-	l.omitted = make([]rowsource.Set, len(l.columns))
 	l.rows, err = rowsource.NewStore(l.slots(), l.Spill)
 	if err == nil {
 		err = l.sources.Query.ReadVectors(ctx, l.rows, l.countRead)
@@ -88,7 +87,7 @@ func (l *loader) readValues(ctx context.Context) (err error) {
 		return ctx.Err()
 	}
 	for _, e := range refusals.Rows() {
-		if err := l.reject(source.Refusal{Row: e.Row - 1, Column: e.Column, Err: e.Err}); err != nil {
+		if err := l.refuse(source.Refusal{Row: e.Row - 1, Column: e.Column, Err: e.Err}); err != nil {
 			return source.Record{Source: q.Source, Row: e.Row - 1}.Fault(e.Column, err)
 		}
 	}

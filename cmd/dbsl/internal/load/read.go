@@ -2,6 +2,7 @@ package load
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/cast"
@@ -11,7 +12,7 @@ import (
 )
 
 // read fills the memory table in the types of the table's columns. It reads the
-// sources again only if a later row has shown more about an earlier one.
+// sources again if a later row shows that an earlier one was misread, as 31/12/2026 does for 01/02/2026.
 func (l *loader) read(ctx context.Context) (err error) {
 	l.columns, err = l.sources.Bind(l.table.Shape)
 	if err == nil && l.sources.Query != nil {
@@ -20,7 +21,36 @@ func (l *loader) read(ctx context.Context) (err error) {
 	for again := true; again && err == nil; {
 		again, err = l.fill(ctx)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return l.refuseGivenNulls(ctx)
+}
+
+var errGivenNull = errors.New("NULL in a NOT NULL column")
+
+// refuseGivenNulls checks the NOT NULL columns that some row lacks, since the driver takes any NULL there for an absent cell.
+func (l *loader) refuseGivenNulls(ctx context.Context) error {
+	for place, absent := range l.absent {
+		column := &l.table.Columns[l.columns[place]]
+		if absent == nil || !column.NotNull {
+			continue
+		}
+		nulls := rowsource.NewSet(l.rows.Len())
+		if err := rowsource.All(l.rows).Select(place).AddNulls(nulls); err != nil {
+			return err
+		}
+		for row := range rowsource.All(l.rows).Only(nulls).Numbers() {
+			if absent.Has(row) {
+				continue
+			}
+			r := source.Refusal{Row: row, Column: column.Name, Err: errGivenNull, HidesKey: l.table.inMatch(column.Name)}
+			if err := l.refuse(r); err != nil {
+				return l.sources.RowFault(ctx, row, column.Name, err)
+			}
+		}
+	}
+	return nil
 }
 
 func (l *loader) dropRows() {
@@ -58,9 +88,13 @@ func (l *loader) newRows(ctx context.Context) (_ map[*source.Field]*cast.Convert
 			return nil, err
 		}
 	}
+	l.defaults = make([]*vector.Vector, len(slots))
+	for slot := 0; l.sources.AreSparse() && slot < len(slots); slot++ {
+		l.defaults[slot] = l.fixedDefault(ctx, &l.table.Columns[l.columns[slot]], slots[slot])
+	}
 	l.dropRows()
-	clear(l.rejected)
-	l.omitted = make([]rowsource.Set, len(slots))
+	clear(l.refused)
+	l.absent = make([]rowsource.Set, len(slots))
 	l.rows, err = rowsource.NewStore(slots, l.Spill)
 	return converters, err
 }
@@ -112,6 +146,9 @@ func (l *loader) convert(src *source.Source, p *source.Part, converters map[*sou
 		for v.Rows < size { // a column that this source leaves out
 			v.AppendNull()
 		}
+		if fixed := l.defaults[slot]; fixed != nil {
+			*v = withDefault(v, p.AbsentAt(slot, size), fixed)
+		}
 		if invalid := v.Validate(); invalid != nil {
 			err = src.Fault(0, slots[slot].Name, invalid)
 		}
@@ -119,21 +156,23 @@ func (l *loader) convert(src *source.Source, p *source.Part, converters map[*sou
 	return err
 }
 
-// account notes which of a part's rows are rejected, and which lack a slot.
+// account notes which of a part's rows are refused, and which lack a column.
 func (l *loader) account(src *source.Source, p *source.Part, size int) error {
 	first := src.First + p.First
 	slices.SortStableFunc(p.Refused, func(a, b source.Refusal) int { return a.Row - b.Row })
 	for _, r := range p.Refused {
 		r.Row += first
-		if err := l.reject(r); err != nil {
+		if err := l.refuse(r); err != nil {
 			return p.Record(r.Row-first).Fault(r.Column, err)
 		}
 	}
-	for slot := 0; src.Sparse && slot < len(l.omitted); slot++ {
-		i := src.FieldAt(slot)
-		for row := 0; row < size && (i < 0 || p.Omitted[i] != nil); row++ {
-			if i < 0 || p.Omitted[i].Has(row) {
-				l.omitted[slot] = l.omitted[slot].With(first + row)
+	for slot := range l.absent {
+		if l.defaults[slot] != nil {
+			continue
+		}
+		for start, end := range p.AbsentAt(slot, size).Runs(0, size) {
+			for row := start; row < end; row++ {
+				l.absent[slot] = l.absent[slot].With(first + row)
 			}
 		}
 	}

@@ -71,12 +71,23 @@ func TestOwnReferencesKeepTheRulesOfRows(t *testing.T) {
 func TestOwnReferencesMayFormACycle(t *testing.T) {
 	t.Parallel()
 	db := open(t, pgtest.SchemaDSN(t), staffTable)
-	cycle := write(t, "t.csv", "id,boss\n3,1\n1,2\n2,1\n4,4\n")
+	csv := write(t, "t.csv", "id,boss\n3,1\n1,2\n2,1\n4,4\n")
+	sparse := jsonLines(t, `{"id":3,"boss":1}`, `{"id":1,"boss":2,`+someToken+"}", `{"id":2,"boss":1}`, `{"id":4,"boss":4}`)
 	for _, options := range []load.Options{{}, {RejectLimit: 1}, {AcceptDuplicates: true}, {Modify: true}} {
-		db.mustLoad(t, options, cycle)
-		db.expect(t, staff, "1|2|∅", "2|1|∅", "3|1|∅", "4|4|∅")
-		db.exec(t, "DELETE FROM t")
+		for _, cycle := range []string{csv, sparse} {
+			db.mustLoad(t, options, cycle)
+			db.expect(t, staff, "1|2|∅", "2|1|∅", "3|1|∅", "4|4|∅")
+			db.exec(t, "DELETE FROM t")
+		}
 	}
+}
+
+func TestARowMovesAwayFromAMissingParent(t *testing.T) {
+	t.Parallel()
+	db := open(t, pgtest.SchemaDSN(t), staffTable, "INSERT INTO t VALUES (1, NULL, 'a'), (2, 1, 'b'), (3, 2, 'c'), (4, 1, 'd')")
+	feed := jsonLines(t, `{"id":1}`, `{"id":3,"boss":1}`, `{"id":4,"boss":"x"}`, "")
+	db.mustLoad(t, load.Options{Modify: true, DeleteMissing: true, RejectLimit: 1}, feed)
+	db.expect(t, staff, "1|∅|a", "3|1|c", "4|1|d")
 }
 
 func TestARowWithAStoredParentKeepsItsPlace(t *testing.T) {

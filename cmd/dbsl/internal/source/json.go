@@ -84,7 +84,7 @@ func openJSON(ctx context.Context, src *Source, opening string) error {
 			return err
 		}
 	}
-	src.read, src.hasLines, src.Sparse = j.readParts, true, true
+	src.read, src.hasLines, src.sparse = j.readParts, true, true
 	src.layout, src.frame = "JSON"+around.before, func() (frame, error) { return around, nil }
 	src.withField = withMember
 	src.survey = func(ctx context.Context) error { return j.learnKeys(ctx, src.Size) }
@@ -147,7 +147,7 @@ func (j *jsonFile) separateElements(out io.Writer) error {
 
 func (j *jsonFile) parseObjects(p *Part) error {
 	decoder := new(jsontext.Decoder)
-	p.Omitted = make([]rowsource.Set, len(j.Fields))
+	p.absent = make([]rowsource.Set, len(j.Fields))
 	for p.used < p.limit {
 		record, _, _ := bytes.Cut(p.text[p.used:], []byte{j.separator})
 		end, text := p.used+len(record), bytes.TrimLeft(record, " \t\r\n")
@@ -176,7 +176,7 @@ func (j *jsonFile) appendObject(p *Part, decoder *jsontext.Decoder, text []byte)
 		i, known := j.fieldAt(place, key)
 		kind := kindOfJSON[value[0]]
 		if !known || j.Fields[i].changesWith(kind) {
-			return errChanged // or else the survey has yet to come here
+			return errChanged // or the key is new, and Set.WithAllFields surveys the whole file
 		}
 		switch v, column := &p.Vectors[i], j.Fields[i].Column; {
 		case v.Rows > row:
@@ -197,13 +197,14 @@ func (j *jsonFile) appendObject(p *Part, decoder *jsontext.Decoder, text []byte)
 	for i := 0; i < len(p.Vectors) && err == nil; i++ {
 		if p.Vectors[i].Rows == row {
 			p.Vectors[i].AppendNull()
-			p.Omitted[i] = p.Omitted[i].With(row)
+			p.absent[i] = p.absent[i].With(row)
 		}
 	}
 	return key, err
 }
 
-// changesWith reports whether a kind of value is news: a number fixes its field's decimal mark, and any kind bears on the type of a new column.
+// changesWith reports whether a kind of value that the field has not had so far changes how it is read.
+// A number fixes its decimal mark, and any kind bears on the type of a new column.
 func (f *Field) changesWith(kind JSONKinds) bool {
 	news := kind &^ f.JSON
 	return news == jsonNumber || news != 0 && f.Column == nil && !f.ignored

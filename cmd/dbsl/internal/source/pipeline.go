@@ -26,9 +26,9 @@ type Part struct {
 	Out vector.Block
 	// First is the number of its first row in the source, from 0.
 	First int
-	// Omitted holds, for each field of a sparse source, the rows that lack it. Like Refused, it counts within the part.
-	Omitted []rowsource.Set
+	// Refused counts its rows within the part. So does absent, which holds for each field of a sparse source the rows that lack it.
 	Refused []Refusal
+	absent  []rowsource.Set
 
 	source *Source
 	// end is about where the part ends in the file.
@@ -51,6 +51,17 @@ func (p *Part) InTurn(step func() error) error {
 		p.after <- struct{}{}
 	}
 	return err
+}
+
+// AbsentAt returns those of the part's rows that have no cell for a slot: all of them, if the source lacks its column.
+func (p *Part) AbsentAt(slot, rows int) rowsource.Set {
+	switch field := p.source.FieldAt(slot); {
+	case field < 0:
+		return rowsource.NewSet(rows).Complement()
+	case p.source.sparse:
+		return p.absent[field]
+	}
+	return nil
 }
 
 // Record returns one of the part's rows, which must not stand before the last one asked for.

@@ -64,7 +64,7 @@ func (s *Set) AssignSlots(names []string) (columns []int, err error) {
 			return nil, src.Fault(src.HeaderLine, "", errors.New("no column is left to load"))
 		}
 		for slot, column := range columns {
-			if !src.Sparse && src.FieldAt(slot) < 0 {
+			if !src.sparse && src.FieldAt(slot) < 0 {
 				return nil, src.Fault(src.HeaderLine, names[column], errors.New(
 					"another file has this column and this one does not: load them one by one, or give --ignore"))
 			}
@@ -73,7 +73,7 @@ func (s *Set) AssignSlots(names []string) (columns []int, err error) {
 	return columns, nil
 }
 
-// passOver reports whether a folder gets no slot: it may be no partition at all, or the file may have its column too.
+// passOver reports whether a folder's value is not loaded, because it names no column or the file has that column too.
 func (s *Set) passOver(src *Source, f *Field, names []string, columns []int) bool {
 	column, err := colname.Match(names, f.Name)
 	if column < 0 && err == nil && !slices.Contains(s.unusedFolders, f.Name) {
@@ -157,4 +157,9 @@ func (s *Set) LoadedFields() (fields []*Field) {
 		}
 	}
 	return fields
+}
+
+// AreSparse reports whether some row may lack a column.
+func (s *Set) AreSparse() bool {
+	return slices.ContainsFunc(s.Sources, func(src *Source) bool { return src.sparse })
 }

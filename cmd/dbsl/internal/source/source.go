@@ -22,8 +22,6 @@ type Source struct {
 	Fields, folders []Field
 	// HeaderLine is 0 where there is no header.
 	HeaderLine int
-	// Sparse says that a row may omit any column.
-	Sparse bool
 	// First is the number of rows in the sources before it, and Rows that of its own, once a pass has read them all.
 	First, Rows int
 
@@ -31,13 +29,16 @@ type Source struct {
 	read func(ctx context.Context, pl *pipeline) error
 	// survey, if set, adds the fields that the start of the source does not show.
 	survey func(ctx context.Context) error
-	// hasLines says that its parts have records, and numbered that errors give a row's number.
+	// sparse says that a row may omit any column.
+	sparse bool
+	// hasLines says that each row has a line and a text, as in CSV and JSON. numbered says that errors give a row's number.
 	hasLines, numbered bool
 	// tolerant says that a bad record is refused, and does not end the reading.
 	tolerant bool
-	// whole says that a last line without an end is taken for the sign of a cut.
+	// whole says that a last line without a line end is refused, since the file may have been cut short.
 	whole bool
-	// layout is the same for sources whose rows can stand in one file, and frame gives the rest of that file. Parquet has none.
+	// layout is equal for sources whose rows can stand in one --rejects file.
+	// frame returns what that file needs around its rows, such as the header. It is nil for Parquet.
 	layout string
 	frame  func() (frame, error)
 	// withField returns the text of a record with a further field at its start. A nil value is NULL.
@@ -71,7 +72,7 @@ type Field struct {
 	ignored, holdsRowNumbers bool
 	// digits is the greatest precision of a decimal in a Parquet column.
 	digits int
-	// folder is set if the field is one, and twin for a field of the file whose column a folder names too.
+	// folder is set if the value comes from a folder's name. twin is set if it comes from the file, and a folder gives the column too.
 	folder, twin *folder
 }
 

@@ -115,11 +115,11 @@ func (src *Source) checkWhole(d delimited.Dialect) error {
 	return src.Fault(src.LastLine(d.LineEnd), "", errNoLineEnd)
 }
 
-// readParts parses each part from a guess, since a separator may also stand inside a record.
-// In its turn the part learns where the one before it has ended, and starts again if that is elsewhere.
+// readParts parses the parts side by side, each from the first separator in it. That is a guess, since a separator may also
+// stand inside a record. Once the part before it is done, a part that has guessed wrongly starts again where that one ended.
 func (t *textFile) readParts(ctx context.Context, pl *pipeline) error {
 	step := int64(partSize)
-	if t.Sparse { // where a short record still takes room in every field
+	if t.sparse { // a short record still takes room in every field's vector
 		step = min(step, 64*partSize/int64(len(t.Fields)+1))
 	}
 	next, line, emptyRows := t.begin, t.firstLine, 0
