@@ -86,10 +86,10 @@ func (p *planner) acceptStep(write Writers) Step {
 	keys, server, draws := p.probedKeys(), p.skipper(), p.sequenceColumn() != ""
 	checked := p.Shape.ChecksFirst || p.mayFailOnServer()
 	if step := p.drawingStep(keys, write); step != nil && server != nil && !checked {
-		step.Server, step.Duplicates = server, &Skip{server, cmp.Or(keys.drawn, skippedRowsDraw)}
+		step.Server, step.Duplicates = server, &Skip{server, cmp.Or(keys.sequenceKeyReason, skippedRowsDraw)}
 		return step
 	}
-	switch obstacle := cmp.Or(keys.obstacle, keys.drawn); {
+	switch obstacle := cmp.Or(keys.obstacle, keys.sequenceKeyReason); {
 	case server != nil && obstacle != "":
 		return &Skip{server, obstacle}
 	case server != nil && draws && server.Promise().Cheap:
@@ -115,24 +115,25 @@ func (p *planner) acceptStep(write Writers) Step {
 	return step
 }
 
-// drawingStep is for rows that draw only from one column's counter, which is a key by itself or part of none. Otherwise it returns nil.
+// drawingStep lets the client find the duplicates although each must still use up a sequence value. It returns nil
+// unless just one column takes such values, as they are, and that column is a key by itself or part of none.
 func (p *planner) drawingStep(keys insertKeys, write Writers) *Sift {
-	var drawn []int
+	var sequenced []int
 	for c := range p.Shape.Columns {
 		if p.fromSequence(c) {
-			drawn = append(drawn, c)
+			sequenced = append(sequenced, c)
 		}
 	}
-	if len(drawn) != 1 || keys.obstacle != "" || len(p.Read) > 0 || p.PatternInputs() != nil || len(p.statement().Overriding) > 0 {
+	if len(sequenced) != 1 || keys.obstacle != "" || len(p.Read) > 0 || p.PatternInputs() != nil || len(p.statement().Overriding) > 0 {
 		return nil
 	}
-	counter := p.Shape.Columns[drawn[0]].Counter
-	inWiderKey := func(k backend.Key) bool { return len(k.Columns) > 1 && slices.Contains(k.Columns, drawn[0]) }
-	if counter == nil || slices.Contains(backend.ColumnsOf(p.Inserted()), drawn[0]) || slices.ContainsFunc(p.Shape.Keys, inWiderKey) {
+	counter := p.Shape.Columns[sequenced[0]].Counter
+	inWiderKey := func(k backend.Key) bool { return len(k.Columns) > 1 && slices.Contains(k.Columns, sequenced[0]) }
+	if counter == nil || slices.Contains(backend.ColumnsOf(p.Inserted()), sequenced[0]) || slices.ContainsFunc(p.Shape.Keys, inWiderKey) {
 		return nil
 	}
-	step := &Sift{Keys: keys.compared, Probes: true, Write: write, Drawing: render.DrawingWriter(p.Op, drawn[0])}
-	if keys.drawn != "" {
+	step := &Sift{Keys: keys.compared, Probes: true, Write: write, Drawing: render.DrawingWriter(p.Op, sequenced[0])}
+	if keys.sequenceKeyReason != "" {
 		step.Ahead = counter.Ahead
 	}
 	return step

@@ -54,9 +54,11 @@ func (p *planner) takesUnknownDefault(in backend.Input) bool {
 type insertKeys struct {
 	// compared holds those that the client can compare.
 	compared []sift.Key
-	// drawn is why it cannot compare one that a sequence fills, and so is new in each row
-	// unless the sequence lags. obstacle is why it cannot compare some other.
-	drawn, obstacle string
+	// sequenceKeyReason is set if a sequence fills a unique key, which the client then cannot check.
+	// Such a key is new in each row, unless the sequence is behind the stored values.
+	sequenceKeyReason string
+	// obstacle is set if the client cannot check some other key.
+	obstacle string
 }
 
 func (p *planner) insertKeys(keys []backend.Key) (found insertKeys) {
@@ -67,10 +69,10 @@ func (p *planner) insertKeys(keys []backend.Key) (found insertKeys) {
 		case obstacle == "":
 			found.compared = append(found.compared, compared)
 			if p.generatesPartOf(compared.Columns) {
-				found.drawn = "the server generates some values of key " + key.Name
+				found.sequenceKeyReason = "the server generates some values of key " + key.Name
 			}
 		case key.Opaque == "" && slices.ContainsFunc(key.Columns, p.fromSequence):
-			found.drawn = obstacle
+			found.sequenceKeyReason = obstacle
 		default:
 			found.obstacle = obstacle
 		}

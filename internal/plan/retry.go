@@ -129,7 +129,7 @@ func (p *planner) policy(step Step) Policy {
 	policy := Policy{Array: true, Sets: !isRowByRow, Accepts: p.statement().AcceptDuplicates, Modifies: p.Verb == sqltext.Modify}
 	if policy.Modifies {
 		keys := p.probedKeys()
-		policy.OneKey, policy.HiddenKeys = len(p.Shape.Keys) == 1, keys.obstacle != "" || keys.drawn != ""
+		policy.OneKey, policy.HiddenKeys = len(p.Shape.Keys) == 1, keys.obstacle != "" || keys.sequenceKeyReason != ""
 	}
 	policy.Merges = insertsByMerge(p.statement())
 	if policy.Merges && policy.Sets {

@@ -47,15 +47,15 @@ func (p *planner) search(step Step) Search {
 
 func (p *planner) duplicates(keys insertKeys) Duplicates {
 	target, _ := p.statement().UpdatesOnConflict()
-	drawn := func(id sqltext.Ident) bool { return p.find(id) < 0 || p.fromSequence(p.find(id)) }
-	// If the sequence lags, a drawn key makes a duplicate. That is an error unless it can be forgiven.
-	forgivesDrawn := keys.drawn != "" && (len(target) == 0 || slices.ContainsFunc(target, drawn))
+	mayBeSequenced := func(id sqltext.Ident) bool { return p.find(id) < 0 || p.fromSequence(p.find(id)) }
+	// A sequence that is behind the stored values makes duplicates, which the client cannot foresee.
+	forgivesSequence := keys.sequenceKeyReason != "" && (len(target) == 0 || slices.ContainsFunc(target, mayBeSequenced))
 	switch {
 	case !p.statement().AcceptDuplicates && !p.hasConflictClause():
 		return DuplicatesFail
 	case p.statement().Rejects && !p.hasConflictClause() && p.comparesGivenKeys():
-		return DuplicatesKnown // a bad row that also draws a stored key is left out either way
-	case keys.obstacle != "" || forgivesDrawn || p.changesKey():
+		return DuplicatesKnown // a bad row is left out whether or not its sequence value is taken
+	case keys.obstacle != "" || forgivesSequence || p.changesKey():
 		return DuplicatesUnknown
 	}
 	return DuplicatesKnown

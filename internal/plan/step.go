@@ -46,11 +46,11 @@ type Sift struct {
 	Write  Writers
 	// Duplicates, if set, takes over once a row turns out to be a duplicate.
 	Duplicates Step
-	// Drawing, if set, takes over before that: it inserts the survivors, and has the others draw their sequence values.
+	// Drawing, if set, is used in place of Duplicates. It inserts the survivors, and uses up a sequence value for each skipped row.
 	Drawing backend.Writer
-	// Ahead, if set, is a query that gives no row if a drawn key may be a duplicate. Duplicates then takes over at once.
+	// Ahead, if set, is a query that gives a row if the sequence is past every stored key. Otherwise Duplicates takes over at once.
 	Ahead string
-	// Recheck, if set, gets the duplicates afterwards, only to meet the server's casts and checks.
+	// Recheck, if set, gets the duplicates afterwards. It writes none, but a value that the server refuses fails the statement.
 	Recheck backend.Writer
 	// Server, if set, can take the step's place: see Plan.Route.
 	Server backend.Writer
@@ -69,11 +69,12 @@ type Change struct {
 	Match sift.Key
 	// Others holds the other unique keys that the rows supply. A row that may clash on one goes by itself.
 	Others []sift.Key
-	// Required holds the inputs whose NULL is an error only if its row matches, or hides its value of such a key. That row goes by itself too.
+	// Required holds the inputs whose NULL sends a row by itself too: because it is an error only if
+	// the row matches, or because it marks an absent cell without which such a key is unknown.
 	Required []int
-	// Probes says that each row's fate has to be known beforehand, even if no key repeats.
+	// Probes says that a query has to tell beforehand which rows match, even if no key repeats.
 	Probes bool
-	// LastWins says that of the rows with one key only the last needs writing.
+	// LastWins says that of the rows with one key, only the last to give each cell needs writing.
 	LastWins bool
 	// Indexed says that Match holds a unique key.
 	Indexed bool
