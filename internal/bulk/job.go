@@ -35,9 +35,8 @@ type job struct {
 	convertsFirst bool
 	// present is set for DELETING MISSING.
 	present *presentKeys
-	// refusedDeletion is the failure that has put the deletion after the writes. deletesOnly says that there are none.
+	// refusedDeletion is the failure that has put the deletion after the writes.
 	refusedDeletion error
-	deletesOnly     bool
 	// rejected holds the rows that every further attempt leaves out, and omitted their numbers from 0.
 	rejected []*fault.Error
 	omitted  rowsource.Omitted
@@ -62,7 +61,7 @@ func (r *Runner) runArray(ctx context.Context, call Call) *Outcome {
 	if j.input.Len() == 0 && (!j.input.Streams() || j.input.Spent()) {
 		return j.runEmpty(ctx)
 	}
-	a, err := j.retry(ctx, (*attempt).write)
+	a, err := j.retry(ctx)
 	switch {
 	case err != nil:
 		return j.fail(ctx, a, err)
@@ -72,12 +71,12 @@ func (r *Runner) runArray(ctx context.Context, call Call) *Outcome {
 	return j.succeed(ctx, a)
 }
 
-// retry runs work until that is committed, fails for good, or has a new plan that passes through. It returns the last attempt.
-func (j *job) retry(ctx context.Context, work func(*attempt, context.Context, backend.Unit) error) (*attempt, error) {
+// retry writes the rows until that is committed, fails for good, or has a new plan that passes through. It returns the last attempt.
+func (j *job) retry(ctx context.Context) (*attempt, error) {
 	for {
 		j.history.Attempts++
 		a := j.newAttempt()
-		failed := j.inUnit(ctx, j.scope(), a.out, func(u backend.Unit) error { return work(a, ctx, u) })
+		failed := j.inUnit(ctx, j.scope(), a.out, func(u backend.Unit) error { return a.write(ctx, u) })
 		if failed == nil {
 			return a, nil
 		}
@@ -161,9 +160,6 @@ func (j *job) describeFailure(ctx context.Context, a *attempt, failed *failure) 
 	f := j.classify(ctx, failed)
 	f.Rows, f.Inserting, f.Deferred = j.input.Len(), a.out.InsertFailed, j.deferred != nil
 	f.Spent = j.input.Spent() && j.rows == nil
-	if f.Class == plan.Blocked && j.deletesOnly {
-		f.Class = plan.Final
-	}
 	// A back end may check the description only with the unit's first statement, and so after conversion.
 	if failed.stage == undone && a.unconverted && !j.input.Spent() {
 		if changed, _ := j.tableChanged(ctx); changed { // an error leaves the first one standing

@@ -37,6 +37,7 @@ type when uint8
 const (
 	always     when = iota // even if the row is skipped
 	ifInserted             // the row is no duplicate
+	ifWritten              // the row is not skipped, whatever earlier rows have stored
 	ifChanged              // the stored row that it updates or deletes is still as it is now
 )
 
@@ -58,6 +59,9 @@ func (o overlap) unsettled(row int) bool {
 func (o overlap) shows(condition when, row int) bool {
 	if condition == ifInserted && o.duplicates != nil {
 		return !o.duplicates.Has(row)
+	}
+	if condition == ifWritten {
+		return !o.possibleDuplicates.Has(row)
 	}
 	return condition == always || !o.unsettled(row)
 }

@@ -140,7 +140,7 @@ func (p previewer) addConstraints(q *inquiry, rows preview) {
 	for _, c := range p.checks {
 		if rows.decides(c.columns) {
 			failed := fault.New(fault.CheckViolated, "CHECK constraint failed on table %s with expression CHECK(%s)", p.shape.Name, c.expression)
-			q.add("TRY(CAST("+c.expression+" AS INTEGER) IS DISTINCT FROM 0) IS NOT TRUE", shows, p.soleColumn(c.columns), failed)
+			p.addConstraint(q, "TRY(CAST("+c.expression+" AS INTEGER) IS DISTINCT FROM 0) IS NOT TRUE", shows, c.columns, failed)
 		}
 	}
 	for _, parent := range p.parents {
@@ -156,6 +156,20 @@ func (p previewer) addConstraints(q *inquiry, rows preview) {
 			q.add(referred, shows, "", stillReferred(child))
 		}
 	}
+}
+
+// addConstraint asks for the rows that break a constraint. One that gives all of its columns does so whatever is stored.
+func (p previewer) addConstraint(q *inquiry, broken string, shows when, columns []int, e *fault.Error) {
+	if p.op.Verb == sqltext.Modify && p.op.Presences() != nil {
+		condition := broken
+		for _, v := range p.op.Set {
+			if in := p.op.Inputs[v.Input]; in.Presence != 0 && slices.Contains(columns, v.Column) {
+				condition += " AND " + q.column(p.read(in.Presence)) + " IS NOT NULL"
+			}
+		}
+		q.add(condition, ifWritten, p.soleColumn(columns), e)
+	}
+	q.add(broken, shows, p.soleColumn(columns), e)
 }
 
 func stillReferred(child reference) *fault.Error {
@@ -238,5 +252,5 @@ func (p previewer) addParent(q *inquiry, rows preview, shows when, parent refere
 	for _, c := range parent.columns {
 		missing += " AND " + ours(c) + " IS NOT NULL"
 	}
-	q.add(missing, shows, p.soleColumn(parent.columns), fault.New(fault.ForeignKey, "the key does not exist in the referenced table: %s", parent.text))
+	p.addConstraint(q, missing, shows, parent.columns, fault.New(fault.ForeignKey, "the key does not exist in the referenced table: %s", parent.text))
 }

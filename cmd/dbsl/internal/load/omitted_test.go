@@ -256,3 +256,28 @@ func TestUnreadRowsStayOutWhereRowsGoOneByOne(t *testing.T) {
 	}
 	db.expect(t, "SELECT * FROM t ORDER BY id", "1|5", "4|4")
 }
+
+func TestBadLinesAmongRepeatedKeysAreFoundAtOnce(t *testing.T) {
+	t.Parallel()
+	var lines []string
+	for id := range 100 {
+		lines = append(lines, fmt.Sprintf(`{"id":%d,"b":1}`, id), fmt.Sprintf(`{"id":%d,"a":%d}`, id, id%2))
+	}
+	db := open(t, "duckdb:", "CREATE TABLE t (id INTEGER PRIMARY KEY, a INTEGER CHECK (a > 0), b INTEGER)")
+	summary := db.mustLoad(t, load.Options{Modify: true, RejectLimit: 50}, jsonLines(t, lines...))
+	if len(summary.Rejected) != 50 || summary.Attempts > 3 || summary.Route == dbsl.RouteRowByRow {
+		t.Errorf("%d rows were rejected in %d attempts, by %s", len(summary.Rejected), summary.Attempts, summary.Route)
+	}
+	db.expect(t, "SELECT count(a), count(b) FROM t", "50|100")
+}
+
+// DuckDB refuses to assign an indexed column of a row that another refers to.
+func TestAnOmittedIndexedColumnIsNotAssigned(t *testing.T) {
+	t.Parallel()
+	db := open(t, "duckdb:", "CREATE TABLE t (id INTEGER PRIMARY KEY, u INTEGER UNIQUE, v INTEGER)", "CREATE TABLE child (id INTEGER REFERENCES t)",
+		"INSERT INTO t VALUES (1, 1, 1), (2, 2, 2)", "INSERT INTO child VALUES (1)")
+	for _, limit := range []int{0, 1} {
+		db.mustLoad(t, load.Options{Modify: true, RejectLimit: limit}, jsonLines(t, fmt.Sprintf(`{"id":1,"v":%d}`, limit), `{"id":2,"u":9}`))
+		db.expect(t, "SELECT * FROM t ORDER BY id", fmt.Sprint("1|1|", limit), "2|9|2")
+	}
+}
