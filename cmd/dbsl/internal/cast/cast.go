@@ -92,7 +92,7 @@ func (c *Converter) putText(dst *vector.Vector, text string) error {
 	return err
 }
 
-// LeftOut reports whether some value has needed text where the slot had none, so that the field has to be read again.
+// LeftOut reports whether some value has needed text where the memory table had another type, so that the field has to be read again.
 func (c *Converter) LeftOut() bool { return c.NeedsText && !c.asText }
 
 // Convert fills dst from src, whose first row has the given number, and may take

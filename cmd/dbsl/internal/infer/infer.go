@@ -53,7 +53,7 @@ type Column struct {
 type inference struct {
 	*source.Set
 	Options
-	// names and profiles have an element for each slot.
+	// names and profiles have an element for each position.
 	names    []string
 	profiles []profile
 	// tails holds the cells of each source's last rows.
@@ -85,12 +85,12 @@ func tableOf(ctx context.Context, sources *source.Set, options Options) (columns
 		return nil, "", err
 	}
 	lines, keyNames := make([]string, len(in.names)), make([]string, len(key))
-	for slot, name := range in.names {
-		column := in.profiles[slot].column(in.Dialect, in.folded(name), in.Types.Of(name))
+	for position, name := range in.names {
+		column := in.profiles[position].column(in.Dialect, in.folded(name), in.Types.Of(name))
 		columns = append(columns, column)
-		lines[slot] = sqltext.Quote(column.Name) + " " + column.Type
-		if place := slices.Index(key, slot); place >= 0 {
-			lines[slot] += " NOT NULL"
+		lines[position] = sqltext.Quote(column.Name) + " " + column.Type
+		if place := slices.Index(key, position); place >= 0 {
+			lines[position] += " NOT NULL"
 			keyNames[place] = column.Name
 		}
 	}
@@ -119,7 +119,7 @@ func primaryKey(d sqltext.Dialect, columns []string) string {
 // longestNames holds the most bytes in a column's name. PostgreSQL would cut a longer one.
 var longestNames = map[sqltext.Dialect]int{sqltext.Postgres: 63, sqltext.Db2: 128}
 
-// findNames gathers the names to load, in the order that they appear, and gives each a slot.
+// findNames gathers the names to load, in the order that they appear, and gives each a position.
 func (in *inference) findNames() error {
 	if err := in.IgnoreFields(); err != nil {
 		return err
@@ -144,7 +144,7 @@ func (in *inference) findNames() error {
 			return infile.OptionErrorf("--type names %q, but takes one of these: %s", typeOption.FindStringSubmatch(option)[1], colname.List(in.names))
 		}
 	}
-	_, err := in.AssignSlots(in.names)
+	_, err := in.AssignPositions(in.names)
 	return err
 }
 
@@ -165,14 +165,14 @@ func (in *inference) findProfiles(ctx context.Context, key []int) (err error) {
 func (in *inference) declare() {
 	in.profiles = make([]profile, len(in.names))
 	for _, f := range in.LoadedFields() {
-		p := &in.profiles[f.Slot]
+		p := &in.profiles[f.Position]
 		if q := in.Query; q != nil {
-			*p = profileOf(q.Types[q.FieldAt(f.Slot)], q.Dialect, in.Dialect)
+			*p = profileOf(q.Types[q.FieldAt(f.Position)], q.Dialect, in.Dialect)
 			continue
 		}
 		p.undeclared = p.undeclared || f.Declared == "" || p.declared != "" && p.declared != f.Declared
 		p.declared = f.Declared
-		if f.Declared == "VARCHAR" || f.Declared == "BLOB" || in.Types.Of(in.names[f.Slot]) != "" {
+		if f.Declared == "VARCHAR" || f.Declared == "BLOB" || in.Types.Of(in.names[f.Position]) != "" {
 			p.family = familyText
 		} else if f.JSON&source.JSONNested != 0 {
 			p.family = familyJSON
@@ -192,7 +192,7 @@ func (in *inference) observe(ctx context.Context) (again bool, err error) {
 	}
 	commas := slices.ContainsFunc(in.profiles, func(p profile) bool { return p.family == familyNumber && p.decimalComma })
 	for _, f := range in.LoadedFields() {
-		p := &in.profiles[f.Slot]
+		p := &in.profiles[f.Position]
 		p.fitNotFinite(in.Dialect)
 		isCode := in.Mark == 0 && !p.decimalComma && (p.spaced || p.dotted && !commas)
 		if p.family == familyText || isCode { // text says nothing about numbers and dates
@@ -210,8 +210,8 @@ func (in *inference) observeValues(ctx context.Context) error {
 		if f.InFolder() {
 			var value vector.Vector
 			f.FillFromFolder(&value, 1)
-			in.profiles[f.Slot].observe(f, &value, 0)
-		} else if in.profiles[f.Slot].declaredType(in.Dialect) == "" {
+			in.profiles[f.Position].observe(f, &value, 0)
+		} else if in.profiles[f.Position].declaredType(in.Dialect) == "" {
 			needsRows = true
 		}
 	}
@@ -219,7 +219,7 @@ func (in *inference) observeValues(ctx context.Context) error {
 		return nil
 	}
 	return in.Pass(ctx, "inferring types", func(src *source.Source, p *source.Part) error {
-		if err := src.EachField(p, func(f *source.Field, i int) { in.profiles[f.Slot].observe(f, &p.Vectors[i], p.First) }); err != nil {
+		if err := src.EachField(p, func(f *source.Field, i int) { in.profiles[f.Position].observe(f, &p.Vectors[i], p.First) }); err != nil {
 			return err
 		}
 		return p.InTurn(func() error { in.tails[src] = withTail(in.tails[src], src, p); return nil })
@@ -227,8 +227,8 @@ func (in *inference) observeValues(ctx context.Context) error {
 }
 
 // keepKeysApart makes text of a key column whose type would make one value of two spellings, such as 1.1 and 1.10.
-func (in *inference) keepKeysApart(ctx context.Context, slot int) error {
-	key := &in.profiles[slot]
+func (in *inference) keepKeysApart(ctx context.Context, position int) error {
+	key := &in.profiles[position]
 	if key.family == familyJSON || key.notFinite != "" { // PostgreSQL cannot compare JSON, and a float makes no key
 		key.family = familyText
 	}
@@ -238,7 +238,7 @@ func (in *inference) keepKeysApart(ctx context.Context, slot int) error {
 	seed, spellings := maphash.MakeSeed(), map[uint64]uint64{}
 	return in.Pass(ctx, "comparing keys", func(src *source.Source, p *source.Part) error {
 		return src.EachField(p, func(f *source.Field, i int) {
-			for row := 0; f.Slot == slot && row < p.Rows() && key.family != familyText; row++ {
+			for row := 0; f.Position == position && row < p.Rows() && key.family != familyText; row++ {
 				text := string(p.Vectors[i].Bytes(row))
 				value, spelt := maphash.String(seed, strings.ToLower(f.Spelling.Meaning(strings.TrimSpace(text)))), maphash.String(seed, text)
 				if earlier, seen := spellings[value]; seen && earlier != spelt {

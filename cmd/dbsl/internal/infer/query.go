@@ -83,8 +83,8 @@ func profileOf(column *sql.ColumnType, from, to sqltext.Dialect) profile {
 // sizeNumbers gives a DECIMAL to each of a query's numbers whose type tells no digits. That costs a run of the query.
 func (in *inference) sizeNumbers(ctx context.Context) error {
 	var fields []int
-	for slot, name := range in.names {
-		p, field := &in.profiles[slot], in.Query.FieldAt(slot)
+	for position, name := range in.names {
+		p, field := &in.profiles[position], in.Query.FieldAt(position)
 		switch {
 		case !p.unsized || p.kept != "" || in.Types.Of(name) != "":
 		case sqltype.OfResult(in.Query.Types[field].DatabaseTypeName()).Holds(sqltype.Money):
@@ -97,9 +97,9 @@ func (in *inference) sizeNumbers(ctx context.Context) error {
 	if fields == nil {
 		return nil
 	}
-	err := in.Query.Survey(ctx, fields, func(f *source.Field, text string) { in.profiles[f.Slot].countDigits(text) })
+	err := in.Query.Survey(ctx, fields, func(f *source.Field, text string) { in.profiles[f.Position].countDigits(text) })
 	for _, field := range fields {
-		p := &in.profiles[in.Query.Fields[field].Slot]
+		p := &in.profiles[in.Query.Fields[field].Position]
 		p.declareElements(in.decimalFor(p))
 	}
 	return err

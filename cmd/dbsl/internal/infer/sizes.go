@@ -17,7 +17,7 @@ const (
 	db2FixedBytes, db2LengthBytes = 16, 4
 )
 
-// settleSizes decides the lengths and scales that a column's profile alone does not. The key is a list of slots.
+// settleSizes decides the lengths and scales that a column's profile alone does not. The key is a list of positions.
 func (in *inference) settleSizes(ctx context.Context, key []int) error {
 	if in.Query != nil {
 		if err := in.sizeNumbers(ctx); err != nil {
@@ -40,8 +40,8 @@ func (in *inference) shareKeyBytes(key []int) {
 	}
 	var claims []claim
 	spare := db2KeyBytes
-	for _, slot := range key {
-		p, given := &in.profiles[slot], in.Types.Of(in.names[slot])
+	for _, position := range key {
+		p, given := &in.profiles[position], in.Types.Of(in.names[position])
 		isText := p.column(in.Dialect, "", given).Type == p.textType(in.Dialect)
 		if !isText && (given != "" || !p.isBinary()) {
 			spare -= fixedBytes(given)

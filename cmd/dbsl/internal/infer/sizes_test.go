@@ -28,8 +28,8 @@ func TestDb2KeyFitsADefaultPage(t *testing.T) {
 		in.Dialect = sqltext.Db2
 		in.shareKeyBytes([]int{0, 1, 2}[:len(c.key)])
 		var types []string
-		for slot := range c.key {
-			types = append(types, in.profiles[slot].column(sqltext.Db2, "", c.types.Of(in.names[slot])).Type)
+		for position := range c.key {
+			types = append(types, in.profiles[position].column(sqltext.Db2, "", c.types.Of(in.names[position])).Type)
 		}
 		if got := strings.Join(types, ", "); got != want {
 			t.Errorf("got %s, want %s", got, want)

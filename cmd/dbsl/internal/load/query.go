@@ -49,7 +49,7 @@ func (s *settings) sourceTable(d sqltext.Dialect) string {
 }
 
 func (l *loader) readQuery(ctx context.Context) (err error) {
-	l.rows, err = rowsource.NewStore(l.slots(), l.Spill)
+	l.rows, err = rowsource.NewStore(l.loadedColumns(), l.Spill)
 	if err == nil {
 		err = l.sources.Query.ReadVectors(ctx, l.rows, l.countRead)
 	}
@@ -72,10 +72,10 @@ func (l *loader) readValues(ctx context.Context) (err error) {
 		q.Result.Converter.Policy = value.Round
 	}
 	var keyFields []int
-	for slot, column := range l.columns {
-		c, i := &l.table.Columns[column], q.FieldAt(slot)
-		targets[slot] = value.Target{Column: c.Column, Rules: c.Rules, Field: i}
-		targets[slot].ServerParses = true // as for infinity
+	for position, column := range l.columns {
+		c, i := &l.table.Columns[column], q.FieldAt(position)
+		targets[position] = value.Target{Column: c.Column, Rules: c.Rules, Field: i}
+		targets[position].ServerParses = true // as for infinity
 		q.Result.StoreIn(i, c, l.table.traits)
 		if l.DeleteMissing && l.table.inMatch(c.Name) {
 			keyFields = append(keyFields, i)

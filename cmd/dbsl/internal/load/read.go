@@ -31,13 +31,13 @@ var errGivenNull = errors.New("NULL in a NOT NULL column")
 
 // refuseGivenNulls checks the NOT NULL columns that some row lacks, since the driver takes any NULL there for an absent cell.
 func (l *loader) refuseGivenNulls(ctx context.Context) error {
-	for place, absent := range l.absent {
-		column := &l.table.Columns[l.columns[place]]
+	for position, absent := range l.absent {
+		column := &l.table.Columns[l.columns[position]]
 		if absent == nil || !column.NotNull {
 			continue
 		}
 		nulls := rowsource.NewSet(l.rows.Len())
-		if err := rowsource.All(l.rows).Select(place).AddNulls(nulls); err != nil {
+		if err := rowsource.All(l.rows).Select(position).AddNulls(nulls); err != nil {
 			return err
 		}
 		for row := range rowsource.All(l.rows).Only(nulls).Numbers() {
@@ -60,21 +60,21 @@ func (l *loader) dropRows() {
 	}
 }
 
-// slots returns each with the type of its column.
-func (l *loader) slots() []vector.Column {
-	slots := make([]vector.Column, len(l.columns))
-	for slot, column := range l.columns {
-		slots[slot] = l.table.Columns[column].Column
+// loadedColumns returns the name and type of the column at each position.
+func (l *loader) loadedColumns() []vector.Column {
+	loaded := make([]vector.Column, len(l.columns))
+	for position, column := range l.columns {
+		loaded[position] = l.table.Columns[column].Column
 	}
-	return slots
+	return loaded
 }
 
 // newRows starts an empty memory table, and returns a converter for each loaded field.
 func (l *loader) newRows(ctx context.Context) (_ map[*source.Field]*cast.Converter, err error) {
-	slots, fields := l.slots(), l.sources.LoadedFields()
+	loaded, fields := l.loadedColumns(), l.sources.LoadedFields()
 	for _, f := range fields {
 		if f.NeedsText {
-			slots[f.Slot].Type = vector.Type{Kind: vector.Varchar}
+			loaded[f.Position].Type = vector.Type{Kind: vector.Varchar}
 		}
 	}
 	options := cast.Options{
@@ -82,20 +82,20 @@ func (l *loader) newRows(ctx context.Context) (_ map[*source.Field]*cast.Convert
 	}
 	converters := map[*source.Field]*cast.Converter{}
 	for _, f := range fields {
-		f.NeedsText = slots[f.Slot].Type != f.Column.Type
+		f.NeedsText = loaded[f.Position].Type != f.Column.Type
 		converters[f], err = cast.New(ctx, f, options)
 		if err != nil {
 			return nil, err
 		}
 	}
-	l.defaults = make([]*vector.Vector, len(slots))
-	for slot := 0; l.sources.AreSparse() && slot < len(slots); slot++ {
-		l.defaults[slot] = l.fixedDefault(ctx, &l.table.Columns[l.columns[slot]], slots[slot])
+	l.defaults = make([]*vector.Vector, len(loaded))
+	for position := 0; l.sources.AreSparse() && position < len(loaded); position++ {
+		l.defaults[position] = l.fixedDefault(ctx, &l.table.Columns[l.columns[position]], loaded[position])
 	}
 	l.dropRows()
 	clear(l.refused)
-	l.absent = make([]rowsource.Set, len(slots))
-	l.rows, err = rowsource.NewStore(slots, l.Spill)
+	l.absent = make([]rowsource.Set, len(loaded))
+	l.rows, err = rowsource.NewStore(loaded, l.Spill)
 	return converters, err
 }
 
@@ -128,29 +128,29 @@ func (l *loader) fill(ctx context.Context) (again bool, err error) {
 	return again, err
 }
 
-// convert fills a part's Out with the slots, and adds its bad values to its refusals.
+// convert fills a part's Out with the loaded columns, and adds its bad values to its refusals.
 func (l *loader) convert(src *source.Source, p *source.Part, converters map[*source.Field]*cast.Converter) error {
-	size, slots := p.Rows(), l.rows.Columns()
-	p.Out.Vectors = slices.Grow(p.Out.Vectors[:0], len(slots))[:len(slots)]
-	for slot, column := range slots {
-		p.Out.Vectors[slot].Reset(column.Type)
+	size, loaded := p.Rows(), l.rows.Columns()
+	p.Out.Vectors = slices.Grow(p.Out.Vectors[:0], len(loaded))[:len(loaded)]
+	for position, column := range loaded {
+		p.Out.Vectors[position].Reset(column.Type)
 	}
 	err := src.EachField(p, func(f *source.Field, i int) {
-		for _, r := range converters[f].Convert(&p.Out.Vectors[f.Slot], &p.Vectors[i], p.First) {
+		for _, r := range converters[f].Convert(&p.Out.Vectors[f.Position], &p.Vectors[i], p.First) {
 			r.Column, r.HidesKey = f.Name, l.table.inMatch(f.Column.Name)
 			p.Refused = append(p.Refused, r)
 		}
 	})
-	for slot := 0; slot < len(slots) && err == nil; slot++ {
-		v := &p.Out.Vectors[slot]
+	for position := 0; position < len(loaded) && err == nil; position++ {
+		v := &p.Out.Vectors[position]
 		for v.Rows < size { // a column that this source leaves out
 			v.AppendNull()
 		}
-		if fixed := l.defaults[slot]; fixed != nil {
-			*v = withDefault(v, p.AbsentAt(slot, size), fixed)
+		if fixed := l.defaults[position]; fixed != nil {
+			*v = withDefault(v, p.AbsentAt(position, size), fixed)
 		}
 		if invalid := v.Validate(); invalid != nil {
-			err = src.Fault(0, slots[slot].Name, invalid)
+			err = src.Fault(0, loaded[position].Name, invalid)
 		}
 	}
 	return err
@@ -166,13 +166,13 @@ func (l *loader) account(src *source.Source, p *source.Part, size int) error {
 			return p.Record(r.Row-first).Fault(r.Column, err)
 		}
 	}
-	for slot := range l.absent {
-		if l.defaults[slot] != nil {
+	for position := range l.absent {
+		if l.defaults[position] != nil {
 			continue
 		}
-		for start, end := range p.AbsentAt(slot, size).Runs(0, size) {
+		for start, end := range p.AbsentAt(position, size).Runs(0, size) {
 			for row := start; row < end; row++ {
-				l.absent[slot] = l.absent[slot].With(first + row)
+				l.absent[position] = l.absent[position].With(first + row)
 			}
 		}
 	}

@@ -79,7 +79,7 @@ func (s *Set) folderList() string {
 	for _, first := range s.Sources[0].loadedFolders() {
 		list.WriteString(", CASE")
 		for _, src := range s.Sources {
-			f := &src.Fields[src.FieldAt(first.Slot)]
+			f := &src.Fields[src.FieldAt(first.Position)]
 			fmt.Fprintf(&list, " WHEN row_number() OVER () <= %d THEN %s", src.First+src.Rows, f.folder.literal(f.Column))
 		}
 		list.WriteString(" END AS " + sqltext.Quote(first.Name))

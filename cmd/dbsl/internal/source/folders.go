@@ -60,14 +60,14 @@ func (src *Source) OwnFields() []Field { return src.Fields[:len(src.Fields)-len(
 // InFolder reports whether the field's one value is in the name of a folder.
 func (f *Field) InFolder() bool { return f.folder != nil }
 
-// loadedFolders returns the fields of folders that have a slot, in the order of the slots.
+// loadedFolders returns the fields of folders that are loaded, by position.
 func (src *Source) loadedFolders() (fields []*Field) {
 	for i := range src.Fields {
-		if f := &src.Fields[i]; f.InFolder() && f.Slot >= 0 {
+		if f := &src.Fields[i]; f.InFolder() && f.Position >= 0 {
 			fields = append(fields, f)
 		}
 	}
-	slices.SortFunc(fields, func(a, b *Field) int { return a.Slot - b.Slot })
+	slices.SortFunc(fields, func(a, b *Field) int { return a.Position - b.Position })
 	return fields
 }
 

@@ -9,20 +9,20 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 )
 
-// EngineQuery returns DuckDB's query of all the slots, if every source is Parquet
+// EngineQuery returns DuckDB's query of all the loaded columns, if every source is Parquet
 // whose values need no look: DuckDB stores each in its column unchanged, or fails.
-func (s *Set) EngineQuery(slots int) (query string, paths []string) {
+func (s *Set) EngineQuery(width int) (query string, paths []string) {
 	var selects []string
 	for _, src := range s.Sources {
-		needsLook := func(f Field) bool { return f.Name == "" || f.Slot >= 0 && f.exactCast() == "" }
+		needsLook := func(f Field) bool { return f.Name == "" || f.Position >= 0 && f.exactCast() == "" }
 		if src.frame != nil || slices.ContainsFunc(src.Fields, needsLook) {
 			return "", nil
 		}
-		list := make([]string, slots)
-		for slot := range list {
-			i := src.FieldAt(slot)
+		list := make([]string, width)
+		for position := range list {
+			i := src.FieldAt(position)
 			f := &src.Fields[i]
-			list[slot] = fmt.Sprintf(f.exactCast(), f.engineValue(i), f.Column.SQLType, f.Declared)
+			list[position] = fmt.Sprintf(f.exactCast(), f.engineValue(i), f.Column.SQLType, f.Declared)
 		}
 		paths = append(paths, src.pattern())
 		selects = append(selects, "SELECT "+strings.Join(list, ", ")+" FROM "+fmt.Sprintf(readParquet, len(paths)))

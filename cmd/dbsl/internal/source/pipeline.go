@@ -53,9 +53,9 @@ func (p *Part) InTurn(step func() error) error {
 	return err
 }
 
-// AbsentAt returns those of the part's rows that have no cell for a slot: all of them, if the source lacks its column.
-func (p *Part) AbsentAt(slot, rows int) rowsource.Set {
-	switch field := p.source.FieldAt(slot); {
+// AbsentAt returns those of the part's rows that have no cell at a position: all of them, if the source lacks its column.
+func (p *Part) AbsentAt(position, rows int) rowsource.Set {
+	switch field := p.source.FieldAt(position); {
 	case field < 0:
 		return rowsource.NewSet(rows).Complement()
 	case p.source.sparse:

@@ -16,7 +16,7 @@ import (
 // ErrNeedsValues says that a query has to be read value by value, from [Query.Start] on.
 var ErrNeedsValues = errors.New("the values need a look")
 
-// ReadVectors streams DuckDB's own vectors into a memory table, where they hold the values just as the slots do.
+// ReadVectors streams DuckDB's own vectors into a memory table, where they hold the values just as that does.
 func (q *Query) ReadVectors(ctx context.Context, rows *rowsource.Store, progress func(rows int)) error {
 	list := q.vectorList(len(rows.Columns()))
 	if q.pending == "" || q.originals != nil || list == "" {
@@ -46,11 +46,11 @@ func (q *Query) ReadVectors(ctx context.Context, rows *rowsource.Store, progress
 	return nil
 }
 
-// vectorList returns the select list of the slots, or "" if some field's values need a look.
-func (q *Query) vectorList(slots int) string {
-	list := make([]string, slots)
-	for slot := range list {
-		i := q.FieldAt(slot)
+// vectorList returns the select list of the loaded columns, or "" if some field's values need a look.
+func (q *Query) vectorList(width int) string {
+	list := make([]string, width)
+	for position := range list {
+		i := q.FieldAt(position)
 		f := q.Fields[i]
 		f.Declared = sqltype.InDuckDB(q.Types[i].DatabaseTypeName())
 		isText := f.Declared == "VARCHAR" && f.Column.Declared.MayBeText()
@@ -58,7 +58,7 @@ func (q *Query) vectorList(slots int) string {
 		if mayHaveMembers || !isText && !f.fitsVector() {
 			return ""
 		}
-		list[slot] = fmt.Sprintf("#%d::%s", i+1, f.Column.Type)
+		list[position] = fmt.Sprintf("#%d::%s", i+1, f.Column.Type)
 	}
 	return strings.Join(list, ", ")
 }

@@ -50,7 +50,7 @@ type Options struct {
 	AskDuckDB func(ctx context.Context, query string, args ...any) ([][]string, error)
 }
 
-// Set is the sources of one load. Their fields are gathered in slots, one for each column that is loaded.
+// Set is the sources of one load. Fields of several sources that fill one column share a position.
 type Set struct {
 	Options
 	Sources []*Source

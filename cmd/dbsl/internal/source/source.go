@@ -62,11 +62,11 @@ type Field struct {
 	JSON     JSONKinds
 	Spelling spelling.Spelling
 
-	// Slot is the field's place among the columns that are loaded, or -1.
-	Slot int
+	// Position is that of its column among those that are loaded, and so in the memory table, or -1.
+	Position int
 	// Column is where it goes; nil while types are being inferred.
 	Column *backend.Column
-	// NeedsText says that its slot has a value, such as infinity, that no vector of the column's type holds.
+	// NeedsText says that its column gets a value, such as infinity, that no vector of the column's type holds.
 	NeedsText bool
 
 	ignored, holdsRowNumbers bool
@@ -79,10 +79,10 @@ type Field struct {
 // IsLoaded reports whether the field has a name that is not ignored.
 func (f *Field) IsLoaded() bool { return f.Name != "" && !f.ignored }
 
-// FieldAt returns the index of the field that fills a slot, or -1.
-func (src *Source) FieldAt(slot int) int {
+// FieldAt returns the index of the field that is loaded at a position, or -1.
+func (src *Source) FieldAt(position int) int {
 	for i := range src.Fields { // which are not copied, since another part may be changing a spelling
-		if src.Fields[i].Slot == slot {
+		if src.Fields[i].Position == position {
 			return i
 		}
 	}
@@ -92,7 +92,7 @@ func (src *Source) FieldAt(slot int) int {
 // EachField calls visit with each of a part's loaded fields and its index, in turn.
 func (src *Source) EachField(p *Part, visit func(f *Field, i int)) (err error) {
 	for i := 0; i < len(src.Fields) && err == nil; i++ {
-		if f := &src.Fields[i]; f.Slot >= 0 {
+		if f := &src.Fields[i]; f.Position >= 0 {
 			err = p.InTurn(func() error { visit(f, i); return nil })
 		}
 	}

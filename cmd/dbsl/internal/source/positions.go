@@ -34,8 +34,8 @@ func (s *Set) IgnoreFields() error {
 	return nil
 }
 
-// AssignSlots matches every source's fields with the names of a table's columns, and returns the column of each slot.
-func (s *Set) AssignSlots(names []string) (columns []int, err error) {
+// AssignPositions matches every source's fields with the names of a table's columns, and returns the column at each position.
+func (s *Set) AssignPositions(names []string) (columns []int, err error) {
 	if err := s.IgnoreFields(); err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (s *Set) AssignSlots(names []string) (columns []int, err error) {
 		var taken []int
 		for i := range src.Fields {
 			f := &src.Fields[i]
-			f.Slot = -1
+			f.Position = -1
 			if !f.IsLoaded() || f.InFolder() && s.passOver(src, f, names, columns) {
 				continue
 			}
@@ -55,7 +55,7 @@ func (s *Set) AssignSlots(names []string) (columns []int, err error) {
 				columns = append(columns, column)
 			}
 			taken = append(taken, column)
-			f.Slot = slices.Index(columns, column)
+			f.Position = slices.Index(columns, column)
 			f.Spelling = cmp.Or(f.Spelling, s.newSpelling(src, f)) // what inference has settled stays
 		}
 	}
@@ -63,8 +63,8 @@ func (s *Set) AssignSlots(names []string) (columns []int, err error) {
 		if len(columns) == 0 {
 			return nil, src.Fault(src.HeaderLine, "", errors.New("no column is left to load"))
 		}
-		for slot, column := range columns {
-			if !src.sparse && src.FieldAt(slot) < 0 {
+		for position, column := range columns {
+			if !src.sparse && src.FieldAt(position) < 0 {
 				return nil, src.Fault(src.HeaderLine, names[column], errors.New(
 					"another file has this column and this one does not: load them one by one, or give --ignore"))
 			}
@@ -82,9 +82,9 @@ func (s *Set) passOver(src *Source, f *Field, names []string, columns []int) boo
 	if column < 0 {
 		return err == nil
 	}
-	slot := slices.Index(columns, column)
+	position := slices.Index(columns, column)
 	for i, own := range src.OwnFields() {
-		if slot >= 0 && own.Slot == slot {
+		if position >= 0 && own.Position == position {
 			src.Fields[i].twin = f.folder
 			return true
 		}
@@ -98,26 +98,26 @@ func (s *Set) ignoreGeneratedFolders(table *backend.Shape) {
 	for _, src := range s.Sources {
 		for i := len(src.OwnFields()); i < len(src.Fields); i++ {
 			f := &src.Fields[i]
-			column, _ := colname.Match(names, f.Name) // AssignSlots reports an unclear name
+			column, _ := colname.Match(names, f.Name) // AssignPositions reports an unclear name
 			f.ignored = f.ignored || column >= 0 && table.Columns[column].Generated
 		}
 	}
 }
 
-// Bind is AssignSlots for a table that exists, and gives each field its column.
+// Bind is AssignPositions for a table that exists, and gives each field its column.
 func (s *Set) Bind(table *backend.Shape) (columns []int, err error) {
 	s.ignoreGeneratedFolders(table)
-	columns, err = s.AssignSlots(table.Names())
+	columns, err = s.AssignPositions(table.Names())
 	if err != nil {
 		return nil, err
 	}
 	for _, src := range s.Sources {
 		for i := range src.Fields {
 			f := &src.Fields[i]
-			if f.Slot < 0 {
+			if f.Position < 0 {
 				continue
 			}
-			f.Column = &table.Columns[columns[f.Slot]]
+			f.Column = &table.Columns[columns[f.Position]]
 			if err := f.checkParquet(); err != nil {
 				return nil, src.Fault(0, f.Name, err)
 			}
@@ -147,11 +147,11 @@ func (s *Set) newSpelling(src *Source, f *Field) spelling.Spelling {
 	return spelling.New(s.Mark, s.Order, src.guess)
 }
 
-// LoadedFields returns the fields of all sources that have a slot.
+// LoadedFields returns the fields of all sources that have a position.
 func (s *Set) LoadedFields() (fields []*Field) {
 	for _, src := range s.Sources {
 		for i := range src.Fields {
-			if src.Fields[i].Slot >= 0 {
+			if src.Fields[i].Position >= 0 {
 				fields = append(fields, &src.Fields[i])
 			}
 		}
