@@ -159,6 +159,17 @@ func trimSpaces(text string) string {
 	return strings.Trim(text, " \t\r\n\v\f")
 }
 
+// hasArrayMarks is several times as fast as strings.ContainsAny on a short text.
+func hasArrayMarks(text string) bool {
+	for i := range len(text) {
+		switch text[i] {
+		case '{', '}', '"', '\\':
+			return true
+		}
+	}
+	return false
+}
+
 func readElement(member string) (e Element, ok bool) {
 	last := len(member) - 1
 	switch {
@@ -167,8 +178,8 @@ func readElement(member string) (e Element, ok bool) {
 	case member[0] == '{':
 		return Element{Text: member, IsArray: true}, true
 	case member[0] != '"':
-		return Element{Text: member, IsNull: strings.EqualFold(member, "NULL")}, !strings.ContainsAny(member, `{}"\`)
-	case last > 0 && member[last] == '"' && !strings.ContainsAny(member[1:last], `"\`):
+		return Element{Text: member, IsNull: strings.EqualFold(member, "NULL")}, !hasArrayMarks(member)
+	case last > 0 && member[last] == '"' && !hasArrayMarks(member[1:last]):
 		return Element{Text: member[1:last]}, true
 	}
 	e.Text = arrayNotation.unquote(member)
