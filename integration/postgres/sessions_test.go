@@ -10,7 +10,6 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
-	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 )
@@ -229,7 +228,7 @@ func TestPostgresOverlapsUnderSerializableIsolation(t *testing.T) {
 func TestPostgresProbeDescribesTheServer(t *testing.T) {
 	f := Postgres.Open(t)
 	Must(t, bulk.WithRunner(f.Connect(t).Conn, func(r *bulk.Runner) error {
-		findings, err := r.Session.(backend.Prober).Probe(Background)
+		findings, err := r.Session.Probe(Background)
 		if text := fmt.Sprint(findings); err == nil && (!strings.Contains(text, "PostgreSQL 1") || !strings.Contains(text, "writes allowed")) {
 			t.Errorf("the findings are %s", text)
 		}

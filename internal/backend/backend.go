@@ -54,6 +54,8 @@ type Session interface {
 	// Unwrap returns the inner driver's own connection.
 	Unwrap() driver.Conn
 	Traits() *Traits
+	// Probe tells the check command what the server supports.
+	Probe(ctx context.Context) ([]Finding, error)
 
 	// Describe looks a table up as the server would resolve the name. While a table is
 	// unchanged it returns the same Table. A failure leaves the user's transaction usable.
@@ -164,11 +166,6 @@ func Diagnose(d Diagnoser, err error) *fault.Error {
 		return new(*own)
 	}
 	return &fault.Error{State: own.State, Err: err}
-}
-
-// Prober is a Session that can tell what its server supports, for the check command.
-type Prober interface {
-	Probe(ctx context.Context) ([]Finding, error)
 }
 
 // Finding is one line of the check command's output.

@@ -14,27 +14,38 @@ import (
 type Shape struct {
 	Schema, Name string
 	// SQL is the full name, quoted.
-	SQL     string
-	Columns []Column
+	SQL string
+	// BeforeStar, if set, stands for the table before .* where the server takes no full name there.
+	BeforeStar string
+	Columns    []Column
 	// Keys holds every unique key.
 	Keys []Key
 	// Obstacles holds what sends statements row by row, such as a trigger.
 	Obstacles []Obstacle
 	// References holds the foreign keys to the table itself, unless they are an obstacle to inserts.
 	References []Reference
+	// ChecksReferencesEarly says that a row cannot refer by these to another row of its own statement.
+	ChecksReferencesEarly bool
 	// Triggers holds the events that fire any trigger, whether or not that is an obstacle.
 	Triggers Events
 	// DropsRows says that a trigger may leave an inserted row out.
 	DropsRows bool
-	// DropsUpdates says that an update may count no row though it has found one, and RewritesKeys that
-	// a trigger may store a row under another key than it was given. Only PostgreSQL has the SQL for them.
-	DropsUpdates, RewritesKeys bool
-	// Stores names the stored tables that hold its rows. It is nil if reading it may involve any other.
+	// RowLock is set if a trigger or a rule may drop an update, so that its count does not tell whether
+	// the row exists. It is the clause with which a query locks that row first.
+	RowLock string
+	// FindKeys is set if a trigger may store a row under another key than it was given. It renders a query for the
+	// position, from 1, of the first key in a list that the table holds. Its slots take an array of text for each
+	// column of the Op's match, and nulls has a bit for each column that is NULL.
+	FindKeys func(op *Op, nulls uint64) string
+	// Beside, if set, is a table of one row that steers the server's plan for DELETING MISSING. It stands
+	// beside this one, and BesideTerm, which is always true, in each lookup of a key.
+	Beside, BesideTerm string
+	// Stores names the tables that hold its rows, such as its partitions. It is nil if a query on it may read any other.
 	Stores []string
 	// Checked says that the server can refuse values that pass the columns'
 	// rules: there is a CHECK, a domain, a foreign key, a policy or the like.
 	Checked bool
-	// ChecksFirst says that it can do so for a row that is also a duplicate.
+	// ChecksFirst says that it can do so before it checks the keys, so that a duplicate may fail instead of being skipped.
 	ChecksFirst bool
 	// Referenced says that a foreign key refers to the table.
 	Referenced bool
@@ -79,8 +90,10 @@ type Column struct {
 	// Depth is how deep a slice can be nested and still be one value of the
 	// column: 0 for a scalar, 1 for a list, AnyDepth for JSON.
 	Depth int
-	// Inexact says that two values that differ in the memory table may be
-	// equal on the server, beyond signed zeros, NaNs and Padded.
+	// MoreDimensions says that a deeper slice can be one value too, as an array may have any number of dimensions.
+	MoreDimensions bool
+	// Inexact says that the client cannot tell equal values: two that differ in the memory table may be
+	// equal on the server. That leaves out signed zeros, NaNs and Padded, which the client knows about.
 	Inexact bool
 	// Padded says that trailing blanks do not count.
 	Padded bool
@@ -92,6 +105,9 @@ type Column struct {
 	Collated  bool
 	// EqualsOperator, if set, compares as the unique keys do, where = would be another type's.
 	EqualsOperator string
+	// Identical renders whether storing a value would leave the stored one as it is. It may be false or
+	// NULL in doubt, and is never true of two values that only a collation or a type's own = calls equal.
+	Identical func(c *Column, stored, value string) string
 	// Default is the default's expression, if there is one. HiddenDefault says that only the keyword DEFAULT gives its value.
 	Default       string
 	HiddenDefault bool
@@ -107,9 +123,9 @@ type Column struct {
 	DefaultCalls bool
 	// Generates says that the default makes a value up: from a sequence, a random number or the clock.
 	Generates bool
-	// FollowsOrder says that the default's values may tell the order of the rows, as a running clock's do.
+	// FollowsOrder says that the default's values may depend on the order of the rows, as a running clock's do.
 	FollowsOrder bool
-	// ShowsGeneratedKey says that a view's column is, in the table behind it, such a column of a key.
+	// ShowsGeneratedKey says that a view's column shows a key's column whose default makes a value up.
 	ShowsGeneratedKey bool
 	// Generated says that the server computes the value from other columns.
 	Generated bool
@@ -123,7 +139,7 @@ type Column struct {
 
 // Counter is a default that does nothing but draw from a sequence.
 type Counter struct {
-	// Ahead is a query that gives a row if no value to come is among the column's stored ones.
+	// Ahead is a query that gives a row if the sequence is past all of the column's stored values.
 	Ahead string
 	// Overriding is the clause, if any, that lets an insert give the column a value.
 	Overriding string

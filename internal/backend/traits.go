@@ -9,40 +9,49 @@ import (
 type Traits struct {
 	Dialect sqltext.Dialect
 	// RowGroup is the rows in a full row group, where the client chooses the degree of parallelism.
+	// Users of such a server count on finding the rows of a serial insert in input order.
 	RowGroup int
 	// ServerDegree says that the server chooses the degree of a large insert.
 	// With neither this nor RowGroup, every insert is serial.
 	ServerDegree bool
 	// Savepoints says that a transaction can outlive a failed statement.
 	Savepoints bool
-	// Streams says that the server can work on the first rows while later ones are converted, and loses nothing if it must undo them.
+	// Streams says that it is safe to send the first rows before the later ones are converted, since a rollback undoes them fully.
 	Streams bool
 	// JoinsByIndex says that a join on a key can look each row up, and so gains from sorted rows.
 	JoinsByIndex bool
-	// KeepsOrder says that users count on finding rows as they were inserted, except after the large variant.
-	KeepsOrder bool
 	// UnenforcedKeys says that a table may have keys whose duplicates are no error.
 	UnenforcedKeys bool
-	// SkippedRowsDraw says that a single row which is refused as a duplicate always uses up its sequence values.
+	// SkippedRowsDraw says that a single-row insert uses up its sequence values even if it fails as a duplicate.
 	SkippedRowsDraw bool
-	// ChecksReferencesEarly says that a row cannot refer to another of its own statement.
-	ChecksReferencesEarly bool
 	// ShortRows says that a VALUES row without a column list may leave the last columns out.
 	ShortRows bool
-	// NestedArrays says that an array marker also takes a slice deeper than its Depth.
-	NestedArrays bool
-	// RefusesSlices says that the inner driver refuses a slice at a scalar's marker, rather than spelling it as text.
+	// RefusesSlices says that the inner driver refuses a slice at a scalar's marker, rather than sending it as text.
 	RefusesSlices bool
 	// NoResultSet, if set, is what Query returns after a write without RETURNING.
 	NoResultSet error
 	// SpellsState says that programs match "SQLSTATE=22001" in an error's text, so that the driver's own refusals need it too.
 	SpellsState bool
-	// Natural adapts the type that a Go value has by itself to the server. It may be nil.
-	Natural func(*value.Target)
 	// Typing is how the fields of a TABLE(?) get their types.
 	Typing Typing
 	// Thresholds are the session's own, so a test may lower them.
 	Thresholds Thresholds
+}
+
+// Typing is how a server types values that no column stands for.
+type Typing struct {
+	// WallClock and InUTC are how a marker reads a time.Time, as in value.Rules.
+	WallClock, InUTC bool
+	// Natural, if set, adapts the type that a Go value has by itself to the server.
+	Natural func(*value.Target)
+	// ByValue says that a marker has the type of its value: a number keeps its Go type, and NULL suits any.
+	ByValue bool
+	// Digits is the greatest precision of a DECIMAL, or 0 if one without a precision holds any number.
+	Digits int
+	// JSON is the type of a JSON document, or "" if that is just text.
+	JSON string
+	// Syntax is how it writes lists.
+	Syntax value.Syntax
 }
 
 // Thresholds are the row counts at which one way of writing becomes faster than another.

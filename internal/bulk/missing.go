@@ -90,7 +90,7 @@ func (a *attempt) delete(ctx context.Context, keys *presentKeys) error {
 	return a.withMissing(ctx, keys, func(rows render.MissingRows, args []any) error {
 		command := render.Bind(keys.op.Dialect, backend.Writes, render.DeleteWhere(keys.op, rows), args)
 		a.out.DeleteSQL = command.SQL
-		if keys.op.Shape.RewritesKeys {
+		if keys.op.Shape.FindKeys != nil {
 			command.SQL += render.ReturningKey(keys.op)
 			return a.deleteNoting(ctx, command)
 		}

@@ -62,7 +62,7 @@ func (a *attempt) checkStillDeleted(ctx context.Context) error {
 		for i, column := range columns {
 			args[i] = column
 		}
-		query, place := render.Bind(op.Dialect, backend.Reads, render.FindKey(op, nulls), args), 0
+		query, place := render.Bind(op.Dialect, backend.Reads, op.Shape.FindKeys(op, nulls), args), 0
 		query.Numbers = func(found int) { place = found }
 		if _, err := a.unit.Exec(ctx, query); err != nil {
 			return err

@@ -58,7 +58,7 @@ func (p *planner) withKnownDefault(column *backend.Column) *backend.Column {
 func (p *planner) noticesAssignment(column int) bool {
 	c := &p.Shape.Columns[column]
 	switch {
-	case p.Shape.Triggers&backend.OnUpdate != 0, p.Shape.DropsUpdates, p.Shape.HiddenKeys != "":
+	case p.Shape.Triggers&backend.OnUpdate != 0, p.Shape.RowLock != "", p.Shape.HiddenKeys != "":
 		return true
 	case p.statement().AcceptDuplicates && p.Shape.InKey(column): // the query for a duplicate takes only given values
 		return true

@@ -64,7 +64,7 @@ func (p *planner) reading(argument int) reading {
 		return column
 	case a.Depth == 0, p.Lists.TakesList(argument), a.MayBeBytes && marker.Type.Kind == vector.Blob:
 		return oneValue
-	case depth == backend.AnyDepth, a.Depth > depth && depth > 0 && p.Traits.NestedArrays:
+	case depth == backend.AnyDepth, a.Depth > depth && marker.MoreDimensions:
 		return either
 	case a.Depth > depth:
 		return column

@@ -46,7 +46,7 @@ func (p *planner) hierarchy() (h Hierarchy) {
 		return inputs
 	}
 	// DuckDB cannot give a stored row another parent once it has children, so there they wait for its update too.
-	updatesComeFirst := p.Traits.ChecksReferencesEarly && p.events()&backend.OnUpdate != 0
+	updatesComeFirst := p.Shape.ChecksReferencesEarly && p.events()&backend.OnUpdate != 0
 	mayBeStored := p.events()&backend.OnMerge != 0 && !updatesComeFirst
 	for _, r := range p.Shape.References {
 		compared := p.withoutComputedScope(r)
@@ -81,7 +81,7 @@ func (p *planner) withoutComputedScope(r backend.Reference) (rest backend.Refere
 // references returns how rows can refer to each other, or an obstacle if the client cannot tell what some row refers to.
 func (p *planner) references() (found References, obstacle string) {
 	// A server that checks at the end of a statement takes its rows in any order, and the hint accepts that.
-	anyOrder := p.statement().ParentsFirst && !p.Traits.ChecksReferencesEarly
+	anyOrder := p.statement().ParentsFirst && !p.Shape.ChecksReferencesEarly
 	if p.events()&backend.OnInsert == 0 || anyOrder {
 		return found, ""
 	}
@@ -96,7 +96,7 @@ func (p *planner) references() (found References, obstacle string) {
 			return found, "the server computes a foreign key to the table itself"
 		case parent != nil && slices.EqualFunc(child, parent, p.equalAsSent):
 			found.Links = append(found.Links, sift.Link{Earlier: child, Later: parent})
-			if p.Traits.ChecksReferencesEarly {
+			if p.Shape.ChecksReferencesEarly {
 				found.Links = append(found.Links, sift.Link{Earlier: parent, Later: child})
 			}
 		case p.Shape.HiddenKeys != "":

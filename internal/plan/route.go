@@ -62,7 +62,7 @@ func (p *Plan) Route(size Size, sessionDegree int, h History) Route {
 func (p *Plan) sorts(rows, sessionDegree int) bool {
 	asked, _ := p.directive(sessionDegree)
 	fewest := p.Traits.Thresholds.Sort
-	if p.Traits.KeepsOrder && rows <= p.Settings.ParallelThreshold {
+	if p.Traits.RowGroup > 0 && rows <= p.Settings.ParallelThreshold {
 		return false
 	}
 	return asked != 1 && fewest > 0 && rows >= fewest

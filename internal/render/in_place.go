@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
@@ -22,7 +21,7 @@ func StaysInPlace(op *backend.Op, read func(input int) string) string {
 		case v.Input == backend.Computed:
 			terms = append(terms, "1 = 0")
 		default:
-			terms = append(terms, orAbsent(op, v.Input, surelySame(op.Inputs[v.Input], op.Dialect, read(v.Input)), read))
+			terms = append(terms, orAbsent(op, v.Input, surelySame(op.Inputs[v.Input], read(v.Input)), read))
 		}
 	}
 	return allHold(terms)

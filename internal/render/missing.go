@@ -1,11 +1,9 @@
 package render
 
 import (
-	"strconv"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
@@ -17,10 +15,6 @@ type MissingRows struct {
 	Beside, Condition string
 }
 
-// hundredfold is one row that PostgreSQL's planner takes for a hundred. Without it, a tenant that the statistics
-// lack is expected to have one row, and the planner then reads all the keys again for each row that it really has.
-const hundredfold = "(SELECT * FROM generate_series(1, (SELECT 1)) LIMIT 100) AS dbsl_estimate (dbsl_one)"
-
 // Missing renders the rows to delete, over a source of the match's inputs.
 // Each of the patterns has a bit for each input that is NULL in some rows whose key matches even so.
 func Missing(op *backend.Op, source sqltext.Source, patterns []uint64) (rows MissingRows) {
@@ -30,8 +24,8 @@ func Missing(op *backend.Op, source sqltext.Source, patterns []uint64) (rows Mis
 	}
 	for _, nulls := range patterns {
 		match := MatchesSource(op, source, nulls)
-		if op.Dialect == sqltext.Postgres {
-			rows.Beside, match = hundredfold, match+" AND dbsl_estimate.dbsl_one > 0"
+		if op.Shape.Beside != "" {
+			rows.Beside, match = op.Shape.Beside, match+" AND "+op.Shape.BesideTerm
 		}
 		where = append(where, "NOT EXISTS (SELECT 1 FROM "+source.From+" WHERE "+match+")")
 	}
@@ -80,18 +74,4 @@ func ReturningKey(op *backend.Op) string {
 		texts[i] = asText(sqltext.Quote(op.Inputs[m.Input].Name))
 	}
 	return " RETURNING " + strings.Join(texts, ", ")
-}
-
-// FindKey renders PostgreSQL's query for the place, from 1, of a stored one among such keys.
-// Its slots take an array for each column, and nulls has a bit for each that is NULL.
-func FindKey(op *backend.Op, nulls uint64) string {
-	var arrays, names, terms []string
-	for i, m := range op.Match {
-		in, name := op.Inputs[m.Input], "dbsl_key"+strconv.Itoa(i)
-		in.Null = nulls&(1<<i) != 0
-		arrays, names = append(arrays, "CAST("+sqltext.Slot(i)+" AS text[])"), append(names, name)
-		terms = append(terms, op.Shape.SQL+"."+Matches(in, in.Typed("dbsl_keys."+name)))
-	}
-	return "SELECT min(dbsl_keys.dbsl_place) FROM unnest(" + strings.Join(arrays, ", ") + ") WITH ORDINALITY AS dbsl_keys (" + strings.Join(names, ", ") +
-		", dbsl_place) JOIN " + op.Shape.SQL + " ON " + strings.Join(terms, " AND ") + " HAVING count(*) > 0"
 }

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
@@ -111,8 +110,8 @@ func (w *Singles) byKey() {
 	default:
 		w.Change = w.Statement(backend.Writes, w.op.Dialect.Change(change))
 		w.Change.clash, _ = w.clash(w.op.Set, change.Values, where)
-		if w.op.Verb == sqltext.Modify && w.op.Shape.DropsUpdates {
-			w.Lock = w.counting("SELECT 1" + from + " FOR NO KEY UPDATE")
+		if w.op.Verb == sqltext.Modify && w.op.Shape.RowLock != "" {
+			w.Lock = w.counting("SELECT 1" + from + " " + w.op.Shape.RowLock)
 		}
 	}
 	w.Change.Silent = true

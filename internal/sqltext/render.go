@@ -86,22 +86,6 @@ func (d Dialect) Change(change ChangeSQL) string {
 	return join("UPDATE", change.aliased(), "SET", set, prefixed("FROM ", change.From), "WHERE", where)
 }
 
-// NotDistinct renders whether two values are equal or both NULL. On Db2 it is NULL, not false, where just one is.
-func (d Dialect) NotDistinct(a, b string) string {
-	if d == Db2 {
-		return "(" + a + " = " + b + " OR " + a + " IS NULL AND " + b + " IS NULL)"
-	}
-	return "(" + a + ") IS NOT DISTINCT FROM " + b
-}
-
-// ByBytes is the clause that has DuckDB or PostgreSQL compare text byte for byte.
-func (d Dialect) ByBytes() string {
-	if d == Postgres {
-		return `COLLATE "C"`
-	}
-	return `COLLATE "binary"`
-}
-
 func prefixed(keyword, clause string) string {
 	if clause == "" {
 		return ""

@@ -64,9 +64,9 @@ func (f *field) adapts(typing backend.Typing) bool {
 	case f.isDecimal():
 		return true
 	case kind.IsExact():
-		return f.hasMethods && !typing.OwnNumbers
+		return f.hasMethods && !typing.ByValue
 	case kind == sqltype.Double:
-		return !typing.OwnNumbers
+		return !typing.ByValue
 	default:
 		needsNoColumn := []sqltype.Kind{sqltype.Boolean, sqltype.Date, sqltype.Time, sqltype.Timestamp}
 		return f.hasMethods || !slices.Contains(needsNoColumn, kind)
@@ -84,7 +84,7 @@ func (f *field) adapt(traits *backend.Traits, casts map[fielduse.Site]string) er
 		return f.adaptText(casts)
 	case f.own.Kind == sqltype.TimestampTZ:
 		return f.adaptTime(traits)
-	case f.own.Kind == sqltype.Real && traits.Typing.OwnNumbers:
+	case f.own.Kind == sqltype.Real && traits.Typing.ByValue:
 		// database/sql widens a float32.
 		if slices.ContainsFunc(f.meetings, func(m meeting) bool { return m.direct() && m.column.Type.Kind != vector.Real }) {
 			f.cast = vector.Double.String()
@@ -128,8 +128,8 @@ func (f *field) adaptText(casts map[fielduse.Site]string) error {
 // session's time zone would decide the date or the time of day, so any doubt is an error.
 func (f *field) adaptTime(traits *backend.Traits) error {
 	own := value.Target{Column: vector.Column{Type: vector.Type{Kind: vector.TimestampTZ}}}
-	if traits.Natural != nil {
-		traits.Natural(&own)
+	if traits.Typing.Natural != nil {
+		traits.Typing.Natural(&own)
 	}
 	for _, m := range f.meetings {
 		if m.column == nil {
@@ -276,8 +276,8 @@ func (f *field) setTarget(in *input.Input, traits *backend.Traits) (err error) {
 	if err != nil {
 		return fault.New(fault.UnknownType, "%w; %s", err, likeRemedy)
 	}
-	if traits.Natural != nil {
-		traits.Natural(&f.target)
+	if traits.Typing.Natural != nil {
+		traits.Typing.Natural(&f.target)
 	}
 	return nil
 }
@@ -326,7 +326,7 @@ func (f *field) setCast(typing backend.Typing) error {
 		f.cast = s.Element.Name
 	case s.Depth > 0:
 		f.cast = "TEXT"
-	case kind == sqltype.Untyped && typing.OpenNull:
+	case kind == sqltype.Untyped && typing.ByValue:
 		f.constant = "NULL"
 	}
 	if s.Depth > 0 && typing.Syntax != value.NoLists {

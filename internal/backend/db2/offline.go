@@ -56,6 +56,7 @@ func (o *offline) Describe(ctx context.Context, inquiry backend.Inquiry) (backen
 	t := &table{shape: *original, clause: accepted}
 	table := &t.shape
 	_, table.SQL = storedName(inquiry.Name)
+	table.BeforeStar, table.RowLock, table.Beside, table.ChecksReferencesEarly = "", "", "", false
 	table.Returning, table.Columns, table.Keys = backend.ReturnsPerRow, nil, slices.Clone(table.Keys)
 	for _, from := range original.Columns {
 		c, _ := counterpart(&from).column()

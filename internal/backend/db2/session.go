@@ -17,7 +17,7 @@ import (
 
 var traits = &backend.Traits{
 	Dialect: sqltext.Db2, ServerDegree: true, UnenforcedKeys: true, Savepoints: true, NoResultSet: errNoResultSet, SpellsState: true,
-	Natural: adaptNatural, Typing: typing, Thresholds: backend.DefaultThresholds,
+	Typing: backend.Typing{WallClock: true, Digits: maxPrecision, Natural: adaptNatural}, Thresholds: backend.DefaultThresholds,
 }
 
 type session struct {
@@ -26,8 +26,6 @@ type session struct {
 	traits backend.Traits
 	tables cache.Map[*table] // by the name as written
 }
-
-var _ backend.Prober = (*session)(nil)
 
 func newSession(owner *connector, inner driver.Conn) *session {
 	c := &conn{connector: owner, inner: inner, lastUsed: time.Now()}

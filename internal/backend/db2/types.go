@@ -39,7 +39,7 @@ type declaredType struct {
 // known, it reports false and a column that leaves every value to the driver.
 func (t declaredType) column() (c backend.Column, known bool) {
 	c.Rules = value.Rules{Rounding: value.Truncate, WallClock: true, BytesAreText: true}
-	c.SQLType = t.name
+	c.SQLType, c.Identical = t.name, identical
 	switch t.name {
 	case "SMALLINT", "INTEGER", "BIGINT", "REAL", "DOUBLE", "BOOLEAN", "DATE":
 		c.Type = sqltype.Parse(t.name).Wire()
@@ -86,7 +86,7 @@ func (t declaredType) column() (c backend.Column, known bool) {
 		return c, true
 	}
 	// Without the type, no expression can choose between a value and the default.
-	c = backend.Column{SQLType: longestClob, Inexact: true, HiddenDefault: true}
+	c = backend.Column{SQLType: longestClob, Inexact: true, HiddenDefault: true, Identical: identical}
 	c.Type.Kind, c.Format = vector.Varchar, func(any) (string, bool) { return "", false }
 	return c, false
 }
@@ -158,4 +158,21 @@ func adaptNatural(t *value.Target) {
 	case t.Type.Precision > maxPrecision:
 		t.Type.Precision, t.Type.Scale, t.Policy = maxPrecision, min(t.Type.Scale, maxPrecision), value.Exact
 	}
+}
+
+// identical is each Column's Identical.
+func identical(c *backend.Column, stored, value string) string {
+	same := func(a, b string) string { return "(" + a + " = " + b + " OR " + a + " IS NULL AND " + b + " IS NULL)" }
+	isString := c.Type.Width() == 0 && c.Format == nil
+	switch {
+	case c.Declared.Name == "": // the type is not known, and so neither is a cast that its values take
+		return "1 = 0"
+	case !isString:
+		return same(stored, value)
+	case c.Inexact && c.Type.Kind == vector.Varchar, strings.Contains(c.SQLType, "LOB"):
+		return "(" + stored + " IS NULL AND " + value + " IS NULL)" // the server cannot compare them byte for byte
+	case c.KeepsBlanks: // = overlooks them, and so may LENGTH
+		return same(stored, value) + " AND " + same("OCTET_LENGTH("+stored+")", "OCTET_LENGTH("+value+")")
+	}
+	return same(stored, value)
 }

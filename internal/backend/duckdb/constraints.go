@@ -173,5 +173,3 @@ func (t *table) unlessReferred(assigned []int, from string) (terms string) {
 	}
 	return terms
 }
-
-var isSteady = analyse.CanTry

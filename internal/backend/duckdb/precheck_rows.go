@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -116,7 +117,7 @@ func (p previewer) assign(cells map[int]cell, verb sqltext.Verb, values []backen
 			cells[v.Column] = cell{sql: p.read(v.Input), cast: p.op.Inputs[v.Input].CastMayFail(), nullable: nullable}
 		case p.totals:
 			cells[v.Column] = cell{sql: p.total(v), summed: true, nullable: true}
-		case isSteady(v.Expr) && !v.Expr.IsDefault():
+		case analyse.CanTry(v.Expr) && !v.Expr.IsDefault():
 			cells[v.Column] = cell{sql: v.Expr.Render(p.read), computed: true, cast: true, nullable: true}
 		default:
 			delete(cells, v.Column)
@@ -136,8 +137,7 @@ func (p previewer) total(v backend.Value) string {
 }
 
 func hasSteadyDefault(c *backend.Column) bool {
-	tokens, _ := sqltext.DuckDB.Lex(c.Default) // the engine wrote it
-	return isSteady(tokens)
+	return analyse.CanTry(sqltext.DuckDB.Tokens(c.Default))
 }
 
 func (p previewer) inserted() preview {
@@ -166,7 +166,7 @@ func (p previewer) changed() []preview {
 func (p previewer) change(rows preview, set []backend.Value, filters []sqltext.Expr) []preview {
 	rows.from += " WHERE true"
 	for _, filter := range filters {
-		if !isSteady(filter) {
+		if !analyse.CanTry(filter) {
 			return nil
 		}
 		rows.from += " AND TRY((" + filter.Render(p.read) + "))"

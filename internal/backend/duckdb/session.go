@@ -20,12 +20,9 @@ import (
 )
 
 var traits = backend.Traits{
-	Dialect: sqltext.DuckDB, RowGroup: engine.RowGroup, SkippedRowsDraw: true, ChecksReferencesEarly: true, Streams: true, KeepsOrder: true,
+	Dialect: sqltext.DuckDB, RowGroup: engine.RowGroup, SkippedRowsDraw: true, Streams: true,
 	Thresholds: backend.Thresholds{Set: 8, Sort: 2048}, // a single row costs the engine nearly what a set does
-	Typing: backend.Typing{
-		OwnNumbers: true, OpenNull: true, Digits: vector.MaxPrecision, JSON: "JSON", Syntax: value.Brackets,
-		ComparesAsText: func(c *backend.Column) bool { return c.Depth == 0 && strings.HasPrefix(c.SQLType, "ENUM(") },
-	},
+	Typing:     backend.Typing{ByValue: true, Digits: vector.MaxPrecision, JSON: "JSON", Syntax: value.Brackets},
 }
 
 type session struct {
@@ -41,8 +38,6 @@ type session struct {
 	statements cache.Map[*duckdb.Stmt]
 	tables     cache.Map[*watched]
 }
-
-var _ backend.Prober = (*session)(nil)
 
 func newSession(inner *duckdb.Conn, database string) *session {
 	s := &session{traits: traits, database: database, borrowed: map[string]string{}}

@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -13,7 +13,7 @@ import (
 // columnOfType says how values reach a column of one of DuckDB's types.
 func columnOfType(sqlType string) backend.Column {
 	t := sqltype.Parse(sqlType)
-	c := backend.Column{SQLType: sqlType, Declared: *t}
+	c := backend.Column{Identical: identical, SQLType: sqlType, Declared: *t}
 	c.Type, c.Rounding = t.Wire(), value.ScaledFloat
 	c.Cast = c.Type.String() != sqlType && sqlType != "FLOAT"
 	switch {
@@ -59,4 +59,8 @@ func sendAsText(c *backend.Column, t *sqltype.Type) {
 }
 
 // byBytes is the collation by which an index compares text, whatever the column's own.
-var byBytes = sqltext.DuckDB.ByBytes()
+const byBytes = `COLLATE "binary"`
+
+func identical(c *backend.Column, stored, value string) string {
+	return render.Identical(c, stored, value, byBytes)
+}

@@ -44,6 +44,10 @@ func (u *unit) steerJoin(rows, total int, delivery backend.Delivery) {
 	u.turnOff("enable_mergejoin", fmt.Sprintf(larger, u.table.facts.OID, merges))
 }
 
+// hundredfold is one row that the planner takes for a hundred. Without it, a tenant that the statistics lack is
+// expected to have one row, and DELETING MISSING then reads all the keys again for each row that it really has.
+const hundredfold = "(SELECT * FROM generate_series(1, (SELECT 1)) LIMIT 100) AS dbsl_estimate (dbsl_one)"
+
 // slowStart is always true and takes no time, but the planner expects it to count a million rows first.
 const slowStart = " WHERE (SELECT count(*) > 0 FROM generate_series(1, (SELECT 1)) AS a, generate_series(1, (SELECT 1)) AS b)"
 

@@ -92,13 +92,12 @@ type session struct {
 }
 
 var _ interface {
-	backend.Prober
 	backend.Lasting
 	backend.Traced
 } = (*session)(nil)
 
 var traits = backend.Traits{
-	Dialect: sqltext.Postgres, Savepoints: true, Streams: true, JoinsByIndex: true, SkippedRowsDraw: true, ShortRows: true, NestedArrays: true,
+	Dialect: sqltext.Postgres, Savepoints: true, Streams: true, JoinsByIndex: true, SkippedRowsDraw: true, ShortRows: true,
 	Typing: backend.Typing{WallClock: true, JSON: "jsonb", Syntax: value.Braces}, Thresholds: backend.Thresholds{Set: 32, Stream: 256, Sift: 501, Sort: 256},
 }
 

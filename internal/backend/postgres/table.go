@@ -2,10 +2,10 @@ package postgres
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -41,6 +41,8 @@ func (d *description) Writers(op *backend.Op) (writers []backend.Writer) {
 	return append(writers, &render.SetWriter{Op: op, Promised: backend.Promise{InOrder: true}})
 }
 
+const rowLock = "FOR NO KEY UPDATE"
+
 func (s *session) newDescription(name string, facts *tableFacts) *description {
 	d := &description{session: s, name: name, facts: facts, kept: statements{}}
 	d.shape = backend.Shape{
@@ -48,8 +50,10 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 		Stores: facts.stores(), HiddenKeys: facts.whyKeysAreHidden(),
 		ChecksFirst: facts.Checks || facts.RowSecurity || facts.Exclusion || facts.Encoding != "UTF8",
 		Referenced:  len(facts.Referenced) > 0,
-		// A child's triggers, and those newer than the snapshot, are not known.
-		DropsUpdates: facts.Rules || facts.Inherited || facts.Altered,
+		Beside:      hundredfold, BesideTerm: "dbsl_estimate.dbsl_one > 0",
+	}
+	if facts.Rules || facts.Inherited || facts.Altered { // a child's triggers, and those newer than the snapshot, are not known
+		d.shape.RowLock = rowLock
 	}
 	// A trigger or a rule may fill a NULL, and a foreign table only declares NOT NULL.
 	hasBeforeTrigger := slices.ContainsFunc(facts.Triggers, func(t triggerFacts) bool { return t.isBeforeRow() })
@@ -77,7 +81,9 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 	d.shape.Checked = d.shape.ChecksFirst || facts.ForeignKeys || facts.Remote || len(facts.Tree) > 1
 	d.addObstacles()
 	// Only RETURNING shows a rewritten key, and a rule may forbid that.
-	d.shape.RewritesKeys = (d.shape.Triggers&^backend.OnDelete != 0 || facts.Altered) && !facts.Rules
+	if (d.shape.Triggers&^backend.OnDelete != 0 || facts.Altered) && !facts.Rules {
+		d.shape.FindKeys = findKeys
+	}
 	if !facts.Outdated {
 		d.addKeys()
 	}
@@ -101,15 +107,14 @@ func (d *description) avoidTypeName(column *backend.Column) {
 	}
 }
 
-var plainDraw = regexp.MustCompile(`^nextval\(('[^']*'::regclass)\)$`)
-
 func (d *description) counter(column *backend.Column, facts *columnFacts) *backend.Counter {
-	match := plainDraw.FindStringSubmatch(column.Default)
-	if match == nil || !column.Type.Kind.IsInteger() || !d.facts.Insertable || !facts.Readable {
+	name, isCast := analyse.NextValueOf(column.Default)
+	if name == "" || isCast || !column.Type.Kind.IsInteger() || !d.facts.Insertable || !facts.Readable {
 		return nil
 	}
+	sequence := sqltext.QuoteText(name) + "::regclass"
 	counter := &backend.Counter{Ahead: "SELECT 1 FROM pg_catalog.pg_sequence, (SELECT max(" + sqltext.Quote(column.Name) + ") AS top FROM " + d.shape.SQL + ") AS stored" +
-		" WHERE seqrelid = " + match[1] + " AND seqincrement > 0 AND NOT seqcycle AND (top IS NULL OR top <= pg_sequence_last_value(" + match[1] + "))"}
+		" WHERE seqrelid = " + sequence + " AND seqincrement > 0 AND NOT seqcycle AND (top IS NULL OR top <= pg_sequence_last_value(" + sequence + "))"}
 	if facts.AlwaysIdentity {
 		counter.Overriding = "OVERRIDING SYSTEM VALUE"
 	}

@@ -107,7 +107,9 @@ func (d *description) addBeforeTrigger(t *triggerFacts) backend.Obstacle {
 	if local {
 		events &= dropping(body)
 	}
-	d.shape.DropsUpdates = d.shape.DropsUpdates || events&backend.OnUpdate != 0
+	if events&backend.OnUpdate != 0 {
+		d.shape.RowLock = rowLock
+	}
 	obstacle := backend.Obstacle{Events: events, Reason: "the table has a BEFORE trigger that may see other rows, or drop its own"}
 	if events&backend.OnInsert == 0 {
 		return obstacle

@@ -43,6 +43,7 @@ func (s *session) newColumn(facts *columnFacts) backend.Column {
 	c := backend.Column{
 		Column:  vector.Column{Name: facts.Name, Type: travelsAs(t)},
 		SQLType: t.Name, EqualsOperator: t.Equals, Sequence: facts.Counts || t.Counts, Generated: facts.Generated,
+		Identical: identical, MoreDimensions: t.Many,
 	}
 	c.Generates = c.Sequence || !c.Generated && analyse.Generates(sqltext.Postgres, facts.Default)
 	c.DefaultCalls = facts.Calls

@@ -73,11 +73,7 @@ func (c *Checker) probe(ctx context.Context) error {
 	return withSession(ctx, c.DB, func(session backend.Session) error {
 		c.dialect = session.Traits().Dialect
 		c.Found(Finding{Subject: "back end", Status: Info, Result: c.dialect.String()})
-		prober, ok := session.(backend.Prober)
-		if !ok {
-			return nil
-		}
-		findings, err := prober.Probe(ctx)
+		findings, err := session.Probe(ctx)
 		for _, f := range findings {
 			c.Found(Finding{Subject: f.Subject, Status: Info, Result: f.Result})
 		}
