@@ -84,6 +84,8 @@ func (t *Target) PutUint(dst *vector.Vector, n uint64) error {
 // PutFloat appends a float.
 func (t *Target) PutFloat(dst *vector.Vector, f float64) error {
 	switch kind := t.Type.Kind; {
+	case kind.IsFloat() && t.Finite && (math.IsNaN(f) || math.IsInf(f, 0)):
+		return t.outOfRange(f)
 	case kind.IsFloat():
 		if kind == vector.Real && math.IsInf(float64(float32(f)), 0) && !math.IsInf(f, 0) {
 			return t.outOfRange(f)

@@ -34,6 +34,8 @@ type Rules struct {
 	LengthUnit LengthUnit
 	// NoNUL refuses text with a NUL character.
 	NoNUL bool
+	// Finite refuses NaN and infinities in a float column. The typed loops ignore it, so the back end must check sets.
+	Finite bool
 	// Min and Max, unless both are 0, narrow an integer type's range.
 	Min, Max int64
 	Rounding Rounding

@@ -38,7 +38,7 @@ type declaredType struct {
 // column returns how values reach a column of the type. If the type is not
 // known, it reports false and a column that leaves every value to the driver.
 func (t declaredType) column() (c backend.Column, known bool) {
-	c.Rules = value.Rules{Rounding: value.Truncate, WallClock: true, BytesAreText: true}
+	c.Rules = value.Rules{Rounding: value.Truncate, WallClock: true, BytesAreText: true, Finite: true}
 	c.SQLType, c.Identical = t.name, identical
 	switch t.name {
 	case "SMALLINT", "INTEGER", "BIGINT", "REAL", "DOUBLE", "BOOLEAN", "DATE":
