@@ -13,7 +13,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/tablearg"
 )
 
-// catalog gives package join the columns of the tables that a statement reads.
+// catalog gives package tablearg the columns of the tables that a statement reads.
 func (r *Runner) catalog(ctx context.Context) tablearg.Catalog {
 	return func(name sqltext.Name) ([]backend.Column, error) {
 		table, err := r.Session.Describe(ctx, backend.Inquiry{Name: name, Age: backend.Current, Use: backend.Reading})
@@ -28,13 +28,13 @@ func (r *Runner) catalog(ctx context.Context) tablearg.Catalog {
 type joinJob struct {
 	*Runner
 	Call
-	tables *tablearg.Join
+	tables *tablearg.Tables
 	route  plan.Route
 }
 
 func (r *Runner) runJoin(ctx context.Context, call Call) *Outcome {
 	err := plan.CheckLength(call.Statement.Statement)
-	var tables *tablearg.Join
+	var tables *tablearg.Tables
 	if err == nil {
 		tables, err = tablearg.New(ctx, call.Statement.Statement, call.Args, r.Mapper, r.Session.Traits(), r.catalog(ctx))
 	}

@@ -21,34 +21,34 @@ type usage struct {
 }
 
 // spreadMaps turns the keys of maps into fields, unless the statement takes each map as one value.
-func (j *Join) spreadMaps(ctx context.Context) error {
-	if !slices.ContainsFunc(j.arguments, (*argument).holdsMaps) {
+func (ts *Tables) spreadMaps(ctx context.Context) error {
+	if !slices.ContainsFunc(ts.arguments, (*argument).holdsMaps) {
 		return nil
 	}
-	asValues := j.chooseTypes() // an error that has nothing to do with maps comes again
-	if j.catalog.err != nil {
-		return j.catalog.err
+	asValues := ts.chooseTypes() // an error that has nothing to do with maps comes again
+	if ts.catalog.err != nil {
+		return ts.catalog.err
 	}
-	for _, table := range j.arguments {
+	for _, table := range ts.arguments {
 		if !table.holdsMaps() {
 			continue
 		}
-		used := j.usageOf(table)
+		used := ts.usageOf(table)
 		if asValues == nil && table.isOneValue(used) {
 			continue
 		}
-		if err := j.spread(ctx, table, used); err != nil {
+		if err := ts.spread(ctx, table, used); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (j *Join) usageOf(table *argument) (used usage) {
-	whole := j.follow(table, []string{input.ScalarName}, noTables).Whole
-	for i, occurrence := range j.occurrences {
+func (ts *Tables) usageOf(table *argument) (used usage) {
+	whole := ts.follow(table, []string{input.ScalarName}, noTables).Whole
+	for i, occurrence := range ts.occurrences {
 		if occurrence == table {
-			qualified, bare := fielduse.Spellings(j.traits.Dialect, j.statement, i)
+			qualified, bare := fielduse.Spellings(ts.traits.Dialect, ts.statement, i)
 			used = usage{append(used.qualified, qualified...), append(used.bare, bare...), used.whole || whole[i]}
 		}
 	}
@@ -56,14 +56,14 @@ func (j *Join) usageOf(table *argument) (used usage) {
 }
 
 // follow traces the statement as if one argument had fields of these names, and the others none.
-func (j *Join) follow(table *argument, names []string, describe func(sqltext.Name) []fielduse.CatalogColumn) fielduse.Trace {
-	all := make([][]string, len(j.occurrences))
-	for i, occurrence := range j.occurrences {
+func (ts *Tables) follow(table *argument, names []string, describe func(sqltext.Name) []fielduse.CatalogColumn) fielduse.Trace {
+	all := make([][]string, len(ts.occurrences))
+	for i, occurrence := range ts.occurrences {
 		if occurrence == table {
 			all[i] = names
 		}
 	}
-	return fielduse.Follow(j.traits.Dialect, j.statement, all, describe)
+	return fielduse.Follow(ts.traits.Dialect, ts.statement, all, describe)
 }
 
 // isOneValue reports whether each map is one value: the statement uses only k.value, beside a column that takes a map.
@@ -78,16 +78,16 @@ func matches(key string, names []string) bool {
 	return found >= 0 || err != nil
 }
 
-func (j *Join) spread(ctx context.Context, table *argument, used usage) error {
+func (ts *Tables) spread(ctx context.Context, table *argument, used usage) error {
 	keys, err := table.source.Records.FirstKeys(ctx)
 	switch {
 	case err != nil:
 		return err
 	case keys == nil:
-		keys = j.likelyKeys(table, used)
+		keys = ts.likelyKeys(table, used)
 	case !used.whole:
 		keys = slices.DeleteFunc(keys, func(key string) bool { return !matches(key, used.qualified) && !matches(key, used.bare) })
-	case j.statement.Verb == sqltext.Insert && len(keys) > 1:
+	case ts.statement.Verb == sqltext.Insert && len(keys) > 1:
 		return fault.New(fault.AmbiguousColumn, "a map's keys have no order; name them in place of *, or use FROM TABLE ?")
 	}
 	if len(keys) > 0 {
@@ -97,15 +97,15 @@ func (j *Join) spread(ctx context.Context, table *argument, used usage) error {
 }
 
 // likelyKeys guesses the fields from the statement, for an empty input.
-func (j *Join) likelyKeys(table *argument, used usage) []string {
+func (ts *Tables) likelyKeys(table *argument, used usage) []string {
 	if used.whole && table.like != nil && len(used.qualified) == 0 {
 		return table.like.Names()
 	}
 	names := slices.Compact(slices.Sorted(slices.Values(slices.Concat(used.qualified, used.bare))))
-	traced := j.follow(table, names, j.catalog.forTrace)
+	traced := ts.follow(table, names, ts.catalog.forTrace)
 	likely := make([]bool, len(names))
 	for field := range traced.Named {
-		likely[field.Index] = !j.catalog.hasColumn(names[field.Index])
+		likely[field.Index] = !ts.catalog.hasColumn(names[field.Index])
 	}
 	for _, m := range traced.Meetings {
 		inUsing := m.Site == fielduse.Site{} && m.Manner == fielduse.Compared

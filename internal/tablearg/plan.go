@@ -18,61 +18,61 @@ import (
 
 // New decides the type of each field that the statement uses. It asks the
 // catalog about a table once at most, and only if the answer can matter.
-func New(ctx context.Context, s *sqltext.Statement, args []any, mapper *input.Mapper, traits *backend.Traits, describe Catalog) (*Join, error) {
-	j := newJoin(s, traits, describe)
-	err := j.open(ctx, args, mapper)
+func New(ctx context.Context, s *sqltext.Statement, args []any, mapper *input.Mapper, traits *backend.Traits, describe Catalog) (*Tables, error) {
+	ts := newTables(s, traits, describe)
+	err := ts.open(ctx, args, mapper)
 	if err == nil {
-		err = j.spreadMaps(ctx)
+		err = ts.spreadMaps(ctx)
 	}
 	if err == nil {
-		err = j.chooseTypes()
+		err = ts.chooseTypes()
 	}
 	if err == nil {
-		return j, nil
+		return ts, nil
 	}
-	j.Close()
-	if slices.ContainsFunc(j.arguments, func(table *argument) bool { return table.source.Started() }) {
+	ts.Close()
+	if slices.ContainsFunc(ts.arguments, func(table *argument) bool { return table.source.Started() }) {
 		err = fault.Final(err)
 	}
 	return nil, err
 }
 
 // chooseTypes makes the fields anew from the arguments, and decides their types.
-func (j *Join) chooseTypes() error {
-	for _, table := range j.arguments {
-		if err := table.makeFields(j.traits); err != nil {
+func (ts *Tables) chooseTypes() error {
+	for _, table := range ts.arguments {
+		if err := table.makeFields(ts.traits); err != nil {
 			return err
 		}
 	}
-	j.names, j.casts = nil, nil
-	for i, table := range j.occurrences {
-		qualified, bare := fielduse.Spellings(j.traits.Dialect, j.statement, i)
-		j.names = append(j.names, table.name(j.traits.Dialect, qualified, bare))
+	ts.names, ts.casts = nil, nil
+	for i, table := range ts.occurrences {
+		qualified, bare := fielduse.Spellings(ts.traits.Dialect, ts.statement, i)
+		ts.names = append(ts.names, table.name(ts.traits.Dialect, qualified, bare))
 	}
-	j.findUsed()
-	for _, table := range j.arguments {
+	ts.findUsed()
+	for _, table := range ts.arguments {
 		for i := range table.fields {
 			if f := &table.fields[i]; f.used {
 				f.findOwnType(table.input)
 			}
 		}
 	}
-	if len(j.adapting()) == 0 {
+	if len(ts.adapting()) == 0 {
 		return nil
 	}
-	return j.adapt()
+	return ts.adapt()
 }
 
-func newJoin(s *sqltext.Statement, traits *backend.Traits, describe Catalog) *Join {
+func newTables(s *sqltext.Statement, traits *backend.Traits, describe Catalog) *Tables {
 	tables := &catalog{describe: describe, traits: traits, tables: map[string][]backend.Column{}, read: map[string]bool{}}
-	return &Join{statement: s, traits: traits, catalog: tables}
+	return &Tables{statement: s, traits: traits, catalog: tables}
 }
 
 // adapting returns the used fields whose type depends on what they meet.
-func (j *Join) adapting() (fields []*field) {
-	for _, table := range j.arguments {
+func (ts *Tables) adapting() (fields []*field) {
+	for _, table := range ts.arguments {
 		for i := range table.fields {
-			if f := &table.fields[i]; f.used && f.adapts(j.traits.Typing) {
+			if f := &table.fields[i]; f.used && f.adapts(ts.traits.Typing) {
 				fields = append(fields, f)
 			}
 		}
@@ -81,25 +81,25 @@ func (j *Join) adapting() (fields []*field) {
 }
 
 // open finds the arguments, and the columns that LIKE has for them.
-func (j *Join) open(ctx context.Context, args []any, mapper *input.Mapper) error {
-	occurrences := j.statement.TableArguments
+func (ts *Tables) open(ctx context.Context, args []any, mapper *input.Mapper) error {
+	occurrences := ts.statement.TableArguments
 	for i, occurrence := range occurrences {
 		first := slices.IndexFunc(occurrences, func(o sqltext.TableArgument) bool {
 			return o.Argument == occurrence.Argument && reflect.DeepEqual(o.Like, occurrence.Like) && slices.Equal(o.Columns, occurrence.Columns)
 		})
 		if first < i {
-			j.occurrences = append(j.occurrences, j.occurrences[first])
+			ts.occurrences = append(ts.occurrences, ts.occurrences[first])
 		} else {
-			table, err := newArgument(ctx, args[occurrence.Argument], mapper, occurrence, j.catalog)
+			table, err := newArgument(ctx, args[occurrence.Argument], mapper, occurrence, ts.catalog)
 			if err != nil {
 				return err
 			}
-			j.arguments, j.occurrences = append(j.arguments, table), append(j.occurrences, table)
+			ts.arguments, ts.occurrences = append(ts.arguments, table), append(ts.occurrences, table)
 		}
 	}
 	for i, a := range occurrences {
 		for k, b := range occurrences[:i] {
-			if a.Argument == b.Argument && j.occurrences[i] != j.occurrences[k] && j.occurrences[i].input.Streams() {
+			if a.Argument == b.Argument && ts.occurrences[i] != ts.occurrences[k] && ts.occurrences[i].input.Streams() {
 				return fault.New("42P08", "an iterator is read once, so each TABLE(?) of argument %d needs the same LIKE", a.Argument+1)
 			}
 		}
@@ -108,12 +108,12 @@ func (j *Join) open(ctx context.Context, args []any, mapper *input.Mapper) error
 }
 
 // findUsed marks the fields that the statement reads without naming them.
-func (j *Join) findUsed() {
+func (ts *Tables) findUsed() {
 	var whole []bool
-	for i, table := range j.occurrences {
+	for i, table := range ts.occurrences {
 		for f := range table.fields {
 			if !table.fields[f].used && whole == nil {
-				whole = fielduse.Follow(j.traits.Dialect, j.statement, j.names, noTables).Whole
+				whole = fielduse.Follow(ts.traits.Dialect, ts.statement, ts.names, noTables).Whole
 			}
 			table.fields[f].used = table.fields[f].used || whole[i]
 		}
@@ -121,35 +121,35 @@ func (j *Join) findUsed() {
 }
 
 // adapt gives the fields the types of what they meet in the statement.
-func (j *Join) adapt() error {
-	traced := fielduse.Follow(j.traits.Dialect, j.statement, j.names, j.catalog.forTrace)
-	if j.catalog.err != nil {
-		return j.catalog.err
+func (ts *Tables) adapt() error {
+	traced := fielduse.Follow(ts.traits.Dialect, ts.statement, ts.names, ts.catalog.forTrace)
+	if ts.catalog.err != nil {
+		return ts.catalog.err
 	}
 	for _, m := range traced.Meetings {
-		f := j.field(m.Field)
-		f.meetings = append(f.meetings, meeting{m, j.catalog.columnOf(m)})
+		f := ts.field(m.Field)
+		f.meetings = append(f.meetings, meeting{m, ts.catalog.columnOf(m)})
 	}
-	j.shareMeetings(traced.Pairs)
-	j.dropUnread(traced)
-	j.casts = map[fielduse.Site]string{}
-	for _, f := range j.adapting() {
-		if err := f.adapt(j.traits, j.casts); err != nil {
+	ts.shareMeetings(traced.Pairs)
+	ts.dropUnread(traced)
+	ts.casts = map[fielduse.Site]string{}
+	for _, f := range ts.adapting() {
+		if err := f.adapt(ts.traits, ts.casts); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (j *Join) field(f fielduse.Field) *field {
-	return &j.occurrences[f.Occurrence].fields[f.Index]
+func (ts *Tables) field(f fielduse.Field) *field {
+	return &ts.occurrences[f.Occurrence].fields[f.Index]
 }
 
 // dropUnread leaves out a field that has no SQL type, such as a map, if the name
 // that seemed to mean it turns out to mean a column of another table.
-func (j *Join) dropUnread(traced fielduse.Trace) {
+func (ts *Tables) dropUnread(traced fielduse.Trace) {
 	read := map[*field]bool{}
-	for o, table := range j.occurrences {
+	for o, table := range ts.occurrences {
 		for i := range table.fields {
 			f := &table.fields[i]
 			read[f] = read[f] || traced.Whole[o] || traced.Named[fielduse.Field{Occurrence: o, Index: i}]
@@ -161,11 +161,11 @@ func (j *Join) dropUnread(traced fielduse.Trace) {
 }
 
 // shareMeetings gives times that meet each other one type.
-func (j *Join) shareMeetings(pairs [][2]fielduse.Field) {
+func (ts *Tables) shareMeetings(pairs [][2]fielduse.Field) {
 	for changed := true; changed; {
 		changed = false
 		for _, pair := range pairs {
-			a, b := j.field(pair[0]), j.field(pair[1])
+			a, b := ts.field(pair[0]), ts.field(pair[1])
 			before := len(a.meetings) + len(b.meetings)
 			a.learnFrom(b)
 			b.learnFrom(a)
@@ -177,17 +177,17 @@ func (j *Join) shareMeetings(pairs [][2]fielduse.Field) {
 // Assume stands in for [New] where there are no arguments, as in Explain. With
 // no Go types to go by, it takes for text each field that LIKE gives no type.
 // The result has Occurrences, Columns and SQL, but no rows.
-func Assume(s *sqltext.Statement, traits *backend.Traits, describe Catalog) (*Join, error) {
-	j := newJoin(s, traits, describe)
+func Assume(s *sqltext.Statement, traits *backend.Traits, describe Catalog) (*Tables, error) {
+	ts := newTables(s, traits, describe)
 	for i := range s.TableArguments {
-		names, fields, err := assumeFields(s, i, j.catalog)
+		names, fields, err := assumeFields(s, i, ts.catalog)
 		if err != nil {
 			return nil, err
 		}
-		j.names = append(j.names, names)
-		j.occurrences = append(j.occurrences, &argument{sent: fields})
+		ts.names = append(ts.names, names)
+		ts.occurrences = append(ts.occurrences, &argument{sent: fields})
 	}
-	return j, nil
+	return ts, nil
 }
 
 // assumeFields returns the fields that Explain shows for an occurrence: those

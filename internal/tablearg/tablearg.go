@@ -19,8 +19,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// Join is how the arguments of a statement's TABLE(?) reach the server.
-type Join struct {
+// Tables is how the arguments of a statement's TABLE(?) reach the server.
+type Tables struct {
 	statement *sqltext.Statement
 	traits    *backend.Traits
 	catalog   *catalog
@@ -33,9 +33,9 @@ type Join struct {
 }
 
 // Encode converts the arguments, once. Call Close also after an error.
-func (j *Join) Encode(ctx context.Context, options rowsource.Options) error {
-	for _, table := range j.arguments {
-		if err := table.encode(ctx, j.traits, options); err != nil {
+func (ts *Tables) Encode(ctx context.Context, options rowsource.Options) error {
+	for _, table := range ts.arguments {
+		if err := table.encode(ctx, ts.traits, options); err != nil {
 			return err
 		}
 	}
@@ -43,8 +43,8 @@ func (j *Join) Encode(ctx context.Context, options rowsource.Options) error {
 }
 
 // Stores returns the rows of each argument that Encode has converted.
-func (j *Join) Stores() (stores []input.Rows) {
-	for _, table := range j.arguments {
+func (ts *Tables) Stores() (stores []input.Rows) {
+	for _, table := range ts.arguments {
 		if table.rows != nil {
 			stores = append(stores, table.rows)
 		}
@@ -53,21 +53,21 @@ func (j *Join) Stores() (stores []input.Rows) {
 }
 
 // Occurrences returns how often TABLE(?) stands in the statement.
-func (j *Join) Occurrences() int { return len(j.occurrences) }
+func (ts *Tables) Occurrences() int { return len(ts.occurrences) }
 
 // Rows returns what to send for an occurrence, after Encode.
-func (j *Join) Rows(occurrence int) rowsource.View {
-	return rowsource.All(j.occurrences[occurrence].rows)
+func (ts *Tables) Rows(occurrence int) rowsource.View {
+	return rowsource.All(ts.occurrences[occurrence].rows)
 }
 
 // Columns returns the columns that travel for an occurrence, after Encode or [Assume].
-func (j *Join) Columns(occurrence int) []vector.Column {
-	return value.WireColumns(targetsOf(j.occurrences[occurrence].sent))
+func (ts *Tables) Columns(occurrence int) []vector.Column {
+	return value.WireColumns(targetsOf(ts.occurrences[occurrence].sent))
 }
 
 // SQL renders the statement over a source for each occurrence, with slots for its markers.
-func (j *Join) SQL(sources []sqltext.Source) string {
-	return fielduse.WithTables(j.statement, func(i int) string { return selectFields(j.names[i], j.occurrences[i].sent, sources[i]) }, j.casts)
+func (ts *Tables) SQL(sources []sqltext.Source) string {
+	return fielduse.WithTables(ts.statement, func(i int) string { return selectFields(ts.names[i], ts.occurrences[i].sent, sources[i]) }, ts.casts)
 }
 
 // selectFields gives a memory table's columns their types, and the names that the statement has for them.
@@ -84,11 +84,11 @@ func selectFields(names []string, fields []field, source sqltext.Source) string 
 }
 
 // Close frees the converted rows.
-func (j *Join) Close() {
-	for _, table := range j.arguments {
+func (ts *Tables) Close() {
+	for _, table := range ts.arguments {
 		table.source.Close()
 	}
-	for _, store := range j.Stores() {
+	for _, store := range ts.Stores() {
 		_ = store.Close() // the file has no name and nothing in it is wanted
 	}
 }
