@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql/driver"
 	"errors"
-	"iter"
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
@@ -245,25 +244,8 @@ func (u faultyUnit) Prepare(ctx context.Context, command backend.Command) (backe
 	return faultyPrepared{stmt, u.in}, nil
 }
 
-func (u faultyUnit) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result) iter.Seq2[backend.Piece, error] {
-	return func(yield func(backend.Piece, error) bool) {
-		stopped := false
-		err := u.in.call("Pieces", func() error {
-			for piece, err := range u.Unit.Pieces(ctx, rows, delivery, out) {
-				if err != nil {
-					return err
-				}
-				stopped = !yield(piece, nil)
-				if stopped {
-					break
-				}
-			}
-			return nil
-		})
-		if err != nil && !stopped {
-			yield(backend.Piece{}, err)
-		}
-	}
+func (u faultyUnit) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result, use func(backend.Piece) error) error {
+	return u.in.call("Pieces", func() error { return u.Unit.Pieces(ctx, rows, delivery, out, use) })
 }
 
 // Commit ends the unit also when it is struck before it has run.

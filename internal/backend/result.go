@@ -52,9 +52,7 @@ func (r *Result) Mark() (undo func()) {
 
 // Reject records a row, counted from 0, that is left out for a cause.
 func (r *Result) Reject(row int, cause *fault.Error) {
-	rejected := *cause
-	rejected.Row = row + 1
-	r.Rejected = append(r.Rejected, &rejected)
+	r.Rejected = append(r.Rejected, cause.InRow(row))
 }
 
 // Skip records a duplicate, counted from 0.

@@ -3,8 +3,6 @@ package backend
 import (
 	"context"
 	"database/sql/driver"
-	"errors"
-	"iter"
 
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -32,9 +30,9 @@ type Scope struct {
 // Unit runs statements that are all or nothing.
 type Unit interface {
 	Executor
-	// Pieces makes rows readable by SQL, as one piece or several consecutive
-	// ones. A piece lasts until the next. Their route is noted in out.
-	Pieces(ctx context.Context, rows rowsource.View, delivery Delivery, out *Result) iter.Seq2[Piece, error]
+	// Pieces makes rows readable by SQL, as one piece or several consecutive ones, and calls
+	// use with each until that fails. A piece lasts only for that call. Their route is noted in out.
+	Pieces(ctx context.Context, rows rowsource.View, delivery Delivery, out *Result, use func(Piece) error) error
 	// EmptyResult returns no rows, with the columns that an Op returns, or nil if those cannot be told.
 	EmptyResult(ctx context.Context, op *Op) (driver.Rows, error)
 
@@ -130,20 +128,3 @@ type Piece struct {
 	// Route and Reason are for the report. They are empty for a memory table sent as usual.
 	Route, Reason string
 }
-
-// Pieces turns a function that pushes pieces, and may fail, into an iterator.
-func Pieces(push func(next func(Piece) error) error) iter.Seq2[Piece, error] {
-	return func(yield func(Piece, error) bool) {
-		err := push(func(piece Piece) error {
-			if !yield(piece, nil) {
-				return errStopped
-			}
-			return nil
-		})
-		if err != nil && !errors.Is(err, errStopped) {
-			yield(Piece{}, err)
-		}
-	}
-}
-
-var errStopped = errors.New("no more pieces are wanted")

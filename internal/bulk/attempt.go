@@ -8,7 +8,6 @@ import (
 	"fmt"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
@@ -22,13 +21,10 @@ type attempt struct {
 	values    values
 	diagnoser backend.Diagnoser
 	grouper   *sift.Grouper
-	// deferred is set if some values have not been converted yet.
-	deferred *input.Lazy
-	// present is set for DELETING MISSING.
-	present *presentKeys
-	deleted deletedKeys
 	// refusedDeletion is set if DELETING MISSING follows the writes. It is why it could not come first.
 	refusedDeletion error
+	// deleted holds the keys that DELETING MISSING has deleted, where a trigger may rewrite keys.
+	deleted deletedKeys
 	// prechecksSingles has each single row checked just before it is written, and rejected if it is bad.
 	prechecksSingles bool
 
@@ -49,7 +45,7 @@ func (a *attempt) enter(ctx context.Context, u backend.Unit) (err error) {
 	case !a.plan.Undoable && a.values.len() > 0:
 		err = a.precheck(ctx)
 	}
-	if err != nil || a.present == nil || a.refusedDeletion != nil {
+	if err != nil || a.values.present == nil || a.refusedDeletion != nil {
 		return err
 	}
 	return a.deleteMissing(ctx)
@@ -69,8 +65,8 @@ func (a *attempt) write(ctx context.Context, u backend.Unit) error {
 	if err == nil || errors.Is(err, errTooManyRejected) {
 		err = cmp.Or(a.confirmRejections(ctx), err)
 	}
-	if err == nil && a.deferred != nil { // a skipped row's value is refused too
-		err = a.deferred.CheckRest(ctx)
+	if err == nil && a.values.deferred != nil { // a skipped row's value is refused too
+		err = a.values.deferred.CheckRest(ctx)
 	}
 	if err == nil {
 		err = a.checkStillDeleted(ctx)
@@ -144,7 +140,7 @@ func (a *attempt) send(ctx context.Context, writers plan.Writers, rows rowsource
 func (a *attempt) endsWith(rows rowsource.View) bool {
 	switch a.route.Step.(type) {
 	case *plan.Insert, *plan.Skip:
-		return a.final && a.deferred == nil && a.out.Returned == nil && !a.plan.Statement.Rejects && rows.Len() == a.values.len()
+		return a.final && a.values.deferred == nil && a.out.Returned == nil && !a.plan.Statement.Rejects && rows.Len() == a.values.len()
 	}
 	return false
 }

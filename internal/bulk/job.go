@@ -8,10 +8,8 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/input/rowsarg"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
-	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 )
 
@@ -23,23 +21,16 @@ type job struct {
 	assumed bool
 
 	table backend.Table
-	plan  *plan.Plan
-	input *input.Input
+	// values has the plan and the rows. Each attempt takes a copy.
+	values
 	// argument is that of FROM TABLE, or nil.
 	argument *rowsarg.Argument
-	// rows is the converted input. It is nil if that goes row by row as it is.
-	rows       input.Rows
-	reordering *reordering
-	// deferred is rows while they may hold a value that will be refused. convertsFirst rules that out.
-	deferred      *input.Lazy
+	// convertsFirst rules out deferred conversion.
 	convertsFirst bool
-	// present is set for DELETING MISSING.
-	present *presentKeys
-	// refusedDeletion is the failure that has put the deletion after the writes.
+	// refusedDeletion is the failure that has put DELETING MISSING after the writes.
 	refusedDeletion error
-	// rejected holds the rows that every further attempt leaves out, and omitted their numbers from 0.
+	// rejected holds the errors of the omitted rows.
 	rejected []*fault.Error
-	omitted  rowsource.Omitted
 
 	history plan.History
 	grouper sift.Grouper
@@ -49,7 +40,7 @@ type job struct {
 func (r *Runner) runArray(ctx context.Context, call Call) *Outcome {
 	// Reordered rows are returned in input order, which takes knowing the ones that return nothing.
 	call.ListsSkipped = call.ListsSkipped || call.ParentsFirst && len(call.Returning) > 0
-	j := &job{Runner: r, Call: call}
+	j := &job{Runner: r, Call: call, values: values{args: call.Args}}
 	defer j.dropRows()
 	defer func() { j.argument.Close() }()
 	if err := j.prepare(ctx); err != nil {
@@ -115,9 +106,8 @@ func (j *job) newAttempt() *attempt {
 		size.Bytes, _ = j.rows.Size()
 	}
 	a := &attempt{
-		plan: j.plan, route: j.plan.Route(size, j.Degree, j.history), diagnoser: j.Session, grouper: &j.grouper,
-		values: values{j.plan, j.input, j.rows, j.reordering, j.omitted, j.Args}, deferred: j.deferred, present: j.present,
-		refusedDeletion: j.refusedDeletion, out: j.newResult(),
+		plan: j.plan, values: j.values, route: j.plan.Route(size, j.Degree, j.history),
+		diagnoser: j.Session, grouper: &j.grouper, refusedDeletion: j.refusedDeletion, out: j.newResult(),
 	}
 	// In autocommit the first attempt hopes for no bad row.
 	a.prechecksSingles = j.plan.Policy.PrechecksSingles && (!j.plan.Undoable || j.history.Earlier > 0)

@@ -117,13 +117,7 @@ func (j *joinJob) send(ctx context.Context, u backend.Unit, out *backend.Result,
 	}
 	rows, delivery := j.tables.Rows(occurrence), j.route.Delivery
 	delivery.FirstSlot, delivery.Large = len(args), rows.Len() > j.Settings.ParallelThreshold
-	for piece, err := range u.Pieces(ctx, rows, delivery, out) {
-		if err == nil {
-			err = j.send(ctx, u, out, append(sources, piece.Source), slices.Concat(args, piece.Args), run)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return u.Pieces(ctx, rows, delivery, out, func(piece backend.Piece) error {
+		return j.send(ctx, u, out, append(sources, piece.Source), slices.Concat(args, piece.Args), run)
+	})
 }

@@ -18,7 +18,7 @@ var errTakesKeptRow = errors.New("deleting the missing rows would also delete a 
 
 // deleteMissing runs the deletion, and fails if that has taken a row of the input with it.
 func (a *attempt) deleteMissing(ctx context.Context) error {
-	keys := a.present
+	keys := a.values.present
 	if !keys.op.Shape.DeletesMaySpread() {
 		return a.delete(ctx, keys)
 	}
@@ -47,17 +47,15 @@ func (a *attempt) storedAmong(ctx context.Context, keys *presentKeys) (rowsource
 		return nil, err
 	}
 	stored := rowsource.NewSet(keys.rows.Len())
-	for piece, err := range a.unit.Pieces(ctx, keys.rows.Numbered(), backend.Delivery{Large: a.route.Delivery.Large, Degree: 1}, &backend.Result{}) {
+	delivery := backend.Delivery{Large: a.route.Delivery.Large, Degree: 1}
+	err = a.unit.Pieces(ctx, keys.rows.Numbered(), delivery, &backend.Result{}, func(piece backend.Piece) (err error) {
 		for i := 0; err == nil && i < len(patterns); i++ {
-			query := render.Bind(keys.op.Dialect, backend.Reads, render.FindStored(keys.op, piece.Source, patterns[i]), piece.Args)
-			query.Numbers = stored.Add
-			_, err = a.unit.Exec(ctx, query)
+			query := render.FindStored(keys.op, piece.Source, patterns[i])
+			err = render.EachNumber(ctx, a.unit, keys.op.Dialect, query, piece.Args, stored.Add)
 		}
-		if err != nil {
-			return nil, a.whileDeleting(err)
-		}
-	}
-	return stored, nil
+		return err
+	})
+	return stored, a.whileDeleting(err)
 }
 
 // deletionIsBlocked reports whether rows that refer to the missing ones have failed the deletion.
@@ -66,15 +64,14 @@ func (f *failure) deletionIsBlocked() bool {
 	return errors.Is(f.Err, errTakesKeptRow) || errors.Is(f.Err, errDeleting) && hasChild
 }
 
-// writeThenDelete ends in the first attempt's refusal wherever the other order could show in more than the moved rows.
+// writeThenDelete runs DELETING MISSING after the writes. If that order might change more
+// than which rows lose their parent, it returns the first attempt's error.
 func (a *attempt) writeThenDelete(ctx context.Context) error {
-	keys := a.present
+	keys := a.values.present
 	var missing int64
 	err := a.withMissing(ctx, keys, func(m render.MissingRows, args []any) error {
-		query := render.Bind(keys.op.Dialect, backend.Reads, render.CountWhere(keys.op, m), args)
-		query.Numbers = func(count int) { missing += int64(count) }
-		_, err := a.unit.Exec(ctx, query)
-		return err
+		add := func(count int) { missing += int64(count) }
+		return render.EachNumber(ctx, a.unit, keys.op.Dialect, render.CountWhere(keys.op, m), args, add)
 	})
 	if err == nil {
 		err = a.writeRows(ctx)

@@ -161,7 +161,8 @@ func (j *job) blameColumn(ctx context.Context, e *fault.Error) {
 	if op == nil || len(op.Tuples) > 1 || j.input.Spent() && j.rows == nil {
 		return
 	}
-	rows := values{plan: j.plan, input: j.input, rows: j.rows, reordering: j.reordering, args: j.Args}
+	rows := j.values
+	rows.omitted = nil // the error has its row's number among all
 	_ = rows.each(ctx, e.Row-1, e.Row, func(row int, inputs []any) error {
 		if err := rows.bind(row, inputs, &vector.Vector{}); err != nil {
 			return err

@@ -111,25 +111,21 @@ func (a *attempt) withMissing(ctx context.Context, k *presentKeys, use func(rows
 		found, err := finder.FindMissing(ctx, keys, func(condition string, args []any) error {
 			return use(render.MissingRows{Condition: condition}, args)
 		})
-		if err != nil {
-			return a.whileDeleting(err)
-		}
-		if found {
-			return nil
-		}
-	}
-	for piece, err := range a.unit.Pieces(ctx, k.rows, deliveryOfKeys(a.route, len(k.args)), &backend.Result{}) {
-		if err == nil {
-			err = use(render.Missing(k.op, piece.Source, patterns), slices.Concat(k.args, piece.Args))
-		}
-		if err != nil {
+		if err != nil || found {
 			return a.whileDeleting(err)
 		}
 	}
-	return nil
+	err = a.unit.Pieces(ctx, k.rows, deliveryOfKeys(a.route, len(k.args)), &backend.Result{}, func(piece backend.Piece) error {
+		return use(render.Missing(k.op, piece.Source, patterns), slices.Concat(k.args, piece.Args))
+	})
+	return a.whileDeleting(err)
 }
 
+// whileDeleting marks an error, which may be nil, with errDeleting.
 func (a *attempt) whileDeleting(err error) error {
+	if err == nil {
+		return nil
+	}
 	cause := backend.Diagnose(a.diagnoser, err)
 	e := fault.New(cause.State, "%w: %w", errDeleting, cause.Err)
 	e.Row = cause.Row

@@ -101,15 +101,9 @@ func (a *attempt) ask(ctx context.Context, rows rowsource.View, p probe, groups 
 			return nil
 		}
 		p.nulls = nulls
-		for piece, err := range a.unit.Pieces(ctx, rows, delivery, &backend.Result{}) {
-			if err == nil {
-				err = run(render.Bind(op.Dialect, backend.Reads, p.sql(op, piece.Source), piece.Args))
-			}
-			if err != nil {
-				return err
-			}
-		}
-		return nil
+		return a.unit.Pieces(ctx, rows, delivery, &backend.Result{}, func(piece backend.Piece) error {
+			return run(render.Bind(op.Dialect, backend.Reads, p.sql(op, piece.Source), piece.Args))
+		})
 	}
 	for nulls, set := range groups.WithNull {
 		if err := each(rows.Among(set), nulls); err != nil {

@@ -62,9 +62,9 @@ func (a *attempt) checkStillDeleted(ctx context.Context) error {
 		for i, column := range columns {
 			args[i] = column
 		}
-		query, place := render.Bind(op.Dialect, backend.Reads, op.Shape.FindKeys(op, nulls), args), 0
-		query.Numbers = func(found int) { place = found }
-		if _, err := a.unit.Exec(ctx, query); err != nil {
+		place := 0
+		err := render.EachNumber(ctx, a.unit, op.Dialect, op.Shape.FindKeys(op, nulls), args, func(found int) { place = found })
+		if err != nil {
 			return err
 		}
 		if place > 0 {

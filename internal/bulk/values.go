@@ -9,13 +9,17 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// values gives the rows as single-row statements take them.
+// values is the rows of a call, in the forms that its attempts need.
 type values struct {
 	plan  *plan.Plan
 	input *input.Input
-	// rows is nil if the input has not been converted.
+	// rows is the converted input. It is nil if that goes row by row as it is.
 	rows       input.Rows
 	reordering *reordering
+	// deferred is rows while some of their values have not been converted, and may yet be refused.
+	deferred *input.Lazy
+	// present is set for DELETING MISSING.
+	present *presentKeys
 	// omitted holds the input's rows that have been rejected. The others are numbered without them.
 	omitted rowsource.Omitted
 	// args holds the call's arguments.

@@ -34,15 +34,11 @@ type InPlaceWriter struct{ *SetWriter }
 func (w InPlaceWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
 	_, to := batch.Rows.Bounds()
 	staying := rowsource.NewSet(to)
-	for piece, err := range u.Pieces(ctx, batch.Rows.Numbered(), batch.Delivery, &backend.Result{}) {
-		if err == nil {
-			query := Bind(w.Op.Dialect, backend.Reads, w.stayingQuery(piece.Source), piece.Args)
-			query.Numbers = staying.Add
-			_, err = u.Exec(ctx, query)
-		}
-		if err != nil {
-			return err
-		}
+	err := u.Pieces(ctx, batch.Rows.Numbered(), batch.Delivery, &backend.Result{}, func(piece backend.Piece) error {
+		return EachNumber(ctx, u, w.Op.Dialect, w.stayingQuery(piece.Source), piece.Args, staying.Add)
+	})
+	if err != nil {
+		return err
 	}
 	if err := writePart(ctx, u, w.Op.InPlace(), batch, staying, out); err != nil {
 		return err

@@ -43,6 +43,14 @@ func QueryEach(ctx context.Context, e backend.Executor, query backend.Command, v
 	return sqldriver.EachRow(rows, visit)
 }
 
+// EachNumber runs a query with slots, and calls visit with the number in each row's last column.
+func EachNumber(ctx context.Context, e backend.Executor, d sqltext.Dialect, sql string, values []any, visit func(int)) error {
+	query := Bind(d, backend.Reads, sql, values)
+	query.Numbers = visit
+	_, err := e.Exec(ctx, query)
+	return err
+}
+
 // ExecNumbers is Exec for a command with Numbers, done through Query.
 func ExecNumbers(ctx context.Context, e backend.Executor, command backend.Command) (int64, error) {
 	return new(sqldriver.Returned).Collect(func() (driver.Rows, error) { return e.Query(ctx, command) }, command.Numbers)

@@ -36,19 +36,13 @@ func (w *SetWriter) SQL(source sqltext.Source) []string {
 // Write implements Writer.
 func (w *SetWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
 	batch.Delivery.FirstSlot = len(batch.Constants)
-	for piece, err := range u.Pieces(ctx, batch.Rows, batch.Delivery, out) {
-		if err != nil {
-			return err
-		}
+	return u.Pieces(ctx, batch.Rows, batch.Delivery, out, func(piece backend.Piece) error {
 		command := w.bind(piece.Source, slices.Concat(batch.Constants, piece.Args))
 		command.Last, command.Silent = batch.Last && piece.Whole, w.Op.Statement.FromTable && w.Op.Verb != sqltext.Insert
 		command.Numbers = w.Numbers
 		out.NoteSQL(w.Op.Verb, command.SQL)
-		if err := Run(ctx, u, command, out); err != nil {
-			return err
-		}
-	}
-	return nil
+		return Run(ctx, u, command, out)
+	})
 }
 
 // longestKeptSource leaves out a VALUES list, which grows with its rows.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"iter"
 	"strings"
 	"testing"
 	"time"
@@ -32,9 +31,9 @@ type recordingUnit struct {
 	sent rowsource.View
 }
 
-func (u *recordingUnit) Pieces(ctx context.Context, rows rowsource.View, d backend.Delivery, out *backend.Result) iter.Seq2[backend.Piece, error] {
+func (u *recordingUnit) Pieces(ctx context.Context, rows rowsource.View, d backend.Delivery, out *backend.Result, use func(backend.Piece) error) error {
 	u.sent = rows
-	return u.Unit.Pieces(ctx, rows, d, out)
+	return u.Unit.Pieces(ctx, rows, d, out, use)
 }
 
 func (u *recordingUnit) Exec(_ context.Context, command backend.Command) (int64, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"iter"
 	"math"
 	"slices"
 
@@ -43,12 +42,10 @@ func (s *sender) limit() int {
 	return int(min(s.config.Settings.LOBFileThreshold, workable))
 }
 
-func (s *session) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result) iter.Seq2[backend.Piece, error] {
-	return backend.Pieces(func(next func(backend.Piece) error) error {
-		return s.send(ctx, rows, delivery, func(piece backend.Piece) error {
-			out.NoteRoute(piece.Route, piece.Reason)
-			return next(piece)
-		})
+func (s *session) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result, use func(backend.Piece) error) error {
+	return s.send(ctx, rows, delivery, func(piece backend.Piece) error {
+		out.NoteRoute(piece.Route, piece.Reason)
+		return use(piece)
 	})
 }
 

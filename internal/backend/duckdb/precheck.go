@@ -1,6 +1,7 @@
 package duckdb
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -148,14 +149,10 @@ func (p prechecker) Deletion(ctx context.Context, u backend.Unit, condition stri
 			continue
 		}
 		query := "SELECT 0::BIGINT FROM " + p.target() + " WHERE " + condition + " AND " + p.isReferred(child, p.stored) + " LIMIT 1"
-		command := render.Bind(sqltext.DuckDB, backend.Reads, query, args)
-		command.Numbers = func(int) {}
-		referred, err := u.Exec(ctx, command)
-		if err != nil {
-			return err
-		}
-		if referred > 0 {
-			return stillReferred(child)
+		var refused error
+		err := render.EachNumber(ctx, u, sqltext.DuckDB, query, args, func(int) { refused = stillReferred(child) })
+		if err != nil || refused != nil {
+			return cmp.Or(err, refused)
 		}
 	}
 	return nil

@@ -25,7 +25,7 @@ func (p previewer) conflicting() []preview {
 	for _, id := range target {
 		read = append(read, p.column(id))
 	}
-	if len(target) == 0 || !proposed.decides(read) || slices.Contains(backend.ColumnsOf(set), -1) || !p.structCanBeExcluded() {
+	if len(target) == 0 || !proposed.canCheck(read) || slices.Contains(backend.ColumnsOf(set), -1) || !p.canPackExcluded() {
 		return nil
 	}
 
@@ -77,8 +77,9 @@ func (p previewer) excludedColumns() (columns []int) {
 	return columns
 }
 
-// structCanBeExcluded is false if a column would take the struct's name, or lose its collation in it.
-func (p previewer) structCanBeExcluded() bool {
+// canPackExcluded reports whether a struct named excluded can hold the proposed values.
+// It cannot if a column would take the struct's name, or lose its collation in it.
+func (p previewer) canPackExcluded() bool {
 	return p.column(excluded) < 0 && !slices.ContainsFunc(p.shape.Columns, func(c backend.Column) bool { return c.Collated })
 }
 

@@ -15,16 +15,12 @@ import (
 
 // askAll returns the refusals of some rows.
 func (p previewer) askAll(ctx context.Context, u backend.Unit, rows rowsource.View) (refusals []refusal, err error) {
-	for piece, err := range u.Pieces(ctx, rows.Numbered(), backend.Delivery{Degree: 1}, &backend.Result{}) {
-		if err == nil {
-			p.source = piece.Source
-			refusals, err = p.ask(ctx, u, piece.Args) // there is only one piece
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return refusals, nil
+	err = u.Pieces(ctx, rows.Numbered(), backend.Delivery{Degree: 1}, &backend.Result{}, func(only backend.Piece) (err error) {
+		p.source = only.Source
+		refusals, err = p.ask(ctx, u, only.Args)
+		return err
+	})
+	return refusals, err
 }
 
 // askOne returns the refusals of one row, whose markers take their values' types as in a single-row statement.
@@ -41,7 +37,7 @@ func (p previewer) ask(ctx context.Context, u backend.Unit, args []any) (refusal
 	if err := p.dropVolatileChecks(ctx); err != nil {
 		return nil, err
 	}
-	for _, q := range p.inquiries() {
+	for _, q := range p.queries() {
 		if len(q.refusals) == 0 || q.copiesInsert && len(refusals) == 0 {
 			continue
 		}
@@ -54,8 +50,8 @@ func (p previewer) ask(ctx context.Context, u backend.Unit, args []any) (refusal
 	return refusals, nil
 }
 
-// inquiry is one query for some faults, in the order in which the engine would meet them in a row.
-type inquiry struct {
+// faultQuery looks for some faults, in the order in which the engine would meet them in a row.
+type faultQuery struct {
 	// list and from make the rows, as dbsl_new, and alias is their name in the conditions.
 	list        []string
 	from, alias string
@@ -65,63 +61,61 @@ type inquiry struct {
 	copiesInsert bool
 }
 
-func (q *inquiry) add(condition string, shows when, column string, e *fault.Error) {
+func (q *faultQuery) add(condition string, shows when, column string, e *fault.Error) {
 	e.Column = column
 	q.conditions = append(q.conditions, fmt.Sprintf("WHEN %s THEN %d", condition, len(q.refusals)))
 	q.refusals = append(q.refusals, refusal{fault: e, when: shows})
 }
 
 // column adds an expression to the rows, and returns its name there.
-func (q *inquiry) column(expression string) string {
+func (q *faultQuery) column(expression string) string {
 	name := fmt.Sprint("dbsl_v", len(q.list))
 	q.list = append(q.list, expression+" AS "+name)
 	return name
 }
 
 // run returns the refusals that some row has. The query gives a row's number and its first fault as one number.
-func (q *inquiry) run(ctx context.Context, u backend.Unit, args []any) ([]refusal, error) {
+func (q *faultQuery) run(ctx context.Context, u backend.Unit, args []any) ([]refusal, error) {
 	faults := len(q.refusals)
 	query := fmt.Sprintf("SELECT dbsl_row * %d + dbsl_fault FROM (WITH dbsl_new AS (SELECT %s FROM %s)"+
 		" SELECT dbsl_row, CASE %s END AS dbsl_fault FROM dbsl_new AS %s) WHERE dbsl_fault IS NOT NULL",
 		faults, strings.Join(q.list, ", "), q.from, strings.Join(q.conditions, " "), q.alias)
-	command := render.Bind(sqltext.DuckDB, backend.Reads, query, args)
-	command.Numbers = func(n int) {
+	err := render.EachNumber(ctx, u, sqltext.DuckDB, query, args, func(n int) {
 		r := &q.refusals[n%faults]
 		r.rows = r.rows.With(n / faults)
-	}
-	_, err := u.Exec(ctx, command)
+	})
 	return slices.DeleteFunc(q.refusals, func(r refusal) bool { return r.rows == nil }), err
 }
 
-func (p previewer) inquiries() (inquiries []*inquiry) {
-	everyRow := p.newInquiry(p.source.From)
-	// A set reads every value, as the look for a duplicate does. A single row that inserts nothing reads only those of a row that it matches.
+func (p previewer) queries() (queries []*faultQuery) {
+	everyRow := p.newQuery(p.source.From)
+	// A set casts every value, and so does the query for a duplicate. A single update or delete casts its values only if it matches.
 	s := p.op.Statement
 	if !p.single || len(p.op.Tuples) > 0 || s.FromTable && (s.Rejects || s.AcceptDuplicates) {
 		p.addCasts(everyRow)
 	}
-	inquiries = append(inquiries, everyRow)
+	queries = append(queries, everyRow)
 	for _, rows := range p.previews() {
 		q := everyRow
 		if rows.from != everyRow.from {
-			q = p.newInquiry(rows.from)
+			q = p.newQuery(rows.from)
 			q.copiesInsert = rows.copiesInsert
-			inquiries = append(inquiries, q)
+			queries = append(queries, q)
 		}
 		p.addConstraints(q, rows)
 	}
-	return inquiries
+	return queries
 }
 
-func (p previewer) newInquiry(from string) *inquiry {
-	return &inquiry{list: []string{p.number() + " AS dbsl_row"}, from: from, alias: sqltext.Quote(p.shape.Name)}
+func (p previewer) newQuery(from string) *faultQuery {
+	return &faultQuery{list: []string{p.number() + " AS dbsl_row"}, from: from, alias: sqltext.Quote(p.shape.Name)}
 }
 
 func badCast(sqlType string) *fault.Error {
 	return fault.New(fault.BadCast, "the value cannot be converted to %s", sqlType)
 }
 
-func (p previewer) addCasts(q *inquiry) {
+func (p previewer) addCasts(q *faultQuery) {
 	for i, in := range p.op.Inputs {
 		if in.CastMayFail() {
 			value := q.column(p.source.Columns[i])
@@ -131,14 +125,14 @@ func (p previewer) addCasts(q *inquiry) {
 	}
 }
 
-func (p previewer) addConstraints(q *inquiry, rows preview) {
+func (p previewer) addConstraints(q *faultQuery, rows preview) {
 	shows := ifChanged
 	if rows.verb == sqltext.Insert {
 		shows = ifInserted
 	}
 	p.addValues(q, rows, shows)
 	for _, c := range p.checks {
-		if rows.decides(c.columns) {
+		if rows.canCheck(c.columns) {
 			failed := fault.New(fault.CheckViolated, "CHECK constraint failed on table %s with expression CHECK(%s)", p.shape.Name, c.expression)
 			p.addConstraint(q, "TRY(CAST("+c.expression+" AS INTEGER) IS DISTINCT FROM 0) IS NOT TRUE", shows, c.columns, failed)
 		}
@@ -159,7 +153,7 @@ func (p previewer) addConstraints(q *inquiry, rows preview) {
 }
 
 // addConstraint asks for the rows that break a constraint. One that gives all of its columns does so whatever is stored.
-func (p previewer) addConstraint(q *inquiry, broken string, shows when, columns []int, e *fault.Error) {
+func (p previewer) addConstraint(q *faultQuery, broken string, shows when, columns []int, e *fault.Error) {
 	if p.op.Verb == sqltext.Modify && p.op.Presences() != nil {
 		condition := broken
 		for _, v := range p.op.Set {
@@ -184,8 +178,8 @@ func (p previewer) soleColumn(columns []int) string {
 	return p.shape.Columns[columns[0]].Name
 }
 
-// decides reports whether a constraint over these columns is checked, and can be foreseen.
-func (rows preview) decides(columns []int) (checked bool) {
+// canCheck reports whether the statement writes one of these columns, and all their new values are known.
+func (rows preview) canCheck(columns []int) (checked bool) {
 	for _, c := range columns {
 		if _, known := rows.cells[c]; !known {
 			return false
@@ -195,8 +189,8 @@ func (rows preview) decides(columns []int) (checked bool) {
 	return checked
 }
 
-// addValues gives the rows their columns, and asks for the values that cannot be stored.
-func (p previewer) addValues(q *inquiry, rows preview, shows when) {
+// addValues selects the new values that constraints read, and asks for the values that cannot be stored.
+func (p previewer) addValues(q *faultQuery, rows preview, shows when) {
 	fails := func(expression string) string {
 		return q.column(p.tried("("+expression+") IS NULL")) + " IS NULL"
 	}
@@ -235,14 +229,14 @@ func (p previewer) addValues(q *inquiry, rows preview, shows when) {
 	}
 }
 
-func (p previewer) addParent(q *inquiry, rows preview, shows when, parent reference) {
-	if !rows.decides(parent.columns) {
+func (p previewer) addParent(q *faultQuery, rows preview, shows when, parent reference) {
+	if !rows.canCheck(parent.columns) {
 		return
 	}
 	ours := func(c int) string { return q.alias + "." + sqltext.Quote(p.shape.Columns[c].Name) }
 	missing := "NOT EXISTS (FROM " + parent.other + p.joins(parent, ours) + ")"
 	showsEarlierRows := p.afterWrites || p.op.Verb == sqltext.Insert && !p.hasConflictClause() && !p.single
-	switch writesKey := rows.decides(p.find(parent.theirs)); {
+	switch writesKey := rows.canCheck(p.find(parent.theirs)); {
 	case parent.other != p.shape.SQL, p.afterWrites && !writesKey:
 	case !showsEarlierRows || !writesKey: // the parent may be one of them
 		return

@@ -31,7 +31,7 @@ type cell struct {
 	computed, cast bool
 	// summed says that it is a window function, which TRY refuses. Only storing the result may fail.
 	summed bool
-	// nullable says that it may be a NULL which nobody has refused yet.
+	// nullable says that it may be NULL, and that conversion has not checked that against NOT NULL.
 	nullable bool
 }
 

@@ -3,7 +3,6 @@ package duckdb
 import (
 	"context"
 	"database/sql/driver"
-	"iter"
 	"strconv"
 	"strings"
 
@@ -61,23 +60,21 @@ func (s *session) Preview(_ context.Context, columns []vector.Column, _ int, del
 }
 
 // Pieces gives one piece, whose argument is a locator.
-func (s *session) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result) iter.Seq2[backend.Piece, error] {
-	return backend.Pieces(func(next func(backend.Piece) error) (err error) {
-		defer s.giveBack(insertionOrder)
-		if delivery.Degree > 1 {
-			err = s.borrow(ctx, insertionOrder, "false")
-		}
-		looksUp := len(delivery.Key) == 1 && rows.Len() > defaultFilterKeys && rows.Len() <= indexScanKeys
-		if err == nil && looksUp {
-			err = s.borrow(ctx, filterKeys, strconv.Itoa(indexScanKeys))
-		}
-		if err != nil {
-			return err
-		}
-		source := engine.Open(rows, delivery.Degree)
-		defer func() { out.Threads = max(out.Threads, source.Close()) }()
-		return next(backend.Piece{Source: functionSource(len(rows.Columns()), delivery), Args: []any{locator(source.Locator())}})
-	})
+func (s *session) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result, use func(backend.Piece) error) (err error) {
+	defer s.giveBack(insertionOrder)
+	if delivery.Degree > 1 {
+		err = s.borrow(ctx, insertionOrder, "false")
+	}
+	looksUp := len(delivery.Key) == 1 && rows.Len() > defaultFilterKeys && rows.Len() <= indexScanKeys
+	if err == nil && looksUp {
+		err = s.borrow(ctx, filterKeys, strconv.Itoa(indexScanKeys))
+	}
+	if err != nil {
+		return err
+	}
+	source := engine.Open(rows, delivery.Degree)
+	defer func() { out.Threads = max(out.Threads, source.Close()) }()
+	return use(backend.Piece{Source: functionSource(len(rows.Columns()), delivery), Args: []any{locator(source.Locator())}})
 }
 
 func (s *session) Probe(ctx context.Context) ([]backend.Finding, error) {

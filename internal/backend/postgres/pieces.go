@@ -3,7 +3,6 @@ package postgres
 import (
 	"cmp"
 	"context"
-	"iter"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
@@ -20,36 +19,34 @@ const (
 	wholeBytes = 1000 << 20
 )
 
-func (u *unit) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result) iter.Seq2[backend.Piece, error] {
+func (u *unit) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result, use func(backend.Piece) error) error {
 	out.Threads = 1
 	columns := rows.Columns()
 	piece := backend.Piece{Source: unnest(columns, delivery, u.sourceClause(rows.Len(), delivery))}
 	mayCommit := u.table != nil && !u.table.facts.Remote // other servers commit by themselves
-	return backend.Pieces(func(next func(backend.Piece) error) error {
-		reader := rows.Reader()
-		defer reader.Close()
-		arrays := make([]array, len(columns))
-		piece.Args = make([]any, len(columns))
-		for left, first := rows.Len(), true; left > 0 || first && delivery.Whole; first = false {
-			for i, c := range columns {
-				arrays[i].reset(c.Type.Kind)
-				arrays[i].isWholeText = delivery.Whole && c.Type.Kind == vector.Varchar
-				piece.Args[i] = &arrays[i]
-			}
-			if err := u.fill(ctx, arrays, reader, left, delivery); err != nil {
-				return err
-			}
-			if first {
-				u.steerJoin(arrays[0].rows, rows.Len(), delivery)
-			}
-			left -= arrays[0].rows
-			piece.Whole = first && left == 0 && mayCommit
-			if err := next(piece); err != nil {
-				return err
-			}
+	reader := rows.Reader()
+	defer reader.Close()
+	arrays := make([]array, len(columns))
+	piece.Args = make([]any, len(columns))
+	for left, first := rows.Len(), true; left > 0 || first && delivery.Whole; first = false {
+		for i, c := range columns {
+			arrays[i].reset(c.Type.Kind)
+			arrays[i].isWholeText = delivery.Whole && c.Type.Kind == vector.Varchar
+			piece.Args[i] = &arrays[i]
 		}
-		return nil
-	})
+		if err := u.fill(ctx, arrays, reader, left, delivery); err != nil {
+			return err
+		}
+		if first {
+			u.steerJoin(arrays[0].rows, rows.Len(), delivery)
+		}
+		left -= arrays[0].rows
+		piece.Whole = first && left == 0 && mayCommit
+		if err := use(piece); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // fill adds blocks to the arrays, one for each column, until they make a piece or hold all the rows that are left.
