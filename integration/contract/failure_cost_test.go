@@ -64,7 +64,7 @@ func TestFindingARowDrawsItsIDsOnceMore(t *testing.T) {
 		for _, statement := range statements {
 			for _, row := range []int{1, rows/2 + 1, rows} {
 				before := nextID()
-				failsWithin(t, f, onceMore(rows), row, statement, IDs(1, rows), onesWith(rows, row, 0)).WithState("23514")
+				failsWithin(t, f, onceMore(rows), row, statement, IDs(1, rows), onesWith(rows, row, 0)).WithState("23514", "23513")
 				if drawn := nextID() - before - 1; drawn > 2*rows {
 					t.Errorf("%s drew %d ids to find row %d", statement, drawn, row)
 				}
