@@ -6,59 +6,56 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// ListUse is how a statement uses its arguments as lists. Each map is by argument.
-type ListUse struct{ lists, whole, negatedWhole, negated map[int]bool }
+// ListUse holds the arguments that stand where only a list can, as in = ANY(?).
+type ListUse map[int]bool
 
 // Lists reads the whole statement, so a caller should keep the result.
 func Lists(s *sqltext.Statement) ListUse {
-	e := s.Tokens
-	use := ListUse{map[int]bool{}, map[int]bool{}, map[int]bool{}, map[int]bool{}}
-	// An INSERT without a source writes one row for each element, whatever its condition says.
-	choosesRows := s.Verb != sqltext.Insert || e.Index("FROM") >= 0
-	var affirmed map[*sqltext.Token]bool
+	e, lists := s.Tokens, ListUse{}
 	for i, t := range e {
 		wantsList := e.At(i-1).Is("IN") || e.At(i-1).Is("(") && e.At(i-2).IsAny("ANY", "ALL", "SOME", "UNNEST")
 		if t.Kind == sqltext.Marker && wantsList {
-			use.lists[t.Argument] = true
-		}
-		list := listAfter(e[i:])
-		if !choosesRows || list.Arguments() == nil {
-			continue
-		}
-		if affirmed == nil {
-			affirmed = map[*sqltext.Token]bool{}
-			conditionReader{isSlice: slices.Repeat([]bool{true}, s.Arguments), affirmed: affirmed}.clauses(e)
-		}
-		use.add(list, affirmed)
-	}
-	return use
-}
-
-// add notes the markers of one list.
-func (u ListUse) add(list sqltext.Expr, affirmed map[*sqltext.Token]bool) {
-	isWhole := list.Index(",") < 0
-	for i, t := range list {
-		if t.Kind == sqltext.Marker {
-			isNegated := !affirmed[&list[i]]
-			u.whole[t.Argument] = u.whole[t.Argument] || isWhole
-			u.negated[t.Argument] = u.negated[t.Argument] || isNegated
-			u.negatedWhole[t.Argument] = u.negatedWhole[t.Argument] || isWhole && isNegated
+			lists[t.Argument] = true
 		}
 	}
+	return lists
 }
 
-// TakesList reports whether an argument stands where only a list can, as in = ANY(?).
-func (u ListUse) TakesList(argument int) bool { return u.lists[argument] }
+// TakesList reports whether an argument is one of them.
+func (u ListUse) TakesList(argument int) bool { return u[argument] }
 
-// FillsList reports whether an argument is all that stands in the parentheses of an IN.
-func (u ListUse) FillsList(argument int) bool { return u.whole[argument] && !u.TakesList(argument) }
+// Element is how an argument stands among the elements of an IN (…).
+type Element struct {
+	// Alone says that it is the only element of some list, as in id IN (?).
+	Alone bool
+	// Negated says that one of its lists is negated, as in id NOT IN (?, 99) or id IN (?) IS FALSE.
+	// NegatedAlone says that it is the only element of such a list.
+	Negated, NegatedAlone bool
+}
 
-// InNegatedList reports whether an argument is the whole list of an IN that is
-// negated: id NOT IN (?), NOT (id IN (?)), id IN (?) IS FALSE and the like.
-func (u ListUse) InNegatedList(argument int) bool { return u.negatedWhole[argument] }
-
-// AmongNegated is InNegatedList for any element of the list, as in id NOT IN (?, 99).
-func (u ListUse) AmongNegated(argument int) bool { return u.negated[argument] }
+// Elements returns an Element for each argument.
+func Elements(s *sqltext.Statement) []Element {
+	e, elements := s.Tokens, make([]Element, s.Arguments)
+	// An INSERT without a source writes one row for each element, whatever its condition says.
+	if s.Verb == sqltext.Insert && e.Index("FROM") < 0 {
+		return elements
+	}
+	affirmed := map[*sqltext.Token]bool{}
+	conditionReader{isSlice: slices.Repeat([]bool{true}, s.Arguments), affirmed: affirmed}.clauses(e)
+	for start := range e {
+		list := listAfter(e[start:])
+		alone := list.Index(",") < 0
+		for i, t := range list {
+			if t.Kind == sqltext.Marker {
+				element, negated := &elements[t.Argument], !affirmed[&list[i]]
+				element.Alone = element.Alone || alone
+				element.Negated = element.Negated || negated
+				element.NegatedAlone = element.NegatedAlone || alone && negated
+			}
+		}
+	}
+	return elements
+}
 
 // listAfter returns the list of values, if any, after the word that e starts with:
 // IN (?), IN (lower(?)), IN ((?, ?)), IN (VALUES (?)), ALL (ARRAY[?]).

@@ -35,7 +35,7 @@ func TestNegatedLists(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if Lists(s).InNegatedList(0) != want {
+		if Elements(s)[0].NegatedAlone != want {
 			t.Errorf("%s: got %t", condition, !want)
 		}
 	}
@@ -46,7 +46,7 @@ func TestInsertIfMissingNegatesNoList(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if Lists(s).InNegatedList(1) {
+	if Elements(s)[1].NegatedAlone {
 		t.Error("the list counts as negated")
 	}
 }
@@ -64,8 +64,9 @@ func TestUsesOfAList(t *testing.T) {
 		"{'kept': id IN (?)}.kept AND a NOT IN (1)": {fills: true},
 		deep("id NOT IN (?)"):                       {fills: true, amongNegated: true},
 	} {
-		lists := Lists(parse(t, "DELETE FROM t WHERE "+condition))
-		if got := (use{lists.TakesList(0), lists.FillsList(0), lists.AmongNegated(0)}); got != want {
+		s := parse(t, "DELETE FROM t WHERE "+condition)
+		takes, element := Lists(s).TakesList(0), Elements(s)[0]
+		if got := (use{takes, element.Alone && !takes, element.Negated}); got != want {
 			t.Errorf("%.60s: got %+v, want %+v", condition, got, want)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
@@ -37,7 +38,7 @@ type presentKeys struct {
 // checkCondition refuses what the server would refuse less clearly, and at the cost of a transaction without savepoints.
 func (j *job) checkCondition() error {
 	for i, argument := range describeArguments(j.Args[1:]) {
-		if argument.Depth > 0 && j.lists.FillsList(1+i) {
+		if argument.Depth > 0 && !j.lists.TakesList(1+i) && analyse.Elements(j.Statement.Statement)[1+i].Alone {
 			return fault.New(fault.Syntax, "argument %d is a slice, but IN (?) in the condition of DELETING MISSING takes one value; "+
 				"write a marker for each element, or = ANY(?)", 2+i)
 		}

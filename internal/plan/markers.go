@@ -98,8 +98,8 @@ func (p *planner) refuseExclusions(columns []bool) error {
 	const remedy = "write NOT IN (SELECT value FROM TABLE(?) AS k)"
 	// In NOT IN (?, 7), a slice makes sense only beside another slice that picks the rows for each statement.
 	alone := !slices.Contains(columns[slices.Index(columns, true)+1:], true)
-	for i, isColumn := range columns {
-		if isColumn && (p.Lists.InNegatedList(i) || alone && p.Lists.AmongNegated(i)) {
+	for i, element := range analyse.Elements(p.statement()) {
+		if columns[i] && (element.NegatedAlone || alone && element.Negated) {
 			return fault.New(fault.Syntax, "argument %d is a slice in NOT IN (?), which %s; %s", i+1, cause, remedy)
 		}
 	}
