@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
-	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/pgtest"
 )
 
@@ -79,8 +78,7 @@ func TestPostgresFeedKeepsItsTurnUntilTheCommit(t *testing.T) {
 	f.Setup(TableT+" PARTITION BY RANGE (id)", "CREATE TABLE part PARTITION OF t DEFAULT")
 	conn := f.Connect(t)
 	conn.Exec("BEGIN")
-	_, err := bulk.DeleteMissing(Background, conn.Conn, pgFeed, Items(1, 2, "a"))
-	Must(t, err)
+	conn.Exec(pgFeed, Items(1, 2, "a")).Writes(2)
 	f.Exec(ModifyT, Items(9, 9, "other")).Writes(1)
 	f.Setup("ANALYZE t")
 
