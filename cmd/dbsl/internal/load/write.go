@@ -60,7 +60,7 @@ func (l *loader) writeRows(ctx context.Context) error {
 		}
 		return l.advanceSequences(ctx)
 	})
-	if l.table.traits.Savepoints || l.table.hasTransaction() || !fault.BlamesRow(stateOf(err)) {
+	if l.table.traits.Savepoints || l.table.hasTransaction() || !fault.BlamesRow(dbsl.SQLState(err)) {
 		return err
 	}
 	// Without savepoints, the driver can find or reject every bad row only in a transaction of its own.
@@ -74,13 +74,6 @@ func (l *loader) writeRows(ctx context.Context) error {
 		return &CommittedError{err}
 	}
 	return nil
-}
-
-func stateOf(err error) string {
-	if failure, ok := errors.AsType[*dbsl.Error](err); ok {
-		return failure.SQLState
-	}
-	return ""
 }
 
 // exec runs the statement, and leaves its report in the summary.
