@@ -38,6 +38,9 @@ type handle = rowsource.Handle
 
 // New returns an empty table.
 func New(columns []Column, options Options) (*Table, error) {
+	if err := rowsource.CheckColumnCount(len(columns)); err != nil {
+		return nil, err
+	}
 	return newTable(rowsource.NewStore(columns, rowsource.Options(options)))
 }
 

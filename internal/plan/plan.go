@@ -133,8 +133,8 @@ func Make(facts Facts) (*Plan, error) {
 	if err := CheckLength(facts.Statement); err != nil {
 		return nil, err
 	}
-	if len(p.targets) > vector.MaxColumns {
-		return nil, fault.New(fault.TooManyColumns, "%d markers or fields are past the limit of %d", len(p.targets), vector.MaxColumns)
+	if fields := len(p.targets) - len(p.Presences()); fields > vector.MaxColumns {
+		return nil, fault.New(fault.TooManyColumns, "%d markers or fields are past the limit of %d", fields, vector.MaxColumns)
 	}
 	for _, input := range facts.AsText {
 		p.targets[input].AsText, p.Inputs[input].AsText = true, true

@@ -65,13 +65,18 @@ func CheckColumns(columns []vector.Column) error {
 			return fmt.Errorf("column %s: %w", c.Name, err)
 		}
 	}
-	return CheckColumnCount(len(columns))
+	if len(columns) == 0 {
+		return errNoColumns
+	}
+	return nil
 }
 
-// CheckColumnCount refuses a number of columns that no store can have.
+var errNoColumns = errors.New("a memory table needs at least one column")
+
+// CheckColumnCount refuses a number of columns that no user's table can have. The driver's own may add presence columns.
 func CheckColumnCount(n int) error {
 	if n == 0 {
-		return errors.New("a memory table needs at least one column")
+		return errNoColumns
 	}
 	if n > vector.MaxColumns {
 		return fmt.Errorf("%d columns are past the limit of %d", n, vector.MaxColumns)
