@@ -218,7 +218,7 @@ func (t *table) addColumn(row record) {
 	}
 	c, known := declared.column()
 	c.Name, c.Default = row["COLNAME"], row["DEFAULT_TEXT"]
-	c.NotNull = row["NULLS"] == "N" && t.header.isBaseTable() && t.header.number("TRIGGERS") == 0 // a trigger may fill a NULL
+	c.NotNull = row["NULLS"] == "N" && t.header.isBaseTable() && table.Triggers == 0 // a trigger may fill a NULL
 	c.Sequence, c.Implicit = row["IDENTITY"] == "Y", row["HIDDEN"] == "I"
 	c.HiddenDefault = c.HiddenDefault || c.Sequence || !t.header.isBaseTable()
 	c.KeepsBlanks = strings.Contains(declared.name, "VAR")

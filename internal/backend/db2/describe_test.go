@@ -70,6 +70,16 @@ func TestTablesThatGoRowByRow(t *testing.T) {
 	}
 }
 
+func TestTriggersNameTheirEvents(t *testing.T) {
+	for header, want := range map[string]backend.Events{
+		"": 0, "TRIGGERS=2": backend.OnUpdate, "TRIGGERS=33": backend.OnInsert | backend.OnUpdate, "TRIGGERS=128": backend.OnAnyEvent,
+	} {
+		if got := catalogTable(header, itemColumns).shape.Triggers; got != want {
+			t.Errorf("%s: got %04b, want %04b", header, got, want)
+		}
+	}
+}
+
 func TestDiagnoseNamesTheColumnOfARefusedNull(t *testing.T) {
 	s := newSession(nil, nil)
 	s.tables.Put("t", catalogTable("TBSPACEID=2 TABLEID=4", itemColumns))

@@ -37,7 +37,7 @@ func (t *table) skipper(keys []backend.Key, try func(func() error) error) render
 
 func (t *table) newSingles(op *backend.Op, skipper render.Skipper) backend.Writer {
 	w := render.NewSingles(op, t.session, skipper)
-	if t.header.number("TRIGGERS") == 0 {
+	if t.shape.Triggers == 0 {
 		return w
 	}
 	// FINAL TABLE fails where a trigger changes the table again, or stands instead of the insert.

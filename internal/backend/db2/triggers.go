@@ -12,13 +12,15 @@ var triggerEvents = []backend.Events{backend.OnInsert, backend.OnUpdate, backend
 
 func (r record) hasBeforeTriggers() bool { return r.number("TRIGGERS")>>len(triggerEvents) != 0 }
 
-// addTriggers adds an obstacle for each bit in the header's TRIGGERS.
+// addTriggers notes an event and its obstacle for each bit in the header's TRIGGERS.
 func (t *table) addTriggers(bits int) {
 	for i, event := range triggerEvents {
 		if bits>>len(triggerEvents)&(1<<i) != 0 {
+			t.shape.Triggers |= event
 			t.shape.Obstruct(event, "the table has a BEFORE trigger, which in a set sees none of its rows")
 		}
 		if bits&(1<<i) != 0 {
+			t.shape.Triggers |= event
 			t.shape.Obstacles = append(t.shape.Obstacles, backend.AfterTrigger(event))
 		}
 	}
