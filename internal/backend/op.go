@@ -3,6 +3,7 @@ package backend
 import (
 	"slices"
 
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
@@ -88,6 +89,11 @@ func ColumnsOf(values []Value) []int {
 	return columns
 }
 
+// IndexOf returns the index of a column's value, or -1.
+func IndexOf(values []Value, column int) int {
+	return slices.IndexFunc(values, func(v Value) bool { return v.Column == column })
+}
+
 // InputsOf returns the input of each value that is not Computed.
 func InputsOf(values []Value) (inputs []int) {
 	for _, v := range values {
@@ -108,6 +114,31 @@ func (op *Op) Part(verb sqltext.Verb) *Op {
 // Inserted returns the values of a set-based insert. DEFAULT cannot stand in a select list, so those columns are left out.
 func (op *Op) Inserted() []Value {
 	return slices.DeleteFunc(slices.Clone(op.Tuples[0]), func(v Value) bool { return v.Expr.IsDefault() })
+}
+
+// TakesDefault reports whether an inserted row may get a column's default.
+func (op *Op) TakesDefault(column int) bool {
+	i := IndexOf(op.Tuples[0], column)
+	if i < 0 {
+		return true
+	}
+	v := op.Tuples[0][i]
+	return v.Expr.IsDefault() || v.Input != Computed && op.Inputs[v.Input].MayDefault()
+}
+
+// FromSequence reports whether a column's inserted value may come from a sequence.
+func (op *Op) FromSequence(column int) bool {
+	written, byDefault := op.SequenceUses(column)
+	return written > 0 || byDefault
+}
+
+// SequenceUses tells how a column's inserted value touches sequences: in the statement, or by its default.
+func (op *Op) SequenceUses(column int) (written int, byDefault bool) {
+	tuple := op.Tuples[0]
+	if !op.TakesDefault(column) {
+		return analyse.SequenceUses(tuple[IndexOf(tuple, column)].Expr), false
+	}
+	return 0, op.Shape.Columns[column].Sequence
 }
 
 // StoresAsGiven reports whether an insert stores an input in each of its columns, with no expression, text to read or clause.

@@ -19,7 +19,7 @@ var presenceColumn = backend.Column{Column: vector.Column{Name: "presence", Type
 // bindPresence lets a value's cell be absent. field is the one that is NULL then.
 func (p *planner) bindPresence(v backend.Value, field int) {
 	column := p.withKnownDefault(p.Inputs[v.Input].Column)
-	if indexOf(p.Match, v.Column) >= 0 {
+	if backend.IndexOf(p.Match, v.Column) >= 0 {
 		// Rows match by what they give, so an absent key is a NULL. That must not be stored in place of a default.
 		if column.HasDefault() && !p.key.Primary {
 			p.targets[v.Input].NotNull = true

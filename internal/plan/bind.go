@@ -298,14 +298,10 @@ func (p *planner) fieldColumns(wanted []int) ([]int, error) {
 
 // inputOf returns the input that alone fills a column, or backend.Computed.
 func inputOf(values []backend.Value, column int) int {
-	if i := indexOf(values, column); i >= 0 {
+	if i := backend.IndexOf(values, column); i >= 0 {
 		return values[i].Input
 	}
 	return backend.Computed
-}
-
-func indexOf(values []backend.Value, column int) int {
-	return slices.IndexFunc(values, func(v backend.Value) bool { return v.Column == column })
 }
 
 // overlap reports whether two lists of columns share one.

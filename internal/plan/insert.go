@@ -120,7 +120,7 @@ func (p *planner) acceptStep(write Writers) Step {
 func (p *planner) drawingStep(keys insertKeys, write Writers) *Sift {
 	var sequenced []int
 	for c := range p.Shape.Columns {
-		if p.fromSequence(c) {
+		if p.FromSequence(c) {
 			sequenced = append(sequenced, c)
 		}
 	}

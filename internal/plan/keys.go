@@ -71,7 +71,7 @@ func (p *planner) insertKeys(keys []backend.Key) (found insertKeys) {
 			if p.generatesPartOf(compared.Columns) {
 				found.sequenceKeyReason = "the server generates some values of key " + key.Name
 			}
-		case key.Opaque == "" && slices.ContainsFunc(key.Columns, p.fromSequence):
+		case key.Opaque == "" && slices.ContainsFunc(key.Columns, p.FromSequence):
 			found.sequenceKeyReason = obstacle
 		default:
 			found.obstacle = obstacle

@@ -43,19 +43,9 @@ func (p *planner) keepsStored(column int) bool {
 	return c.Sequence || c.Generates && p.Shape.InKey(column)
 }
 
-// takesDefault reports whether an inserted row may get a column's default.
-func (p *planner) takesDefault(column int) bool {
-	i := indexOf(p.Tuples[0], column)
-	if i < 0 {
-		return true
-	}
-	v := p.Tuples[0][i]
-	return v.Expr.IsDefault() || v.Input != backend.Computed && p.Inputs[v.Input].MayDefault()
-}
-
 // isMadeUp reports whether the server makes up a column's value for MODIFY's new rows, and no stored row is matched by it.
 func (p *planner) isMadeUp(column int) bool {
-	return len(p.Tuples) > 0 && p.Shape.Columns[column].Generates && p.takesDefault(column) && indexOf(p.Match, column) < 0
+	return len(p.Tuples) > 0 && p.Shape.Columns[column].Generates && p.TakesDefault(column) && backend.IndexOf(p.Match, column) < 0
 }
 
 // generatesPartOf reports whether a NULL in some input of a key stands for a value that the server makes up.

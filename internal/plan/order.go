@@ -33,7 +33,7 @@ func (p *planner) orderShows(step Step) bool {
 		return true
 	}
 	for c, column := range p.Shape.Columns {
-		if column.FollowsOrder && p.takesDefault(c) {
+		if column.FollowsOrder && p.TakesDefault(c) {
 			return true
 		}
 	}

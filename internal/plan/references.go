@@ -122,7 +122,7 @@ func (p *planner) inputsOf(columns []int) (inputs []int) {
 
 func (p *planner) insertsNull(r backend.Reference) bool {
 	return slices.ContainsFunc(r.Columns, func(c int) bool {
-		i := indexOf(p.Tuples[0], c)
+		i := backend.IndexOf(p.Tuples[0], c)
 		isNull := i < 0 && !r.HasDefault || i >= 0 && p.Tuples[0][i].Expr.IsNull()
 		return isNull && !p.isTriggered(c)
 	})

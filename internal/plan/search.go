@@ -47,7 +47,7 @@ func (p *planner) search(step Step) Search {
 
 func (p *planner) duplicates(keys insertKeys) Duplicates {
 	target, _ := p.statement().UpdatesOnConflict()
-	mayBeSequenced := func(id sqltext.Ident) bool { return p.find(id) < 0 || p.fromSequence(p.find(id)) }
+	mayBeSequenced := func(id sqltext.Ident) bool { return p.find(id) < 0 || p.FromSequence(p.find(id)) }
 	// A sequence that is behind the stored values makes duplicates, which the client cannot foresee.
 	forgivesSequence := keys.sequenceKeyReason != "" && (len(target) == 0 || slices.ContainsFunc(target, mayBeSequenced))
 	switch {

@@ -3,14 +3,13 @@ package plan
 import (
 	"slices"
 
-	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // sequenceColumn names an inserted column whose value comes from a sequence, if there is one.
 func (p *planner) sequenceColumn() string {
 	for c := 0; p.Shape != nil && c < len(p.Shape.Columns); c++ {
-		if len(p.Tuples) > 0 && p.fromSequence(c) || p.mergeDraws(c) {
+		if len(p.Tuples) > 0 && p.FromSequence(c) || p.mergeDraws(c) {
 			return p.Shape.Columns[c].Name
 		}
 	}
@@ -41,25 +40,11 @@ func (p *planner) setsDrawnDefault() bool {
 // callsByDefault reports whether an inserted row gets a default that may read or write tables.
 func (p *planner) callsByDefault() bool {
 	for c, column := range p.Shape.Columns {
-		if column.DefaultCalls && (len(p.Tuples) > 0 && p.fromSequence(c) || p.mergeDraws(c)) {
+		if column.DefaultCalls && (len(p.Tuples) > 0 && p.FromSequence(c) || p.mergeDraws(c)) {
 			return true
 		}
 	}
 	return false
-}
-
-func (p *planner) fromSequence(column int) bool {
-	written, byDefault := p.sequenceUses(column)
-	return written > 0 || byDefault
-}
-
-// sequenceUses tells how a column's inserted value touches sequences: in the statement, or by its default.
-func (p *planner) sequenceUses(column int) (written int, byDefault bool) {
-	tuple := p.Tuples[0]
-	if !p.takesDefault(column) {
-		return analyse.SequenceUses(tuple[indexOf(tuple, column)].Expr), false
-	}
-	return 0, p.Shape.Columns[column].Sequence
 }
 
 // mayShareSequence reports whether a row may use one sequence in two places. A server that
@@ -67,7 +52,7 @@ func (p *planner) sequenceUses(column int) (written int, byDefault bool) {
 func (p *planner) mayShareSequence() bool {
 	written, defaults := 0, 0
 	for column := range p.Shape.Columns {
-		n, byDefault := p.sequenceUses(column)
+		n, byDefault := p.SequenceUses(column)
 		written += n
 		if byDefault {
 			defaults++

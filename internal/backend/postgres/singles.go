@@ -58,7 +58,7 @@ func (d *description) Singles(op *backend.Op) backend.Writer {
 			insert := render.InsertOne(op)
 			insert.Conflict = skipConflicts
 			w.skipping, _ = sqltext.Number(sqltext.Postgres, sqltext.Postgres.Insert(insert))
-			w.triesRows = d.hasAfterInsertTrigger() && usesSequence(op)
+			w.triesRows = d.hasAfterInsertTrigger() && slices.ContainsFunc(d.allColumns(), op.FromSequence)
 		}
 	case w.Change != nil && d.insertsNothingWithoutTrace(op):
 		w.statements = w.modifyStatements()
@@ -133,18 +133,6 @@ func (d *description) insertsNothingWithoutTrace(op *backend.Op) bool {
 
 func (d *description) hasAfterInsertTrigger() bool {
 	return slices.ContainsFunc(d.facts.Triggers, func(t triggerFacts) bool { return t.Type&triggerOnInsert != 0 && !t.isBeforeRow() })
-}
-
-// usesSequence reports whether an insert takes a value from a sequence.
-func usesSequence(op *backend.Op) bool {
-	values := op.Inserted()
-	for c, column := range op.Shape.Columns {
-		given := slices.IndexFunc(values, func(v backend.Value) bool { return v.Column == c })
-		if column.Sequence && (given < 0 || values[given].Input != backend.Computed && op.Inputs[values[given].Input].MayDefault()) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(values, func(v backend.Value) bool { return analyse.SequenceUses(v.Expr) > 0 })
 }
 
 // actsPerStatement reports whether a rule or a statement trigger runs even for a statement that writes no row.

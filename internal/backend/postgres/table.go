@@ -218,7 +218,7 @@ func (d *description) addKeys() {
 		}
 	}
 	if d.facts.Remote {
-		d.shape.Keys = append(d.shape.Keys, backend.Key{Name: "of a foreign table", Columns: d.indexes(d.shape.Names()), Opaque: "it is on another server"})
+		d.shape.Keys = append(d.shape.Keys, backend.Key{Name: "of a foreign table", Columns: d.allColumns(), Opaque: "it is on another server"})
 	}
 	if len(deferrable) > 0 {
 		d.checkDeferred = "SET CONSTRAINTS " + strings.Join(deferrable, ", ") + " IMMEDIATE"
@@ -235,6 +235,8 @@ func (d *description) indexes(names []string) (columns []int) {
 	}
 	return columns
 }
+
+func (d *description) allColumns() []int { return d.indexes(d.shape.Names()) }
 
 func (k *keyFacts) whyOpaque() string {
 	switch {
