@@ -87,7 +87,7 @@ var characterBytes = regexp.MustCompile(`0x[0-9a-f]{2}( 0x[0-9a-f]{2})*`)
 
 // withRowOfCharacter adds the row to that error. The usual search cannot, if the statement needs all its rows at once.
 func withRowOfCharacter(err error, args []any) error {
-	if serverState(err) != stateNoCharacter {
+	if State(err) != stateNoCharacter {
 		return err
 	}
 	digits := strings.NewReplacer("0x", "", " ", "").Replace(characterBytes.FindString(err.Error()))

@@ -88,7 +88,7 @@ func (s *session) Markers(ctx context.Context, statement *sqltext.Statement, _ [
 		}
 		return u.readTypes(ctx, parameters)
 	})
-	if serverState(err) != "" && ctx.Err() == nil && !s.wire.IsClosed() {
+	if State(err) != "" && ctx.Err() == nil && !s.wire.IsClosed() {
 		return nil, nil // running the statement will show its fault
 	} else if err != nil {
 		return nil, err

@@ -105,7 +105,7 @@ func (s *session) withCause(ctx context.Context, err error) error {
 	switch {
 	case err == nil:
 		return nil
-	case ctx.Err() != nil && (serverState(err) == fault.Cancelled || s.wire.IsClosed()):
+	case ctx.Err() != nil && (State(err) == fault.Cancelled || s.wire.IsClosed()):
 		return fmt.Errorf("%w (%w)", ctx.Err(), fault.Final(err))
 	}
 	return fault.Final(err)

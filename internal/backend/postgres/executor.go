@@ -60,7 +60,7 @@ func (u *unit) Exec(ctx context.Context, command backend.Command) (affected int6
 func (u *unit) Query(ctx context.Context, command backend.Command) (driver.Rows, error) {
 	kept := u.kept[command.SQL]
 	rows, err := u.query(ctx, command)
-	if !u.bare || kept == nil || !isSuspect(serverState(err)) || u.session.wire.TxStatus() != 'I' {
+	if !u.bare || kept == nil || !isSuspect(State(err)) || u.session.wire.TxStatus() != 'I' {
 		return rows, err
 	}
 	delete(u.kept, command.SQL)

@@ -98,7 +98,7 @@ func (u *unit) checkSnapshot(ctx context.Context) error {
 	}
 	err = u.Nest(func() error { return u.run(ctx, step{sql: laterCommitSQL}) })
 	switch {
-	case serverState(err) == stateBadParameter: // none has committed
+	case State(err) == stateBadParameter: // none has committed
 		return u.run(ctx)
 	case err != nil:
 		return err

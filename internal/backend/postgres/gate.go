@@ -81,7 +81,7 @@ var lockNames = regexp.MustCompile(`advisory|pg_locks|pg_blocking_pids`)
 
 // refusesLocks reports whether the role may not use advisory locks, or the server has none.
 func refusesLocks(err error) bool {
-	state := serverState(err)
+	state := State(err)
 	return (state == fault.NoPrivilege || state == fault.NotSupported) && lockNames.MatchString(err.Error())
 }
 
@@ -202,7 +202,7 @@ func (u *unit) awaitGate(ctx context.Context, wait time.Duration) error {
 	_, err := u.session.exchange(ctx,
 		step{sql: fmt.Sprintf("SET LOCAL lock_timeout = %d", wait.Milliseconds())},
 		step{sql: "SELECT " + u.gate.call("pg_advisory_lock")})
-	if state := serverState(err); state == stateLockTimeout || state == fault.Deadlock {
+	if state := State(err); state == stateLockTimeout || state == fault.Deadlock {
 		// The lock can be granted just as the timeout fires.
 		_, err = u.session.exchange(ctx, append([]step{u.restart()}, u.gate.leave()...)...)
 		u.gate.held = err != nil

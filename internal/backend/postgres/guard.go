@@ -63,7 +63,7 @@ func (s *session) guardSQL(facts *tableFacts) string {
 }
 
 // tripsGuard reports whether an error may be the guard's way to say that the unit must open slowly.
-func tripsGuard(err error) bool { return serverState(err) == stateBadText || refusesLocks(err) }
+func tripsGuard(err error) bool { return State(err) == stateBadText || refusesLocks(err) }
 
 // lockFor takes the lock that a statement would, by only parsing it. That needs
 // none of the rights that LOCK TABLE asks for.

@@ -103,7 +103,7 @@ func (p *pipeline) encode(ctx context.Context, statement, row int) (err error) {
 		return err
 	}
 	*bound, err = p.unit.bind(ctx, command)
-	if err != nil && serverState(err) == "" { // an error of the server is about the statement, not the row
+	if err != nil && State(err) == "" { // an error of the server is about the statement, not the row
 		return p.InRow(row, err)
 	}
 	return err
@@ -145,7 +145,7 @@ func (p *pipeline) sendSkipping(ctx context.Context, rows []encodedRow) error {
 		affected, err = p.run(ctx, rows, nil, nil)
 		return err
 	})
-	if state := serverState(err); state == fault.DuplicateKey || state == fault.Conflict {
+	if state := State(err); state == fault.DuplicateKey || state == fault.Conflict {
 		p.skipping = ""
 		return p.sendTrying(ctx, rows)
 	}

@@ -181,11 +181,8 @@ const (
 	stateLockTimeout  = "55P03"
 )
 
-// State is serverState, for backend.RegisterStates.
-func State(err error) string { return serverState(err) }
-
-// serverState returns the SQLSTATE that the server sent, or "".
-func serverState(err error) string {
+// State returns the SQLSTATE that the server sent, or "".
+func State(err error) string {
 	if reported, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return reported.Code
 	}

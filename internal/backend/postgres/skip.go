@@ -90,7 +90,7 @@ func (w skipWriter) confirmSkips(ctx context.Context, u backend.Unit, batch back
 		if err == nil {
 			return fault.New(fault.Conflict, "a skipped row no longer clashes with a stored one")
 		}
-		if serverState(err) != fault.DuplicateKey {
+		if State(err) != fault.DuplicateKey {
 			return err
 		}
 	}

@@ -6,7 +6,7 @@ import "github.com/go-dbsl/go-dbsl/internal/fault"
 func (u *unit) try(run func() error) error {
 	checksKeys := u.nested && u.table != nil && u.table.checkDeferred != ""
 	if checksKeys && !u.deferredClean {
-		if err := u.checkDeferredKeys(); serverState(err) == fault.DuplicateKey {
+		if err := u.checkDeferredKeys(); State(err) == fault.DuplicateKey {
 			return fault.New(stateNotReady, "duplicates cannot be skipped while the transaction holds earlier ones on a deferred key of %s", u.table.shape.SQL)
 		} else if err != nil {
 			return err

@@ -181,7 +181,7 @@ func (u *unit) runLast(ctx context.Context, write step) error {
 	stop := u.session.cancelAtEnd(ctx)
 	done, err := u.session.roundTrip(steps)
 	stop()
-	switch state := serverState(err); {
+	switch state := State(err); {
 	case err == nil:
 		return nil
 	case done < len(steps)-1 && tripsGuard(err):
@@ -201,7 +201,7 @@ func isSuspect(state string) bool {
 
 // staleIfSuspect has the unit start over after such an error, once.
 func (u *unit) staleIfSuspect(err error) error {
-	state := serverState(err)
+	state := State(err)
 	if u.table == nil || !isSuspect(state) {
 		return err
 	}
