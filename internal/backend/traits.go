@@ -55,6 +55,7 @@ type Typing struct {
 }
 
 // Thresholds are the row counts at which one way of writing becomes faster than another.
+// They were measured with the server on the same machine.
 type Thresholds struct {
 	// Set is the fewest rows for which a set-based statement beats single-row ones.
 	Set int
@@ -65,6 +66,3 @@ type Thresholds struct {
 	// Sort is the fewest rows for which key order pays, or 0 if it is not known to.
 	Sort int
 }
-
-// DefaultThresholds were measured with the server on the same machine.
-var DefaultThresholds = Thresholds{Set: 32, Stream: 256, Sift: 501}

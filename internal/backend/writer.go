@@ -37,8 +37,6 @@ type Promise struct {
 	Cheap bool
 	// MinRows is the fewest rows for which it beats the next writer.
 	MinRows int
-	// SiftRows is the fewest rows for which finding the duplicates on the client beats its skipping.
-	SiftRows int
 }
 
 // Skips is what a writer does about duplicates.

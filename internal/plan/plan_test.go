@@ -53,7 +53,7 @@ func factsOf(t *testing.T, sql string, changes ...change) Facts {
 	settings.MaxDegree = 4
 	facts := Facts{
 		Statement: s, Lists: analyse.Lists(s), Singles: stored.Singles, Settings: &settings,
-		Traits: &backend.Traits{Dialect: sqltext.Postgres, RowGroup: 100_000, Savepoints: true, Thresholds: backend.DefaultThresholds},
+		Traits: &backend.Traits{Dialect: sqltext.Postgres, RowGroup: 100_000, Savepoints: true, Thresholds: backend.Thresholds{Set: 32, Sift: 500}},
 		Call:   Call{Table: stored, Arguments: slices.Repeat([]backend.Argument{{Depth: 1}}, s.Arguments)},
 	}
 	for _, change := range changes {
@@ -76,7 +76,7 @@ func readingFrom(stores ...string) change {
 func arguments(all ...backend.Argument) change { return func(f *Facts, _ *table) { f.Arguments = all } }
 
 var (
-	skipper      = offering(backend.Promise{Skips: backend.SkipsLikeSingleRows, SiftRows: 500})
+	skipper      = offering(backend.Promise{Skips: backend.SkipsLikeSingleRows})
 	inOrder      = offering(backend.Promise{InOrder: true})
 	trigger      = func(_ *Facts, t *table) { t.shape.Obstruct(backend.OnInsert, "a trigger") }
 	afterTrigger = func(_ *Facts, t *table) {

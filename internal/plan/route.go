@@ -39,7 +39,7 @@ func (p *Plan) Route(size Size, sessionDegree int, h History) Route {
 	r := Route{Delivery: backend.Delivery{Large: rows > p.Settings.ParallelThreshold}, RowWeight: 1 + int(size.Bytes/int64(max(rows, 1))/usualRow)}
 	step := p.Step
 	if sifting, ok := step.(*Sift); ok && sifting.Server != nil {
-		if rows*r.RowWeight < sifting.Server.Promise().SiftRows {
+		if rows*r.RowWeight < p.Traits.Thresholds.Sift {
 			step = &Skip{sifting.Server, "for so few rows that is faster"}
 		} else if h.Races > 0 {
 			step = &Skip{sifting.Server, "another writer stored a key after the probe"}

@@ -17,7 +17,7 @@ import (
 
 var traits = &backend.Traits{
 	Dialect: sqltext.Db2, ServerDegree: true, UnenforcedKeys: true, Savepoints: true, NoResultSet: errNoResultSet, SpellsState: true,
-	Typing: backend.Typing{WallClock: true, Digits: maxPrecision, Natural: adaptNatural}, Thresholds: backend.DefaultThresholds,
+	Typing: backend.Typing{WallClock: true, Digits: maxPrecision, Natural: adaptNatural}, Thresholds: backend.Thresholds{Set: 32},
 }
 
 type session struct {

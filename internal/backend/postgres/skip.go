@@ -26,7 +26,7 @@ func (d *description) skipsLikeSingleRows() bool {
 }
 
 func (w skipWriter) Promise() backend.Promise {
-	return backend.Promise{Skips: backend.SkipsLikeSingleRows, Cheap: true, SiftRows: w.table.session.traits.Thresholds.Sift}
+	return backend.Promise{Skips: backend.SkipsLikeSingleRows, Cheap: true}
 }
 
 func (w skipWriter) SQL(source sqltext.Source) []string { return []string{w.skipping(source)} }
