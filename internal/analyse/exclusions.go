@@ -154,7 +154,7 @@ func (r conditionReader) term(e sqltext.Expr) effect {
 	for _, p := range parts {
 		operator := operatorAt(e, p.from)
 		isBound = isBound || bounds[operator]
-		if negations[operator] || r.negates(e, p) {
+		if negations[operator] && !r.comparesValues(e) || r.negates(e, p) {
 			r = r.not()
 		}
 	}
@@ -171,6 +171,12 @@ func (r conditionReader) term(e sqltext.Expr) effect {
 		return effect{}
 	}
 	return r.all(operands)
+}
+
+// comparesValues knows x <> (SELECT max(x) FROM t WHERE id NOT IN (?)), whose <> does not undo the NOT of the list.
+func (r conditionReader) comparesValues(e sqltext.Expr) bool {
+	countsRows := e.Index("(", "SELECT", "COUNT") >= 0
+	return r.affirmed != nil && e.Index("(", "SELECT") >= 0 && !countsRows && e.Index("ALL") < 0
 }
 
 // all joins the effects of a query's clauses or a comparison's operands. One without a slice changes nothing there.

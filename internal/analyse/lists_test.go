@@ -23,6 +23,7 @@ func TestNegatedLists(t *testing.T) {
 		"CASE WHEN id IN (?) THEN 'keep' ELSE 'drop' END = 'drop'": true, "CASE WHEN id IN (?) THEN 'keep' ELSE 'drop' END <> 'keep'": true,
 		"id NOT IN (SELECT x FROM (VALUES (?::int)) v(x))": true, "(SELECT g FROM o WHERE o.id = t.id AND o.k IN (?)) IS NULL": true,
 		"(SELECT count(*) FROM o WHERE o.id = t.id AND k IN (?)) = 0": true,
+		"x <> (SELECT max(x) FROM o WHERE k NOT IN (?))":              true,
 
 		"(SELECT g FROM t u WHERE u.id = t.id AND u.id IN (?)) = 0": false, "id <> ALL (?)": false, "id <> ALL (ARRAY[?, ?])": false,
 		"CASE WHEN id IN (?) THEN 'keep' ELSE 'drop' END = 'keep'": false, "id NOT IN (?, ?)": false, "id = ANY (ARRAY[?])": false,
