@@ -24,6 +24,7 @@ type Scope struct {
 	// Retries counts the statement's earlier attempts.
 	Retries int
 	// Bare is for one query of the user's. It gets no transaction or savepoint, and its rows may stay open.
+	// Such a unit must be neither committed nor rolled back.
 	Bare bool
 }
 
@@ -48,15 +49,6 @@ type Unit interface {
 	// fault.ErrTransactionLost. After any other error the connection must not be used again.
 	Rollback() error
 }
-
-// BareUnit is the unit of a bare Scope, which has nothing to commit or undo.
-type BareUnit struct{ Unit }
-
-// Commit implements Unit.
-func (BareUnit) Commit() error { return nil }
-
-// Rollback implements Unit.
-func (BareUnit) Rollback() error { return nil }
 
 // Executor runs the driver's own SQL.
 type Executor interface {

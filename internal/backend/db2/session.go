@@ -79,7 +79,7 @@ type sessionUnit struct {
 
 func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit, error) {
 	if scope.Bare {
-		return backend.BareUnit{Unit: sessionUnit{session: s}}, nil
+		return sessionUnit{session: s}, nil
 	}
 	u, err := s.conn.beginUnit(ctx)
 	if err != nil {

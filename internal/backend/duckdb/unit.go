@@ -13,7 +13,7 @@ import (
 func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit, error) {
 	u := &unit{session: s}
 	if scope.Bare {
-		return backend.BareUnit{Unit: u}, nil
+		return u, nil
 	}
 	err := s.catchUp(ctx)
 	if err != nil {

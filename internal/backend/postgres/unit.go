@@ -49,7 +49,7 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 		return nil, err
 	}
 	if scope.Bare {
-		return backend.BareUnit{Unit: &unit{session: s, ctx: ctx, bare: true, open: true, kept: s.queries}}, nil
+		return &unit{session: s, ctx: ctx, bare: true, open: true, kept: s.queries}, nil
 	}
 	var table *description
 	if scope.Table != nil {
