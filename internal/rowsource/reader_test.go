@@ -63,3 +63,15 @@ func TestReaderCanBeClosedTwice(t *testing.T) {
 		t.Errorf("a closed reader gives %v", err)
 	}
 }
+
+func TestSkipCountsOnlyTheViewsRows(t *testing.T) {
+	some := NewSet(10)
+	some.AddAll([]uint32{1, 2, 5, 9})
+	for n, want := range [][]int{{1, 2, 5, 9}, {2, 5, 9}, {5, 9}, {9}, nil, nil} {
+		rest := All(counting{rows: 10}).Only(some).Skip(n)
+		from, _ := rest.Bounds()
+		if got := slices.Collect(rest.Numbers()); !slices.Equal(got, want) || want != nil && from != want[0] {
+			t.Errorf("without %d rows: got %v from %d, want %v", n, got, from, want)
+		}
+	}
+}

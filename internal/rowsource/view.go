@@ -118,6 +118,17 @@ func (v View) Len() (rows int) {
 	return rows
 }
 
+// Skip returns the view without its first n rows. Its Bounds start at the next of its rows, if there is one.
+func (v View) Skip(n int) View {
+	for start, end := range v.Runs() {
+		if n < end-start {
+			return v.Range(start+n, v.to)
+		}
+		n -= end - start
+	}
+	return v.Range(v.to, v.to)
+}
+
 // Split cuts the view into consecutive views of the given number of rows; the last may be shorter.
 func (v View) Split(rows int) (parts []View) {
 	from, held := v.from, 0

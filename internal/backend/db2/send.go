@@ -67,7 +67,7 @@ func (s *session) send(ctx context.Context, rows rowsource.View, delivery backen
 		if !errors.Is(err, db2blob.ErrTooLong) {
 			return err
 		}
-		rows, reason = skip(rows, sent), "column "+backend.Diagnose(s, err).Column+" has a value too long for the memory table"
+		rows, reason = rows.Skip(sent), "column "+backend.Diagnose(s, err).Column+" has a value too long for the memory table"
 	}
 	return out.values(rows, reason)
 }
@@ -114,18 +114,6 @@ func checkFinite(rows rowsource.View) error {
 		}
 	}
 	return nil
-}
-
-// skip returns a view without its first n rows.
-func skip(rows rowsource.View, n int) rowsource.View {
-	_, to := rows.Bounds()
-	for start, end := range rows.Runs() {
-		if n < end-start {
-			return rows.Range(start+n, to)
-		}
-		n -= end - start
-	}
-	return rows.Range(to, to)
 }
 
 // blobs sends the rows through the function, and returns how many it has sent.

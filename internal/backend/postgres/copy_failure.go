@@ -23,15 +23,9 @@ func (w copyWriter) stoppedAt(err error, rows rowsource.View, copied int) int {
 	}
 	context := failure.Where[strings.LastIndex(failure.Where, "\n")+1:]
 	line, _ := strconv.Atoi(firstNumber.FindString(strings.Replace(context, w.op.Shape.Name, "", 1))) // 0 without one
-	if line == 0 {
+	if line == 0 || copied+line > rows.Len() {
 		return 0
 	}
-	line += copied
-	for start, end := range rows.Runs() {
-		if line <= end-start {
-			return start + line
-		}
-		line -= end - start
-	}
-	return 0
+	row, _ := rows.Skip(copied + line - 1).Bounds()
+	return row + 1
 }
