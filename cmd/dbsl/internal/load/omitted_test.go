@@ -281,3 +281,11 @@ func TestAnOmittedIndexedColumnIsNotAssigned(t *testing.T) {
 		db.expect(t, "SELECT * FROM t ORDER BY id", fmt.Sprint("1|1|", limit), "2|9|2")
 	}
 }
+
+func TestKeptIDsMayBeOmittedFromAnIdentity(t *testing.T) {
+	t.Parallel()
+	db := open(t, pgtest.SchemaDSN(t), "CREATE TABLE t (id INTEGER GENERATED ALWAYS AS IDENTITY PRIMARY KEY, sku TEXT UNIQUE, v INTEGER)")
+	db.mustLoad(t, load.Options{KeepIDs: true}, jsonLines(t, `{"sku":"a"}`, `{"id":7,"sku":"b"}`, `{"sku":"c"}`))
+	db.mustLoad(t, load.Options{KeepIDs: true, Modify: true, Key: []string{"sku"}}, jsonLines(t, `{"sku":"b","v":1}`, `{"id":20,"sku":"d"}`, `{"sku":"e"}`))
+	db.expect(t, "SELECT * FROM t ORDER BY sku", "1|a|∅", "7|b|1", "2|c|∅", "20|d|∅", "8|e|∅")
+}
