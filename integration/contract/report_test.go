@@ -86,6 +86,20 @@ func TestExplainForetellsWithoutWriting(t *testing.T) {
 	})
 }
 
+func TestExplainShowsTheDeletionOfMissingRows(t *testing.T) {
+	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
+		const feed = ModifyT + " DELETING MISSING"
+		f.Setup(TableT)
+		plan, err := dbsl.Explain(Background, f.Connect(t).Conn, feed, 1)
+		Must(t, err)
+		explained, _, _ := strings.Cut(plan.SQL, "\n")
+		ran, _, _ := strings.Cut(f.Exec(feed, []Item{{ID: 1, V: "v"}}).Writes(1).SQL, "\n")
+		if explained != ran {
+			t.Errorf("explained %s\nbut ran %s", explained, ran)
+		}
+	})
+}
+
 func TestLoggerGetsOneRecordPerArrayStatement(t *testing.T) {
 	OnEveryTarget(t, func(t *testing.T, tg *Target) {
 		var log strings.Builder

@@ -81,7 +81,8 @@ func (j *job) previewDeletion(ctx context.Context, route plan.Route, rows int, o
 	delivery := deliveryOfKeys(route, j.Arguments)
 	piece, err := j.Session.Preview(ctx, value.WireColumns(j.keyTargets()), max(rows, 1), delivery)
 	if err == nil {
-		out.DeleteSQL, _ = sqltext.Number(j.plan.Op.Dialect, render.DeleteWhere(j.plan.Op, render.Missing(j.plan.Op, piece.Source, nil)))
+		op, withoutNulls := j.plan.Op, []uint64{0}
+		out.DeleteSQL, _ = sqltext.Number(op.Dialect, render.DeleteWhere(op, render.Missing(op, piece.Source, withoutNulls)))
 	}
 	return err
 }
