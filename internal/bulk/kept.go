@@ -69,9 +69,9 @@ func (f *failure) deletionIsBlocked() bool {
 func (a *attempt) writeThenDelete(ctx context.Context) error {
 	keys := a.values.present
 	var missing int64
-	err := a.withMissing(ctx, keys, func(m render.MissingRows, args []any) error {
+	err := a.withMissing(ctx, keys, func(condition string, args []any) error {
 		add := func(count int) { missing += int64(count) }
-		return render.EachNumber(ctx, a.unit, keys.op.Dialect, render.CountWhere(keys.op, m), args, add)
+		return render.EachNumber(ctx, a.unit, keys.op.Dialect, render.CountWhere(keys.op, condition), args, add)
 	})
 	if err == nil {
 		err = a.writeRows(ctx)

@@ -81,15 +81,15 @@ func (j *job) readKeys(ctx context.Context) error {
 
 func (a *attempt) delete(ctx context.Context, keys *presentKeys) error {
 	if !a.plan.Undoable && keys.op.Shape.Referenced {
-		err := a.withMissing(ctx, keys, func(rows render.MissingRows, args []any) error {
-			return a.plan.Prechecker.Deletion(ctx, a.unit, rows.Condition, args)
+		err := a.withMissing(ctx, keys, func(condition string, args []any) error {
+			return a.plan.Prechecker.Deletion(ctx, a.unit, condition, args)
 		})
 		if err != nil {
 			return err
 		}
 	}
-	return a.withMissing(ctx, keys, func(rows render.MissingRows, args []any) error {
-		command := render.Bind(keys.op.Dialect, backend.Writes, render.DeleteWhere(keys.op, rows), args)
+	return a.withMissing(ctx, keys, func(condition string, args []any) error {
+		command := render.Bind(keys.op.Dialect, backend.Writes, render.DeleteWhere(keys.op, condition), args)
 		a.out.DeleteSQL = command.SQL
 		if keys.op.Shape.FindKeys != nil {
 			command.SQL += render.ReturningKey(keys.op)
@@ -101,17 +101,15 @@ func (a *attempt) delete(ctx context.Context, keys *presentKeys) error {
 	})
 }
 
-// withMissing sends the keys, and calls use with the missing rows, in one part or several.
-func (a *attempt) withMissing(ctx context.Context, k *presentKeys, use func(rows render.MissingRows, args []any) error) error {
+// withMissing sends the keys, and calls use with a condition for the missing rows, in one part or several.
+func (a *attempt) withMissing(ctx context.Context, k *presentKeys, use func(condition string, args []any) error) error {
 	patterns, err := k.nullPatterns(ctx, a.grouper)
 	if err != nil {
 		return err
 	}
 	if finder, ok := a.unit.(backend.MissingFinder); ok {
 		keys := backend.Keys{Op: k.op, Rows: k.rows, Patterns: patterns, Args: k.args}
-		found, err := finder.FindMissing(ctx, keys, func(condition string, args []any) error {
-			return use(render.MissingRows{Condition: condition}, args)
-		})
+		found, err := finder.FindMissing(ctx, keys, use)
 		if err != nil || found {
 			return a.whileDeleting(err)
 		}

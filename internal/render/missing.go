@@ -9,15 +9,9 @@ import (
 
 // This file renders the statements of DELETING MISSING.
 
-// MissingRows selects the stored rows whose key a source lacks.
-type MissingRows struct {
-	// Beside, if set, is a further table reference that Condition reads.
-	Beside, Condition string
-}
-
-// Missing renders the rows to delete, over a source of the match's inputs.
+// Missing renders the condition for the rows to delete, over a source of the match's inputs.
 // Each of the patterns has a bit for each input that is NULL in some rows whose key matches even so.
-func Missing(op *backend.Op, source sqltext.Source, patterns []uint64) (rows MissingRows) {
+func Missing(op *backend.Op, source sqltext.Source, patterns []uint64) string {
 	var where []string
 	if scope := op.Statement.Scope; scope != nil {
 		where = append(where, "("+scope.Render(sqltext.Slot)+")")
@@ -25,12 +19,11 @@ func Missing(op *backend.Op, source sqltext.Source, patterns []uint64) (rows Mis
 	for _, nulls := range patterns {
 		match := MatchesSource(op, source, nulls)
 		if op.Shape.Beside != "" {
-			rows.Beside, match = op.Shape.Beside, match+" AND "+op.Shape.BesideTerm
+			match += " AND " + op.Shape.BesideTerm
 		}
 		where = append(where, "NOT EXISTS (SELECT 1 FROM "+source.From+" WHERE "+match+")")
 	}
-	rows.Condition = strings.Join(where, " AND ")
-	return rows
+	return strings.Join(where, " AND ")
 }
 
 // MatchesSource renders whether a stored row has the key of a source's row. It names the
@@ -49,17 +42,17 @@ func MatchesSource(op *backend.Op, source sqltext.Source, nulls uint64) string {
 }
 
 // DeleteWhere renders the deletion.
-func DeleteWhere(op *backend.Op, rows MissingRows) string {
-	return op.Dialect.Change(sqltext.ChangeSQL{Target: targetOf(op), From: rows.Beside, Where: []string{rows.Condition}})
+func DeleteWhere(op *backend.Op, condition string) string {
+	return op.Dialect.Change(sqltext.ChangeSQL{Target: targetOf(op), From: op.Shape.Beside, Where: []string{condition}})
 }
 
 // CountWhere renders the query for the number of rows that the deletion would find.
-func CountWhere(op *backend.Op, rows MissingRows) string {
+func CountWhere(op *backend.Op, condition string) string {
 	from := op.Shape.SQL
-	if rows.Beside != "" {
-		from += ", " + rows.Beside
+	if op.Shape.Beside != "" {
+		from += ", " + op.Shape.Beside
 	}
-	return "SELECT CAST(COUNT(*) AS BIGINT) FROM " + from + " WHERE " + rows.Condition
+	return "SELECT CAST(COUNT(*) AS BIGINT) FROM " + from + " WHERE " + condition
 }
 
 // FindStored renders the query for the numbers, in the source's last column, of the keys that the table holds.
