@@ -228,7 +228,7 @@ func TestPostgresOverlapsUnderSerializableIsolation(t *testing.T) {
 func TestPostgresProbeDescribesTheServer(t *testing.T) {
 	f := Postgres.Open(t)
 	Must(t, bulk.WithRunner(f.Connect(t).Conn, func(r *bulk.Runner) error {
-		findings, err := r.Session.Probe(Background)
+		findings, err := r.Session.Survey(Background)
 		if text := fmt.Sprint(findings); err == nil && (!strings.Contains(text, "PostgreSQL 1") || !strings.Contains(text, "writes allowed")) {
 			t.Errorf("the findings are %s", text)
 		}

@@ -54,8 +54,8 @@ type Session interface {
 	// Unwrap returns the inner driver's own connection.
 	Unwrap() driver.Conn
 	Traits() *Traits
-	// Probe tells the check command what the server supports.
-	Probe(ctx context.Context) ([]Finding, error)
+	// Survey tells the check command what the server supports.
+	Survey(ctx context.Context) ([]Finding, error)
 
 	// Describe looks a table up as the server would resolve the name. While a table is
 	// unchanged it returns the same Table. A failure leaves the user's transaction usable.

@@ -30,8 +30,8 @@ type Traits struct {
 	RefusesSlices bool
 	// NoResultSet, if set, is what Query returns after a write without RETURNING.
 	NoResultSet error
-	// SpellsState says that programs match "SQLSTATE=22001" in an error's text, so that the driver's own refusals need it too.
-	SpellsState bool
+	// StateInText says that programs match "SQLSTATE=22001" in an error's text, so that the driver's own refusals need it too.
+	StateInText bool
 	// Typing is how the fields of a TABLE(?) get their types.
 	Typing Typing
 	// Thresholds are the session's own, so a test may lower them.

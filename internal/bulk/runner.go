@@ -169,9 +169,9 @@ func (r *Runner) fail(ctx context.Context, outcome *Outcome, e *fault.Error) *Ou
 		}
 		e.Row = 0
 	}
-	spelt := "SQLSTATE=" + e.State
-	if r.Session.Traits().SpellsState && fault.IsDataError(e.State) && !strings.Contains(e.Err.Error(), spelt) {
-		e.Err = fmt.Errorf("%w (%s)", e.Err, spelt)
+	stateText := "SQLSTATE=" + e.State
+	if r.Session.Traits().StateInText && fault.IsDataError(e.State) && !strings.Contains(e.Err.Error(), stateText) {
+		e.Err = fmt.Errorf("%w (%s)", e.Err, stateText)
 	}
 	outcome.Report.RowsWritten, outcome.Report.Subrc, outcome.Report.Skipped, outcome.Report.Counts = 0, 0, nil, Counts{}
 	outcome.Err = e

@@ -48,7 +48,7 @@ func (ts *Tables) usageOf(table *argument) (used usage) {
 	whole := ts.follow(table, []string{input.ScalarName}, noTables).Whole
 	for i, occurrence := range ts.occurrences {
 		if occurrence == table {
-			qualified, bare := fielduse.Spellings(ts.traits.Dialect, ts.statement, i)
+			qualified, bare := fielduse.NamesUsed(ts.traits.Dialect, ts.statement, i)
 			used = usage{append(used.qualified, qualified...), append(used.bare, bare...), used.whole || whole[i]}
 		}
 	}

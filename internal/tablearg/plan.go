@@ -46,7 +46,7 @@ func (ts *Tables) chooseTypes() error {
 	}
 	ts.names, ts.casts = nil, nil
 	for i, table := range ts.occurrences {
-		qualified, bare := fielduse.Spellings(ts.traits.Dialect, ts.statement, i)
+		qualified, bare := fielduse.NamesUsed(ts.traits.Dialect, ts.statement, i)
 		ts.names = append(ts.names, table.name(ts.traits.Dialect, qualified, bare))
 	}
 	ts.findUsed()
@@ -200,7 +200,7 @@ func assumeFields(s *sqltext.Statement, occurrence int, tables *catalog) (names 
 			return nil, nil, err
 		}
 	}
-	names, _ = fielduse.Spellings(dialect, s, occurrence)
+	names, _ = fielduse.NamesUsed(dialect, s, occurrence)
 	if len(names) == 0 && len(like.Columns) > 1 {
 		names = like.Names()
 	} else if len(names) == 0 {

@@ -230,7 +230,7 @@ func TestACancelledConnectClosesItsConnection(t *testing.T) {
 	<-closed
 }
 
-func TestOnlyAVerdictOfTheProbeIsRemembered(t *testing.T) {
+func TestOnlyAVerdictOfTheSurveyIsRemembered(t *testing.T) {
 	for state, remembered := range map[string]bool{"42884": true, "57011": false, "HYT00": false, "08001": false} {
 		f := &fake{}
 		c := newConnector(t, f, fakeDSN)

@@ -14,7 +14,7 @@ import (
 // Opener returns the back end over an inner driver.
 func Opener(inner driver.Driver) backend.Opener {
 	return func(config *cli_ini.Config) (backend.Connector, error) {
-		c := &connector{inner: inner, config: config, probing: make(chan struct{}, 1)}
+		c := &connector{inner: inner, config: config, surveying: make(chan struct{}, 1)}
 		c.verdicts.known.Limit = 2 * maxCachedTables
 		return c, nil
 	}
@@ -25,11 +25,11 @@ type connector struct {
 	inner  driver.Driver
 	config *cli_ini.Config
 
-	probing chan struct{} // held by the session that probes the function
-	support atomic.Pointer[support]
-	// inconclusiveProbes counts the probes that have met a temporary error. Only the holder of probing may use it.
-	inconclusiveProbes int
-	verdicts           verdicts
+	surveying chan struct{} // held by the session that surveys the function
+	support   atomic.Pointer[support]
+	// inconclusiveSurveys counts the surveys that have met a temporary error. Only the holder of surveying may use it.
+	inconclusiveSurveys int
+	verdicts            verdicts
 	// workableBytes is 0 until the client refuses a piece as too large. Then it is the size limit that has worked.
 	workableBytes atomic.Int64
 	// lacksClause is set once the server has called IGNORE DUPLICATES a syntax error.

@@ -8,8 +8,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 )
 
-// Probe reports what the server supports. It writes nothing, and is not for a transaction.
-func (s *session) Probe(ctx context.Context) (findings []backend.Finding, err error) {
+// Survey reports what the server supports. It writes nothing, and is not for a transaction.
+func (s *session) Survey(ctx context.Context) (findings []backend.Finding, err error) {
 	add := func(subject, result string) {
 		findings = append(findings, backend.Finding{Subject: subject, Result: result})
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// probedBytes is the size of the probe's largest BLOB. If a smaller one is refused, its size is not the cause.
-const probedBytes = 64 << 10
+// surveyedBytes is the size of the survey's largest BLOB. If a smaller one is refused, its size is not the cause.
+const surveyedBytes = 64 << 10
 
 // pieceBlob is the argument of a piece that goes through the function.
 type pieceBlob struct {
@@ -33,7 +33,7 @@ func (c *connector) WorkableBytes() int64 { return c.workableBytes.Load() }
 var parameterRefusal = regexp.MustCompile(`^SQL(BindParameter|Execute): \{(HY(00[^8]|0[^0]\w|1\w\w|C00)\}|22001\}.*(CLI0109E|SQL0302N))`)
 
 func (s *session) mayBeTooLarge(ctx context.Context, blob []byte, err error) bool {
-	return err != nil && len(blob) > probedBytes && parameterRefusal.MatchString(err.Error()) && s.conn.ready(ctx) == nil
+	return err != nil && len(blob) > surveyedBytes && parameterRefusal.MatchString(err.Error()) && s.conn.ready(ctx) == nil
 }
 
 // Exec goes on with smaller pieces if the client refuses one.

@@ -16,7 +16,7 @@ import (
 )
 
 var traits = &backend.Traits{
-	Dialect: sqltext.Db2, ServerDegree: true, UnenforcedKeys: true, Savepoints: true, NoResultSet: errNoResultSet, SpellsState: true,
+	Dialect: sqltext.Db2, ServerDegree: true, UnenforcedKeys: true, Savepoints: true, NoResultSet: errNoResultSet, StateInText: true,
 	Typing: backend.Typing{WallClock: true, Digits: maxPrecision, Natural: adaptNatural}, Thresholds: backend.Thresholds{Set: 32},
 }
 

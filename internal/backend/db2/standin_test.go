@@ -28,7 +28,7 @@ func connect(t *testing.T, dsn string) *session {
 	return s.(*session)
 }
 
-func TestProbeFindsWhatTheStandInLacks(t *testing.T) {
+func TestSurveyFindsWhatTheStandInLacks(t *testing.T) {
 	for lack, wanted := range map[standin.Lack][]string{
 		"":                       {"memory table yes", "byte order big-endian", "all came back unchanged", "IGNORE DUPLICATES yes"},
 		standin.BigEndian:        {"byte order little-endian", "all came back unchanged"},
@@ -38,7 +38,7 @@ func TestProbeFindsWhatTheStandInLacks(t *testing.T) {
 		standin.HexToRaw:         {"memory table yes", "BLOB columns go as multi-row VALUES"},
 		standin.IgnoreDuplicates: {"IGNORE DUPLICATES no"},
 	} {
-		findings, err := connect(t, standin.DSN(t, lack)).Probe(t.Context())
+		findings, err := connect(t, standin.DSN(t, lack)).Survey(t.Context())
 		must(t, err)
 		for _, want := range wanted {
 			if !strings.Contains(fmt.Sprint(findings), want) {

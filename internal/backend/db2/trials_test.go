@@ -20,7 +20,7 @@ func fakeSession(t *testing.T) (*session, *fake) {
 	return s.(*session), f
 }
 
-func TestProbeLeavesTheUsersTransaction(t *testing.T) {
+func TestSurveyLeavesTheUsersTransaction(t *testing.T) {
 	s, f := fakeSession(t)
 	_, err := s.conn.Begin()
 	must(t, err)
@@ -49,7 +49,7 @@ func TestWithoutASecondConnectionNothingIsTried(t *testing.T) {
 	must(t, s.Lost())
 }
 
-func TestAnInconclusiveProbeIsNotRepeatedForEver(t *testing.T) {
+func TestAnInconclusiveSurveyIsNotRepeatedForEver(t *testing.T) {
 	s, f := fakeSession(t)
 	f.fail("MEMORY_TABLE", serverError("58004"))
 	for attempt := range maxInconclusive + 2 {

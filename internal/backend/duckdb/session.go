@@ -77,7 +77,7 @@ func (s *session) Pieces(ctx context.Context, rows rowsource.View, delivery back
 	return use(backend.Piece{Source: functionSource(len(rows.Columns()), delivery), Args: []any{locator(source.Locator())}})
 }
 
-func (s *session) Probe(ctx context.Context) ([]backend.Finding, error) {
+func (s *session) Survey(ctx context.Context) ([]backend.Finding, error) {
 	version, err := queryValue[string](ctx, s, "SELECT version()")
 	if err != nil {
 		return nil, err

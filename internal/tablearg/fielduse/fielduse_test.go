@@ -27,7 +27,7 @@ func TestTraceSurvivesAnyTokens(t *testing.T) {
 		fields := make([][]string, len(s.TableArguments))
 		for i := range fields {
 			fields[i] = []string{"value"}
-			Spellings(sqltext.DuckDB, s, i)
+			NamesUsed(sqltext.DuckDB, s, i)
 		}
 		trace := Follow(sqltext.DuckDB, s, fields, func(sqltext.Name) []CatalogColumn { return []CatalogColumn{{Name: "t"}} })
 		if len(trace.Whole) != len(fields) {

@@ -117,12 +117,12 @@ func TestFieldsThatMeetEachOther(t *testing.T) {
 	}
 }
 
-func TestSpellings(t *testing.T) {
+func TestNamesUsed(t *testing.T) {
 	s, err := sqltext.Postgres.Parse(`SELECT K."Qty", t.id, lower(Name) FROM TABLE(? LIKE u(note)) AS k`)
 	if err != nil {
 		t.Fatal(err)
 	}
-	qualified, bare := Spellings(sqltext.Postgres, s, 0)
+	qualified, bare := NamesUsed(sqltext.Postgres, s, 0)
 	if !slices.Equal(qualified, []string{"Qty"}) || !slices.Contains(bare, "name") {
 		t.Errorf("got %q and %q, want Qty and name", qualified, bare)
 	}

@@ -32,10 +32,10 @@ func WithTables(s *sqltext.Statement, table func(occurrence int) string, casts m
 	return sqltext.WithSlots(out)
 }
 
-// Spellings returns the names by which the statement could mean a column of
+// NamesUsed returns the names by which the statement could mean a column of
 // one of its TABLE(?), as the catalog would hold them: first those qualified
 // by that table's alias, then those without a qualifier.
-func Spellings(d sqltext.Dialect, s *sqltext.Statement, occurrence int) (qualified, bare []string) {
+func NamesUsed(d sqltext.Dialect, s *sqltext.Statement, occurrence int) (qualified, bare []string) {
 	table := s.TableArguments[occurrence].Tokens
 	start := 0
 	for &s.Tokens[start] != &table[0] {

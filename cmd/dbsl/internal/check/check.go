@@ -51,7 +51,7 @@ type Checker struct {
 
 // Run goes on after a check that fails, and then returns an error that names it.
 func (c *Checker) Run(ctx context.Context) error {
-	if err := c.probe(ctx); err != nil {
+	if err := c.survey(ctx); err != nil {
 		return err
 	}
 	if err := c.checkWrites(ctx); err != nil {
@@ -69,11 +69,11 @@ func (c *Checker) Run(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (c *Checker) probe(ctx context.Context) error {
+func (c *Checker) survey(ctx context.Context) error {
 	return withSession(ctx, c.DB, func(session backend.Session) error {
 		c.dialect = session.Traits().Dialect
 		c.Found(Finding{Subject: "back end", Status: Info, Result: c.dialect.String()})
-		findings, err := session.Probe(ctx)
+		findings, err := session.Survey(ctx)
 		for _, f := range findings {
 			c.Found(Finding{Subject: f.Subject, Status: Info, Result: f.Result})
 		}

@@ -86,7 +86,7 @@ func (s *scratch) must(err error) {
 	s.err = cmp.Or(s.err, err)
 }
 
-// pool opens another pool for the length of the test. It has not yet probed the server.
+// pool opens another pool for the length of the test. It has not yet surveyed the server.
 func (s *scratch) pool(options ...dbsl.Option) *sql.DB {
 	db, err := s.Open(options...)
 	s.must(err)

@@ -118,7 +118,7 @@ func (c *Checker) fastestRun(ctx context.Context, table string, w way, rows []fa
 }
 
 func (s *scratch) timeInsert(w way, rows []fact) Speed {
-	s.write(nil, insertItems, rows[:1]) // connects, probes and describes before the clock starts
+	s.write(nil, insertItems, rows[:1]) // connects, surveys and describes before the clock starts
 	s.exec("DELETE FROM {t}")
 	var report dbsl.Report
 	written, start := 0, time.Now()

@@ -6,7 +6,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 )
 
-const probeSQL = `VALUES
+const surveySQL = `VALUES
 	('server', 'PostgreSQL ' || current_setting('server_version')),
 	('database', current_database() || ', as role ' || current_user || ', in ' || current_setting('server_encoding')),
 	('search path', array_to_string(current_schemas(false), ', ')),
@@ -15,9 +15,9 @@ const probeSQL = `VALUES
 		ELSE 'allowed, at isolation level ' || current_setting('transaction_isolation') END),
 	('durability', 'fsync ' || current_setting('fsync') || ', synchronous_commit ' || current_setting('synchronous_commit'))`
 
-func (s *session) Probe(ctx context.Context) (findings []backend.Finding, err error) {
+func (s *session) Survey(ctx context.Context) (findings []backend.Finding, err error) {
 	err = s.inspect(ctx, nil, func(u *unit) error {
-		return u.run(ctx, step{sql: probeSQL, row: func(row [][]byte) {
+		return u.run(ctx, step{sql: surveySQL, row: func(row [][]byte) {
 			findings = append(findings, backend.Finding{Subject: string(row[0]), Result: string(row[1])})
 		}})
 	})

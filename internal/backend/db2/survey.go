@@ -27,13 +27,13 @@ type support struct {
 	refused map[vector.Kind]string
 	// noHint, if set, is why CARDINALITY is left out.
 	noHint string
-	// inconclusive says that the probe has met an error that may be temporary. It is then repeated after expires.
+	// inconclusive says that the survey has met an error that may be temporary. It is then repeated after expires.
 	inconclusive bool
 	expires      time.Time
 }
 
-// An inconclusive probe is repeated by the next statement, but after maxInconclusive of them only once in probeInterval.
-const maxInconclusive, probeInterval = 3, time.Minute
+// An inconclusive survey is repeated by the next statement, but after maxInconclusive of them only once in surveyInterval.
+const maxInconclusive, surveyInterval = 3, time.Minute
 
 func (s *support) isFresh() bool {
 	return s != nil && (!s.inconclusive || time.Now().Before(s.expires))
@@ -95,24 +95,24 @@ var (
 	}
 )
 
-// supported returns what the server's function can do. One probe serves all sessions, unless it was inconclusive.
+// supported returns what the server's function can do. One survey serves all sessions, unless it was inconclusive.
 func (s *session) supported(ctx context.Context) (*support, error) {
 	if found := s.support.Load(); found.isFresh() {
 		return found, nil
 	}
 	select {
-	case s.probing <- struct{}{}:
-		defer func() { <-s.probing }()
+	case s.surveying <- struct{}{}:
+		defer func() { <-s.surveying }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 	if found := s.support.Load(); found.isFresh() {
 		return found, nil
 	}
-	p := prober{support: support{refused: map[vector.Kind]string{}}}
+	p := surveyor{support: support{refused: map[vector.Kind]string{}}}
 	err := s.aside(ctx, func(other *session) error {
 		p.session = other
-		p.probeFunction(ctx)
+		p.surveyFunction(ctx)
 		return p.fatal
 	})
 	found := &p.support
@@ -123,23 +123,23 @@ func (s *session) supported(ctx context.Context) (*support, error) {
 		found = &support{unusable: s.config.Settings.MemoryTableFunction + " could not be tried: " + oneLine(err), inconclusive: true}
 	}
 	if found.inconclusive {
-		s.inconclusiveProbes++
+		s.inconclusiveSurveys++
 	}
-	if s.inconclusiveProbes >= maxInconclusive {
-		found.expires = time.Now().Add(probeInterval)
+	if s.inconclusiveSurveys >= maxInconclusive {
+		found.expires = time.Now().Add(surveyInterval)
 	}
 	s.support.Store(found)
 	return found, nil
 }
 
-// prober runs trials until an error ends the context, the transaction or the connection.
-type prober struct {
+// surveyor runs trials until an error ends the context, the transaction or the connection.
+type surveyor struct {
 	session *session
 	support support
 	fatal   error
 }
 
-func (p *prober) probeFunction(ctx context.Context) {
+func (p *surveyor) surveyFunction(ctx context.Context) {
 	function, found := p.session.config.Settings.MemoryTableFunction, &p.support
 	// IBM's own connector writes big-endian; its manual asks for the server's order.
 	found.order = binary.BigEndian
@@ -172,7 +172,7 @@ var (
 )
 
 // try sends a trial through the function and returns what went wrong, or "".
-func (p *prober) try(ctx context.Context, t trial, delivery backend.Delivery) (problem string) {
+func (p *surveyor) try(ctx context.Context, t trial, delivery backend.Delivery) (problem string) {
 	if p.fatal != nil {
 		return p.fatal.Error()
 	}
@@ -193,7 +193,7 @@ func (p *prober) try(ctx context.Context, t trial, delivery backend.Delivery) (p
 func oneLine(err error) string { return strings.Join(strings.Fields(err.Error()), " ") }
 
 // roundTrip has the server compare, because go_ibm_db is not exact in what it reads.
-func (p *prober) roundTrip(ctx context.Context, t trial, delivery backend.Delivery) (right bool, err error) {
+func (p *surveyor) roundTrip(ctx context.Context, t trial, delivery backend.Delivery) (right bool, err error) {
 	samples := append([]sample{{nil, "%[1]s IS NULL"}}, t.samples...)
 	numbers, values := make([]int, len(samples)), make([]any, len(samples))
 	for i, s := range samples {
