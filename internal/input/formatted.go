@@ -138,23 +138,16 @@ func (s *Formatted) formatList(list reflect.Value, depth int) (any, error) {
 		return nil, fault.New(fault.BadCast, "a %s has %w", list.Type(), value.ErrNeedsDriver)
 	}
 	s.Depth = max(s.Depth, depth)
-	literal := []byte{s.brackets[0]}
-	for i := range list.Len() {
-		if i > 0 {
-			literal = append(literal, ',')
-		}
+	literal, err := value.AppendMembers(nil, s.brackets, list.Len(), func(literal []byte, i int) ([]byte, error) {
 		element, _ := value.Indirect(list.Index(i))
 		text, err := s.format(list.Index(i).Interface(), depth)
 		switch {
-		case err != nil:
-			return nil, err
-		case text == nil:
-			literal = append(literal, "NULL"...)
+		case err != nil || text == nil:
+			return append(literal, "NULL"...), err
 		case typeOf(element.Type()) == listType:
-			literal = append(literal, text.(string)...)
-		default:
-			literal = value.AppendQuoted(literal, text.(string))
+			return append(literal, text.(string)...), nil
 		}
-	}
-	return string(append(literal, s.brackets[1])), nil
+		return value.AppendQuoted(literal, text.(string)), nil
+	})
+	return string(literal), err
 }

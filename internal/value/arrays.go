@@ -1,7 +1,6 @@
 package value
 
 import (
-	"cmp"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
@@ -107,24 +106,11 @@ func (c Converter) convertArray(text string, from, to *sqltype.Type) (string, er
 	return string(converted), err
 }
 
-// AppendArray appends a PostgreSQL array of some length, each of whose elements a function appends.
-func AppendArray(text []byte, length int, element func(text []byte, i int) []byte) []byte {
-	text = append(text, '{')
-	for i := range length {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		text = element(text, i)
-	}
-	return append(text, '}')
-}
-
 // appendArray returns the lengths of the array's dimensions too.
-func (c Converter) appendArray(text []byte, list []any, from, element *sqltype.Type) (_ []byte, _ []int, failure error) {
+func (c Converter) appendArray(text []byte, list []any, from, element *sqltype.Type) ([]byte, []int, error) {
 	var first []int
-	text = AppendArray(text, len(list), func(text []byte, i int) []byte {
+	text, err := AppendMembers(text, "{}", len(list), func(text []byte, i int) (_ []byte, err error) {
 		var lengths []int
-		var err error
 		if inner, isList := list[i].([]any); isList && element.Kind != sqltype.JSON {
 			text, lengths, err = c.appendArray(text, inner, innerList(from), element)
 		} else {
@@ -133,10 +119,10 @@ func (c Converter) appendArray(text []byte, list []any, from, element *sqltype.T
 		if err == nil && (i > 0 && !slices.Equal(lengths, first) || slices.Contains(lengths, 0)) {
 			err = fault.New(fault.BadCast, "an array's inner lists must have one length, and be neither empty nor NULL")
 		}
-		first, failure = lengths, cmp.Or(failure, err)
-		return text
+		first = lengths
+		return text, err
 	})
-	return text, append([]int{len(list)}, first...), failure
+	return text, append([]int{len(list)}, first...), err
 }
 
 // innerList returns the type of a list inside another. PostgreSQL has one type for any number of dimensions.

@@ -2,7 +2,6 @@ package value
 
 import (
 	"encoding/json"
-	"fmt"
 	"unicode/utf8"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
@@ -33,24 +32,17 @@ func (w jsonWriter) append(text []byte, value any, from *sqltype.Type) ([]byte, 
 		}
 		return append(text, number...), nil
 	case []any:
-		return w.appendArray(text, v, from)
+		return AppendMembers(text, "[]", len(v), func(text []byte, i int) ([]byte, error) {
+			return w.append(text, v[i], elementType(v[i], from))
+		})
 	case Entries:
 		return w.appendObject(text, v, from)
 	case []byte:
 		if w.forCast {
-			return append(text, escapedBytes(v)...), nil
+			return AppendEscaped(text, v), nil
 		}
 	}
 	return w.appendString(text, value, from)
-}
-
-// escapedBytes returns a JSON string with \x before each byte.
-func escapedBytes(data []byte) []byte {
-	text := []byte{'"'}
-	for _, b := range data {
-		text = fmt.Appendf(text, `\\x%02X`, b)
-	}
-	return append(text, '"')
 }
 
 func (w jsonWriter) appendString(text []byte, value any, from *sqltype.Type) ([]byte, error) {
@@ -70,28 +62,13 @@ func appendMarshalled(text []byte, value any) ([]byte, error) {
 	return append(text, marshalled...), err
 }
 
-func (w jsonWriter) appendArray(text []byte, list []any, from *sqltype.Type) (_ []byte, err error) {
-	text = append(text, '[')
-	for i := 0; err == nil && i < len(list); i++ {
-		if i > 0 {
-			text = append(text, ',')
-		}
-		text, err = w.append(text, list[i], elementType(list[i], from))
-	}
-	return append(text, ']'), err
-}
-
-func (w jsonWriter) appendObject(text []byte, entries Entries, from *sqltype.Type) (_ []byte, err error) {
-	text = append(text, '{')
-	for i := 0; err == nil && i < len(entries.Keys); i++ {
-		if i > 0 {
-			text = append(text, ',')
-		}
+func (w jsonWriter) appendObject(text []byte, entries Entries, from *sqltype.Type) ([]byte, error) {
+	return AppendMembers(text, "{}", len(entries.Keys), func(text []byte, i int) ([]byte, error) {
 		keyType, valueType := entryTypes(i, from)
-		text, err = w.appendString(text, entries.Keys[i], keyType)
-		if err == nil {
-			text, err = w.append(append(text, ':'), entries.Values[i], valueType)
+		text, err := w.appendString(text, entries.Keys[i], keyType)
+		if err != nil {
+			return nil, err
 		}
-	}
-	return append(text, '}'), err
+		return w.append(append(text, ':'), entries.Values[i], valueType)
+	})
 }

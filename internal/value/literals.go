@@ -114,6 +114,28 @@ func (n *notation) unquote(member string) string {
 	return string(text)
 }
 
+// AppendMembers appends n members between a pair of brackets, with commas between them. It stops at the first error.
+func AppendMembers(text []byte, brackets string, n int, member func(text []byte, i int) ([]byte, error)) (_ []byte, err error) {
+	text = append(text, brackets[0])
+	for i := 0; i < n && err == nil; i++ {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text, err = member(text, i)
+	}
+	return append(text, brackets[1]), err
+}
+
+// AppendEscaped appends bytes as a member of DuckDB's literal or of JSON, from which DuckDB's cast reads them as a BLOB.
+func AppendEscaped(text, data []byte) []byte {
+	const digits = "0123456789ABCDEF"
+	text = append(text, '"')
+	for _, b := range data {
+		text = append(text, '\\', '\\', 'x', digits[b>>4], digits[b&0xF])
+	}
+	return append(text, '"')
+}
+
 // AppendQuoted appends a member in double quotes, as both syntaxes read it.
 func AppendQuoted(dst []byte, text string) []byte {
 	dst = append(dst, '"')

@@ -11,7 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 )
 
-// Decimal is an exact number as its text. IsDecimal knows it by this name.
+// Decimal holds an exact number as text. It must keep this name, by which [IsDecimal] knows it.
 type Decimal struct{ text string }
 
 // Value implements driver.Valuer.

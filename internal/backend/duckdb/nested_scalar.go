@@ -1,7 +1,6 @@
 package duckdb
 
 import (
-	"encoding/hex"
 	"errors"
 	"reflect"
 	"strconv"
@@ -27,7 +26,7 @@ func (l *literal) addScalar(f *formatter, given reflect.Value) error {
 	case hasMethods(v) || given.Kind() == reflect.Pointer && hasMethods(given) || f.Kind == sqltype.JSON:
 		return l.addConverted(f, given)
 	case v.Kind() == reflect.String && kind == vector.Blob:
-		l.putBlob([]byte(v.String())) // the Appender reads no escapes
+		l.text = value.AppendEscaped(l.text, []byte(v.String())) // the Appender reads no escapes
 	case v.Kind() == reflect.String:
 		l.text = value.AppendQuoted(l.text, v.String())
 	case v.CanInt() && integers:
@@ -59,7 +58,7 @@ func (l *literal) addConverted(f *formatter, v reflect.Value) error {
 	case converted.IsNull(0):
 		l.put("NULL")
 	case kind == vector.Blob:
-		l.putBlob(converted.Bytes(0))
+		l.text = value.AppendEscaped(l.text, converted.Bytes(0))
 	case kind == vector.Varchar:
 		l.text = value.AppendQuoted(l.text, raw.AsString(converted.Bytes(0)))
 	default:
@@ -75,13 +74,4 @@ func final(err error) error {
 		return err
 	}
 	return fault.New(refusal.State, "%v", refusal.Err)
-}
-
-func (l *literal) putBlob(data []byte) {
-	l.put("'")
-	for i := range data {
-		l.put(`\\x`)
-		l.text = hex.AppendEncode(l.text, data[i:i+1])
-	}
-	l.put("'")
 }

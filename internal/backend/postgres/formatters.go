@@ -46,13 +46,14 @@ func (a adapter) holdsPlainly(element reflect.Type) bool {
 func isSigned(t reflect.Type) bool { return t.Kind() >= reflect.Int && t.Kind() <= reflect.Int64 }
 
 func formatArray(text []byte, v reflect.Value) ([]byte, bool) {
-	return value.AppendArray(text, v.Len(), func(text []byte, i int) []byte {
+	text, err := value.AppendMembers(text, "{}", v.Len(), func(text []byte, i int) ([]byte, error) {
 		element := v.Index(i)
 		if element.CanInt() {
-			return strconv.AppendInt(text, element.Int(), 10)
+			return strconv.AppendInt(text, element.Int(), 10), nil
 		}
-		return value.AppendQuoted(text, element.String())
-	}), true
+		return value.AppendQuoted(text, element.String()), nil
+	})
+	return text, err == nil
 }
 
 func formatInteger(text []byte, v reflect.Value) ([]byte, bool) {
