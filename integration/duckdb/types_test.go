@@ -139,3 +139,12 @@ func TestDuckDBLargestUnsignedInteger(t *testing.T) {
 		f.WantRows("SELECT u FROM n WHERE u = h ORDER BY u", "9223372036854775808", "18446744073709551615")
 	})
 }
+
+func TestDuckDBComparesUnsignedIntegersWithDecimals(t *testing.T) {
+	onDuckDBRoutes(t, func(_ *testing.T, f *Fixture) {
+		f.Setup("CREATE TABLE n (u UBIGINT)", "INSERT INTO n VALUES (1), (2), (3)")
+		keys := []*big.Rat{big.NewRat(3, 2), big.NewRat(3, 1)}
+		f.Exec("DELETE FROM n WHERE u IN (SELECT value FROM TABLE(?) AS k)", keys).Affects(1)
+		f.WantRows("SELECT u FROM n ORDER BY u", "1", "2")
+	})
+}

@@ -95,7 +95,7 @@ func (c *catalog) ofType(name string) *backend.Column {
 // castKind returns how a field travels where the statement names a type, or 0 if the type does not decide that.
 func castKind(t *sqltype.Type) vector.Kind {
 	switch {
-	case isDecimal(t):
+	case t.IsAmong("DECIMAL", "NUMERIC"): // not DECFLOAT, which takes a float as it is
 		return vector.Decimal
 	case t.Kind.IsDateTime() && (t.Step == time.Microsecond || t.Step == sqltype.Day):
 		return t.Wire().Kind
@@ -103,8 +103,10 @@ func castKind(t *sqltype.Type) vector.Kind {
 	return 0
 }
 
-// isDecimal leaves out DECFLOAT, which takes a float as it is.
-func isDecimal(t *sqltype.Type) bool { return t.IsAmong("DECIMAL", "NUMERIC") }
+// isDecimal also holds for a UBIGINT, which travels as a decimal.
+func isDecimal(c *backend.Column) bool {
+	return c.Type.Kind == vector.Decimal || castKind(&c.Declared) == vector.Decimal
+}
 
 func isTime(k vector.Kind) bool { return k >= vector.Date && k <= vector.TimestampTZ }
 

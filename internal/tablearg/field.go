@@ -213,7 +213,7 @@ func (f *field) mayTypeField(m meeting) bool {
 	if m.column == nil || m.Distance != fielduse.Direct {
 		return false
 	}
-	if f.own.Kind.IsFloat() && isDecimal(&m.column.Declared) {
+	if f.own.Kind.IsFloat() && isDecimal(m.column) {
 		return true
 	}
 	mayBeTime := f.own.Kind == sqltype.Untyped && timeType(m.column) != ""
@@ -223,7 +223,7 @@ func (f *field) mayTypeField(m meeting) bool {
 // family returns the same for columns that one type of a field can serve.
 func family(c *backend.Column) string {
 	switch {
-	case isDecimal(&c.Declared) || c.Type.Kind.IsInteger():
+	case isDecimal(c) || c.Type.Kind.IsInteger():
 		return "an exact number"
 	case c.Cast:
 		return c.SQLType
@@ -235,9 +235,9 @@ func family(c *backend.Column) string {
 func (f *field) take(c *backend.Column, manner fielduse.Manner) {
 	whole := c.Type.Kind.IsInteger()
 	switch {
-	case f.isDecimal() && (whole || isDecimal(&c.Declared)):
+	case f.isDecimal() && (whole || isDecimal(c)):
 		return
-	case isDecimal(&c.Declared) && (f.own.Kind.IsFloat() || f.own.Kind == sqltype.Untyped):
+	case isDecimal(c) && (f.own.Kind.IsFloat() || f.own.Kind == sqltype.Untyped):
 		f.own = sqltype.Type{Kind: sqltype.Decimal}
 		return
 	case f.own.Kind.IsFloat() && whole && manner == fielduse.Compared:
