@@ -11,7 +11,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 )
 
-// Converter makes of a value whose SQL type is known one that a [Target] stores unchanged, or refuses it.
+// Converter prepares a value from a query's result or a file for its column, so that a [Target] stores it unchanged.
+// It refuses a value that the column would change.
 type Converter struct {
 	// Policy is Exact or Round, and Syntax the server's.
 	Policy Policy
@@ -32,7 +33,7 @@ var (
 	textWriter  = Converter{Policy: Exact, ToText: true}
 )
 
-// Convert takes a value as any database/sql driver gives it.
+// Convert takes a value of the type from, as any database/sql driver gives it, and returns it for a column of the type to.
 func (c Converter) Convert(value any, from, to *sqltype.Type) (any, error) {
 	if c.passes(value, from, to) {
 		return value, nil
@@ -96,12 +97,12 @@ func (c Converter) withoutLayout(value any, from, to *sqltype.Type) (any, error)
 	}
 }
 
-// TakesAnyText reports whether a type has no rule here that a text would be checked by.
+// TakesAnyText reports whether text for a type goes to the server unchecked.
 func TakesAnyText(t *sqltype.Type) bool {
 	return t.Kind == sqltype.Text || t.Kind == sqltype.Other || t.Kind == sqltype.Untyped || t.Kind == sqltype.JSON
 }
 
-// TextOf also takes bytes, as which some drivers give any text.
+// TextOf returns a string or a []byte as a string, since some drivers give all text as bytes.
 func TextOf(value any) (text string, isText bool) {
 	if data, isBytes := value.([]byte); isBytes && data != nil {
 		return string(data), true
@@ -167,7 +168,8 @@ func formatUUID(id [16]byte) string {
 	return digits[:8] + "-" + digits[8:12] + "-" + digits[12:16] + "-" + digits[16:20] + "-" + digits[20:]
 }
 
-// Format returns a source's value as text from which a load gives the column the same, or else as a text column would get it.
+// Format writes a source's value for a file of rejected rows, so that loading the text stores the same value.
+// If there is no such text, it returns what a text column would get.
 func (c Converter) Format(value any, from, to *sqltype.Type) string {
 	if bytes, ok := value.([]byte); ok && from.Kind == sqltype.Blob && (to.Kind != sqltype.Text || !utf8.Valid(bytes)) {
 		return `\x` + hex.EncodeToString(bytes)

@@ -91,6 +91,8 @@ func TestTimesAreConverted(t *testing.T) {
 		{"10:00:00.5+02", "TEXT", "time(0) with time zone", "!is finer", "10:00:00.5+02"},
 		{"1 day 12:00:00", "INTERVAL", "interval day", "!is finer", "2 days"},
 		{"P1Y2M", "TEXT", "interval year", "!cannot keep", ""},
+		{"24:00:00", "TIME", "interval year", "!cannot keep", ""},
+		{"13:00:00", "TIME", "interval day", "!is finer", "1 days"},
 		{"-1-2", "INTERVAL", "interval", "-14 months", ""},
 	})
 }
@@ -114,7 +116,11 @@ func TestDuckDBMembersAreConverted(t *testing.T) {
 	const record = "STRUCT(name VARCHAR, price DECIMAL(4,2))"
 	checkConversions(t, Brackets, []conversion{
 		{"[1.5, NULL, 2.005]", "VARCHAR", "DECIMAL(4,2)[]", "!more digits", `[1.5, NULL,"2.01"]`},
-		{"{'name': O'Hara, 'PRICE': 1.005}", "VARCHAR", record, "!more digits", `{'name': O'Hara, 'PRICE':"1.01"}`},
+		{`{'name': O\'Hara, 'PRICE': 1.005}`, "VARCHAR", record, "!more digits", `{'name': O\'Hara, 'PRICE':"1.01"}`},
+		{`{name: C:\, price: 1.005}`, "VARCHAR", record, "!more digits", `{name: C:\, price:"1.01"}`},
+		{`{name: a "b, price: 1.005, c"}`, "VARCHAR", record, `{name: a "b, price: 1.005, c"}`, ""},
+		{`{"name": "a\nb"}`, "VARCHAR", record, "!JSON's escapes", ""},
+		{`{"name": "a\\n\""}`, "VARCHAR", record, `{"name": "a\\n\""}`, ""},
 		{"('a, 1.005', 1.5)", "VARCHAR", record, "('a, 1.005', 1.5)", ""},
 		{"{1.5=a}", "VARCHAR", "MAP(INTEGER, VARCHAR)", "!not a whole number", ""},
 		{"['0044-03-15 BC']", "VARCHAR", "DATE[]", `["0044-03-15 (BC)"]`, ""},

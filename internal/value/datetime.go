@@ -17,7 +17,8 @@ import (
 type DateTime struct {
 	time.Time
 	// Text, if set, is what an error quotes.
-	Text                       string
+	Text string
+	// HasDate, HasClock and HasZone say which parts are written.
 	HasDate, HasClock, HasZone bool
 	// EndsDay says that the next day's midnight is written as 24:00.
 	EndsDay bool
@@ -29,7 +30,7 @@ type DateTime struct {
 	isLoose bool
 }
 
-// Kind returns the kind of type that has just its parts.
+// Kind returns the kind of SQL type that has the same parts: date, clock and zone.
 func (m DateTime) Kind() sqltype.Kind {
 	switch {
 	case !m.HasDate && m.HasZone:

@@ -92,7 +92,7 @@ func IsDecimal(t reflect.Type) bool {
 	return pointer.Implements(reflect.TypeFor[interface{ Sign() int }]()) && len(shown) <= 1
 }
 
-// DecimalText returns the exact text of a value of such a type, or nil for NULL.
+// DecimalText returns the exact text of a value whose type [IsDecimal], or nil for NULL.
 func DecimalText(v reflect.Value) (any, error) {
 	pointer := PointerTo(v)
 	switch n := pointer.Interface().(type) {

@@ -16,10 +16,10 @@ import (
 // Document is the text of a JSON value.
 type Document string
 
-// Len lets a batch count the text.
+// Len returns the length of the text, by which a batch measures its size.
 func (d Document) Len() int { return len(d) }
 
-// Lost stands for a value that its driver does not give exactly.
+// Lost returns a stand-in for a value that its driver does not give exactly. Converting it fails with the reason.
 func Lost(why string) Failing {
 	return Failing{Err: fault.New(fault.BadCast, "%s; cast it to text in the query", why)}
 }
@@ -145,7 +145,7 @@ func entriesOfStruct(fields map[string]any, from *sqltype.Type) (any, error) {
 	return entries, nil
 }
 
-// IsDuckDBGo knows duckdb-go's types by name, since a program that writes to PostgreSQL need not link it.
+// IsDuckDBGo reports whether a type is one of duckdb-go's. It goes by name, since a program that writes to PostgreSQL need not link it.
 func IsDuckDBGo(t reflect.Type) bool {
 	path := t.PkgPath()
 	return strings.HasPrefix(path, "github.com/duckdb/duckdb-go") || strings.HasPrefix(path, "github.com/marcboeker/go-duckdb")
@@ -171,7 +171,7 @@ func decodeDuckDB(v reflect.Value) (any, error) {
 	return nil, Lost("a " + v.Type().String() + " has no form that another database reads").Err
 }
 
-// EntriesOf reads duckdb-go's OrderedMap.
+// EntriesOf returns the entries of duckdb-go's OrderedMap, or reports that v is none.
 func EntriesOf(v reflect.Value) (Entries, bool) {
 	m, ok := reflect.TypeAssert[interface {
 		Keys() []any

@@ -129,7 +129,7 @@ func parseInterval(text string) (Interval, bool) {
 	return s.Interval, !s.failed && len(fields) > 0
 }
 
-// String is read alike by DuckDB and under each IntervalStyle.
+// String returns text that DuckDB and PostgreSQL read alike, under any IntervalStyle.
 func (v Interval) String() string {
 	counts := []int64{v.Months, v.Days, v.Micros / hourMicros, v.Micros % hourMicros / minuteMicros, v.Micros % minuteMicros / secondMicros, v.Micros % secondMicros}
 	var text []byte

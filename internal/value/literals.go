@@ -11,9 +11,9 @@ type Syntax uint8
 
 // The syntaxes.
 const (
-	NoLists  Syntax = iota
-	Brackets        // DuckDB's: [1, 2], {'a': 1} and 0044-03-15 (BC)
-	Braces          // PostgreSQL's: {1,2}, whose inner arrays have one length, (1,a) and 0044-03-15 BC
+	NoLists  Syntax = iota // Db2 has no such values
+	Brackets               // DuckDB's: [1, 2], {'a': 1} and 0044-03-15 (BC)
+	Braces                 // PostgreSQL's: {1,2}, whose inner arrays have one length, (1,a) and 0044-03-15 BC
 )
 
 // ListBrackets returns the two characters around a list, or "" if there are no lists.
@@ -23,7 +23,7 @@ func (s Syntax) ListBrackets() string { return [...]string{Brackets: "[]", Brace
 type notation struct {
 	// One of opening starts it, and one of closing ends it. Within the brackets in nesting, a separator does not count.
 	opening, closing, nesting string
-	// singleQuotes says that those count too, and that a quote opens only at the start of a value.
+	// singleQuotes says that those count too, and that a backslash outside quotes escapes only a quote.
 	singleQuotes bool
 }
 
@@ -62,14 +62,14 @@ func (n *notation) cut(text string, separator byte) (before, after string, found
 	depth := 0
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
-		case c == '\\':
+		case c == '\\' && (quote != 0 || n.escapes(text[i+1:])):
 			i++
 		case quote != 0 && c == quote:
 			quote = 0
 		case quote != 0:
 		case c == separator && depth == 0:
 			return text[:i], text[i+1:], true
-		case (c == '"' || c == '\'') && n.opensQuote(c, text[:i]):
+		case c == '"' || c == '\'' && n.singleQuotes:
 			quote = c
 		case depthChanges[c] != 0 && strings.IndexByte(n.nesting, c) >= 0:
 			depth = max(0, depth+int(depthChanges[c]))
@@ -78,13 +78,9 @@ func (n *notation) cut(text string, separator byte) (before, after string, found
 	return text, "", false
 }
 
-// opensQuote tells a quote that starts a value, or is doubled, from the one in O'Hara.
-func (n *notation) opensQuote(quote byte, before string) bool {
-	if !n.singleQuotes {
-		return quote == '"'
-	}
-	before = trimSpaces(before)
-	return before == "" || strings.IndexByte(`[{(,:="'`, before[len(before)-1]) >= 0
+// escapes reports whether a backslash outside quotes escapes the start of rest.
+func (n *notation) escapes(rest string) bool {
+	return !n.singleQuotes || strings.HasPrefix(rest, `"`) || strings.HasPrefix(rest, "'")
 }
 
 // unquote takes off a member's quotes. It reads a quote that is doubled between them, and any character after a backslash, as itself.

@@ -47,7 +47,7 @@ func cutDigits(text string) (digits, rest string) {
 	return text[:i], text[i:]
 }
 
-// IsDigits reports whether text has no other character.
+// IsDigits reports whether text has nothing but the digits 0 to 9. Empty text counts.
 func IsDigits(text string) bool {
 	_, rest := cutDigits(text)
 	return rest == ""
@@ -78,7 +78,7 @@ func (n Numeral) Plain() Numeral {
 	return Numeral{Negative: n.Negative, Whole: strings.TrimLeft(n.Whole, "0"), Fraction: n.Fraction}
 }
 
-// Shortest also drops the zeros at the end of the fraction, and the sign of zero. So it is the same for equal numbers.
+// Shortest is Plain without the zeros at the end of the fraction or the sign of zero, and so the same for equal numbers.
 func (n Numeral) Shortest() Numeral {
 	n = n.Plain()
 	n.Fraction = strings.TrimRight(n.Fraction, "0")
@@ -86,7 +86,7 @@ func (n Numeral) Shortest() Numeral {
 	return n
 }
 
-// Digits counts those that matter: 2 for 0.012 and for 1200.
+// Digits counts the significant digits: 2 for 0.012 and for 1200.
 func (n Numeral) Digits() int { return len(strings.Trim(n.Whole+n.Fraction, "0")) }
 
 // rounded returns the number with so many decimals, rounded half away from zero.

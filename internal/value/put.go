@@ -19,7 +19,7 @@ import (
 // appends one value to a vector of the target's type, or nothing and an error.
 
 func (t *Target) outOfRange(value any) error {
-	if t.HasRange() {
+	if t.hasRange() {
 		return fault.New(fault.OutOfRange, "%.50s is out of range (%d to %d)", fmt.Sprint(value), t.Min, t.Max)
 	}
 	return fault.New(fault.OutOfRange, "%.50s is out of range for %s", fmt.Sprint(value), t.Type)

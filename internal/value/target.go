@@ -27,6 +27,7 @@ type Target struct {
 // Rules say how a back end stores a Go value in one column. The zero value
 // checks the type's own range and rounds decimals half away from zero.
 type Rules struct {
+	// NotNull refuses NULL.
 	NotNull bool
 	// MaxLength, if not 0, limits a Varchar in LengthUnit and a Blob in bytes.
 	// As in SQL, blanks past the limit are dropped.
@@ -38,6 +39,7 @@ type Rules struct {
 	Finite bool
 	// Min and Max, unless both are 0, narrow an integer type's range.
 	Min, Max int64
+	// Rounding applies to a Decimal.
 	Rounding Rounding
 	// WallClock stores a time.Time in a Timestamp by its local reading, not in UTC.
 	WallClock bool
@@ -57,13 +59,14 @@ type Rules struct {
 	Format func(value any) (text string, ok bool)
 	// Adapter, if set, is asked first about Go types with methods.
 	Adapter Adapter
-	// FormatterFor, if set beside Format, returns the short cut for a Go type, or nil.
+	// FormatterFor, if set beside Format, returns the Formatter for a Go type, or nil if there is none.
 	FormatterFor func(reflect.Type) Formatter
 }
 
 // Adapter converts the Go types whose methods mean something to the inner
 // driver, such as an integer with a String method in a text column.
 type Adapter interface {
+	// Adapts reports whether the values of a Go type go through Adapt.
 	Adapts(reflect.Type) bool
 	// Adapt returns the value as nil, a number, a bool, a string, []byte or a time.Time.
 	Adapt(value any) (any, error)
@@ -79,9 +82,9 @@ type LengthUnit uint8
 
 // The units of a text length.
 const (
-	Characters LengthUnit = iota
-	Octets
-	UTF16Units
+	Characters LengthUnit = iota // Unicode code points
+	Octets                       // bytes of UTF-8
+	UTF16Units                   // two for a character past U+FFFF, else one
 )
 
 // Rounding is how a number with too many decimals becomes a Decimal.
@@ -117,7 +120,7 @@ func tooLarge(size int) error {
 	return fault.New(fault.TooLarge, "a value of %d bytes is past the limit of %d", size, vector.MaxValueSize)
 }
 
-// At places a conversion failure in a row, counted from 0.
+// At adds the column and the row, counted from 0, to a conversion failure.
 func (t *Target) At(row int, err error) *fault.Error {
 	placed := &fault.Error{Row: row + 1, Column: t.Name, State: fault.BadValue, Err: err}
 	if r, ok := asRefusal(err); ok {
@@ -146,24 +149,24 @@ func WireColumns(targets []Target) []vector.Column {
 	return columns
 }
 
-// HasRange reports whether Min and Max apply.
-func (r *Rules) HasRange() bool { return r.Min != 0 || r.Max != 0 }
+// hasRange reports whether Min and Max apply.
+func (r *Rules) hasRange() bool { return r.Min != 0 || r.Max != 0 }
 
 // IntegerRange returns the least and the greatest value of an integer column.
 func (t *Target) IntegerRange() (low, high int64) {
-	if t.HasRange() {
+	if t.hasRange() {
 		return t.Min, t.Max
 	}
 	low = -1 << (8*t.Type.Width() - 1)
 	return low, ^low
 }
 
-// Formatter is a short cut for one Go type to the text that Format or Adapter
-// gives. It appends that text, or reports false to leave the value to them.
+// Formatter appends the text that Format or Adapter would give for a value of one Go type, only faster.
+// It reports false to leave the value to them.
 type Formatter func(text []byte, value reflect.Value) ([]byte, bool)
 
 // TakesAllOf reports whether the target stores every value of a type as it is.
 func (t *Target) TakesAllOf(from vector.Type) bool {
-	limited := t.MaxLength != 0 || t.NoNUL || t.HasRange()
+	limited := t.MaxLength != 0 || t.NoNUL || t.hasRange()
 	return from == t.Wire().Type && !limited && t.Tick <= time.Microsecond
 }

@@ -91,6 +91,9 @@ func (c Converter) convertTime(m DateTime, from, to *sqltype.Type) (any, error) 
 	if from.Kind == sqltype.TimestampTZ {
 		m.Time = m.UTC()
 	}
+	if m.Kind() == sqltype.Time && to.Kind == sqltype.Interval {
+		return c.convertIntervalText(c.Syntax.FormatTime(m), textType, to)
+	}
 	if !m.HasDate && to.Kind.IsDateTime() && to.Kind != from.Kind { // a time of day alone does not tell its zone
 		return nil, cannotStore("a "+from.Name, to)
 	}
@@ -104,7 +107,7 @@ func (c Converter) convertTime(m DateTime, from, to *sqltype.Type) (any, error) 
 	return m.UTC(), nil
 }
 
-// IsEndless reports whether text is the date before or after all others.
+// IsEndless reports whether text is infinity, in any case and with any sign.
 func IsEndless(text string) bool {
 	return len(text) <= len("-infinity") && strings.EqualFold(strings.TrimLeft(text, "+-"), "infinity")
 }

@@ -31,6 +31,8 @@ func TestValuesInsideDuckDBTypesAreNeverChanged(t *testing.T) {
 		exactCase{"TIMESTAMP_S[1]", "[infinity]", "[infinity]", "[2026-01-02 10:00:00.5]", "--round"},
 		exactCase{"TIMESTAMP[]", `["2026-01-02T10:00:00Z"]`, "['2026-01-02 10:00:00']", `["2026-01-02T10:00:00+02:00"]`, "offset"},
 		exactCase{"TIMESTAMPTZ[]", `["2026-01-02 10:00:00+02"]`, "['2026-01-02 08:00:00+00']", `["2026-01-02 10:00:00"]`, "offset"},
+		exactCase{"TIME[]", `["2:30 PM"]`, "['14:30:00']", `[""]`, "not a valid"},
+		exactCase{"STRUCT(s VARCHAR, n INTEGER)", `{s: a"b,n:.5"}`, "{'s': 'ab,n:.5', 'n': NULL}", `{s: C:\, n: 1.5}`, "whole"},
 		exactCase{"VARCHAR[]", `["\ufffd"]`, "[\ufffd]", `["\ud800"]`, "surrogate"},
 	)
 }

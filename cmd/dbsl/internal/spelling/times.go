@@ -62,6 +62,9 @@ func withISOClock(text string) string {
 }
 
 func (sp *Spelling) readLocalDateTime(text string) (m value.DateTime, err error) {
+	if text == "" { // as a list's member in quotes may be
+		return m, errNoDateTime
+	}
 	date, at := cutClock(text)
 	if at.iso == "" && len(text) >= len("20260425143005") && value.IsDigits(text[:2]) {
 		if respelt := WithColons(text); respelt[0] != ' ' {
