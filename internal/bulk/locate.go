@@ -46,7 +46,7 @@ func (j *job) locate(ctx context.Context, a *attempt, failed *failure) *failure 
 		return failed
 	case found.stage == forfeited || ctx.Err() != nil || found.foreseen() != nil:
 		return found
-	case found.Row == 0 || fault.IsConflict(found.State):
+	case found.Row == 0 || plan.Classify(found.State).IsConflict():
 		return failed
 	}
 	return &failure{found.Error, located}
@@ -67,8 +67,9 @@ func (l *locator) find(ctx context.Context) *failure {
 			if err != nil {
 				return err
 			}
-			bad, err := l.search.run(ctx, a)
-			if bad = cmp.Or(bad, l.duplicate); err == nil && bad != nil {
+			bad, err := l.run(ctx, a)
+			bad = cmp.Or(bad, l.duplicate)
+			if err == nil && bad != nil {
 				return bad
 			}
 			return err

@@ -27,3 +27,14 @@ func TestNothingInvitesARetry(t *testing.T) {
 		t.Error("Final lets ErrBadConn through, or makes an error up")
 	}
 }
+
+func TestWhichStatesBlameARow(t *testing.T) {
+	for state, want := range map[string]bool{
+		TooLong: true, DuplicateKey: true, TooLarge: true, "44000": true, "P0001": true, "45000": true, "U0001": true,
+		"": false, "2200H": false, "27000": false, Conflict: false, Syntax: false, "55P03": false, "XX000": false,
+	} {
+		if BlamesRow(state) != want {
+			t.Errorf("%q: got %t", state, !want)
+		}
+	}
+}

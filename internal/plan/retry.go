@@ -43,6 +43,9 @@ const (
 	Statement
 )
 
+// IsConflict reports whether another writer has got in the way, so that the row at hand is not at fault.
+func (c Class) IsConflict() bool { return c == Serialization || c == Locking }
+
 // Classify returns the class of a SQLSTATE. To change what follows one, give it another class here.
 func Classify(state string) Class {
 	switch {
@@ -220,7 +223,7 @@ func (p Policy) retry(h History, f Failure) (Action, History) {
 			return h.goRowByRow("another writer has stored a key since the transaction's snapshot")
 		}
 		return Fail, h
-	case f.Class == Serialization || f.Class == Locking:
+	case f.Class.IsConflict():
 		if h.Attempts == MaxAttempts-1 {
 			h.RowByRow = "conflicts with other writers persisted"
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
 // A NULL changes a statement where it stands for DEFAULT, marks an absent cell, or is in a key that matches it.
@@ -21,8 +22,9 @@ const (
 	sometimesNull = neverNull | alwaysNull
 )
 
-func nullness(isNull bool) byte {
-	if isNull {
+// nullness returns the pattern's value for one cell.
+func nullness(v *vector.Vector, row int) byte {
+	if v.IsNull(row) {
 		return alwaysNull
 	}
 	return neverNull
@@ -162,7 +164,7 @@ func patternOf(rows rowsource.View, inputs []int) (string, error) {
 		}
 		for i := range pattern {
 			for row := 0; row < block.Rows() && pattern[i] != sometimesNull; row++ {
-				pattern[i] |= nullness(block.Vectors[i].IsNull(row))
+				pattern[i] |= nullness(&block.Vectors[i], row)
 			}
 		}
 	}
@@ -187,7 +189,7 @@ func (w patternWriter) divide(rows rowsource.View) (parts []*part, err error) {
 		}
 		for i := range block.Rows() {
 			for input := range pattern {
-				pattern[input] = nullness(block.Vectors[input].IsNull(i))
+				pattern[input] = nullness(&block.Vectors[input], i)
 			}
 			row, p := uint32(block.Vectors[len(pattern)].Int(i)), open[string(pattern)]
 			if p == nil && w.op.Verb == sqltext.Insert {
@@ -244,7 +246,10 @@ func (w patternWriter) writeSingly(ctx context.Context, u backend.Unit, batch ba
 func (w patternWriter) patternOfRow(values []any) string {
 	pattern := make([]byte, len(w.dividing))
 	for i, input := range w.dividing {
-		pattern[i] = nullness(values[input] == nil)
+		pattern[i] = neverNull
+		if values[input] == nil {
+			pattern[i] = alwaysNull
+		}
 	}
 	return string(pattern)
 }

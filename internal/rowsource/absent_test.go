@@ -21,7 +21,7 @@ func TestPresenceColumnsAreNullWhereCellsAreAbsent(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer store.Close()
+	defer func() { _ = store.Close() }()
 
 	some, others := Set{}.With(0).With(69).With(70), Set{}.With(209)
 	extended, presence := store.WithPresence([]Set{some, nil, others, slices.Clone(some)})

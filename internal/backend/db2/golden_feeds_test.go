@@ -57,7 +57,7 @@ func (u *recordingUnit) Prepare(ctx context.Context, command backend.Command) (b
 // run notes all that a statement sends, where explain shows only its writes.
 func (out *transcript) run(t *testing.T, described *table, note, statement string, rows any) {
 	t.Helper()
-	s, settings := newScripted(described, support{order: binary.BigEndian}, false), cli_ini.Defaults()
+	s, settings := newScripted(described, support{order: binary.BigEndian}, undecided), cli_ini.Defaults()
 	s.conn.inner, s.table.session = &fake{}, s.session
 	runner := &bulk.Runner{Session: recording{s, out}, Settings: &settings}
 	fmt.Fprintf(&out.Builder, "-- %s: %s\n", note, statement)

@@ -52,13 +52,11 @@ type scripted struct {
 	table *table
 }
 
-func newScripted(described *table, found support, clause bool) scripted {
+func newScripted(described *table, found support, clause verdict) scripted {
 	c := &connector{config: &cli_ini.Config{Settings: cli_ini.Defaults()}}
 	c.support.Store(&found)
 	copied := *described
-	if clause {
-		copied.clause = accepted
-	}
+	copied.clause = clause
 	return scripted{newSession(c, nil), &copied}
 }
 
@@ -114,13 +112,13 @@ func TestGoldenStatements(t *testing.T) {
 	table := catalogTable("", itemColumns, "COLNAME=ID")
 	var function, values transcript
 	for _, statement := range goldenStatements {
-		function.explain(newScripted(table, support{}, true), "", statement, 10000)
-		function.explain(newScripted(table, support{}, true), "", statement, 10001)
-		values.explain(newScripted(table, support{unusable: "there is no function"}, false), "", statement, 2)
+		function.explain(newScripted(table, support{}, accepted), "", statement, 10000)
+		function.explain(newScripted(table, support{}, accepted), "", statement, 10001)
+		values.explain(newScripted(table, support{unusable: "there is no function"}, undecided), "", statement, 2)
 	}
-	function.explain(newScripted(table, support{}, false), "without IGNORE DUPLICATES: ", goldenStatements[1], 10001)
+	function.explain(newScripted(table, support{}, undecided), "without IGNORE DUPLICATES: ", goldenStatements[1], 10001)
 	columnar := catalogTable("TABLEORG=C", itemColumns, "COLNAME=ID")
-	function.explain(newScripted(columnar, support{}, true), "column-organized: ", goldenStatements[4], 2)
+	function.explain(newScripted(columnar, support{}, accepted), "column-organized: ", goldenStatements[4], 2)
 	function.compare(t, "memory-table")
 	values.compare(t, "values")
 }
@@ -135,8 +133,8 @@ func TestGoldenTypes(t *testing.T) {
 		"DATE", "TIME", "TIMESTAMP SCALE=0", "TIMESTAMP SCALE=6", "TIMESTAMP SCALE=12", "XML", "MONEY TYPESCHEMA=APP",
 	} {
 		table, note := catalogTable("", []string{"COLNAME=X TYPENAME=" + declared}), strings.TrimSuffix(declared, utf8Text)+": "
-		out.explain(newScripted(table, support{}, true), note, "INSERT INTO t VALUES (?)", 2)
-		out.explain(newScripted(table, support{unusable: "there is no function"}, true), note, "INSERT INTO t VALUES (?)", 2)
+		out.explain(newScripted(table, support{}, accepted), note, "INSERT INTO t VALUES (?)", 2)
+		out.explain(newScripted(table, support{unusable: "there is no function"}, accepted), note, "INSERT INTO t VALUES (?)", 2)
 	}
 	out.compare(t, "types")
 }
@@ -185,7 +183,7 @@ func TestGoldenOffline(t *testing.T) {
 	settings.MemoryTableFunction = "SAPTOOLS.MEMORY_TABLE"
 	var out transcript
 	for _, dialect := range []sqltext.Dialect{sqltext.DuckDB, sqltext.Postgres} {
-		other := foreign{newScripted(table, support{}, false), dialect}
+		other := foreign{newScripted(table, support{}, undecided), dialect}
 		out.explain(Offline(other, &settings), dialect.String()+": ", "INSERT INTO item FROM TABLE ? ACCEPTING DUPLICATE KEYS", 50000)
 	}
 	out.compare(t, "offline")

@@ -99,7 +99,7 @@ func TestRecoders(t *testing.T) {
 	for oid, cases := range map[uint32]map[string]string{
 		pgtype.NumericOID: {
 			"7": "7", "-12345.60": "-12345.60", "+00012.3400": "12.3400", ".5": "0.5", "10000.": "10000", "0.00001": "0.00001",
-			"1e3": left, "NaN": left, "-": left, " 1": left, "1.2.3": left, "": left,
+			"1e3": left, "NaN": left, "-": left, "1 1": left, "1.2.3": left, "": left,
 		},
 		pgtype.InetOID: {
 			"192.0.2.1": "192.0.2.1/32", "192.0.2.1/8": "192.0.2.1/8", "2001:db8::/32": "2001:db8::/32",

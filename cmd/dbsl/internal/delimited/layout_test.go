@@ -13,10 +13,10 @@ func describe(t *testing.T, text string, options Options) string {
 	t.Helper()
 	opening := infile.Options{Stdin: strings.NewReader(text), TempDir: t.TempDir(), Progress: func(string, int64, int64) {}}
 	file, err := infile.Open(t.Context(), infile.Standard, opening)
-	defer file.Close()
 	if err != nil {
 		t.Fatal(err)
 	}
+	defer file.Close()
 	options.HasType = func(column string) bool { return column == "typed" }
 	layout, err := FindLayout(file, options)
 	if err != nil {

@@ -156,7 +156,8 @@ func (s sparseTrial) check(t *testing.T, rows []sparseRow) {
 		for _, rejected := range summary.Rejected {
 			leftOut = append(leftOut, rejected.Row)
 		}
-		if slices.Sort(leftOut); !slices.Equal(leftOut, failed) {
+		slices.Sort(leftOut)
+		if !slices.Equal(leftOut, failed) {
 			t.Errorf("dry run %t: left out rows %v, want %v", tolerant.DryRun, leftOut, failed)
 		}
 	}
