@@ -262,6 +262,18 @@ func TestResultKeepsItsTypesInATable(t *testing.T) {
 	})
 }
 
+func TestNoListOfAResultIsChangedOnDuckDB(t *testing.T) {
+	t.Parallel()
+	f := DuckDB.Open(t)
+	f.Setup("CREATE TABLE t (n INTEGER[], s VARCHAR[], j JSON[])", "INSERT INTO t (n) VALUES ([2])")
+	const deleteEqual = "DELETE FROM t USING TABLE(?) AS k WHERE t.n = k.n"
+	f.Exec(deleteEqual, queried(t, f.Plain, "SELECT [1.5] AS n")).Fails("not a whole number")
+	f.Exec("INSERT INTO t FROM TABLE ?", queried(t, f.Plain, `SELECT '["\u00e9"]' AS s`)).FailsAt(1, "s")
+	f.Exec("INSERT INTO t FROM TABLE ?", queried(t, f.Plain, `SELECT '["\u00e9"]' AS j`)).Writes(1)
+	f.WantCount("t WHERE j[1]->>'$' = 'é'", 1)
+	f.Exec(deleteEqual, queried(t, f.Plain, "SELECT [2.0] AS n")).Writes(1)
+}
+
 func TestEndOfTheDayIsCopiedFromReturning(t *testing.T) {
 	t.Parallel()
 	duck, pg := DuckDB.Open(t), Postgres.Open(t)

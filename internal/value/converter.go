@@ -38,6 +38,9 @@ func (c Converter) Convert(value any, from, to *sqltype.Type) (any, error) {
 	if c.passes(value, from, to) {
 		return value, nil
 	}
+	if err := c.checkEscapes(value, to); err != nil {
+		return nil, err
+	}
 	value, err := c.withoutLayout(value, from, to)
 	if err != nil {
 		return nil, err

@@ -2,7 +2,6 @@ package value
 
 import (
 	"cmp"
-	"encoding/json"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
@@ -16,9 +15,6 @@ func (c Converter) convertLiteral(text string, from, to *sqltype.Type) (string, 
 		return text, nil
 	}
 	n := c.Syntax.notation(to.Kind)
-	if n == duckDBNotation && hasJSONEscapes(text) {
-		return "", fault.New(fault.BadCast, "%.50q has JSON's escapes, which a cast of text to %s would change", text, to.Name)
-	}
 	bounds, literal := "", text
 	if n == arrayNotation {
 		bounds, literal = cutBounds(text)
@@ -54,14 +50,6 @@ func (c Converter) convertLiteral(text string, from, to *sqltype.Type) (string, 
 	}
 	w.keep(literal[len(literal)-1:])
 	return string(w.text), w.err
-}
-
-// sharedEscapes removes the two escapes that JSON and DuckDB's literals read alike.
-var sharedEscapes = strings.NewReplacer(`\\`, "", `\"`, "")
-
-// hasJSONEscapes reports whether text is JSON with another escape, such as \n, of which DuckDB would keep only the letter.
-func hasJSONEscapes(text string) bool {
-	return strings.Contains(text, `\`) && strings.Contains(sharedEscapes.Replace(text), `\`) && json.Valid([]byte(text))
 }
 
 // literalWriter writes a literal again, and keeps the first error.

@@ -1,6 +1,7 @@
 package value
 
 import (
+	"encoding/json"
 	"math"
 	"regexp"
 	"strconv"
@@ -51,6 +52,22 @@ func (c Converter) takesAsText(text string, from, to *sqltype.Type) bool {
 	element := from.Member(0)
 	isPlain := element.Kind == sqltype.Other || element.Kind == sqltype.JSON || element.Kind == sqltype.Text && element.Base != "BPCHAR"
 	return strings.HasPrefix(rest, "{") && isPlain && !c.needsReading(element, to)
+}
+
+// sharedEscapes removes the two escapes that JSON and DuckDB's literals read alike.
+var sharedEscapes = strings.NewReplacer(`\\`, "", `\"`, "")
+
+// checkEscapes refuses JSON with another escape, such as \n, of which DuckDB's cast to a list, a struct or a map keeps only the letter.
+func (c Converter) checkEscapes(value any, to *sqltype.Type) error {
+	readsJSON := to.Kind == sqltype.List && to.Member(0).Kind == sqltype.JSON
+	if c.Syntax != Brackets || to.Members == nil || readsJSON {
+		return nil
+	}
+	text, _ := TextOf(value)
+	if strings.Contains(sharedEscapes.Replace(text), `\`) && json.Valid([]byte(text)) {
+		return fault.New(fault.BadCast, "%.50q has JSON's escapes, which a cast of text to %s would change", text, to.Name)
+	}
+	return nil
 }
 
 // ConvertText takes a value as SQL writes it, and returns the text to send.

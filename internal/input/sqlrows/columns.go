@@ -30,7 +30,12 @@ func (r *Result) StoreIn(field int, c *backend.Column, traits *backend.Traits) {
 func (r *Result) CompareWith(field int, c *backend.Column, traits *backend.Traits) {
 	to := noColumn
 	if c != nil {
-		to = r.typeOf(c).Edited(func(t *sqltype.Type) { t.HasScale, t.Precision, t.Step = false, 0, 0 })
+		to = r.typeOf(c)
+	}
+	// DuckDB casts a list or a struct to the column's whole type, and a rounded member would find another row.
+	castRounds := to.Kind.IsNested() && traits.Typing.Syntax == value.Brackets
+	if c != nil && !castRounds {
+		to = to.Edited(func(t *sqltype.Type) { t.HasScale, t.Precision, t.Step = false, 0, 0 })
 	}
 	r.convertFor(field, c, to, traits)
 }
