@@ -113,8 +113,8 @@ type Column struct {
 	HiddenDefault bool
 	// TypeDefault is set where only the column's type hides the default: it is the type's, or NULL. It may be out of date.
 	TypeDefault string
-	// Unreadable says that the role may not select the column.
-	Unreadable bool
+	// Restricted says that the role lacks one of the privileges to select, insert and update the column.
+	Restricted bool
 	// Sequence says that the default draws from a sequence.
 	Sequence bool
 	// Counter is set if it does nothing else.

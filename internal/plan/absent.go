@@ -18,14 +18,11 @@ var presenceColumn = backend.Column{Column: vector.Column{Name: "presence", Type
 
 // bindPresence lets a value's cell be absent. field is the one that is NULL then.
 func (p *planner) bindPresence(v backend.Value, field int) {
-	column := p.withKnownDefault(p.Inputs[v.Input].Column)
-	if backend.IndexOf(p.Match, v.Column) >= 0 {
-		// Rows match by what they give, so an absent key is a NULL. That must not be stored in place of a default.
-		if column.HasDefault() && !p.key.Primary {
-			p.targets[v.Input].NotNull = true
-		}
+	if backend.IndexOf(p.Match, v.Column) >= 0 { // rows match by what they give, so an absent key is a NULL
 		return
 	}
+	column := p.withKnownDefault(p.Inputs[v.Input].Column)
+	column.HiddenDefault = column.HiddenDefault || p.noticesListing(v.Column)
 	if p.Verb == sqltext.Insert && !column.HasDefault() {
 		return
 	}
@@ -54,6 +51,12 @@ func (p *planner) withKnownDefault(column *backend.Column) *backend.Column {
 	return &known
 }
 
+// noticesListing reports whether inserting a column's default may differ from leaving the column out. A shared
+// sequence would be drawn from in another order, and a role may be allowed to update a column but not to insert it.
+func (p *planner) noticesListing(column int) bool {
+	return p.sharesSequence(column) || p.Verb == sqltext.Modify && p.Shape.Columns[column].Restricted
+}
+
 // noticesAssignment reports whether setting a column to its own value may differ from leaving it alone, as it does to a trigger.
 func (p *planner) noticesAssignment(column int) bool {
 	c := &p.Shape.Columns[column]
@@ -63,7 +66,7 @@ func (p *planner) noticesAssignment(column int) bool {
 	case p.statement().AcceptDuplicates && p.Shape.InKey(column): // the query for a duplicate takes only given values
 		return true
 	}
-	return c.Unreadable || c.HiddenDefault && c.TypeDefault == ""
+	return c.Restricted || c.HiddenDefault && c.TypeDefault == ""
 }
 
 // presencesOf returns the presence of each of the columns that an update assigns, or 0 for one that is always given.

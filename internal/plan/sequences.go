@@ -1,8 +1,11 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
@@ -59,4 +62,15 @@ func (p *planner) mayShareSequence() bool {
 		}
 	}
 	return written > 0 && written+defaults > 1
+}
+
+// sharesSequence reports whether the defaults of a column and of another may draw from the same sequence.
+func (p *planner) sharesSequence(column int) bool {
+	sequencesOf := func(c backend.Column) []string { return analyse.Sequences(cmp.Or(c.Default, c.TypeDefault)) }
+	own := p.Shape.Columns[column]
+	isOwn := func(sequence string) bool { return slices.Contains(sequencesOf(own), sequence) }
+	return own.Sequence && slices.ContainsFunc(p.Shape.Columns, func(other backend.Column) bool {
+		mayShare := own.DefaultCalls || other.DefaultCalls || slices.ContainsFunc(sequencesOf(other), isOwn)
+		return other.Sequence && other.Name != own.Name && mayShare
+	})
 }

@@ -66,11 +66,21 @@ func settlePresence(op *backend.Op, presence int, nulls byte) {
 		case nulls == neverNull:
 			op.Inputs[input].Presence = 0
 		default:
-			op.Set = slices.DeleteFunc(op.Set, func(v backend.Value) bool { return v.Input == input })
-			if in.HiddenDefault {
-				sayDefault(op, input)
-			}
+			leaveOut(op, input)
 		}
+	}
+}
+
+// leaveOut is for an absent cell. An insert keeps a column whose default it can spell, and needs at least one.
+func leaveOut(op *backend.Op, input int) {
+	isInput := func(v backend.Value) bool { return v.Input == input }
+	op.Set = slices.DeleteFunc(op.Set, isInput)
+	switch {
+	case !op.Inputs[input].HiddenDefault:
+	case len(op.Tuples[0]) > 1:
+		op.Tuples[0] = slices.DeleteFunc(op.Tuples[0], isInput)
+	default:
+		sayDefault(op, input)
 	}
 }
 

@@ -87,8 +87,8 @@ type columnFacts struct {
 	KeyDefault string
 	Type       typeFacts
 	NotNull    bool
-	// Readable says that the role may select the column.
-	Readable bool
+	// Readable says that the role may select the column, and Writable that it may both insert and update it.
+	Readable, Writable bool
 	// Counts says that the default draws from a sequence, or may, and Calls that it calls a user's function.
 	Counts, Calls             bool
 	AlwaysIdentity, Generated bool

@@ -65,7 +65,7 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 			column.MaxLength, column.Inexact = 0, true
 		}
 		column.NotNull = c.NotNull && keepsNulls
-		column.Unreadable = !c.Readable
+		column.Restricted = !c.Readable || !c.Writable
 		if facts.Kind == kindView || facts.Outdated {
 			column.HiddenDefault = true
 		} else if !c.Type.Hidden {

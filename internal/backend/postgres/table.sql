@@ -190,6 +190,7 @@ SELECT json_build_object(
           'Declared', format_type(a.atttypid, a.atttypmod),
           'NotNull', a.attnotnull,
           'Readable', has_column_privilege(root.oid, a.attnum, 'SELECT'),
+          'Writable', has_column_privilege(root.oid, a.attnum, 'INSERT') AND has_column_privilege(root.oid, a.attnum, 'UPDATE'),
           'Default', (
             SELECT pg_get_expr(d.adbin, d.adrelid) FROM pg_catalog.pg_attrdef d WHERE d.adrelid = a.attrelid AND d.adnum = a.attnum),
           'TypeDefault', (

@@ -27,7 +27,8 @@ type Argument struct {
 type Loaded struct {
 	Rows *rowsource.Store
 	// Absent holds, for each column, the rows that lack it, or nil. Their cells are NULL. In a column that
-	// is NOT NULL, the maker must refuse any other NULL.
+	// is NOT NULL, the maker must refuse any other NULL. It must also refuse a row that lacks a column of
+	// MODIFY's key, if that has a default.
 	Absent []rowsource.Set
 	// Refused holds the bad rows that it has found, which count against REJECT LIMIT.
 	Refused []*fault.Error

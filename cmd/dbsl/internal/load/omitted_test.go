@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"math/rand/v2"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -288,4 +289,57 @@ func TestKeptIDsMayBeOmittedFromAnIdentity(t *testing.T) {
 	db.mustLoad(t, load.Options{KeepIDs: true}, jsonLines(t, `{"sku":"a"}`, `{"id":7,"sku":"b"}`, `{"sku":"c"}`))
 	db.mustLoad(t, load.Options{KeepIDs: true, Modify: true, Key: []string{"sku"}}, jsonLines(t, `{"sku":"b","v":1}`, `{"id":20,"sku":"d"}`, `{"sku":"e"}`))
 	db.expect(t, "SELECT * FROM t ORDER BY sku", "1|a|∅", "7|b|1", "2|c|∅", "20|d|∅", "8|e|∅")
+}
+
+func TestASharedSequenceFillsColumnsInTheTablesOrder(t *testing.T) {
+	t.Parallel()
+	onBackEnds(t, func(t *testing.T, db database) {
+		for _, options := range []load.Options{{}, {Modify: true}, {AcceptDuplicates: true}} {
+			db.exec(t, "DROP TABLE IF EXISTS t", "DROP SEQUENCE IF EXISTS s", "CREATE SEQUENCE s",
+				"CREATE TABLE t (id INTEGER PRIMARY KEY, a INTEGER DEFAULT nextval('s'), b INTEGER DEFAULT nextval('s'))")
+			db.mustLoad(t, options, jsonLines(t, `{"id":1,"b":0}`, `{"id":2}`, `{"id":3,"a":0}`, `{"id":4}`))
+			db.mustLoad(t, options, jsonLines(t, `{"id":5,"b":0}`, `{"id":6}`))
+			db.expect(t, "SELECT * FROM t ORDER BY id", "1|1|0", "2|2|3", "3|0|4", "4|5|6", "5|7|0", "6|8|9")
+		}
+	})
+}
+
+func TestTheFirstGivenNullIsNamed(t *testing.T) {
+	t.Parallel()
+	db := open(t, "duckdb:", "CREATE TABLE t (id INTEGER PRIMARY KEY, a INTEGER NOT NULL DEFAULT 1, b INTEGER NOT NULL DEFAULT 2)")
+	path := jsonLines(t, `{"id":1,"a":1}`, `{"id":2,"b":null}`, `{"id":3,"b":null}`, `{"id":4,"a":null}`)
+	for limit, want := range []string{"line 2, column b", "line 3, column b", "line 4, column a"} {
+		_, err := db.load(t, load.Options{RejectLimit: limit}, path)
+		expectFault(t, err, want)
+	}
+}
+
+func TestAnOmittedKeyWithADefaultIsNoNull(t *testing.T) {
+	t.Parallel()
+	onBackEnds(t, func(t *testing.T, db database) {
+		db.exec(t, "CREATE TABLE t (sku INTEGER UNIQUE DEFAULT 7, v INTEGER)")
+		options, path := load.Options{Modify: true, Key: []string{"sku"}}, jsonLines(t, `{"sku":null,"v":1}`, `{"v":2}`, `{"sku":3,"v":3}`)
+		_, err := db.load(t, options, path)
+		expectFault(t, err, "line 2, column sku", "needs this column of the key")
+		options.RejectLimit = 1
+		db.mustLoad(t, options, path)
+		db.expect(t, "SELECT * FROM t ORDER BY v", "∅|1", "3|3")
+	})
+}
+
+func TestAnOmittedColumnNeedsNoPrivilege(t *testing.T) {
+	t.Parallel()
+	dsn := pgtest.SchemaDSN(t)
+	owner := open(t, dsn, "CREATE TABLE t (id INTEGER PRIMARY KEY, created INTEGER DEFAULT 7, edited INTEGER DEFAULT 8)")
+	schema := owner.lines(t, "SELECT current_schema()")[0]
+	role := schema + "_feed"
+	owner.exec(t, "CREATE ROLE "+role+" LOGIN PASSWORD 'feed'", "GRANT USAGE ON SCHEMA "+schema+" TO "+role,
+		"GRANT SELECT, INSERT (id, created), UPDATE (edited) ON t TO "+role, "INSERT INTO t VALUES (1, 1, 1), (2, 2, 2)")
+	t.Cleanup(func() { owner.exec(t, "DROP OWNED BY "+role, "DROP ROLE "+role) })
+	address, err := url.Parse(dsn)
+	must(t, err)
+	address.User = url.UserPassword(role, "feed")
+	path := jsonLines(t, `{"id":1,"edited":5}`, `{"id":2}`, `{"id":3,"created":6}`, `{"id":4}`)
+	open(t, address.String()).mustLoad(t, load.Options{Modify: true}, path)
+	owner.expect(t, "SELECT * FROM t ORDER BY id", "1|1|5", "2|2|2", "3|6|8", "4|7|8")
 }

@@ -24,33 +24,61 @@ func (l *loader) read(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return l.refuseGivenNulls(ctx)
+	return l.refuseNulls(ctx)
 }
 
-var errGivenNull = errors.New("NULL in a NOT NULL column")
+var (
+	errGivenNull = errors.New("NULL in a NOT NULL column")
+	errAbsentKey = errors.New("--modify needs this column of the key in every row")
+)
 
-// refuseGivenNulls checks the NOT NULL columns that some row lacks, since the driver takes any NULL there for an absent cell.
-func (l *loader) refuseGivenNulls(ctx context.Context) error {
-	for position, absent := range l.absent {
-		column := &l.table.Columns[l.columns[position]]
-		if absent == nil || !column.NotNull {
-			continue
-		}
-		nulls := rowsource.NewSet(l.rows.Len())
-		if err := rowsource.All(l.rows).Select(position).AddNulls(nulls); err != nil {
+// refuseNulls checks the columns that some row lacks, since the driver cannot tell their NULLs apart as it converts them.
+func (l *loader) refuseNulls(ctx context.Context) error {
+	var refusals []source.Refusal
+	for position := range l.absent {
+		found, err := l.badNulls(position)
+		if err != nil {
 			return err
 		}
-		for row := range rowsource.All(l.rows).Only(nulls).Numbers() {
-			if absent.Has(row) {
-				continue
-			}
-			r := source.Refusal{Row: row, Column: column.Name, Err: errGivenNull, HidesKey: l.table.inMatch(column.Name)}
-			if err := l.refuse(r); err != nil {
-				return l.sources.RowFault(ctx, row, column.Name, err)
-			}
+		refusals = append(refusals, found...)
+	}
+	for _, r := range inRowOrder(refusals) {
+		if err := l.refuse(r); err != nil {
+			return l.sources.RowFault(ctx, r.Row, r.Column, err)
 		}
 	}
 	return nil
+}
+
+// badNulls returns the first of a column's refusals, up to one more than the load may reject.
+func (l *loader) badNulls(position int) (found []source.Refusal, err error) {
+	column, absent := &l.table.Columns[l.columns[position]], l.absent[position]
+	inMatch := l.table.inMatch(column.Name)
+	// An absent key is written as NULL, which must not stand in for a default.
+	isNeeded := l.Modify && inMatch && column.HasDefault() && column.TypeDefault != "NULL"
+	if absent == nil || !column.NotNull && !isNeeded {
+		return nil, nil
+	}
+	nulls := rowsource.NewSet(l.rows.Len())
+	if err := rowsource.All(l.rows).Select(position).AddNulls(nulls); err != nil {
+		return nil, err
+	}
+	for row := range rowsource.All(l.rows).Only(nulls).Numbers() {
+		switch {
+		case len(found) > l.RejectLimit:
+			return found, nil
+		case absent.Has(row) && isNeeded:
+			found = append(found, source.Refusal{Row: row, Column: column.Name, Err: errAbsentKey, HidesKey: inMatch})
+		case !absent.Has(row) && column.NotNull:
+			found = append(found, source.Refusal{Row: row, Column: column.Name, Err: errGivenNull, HidesKey: inMatch})
+		}
+	}
+	return found, nil
+}
+
+func inRowOrder(refusals []source.Refusal) []source.Refusal {
+	slices.SortStableFunc(refusals, func(a, b source.Refusal) int { return a.Row - b.Row })
+	return refusals
 }
 
 func (l *loader) dropRows() {
@@ -159,8 +187,7 @@ func (l *loader) convert(src *source.Source, p *source.Part, converters map[*sou
 // account notes which of a part's rows are refused, and which lack a column.
 func (l *loader) account(src *source.Source, p *source.Part, size int) error {
 	first := src.First + p.First
-	slices.SortStableFunc(p.Refused, func(a, b source.Refusal) int { return a.Row - b.Row })
-	for _, r := range p.Refused {
+	for _, r := range inRowOrder(p.Refused) {
 		r.Row += first
 		if err := l.refuse(r); err != nil {
 			return p.Record(r.Row-first).Fault(r.Column, err)
