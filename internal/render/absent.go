@@ -10,11 +10,14 @@ import (
 func Cell(op *backend.Op, verb sqltext.Verb, input int, read func(input int) string) string {
 	in := op.Inputs[input]
 	given, otherwise := Stored(in, read(input)), sqltext.Quote(in.Name)
-	if verb == sqltext.Insert {
-		otherwise = in.Typed(in.Default)
-	}
-	if in.Presence == 0 || verb == sqltext.Insert && in.Default == "" { // an absent cell holds NULL
+	switch {
+	case in.Presence == 0:
 		return given
+	case verb == sqltext.Insert && in.Default == "":
+		// An absent cell holds NULL. A bare marker would take a domain's type, which may refuse that even if no row is inserted.
+		return in.Typed(given)
+	case verb == sqltext.Insert:
+		otherwise = in.Typed(in.Default)
 	}
 	return "CASE WHEN " + isAbsent(op, in, read) + " THEN " + otherwise + " ELSE " + in.Typed(given) + " END"
 }

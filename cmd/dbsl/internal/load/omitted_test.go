@@ -343,3 +343,13 @@ func TestAnOmittedColumnNeedsNoPrivilege(t *testing.T) {
 	open(t, address.String()).mustLoad(t, load.Options{Modify: true}, path)
 	owner.expect(t, "SELECT * FROM t ORDER BY id", "1|1|5", "2|2|2", "3|6|8", "4|7|8")
 }
+
+// A key that repeats so often sends the rows one by one.
+func TestAStoredRowMayOmitADomainThatRefusesNull(t *testing.T) {
+	t.Parallel()
+	db := open(t, pgtest.SchemaDSN(t), "CREATE DOMAIN required AS INTEGER NOT NULL", "CREATE DOMAIN checked AS TEXT CHECK (VALUE IS NOT NULL)",
+		"CREATE TABLE t (id INTEGER PRIMARY KEY, a required, b checked, c INTEGER)", "INSERT INTO t VALUES (1, 1, 'x', 1), (2, 2, 'y', 2)")
+	lines := append([]string{`{"id":2,"a":3,"b":"z"}`}, slices.Repeat([]string{`{"id":1,"c":5}`}, 50)...)
+	db.mustLoad(t, load.Options{Modify: true}, jsonLines(t, lines...))
+	db.expect(t, "SELECT * FROM t ORDER BY id", "1|1|x|5", "2|3|z|2")
+}
