@@ -172,7 +172,7 @@ func (p prechecker) singleRowsMayDiffer() bool {
 // readsStoredRow reports whether a row's result depends on more of the stored row than its key.
 func (p prechecker) readsStoredRow() bool {
 	isComputed := func(v backend.Value) bool { return v.Input == backend.Computed }
-	keepsCells := p.op.Presences() != nil
+	keepsCells := p.op.Verb != sqltext.Insert && p.op.Presences() != nil
 	return p.hasConflictClause() || keepsCells || len(p.op.Statement.Filter) > 0 || slices.ContainsFunc(p.op.Set, isComputed)
 }
 
