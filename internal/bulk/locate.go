@@ -54,6 +54,8 @@ func (j *job) locate(ctx context.Context, a *attempt, failed *failure) *failure 
 
 func (l *locator) draws() bool { return l.plan.Draws != "" }
 
+func (l *locator) causeIsDuplicate() bool { return l.cause.State == fault.DuplicateKey }
+
 // find returns nil if no row fails.
 func (l *locator) find(ctx context.Context) *failure {
 	for begin := l.start; ; begin = l.replay {
@@ -86,9 +88,8 @@ func (l *locator) find(ctx context.Context) *failure {
 // start sets the search up, with a first suspect if there is one.
 func (l *locator) start(ctx context.Context, a *attempt) error {
 	rows, savepoints := a.values.all(), l.plan.Traits.Savepoints
-	causeIsDuplicate := l.cause.State == fault.DuplicateKey
 	keyed := rows
-	if l.stoppedAt > 0 && !causeIsDuplicate { // that row has failed before its keys were looked at
+	if l.stoppedAt > 0 && !l.causeIsDuplicate() { // that row has failed before its keys were looked at
 		keyed = rows.Range(0, l.stoppedAt-1)
 	}
 	found, err := a.foresee(ctx, keyed)
@@ -97,13 +98,13 @@ func (l *locator) start(ctx context.Context, a *attempt) error {
 	switch {
 	case err != nil:
 		return err
-	case l.Rejects && !savepoints && found.Bad != nil:
+	case l.plan.Policy.Restarts && found.Bad != nil:
 		return foreseen(found.Bad)
 	case l.cause.Row > 0:
 		return l.cause
 	case l.draws() && l.plan.Search.Computes && fault.IsDataException(l.cause.State):
 		return errNoSearch
-	case l.plan.Search.Independent != nil && (l.stoppedAt > 0 || l.draws() && (causeIsDuplicate || !savepoints)):
+	case l.gainsByIndependence(found.Bad):
 		return l.startIndependent(ctx, a, found.Bad)
 	case l.draws() && savepoints:
 		return nil
@@ -121,15 +122,25 @@ func (l *locator) start(ctx context.Context, a *attempt) error {
 	return nil
 }
 
+// gainsByIndependence reports whether the rows can be tried without those before them, and that saves writes or sequence values.
+func (l *locator) gainsByIndependence(bad []*fault.Error) bool {
+	switch {
+	case l.plan.Search.Independent == nil:
+		return false
+	case l.plan.Traits.Savepoints:
+		return l.stoppedAt > 0 || l.draws() && l.causeIsDuplicate()
+	}
+	return l.draws() || bad == nil // a foreseen row needs no replay anyway
+}
+
 // startIndependent is for an insert whose rows meet only in keys that the client can compare. No good row is written twice.
 func (l *locator) startIndependent(ctx context.Context, a *attempt, bad []*fault.Error) (err error) {
 	l.independent, l.route.Step = true, l.plan.Search.Independent
 	a.route = l.route
-	causeIsDuplicate := l.cause.State == fault.DuplicateKey
 	switch {
-	case causeIsDuplicate && l.draws() && bad == nil: // the key is a drawn one
+	case l.causeIsDuplicate() && l.draws() && bad == nil: // the key is a drawn one
 		l.from = l.to
-	case causeIsDuplicate && l.draws():
+	case l.causeIsDuplicate() && l.draws():
 		l.from = bad[0].Row - 1
 	case l.stoppedAt > 0:
 		l.from, l.to = l.stoppedAt-1, l.stoppedAt
@@ -138,7 +149,7 @@ func (l *locator) startIndependent(ctx context.Context, a *attempt, bad []*fault
 	}
 	if bad != nil && bad[0].State == fault.DuplicateKey {
 		l.duplicate, l.to = bad[0], min(l.to, bad[0].Row-1)
-		if causeIsDuplicate {
+		if l.causeIsDuplicate() {
 			l.duplicate = l.cause.InRow(bad[0].Row - 1)
 		}
 	}
