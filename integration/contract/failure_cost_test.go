@@ -95,7 +95,7 @@ func TestPlainFaultTakesOneFurtherSet(t *testing.T) {
 	})
 }
 
-// Without savepoints, each eightfold narrowing writes the good rows again.
+// Without savepoints, each eightfold narrowing writes the good rows again, unless the rows are independent.
 func TestFaultThatOnlyTheEngineFindsTakesAFewReplays(t *testing.T) {
 	const rows, narrowings = 4096, 4
 	OnEveryTarget(t, func(t *testing.T, tg *Target) {
@@ -106,7 +106,27 @@ func TestFaultThatOnlyTheEngineFindsTakesAFewReplays(t *testing.T) {
 		f.Setup("CREATE TABLE w (id INTEGER PRIMARY KEY, n INTEGER CHECK (n + random() >= 1))")
 		most := cost{sets: 12 * narrowings, rows: (2 + narrowings) * rows}
 		for _, row := range []int{1, rows/2 + 1, rows - 1} {
-			failsWithin(t, f, most, row, "INSERT INTO w VALUES (?, ?)", IDs(1, rows), onesWith(rows, row, 0))
+			const insert = "INSERT INTO w VALUES (?, ?)"
+			ns := onesWith(rows, row, 0)
+			failsWithin(t, f, onceMore(rows), row, insert, IDs(1, rows), ns)
+			failsWithin(t, f, most, row, insert+" ON CONFLICT (id) DO UPDATE SET n = excluded.n", IDs(1, rows), ns)
+		}
+	})
+}
+
+func TestSequenceThatRunsOutBlamesNoRow(t *testing.T) {
+	const rows = 300
+	OnEveryTarget(t, func(t *testing.T, tg *Target) {
+		if !tg.OnConflict {
+			t.Skip("needs a sequence as a default")
+		}
+		f := tg.Open(t)
+		f.Setup("CREATE SEQUENCE few MAXVALUE 100", "CREATE TABLE w (id INTEGER DEFAULT nextval('few'), n INTEGER)")
+		for _, clause := range []string{"", unlimited} {
+			got := f.Exec("INSERT INTO w (n) VALUES (?)"+clause, IDs(1, rows)).Fails().WithState("2200H")
+			if got.Attempts != 1 || ContainsFold(got.Err.Error(), "row") {
+				got.Failf("%d attempts ended in %v", got.Attempts, got.Err)
+			}
 		}
 	})
 }

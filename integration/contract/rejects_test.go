@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
@@ -103,5 +104,19 @@ func TestABadValueForNoStoredRowSparesTheTransaction(t *testing.T) {
 			exec("UPDATE u FROM TABLE ?"+unlimited, []row{{"1", "5"}, {"2", "five"}}).Writes(1)
 			wantRejected(exec("DELETE FROM u FROM TABLE ?"+unlimited, []string{"2", "two"}).Writes(0), 2)
 		})
+	})
+}
+
+func TestRejectedSingleRowsNameTheirColumn(t *testing.T) {
+	OnEveryTarget(t, func(t *testing.T, tg *Target) {
+		if !tg.OnConflict {
+			t.Skip("the back end names no constraint's column")
+		}
+		f := tg.Open(t, dbsl.WithMemoryTable(false))
+		rejectingTables(f)
+		o := f.Exec("INSERT INTO r VALUES (?, ?, ?)"+unlimited, IDs(1, 3), []int{0, 1, 1}, []int{1, 1, 9})
+		wantRejected(o.Writes(1).RowByRow(), 1, 3)
+		columns := Mapped(o.Rejected, func(e *dbsl.Error) string { return e.Column })
+		WantSameRows(t, "columns", columns, []string{"qty", "kind"})
 	})
 }

@@ -42,7 +42,7 @@ func (a *attempt) enter(ctx context.Context, u backend.Unit) (err error) {
 	switch {
 	case a.route.IsRowByRow():
 		err = a.checkValues(ctx)
-	case !a.plan.Undoable && a.values.len() > 0:
+	case a.plan.Policy.Fragile && a.values.len() > 0:
 		err = a.precheck(ctx)
 	}
 	if err != nil || a.values.present == nil || a.refusedDeletion != nil {

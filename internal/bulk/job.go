@@ -67,6 +67,7 @@ func (j *job) retry(ctx context.Context) (*attempt, error) {
 	for {
 		j.history.Attempts++
 		a := j.newAttempt()
+		a.prechecksSingles = j.plan.Policy.PrechecksEachRow(j.history)
 		failed := j.inUnit(ctx, j.scope(), a.out, func(u backend.Unit) error { return a.write(ctx, u) })
 		if failed == nil {
 			return a, nil
@@ -109,8 +110,6 @@ func (j *job) newAttempt() *attempt {
 		plan: j.plan, values: j.values, route: j.plan.Route(size, j.Degree, j.history),
 		diagnoser: j.Session, grouper: &j.grouper, refusedDeletion: j.refusedDeletion, out: j.newResult(),
 	}
-	// In autocommit the first attempt hopes for no bad row.
-	a.prechecksSingles = j.plan.Policy.PrechecksSingles && (!j.plan.Undoable || j.history.Earlier > 0)
 	if j.rejectsDuplicates {
 		a.out.Duplicate = duplicateCause(j.plan)
 	}

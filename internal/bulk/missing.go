@@ -80,7 +80,7 @@ func (j *job) readKeys(ctx context.Context) error {
 }
 
 func (a *attempt) delete(ctx context.Context, keys *presentKeys) error {
-	if !a.plan.Undoable && keys.op.Shape.Referenced {
+	if a.plan.Policy.Fragile && keys.op.Shape.Referenced {
 		err := a.withMissing(ctx, keys, func(condition string, args []any) error {
 			return a.plan.Prechecker.Deletion(ctx, a.unit, condition, args)
 		})

@@ -65,7 +65,7 @@ func (a *attempt) countsDuplicates() bool {
 	case a.plan.Op.Verb != sqltext.Insert || len(a.plan.Search.Keys) == 0:
 		return false
 	case a.plan.Statement.Rejects: // otherwise it is enough to count them as they are skipped
-		return a.rejectsDuplicates() && !a.plan.Undoable
+		return a.rejectsDuplicates() && a.plan.Policy.Fragile
 	}
 	return a.plan.Search.Duplicates == plan.DuplicatesFail && !serverFinds
 }

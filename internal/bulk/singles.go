@@ -13,7 +13,7 @@ import (
 // checkValues converts every value beforehand where there are no savepoints, and a bad
 // one would cost the user's transaction or, under REJECT LIMIT, all the rows before it.
 func (a *attempt) checkValues(ctx context.Context) error {
-	if a.plan.Undoable && !a.plan.Policy.Restarts || a.values.input.Streams() {
+	if !a.plan.Policy.Fragile && !a.plan.Policy.Restarts || a.values.input.Streams() {
 		return nil
 	}
 	var scratch vector.Vector
@@ -39,7 +39,7 @@ func everyRow(int) bool { return true }
 
 func (a *attempt) rowByRow(ctx context.Context, from, to int, wanted func(row int) bool) error {
 	each := func(visit func(row int, values []any) error) error {
-		if a.prechecksSingles && a.final {
+		if a.prechecksSingles {
 			visit = a.prechecked(ctx, visit)
 		}
 		return a.eachBound(ctx, from, to, wanted, visit)

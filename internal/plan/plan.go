@@ -80,8 +80,6 @@ type Plan struct {
 	// Step writes the rows. Singles runs a RowByRow step, which any other may fall back on.
 	Step    Step
 	Singles backend.Writer
-	// Undoable says that a failed statement leaves the user's transaction, if there is one, usable.
-	Undoable bool
 	// Prechecker is set where the back end has no savepoints.
 	Prechecker backend.Prechecker
 	// Draws names a column whose inserted values come from a sequence, or is "".
@@ -139,7 +137,7 @@ func Make(facts Facts) (*Plan, error) {
 	for _, input := range facts.AsText {
 		p.targets[input].AsText, p.Inputs[input].AsText = true, true
 	}
-	plan.Op, plan.Targets, plan.Undoable = p.Op, p.targets, p.undoable()
+	plan.Op, plan.Targets = p.Op, p.targets
 	plan.Singles, plan.Draws, plan.Step = p.singles(), p.sequenceColumn(), p.step()
 	plan.Hierarchy = p.hierarchy()
 	plan.Constants = p.constants

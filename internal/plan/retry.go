@@ -55,7 +55,7 @@ func Classify(state string) Class {
 		return Locking
 	case state == fault.DuplicateKey:
 		return Duplicate
-	case fault.IsDataError(state):
+	case fault.IsDataError(state) && fault.BlamesRow(state): // which a sequence that has run out does not
 		return Data
 	case fault.BlamesStatement(state):
 		return Statement
@@ -83,7 +83,7 @@ type Failure struct {
 
 // History is what the earlier attempts have shown.
 type History struct {
-	// Attempts starts anew whenever rows are rejected, and Earlier counts the attempts before that.
+	// Attempts starts anew whenever REJECT LIMIT starts over, and Earlier counts the attempts before that.
 	Attempts, Earlier int
 	// Contended says that one met another writer, and Races counts those that lost a race for a key.
 	Contended bool
@@ -186,12 +186,20 @@ func (p Policy) Next(h History, f Failure) (Action, History) {
 	case f.Class == Data && p.Restarts && p.triesSets(h) && !p.Fragile && !h.Searched:
 		h.Searched = true // even if the row is known: the search's precheck finds the other bad rows
 		return Locate, h
+	case f.Class == Data && p.PrechecksSingles && !p.triesSets(h) && !p.PrechecksEachRow(h):
+		return Retry, h.startOver() // the precheck names this row's column too, which the server's error may not
 	}
 	action, h := p.retry(h, f)
 	if action == Fail && p.Restarts && f.Class != Final && f.Class != Blocked && f.Row > 0 && fault.BlamesRow(f.State) {
 		return Reject, h.startOver()
 	}
 	return action, h
+}
+
+// PrechecksEachRow reports whether the next attempt checks a single row before it writes it.
+// In autocommit the first attempt hopes for no bad row.
+func (p Policy) PrechecksEachRow(h History) bool {
+	return p.PrechecksSingles && (p.Fragile || h.Earlier > 0)
 }
 
 func (p Policy) triesSets(h History) bool { return p.Sets && h.RowByRow == "" }

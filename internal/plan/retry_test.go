@@ -4,14 +4,15 @@ import "testing"
 
 func TestNext(t *testing.T) {
 	var (
-		insert  = Policy{Array: true, Sets: true}
-		accept  = Policy{Array: true, Sets: true, Accepts: true}
-		modify  = Policy{Array: true, Sets: true, Modifies: true}
-		singles = Policy{Array: true}
-		merge   = Policy{Array: true, Sets: true, Merges: true}
-		fragile = Policy{Array: true, Sets: true, Fragile: true}
-		feed    = Policy{Array: true, Sets: true, MayDeleteLast: true}
-		rejects = Policy{Array: true, Sets: true, Restarts: true, PrechecksSingles: true, RejectLimit: 50}
+		insert        = Policy{Array: true, Sets: true}
+		accept        = Policy{Array: true, Sets: true, Accepts: true}
+		modify        = Policy{Array: true, Sets: true, Modifies: true}
+		singles       = Policy{Array: true}
+		merge         = Policy{Array: true, Sets: true, Merges: true}
+		fragile       = Policy{Array: true, Sets: true, Fragile: true}
+		feed          = Policy{Array: true, Sets: true, MayDeleteLast: true}
+		rejects       = Policy{Array: true, Sets: true, Restarts: true, PrechecksSingles: true, RejectLimit: 50}
+		rejectsSingly = Policy{Array: true, Restarts: true, PrechecksSingles: true, RejectLimit: 50}
 		// rejectsInTransaction may not risk finding one bad row too many after its first write.
 		rejectsInTransaction = Policy{Array: true, Sets: true, Restarts: true, PrechecksSingles: true, RejectLimit: 50, Fragile: true}
 
@@ -33,6 +34,7 @@ func TestNext(t *testing.T) {
 	}{
 		"a lost connection":             {insert, first, Failure{Class: Classify("08006")}, next{action: Fail}},
 		"a cancellation":                {insert, first, Failure{Class: Classify("57014")}, next{action: Fail}},
+		"no sequence value left":        {insert, first, Failure{Class: Classify("2200H")}, next{action: Fail}},
 		"a changed table":               {insert, first, Failure{Class: Stale}, next{action: Replan}},
 		"a changed table, rows spent":   {singles, first, Failure{Class: Stale, Spent: true}, next{action: Replan}},
 		"a changed table under a join":  {Policy{}, first, Failure{Class: Stale}, next{action: Fail}},
@@ -80,6 +82,8 @@ func TestNext(t *testing.T) {
 		"its search's row":            {rejects, searched, Failure{Class: Located, State: "23514", Row: 2}, next{action: Reject}},
 		"a search without a row":      {rejects, searched, Failure{Class: Located, State: "23505"}, next{action: Fail}},
 		"a single row to reject":      {Policy{Array: true, Restarts: true}, first, Failure{Class: Data, State: "23514", Row: 2}, next{action: Reject}},
+		"one that a precheck may see": {rejectsSingly, first, Failure{Class: Data, State: "23514", Row: 2}, next{action: Retry}},
+		"one that it has missed":      {rejectsSingly, restarted, Failure{Class: Data, State: "23514", Row: 2}, next{action: Reject}},
 		"a sequence that has run out": {Policy{Array: true, Restarts: true}, first, Failure{Class: Data, State: "2200H", Row: 2}, next{action: Fail}},
 		"foreseen rows":               {rejects, first, Failure{Class: Foreseen, Rows: 100}, next{action: Reject}},
 		"ever more of them":           {rejects, restarted, Failure{Class: Foreseen, Rows: 100}, next{Reject, false, true}},
@@ -100,7 +104,7 @@ func TestEveryFailureComesToAnEnd(t *testing.T) {
 		has := func(bit int) bool { return bits>>bit&1 == 1 }
 		policy := Policy{
 			Array: true, Sets: has(0), Accepts: has(1), Modifies: has(2), OneKey: has(3), HiddenKeys: has(4),
-			Merges: has(10), Draws: has(11), Fragile: has(12), MayDeleteLast: has(13), Restarts: has(14),
+			Merges: has(10), Draws: has(11), Fragile: has(12), MayDeleteLast: has(13), Restarts: has(14), PrechecksSingles: has(14),
 		}
 		for class := Final; class <= Statement; class++ {
 			f := Failure{
@@ -118,7 +122,7 @@ func TestEveryFailureComesToAnEnd(t *testing.T) {
 				case Retry, Pause, Replan, DeleteLast:
 					h.Attempts++
 				}
-				if h.Attempts > MaxAttempts || searches > 1 {
+				if h.Attempts > MaxAttempts || h.Earlier > MaxAttempts || searches > 1 {
 					t.Fatalf("%+v, %+v: %d attempts and %d searches", policy, f, h.Attempts, searches)
 				}
 			}
