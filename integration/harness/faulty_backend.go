@@ -128,7 +128,11 @@ func (s *faultySession) Begin(ctx context.Context, scope backend.Scope) (backend
 	if table, ok := scope.Table.(faultyTable); ok {
 		scope.Table = table.Table
 	}
-	unit, err := intercept(s.in, "Begin", func() (backend.Unit, error) { return s.Session.Begin(ctx, scope) }, backend.Unit.Rollback)
+	release := backend.Unit.Rollback
+	if scope.Bare { // it has nothing to undo, and a rollback would end the user's transaction
+		release = nil
+	}
+	unit, err := intercept(s.in, "Begin", func() (backend.Unit, error) { return s.Session.Begin(ctx, scope) }, release)
 	if err != nil {
 		return nil, err
 	}
