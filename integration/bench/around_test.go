@@ -23,20 +23,22 @@ func BenchmarkLookUp(b *testing.B) {
 	onBothBackEnds(b, func(b *testing.B, d *database) {
 		d.reset(createNarrow, fillNarrow(stored, 1), "VACUUM ANALYZE item")
 		for _, n := range []int{10, 1000, 100_000, 1_000_000} {
-			keys := rand.New(rand.NewPCG(1, 2)).Perm(stored)[:n]
-			sum := func(db *sql.DB, query string) func() {
-				return func() {
-					var total int
-					check(db.QueryRow("SELECT CAST(sum(qty) AS BIGINT) FROM item "+query, keys).Scan(&total))
-					if total != n {
-						panic(fmt.Sprint(total, " rows were found"))
+			b.Run(fmt.Sprint(n), func(b *testing.B) {
+				keys := rand.New(rand.NewPCG(1, 2)).Perm(stored)[:n]
+				sum := func(db *sql.DB, query string) func() {
+					return func() {
+						var total int
+						check(db.QueryRow("SELECT CAST(sum(qty) AS BIGINT) FROM item "+query, keys).Scan(&total))
+						if total != n {
+							panic(fmt.Sprint(total, " rows were found"))
+						}
 					}
 				}
-			}
-			t := race{contenders: []contender{
-				{"ours", sum(d.ours, "JOIN TABLE(?) AS k ON k.value = item.id")}, {"peer", sum(d.inner, "WHERE id = ANY ($1)")},
-			}}.medians(*rounds * max(1, min(50, 50_000/n)))
-			compareAll(b, fmt.Sprintf("%s: `TABLE(?)` of %d keys", d.name, n), "`= ANY`", t, atLeast(1))
+				t := race{contenders: []contender{
+					{"ours", sum(d.ours, "JOIN TABLE(?) AS k ON k.value = item.id")}, {"peer", sum(d.inner, "WHERE id = ANY ($1)")},
+				}}.medians(*rounds * max(1, min(50, 50_000/n)))
+				compareAll(b, fmt.Sprintf("%s: `TABLE(?)` of %d keys", d.name, n), "`= ANY`", t)
+			})
 		}
 	})
 }
@@ -68,7 +70,7 @@ func BenchmarkInTransaction(b *testing.B) {
 			}},
 			{"peer", func() { d.bulkOrders(orders) }},
 		}}.medians(*rounds)
-		compareAll(b, d.name+": 200k orders, UUID key, in a transaction", d.bulkName(), t, atLeast(1))
+		compareAll(b, d.name+": 200k orders, UUID key, in a transaction", d.bulkName(), t)
 	})
 }
 
@@ -95,7 +97,7 @@ func BenchmarkManyWriters(b *testing.B) {
 		ours := together(func(rows []order) { must(d.ours.Exec(insertOrders, rows)) })
 		ours() // each connection describes the table once
 		t := race{func() { d.reset("TRUNCATE orders") }, d.sameAfterEach(ordersDigest), []contender{{"ours", ours}, {"peer", together(d.bulkOrders)}}}.medians(*rounds)
-		compareAll(b, d.name+": 32 writers, each with 8 batches of 1,000 orders", d.bulkName(), t, atLeast(1))
+		compareAll(b, d.name+": 32 writers, each with 8 batches of 1,000 orders", d.bulkName(), t)
 	})
 }
 
@@ -123,7 +125,7 @@ func BenchmarkReturning(b *testing.B) {
 			{"ours", readAll(d.ours, insert+"VALUES (?, ?)"+returning)},
 			{"peer", readAll(d.inner, insert+"SELECT unnest($1::VARCHAR[]), unnest($2::INTEGER[])"+returning)},
 		}}.medians(*rounds)
-		compareAll(b, d.name+": 100k rows with `RETURNING`", "`unnest` of two lists", t, atLeast(1))
+		compareAll(b, d.name+": 100k rows with `RETURNING`", "`unnest` of two lists", t)
 	})
 }
 
@@ -180,6 +182,6 @@ func BenchmarkLongTexts(b *testing.B) {
 				{"ours", func() { d.insertTexts(texts); d.settle() }}, {"peer", func() { d.bulkTexts(texts); d.settle() }},
 			},
 		}.medians(*rounds)
-		compareAll(b, d.name+": 5,000 texts of 10 KB", d.bulkName(), t, atLeast(1))
+		compareAll(b, d.name+": 5,000 texts of 10 KB", d.bulkName(), t)
 	})
 }

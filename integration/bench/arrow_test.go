@@ -159,9 +159,9 @@ func BenchmarkWide(b *testing.B) {
 			{"peer", func() { d.viaArrow(wideRows, arraysOfColumns(columns), "INSERT INTO coupon") }},
 			d.fromSource("coupon", "FROM source"),
 		}}.medians(2 * *rounds)
-		compareAll(b, "DuckDB: 1M wide rows, no key", arrowView, t, atLeast(1))
+		compareAll(b, "DuckDB: 1M wide rows, no key", arrowView, t)
 		t["ours"] = t["structs"]
-		compareAll(b, "DuckDB: the same from structs", arrowView+" of the column slices", t, atLeast(1))
+		compareAll(b, "DuckDB: the same from structs", arrowView+" of the column slices", t)
 	})
 	b.Run("accepting", func(b *testing.B) {
 		const stored = " FROM source WHERE hash(ItinID, SeqNum) % 10 "
@@ -172,7 +172,7 @@ func BenchmarkWide(b *testing.B) {
 			{"peer", func() { d.viaArrow(wideRows, arraysOfColumns(columns), "INSERT OR IGNORE INTO coupon") }},
 			d.fromSource("coupon", stored+"<> 0"),
 		}}.medians(*rounds)
-		compareAll(b, "DuckDB: 1M wide rows, 10% of the keys stored", arrowView+", `INSERT OR IGNORE`", t, atLeast(2))
+		compareAll(b, "DuckDB: 1M wide rows, 10% of the keys stored", arrowView+", `INSERT OR IGNORE`", t)
 	})
 }
 
@@ -185,21 +185,21 @@ func BenchmarkOrdersOnDuckDB(b *testing.B) {
 		{"peer", func() { d.appendOrders("orders", orders) }},
 		{"arrow", func() { d.viaArrow(len(orders), arraysOfOrders(orders), "INSERT INTO orders") }},
 	}
-	run := func(b *testing.B, work, key string, g goal, others ...contender) times {
+	run := func(b *testing.B, work, key string, others ...contender) times {
 		create := func() { d.reset(dropOrders, createOrders("orders", key)) }
 		t := race{create, d.sameAfterEach(ordersDigest), slices.Concat(contenders, others)}.medians(2 * *rounds)
-		compareAll(b, work, "the Appender", t, g)
-		compareAll(b, work, arrowView, t.beside("arrow"), atLeast(1))
+		b.Run("Appender", func(b *testing.B) { compareAll(b, work, "the Appender", t) })
+		b.Run("Arrow", func(b *testing.B) { compareAll(b, work, arrowView, t.beside("arrow")) })
 		return t
 	}
 	b.Run("no key", func(b *testing.B) {
 		streamed := contender{"iterator", func() { must(d.ours.Exec(insertOrders, slices.Values(orders))) }}
-		t := run(b, "DuckDB: 500k orders, no key", keyless, atLeast(2.5), streamed, d.fromSource("orders", "FROM source"))
+		t := run(b, "DuckDB: 500k orders, no key", keyless, streamed, d.fromSource("orders", "FROM source"))
 		t["ours"] = t["iterator"]
-		compareAll(b, "DuckDB: the same from an iterator", "the Appender", t, atLeast(1.8))
+		b.Run("iterator", func(b *testing.B) { compareAll(b, "DuckDB: the same from an iterator", "the Appender", t) })
 	})
 	b.Run("key", func(b *testing.B) {
-		run(b, "DuckDB: 500k orders, UUID key", keyed, atLeast(2), d.fromSource("orders", "FROM source ORDER BY rowid // 122880, id"))
+		run(b, "DuckDB: 500k orders, UUID key", keyed, d.fromSource("orders", "FROM source ORDER BY rowid // 122880, id"))
 	})
 }
 

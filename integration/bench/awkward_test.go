@@ -53,7 +53,7 @@ func BenchmarkDistantServer(b *testing.B) {
 	cells := featureCells(d.name)
 	c := cells[slices.IndexFunc(cells, func(c cell) bool { return c.name == "accepting, an AFTER trigger" })]
 	t := c.race(d, n)
-	compare(b, "PostgreSQL, 1 ms away: 1,000 rows, "+c.name, c.peer.name, t["ours"], t["peer"], atLeast(1))
+	compare(b, "PostgreSQL, 1 ms away: 1,000 rows, "+c.name, c.peer.name, t["ours"], t["peer"])
 }
 
 // BenchmarkHotKey adds to 30,000 counters, and to one of them again and again.

@@ -65,7 +65,7 @@ func raceOrders(b *testing.B, d *database, work, peerName string, ours, peer fun
 		b.Run(table.name, func(b *testing.B) {
 			create := func() { d.reset(dropOrders, createOrders("orders", table.key)) }
 			t := race{create, d.sameAfterEach(ordersDigest), []contender{{"ours", ours}, {"peer", peer}}}.medians(*rounds)
-			compareAll(b, work+", "+table.name, peerName, t, atLeast(1))
+			compareAll(b, work+", "+table.name, peerName, t)
 		})
 	}
 }

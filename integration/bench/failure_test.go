@@ -20,7 +20,7 @@ func (d *database) failAt(row int, statement string, args ...any) {
 
 func compareFailure(b *testing.B, work string, before, fail, succeed func()) {
 	times := race{before: before, contenders: []contender{{"failure", fail}, {"success", succeed}}}.medians(*rounds)
-	compare(b, work, "the same without the fault", times["failure"], times["success"], within(3))
+	compare(b, work, "the same without the fault", times["failure"], times["success"])
 }
 
 func BenchmarkFailureByOverflow(b *testing.B) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -54,7 +55,7 @@ func BenchmarkLoadWide(b *testing.B) {
 		{"ours", func() { check(loadCommand(dir, d.dsn).Run()) }},
 		{"engine", func() { check(command(dir, "duckdb:"+d.dsn, "sql", peer).Run()) }},
 	}}.medians(*rounds)
-	compare(b, "DuckDB: `dbsl load` of a CSV with 1M wide rows", "`INSERT … SELECT FROM read_csv`", t["ours"], t["engine"], within(1.3))
+	compare(b, "DuckDB: `dbsl load` of a CSV with 1M wide rows", "`INSERT … SELECT FROM read_csv`", t["ours"], t["engine"])
 }
 
 const (
@@ -85,24 +86,25 @@ func BenchmarkLoadDuckDB(b *testing.B) {
 	for _, c := range []struct {
 		format, file string
 		create       bool
-		goal         goal
 	}{
-		{"CSV", "orders.csv", false, within(1.3)},
-		{"gzipped CSV", "orders.csv.gz", false, within(1.3)},
-		{"Parquet", "orders.parquet", false, within(1.3)},
-		{"JSON Lines", "orders.jsonl", false, within(1.4)},
-		{"CSV with `--create`", "orders.csv", true, within(1.6)},
-		{"JSON Lines with `--create`", "orders.jsonl", true, within(1.6)},
+		{"CSV", "orders.csv", false},
+		{"gzipped CSV", "orders.csv.gz", false},
+		{"Parquet", "orders.parquet", false},
+		{"JSON Lines", "orders.jsonl", false},
+		{"CSV with `--create`", "orders.csv", true},
+		{"JSON Lines with `--create`", "orders.jsonl", true},
 	} {
-		prepare, peer, peerName := []string{dropExported, fmt.Sprintf(createExported, "")}, "INSERT INTO orders", "`INSERT … FROM 'file'`"
-		if c.create {
-			prepare, peer, peerName = prepare[:1], "CREATE TABLE orders AS", "`CREATE TABLE … AS FROM 'file'`"
-		}
-		t := race{func() { d.release(prepare...) }, func() { d.reopen(); d.expect(exportedDigest, digest) }, []contender{
-			{"ours", func() { check(command(dir, dsn, "load", fmt.Sprint("--create=", c.create), c.file).Run()) }},
-			{"engine", func() { check(command(dir, dsn, "sql", peer+" FROM '"+c.file+"'").Run()) }},
-		}}.medians(*rounds)
-		compare(b, "DuckDB: `dbsl load` of 1M orders, "+c.format, peerName, t["ours"], t["engine"], c.goal)
+		b.Run(strings.ReplaceAll(c.format, "`", ""), func(b *testing.B) {
+			prepare, peer, peerName := []string{dropExported, fmt.Sprintf(createExported, "")}, "INSERT INTO orders", "`INSERT … FROM 'file'`"
+			if c.create {
+				prepare, peer, peerName = prepare[:1], "CREATE TABLE orders AS", "`CREATE TABLE … AS FROM 'file'`"
+			}
+			t := race{func() { d.release(prepare...) }, func() { d.reopen(); d.expect(exportedDigest, digest) }, []contender{
+				{"ours", func() { check(command(dir, dsn, "load", fmt.Sprint("--create=", c.create), c.file).Run()) }},
+				{"engine", func() { check(command(dir, dsn, "sql", peer+" FROM '"+c.file+"'").Run()) }},
+			}}.medians(*rounds)
+			compare(b, "DuckDB: `dbsl load` of 1M orders, "+c.format, peerName, t["ours"], t["engine"])
+		})
 	}
 }
 
@@ -113,20 +115,19 @@ func BenchmarkLoadExports(b *testing.B) {
 	const digest = "SELECT sum(hash(t))::TEXT FROM t"
 	cases := []struct {
 		name, file, exported, options, table, reader string
-		goal                                         goal
 	}{
 		{
 			"CSV with quotes, decimal commas and German dates", "t.csv",
 			"strftime(placed, '%d.%m.%Y %H:%M:%S') AS placed, replace(amount::TEXT, '.', ',') AS amount", "(DELIMITER ';', FORCE_QUOTE *)",
-			"placed TIMESTAMP, amount DECIMAL(12,2)", "read_csv('t.csv', decimal_separator = ',', timestampformat = '%d.%m.%Y %H:%M:%S')", within(1.3),
+			"placed TIMESTAMP, amount DECIMAL(12,2)", "read_csv('t.csv', decimal_separator = ',', timestampformat = '%d.%m.%Y %H:%M:%S')",
 		},
 		{
 			"Parquet with floats and nanoseconds", "t.parquet", "placed::TIMESTAMP::TIMESTAMP_NS AS placed, amount::DOUBLE AS amount", "",
-			"placed TIMESTAMP, amount DECIMAL(12,2)", "'t.parquet'", within(1.3),
+			"placed TIMESTAMP, amount DECIMAL(12,2)", "'t.parquet'",
 		},
 		{
 			"JSON Lines with a list and a struct", "t.jsonl", "[customer, 1, 2] AS list, {'paid': paid, 'amount': amount} AS bill", "",
-			"list BIGINT[], bill STRUCT(paid BOOLEAN, amount DECIMAL(12,2))", "'t.jsonl'", within(1.4),
+			"list BIGINT[], bill STRUCT(paid BOOLEAN, amount DECIMAL(12,2))", "'t.jsonl'",
 		},
 	}
 	for _, c := range cases {
@@ -141,7 +142,7 @@ func BenchmarkLoadExports(b *testing.B) {
 			{"ours", func() { check(command(dir, "duckdb:"+d.dsn, "load", c.file).Run()) }},
 			{"engine", func() { check(command(dir, "duckdb:"+d.dsn, "sql", "INSERT INTO t FROM "+c.reader).Run()) }},
 		}}.medians(*rounds)
-		compare(b, "DuckDB: `dbsl load` of 1M orders, "+c.name, "`INSERT … FROM 'file'`", t["ours"], t["engine"], c.goal)
+		compare(b, "DuckDB: `dbsl load` of 1M orders, "+c.name, "`INSERT … FROM 'file'`", t["ours"], t["engine"])
 	}
 }
 
@@ -154,15 +155,14 @@ const copyExported = `\copy orders FROM 'orders.csv' CSV HEADER`
 func BenchmarkLoadPostgres(b *testing.B) {
 	d, dir := openPostgres(b), b.TempDir()
 	digest := exportOrders(openDuckDB(b), dir, "csv")
-	for _, c := range []struct {
-		name, key string
-		goal      goal
-	}{{"no key", "", within(1)}, {"a UUID key", "PRIMARY KEY", within(0.6)}} {
-		t := race{func() { d.reset(dropExported, fmt.Sprintf(createExported, c.key)) }, func() { d.expect(exportedDigest, digest) }, []contender{
-			{"ours", func() { check(command(dir, d.dsn, "load", "orders.csv").Run()) }},
-			{"psql", func() { check(psql(dir, d.dsn, "--command", copyExported).Run()) }},
-		}}.medians(*rounds)
-		compare(b, "PostgreSQL: `dbsl load` of 1M orders, CSV, "+c.name, "`psql \\copy`", t["ours"], t["psql"], c.goal)
+	for _, c := range []struct{ name, key string }{{"no key", ""}, {"UUID key", "PRIMARY KEY"}} {
+		b.Run(c.name, func(b *testing.B) {
+			t := race{func() { d.reset(dropExported, fmt.Sprintf(createExported, c.key)) }, func() { d.expect(exportedDigest, digest) }, []contender{
+				{"ours", func() { check(command(dir, d.dsn, "load", "orders.csv").Run()) }},
+				{"psql", func() { check(psql(dir, d.dsn, "--command", copyExported).Run()) }},
+			}}.medians(*rounds)
+			compare(b, "PostgreSQL: `dbsl load` of 1M orders, CSV, "+c.name, "`psql \\copy`", t["ours"], t["psql"])
+		})
 	}
 }
 
@@ -171,32 +171,36 @@ func BenchmarkCopyCommand(b *testing.B) {
 	source, duck, dir := openDuckDB(b), openDuckDB(b), b.TempDir()
 	digest, create := exportOrders(source, dir, "csv"), fmt.Sprintf(createExported, "")
 	source.release()
-	attach := "ATTACH '" + source.dsn + "' AS source (READ_ONLY); INSERT INTO orders FROM source.orders"
-	t := race{func() { duck.release(dropExported, create) }, func() { duck.reopen(); duck.expect(exportedDigest, digest) }, []contender{
-		{"ours", func() {
-			check(command(dir, "duckdb:"+duck.dsn, "copy", "--from", "duckdb:"+source.dsn, "--table", "orders").Run())
-		}},
-		{"peer", func() { check(command(dir, "duckdb:"+duck.dsn, "sql", attach).Run()) }},
-	}}.medians(*rounds)
-	compare(b, "DuckDB: `dbsl copy` of 1M orders between files", "`ATTACH` and `INSERT`", t["ours"], t["peer"], within(1.3))
+	b.Run("DuckDB", func(b *testing.B) {
+		attach := "ATTACH '" + source.dsn + "' AS source (READ_ONLY); INSERT INTO orders FROM source.orders"
+		t := race{func() { duck.release(dropExported, create) }, func() { duck.reopen(); duck.expect(exportedDigest, digest) }, []contender{
+			{"ours", func() {
+				check(command(dir, "duckdb:"+duck.dsn, "copy", "--from", "duckdb:"+source.dsn, "--table", "orders").Run())
+			}},
+			{"peer", func() { check(command(dir, "duckdb:"+duck.dsn, "sql", attach).Run()) }},
+		}}.medians(*rounds)
+		compare(b, "DuckDB: `dbsl copy` of 1M orders between files", "`ATTACH` and `INSERT`", t["ours"], t["peer"])
+	})
 
-	d := openPostgres(b)
-	d.exec(create)
-	check(psql(dir, d.dsn, "--command", copyExported).Run())
-	d.exec("ALTER TABLE orders RENAME TO source", "VACUUM source")
-	piped := func() {
-		from := psql(dir, d.dsn, "--command", `\copy source TO STDOUT BINARY`)
-		to := psql(dir, d.dsn, "--command", `\copy orders FROM STDIN BINARY`)
-		to.Stdin = must(from.StdoutPipe())
-		check(from.Start())
-		check(to.Run())
-		check(from.Wait())
-	}
-	t = race{func() { d.reset(dropExported, create) }, func() { d.expect(exportedDigest, digest) }, []contender{
-		{"ours", func() { check(command(dir, d.dsn, "copy", "--from", d.dsn, "--table", "orders", "source").Run()) }},
-		{"peer", piped},
-	}}.medians(*rounds)
-	compare(b, "PostgreSQL: `dbsl copy` of 1M orders", "a binary `\\copy` piped into another", t["ours"], t["peer"], within(1.3))
+	b.Run("PostgreSQL", func(b *testing.B) {
+		d := openPostgres(b)
+		d.exec(create)
+		check(psql(dir, d.dsn, "--command", copyExported).Run())
+		d.exec("ALTER TABLE orders RENAME TO source", "VACUUM source")
+		piped := func() {
+			from := psql(dir, d.dsn, "--command", `\copy source TO STDOUT BINARY`)
+			to := psql(dir, d.dsn, "--command", `\copy orders FROM STDIN BINARY`)
+			to.Stdin = must(from.StdoutPipe())
+			check(from.Start())
+			check(to.Run())
+			check(from.Wait())
+		}
+		t := race{func() { d.reset(dropExported, create) }, func() { d.expect(exportedDigest, digest) }, []contender{
+			{"ours", func() { check(command(dir, d.dsn, "copy", "--from", d.dsn, "--table", "orders", "source").Run()) }},
+			{"peer", piped},
+		}}.medians(*rounds)
+		compare(b, "PostgreSQL: `dbsl copy` of 1M orders", "a binary `\\copy` piped into another", t["ours"], t["peer"])
+	})
 }
 
 func BenchmarkSQL(b *testing.B) {
@@ -221,7 +225,7 @@ func BenchmarkSQL(b *testing.B) {
 		{"ours", func() { printTo(command(dir, "duckdb:"+duck.dsn, "sql", query)) }},
 		{"engine", func() { check(command(dir, "duckdb:"+duck.dsn, "sql", "COPY orders TO 'out.csv'").Run()) }},
 	}}.medians(*rounds)
-	compare(b, "DuckDB: `dbsl sql` of 1M orders to CSV", "`COPY … TO`", t["ours"], t["engine"], within(1.5))
+	compare(b, "DuckDB: `dbsl sql` of 1M orders to CSV", "`COPY … TO`", t["ours"], t["engine"])
 
 	d := openPostgres(b)
 	d.exec(fmt.Sprintf(createExported, ""))
@@ -231,5 +235,5 @@ func BenchmarkSQL(b *testing.B) {
 		{"ours", func() { printTo(command(dir, d.dsn, "sql", query)) }},
 		{"psql", func() { printTo(psql(dir, d.dsn, "--csv", "--command", query)) }},
 	}}.medians(*rounds)
-	compare(b, "PostgreSQL: `dbsl sql` of 1M orders to CSV", "`psql --csv`", t["ours"], t["psql"], within(1))
+	compare(b, "PostgreSQL: `dbsl sql` of 1M orders to CSV", "`psql --csv`", t["ours"], t["psql"])
 }

@@ -1,4 +1,4 @@
-// Package bench measures go-dbsl beside its peers. docs/performance.md gives the command.
+// Package bench measures go-dbsl beside its peers. CONTRIBUTING.md gives the commands.
 package bench
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -19,8 +20,8 @@ import (
 )
 
 var (
-	rounds  = flag.Int("rounds", 5, "times that each contender runs; the median counts")
-	publish = flag.Bool("publish", false, "rewrite the results in docs/performance.md and its chart")
+	rounds  = flag.Int("rounds", 9, "times that each contender runs; the median counts")
+	publish = flag.String("publish", "", "measure and rewrite the rows of docs/performance.md whose benchmark matches this `regexp`")
 )
 
 // hasArrow says that the benchmarks beside an Arrow view are built.
@@ -34,18 +35,14 @@ func TestMain(m *testing.M) {
 		os.Exit(runPeakJob(job))
 	}
 	flag.Parse()
-	if *publish && !hasArrow {
-		fmt.Fprintln(os.Stderr, "-publish needs -tags duckdb_arrow, for the strongest peer on DuckDB")
-		os.Exit(2)
+	if *publish == "" {
+		os.Exit(pgtest.Main(m))
 	}
-	code := pgtest.Main(m)
-	if code == 0 && *publish {
-		if err := writeResults(filepath.Join("..", "..", "docs")); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			code = 1
-		}
+	err := publishRows(m, regexp.MustCompile(*publish))
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
 	}
-	os.Exit(code)
 }
 
 func must[T any](value T, err error) T {

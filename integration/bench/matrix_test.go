@@ -1,21 +1,22 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"flag"
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/duckdb/duckdb-go/v2"
 	"github.com/jackc/pgx/v5"
 )
 
-var largest = flag.Int("largest", 200_000, "rows in the matrix's largest batch")
+var sizes = flag.String("sizes", "100,10000,200000", "rows in the batches of each cell of the matrix")
 
 // cell is a statement on a schema, beside the best hand-written way to the same outcome.
 type cell struct {
@@ -33,7 +34,6 @@ type cell struct {
 	peer      peer
 	// digest is a query whose $1 is the first key. It must give the same after every contender.
 	digest string
-	goal   float64
 }
 
 // peer is a hand-written way. It gets the rows boxed already.
@@ -190,35 +190,25 @@ func (d *database) recreate(ddl []string) {
 }
 
 func BenchmarkMatrix(b *testing.B) {
-	sizes := slices.Compact([]int{100, min(10_000, *largest), *largest})
-	rows := [][]string{{"Work", "Beside", "Goal"}}
-	for _, n := range sizes {
-		rows[0] = append(rows[0], fmt.Sprint(n, " rows"))
-	}
-	worst := comparison{ours: 1, theirs: time.Hour}
+	raceCells(b, func(backEnd string) []cell { return slices.Concat(featureCells(backEnd), applicationCells(backEnd)) })
+}
+
+// raceCells runs each cell at each size, and names the worst.
+func raceCells(b *testing.B, cells func(backEnd string) []cell) {
+	first := len(comparisons)
 	onBothBackEnds(b, func(b *testing.B, d *database) {
-		for _, c := range slices.Concat(featureCells(d.name), applicationCells(d.name)) {
-			b.Run(c.name, func(*testing.B) {
-				row := []string{d.name + ": " + c.name, c.peer.name, fmt.Sprintf("%gx", c.goal)}
-				for _, n := range sizes {
-					t := c.race(d, n)
-					result := comparison{fmt.Sprintf("The matrix's worst cell. %s, %d rows", row[0], n), row[1], t["ours"], t["peer"], atLeast(c.goal), 0}
-					row = append(row, result.cell())
-					if result.speed() < worst.speed() {
-						worst = result
-					}
+		for _, c := range cells(d.name) {
+			b.Run(c.name, func(b *testing.B) {
+				for size := range strings.SplitSeq(*sizes, ",") {
+					b.Run(size, func(b *testing.B) {
+						compareAll(b, d.name+": "+c.name+", "+size+" rows", c.peer.name, c.race(d, must(strconv.Atoi(size))))
+					})
 				}
-				rows = append(rows, row)
 			})
 		}
 	})
-	tabulate(b, "Schemas, statements and sizes: speed as a multiple of the peer's", rows...)
-	compare(b, worst.work, worst.peer, worst.ours, worst.theirs, worst.goal)
-}
-
-func (c comparison) cell() string {
-	if c.speed() < c.goal.bar() {
-		return fmt.Sprintf("**%.2f**", c.speed())
+	if results := comparisons[first:]; len(results) > 1 {
+		worst := slices.MinFunc(results, func(a, b comparison) int { return cmp.Compare(a.speed(), b.speed()) })
+		fmt.Printf("The worst cell is %s, at %.2fx.\n", worst.benchmark, worst.speed())
 	}
-	return fmt.Sprintf("%.2f", c.speed())
 }

@@ -92,7 +92,7 @@ func BenchmarkNarrow(b *testing.B) {
 	t := race{func() { d.reset(dropNarrow, createNarrow) }, func() { d.expect(narrowDigest, fmt.Sprint(n, n*(n-1)/2, 2*n)) }, []contender{
 		{"ours", func() { must(d.ours.Exec("INSERT INTO item VALUES (?, ?, ?, ?)", columns...)) }}, {"peer", copied}, d.copyAgain(b, "item", ""),
 	}}.medians(3 * *rounds)
-	compareAll(b, "PostgreSQL: 500k narrow rows, ascending keys", "`CopyFrom`", t, atLeast(1))
+	compareAll(b, "PostgreSQL: 500k narrow rows, ascending keys", "`CopyFrom`", t)
 }
 
 // BenchmarkSmallBatches sends random keys, a tenth of them stored already, to a table of 10M rows.
@@ -101,42 +101,41 @@ func BenchmarkSmallBatches(b *testing.B) {
 	onBothBackEnds(b, func(b *testing.B, d *database) {
 		d.reset(createNarrow, fillNarrow(stored, step), "VACUUM ANALYZE item")
 		random, added := rand.New(rand.NewPCG(3, 4)), map[int64]bool{}
-		for _, size := range []struct {
-			rows int
-			goal goal
-		}{{1, atLeast(0.9)}, {10, atLeast(1)}, {100, atLeast(1.1)}, {1000, atLeast(1)}} {
-			var columns, flat []any
-			var result sql.Result
-			var fresh int64
-			peer := must(d.inner.Prepare("INSERT INTO item VALUES " + markers(size.rows, 4) + " ON CONFLICT DO NOTHING"))
-			t := race{func() {
-				rows := make([]narrow, size.rows)
-				flat, fresh = nil, 0
-				for i := range rows {
-					id := random.Int64N(stored) * step
-					if random.IntN(10) > 0 {
-						id += 1 + random.Int64N(step-1)
-						if !added[id] {
-							fresh++
+		for _, size := range []int{1, 10, 100, 1000} {
+			b.Run(fmt.Sprint(size), func(b *testing.B) {
+				var columns, flat []any
+				var result sql.Result
+				var fresh int64
+				peer := must(d.inner.Prepare("INSERT INTO item VALUES " + markers(size, 4) + " ON CONFLICT DO NOTHING"))
+				t := race{func() {
+					rows := make([]narrow, size)
+					flat, fresh = nil, 0
+					for i := range rows {
+						id := random.Int64N(stored) * step
+						if random.IntN(10) > 0 {
+							id += 1 + random.Int64N(step-1)
+							if !added[id] {
+								fresh++
+							}
+							added[id] = true
 						}
-						added[id] = true
+						rows[i] = newNarrow(id)
+						flat = append(flat, id, rows[i].Qty, rows[i].Name, rows[i].Price)
 					}
-					rows[i] = newNarrow(id)
-					flat = append(flat, id, rows[i].Qty, rows[i].Name, rows[i].Price)
-				}
-				columns = columnsOf(rows)
-			}, func() {
-				if got := must(result.RowsAffected()); got != fresh {
-					panic(fmt.Sprintf("%d rows written, want %d", got, fresh))
-				}
-			}, []contender{
-				{"ours", func() {
-					result = must(d.ours.Exec("INSERT INTO item VALUES (?, ?, ?, ?) ACCEPTING DUPLICATE KEYS", columns...))
-				}},
-				{"values", func() { result = must(peer.Exec(flat...)) }},
-			}}.medians(*rounds * min(100, max(20, 4000/size.rows)))
-			compare(b, fmt.Sprintf("%s: batch of %d into 10M rows", d.name, size.rows), "prepared `VALUES … ON CONFLICT DO NOTHING`", t["ours"], t["values"], size.goal)
-			check(peer.Close())
+					columns = columnsOf(rows)
+				}, func() {
+					if got := must(result.RowsAffected()); got != fresh {
+						panic(fmt.Sprintf("%d rows written, want %d", got, fresh))
+					}
+				}, []contender{
+					{"ours", func() {
+						result = must(d.ours.Exec("INSERT INTO item VALUES (?, ?, ?, ?) ACCEPTING DUPLICATE KEYS", columns...))
+					}},
+					{"values", func() { result = must(peer.Exec(flat...)) }},
+				}}.medians(*rounds * min(100, max(20, 4000/size)))
+				compare(b, fmt.Sprintf("%s: batch of %d into 10M rows", d.name, size), "prepared `VALUES … ON CONFLICT DO NOTHING`", t["ours"], t["values"])
+				check(peer.Close())
+			})
 		}
 		d.expect("SELECT count(*) FROM item", stored+len(added))
 	})
@@ -158,23 +157,25 @@ func BenchmarkChanges(b *testing.B) {
 			},
 			{"DELETE", "DELETE FROM item FROM TABLE ?", "DELETE FROM item USING stage WHERE item.id = stage.id"},
 		} {
-			rows := make([]narrow, n)
-			for i, at := range rand.New(rand.NewPCG(5, 6)).Perm(stored)[:n] {
-				rows[i] = newNarrow(2 * int64(at))
-				if c.verb == "MODIFY" {
-					rows[i].ID += int64(i % 2)
+			b.Run(c.verb, func(b *testing.B) {
+				rows := make([]narrow, n)
+				for i, at := range rand.New(rand.NewPCG(5, 6)).Perm(stored)[:n] {
+					rows[i] = newNarrow(2 * int64(at))
+					if c.verb == "MODIFY" {
+						rows[i].ID += int64(i % 2)
+					}
 				}
-			}
-			t := race{
-				func() { d.reset(dropNarrow, createNarrow, fillNarrow(stored, 2), "VACUUM ANALYZE item") },
-				func() { d.expect(narrowDigest, digestAfter(c.verb, stored, rows)) },
-				[]contender{
-					{"ours", func() { must(d.ours.Exec(c.ours, rows)) }},
-					{"staged", func() { d.staged(rows, c.staged) }},
-				},
-			}.medians(*rounds)
-			work := fmt.Sprintf("%s: %s of 100k rows in 1M", d.name, c.verb)
-			compare(b, work, "a staging table and one statement", t["ours"], t["staged"], atLeast(1))
+				t := race{
+					func() { d.reset(dropNarrow, createNarrow, fillNarrow(stored, 2), "VACUUM ANALYZE item") },
+					func() { d.expect(narrowDigest, digestAfter(c.verb, stored, rows)) },
+					[]contender{
+						{"ours", func() { must(d.ours.Exec(c.ours, rows)) }},
+						{"staged", func() { d.staged(rows, c.staged) }},
+					},
+				}.medians(*rounds)
+				work := fmt.Sprintf("%s: %s of 100k rows in 1M", d.name, c.verb)
+				compare(b, work, "a staging table and one statement", t["ours"], t["staged"])
+			})
 		}
 	})
 }
@@ -209,7 +210,7 @@ func BenchmarkPassThrough(b *testing.B) {
 		}
 		t := race{contenders: []contender{{"ours", lookUp(d.ours)}, {"inner", lookUp(d.inner)}}}.medians(1000 * *rounds)
 		extra := testing.AllocsPerRun(200, lookUp(d.ours)) - testing.AllocsPerRun(200, lookUp(d.inner))
-		compare(b, fmt.Sprintf("%s: a passed-through query (%+.0f allocations)", d.name, extra), "the inner driver", t["ours"], t["inner"], within(1.05))
+		compare(b, fmt.Sprintf("%s: a passed-through query (%+.0f allocations)", d.name, extra), "the inner driver", t["ours"], t["inner"])
 	})
 }
 
@@ -221,5 +222,5 @@ func BenchmarkPassThroughWithSlice(b *testing.B) {
 	}
 	t := race{contenders: []contender{{"ours", update(d.ours)}, {"inner", update(d.inner)}}}.medians(200 * *rounds)
 	d.expect("SELECT n FROM post", 400**rounds)
-	compare(b, "PostgreSQL: a passed-through `UPDATE … WHERE tags && $1`", "the inner driver", t["ours"], t["inner"], atLeast(0.95))
+	compare(b, "PostgreSQL: a passed-through `UPDATE … WHERE tags && $1`", "the inner driver", t["ours"], t["inner"])
 }

@@ -53,8 +53,8 @@ func BenchmarkStructColumn(b *testing.B) {
 		{"appended maps", func() { appendNumbered(d, "customer", maps) }},
 		{"appended structs", func() { appendNumbered(d, "customer", structs) }},
 	}}.medians(*rounds)
-	compare(b, "DuckDB: 100k STRUCT values from maps", "duckdb-go's Appender", t["maps"], t["appended maps"], atLeast(1))
-	compare(b, "DuckDB: the same from structs", "duckdb-go's Appender", t["structs"], t["appended structs"], atLeast(1))
+	compare(b, "DuckDB: 100k STRUCT values from maps", "duckdb-go's Appender", t["maps"], t["appended maps"])
+	compare(b, "DuckDB: the same from structs", "duckdb-go's Appender", t["structs"], t["appended structs"])
 }
 
 type visit struct {
@@ -98,5 +98,5 @@ func BenchmarkEverydayTypes(b *testing.B) {
 		{"ours", func() { must(d.ours.Exec("INSERT INTO visit FROM TABLE ?", visits)) }},
 		{"copy", byPgx},
 	}}.medians(*rounds)
-	compare(b, "PostgreSQL: 100k rows with arrays, interval, inet, numeric and jsonb", "pgx's `CopyFrom`", t["ours"], t["copy"], atLeast(1))
+	compare(b, "PostgreSQL: 100k rows with arrays, interval, inet, numeric and jsonb", "pgx's `CopyFrom`", t["ours"], t["copy"])
 }

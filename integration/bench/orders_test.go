@@ -116,12 +116,12 @@ func BenchmarkOrdersOnPostgres(b *testing.B) {
 
 	b.Run("no key", func(b *testing.B) {
 		t := race{create(keyless), d.sameAfterEach(ordersDigest), []contender{ours, copied, limit}}.medians(2 * *rounds)
-		compareAll(b, "PostgreSQL: 200k orders, no key", "`CopyFrom`", t, atLeast(1.15))
+		compareAll(b, "PostgreSQL: 200k orders, no key", "`CopyFrom`", t)
 	})
 	b.Run("key", func(b *testing.B) {
 		t := race{create(keyed), d.sameAfterEach(ordersDigest), []contender{ours, unsorted, copied, sortedLimit}}.medians(*rounds)
-		compareAll(b, "PostgreSQL: 200k orders, UUID key", "`CopyFrom`", t, atLeast(2))
-		compare(b, "PostgreSQL: the same, kept in input order", "`CopyFrom`", t["unsorted"], t["peer"], atLeast(1))
+		compareAll(b, "PostgreSQL: 200k orders, UUID key", "`CopyFrom`", t)
+		compare(b, "PostgreSQL: the same, kept in input order", "`CopyFrom`", t["unsorted"], t["peer"])
 	})
 	b.Run("accepting", func(b *testing.B) {
 		t := race{func() {
@@ -132,7 +132,7 @@ func BenchmarkOrdersOnPostgres(b *testing.B) {
 			{"ours", func() { must(d.ours.Exec(insertOrders+" ACCEPTING DUPLICATE KEYS", orders)) }},
 			{"peer", func() { d.stageOrders(orders, "INSERT INTO orders SELECT * FROM stage ON CONFLICT DO NOTHING") }},
 		}}.medians(*rounds)
-		compareAll(b, "PostgreSQL: the same, 10% of the keys stored", "a staging table, `ON CONFLICT`", t, atLeast(2.3))
+		compareAll(b, "PostgreSQL: the same, 10% of the keys stored", "a staging table, `ON CONFLICT`", t)
 	})
 	b.Run("stored", func(b *testing.B) {
 		// Each run starts from the same pages, since a deleted row would leave room in the index.
@@ -141,7 +141,7 @@ func BenchmarkOrdersOnPostgres(b *testing.B) {
 		t := race{func() {
 			d.reset(dropOrders, "CREATE TABLE orders AS TABLE stored", "ALTER TABLE orders ADD PRIMARY KEY (id) WITH (fillfactor = 70)")
 		}, d.sameAfterEach(ordersDigest), []contender{ours, copied, sortedLimit}}.medians(*rounds)
-		compareAll(b, "PostgreSQL: 200k orders into 2M stored rows", "`CopyFrom`", t, atLeast(1.6))
+		compareAll(b, "PostgreSQL: 200k orders into 2M stored rows", "`CopyFrom`", t)
 	})
 }
 

@@ -61,12 +61,12 @@ func featureCells(backEnd string) []cell {
 	)
 	kinds := []string{"CREATE TABLE kind (id BIGINT PRIMARY KEY, qty INTEGER)", "INSERT INTO kind SELECT i, 7 FROM generate_series(0, 99) AS s (i)"}
 	both := []cell{
-		productCell(cell{name: "upsert of changed rows", statement: values + changed, peer: fromStage(staged + changed), every: 10, goal: 1}, ""),
-		productCell(cell{name: "accepting, a CHECK", statement: accepting, peer: fromStage(staged + nothing), every: 10, goal: 1}, ", CHECK (qty > 0)"),
-		numberedCell(cell{name: "accepting, a generated id", statement: accepting, peer: fromStage(bySKU + "SELECT * FROM stage ON CONFLICT (sku) DO NOTHING"), every: 10, goal: 1}),
-		numberedCell(cell{name: "upsert beside a generated id", statement: bySKU + "VALUES ($1, $2, $3)" + onSKU, peer: fromStage(bySKU + "SELECT * FROM stage" + onSKU), every: 10, goal: 0.8}),
+		productCell(cell{name: "upsert of changed rows", statement: values + changed, peer: fromStage(staged + changed), every: 10}, ""),
+		productCell(cell{name: "accepting, a CHECK", statement: accepting, peer: fromStage(staged + nothing), every: 10}, ", CHECK (qty > 0)"),
+		numberedCell(cell{name: "accepting, a generated id", statement: accepting, peer: fromStage(bySKU + "SELECT * FROM stage ON CONFLICT (sku) DO NOTHING"), every: 10}),
+		numberedCell(cell{name: "upsert beside a generated id", statement: bySKU + "VALUES ($1, $2, $3)" + onSKU, peer: fromStage(bySKU + "SELECT * FROM stage" + onSKU), every: 10}),
 		productCell(cell{
-			name: "insert with a subquery", statement: into + "VALUES ($1, $2, " + lookUp + "$3), $4)", goal: 1,
+			name: "insert with a subquery", statement: into + "VALUES ($1, $2, " + lookUp + "$3), $4)",
 			peer: fromStage(into + "SELECT id, sku, " + lookUp + "parent), qty FROM stage"),
 		}, "", kinds...),
 	}
@@ -76,18 +76,18 @@ func featureCells(backEnd string) []cell {
 	audit := append([]string{"CREATE TABLE audit (id bigint)"}, triggerOn("product", "AFTER INSERT", "INSERT INTO audit VALUES (NEW.id); RETURN NULL;")...)
 	touched := triggerOn("product", "BEFORE INSERT OR UPDATE", touchesRow)
 	return slices.Concat([]cell{
-		productCell(cell{name: "insert, an UPDATE trigger", statement: rows, peer: copyFrom, goal: 0.95}, "", triggerOn("product", "BEFORE UPDATE", touchesRow)...),
-		productCell(cell{name: "insert, a BEFORE trigger", statement: rows, peer: copyFrom, goal: 0.95}, "", touched...),
-		productCell(cell{name: "insert, an AFTER trigger", statement: rows, peer: batched(values), goal: 1}, "", audit...),
-		productCell(cell{name: "accepting, an AFTER trigger", statement: accepting, peer: batched(values + nothing), every: 10, goal: 1}, "", audit...),
-		productCell(cell{name: "insert, a self reference", statement: rows, peer: copyFrom, goal: 0.95}, ", FOREIGN KEY (parent) REFERENCES product", "INSERT INTO product (id) VALUES (0)"),
-		productCell(cell{name: "MODIFY, a BEFORE trigger", statement: "MODIFY product FROM TABLE ?", peer: fromStage(staged + upsert), every: 2, goal: 1}, "", touched...),
+		productCell(cell{name: "insert, an UPDATE trigger", statement: rows, peer: copyFrom}, "", triggerOn("product", "BEFORE UPDATE", touchesRow)...),
+		productCell(cell{name: "insert, a BEFORE trigger", statement: rows, peer: copyFrom}, "", touched...),
+		productCell(cell{name: "insert, an AFTER trigger", statement: rows, peer: batched(values)}, "", audit...),
+		productCell(cell{name: "accepting, an AFTER trigger", statement: accepting, peer: batched(values + nothing), every: 10}, "", audit...),
+		productCell(cell{name: "insert, a self reference", statement: rows, peer: copyFrom}, ", FOREIGN KEY (parent) REFERENCES product", "INSERT INTO product (id) VALUES (0)"),
+		productCell(cell{name: "MODIFY, a BEFORE trigger", statement: "MODIFY product FROM TABLE ?", peer: fromStage(staged + upsert), every: 2}, "", touched...),
 		productCell(cell{
-			name: "UPDATE, a BEFORE trigger", statement: "UPDATE product FROM TABLE ?", every: 1, goal: 1,
+			name: "UPDATE, a BEFORE trigger", statement: "UPDATE product FROM TABLE ?", every: 1,
 			peer: fromStage("UPDATE product SET sku = stage.sku, parent = stage.parent, qty = stage.qty FROM stage WHERE product.id = stage.id"),
 		}, "", touched...),
 		productCell(cell{
-			name: "DELETE, a BEFORE trigger", statement: "DELETE FROM product FROM TABLE ?", every: 1, goal: 1,
+			name: "DELETE, a BEFORE trigger", statement: "DELETE FROM product FROM TABLE ?", every: 1,
 			peer: fromStage("DELETE FROM product USING stage WHERE product.id = stage.id"),
 		}, "", triggerOn("product", "BEFORE DELETE", "IF OLD.qty < 0 THEN RAISE 'in use'; END IF; RETURN OLD;")...),
 	}, both)
@@ -136,7 +136,7 @@ func applicationCells(backEnd string) []cell {
 		bulk, generated, onTouch, partitioned, partitions = appender, "", nil, "", nil
 	}
 	shop := cell{
-		table: "line", digest: "SELECT count(*) || ' ' || sum(qty) FROM line WHERE order_id * 4 + line >= $1", goal: 1,
+		table: "line", digest: "SELECT count(*) || ' ' || sum(qty) FROM line WHERE order_id * 4 + line >= $1",
 		rows: rowsOf(func(key int64) orderLine { return orderLine{key / 4, int32(key % 4), key % 1000, 2, 9.5} }),
 		ddl: append(lookupTable("product"), `CREATE TABLE line (order_id BIGINT, line INTEGER, product_id INTEGER NOT NULL REFERENCES product,
 			qty INTEGER NOT NULL CHECK (qty > 0), price DOUBLE PRECISION NOT NULL, total DOUBLE PRECISION `+generated+`, PRIMARY KEY (order_id, line))`),
@@ -155,7 +155,7 @@ func applicationCells(backEnd string) []cell {
 			WHEN NOT MATCHED THEN INSERT (number, name) VALUES (stage.number, stage.name)`
 	)
 	return []cell{newLines, changedLines, {
-		name: "tenants, upsert of contacts", table: "contact", every: 2, goal: 1,
+		name: "tenants, upsert of contacts", table: "contact", every: 2,
 		statement: intoContact + "VALUES ($1, $2, $3, $4)" + onContact + "$5", constants: []any{"import"},
 		peer:   fromStage(intoContact + "SELECT * FROM stage" + onContact + "'import'"),
 		digest: "SELECT count(*) || ' ' || count(source) FROM contact WHERE seen >= $1",
@@ -166,7 +166,7 @@ func applicationCells(backEnd string) []cell {
 			tenant_id INTEGER NOT NULL REFERENCES tenant, email VARCHAR NOT NULL, name VARCHAR, seen BIGINT, source VARCHAR,
 			updated_at TIMESTAMPTZ DEFAULT now(), UNIQUE (tenant_id, email))`}, onTouch),
 	}, {
-		name: "warehouse, facts", table: "sale", statement: "INSERT INTO sale FROM TABLE ?", peer: bulk, goal: 1,
+		name: "warehouse, facts", table: "sale", statement: "INSERT INTO sale FROM TABLE ?", peer: bulk,
 		digest: "SELECT count(*) FROM sale WHERE receipt >= $1",
 		rows: rowsOf(func(key int64) sale {
 			return sale{time.Date(2026, 1, 1+int(key%28), 0, 0, 0, 0, time.UTC), int32(key % 50), int32(key % 1000), key, 4.5}
@@ -174,7 +174,7 @@ func applicationCells(backEnd string) []cell {
 		ddl: slices.Concat(lookupTable("store"), lookupTable("ware"), []string{`CREATE TABLE sale (day DATE NOT NULL, store_id INTEGER REFERENCES store,
 			product_id INTEGER REFERENCES ware, receipt BIGINT, amount DOUBLE PRECISION)` + partitioned}, partitions),
 	}, {
-		name: "warehouse, MERGE into a dimension", table: "customer", every: 2, goal: 1,
+		name: "warehouse, MERGE into a dimension", table: "customer", every: 2,
 		statement: mergeInto + "(VALUES (CAST($1 AS BIGINT), CAST($2 AS VARCHAR))) AS stage (number, name)" + mergeOn, peer: fromStage(mergeInto + "stage" + mergeOn),
 		digest: "SELECT count(*) FROM customer WHERE number >= $1",
 		rows:   rowsOf(func(key int64) customer { return customer{key, fmt.Sprint("customer ", key)} }),

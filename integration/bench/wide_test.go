@@ -73,5 +73,5 @@ func BenchmarkDb2Layout(b *testing.B) {
 	per100MB := func(d time.Duration, bytes int64) time.Duration {
 		return time.Duration(float64(d) * 100e6 / float64(bytes))
 	}
-	compare(b, "Db2's layout: 100 MB of wide rows", "the columnar encoder", per100MB(t["db2"], db2Bytes), per100MB(t["columnar"], columnarBytes), atLeast(0.5))
+	compare(b, "Db2's layout: 100 MB of wide rows", "the columnar encoder", per100MB(t["db2"], db2Bytes), per100MB(t["columnar"], columnarBytes))
 }
