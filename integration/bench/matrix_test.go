@@ -3,6 +3,7 @@ package bench
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"database/sql/driver"
 	"flag"
 	"fmt"
@@ -28,10 +29,16 @@ type cell struct {
 	rows func(first int64, n int) any
 	// every says which rows are stored beforehand: each one, each tenth, or none if it is 0.
 	every int
+	// storedRows, if set, takes the place of rows for those.
+	storedRows func(first int64, n int) any
 	// statement takes the rows, or a slice for each field and then the constants.
 	statement string
 	constants []any
 	peer      peer
+	// unnest, if set, is a second peer: a statement that takes an array for each field. The faster peer counts.
+	unnest string
+	// session holds further parameters for the contenders' connections to PostgreSQL.
+	session string
 	// digest is a query whose $1 is the first key. It must give the same after every contender.
 	digest string
 }
@@ -116,48 +123,72 @@ func (d *database) appendAll(rows [][]any, open func(driver.Conn) (*duckdb.Appen
 
 // batch is some rows in each form that a contender takes.
 type batch struct {
-	structs, stored reflect.Value
-	names           []string
-	columns         []any
-	boxed           [][]any
+	structs any
+	names   []string
+	columns []any
+	boxed   [][]any
 }
 
-func (c cell) newBatch(first int64, n int) batch {
-	b := batch{structs: reflect.ValueOf(c.rows(first, n)), boxed: make([][]any, n)}
-	b.stored = reflect.MakeSlice(b.structs.Type(), 0, 0)
-	for field := range b.structs.Type().Elem().Fields() {
+func newBatch(rows any) batch {
+	structs := reflect.ValueOf(rows)
+	n := structs.Len()
+	b := batch{structs: rows, columns: make([]any, 0, structs.Type().Elem().NumField()), boxed: make([][]any, n)}
+	for i := range n {
+		b.boxed[i] = make([]any, 0, cap(b.columns))
+	}
+	for field := range structs.Type().Elem().Fields() {
 		column := reflect.MakeSlice(reflect.SliceOf(field.Type), n, n)
 		for i := range n {
-			column.Index(i).Set(b.structs.Index(i).FieldByIndex(field.Index))
+			column.Index(i).Set(structs.Index(i).FieldByIndex(field.Index))
 			b.boxed[i] = append(b.boxed[i], column.Index(i).Interface())
 		}
 		b.names, b.columns = append(b.names, field.Tag.Get("db")), append(b.columns, column.Interface())
 	}
-	for i := 0; c.every > 0 && i < n; i += c.every {
-		b.stored = reflect.Append(b.stored, b.structs.Index(i))
-	}
 	return b
+}
+
+// stored returns the rows that the table holds beforehand.
+func (c cell) stored(first int64, n int) reflect.Value {
+	makeRows := c.rows
+	if c.storedRows != nil {
+		makeRows = c.storedRows
+	}
+	all := reflect.ValueOf(makeRows(first, n))
+	stored := reflect.MakeSlice(all.Type(), 0, 0)
+	for i := 0; c.every > 0 && i < n; i += c.every {
+		stored = reflect.Append(stored, all.Index(i))
+	}
+	return stored
 }
 
 // race keeps its table between small batches, as an application server does.
 func (c cell) race(d *database, n int) times {
+	writer := d
+	if c.session != "" {
+		dsn := d.dsn + "&" + c.session
+		writer = &database{d.name, must(sql.Open("dbsl", dsn)), must(sql.Open("pgx", dsn)), dsn}
+		defer writer.ours.Close()
+		defer writer.inner.Close()
+	}
 	const small = 10_000
 	var b batch
+	var stored reflect.Value
 	var first int64
 	var want string
 	before := func() {
-		first += int64(n)
-		if n > small || first == int64(n) {
-			first = int64(n)
+		if first == 0 || n <= small {
+			first += int64(n)
+			b, stored = newBatch(c.rows(first, n)), c.stored(first, n)
+		}
+		if first == int64(n) {
 			d.recreate(c.ddl)
 		}
-		b = c.newBatch(first, n)
-		must(d.ours.Exec("/*+ AS_SET */ INSERT INTO "+c.table+" FROM TABLE ?", b.stored.Interface()))
+		must(writer.ours.Exec("/*+ AS_SET */ INSERT INTO "+c.table+" FROM TABLE ?", stored.Interface()))
 		if c.every > 0 && n >= small {
 			d.exec("ANALYZE " + c.table)
 		}
 		// After ANALYZE or DDL a connection reads the catalog once. That is not part of the work.
-		must(d.ours.Exec("INSERT INTO "+c.table+" FROM TABLE ?", b.stored.Slice(0, 0).Interface()))
+		must(writer.ours.Exec("INSERT INTO "+c.table+" FROM TABLE ?", stored.Slice(0, 0).Interface()))
 	}
 	after := func() {
 		got := d.value(strings.ReplaceAll(c.digest, "$1", fmt.Sprint(first)))
@@ -169,12 +200,24 @@ func (c cell) race(d *database, n int) times {
 	ours := func() {
 		args := slices.Concat(b.columns, c.constants)
 		if strings.Contains(c.statement, "FROM TABLE") {
-			args = []any{b.structs.Interface()}
+			args = []any{b.structs}
 		}
-		must(d.ours.Exec(c.statement, args...))
+		must(writer.ours.Exec(c.statement, args...))
 	}
-	theirs := func() { c.peer.run(d, c.table, b.names, b.boxed) }
-	return race{before, after, []contender{{"ours", ours}, {"peer", theirs}}}.medians(*rounds * max(1, min(5, small/n)))
+	contenders := []contender{{"ours", ours}, {"peer", func() { c.peer.run(writer, c.table, b.names, b.boxed) }}}
+	if c.unnest != "" {
+		contenders = append(contenders, contender{"unnest", func() { must(writer.inner.Exec(c.unnest, b.columns...)) }})
+	}
+	return race{before, after, contenders}.medians(*rounds * max(1, min(5, small/n)))
+}
+
+// compare sets a batch of n rows beside the faster peer.
+func (c cell) compare(b *testing.B, d *database, n int) {
+	t, peer := c.race(d, n), c.peer.name
+	if c.unnest != "" && t["unnest"] < t["peer"] {
+		t["peer"], peer = t["unnest"], "`unnest` of arrays"
+	}
+	compareAll(b, fmt.Sprintf("%s: %s, %d rows", d.name, c.name, n), peer, t)
 }
 
 // recreate empties the database, and runs the statements.
@@ -200,9 +243,7 @@ func raceCells(b *testing.B, cells func(backEnd string) []cell) {
 		for _, c := range cells(d.name) {
 			b.Run(c.name, func(b *testing.B) {
 				for size := range strings.SplitSeq(*sizes, ",") {
-					b.Run(size, func(b *testing.B) {
-						compareAll(b, d.name+": "+c.name+", "+size+" rows", c.peer.name, c.race(d, must(strconv.Atoi(size))))
-					})
+					b.Run(size, func(b *testing.B) { c.compare(b, d, must(strconv.Atoi(size))) })
 				}
 			})
 		}
