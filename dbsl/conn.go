@@ -7,7 +7,6 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
-	"github.com/go-dbsl/go-dbsl/internal/cache"
 	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
@@ -17,7 +16,7 @@ type conn struct {
 	ownsConnector bool
 	inner         backend.Conn
 	runner        bulk.Runner
-	parsed        *cache.Map[*bulk.Statement]
+	parsed        *parsedStatements
 	hooks         []Hook
 }
 
@@ -43,23 +42,6 @@ func Unwrap(driverConn any) driver.Conn {
 
 // Runner is for bulk.WithRunner.
 func (c *conn) Runner() *bulk.Runner { return &c.runner }
-
-// Bounds on the statements that a connection remembers, with their plans.
-const (
-	parsedStatements = 256
-	parsedLength     = 8 << 10
-)
-
-func (c *conn) parse(query string) (*bulk.Statement, error) {
-	if s := c.parsed.Get(query); s != nil {
-		return s, nil
-	}
-	s, refused := c.runner.Parse(query)
-	if refused == nil && len(query) <= parsedLength {
-		c.parsed.Put(query, s)
-	}
-	return s, publicError(refused)
-}
 
 // plain returns the text to pass to the inner driver. In a call without arguments a ? is no marker, and stays as it is.
 func plain(s *bulk.Statement, query string, args []driver.NamedValue) string {

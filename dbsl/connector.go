@@ -11,7 +11,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
-	"github.com/go-dbsl/go-dbsl/internal/cache"
 	"github.com/go-dbsl/go-dbsl/internal/input"
 )
 
@@ -93,20 +92,6 @@ func (c *Connector) Connect(ctx context.Context) (driver.Conn, error) {
 		connector: c, inner: session.Conn(), runner: bulk.Runner{Session: session, Settings: &c.config.Settings, Mapper: c.mapper},
 		parsed: c.parsedOn(session), hooks: withTracer(c.hooks, session),
 	}, nil
-}
-
-// parsedOn returns the statements that the connector has parsed and planned on a session.
-func (c *Connector) parsedOn(session backend.Session) *cache.Map[*bulk.Statement] {
-	lasting, ok := session.(backend.Lasting)
-	if !ok {
-		return &cache.Map[*bulk.Statement]{Limit: parsedStatements}
-	}
-	parsed, ok := lasting.Kept().Get(c.name).(*cache.Map[*bulk.Statement])
-	if !ok {
-		parsed = &cache.Map[*bulk.Statement]{Limit: parsedStatements}
-		lasting.Kept().Put(c.name, parsed)
-	}
-	return parsed
 }
 
 // Driver implements driver.Connector.

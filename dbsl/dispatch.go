@@ -40,7 +40,7 @@ func dispatch[T any](
 	case len(args) == 0 && strings.Contains(query, explainQuery) && explanationIn(ctx) != nil:
 		explanationIn(ctx).answer(ctx, c)
 		return m.result(&bulk.Outcome{Rows: &sqldriver.Returned{}}), nil
-	case !s.MayBeArray(args):
+	case !c.runner.MayBeArray(s, args):
 		return passThrough(args)
 	case s.Verb == sqltext.AlterSession:
 		c.runner.Degree = s.Degree

@@ -59,6 +59,8 @@ type Statement struct {
 	plans []*plan.Plan
 	// rejectsDuplicates says that acceptingDuplicates has set AcceptDuplicates, and not the user.
 	rejectsDuplicates bool
+	// skimmed says that only Plain is set yet.
+	skimmed bool
 }
 
 // Parse recognises a statement.
@@ -75,8 +77,20 @@ func (r *Runner) Parse(sql string) (*Statement, *fault.Error) {
 	return parsed, nil
 }
 
+// Skim is Parse, but leaves a statement without a clause of ours unread until [Runner.MayBeArray] finds a slice for it.
+func (r *Runner) Skim(sql string) (*Statement, *fault.Error) {
+	if r.Session.Traits().Dialect.IsPlain(sql) {
+		return &Statement{Statement: &sqltext.Statement{Plain: sql}, skimmed: true}, nil
+	}
+	return r.Parse(sql)
+}
+
 // MayBeArray reports whether a call could be an array statement.
-func (s *Statement) MayBeArray(args []driver.NamedValue) bool {
+func (r *Runner) MayBeArray(s *Statement, args []driver.NamedValue) bool {
+	if s.skimmed && slices.ContainsFunc(args, func(arg driver.NamedValue) bool { return input.MayBeColumn(arg.Value) }) {
+		parsed, _ := r.Parse(s.Plain) // only a clause of ours is ever refused
+		*s = *parsed
+	}
 	if s.Extended() {
 		return true
 	}

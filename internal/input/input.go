@@ -45,7 +45,8 @@ func IsColumn(given any) bool {
 // MayBeColumn is IsColumn, and also true of a slice such as []Status, where Status is a uint8.
 // Only the type of its marker tells whether that is a column or one BLOB.
 func MayBeColumn(given any) bool {
-	return IsColumn(given) || given != nil && IsNamedBytes(reflect.TypeOf(given))
+	t := reflect.TypeOf(given)
+	return t != nil && t.Kind() == reflect.Slice && (IsColumn(given) || IsNamedBytes(t))
 }
 
 // IsNamedBytes reports whether a type is a slice of a uint8 that has a name of its own.

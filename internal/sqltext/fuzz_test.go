@@ -28,6 +28,9 @@ func FuzzParse(f *testing.F) {
 				t.Fatalf("%s: the tokens spell %q", d, text.String())
 			}
 			s, err := d.Parse(sql)
+			if d.IsPlain(sql) && (err != nil || s.Extended() || s.Plain != sql) {
+				t.Fatalf("%s: it is taken for plain, but parses as %+v, %v", d, s, err)
+			}
 			if err != nil {
 				continue
 			}
