@@ -37,6 +37,9 @@ type Shape struct {
 	// position, from 1, of the first key in a list that the table holds. Its slots take an array of text for each
 	// column of the Op's match, and nulls has a bit for each column that is NULL.
 	FindKeys func(op *Op, nulls uint64) string
+	// HashKeys, if set, renders a query for a number for each row of a source, in order. Rows that an insert would
+	// give equal keys get the same, or 0 if a NULL exempts them. It needs only the inputs behind the key's columns.
+	HashKeys func(op *Op, key Key, source sqltext.Source) string
 	// Beside, if set, is a table of one row that steers the server's plan for DELETING MISSING. It stands
 	// beside this one, and BesideTerm, which is always true, in each lookup of a key.
 	Beside, BesideTerm string
@@ -158,6 +161,9 @@ type Key struct {
 	// Opaque, if set, is why equal column values do not decide the key: it is
 	// partial, say, or on an expression.
 	Opaque string
+	// Parts, if set, holds the columns and expressions, in SQL, that are equal in any two rows which clash.
+	// It is only for a key that is partial or on an expression, so that no foreign key can refer to it.
+	Parts []string
 	// NotEnforced says that the server would store a duplicate, and may hold some. The back
 	// end's writers skip one all the same if asked to, and it keeps other writers out meanwhile.
 	NotEnforced bool

@@ -77,6 +77,16 @@ func (a *attempt) upsert(ctx context.Context, step *plan.Upsert, rows rowsource.
 	if err != nil {
 		return err
 	}
+	for _, key := range step.Hashes {
+		hashed, err := a.groupByHash(ctx, rows, key)
+		if err != nil {
+			return err
+		}
+		if hashed == nil {
+			return a.fallBack(ctx, plan.Unhashed, rows)
+		}
+		groups = append(groups, hashed)
+	}
 	asSet := a.sender(ctx, step.Write, a.route.Delivery)
 	if !step.Consecutive {
 		return a.inRounds(ctx, a.sorted(rows, a.plan.Order), groups[0], asSet)

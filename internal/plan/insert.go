@@ -188,29 +188,19 @@ func (p *planner) orderedUpsertStep(write Writers) Step {
 	if len(s.Set) == 0 {
 		return &Upsert{Consecutive: true, Write: write}
 	}
-	arbiters := p.insertKeys(keys)
-	if slices.ContainsFunc(keys, func(k backend.Key) bool { return overlap(k.Columns, p.assigned()) }) {
-		arbiters = insertKeys{obstacle: changesKey}
+	step := &Upsert{Consecutive: draws || len(s.Returning) > 0 || p.whyDependent(keys) != "", Write: write}
+	for _, key := range keys {
+		// Without the key, the server refuses a set that repeats it, and the rows then go one by one.
+		// But by then the set has drawn its sequence values.
+		obstacle := p.addArbiter(step, key)
+		if obstacle != "" && draws {
+			return &RowByRow{obstacle}
+		}
 	}
-	// Without the keys, the server refuses a set that repeats one, and the rows then go one by one.
-	// But by then the set has drawn its sequence values.
-	if arbiters.obstacle != "" && draws {
-		return &RowByRow{arbiters.obstacle}
-	}
-	consecutive := draws || len(s.Returning) > 0 || p.whyDependent(keys) != ""
-	return &Upsert{Keys: arbiters.compared, Consecutive: consecutive, Write: write}
+	return step
 }
 
 const changesKey = "the conflict clause may change a key"
-
-// arbiters returns the keys that the conflict clause may be about.
-func (p *planner) arbiters() []backend.Key {
-	target, _ := p.statement().UpdatesOnConflict()
-	return slices.DeleteFunc(slices.Clone(p.Shape.Keys), func(key backend.Key) bool {
-		otherSize := key.Opaque == "" && target != nil && len(key.Columns) != len(target)
-		return otherSize || slices.ContainsFunc(target, func(id sqltext.Ident) bool { return !slices.Contains(key.Columns, p.find(id)) })
-	})
-}
 
 // whyDependent returns "" if there is one arbiter, and rows that differ in it cannot affect each other.
 func (p *planner) whyDependent(arbiters []backend.Key) string {

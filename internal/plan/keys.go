@@ -134,4 +134,7 @@ func (p *planner) assigned() []int {
 func (p *planner) changesKey() bool { return slices.ContainsFunc(p.assigned(), p.Shape.InKey) }
 
 // changesReferencedKey reports whether a foreign key could see each change of a row, and not just the last.
-func (p *planner) changesReferencedKey() bool { return p.Shape.Referenced && p.changesKey() }
+func (p *planner) changesReferencedKey() bool {
+	changes := func(key backend.Key) bool { return key.Parts == nil && overlap(key.Columns, p.assigned()) }
+	return p.Shape.Referenced && slices.ContainsFunc(p.Shape.Keys, changes)
+}

@@ -73,6 +73,16 @@ func readingFrom(stores ...string) change {
 	}
 }
 
+// indexOn adds a partial key whose index and condition read code and n.
+func indexOn(parts ...string) change {
+	return func(_ *Facts, t *table) {
+		t.shape.Keys = append(t.shape.Keys, backend.Key{Columns: []int{1, 2}, Opaque: "partial", Parts: parts})
+		t.shape.HashKeys = func(*backend.Op, backend.Key, sqltext.Source) string { return "" }
+	}
+}
+
+func upsertBy(target string) string { return strings.Replace(upsert, "(code)", target, 1) }
+
 func arguments(all ...backend.Argument) change { return func(f *Facts, _ *table) { f.Arguments = all } }
 
 var (
@@ -118,7 +128,7 @@ func summary(p *Plan, err error) string {
 	case *Sift:
 		return fmt.Sprintf("Sift by %d, probes %t, then %T, rechecks %t", len(step.Keys), step.Probes, step.Duplicates, step.Recheck != nil)
 	case *Upsert:
-		return fmt.Sprintf("Upsert by %d, consecutive %t", len(step.Keys), step.Consecutive)
+		return fmt.Sprintf("Upsert by %d, consecutive %t, hashes %d", len(step.Keys), step.Consecutive, len(step.Hashes))
 	case *Change:
 		return fmt.Sprintf("Change with %d others, probes %t, last wins %t", len(step.Others), step.Probes, step.LastWins)
 	default:
@@ -175,6 +185,13 @@ func TestMake(t *testing.T) {
 		{upsert + " WHERE (t.n, t.id) IS DISTINCT FROM (excluded.n, 1)", []change{uniqueCode}, "Upsert by 1"},
 		{upsert, []change{serialID, uniqueCode, inOrder}, "Upsert by 1, consecutive true"},
 		{upsert, []change{serialID, opaqueKey, inOrder}, "row by row: key"},
+		{upsert, []change{serialID, indexOn("code"), inOrder}, "Upsert by 1, consecutive true"},
+		{upsert + ", code = excluded.code", []change{serialID, indexOn("code"), referenced, inOrder}, "Upsert by 1"},
+		{upsert + ", code = 1", []change{serialID, indexOn("code"), inOrder}, "row by row: the conflict clause may change"},
+		{upsert, []change{serialID, indexOn("code"), indexOn("code", "n"), indexOn("n"), inOrder}, "Upsert by 1"},
+		{upsertBy("(abs(code))"), []change{serialID, indexOn("abs(code)"), indexOn("n"), inOrder}, "Upsert by 0, consecutive true, hashes 1"},
+		{upsertBy("((code + n))"), []change{serialID, indexOn("(code + n)"), inOrder}, "row by row: the conflict clause may change"},
+		{upsertBy("ON CONSTRAINT code"), []change{serialID, uniqueCode, opaqueKey, inOrder}, "Upsert by 1"},
 
 		{"MODIFY t FROM TABLE ?", nil, "Change with 0 others, probes true, last wins true"},
 		{"UPDATE t FROM TABLE ?", []change{uniqueCode}, "Change with 1 others, probes false, last wins true"},

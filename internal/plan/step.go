@@ -3,6 +3,7 @@ package plan
 import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // Step is one way to write a range of rows: one of the pointer types in this file.
@@ -59,9 +60,17 @@ type Sift struct {
 // Upsert runs an INSERT with a conflict clause, so that no statement meets one of the Keys twice.
 type Upsert struct {
 	Keys []sift.Key
+	// Hashes stands in for the keys that only the server can compare.
+	Hashes []Hash
 	// Consecutive keeps all rows in order. Otherwise only those of one key keep theirs.
 	Consecutive bool
 	Write       Writers
+}
+
+// Hash is a query for the hash of each row's key: see backend.Shape.HashKeys. Its source has the Inputs.
+type Hash struct {
+	Inputs []int
+	SQL    func(sqltext.Source) string
 }
 
 // Change runs MODIFY, UPDATE, DELETE or MERGE by the key that its rows Match.
@@ -88,6 +97,7 @@ type Change struct {
 // The reasons for which the rows themselves can rule a step out.
 var (
 	KeyRepeats = &RowByRow{"rows whose key repeats too often for set-based statements go one by one"}
+	Unhashed   = &RowByRow{"only the server can compare the key, and the rows are few or it cannot tell beforehand"}
 	Related    = &RowByRow{"rows that refer to their neighbours go one by one"}
 	BadCast    = &RowByRow{"a value that cannot be cast is an error only where its row matches"}
 	MayClash   = &RowByRow{"rows that may clash on another unique key or hold a refused NULL go one by one"}

@@ -45,11 +45,7 @@ type Grouper struct {
 // Group finds the rows of a range that share a key.
 func (g *Grouper) Group(ctx context.Context, rows rowsource.View, key Key) (*Groups, error) {
 	from, to := rows.Bounds()
-	if n := to - from; cap(g.prints) < n {
-		g.prints, g.slots = make([]fingerprint, n), make([]uint32, n+n/2+1)
-	}
-	prints := g.prints[:to-from]
-	clear(prints)
+	prints := g.reserve(to - from)
 	groups := NewGroups(from)
 	rows, first := rows.Select(key.Columns...), from
 	g.packs = packable(rows.Columns())
@@ -84,6 +80,15 @@ func (g *Grouper) Group(ctx context.Context, rows rowsource.View, key Key) (*Gro
 	}
 	g.match(prints, groups)
 	return groups, nil
+}
+
+// reserve returns zeroed fingerprints for so many rows.
+func (g *Grouper) reserve(rows int) []fingerprint {
+	if cap(g.prints) < rows {
+		g.prints, g.slots = make([]fingerprint, rows), make([]uint32, rows+rows/2+1)
+	}
+	clear(g.prints[:rows])
+	return g.prints[:rows]
 }
 
 // exempts reports whether a key with NULL in the mask's columns clashes with no other.

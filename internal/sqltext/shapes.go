@@ -177,12 +177,16 @@ func (s *Statement) isOwnColumn(name Name) bool {
 
 // UpdatesOnConflict reports whether the conflict clause is DO UPDATE, and returns its target if that is a list of columns.
 func (s *Statement) UpdatesOnConflict() (target []Ident, ok bool) {
-	if len(s.Conflict) == 0 {
-		return nil, false
-	}
-	list, _, _ := s.Conflict[2:].Group()
+	list, _ := s.ConflictTarget()
 	target, _ = list.Idents()
-	return target, len(s.Set) > 0
+	return target, len(s.Conflict) > 0 && len(s.Set) > 0
+}
+
+// ConflictTarget returns what stands in the parentheses after ON CONFLICT, if they are there.
+func (s *Statement) ConflictTarget() (list Expr, ok bool) {
+	_, rest, _ := s.Conflict.Cut("ON", "CONFLICT")
+	list, _, ok = rest.Group()
+	return list, ok
 }
 
 // TableArgument is one TABLE(?) or TABLE(? LIKE t(columns)).

@@ -122,6 +122,8 @@ type keyFacts struct {
 	Columns, Reads                  []string
 	Primary, Deferrable, NullsEqual bool
 	Partial, Expression, Invalid    bool
+	// Parts is backend.Key's.
+	Parts []string
 	// OnOnePart says that only a partition has the key.
 	OnOnePart                  bool
 	OwnCollation, OwnOperators bool

@@ -51,6 +51,7 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 		ChecksFirst: facts.Checks || facts.RowSecurity || facts.Exclusion || facts.Encoding != "UTF8",
 		Referenced:  len(facts.Referenced) > 0,
 		Beside:      hundredfold, BesideTerm: "dbsl_estimate.dbsl_one > 0",
+		HashKeys: hashKeys,
 	}
 	if facts.Rules || facts.Inherited || facts.Altered { // a child's triggers, and those newer than the snapshot, are not known
 		d.shape.RowLock = rowLock
@@ -192,7 +193,7 @@ func (f *tableFacts) whyKeysAreHidden() string {
 func (d *description) addKeys() {
 	var deferrable []string
 	for _, k := range d.facts.Keys {
-		key := backend.Key{Name: k.Name, Primary: k.Primary, Columns: d.indexes(k.Columns), Opaque: k.whyOpaque()}
+		key := backend.Key{Name: k.Name, Primary: k.Primary, Columns: d.indexes(k.Columns), Opaque: k.whyOpaque(), Parts: k.Parts}
 		if k.NullsEqual {
 			key.Nulls = backend.NullsEqual
 		}

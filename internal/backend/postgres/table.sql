@@ -238,6 +238,13 @@ SELECT json_build_object(
             SELECT array_agg(a.attname ORDER BY a.attnum) FROM pg_catalog.pg_attribute a
             WHERE a.attrelid = i.indrelid AND a.attnum > 0 AND NOT a.attisdropped
               AND concat(i.indexprs, i.indpred) ~ format(':varattno (0|%s) ', a.attnum)), -- 0 is the whole row
+          'Parts', CASE WHEN i.indpred IS NOT NULL OR i.indexprs IS NOT NULL THEN (
+            SELECT array_agg(concat(
+                pg_get_indexdef(i.indexrelid, n + 1, false),
+                (SELECT format(' COLLATE %s.%I', collnamespace::regnamespace, collname) FROM pg_catalog.pg_collation
+                 WHERE oid = i.indcollation[n] AND NOT collisdeterministic)) ORDER BY n)
+            FROM generate_series(0, i.indnkeyatts - 1) AS n
+            HAVING bool_and((SELECT opcdefault FROM pg_catalog.pg_opclass WHERE oid = i.indclass[n]))) END,
           'OwnCollation', parts.own_collation,
           'OwnOperators', parts.own_operators
         ) ORDER BY i.indexrelid)

@@ -1,0 +1,132 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+)
+
+// This file finds the keys that a conflict clause is about, and how to tell which rows may meet the same stored row.
+
+// arbiters returns the keys that the conflict clause may be about.
+func (p *planner) arbiters() []backend.Key {
+	return slices.DeleteFunc(slices.Clone(p.Shape.Keys), func(key backend.Key) bool { return !p.mayBeArbiter(key) })
+}
+
+func (p *planner) mayBeArbiter(key backend.Key) bool {
+	s := p.statement()
+	if _, name, found := s.Conflict.Cut("ON", "CONSTRAINT"); found {
+		return p.Dialect.Same(name.At(0).Ident(), key.Name)
+	}
+	target, listed := s.ConflictTarget()
+	if !listed {
+		return true
+	}
+	named, compared := p.columnsIn(target.String()), slices.Concat(p.partsOf(key)...)
+	_, onlyColumns := target.Idents()
+	isKnown := key.Opaque == "" || key.Parts != nil
+	return (!isKnown || containsAll(named, compared)) && (!onlyColumns || containsAll(compared, named))
+}
+
+// partsOf returns the columns that each part of a key's index reads. Where the parts are not known, they count as one.
+func (p *planner) partsOf(key backend.Key) (parts [][]int) {
+	switch {
+	case key.Opaque == "":
+		return slices.Collect(slices.Chunk(key.Columns, 1))
+	case key.Parts == nil:
+		return [][]int{key.Columns}
+	}
+	for _, part := range key.Parts {
+		// A function or a type may have a column's name.
+		parts = append(parts, slices.DeleteFunc(p.columnsIn(part), func(c int) bool { return !slices.Contains(key.Columns, c) }))
+	}
+	return parts
+}
+
+// columnsIn returns the columns whose names stand in some SQL.
+func (p *planner) columnsIn(sql string) (columns []int) {
+	for _, id := range analyse.Identifiers(p.Dialect, sql) {
+		if c := p.find(id); c >= 0 {
+			columns = append(columns, c)
+		}
+	}
+	return columns
+}
+
+func containsAll(all, some []int) bool {
+	return !slices.ContainsFunc(some, func(column int) bool { return !slices.Contains(all, column) })
+}
+
+// unconditional returns a key without its condition. Rows that clash on the key clash on that one too.
+func (p *planner) unconditional(key backend.Key) backend.Key {
+	if key.Parts == nil {
+		return key
+	}
+	key.Columns = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.partsOf(key)...))))
+	isExpression := func(part string) bool { return len(p.Dialect.Tokens(part)) != 1 }
+	if !slices.ContainsFunc(key.Parts, isExpression) {
+		key.Opaque = ""
+	}
+	return key
+}
+
+// keepsKey reports whether a row that the conflict clause updates ends with the key of the row that met it.
+func (p *planner) keepsKey(key backend.Key) bool {
+	assigned := p.assigned()
+	return !slices.ContainsFunc(p.partsOf(key), func(part []int) bool {
+		takesExcluded := containsAll(assigned, part) && !p.assignsOtherThanInserted(part) && !slices.ContainsFunc(part, p.isTriggered)
+		return overlap(assigned, part) && !takesExcluded
+	})
+}
+
+// addArbiter lets a step find the rows that share a key, or returns why it cannot.
+func (p *planner) addArbiter(step *Upsert, key backend.Key) (obstacle string) {
+	if !p.keepsKey(key) {
+		return changesKey
+	}
+	key = p.unconditional(key)
+	found := p.insertKeys([]backend.Key{key})
+	step.Keys = append(step.Keys, found.compared...)
+	// Where nothing is drawn, it costs less to let the server refuse a set that repeats a key.
+	if found.obstacle == "" || p.sequenceColumn() == "" {
+		return found.obstacle
+	}
+	inputs := p.inputsBehind(key.Columns)
+	if inputs == nil || p.Shape.HashKeys == nil || key.Opaque != "" && key.Parts == nil {
+		return found.obstacle
+	}
+	op := p.Op
+	step.Hashes = append(step.Hashes, Hash{inputs, func(source sqltext.Source) string {
+		columns := make([]string, len(op.Inputs))
+		for i, input := range inputs {
+			columns[input] = source.Columns[i]
+		}
+		return op.Shape.HashKeys(op, key, sqltext.Source{From: source.From, Columns: columns})
+	}})
+	return ""
+}
+
+// inputsBehind returns the inputs from which a query can tell what some columns of a new row get, or nil.
+func (p *planner) inputsBehind(columns []int) (inputs []int) {
+	for _, c := range columns {
+		column := &p.Shape.Columns[c]
+		hidesDefault := column.HiddenDefault || column.Sequence || column.FollowsOrder
+		if column.Generated || p.isTriggered(c) || hidesDefault && p.TakesDefault(c) {
+			return nil
+		}
+	}
+	for _, v := range p.Inserted() {
+		switch {
+		case !slices.Contains(columns, v.Column):
+		case v.Input != backend.Computed:
+			inputs = append(inputs, v.Input)
+		case analyse.FollowsOrder(p.Dialect, v.Expr):
+			return nil
+		default:
+			inputs = append(inputs, v.Expr.Arguments()...)
+		}
+	}
+	return inputs
+}
