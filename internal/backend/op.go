@@ -141,10 +141,10 @@ func (op *Op) SequenceUses(column int) (written int, byDefault bool) {
 	return 0, op.Shape.Columns[column].Sequence
 }
 
-// StoresAsGiven reports whether an insert stores an input in each of its columns, with no expression, text to read or clause.
+// StoresAsGiven reports whether an insert stores an input in each of its columns, with no expression, text to read or clause that changes what is stored.
 func (op *Op) StoresAsGiven() bool {
 	s := op.Statement
-	if len(s.Or)+len(s.Overriding)+len(s.Conflict)+len(s.Returning) > 0 {
+	if len(s.Or)+len(s.Overriding)+len(s.Conflict) > 0 {
 		return false
 	}
 	for _, v := range op.Inserted() {

@@ -97,6 +97,17 @@ func (r *Returned) Collect(query func() (driver.Rows, error), numbers func(row i
 	return count, err
 }
 
+// AddSeries adds a row for each number from first to last, to a result whose one column is an integer.
+func (r *Returned) AddSeries(first, last int64) {
+	if !r.Keep {
+		return
+	}
+	r.values = slices.Grow(r.values, int(last-first+1))
+	for i := range last - first + 1 {
+		r.values = append(r.values, first+i)
+	}
+}
+
 func (r *Returned) describe(rows TypedRows, extra int) {
 	names := rows.Columns()
 	r.columns = make([]returnedColumn, len(names)-extra)

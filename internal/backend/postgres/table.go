@@ -33,7 +33,7 @@ func (d *description) Writers(op *backend.Op) (writers []backend.Writer) {
 	inserts := op.Verb == sqltext.Insert && op.Statement.Merge == nil
 	// PgBouncer can lose track of a COPY, and then never frees its server connection.
 	if inserts && !d.session.behindPooler && d.copiesLikeInsert(op) {
-		writers = append(writers, copyWriter{d, op})
+		writers = copyWriter{d, op}.withReturning()
 	}
 	if inserts && d.skipsLikeSingleRows() {
 		writers = append(writers, skipWriter{d, op})
