@@ -102,6 +102,8 @@ type Delivery struct {
 	Key []vector.Type
 	// InOrder asks a server that JoinsByIndex to meet them in order in that join. AnyOrder says that their order is of no account.
 	InOrder, AnyOrder bool
+	// AnyRepeats says that it is of no account how often a row occurs.
+	AnyRepeats bool
 	// Whole asks for exactly one piece, even without rows.
 	Whole bool
 	// Missing says that the rows are the keys of DELETING MISSING.

@@ -96,7 +96,7 @@ func (r *Runner) previewJoin(ctx context.Context, s *Statement, route plan.Route
 	sources := make([]sqltext.Source, tables.Occurrences())
 	for i := range sources {
 		route.Delivery.FirstSlot = s.Arguments + i*vector.MaxColumns
-		piece, err := r.Session.Preview(ctx, tables.Columns(i), max(rows, 1), route.Delivery)
+		piece, err := r.Session.Preview(ctx, tables.Columns(i), max(rows, 1), tables.Delivery(i, route.Delivery))
 		if err != nil {
 			return err
 		}

@@ -24,6 +24,13 @@ func (r *Runner) catalog(ctx context.Context) tablearg.Catalog {
 	}
 }
 
+func (r *Runner) tablesOf(s *Statement) *tablearg.Statement {
+	if s.tables == nil {
+		s.tables = tablearg.Read(r.Session.Traits().Dialect, s.Statement)
+	}
+	return s.tables
+}
+
 // joinJob is one call of a statement that reads TABLE(?). It is one statement for the server, however many rows its tables have.
 type joinJob struct {
 	*Runner
@@ -36,7 +43,7 @@ func (r *Runner) runJoin(ctx context.Context, call Call) *Outcome {
 	err := plan.CheckLength(call.Statement.Statement)
 	var tables *tablearg.Tables
 	if err == nil {
-		tables, err = tablearg.New(ctx, call.Statement.Statement, call.Args, r.Mapper, r.Session.Traits(), r.catalog(ctx))
+		tables, err = tablearg.New(ctx, r.tablesOf(call.Statement), call.Args, r.Mapper, r.Session.Traits(), r.catalog(ctx))
 	}
 	if err != nil {
 		return r.fail(ctx, &Outcome{}, r.diagnose(err))
@@ -115,7 +122,7 @@ func (j *joinJob) send(ctx context.Context, u backend.Unit, out *backend.Result,
 		out.NoteSQL(j.Verb, command.SQL)
 		return run(command)
 	}
-	rows, delivery := j.tables.Rows(occurrence), j.route.Delivery
+	rows, delivery := j.tables.Rows(occurrence), j.tables.Delivery(occurrence, j.route.Delivery)
 	delivery.FirstSlot, delivery.Large = len(args), rows.Len() > j.Settings.ParallelThreshold
 	return u.Pieces(ctx, rows, delivery, out, func(piece backend.Piece) error {
 		return j.send(ctx, u, out, append(sources, piece.Source), slices.Concat(args, piece.Args), run)

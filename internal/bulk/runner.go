@@ -21,6 +21,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/tablearg"
 )
 
 // Runner runs array statements on one session.
@@ -57,6 +58,8 @@ type Statement struct {
 	lists analyse.ListUse
 	reads []sqltext.Name
 	plans []*plan.Plan
+	// tables is set by the first call, if the statement reads TABLE(?).
+	tables *tablearg.Statement
 	// rejectsDuplicates says that acceptingDuplicates has set AcceptDuplicates, and not the user.
 	rejectsDuplicates bool
 	// skimmed says that only Plain is set yet.

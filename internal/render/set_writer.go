@@ -12,7 +12,7 @@ import (
 type SetWriter struct {
 	Op       *backend.Op
 	Promised backend.Promise
-	// Render, if set, replaces Over.
+	// Render, if set, replaces Over. It must give the same for the same source.
 	Render func(sqltext.Source) string
 	// Numbers, if set, becomes the Numbers of each command.
 	Numbers func(row int)
@@ -50,7 +50,7 @@ const longestKeptSource = 4 << 10
 
 // bind is Bind for the writer's statement. It keeps the last, since a small batch takes longer to render than to convert.
 func (w *SetWriter) bind(source sqltext.Source, args []any) backend.Command {
-	if w.Render != nil || len(source.From) > longestKeptSource {
+	if len(source.From) > longestKeptSource {
 		return Bind(w.Op.Dialect, backend.Writes, w.SQL(source)[0], args)
 	}
 	if w.lastSource.From != source.From || !slices.Equal(w.lastSource.Columns, source.Columns) {

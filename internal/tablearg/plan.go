@@ -18,7 +18,7 @@ import (
 
 // New decides the type of each field that the statement uses. It asks the
 // catalog about a table once at most, and only if the answer can matter.
-func New(ctx context.Context, s *sqltext.Statement, args []any, mapper *input.Mapper, traits *backend.Traits, describe Catalog) (*Tables, error) {
+func New(ctx context.Context, s *Statement, args []any, mapper *input.Mapper, traits *backend.Traits, describe Catalog) (*Tables, error) {
 	ts := newTables(s, traits, describe)
 	err := ts.open(ctx, args, mapper)
 	if err == nil {
@@ -46,8 +46,7 @@ func (ts *Tables) chooseTypes() error {
 	}
 	ts.names, ts.casts = nil, nil
 	for i, table := range ts.occurrences {
-		qualified, bare := fielduse.NamesUsed(ts.traits.Dialect, ts.statement, i)
-		ts.names = append(ts.names, table.name(ts.traits.Dialect, qualified, bare))
+		ts.names = append(ts.names, table.name(ts.traits.Dialect, ts.text.uses[i].qualified, ts.text.uses[i].bare))
 	}
 	ts.findUsed()
 	for _, table := range ts.arguments {
@@ -63,9 +62,9 @@ func (ts *Tables) chooseTypes() error {
 	return ts.adapt()
 }
 
-func newTables(s *sqltext.Statement, traits *backend.Traits, describe Catalog) *Tables {
+func newTables(s *Statement, traits *backend.Traits, describe Catalog) *Tables {
 	tables := &catalog{describe: describe, traits: traits, tables: map[string][]backend.Column{}, read: map[string]bool{}}
-	return &Tables{statement: s, traits: traits, catalog: tables}
+	return &Tables{statement: s.parsed, text: s, traits: traits, catalog: tables}
 }
 
 // adapting returns the used fields whose type depends on what they meet.
@@ -178,7 +177,7 @@ func (ts *Tables) shareMeetings(pairs [][2]fielduse.Field) {
 // no Go types to go by, it takes for text each field that LIKE gives no type.
 // The result has Occurrences, Columns and SQL, but no rows.
 func Assume(s *sqltext.Statement, traits *backend.Traits, describe Catalog) (*Tables, error) {
-	ts := newTables(s, traits, describe)
+	ts := newTables(Read(traits.Dialect, s), traits, describe)
 	for i := range s.TableArguments {
 		names, fields, err := assumeFields(s, i, ts.catalog)
 		if err != nil {

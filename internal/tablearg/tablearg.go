@@ -22,6 +22,7 @@ import (
 // Tables is how the arguments of a statement's TABLE(?) reach the server.
 type Tables struct {
 	statement *sqltext.Statement
+	text      *Statement
 	traits    *backend.Traits
 	catalog   *catalog
 	// occurrences has an entry for each TABLE(?). Those of one argument share it.
@@ -60,6 +61,13 @@ func (ts *Tables) Rows(occurrence int) rowsource.View {
 	return rowsource.All(ts.occurrences[occurrence].rows)
 }
 
+// Delivery adds to a statement's delivery what one occurrence allows.
+func (ts *Tables) Delivery(occurrence int, delivery backend.Delivery) backend.Delivery {
+	role := ts.text.uses[occurrence].role
+	delivery.AnyOrder, delivery.AnyRepeats = role != fielduse.Listed, role == fielduse.Searched
+	return delivery
+}
+
 // Columns returns the columns that travel for an occurrence, after Encode or [Assume].
 func (ts *Tables) Columns(occurrence int) []vector.Column {
 	return value.WireColumns(targetsOf(ts.occurrences[occurrence].sent))
@@ -67,7 +75,11 @@ func (ts *Tables) Columns(occurrence int) []vector.Column {
 
 // SQL renders the statement over a source for each occurrence, with slots for its markers.
 func (ts *Tables) SQL(sources []sqltext.Source) string {
-	return fielduse.WithTables(ts.statement, func(i int) string { return selectFields(ts.names[i], ts.occurrences[i].sent, sources[i]) }, ts.casts)
+	subqueries := make([]string, len(sources))
+	for i, source := range sources {
+		subqueries[i] = selectFields(ts.names[i], ts.occurrences[i].sent, source)
+	}
+	return ts.text.render(subqueries, ts.casts)
 }
 
 // selectFields gives a memory table's columns their types, and the names that the statement has for them.

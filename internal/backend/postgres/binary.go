@@ -91,6 +91,8 @@ type array struct {
 	rows int
 	// isWholeText says that it holds text, and all of an input's rows in their order.
 	isWholeText bool
+	// isEstimated says that the statement's own text tells the planner how many rows to expect.
+	isEstimated bool
 }
 
 // reset empties the array and keeps its buffer.

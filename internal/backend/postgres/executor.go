@@ -33,7 +33,7 @@ func (u *unit) Exec(ctx context.Context, command backend.Command) (affected int6
 	}
 	// Arrays need no description from the server, so a statement that would not stay prepared runs without one.
 	write := step{sql: command.SQL, values: arrayValues(command.Args), formats: allBinary()}
-	if write.values == nil || !u.session.pooled && reusesPlan(command) {
+	if write.values == nil || u.table != nil && !u.session.pooled && reusesPlan(command) {
 		bound, err := u.bind(ctx, command)
 		if err != nil {
 			return 0, err
@@ -248,7 +248,7 @@ func (u *unit) agePlans(rows int) {
 func reusesPlan(command backend.Command) bool {
 	return command.Last || !slices.ContainsFunc(command.Args, func(arg any) bool {
 		a, ok := arg.(*array)
-		return ok && a.rows > reusedPlanRows
+		return ok && a.rows > reusedPlanRows && !a.isEstimated
 	})
 }
 

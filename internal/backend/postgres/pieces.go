@@ -22,7 +22,12 @@ const (
 func (u *unit) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result, use func(backend.Piece) error) error {
 	out.Threads = 1
 	columns := rows.Columns()
-	piece := backend.Piece{Source: unnest(columns, delivery, u.sourceClause(rows.Len(), delivery))}
+	piece := backend.Piece{Source: unnest(columns, rows.Len(), delivery, u.sourceClause(rows.Len(), delivery))}
+	isLookup := looksUp(rows.Len(), delivery)
+	// Where the database may lack a character, the error names the row by its place in the array.
+	if isLookup && u.session.wire.ParameterStatus("server_encoding") == "UTF8" {
+		rows = sortedByAll(rows)
+	}
 	mayCommit := u.table != nil && !u.table.facts.Remote // other servers commit by themselves
 	reader := rows.Reader()
 	defer reader.Close()
@@ -32,6 +37,7 @@ func (u *unit) Pieces(ctx context.Context, rows rowsource.View, delivery backend
 		for i, c := range columns {
 			arrays[i].reset(c.Type.Kind)
 			arrays[i].isWholeText = delivery.Whole && c.Type.Kind == vector.Varchar
+			arrays[i].isEstimated = isLookup
 			piece.Args[i] = &arrays[i]
 		}
 		if err := u.fill(ctx, arrays, reader, left, delivery); err != nil {
@@ -69,16 +75,23 @@ func (u *unit) fill(ctx context.Context, arrays []array, reader rowsource.Reader
 	return nil
 }
 
-func (s *session) Preview(_ context.Context, columns []vector.Column, _ int, delivery backend.Delivery) (backend.Piece, error) {
-	return backend.Piece{Source: unnest(columns, delivery, "")}, nil
+func (s *session) Preview(_ context.Context, columns []vector.Column, rows int, delivery backend.Delivery) (backend.Piece, error) {
+	return backend.Piece{Source: unnest(columns, rows, delivery, "")}, nil
 }
 
 // unnest reads one array per column, from consecutive slots. It stands in a select list, where
 // it streams. In FROM the server would store its rows first.
-func unnest(columns []vector.Column, delivery backend.Delivery, clause string) sqltext.Source {
+func unnest(columns []vector.Column, rows int, delivery backend.Delivery, clause string) sqltext.Source {
+	if looksUp(rows, delivery) {
+		return lookupSource(columns, rows, delivery)
+	}
 	names, arrays := sqltext.SourceColumns(len(columns)), make([]string, len(columns))
 	for i, c := range columns {
-		arrays[i] = "unnest(" + sqltext.Slot(delivery.FirstSlot+i) + "::" + wireTypes[c.Type.Kind].name + "[])"
+		arrays[i] = "unnest(" + arrayMarker(c, delivery.FirstSlot+i) + ")"
 	}
 	return sqltext.Source{From: "(SELECT " + strings.Join(arrays, ", ") + clause + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
+}
+
+func arrayMarker(c vector.Column, slot int) string {
+	return sqltext.Slot(slot) + "::" + wireTypes[c.Type.Kind].name + "[]"
 }

@@ -15,6 +15,14 @@ import (
 type skipWriter struct {
 	table *description
 	op    *backend.Op
+	// unnumbered serves where nobody asks which rows were skipped.
+	unnumbered *render.SetWriter
+}
+
+func newSkipWriter(table *description, op *backend.Op) skipWriter {
+	w := skipWriter{table: table, op: op}
+	w.unnumbered = &render.SetWriter{Op: op, Render: w.skipping}
+	return w
 }
 
 // skipsLikeSingleRows reports whether ON CONFLICT skips just the rows that single inserts would fail on as duplicates.
@@ -56,8 +64,7 @@ func (w skipWriter) numbering(source sqltext.Source) string {
 func (w skipWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
 	remote, before := w.table.facts.Remote, out.Affected
 	if !remote && !out.ListsSkipped {
-		insert := render.SetWriter{Op: w.op, Render: w.skipping}
-		if err := insert.Write(ctx, u, batch, out); err != nil {
+		if err := w.unnumbered.Write(ctx, u, batch, out); err != nil {
 			return err
 		}
 		out.Skips += batch.Rows.Len() - int(out.Affected-before)

@@ -36,7 +36,7 @@ func (d *description) Writers(op *backend.Op) (writers []backend.Writer) {
 		writers = copyWriter{d, op}.withReturning()
 	}
 	if inserts && d.skipsLikeSingleRows() {
-		writers = append(writers, skipWriter{d, op})
+		writers = append(writers, newSkipWriter(d, op))
 	}
 	return append(writers, &render.SetWriter{Op: op, Promised: backend.Promise{InOrder: true}})
 }

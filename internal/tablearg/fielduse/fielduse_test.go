@@ -28,6 +28,7 @@ func TestTraceSurvivesAnyTokens(t *testing.T) {
 		for i := range fields {
 			fields[i] = []string{"value"}
 			NamesUsed(sqltext.DuckDB, s, i)
+			RoleOf(s, i)
 		}
 		trace := Follow(sqltext.DuckDB, s, fields, func(sqltext.Name) []CatalogColumn { return []CatalogColumn{{Name: "t"}} })
 		if len(trace.Whole) != len(fields) {

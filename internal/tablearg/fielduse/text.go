@@ -36,12 +36,8 @@ func WithTables(s *sqltext.Statement, table func(occurrence int) string, casts m
 // one of its TABLE(?), as the catalog would hold them: first those qualified
 // by that table's alias, then those without a qualifier.
 func NamesUsed(d sqltext.Dialect, s *sqltext.Statement, occurrence int) (qualified, bare []string) {
-	table := s.TableArguments[occurrence].Tokens
-	start := 0
-	for &s.Tokens[start] != &table[0] {
-		start++
-	}
-	qualifier, _, _ := alias(s.Tokens[start+len(table):])
+	_, end := boundsOf(s, occurrence)
+	qualifier, _, _ := alias(s.Tokens[end:])
 	for i := 0; i < len(s.Tokens); i++ {
 		if _, rest, ok := s.Tokens[i:].CutTableArgument(); ok {
 			i = len(s.Tokens) - len(rest) - 1 // what follows LIKE names no field
