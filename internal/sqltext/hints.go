@@ -1,6 +1,7 @@
 package sqltext
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"regexp"
@@ -14,18 +15,26 @@ const AllCores = math.MaxInt32
 
 var (
 	hintComment  = regexp.MustCompile(`(?s)/\*\+(.*?)\*/`)
+	appendHint   = regexp.MustCompile(`(?i)\bAPPEND(_VALUES)?\b`)
 	asSetHint    = regexp.MustCompile(`(?i)\bAS_SET\b`)
 	parentsHint  = regexp.MustCompile(`(?i)\bPARENTS_FIRST\b`)
 	parallelHint = regexp.MustCompile(`(?i)\b(NO_?)?PARALLEL\b\s*(?:\(\s*(?:[^\s,()]+[\s,]+)?([^\s,()]+)\s*\))?`)
 )
 
-// cutHints reads /*+ AS_SET */, /*+ PARENTS_FIRST */ and /*+ PARALLEL(n) */, and removes OPTION (MAXDOP n), which wins over the latter.
+// cutHints reads the hints, and removes those that are no comments, since no server of ours knows them.
 func (s *Statement) cutHints() error {
+	s.readHintComments()
+	return cmp.Or(s.cutTableLock(), s.cutMaxDegree())
+}
+
+// readHintComments reads /*+ APPEND */, /*+ AS_SET */, /*+ PARENTS_FIRST */ and /*+ PARALLEL(n) */.
+func (s *Statement) readHintComments() {
 	for _, t := range s.Tokens {
 		if !strings.Contains(t.Lead, "/*+") {
 			continue
 		}
 		for _, comment := range hintComment.FindAllStringSubmatch(t.Lead, -1) {
+			s.Direct = s.Direct || appendHint.MatchString(comment[1])
 			s.AsSet = s.AsSet || asSetHint.MatchString(comment[1])
 			s.ParentsFirst = s.ParentsFirst || s.AsSet || parentsHint.MatchString(comment[1])
 			if hint := parallelHint.FindStringSubmatch(comment[1]); hint != nil && s.Degree == 0 {
@@ -33,6 +42,23 @@ func (s *Statement) cutHints() error {
 			}
 		}
 	}
+}
+
+// cutTableLock removes WITH (TABLOCK), which is SQL Server's spelling of APPEND.
+func (s *Statement) cutTableLock() error {
+	before, after, found := s.Tokens.Cut("WITH", "(", "TABLOCK")
+	if !found || !before.At(0).IsAny("INSERT", "MODIFY") {
+		return nil
+	}
+	if !after.StartsWith(")") {
+		return errors.New("expected WITH (TABLOCK), with no other table hint")
+	}
+	s.Direct, s.Tokens = true, slices.Concat(before, after[1:])
+	return nil
+}
+
+// cutMaxDegree removes OPTION (MAXDOP n), which wins over PARALLEL(n).
+func (s *Statement) cutMaxDegree() error {
 	before, after, found := s.Tokens.Cut("OPTION", "(", "MAXDOP")
 	if !found {
 		return nil

@@ -17,7 +17,7 @@ func (d Dialect) IsPlain(sql string) bool {
 }
 
 // ownWords holds a word of each clause that no server knows. The clauses of a feed need FROM TABLE.
-var ownWords = []string{"TABLE", "MODIFY", "ACCEPTING", "REJECT", "MAXDOP", "PARALLEL"}
+var ownWords = []string{"TABLE", "MODIFY", "ACCEPTING", "REJECT", "MAXDOP", "PARALLEL", "TABLOCK"}
 
 // listLength measures the markers, numbers and punctuation at the start of s. They are most of a long VALUES list.
 func (d Dialect) listLength(s string) int {

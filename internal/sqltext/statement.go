@@ -32,7 +32,7 @@ type Statement struct {
 	// Tokens is the statement without the clauses that no server knows.
 	Tokens Expr
 	// Plain is the text to pass through: the original, unless its markers
-	// had to be respelled or an OPTION clause removed.
+	// had to be respelled or a hint such as OPTION (MAXDOP 4) removed.
 	Plain string
 	// Length is that of the original text.
 	Length int
@@ -57,6 +57,8 @@ type Statement struct {
 	// Degree is the degree of parallelism that a hint or ALTER SESSION asks
 	// for: 0 if none, AllCores if it names no number.
 	Degree int
+	// Direct is set by the hint APPEND or WITH (TABLOCK), which asks for the direct path.
+	Direct bool
 	// AsSet is set by the hint AS_SET, which accepts how a set fires AFTER and statement triggers.
 	AsSet bool
 	// ParentsFirst lets a row refer to a later one of the same table. AS_SET sets it, and so does the command's hint PARENTS_FIRST.
@@ -169,6 +171,10 @@ func mayNeedParsing(sql string) bool {
 			return true
 		case 'p': // PARALLEL, ACCEPTING or OPTION
 			if hasPrefixFold(sql[i:], "PARALLEL") || hasPrefixFold(sql[i:], "PTING") || hasPrefixFold(sql[i:], "PTION") {
+				return true
+			}
+		case 'b':
+			if hasPrefixFold(sql[i:], "BLOCK") { // TABLOCK
 				return true
 			}
 		}

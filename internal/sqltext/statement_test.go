@@ -42,6 +42,7 @@ func outline(s *Statement) string {
 		tables = append(tables, table.Argument)
 	}
 	add(tables != nil, fmt.Sprint("tables ", tables))
+	add(s.Direct, "direct")
 	add(s.Degree != 0, fmt.Sprint("degree ", s.Degree))
 	return strings.Join(parts, "; ")
 }
@@ -79,6 +80,13 @@ var recognised = map[string]string{
 	"INSERT /*+ NO_PARALLEL */ INTO t FROM TABLE ?":                      "insert; t; from table; degree 1",
 	"INSERT /* PARALLEL(3) */ INTO t FROM TABLE ?":                       "insert; t; from table",
 	"INSERT t FROM TABLE ? ACCEPTING DUPLICATE KEYS OPTION (MAXDOP 4)":   "insert; t; from table; accept; degree 4",
+	"INSERT /*+ append parallel(2) */ INTO t FROM TABLE ?":               "insert; t; from table; direct; degree 2",
+	"INSERT /*+ APPEND_VALUES */ INTO t VALUES (?)":                      "insert; t; val <0>; direct",
+	"INSERT /*+ NOAPPEND */ /* APPEND */ INTO t FROM TABLE ?":            "insert; t; from table",
+	"INSERT s.t with(tablock) (a) VALUES (?) OPTION (MAXDOP 8)":          "insert; s.t; col a; val <0>; direct; degree 8",
+	"INSERT INTO t (a) WITH (TABLOCK) FROM TABLE ?":                      "insert; t; col a; from table; direct",
+	"MODIFY /*+ APPEND */ t FROM TABLE ?":                                "modify; t; from table; direct",
+	"MODIFY t WITH (TABLOCK) FROM TABLE ?":                               "modify; t; from table; direct",
 	"INSERT t FROM TABLE ? OPTION (MAXDOP 4) ACCEPTING DUPLICATE KEYS":   "insert; t; from table; accept; degree 4",
 	"alter session force parallel dml parallel 3":                        "session; degree 3",
 	"ALTER SESSION DISABLE PARALLEL DML":                                 "session; degree 1",
@@ -106,6 +114,7 @@ var misused = map[string]string{
 	"INSERT INTO t VALUES (?) ACCEPTING DUPLICATE KEYS please":                 "can follow",
 	"INSERT INTO t VALUES (1) ACCEPTING DUPLICATE KEYS; SELECT 1":              "of its own",
 	"INSERT t FROM TABLE ? RETURNING ?":                                        "no other marker",
+	"INSERT t WITH (TABLOCK, HOLDLOCK) FROM TABLE ?":                           "no other table hint",
 	"INSERT t FROM TABLE ? OPTION (MAXDOP many)":                               "whole number",
 	"INSERT t FROM TABLE ? -- \x00":                                            "NUL",
 	"ALTER SESSION FORCE PARALLEL DML PARALLEL 0":                              "n from 1",
@@ -128,12 +137,14 @@ func TestPostgresMarkersAndOperators(t *testing.T) {
 		"SELECT value ? 'k', t.first ? k FROM t FETCH FIRST ? ROWS ONLY": "SELECT value ? 'k', t.first ? k FROM t FETCH FIRST $1 ROWS ONLY",
 		"/* app */ SELECT ?::jsonb ? 'k', x AT TIME ZONE ?":              "/* app */ SELECT $1::jsonb ? 'k', x AT TIME ZONE $2",
 		"SELECT $2, $1 OPTION (MAXDOP 2)":                                "SELECT $2, $1",
-		"SELECT $2, $1;":                                                 "SELECT $2, $1;",
-		"SELECT E'a'\n'\\' ?', ?":                                        "SELECT E'a'\n'\\' ?', $1",
-		"SELECT e'a' -- it's\n -- ?\n '\\'?'\r'\\'', ?":                  "SELECT e'a' -- it's\n -- ?\n '\\'?'\r'\\'', $1",
-		"SELECT E'a' -- 'b\n, 'c'\n'\\', ?":                              "SELECT E'a' -- 'b\n, 'c'\n'\\', $1",
-		"SELECT?AS a":                                                    "SELECT $1 AS a",
-		"DO $$ BEGIN PERFORM ?; END $$":                                  "DO $$ BEGIN PERFORM ?; END $$",
+		"INSERT INTO t WITH (TABLOCK) VALUES (1)":                        "INSERT INTO t VALUES (1)",
+		"CREATE VIEW v WITH (tablock) AS SELECT 1":                       "CREATE VIEW v WITH (tablock) AS SELECT 1",
+		"SELECT $2, $1;":                                "SELECT $2, $1;",
+		"SELECT E'a'\n'\\' ?', ?":                       "SELECT E'a'\n'\\' ?', $1",
+		"SELECT e'a' -- it's\n -- ?\n '\\'?'\r'\\'', ?": "SELECT e'a' -- it's\n -- ?\n '\\'?'\r'\\'', $1",
+		"SELECT E'a' -- 'b\n, 'c'\n'\\', ?":             "SELECT E'a' -- 'b\n, 'c'\n'\\', $1",
+		"SELECT?AS a":                                   "SELECT $1 AS a",
+		"DO $$ BEGIN PERFORM ?; END $$":                 "DO $$ BEGIN PERFORM ?; END $$",
 	} {
 		if s, err := Postgres.Parse(sql); err != nil || s.Plain != want {
 			t.Errorf("%q\n got %+v, %v\nwant %q", sql, s.Plain, err, want)
