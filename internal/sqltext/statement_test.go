@@ -75,7 +75,7 @@ var recognised = map[string]string{
 	"WITH d AS (DELETE FROM t WHERE a = ? RETURNING a) SELECT * FROM d":  "write",
 	"SELECT * FROM t WHERE (a = ?) FOR UPDATE":                           "other",
 	"SELECT * FROM TABLE(?) a, table ( ? ) b WHERE x = ?":                "other; tables [0 1]",
-	"INSERT /*+ APPEND PARALLEL(t, 3) */ INTO t FROM TABLE ?":            "insert; t; from table; degree 3",
+	"INSERT /*+ APPEND PARALLEL(t, 3) */ INTO t FROM TABLE ?":            "insert; t; from table; direct; degree 3",
 	"INSERT /*+ parallel(12) */ INTO t FROM TABLE ?":                     "insert; t; from table; degree 12",
 	"INSERT /*+ NO_PARALLEL */ INTO t FROM TABLE ?":                      "insert; t; from table; degree 1",
 	"INSERT /* PARALLEL(3) */ INTO t FROM TABLE ?":                       "insert; t; from table",
