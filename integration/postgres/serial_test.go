@@ -95,3 +95,23 @@ func TestPostgresUpsertsRowsThatTheIndexCannotCompute(t *testing.T) {
 	values := Mapped(IDs(1, 40), func(n int) string { return []string{"none", "01", fmt.Sprint(n)}[n%3] })
 	tw.CompareValid("INSERT INTO @ (v, n) VALUES (?, ?) ON CONFLICT "+index+" DO UPDATE SET n = excluded.n", values, IDs(1, 40))
 }
+
+func TestPostgresReturnsIDsBesideRowsLeftOut(t *testing.T) {
+	t.Parallel()
+	type row struct {
+		ID int `db:"id,default"`
+		N  int
+	}
+	rows := Mapped(IDs(1, 4*pgReturned), func(n int) row { return row{N: n} })
+	rows[pgReturned].N, rows[3*pgReturned].N = -1, 1
+	for _, clause := range []string{" REJECT LIMIT 2", Accept + " REJECT LIMIT 1"} {
+		f := Postgres.Open(t)
+		f.Setup("CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, n int UNIQUE CHECK (n > 0))")
+		returned, got := f.Query("INSERT INTO t FROM TABLE ?"+clause+" RETURNING id", rows)
+		got.Writes(len(rows) - 2)
+		f.WantRows("SELECT id FROM t ORDER BY n", returned...)
+		f.Setup("TRUNCATE t RESTART IDENTITY")
+		ids := Mapped(IDs(1, pgReturned), Spell)
+		pgWantCopy(f.WantQuery("INSERT INTO t FROM TABLE ? RETURNING id", []any{rows[:pgReturned]}, ids...), true)
+	}
+}
