@@ -3,6 +3,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
@@ -71,8 +72,18 @@ func (u *unit) fill(ctx context.Context, arrays []array, reader rowsource.Reader
 		if size > wholeBytes {
 			return fault.New(fault.TooLarge, "the rows for one statement are past the limit of %d bytes", wholeBytes)
 		}
+		if arrays[0].rows == block.Rows() { // growing the arrays block by block would take longer than filling them
+			reserve(arrays, min((left-1)/block.Rows(), pieceBytes/size))
+		}
 	}
 	return nil
+}
+
+// reserve makes room in the arrays for so many times what they hold, and for rows that are a little longer.
+func reserve(arrays []array, times int) {
+	for i := range arrays {
+		arrays[i].data = slices.Grow(arrays[i].data, len(arrays[i].data)*times*9/8)
+	}
 }
 
 func (s *session) Preview(_ context.Context, columns []vector.Column, rows int, delivery backend.Delivery) (backend.Piece, error) {
