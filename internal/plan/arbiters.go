@@ -88,7 +88,10 @@ func (p *planner) addArbiter(step *Upsert, key backend.Key) (obstacle string) {
 	}
 	key = p.unconditional(key)
 	found := p.insertKeys([]backend.Key{key})
-	step.Keys = append(step.Keys, found.compared...)
+	for _, compared := range found.compared {
+		compared.Loose = key.Parts != nil // without its condition it finds too many repeats anyway
+		step.Keys = append(step.Keys, compared)
+	}
 	// Where nothing is drawn, it costs less to let the server refuse a set that repeats a key.
 	if found.obstacle == "" || p.sequenceColumn() == "" {
 		return found.obstacle

@@ -6,6 +6,7 @@ import (
 	cryptorand "crypto/rand"
 	"crypto/sha256"
 	"encoding/binary"
+	"hash/maphash"
 	"math"
 	"math/bits"
 	"math/rand/v2"
@@ -25,6 +26,8 @@ type Key struct {
 	// Padded holds, for each column, whether trailing blanks do not count.
 	Padded []bool
 	Nulls  backend.Nulls
+	// Loose allows a faster hash, by which different keys may share a group.
+	Loose bool
 }
 
 // fingerprint stands for a key: the key itself where it fits, and otherwise
@@ -33,6 +36,8 @@ type fingerprint struct{ low, high uint64 }
 
 // salt keeps anyone from foreseeing a digest, and giving another row a packed key that equals it.
 var salt = cryptorand.Text()
+
+var looseSeed = maphash.MakeSeed()
 
 // Grouper groups rows by key. It keeps its buffers, 22 bytes a row, for the next key.
 type Grouper struct {
@@ -165,6 +170,9 @@ func (g *Grouper) fingerprint(block *vector.Block, row int, key Key, nulls uint6
 		b = append(b, salt...)
 	}
 	g.buffer = b
+	if key.Loose {
+		return fingerprint{low: maphash.Bytes(looseSeed, b)}
+	}
 	var digest [sha256.Size]byte
 	if len(b) < 16 && !g.packs { // without a digest, these bytes could equal another row's packed key
 		copy(digest[:], b)
