@@ -19,6 +19,6 @@ func (c lowThresholds) Connect(ctx context.Context) (driver.Conn, error) {
 	}
 	session := conn.(interface{ Runner() *bulk.Runner }).Runner().Session
 	thresholds := &session.Traits().Thresholds
-	*thresholds = backend.Thresholds{Set: 2, Stream: 1, Sift: 1, Sort: min(thresholds.Sort, 2)}
+	*thresholds = backend.Thresholds{Set: 2, Stream: 1, Sift: 1, Sort: min(thresholds.Sort, 2), Fold: min(thresholds.Fold, 2)}
 	return conn, nil
 }

@@ -33,6 +33,14 @@ type Reference struct {
 	HasDefault bool
 }
 
+// Constraint is a CHECK or a foreign key.
+type Constraint struct {
+	Columns []int
+	// Broken is the condition under which a row fails it, or "" if no query can tell.
+	// The row has those columns, and the table's name.
+	Broken string
+}
+
 // Obstruct notes an obstacle to these events.
 func (t *Shape) Obstruct(events Events, reason string) {
 	t.Obstacles = append(t.Obstacles, Obstacle{Events: events, Reason: reason})

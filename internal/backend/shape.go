@@ -48,6 +48,9 @@ type Shape struct {
 	// Checked says that the server can refuse values that pass the columns'
 	// rules: there is a CHECK, a domain, a foreign key, a policy or the like.
 	Checked bool
+	// Constraints holds the CHECKs and foreign keys. ListsConstraints says that nothing else but a trigger can refuse an update.
+	Constraints      []Constraint
+	ListsConstraints bool
 	// ChecksFirst says that it can do so before it checks the keys, so that a duplicate may fail instead of being skipped.
 	ChecksFirst bool
 	// Referenced says that a foreign key refers to the table.

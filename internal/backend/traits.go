@@ -24,6 +24,8 @@ type Traits struct {
 	UnenforcedKeys bool
 	// SkippedRowsDraw says that a single-row insert uses up its sequence values even if it fails as a duplicate.
 	SkippedRowsDraw bool
+	// EvaluatesEveryAction says that an upsert or a MERGE computes the values of all its actions, whichever a row then takes.
+	EvaluatesEveryAction bool
 	// ShortRows says that a VALUES row without a column list may leave the last columns out.
 	ShortRows bool
 	// RefusesSlices says that the inner driver refuses a slice at a scalar's marker, rather than sending it as text.
@@ -65,4 +67,6 @@ type Thresholds struct {
 	Sift int
 	// Sort is the fewest rows for which key order pays, or 0 if it is not known to.
 	Sort int
+	// Fold is the fewest rows with one key for which folding beats a statement for each, or 0 if it is not known to.
+	Fold int
 }

@@ -21,6 +21,8 @@ type attempt struct {
 	values    values
 	diagnoser backend.Diagnoser
 	grouper   *sift.Grouper
+	// storeOptions are for rows that the attempt works out.
+	storeOptions rowsource.Options
 	// refusedDeletion is set if DELETING MISSING follows the writes. It is why it could not come first.
 	refusedDeletion error
 	// deleted holds the keys that DELETING MISSING has deleted, where a trigger may rewrite keys.
@@ -34,6 +36,8 @@ type attempt struct {
 	out   *backend.Result
 	// unconverted says that the attempt ended at a value that its column cannot take.
 	unconverted bool
+	// undrawn holds, in order, the rows that MODIFY has skipped and that have yet to use up their sequence values.
+	undrawn []int
 }
 
 // enter starts the attempt in a unit, up to the point at which rows can be written.

@@ -16,6 +16,9 @@ import (
 // on their neighbours go one by one, and the spans between them as sets.
 func (a *attempt) change(ctx context.Context, step *plan.Change, rows rowsource.View) error {
 	dependent, err := a.dependentRows(ctx, step, rows)
+	if err == nil && step.Settles && len(a.nullable(step)) == 0 && rows.Among(dependent).Len() > 0 {
+		rows, err = a.settle(ctx, step, rows, dependent)
+	}
 	if err != nil {
 		return err
 	}
@@ -29,7 +32,7 @@ func (a *attempt) dependentRows(ctx context.Context, step *plan.Change, rows row
 	_, to := rows.Bounds()
 	dependent := rowsource.NewSet(to)
 	for _, key := range step.Others {
-		groups, err := a.grouper.Group(ctx, rows, key)
+		groups, err := a.groupRange(ctx, rows, key)
 		if err == nil {
 			err = a.probe(ctx, rows, probe{key: key.Columns, except: step.Match.Columns}, groups, dependent.Add)
 		}
@@ -40,7 +43,7 @@ func (a *attempt) dependentRows(ctx context.Context, step *plan.Change, rows row
 			return nil, err
 		}
 	}
-	nullable := slices.DeleteFunc(slices.Clone(step.Required), func(input int) bool { return !a.values.rows.HasNulls(input) })
+	nullable := a.nullable(step)
 	for _, input := range nullable {
 		if err := rows.Select(input).AddNulls(dependent); err != nil {
 			return nil, err
@@ -52,9 +55,19 @@ func (a *attempt) dependentRows(ctx context.Context, step *plan.Change, rows row
 	return dependent, a.addFollowers(ctx, step, rows, dependent)
 }
 
+// nullable returns the required inputs that may be NULL in some row.
+func (a *attempt) nullable(step *plan.Change) []int {
+	return slices.DeleteFunc(slices.Clone(step.Required), func(input int) bool { return !a.values.rows.HasNulls(input) })
+}
+
+// groupRange groups all the rows within a view's bounds, so a key's leader need not be among the view's own.
+func (a *attempt) groupRange(ctx context.Context, rows rowsource.View, key sift.Key) (*sift.Groups, error) {
+	return a.grouper.Group(ctx, rows.Only(nil), key)
+}
+
 // addFollowers adds the rows that match what an earlier one of a set does. They may give up a unique value that no probe has seen.
 func (a *attempt) addFollowers(ctx context.Context, step *plan.Change, rows rowsource.View, set rowsource.Set) error {
-	owners, err := a.grouper.Group(ctx, rows, step.Match)
+	owners, err := a.groupRange(ctx, rows, step.Match)
 	from, to := rows.Bounds()
 	followed := rowsource.NewSet(to)
 	for row := from; err == nil && row < to; row++ {
@@ -69,7 +82,7 @@ func (a *attempt) addFollowers(ctx context.Context, step *plan.Change, rows rows
 // addContested adds the rows that compete for a value of another unique key: once
 // two rows that match different stored rows share that value, all later rows with it.
 func (a *attempt) addContested(ctx context.Context, step *plan.Change, rows rowsource.View, key *sift.Groups, set rowsource.Set) error {
-	owners, err := a.grouper.Group(ctx, rows, step.Match)
+	owners, err := a.groupRange(ctx, rows, step.Match)
 	from, to := rows.Bounds()
 	contested := rowsource.NewSet(to)
 	for row := from; err == nil && row < to; row++ {
@@ -84,7 +97,7 @@ func (a *attempt) addContested(ctx context.Context, step *plan.Change, rows rows
 
 // changeSet runs the statement over rows that affect each other only through the key that they match by.
 func (a *attempt) changeSet(ctx context.Context, step *plan.Change, rows rowsource.View) error {
-	groups, err := a.grouper.Group(ctx, rows, step.Match)
+	groups, err := a.groupRange(ctx, rows, step.Match)
 	if err != nil {
 		return err
 	}
@@ -107,14 +120,21 @@ func (a *attempt) changeSet(ctx context.Context, step *plan.Change, rows rowsour
 
 // changeSearched is for a statement with its own WHERE or ON.
 func (a *attempt) changeSearched(ctx context.Context, step *plan.Change, rows rowsource.View, groups *sift.Groups) error {
-	delivery := a.route.Delivery
-	if step.Indexed {
-		rows, delivery = a.joining(rows, step.Match.Columns)
+	asSet := func(rows rowsource.View) error {
+		delivery := a.route.Delivery
+		if step.Indexed {
+			rows, delivery = a.joining(rows, step.Match.Columns)
+		}
+		if step.Filtered {
+			delivery.Key = nil
+		}
+		return a.sender(ctx, step.Write, delivery)(rows)
 	}
-	if step.Filtered {
-		delivery.Key = nil
+	rows, err := a.fold(ctx, rows, groups, asSet)
+	if err != nil {
+		return err
 	}
-	return a.inRounds(ctx, rows, groups, a.sender(ctx, step.Write, delivery))
+	return a.inRounds(ctx, rows, groups, asSet)
 }
 
 // mergeInOrder draws sequence values in input order. Unless the join can keep that, it first inserts the rows that match none.
@@ -149,8 +169,9 @@ func (a *attempt) changeProbed(ctx context.Context, step *plan.Change, rows rows
 	}
 	verb := a.plan.Op.Verb
 	fresh, matching := rowsource.NewSet(to), rowsource.NewSet(to)
+	firsts, _ := groups.Firsts(rows)
 	for row := range rows.Numbers() {
-		switch first := groups.Leader(row) == row; {
+		switch first := firsts.Has(row); {
 		case stored.Has(row) && (first || verb != sqltext.Delete), verb == sqltext.Modify && !first:
 			matching.Add(row)
 		case verb == sqltext.Modify:
@@ -182,7 +203,11 @@ func (a *attempt) insertFresh(ctx context.Context, step *plan.Change, fresh rows
 			a.out.Returned.Number(row)
 		}
 	}
-	return a.insert(ctx, step.Insert, fresh)
+	end := 0
+	for _, to := range fresh.Runs() {
+		end = to
+	}
+	return a.insertDrawing(ctx, step, fresh, end)
 }
 
 // changeMatched runs the rows that are known to match. Those that need no writing count too.

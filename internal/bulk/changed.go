@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 )
@@ -12,8 +13,9 @@ import (
 func (a *attempt) findStored(ctx context.Context, step *plan.Change, rows rowsource.View, groups *sift.Groups) (stored, changed rowsource.Set, err error) {
 	_, to := rows.Bounds()
 	stored, changed = rowsource.NewSet(to), rowsource.NewSet(to)
-	p := probe{key: step.Match.Columns, changed: a.plan.Statement.OnlyChanged && step.Write != nil}
-	if p.changed {
+	p := probe{key: step.Match.Columns}
+	if a.plan.Statement.OnlyChanged && step.Write != nil {
+		p.compares = render.Unchanged
 		rows, err = a.worthComparing(ctx, rows, p.key, groups)
 		if err != nil {
 			return nil, nil, err

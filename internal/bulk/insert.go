@@ -88,8 +88,15 @@ func (a *attempt) upsert(ctx context.Context, step *plan.Upsert, rows rowsource.
 		groups = append(groups, hashed)
 	}
 	asSet := a.sender(ctx, step.Write, a.route.Delivery)
-	if !step.Consecutive {
-		return a.inRounds(ctx, a.sorted(rows, a.plan.Order), groups[0], asSet)
+	sortedSet := func(rows rowsource.View) error { return asSet(a.sorted(rows, a.plan.Order)) }
+	if a.plan.Fold != nil {
+		rows, err = a.fold(ctx, rows, groups[0], sortedSet)
+	}
+	switch {
+	case err != nil:
+		return err
+	case !step.Consecutive:
+		return a.inRounds(ctx, rows, groups[0], sortedSet)
 	}
 	return a.inSpans(ctx, rows, a.between(rows, sift.Repeats(rows, groups)), plan.KeyRepeats, asSet)
 }

@@ -109,6 +109,7 @@ func (j *job) newAttempt() *attempt {
 	a := &attempt{
 		plan: j.plan, values: j.values, route: j.plan.Route(size, j.Degree, j.history),
 		diagnoser: j.Session, grouper: &j.grouper, refusedDeletion: j.refusedDeletion, out: j.newResult(),
+		storeOptions: j.storeOptions(),
 	}
 	if j.rejectsDuplicates {
 		a.out.Duplicate = duplicateCause(j.plan)

@@ -1,6 +1,7 @@
 package bulk
 
 import (
+	"cmp"
 	"context"
 	"database/sql/driver"
 	"slices"
@@ -21,8 +22,10 @@ type probe struct {
 	columns []int
 	// unindexed says that those columns are no unique key.
 	unindexed bool
-	// changed has the query return n for a row that an update would leave unchanged, and -1-n for a changed one.
-	changed bool
+	// table, if set, stands in for the one that is written.
+	table string
+	// compares, if set, renders a condition on an update's values. The query returns n for a row that meets it, and else -1-n.
+	compares func(op *backend.Op, read func(input int) string) string
 	// list, if set, is selected from the stored row, before the number.
 	list string
 	// nulls has a bit for each of the key's inputs that is NULL in the rows asked about.
@@ -31,7 +34,7 @@ type probe struct {
 
 // inputs returns those that the query reads.
 func (p probe) inputs(op *backend.Op) []int {
-	if p.changed {
+	if p.compares != nil {
 		return slices.Concat(p.key, backend.InputsOf(op.Set), op.Presences())
 	}
 	return slices.Concat(p.key, p.except)
@@ -59,13 +62,13 @@ func (p probe) sql(op *backend.Op, source sqltext.Source) string {
 		on += " AND CASE WHEN " + equal(p.except, 0) + " THEN 0 ELSE 1 END = 1"
 	}
 	list := source.Columns[len(inputs)]
-	if p.changed {
-		list = "CASE WHEN " + render.Unchanged(op, read) + " THEN " + list + " ELSE -1 - " + list + " END"
+	if p.compares != nil {
+		list = "CASE WHEN " + p.compares(op, read) + " THEN " + list + " ELSE -1 - " + list + " END"
 	}
 	if p.list != "" {
 		list = p.list + ", " + list
 	}
-	return "SELECT " + list + " FROM " + source.From + " JOIN " + op.Shape.SQL + " ON " + on
+	return "SELECT " + list + " FROM " + source.From + " JOIN " + cmp.Or(p.table, op.Shape.SQL) + " ON " + on
 }
 
 // probe visits the number of each row that a probe finds.

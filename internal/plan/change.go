@@ -50,6 +50,12 @@ func (p *planner) changeStep() Step {
 	if p.Verb == sqltext.Modify {
 		step.Insert, change = p.writers(p.Part(sqltext.Insert), backend.SkipsNone), p.Part(sqltext.Update)
 	}
+	// Where a join looks its rows up, many short sets cost no more than one.
+	_, prechecks := p.Table.(backend.PrecheckedTable)
+	step.Settles = len(step.Others) > 0 && !p.Traits.JoinsByIndex && prechecks && len(p.Shape.References) == 0
+	if step.Settles && p.Verb == sqltext.Modify {
+		step.Drawing, _ = p.drawingWriter()
+	}
 	if s.Merge != nil && p.sequenceColumn() != "" {
 		step.Insert = p.writers(p.Part(sqltext.Insert), backend.SkipsNone)
 	}

@@ -115,28 +115,37 @@ func (p *planner) acceptStep(write Writers) Step {
 	return step
 }
 
-// drawingStep lets the client find the duplicates although each must still use up a sequence value. It returns nil
-// unless just one column takes such values, as they are, and that column is a key by itself or part of none.
+// drawingStep lets the client find the duplicates although each must still use up a sequence value. It may return nil.
 func (p *planner) drawingStep(keys insertKeys, write Writers) *Sift {
+	drawing, counter := p.drawingWriter()
+	if drawing == nil || keys.obstacle != "" {
+		return nil
+	}
+	step := &Sift{Keys: keys.compared, Probes: true, Write: write, Drawing: drawing}
+	if keys.sequenceKeyReason != "" {
+		step.Ahead = counter.Ahead
+	}
+	return step
+}
+
+// drawingWriter returns a render.DrawingWriter and the counter that it uses. They are nil unless just one
+// column takes a sequence's values, as they are, and that column is a key by itself or part of none.
+func (p *planner) drawingWriter() (backend.Writer, *backend.Counter) {
 	var sequenced []int
 	for c := range p.Shape.Columns {
 		if p.FromSequence(c) {
 			sequenced = append(sequenced, c)
 		}
 	}
-	if len(sequenced) != 1 || keys.obstacle != "" || len(p.Read) > 0 || p.PatternInputs() != nil || len(p.statement().Overriding) > 0 {
-		return nil
+	if len(sequenced) != 1 || len(p.Read) > 0 || p.PatternInputs() != nil || len(p.statement().Overriding) > 0 {
+		return nil, nil
 	}
 	counter := p.Shape.Columns[sequenced[0]].Counter
 	inWiderKey := func(k backend.Key) bool { return len(k.Columns) > 1 && slices.Contains(k.Columns, sequenced[0]) }
 	if counter == nil || slices.Contains(backend.ColumnsOf(p.Inserted()), sequenced[0]) || slices.ContainsFunc(p.Shape.Keys, inWiderKey) {
-		return nil
+		return nil, nil
 	}
-	step := &Sift{Keys: keys.compared, Probes: true, Write: write, Drawing: render.DrawingWriter(p.Op, sequenced[0])}
-	if keys.sequenceKeyReason != "" {
-		step.Ahead = counter.Ahead
-	}
-	return step
+	return render.DrawingWriter(p.Part(sqltext.Insert), sequenced[0]), counter
 }
 
 // mayFailOnServer reports whether a converted value can still turn out to be invalid.

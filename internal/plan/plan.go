@@ -80,6 +80,8 @@ type Plan struct {
 	// Step writes the rows. Singles runs a RowByRow step, which any other may fall back on.
 	Step    Step
 	Singles backend.Writer
+	// Fold is set where the Step's rows with one key can be written as one.
+	Fold *Fold
 	// Prechecker is set where the back end has no savepoints.
 	Prechecker backend.Prechecker
 	// Draws names a column whose inserted values come from a sequence, or is "".
@@ -146,6 +148,7 @@ func Make(facts Facts) (*Plan, error) {
 	}
 	if _, isRowByRow := plan.Step.(*RowByRow); !isRowByRow {
 		plan.References, _ = p.references()
+		plan.Fold = p.fold(plan.Step)
 		plan.AnyOrder, plan.Deferral = !p.orderShows(plan.Step), p.deferral(plan.Step)
 	}
 	if plan.AnyOrder {

@@ -5,15 +5,19 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// References is how a statement that inserts keeps to the table's foreign keys to itself.
+// References is how a statement keeps to the table's foreign keys to itself.
 type References struct {
 	// Links tell which rows refer to each other so that they need separate statements.
 	Links []sift.Link
 	// Unseen holds the foreign keys whose parents the client cannot recognise among
 	// the rows. A row whose parent is not stored yet goes by itself.
 	Unseen []Match
+	// Reinserts says that FROM TABLE assigns a column whose change the server runs as a delete and an insert.
+	// A row that does change one goes by itself.
+	Reinserts bool
 }
 
 // Match pairs inputs with the columns of the table that they are compared with.
@@ -80,8 +84,13 @@ func (p *planner) withoutComputedScope(r backend.Reference) (rest backend.Refere
 
 // references returns how rows can refer to each other, or an obstacle if the client cannot tell what some row refers to.
 func (p *planner) references() (found References, obstacle string) {
+	s, reinserts := p.statement(), func(c int) bool { return p.Shape.Columns[c].Reinserts }
+	found.Reinserts = p.Shape.ChecksReferencesEarly && (slices.ContainsFunc(p.assigned(), reinserts) || s.Or.Has("REPLACE"))
+	if found.Reinserts && (!s.FromTable || p.Verb == sqltext.Insert) {
+		return found, "the table refers to itself, and the statement assigns a key, an indexed column or a list"
+	}
 	// A server that checks at the end of a statement takes its rows in any order, and the hint accepts that.
-	anyOrder := p.statement().ParentsFirst && !p.Shape.ChecksReferencesEarly
+	anyOrder := s.ParentsFirst && !p.Shape.ChecksReferencesEarly
 	if p.events()&backend.OnInsert == 0 || anyOrder {
 		return found, ""
 	}

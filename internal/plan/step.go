@@ -78,6 +78,9 @@ type Change struct {
 	Match sift.Key
 	// Others holds the other unique keys that the rows supply. A row that may clash on one goes by itself.
 	Others []sift.Key
+	// Settles says that the client works out which of those do clash. Drawing is then as in Sift, for MODIFY's new rows.
+	Settles bool
+	Drawing backend.Writer
 	// Required holds the inputs whose NULL sends a row by itself too: because it is an error only if
 	// the row matches, or because it marks an absent cell without which such a key is unknown.
 	Required []int

@@ -21,13 +21,14 @@ func Links(rows rowsource.View, links []Link) (cuts []int, err error) {
 	// latest holds, by the hash of a link and a value, the last row that has the value in the link's Earlier columns.
 	latest := map[uint64]uint32{}
 	from, _ := rows.Bounds()
-	row, start := from, from
-	for block, err := range rows.Blocks() {
+	count, start := 0, from
+	for block, err := range rows.Numbered().Blocks() {
 		if err != nil {
 			return nil, err
 		}
 		for i := range block.Rows() {
-			cut := row > from && (row-from)%mostRows == 0
+			row := int(block.Vectors[len(block.Vectors)-1].Int(i))
+			cut := count > 0 && count%mostRows == 0
 			if cut {
 				clear(latest)
 			}
@@ -43,7 +44,7 @@ func Links(rows rowsource.View, links []Link) (cuts []int, err error) {
 			if cut {
 				cuts, start = append(cuts, row), row
 			}
-			row++
+			count++
 		}
 	}
 	return cuts, nil

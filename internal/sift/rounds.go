@@ -95,12 +95,12 @@ func Repeats(rows rowsource.View, keys []*Groups) (cuts []int) {
 	keys = slices.DeleteFunc(slices.Clone(keys), (*Groups).Distinct)
 	// latest holds, for each key and leader, the last row with that key, plus one.
 	latest := make([][]uint32, len(keys))
-	for k := range keys {
-		latest[k] = make([]uint32, to-from)
+	for k, key := range keys {
+		latest[k] = make([]uint32, to-key.from)
 	}
 	for row, start := from, from; row < to; row++ {
 		for k, key := range keys {
-			seen := &latest[k][key.Leader(row)-from]
+			seen := &latest[k][key.Leader(row)-key.from]
 			if int(*seen) > start {
 				cuts, start = append(cuts, row), row
 			}

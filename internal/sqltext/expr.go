@@ -130,6 +130,25 @@ func (e Expr) Group() (inside, rest Expr, ok bool) {
 	return nil, e, false
 }
 
+// Unwrapped returns e without any parentheses around all of it.
+func (e Expr) Unwrapped() Expr {
+	if inside, rest, ok := e.Group(); ok && len(rest) == 0 {
+		return inside.Unwrapped()
+	}
+	return e
+}
+
+// Call returns the function, in upper case, and the arguments of an expression that is nothing but a call.
+func (e Expr) Call() (function string, arguments []Expr) {
+	if e.At(0).Kind != Word {
+		return "", nil
+	}
+	if inside, rest, ok := e[1:].Group(); ok && len(rest) == 0 {
+		return strings.ToUpper(e[0].Text), inside.Split(",")
+	}
+	return "", nil
+}
+
 // Marker returns the argument of an expression that is nothing but a marker.
 func (e Expr) Marker() (argument int, ok bool) {
 	return e.At(0).Argument, len(e) == 1 && e[0].Kind == Marker

@@ -14,6 +14,8 @@ type Merge struct {
 	Inserts []MergeInsert
 	// Deletes says that some action is DELETE. Statement.Set holds those of UPDATE.
 	Deletes bool
+	// Matched holds what stands between WHEN and THEN in each clause for a stored row.
+	Matched []Expr
 	// ChoosesInserts says that a WHEN NOT MATCHED has a further condition.
 	ChoosesInserts bool
 	// Expressions holds the conditions and values of the WHEN clauses. [Merge.Over]
@@ -33,14 +35,19 @@ type MergeInsert struct {
 // Argument returns the argument behind an expression that is just a column of the source.
 func (m *Merge) Argument(e Expr) (argument int, ok bool) {
 	name, rest := e.CutName()
-	if len(rest) > 0 || len(name) != 2 || !sameIdent(name[0], m.source) {
+	if len(rest) > 0 || len(name) != 2 {
 		return 0, false
 	}
-	i := slices.IndexFunc(m.Row, func(a Assignment) bool { return sameIdent(a.Column, name[1]) })
-	if i < 0 {
-		return 0, false
+	return m.Value(name).TypedMarker()
+}
+
+// Value returns the marker, with its cast, of the source's column that a name may mean, or nil.
+func (m *Merge) Value(name Name) Expr {
+	i := slices.IndexFunc(m.Row, func(a Assignment) bool { return sameIdent(a.Column, name[len(name)-1]) })
+	if i < 0 || len(name) > 2 || len(name) == 2 && !sameIdent(name[0], m.source) {
+		return nil
 	}
-	return m.Row[i].Value.TypedMarker()
+	return m.Row[i].Value
 }
 
 func sameIdent(a, b Ident) bool {
@@ -106,11 +113,7 @@ func (s *Statement) parseMerge(all Expr) bool {
 	}
 	s.Merge = m
 	clauses := m.tail[1:].Split("WHEN")
-	on := clauses[0]
-	if inside, after, ok := on.Group(); ok && len(after) == 0 {
-		on = inside
-	}
-	for _, term := range on.Split("AND") {
+	for _, term := range clauses[0].Unwrapped().Split("AND") {
 		column, value, _ := term.Cut("=")
 		if _, swapped := m.Argument(column); swapped {
 			column, value = value, column
@@ -118,7 +121,7 @@ func (s *Statement) parseMerge(all Expr) bool {
 		name, after := column.CutName()
 		argument, ok := m.Argument(value)
 		qualified := len(name) == 2 && len(after) == 0
-		if !ok || !qualified || !s.isOwnColumn(name) {
+		if !ok || !qualified || !s.IsOwnColumn(name) {
 			return false
 		}
 		s.Match = append(s.Match, Assignment{name[1], Expr{{Kind: Marker, Text: "?", Argument: argument}}})
@@ -168,6 +171,9 @@ func (s *Statement) parseAction(clause Expr) bool {
 		return false
 	}
 	s.Merge.Expressions = append(s.Merge.Expressions, condition)
+	if condition.StartsWith("MATCHED") {
+		s.Merge.Matched = append(s.Merge.Matched, condition)
+	}
 	s.Merge.ChoosesInserts = s.Merge.ChoosesInserts || condition.StartsWith("NOT", "MATCHED", "AND")
 	switch {
 	case action.StartsWith("UPDATE", "SET"):

@@ -155,7 +155,7 @@ func (s *Statement) parseWhere(e Expr) bool {
 		}
 		name, rest := column.CutName()
 		switch _, isMarker := value.Marker(); {
-		case isMarker && len(rest) == 0 && s.isOwnColumn(name):
+		case isMarker && len(rest) == 0 && s.IsOwnColumn(name):
 			s.Match = append(s.Match, Assignment{name[len(name)-1], value})
 		case len(term) > 0:
 			s.Filter = append(s.Filter, term)
@@ -166,8 +166,8 @@ func (s *Statement) parseWhere(e Expr) bool {
 	return true
 }
 
-// isOwnColumn reports whether a name is bare, or qualified by the written table.
-func (s *Statement) isOwnColumn(name Name) bool {
+// IsOwnColumn reports whether a name is bare, or qualified by the written table.
+func (s *Statement) IsOwnColumn(name Name) bool {
 	table := s.Alias
 	if table.Text == "" {
 		table = s.Table[len(s.Table)-1]

@@ -37,7 +37,7 @@ func (s *session) readView(ctx context.Context, name sqltext.Name) (*table, erro
 
 func (s *session) readTable(ctx context.Context, at place, definition string) (*table, error) {
 	t := &table{session: s, shape: backend.Shape{Schema: at.schema, Name: at.table, SQL: at.sql(), Stores: []string{at.sql()}}}
-	t.shape.BeforeStar = sqltext.Quote(at.table)
+	t.shape.BeforeStar, t.shape.ListsConstraints = sqltext.Quote(at.table), true
 	var err error
 	// read gives no rows after the first error.
 	read := func(query string) (rows [][]driver.Value) {
@@ -122,12 +122,12 @@ func (t *table) addKey(key backend.Key) {
 	t.shape.Keys, t.indexes = append(t.shape.Keys, key), append(t.indexes, compared)
 }
 
-// addReference is for a foreign key to the table itself. An update may be a delete and an insert to the engine.
+// addReference is for a foreign key to the table itself.
 func (t *table) addReference(columns, parent []int) {
 	hasDefault := slices.ContainsFunc(columns, func(c int) bool { return t.shape.Columns[c].Default != "" })
 	t.shape.References = append(t.shape.References, backend.Reference{Columns: columns, Parent: parent, HasDefault: hasDefault})
 	t.shape.ChecksReferencesEarly = true
-	t.shape.Obstruct(backend.OnUpdate|backend.OnDelete, "the table refers to itself, and DuckDB checks that only against earlier statements")
+	t.shape.Obstruct(backend.OnDelete, "the table refers to itself, and DuckDB checks that only against earlier statements")
 }
 
 var triggerEvents = map[string]backend.Events{"INSERT": backend.OnInsert, "UPDATE": backend.OnUpdate, "DELETE": backend.OnDelete}

@@ -56,12 +56,11 @@ func (t *table) addConstraint(at place, row []driver.Value) {
 	case "PRIMARY KEY", "UNIQUE":
 		t.addKey(backend.Key{Name: row[2].(string), Primary: kind == "PRIMARY KEY", Columns: t.find(columns)})
 	case "CHECK":
-		t.shape.Checked = true
 		t.addCheck(row[5].(string), t.find(columns))
 	case "FOREIGN KEY":
 		parent, keys := beside(row[6].(string)), texts(row[7])
 		if owner == at.sql() {
-			t.shape.Checked, t.parents = true, append(t.parents, reference{text, t.find(columns), parent, keys})
+			t.addParent(reference{text, t.find(columns), parent, keys})
 		}
 		if parent == at.sql() {
 			t.shape.Referenced, t.children = true, append(t.children, reference{text, t.find(keys), owner, columns})
@@ -90,21 +89,48 @@ func (t *table) find(names []string) (columns []int) {
 	return columns
 }
 
-// addCheck leaves out a check that could mean something else outside its table.
 func (t *table) addCheck(expression string, columns []int) {
-	if slices.ContainsFunc(columns, func(c int) bool { return c < 0 || t.shape.Columns[c].Collated }) {
-		return
+	tokens, constraint := sqltext.DuckDB.Tokens(expression), backend.Constraint{Columns: columns}
+	if t.meansSameOutside(tokens, columns) {
+		constraint.Broken = "CAST(" + expression + " AS INTEGER) = 0"
 	}
-	tokens := sqltext.DuckDB.Tokens(expression)
-	for i, token := range tokens {
-		isOwn := t.shape.Find(sqltext.DuckDB, token.Ident()) >= 0 || sqltext.DuckDB.Same(token.Ident(), t.shape.Name)
-		if token.IsName() && tokens.At(i+1).Is(".") && !isOwn {
-			return
-		}
-	}
-	if !analyse.EscapesTry(tokens) {
+	if constraint.Broken != "" && !analyse.EscapesTry(tokens) {
 		t.checks = append(t.checks, check{expression, columns, analyse.MayBeVolatile(tokens)})
 	}
+	t.shape.Checked, t.shape.Constraints = true, append(t.shape.Constraints, constraint)
+}
+
+// meansSameOutside reports whether a query can evaluate a check as its table does.
+func (t *table) meansSameOutside(check sqltext.Expr, columns []int) bool {
+	for i, token := range check {
+		isOwn := t.shape.Find(sqltext.DuckDB, token.Ident()) >= 0 || sqltext.DuckDB.Same(token.Ident(), t.shape.Name)
+		if token.IsName() && check.At(i+1).Is(".") && !isOwn {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(columns, func(c int) bool { return c < 0 || t.shape.Columns[c].Collated })
+}
+
+func (t *table) addParent(parent reference) {
+	constraint := backend.Constraint{Columns: parent.columns}
+	if parent.other != t.shape.SQL {
+		constraint.Broken = t.lacksParent(parent)
+	}
+	t.shape.Checked, t.shape.Constraints, t.parents = true, append(t.shape.Constraints, constraint), append(t.parents, parent)
+}
+
+// newValue names a column of a row that is about to be written, and that a query gives the table's name.
+func (t *table) newValue(column int) string {
+	return sqltext.Quote(t.shape.Name, t.shape.Columns[column].Name)
+}
+
+// lacksParent renders whether such a row refers to one that is not stored.
+func (t *table) lacksParent(parent reference) string {
+	missing := "NOT EXISTS (FROM " + parent.other + t.joins(parent, t.newValue) + ")"
+	for _, c := range parent.columns {
+		missing += " AND " + t.newValue(c) + " IS NOT NULL"
+	}
+	return missing
 }
 
 // A macro has no stability, and may hide anything.

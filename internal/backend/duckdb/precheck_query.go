@@ -142,7 +142,7 @@ func (p previewer) addConstraints(q *faultQuery, rows preview) {
 	}
 	for _, child := range p.children {
 		// Earlier rows may have removed the children in the same table.
-		if child.other != p.shape.SQL && (rows.verb == sqltext.Delete || shows == ifChanged && p.reinserts(rows.assigned)) {
+		if (child.other != p.shape.SQL || p.afterWrites) && (rows.verb == sqltext.Delete || shows == ifChanged && p.reinserts(rows.assigned)) {
 			referred := p.isReferred(child, func(c int) string { return q.column(p.stored(c)) })
 			if p.op.InPlace() != nil {
 				referred += " AND NOT " + q.column(p.tried(render.StaysInPlace(p.op, p.read)))
@@ -233,18 +233,15 @@ func (p previewer) addParent(q *faultQuery, rows preview, shows when, parent ref
 	if !rows.canCheck(parent.columns) {
 		return
 	}
-	ours := func(c int) string { return q.alias + "." + sqltext.Quote(p.shape.Columns[c].Name) }
-	missing := "NOT EXISTS (FROM " + parent.other + p.joins(parent, ours) + ")"
-	showsEarlierRows := p.afterWrites || p.op.Verb == sqltext.Insert && !p.hasConflictClause() && !p.single
+	missing := p.lacksParent(parent)
+	changesKey := slices.ContainsFunc(p.find(parent.theirs), func(c int) bool { return backend.IndexOf(p.op.Set, c) >= 0 })
+	showsEarlierRows := p.afterWrites || rows.verb == sqltext.Insert && !p.hasConflictClause() && !changesKey && !p.single
 	switch writesKey := rows.canCheck(p.find(parent.theirs)); {
 	case parent.other != p.shape.SQL, p.afterWrites && !writesKey:
 	case !showsEarlierRows || !writesKey: // the parent may be one of them
 		return
 	default:
-		missing += " AND NOT EXISTS (FROM dbsl_new" + p.joins(parent, ours) + " AND dbsl_other.dbsl_row <= " + q.alias + ".dbsl_row)"
-	}
-	for _, c := range parent.columns {
-		missing += " AND " + ours(c) + " IS NOT NULL"
+		missing += " AND NOT EXISTS (FROM dbsl_new" + p.joins(parent, p.newValue) + " AND dbsl_other.dbsl_row <= " + q.alias + ".dbsl_row)"
 	}
 	p.addConstraint(q, missing, shows, parent.columns, fault.New(fault.ForeignKey, "the key does not exist in the referenced table: %s", parent.text))
 }
