@@ -3,6 +3,7 @@ package duckdb
 import (
 	"context"
 	"database/sql/driver"
+	"errors"
 	"reflect"
 	"slices"
 
@@ -159,6 +160,17 @@ func (s *session) Exec(ctx context.Context, command backend.Command) (int64, err
 	return p.Exec(ctx, command.Args...)
 }
 
+// execKept is Exec for a statement that stays prepared.
+func (s *session) execKept(ctx context.Context, command backend.Command) (int64, error) {
+	p, err := s.open(ctx, command)
+	if err != nil {
+		return 0, err
+	}
+	p.kept = true
+	affected, err := p.Exec(ctx, command.Args...)
+	return affected, errors.Join(err, p.Close())
+}
+
 func (s *session) Query(ctx context.Context, command backend.Command) (driver.Rows, error) {
 	p, err := s.open(ctx, command)
 	if err != nil {
@@ -196,7 +208,16 @@ func queryValue[T any](ctx context.Context, s *session, sql string, args ...any)
 	return value, err
 }
 
-// each reads the rows of a query.
+// each reads the rows of a query. One with arguments is about the catalog and stays prepared, as planning it takes longest.
 func (s *session) each(ctx context.Context, sql string, args []any, visit func([]driver.Value) error) error {
-	return render.QueryEach(ctx, s, backend.Command{SQL: sql, Args: args}, visit)
+	p, err := s.open(ctx, backend.Command{SQL: sql})
+	if err != nil {
+		return err
+	}
+	p.kept = len(args) > 0
+	rows, err := p.Query(ctx, args...)
+	if err == nil {
+		err = sqldriver.EachRow(rows, visit)
+	}
+	return errors.Join(err, p.Close())
 }

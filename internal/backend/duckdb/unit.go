@@ -93,13 +93,8 @@ func (s *session) control(sql string) error {
 
 // controlTransaction is control for BEGIN, COMMIT and ROLLBACK, which stay prepared.
 func (s *session) controlTransaction(sql string) error {
-	p, err := s.open(context.Background(), backend.Command{SQL: sql})
-	if err != nil {
-		return err
-	}
-	p.kept = true
-	_, err = p.Exec(context.Background())
-	return errors.Join(err, p.Close())
+	_, err := s.execKept(context.Background(), backend.Command{SQL: sql})
+	return err
 }
 
 // unit is a transaction of the statement's own or, if leave is nil, a part of the user's, where there are no savepoints.
