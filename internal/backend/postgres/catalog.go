@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -200,19 +201,27 @@ func (u *unit) readTypes(ctx context.Context, columns []columnFacts) error {
 }
 
 // readJSON runs a catalog query that returns one JSON value. That travels as base64, so client_encoding cannot change it.
+//
+// Planning it takes several times as long as running it, so it stays prepared. Its argument $1 comes by way
+// of a setting, since the server would plan a statement with parameters again for each of its first runs.
 func (u *unit) readJSON(ctx context.Context, into any, sql string, argument []byte) error {
+	sql = strings.ReplaceAll(sql, "$1", "current_setting('dbsl.argument')")
 	sql = "SELECT encode(convert_to(answer::text, 'UTF8'), 'base64') FROM (" + sql + ") AS catalog (answer)"
 	var encoded string
-	query := step{sql: sql, values: [][]byte{argument}, row: func(row [][]byte) { encoded = string(row[0]) }}
+	query := step{sql: sql, row: func(row [][]byte) { encoded = string(row[0]) }}
 	if !u.session.pooled {
-		statement, err := u.keep(ctx, sql)
+		statement, err := u.keepIn(ctx, u.session.queries, sql)
 		if err != nil {
 			return u.staleIfSuspect(err)
 		}
 		query.name = statement.Name
 	}
 	u.turnOff("jit", "")
-	if err := u.run(ctx, query); err != nil {
+	err := u.run(ctx, step{sql: "SELECT set_config('dbsl.argument', $1, true)", values: [][]byte{argument}}, query)
+	if State(err) == stateNoStatement { // as after DEALLOCATE ALL
+		u.session.deallocateAll(ctx, u.session.queries)
+	}
+	if err != nil {
 		return err
 	}
 	text, err := base64.StdEncoding.DecodeString(encoded)

@@ -33,7 +33,7 @@ func (s *session) describe(ctx context.Context, inquiry backend.Inquiry) (*descr
 		return nil, err
 	}
 	d := s.tables.Get(name)
-	if d == nil {
+	if d == nil || d.guard.failed {
 		return s.describeAnew(ctx, name)
 	}
 	// Outside a transaction the catalog is current at every isolation level, so the guard can be set.
@@ -58,6 +58,7 @@ func (s *session) describeAnew(ctx context.Context, name string) (*description, 
 		return nil, err
 	}
 	if old := s.tables.Get(name); old != nil && reflect.DeepEqual(old.facts, facts) {
+		old.guard.failed = false
 		return old, nil
 	}
 	d := s.newDescription(name, facts)

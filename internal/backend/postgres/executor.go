@@ -276,22 +276,26 @@ var calendarTypes = []uint32{
 
 // keep returns a statement that stays prepared with the unit's table.
 func (u *unit) keep(ctx context.Context, sql string) (*pgconn.StatementDescription, error) {
-	if statement := u.kept[sql]; statement != nil {
+	return u.keepIn(ctx, u.kept, sql)
+}
+
+func (u *unit) keepIn(ctx context.Context, kept statements, sql string) (*pgconn.StatementDescription, error) {
+	if statement := kept[sql]; statement != nil {
 		return statement, nil
 	}
 	statement, err := u.parse(ctx, sql)
 	if err != nil {
 		return nil, err
 	}
-	u.makeRoom(ctx, 1)
-	u.kept[sql] = statement
+	u.session.makeRoom(ctx, kept, 1)
+	kept[sql] = statement
 	return statement, nil
 }
 
 // makeRoom drops all the kept statements unless so many more fit.
-func (u *unit) makeRoom(ctx context.Context, statements int) {
-	if len(u.kept)+statements > maxStatements {
-		u.session.deallocateAll(ctx, u.kept)
+func (s *session) makeRoom(ctx context.Context, kept statements, more int) {
+	if len(kept)+more > maxStatements {
+		s.deallocateAll(ctx, kept)
 	}
 }
 

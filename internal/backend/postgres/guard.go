@@ -29,6 +29,8 @@ type guard struct {
 	// stampIsPast says that the transaction which gave the stamp is over. Within
 	// it a new analysis would give the same stamp.
 	stampIsPast bool
+	// failed says that the description is likely to be stale, so that to verify it would only read the catalog twice.
+	failed bool
 }
 
 // guardSQL returns the stamp, the stamp that an analysis would give now, and

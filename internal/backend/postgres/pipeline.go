@@ -191,7 +191,7 @@ func (p *pipeline) sendTrying(ctx context.Context, rows []encodedRow) error {
 // run returns the rows affected by each statement that succeeded.
 func (p *pipeline) run(ctx context.Context, rows []encodedRow, before, after []step) (affected []int64, err error) {
 	names := make([]string, len(p.statements))
-	p.unit.makeRoom(ctx, len(names))
+	p.session.makeRoom(ctx, p.unit.kept, len(names))
 	for i, statement := range p.statements {
 		described, err := p.unit.keep(ctx, cmp.Or(p.skipping, statement.SQL))
 		if err != nil {

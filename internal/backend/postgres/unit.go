@@ -93,8 +93,16 @@ func (s *session) begin(ctx context.Context, table *description) (*unit, error) 
 }
 
 // inspect runs the driver's own queries. In the user's transaction they get a savepoint, so a failure does not abort that.
-// No unit may be in progress.
+// No unit may be in progress. If a prepared query is gone, read runs once more.
 func (s *session) inspect(ctx context.Context, table *description, read func(*unit) error) error {
+	err := s.inspectOnce(ctx, table, read)
+	if State(err) == stateNoStatement {
+		return s.inspectOnce(ctx, table, read)
+	}
+	return err
+}
+
+func (s *session) inspectOnce(ctx context.Context, table *description, read func(*unit) error) error {
 	if err := s.survey(ctx); err != nil {
 		return err
 	}
@@ -290,5 +298,6 @@ func (u *unit) end() {
 		u.session.deallocateAll(u.ctx, u.kept)
 	case u.broken:
 		u.session.unprepare(u.ctx, u.table)
+		u.table.guard.failed = true
 	}
 }
