@@ -10,7 +10,7 @@ import (
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
 )
 
-// A batch of one row travels as parameters, and a longer one as vectors.
+// A batch of one row that follows another travels as parameters, and any other as vectors.
 func TestDuckDBStoresOneRowAsItDoesSeveral(t *testing.T) {
 	t.Parallel()
 	f := DuckDB.Open(t)
@@ -35,6 +35,8 @@ func TestDuckDBStoresOneRowAsItDoesSeveral(t *testing.T) {
 		f.Setup("CREATE OR REPLACE TABLE one (v "+sqlType+")", "CREATE OR REPLACE TABLE several (v "+sqlType+")")
 		f.Exec("INSERT INTO several (v) FROM TABLE ?", values).InBulk()
 		all := reflect.ValueOf(values)
+		f.Exec("INSERT INTO one (v) FROM TABLE ?", all.Slice(0, 1).Interface())
+		f.Exec("DELETE FROM one")
 		for i := range all.Len() {
 			o := f.Exec("INSERT INTO one (v) FROM TABLE ?", all.Slice(i, i+1).Interface()).Writes(1).InBulk()
 			if i == 0 && strings.Contains(o.SQL, "memory_table(") {

@@ -92,7 +92,11 @@ func (s *session) readWatcher(ctx context.Context, d *watched) (binding int64, e
 // lookUp starts watching before it reads, so that no change falls between the two.
 func (s *session) lookUp(ctx context.Context, name sqltext.Name, d *watched) (err error) {
 	d.unwatch()
-	at, err := s.resolve(ctx, name)
+	current, err := s.readDefaults(ctx)
+	if err != nil {
+		return err
+	}
+	at, err := s.resolve(ctx, name, current)
 	if err != nil {
 		return err
 	}
@@ -105,7 +109,7 @@ func (s *session) lookUp(ctx context.Context, name sqltext.Name, d *watched) (er
 		return err
 	}
 	definition, err := queryValue[string](ctx, s, definitionQuery, at.database, at.schema, at.table)
-	definition = at.sql() + definition
+	definition = at.sql() + definition + current.collation
 	if err != nil || definition == d.definition {
 		return err
 	}
@@ -116,14 +120,29 @@ func (s *session) lookUp(ctx context.Context, name sqltext.Name, d *watched) (er
 
 const ofTable = " WHERE database_name = $1 AND schema_name = $2 AND table_name = $3"
 
-// definitionQuery gives all that a description is made from as one text, so that a change shows.
+// definitionQuery gives the DDL that a description is made from as one text, so that a change shows.
 const definitionQuery = `SELECT string_agg(sql, chr(10) ORDER BY sql) FROM (
 	SELECT sql FROM duckdb_tables()` + ofTable + `
 	UNION ALL SELECT sql FROM duckdb_indexes()` + ofTable + `
 	UNION ALL SELECT sql FROM duckdb_triggers()` + ofTable + `
 	UNION ALL SELECT table_name || constraint_text FROM duckdb_constraints()
-		WHERE database_name = $1 AND schema_name = $2 AND lower(referenced_table) = lower($3)
-	UNION ALL SELECT 'COLLATE ' || name FROM (SELECT current_setting('default_collation') AS name) WHERE name <> '')`
+		WHERE database_name = $1 AND schema_name = $2 AND lower(referenced_table) = lower($3))`
+
+// defaults are the settings that a description depends on. collation is a COLLATE clause, or "".
+type defaults struct{ database, searchPath, collation string }
+
+// readDefaults has a query of its own, because DuckDB keeps no plan for one that reads a setting.
+func (s *session) readDefaults(ctx context.Context) (d defaults, err error) {
+	const query = "SELECT current_database(), current_setting('search_path'), current_setting('default_collation')"
+	err = s.each(ctx, query, nil, func(row []driver.Value) error {
+		d = defaults{database: row[0].(string), searchPath: row[1].(string)}
+		if row[2] != "" {
+			d.collation = " COLLATE " + row[2].(string)
+		}
+		return nil
+	})
+	return d, err
+}
 
 // place is where a table is.
 type place struct{ database, schema, table string }
@@ -132,7 +151,7 @@ func (p place) sql() string { return sqltext.Quote(p.database, p.schema, p.table
 
 // resolve finds a name as the binder would. Asking the binder itself would
 // abort the user's transaction if there were no such table.
-func (s *session) resolve(ctx context.Context, name sqltext.Name) (place, error) {
+func (s *session) resolve(ctx context.Context, name sqltext.Name, current defaults) (place, error) {
 	var found []place
 	views := map[place]bool{}
 	last := name[len(name)-1]
@@ -146,12 +165,8 @@ func (s *session) resolve(ctx context.Context, name sqltext.Name) (place, error)
 	if err != nil {
 		return place{}, err
 	}
-	path, err := s.searchPath(ctx, name[:len(name)-1])
-	if err != nil {
-		return place{}, err
-	}
 	same := func(a, b string) bool { return sqltext.DuckDB.Same(sqltext.Ident{Text: a}, b) }
-	for _, entry := range path {
+	for _, entry := range current.schemas(name[:len(name)-1]) {
 		for _, at := range found {
 			switch {
 			case !same(entry.database, at.database) || !same(entry.schema, at.schema) || !same(last.Text, at.table):
@@ -165,18 +180,13 @@ func (s *session) resolve(ctx context.Context, name sqltext.Name) (place, error)
 	return place{}, fault.New(fault.NoTable, "table %s does not exist", name)
 }
 
-// searchPath returns the schemas, in order, that a name with this qualifier is looked for in.
-func (s *session) searchPath(ctx context.Context, qualifier sqltext.Name) (path []place, err error) {
+// schemas returns those, in order, that a name with this qualifier is looked for in.
+func (d defaults) schemas(qualifier sqltext.Name) []place {
 	if len(qualifier) == 2 {
-		return []place{{database: qualifier[0].Text, schema: qualifier[1].Text}}, nil
+		return []place{{database: qualifier[0].Text, schema: qualifier[1].Text}}
 	}
-	var database, setting string
-	err = s.each(ctx, "SELECT current_database(), current_setting('search_path')", nil, func(row []driver.Value) error {
-		database, setting = row[0].(string), row[1].(string)
-		return nil
-	})
-	path = []place{{database: "temp", schema: "main"}}
-	for _, entry := range analyse.Names(sqltext.DuckDB, setting) {
+	database, path := d.database, []place{{database: "temp", schema: "main"}}
+	for _, entry := range analyse.Names(sqltext.DuckDB, d.searchPath) {
 		at := place{database: database, schema: entry[len(entry)-1].Text}
 		if len(entry) > 1 {
 			at.database = entry[0].Text
@@ -185,12 +195,12 @@ func (s *session) searchPath(ctx context.Context, qualifier sqltext.Name) (path 
 	}
 	path = append(path, place{database: database, schema: "main"})
 	if len(qualifier) == 0 {
-		return path, err
+		return path
 	}
 	// One qualifier is a schema or a database.
 	part := qualifier[0].Text
 	path = slices.DeleteFunc(path, func(at place) bool {
 		return !strings.EqualFold(at.schema, part) && !strings.EqualFold(at.database, part)
 	})
-	return append(path, place{database: database, schema: part}, place{database: part, schema: "main"}), err
+	return append(path, place{database: database, schema: part}, place{database: part, schema: "main"})
 }

@@ -12,17 +12,21 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// insertWriter sends a row as parameters if inserting it is all that the statement does. DuckDB keeps the
-// plan of such an insert, but plans one that calls memory_table for each run, which takes a third longer.
+// insertWriter sends a row as parameters if it follows another batch of one row, as an idle batcher's do. DuckDB keeps
+// the plan of such an insert, but plans one that calls memory_table for each run, which takes a third longer.
 type insertWriter struct {
 	*render.SetWriter
 	session *session
+	// hadOneRow says that the last statement only inserted one row.
+	hadOneRow bool
 }
 
-func (w insertWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
-	if batch.Last && batch.Rows.Len() == 1 {
+func (w *insertWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
+	hasOneRow := batch.Last && batch.Rows.Len() == 1
+	if hasOneRow && w.hadOneRow {
 		u = oneRowUnit{u, w.session, w.session.tables.Get(w.Op.Statement.Table.String()).binding}
 	}
+	w.hadOneRow = hasOneRow
 	return w.SetWriter.Write(ctx, u, batch, out)
 }
 

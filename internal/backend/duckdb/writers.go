@@ -16,7 +16,7 @@ func (t *table) Writers(op *backend.Op) []backend.Writer {
 		return []backend.Writer{render.InPlaceWriter{SetWriter: &render.SetWriter{Op: op}}}
 	}
 	if !hasSubquery(op) {
-		return []backend.Writer{insertWriter{&render.SetWriter{Op: op}, t.session}, stageWriter{t, op}}
+		return []backend.Writer{&insertWriter{SetWriter: &render.SetWriter{Op: op}, session: t.session}, stageWriter{t, op}}
 	}
 	writers := []backend.Writer{newSortingWriter(op)}
 	// The stage would draw its sequence values in the order of the join.
