@@ -79,7 +79,7 @@ func logHook(logger *slog.Logger) Hook {
 }
 
 func (r *Report) attributes() []slog.Attr {
-	return []slog.Attr{
+	attributes := []slog.Attr{
 		slog.String("sql", r.SQL), slog.String("route", r.Route), slog.String("route_reason", r.RouteReason),
 		slog.String("variant", r.Variant), slog.Int64("rows", r.Rows), slog.Int64("written", r.RowsWritten),
 		slog.Int64("inserted", r.Inserted), slog.Int64("updated", r.Updated), slog.Int64("unchanged", r.Unchanged),
@@ -88,4 +88,8 @@ func (r *Report) attributes() []slog.Attr {
 		slog.Int("degree_planned", r.PlannedDegree), slog.Int("degree_observed", r.ObservedDegree),
 		slog.String("degree_reason", r.DegreeReason), slog.Int("attempts", r.Attempts),
 	}
+	if len(r.SetAside)+len(r.LeftInPlace) == 0 {
+		return attributes
+	}
+	return append(attributes, slog.Any("set_aside", r.SetAside), slog.Any("locks", r.Locks), slog.Any("left_in_place", r.LeftInPlace))
 }

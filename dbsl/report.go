@@ -46,6 +46,14 @@ type Report struct {
 	// server does not show them, or no row was sent.
 	ObservedDegree int
 
+	// SetAside, Locks and LeftInPlace are empty without the hint APPEND. SetAside holds the foreign keys
+	// and indexes that the direct path set aside, as "index item_name: dropped and built again".
+	SetAside []string
+	// Locks holds the locks that this took, as "ACCESS EXCLUSIVE on public.item". They last until the transaction ends.
+	Locks []string
+	// LeftInPlace holds each of the other parts with its reason, or one reason for "everything".
+	LeftInPlace []string
+
 	// Attempts is 1, plus the restarts after a conflict, a changed table or a change of route.
 	Attempts int
 }
@@ -57,6 +65,7 @@ func publicReport(r *bulk.Report) Report {
 		Route: r.Route, RouteReason: r.RouteReason, Variant: r.Variant, SQL: r.SQL,
 		BytesEncoded: r.BytesEncoded, BytesSpilled: r.BytesSpilled,
 		PlannedDegree: r.PlannedDegree, DegreeReason: r.DegreeReason, ObservedDegree: r.ObservedDegree, Attempts: r.Attempts,
+		SetAside: r.SetAside, Locks: r.Locks, LeftInPlace: r.LeftInPlace,
 	}
 	for _, rejected := range r.Rejected {
 		report.Rejected = append(report.Rejected, newError(rejected))

@@ -82,3 +82,8 @@ func NextValueOf(defaultSQL string) (sequence string, isCast bool) {
 	}
 	return Sequences(defaultSQL)[0], strings.TrimPrefix(match[1], "::regclass") != ")"
 }
+
+var randomUUID = regexp.MustCompile(`^(\w+\.)?(gen_random_uuid|uuid_generate_v[14]|uuid_generate_v1mc|uuidv[47])\(\)$`)
+
+// IsRandomUUID reports whether a default gives each row a UUID that no other has.
+func IsRandomUUID(defaultSQL string) bool { return randomUUID.MatchString(defaultSQL) }

@@ -67,6 +67,8 @@ type Thresholds struct {
 	Sift int
 	// Sort is the fewest rows for which key order pays, or 0 if it is not known to.
 	Sort int
+	// Direct decides, under the hint APPEND, what is set aside.
+	Direct DirectCosts
 	// Fold is the fewest rows with one key for which folding beats a statement for each, or 0 if it is not known to.
 	Fold int
 }

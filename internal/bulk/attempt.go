@@ -34,6 +34,9 @@ type attempt struct {
 	// final says that the unit is to be committed, and is no dry run.
 	final bool
 	out   *backend.Result
+	// isDirect says that parts of the table are set aside just now.
+	isDirect bool
+	direct   directNotes
 	// unconverted says that the attempt ended at a value that its column cannot take.
 	unconverted bool
 	// undrawn holds, in order, the rows that MODIFY has skipped and that have yet to use up their sequence values.
@@ -101,11 +104,11 @@ func (a *attempt) run(ctx context.Context, step plan.Step, rows rowsource.View) 
 	case *plan.Insert:
 		return a.insert(ctx, step.Write, rows)
 	case *plan.Skip:
-		return a.skip(ctx, step, rows)
+		return a.directly(ctx, rows, plan.KeysLeftToServer, func() error { return a.skip(ctx, step, rows) })
 	case *plan.Sift:
 		return a.sift(ctx, step, rows)
 	case *plan.Upsert:
-		return a.upsert(ctx, step, rows)
+		return a.directly(ctx, rows, plan.KeysLeftToServer, func() error { return a.upsert(ctx, step, rows) })
 	case *plan.Change:
 		return a.change(ctx, step, rows)
 	}
@@ -144,7 +147,8 @@ func (a *attempt) send(ctx context.Context, writers plan.Writers, rows rowsource
 func (a *attempt) endsWith(rows rowsource.View) bool {
 	switch a.route.Step.(type) {
 	case *plan.Insert, *plan.Skip:
-		return a.final && a.values.deferred == nil && a.out.Returned == nil && !a.plan.Statement.Rejects && rows.Len() == a.values.len()
+		hasMore := a.values.deferred != nil || a.out.Returned != nil || a.plan.Statement.Rejects || a.isDirect
+		return a.final && !hasMore && rows.Len() == a.values.len()
 	}
 	return false
 }
@@ -159,11 +163,13 @@ func (a *attempt) sorted(rows rowsource.View, key []int) rowsource.View {
 
 // insert writes new rows, which must each affect one unless a trigger may drop some.
 func (a *attempt) insert(ctx context.Context, writers plan.Writers, rows rowsource.View) error {
-	affected, err := a.send(ctx, writers, a.sorted(rows, a.plan.Order), a.route.Delivery)
-	if err != nil || a.out.Committed || a.plan.Op.Shape.DropsRows && a.plan.Op.Verb == sqltext.Insert {
-		return err
-	}
-	return expect(affected, rows.Len())
+	return a.directly(ctx, rows, plan.KeysUnder(a.route.Step), func() error {
+		affected, err := a.send(ctx, writers, a.sorted(rows, a.plan.Order), a.route.Delivery)
+		if err != nil || a.out.Committed || a.plan.Op.Shape.DropsRows && a.plan.Op.Verb == sqltext.Insert {
+			return err
+		}
+		return expect(affected, rows.Len())
+	})
 }
 
 func expect(affected, want int) error {

@@ -24,6 +24,7 @@ func (r *Runner) Explain(ctx context.Context, sql string, rows int) (Report, *fa
 	}
 	var route plan.Route
 	var out backend.Result
+	var direct directNotes
 	var err error
 	switch {
 	case rows < 0 || rows > vector.MaxRows:
@@ -40,6 +41,9 @@ func (r *Runner) Explain(ctx context.Context, sql string, rows int) (Report, *fa
 			route = j.plan.Route(plan.Size{Rows: rows}, r.Degree, plan.History{})
 			err = j.preview(ctx, route, rows, &out)
 		}
+		if err == nil {
+			err = j.previewDirect(ctx, route, rows, &direct)
+		}
 		if err == nil && s.DeletesMissing {
 			err = j.previewDeletion(ctx, route, rows, &out)
 		}
@@ -47,7 +51,9 @@ func (r *Runner) Explain(ctx context.Context, sql string, rows int) (Report, *fa
 	if err != nil {
 		return Report{}, r.diagnose(err)
 	}
-	return newReport(rows, 0, route, &out), nil
+	report := newReport(rows, 0, route, &out)
+	report.DirectReport = direct.report(s.Statement, route)
+	return report, nil
 }
 
 // preview notes what a route's writers would send for so many rows.

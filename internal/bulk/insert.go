@@ -24,7 +24,7 @@ func (a *attempt) skip(ctx context.Context, step *plan.Skip, rows rowsource.View
 }
 
 func (a *attempt) sift(ctx context.Context, step *plan.Sift, rows rowsource.View) error {
-	mayLag, err := a.mayLag(ctx, step)
+	mayLag, err := a.mayLag(ctx, step.Ahead)
 	if err != nil {
 		return err
 	}
@@ -46,8 +46,10 @@ func (a *attempt) sift(ctx context.Context, step *plan.Sift, rows rowsource.View
 	}
 	a.out.SkipAllBut(rows, written)
 	if skips && step.Drawing != nil {
-		affected, err := a.send(ctx, plan.Writers{step.Drawing}, rows.Marked(written), a.route.Delivery)
-		return cmp.Or(err, expect(affected, kept.Len()))
+		return a.directly(ctx, kept, plan.KeysSifted, func() error {
+			affected, err := a.send(ctx, plan.Writers{step.Drawing}, rows.Marked(written), a.route.Delivery)
+			return cmp.Or(err, expect(affected, kept.Len()))
+		})
 	}
 	if !step.Probes {
 		affected, err := a.send(ctx, step.Write, kept, a.route.Delivery)
@@ -63,12 +65,12 @@ func (a *attempt) sift(ctx context.Context, step *plan.Sift, rows rowsource.View
 	return cmp.Or(err, expect(int(out.Affected), 0))
 }
 
-// mayLag reports whether a sequence is behind the stored keys, and could give one of them again.
-func (a *attempt) mayLag(ctx context.Context, step *plan.Sift) (bool, error) {
-	if step.Ahead == "" {
+// mayLag reports whether a sequence is behind the stored keys, and could give one of them again. query is a Counter's Ahead, or "".
+func (a *attempt) mayLag(ctx context.Context, query string) (bool, error) {
+	if query == "" {
 		return false, nil
 	}
-	ahead, err := a.unit.Exec(ctx, backend.Command{SQL: step.Ahead, Numbers: func(int) {}})
+	ahead, err := a.unit.Exec(ctx, backend.Command{SQL: query, Numbers: func(int) {}})
 	return ahead == 0, err
 }
 

@@ -168,7 +168,9 @@ func (j *job) outcome(a *attempt) *Outcome {
 	if a == nil {
 		return &Outcome{Report: Report{Rows: int64(rows)}}
 	}
-	return &Outcome{Report: newReport(rows, j.history.Earlier+j.history.Attempts, a.route, a.out, j.rows)}
+	report := newReport(rows, j.history.Earlier+j.history.Attempts, a.route, a.out, j.rows)
+	report.DirectReport = a.direct.report(j.Statement.Statement, a.route)
+	return &Outcome{Report: report}
 }
 
 func (j *job) succeed(ctx context.Context, a *attempt) *Outcome {

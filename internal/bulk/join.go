@@ -73,6 +73,7 @@ func (j *joinJob) run(ctx context.Context, outcome *Outcome) (err error) {
 		out := j.newResult()
 		failed := j.attempt(ctx, history, out, outcome)
 		outcome.Report = newReport(total, history.Attempts, j.route, out, j.tables.Stores()...)
+		outcome.Report.DirectReport = new(directNotes).report(j.Statement.Statement, j.route)
 		if failed == nil {
 			outcome.Report.Counts = countsOf(j.Statement.Statement, out)
 			return nil

@@ -29,6 +29,7 @@ type Report struct {
 	Skipped           []int
 	Rejected          []*fault.Error
 	Counts
+	DirectReport
 	Route, RouteReason         string
 	Variant, SQL               string
 	BytesEncoded, BytesSpilled int64

@@ -113,6 +113,7 @@ var errMiscount = errors.New("the table changed between reading its keys and wri
 // classify puts a failure in the terms of the retry policy.
 func (r *Runner) classify(ctx context.Context, failed *failure) plan.Failure {
 	f := plan.Failure{Class: plan.Classify(failed.State), State: failed.State, Row: failed.Row, AtCommit: failed.stage == atCommit}
+	restoring, isUnrestored := errors.AsType[unrestored](failed.Err)
 	switch {
 	case failed.stage == forfeited || ctx.Err() != nil || errors.Is(failed.Err, fault.ErrTransactionLost):
 		f.Class = plan.Fatal
@@ -120,6 +121,8 @@ func (r *Runner) classify(ctx context.Context, failed *failure) plan.Failure {
 		f.Class = plan.Foreseen
 	case failed.stage == located:
 		f.Class = plan.Located
+	case isUnrestored:
+		f.Class, f.State = plan.Unrestored, restoring.cause.State
 	case failed.deletionIsBlocked():
 		f.Class = plan.Blocked
 	case errors.Is(failed.Err, errTooManyRejected), errors.Is(failed.Err, errDeleting) && fault.IsDataError(failed.State):

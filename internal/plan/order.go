@@ -73,7 +73,7 @@ func (p *planner) deferral(step Step) Deferral {
 		return ConvertsFirst
 	case len(p.hierarchy().Parents) > 0:
 		return ConvertsFirst
-	case sifts || len(p.Shape.References) > 0:
+	case sifts || len(p.Shape.References) > 0 || p.statement().Direct && p.direct(step).Obstacle == "":
 		return ReadsKeysFirst
 	}
 	return ReadsOnce

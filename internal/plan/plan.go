@@ -94,6 +94,8 @@ type Plan struct {
 	Deferral Deferral
 	Search   Search
 	Policy   Policy
+	// Direct is nil without the hint APPEND.
+	Direct *Direct
 }
 
 // planner is a statement bound to its table.
@@ -155,6 +157,7 @@ func Make(facts Facts) (*Plan, error) {
 		plan.Order = p.costliestKey()
 	}
 	plan.Search, plan.Policy = p.search(plan.Step), p.policy(plan.Step)
+	plan.Direct = p.direct(plan.Step)
 	return plan, nil
 }
 

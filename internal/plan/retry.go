@@ -29,6 +29,8 @@ const (
 	Located
 	// Blocked says that DELETING MISSING was refused because of rows that refer to the missing ones.
 	Blocked
+	// Unrestored says that the direct path could not put back what it had set aside, through no fault of a row.
+	Unrestored
 	// Stale says that the table no longer matches its description.
 	Stale
 	// Serialization and Locking are conflicts with another writer: over a row's version, or a deadlock.
@@ -92,6 +94,8 @@ type History struct {
 	ClashedRow int
 	// RowByRow, if set, is why no more sets are tried.
 	RowByRow string
+	// NotDirect, if set, is why the direct path is not tried again.
+	NotDirect string
 	// Searched says that there has been a search for the row at fault.
 	Searched bool
 	// DeletesLast says that DELETING MISSING now follows the writes.
@@ -211,6 +215,9 @@ func (p Policy) retry(h History, f Failure) (Action, History) {
 	switch {
 	case h.Attempts >= MaxAttempts:
 		return Fail, h
+	case f.Class == Unrestored:
+		h.NotDirect = "putting the foreign keys and indexes back failed with SQLSTATE " + f.State
+		return Retry, h
 	case f.Deferred && f.Class != Stale:
 		return Convert, h
 	case f.Class == Blocked && p.MayDeleteLast && !h.DeletesLast:

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
@@ -18,6 +19,8 @@ type Route struct {
 	RowWeight int
 	// Window is the bytes of rows that a thread may sort by a key, or 0 if they stay in input order.
 	Window int
+	// NotDirect is why the attempt ignores the hint APPEND, or "".
+	NotDirect string
 }
 
 // Size is how much a statement has to write.
@@ -55,7 +58,20 @@ func (p *Plan) Route(size Size, sessionDegree int, h History) Route {
 		r.Window = max(windowBytes/max(r.Delivery.Degree, 1), leastWindowBytes)
 		r.Delivery.AnyOrder = p.AnyOrder
 	}
+	r.NotDirect = p.notDirect(h)
 	return r.With(step)
+}
+
+func (p *Plan) notDirect(h History) string {
+	switch {
+	case p.Direct == nil:
+		return ""
+	case h.RowByRow != "":
+		return goesRowByRow
+	case h.Contended: // the path's locks could cause the next conflict
+		return cmp.Or(p.Direct.Obstacle, "an earlier attempt has met another writer")
+	}
+	return cmp.Or(p.Direct.Obstacle, h.NotDirect)
 }
 
 // sorts reports whether so many rows are worth sorting, and the user has not asked for their order.
@@ -92,10 +108,10 @@ func (r Route) With(step Step) Route {
 func JoinRoute(traits *backend.Traits, settings *cli_ini.Settings, rows int) Route {
 	delivery := backend.Delivery{Large: rows > settings.ParallelThreshold, Whole: true}
 	if traits.ServerDegree && delivery.Large {
-		return Route{Delivery: delivery, DegreeReason: serverChooses}
+		return Route{Delivery: delivery, DegreeReason: serverChooses, NotDirect: notAnArrayInsert}
 	}
 	delivery.Degree = 1
-	return Route{Delivery: delivery, DegreeReason: "serial: the statement reads TABLE(?) in input order"}
+	return Route{Delivery: delivery, DegreeReason: "serial: the statement reads TABLE(?) in input order", NotDirect: notAnArrayInsert}
 }
 
 const serverChooses = "the server chooses, given " + sqltext.Cardinality

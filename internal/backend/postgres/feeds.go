@@ -70,6 +70,15 @@ const laterCommitSQL = `SELECT FROM (
 		UNION ALL SELECT generate_series(txid_snapshot_xmax(txid_current_snapshot()), 9223372036854775807)
 	) AS unseen (id) WHERE txid_status(id) = 'committed' LIMIT 1`
 
+// committedSinceSnapshot reports whether any transaction has, on any table.
+func (u *unit) committedSinceSnapshot(ctx context.Context) (bool, error) {
+	err := u.Nest(func() error { return u.run(ctx, step{sql: laterCommitSQL}) })
+	if State(err) == stateBadParameter {
+		return false, u.run(ctx)
+	}
+	return true, err
+}
+
 // mayMissFeedSQL is true if another feed may have run since the snapshot: this one had to wait for its turn, or the
 // table looks empty but has pages. The server cannot tell which tables a later transaction wrote. So other cases are
 // left to its own check, which fails two feeds that update or delete the same row.
@@ -96,11 +105,8 @@ func (u *unit) checkSnapshot(ctx context.Context) error {
 	if err != nil || !doubtful {
 		return err
 	}
-	err = u.Nest(func() error { return u.run(ctx, step{sql: laterCommitSQL}) })
-	switch {
-	case State(err) == stateBadParameter: // none has committed
-		return u.run(ctx)
-	case err != nil:
+	isOld, err := u.committedSinceSnapshot(ctx)
+	if err != nil || !isOld {
 		return err
 	}
 	return fault.New(fault.Conflict, "another transaction has committed since this one's snapshot, and DELETING MISSING could not see rows "+

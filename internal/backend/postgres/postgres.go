@@ -98,7 +98,8 @@ var _ interface {
 
 var traits = backend.Traits{
 	Dialect: sqltext.Postgres, Savepoints: true, Streams: true, JoinsByIndex: true, SkippedRowsDraw: true, ShortRows: true,
-	Typing: backend.Typing{WallClock: true, JSON: "jsonb", Syntax: value.Braces}, Thresholds: backend.Thresholds{Set: 32, Stream: 256, Sift: 501, Sort: 256},
+	Typing:     backend.Typing{WallClock: true, JSON: "jsonb", Syntax: value.Braces},
+	Thresholds: backend.Thresholds{Set: 32, Stream: 256, Sift: 501, Sort: 256, Direct: directCosts},
 }
 
 func (s *session) Conn() backend.Conn      { return s.std }
