@@ -66,6 +66,7 @@ func (a *app) printPlan(report *dbsl.Report, rows int) error {
 		{"variant", cmp.Or(report.Variant, "none")},
 		{"degree", degree(report)},
 	}
+	lines = append(lines, directLines(report)...)
 	label := "sql"
 	for line := range strings.SplitSeq(report.SQL, "\n") {
 		lines, label = append(lines, []string{label, strings.ReplaceAll(strings.TrimSuffix(line, "\r"), "\t", " ")}), ""

@@ -89,6 +89,7 @@ func (f *loadFlags) addWriteFlags(command *cobra.Command) {
 	flags.StringVar(&f.rejectsPath, "rejects", "", "write the rejected rows to `FILE`, and their causes to FILE"+causesSuffix)
 	flags.StringVar(&f.skippedPath, "skipped", "", "list the skipped lines in `FILE`, or - for standard output")
 	flags.BoolVar(&f.KeepIDs, "keep-ids", false, "store the input's ids, also in a GENERATED ALWAYS column, and move their sequences past them")
+	flags.BoolVar(&f.Direct, "direct", false, "check foreign keys and build indexes once for all rows; may lock the table and its parents against everyone")
 	flags.BoolVar(&f.Round, "round", false, "round values that have more decimals than their column")
 	flags.BoolVar(&f.DryRun, "dry-run", false, "do the whole load, and roll it back")
 	flags.BoolVar(&f.asJSON, "json", false, "print the summary as JSON")

@@ -32,26 +32,34 @@ type jsonSummary struct {
 	PlannedDegree  int            `json:"planned_degree"`
 	ObservedDegree int            `json:"observed_degree"`
 	DegreeReason   string         `json:"degree_reason"`
+	SetAside       []string       `json:"set_aside"`
+	Locks          []string       `json:"locks"`
+	LeftInPlace    []string       `json:"left_in_place"`
 	BytesEncoded   int64          `json:"bytes_encoded"`
 	BytesSpilled   int64          `json:"bytes_spilled"`
 	Seconds        float64        `json:"seconds"`
 	RowsPerSecond  int64          `json:"rows_per_second"`
 	Notes          []string       `json:"notes"`
+	Advice         string         `json:"advice"`
 }
 
 func rowsPerSecond(s *load.Summary) int64 {
 	return int64(float64(s.Rows) / max(s.Elapsed, time.Microsecond).Seconds())
 }
 
+// listOf never returns nil, which JSON would spell as null.
+func listOf[T any](items []T) []T { return append([]T{}, items...) }
+
 func printJSONSummary(w io.Writer, s *load.Summary) error {
 	return json.NewEncoder(w).Encode(jsonSummary{
-		Table: s.Table, Created: s.Created != nil, Columns: append([]infer.Column{}, s.Created...), DryRun: s.DryRun,
+		Table: s.Table, Created: s.Created != nil, Columns: listOf(s.Created), DryRun: s.DryRun,
 		RowsRead: s.Rows, RowsWritten: s.RowsWritten, RowsSkipped: len(s.Skipped), RowsRejected: len(s.Rejected),
 		RowsInserted: s.Inserted, RowsUpdated: s.Updated, RowsUnchanged: s.Unchanged, RowsDeleted: s.Deleted,
 		Route: s.Route, RouteReason: s.RouteReason, Variant: s.Variant,
 		PlannedDegree: s.PlannedDegree, ObservedDegree: s.ObservedDegree, DegreeReason: s.DegreeReason,
+		SetAside: listOf(s.SetAside), Locks: listOf(s.Locks), LeftInPlace: listOf(s.LeftInPlace),
 		BytesEncoded: s.BytesEncoded, BytesSpilled: s.BytesSpilled,
-		Seconds: s.Elapsed.Seconds(), RowsPerSecond: rowsPerSecond(s), Notes: append([]string{}, s.Notes...),
+		Seconds: s.Elapsed.Seconds(), RowsPerSecond: rowsPerSecond(s), Notes: listOf(s.Notes), Advice: s.Advice,
 	})
 }
 
@@ -86,12 +94,30 @@ func (f *loadFlags) printSummary(w io.Writer, s *load.Summary) error {
 			lines = append(lines, []string{"rows " + count.name, fmt.Sprint(count.rows)})
 		}
 	}
-	return printColumns(w, append(lines, [][]string{
+	lines = append(lines, [][]string{
 		{"route", withReason(s.Route, s.RouteReason)},
 		{"degree", degree(&s.Report)},
 		{"spilled", fmt.Sprintf("%d of %d bytes", s.BytesSpilled, s.BytesEncoded)},
 		{"speed", fmt.Sprintf("%d rows/s (%.2f s)", rowsPerSecond(s), s.Elapsed.Seconds())},
-	}...))
+	}...)
+	lines = append(lines, directLines(&s.Report)...)
+	if s.Advice != "" {
+		lines = append(lines, []string{"advice", s.Advice})
+	}
+	return printColumns(w, lines)
+}
+
+// directLines tells what the direct path did. Without the hint there are none.
+func directLines(r *dbsl.Report) (lines [][]string) {
+	add := func(label string, texts []string) {
+		for _, text := range texts {
+			lines = append(lines, []string{label, text})
+		}
+	}
+	add("set aside", r.SetAside)
+	add("lock", r.Locks)
+	add("left in place", r.LeftInPlace)
+	return lines
 }
 
 func withReason(choice, reason string) string {

@@ -60,34 +60,42 @@ type inference struct {
 	tails map[*source.Source][][]string
 }
 
-// Table looks at all the sources. It returns the columns, and the definitions that CREATE TABLE takes in parentheses.
-func Table(ctx context.Context, sources *source.Set, options Options) (columns []Column, definitions string, err error) {
-	err = sources.WithAllFields(ctx, func() (err error) {
-		columns, definitions, err = tableOf(ctx, sources, options)
-		return err
-	})
-	return columns, definitions, err
+// Definition is the new table.
+type Definition struct {
+	Columns []Column
+	// ColumnsSQL and KeySQL are what CREATE TABLE takes in parentheses. KeySQL is "" without a key.
+	ColumnsSQL, KeySQL string
 }
 
-func tableOf(ctx context.Context, sources *source.Set, options Options) (columns []Column, definitions string, err error) {
+// Table looks at all the sources.
+func Table(ctx context.Context, sources *source.Set, options Options) (table *Definition, err error) {
+	err = sources.WithAllFields(ctx, func() (err error) {
+		table, err = tableOf(ctx, sources, options)
+		return err
+	})
+	return table, err
+}
+
+func tableOf(ctx context.Context, sources *source.Set, options Options) (*Definition, error) {
 	in := &inference{Set: sources, Options: options, tails: map[*source.Source][][]string{}}
 	if err := in.findNames(); err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	key, err := colname.KeyColumns(in.names, in.Key)
 	if err != nil {
-		return nil, "", infile.OptionErrorf("%w", err)
+		return nil, infile.OptionErrorf("%w", err)
 	}
 	if err := in.findProfiles(ctx, key); err != nil {
-		return nil, "", err
+		return nil, err
 	}
 	if err := in.settleSizes(ctx, key); err != nil {
-		return nil, "", err
+		return nil, err
 	}
+	table := &Definition{}
 	lines, keyNames := make([]string, len(in.names)), make([]string, len(key))
 	for position, name := range in.names {
 		column := in.profiles[position].column(in.Dialect, in.folded(name), in.Types.Of(name))
-		columns = append(columns, column)
+		table.Columns = append(table.Columns, column)
 		lines[position] = sqltext.Quote(column.Name) + " " + column.Type
 		if place := slices.Index(key, position); place >= 0 {
 			lines[position] += " NOT NULL"
@@ -95,9 +103,10 @@ func tableOf(ctx context.Context, sources *source.Set, options Options) (columns
 		}
 	}
 	if len(key) > 0 {
-		lines = append(lines, primaryKey(in.Dialect, keyNames))
+		table.KeySQL = primaryKey(in.Dialect, keyNames)
 	}
-	return columns, strings.Join(lines, ", "), nil
+	table.ColumnsSQL = strings.Join(lines, ", ")
+	return table, nil
 }
 
 // folded returns a plain name as the server would store it, so that SQL can use it without quotes. The same kind of server has done that already.

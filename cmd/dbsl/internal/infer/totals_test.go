@@ -26,7 +26,7 @@ func TestTotalsAreRefused(t *testing.T) {
 		if err := sources.Open(t.Context(), infile.Standard); err != nil {
 			t.Fatal(err)
 		}
-		_, _, err := Table(t.Context(), sources, Options{})
+		_, err := Table(t.Context(), sources, Options{})
 		sources.Close()
 		isRefused := err != nil && strings.Contains(err.Error(), wantLine+", column n: the row holds the totals")
 		if wantLine == "" && err != nil || wantLine != "" && !isRefused {

@@ -37,7 +37,6 @@ func (l *loader) insertInEngine(ctx context.Context) (tried bool, err error) {
 			rows, err = result.RowsAffected()
 		}
 		if err != nil && ctx.Err() == nil {
-			l.engineFailed = true
 			return errStartOver
 		} else if err != nil {
 			return err
@@ -53,7 +52,7 @@ func (l *loader) insertInEngine(ctx context.Context) (tried bool, err error) {
 // engineInsert returns "" where the rows have to pass through the driver.
 func (l *loader) engineInsert(ctx context.Context) (statement string, args []any) {
 	t := l.table
-	if t.dialect != sqltext.DuckDB || l.engineFailed || l.Modify || l.AcceptDuplicates && len(t.Keys) > 0 || len(t.References) > 0 {
+	if t.dialect != sqltext.DuckDB || l.isCareful || l.Modify || l.AcceptDuplicates && len(t.Keys) > 0 || len(t.References) > 0 {
 		return "", nil
 	}
 	columns, err := l.sources.Bind(t.Shape)

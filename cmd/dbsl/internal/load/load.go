@@ -28,7 +28,9 @@ type Summary struct {
 	// Created holds the table's columns, if the load made it.
 	Created []infer.Column
 	// Notes holds what was assumed about the files.
-	Notes   []string
+	Notes []string
+	// Advice, if set, names a flag that would have made the load faster.
+	Advice  string
 	Elapsed time.Duration
 }
 
@@ -48,9 +50,9 @@ type loader struct {
 	refused map[int]source.Refusal
 	// ownRows is set where a copy leaves the rows of child tables alone. It is a condition that only the table's own rows meet.
 	ownRows string
-	// engineFailed says that DuckDB has tried in vain to read the files itself.
-	engineFailed bool
-	summary      Summary
+	// isCareful says that the load has started over, and takes no short cut. isRead says that rows is complete.
+	isCareful, isRead bool
+	summary           Summary
 }
 
 // Load writes the rows of all the files, or nothing. The database must be the
@@ -93,7 +95,7 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 	return &l.summary, err
 }
 
-// errStartOver says that DuckDB has failed to read the files itself, which has cost the transaction.
+// errStartOver says that a short cut has failed and cost the transaction: DuckDB reading the files itself, or a key added last.
 var errStartOver = errors.New("start over")
 
 func (l *loader) run(ctx context.Context) error {
@@ -107,16 +109,17 @@ func (l *loader) run(ctx context.Context) error {
 	}
 	attempt := l.write
 	if l.table.Shape == nil {
-		columns, definitions, err := infer.Table(ctx, l.sources, infer.Options{Key: l.Key, Types: l.Type})
+		definition, err := infer.Table(ctx, l.sources, infer.Options{Key: l.Key, Types: l.Type})
 		if err != nil {
 			return err
 		}
-		l.summary.Created = columns
-		attempt = func(ctx context.Context) error { return l.createAndWrite(ctx, definitions) }
+		l.summary.Created = definition.Columns
+		attempt = func(ctx context.Context) error { return l.create(ctx, definition) }
 	}
 	if err := attempt(ctx); !errors.Is(err, errStartOver) {
 		return err
 	}
+	l.isCareful = true
 	return attempt(ctx)
 }
 
@@ -133,18 +136,6 @@ func (l *loader) openSources(ctx context.Context) error {
 		return nil
 	}
 	return l.sources.CheckOneLayout()
-}
-
-func (l *loader) createAndWrite(ctx context.Context, definitions string) error {
-	return l.atomically(ctx, func() error {
-		if _, err := l.table.ExecContext(ctx, "CREATE TABLE "+l.table.quotedName()+" ("+definitions+")"); err != nil {
-			return fmt.Errorf("creating %s: %w", l.table.name, err)
-		}
-		if err := l.table.describe(ctx); err != nil {
-			return err
-		}
-		return l.write(ctx)
-	})
 }
 
 // MissingTableError says that the table does not exist and was not to be created.

@@ -35,7 +35,7 @@ type Options struct {
 	Table                                             string
 	Create, AcceptDuplicates, Modify, KeepIDs, DryRun bool
 	Key, Type                                         []string
-	OnlyChanged, DeleteMissing                        bool
+	OnlyChanged, DeleteMissing, Direct                bool
 	DeleteWhere                                       string
 	RejectLimit                                       int
 

@@ -22,7 +22,7 @@ func (l *loader) write(ctx context.Context) error {
 	if tried, err := l.insertInEngine(ctx); tried {
 		return err
 	}
-	if err := l.sources.WithAllFields(ctx, func() error { return l.read(ctx) }); err != nil {
+	if err := l.readOnce(ctx); err != nil {
 		return err
 	}
 	if l.DeleteMissing && l.rows.Len() == 0 {
@@ -31,17 +31,44 @@ func (l *loader) write(ctx context.Context) error {
 	if err := l.checkChildrenKeys(ctx); err != nil {
 		return err
 	}
+	advice := l.adviseDirect(ctx) // before the new rows count as stored
 	l.Progress("writing", 0, 0)
 	if err := l.writeRows(ctx); err != nil {
 		return l.explainFailure(ctx, err)
 	}
 	report := &l.summary.Report
+	if report.Inserted > report.Rows/2 {
+		l.summary.Advice = advice
+	}
 	report.RowsWritten -= report.Deleted
 	report.BytesEncoded, report.BytesSpilled = l.rows.Size()
 	for _, rejected := range report.Rejected {
 		rejected.Err = l.causeOf(rejected)
 	}
 	return nil
+}
+
+// readOnce keeps the rows for a load that starts over, since a query need not give the same again.
+func (l *loader) readOnce(ctx context.Context) error {
+	if l.isRead {
+		return nil
+	}
+	err := l.sources.WithAllFields(ctx, func() error { return l.read(ctx) })
+	l.isRead = err == nil
+	return err
+}
+
+// adviseDirect returns what --direct would do for the rows if they are all new, or "" if that is little or nothing.
+func (l *loader) adviseDirect(ctx context.Context) string {
+	const fewestRows = 10_000
+	if l.Direct || l.rows.Len() < fewestRows || l.table.hasTransaction() {
+		return ""
+	}
+	plan, err := dbsl.Explain(ctx, l.table.conn, l.statement(directHints), l.rows.Len())
+	if err != nil || len(plan.SetAside) == 0 { // the load itself reports any error
+		return ""
+	}
+	return fmt.Sprintf("--direct would be faster: it sets %d of the table's foreign keys and indexes aside, and takes %s", len(plan.SetAside), strings.Join(plan.Locks, ", "))
 }
 
 // writeRows begins a transaction only if it has to. The statement is atomic by itself, and outside one the driver can try it again.
@@ -82,16 +109,22 @@ func (l *loader) exec(ctx context.Context) error {
 	for _, r := range l.refused {
 		rows.Refused = append(rows.Refused, &fault.Error{Row: r.Row + 1, Column: r.Column, State: fault.BadValue, Err: r.Err})
 	}
-	_, err := l.table.ExecContext(dbsl.WithReport(ctx, &l.summary.Report), l.statement(), rows)
+	hints := usualHints
+	if l.Direct {
+		hints = directHints
+	}
+	_, err := l.table.ExecContext(dbsl.WithReport(ctx, &l.summary.Report), l.statement(hints), rows)
 	return err
 }
 
+// PARENTS_FIRST lets a row refer to a later one.
+const usualHints, directHints = "/*+ PARENTS_FIRST */", "/*+ PARENTS_FIRST APPEND */"
+
 // statement always lists the columns: without that the driver takes a key of 0 for one that was left unset.
-// Its hint lets a row refer to a later one.
-func (l *loader) statement() string {
-	t, verb := l.table, "INSERT /*+ PARENTS_FIRST */ INTO"
+func (l *loader) statement(hints string) string {
+	t, verb := l.table, "INSERT "+hints+" INTO"
 	if l.Modify {
-		verb = "MODIFY /*+ PARENTS_FIRST */"
+		verb = "MODIFY " + hints
 	}
 	statement := fmt.Sprintf("%s %s (%s)", verb, t.quotedName(), t.quotedColumns(l.columns))
 	if l.KeepIDs && t.dialect == sqltext.Postgres {
