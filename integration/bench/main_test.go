@@ -120,8 +120,8 @@ func openDuckDB(b *testing.B) *database {
 	return open(b, "DuckDB", "duckdb:"+path, "duckdb", path)
 }
 
-func openPostgres(b *testing.B) *database {
-	dsn := pgtest.Start(b).DSN()
+func openPostgres(b *testing.B, settings ...string) *database {
+	dsn := pgtest.Start(b, settings...).DSN()
 	return open(b, "PostgreSQL", dsn, "pgx", dsn)
 }
 

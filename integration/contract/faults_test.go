@@ -172,7 +172,7 @@ func (tr trial) send(ctx context.Context, on Runner) *Outcome {
 	// Query's own error tells of the write. After that it is database/sql
 	// that ends the reading of rows once the context is cancelled.
 	ctx, got := tr.Observe(ctx, tr.statement)
-	rows, err := on.QueryContext(ctx, tr.statement, tr.args...)
+	rows, err := on.QueryContext(ctx, tr.Hinted(tr.statement), tr.args...)
 	got.Affected, got.Err = got.RowsWritten, err
 	if err == nil {
 		Must(tr.T, rows.Close())
@@ -256,6 +256,29 @@ func TestFaultAtEveryCall(t *testing.T) {
 			f.Setup("DROP TABLE f")
 		}
 	})
+}
+
+func TestFaultAtEveryCallOfTheDirectPath(t *testing.T) {
+	const parts = "SELECT conname FROM pg_constraint WHERE conrelid = 'f'::regclass AND contype IN ('p', 'f') AND convalidated" +
+		" UNION ALL SELECT indexrelid::regclass::text FROM pg_index WHERE indrelid = 'f'::regclass ORDER BY 1"
+	depth.OnlyDeep(t)
+	isOther := func(c faultCase) bool {
+		return !slices.Contains([]string{"insert", "accept", "modify", "reject"}, c.name)
+	}
+	for _, c := range slices.DeleteFunc(faultCases(Postgres), isOther) {
+		for _, way := range []DirectWay{SkippingChecks, DroppingForeignKeys} {
+			t.Run("postgres/"+c.name+"/"+string(way), func(t *testing.T) {
+				f := Postgres.Open(t)
+				f.Plain.SetMaxOpenConns(1)
+				f.Setup("CREATE TABLE p (id int PRIMARY KEY)", "INSERT INTO p SELECT generate_series(-1, 99)",
+					"CREATE TABLE f (id int PRIMARY KEY, k int REFERENCES p "+c.check+")", "CREATE INDEX ON f (k)")
+				if !c.strikeEverywhere(t, f.Under(Mode{LowThresholds: true, Direct: way}))[Restore] {
+					t.Error("the direct path was not taken")
+				}
+				f.WantRows(parts, "f_k_fkey", "f_k_idx", "f_pkey", "f_pkey")
+			})
+		}
+	}
 }
 
 // strikeEverywhere runs the case under each fault at each of its calls, and returns the names of those.

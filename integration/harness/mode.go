@@ -18,6 +18,8 @@ type Mode struct {
 	Unreported bool
 	// LowThresholds sends a few rows the way of many, such as by COPY.
 	LowThresholds bool
+	// Direct, if set, needs LowThresholds too.
+	Direct DirectWay
 }
 
 func (m Mode) String() string {
@@ -27,6 +29,9 @@ func (m Mode) String() string {
 	}
 	if m.LowThresholds {
 		name += ", low thresholds"
+	}
+	if m.Direct != "" {
+		name += ", " + string(m.Direct)
 	}
 	return name
 }
@@ -49,6 +54,9 @@ func (m Mode) OpenPool(t *testing.T, dsn string, options ...dbsl.Option) *sql.DB
 	var connector driver.Connector = own
 	if m.LowThresholds {
 		connector = lowThresholds{own}
+	}
+	if m.Direct != "" {
+		connector = alwaysDirect{lowThresholds{own}, m.Direct}
 	}
 	db := sql.OpenDB(connector)
 	t.Cleanup(func() { Must(t, db.Close()) })

@@ -38,7 +38,7 @@ func (f *Fixture) Exec(statement string, args ...any) *Outcome {
 // ExecOn is Exec with a context, on any pool, connection or transaction.
 func (f *Fixture) ExecOn(ctx context.Context, on Runner, statement string, args ...any) *Outcome {
 	ctx, o := f.Observe(ctx, statement)
-	o.Affected, o.Err = RowsAffected(on.ExecContext(ctx, statement, args...))
+	o.Affected, o.Err = RowsAffected(on.ExecContext(ctx, f.Hinted(statement), args...))
 	return o
 }
 

@@ -32,6 +32,7 @@ var routes = []Route{
 	{Name: "no report", mode: Mode{Unreported: true}},
 	{Name: "row by row", options: []dbsl.Option{dbsl.WithMemoryTable(false)}},
 	{Name: "low thresholds", mode: Mode{LowThresholds: true}},
+	{Name: "direct path", mode: Mode{LowThresholds: true, Direct: SkippingChecks}},
 }
 
 // TestedRoutes is every route in the deep suite. In the quick one it is the default route, and
@@ -135,7 +136,7 @@ func (f *Fixture) Query(statement string, args ...any) ([]string, *Outcome) {
 // QueryOn is Query with a context, on any pool, connection or transaction.
 func (f *Fixture) QueryOn(ctx context.Context, on Runner, statement string, args ...any) ([]string, *Outcome) {
 	ctx, o := f.Observe(ctx, statement)
-	rows, err := ReadRows(on.QueryContext(ctx, statement, args...))
+	rows, err := ReadRows(on.QueryContext(ctx, f.Hinted(statement), args...))
 	o.Affected, o.Err = int64(len(rows)), err
 	return rows, o
 }

@@ -54,6 +54,10 @@ var features = []feature{
 	{name: "bare"},
 	{name: "sequence", columns: ", serial BIGINT DEFAULT nextval('@_s')"},
 	{name: "check", columns: ", CHECK (n <> 13)"},
+	{name: "foreign key and index", on: cli_ini.Postgres, ddl: []string{
+		"CREATE TABLE @_parent AS SELECT i AS id FROM generate_series(0, 9999) AS i WHERE i <> 13", "ALTER TABLE @_parent ADD PRIMARY KEY (id)",
+		"ALTER TABLE @ ADD FOREIGN KEY (n) REFERENCES @_parent, ADD FOREIGN KEY (version) REFERENCES @_parent", "CREATE INDEX ON @ (n)",
+	}},
 	{name: "today", on: cli_ini.DuckDB, columns: ", since DATE DEFAULT today(), until DATE DEFAULT last_day(today())"},
 	{name: "self reference", on: cli_ini.Postgres, columns: ", FOREIGN KEY (parent) REFERENCES @ (id)", rowByRow: "delete merge"},
 	{name: "cascading self reference", on: cli_ini.Postgres, columns: ", FOREIGN KEY (parent) REFERENCES @ (id) ON DELETE CASCADE", rowByRow: "delete merge"},
@@ -212,7 +216,7 @@ func TestSchemaFeaturesEndAsSingleRowsDo(t *testing.T) {
 		pools := propertyPools(t, f)
 		CheckProperty(t, 1+1_000_000*len(ft.name), max(f.Scaled(4), 1), func(t *rapid.T) {
 			var tw *Twins
-			pool := pools[rapid.SampledFrom([]int{1, 0, 2, 3}).Draw(t, "route")].In(t)
+			pool := pools[rapid.SampledFrom([]int{1, 0, 2, 3, 4, 5}[:len(pools)]).Draw(t, "route")].In(t)
 			for i, st := range rapid.Permutation(statements).Draw(t, "statements") {
 				first := 10_000 * (i + 1)
 				if st.name == "generated" { // its rows then refer to the ids that they will get

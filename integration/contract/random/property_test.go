@@ -5,6 +5,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
@@ -19,6 +20,11 @@ func propertyPools(t *testing.T, f *Fixture) []*Fixture {
 		f.Under(Mode{LowThresholds: true}).With(t),
 		f.With(t, dbsl.WithParallelThreshold(3), dbsl.WithLOBFileThreshold(100)),
 		f.With(t, dbsl.WithMemoryTable(false)),
+	}
+	if f.Backend == cli_ini.Postgres {
+		for _, way := range []DirectWay{SkippingChecks, DroppingForeignKeys} {
+			pools = append(pools, f.Under(Mode{LowThresholds: true, Direct: way}).With(t))
+		}
 	}
 	f.Plain.SetMaxOpenConns(1)
 	for _, pool := range pools {
