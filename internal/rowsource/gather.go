@@ -1,9 +1,9 @@
 package rowsource
 
 import (
-	"encoding/binary"
 	"slices"
 
+	"github.com/go-dbsl/go-dbsl/internal/keysort"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -54,11 +54,15 @@ func (r *gatheringReader) Next() (*vector.Block, error) {
 		if block != nil || err != nil {
 			return block, err
 		}
-		keys, err := r.keys.Next()
-		if keys == nil {
+		unsorted, places, err := r.keys.nextPlaces()
+		switch {
+		case places != nil:
+			r.follow(places)
+		case unsorted != nil:
+			r.inOrder.view = r.view.Range(boundsOf(unsorted))
+		default:
 			return nil, err
 		}
-		r.follow(&keys.Vectors[len(keys.Vectors)-1])
 	}
 	block, err := r.cursor.Gather(r.rows)
 	if err == nil {
@@ -67,15 +71,24 @@ func (r *gatheringReader) Next() (*vector.Block, error) {
 	return block, err
 }
 
-// follow has the rows with these numbers come next. Without a window, the keys were left in their order.
-func (r *gatheringReader) follow(numbers *vector.Vector) {
-	if len(r.keys.window) == 0 {
-		r.inOrder.view = r.view.Range(int(numbers.Int(0)), int(numbers.Int(numbers.Rows-1))+1)
-		return
-	}
+// numbersOf returns the last column of a block of keys, and boundsOf the range that those rows lie in.
+func numbersOf(keys *vector.Block) *vector.Vector { return &keys.Vectors[len(keys.Vectors)-1] }
+
+func boundsOf(keys *vector.Block) (from, to int) {
+	numbers := numbersOf(keys)
+	return int(numbers.Int(0)), int(numbers.Int(numbers.Rows-1)) + 1
+}
+
+// follow has the rows at some places in the window come next.
+func (r *gatheringReader) follow(places []keysort.Place) {
 	r.buffer = r.buffer[:0]
-	for i := range numbers.Rows {
-		r.buffer = append(r.buffer, binary.LittleEndian.Uint32(numbers.Data[8*i:]))
+	for _, p := range places {
+		numbers := numbersOf(r.keys.window[p.Block()]).Data
+		if r.view.only == nil { // counting on from a block's first number saves a wait for memory
+			r.buffer = append(r.buffer, le.Uint32(numbers)+uint32(p.Row()))
+		} else {
+			r.buffer = append(r.buffer, le.Uint32(numbers[8*p.Row():]))
+		}
 	}
 	r.rows = r.buffer
 }

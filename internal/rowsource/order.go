@@ -58,20 +58,29 @@ func newSortingReader(v View) *sortingReader {
 func (r *sortingReader) Reordered() bool { return r.sorted }
 
 func (r *sortingReader) Next() (*vector.Block, error) {
+	unsorted, places, err := r.nextPlaces()
+	if places == nil {
+		return unsorted, err
+	}
+	r.gather(places)
+	return r.out, nil
+}
+
+// nextPlaces returns the next rows: either a block that stays as it is, or their places in the window.
+func (r *sortingReader) nextPlaces() (*vector.Block, []keysort.Place, error) {
 	if len(r.places) == 0 {
 		r.dropWindow()
 		block, err := r.rangeReader.Next()
 		if block == nil || block.Size() > longRow*block.Rows() || keysort.InOrder(block, r.key) {
-			return block, err
+			return block, nil, err
 		}
 		if err := r.sortWindow(block); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
-	n := min(r.blockRows, len(r.places))
-	r.gather(r.places[:n])
-	r.places = r.places[n:]
-	return r.out, nil
+	places := r.places[:min(r.blockRows, len(r.places))]
+	r.places = r.places[len(places):]
+	return nil, places, nil
 }
 
 // sortWindow fills the window, starting with the given block, and sorts it.

@@ -85,9 +85,9 @@ func (w copyWriter) Write(ctx context.Context, _ backend.Unit, batch backend.Bat
 	out.NoteRoute(RouteCopy, "")
 	out.Threads = 1
 	blocks := batch.Rows.Select(backend.InputsOf(w.op.Inserted())...).Reader()
-	stream := &copyStream{ctx: ctx, blocks: blocks, misreading: w.table.session.misreading}
+	stream := &copyStream{ctx: ctx, blocks: blocks, format: w.format(), misreading: w.table.session.misreading}
 	before := out.Affected
-	err := w.copy(ctx, stream, w.format(), out)
+	err := w.copy(ctx, stream, stream.format, out)
 	if err == nil && stream.waiting != nil {
 		err = w.copy(ctx, stream, textFormat, out)
 	}
@@ -100,13 +100,13 @@ func (w copyWriter) Write(ctx context.Context, _ backend.Unit, batch backend.Bat
 
 func (w copyWriter) copy(ctx context.Context, stream *copyStream, format copyFormat, out *backend.Result) error {
 	s := w.table.session
-	err := stream.start(format)
+	err := s.unit.run(ctx) // first, so that no rows are sorted for a table that has changed
+	if err == nil {
+		err = stream.start(format)
+	}
 	sql := w.sql(stream.format)
 	out.NoteSQL(sqltext.Insert, sql)
 	err = cmp.Or(err, s.misreading.check(sql))
-	if err == nil {
-		err = s.unit.run(ctx)
-	}
 	if err != nil {
 		return err
 	}
