@@ -290,3 +290,58 @@ func TestEndOfTheDayIsCopiedFromReturning(t *testing.T) {
 	}
 	pg.WantCount("copied WHERE x LIKE '%24:00:00%'", 12)
 }
+
+// The rows of pgx and duckdb-go are read in chunks, and those behind a wrapper one by one.
+func TestChunksEndAsScannedRowsDo(t *testing.T) {
+	types := []copiedType{
+		{"SMALLINT", []string{"-7"}}, {"BIGINT", []string{"1", "-9007199254740993"}},
+		{"REAL", []string{"0.1", "'NaN'"}}, {"DOUBLE PRECISION", []string{"-0.5", "'1e300'"}},
+		{"DECIMAL(4,2)", []string{"-1.50", "0"}}, {"DECIMAL(30,3)", []string{"1.5", "123.456"}},
+		{"BOOLEAN", []string{"true", "false"}}, {"VARCHAR(3)", []string{"''", "'é'"}}, {"VARCHAR", []string{"'12'", "'longer than twelve'"}},
+		{"BYTEA", []string{"''"}}, {"UUID", []string{"'80000000-0000-4000-8000-0000000000ff'"}},
+		{"DATE", []string{"'1969-12-31'", "'-infinity'", "'12026-01-01'"}},
+		{"TIMESTAMP", []string{"'1969-12-31 23:59:59.5'", "'1999-12-31 00:00:00.000001'", "'infinity'"}},
+		{"TIMESTAMP(3)", []string{"'2026-01-02'", "'290000-01-01' ~ '294276-12-31 23:59:59'"}},
+		{"TIMESTAMPTZ", []string{"'2026-10-25 02:30:00.5+02'", "'-infinity'"}},
+	}
+	betweenDatabases(t, func(t *testing.T, from, to *Fixture) {
+		wrapped, err := otelsql.Open("dbsl", from.DSN)
+		Must(t, err)
+		defer wrapped.Close()
+		for i, c := range types {
+			to.Setup(fmt.Sprintf("CREATE TABLE copied%d (id INTEGER, x %s)", i, c.name))
+		}
+		for i, c := range types {
+			t.Run(c.name, func(t *testing.T) {
+				depth.Sample(t, 8)
+				from, to := from.In(t), to.In(t)
+				c.create(from, "source")
+				for j, column := range types {
+					table := fmt.Sprint("copied", j)
+					outcomeOf := func(pool *sql.DB) []string {
+						to.Setup("DELETE FROM " + table)
+						rows := queried(t, pool, fmt.Sprint("SELECT * FROM source ORDER BY id -- ", i))
+						_, err := to.DB.Exec("INSERT INTO "+table+" FROM TABLE ?", rows)
+						return append(textsIn(to, table), fmt.Sprint(err))
+					}
+					WantSameRows(t, column.name, outcomeOf(from.Plain), outcomeOf(wrapped))
+				}
+			})
+		}
+	})
+}
+
+func TestLaterChunksKeepTheirRowsNumbers(t *testing.T) {
+	betweenDatabases(t, func(_ *testing.T, from, to *Fixture) {
+		to.Setup("CREATE TABLE copied (id INTEGER PRIMARY KEY, day DATE NOT NULL, note VARCHAR)")
+		copyWith := func(id, day string) *Outcome {
+			query := fmt.Sprintf(`SELECT CASE i WHEN 4500 THEN %s ELSE i END AS id, CAST(CASE i WHEN 4500 THEN %s ELSE '2026-01-02' END AS DATE) AS day,
+				repeat('x', CAST(i %% 3 * 2000 AS INTEGER)) AS note FROM generate_series(1, 5000) AS s (i) ORDER BY i`, id, day)
+			return to.Exec("INSERT INTO copied FROM TABLE ?", queried(to.T, from.DB, query))
+		}
+		copyWith("i", "NULL").FailsAt(4500, "day")
+		copyWith("1", "'2026-01-02'").DuplicateAt(4500)
+		copyWith("i", "'infinity'").Writes(5000).InBulk()
+		to.WantCount("copied WHERE length(note) = id % 3 * 2000 AND (day = 'infinity') = (id = 4500)", 5000)
+	})
+}

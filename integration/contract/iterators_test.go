@@ -3,11 +3,14 @@ package contract_test
 import (
 	"context"
 	"database/sql/driver"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
 )
 
@@ -60,5 +63,33 @@ func TestReportCountsTheRowsOfARefusedBatch(t *testing.T) {
 		if got := f.Exec(InsertT, []int64{1, 1 << 40, 3}, "v").FailsAt(2, "id"); got.Rows != 3 {
 			t.Errorf("the report has %d rows, want 3", got.Rows)
 		}
+	})
+}
+
+func TestTypedIteratorsAreIterators(t *testing.T) {
+	type row struct {
+		ID   int
+		Name *string
+	}
+	const insert, n = "INSERT INTO item FROM TABLE ?", 1500
+	broken := errors.New("broken")
+	OnEveryRoute(t, func(_ *testing.T, f *Fixture) {
+		f.Setup("CREATE TABLE item (id INTEGER NOT NULL PRIMARY KEY, name VARCHAR(9))")
+		f.Exec(insert, dbsl.Seq2(func(yield func(row, error) bool) {
+			_ = yield(row{ID: 1}, nil) && yield(row{}, broken)
+		})).FailsAt(2, "").FailsWith(broken)
+		f.Exec(insert, dbsl.Seq(slices.Values([]*row{{ID: 1}, nil}))).FailsAt(2, "")
+		f.Exec(insert, dbsl.Seq(func(yield func(row) bool) {
+			var name string // reused
+			for id := 1; id <= n; id++ {
+				name = fmt.Sprint(id)
+				if !yield(row{id, &name}) {
+					return
+				}
+			}
+		})).Writes(n)
+		f.WantCount("item WHERE CAST(name AS INTEGER) = id", n)
+		f.Exec(insert, dbsl.Seq(slices.Values([]map[string]any{{"id": -1}, {"id": -2}}))).Writes(2)
+		f.Exec("DELETE FROM item WHERE id IN (SELECT value FROM TABLE(?) AS k)", dbsl.Seq(slices.Values([]int{1, 2}))).Affects(2)
 	})
 }

@@ -44,7 +44,8 @@ const firstBatchRows, batchRows = 32, 1024
 
 // batch holds copies of some consecutive rows of an iterator, and of what they point to.
 type batch struct {
-	rows reflect.Value
+	rows  reflect.Value
+	cells cells
 	// first is the number of the first row, and n how many there are.
 	first, n int
 	// pointees has a slice for each of the copier's pointers, and bytes backs the rows' []byte.
@@ -56,7 +57,7 @@ type batch struct {
 	err error
 }
 
-func (b *batch) full() bool { return b.n == b.rows.Len() || b.size+len(b.bytes) > raw.BlockBytes/2 }
+func (b *batch) full() bool { return b.n == b.cells.n || b.size+len(b.bytes) > raw.BlockBytes/2 }
 
 // empty lets go of the rows.
 func (b *batch) empty() {
@@ -97,6 +98,7 @@ func (c *copier) follow(f Field) {
 
 func (c *copier) newBatch(rows int) *batch {
 	b := &batch{rows: reflect.MakeSlice(reflect.SliceOf(c.row), rows, rows)}
+	b.cells = *cellsOf(b.rows)
 	for _, pointer := range c.pointers {
 		b.pointees = append(b.pointees, reflect.MakeSlice(reflect.SliceOf(pointer.leaf), rows, rows))
 	}
@@ -105,9 +107,9 @@ func (c *copier) newBatch(rows int) *batch {
 
 func (c *copier) add(b *batch, row reflect.Value) {
 	b.rows.Index(b.n).Set(row)
-	copied := cellsOf(b.rows).field(b.n, 1, 0)
+	copied := b.cells.field(b.n, 1, 0)
 	for i := range c.pointers {
-		c.pointers[i].repoint(copied, b.pointees[i].Index(b.n))
+		c.pointers[i].repoint(copied, b.pointees[i], b.n)
 	}
 	for i := range c.texts {
 		if text := within[string](&c.texts[i], copied); text != nil {

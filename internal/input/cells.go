@@ -76,11 +76,12 @@ type filler struct {
 // within returns the address of the field, of type T, in a copied row, or nil for NULL.
 func within[T any](f *Field, rows cells) *T { return (*T)(f.follow(rows.base)) }
 
-// repoint copies what a pointer in a copied row points to, and makes it point at that copy.
-func (f *Field) repoint(rows cells, copied reflect.Value) {
+// repoint copies what a pointer in a copied row points to into a slice, and makes it point at that copy.
+func (f *Field) repoint(rows cells, copies reflect.Value, i int) {
 	if pointer := within[unsafe.Pointer](f, rows); pointer != nil && *pointer != nil {
+		copied := copies.Index(i)
 		copied.Set(reflect.NewAt(f.leaf, *pointer).Elem())
-		*pointer = copied.Addr().UnsafePointer()
+		*pointer = unsafe.Pointer(copied.UnsafeAddr())
 	}
 }
 
@@ -144,6 +145,10 @@ func (f *Field) value(row int) any {
 	default:
 		boxed = reflect.NewAt(f.leaf, p).Elem().Interface()
 	}
+	return f.translated(boxed)
+}
+
+func (f *Field) translated(boxed any) any {
 	if f.translate != nil && boxed != nil {
 		return orFailing(f.translate(boxed))
 	}
@@ -157,11 +162,36 @@ func (c cells) isNilPointer(i int) bool { return cell[unsafe.Pointer](c, i) == n
 //
 //go:noinline
 //go:norace
-func (c cells) prefetch(from, n int) (sum byte) {
+func (f *Field) prefetch(from, n int) (sum byte) {
 	const cacheLine = 64
-	if c.stride > cacheLine && c.stride <= 32*cacheLine {
+	c := f.rows
+	if c == nil || c.stride <= cacheLine || c.stride > 32*cacheLine {
+		return 0
+	}
+	if f.listed == nil {
 		for memory, i := c.field(from, n, 0).memory(), 0; i < len(memory); i += cacheLine {
 			sum += memory[i]
+		}
+		return sum
+	}
+	for _, row := range (*f.listed)[from:][:n] {
+		memory := c.field(int(row), 1, 0).memory()
+		for i := 0; i < len(memory); i += cacheLine {
+			sum += memory[i]
+		}
+		sum += memory[len(memory)-1]
+	}
+	return sum
+}
+
+// prefetchStrings is prefetch for strings that lie scattered. A loop that copies them would wait for each in turn.
+//
+//go:noinline
+//go:norace
+func (c cells) prefetchStrings() (sum byte) {
+	for i := range c.n {
+		if s := cell[string](c, i); s != "" {
+			sum += s[0] + s[len(s)-1]
 		}
 	}
 	return sum

@@ -197,6 +197,9 @@ func textConverter(f *Field, t *value.Target) converter {
 		return typedConverter(f, t, t.PutText, nil)
 	}
 	return typedConverter(f, t, t.PutText, func(dst *vector.Vector, c cells, room int) bool {
+		if f.listed != nil {
+			c.prefetchStrings()
+		}
 		start, first := len(dst.Data), dst.Rows
 		longest, ok := appendStrings(dst, c, start+room)
 		if !ok || t.MaxLength != 0 && longest > t.MaxLength {

@@ -17,6 +17,7 @@ type encoder struct {
 	targets    []value.Target
 	converters []converter
 	source     *vector.Block // the current block of an input table
+	chunk      *Chunk        // or the current one of a stream
 	block      *vector.Block
 	first      int // the input's row where block starts
 	room       int // bytes for each Varchar or Blob vector
@@ -43,6 +44,9 @@ func (e *encoder) configure() {
 			e.converters[i] = vectorConverter(&e.source, t.Field, t)
 		} else {
 			e.converters[i] = newConverter(&e.in.Fields[t.Field], t)
+		}
+		if e.in.Streams() {
+			e.converters[i] = e.orChunks(e.converters[i], t)
 		}
 		if e.in.refusals != nil {
 			e.converters[i] = e.tolerating(i, e.converters[i])
@@ -78,8 +82,8 @@ func (e *encoder) fill(from, to int) (int, error) {
 	for from < to && !e.full {
 		start := e.block.Rows()
 		n, size := min(to-from, tileRows, vector.BlockRows-start), 0
-		if first := &e.in.Fields[0]; first.rows != nil && first.listed == nil && len(e.targets) > 2 {
-			first.rows.prefetch(from, n)
+		if len(e.targets) > 2 {
+			e.in.Fields[0].prefetch(from, n)
 		}
 		var failure error
 		for i, convert := range e.converters {

@@ -44,7 +44,9 @@ type Field struct {
 	kind      value.GoKind
 	byAddress bool // leaf's methods need a pointer
 	translate func(any) (any, error)
-	declared  *sqltype.Type
+	// shortcutFor, if set, belongs to translate.
+	shortcutFor func(*value.Target) value.Shortcut
+	declared    *sqltype.Type
 	// fill and encode are a [Tag]'s. encode takes values of type encoded, and leaf is then any.
 	fill    func(now time.Time) any
 	encode  func(any) (any, error)

@@ -82,7 +82,7 @@ func (f *filling) fromTable(ctx context.Context, e *encoder) error {
 }
 
 func (f *filling) fromIterator(ctx context.Context, e *encoder) error {
-	return f.in.drain(ctx, f.in.copierFor(f.targets), func(_, n int) error {
+	convert := func(_, n int) error {
 		for from := 0; ; {
 			done, err := f.convert(ctx, e, from, n)
 			if err == nil || !turnToText(f.targets, err) {
@@ -93,7 +93,12 @@ func (f *filling) fromIterator(ctx context.Context, e *encoder) error {
 			}
 			from = done
 		}
-	})
+	}
+	f.in.iterator.convertChunk = func(chunk *Chunk) error {
+		e.chunk = chunk
+		return convert(0, chunk.Rows())
+	}
+	return f.in.drain(ctx, f.in.copierFor(f.targets), convert)
 }
 
 // convert stores each block that the fields' rows [from, to) fill, and returns the row that it reached.

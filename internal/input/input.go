@@ -218,7 +218,7 @@ func EachStored(source rowsource.Source, from, to int, visit func(row int, value
 // It takes the place of an earlier translation.
 func (in *Input) Translate(field int, translate func(any) (any, error)) {
 	f := &in.Fields[field]
-	f.kind, f.translate = value.GoDynamic, translate
+	f.kind, f.translate, f.shortcutFor = value.GoDynamic, translate, nil
 }
 
 // Blank makes a field give only NULLs, so that its rows can be counted whatever

@@ -26,6 +26,8 @@ type iterator struct {
 	// values is a Stream's current row. ownsValues says that the stream never changes them, so they need no deep copy.
 	values     []any
 	ownsValues bool
+	// convertChunk is set while the reader of a Stream takes chunks.
+	convertChunk func(*Chunk) error
 
 	// mutex guards the rest. Once err is set, the iterator's goroutine touches nothing else.
 	mutex sync.Mutex
@@ -37,27 +39,6 @@ type iterator struct {
 	awaitFlusher  func() error
 	flushing      bool
 	flushPanic    any
-}
-
-// newIterator returns nil unless seq is an iter.Seq[T] or iter.Seq2[T, error].
-func newIterator(seq reflect.Value) *iterator {
-	if !seq.Type().CanSeq() && !seq.Type().CanSeq2() {
-		return nil
-	}
-	yield := seq.Type().In(0)
-	if yield.NumIn() == 2 && yield.In(1) != reflect.TypeFor[error]() {
-		return nil
-	}
-	more, stop := []reflect.Value{reflect.ValueOf(true)}, []reflect.Value{reflect.ValueOf(false)}
-	source := func(accept func([]reflect.Value) bool) {
-		seq.Call([]reflect.Value{reflect.MakeFunc(yield, func(yielded []reflect.Value) []reflect.Value {
-			if accept(yielded) {
-				return more
-			}
-			return stop
-		})})
-	}
-	return &iterator{source: source, row: yield.In(0), pointers: isRowPointer(yield.In(0))}
 }
 
 // grace is how long an iterator has to return by itself once its context has ended.
@@ -73,7 +54,7 @@ func (in *Input) drain(ctx context.Context, c *copier, flush func(first, n int) 
 	it.started, it.copier = true, c
 	it.awaitFlusher = func() error { return nil }
 	it.flush = func(b *batch) error {
-		*in.Fields[0].rows = *cellsOf(b.rows)
+		*in.Fields[0].rows = b.cells
 		defer b.empty()
 		return flush(b.first, b.n)
 	}

@@ -51,6 +51,7 @@ func (r *Result) convertFor(field int, c *backend.Column, to *sqltype.Type, trai
 	converter.Syntax, converter.ToText = traits.Typing.Syntax, c != nil && c.Type.Kind == vector.Varchar
 	r.destinations[field] = destination{converter, to}
 	r.Input.Translate(field, func(given any) (any, error) { return converter.Convert(given, from, to) })
+	r.Input.Shorten(field, func(t *value.Target) value.Shortcut { return converter.Shortcut(from, to, t) })
 }
 
 // Format returns a value that Watch has seen as text from which a load gives its column the same.

@@ -44,18 +44,36 @@ func whileOpen(rows *sql.Rows, use func()) {
 	}
 }
 
+// connOf returns a result's connection with its lock, or nil.
+func connOf(rows *sql.Rows) (*driver.Conn, sync.Locker) {
+	held := reflect.Indirect(reflect.ValueOf(rows).Elem().FieldByName("dc"))
+	if held.Kind() != reflect.Struct {
+		return nil, nil
+	}
+	lock, hasLock := private[sync.Locker](held, "Mutex")
+	if !hasLock {
+		return nil, nil
+	}
+	conn, _ := private[*driver.Conn](held, "ci")
+	return conn, lock
+}
+
+// whileIdle is whileOpen, and also keeps others off the connection, as Next does. There must be one for connOf.
+func whileIdle(rows *sql.Rows, use func()) {
+	whileOpen(rows, func() {
+		_, lock := connOf(rows)
+		lock.Lock()
+		defer lock.Unlock()
+		use()
+	})
+}
+
 // beforeRelease has use called with a result's connection when the result closes. That is the
 // only moment at which it is free for a query and not yet another's. Call it from whileOpen.
 func beforeRelease(rows *sql.Rows, use func(driver.Conn)) {
-	fields := reflect.ValueOf(rows).Elem()
-	release, hasRelease := private[*func(error)](fields, "releaseConn")
-	held := reflect.Indirect(fields.FieldByName("dc"))
-	if !hasRelease || held.Kind() != reflect.Struct {
-		return
-	}
-	lock, hasLock := private[sync.Locker](held, "Mutex")
-	conn, hasConn := private[*driver.Conn](held, "ci")
-	if !hasLock || !hasConn {
+	release, hasRelease := private[*func(error)](reflect.ValueOf(rows).Elem(), "releaseConn")
+	conn, lock := connOf(rows)
+	if !hasRelease || conn == nil {
 		return
 	}
 	original := *release
@@ -70,8 +88,14 @@ func beforeRelease(rows *sql.Rows, use func(driver.Conn)) {
 }
 
 // pgxRows returns pgx's struct behind a result and any wrappers, or the zero Value.
-func pgxRows(rows *sql.Rows) reflect.Value {
-	return findRows(rows, func(t reflect.Type) bool { return t.PkgPath() == "github.com/jackc/pgx/v5/stdlib" })
+func pgxRows(rows *sql.Rows) reflect.Value { return findRows(rows, isPgx) }
+
+func isPgx(rows reflect.Type) bool { return rows.PkgPath() == "github.com/jackc/pgx/v5/stdlib" }
+
+// nativeRows returns the pgx.Rows in that struct.
+func nativeRows(std reflect.Value) reflect.Value {
+	field := std.FieldByName("rows")
+	return reflect.NewAt(field.Type(), unsafe.Pointer(field.UnsafeAddr())).Elem()
 }
 
 // arrivesAsText reports whether PostgreSQL sends a column as text, as it
@@ -81,8 +105,6 @@ func arrivesAsText(rows *sql.Rows, column int) bool {
 	if !std.IsValid() {
 		return isLibPQ(rows)
 	}
-	field := std.FieldByName("rows")
-	native := reflect.NewAt(field.Type(), unsafe.Pointer(field.UnsafeAddr())).Elem()
-	descriptions := native.MethodByName("FieldDescriptions").Call(nil)[0]
+	descriptions := nativeRows(std).MethodByName("FieldDescriptions").Call(nil)[0]
 	return descriptions.Index(column).FieldByName("Format").IsZero()
 }

@@ -23,6 +23,8 @@ type Result struct {
 	Input *input.Input
 	// Watch, if set, sees each row as the source gives it. An error ends the reading.
 	Watch func(row []any) error
+	// Count is told of the rows as they are read.
+	Count func(rows int)
 	// Converter may be given another policy, a remedy and the source's MoneyScale before StoreIn.
 	Converter value.Converter
 
@@ -52,7 +54,7 @@ func Open(ctx context.Context, rows *sql.Rows) (*Result, error) {
 	if rows.Scan(ignored...) == nil {
 		return nil, errors.New("the *sql.Rows is on a row already, which would be lost; pass it before any call of Next")
 	}
-	r := &Result{rows: rows, columns: columns, destinations: make([]destination, len(columns))}
+	r := &Result{Count: func(int) {}, rows: rows, columns: columns, destinations: make([]destination, len(columns))}
 	r.Converter.Policy = value.Exact
 	r.inspect = func(c *backend.Column) (*sqltype.Type, error) { return c.FullType(ctx) }
 	r.Input = input.StreamInput(labels, func(row []any, yield func() bool) error { return r.stream(ctx, row, yield) })
@@ -121,23 +123,15 @@ func (r *Result) stream(ctx context.Context, row []any, yield func() bool) error
 	if _, err := r.rows.Columns(); err != nil {
 		return fmt.Errorf("the *sql.Rows is read once: %w", err)
 	}
-	targets := make([]any, len(row))
-	for i := range row {
-		targets[i] = r.scanTarget(i, &row[i])
-	}
 	session := r.checkSession(ctx)
-	for r.rows.Next() {
-		if err := r.rows.Scan(targets...); err != nil {
-			return fmt.Errorf("reading the query: %w", err)
-		}
-		session.see(row)
-		if r.Watch != nil {
-			if err := r.Watch(row); err != nil {
-				return err
-			}
-		}
-		if !yield() {
+	if chunks := r.newChunker(); chunks != nil && r.Watch == nil && r.Input.TakesChunks() {
+		if !r.yieldChunks(ctx, chunks, session) {
 			return nil
+		}
+	} else {
+		more, err := r.yieldRows(row, yield, session)
+		if !more {
+			return err
 		}
 	}
 	if err := r.rows.Err(); err != nil {
@@ -151,6 +145,28 @@ func (r *Result) stream(ctx context.Context, row []any, yield func() bool) error
 		return errors.New("the query has a further result set, which would be lost")
 	}
 	return session.result()
+}
+
+// yieldRows reads until the result has no further row. It reports false if it stops before that.
+func (r *Result) yieldRows(row []any, yield func() bool, session *sessionCheck) (more bool, err error) {
+	targets := make([]any, len(row))
+	for i := range row {
+		targets[i] = r.scanTarget(i, &row[i])
+	}
+	for r.rows.Next() {
+		if err := r.rows.Scan(targets...); err != nil {
+			return false, fmt.Errorf("reading the query: %w", err)
+		}
+		session.see(row)
+		r.Count(1)
+		if r.Watch != nil {
+			err = r.Watch(row)
+		}
+		if err != nil || !yield() {
+			return false, err
+		}
+	}
+	return true, nil
 }
 
 // scanTarget returns what Scan gets for a column, whose value is to arrive in *cell.

@@ -209,27 +209,32 @@ func (q *Query) Encode(ctx context.Context, targets []value.Target, spill rowsou
 	defer q.release()
 	lines := vector.NewBlock(lineColumn)
 	flush := func() error {
-		progress(q.Rows)
 		if lines.Rows() == 0 {
 			return nil
 		}
 		defer lines.Reset()
 		return q.originals.Put(q.originals.Len(), lines)
 	}
-	q.Result.Watch = func(row []any) error {
-		q.Rows++
-		if q.originals != nil {
+	q.Result.Count = func(rows int) {
+		q.Rows += rows
+		if q.Rows%vector.BlockRows < rows {
+			progress(q.Rows)
+		}
+	}
+	if q.originals != nil {
+		q.Result.Watch = func(row []any) error {
 			lines.Vectors[0].AppendBytes(q.lineOf(row))
+			if lines.Rows() == vector.BlockRows || lines.Size() > partSize {
+				return flush()
+			}
+			return nil
 		}
-		if q.Rows%vector.BlockRows == 0 || lines.Size() > partSize {
-			return flush()
-		}
-		return nil
 	}
 	rows, _, err := q.Result.Input.Encode(ctx, targets, spill)
 	if err != nil {
 		return nil, err
 	}
+	progress(q.Rows)
 	if err := flush(); err != nil {
 		return nil, errors.Join(err, rows.Close())
 	}
