@@ -98,7 +98,7 @@ func (s *shopServer) connect(name, role string) {
 func (s *shopServer) afresh() {
 	check(s.ours.Close())
 	check(s.inner.Close())
-	s.admin.exec("DROP DATABASE IF EXISTS run WITH (FORCE)", "CREATE DATABASE run TEMPLATE shop STRATEGY file_copy")
+	s.admin.exec("DROP DATABASE IF EXISTS run WITH (FORCE)", "CREATE DATABASE run OWNER owner TEMPLATE shop STRATEGY file_copy")
 	s.connect("run", "postgres")
 	s.exec("CREATE EXTENSION pg_prewarm", "SELECT pg_prewarm(oid) FROM pg_class WHERE relnamespace = 'public'::regnamespace")
 	check(s.ours.Close())
