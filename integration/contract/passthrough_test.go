@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
@@ -135,5 +136,18 @@ func TestOpenByDriverName(t *testing.T) {
 		f.ExecOn(Background, db, TableT).Affects(0)
 		f.ExecOn(Background, db, InsertT+Accept, []int{1, 1}, "v").Writes(1).Skips(2)
 		f.WantT("1|v")
+	})
+}
+
+func TestALongStatementIsReadOnceItGetsASlice(t *testing.T) {
+	OnEveryTarget(t, func(t *testing.T, tg *Target) {
+		f := tg.Open(t)
+		f.Setup(TableT)
+		insert := "INSERT INTO t /* " + strings.Repeat("long ", 2000) + "*/ VALUES (?, ?)"
+		f.Exec(insert, 1, "a").Affects(1)
+		f.Exec(insert, []int{2, 3}, "b").Writes(2)
+		f.Exec(insert, 4, "c").Affects(1)
+		f.Exec(insert+Accept, 4, "d").Writes(0)
+		f.WantT("1|a", "2|b", "3|b", "4|c")
 	})
 }

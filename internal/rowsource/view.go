@@ -111,7 +111,11 @@ func (v View) Numbers() iter.Seq[int] {
 func (v View) Has(row int) bool { return v.only == nil || v.only.Has(row) }
 
 // Len returns the number of rows in the view.
-func (v View) Len() (rows int) {
+func (v View) Len() int {
+	if v.only == nil {
+		return max(v.to-v.from, 0)
+	}
+	rows := 0
 	for start, end := range v.Runs() {
 		rows += end - start
 	}
