@@ -173,7 +173,7 @@ func partitionedShape() shape {
 	}
 	return shape{
 		name: "partitions", types: []string{"bigint", "date", "integer", "text"}, keyFields: 2,
-		ddl: append(ddl, fmt.Sprint("INSERT INTO t SELECT i, date '2024-01-01' + -i % ", days, otherRows), "ANALYZE t"),
+		ddl: append(ddl, fmt.Sprint("INSERT INTO t SELECT -i, date '2024-01-01' + i % ", days, " FROM generate_series(1, 200000) AS s (i)"), "ANALYZE t"),
 		row: func(serial int64, version int32) any {
 			return reading{serial, start.AddDate(0, 0, int(serial*101%days)), version, fmt.Sprint("reading ", serial)}
 		},

@@ -50,6 +50,8 @@ const (
 	SkipsStored
 	// SkipsLikeSingleRows skips exactly the rows that single-row inserts would, and notes them in the Result.
 	SkipsLikeSingleRows
+	// Overwrites is for MODIFY. It takes the rows in order, updates those whose key is stored, and counts them as Matched.
+	Overwrites
 )
 
 // Batch is the rows for one Write.

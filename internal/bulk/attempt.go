@@ -111,6 +111,8 @@ func (a *attempt) run(ctx context.Context, step plan.Step, rows rowsource.View) 
 		return a.directly(ctx, rows, plan.KeysLeftToServer, func() error { return a.upsert(ctx, step, rows) })
 	case *plan.Change:
 		return a.change(ctx, step, rows)
+	case *plan.Overwrite:
+		return a.overwrite(ctx, step, rows)
 	}
 	return fmt.Errorf("a plan has the unknown step %T", step)
 }
@@ -146,7 +148,7 @@ func (a *attempt) send(ctx context.Context, writers plan.Writers, rows rowsource
 // endsWith reports whether inserting some rows is all that the unit has to do.
 func (a *attempt) endsWith(rows rowsource.View) bool {
 	switch a.route.Step.(type) {
-	case *plan.Insert, *plan.Skip:
+	case *plan.Insert, *plan.Skip, *plan.Overwrite:
 		hasMore := a.values.deferred != nil || a.out.Returned != nil || a.plan.Statement.Rejects || a.isDirect
 		return a.final && !hasMore && rows.Len() == a.values.len()
 	}

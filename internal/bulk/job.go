@@ -150,6 +150,7 @@ func (j *job) describeFailure(ctx context.Context, a *attempt, failed *failure) 
 	f := j.classify(ctx, failed)
 	f.Rows, f.Inserting, f.Deferred = j.input.Len(), a.out.InsertFailed, j.deferred != nil
 	f.Spent = j.input.Spent() && j.rows == nil
+	_, f.Overwrote = a.route.Step.(*plan.Overwrite)
 	// A back end may check the description only with the unit's first statement, and so after conversion.
 	if failed.stage == undone && a.unconverted && !j.input.Spent() {
 		if changed, _ := j.tableChanged(ctx); changed { // an error leaves the first one standing

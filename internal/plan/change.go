@@ -24,8 +24,17 @@ func (p *planner) changeStep() Step {
 		obstacle = p.addOtherKeys(step)
 	}
 	step.Match, unmatched = p.clientKey(key, p.Match)
-	if reason := cmp.Or(obstacle, unmatched); reason != "" {
-		return &RowByRow{reason}
+	if unmatched != "" {
+		return &RowByRow{cmp.Or(obstacle, unmatched)}
+	}
+	if obstacle != "" {
+		return p.overwriteOr(&RowByRow{obstacle}, step.Match)
+	}
+	step.Few = step
+	// A clash on another key would pass for a race, and so make the table's other writers wait.
+	// The direct path needs the new rows apart from the stored ones.
+	if len(step.Others) == 0 && !s.Direct {
+		step.Few = p.overwriteOr(step, step.Match)
 	}
 
 	step.Indexed = slices.ContainsFunc(p.Shape.Keys, func(k backend.Key) bool {

@@ -37,6 +37,7 @@ func (p *planner) direct(step Step) *Direct {
 	}
 	d := &Direct{planner: p}
 	_, isRowByRow := step.(*RowByRow)
+	_, overwrites := step.(*Overwrite)
 	switch {
 	case p.Traits.Thresholds.Direct == backend.DirectCosts{}:
 		d.Obstacle = "the hint changes nothing on this back end"
@@ -44,6 +45,8 @@ func (p *planner) direct(step Step) *Direct {
 		d.Obstacle = notAnArrayInsert
 	case isRowByRow:
 		d.Obstacle = goesRowByRow
+	case overwrites:
+		d.Obstacle = "the new rows are written in one statement with the stored ones"
 	case p.runsUsersCode():
 		d.Obstacle = "a trigger or a default calls a function that may rely on the table's indexes and foreign keys"
 	default:

@@ -79,6 +79,8 @@ type Failure struct {
 	Spent bool
 	// Deferred says that the rows were converted as they were written, so a refused value may be the cause.
 	Deferred bool
+	// Overwrote says that the step was an Overwrite. Where that conflicts with an unseen row, single rows meet a duplicate.
+	Overwrote bool
 	// Rows counts the statement's rows.
 	Rows int
 }
@@ -234,7 +236,7 @@ func (p Policy) retry(h History, f Failure) (Action, History) {
 		return Locate, h
 	case f.FixedSnapshot && (raced || f.Class == Serialization):
 		// The same snapshot meets the same conflict. Only single rows can skip, or name, a duplicate that they cannot see.
-		if sets && f.Row == 0 && (raced || p.Accepts) {
+		if sets && f.Row == 0 && (raced || p.Accepts || f.Overwrote) {
 			return h.goRowByRow("another writer has stored a key since the transaction's snapshot")
 		}
 		return Fail, h

@@ -30,8 +30,8 @@ type Size struct {
 	Bytes int64
 }
 
-// usualRow is the bytes beyond which a row's length costs more than its handling.
-const usualRow = 16 << 10
+// Beyond so many bytes or values, a row's size costs more than its handling.
+const usualRowBytes, usualRowValues = 16 << 10, 16
 
 // The sorting windows of a statement's threads share windowBytes, but none is too small for a row group of short rows.
 const windowBytes, leastWindowBytes = 32 << 20, 12 << 20
@@ -39,15 +39,8 @@ const windowBytes, leastWindowBytes = 32 << 20, 12 << 20
 // Route returns the way of the next attempt. sessionDegree is what ALTER SESSION asked for, or 0.
 func (p *Plan) Route(size Size, sessionDegree int, h History) Route {
 	rows := size.Rows
-	r := Route{Delivery: backend.Delivery{Large: rows > p.Settings.ParallelThreshold}, RowWeight: 1 + int(size.Bytes/int64(max(rows, 1))/usualRow)}
-	step := p.Step
-	if sifting, ok := step.(*Sift); ok && sifting.Server != nil {
-		if rows*r.RowWeight < p.Traits.Thresholds.Sift {
-			step = &Skip{sifting.Server, "for so few rows that is faster"}
-		} else if h.Races > 0 {
-			step = &Skip{sifting.Server, "another writer stored a key after the probe"}
-		}
-	}
+	r := Route{Delivery: backend.Delivery{Large: rows > p.Settings.ParallelThreshold}, RowWeight: p.rowWeight(size)}
+	step := p.stepFor(rows*r.RowWeight, h)
 	if h.RowByRow != "" && p.Policy.Sets {
 		step = &RowByRow{h.RowByRow}
 	}
@@ -72,6 +65,36 @@ func (p *Plan) notDirect(h History) string {
 		return cmp.Or(p.Direct.Obstacle, "an earlier attempt has met another writer")
 	}
 	return cmp.Or(p.Direct.Obstacle, h.NotDirect)
+}
+
+func (p *Plan) rowWeight(size Size) int {
+	return 1 + int(size.Bytes/int64(max(size.Rows, 1))/usualRowBytes) + len(p.Targets)/usualRowValues
+}
+
+// stepFor leaves the duplicates among so many usual rows to the server, where that is faster or safer than a probe.
+func (p *Plan) stepFor(rows int, h History) Step {
+	step, fewest := p.Step, p.Traits.Thresholds.Sift
+	if shape := p.Op.Shape; shape != nil { // a probe is planned and started for each partition
+		fewest *= max(len(shape.Stores), 1)
+	}
+	few := rows < fewest
+	if change, ok := step.(*Change); ok && few {
+		step = change.Few
+	}
+	switch step := step.(type) {
+	case *Sift:
+		if step.Server != nil && few {
+			return &Skip{step.Server, "for so few rows that is faster"}
+		}
+		if step.Server != nil && h.Races > 0 {
+			return &Skip{step.Server, "another writer stored a key after the probe"}
+		}
+	case *Overwrite:
+		if h.Races > 0 {
+			return step.Otherwise
+		}
+	}
+	return step
 }
 
 // sorts reports whether so many rows are worth sorting, and the user has not asked for their order.

@@ -32,7 +32,7 @@ const (
 func (p *planner) search(step Step) Search {
 	search := Search{Computes: p.computes()}
 	switch step := step.(type) {
-	case *RowByRow:
+	case *RowByRow, *Overwrite:
 	case *Change:
 		search.Keys = []sift.Key{step.Match}
 	default:

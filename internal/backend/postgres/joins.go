@@ -24,7 +24,9 @@ func (u *unit) steerJoin(rows, total int, delivery backend.Delivery) {
 	} else {
 		u.turnBackOn("enable_hashjoin", "enable_mergejoin") // after an earlier join of the unit
 	}
-	isLarge := !delivery.Whole && total > largeJoinRows
+	// The planner charges a lookup for every partition, so there it would hash the table for any batch whose size it sees.
+	isPartitioned := len(delivery.Key) > 0 && len(u.table.facts.Tree) > 1
+	isLarge := !delivery.Whole && (total > largeJoinRows || isPartitioned && total > reusedPlanRows)
 	if isLarge || delivery.Missing {
 		u.turnOff("jit", "") // compiling takes longer than it saves
 	}
@@ -39,9 +41,19 @@ func (u *unit) steerJoin(rows, total int, delivery backend.Delivery) {
 	if rows < total { // a merge would walk the index from its start for each piece
 		hashes, merges = merges, 0
 	}
-	const larger = " FROM pg_catalog.pg_class WHERE oid = %d AND reltuples > %d"
-	u.turnOff("enable_hashjoin", fmt.Sprintf(larger, u.table.facts.OID, hashes))
-	u.turnOff("enable_mergejoin", fmt.Sprintf(larger, u.table.facts.OID, merges))
+	u.turnOff("enable_hashjoin", u.table.facts.ifLarger(hashes))
+	u.turnOff("enable_mergejoin", u.table.facts.ifLarger(merges))
+}
+
+// partitionRows is the fewest rows a partition must hold on average. With fewer, a planner that may neither
+// hash nor merge would rather compare each key with every stored row than pay for a lookup in every partition.
+const partitionRows = 1000
+
+// ifLarger is the clause for turnOff that holds if the table has more than so many rows.
+// It adds the partitions up, since autovacuum never analyses their parent.
+func (f *tableFacts) ifLarger(rows int) string {
+	const clause = " FROM pg_catalog.pg_class WHERE oid = ANY (%s) AND relkind <> 'p' HAVING sum(reltuples) > %d"
+	return fmt.Sprintf(clause, oidsSQL(f.Tree), max(rows, partitionRows*(len(f.Tree)-1)))
 }
 
 // hundredfold is one row that the planner takes for a hundred. Without it, a tenant that the statistics lack is

@@ -38,6 +38,9 @@ func (d *description) Writers(op *backend.Op) (writers []backend.Writer) {
 	if inserts && d.skipsLikeSingleRows() {
 		writers = append(writers, newSkipWriter(d, op))
 	}
+	if inserts && d.takesOverwrite(op) {
+		writers = append(writers, newOverwriter(op))
+	}
 	return append(writers, &render.SetWriter{Op: op, Promised: backend.Promise{InOrder: true}})
 }
 

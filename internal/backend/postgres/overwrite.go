@@ -1,0 +1,55 @@
+package postgres
+
+import (
+	"context"
+	"strings"
+
+	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/render"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+)
+
+// overwriter runs both halves of a MODIFY as one INSERT … ON CONFLICT DO UPDATE.
+type overwriter struct {
+	render.SetWriter
+	// matched counts the stored rows that the current Write has met.
+	matched int64
+}
+
+// takesOverwrite reports whether ON CONFLICT is allowed, and whether the insert is even if every row is stored.
+func (d *description) takesOverwrite(op *backend.Op) bool {
+	return op.Statement.Verb == sqltext.Modify && d.checkDeferred == "" && !d.facts.Remote && d.insertsNothingWithoutTrace(op)
+}
+
+func newOverwriter(op *backend.Op) *overwriter {
+	w := &overwriter{}
+	w.Op, w.Promised, w.Render = op, backend.Promise{Skips: backend.Overwrites}, w.upsert
+	w.Numbers = func(stored int) { w.matched += int64(stored) }
+	return w
+}
+
+// upsert returns 1 for each row that was stored, and 0 for a new one. The server takes the rows one at a time, so a
+// setting can carry that. The usual sign, xmax, cannot be read from a partitioned table.
+func (w *overwriter) upsert(source sqltext.Source) string {
+	var key, assignments []string
+	for _, v := range w.Op.Match {
+		key = append(key, w.Op.Shape.Columns[v.Column].Name)
+	}
+	for _, v := range w.Op.Set {
+		name := sqltext.Quote(w.Op.Shape.Columns[v.Column].Name)
+		assignments = append(assignments, name+" = excluded."+name)
+	}
+	sql := render.InsertOver(w.Op, source)
+	sql.From += " WHERE set_config('dbsl.stored', '0', true) IS NOT NULL"
+	sql.Conflict = "ON CONFLICT (" + sqltext.QuoteList(key) + ") DO UPDATE SET " + strings.Join(assignments, ", ") +
+		" WHERE set_config('dbsl.stored', '1', true) IS NOT NULL"
+	sql.Returning = "current_setting('dbsl.stored')::int8"
+	return sqltext.Postgres.Insert(sql)
+}
+
+func (w *overwriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
+	w.matched = 0
+	err := w.SetWriter.Write(ctx, u, batch, out)
+	out.Matched += w.matched
+	return err
+}
