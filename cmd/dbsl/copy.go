@@ -54,8 +54,19 @@ func (a *app) copyFrom(ctx context.Context, from string, f loadFlags) (err error
 			return adviseOnConnection(err, "--from")
 		}
 	}
-	return withOpen(ctx, from, "--from", func(source *sql.DB) error {
-		f.From = source
-		return a.withDatabase(ctx, func(db *sql.DB) error { return a.load(ctx, db, f) })
+	return a.withDatabase(ctx, func(db *sql.DB) error {
+		if a.copiesBetweenLikeFiles() && f.Attach(ctx, db, databaseFile(a.source)) {
+			return a.load(ctx, db, f)
+		}
+		return withOpen(ctx, from, "--from", func(source *sql.DB) error {
+			f.From = source
+			return a.load(ctx, db, f)
+		})
 	})
+}
+
+// copiesBetweenLikeFiles reports whether both databases are DuckDB's files, and have the same options.
+func (a *app) copiesBetweenLikeFiles() bool {
+	from, to := databaseFile(a.source), databaseFile(a.config)
+	return from != "" && to != "" && a.source.DSN[len(from):] == a.config.DSN[len(to):]
 }

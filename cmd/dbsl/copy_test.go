@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
@@ -232,4 +233,28 @@ func TestDuckDBIsNotLeftToReadAPipe(t *testing.T) {
 	expect(t, call(t, exitFailure, "", "sql", "COPY t FROM "+pipe), "is a pipe")
 	expect(t, call(t, exitFailure, "", "copy", "--from", "duckdb:", "--table", "t", "--create", "FROM read_csv("+pipe+")"), "is a pipe")
 	call(t, exitOK, "", "sql", "SELECT 1 AS read_at WHERE 'a' IS DISTINCT FROM "+pipe)
+}
+
+func TestDuckDBCopiesATableOfAnotherFileItself(t *testing.T) {
+	useFile(t)
+	from := "duckdb:" + filepath.Join(t.TempDir(), "it's.duckdb")
+	call(t, exitOK, "", "sql", "--db", from, `CREATE TABLE p (k INTEGER, n DECIMAL(9,3), day DATE, doc JSON, tags VARCHAR[]);
+		INSERT INTO p VALUES (1, 1.5, 'infinity', 'null', ['a,b', NULL]), (1, 1.005, NULL, NULL, []); CREATE VIEW v AS FROM p`)
+	copyTo := func(table string, code int, rest ...string) string {
+		return call(t, code, "", append([]string{"copy", "--from", from, "--table", table}, rest...)...)
+	}
+	if runtime.GOMAXPROCS(0) > 1 {
+		expect(t, copyTo("p", exitOK, "--create"), "attach")
+	} else {
+		copyTo("p", exitOK, "--create")
+	}
+	copyTo("viewed", exitOK, "--create", "v")
+	equal(t, query(t, "FROM p"), query(t, "FROM viewed"))
+
+	query(t, "CREATE TABLE keyed (k BIGINT PRIMARY KEY, n DECIMAL(9,3)); CREATE TABLE narrow (k BIGINT, n DECIMAL(9,2))")
+	ignore := []string{"--ignore", "day", "--ignore", "doc", "--ignore", "tags", "p"}
+	expect(t, copyTo("keyed", exitInput, ignore...), "row 2")
+	expect(t, copyTo("narrow", exitInput, ignore...), "row 2, column n")
+	copyTo("keyed", exitOK, append(ignore, "--reject-limit", "1")...)
+	equal(t, query(t, "FROM keyed UNION ALL FROM narrow"), "k,n\n1,1.500\n")
 }

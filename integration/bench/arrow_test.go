@@ -20,6 +20,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/go-dbsl/go-dbsl/internal/engine"
+
+	"github.com/go-dbsl/go-dbsl/dbsl"
 )
 
 // These benchmarks need duckdb-go's Arrow view, which is its fastest way in.
@@ -194,9 +196,12 @@ func BenchmarkOrdersOnDuckDB(b *testing.B) {
 	}
 	b.Run("no key", func(b *testing.B) {
 		streamed := contender{"iterator", func() { must(d.ours.Exec(insertOrders, slices.Values(orders))) }}
-		t := run(b, "DuckDB: 500k orders, no key", keyless, streamed, d.fromSource("orders", "FROM source"))
+		typed := contender{"Seq", func() { must(d.ours.Exec(insertOrders, dbsl.Seq(slices.Values(orders)))) }}
+		t := run(b, "DuckDB: 500k orders, no key", keyless, streamed, typed, d.fromSource("orders", "FROM source"))
 		t["ours"] = t["iterator"]
 		b.Run("iterator", func(b *testing.B) { compareAll(b, "DuckDB: the same from an iterator", "the Appender", t) })
+		t["ours"] = t["Seq"]
+		b.Run("Seq", func(b *testing.B) { compareAll(b, "DuckDB: the same through `dbsl.Seq`", "the Appender", t) })
 	})
 	b.Run("key", func(b *testing.B) {
 		run(b, "DuckDB: 500k orders, UUID key", keyed, d.fromSource("orders", "FROM source ORDER BY rowid // 122880, id"))

@@ -60,8 +60,19 @@ func (l *literal) addGoStruct(f *formatter, v reflect.Value) error {
 // addKeyed fills a STRUCT from a map. A field without a key is NULL.
 func (l *literal) addKeyed(f *formatter, m reflect.Value) error {
 	plain, isPlain := reflect.TypeAssert[map[string]any](m)
-	if isPlain && f.hasAllKeys(plain) { // the common case, without a copy of each entry
-		return l.addFields(f, func(i int) reflect.Value { return reflect.ValueOf(plain[f.Names[i]]) })
+	if start := len(l.text); isPlain { // the common case: each key is exactly a field's name
+		others := len(plain)
+		err := l.addFields(f, func(i int) reflect.Value {
+			member, found := plain[f.Names[i]]
+			if found {
+				others--
+			}
+			return reflect.ValueOf(member)
+		})
+		if err != nil || others == 0 {
+			return err
+		}
+		l.text = l.text[:start]
 	}
 	fields := make([]reflect.Value, len(f.Names))
 	for key, value := range m.Seq2() {
@@ -75,15 +86,4 @@ func (l *literal) addKeyed(f *formatter, m reflect.Value) error {
 		fields[i] = value
 	}
 	return l.addFields(f, func(i int) reflect.Value { return fields[i] })
-}
-
-// hasAllKeys reports whether each of a map's keys is exactly a field's name.
-func (f *formatter) hasAllKeys(m map[string]any) bool {
-	others := len(m)
-	for _, name := range f.Names {
-		if _, found := m[name]; found {
-			others--
-		}
-	}
-	return others == 0
 }

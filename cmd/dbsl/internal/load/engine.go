@@ -10,8 +10,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// routeParquet is the summary's route where DuckDB has read the files itself.
-const routeParquet = "read_parquet"
+// The summary's routes where DuckDB has read the files, or a copy's table, itself.
+const routeParquet, routeAttach = "read_parquet", "attach"
 
 // queryFiles is queryTexts for a query that reads files. One always runs before insertInEngine, which needs the same setting.
 func (t *table) queryFiles(ctx context.Context, query string, args ...any) ([][]string, error) {
@@ -22,7 +22,7 @@ func (t *table) queryFiles(ctx context.Context, query string, args ...any) ([][]
 	return t.queryTexts(ctx, query, args...)
 }
 
-// insertInEngine has DuckDB insert Parquet files without a memory table, where that has the same outcome.
+// insertInEngine has DuckDB insert Parquet files or an attached table without a memory table, where that has the same outcome.
 // If the engine fails, the load starts over the usual way, which names the row or rejects it.
 func (l *loader) insertInEngine(ctx context.Context) (tried bool, err error) {
 	statement, args := l.engineInsert(ctx)
@@ -45,6 +45,9 @@ func (l *loader) insertInEngine(ctx context.Context) (tried bool, err error) {
 	})
 	l.summary.Report = dbsl.Report{
 		Rows: rows, RowsWritten: rows, Inserted: rows, Route: routeParquet, RouteReason: "every value goes into its column as it is",
+	}
+	if l.sources.Query != nil {
+		l.summary.Route = routeAttach
 	}
 	return true, err
 }

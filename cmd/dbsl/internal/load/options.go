@@ -55,6 +55,9 @@ type Options struct {
 	Rejects, Causes io.Writer
 	// Progress, if set, is told how far a step is. Total is 0 where it is unknown.
 	Progress func(step string, done, total int64)
+
+	// isAttached is set by Attach.
+	isAttached bool
 }
 
 // settings are Options, checked and parsed.

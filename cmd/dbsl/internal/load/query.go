@@ -18,7 +18,7 @@ func (l *loader) openQuery(ctx context.Context) error {
 	if err := l.sources.OpenQuery(ctx, l.From, l.queryIn); err != nil {
 		return err
 	}
-	l.sources.Query.Round = l.Round
+	l.sources.Query.Round, l.sources.Query.IsAttached = l.Round, l.isAttached
 	if l.Rejects == nil && l.Skipped == nil {
 		return nil
 	}

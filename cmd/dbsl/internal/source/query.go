@@ -30,6 +30,8 @@ type Query struct {
 	MoneyScale int
 	// Round is --round.
 	Round bool
+	// IsAttached says that it reads a table through the target's own engine.
+	IsAttached bool
 
 	text   string
 	conn   *sql.Conn

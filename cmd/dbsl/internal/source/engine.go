@@ -9,25 +9,50 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 )
 
-// EngineQuery returns DuckDB's query of all the loaded columns, if every source is Parquet
-// whose values need no look: DuckDB stores each in its column unchanged, or fails.
+// EngineQuery returns DuckDB's query of all the loaded columns, if the sources are Parquet or an attached
+// table, and their values need no look: DuckDB stores each in its column unchanged, or fails.
 func (s *Set) EngineQuery(width int) (query string, paths []string) {
+	if q := s.Query; q != nil && q.IsAttached {
+		return q.engineQuery(width), nil
+	}
 	var selects []string
 	for _, src := range s.Sources {
-		needsLook := func(f Field) bool { return f.Name == "" || f.Position >= 0 && f.exactCast() == "" }
-		if src.frame != nil || slices.ContainsFunc(src.Fields, needsLook) {
+		if src.frame != nil || src.needsLook() {
 			return "", nil
 		}
-		list := make([]string, width)
-		for position := range list {
-			i := src.FieldAt(position)
-			f := &src.Fields[i]
-			list[position] = fmt.Sprintf(f.exactCast(), f.engineValue(i), f.Column.SQLType, f.Declared)
-		}
 		paths = append(paths, src.pattern())
-		selects = append(selects, "SELECT "+strings.Join(list, ", ")+" FROM "+fmt.Sprintf(readParquet, len(paths)))
+		selects = append(selects, src.exactSelect(width, fmt.Sprintf(readParquet, len(paths))))
 	}
 	return strings.Join(selects, " UNION ALL "), paths
+}
+
+func (q *Query) engineQuery(width int) string {
+	typed := Source{Fields: slices.Clone(q.Fields)}
+	for i := range typed.Fields {
+		f := &typed.Fields[i]
+		f.Declared = sqltype.InDuckDB(q.Types[i].DatabaseTypeName())
+		if sqltype.Parse(f.Declared).Holds(sqltype.Union) { // which every copy refuses
+			return ""
+		}
+	}
+	if typed.needsLook() {
+		return ""
+	}
+	return typed.exactSelect(width, "("+q.text+")")
+}
+
+func (src *Source) needsLook() bool {
+	return slices.ContainsFunc(src.Fields, func(f Field) bool { return f.Name == "" || f.Position >= 0 && f.exactCast() == "" })
+}
+
+func (src *Source) exactSelect(width int, from string) string {
+	list := make([]string, width)
+	for position := range list {
+		i := src.FieldAt(position)
+		f := &src.Fields[i]
+		list[position] = fmt.Sprintf(f.exactCast(), f.engineValue(i), f.Column.SQLType, f.Declared)
+	}
+	return "SELECT " + strings.Join(list, ", ") + " FROM " + from
 }
 
 // engineValue returns the expression of the field with that index.
