@@ -102,6 +102,11 @@ func TestAStoredTreeIsModifiedAsASet(t *testing.T) {
 	}
 	wantOnlySets(f.Exec("UPDATE tree SET v = v + 1 WHERE id = ?", IDs(1, 30)).Writes(30))
 
+	leaves := Mapped(IDs(31, 50), func(id int) node { return node{id, new(2), 1} })
+	wantOnlySets(f.Exec("MODIFY tree FROM TABLE ?", slices.Concat(chain, leaves)).Writes(50))
+	leaves = Mapped(leaves, func(leaf node) node { return node{leaf.ID, new(3), 1} })
+	wantOnlySets(f.Exec("MODIFY tree FROM TABLE ?", slices.Concat(leaves, chain)).Writes(50))
+
 	// DuckDB cannot move a row that has children. Finding several such rows takes one restart.
 	for _, i := range []int{5, 10, 15, 20, 29} {
 		chain[i].Parent = new(1)

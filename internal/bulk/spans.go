@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/plan"
-	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 )
@@ -69,85 +68,4 @@ func (a *attempt) inRounds(ctx context.Context, rows rowsource.View, groups *sif
 		}
 	}
 	return nil
-}
-
-// apply runs the route's set-based step over a range of the rows. With a foreign key to the table
-// itself, it cuts the range so that the server judges each row's parent as it would for single rows.
-func (a *attempt) apply(ctx context.Context, rows rowsource.View) error {
-	references := a.plan.References
-	asSet := func(rows rowsource.View) error { return a.run(ctx, a.route.Step, rows) }
-	cutAtLinks := func(rows rowsource.View) error {
-		if len(references.Links) == 0 {
-			return asSet(rows)
-		}
-		cuts, err := sift.Links(rows, references.Links)
-		if err != nil {
-			return err
-		}
-		return a.inSpans(ctx, rows, a.between(rows, cuts), plan.Related, asSet)
-	}
-	if len(references.Unseen) == 0 && !references.Reinserts {
-		return cutAtLinks(rows)
-	}
-	_, to := rows.Bounds()
-	single := rowsource.NewSet(to)
-	if step, ok := a.route.Step.(*plan.Change); ok && references.Reinserts {
-		staying, err := a.findStaying(ctx, step, rows, single)
-		if err == nil {
-			err = a.changeSet(ctx, step, rows.Only(staying))
-		}
-		if err != nil {
-			return err
-		}
-		rows = rows.Among(staying.Complement())
-	}
-	for _, reference := range references.Unseen {
-		if err := a.addOrphans(ctx, rows, reference, single); err != nil {
-			return err
-		}
-	}
-	return a.inSpans(ctx, rows, a.around(rows, single), plan.Related, cutAtLinks)
-}
-
-// findStaying returns the rows whose stored row is only ever updated in place. No key or reference changes
-// with them, so they can go first. It adds to a set all other rows that may update one.
-func (a *attempt) findStaying(ctx context.Context, step *plan.Change, rows rowsource.View, moving rowsource.Set) (rowsource.Set, error) {
-	owners, err := a.groupRange(ctx, rows, step.Match)
-	if err != nil {
-		return nil, err
-	}
-	_, to := rows.Bounds()
-	stored, moved, staying := rowsource.NewSet(to), rowsource.NewSet(to), rowsource.NewSet(to)
-	err = a.probe(ctx, rows, probe{key: step.Match.Columns, compares: render.StaysInPlace}, owners, func(number int) {
-		stored.Add(max(number, -1-number))
-		if number < 0 {
-			moved.Add(owners.Leader(-1 - number))
-		}
-	})
-	for row := range rows.Numbers() {
-		switch owner := owners.Leader(row); {
-		case stored.Has(row) && !moved.Has(owner):
-			staying.Add(row)
-		case stored.Has(row) || owner != row:
-			moving.Add(row)
-		}
-	}
-	return staying, err
-}
-
-// addOrphans adds the rows that refer to one that is not stored. It asks once for each value.
-func (a *attempt) addOrphans(ctx context.Context, rows rowsource.View, reference plan.Match, orphans rowsource.Set) error {
-	groups, err := a.groupRange(ctx, rows, sift.Key{Columns: reference.Inputs, Padded: make([]bool, len(reference.Inputs))})
-	if err != nil {
-		return err
-	}
-	from, to := rows.Bounds()
-	stored, leaders := rowsource.NewSet(to), sift.Survivors(from, to, groups.Exempt, []*sift.Groups{groups})
-	err = a.probe(ctx, rows.Only(leaders), probe{key: reference.Inputs, columns: reference.Columns}, groups, stored.Add)
-	for row := range rows.Numbers() {
-		if !groups.Exempt.Has(row) && !stored.Has(groups.Leader(row)) {
-			orphans.Add(row)
-		}
-	}
-	return err
 }

@@ -16,9 +16,13 @@ type References struct {
 	// the rows. A row whose parent is not stored yet goes by itself.
 	Unseen []Match
 	// Reinserts says that FROM TABLE assigns a column whose change the server runs as a delete and an insert.
-	// A row that does change one goes by itself.
+	// A row that does change one goes by itself, unless each foreign key is among the Edges and shows it to be a leaf.
 	Reinserts bool
+	Edges     []Edge
 }
+
+// Edge is a foreign key to columns that no row changes. Up finds a row's parent, and Down its children.
+type Edge struct{ Up, Down Match }
 
 // Match pairs inputs with the columns of the table that they are compared with.
 type Match struct{ Inputs, Columns []int }
@@ -107,6 +111,9 @@ func (p *planner) references() (found References, obstacle string) {
 			found.Links = append(found.Links, sift.Link{Earlier: child, Later: parent})
 			if p.Shape.ChecksReferencesEarly {
 				found.Links = append(found.Links, sift.Link{Earlier: parent, Later: child})
+			}
+			if found.Reinserts && !overlap(r.Parent, p.assigned()) {
+				found.Edges = append(found.Edges, Edge{Up: Match{child, r.Parent}, Down: Match{parent, r.Columns}})
 			}
 		case p.Shape.HiddenKeys != "":
 			return found, p.Shape.HiddenKeys

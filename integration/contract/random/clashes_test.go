@@ -79,6 +79,9 @@ func TestChangedTreesEndAsSingleRowsDo(t *testing.T) {
 			var rows [][]any
 			for id, rarely := 1, 3+pick(40); id < len(parents); id++ {
 				rows = append(rows, []any{id, parents[id], pick(3)})
+				if id > stored/2 && pick(rarely) < 3 {
+					rows[len(rows)-1][1] = 1 + pick(stored)
+				}
 				if pick(rarely) == 0 {
 					rows = append(rows, []any{1 + pick(len(parents)), 1 + pick(len(parents)), 10 + pick(10)})
 				}

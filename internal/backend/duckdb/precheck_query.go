@@ -141,8 +141,9 @@ func (p previewer) addConstraints(q *faultQuery, rows preview) {
 		p.addParent(q, rows, shows, parent)
 	}
 	for _, child := range p.children {
-		// Earlier rows may have removed the children in the same table.
-		if (child.other != p.shape.SQL || p.afterWrites) && (rows.verb == sqltext.Delete || shows == ifChanged && p.reinserts(rows.assigned)) {
+		// Earlier rows may remove children in the same table, but the engine overlooks that unless its transaction has added them.
+		isCertain := child.other != p.shape.SQL || p.afterWrites || !p.session.inTransaction
+		if isCertain && (rows.verb == sqltext.Delete || shows == ifChanged && p.reinserts(rows.assigned)) {
 			referred := p.isReferred(child, func(c int) string { return q.column(p.stored(c)) })
 			if p.op.InPlace() != nil {
 				referred += " AND NOT " + q.column(p.tried(render.StaysInPlace(p.op, p.read)))
