@@ -25,7 +25,7 @@ func TestUsualStatementsFoldAHotKey(t *testing.T) {
 	const upsert = "INSERT INTO @ (k, n) VALUES (?, ?) ON CONFLICT (k) DO "
 	const merge = "MERGE INTO @ USING (VALUES (CAST(? AS INTEGER), CAST(? AS INTEGER))) AS s (k, n) ON @.k = s.k "
 	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
-		if f.Backend != cli_ini.DuckDB {
+		if f.Backend == cli_ini.Db2 {
 			t.Skip("Db2 folds no rows")
 		}
 		NeedsSyntax(t, f, merge)
@@ -53,6 +53,23 @@ func TestUsualStatementsFoldAHotKey(t *testing.T) {
 			tw.CompareValid(statement, columns...)
 			wantOnlySets(tw.Array(statement, columns...))
 		}
+
+		f.Setup("CREATE TABLE p (id INTEGER PRIMARY KEY)", "INSERT INTO p VALUES (1)", "CREATE SEQUENCE s",
+			"CREATE TABLE c (id BIGINT DEFAULT nextval('s'), k INTEGER PRIMARY KEY, n INTEGER CHECK (n > 0), p INTEGER DEFAULT 1 REFERENCES p (id))")
+		wantOnlySets(f.Exec(On("c", upsert+"UPDATE SET n = @.n + excluded.n"), keys, 1).Writes(rows))
+		f.WantRows("SELECT id, k, n FROM c ORDER BY k", "1|1|40", "3|2|20")
+		wantOnlySets(f.Exec("MODIFY c (k, n) FROM TABLE ?", Transposed([]any{keys, numbers})).Writes(rows))
+		f.WantRows("SELECT id, k, n FROM c ORDER BY k", "1|1|67", "3|2|60")
+	})
+}
+
+func TestAWholeRowIsNotFolded(t *testing.T) {
+	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
+		if f.Backend == cli_ini.Db2 {
+			t.Skip("Db2 has no value for a whole row")
+		}
+		tw := f.Twins("CREATE TABLE @ (k INTEGER PRIMARY KEY, n INTEGER, was TEXT)", "INSERT INTO @ VALUES (1, 0, '')")
+		tw.CompareValid("UPDATE @ SET n = ?, was = md5(CAST(@ AS TEXT)) WHERE k = ?", IDs(1, 6), 1)
 	})
 }
 

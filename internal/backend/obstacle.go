@@ -39,6 +39,8 @@ type Constraint struct {
 	// Broken is the condition under which a row fails it, or "" if no query can tell.
 	// The row has those columns, and the table's name.
 	Broken string
+	// ChecksFirst says that an upsert's proposed row must pass it even if a stored one is updated.
+	ChecksFirst bool
 }
 
 // Obstruct notes an obstacle to these events.

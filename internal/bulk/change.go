@@ -120,7 +120,7 @@ func (a *attempt) changeSet(ctx context.Context, step *plan.Change, rows rowsour
 
 // changeSearched is for a statement with its own WHERE or ON.
 func (a *attempt) changeSearched(ctx context.Context, step *plan.Change, rows rowsource.View, groups *sift.Groups) error {
-	asSet := func(rows rowsource.View) error {
+	return a.inFolds(ctx, rows, groups, func(rows rowsource.View) error {
 		delivery := a.route.Delivery
 		if step.Indexed {
 			rows, delivery = a.joining(rows, step.Match.Columns)
@@ -129,12 +129,7 @@ func (a *attempt) changeSearched(ctx context.Context, step *plan.Change, rows ro
 			delivery.Key = nil
 		}
 		return a.sender(ctx, step.Write, delivery)(rows)
-	}
-	rows, err := a.fold(ctx, rows, groups, asSet)
-	if err != nil {
-		return err
-	}
-	return a.inRounds(ctx, rows, groups, asSet)
+	})
 }
 
 // mergeInOrder draws sequence values in input order. Unless the join can keep that, it first inserts the rows that match none.
@@ -212,7 +207,7 @@ func (a *attempt) insertFresh(ctx context.Context, step *plan.Change, fresh rows
 
 // changeMatched runs the rows that are known to match. Those that need no writing count too.
 func (a *attempt) changeMatched(ctx context.Context, step *plan.Change, matched rowsource.View, groups *sift.Groups) error {
-	written, delivery := a.joining(matched, step.Match.Columns)
+	written := matched
 	if step.Write == nil {
 		a.out.Affected += int64(matched.Len())
 		return nil
@@ -227,7 +222,10 @@ func (a *attempt) changeMatched(ctx context.Context, step *plan.Change, matched 
 	}
 	settled := func() int { return int(a.out.Affected) + len(a.out.Rejected) } // rows that go one by one may be rejected
 	before := settled()
-	err := a.inRounds(ctx, written, groups, a.sender(ctx, step.Write, delivery))
+	err := a.inFolds(ctx, written, groups, func(rows rowsource.View) error {
+		rows, delivery := a.joining(rows, step.Match.Columns)
+		return a.sender(ctx, step.Write, delivery)(rows)
+	})
 	return cmp.Or(err, expect(settled()-before, written.Len()))
 }
 

@@ -12,6 +12,15 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 )
 
+// inFolds folds the rows that it can, and writes the others in rounds.
+func (a *attempt) inFolds(ctx context.Context, rows rowsource.View, groups *sift.Groups, asSet setWriter) error {
+	rows, err := a.fold(ctx, rows, groups, asSet)
+	if err != nil {
+		return err
+	}
+	return a.inRounds(ctx, rows, groups, asSet)
+}
+
 // fold writes rows whose keys repeat often with two statements: the user's own for each key's first row, and one
 // update for all its further rows. It returns the rows that are left, which are all where that does not apply or pay.
 func (a *attempt) fold(ctx context.Context, rows rowsource.View, groups *sift.Groups, asSet setWriter) (rowsource.View, error) {
@@ -23,7 +32,7 @@ func (a *attempt) fold(ctx context.Context, rows rowsource.View, groups *sift.Gr
 	if most < a.plan.Traits.Thresholds.Fold {
 		return rows, nil
 	}
-	for _, withNull := range groups.WithNull { // they match no stored row
+	for _, withNull := range groups.WithNull { // = would not find their stored row, if they have one
 		for row := range rows.Among(withNull).Numbers() {
 			first.Add(row)
 		}
@@ -52,7 +61,7 @@ func (a *attempt) firstMisfit(ctx context.Context, rows rowsource.View) (int, er
 	if err != nil {
 		return 0, err
 	}
-	question := render.FirstBadRow(a.plan.Op, a.plan.Fold.Zoned, a.values.rows.HasNulls)
+	question := render.FirstBadRow(a.plan.Op, a.plan.Fold.Zoned, a.plan.Fold.Proposed, a.values.rows.HasNulls)
 	return a.firstBad(ctx, question, backend.Batch{Rows: rows.Range(0, end), Delivery: a.route.Delivery})
 }
 

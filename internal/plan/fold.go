@@ -16,8 +16,8 @@ type Fold struct {
 	Update *backend.Op
 	// Write runs it. It is nil if such rows change nothing.
 	Write Writers
-	// Constraints holds those that a row could break which is not written.
-	Constraints []backend.Constraint
+	// Constraints holds those that the update can break, and Proposed those that an upsert checks before it finds the stored row.
+	Constraints, Proposed []backend.Constraint
 	// Zoned holds the times that are compared with a column without a time zone. That changes their order only where clocks go back.
 	Zoned []int
 	// Evaluated holds the values that the server computes even for a row which takes no effect.
@@ -70,7 +70,7 @@ func (p *planner) fold(step Step) *Fold {
 	if f.failed || !f.fold.Indexed && f.fold.Guard != nil && f.fold.Running != nil {
 		return nil
 	}
-	if len(set) > 0 {
+	if len(update.Set) > 0 {
 		f.fold.Write = p.writers(update, backend.SkipsNone)
 	}
 	return f.fold
@@ -121,8 +121,14 @@ func (f *folder) upsert(step *Upsert) (set []sqltext.Assignment, conditions []sq
 func (f *folder) change(step *Change) (set []sqltext.Assignment, conditions []sqltext.Expr) {
 	s, update := f.statement(), f.fold.Update
 	f.fold.Indexed, f.fold.Filtered, update.Match = step.Indexed, step.Filtered, f.Match
+	if s.FromTable { // folding adds to LastWins only that the other rows are checked
+		update.Set = f.Set
+		f.failed = step.LastWins || f.Verb == sqltext.Delete || f.InPlace() != nil || f.changesReferencedKey()
+		f.failed = f.failed || slices.ContainsFunc(f.Set, func(v backend.Value) bool { return !f.castChecks(v.Column) })
+		return nil, nil
+	}
 	if s.Merge == nil {
-		f.failed = s.FromTable || len(s.Set) == 0 && len(slices.Concat(s.Filter...).Arguments()) > 0
+		f.failed = len(s.Set) == 0 && len(slices.Concat(s.Filter...).Arguments()) > 0
 		return s.Set, s.Filter
 	}
 	f.failed = s.Merge.Deletes || s.Merge.ChoosesInserts || len(s.Merge.Matched) > 1
@@ -170,6 +176,10 @@ func (f *folder) constrain() {
 		if generated || overlap(constraint.Columns, backend.ColumnsOf(f.fold.Update.Set)) {
 			f.failed = f.failed || generated || constraint.Broken == ""
 			f.fold.Constraints = append(f.fold.Constraints, constraint)
+		}
+		if f.Verb == sqltext.Insert && constraint.ChecksFirst {
+			f.failed = f.failed || generated || constraint.Broken == "" || slices.ContainsFunc(constraint.Columns, f.TakesDefault)
+			f.fold.Proposed = append(f.fold.Proposed, constraint)
 		}
 	}
 }

@@ -16,10 +16,11 @@ func (f *folder) resolve(e sqltext.Expr) (resolved sqltext.Expr) {
 	for len(e) > 0 {
 		name, rest := e.CutName()
 		part, last := e[:1], resolved.At(len(resolved)-1)
+		isType := last.Is("AS") || last.Is(":") && resolved.At(len(resolved)-2).Is(":")
 		switch {
 		case e[0].Kind == sqltext.Marker && slices.Contains(f.constants, e[0].Argument):
 			part, rest = sqltext.Expr{{Kind: sqltext.Literal, Text: sqltext.Slot(e[0].Argument), Argument: e[0].Argument}}, e[1:]
-		case name == nil || rest.StartsWith("(") || last.IsAny(":", "AS"): // or it is a function's or a type's
+		case name == nil || rest.StartsWith("(") || isType:
 			f.failed, rest = f.failed || e[0].Is("."), e[1:]
 		default:
 			part = f.named(name, e[:len(e)-len(rest)])
@@ -41,13 +42,23 @@ func (f *folder) named(name sqltext.Name, written sqltext.Expr) sqltext.Expr {
 	switch {
 	case source != nil && (len(name) > 1 || column < 0):
 		return source
-	case source == nil && s.IsOwnColumn(name) && (len(name) == 1 || column >= 0):
+	case source == nil && s.IsOwnColumn(name) && (column >= 0 || len(name) == 1 && !f.isWholeRow(name[0])):
 		return written[len(written)-1:]
 	case f.Verb == sqltext.Insert && len(name) == 2 && f.Dialect.Same(name[0], "excluded") && column >= 0:
 		return f.proposed(column)
 	}
 	f.failed = true
 	return written
+}
+
+// isWholeRow reports whether a name is that of the stored row or the given one, as in to_json(t).
+func (f *folder) isWholeRow(id sqltext.Ident) bool {
+	s := f.statement()
+	rows := []string{f.Shape.Name, f.Dialect.Stored(s.Alias), "excluded"}
+	if s.Merge != nil {
+		rows = append(rows, f.Dialect.Stored(s.Merge.Source))
+	}
+	return slices.ContainsFunc(rows, func(row string) bool { return f.Dialect.Same(id, row) })
 }
 
 // proposed returns the value of excluded.column.

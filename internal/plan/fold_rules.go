@@ -27,6 +27,9 @@ func (f *folder) assign(set []sqltext.Assignment) {
 	}
 	for i := range update.Set {
 		v := &update.Set[i]
+		if v.Input != backend.Computed {
+			continue
+		}
 		input, bare := v.Expr.Marker()
 		switch {
 		case bare && f.Inputs[input].Column == &f.Shape.Columns[v.Column]:

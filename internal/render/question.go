@@ -56,7 +56,7 @@ func matchOnly(update *backend.Op) *backend.Op {
 
 // FirstBadRow asks about what a statement evaluates whatever is stored: its casts, and the row that an upsert proposes.
 // A zoned input is at fault too if it becomes another time by way of the session's wall clock.
-func FirstBadRow(op *backend.Op, zoned []int, hasNulls func(input int) bool) *Question {
+func FirstBadRow(op *backend.Op, zoned []int, constraints []backend.Constraint, hasNulls func(input int) bool) *Question {
 	t := trial{op: op}
 	for i, input := range zoned {
 		name := "dbsl_k" + strconv.Itoa(i)
@@ -69,8 +69,8 @@ func FirstBadRow(op *backend.Op, zoned []int, hasNulls func(input int) bool) *Qu
 			t.cells = append(t.cells, trialCell{sqltext.SourceColumn(input), func(read reader) string { return asStored(in, read(input)) }})
 		}
 	}
-	for _, tuple := range op.Tuples {
-		t.store(tuple, hasNulls)
+	if op.Verb == sqltext.Insert {
+		t.store(op.Inserted(), constraints, hasNulls)
 	}
 	return t.question(func(_ reader, from string) string { return from })
 }
@@ -78,13 +78,7 @@ func FirstBadRow(op *backend.Op, zoned []int, hasNulls func(input int) bool) *Qu
 // FirstBadUpdate asks about what each row of an UPDATE would make of the table as it is now.
 func FirstBadUpdate(update *backend.Op, constraints []backend.Constraint, hasNulls func(input int) bool) *Question {
 	t := trial{op: update}
-	t.store(update.Set, hasNulls)
-	for _, constraint := range constraints {
-		t.faults = append(t.faults, "("+constraint.Broken+")")
-		for _, c := range constraint.Columns {
-			t.show(c, update.Set)
-		}
-	}
+	t.store(update.Set, constraints, hasNulls)
 	return t.question(func(read reader, from string) string {
 		return from + " JOIN " + update.Shape.SQL + " ON " + strings.Join(changeParts(matchOnly(update), read, "source").Where, " AND ")
 	})
@@ -116,8 +110,14 @@ type trialCell struct {
 	sql  func(read reader) string
 }
 
-// store tries the values that can differ from row to row, unless conversion has checked them.
-func (t *trial) store(values []backend.Value, hasNulls func(input int) bool) {
+// store tries some constraints, and those values that can differ from row to row and that conversion has not checked.
+func (t *trial) store(values []backend.Value, constraints []backend.Constraint, hasNulls func(input int) bool) {
+	for _, constraint := range constraints {
+		t.faults = append(t.faults, "("+constraint.Broken+")")
+		for _, c := range constraint.Columns {
+			t.show(c, values)
+		}
+	}
 	for _, v := range values {
 		column, computed := &t.op.Shape.Columns[v.Column], len(v.Expr.Arguments()) > 0
 		name := sqltext.Quote(column.Name)

@@ -8,8 +8,9 @@ import (
 // Merge is a MERGE whose source is one row of markers and whose ON compares
 // columns of the table with that row's.
 type Merge struct {
-	// Row holds the source's columns; Statement.Match pairs the table's with their markers.
-	Row []Assignment
+	// Source is the source's alias. Row holds its columns; Statement.Match pairs the table's with their markers.
+	Source Ident
+	Row    []Assignment
 	// Inserts holds, for each INSERT action, its columns, if it lists them, and values.
 	Inserts []MergeInsert
 	// Deletes says that some action is DELETE. Statement.Set holds those of UPDATE.
@@ -23,7 +24,6 @@ type Merge struct {
 	Expressions []Expr
 
 	head, tail Expr
-	source     Ident
 }
 
 // MergeInsert is the INSERT action of a MERGE.
@@ -44,7 +44,7 @@ func (m *Merge) Argument(e Expr) (argument int, ok bool) {
 // Value returns the marker, with its cast, of the source's column that a name may mean, or nil.
 func (m *Merge) Value(name Name) Expr {
 	i := slices.IndexFunc(m.Row, func(a Assignment) bool { return sameIdent(a.Column, name[len(name)-1]) })
-	if i < 0 || len(name) > 2 || len(name) == 2 && !sameIdent(name[0], m.source) {
+	if i < 0 || len(name) > 2 || len(name) == 2 && !sameIdent(name[0], m.Source) {
 		return nil
 	}
 	return m.Row[i].Value
@@ -73,7 +73,7 @@ func (m *Merge) Over(from string, marker func(argument int) string) string {
 	for i, a := range m.Row {
 		list[i] = a.Value.Render(marker) + " AS " + Name{a.Column}.String()
 	}
-	return join(m.head.String(), "USING (SELECT", strings.Join(list, ", "), "FROM", from+") AS", Name{m.source}.String(), m.tail.String())
+	return join(m.head.String(), "USING (SELECT", strings.Join(list, ", "), "FROM", from+") AS", Name{m.Source}.String(), m.tail.String())
 }
 
 // Unmatched returns the MERGE for rows that are known to match none. It needs no join, which could reorder them.
@@ -132,7 +132,7 @@ func (s *Statement) parseMerge(all Expr) bool {
 // parseSource reads (VALUES (…)) AS s (…) or (SELECT … AS …) AS s, and returns what follows, or nil.
 func (m *Merge) parseSource(e Expr) Expr {
 	inside, e, _ := e.Group()
-	m.source, e = e.cutAlias()
+	m.Source, e = e.cutAlias()
 	list, e, _ := e.Group()
 	names, listed := list.Idents()
 	switch values, isValues := inside.singleRow(); {

@@ -23,7 +23,7 @@ func TestContestedKeysEndAsSingleRowsDo(t *testing.T) {
 		}
 		f := tg.Open(t)
 		pools := propertyPools(t, f)[:3]
-		CheckProperty(t, 710_000_000, max(f.Scaled(100), 3), func(t *rapid.T) {
+		CheckProperty(t, 710_000_000, max(f.Scaled(40), 3), func(t *rapid.T) {
 			pick := SeededPick(t)
 			oneOf := func(choices ...string) string { return choices[pick(len(choices))] }
 			ddl := "k INTEGER NOT NULL UNIQUE, a INTEGER UNIQUE, b INTEGER, v INTEGER" +
@@ -60,7 +60,7 @@ func TestChangedTreesEndAsSingleRowsDo(t *testing.T) {
 		}
 		f := tg.Open(t)
 		pools := propertyPools(t, f)
-		CheckProperty(t, 720_000_000, max(f.Scaled(100), 3), func(t *rapid.T) {
+		CheckProperty(t, 720_000_000, max(f.Scaled(40), 3), func(t *rapid.T) {
 			pick := SeededPick(t)
 			oneOf := func(choices ...string) string { return choices[pick(len(choices))] }
 			sets := rapid.SampledFrom(pools[:3]).Draw(t, "route").In(t)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
+	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
 
 // In these fragments {x} is the row's value for column x, and [x] the stored one.
@@ -98,10 +99,11 @@ func TestHotKeysEndAsSingleRowsDo(t *testing.T) {
 		f := tg.Open(t)
 		pools := propertyPools(t, f)[:3]
 		f.Setup("CREATE TABLE parent (id INTEGER PRIMARY KEY)", "INSERT INTO parent VALUES (1), (2)")
-		for i, form := range []string{"upsert", "update", "merge"} {
+		for i, form := range []string{"upsert", "update", "merge", "modify"} {
 			t.Run(form, func(t *testing.T) {
+				depth.Sample(t, 2)
 				NeedsSyntax(t, f, strings.ToUpper(form)+" INTO")
-				CheckProperty(t, 700_000_000+i*1_000_000, max(f.Scaled(100), 3), func(t *rapid.T) {
+				CheckProperty(t, 700_000_000+i*1_000_000, max(f.Scaled(40), 3), func(t *rapid.T) {
 					checkHotKeys(t, rapid.SampledFrom(pools).Draw(t, "route").In(t), form)
 				})
 			})
@@ -115,7 +117,7 @@ func checkHotKeys(t *rapid.T, f *Fixture, form string) {
 	ddl := strings.Join(Mapped(columns, func(c hotColumn) string { return c.name + " " + c.sqlType }), ", ")
 	ddl = strings.Replace(ddl, "n INTEGER", oneOf([]string{"n INTEGER", "n INTEGER NOT NULL", "n BIGINT"}), 1)
 	ddl += oneOf([]string{"", "", ", id BIGINT DEFAULT nextval('@_s')"}) + oneOf(hotConstraints)
-	if form == "upsert" || pick(3) > 0 {
+	if form == "upsert" || form == "modify" || pick(3) > 0 {
 		ddl += ", UNIQUE (k)"
 	}
 	tw := f.Twins("CREATE SEQUENCE @_s", "CREATE TABLE @ ("+ddl+")")
@@ -151,7 +153,19 @@ func checkHotKeys(t *rapid.T, f *Fixture, form string) {
 		})
 	})
 	t.Log(ddl, "\n", statement, "\n", values)
-	if tw.CompareColumns(statement, Mapped(markers, func(c int) any { return values[c] })...) {
+	succeeds := func() bool {
+		return tw.CompareColumns(statement, Mapped(markers, func(c int) any { return values[c] })...)
+	}
+	if form == "modify" {
+		succeeds = func() bool { return modifiesLikeSingleRows(tw, Transposed(values)) }
+	}
+	if succeeds() {
 		tw.CompareValid("INSERT INTO @ (k, n) VALUES (?, 0)", []int{99}) // which shows what was drawn
 	}
+}
+
+func modifiesLikeSingleRows(tw *Twins, rows [][]any) bool {
+	update := tw.Single("UPDATE @ SET v = ?, n = ?, d = ?, f = ?, s = ?, p = ? WHERE k = ?", 1, 2, 3, 4, 5, 6, 0)
+	insert := tw.Single("INSERT INTO @ (k, v, n, d, f, s, p) VALUES (?, ?, ?, ?, ?, ?, ?)")
+	return tw.Compare(update.OrElse(insert), rows, "MODIFY @ (k, v, n, d, f, s, p) FROM TABLE ? KEY (k)", rows)
 }

@@ -50,15 +50,15 @@ type tableFacts struct {
 	// Encoding is the database's.
 	Encoding string
 
-	Readable, Insertable, RowSecurity bool
-	Rules, Inherited, Remote          bool
-	Exclusion, Checks, ForeignKeys    bool
+	Readable, Insertable, RowSecurity   bool
+	Rules, Inherited, Remote, Partition bool
+	Exclusion, Checks, ForeignKeys      bool
 	// Cycle says that foreign keys lead back to the table, and PartsRefer that one joins two parts of its tree.
 	Cycle, PartsRefer bool
 	// OrderedDeletes and OrderedKeyUpdates say that the actions of foreign keys to it reach a trigger or meet each other.
 	OrderedDeletes, OrderedKeyUpdates bool
-	// Constrained holds, by the name of each constraint on just one column, that column.
-	Constrained map[string]string
+	// Constraints holds the table's own CHECKs and foreign keys by name.
+	Constraints map[string]constraintFacts
 	// TemporalKeys holds the schema and name of each index of a key WITHOUT OVERLAPS.
 	TemporalKeys [][2]string
 	// Queries says that a default, a check or a policy may read tables, and DefaultWrites that a default may change some.

@@ -99,7 +99,7 @@ var _ interface {
 var traits = backend.Traits{
 	Dialect: sqltext.Postgres, Savepoints: true, Streams: true, JoinsByIndex: true, SkippedRowsDraw: true, ShortRows: true,
 	Typing:     backend.Typing{WallClock: true, JSON: "jsonb", Syntax: value.Braces},
-	Thresholds: backend.Thresholds{Set: 32, Stream: 256, Sift: 501, Sort: 256, Direct: directCosts},
+	Thresholds: backend.Thresholds{Set: 32, Stream: 256, Sift: 501, Sort: 256, Fold: 4, Direct: directCosts},
 }
 
 func (s *session) Conn() backend.Conn      { return s.std }
@@ -133,7 +133,10 @@ func (s *session) constrainedColumn(reported *pgconn.PgError) string {
 	if len(facts.Tree) == 1 && (reported.SchemaName != facts.Schema || reported.TableName != facts.Name) {
 		return ""
 	}
-	return facts.Constrained[reported.ConstraintName]
+	if columns := facts.Constraints[reported.ConstraintName].Columns; len(columns) == 1 {
+		return columns[0]
+	}
+	return ""
 }
 
 // isTemporalKey reports whether an index is that of a key WITHOUT OVERLAPS.

@@ -138,6 +138,7 @@ SELECT json_build_object(
       'Inherited', c.relkind <> 'p' AND cardinality(family.oids) > 1,
       'Remote', EXISTS (SELECT FROM pg_catalog.pg_foreign_table f WHERE f.ftrelid = ANY (family.oids)),
       'Exclusion', EXISTS (SELECT FROM pg_catalog.pg_index i WHERE i.indrelid = ANY (family.oids) AND i.indisexclusion),
+      'Partition', c.relispartition,
       'Checks', c.relispartition
         OR EXISTS (SELECT FROM pg_catalog.pg_constraint k WHERE k.conrelid = ANY (family.oids) AND k.contype = 'c')
         OR EXISTS (
@@ -169,9 +170,14 @@ SELECT json_build_object(
         SELECT json_agg(index.object_names ORDER BY i.indexrelid)
         FROM pg_catalog.pg_index i JOIN index_names index ON index.oid = i.indexrelid
         WHERE i.indrelid = ANY (family.oids) AND i.indisexclusion AND i.indisunique),
-      'Constrained', (
-        SELECT json_object_agg(k.conname, a.attname)
-        FROM pg_catalog.pg_constraint k JOIN pg_catalog.pg_attribute a ON a.attrelid = k.conrelid AND k.conkey = ARRAY[a.attnum]
+      'Constraints', (
+        SELECT json_object_agg(k.conname, json_build_object(
+          'Check', pg_get_expr(k.conbin, k.conrelid),
+          'Columns', a.names,
+          'Plain', a.plain AND cardinality(a.names) = cardinality(k.conkey)))
+        FROM pg_catalog.pg_constraint k, LATERAL (
+          SELECT array_agg(attname) AS names, bool_and(attnum > 0 AND attcollation IN (0, 100)) AS plain -- 100 is the default collation
+          FROM pg_catalog.pg_attribute WHERE attrelid = k.conrelid AND attnum = ANY (k.conkey)) a
         WHERE k.conrelid = root.oid AND k.contype IN ('c', 'f')),
       'Cycle', EXISTS (
         SELECT FROM referenced
