@@ -57,6 +57,8 @@ func dispatch[T any](
 	if len(c.hooks) > 0 && !c.runner.PassesThrough(ctx, call) {
 		ctx = hooks.start(ctx)
 	}
+	ctx, watch := watchProgress(ctx)
+	defer watch.stop()
 	outcome := c.runner.Run(ctx, call)
 	if outcome == nil { // by the table's cached description, each slice is one value
 		result, err = passThrough(slices.Clone(args))
@@ -73,6 +75,9 @@ func dispatch[T any](
 	report := publicReport(&outcome.Report)
 	if wanted.report != nil {
 		*wanted.report = report
+	}
+	if err == nil {
+		watch.finish(&report)
 	}
 	hooks.start(ctx) // in case PassesThrough was wrong, because the table had changed
 	hooks.end(report, err)

@@ -64,7 +64,7 @@ func (p *progress) draw(w io.Writer, width int) {
 		case <-time.After(wait):
 		}
 		now := *p.latest.Load()
-		if bar == nil || now.step != shown.step || now.done < shown.done {
+		if bar == nil || now.step != shown.step || now.total != shown.total || now.done < shown.done {
 			erase()
 			bar = newBar(w, width, now)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/progress"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -140,6 +141,7 @@ func (a *attempt) send(ctx context.Context, writers plan.Writers, rows rowsource
 	if count == 0 {
 		return 0, nil
 	}
+	rows = rows.Metered(progress.From(ctx))
 	batch := backend.Batch{Rows: rows, Delivery: delivery, Constants: a.values.constants(), Last: a.endsWith(rows)}
 	err := writers.For(count*a.route.RowWeight).Write(ctx, a.unit, batch, a.out)
 	return int(a.out.Affected - before), err

@@ -6,12 +6,13 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/progress"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 )
 
 func (a *attempt) skip(ctx context.Context, step *plan.Skip, rows rowsource.View) error {
-	batch := backend.Batch{Rows: rows, Delivery: a.route.Delivery, Last: a.endsWith(rows)}
+	batch := backend.Batch{Rows: rows.Metered(progress.From(ctx)), Delivery: a.route.Delivery, Last: a.endsWith(rows)}
 	if a.plan.Statement.AcceptDuplicates {
 		return step.Write.Write(ctx, a.unit, batch, a.out)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/progress"
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/tablearg"
@@ -67,6 +68,7 @@ func (j *joinJob) run(ctx context.Context, outcome *Outcome) (err error) {
 	for _, store := range j.tables.Stores() {
 		total, largest = total+store.Len(), max(largest, store.Len())
 	}
+	progress.From(ctx).SetRead(total)
 	j.route = plan.JoinRoute(j.Session.Traits(), j.Settings, largest)
 	for history := (plan.History{}); err == nil; {
 		history.Attempts++
@@ -125,6 +127,9 @@ func (j *joinJob) send(ctx context.Context, u backend.Unit, out *backend.Result,
 	}
 	rows, delivery := j.tables.Rows(occurrence), j.tables.Delivery(occurrence, j.route.Delivery)
 	delivery.FirstSlot, delivery.Large = len(args), rows.Len() > j.Settings.ParallelThreshold
+	if j.Writes() {
+		rows = rows.Metered(progress.From(ctx))
+	}
 	return u.Pieces(ctx, rows, delivery, out, func(piece backend.Piece) error {
 		return j.send(ctx, u, out, append(sources, piece.Source), slices.Concat(args, piece.Args), run)
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/input/rowsarg"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/progress"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 )
@@ -215,6 +216,7 @@ func (j *job) convert(ctx context.Context) error {
 			return err
 		}
 	}
+	progress.From(ctx).SetRead(j.input.Len())
 	if !j.plan.Policy.Sets && !j.input.Streams() && len(j.plan.Hierarchy.Parents) == 0 {
 		return nil
 	}

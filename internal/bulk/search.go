@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/progress"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 )
 
@@ -73,7 +74,8 @@ func (s *search) narrow(end, hint int) {
 
 // try writes the rows before an end, or else undoes them and returns a hint for narrow.
 func (s *search) try(ctx context.Context, a *attempt, end int) (failed *fault.Error, hint int) {
-	undo := a.out.Mark()
+	undo, meter := a.out.Mark(), progress.From(ctx)
+	_, sent := meter.Counts()
 	err := a.unit.Nest(func() error {
 		if end-s.from == 1 || a.route.IsRowByRow() { // only its own statement decides about a row
 			return a.rowByRow(ctx, s.from, end, func(row int) bool { return s.only == nil || s.only.Has(row) })
@@ -86,5 +88,6 @@ func (s *search) try(ctx context.Context, a *attempt, end int) (failed *fault.Er
 	failed = backend.Diagnose(a.diagnoser, err)
 	hint = max(failed.Row, a.out.StoppedAt)
 	undo()
+	meter.Rewind(sent)
 	return failed, hint
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/progress"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -64,6 +65,7 @@ func (a *attempt) prechecked(ctx context.Context, write func(row int, values []a
 
 func (a *attempt) eachBound(ctx context.Context, from, to int, wanted func(row int) bool, visit func(row int, values []any) error) error {
 	var scratch vector.Vector
+	meter := progress.From(ctx)
 	return a.values.each(ctx, from, to, func(row int, inputs []any) error {
 		if !wanted(row) {
 			return nil
@@ -75,6 +77,7 @@ func (a *attempt) eachBound(ctx context.Context, from, to int, wanted func(row i
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		meter.AddSent(1)
 		return visit(row, inputs)
 	})
 }

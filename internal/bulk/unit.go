@@ -10,6 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
+	"github.com/go-dbsl/go-dbsl/internal/progress"
 	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
 
@@ -76,6 +77,7 @@ func (r *Runner) dryRun(ctx context.Context, scope backend.Scope, work func(back
 
 // work begins a unit and runs work in it. If that fails or panics, it rolls the unit back.
 func (r *Runner) work(ctx context.Context, scope backend.Scope, work func(backend.Unit) error) (unit backend.Unit, failed *failure) {
+	progress.From(ctx).Rewind(0) // any earlier unit was rolled back
 	unit, err := r.Session.Begin(ctx, scope)
 	if err != nil {
 		return nil, &failure{r.diagnose(err), undone}

@@ -22,6 +22,7 @@ func (in *Input) YieldChunk(chunk *Chunk) bool {
 	defer it.mutex.Unlock()
 	if it.err == nil {
 		it.rows += chunk.Rows()
+		it.meter.SetRead(it.rows)
 		it.flushing = true
 		it.err = it.convertChunk(chunk)
 		it.flushing = false

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
+	"github.com/go-dbsl/go-dbsl/internal/progress"
 )
 
 // iterator copies what an iter.Seq or iter.Seq2 yields into batches, where
@@ -22,6 +23,7 @@ type iterator struct {
 	pointers bool // a row is a pointer, and must not be nil
 	started  bool
 	copier   *copier
+	meter    *progress.Meter
 	flush    func(*batch) error
 	// values is a Stream's current row. ownsValues says that the stream never changes them, so they need no deep copy.
 	values     []any
@@ -51,7 +53,7 @@ func (in *Input) drain(ctx context.Context, c *copier, flush func(first, n int) 
 	if it.started {
 		return errors.New("the iterator has been read already and cannot start over")
 	}
-	it.started, it.copier = true, c
+	it.started, it.copier, it.meter = true, c, progress.From(ctx)
 	it.awaitFlusher = func() error { return nil }
 	it.flush = func(b *batch) error {
 		*in.Fields[0].rows = b.cells
@@ -148,6 +150,7 @@ func (it *iterator) accept(yielded []reflect.Value) (err error) {
 		it.batch.size += sizeOf(it.values[i])
 	}
 	it.rows++
+	it.meter.SetRead(it.rows)
 	switch {
 	case !it.batch.full():
 		return nil

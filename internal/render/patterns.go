@@ -168,7 +168,7 @@ func patternOf(rows rowsource.View, inputs []int) (string, error) {
 		return "", nil
 	}
 	pattern := make([]byte, len(inputs))
-	for block, err := range rows.In(rowsource.Order{}).Select(inputs...).Blocks() {
+	for block, err := range rows.Metered(nil).In(rowsource.Order{}).Select(inputs...).Blocks() {
 		if err != nil {
 			return "", err
 		}
@@ -193,7 +193,7 @@ const longestSpan = 1 << 20
 // divide keeps inserted rows in their order. Any others go together wherever they stand.
 func (w patternWriter) divide(rows rowsource.View) (parts []*part, err error) {
 	open, pattern := map[string]*part{}, make([]byte, len(w.dividing))
-	for block, err := range rows.In(rowsource.Order{}).Select(w.dividing...).Numbered().Blocks() {
+	for block, err := range rows.Metered(nil).In(rowsource.Order{}).Select(w.dividing...).Numbered().Blocks() {
 		if err != nil {
 			return nil, err
 		}

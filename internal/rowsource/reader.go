@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/go-dbsl/go-dbsl/internal/keysort"
+	"github.com/go-dbsl/go-dbsl/internal/progress"
 	"github.com/go-dbsl/go-dbsl/internal/raw"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -26,6 +27,9 @@ type Reader interface {
 
 // Reader returns a reader at the view's first row.
 func (v View) Reader() Reader {
+	if v.meter != nil {
+		return meteredReader{v.Metered(nil).Reader(), v.meter}
+	}
 	if v.order.Key == nil {
 		return newRangeReader(v)
 	}
@@ -33,6 +37,19 @@ func (v View) Reader() Reader {
 		return r
 	}
 	return newSortingReader(v)
+}
+
+type meteredReader struct {
+	Reader
+	meter *progress.Meter
+}
+
+func (r meteredReader) Next() (*vector.Block, error) {
+	block, err := r.Reader.Next()
+	if block != nil {
+		r.meter.AddSent(block.Rows())
+	}
+	return block, err
 }
 
 // rangeReader reads a view in the source's order.

@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/go-dbsl/go-dbsl/internal/progress"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
@@ -21,6 +22,7 @@ type View struct {
 	only     Set // nil for every row
 	marks    Set
 	order    Order
+	meter    *progress.Meter
 }
 
 // All returns every row and column of a source.
@@ -65,6 +67,9 @@ func (v View) Among(rows Set) View {
 	}
 	return v.Only(both)
 }
+
+// Metered returns a view whose readers count their rows as sent, on a meter that may be nil.
+func (v View) Metered(meter *progress.Meter) View { v.meter = meter; return v }
 
 // Selected returns the source's number of each of the view's columns.
 func (v View) Selected() []int { return v.columns }

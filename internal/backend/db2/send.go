@@ -100,7 +100,7 @@ func checkFinite(rows rowsource.View) error {
 	if !slices.ContainsFunc(columns, func(c vector.Column) bool { return c.Type.Kind.IsFloat() }) {
 		return nil
 	}
-	for block, err := range rows.Blocks() {
+	for block, err := range rows.Metered(nil).Blocks() {
 		if err != nil {
 			return err
 		}

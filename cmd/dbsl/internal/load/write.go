@@ -113,6 +113,7 @@ func (l *loader) exec(ctx context.Context) error {
 	if l.Direct {
 		hints = directHints
 	}
+	ctx = dbsl.WithProgress(ctx, func(p dbsl.Progress) { l.Progress("writing", p.RowsWritten, p.RowsRead) })
 	_, err := l.table.ExecContext(dbsl.WithReport(ctx, &l.summary.Report), l.statement(hints), rows)
 	return err
 }
