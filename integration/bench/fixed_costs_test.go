@@ -42,12 +42,12 @@ func BenchmarkLongStatement(b *testing.B) {
 		d.reset("CREATE TABLE item" + narrowColumns)
 		for _, way := range ways {
 			b.Run(way.name, func(b *testing.B) {
-				round := 0
-				t := race{
-					func() { d.exec("TRUNCATE item"); round++ },
-					func() { d.expect("SELECT count(*) FROM item", n) },
-					[]contender{{"ours", func() { way.run(d.ours, round) }}, {"peer", func() { way.run(d.inner, round) }}},
-				}.medians(*rounds)
+				d.reset("TRUNCATE item")
+				runs := 0
+				t := race{before: func() { runs++ }, contenders: []contender{
+					{"ours", func() { way.run(d.ours, runs) }}, {"peer", func() { way.run(d.inner, runs) }},
+				}}.medians(*rounds)
+				d.expect("SELECT count(*) FROM item", runs*n)
 				compareAll(b, d.name+": a passed-through insert of 2,000 rows, "+way.name, "the inner driver", t)
 			})
 		}

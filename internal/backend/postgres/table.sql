@@ -1,6 +1,7 @@
 -- The tableFacts of the table that the name $1 means, and whether they are current.
 -- The pg_get_ functions stand only in select lists. In a condition they could run on the rows of
 -- other tables, and fail on one that is being dropped.
+-- OIDs above 16383 are users'. With 16384 in it, the kept plan would depend on the table that has that OID.
 WITH RECURSIVE root (oid) AS (
     SELECT to_regclass($1)::oid
 ), tree (oid) AS (
@@ -52,7 +53,7 @@ WITH RECURSIVE root (oid) AS (
     WHERE entry[1]::integer = origins.source_attnum
 ), types (oid) AS (
     -- The columns' types that users made, and those within them.
-    SELECT a.atttypid FROM root JOIN pg_catalog.pg_attribute a ON a.attrelid = root.oid WHERE a.atttypid >= 16384
+    SELECT a.atttypid FROM root JOIN pg_catalog.pg_attribute a ON a.attrelid = root.oid WHERE a.atttypid > 16383
   UNION
     SELECT part.oid
     FROM types JOIN pg_catalog.pg_type t ON t.oid = types.oid,
@@ -61,7 +62,7 @@ WITH RECURSIVE root (oid) AS (
         UNION ALL SELECT atttypid FROM pg_catalog.pg_attribute WHERE attrelid = t.typrelid
         UNION ALL SELECT rngsubtype FROM pg_catalog.pg_range WHERE rngtypid = t.oid
       ) AS part (oid)
-    WHERE part.oid >= 16384
+    WHERE part.oid > 16383
 ), expressions (class, oid, attnum) AS (
     SELECT d.tableoid, d.oid, d.adnum FROM root JOIN pg_catalog.pg_attrdef d ON d.adrelid = root.oid
   UNION ALL
@@ -155,7 +156,7 @@ SELECT json_build_object(
           SELECT json_build_object(
             'Columns', array_agg(child.attname ORDER BY pair.n),
             'Parent', array_agg(parent.attname ORDER BY pair.n),
-            'HasDefault', bool_or(child.atthasdef OR child.attidentity <> '' OR child.atttypid >= 16384)) -- a domain may have one
+            'HasDefault', bool_or(child.atthasdef OR child.attidentity <> '' OR child.atttypid > 16383)) -- a domain may have one
           FROM unnest(k.conkey, k.confkey) WITH ORDINALITY AS pair (child, parent, n)
           JOIN pg_catalog.pg_attribute child ON (child.attrelid, child.attnum) = (root.oid, pair.child)
           JOIN pg_catalog.pg_attribute parent ON (parent.attrelid, parent.attnum) = (root.oid, pair.parent)) ORDER BY k.oid)
