@@ -33,27 +33,33 @@ func appendNumbered[T any](d *database, table string, values []T) {
 }
 
 func BenchmarkStructColumn(b *testing.B) {
+	for _, rows := range []int{5000, nestedRows} {
+		b.Run(fmt.Sprint(rows), func(b *testing.B) { raceStructs(b, rows) })
+	}
+}
+
+func raceStructs(b *testing.B, rows int) {
 	d := openDuckDB(b)
-	ids, structs, maps := make([]int64, nestedRows), make([]address, nestedRows), make([]map[string]any, nestedRows)
+	ids, structs, maps := make([]int64, rows), make([]address, rows), make([]map[string]any, rows)
 	for i := range ids {
 		a := address{fmt.Sprint(i%900, " Harbour Street"), int32(10_000 + i%80_000), float64(i) / 1000}
 		ids[i], structs[i], maps[i] = int64(i), a, map[string]any{"street": a.Street, "zip": a.Zip, "lat": a.Lat}
 	}
 	const (
-		create = "CREATE OR REPLACE TABLE customer (id BIGINT, home STRUCT(street VARCHAR, zip INTEGER, lat DOUBLE))"
+		create = "CREATE TABLE customer (id BIGINT, home STRUCT(street VARCHAR, zip INTEGER, lat DOUBLE))"
 		insert = "INSERT INTO customer VALUES (?, ?)"
 		digest = "SELECT sum(hash(id, home))::VARCHAR FROM customer"
 	)
 	d.exec(create)
 	appendNumbered(d, "customer", maps)
 	want := d.value(digest)
-	t := race{func() { d.reset(create) }, func() { d.expect(digest, want) }, []contender{
+	t := race{func() { d.reset("TRUNCATE customer") }, func() { d.expect(digest, want) }, []contender{
 		{"maps", func() { must(d.ours.Exec(insert, ids, maps)) }},
 		{"structs", func() { must(d.ours.Exec(insert, ids, structs)) }},
 		{"appended maps", func() { appendNumbered(d, "customer", maps) }},
 		{"appended structs", func() { appendNumbered(d, "customer", structs) }},
 	}}.medians(*rounds)
-	compare(b, "DuckDB: 100k STRUCT values from maps", "duckdb-go's Appender", t["maps"], t["appended maps"])
+	compare(b, fmt.Sprintf("DuckDB: %d STRUCT values from maps", rows), "duckdb-go's Appender", t["maps"], t["appended maps"])
 	compare(b, "DuckDB: the same from structs", "duckdb-go's Appender", t["structs"], t["appended structs"])
 }
 
