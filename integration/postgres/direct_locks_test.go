@@ -26,6 +26,26 @@ func TestDirectPathSettlesForTheLocksThatItGets(t *testing.T) {
 	f.WantRows("SELECT max(id) FROM line", "4")
 }
 
+func TestDirectPathGivesUpATableLockThatGainsNothing(t *testing.T) {
+	t.Parallel()
+	f := pgOpenLines(t, SkippingChecks, "DROP INDEX line_parent_idx", "ALTER TABLE line DROP CONSTRAINT line_code_key", "INSERT INTO line (id) VALUES (99)")
+	tx := f.Begin(t)
+	tx.Exec(pgInsertLines, pgLines(1, 2)).Writes(2).SetsAside("line_parent_fkey").Leaves("line_pkey", "sequence")
+	tx.WantRows("SELECT count(*) FROM pg_locks WHERE relation = 'line'::regclass AND mode = 'AccessExclusiveLock'", "0")
+}
+
+func TestDirectPathBesideAnAnalyzeLeavesNoGap(t *testing.T) {
+	t.Parallel()
+	f := pgOpenLines(t, SkippingChecks, "CREATE INDEX ON line (lower(code))", "INSERT INTO line (code) VALUES ('a')")
+	holder, _ := pgHold(t, f, "SELECT FROM line", "ALTER SEQUENCE line_id_seq INCREMENT 1") // no table lock, and no id yet
+	wait := pgStart(func() *Outcome { return f.Exec(pgInsertLines, pgLines(1, 2)) })
+	pgAwait(f, "SELECT 1 FROM pg_locks WHERE relation = 'line_id_seq'::regclass AND NOT granted")
+	f.Setup("ANALYZE line")
+	Must(t, holder.Rollback())
+	wait().Writes(2).SetsAside("line_parent_fkey")
+	f.WantRows("SELECT max(id) FROM line", "3")
+}
+
 func TestDirectPathWaitsForAParentAsSingleRowsDo(t *testing.T) {
 	t.Parallel()
 	for _, way := range pgWays {

@@ -96,18 +96,17 @@ func (a *attempt) setAside(ctx context.Context, rows rowsource.View, keys plan.K
 
 // takeBestChoice settles for less after each refusal: first without dropping anything, and then for nothing.
 func (a *attempt) takeBestChoice(ctx context.Context, path *backend.DirectPath, load plan.Load, rows rowsource.View) (backend.DirectControls, error) {
-	for {
-		choice := a.plan.Direct.Choose(path, load)
-		if choice.IsEmpty() {
-			a.direct.note(path, choice)
-			return nil, nil
-		}
+	choice := a.plan.Direct.Choose(path, load)
+	for !choice.IsEmpty() {
 		err := a.unit.Nest(func() error {
 			return path.Controls.Impatiently(ctx, choice.Patience(), func() error { return a.take(ctx, path, choice, rows) })
 		})
 		if err == nil {
 			a.direct.note(path, choice)
 			return path.Controls, nil
+		}
+		if errors.Is(err, errLockedInVain) { // what is left of the choice needs no table lock
+			continue
 		}
 		if orphans, ok := errors.AsType[missingParents](err); ok {
 			a.direct.leaveAll(orphans.Error())
@@ -122,22 +121,30 @@ func (a *attempt) takeBestChoice(ctx context.Context, path *backend.DirectPath, 
 			return nil, nil
 		}
 		path.CannotDrop = refusal
+		choice = a.plan.Direct.Choose(path, load)
 	}
+	a.direct.note(path, choice)
+	return nil, nil
 }
+
+// errLockedInVain undoes a choice's steps, which gives up the table's lock.
+var errLockedInVain = errors.New("no index has passed its checks")
 
 // take carries a choice out. An index whose check fails is moved to those that stay.
 func (a *attempt) take(ctx context.Context, path *backend.DirectPath, choice *plan.Choice, rows rowsource.View) error {
 	if choice.Drops() {
 		err := path.Controls.LockTable(ctx)
+		if err == nil {
+			err = a.setIndexesAside(ctx, path, choice, rows)
+		}
 		if err != nil {
 			return err
 		}
+		if !choice.Drops() {
+			return errLockedInVain
+		}
 	}
-	err := a.setForeignKeysAside(ctx, path.Controls, choice, rows)
-	if err != nil {
-		return err
-	}
-	return a.setIndexesAside(ctx, path, choice, rows)
+	return a.setForeignKeysAside(ctx, path.Controls, choice, rows)
 }
 
 func (a *attempt) setForeignKeysAside(ctx context.Context, controls backend.DirectControls, choice *plan.Choice, rows rowsource.View) (err error) {

@@ -162,5 +162,9 @@ func (c *directControls) Restore(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.confirm(c.unit.readDirectFacts(ctx))
+	now, err := c.unit.readDirectFacts(ctx)
+	if err == nil && c.indexes == nil { // others are then free to analyse an index or to build one
+		now.Indexes = c.facts.Indexes
+	}
+	return c.confirm(now, err)
 }
