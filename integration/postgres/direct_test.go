@@ -146,6 +146,8 @@ func TestDirectPathLetsNoOrphanIn(t *testing.T) {
 		"partly NULL":     {"a int, b text, FOREIGN KEY (a, b) REFERENCES p (a, b)", "(a) VALUES (?)", []int{8, 9}, nil, ""},
 		"MATCH FULL":      {"a int, b text, FOREIGN KEY (a, b) REFERENCES p (a, b) MATCH FULL", "(a, b) VALUES (?, 'x')", []any{1, 1}, []any{1, nil}, "MATCH FULL"},
 		"MATCH FULL NULL": {"a int, b text, FOREIGN KEY (a, b) REFERENCES p (a, b) MATCH FULL", "(a) VALUES (?)", []any{nil, nil}, []any{nil, 1}, "MATCH FULL"},
+		"a column twice":  {"a int, FOREIGN KEY (a, a) REFERENCES p (a, twin)", "(a) VALUES (?)", []int{1, 1}, []int{1, 2}, ""},
+		"DEFAULT NULL":    {"n int, b varchar(1) DEFAULT NULL REFERENCES p (b)", "(n) VALUES (?)", []int{1, 2}, nil, ""},
 		"default":         {"a int, b text DEFAULT 'x', FOREIGN KEY (a, b) REFERENCES p (a, b)", "(a) VALUES (?)", []int{1, 1}, []int{1, 2}, ""},
 		"only a default":  {"a int DEFAULT 1 REFERENCES p, n int", "(n) VALUES (?)", []int{1, 2}, nil, ""},
 		"sequence":        {"a serial REFERENCES p, n int", "(n) VALUES (?)", []int{1, 2}, []int{3, 4}, "only the server knows"},
@@ -160,7 +162,7 @@ func TestDirectPathLetsNoOrphanIn(t *testing.T) {
 			t.Run(name+"/"+string(way), func(t *testing.T) {
 				depth.Sample(t, 2)
 				f := pgDirect(t, Postgres.Open(t), way)
-				f.Setup("CREATE TABLE p (a int PRIMARY KEY, b text UNIQUE, at timestamp UNIQUE, UNIQUE (a, b))",
+				f.Setup("CREATE TABLE p (a int PRIMARY KEY, b text UNIQUE, at timestamp UNIQUE, twin int DEFAULT 1, UNIQUE (a, b), UNIQUE (a, twin))",
 					"INSERT INTO p VALUES (1, 'x', '2020-01-01'), (2, 'y', '2021-01-01 00:00:00.1'), (3, 'z ', NULL)",
 					"CREATE TABLE child () INHERITS (p)", "INSERT INTO child (a) VALUES (50)", "CREATE TABLE t ("+c.table+")")
 				got := f.Exec("INSERT INTO t "+c.values, c.good).Writes(2)
@@ -236,7 +238,7 @@ func TestDirectPathKeepsDeferredKeysDeferred(t *testing.T) {
 		if way == SkippingChecks {
 			got.SetsAside(pgLineParts...)
 		} else {
-			got.SetsAside().Leaves("line_parent_idx", "deferred")
+			got.SetsAside().Leaves("line_parent_idx", "deferred").Leaves("line_parent_fkey", "SET CONSTRAINTS")
 		}
 		tx.Exec(pgInsertLines, []pgLine{{Code: "early", Parent: new(999)}}).Writes(1)
 		tx.Exec(pgInsertLines, pgLines(21, 29)).Writes(9) // the server alters no table with a check pending
@@ -306,4 +308,13 @@ func TestDirectPathKeepsAKeyWhoseSequenceLags(t *testing.T) {
 	f := pgOpenLines(t, SkippingChecks, "INSERT INTO line (id) VALUES (15)")
 	f.Exec(pgInsertLines, pgLines(1, 9)).Writes(9).Leaves("line_pkey", "sequence")
 	f.Exec(pgInsertLines, pgLines(11, 19)).Fails("duplicate key value", "line_pkey")
+}
+
+func TestDirectPathRebuildsAKeyThatStaysNull(t *testing.T) {
+	t.Parallel()
+	f := pgOpenLines(t, SkippingChecks, "ALTER TABLE line ADD token text UNIQUE")
+	f.Exec(pgInsertLines, pgLines(1, 9)).Writes(9).SetsAside(append([]string{"line_token_key"}, pgLineParts...)...)
+	PGNeedsVersion(t, f, 15)
+	f = pgOpenLines(t, SkippingChecks, "ALTER TABLE line ADD token text UNIQUE NULLS NOT DISTINCT")
+	f.Exec(pgInsertLines, pgLines(1, 1)).Writes(1).SetsAside(pgLineParts...)
 }

@@ -87,3 +87,6 @@ var randomUUID = regexp.MustCompile(`^(\w+\.)?(gen_random_uuid|uuid_generate_v[1
 
 // IsRandomUUID reports whether a default gives each row a UUID that no other has.
 func IsRandomUUID(defaultSQL string) bool { return randomUUID.MatchString(defaultSQL) }
+
+// IsNullDefault reports whether a default is a NULL with a cast, which is how PostgreSQL keeps DEFAULT NULL on a varchar(n).
+func IsNullDefault(defaultSQL string) bool { return strings.HasPrefix(defaultSQL, "NULL::") }

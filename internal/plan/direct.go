@@ -91,6 +91,8 @@ type KeyValue struct {
 	Default string
 }
 
+func (v KeyValue) isNull() bool { return v.Input == backend.Computed && v.Default == "" }
+
 // Inputs returns those among the check's values.
 func (c ParentCheck) Inputs() (inputs []int) {
 	for _, v := range c.Values {
@@ -112,7 +114,7 @@ func (p *planner) parentCheck(key backend.ForeignKey) (check ParentCheck, obstac
 		if !isKnown || isUpdated && !p.assignsExcluded(column) {
 			return check, fmt.Sprintf("only the server knows the values of column %s", p.Shape.Columns[column].Name)
 		}
-		hasNull = hasNull || value == KeyValue{Input: backend.Computed}
+		hasNull = hasNull || value.isNull()
 		check.Values = append(check.Values, value)
 	}
 	if hasNull {
@@ -124,7 +126,7 @@ func (p *planner) parentCheck(key backend.ForeignKey) (check ParentCheck, obstac
 	return check, key.CannotCheck
 }
 
-// insertedValue returns where a column's value comes from, if that is the same for every row. A NULL has neither an input nor a default.
+// insertedValue returns where a column's value comes from, if that is the same for every row.
 func (p *planner) insertedValue(column int) (value KeyValue, isKnown bool) {
 	c, input := &p.Shape.Columns[column], inputOf(p.Tuples[0], column)
 	value = KeyValue{Input: input}
@@ -140,7 +142,9 @@ func (p *planner) insertedValue(column int) (value KeyValue, isKnown bool) {
 		}
 		return value, len(expr) == 1 && (expr.IsNull() || expr[0].Kind == sqltext.Literal)
 	}
-	value.Default = c.Default
+	if !analyse.IsNullDefault(c.Default) {
+		value.Default = c.Default
+	}
 	return value, !c.HiddenDefault && !c.Sequence && (!c.Generates || analyse.IsSteadyDefault(p.Dialect, c.Default))
 }
 
@@ -174,13 +178,17 @@ func (p *planner) rebuild(index backend.Index, load Load) (r Rebuild, obstacle s
 	case found < 0 || load.Keys == KeysLeftToServer:
 		return r, "the server needs it to find the duplicates"
 	case p.Verb == sqltext.Modify && load.Stored > 0:
-		return r, "MODIFY needs it to find the stored rows"
+		return r, "MODIFY keeps the unique indexes of a table that may have rows"
 	}
 	key := &p.Shape.Keys[found]
 	for _, column := range key.Columns {
 		c := &p.Shape.Columns[column]
 		if key.Opaque != "" || p.isTriggered(column) || inputOf(p.Tuples[0], column) != backend.Computed || !p.TakesDefault(column) {
 			continue
+		}
+		value, isKnown := p.insertedValue(column)
+		if isKnown && value.isNull() && key.Nulls == backend.NullsDistinct {
+			return r, ""
 		}
 		if c.Counter != nil {
 			r.Ahead, r.ascending = c.Counter.Ahead, column == key.Columns[0]

@@ -144,7 +144,7 @@ func (c *Choice) dropForeignKeys(p *planner, path *backend.DirectPath, load Load
 		// The server reads both tables, unless it is faster to look each row's parent up.
 		validation := min(times(rows+key.ParentRows, costs.Scan), times(rows, costs.Scan+2*costs.Lookup))
 		gain := times(load.New, costs.Check) - times(check.lookups(load), costs.Lookup) - validation - costs.Recreate
-		key.Stays = cmp.Or(unknown, path.CannotDrop, key.Stays, unless(gain, "checking all the stored rows again would take longer"))
+		key.Stays = cmp.Or(unknown, key.Stays, path.CannotDrop, unless(gain, "checking all the stored rows again would take longer"))
 		if key.Stays == "" {
 			c.Parents, c.Gain = append(c.Parents, check), c.Gain+gain
 			continue

@@ -148,11 +148,15 @@ func (c *directControls) describe() *backend.DirectPath {
 		// SET CONSTRAINTS may have deferred it in the caller's transaction, and would not apply to a new one.
 		part := backend.Part{Name: key.Name, Stays: key.Stays, Deferred: key.Deferred || key.Deferrable && nested}
 		if key.Deferrable && nested {
-			part.Stays = cmp.Or(part.Stays, "your transaction may have set its mode")
+			part.Stays = cmp.Or(part.Stays, "it is deferrable, and SET CONSTRAINTS in your transaction may have changed its mode")
 		}
 		path.CannotSkip = cmp.Or(path.CannotSkip, key.CannotLock)
+		var columns []int
+		for _, name := range key.Columns { // one may stand twice
+			columns = append(columns, c.unit.table.indexes([]string{name})...)
+		}
 		path.ForeignKeys = append(path.ForeignKeys, backend.ForeignKey{
-			Part: part, Columns: c.unit.table.indexes(key.Columns), Parent: key.Parent, ParentRows: key.ParentRows,
+			Part: part, Columns: columns, Parent: key.Parent, ParentRows: key.ParentRows,
 			CannotCheck: key.CannotCheck, CountParents: key.countParents,
 		})
 	}
