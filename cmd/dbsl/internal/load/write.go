@@ -65,7 +65,7 @@ func (l *loader) adviseDirect(ctx context.Context) string {
 		return ""
 	}
 	plan, err := dbsl.Explain(ctx, l.table.conn, l.statement(directHints), l.rows.Len())
-	if err != nil || len(plan.SetAside) == 0 { // the load itself reports any error
+	if err != nil || len(plan.Locks) == 0 { // the load itself reports any error
 		return ""
 	}
 	return fmt.Sprintf("--direct would be faster: it sets %d of the table's foreign keys and indexes aside, and takes %s", len(plan.SetAside), strings.Join(plan.Locks, ", "))
