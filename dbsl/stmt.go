@@ -40,7 +40,7 @@ func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, e
 
 func (s *stmt) NumInput() int {
 	if s.inner == nil {
-		return s.statement.Arguments
+		return s.statement.CallArguments()
 	}
 	return s.inner.NumInput()
 }

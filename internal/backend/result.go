@@ -24,6 +24,8 @@ type Result struct {
 	Duplicate *fault.Error
 	// Returned takes the rows of a statement that yields some. Otherwise it is nil.
 	Returned *sqldriver.Returned
+	// Dropped holds, for INTO ?, the rows, from 0, that a conflict clause or a trigger has left out.
+	Dropped []int
 	// InsertFailed says that the failure is that of a single-row INSERT.
 	InsertFailed bool
 	// StoppedAt, if set, is the row, from 1, at which the server seems to have

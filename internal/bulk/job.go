@@ -68,7 +68,7 @@ func (j *job) retry(ctx context.Context) (*attempt, error) {
 		j.history.Attempts++
 		a := j.newAttempt()
 		a.prechecksSingles = j.plan.Policy.PrechecksEachRow(j.history)
-		failed := j.inUnit(ctx, j.scope(), a.out, func(u backend.Unit) error { return a.write(ctx, u) })
+		failed := j.inUnit(ctx, j.scope(), a.out, func(u backend.Unit) error { return j.write(ctx, a, u) })
 		if failed == nil {
 			return a, nil
 		}
@@ -85,7 +85,7 @@ func (j *job) runEmpty(ctx context.Context) *Outcome {
 	}
 	a := j.newAttempt()
 	if a.lacksColumns() {
-		failed := j.dryRun(ctx, backend.Scope{}, func(u backend.Unit) error { return a.describeReturned(ctx, u) })
+		failed := j.dryRun(ctx, backend.Scope{}, func(u backend.Unit) error { return j.checkReturning(ctx, a, u) })
 		if failed != nil {
 			return j.fail(ctx, a, failed.Error)
 		}

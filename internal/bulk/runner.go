@@ -17,6 +17,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/input/sqlrows"
+	"github.com/go-dbsl/go-dbsl/internal/into"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
@@ -110,6 +111,8 @@ type Call struct {
 	Query bool
 	// ListsSkipped asks for Report.Skipped, which can cost a further query.
 	ListsSkipped bool
+	// destination is that of INTO ?, or nil.
+	destination *into.Slice
 }
 
 // Outcome is the end of a call. Its report is filled after an error too.
@@ -130,15 +133,18 @@ func (r *Runner) Run(ctx context.Context, call Call) *Outcome {
 }
 
 func (r *Runner) run(ctx context.Context, call Call) *Outcome {
-	if call.Arguments != len(call.Args) {
+	if call.CallArguments() != len(call.Args) {
 		const stateArgumentCount = "07001"
-		return &Outcome{Err: fault.New(stateArgumentCount, "the statement's ? or $n markers take %d arguments, not %d", call.Arguments, len(call.Args))}
+		return &Outcome{Err: fault.New(stateArgumentCount, "the statement's ? or $n markers take %d arguments, not %d", call.CallArguments(), len(call.Args))}
 	}
 	if ctx.Err() != nil {
 		return &Outcome{Err: &fault.Error{Err: ctx.Err()}}
 	}
 	if len(call.TableArguments) > 0 {
 		return r.runJoin(ctx, call)
+	}
+	if call.Into {
+		return r.runInto(ctx, call)
 	}
 	return r.runArray(ctx, call)
 }
@@ -211,7 +217,7 @@ func succeed(outcome *Outcome, call Call, returned *sqldriver.Returned) *Outcome
 func (c Call) newResult() *backend.Result {
 	out := &backend.Result{ListsSkipped: c.ListsSkipped || c.rejectsDuplicates}
 	if len(c.Returning) > 0 || c.Yields() && c.Query {
-		out.Returned = &sqldriver.Returned{Keep: c.Query}
+		out.Returned = &sqldriver.Returned{Keep: c.Query || c.Into}
 	}
 	return out
 }

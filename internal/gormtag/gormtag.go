@@ -60,6 +60,8 @@ func (f field) omitted(use input.Use) bool {
 	switch {
 	case f.has("foreignkey") || f.has("references") || f.has("many2many") || f.has("polymorphic"):
 		return true
+	case use == input.Receiving:
+		return f.ignored()
 	case use == input.Inserting || use == input.Upserting:
 		return !f.permits("create")
 	}

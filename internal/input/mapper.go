@@ -17,6 +17,7 @@ const (
 	Inserting
 	Upserting
 	Updating
+	Receiving // as RETURNING … INTO ? does
 )
 
 // Tag says what becomes of a struct's field.

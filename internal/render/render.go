@@ -103,7 +103,8 @@ func changeParts(op *backend.Op, read reader, from string) sqltext.ChangeSQL {
 // SelectReturning is Unit.EmptyResult for a server whose RETURNING is a select list over the table.
 func SelectReturning(ctx context.Context, e backend.Executor, op *backend.Op) (driver.Rows, error) {
 	returning := op.Statement.Returning
-	if op.Shape == nil || len(returning.Arguments()) > 0 || returning.Has("MERGE_ACTION") {
+	onlyInWrites := returning.Has("MERGE_ACTION") || returning.Has(".") && (returning.Has("OLD") || returning.Has("NEW"))
+	if op.Shape == nil || len(returning.Arguments()) > 0 || onlyInWrites {
 		return nil, nil
 	}
 	target := targetOf(op)

@@ -55,6 +55,9 @@ func (r *rowRunner) insertRow(ctx context.Context, insert *RowStatement, row int
 	if duplicate {
 		r.out.Skip(row)
 	}
+	if affected == 0 && r.op.Statement.Into {
+		r.out.Dropped = append(r.out.Dropped, row)
+	}
 	r.out.Affected += affected
 	r.out.InsertFailed = err != nil
 	r.number(row, affected)

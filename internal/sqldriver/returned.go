@@ -32,6 +32,14 @@ type returnedColumn struct {
 // Described reports whether a statement has shown the columns.
 func (r *Returned) Described() bool { return r.columns != nil }
 
+// Len counts the rows.
+func (r *Returned) Len() int { return len(r.values) / max(len(r.columns), 1) }
+
+// Row returns a row without consuming it.
+func (r *Returned) Row(i int) []driver.Value {
+	return slices.Clip(r.values[i*len(r.columns):][:len(r.columns)])
+}
+
 // Number notes the input row of the next row that has none. r may be nil.
 func (r *Returned) Number(row int) {
 	if r != nil && r.Keep {

@@ -233,7 +233,7 @@ func isOperator(tokens Expr, i int) bool {
 	before, after := tokens.At(i-1), tokens.At(i+1)
 	switch before.Kind {
 	case Word:
-		if !before.In(BeforeOperand) || tokens.At(i-2).Is(".") {
+		if !before.In(BeforeOperand) && !before.Is("INTO") || tokens.At(i-2).Is(".") {
 			return true
 		}
 		// "value ? 'key'" tests a column, but "FETCH FIRST ? ROWS" does not.

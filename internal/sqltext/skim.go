@@ -8,10 +8,11 @@ func (d Dialect) IsPlain(sql string) bool {
 		if n < 0 || d == Postgres && sql[0] == '?' {
 			return false
 		}
-		if (Token{Kind: kind, Text: sql[:n]}).IsAny(ownWords...) {
+		token := Token{Kind: kind, Text: sql[:n]}
+		sql = TrimLead(sql[n:])
+		if token.IsAny(ownWords...) || token.Is("INTO") && sql != "" && (sql[0] == '?' || sql[0] == '$') {
 			return false
 		}
-		sql = sql[n:]
 	}
 	return true
 }

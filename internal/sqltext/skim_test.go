@@ -22,6 +22,7 @@ func TestIsPlain(t *testing.T) {
 		{sqltext.DuckDB, `INSERT INTO t VALUES (?) OPTION (MAXDOP x)`, false},
 		{sqltext.DuckDB, `INSERT INTO t VALUES ('unended`, false},
 		{sqltext.Db2, "\uFEFFMODIFY t FROM ?", false},
+		{sqltext.Postgres, `INSERT INTO t VALUES ($1) RETURNING id INTO /**/ $2`, false},
 		{sqltext.Db2, `ALTER SESSION ENABLE PARALLEL DML`, false},
 	} {
 		if got := c.dialect.IsPlain(c.sql); got != c.plain {

@@ -36,7 +36,7 @@ type Statement struct {
 	Plain string
 	// Length is that of the original text.
 	Length int
-	// Arguments is the number of arguments that the markers take.
+	// Arguments is the number of arguments that the markers take, without that of INTO.
 	Arguments int
 
 	// FromTable is set for … FROM TABLE ?.
@@ -85,8 +85,9 @@ type Statement struct {
 	Filter []Expr
 	// Merge holds the rest of a MERGE.
 	Merge *Merge
-	// Returning is what follows RETURNING.
+	// Returning is the list after RETURNING, and Into is set if INTO ? follows it.
 	Returning Expr
+	Into      bool
 }
 
 // Assignment is column = expression.
@@ -98,7 +99,7 @@ type Assignment struct {
 // Extended reports whether the statement has a clause of ours, so that no server would take it.
 func (s *Statement) Extended() bool {
 	takesRows := s.FromTable || len(s.TableArguments) > 0
-	return takesRows || s.AcceptDuplicates || s.Rejects || s.Verb == AlterSession
+	return takesRows || s.AcceptDuplicates || s.Rejects || s.Into || s.Verb == AlterSession
 }
 
 // Writes reports whether the statement may change data.
@@ -194,7 +195,7 @@ func (s *Statement) recognise() error {
 	if err := s.cutHints(); err != nil {
 		return err
 	}
-	if err := s.cutRejectLimit(); err != nil {
+	if err := cmp.Or(s.cutInto(), s.cutRejectLimit()); err != nil {
 		return err
 	}
 	if before, after, found := s.Tokens.Cut("ACCEPTING", "DUPLICATE", "KEYS"); found {
@@ -224,7 +225,7 @@ func (s *Statement) recognise() error {
 	if !s.FromTable {
 		s.TableArguments = s.Tokens.tableArguments()
 	}
-	return cmp.Or(s.check(), s.checkFeed())
+	return cmp.Or(s.check(), s.checkFeed(), s.checkInto())
 }
 
 // changesData reports whether a write stands inside a WITH or a FINAL TABLE.

@@ -47,20 +47,6 @@ func (w skipWriter) skipping(source sqltext.Source) string {
 	return sqltext.Postgres.Insert(sql)
 }
 
-// numbering is skipping that also returns the source's last column, the row's number, for each row written.
-// RETURNING cannot see the source, and a column of the table needs the right to
-// read it; but the server takes the rows one at a time, so a setting can carry the number.
-func (w skipWriter) numbering(source sqltext.Source) string {
-	sql := render.InsertOver(w.op, source)
-	sql.Conflict = skipConflicts
-	sql.From += " WHERE set_config('dbsl.row', " + source.Columns[len(source.Columns)-1] + "::text, true) IS NOT NULL"
-	if sql.Returning != "" {
-		sql.Returning += ", "
-	}
-	sql.Returning += "current_setting('dbsl.row')::int8"
-	return sqltext.Postgres.Insert(sql)
-}
-
 func (w skipWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
 	remote, before := w.table.facts.Remote, out.Affected
 	if !remote && !out.ListsSkipped {
@@ -70,11 +56,8 @@ func (w skipWriter) Write(ctx context.Context, u backend.Unit, batch backend.Bat
 		out.Skips += batch.Rows.Len() - int(out.Affected-before)
 		return nil
 	}
-	_, to := batch.Rows.Bounds()
-	written, numbered := rowsource.NewSet(to), batch
-	numbered.Rows = batch.Rows.Numbered()
-	insert := render.SetWriter{Op: w.op, Render: w.numbering, Numbers: written.Add}
-	if err := insert.Write(ctx, u, numbered, out); err != nil {
+	written, err := insertNumbered(ctx, u, w.op, skipConflicts, batch, out)
+	if err != nil {
 		return err
 	}
 	out.SkipAllBut(batch.Rows, written)

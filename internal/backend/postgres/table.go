@@ -41,7 +41,11 @@ func (d *description) Writers(op *backend.Op) (writers []backend.Writer) {
 	if inserts && d.takesOverwrite(op) {
 		writers = append(writers, newOverwriter(op))
 	}
-	return append(writers, &render.SetWriter{Op: op, Promised: backend.Promise{InOrder: true}})
+	set := &render.SetWriter{Op: op, Promised: backend.Promise{InOrder: true}}
+	if inserts && op.Statement.Into && d.mayDropRows(op.Statement) {
+		return append(writers, droppingWriter{set})
+	}
+	return append(writers, set)
 }
 
 const rowLock = "FOR NO KEY UPDATE"
