@@ -4,7 +4,6 @@ import (
 	"database/sql"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 )
 
@@ -40,7 +39,7 @@ func BenchmarkUpsertOnIndex(b *testing.B) {
 	})
 }
 
-// BenchmarkReturningColumns inserts in a transaction and reads more than the id, as an ORM does.
+// BenchmarkReturningColumns inserts as an ORM does: in a transaction, on a connection that knows the table.
 func BenchmarkReturningColumns(b *testing.B) {
 	const n, insert = 100_000, "INSERT INTO product (sku, kind) "
 	const table = `CREATE TABLE product (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -71,14 +70,21 @@ func BenchmarkReturningColumns(b *testing.B) {
 	for _, c := range []struct {
 		name, list string
 		ddl        []string
-	}{{"flat", "id, sku, created_at", []string{table}}, {"a foreign key and an index", "id", related}} {
+	}{
+		{"the id", "id", []string{table}},
+		{"three columns", "id, sku, created_at", []string{table}},
+		{"a foreign key and an index", "id", related},
+	} {
 		b.Run(c.name, func(b *testing.B) {
-			t := race{before: func() { d.recreate(c.ddl) }, contenders: []contender{
+			before := func() {
+				d.recreate(c.ddl)
+				must(d.ours.Exec(insert+"VALUES (?, ?)", skus[:0], kinds[:0]))
+			}
+			t := race{before: before, contenders: []contender{
 				{"ours", readAll(d.ours, insert+"VALUES (?, ?) RETURNING "+c.list)},
 				{"peer", readAll(d.inner, insert+"SELECT unnest($1::text[]), unnest($2::integer[]) RETURNING "+c.list)},
 			}}.medians(*rounds)
-			work := []string{"PostgreSQL: 100k rows with `RETURNING " + c.list + "`", c.name}
-			compareAll(b, strings.Join(work, ", "), "`unnest` of two lists", t)
+			compareAll(b, "PostgreSQL: 100k rows with `RETURNING`, "+c.name, "`unnest` of two lists", t)
 		})
 	}
 }
