@@ -135,6 +135,7 @@ func (w returningWriter) returnRest(ctx context.Context, u backend.Unit, first, 
 	sql := "SELECT " + w.op.Statement.Returning.String() + from + id + " > $1 AND " + id + " <= $2" +
 		" AND xmin = (SELECT xmin" + from + id + " = $1) ORDER BY " + id
 	w.table.session.unit.turnOff("enable_sort", "") // the key's index has the order
+	w.table.session.unit.turnOff("jit", "")         // which would compile a plan that must sort all the same, as on the direct path
 	query := func() (driver.Rows, error) { return u.Query(ctx, backend.Command{SQL: sql, Args: []any{first, last}}) }
 	found, err := out.Returned.Collect(query, nil)
 	if err == nil && found != count {
