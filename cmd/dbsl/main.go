@@ -17,7 +17,6 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/cli_ini"
 	_ "github.com/go-dbsl/go-dbsl/dbsl/db2"
-	_ "github.com/go-dbsl/go-dbsl/dbsl/duckdb"
 	_ "github.com/go-dbsl/go-dbsl/dbsl/postgres"
 )
 

@@ -1,4 +1,5 @@
-// Package filereader streams what DuckDB reads, a Parquet file or a query's result, as vectors.
+//go:build cgo
+
 package filereader
 
 import (
@@ -53,11 +54,6 @@ func Open(ctx context.Context) (*Reader, error) {
 func (r *Reader) Close() {
 	_ = errors.Join(r.conn.Close(), r.database.Close()) // nothing in it is wanted
 }
-
-// ReadError is DuckDB's refusal of a query or of the file that it reads.
-type ReadError struct{ Message string }
-
-func (e *ReadError) Error() string { return e.Message }
 
 // On returns a Reader that runs its queries on somebody else's connection. Do not close it.
 func On(conn driver.Conn) *Reader { return &Reader{conn: conn} }

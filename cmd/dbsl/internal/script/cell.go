@@ -4,13 +4,10 @@ import (
 	"database/sql"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"math"
-	"math/big"
 	"strconv"
 	"time"
 
-	"github.com/duckdb/duckdb-go/v2"
 	"github.com/google/uuid"
 
 	"github.com/go-dbsl/go-dbsl/internal/sqltype"
@@ -59,14 +56,11 @@ func (c *cell) format(given any) (string, error) {
 		kind := c.sqlType.Kind
 		hasDate := kind != sqltype.Time && kind != sqltype.TimeTZ
 		return value.Braces.FormatTime(value.DateTime{Time: v, HasDate: hasDate, HasClock: kind != sqltype.Date, HasZone: kind.HasZone()}), nil
-	case duckdb.Decimal:
-		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(v.Scale)), nil)
-		return new(big.Rat).SetFrac(v.Value, unit).FloatString(int(v.Scale)), nil
 	case []any, map[string]any:
 		text, err := json.Marshal(v)
 		return string(text), err
 	}
-	return fmt.Sprint(given), nil
+	return formatOther(given), nil
 }
 
 func (c *cell) formatBytes(b []byte) string {

@@ -1,3 +1,5 @@
+//go:build cgo
+
 package script
 
 import (
@@ -7,6 +9,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
+	"math/big"
 	"slices"
 	"strings"
 	"time"
@@ -157,6 +160,16 @@ func formatVector(text, v *vector.Vector) {
 		}
 		text.EndValue()
 	}
+}
+
+// formatOther formats a value that is of none of database/sql's types.
+func formatOther(given any) string {
+	decimal, isDecimal := given.(duckdb.Decimal)
+	if !isDecimal {
+		return fmt.Sprint(given)
+	}
+	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(decimal.Scale)), nil)
+	return new(big.Rat).SetFrac(decimal.Value, unit).FloatString(int(decimal.Scale))
 }
 
 // appendInstant formats a TIMESTAMPTZ as DuckDB does in UTC, which takes it several times as long.

@@ -1,0 +1,5 @@
+//go:build cgo
+
+package main
+
+import _ "github.com/go-dbsl/go-dbsl/dbsl/duckdb"
