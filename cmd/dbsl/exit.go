@@ -20,6 +20,7 @@ const (
 	exitConnection  = 4
 	exitUnknown     = 5
 	exitAfterCommit = 6
+	exitTimedOut    = 124 // as from timeout(1)
 	exitInterrupted = 130
 )
 
@@ -31,7 +32,10 @@ const exitCodeHelp = `Exit codes:
   4    the database could not be opened
   5    the connection broke during the commit; look at the table
   6    the rows are loaded, but writing the summary, --skipped or --rejects failed
+  124  --timeout has passed, and the work was rolled back
   130  interrupted, and rolled back`
+
+var errTimedOut = errors.New("--timeout has passed")
 
 type (
 	usageError      struct{ error }
@@ -49,6 +53,8 @@ func exitCode(ctx context.Context, err error) int {
 		return exitUnknown
 	case is[*load.CommittedError](err):
 		return exitAfterCommit
+	case errors.Is(context.Cause(ctx), errTimedOut):
+		return exitTimedOut
 	case ctx.Err() != nil:
 		return exitInterrupted
 	case is[usageError](err) || is[infile.OptionError](err):
@@ -69,8 +75,11 @@ var (
 
 // errorText returns an error as the user reads it.
 func (a *app) errorText(err error, code int) string {
-	if code == exitInterrupted {
+	switch code {
+	case exitInterrupted:
 		return "interrupted, and unfinished work was rolled back"
+	case exitTimedOut:
+		return "--timeout " + a.timeout.String() + " has passed, and unfinished work was rolled back"
 	}
 	message := strings.TrimPrefix(err.Error(), "dbsl: ")
 	if code == exitFailure && a.source == nil && !is[*load.MissingTableError](err) && missingTable.MatchString(message) {

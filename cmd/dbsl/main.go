@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -36,6 +37,7 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	database       string
+	timeout        time.Duration
 	// config is set once the connection string has been read, and source once that of --from has.
 	config, source *cli_ini.Config
 	// started is set once the command line has been accepted.
@@ -46,6 +48,9 @@ type app struct {
 func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
 	root := a.rootCommand()
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	root.PersistentPreRunE = func(*cobra.Command, []string) error { return a.start(cancel) }
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
@@ -68,6 +73,18 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	return code
 }
 
+// start follows an accepted command line. --timeout cancels the work just as Ctrl-C does.
+func (a *app) start(cancel context.CancelCauseFunc) error {
+	if a.timeout < 0 {
+		return fmt.Errorf("--timeout is %s; it takes a length of time, such as 90s or 10m", a.timeout)
+	}
+	if a.timeout > 0 {
+		time.AfterFunc(a.timeout, func() { cancel(errTimedOut) })
+	}
+	a.started = true
+	return nil
+}
+
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "dbsl",
@@ -84,13 +101,13 @@ Connection strings:
   dbsl sql "SELECT count(*) FROM items"
   dbsl explain --rows 1000000 "INSERT INTO items FROM TABLE ?"
   dbsl check --db postgres://me@localhost/shop`,
-		Version:          version(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
 	}
 	// The variable is not the flag's default, which --help would print with its password.
 	root.PersistentFlags().StringVar(&a.database, "db", "", "connection string `DSN` (default $"+envDatabase+", or "+defaultDatabase+")")
+	root.PersistentFlags().DurationVar(&a.timeout, "timeout", 0, "give up and roll back after `DURATION`, such as 90s or 10m (default: never)")
 	root.AddCommand(a.loadCommand(), a.copyCommand(), a.sqlCommand(), a.explainCommand(), a.configCommand(), a.checkCommand())
 	return root
 }
