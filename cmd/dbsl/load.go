@@ -77,8 +77,9 @@ func (f *loadFlags) addWriteFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.BoolVar(&f.Create, "create", false, "create the table if it is missing, with types that fit every value")
+	flags.BoolVar(&f.AddColumns, "add-columns", false, "add the columns that the table lacks, and take files whose columns differ")
 	flags.StringSliceVar(&f.Key, "key", nil, "`COLUMNS` of the new table's primary key, or of the unique key that --modify matches by")
-	flags.StringArrayVar(&f.Type, "type", nil, "`COLUMN=TYPE` in the new table, such as version=TEXT; may be repeated")
+	flags.StringArrayVar(&f.Type, "type", nil, "`COLUMN=TYPE` for a new column, such as version=TEXT; may be repeated")
 	flags.StringSliceVar(&f.Ignore, "ignore", nil, "`NAMES` of fields to leave out")
 	flags.BoolVar(&f.AcceptDuplicates, "accept-duplicates", false, "skip rows whose unique key is taken; the first one wins")
 	flags.BoolVar(&f.Modify, "modify", false, "insert or update by primary key, or by --key; the last one wins")

@@ -17,6 +17,7 @@ type jsonSummary struct {
 	Table          string         `json:"table"`
 	Created        bool           `json:"created"`
 	Columns        []infer.Column `json:"columns"`
+	AddedColumns   []infer.Column `json:"added_columns"`
 	DryRun         bool           `json:"dry_run"`
 	RowsRead       int64          `json:"rows_read"`
 	RowsWritten    int64          `json:"rows_written"`
@@ -52,7 +53,7 @@ func listOf[T any](items []T) []T { return append([]T{}, items...) }
 
 func printJSONSummary(w io.Writer, s *load.Summary) error {
 	return json.NewEncoder(w).Encode(jsonSummary{
-		Table: s.Table, Created: s.Created != nil, Columns: listOf(s.Created), DryRun: s.DryRun,
+		Table: s.Table, Created: s.Created != nil, Columns: listOf(s.Created), AddedColumns: listOf(s.Added), DryRun: s.DryRun,
 		RowsRead: s.Rows, RowsWritten: s.RowsWritten, RowsSkipped: len(s.Skipped), RowsRejected: len(s.Rejected),
 		RowsInserted: s.Inserted, RowsUpdated: s.Updated, RowsUnchanged: s.Unchanged, RowsDeleted: s.Deleted,
 		Route: s.Route, RouteReason: s.RouteReason, Variant: s.Variant,
@@ -75,6 +76,9 @@ func (f *loadFlags) printSummary(w io.Writer, s *load.Summary) error {
 	lines := [][]string{{"table", table}}
 	for _, c := range s.Created {
 		lines = append(lines, []string{"column", withReason(c.Name+" "+c.Type, c.Reading)})
+	}
+	for _, c := range s.Added {
+		lines = append(lines, []string{"added column", withReason(c.Name+" "+c.Type, c.Reading)})
 	}
 	for _, count := range []struct {
 		name  string

@@ -24,10 +24,37 @@ func (h *head) findHeader() (found *header, err error) {
 	default:
 		found, err = h.findByShape(found)
 	}
+	if h.AddsColumns && h.Table != nil && !all(found.names(h.Columns), namesIn(h.Table)) {
+		return h.findWiderHeader()
+	}
 	if err == nil && (h.Table == nil || len(h.Columns) > 0) { // otherwise a wrong delimiter gives names that the table lacks
 		err = h.checkDelimiter(found)
 	}
 	return found, cmp.Or(err, found.err)
+}
+
+// namesIn returns the test of whether a cell is empty or the name of a column.
+func namesIn(columns []string) func(cell string) bool {
+	return func(cell string) bool {
+		found, unclear := colname.Match(columns, cell)
+		return cell == "" || found >= 0 || unclear != nil
+	}
+}
+
+// findWiderHeader is for a file that brings new columns. An unknown name is no error then, and
+// so a wrong header or delimiter has to show in the same ways as for a table that is to be created.
+func (h *head) findWiderHeader() (*header, error) {
+	isStored, isGiven := namesIn(h.Table), h.HasType
+	h.Table, h.HasType = nil, func(column string) bool { return isStored(column) || isGiven(column) }
+	found, err := h.findHeader()
+	if err != nil || !h.hasHeader() || h.HeaderLine > 0 {
+		return found, err
+	}
+	if !slices.ContainsFunc(found.cells, func(cell string) bool { return cell != "" && isStored(cell) }) {
+		return nil, h.Fault(found.number, "", fmt.Errorf(
+			"this line names none of the table's columns: give --header-line %d if it is the header, or else name the columns with --columns", found.number))
+	}
+	return found, nil
 }
 
 func (h *head) laterLines() []headLine { return h.lines[1:min(len(h.lines), titleLines+1)] }

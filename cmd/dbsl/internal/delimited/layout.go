@@ -27,6 +27,8 @@ type Options struct {
 	// Table holds the names of the table's columns. It is nil if the table is to be created, and then HasType tells those that --type names.
 	Table   []string
 	HasType func(column string) bool
+	// AddsColumns says that a header may name columns which Table lacks.
+	AddsColumns bool
 }
 
 // Layout is what the top of a file shows.
@@ -42,6 +44,8 @@ type Layout struct {
 	RowNumbers bool
 	// MayRecur says that a row which equals the header is a second header. In a single column of words it may be data.
 	MayRecur bool
+	// Untyped says that columns are to be made for the file, so that no type may refuse a line of dashes.
+	Untyped bool
 	// Escapes is set unless a flag says what a backslash means.
 	Escapes *EscapeCheck
 }
@@ -59,7 +63,7 @@ func FindLayout(file *infile.File, options Options) (*Layout, error) {
 	if err := cmp.Or(h.checkEnclosed(found), h.checkBareQuotes(found)); err != nil {
 		return nil, err
 	}
-	l := &Layout{Dialect: found.Dialect, Names: found.names(h.Columns), Escapes: h.newEscapeCheck(found)}
+	l := &Layout{Dialect: found.Dialect, Names: found.names(h.Columns), Untyped: h.Table == nil, Escapes: h.newEscapeCheck(found)}
 	if !h.hasHeader() {
 		return l, h.checkNoHeader(found, l.Names)
 	}

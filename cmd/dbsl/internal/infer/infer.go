@@ -12,6 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/colname"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
+	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -53,6 +54,8 @@ type Column struct {
 type inference struct {
 	*source.Set
 	Options
+	// stored is the table that gains the columns, or nil if it is to be created.
+	stored *backend.Shape
 	// names and profiles have an element for each position.
 	names    []string
 	profiles []profile
@@ -149,8 +152,9 @@ func (in *inference) findNames() error {
 	}
 	for _, option := range in.Types {
 		others := slices.DeleteFunc(slices.Clone(in.names), func(name string) bool { return Types{option}.Of(name) != "" })
-		if len(others) != len(in.names)-1 {
-			return infile.OptionErrorf("--type names %q, but takes one of these: %s", typeOption.FindStringSubmatch(option)[1], colname.List(in.names))
+		named := typeOption.FindStringSubmatch(option)[1]
+		if len(others) != len(in.names)-1 && in.storedColumn(named) == nil {
+			return infile.OptionErrorf("--type names %q, but takes one of these: %s", named, colname.List(in.names))
 		}
 	}
 	_, err := in.AssignPositions(in.names)
@@ -174,14 +178,15 @@ func (in *inference) findProfiles(ctx context.Context, key []int) (err error) {
 func (in *inference) declare() {
 	in.profiles = make([]profile, len(in.names))
 	for _, f := range in.LoadedFields() {
-		p := &in.profiles[f.Position]
+		p, stored := &in.profiles[f.Position], in.storedColumn(f.Name)
 		if q := in.Query; q != nil {
 			*p = profileOf(q.Types[q.FieldAt(f.Position)], q.Dialect, in.Dialect)
+			p.unsized = p.unsized && stored == nil
 			continue
 		}
 		p.undeclared = p.undeclared || f.Declared == "" || p.declared != "" && p.declared != f.Declared
 		p.declared = f.Declared
-		if f.Declared == "VARCHAR" || f.Declared == "BLOB" || in.Types.Of(in.names[f.Position]) != "" {
+		if f.Declared == "VARCHAR" || f.Declared == "BLOB" || in.Types.Of(in.names[f.Position]) != "" || showsNoLocale(stored) {
 			p.family = familyText
 		} else if f.JSON&source.JSONNested != 0 {
 			p.family = familyJSON

@@ -25,8 +25,8 @@ type Summary struct {
 	Table string
 	// DryRun says that all was rolled back.
 	DryRun bool
-	// Created holds the table's columns, if the load made it.
-	Created []infer.Column
+	// Created holds the table's columns, if the load made it. Added holds those that it gave an existing one.
+	Created, Added []infer.Column
 	// Notes holds what was assumed about the files.
 	Notes []string
 	// Advice, if set, names a flag that would have made the load faster.
@@ -107,20 +107,34 @@ func (l *loader) run(ctx context.Context) error {
 	} else if len(l.sources.Sources) == 0 {
 		return nil
 	}
-	attempt := l.write
-	if l.table.Shape == nil {
-		definition, err := infer.Table(ctx, l.sources, infer.Options{Key: l.Key, Types: l.Type})
-		if err != nil {
-			return err
-		}
-		l.summary.Created = definition.Columns
-		attempt = func(ctx context.Context) error { return l.create(ctx, definition) }
+	attempt, err := l.plan(ctx)
+	if err != nil {
+		return err
 	}
 	if err := attempt(ctx); !errors.Is(err, errStartOver) {
 		return err
 	}
 	l.isCareful = true
 	return attempt(ctx)
+}
+
+// plan finds the columns that have to be made, and returns the function that makes them and writes the rows.
+func (l *loader) plan(ctx context.Context) (attempt func(context.Context) error, err error) {
+	switch {
+	case l.table.Shape == nil:
+		definition, err := infer.Table(ctx, l.sources, infer.Options{Key: l.Key, Types: l.Type})
+		if err != nil {
+			return nil, err
+		}
+		l.summary.Created = definition.Columns
+		return func(ctx context.Context) error { return l.create(ctx, definition) }, nil
+	case l.AddColumns:
+		l.summary.Added, err = infer.NewColumns(ctx, l.sources, l.table.Shape, l.Type)
+	}
+	if len(l.summary.Added) > 0 {
+		return l.addColumns, nil
+	}
+	return l.write, err
 }
 
 func (l *loader) openSources(ctx context.Context) error {

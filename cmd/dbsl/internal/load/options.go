@@ -34,6 +34,7 @@ type Options struct {
 
 	Table                                             string
 	Create, AcceptDuplicates, Modify, KeepIDs, DryRun bool
+	AddColumns                                        bool
 	Key, Type                                         []string
 	OnlyChanged, DeleteMissing, Direct                bool
 	DeleteWhere                                       string
@@ -128,8 +129,8 @@ func (s *settings) checkCombination() error {
 	switch {
 	case s.Table == "" && len(s.Files) > 0 && s.Files[0] == infile.Standard:
 		return errors.New("standard input has no name for the table: give --table")
-	case len(s.Type) > 0 && !s.Create:
-		return errors.New("--type needs --create")
+	case len(s.Type) > 0 && !s.Create && !s.AddColumns:
+		return errors.New("--type needs --create or --add-columns")
 	case len(s.Key) > 0 && !s.Create && !s.Modify:
 		return errors.New("--key needs --create or --modify")
 	case (s.OnlyChanged || s.DeleteMissing) && !s.Modify:
@@ -155,13 +156,13 @@ func (s *settings) sourceOptions(t *table) source.Options {
 			HasType: func(column string) bool { return infer.Types(s.Type).Of(column) != "" },
 		},
 		Format: source.Formats[s.Format], Mark: s.mark, Order: s.order, Ignore: s.Ignore, Tolerant: s.RejectLimit > 0,
-		Whole: s.DeleteMissing, Table: t.name.String(), Dialect: t.dialect,
+		Whole: s.DeleteMissing, MayDiffer: s.AddColumns, Table: t.name.String(), Dialect: t.dialect,
 	}
 	if t.dialect == sqltext.DuckDB {
 		options.AskDuckDB = t.queryFiles
 	}
 	if t.Shape != nil {
-		options.Delimited.Table = t.Names()
+		options.Delimited.Table, options.Delimited.AddsColumns = t.Names(), s.AddColumns
 	}
 	return options
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
@@ -18,8 +19,10 @@ type frame struct{ before, between, after string }
 
 // CheckOneLayout refuses sources whose rows could not stand in one file.
 func (s *Set) CheckOneLayout() error {
+	sameName := func(a, b Field) bool { return a.Name == b.Name }
 	for _, src := range s.Sources {
-		if first := s.Sources[0]; src.layout != first.layout {
+		first := s.Sources[0]
+		if src.layout != first.layout || s.MayDiffer && !slices.EqualFunc(src.folders, first.folders, sameName) {
 			return infile.OptionErrorf("%s and %s differ in format or header, so --rejects cannot hold the rows of both: load them one by one", first.Name, src.Name)
 		}
 	}

@@ -19,8 +19,6 @@ type csvFile struct {
 	textFile
 	*delimited.Layout
 	nulls []string
-	// untyped says that the table is to be created, so that no type refuses a line of dashes.
-	untyped bool
 	// headerEnd is the offset after the header's line end, once a pass has come by.
 	headerEnd int64
 }
@@ -30,7 +28,7 @@ func openCSV(src *Source, options delimited.Options) error {
 	if err != nil {
 		return err
 	}
-	c := &csvFile{Layout: layout, nulls: options.Null, untyped: options.Table == nil}
+	c := &csvFile{Layout: layout, nulls: options.Null}
 	c.textFile = textFile{Source: src, begin: c.Offset, firstLine: max(layout.HeaderLine, 1), lineEnd: c.LineEnd, separator: c.LineEnd, parse: c.parseRows}
 	if c.Backslash {
 		c.nulls = append(slices.Clone(c.nulls), delimited.EscapedNull)
@@ -165,7 +163,7 @@ func (c *csvFile) appendRow(p *Part, r *delimited.Record) (at int, err error) {
 		return r.ErrCell, r.Err
 	case c.MayRecur && c.repeatsHeader(r.Cells):
 		return 0, errHeaderAgain
-	case c.untyped && c.isRule(r.Cells):
+	case c.Untyped && c.isRule(r.Cells):
 		return 0, errors.New("this line only rules off the rows: remove it or, if it is data, create the table before loading")
 	case len(r.Cells) == 1 && !r.Cells[0].Quoted && bytes.HasPrefix(r.Cells[0].Text, []byte("(")) && rowCount.Match(r.Cells[0].Text):
 		return 0, badRecord{errRowCount}

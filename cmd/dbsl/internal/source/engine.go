@@ -17,7 +17,7 @@ func (s *Set) EngineQuery(width int) (query string, paths []string) {
 	}
 	var selects []string
 	for _, src := range s.Sources {
-		if src.frame != nil || src.needsLook() {
+		if src.frame != nil || src.partial || src.needsLook() {
 			return "", nil
 		}
 		paths = append(paths, src.pattern())

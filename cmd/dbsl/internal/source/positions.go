@@ -60,17 +60,30 @@ func (s *Set) AssignPositions(names []string) (columns []int, err error) {
 		}
 	}
 	for _, src := range s.Sources {
-		if len(columns) == 0 {
-			return nil, src.Fault(src.HeaderLine, "", errors.New("no column is left to load"))
-		}
-		for position, column := range columns {
-			if !src.sparse && src.FieldAt(position) < 0 {
-				return nil, src.Fault(src.HeaderLine, names[column], errors.New(
-					"another file has this column and this one does not: load them one by one, or give --ignore"))
-			}
+		if err := s.checkLacking(src, names, columns); err != nil {
+			return nil, err
 		}
 	}
 	return columns, nil
+}
+
+// checkLacking notes whether a source lacks some of the loaded columns, and refuses that unless it may.
+func (s *Set) checkLacking(src *Source, names []string, columns []int) error {
+	var lacking []string
+	for position, column := range columns {
+		if !src.sparse && src.FieldAt(position) < 0 {
+			lacking = append(lacking, names[column])
+		}
+	}
+	src.partial = len(lacking) > 0
+	switch {
+	case src.partial && !s.MayDiffer:
+		return src.Fault(src.HeaderLine, lacking[0], errors.New(
+			"another file has this column and this one does not: give --add-columns or --ignore, or load them one by one"))
+	case len(lacking) == len(columns):
+		return src.Fault(src.HeaderLine, "", errors.New("no column is left to load"))
+	}
+	return nil
 }
 
 // passOver reports whether a folder's value is not loaded, because it names no column or the file has that column too.
@@ -133,7 +146,8 @@ func (s *Set) columnOf(f *Field, names []string, taken []int) (int, error) {
 		naming, renaming = "AS renames one", "AS renames one"
 	}
 	if err == nil && found < 0 {
-		err = fmt.Errorf("table %s has no such column, only %s; --ignore leaves a column out, and %s", s.Table, colname.List(names), naming)
+		err = fmt.Errorf("table %s has no such column, only %s; --add-columns adds it, --ignore leaves a column out, and %s",
+			s.Table, colname.List(names), naming)
 	} else if slices.Contains(taken, found) {
 		err = fmt.Errorf("the input names column %s twice; %s", names[found], renaming)
 	}
@@ -161,5 +175,5 @@ func (s *Set) LoadedFields() (fields []*Field) {
 
 // AreSparse reports whether some row may lack a column.
 func (s *Set) AreSparse() bool {
-	return slices.ContainsFunc(s.Sources, func(src *Source) bool { return src.sparse })
+	return slices.ContainsFunc(s.Sources, func(src *Source) bool { return src.sparse || src.partial })
 }

@@ -26,8 +26,8 @@ type Query struct {
 	Dialect sqltext.Dialect
 	Result  *sqlrows.Result
 	Types   []*sql.ColumnType
-	// MoneyScale is the decimals of money in a PostgreSQL source.
-	MoneyScale int
+	// MoneyScale is the decimals of money in a PostgreSQL source, and ProcessID the server's process that runs the query there.
+	MoneyScale, ProcessID int
 	// Round is --round.
 	Round bool
 	// IsAttached says that it reads a table through the target's own engine.
@@ -177,7 +177,7 @@ func (q *Query) begin(ctx context.Context) error {
 	if _, err := q.conn.ExecContext(ctx, postgresOutput); err != nil {
 		return err
 	}
-	return q.conn.QueryRowContext(ctx, "SELECT pg_catalog.scale(0::money::numeric)").Scan(&q.MoneyScale)
+	return q.conn.QueryRowContext(ctx, "SELECT pg_catalog.scale(0::money::numeric), pg_catalog.pg_backend_pid()").Scan(&q.MoneyScale, &q.ProcessID)
 }
 
 // release frees the source's connection, and so its locks. A failure does no harm, as nothing is to be kept there.

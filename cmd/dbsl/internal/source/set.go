@@ -43,6 +43,8 @@ type Options struct {
 	Tolerant bool
 	// Whole refuses a file that may have been cut short.
 	Whole bool
+	// MayDiffer lets a file lack a column that another has.
+	MayDiffer bool
 	// Table and Dialect are the target's.
 	Table   string
 	Dialect sqltext.Dialect
@@ -167,6 +169,16 @@ func (s *Set) WithAllFields(ctx context.Context, work func() error) error {
 		for i := range src.Fields {
 			src.Fields[i].Spelling.Forget() // what the broken pass has left
 		}
+	}
+	if err := s.FindAllFields(ctx); err != nil {
+		return err
+	}
+	return work()
+}
+
+// FindAllFields adds the fields that the start of a source does not show.
+func (s *Set) FindAllFields(ctx context.Context) error {
+	for _, src := range s.Sources {
 		if src.survey == nil {
 			continue
 		}
@@ -176,7 +188,7 @@ func (s *Set) WithAllFields(ctx context.Context, work func() error) error {
 		}
 		src.survey = nil
 	}
-	return work()
+	return nil
 }
 
 // Settle ends a pass, and reports whether it has read some ambiguous value wrongly.

@@ -31,6 +31,8 @@ type Source struct {
 	survey func(ctx context.Context) error
 	// sparse says that a row may omit any column.
 	sparse bool
+	// partial says that it lacks a column which another source has.
+	partial bool
 	// hasLines says that each row has a line and a text, as in CSV and JSON. numbered says that errors give a row's number.
 	hasLines, numbered bool
 	// tolerant says that a bad record is refused, and does not end the reading.
