@@ -26,6 +26,8 @@ type Traits struct {
 	SkippedRowsDraw bool
 	// EvaluatesEveryAction says that an upsert or a MERGE computes the values of all its actions, whichever a row then takes.
 	EvaluatesEveryAction bool
+	// DropsRepeatedKeys says that an upsert of several rows with one key applies only the first, and does not fail.
+	DropsRepeatedKeys bool
 	// ShortRows says that a VALUES row without a column list may leave the last columns out.
 	ShortRows bool
 	// RefusesSlices says that the inner driver refuses a slice at a scalar's marker, rather than sending it as text.

@@ -94,6 +94,9 @@ func (j *joinJob) run(ctx context.Context, outcome *Outcome) (err error) {
 func (j *joinJob) attempt(ctx context.Context, history plan.History, out *backend.Result, outcome *Outcome) *failure {
 	if j.Writes() || !j.Query {
 		failed := j.inUnit(ctx, backend.Scope{Contended: history.Contended, Retries: history.Attempts - 1}, out, func(u backend.Unit) error {
+			if err := j.refuseRepeatedKeys(ctx, u); err != nil {
+				return err
+			}
 			return j.send(ctx, u, out, nil, j.Args, func(command backend.Command) error { return render.Run(ctx, u, command, out) })
 		})
 		if failed == nil {

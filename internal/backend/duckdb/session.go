@@ -20,8 +20,9 @@ import (
 
 var traits = backend.Traits{
 	Dialect: sqltext.DuckDB, RowGroup: engine.RowGroup, SkippedRowsDraw: true, EvaluatesEveryAction: true, Streams: true,
-	Thresholds: backend.Thresholds{Set: 8, Sort: 2048, Fold: 4}, // a single row costs the engine nearly what a set does
-	Typing:     backend.Typing{ByValue: true, Digits: vector.MaxPrecision, JSON: "JSON", Syntax: value.Brackets},
+	DropsRepeatedKeys: true,
+	Thresholds:        backend.Thresholds{Set: 8, Sort: 2048, Fold: 4}, // a single row costs the engine nearly what a set does
+	Typing:            backend.Typing{ByValue: true, Digits: vector.MaxPrecision, JSON: "JSON", Syntax: value.Brackets},
 }
 
 type session struct {

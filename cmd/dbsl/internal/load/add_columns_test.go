@@ -32,7 +32,7 @@ func TestAddColumnsTakesFilesThatDiffer(t *testing.T) {
 		write(t, "c.jsonl", `{"id": 3, "price": 2.125}`+"\n"),
 		parquet(t, "SELECT 4 AS id, DATE '2026-03-04' AS sold"),
 	}
-	const all = "SELECT id, qty, price::TEXT, version, sold::TEXT FROM t ORDER BY id"
+	const all = "SELECT id::TEXT, qty::TEXT, price::TEXT, version, sold::TEXT FROM t ORDER BY id"
 	options := load.Options{AddColumns: true, Type: []string{"version=TEXT"}}
 	onBackEnds(t, func(t *testing.T, db database) {
 		db.exec(t, narrowTable, "INSERT INTO t VALUES (0, 'x', 9)", "CREATE INDEX by_qty ON t (qty)")
