@@ -38,3 +38,9 @@ func TestCreatedTableGetsItsKey(t *testing.T) {
 		expect(t, call(t, 0, "id,v\n2,b\n3,c\n", "load", "--table", "made", "--accept-duplicates"), `rows skipped +1`)
 	})
 }
+
+func TestCopyIntoACreatedTableReportsItsSourcesError(t *testing.T) {
+	const query = "SELECT id, 1 / (5000 - id) AS v FROM generate_series(1, 6000) AS id"
+	got := call(t, 1, "", "copy", "--db", "duckdb:", "--from", pgtest.SchemaDSN(t), "--create", "--key", "id", "--table", "made", query)
+	expect(t, got, `row 5000: .*division by zero`)
+}

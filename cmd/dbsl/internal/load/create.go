@@ -20,16 +20,21 @@ func (l *loader) create(ctx context.Context, table *infer.Definition) error {
 	case l.needsKeyFirst():
 		return l.atomically(ctx, func() error { return l.createAndWrite(ctx, table.ColumnsSQL+", "+table.KeySQL) })
 	}
+	isWritten := false
 	err := l.atomically(ctx, func() error {
 		err := l.createAndWrite(ctx, table.ColumnsSQL)
-		if err == nil {
+		isWritten = err == nil
+		if isWritten {
 			_, err = l.table.ExecContext(ctx, "ALTER TABLE "+l.table.quotedName()+" ADD "+table.KeySQL)
 		}
 		return err
 	})
+	if !l.isRead && !isWritten { // the source has failed, and a query cannot be read twice
+		return err
+	}
 	state := dbsl.SQLState(err)
 	isRefused := fault.BlamesRow(state) || state == fault.Conflict // DuckDB finds a duplicate only at the commit
-	if isRefused || l.isRead && errors.As(err, new(*infile.Error)) { // with the key in place, the driver names the first bad row
+	if isRefused || errors.As(err, new(*infile.Error)) {           // with the key in place, the driver names the first bad row
 		return errStartOver
 	}
 	return err
