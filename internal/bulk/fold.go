@@ -43,6 +43,7 @@ func (a *attempt) fold(ctx context.Context, rows rowsource.View, groups *sift.Gr
 	}
 	_, to := rows.Bounds()
 	rows, left := rows.Range(0, end), rows.Range(end, to)
+	before := a.out.Affected
 	if fold.Drawing != nil {
 		_, err = a.send(ctx, plan.Writers{fold.Drawing}, rows.Marked(first), a.route.Delivery)
 	} else {
@@ -52,7 +53,22 @@ func (a *attempt) fold(ctx context.Context, rows rowsource.View, groups *sift.Gr
 	if err != nil || fold.Write == nil && fold.Evaluated == nil || further.Len() == 0 {
 		return left, err
 	}
-	return left, a.foldFurther(ctx, further, groups)
+	// Without a condition, a further row updates the one row that its key's first has written.
+	if fold.Indexed && len(fold.Update.Statement.Filter) == 0 && int(a.out.Affected-before) == rows.Among(first).Len() {
+		return left, a.foldFurther(ctx, further, groups, candidates{first.Complement(), func(int) int { return 1 }})
+	}
+	found, err := a.findCandidates(ctx, further)
+	if err != nil {
+		return left, err
+	}
+	return left, a.foldFurther(ctx, further, groups, found)
+}
+
+// candidates are the rows that would update a stored row as it is now. No other can take effect later.
+type candidates struct {
+	rows rowsource.Set
+	// matches counts the stored rows that one would update.
+	matches func(row int) int
 }
 
 // firstMisfit returns the first row that the client cannot fold or that the server may refuse, or else the rows' end.
@@ -80,13 +96,9 @@ func (a *attempt) firstBad(ctx context.Context, question *render.Question, batch
 }
 
 // foldFurther writes the rows that follow their key's first. Each that takes effect counts.
-func (a *attempt) foldFurther(ctx context.Context, rows rowsource.View, groups *sift.Groups) error {
+func (a *attempt) foldFurther(ctx context.Context, rows rowsource.View, groups *sift.Groups, found candidates) error {
 	fold := a.plan.Fold
-	candidates, matches, err := a.findCandidates(ctx, rows)
-	if err != nil {
-		return err
-	}
-	folded, err := fold.Fold(rows, groups, candidates, a.storeOptions)
+	folded, err := fold.Fold(rows, groups, found.rows, a.storeOptions)
 	if err != nil {
 		return err
 	}
@@ -94,13 +106,12 @@ func (a *attempt) foldFurther(ctx context.Context, rows rowsource.View, groups *
 	if err := a.checkFolded(ctx, folded); err != nil || fold.Write == nil {
 		return err
 	}
-	from, _ := rows.Bounds()
 	place, written := 0, 0
 	for row := range rows.Numbers() {
 		if folded.Last.Has(place) {
-			written += int(matches[row-from])
+			written += found.matches(row)
 		} else if folded.Effective.Has(place) {
-			a.out.Affected += int64(matches[row-from])
+			a.out.Affected += int64(found.matches(row))
 		}
 		place++
 	}
@@ -109,23 +120,20 @@ func (a *attempt) foldFurther(ctx context.Context, rows rowsource.View, groups *
 	return cmp.Or(err, expect(affected, written))
 }
 
-// findCandidates returns the rows that would update a stored row as it is now; no other can take effect
-// later. matches tells, from the start of the view's bounds on, how many stored rows each would update.
-func (a *attempt) findCandidates(ctx context.Context, rows rowsource.View) (candidates rowsource.Set, matches []int32, err error) {
+func (a *attempt) findCandidates(ctx context.Context, rows rowsource.View) (candidates, error) {
 	from, to := rows.Bounds()
-	found := rowsource.NewSet(to)
-	candidates, matches = rowsource.NewSet(to), make([]int32, to-from)
-	err = render.Matching(a.plan.Fold.Update).Ask(ctx, a.unit, a.foldJoin(rows), func(number int) {
-		found.Add(max(number, -1-number))
+	stored, passing, matches := rowsource.NewSet(to), rowsource.NewSet(to), make([]int32, to-from)
+	err := render.Matching(a.plan.Fold.Update).Ask(ctx, a.unit, a.foldJoin(rows), func(number int) {
+		stored.Add(max(number, -1-number))
 		if number >= 0 {
-			candidates.Add(number)
+			passing.Add(number)
 			matches[number-from]++
 		}
 	})
 	if err == nil && a.plan.Fold.Inserts { // another writer may have deleted a row that the first statement left alone
-		err = expect(rows.Only(found).Len(), rows.Len())
+		err = expect(rows.Only(stored).Len(), rows.Len())
 	}
-	return candidates, matches, err
+	return candidates{passing, func(row int) int { return int(matches[row-from]) }}, err
 }
 
 // checkFolded fails if the statement of some row would, although that row is not written.

@@ -114,7 +114,8 @@ func (f *Folding) Fold(rows rowsource.View, groups *Groups, candidates rowsource
 		return folded, err
 	}
 	folded.Effective, folded.Last = rowsource.NewSet(rows.Len()), rowsource.NewSet(rows.Len())
-	out, keys := vector.NewBlock(columns), map[int]*keyState{}
+	_, to := rows.Bounds()
+	out, keys := vector.NewBlock(columns), make([]*keyState, to-groups.from)
 	for block, err := range rows.Numbered().Blocks() {
 		if err != nil {
 			return folded, cmp.Or(err, folded.Close())
@@ -123,7 +124,7 @@ func (f *Folding) Fold(rows rowsource.View, groups *Groups, candidates rowsource
 		running.Reset()
 		for i := range block.Rows() {
 			row := int(block.Vectors[given].Int(i))
-			leader := groups.Leader(row)
+			leader := groups.Leader(row) - groups.from
 			key := keys[leader]
 			if key == nil {
 				key = &keyState{values: make([]cell, len(f.Running))}
@@ -148,7 +149,7 @@ func (f *Folding) Fold(rows rowsource.View, groups *Groups, candidates rowsource
 		}
 	}
 	for _, key := range keys {
-		if key.rows > 0 {
+		if key != nil && key.rows > 0 {
 			folded.Last.Add(key.last)
 		}
 	}
