@@ -123,7 +123,7 @@ func (f *folder) change(step *Change) (set []sqltext.Assignment, conditions []sq
 	f.fold.Indexed, f.fold.Filtered, update.Match = step.Indexed, step.Filtered, f.Match
 	if s.FromTable { // folding adds to LastWins only that the other rows are checked
 		update.Set = f.Set
-		f.failed = step.LastWins || f.Verb == sqltext.Delete || f.InPlace() != nil || f.changesReferencedKey()
+		f.failed = step.LastWins || f.Verb == sqltext.Delete || f.InPlace() != nil && f.Shape.Referenced || f.changesReferencedKey()
 		f.failed = f.failed || slices.ContainsFunc(f.Set, func(v backend.Value) bool { return !f.castChecks(v.Column) })
 		return nil, nil
 	}

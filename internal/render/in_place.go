@@ -10,7 +10,7 @@ import (
 )
 
 // DuckDB updates a row by deleting and inserting it once SET names an indexed column, even with its own value, and
-// a foreign key to the row then fails. So FROM TABLE leaves such columns out for a row that changes none of them.
+// a foreign key to the row then fails. It is slow too. So FROM TABLE leaves such columns out for a row that changes none of them.
 
 // StaysInPlace renders whether the stored row has the values for those columns already. It is never NULL.
 func StaysInPlace(op *backend.Op, read func(input int) string) string {

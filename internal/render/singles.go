@@ -115,7 +115,7 @@ func (w *Singles) byKey() {
 		}
 	}
 	w.Change.Silent = true
-	if rest := w.op.InPlace(); rest != nil {
+	if rest := w.op.InPlace(); rest != nil && w.op.Shape.Referenced {
 		w.stays, w.inPlace = w.counting("SELECT 1"+from+" AND "+StaysInPlace(w.op, sqltext.Slot)), NewSingles(rest, w.diagnoser, Skipper{}).Change
 	}
 	if w.op.Statement.OnlyChanged {

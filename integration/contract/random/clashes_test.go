@@ -26,7 +26,7 @@ func TestContestedKeysEndAsSingleRowsDo(t *testing.T) {
 		CheckProperty(t, 710_000_000, max(f.Scaled(40), 3), func(t *rapid.T) {
 			pick := SeededPick(t)
 			oneOf := func(choices ...string) string { return choices[pick(len(choices))] }
-			ddl := "k INTEGER NOT NULL UNIQUE, a INTEGER UNIQUE, b INTEGER, v INTEGER" +
+			ddl := "k INTEGER NOT NULL UNIQUE, a INTEGER UNIQUE, b INTEGER, v INTEGER" + oneOf("", ", note VARCHAR UNIQUE") +
 				oneOf("", ", id BIGINT DEFAULT nextval('@_s') PRIMARY KEY") + oneOf("", ", UNIQUE (b)")
 			tw := rapid.SampledFrom(pools).Draw(t, "route").In(t).Twins("CREATE SEQUENCE @_s", "CREATE TABLE @ ("+ddl+")")
 			t.Cleanup(func() { tw.Both("DROP TABLE @", "DROP SEQUENCE @_s") })

@@ -67,7 +67,12 @@ func (s *session) readTable(ctx context.Context, at place, definition string) (*
 			err = t.addIndex(ctx, row[0].(string), expressions)
 		}
 	}
-	if t.shape.Referenced {
+	// To take a row out of an index, the engine decodes all the compressed text around it.
+	indexesText := slices.ContainsFunc(t.shape.Columns, func(c backend.Column) bool {
+		column := t.shape.Find(sqltext.DuckDB, sqltext.Ident{Text: c.Name})
+		return c.SQLType == "VARCHAR" && (t.shape.InKey(column) || slices.Contains(indexed, column))
+	})
+	if t.shape.Referenced || indexesText {
 		t.markReinserts(indexed)
 	}
 	for _, row := range read("SELECT event_manipulation, action_timing = 'AFTER' OR for_each = 'STATEMENT' FROM duckdb_triggers()" + ofTable) {

@@ -13,7 +13,11 @@ import (
 
 func (t *table) Writers(op *backend.Op) []backend.Writer {
 	if op.InPlace() != nil {
-		return []backend.Writer{render.InPlaceWriter{SetWriter: &render.SetWriter{Op: op}}}
+		inPlace := render.InPlaceWriter{SetWriter: &render.SetWriter{Op: op}}
+		if !t.shape.Referenced { // it then only saves time, and costs a query
+			inPlace.Promised.MinRows = t.session.Traits().Thresholds.Set
+		}
+		return []backend.Writer{inPlace, &render.SetWriter{Op: op}}
 	}
 	if !hasSubquery(op) {
 		return []backend.Writer{&insertWriter{SetWriter: &render.SetWriter{Op: op}, session: t.session}, stageWriter{t, op}}
