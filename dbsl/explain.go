@@ -12,11 +12,15 @@ var errForeignConn = errors.New("dbsl: the connection does not belong to this dr
 // The query is harmless on another driver's connection.
 const explainQuery = "VALUES ('dbsl.Explain')"
 
+type execer interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+}
+
 // Explain reports how an array statement would run on a connection with so
 // many rows, and writes nothing. It assumes a slice for every marker, and a
 // field for every column that the statement lists or the table has.
-// The connection may be behind a wrapper such as otelsql.
-func Explain(ctx context.Context, connection *sql.Conn, statement string, rows int) (*Report, error) {
+// The connection is a *sql.Conn, *sql.Tx or *sql.DB, and may be behind a wrapper such as otelsql.
+func Explain(ctx context.Context, connection execer, statement string, rows int) (*Report, error) {
 	e := &explanation{statement: statement, rows: rows, err: errForeignConn}
 	_, err := connection.ExecContext(context.WithValue(ctx, explanationKey{}, e), explainQuery)
 	if err != nil {

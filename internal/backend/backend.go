@@ -122,6 +122,8 @@ type Argument struct {
 	MayBeBytes bool
 	// Kind is what database/sql makes of it, or of a slice's elements, or 0 if no one kind.
 	Kind vector.Kind
+	// IsColumn says that it has a value for each row, whatever its marker takes, and Defaults that a NULL in it stands for DEFAULT.
+	IsColumn, Defaults bool
 	// Assumed says that there is no argument, as in Explain, and that it counts as a column.
 	Assumed bool
 }

@@ -18,6 +18,8 @@ func describeArguments(args []any) []backend.Argument {
 			t = t.Elem()
 			a.Depth, a.Boxed = sliceDepth(reflect.ValueOf(arg), value.MaxIndirections), t.Kind() == reflect.Interface
 		}
+		_, a.IsColumn = arg.(input.SureColumn)
+		_, a.Defaults = arg.(input.ColumnWithDefaults)
 		a.Kind = input.BoundKind(t)
 	}
 	return arguments

@@ -25,6 +25,8 @@ func Scan(to reflect.Value, value driver.Value) error {
 	case kind == reflect.Pointer:
 		to.Set(reflect.New(to.Type().Elem()))
 		return Scan(to.Elem(), value)
+	case to.CanUint() && from.CanInt() && from.Int() >= 0 && !to.OverflowUint(uint64(from.Int())): // sql.Null goes by way of text
+		to.SetUint(uint64(from.Int()))
 	case to.CanInt():
 		return scanAs(to, value, to.SetInt, to.OverflowInt)
 	case to.CanUint():

@@ -85,7 +85,8 @@ func (p *planner) pairer() func(column int, expr sqltext.Expr) backend.Value {
 		if !bare || uses[argument] > 1 {
 			return backend.Value{Column: column, Input: backend.Computed, Expr: expr}
 		}
-		p.fill(argument, &p.Shape.Columns[column])
+		target, defaults := p.fill(argument, &p.Shape.Columns[column]), p.Arguments[argument].Defaults
+		p.Inputs[argument].Defaults, target.NotNull = defaults, target.NotNull && !defaults
 		return backend.Value{Column: column, Input: argument}
 	}
 }

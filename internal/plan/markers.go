@@ -60,7 +60,7 @@ func (p *planner) reading(argument int) reading {
 	}
 	depth := marker.Depth
 	switch {
-	case a.Assumed:
+	case a.Assumed, a.IsColumn:
 		return column
 	case a.Depth == 0, p.Lists.TakesList(argument), a.MayBeBytes && marker.Type.Kind == vector.Blob:
 		return oneValue

@@ -1,0 +1,236 @@
+package contract_test
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	gormpostgres "gorm.io/driver/postgres"
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
+	"gorm.io/gorm/logger"
+
+	"github.com/go-dbsl/go-dbsl/cli_ini"
+	"github.com/go-dbsl/go-dbsl/dbsl"
+	"github.com/go-dbsl/go-dbsl/dbsl/gormdbsl"
+	. "github.com/go-dbsl/go-dbsl/integration/harness"
+)
+
+// pluginRows is a batch that the plugin takes.
+const pluginRows = 600
+
+type (
+	shopper struct {
+		gorm.Model
+		Name     string `gorm:"unique;size:12"`
+		Visits   *int   `gorm:"check:visits >= 0"`
+		Raw      namedBytes
+		Hooks    string `gorm:"-"`
+		Baskets  []basket
+		Labels   []*label `gorm:"many2many:shopper_labels"`
+		Parent   *shopper
+		ParentID *uint
+	}
+	basket struct {
+		ID, ShopperID uint
+		Total         float64
+	}
+	label struct {
+		Code string `gorm:"primaryKey"`
+	}
+	document struct {
+		Body string `gorm:"type:jsonb"`
+	}
+	placed struct {
+		ID int
+		At location `gorm:"type:text"`
+	}
+)
+
+func (*location) Scan(any) error { return nil }
+
+func (s *shopper) BeforeCreate(*gorm.DB) error { s.Hooks += "before "; return nil }
+func (s *shopper) AfterCreate(*gorm.DB) error  { s.Hooks += fmt.Sprint("after ", s.ID); return nil }
+
+func shoppers(n int) []shopper {
+	return Mapped(IDs(1, n), func(i int) shopper { return shopper{Name: Spell(i), Raw: namedBytes(Spell(i))[:i%2]} })
+}
+
+// diary is a logger that keeps the statements.
+type diary struct {
+	logger.Interface
+	lines []string
+}
+
+func (d *diary) Trace(_ context.Context, _ time.Time, statement func() (string, int64), err error) {
+	text, rows := statement()
+	d.lines = append(d.lines, fmt.Sprint(text, rows, err))
+}
+
+func openGORM(t *testing.T, pool *sql.DB) *gorm.DB {
+	t.Helper()
+	now := func() time.Time { return time.Date(2020, 1, 2, 3, 4, 5, 0, time.UTC) }
+	config := &gorm.Config{Logger: logger.Discard, NowFunc: now, TranslateError: true}
+	db, err := gorm.Open(gormpostgres.New(gormpostgres.Config{Conn: pool}), config)
+	Must(t, err)
+	return db
+}
+
+// pluginCase is a call of GORM, with the number of array statements that it should make.
+type pluginCase struct {
+	arrays int
+	// run returns the models and the result.
+	run func(db *gorm.DB) (any, *gorm.DB)
+}
+
+func creating[T any](arrays int, models func() []T, scope func(*gorm.DB) *gorm.DB) pluginCase {
+	return pluginCase{arrays, func(db *gorm.DB) (any, *gorm.DB) {
+		rows := models()
+		return rows, scope(db).Create(&rows)
+	}}
+}
+
+func pluginCases() map[string]pluginCase {
+	plain := func(db *gorm.DB) *gorm.DB { return db }
+	with := func(c clause.Expression) func(*gorm.DB) *gorm.DB {
+		return func(db *gorm.DB) *gorm.DB { return db.Clauses(c) }
+	}
+	changed := func(change func(rows []shopper)) func() []shopper {
+		return func() []shopper {
+			rows := shoppers(pluginRows)
+			change(rows)
+			return rows
+		}
+	}
+	fresh := changed(func([]shopper) {})
+	accounts := func() []account {
+		return Mapped(IDs(1, pluginRows), func(i int) account { return []account{emptyAccount(0), fullAccount(uint(i%4/3*i*1000), "ab")}[i%2] })
+	}
+	byName := []clause.Column{{Name: "name"}}
+	counting := clause.OnConflict{Columns: byName, DoUpdates: clause.Assignments(map[string]any{"visits": gorm.Expr("shoppers.visits + ?", 2)})}
+	stored := changed(func(rows []shopper) { rows[7].Name = "stored" })
+	return map[string]pluginCase{
+		"create":    creating(1, fresh, plain),
+		"few rows":  creating(0, func() []shopper { return shoppers(100) }, plain),
+		"every tag": creating(1, accounts, plain),
+		"select":    creating(1, fresh, func(db *gorm.DB) *gorm.DB { return db.Select("Name") }),
+		"omit":      creating(1, accounts, func(db *gorm.DB) *gorm.DB { return db.Omit("ID", "Stock") }),
+		"prepared":  creating(1, fresh, func(db *gorm.DB) *gorm.DB { return db.Session(&gorm.Session{PrepareStmt: true}) }),
+		"dry run":   creating(0, fresh, func(db *gorm.DB) *gorm.DB { return db.Session(&gorm.Session{DryRun: true}) }),
+		"only JSON": creating(1, func() []document {
+			return Mapped(IDs(1, pluginRows), func(i int) document { return document{Spell(i)} })
+		}, plain),
+		"SQL value": creating(0, func() []placed { return make([]placed, pluginRows) }, plain),
+		"returning": creating(1, accounts, with(clause.Returning{Columns: []clause.Column{{Name: "tags"}, {Name: "read"}, {Name: "id"}}})),
+		"star":      creating(0, fresh, with(clause.Returning{})),
+		"upsert":    creating(1, stored, with(counting)),
+		"key twice": creating(0, changed(func(rows []shopper) { rows[7].Name = "1" }), with(counting)),
+		"duplicate": creating(0, stored, plain),
+		"too long":  creating(0, changed(func(rows []shopper) { rows[7].Name = "thirteen long" }), plain),
+		"check":     creating(0, changed(func(rows []shopper) { rows[7].Visits = new(-1) }), plain),
+		"given ids": creating(1, changed(func(rows []shopper) {
+			for i := range rows {
+				rows[i].ID, rows[i].ParentID = uint(i+1), new(uint(pluginRows))
+			}
+		}), with(clause.OnConflict{DoNothing: true})),
+		"associations": creating(4, changed(func(rows []shopper) {
+			for i := range rows {
+				rows[i].Baskets, rows[i].Labels = []basket{{Total: 0.1}, {Total: float64(i)}}, []*label{{Spell(i)}, {"all"}}
+			}
+		}), plain),
+		"batches": {2, func(db *gorm.DB) (any, *gorm.DB) {
+			rows := shoppers(2*pluginRows + 5)
+			return rows, db.CreateInBatches(rows, pluginRows)
+		}},
+		"save": {1, func(db *gorm.DB) (any, *gorm.DB) {
+			db.Create(new(fullAccount(3000, "old")))
+			rows := accounts()
+			return rows, db.Save(rows)
+		}},
+		"save where rows would go one by one": {0, func(db *gorm.DB) (any, *gorm.DB) {
+			rows := Mapped(shoppers(pluginRows), func(s shopper) *shopper { return &s })
+			rows[7].ID = 1
+			return rows, db.Save(rows)
+		}},
+	}
+}
+
+func TestGORMPluginChangesNoOutcome(t *testing.T) {
+	t.Parallel()
+	arrays := 0
+	count := dbsl.WithHook(func(ctx context.Context, _ string) (context.Context, func(*dbsl.Report, error)) {
+		return ctx, func(r *dbsl.Report, _ error) { arrays += int(min(r.RowsWritten, 1)) }
+	})
+	ours, theirs := Postgres.Open(t, count), Postgres.Open(t)
+	plugged, plain := openGORM(t, ours.DB), openGORM(t, theirs.Plain)
+	Must(t, plugged.Use(gormdbsl.New()))
+	tables := []string{"shoppers", "baskets", "labels", "shopper_labels", "documents", "placeds", "accounts"}
+	for _, db := range []*gorm.DB{plugged, plain} {
+		Must(t, db.AutoMigrate(&shopper{}, &basket{}, &document{}, &placed{}))
+		Must(t, db.Exec("CREATE TABLE accounts"+strings.Replace(accountColumns, "id BIGINT", "id BIGSERIAL", 1)).Error)
+	}
+	for name, c := range pluginCases() {
+		t.Run(name, func(t *testing.T) {
+			outcome := func(f *Fixture, db *gorm.DB) []string {
+				f.Setup("TRUNCATE "+strings.Join(tables, ", ")+" RESTART IDENTITY", "INSERT INTO shoppers (name, visits) VALUES ('stored', 1)")
+				log := &diary{Interface: logger.Discard}
+				models, result := c.run(db.Session(&gorm.Session{Logger: log}))
+				text, err := json.MarshalIndent(models, "", "")
+				Must(t, err)
+				lines := append(log.lines, fmt.Sprint(result.RowsAffected, result.Error), string(text))
+				for _, table := range tables {
+					lines = append(lines, QueryRows(t, f.Plain, "SELECT t::text FROM "+table+" t ORDER BY 1")...)
+				}
+				return strings.Split(strings.Join(lines, "\n"), "\n")
+			}
+			arrays = 0
+			WantSameRows(t, "the log, the result, the models and the tables", outcome(ours, plugged), outcome(theirs, plain))
+			if arrays != c.arrays {
+				t.Errorf("%d array statements wrote rows, want %d", arrays, c.arrays)
+			}
+		})
+	}
+}
+
+func TestGORMPluginGivesEachModelItsOwnID(t *testing.T) {
+	type g struct {
+		ID   int
+		Name string
+	}
+	OnEveryRoute(t, func(t *testing.T, f *Fixture) {
+		if f.Backend == cli_ini.Db2 {
+			t.Skip("the back end has no use for GORM's PostgreSQL dialect")
+		}
+		f.TableG()
+		if err := openGORM(t, f.Plain).Use(gormdbsl.New()); err == nil {
+			t.Error("the plugin took another driver's pool")
+		}
+		db := openGORM(t, f.DB)
+		Must(t, db.Use(gormdbsl.New()))
+		many := Mapped(IDs(1, pluginRows), func(i int) g { return g{Name: Spell(i)} })
+		Must(t, db.Table("g").Create(many).Error)
+		f.WantRows("SELECT id, name FROM g ORDER BY id", Mapped(many, func(row g) string { return fmt.Sprint(row.ID, "|", row.Name) })...)
+
+		few := []g{{Name: "1"}, {Name: "a"}, {ID: -1, Name: "b"}, {Name: "a"}, {Name: "c"}}
+		Must(t, db.Table("g").Clauses(clause.OnConflict{DoNothing: true}).Create(few).Error)
+		wantElements(t, few, fmt.Sprintf("[{0 1} {%d a} {-1 b} {0 a} {%d c}]", pluginRows+2, pluginRows+4))
+	})
+}
+
+func TestGORMPluginTranslatesTheErrorOfABatchTooLargeForGORM(t *testing.T) {
+	t.Parallel()
+	f := Postgres.Open(t)
+	db := openGORM(t, f.DB)
+	Must(t, db.Use(gormdbsl.New()))
+	Must(t, db.AutoMigrate(&shopper{}))
+	rows := append(shoppers(10_000), shopper{Name: "5"})
+	if err := db.Create(rows).Error; !errors.Is(err, gorm.ErrDuplicatedKey) || rows[0].ID != 0 {
+		t.Errorf("got %v, and the id %d", err, rows[0].ID)
+	}
+	f.WantCount("shoppers", 0)
+}
