@@ -24,7 +24,7 @@ import (
 )
 
 // Options describe one load. Only Files is needed, or else From and Table. A field without a comment is
-// the flag of that name in docs/command.md, which is also what errors call it.
+// the flag of that name in docs/command.md or docs/files.md, which is also what errors call it.
 type Options struct {
 	Files []string
 	Stdin io.Reader
