@@ -62,7 +62,6 @@ func (s *session) describeAnew(ctx context.Context, name string) (*description, 
 		return old, nil
 	}
 	d := s.newDescription(name, facts)
-	d.addConstraints()
 	s.tables.Put(name, d)
 	return d, nil
 }

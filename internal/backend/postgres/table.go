@@ -88,6 +88,7 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 	}
 	d.shape.Checked = d.shape.ChecksFirst || facts.ForeignKeys || facts.Remote || len(facts.Tree) > 1
 	d.addObstacles()
+	d.addConstraints()
 	// Only RETURNING shows a rewritten key, and a rule may forbid that.
 	if (d.shape.Triggers&^backend.OnDelete != 0 || facts.Altered) && !facts.Rules {
 		d.shape.FindKeys = findKeys
