@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -77,12 +78,37 @@ func (in *Input) project(targets []value.Target) *rowsource.Store {
 	fields := make([]int, len(targets))
 	for i, t := range targets {
 		mayRefuse := t.NotZero || t.NotNull && in.table.HasNulls(t.Field)
-		if mayRefuse || !t.TakesAllOf(in.table.Columns()[t.Field].Type) {
+		if mayRefuse || !in.fitsAsItIs(t) {
 			return nil
 		}
 		fields[i] = t.Field
 	}
 	return in.table.Project(fields, value.WireColumns(targets))
+}
+
+// fitsAsItIs reports whether a target takes a column of the table unchanged.
+// Looking for a NUL or a long value costs far less than converting every column again.
+func (in *Input) fitsAsItIs(t value.Target) bool {
+	held := in.table.Columns()[t.Field].Type
+	if t.TakesAllOf(held) {
+		return true
+	}
+	unlimited := t
+	unlimited.NoNUL, unlimited.MaxLength = false, 0
+	if t.StandsInAsText() || !unlimited.TakesAllOf(held) {
+		return false
+	}
+	for block, err := range rowsource.All(in.table).Select(t.Field).Blocks() {
+		if err != nil || t.NoNUL && bytes.IndexByte(block.Vectors[0].Data, 0) >= 0 {
+			return false
+		}
+		for row := 0; t.MaxLength > 0 && row < block.Rows(); row++ {
+			if len(block.Vectors[0].Bytes(row)) > t.MaxLength {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // checkStreamable refuses a field whose very type needs the inner driver. It does so before
