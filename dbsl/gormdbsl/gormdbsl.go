@@ -20,7 +20,7 @@ import (
 const (
 	createCallback = "gorm:create"
 	// smallBatch is the most rows that GORM's one round trip writes as fast as an array statement's several.
-	smallBatch = 200
+	smallBatch = 500
 	// maxParameters is the most that PostgreSQL takes in one statement.
 	maxParameters = 65535
 	// keptRoutes bounds the statements whose route the plugin remembers.

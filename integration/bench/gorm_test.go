@@ -106,7 +106,7 @@ func BenchmarkGORM(b *testing.B) {
 		})
 	})
 
-	for _, n := range []int{1, 10, 100, 201, 1000} {
+	for _, n := range []int{1, 10, 100, 501, 1000} {
 		b.Run(fmt.Sprint(n, " rows"), func(b *testing.B) {
 			create := func(db *gorm.DB) func() {
 				return func() {
