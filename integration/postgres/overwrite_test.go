@@ -49,6 +49,14 @@ func TestPostgresUpsertCountsAcrossPartitions(t *testing.T) {
 	f.WantT("1|b", "2|b", "3|b", "4|b", "5|c", "6|c")
 }
 
+func TestPostgresSmallModifyReturnsItsRows(t *testing.T) {
+	f := Postgres.Open(t)
+	f.Setup(TableT, "INSERT INTO t VALUES (2, 'a')")
+	f.WantQuery(pgModifyT+" RETURNING v, id", []any{Items(1, 3, "b")}, "b|1", "b|2", "b|3")
+	f.Setup("CREATE UNIQUE INDEX ON t (lower(v)) WHERE id > 3")
+	f.WantQuery(pgModifyT+" RETURNING v, id", []any{Items(3, 4, "c")}, "c|3", "c|4")
+}
+
 func TestPostgresUpsertUnderPolicies(t *testing.T) {
 	owner := Postgres.Open(t)
 	owner.Setup(TableT, "INSERT INTO t VALUES (-2, 'locked'), (-1, 'a'), (1, 'a')", "ALTER TABLE t ENABLE ROW LEVEL SECURITY",

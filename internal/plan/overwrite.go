@@ -41,6 +41,9 @@ func (p *planner) isPlainModify() bool {
 	if p.Verb != sqltext.Modify || s.AcceptDuplicates || s.OnlyChanged || s.DeletesMissing || s.Rejects || s.AsSet {
 		return false
 	}
+	if len(s.Returning) > 0 { // the upsert needs that clause for its counts
+		return false
+	}
 	isComputed := func(v backend.Value) bool { return v.Input == backend.Computed }
 	return len(p.Set) > 0 && !slices.ContainsFunc(p.Set, isComputed) && p.StoresAsGiven() && p.Presences() == nil && p.PatternInputs() == nil
 }

@@ -28,6 +28,7 @@ func TestWhereModifyIsAnUpsert(t *testing.T) {
 		"UPDATE":                {sql: "UPDATE t FROM TABLE ?", want: &Change{}},
 		"accepting":             {sql: modify + accepting, want: &Change{}},
 		"rejecting":             {sql: modify + " REJECT LIMIT 1", want: &Change{}},
+		"returning":             {sql: modify + " RETURNING id", want: &Change{}},
 		"nothing to assign":     {sql: "MODIFY t (id) FROM TABLE ?", want: &Change{}},
 		"omitted columns":       {sql: partial, want: &Overwrite{}},
 		"an omitted NOT NULL":   {sql: partial, want: &Change{}, change: shaped(func(s *backend.Shape) { s.Columns[2].NotNull = true })},
