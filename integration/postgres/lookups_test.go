@@ -2,6 +2,7 @@ package postgres_test
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -42,6 +43,14 @@ func TestPostgresLooksManyKeysUpAsItDoesAFew(t *testing.T) {
 			WantSameRows(t, query, QueryRows(t, f.DB, fmt.Sprintf(query, "TABLE(?) AS k"), keys), want)
 		}
 	}
+}
+
+func TestPostgresKeepsBothZerosAmongManyKeys(t *testing.T) {
+	t.Parallel()
+	f := Postgres.Open(t)
+	const query = "SELECT count(*) FROM (VALUES ('0'), ('-0')) AS p (name) WHERE name IN (SELECT value::text FROM TABLE(?) AS k)"
+	zeros := append(make([]float64, 200), math.Copysign(0, -1))
+	WantSameRows(t, query, QueryRows(t, f.DB, query, zeros), []string{"2"})
 }
 
 func TestPostgresPlansForManyKeys(t *testing.T) {

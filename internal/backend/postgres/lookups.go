@@ -45,9 +45,10 @@ func lookupSource(columns []vector.Column, rows int, delivery backend.Delivery) 
 	list := strings.Join(names, ", ")
 	const alias = " AS DB6_MEMORY_TABLE "
 	from := fmt.Sprintf("(SELECT %s, generate_series(1, %d))%s(%s)", strings.Join(arrays, ", "), estimateOf(rows), alias, list)
-	// The server would remove repeats by hashing, and so lose the order. DISTINCT ON sorts, which is slow only for text.
-	isText := func(c vector.Column) bool { return c.Type.Kind == vector.Varchar }
-	if delivery.AnyRepeats && !slices.ContainsFunc(columns, isText) {
+	// The server would remove repeats by hashing, and so lose the order. DISTINCT ON sorts instead.
+	// But that is slow for text, and takes the floats 0 and -0 for repeats.
+	keepsRepeats := func(c vector.Column) bool { return c.Type.Kind == vector.Varchar || c.Type.Kind.IsFloat() }
+	if delivery.AnyRepeats && !slices.ContainsFunc(columns, keepsRepeats) {
 		from = fmt.Sprintf("(SELECT DISTINCT ON (%[1]s) %[1]s FROM %s)%s(%[1]s)", list, from, alias)
 	}
 	return sqltext.Source{From: from, Columns: names}
