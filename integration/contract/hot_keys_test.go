@@ -73,6 +73,43 @@ func TestAWholeRowIsNotFolded(t *testing.T) {
 	})
 }
 
+func TestAFoldedConstantHasItsColumnsType(t *testing.T) {
+	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
+		if f.Backend == cli_ini.Db2 {
+			t.Skip("Db2 folds no rows")
+		}
+		tw := f.Twins("CREATE TABLE @ (k INTEGER PRIMARY KEY, n BIGINT, s VARCHAR(3), c CHAR(3) DEFAULT 'a', m BIGINT, r TEXT)")
+		const upsert = "INSERT INTO @ (k, n, s) VALUES (?, -1, 'ab    ') ON CONFLICT (k) DO UPDATE SET "
+		keys := slices.Repeat([]int{1}, 40)
+		for _, set := range []string{"m = 5-excluded.n", "m = abs(excluded.n) << 40", "r = excluded.s", "r = concat(excluded.c, '|')"} {
+			tw.CompareValid(upsert+set, keys)
+		}
+		wantOnlySets(tw.Array(upsert+"n = @.n + excluded.n, s = excluded.s, c = excluded.c", keys))
+	})
+}
+
+func TestSumsThatRoundAreNotFolded(t *testing.T) {
+	const add = "UPDATE @ SET n = n + 4 WHERE k = ?"
+	keys := slices.Repeat([]int{1}, 6)
+	t.Run("UHUGEINT", func(t *testing.T) {
+		tw := DuckDB.Open(t).Twins("CREATE TABLE @ (k INTEGER PRIMARY KEY, n UHUGEINT)", "INSERT INTO @ VALUES (1, 18446744073709551001)")
+		tw.CompareValid(add, keys)
+	})
+	t.Run("negative scale", func(t *testing.T) {
+		f := Postgres.Open(t)
+		PGNeedsVersion(t, f, 15)
+		f.Twins("CREATE TABLE @ (k INTEGER PRIMARY KEY, n NUMERIC(5,-1))", "INSERT INTO @ VALUES (1, 0)").CompareValid(add, keys)
+	})
+}
+
+func TestAConditionWithoutAnActionStillFails(t *testing.T) {
+	const merge = "MERGE INTO c USING (VALUES (CAST(? AS INTEGER), CAST(? AS INTEGER))) AS s (k, n) ON c.k = s.k WHEN MATCHED AND 1 / s.n > 0 THEN DO NOTHING"
+	f := Postgres.Open(t)
+	PGNeedsVersion(t, f, 15)
+	f.Setup("CREATE TABLE c (k INTEGER PRIMARY KEY)", "INSERT INTO c VALUES (1)")
+	f.Exec(merge, 1, []int{1, 1, 1, 0, 1}).FailsAt(4, "")
+}
+
 // Berlin's clocks show 02:30 twice that night, and DuckDB reads a stored one as the later.
 func TestVersionsInARepeatedHourAreNotFolded(t *testing.T) {
 	f := DuckDB.Open(t)

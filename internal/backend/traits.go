@@ -20,6 +20,9 @@ type Traits struct {
 	Streams bool
 	// JoinsByIndex says that a join on a key can look each row up, and so gains from sorted rows.
 	JoinsByIndex bool
+	// RowLock is the clause with which a query locks rows as an update does. It is needed where
+	// a later statement of the transaction would otherwise see what another writer has made of them.
+	RowLock string
 	// UnenforcedKeys says that a table may have keys whose duplicates are no error.
 	UnenforcedKeys bool
 	// SkippedRowsDraw says that a single-row insert uses up its sequence values even if it fails as a duplicate.

@@ -121,6 +121,12 @@ func (a *attempt) foldFurther(ctx context.Context, rows rowsource.View, groups *
 }
 
 func (a *attempt) findCandidates(ctx context.Context, rows rowsource.View) (candidates, error) {
+	if fold := a.plan.Fold; fold.Lock != "" {
+		err := render.Locking(fold.Update, fold.Lock).Ask(ctx, a.unit, a.foldJoin(rows), func(int) {})
+		if err != nil {
+			return candidates{}, err
+		}
+	}
 	from, to := rows.Bounds()
 	stored, passing, matches := rowsource.NewSet(to), rowsource.NewSet(to), make([]int32, to-from)
 	err := render.Matching(a.plan.Fold.Update).Ask(ctx, a.unit, a.foldJoin(rows), func(number int) {

@@ -26,6 +26,8 @@ type Fold struct {
 	Inserts, Indexed bool
 	// Filtered is Change.Filtered.
 	Filtered bool
+	// Lock, if set, is the clause that keeps other writers from the stored rows while the client works out their fate.
+	Lock string
 	// Drawing, if set, writes the first rows, and uses up a sequence value for each of the others.
 	Drawing backend.Writer
 }
@@ -69,6 +71,10 @@ func (p *planner) fold(step Step) *Fold {
 	// Stored rows with one key can differ in their versions, and so in the rows that add to them.
 	if f.failed || !f.fold.Indexed && f.fold.Guard != nil && f.fold.Running != nil {
 		return nil
+	}
+	// A key's first row has locked the stored one, unless it has failed a condition. An upsert's has even then.
+	if conditions != nil && p.Verb != sqltext.Insert {
+		f.fold.Lock = p.Traits.RowLock
 	}
 	if len(update.Set) > 0 {
 		f.fold.Write = p.writers(update, backend.SkipsNone)
@@ -144,6 +150,7 @@ func (f *folder) change(step *Change) (set []sqltext.Assignment, conditions []sq
 			conditions = append(conditions, condition)
 		}
 	}
+	f.failed = f.failed || len(s.Set) == 0 && conditions != nil // no update would evaluate them, though they may fail
 	return s.Set, conditions
 }
 

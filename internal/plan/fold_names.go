@@ -7,6 +7,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 )
 
 // This file respells the expressions of an upsert or a MERGE as those of an UPDATE, so that one set of rules serves all three.
@@ -45,7 +46,10 @@ func (f *folder) named(name sqltext.Name, written sqltext.Expr) sqltext.Expr {
 	case source == nil && s.IsOwnColumn(name) && (column >= 0 || len(name) == 1 && !f.isWholeRow(name[0])):
 		return written[len(written)-1:]
 	case f.Verb == sqltext.Insert && len(name) == 2 && f.Dialect.Same(name[0], "excluded") && column >= 0:
-		return f.proposed(column)
+		e := f.proposed(column)
+		_, isMarker := f.marker(e) // isFree judges a marker
+		f.failed = f.failed || !isMarker && altersValues(&f.Shape.Columns[column])
+		return e
 	}
 	f.failed = true
 	return written
@@ -77,12 +81,18 @@ func (f *folder) proposed(column int) sqltext.Expr {
 	}
 	// A random value would be drawn anew at each mention.
 	f.failed = f.failed || analyse.MayBeVolatile(e) != nil || analyse.SequenceUses(e) > 0
-	if f.isInteger(e) && c.Type.Kind.IsInteger() {
-		return e
-	}
-	cast := sqltext.Token{Kind: sqltext.Literal, Text: "CAST("}
-	to := sqltext.Token{Kind: sqltext.Literal, Text: " AS " + cmp.Or(c.StoredType, c.SQLType) + ")"}
-	return slices.Concat(sqltext.Expr{cast}, e, sqltext.Expr{to})
+	return f.cast(e, cmp.Or(c.StoredType, c.SQLType))
+}
+
+// altersValues reports whether a column may round, pad or collate a value otherwise than a cast to its type does.
+func altersValues(c *backend.Column) bool {
+	return c.Inexact && c.StoredType != c.SQLType || c.Declared.Kind == sqltype.Text && !sortsByBytes(c)
+}
+
+func (f *folder) cast(e sqltext.Expr, to string) sqltext.Expr {
+	before, after := f.Dialect.Tokens("CAST("), f.Dialect.Tokens("AS "+to+")")
+	before[0].Lead, after[0].Lead = " ", " "
+	return slices.Concat(before, e, after)
 }
 
 func markerFor(input int) sqltext.Expr {

@@ -23,7 +23,13 @@ func (f *folder) assign(set []sqltext.Assignment) {
 			f.failed = true
 			return
 		}
-		update.Set = append(update.Set, backend.Value{Column: column, Input: backend.Computed, Expr: f.resolve(a.Value).Unwrapped()})
+		value := backend.Value{Column: column, Input: backend.Computed}
+		if f.Verb == sqltext.Insert && f.takesExcluded(a) { // however the column alters the value, it does so again
+			value.Expr = f.proposed(column)
+		} else {
+			value.Expr = f.resolve(a.Value).Unwrapped()
+		}
+		update.Set = append(update.Set, value)
 	}
 	for i := range update.Set {
 		v := &update.Set[i]
@@ -46,9 +52,8 @@ func (f *folder) assign(set []sqltext.Assignment) {
 // isFree reports whether an expression has the same value whatever earlier rows have assigned.
 func (f *folder) isFree(e sqltext.Expr) bool {
 	return !analyse.FollowsOrder(f.Dialect, e) && !slices.ContainsFunc(e, func(t sqltext.Token) bool {
-		if t.Kind == sqltext.Marker && f.Verb == sqltext.Insert { // excluded.x is rounded, padded and collated as its column is
-			in := f.Inputs[t.Argument]
-			return in.Inexact && in.StoredType != in.SQLType || in.Declared.Kind == sqltype.Text && !sortsByBytes(in.Column)
+		if t.Kind == sqltext.Marker && f.Verb == sqltext.Insert { // it stands for excluded.x, which has been through its column
+			return altersValues(f.Inputs[t.Argument].Column)
 		}
 		column := f.column(sqltext.Expr{t})
 		return column >= 0 && (f.Shape.Columns[column].Generated || backend.IndexOf(f.fold.Update.Set, column) >= 0)
@@ -70,12 +75,9 @@ func (f *folder) sum(column int, e sqltext.Expr) sqltext.Expr {
 	if name, arguments := stored.Call(); name == "COALESCE" && len(arguments) == 2 && arguments[1].String() == "0" {
 		rule, read = sift.SumWithoutNulls, arguments[0]
 	}
-	// Floats are left out, since their sum depends on the order of its terms.
-	f.failed = f.failed || f.column(read) != column || !c.Declared.Kind.IsExact()
+	f.failed = f.failed || f.column(read) != column || !addsExactly(&c.Declared)
 	if f.isInteger(term) {
-		times := f.Dialect.Tokens("CAST(0 AS BIGINT) *")
-		times[0].Lead = " "
-		return slices.Concat(stored, sign, times[:2], term, times[3:], f.running(sift.Running{Rule: sift.Count}))
+		return slices.Concat(stored, sign, f.cast(term, "BIGINT"), f.Dialect.Tokens("*"), f.running(sift.Running{Rule: sift.Count}))
 	}
 	input, ok := f.marker(term)
 	if !ok {
@@ -86,6 +88,12 @@ func (f *folder) sum(column int, e sqltext.Expr) sqltext.Expr {
 	keepsScale := t.Kind == vector.Decimal && c.Type.Kind == vector.Decimal && t.Scale == c.Type.Scale && t.Scale <= sift.SumDigits
 	f.failed = f.failed || f.Inputs[input].AsText || !t.Kind.IsInteger() && !keepsScale
 	return slices.Concat(stored, sign, f.running(sift.Running{Rule: rule, Column: input}))
+}
+
+// addsExactly reports whether adding a BIGINT never rounds. It does with a float, with a negative
+// scale, and with an unsigned integer so wide that only a float holds both operands.
+func addsExactly(t *sqltype.Type) bool {
+	return t.Kind.IsExact() && t.Scale >= 0 && (!t.Unsigned || t.Bits <= 64)
 }
 
 // choice is for GREATEST, LEAST and COALESCE of the column and a marker, in either order.
@@ -219,8 +227,12 @@ func (f *folder) marker(e sqltext.Expr) (input int, ok bool) {
 	return input, sqltype.Parse(name.Text).Wire() == f.Inputs[input].Type
 }
 
-// isInteger reports whether an expression is a literal or a constant that is an integer.
+// isInteger reports whether an expression is a literal or a constant that is an integer, or its cast to one.
 func (f *folder) isInteger(e sqltext.Expr) bool {
+	if name, arguments := e.Call(); name == "CAST" && len(arguments) == 1 {
+		operand, to, _ := arguments[0].Cut("AS")
+		return sqltype.Parse(to.String()).Kind == sqltype.Integer && f.isInteger(operand)
+	}
 	if len(e) == 1 && sqltext.IsSlot(e[0].Text) {
 		return f.Arguments[e[0].Argument].Kind.IsInteger()
 	}

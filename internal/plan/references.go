@@ -148,12 +148,16 @@ func (p *planner) insertsNull(r backend.Reference) bool {
 func (p *planner) assignsOtherThanInserted(columns []int) bool {
 	for _, a := range p.statement().Set {
 		column := p.find(a.Column)
-		excluded := len(a.Value) == 3 && a.Value.StartsWith("EXCLUDED", ".") && p.find(a.Value[2].Ident()) == column
-		if column < 0 || slices.Contains(columns, column) && !excluded {
+		if column < 0 || slices.Contains(columns, column) && !p.takesExcluded(a) {
 			return true
 		}
 	}
 	return false
+}
+
+// takesExcluded reports whether an assignment is c = excluded.c.
+func (p *planner) takesExcluded(a sqltext.Assignment) bool {
+	return len(a.Value) == 3 && a.Value.StartsWith("EXCLUDED", ".") && p.find(a.Value[2].Ident()) == p.find(a.Column)
 }
 
 // assignsPartOf reports whether an update sets some of the columns, and leaves others that may differ from the input's.

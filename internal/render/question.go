@@ -44,6 +44,19 @@ func Matching(update *backend.Op) *Question {
 	}}
 }
 
+// Locking only locks, by a clause, the stored rows that an UPDATE's rows would change.
+func Locking(update *backend.Op, clause string) *Question {
+	return &Question{update, func(read reader, _, from string) string {
+		locked := "SELECT 1 FROM " + joinStored(update, read, from) + " " + clause + " OF " + sqltext.Quote(update.Shape.Name)
+		return "SELECT COUNT(*) FROM (" + locked + ") AS dbsl_locked"
+	}}
+}
+
+// joinStored pairs each of an UPDATE's rows with the stored ones that it would change.
+func joinStored(update *backend.Op, read reader, from string) string {
+	return from + " JOIN " + update.Shape.SQL + " ON " + strings.Join(changeParts(matchOnly(update), read, "source").Where, " AND ")
+}
+
 // matchOnly leaves out the assignments, so that their inputs are not sent.
 func matchOnly(update *backend.Op) *backend.Op {
 	op := *update
@@ -79,9 +92,7 @@ func FirstBadRow(op *backend.Op, zoned []int, constraints []backend.Constraint, 
 func FirstBadUpdate(update *backend.Op, constraints []backend.Constraint, hasNulls func(input int) bool) *Question {
 	t := trial{op: update}
 	t.store(update.Set, constraints, hasNulls)
-	return t.question(func(read reader, from string) string {
-		return from + " JOIN " + update.Shape.SQL + " ON " + strings.Join(changeParts(matchOnly(update), read, "source").Where, " AND ")
-	})
+	return t.question(func(read reader, from string) string { return joinStored(update, read, from) })
 }
 
 // Evaluation only computes some values for each row of an UPDATE, whether or not it matches and meets the conditions.

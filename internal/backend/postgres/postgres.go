@@ -98,6 +98,7 @@ var _ interface {
 
 var traits = backend.Traits{
 	Dialect: sqltext.Postgres, Savepoints: true, Streams: true, JoinsByIndex: true, SkippedRowsDraw: true, ShortRows: true,
+	RowLock:    rowLock,
 	Typing:     backend.Typing{WallClock: true, JSON: "jsonb", Syntax: value.Braces},
 	Thresholds: backend.Thresholds{Set: 32, Stream: 256, Sift: 501, Sort: 256, Fold: 4, Direct: directCosts},
 }
