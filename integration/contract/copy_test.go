@@ -294,11 +294,17 @@ func TestEndOfTheDayIsCopiedFromReturning(t *testing.T) {
 // The rows of pgx and duckdb-go are read in chunks, and those behind a wrapper one by one.
 func TestChunksEndAsScannedRowsDo(t *testing.T) {
 	types := []copiedType{
-		{"SMALLINT", []string{"-7"}}, {"BIGINT", []string{"1", "-9007199254740993"}},
-		{"REAL", []string{"0.1", "'NaN'"}}, {"DOUBLE PRECISION", []string{"-0.5", "'1e300'"}},
-		{"DECIMAL(4,2)", []string{"-1.50", "0"}}, {"DECIMAL(30,3)", []string{"1.5", "123.456"}},
-		{"BOOLEAN", []string{"true", "false"}}, {"VARCHAR(3)", []string{"''", "'é'"}}, {"VARCHAR", []string{"'12'", "'longer than twelve'"}},
-		{"BYTEA", []string{"''"}}, {"UUID", []string{"'80000000-0000-4000-8000-0000000000ff'"}},
+		{"SMALLINT", []string{"-7"}},
+		{"BIGINT", []string{"1", "-9007199254740993"}},
+		{"REAL", []string{"0.1", "'NaN'"}},
+		{"DOUBLE PRECISION", []string{"-0.5", "'1e300'"}},
+		{"DECIMAL(4,2)", []string{"-1.50", "0"}},
+		{"DECIMAL(30,3)", []string{"1.5", "123.456"}},
+		{"BOOLEAN", []string{"true", "false"}},
+		{"VARCHAR(3)", []string{"''", "'é'"}},
+		{"VARCHAR", []string{"'12'", "'longer than twelve'"}},
+		{"BYTEA", []string{"''"}},
+		{"UUID", []string{"'80000000-0000-4000-8000-0000000000ff'"}},
 		{"DATE", []string{"'1969-12-31'", "'-infinity'", "'12026-01-01'"}},
 		{"TIMESTAMP", []string{"'1969-12-31 23:59:59.5'", "'1999-12-31 00:00:00.000001'", "'infinity'"}},
 		{"TIMESTAMP(3)", []string{"'2026-01-02'", "'290000-01-01' ~ '294276-12-31 23:59:59'"}},

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -182,7 +183,7 @@ func TestGORMPluginChangesNoOutcome(t *testing.T) {
 				models, result := c.run(db.Session(&gorm.Session{Logger: log}))
 				text, err := json.MarshalIndent(models, "", "")
 				Must(t, err)
-				lines := append(log.lines, fmt.Sprint(result.RowsAffected, result.Error), string(text))
+				lines := slices.Concat(log.lines, []string{fmt.Sprint(result.RowsAffected, result.Error), string(text)})
 				for _, table := range tables {
 					lines = append(lines, QueryRows(t, f.Plain, "SELECT t::text FROM "+table+" t ORDER BY 1")...)
 				}

@@ -95,15 +95,15 @@ func TestIntoUnderConflictClauses(t *testing.T) {
 			t.Skip("the back end has no ON CONFLICT")
 		}
 		f.Setup(TableT)
-		const update = " ON CONFLICT (id) DO UPDATE SET v = excluded.v"
+		const update = "ON CONFLICT (id) DO UPDATE SET v = excluded.v"
 		for clause, want := range map[string]string{
-			" ON CONFLICT DO NOTHING":           "[{3 a} {0 } {0 } {4 d} {0 }]",
+			"ON CONFLICT DO NOTHING":            "[{3 a} {0 } {0 } {4 d} {0 }]",
 			update:                              "[{3 a} {2 b} {3 c} {4 d} {1 e}]",
 			update + " WHERE excluded.v <> 'b'": "[{3 a} {0 } {3 c} {4 d} {1 e}]",
 		} {
 			f.Setup("DELETE FROM t", "INSERT INTO t VALUES (1, 'old'), (2, 'old')")
 			var got []Item
-			o := f.Exec(InsertT+clause+" RETURNING * INTO ?", []int{3, 2, 3, 4, 1}, []string{"a", "b", "c", "d", "e"}, sql.Out{Dest: &got})
+			o := f.Exec(InsertT+" "+clause+" RETURNING * INTO ?", []int{3, 2, 3, 4, 1}, []string{"a", "b", "c", "d", "e"}, sql.Out{Dest: &got})
 			Must(t, o.Err)
 			wantElements(t, got, want)
 		}

@@ -43,7 +43,9 @@ func TestDuckDBStoresOneRowAsItDoesSeveral(t *testing.T) {
 				t.Errorf("%s: one row is sent as %s", sqlType, o.SQL)
 			}
 		}
-		stored := func(table string) []string { return QueryRows(t, f.DB, "SELECT v::VARCHAR FROM "+table+" ORDER BY rowid") }
+		stored := func(table string) []string {
+			return QueryRows(t, f.DB, "SELECT v::VARCHAR FROM "+table+" ORDER BY rowid")
+		}
 		WantSameRows(t, sqlType, stored("one"), stored("several"))
 	}
 }

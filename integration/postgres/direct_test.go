@@ -74,8 +74,8 @@ func TestDirectPathChoosesBySizeAndReportsIt(t *testing.T) {
 
 // pgOutcome spells all that a caller can learn from a statement, and the state that it leaves.
 func pgOutcome(f *Fixture, statement string, lines []pgLine) (outcome []string, setAside int) {
-	returned, o := f.Query(statement, lines)
-	outcome = append(returned, fmt.Sprint(o.Err, o.RowsWritten, o.Inserted, o.Updated, o.Unchanged, o.Deleted, o.Skipped, o.Rejected))
+	outcome, o := f.Query(statement, lines)
+	outcome = append(outcome, fmt.Sprint(o.Err, o.RowsWritten, o.Inserted, o.Updated, o.Unchanged, o.Deleted, o.Skipped, o.Rejected))
 	outcome = append(outcome, QueryRows(f.T, f.Plain, "SELECT * FROM line ORDER BY id")...)
 	return append(outcome, QueryRows(f.T, f.Plain, "SELECT nextval('line_id_seq')")...), len(o.SetAside)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/go-dbsl/go-dbsl/dbsl"
 	dbslpostgres "github.com/go-dbsl/go-dbsl/dbsl/postgres"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
 )
@@ -14,9 +15,9 @@ const pgReturned = 1100
 
 const pgReturnIDs = "INSERT INTO t (n) VALUES (?) RETURNING id"
 
-func pgWantCopy(o *Outcome, want bool) {
+func pgWantRoute(o *Outcome, route string) {
 	o.T.Helper()
-	if (o.Route == dbslpostgres.RouteCopy) != want || o.Attempts != 1 {
+	if o.Route != route || o.Attempts != 1 {
 		o.Failf("went by %s in %d attempts", o.Route, o.Attempts)
 	}
 }
@@ -24,13 +25,13 @@ func pgWantCopy(o *Outcome, want bool) {
 func TestPostgresReturnsIDsWithTheRightsOfSingleRows(t *testing.T) {
 	t.Parallel()
 	numbers := IDs(1, pgReturned)
-	for grant, copies := range map[string]bool{"SELECT, INSERT (n)": true, "SELECT (id), INSERT": false} {
+	for grant, route := range map[string]string{"SELECT, INSERT (n)": dbslpostgres.RouteCopy, "SELECT (id), INSERT": dbsl.RouteMemoryTable} {
 		f := Postgres.Open(t)
 		f.Setup("CREATE TABLE t (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY, n int)")
 		f = pgAsRole(t, f, "GRANT "+grant+" ON t TO @")
-		pgWantCopy(f.WantQuery(pgReturnIDs, []any{numbers}, Mapped(numbers, Spell)...), copies)
+		pgWantRoute(f.WantQuery(pgReturnIDs, []any{numbers}, Mapped(numbers, Spell)...), route)
 		_, got := f.Query(pgReturnIDs+", n", numbers)
-		if copies {
+		if route == dbslpostgres.RouteCopy {
 			got.Writes(pgReturned)
 		} else {
 			got.Fails().WithState("42501")
@@ -52,7 +53,7 @@ func TestPostgresReturnsNoRowOfAnotherWriter(t *testing.T) {
 	blocked(1)
 	f.Setup("INSERT INTO t (n) VALUES (-1)")
 	Must(t, holder.Rollback())
-	pgWantCopy(wait().Writes(pgReturned), true)
+	pgWantRoute(wait().Writes(pgReturned), dbslpostgres.RouteCopy)
 	Must(t, tx.Commit())
 	f.WantRows("SELECT id FROM t WHERE n > 0 ORDER BY n", returned...)
 	f.WantCount("t WHERE id < (SELECT max(id) FROM t) AND n < 0", 1)
@@ -112,6 +113,6 @@ func TestPostgresReturnsIDsBesideRowsLeftOut(t *testing.T) {
 		f.WantRows("SELECT id FROM t ORDER BY n", returned...)
 		f.Setup("TRUNCATE t RESTART IDENTITY")
 		ids := Mapped(IDs(1, pgReturned), Spell)
-		pgWantCopy(f.WantQuery("INSERT INTO t FROM TABLE ? RETURNING id", []any{rows[:pgReturned]}, ids...), true)
+		pgWantRoute(f.WantQuery("INSERT INTO t FROM TABLE ? RETURNING id", []any{rows[:pgReturned]}, ids...), dbslpostgres.RouteCopy)
 	}
 }

@@ -54,7 +54,10 @@ func TestFold(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := ""
-		for row := range rowsource.All(folded).Only(folded.Effective).Rows() {
+		for row, err := range rowsource.All(folded).Only(folded.Effective).Rows() {
+			if err != nil {
+				t.Fatal(err)
+			}
 			got += fmt.Sprint(row[1], " ")
 		}
 		if got != c.want {
