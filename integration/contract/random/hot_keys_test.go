@@ -116,6 +116,10 @@ func checkHotKeys(t *rapid.T, f *Fixture, form string) {
 	oneOf := func(choices []string) string { return choices[pick(len(choices))] }
 	ddl := strings.Join(Mapped(columns, func(c hotColumn) string { return c.name + " " + c.sqlType }), ", ")
 	ddl = strings.Replace(ddl, "n INTEGER", oneOf([]string{"n INTEGER", "n INTEGER NOT NULL", "n BIGINT"}), 1)
+	if strings.Contains(ddl, "NOT NULL") && (form == "upsert" || form == "modify") {
+		// Conversion would refuse a NULL before any row is written, and so before an earlier row's fault shows.
+		columns[2].values[len(columns[2].values)-1] = 0
+	}
 	ddl += oneOf([]string{"", "", ", id BIGINT DEFAULT nextval('@_s')"}) + oneOf(hotConstraints)
 	if form == "upsert" || form == "modify" || pick(3) > 0 {
 		ddl += ", UNIQUE (k)"
