@@ -258,3 +258,13 @@ func TestDuckDBCopiesATableOfAnotherFileItself(t *testing.T) {
 	copyTo("keyed", exitOK, append(ignore, "--reject-limit", "1")...)
 	equal(t, query(t, "FROM keyed UNION ALL FROM narrow"), "k,n\n1,1.500\n")
 }
+
+func TestCopyComputesAGeneratedColumnInItsOwnDatabase(t *testing.T) {
+	useFile(t)
+	from := "duckdb:" + filepath.Join(t.TempDir(), "source.duckdb")
+	call(t, exitOK, "", "sql", "--db", from, `CREATE MACRO gross(net) AS net + 1;
+		CREATE TABLE p (net INTEGER, total INTEGER AS (gross(net))); INSERT INTO p VALUES (1)`)
+	query(t, "CREATE MACRO gross(net) AS net + 100")
+	call(t, exitOK, "", "copy", "--from", from, "--table", "p", "--create")
+	equal(t, query(t, "FROM p"), "net,total\n1,2\n")
+}
