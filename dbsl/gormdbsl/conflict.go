@@ -26,7 +26,11 @@ func mayMisplaceIDs(stmt *gorm.Statement) bool {
 
 // cannotConflict reports whether the clause is about an id that every row has yet to draw, as for a has-many's new children.
 func cannotConflict(stmt *gorm.Statement, values clause.Values) bool {
-	target, id := conflictOf(stmt).Columns, stmt.Schema.PrioritizedPrimaryField
+	conflict := conflictOf(stmt)
+	if conflict.OnConstraint != "" { // GORM then ignores the columns, which UpdateAll has filled in all the same
+		return false
+	}
+	target, id := conflict.Columns, stmt.Schema.PrioritizedPrimaryField
 	return id != nil && id.AutoIncrement && len(target) == 1 && target[0].Name == id.DBName && columnIndex(values, id.DBName) < 0
 }
 

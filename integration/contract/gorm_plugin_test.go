@@ -235,3 +235,16 @@ func TestGORMPluginTranslatesTheErrorOfABatchTooLargeForGORM(t *testing.T) {
 	}
 	f.WantCount("shoppers", 0)
 }
+
+// UpdateAll names the id as the conflict's column even beside OnConstraint, which is what counts.
+func TestGORMPluginUpsertsOnANamedConstraint(t *testing.T) {
+	t.Parallel()
+	f := Postgres.Open(t)
+	db := openGORM(t, f.DB)
+	Must(t, db.Use(gormdbsl.New()))
+	Must(t, db.AutoMigrate(&shopper{}))
+	f.Setup("INSERT INTO shoppers (id, name, visits) VALUES (99999, '5', 1)")
+	rows := shoppers(10_000) // too many for GORM's own statement to step in
+	Must(t, db.Clauses(clause.OnConflict{OnConstraint: "uni_shoppers_name", UpdateAll: true}).Create(rows).Error)
+	f.WantCount("shoppers WHERE visits IS NULL", len(rows))
+}
