@@ -276,3 +276,14 @@ func TestADeferredKeyRejectsRowsThatOmitKeys(t *testing.T) {
 	query(t, "CREATE TABLE tree (id INTEGER PRIMARY KEY, p INTEGER REFERENCES tree DEFERRABLE INITIALLY DEFERRED, x INTEGER DEFAULT 1)")
 	expect(t, counts(t, strings.Replace(rows, "9", "2", 1), "load", "--table", "tree", "--modify", "--reject-limit", "1"), "inserted 2")
 }
+
+func TestNoAdviceSplitsAFeed(t *testing.T) {
+	useFile(t)
+	call(t, 0, "", "sql", "CREATE TABLE p (sku VARCHAR PRIMARY KEY, qty INTEGER)")
+	feed := []string{"load", "--table", "p", "--modify", "--delete-missing", fileWith(t, "1.csv", "sku,qty\nx,1\n"), fileWith(t, "2.csv", "sku\ny\n")}
+	said := call(t, exitUsage, "", append(feed, "--reject-limit", "1", "--rejects", fileWith(t, "bad.csv", ""))...) + call(t, 3, "", feed...)
+	expect(t, said, "leave --rejects out", "give --add-columns")
+	if strings.Contains(said, "one by one") {
+		t.Errorf("each load would delete the other's rows: %s", said)
+	}
+}

@@ -23,10 +23,19 @@ func (s *Set) CheckOneLayout() error {
 	for _, src := range s.Sources {
 		first := s.Sources[0]
 		if src.layout != first.layout || s.MayDiffer && !slices.EqualFunc(src.folders, first.folders, sameName) {
-			return infile.OptionErrorf("%s and %s differ in format or header, so --rejects cannot hold the rows of both: load them one by one", first.Name, src.Name)
+			return infile.OptionErrorf("%s and %s differ in format or header, so --rejects cannot hold the rows of both: leave --rejects out%s",
+				first.Name, src.Name, s.orOneByOne())
 		}
 	}
 	return nil
+}
+
+// orOneByOne ends an error's advice, unless a load of each file would delete the rows of the others.
+func (s *Set) orOneByOne() string {
+	if s.Whole {
+		return ""
+	}
+	return ", or load them one by one"
 }
 
 // CopyRows writes some rows, as [Set.EachRecord] takes them, to a file that loads as the sources do.

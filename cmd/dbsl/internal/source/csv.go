@@ -150,7 +150,7 @@ func (c *csvFile) isBlank(r *delimited.Record, text []byte) bool {
 }
 
 var (
-	errHeaderAgain = errors.New("the header stands here again, as where files were joined: remove the line, or give the files one by one")
+	errHeaderAgain = errors.New("the header stands here again, as where files were joined: remove the line, or give the files as separate arguments")
 	errRowCount    = errors.New("this line only counts the rows: remove it or, if it is data, put it in quotes")
 	// rowCount is the footer of psql and sqlcmd.
 	rowCount = regexp.MustCompile(`^\(\d+ rows?( affected)?\)$`)

@@ -79,7 +79,7 @@ func (s *Set) checkLacking(src *Source, names []string, columns []int) error {
 	switch {
 	case src.partial && !s.MayDiffer:
 		return src.Fault(src.HeaderLine, lacking[0], errors.New(
-			"another file has this column and this one does not: give --add-columns or --ignore, or load them one by one"))
+			"another file has this column and this one does not: give --add-columns or --ignore"+s.orOneByOne()))
 	case len(lacking) == len(columns):
 		return src.Fault(src.HeaderLine, "", errors.New("no column is left to load"))
 	}
