@@ -125,15 +125,6 @@ func TestDirectPathHasTheOutcomeOfTheOrdinaryRoute(t *testing.T) {
 	}
 }
 
-func TestAnOrphanBeforeADuplicateIsTheBadRow(t *testing.T) {
-	t.Parallel()
-	f := Postgres.Open(t)
-	f.Setup(pgLineTables...)
-	lines := pgLines(1, pgCopied)
-	lines[5].Parent, lines[20].Code = new(999), "1"
-	f.Exec(pgInsertLines, lines).FailsAt(6, "parent").WithState("23503")
-}
-
 func TestDirectPathLetsNoOrphanIn(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

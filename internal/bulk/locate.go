@@ -140,7 +140,7 @@ func (l *locator) startIndependent(ctx context.Context, a *attempt, bad []*fault
 	switch {
 	case l.causeIsDuplicate() && l.draws() && bad == nil: // the key is a drawn one
 		l.from = l.to
-	case l.causeIsDuplicate() && l.draws() && !l.plan.Op.Shape.Checked: // a foreign key is checked only after the last row
+	case l.causeIsDuplicate() && l.draws():
 		l.from = bad[0].Row - 1
 	case l.stoppedAt > 0:
 		l.from, l.to = l.stoppedAt-1, l.stoppedAt
