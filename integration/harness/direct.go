@@ -12,7 +12,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// DirectWay has every statement carry the hint APPEND, and set aside all that it may for any number of rows.
+// DirectWay has every INSERT and MODIFY carry the hint APPEND, and set aside all that it may for any number of rows.
 type DirectWay string
 
 // The ways differ in what becomes of foreign keys.
@@ -23,7 +23,8 @@ const (
 
 // Hinted returns a statement as the mode sends it.
 func (m Mode) Hinted(statement string) string {
-	if m.Direct == "" {
+	inserts := strings.HasPrefix(statement, "INSERT") || strings.HasPrefix(statement, "MODIFY")
+	if m.Direct == "" || !inserts {
 		return statement
 	}
 	return "/*+ APPEND */ " + statement

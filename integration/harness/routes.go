@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"testing"
 
+	"github.com/go-dbsl/go-dbsl/cli_ini"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/dbtest/depth"
 )
@@ -66,6 +67,9 @@ func OnEveryRoute(t *testing.T, test func(t *testing.T, f *Fixture)) {
 	t.Parallel()
 	OnEveryTarget(t, func(t *testing.T, tg *Target) {
 		for _, r := range TestedRoutes(t) {
+			if r.mode.Direct != "" && tg.Backend != cli_ini.Postgres { // it would repeat the low thresholds
+				continue
+			}
 			t.Run(r.Name, func(t *testing.T) { test(t, r.Open(t, tg)) })
 		}
 	})

@@ -86,6 +86,7 @@ func TestDirectPathLeavesTheSchemaAsItWas(t *testing.T) {
 
 func TestDirectPathKeepsTablespaces(t *testing.T) {
 	t.Parallel()
+	PGNeedsVersion(t, Postgres.Open(t), 15) // for allow_in_place_tablespaces
 	f := pgDirect(t, pgOpen(t, pgtest.Start(t, "fsync=off", "allow_in_place_tablespaces=on").DSN()), SkippingChecks)
 	f.Setup(pgLineTables...)
 	f.Setup("CREATE TABLESPACE fast LOCATION ''", "CREATE TABLESPACE slow LOCATION ''", "ALTER INDEX line_code_key SET TABLESPACE fast")

@@ -62,7 +62,7 @@ var features = []feature{
 	{name: "self reference", on: cli_ini.Postgres, columns: ", FOREIGN KEY (parent) REFERENCES @ (id)", rowByRow: "delete merge"},
 	{name: "cascading self reference", on: cli_ini.Postgres, columns: ", FOREIGN KEY (parent) REFERENCES @ (id) ON DELETE CASCADE", rowByRow: "delete merge"},
 	// Within one transaction the engine still sees a reference that is gone, unlike the oracle's single rows.
-	{name: "self reference", on: cli_ini.DuckDB, columns: ", FOREIGN KEY (parent) REFERENCES @ (id)", rowByRow: updating, without: "delete modify update upsert"},
+	{name: "self reference", on: cli_ini.DuckDB, columns: ", FOREIGN KEY (parent) REFERENCES @ (id)", rowByRow: "merge", without: "delete modify update upsert"},
 	{name: "child table", on: cli_ini.Postgres, ddl: []string{"CREATE TABLE @_child () INHERITS (@)", "INSERT INTO @_child (id, code) VALUES (0, 'c3')"}, rowByRow: "delete" + merging + updating},
 	{name: "exclusion", on: cli_ini.Postgres, columns: ", EXCLUDE (n WITH =) WHERE (n = 13)", rowByRow: "delete" + merging + updating},
 	{name: "statement trigger", on: cli_ini.DuckDB, rowByRow: updating, without: "nothing upsert constant natural merge", ddl: []string{
