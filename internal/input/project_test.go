@@ -11,7 +11,7 @@ import (
 func TestStoredTextServesUnconvertedWithinItsLimits(t *testing.T) {
 	columns := []vector.Column{{Name: "s", Type: vector.Type{Kind: vector.Varchar}}}
 	target := value.Target{Column: columns[0], Rules: value.Rules{NoNUL: true, MaxLength: 3}}
-	for last, want := range map[string]bool{"": true, "abc": true, "abcd": false, "abc ": false, "a\x00": false} {
+	for last, want := range map[string]bool{"": true, "abc": true, "abcd": false, "abc" + " ": false, "a\x00": false} {
 		store, err := rowsource.NewStore(columns, rowsource.Options{})
 		if err != nil {
 			t.Fatal(err)
