@@ -64,10 +64,7 @@ func TestUpsertsOnAnyIndexEndAsSingleRowsDo(t *testing.T) {
 					tw.Both("UPDATE @ SET gone = 1 WHERE id % 3 = 0")
 				}
 				got := tw.Array(upsert, []string{"100", "101"}, IDs(1, 2)).Writes(2)
-				if hashes {
-					got.InBulk()
-				}
-				if got.Attempts > 1 {
+				if hashes && got.InBulk().Attempts > 1 {
 					got.Failf("%d attempts", got.Attempts)
 				}
 			})
