@@ -22,7 +22,7 @@ func TestDirectLoad(t *testing.T) {
 	expect(t, call(t, 0, file.String(), "load", "--table", "sale", "--direct", "--json"), `"set_aside":\["foreign key`, `"left_in_place":\[\]`, `"advice":""`)
 	expect(t, call(t, 3, file.String()+"0,2\n", "load", "--table", "sale", "--direct"), `10002`, `sale_shop_fkey`)
 	expect(t, call(t, 0, "", "explain", "--rows", "10000", "INSERT INTO sale WITH (TABLOCK) FROM TABLE ?"), setAside)
-	expect(t, call(t, 0, "", "copy", "--from", "duckdb:", "--table", "sale", "--direct", "SELECT range AS id, 1 AS shop FROM range(5000)"), setAside)
+	expect(t, call(t, 0, "", "copy", "--from", "duckdb:", "--table", "sale", "--direct", "SELECT range AS id, 1 AS shop FROM range(8000)"), setAside)
 	if small := call(t, 0, "id,shop\n1,1\n", "load", "--table", "sale"); strings.Contains(small, "direct") {
 		t.Errorf("a small load advises the direct path:\n%s", small)
 	}

@@ -214,8 +214,8 @@ func BenchmarkDirectCost(b *testing.B) {
 		sales                 []shopSale
 	}{
 		{"100 rows", "postgres", insertSales, makeSales(100, 2)},
-		{"2000 rows", "postgres", insertSales, makeSales(2000, 2)},
-		{"2000 rows as owner", "owner", insertSales, makeSales(2000, 2)},
+		{"7500 rows", "postgres", insertSales, makeSales(7500, 2)},
+		{"7500 rows as owner", "owner", insertSales, makeSales(7500, 2)},
 		{"10000 rows as owner", "owner", insertSales, makeSales(10_000, 2)},
 		{"only duplicates", "postgres", insertSales + " ACCEPTING DUPLICATE KEYS", stored},
 		{"no change", "postgres", "MODIFY /*+ APPEND */ sale FROM TABLE ? KEY (ref) ONLY CHANGED", stored},

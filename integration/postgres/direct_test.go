@@ -65,11 +65,11 @@ func TestDirectPathChoosesBySizeAndReportsIt(t *testing.T) {
 	got := f.Exec(hinted, pgLines(1, 30_000)).Writes(30_000).SetsAside(pgLineParts...)
 	WantSameRows(t, "locks", got.Locks, []string{"ACCESS EXCLUSIVE on " + schema + ".line", "FOR KEY SHARE on rows of " + schema + ".parent"})
 	WantSameRows(t, "explained", slices.Concat(planned.SetAside, planned.Locks), slices.Concat(got.SetAside, got.Locks))
-	got = f.Exec(hinted, pgLines(30_001, 33_000)).Writes(3000).SetsAside("line_parent_fkey").Leaves("line_parent_idx", "would take longer")
+	got = f.Exec(hinted, pgLines(30_001, 38_000)).Writes(8000).SetsAside("line_parent_fkey").Leaves("line_parent_idx", "would take longer")
 	WantSameRows(t, "locks", got.Locks, []string{"FOR KEY SHARE on rows of " + schema + ".parent"})
 	f.Exec(hinted+Accept, pgLines(1, 30_000)).Writes(0).Leaves("everything", "too few rows are new")
 	f.Exec("INSERT /*+ APPEND */ INTO line FROM TABLE ? ON CONFLICT (code) DO NOTHING", pgLines(1, 30_000)).Writes(0).Leaves("everything", "too few rows are new")
-	f.WantRows("SELECT count(*), max(id) FROM line WHERE id = qty", "33000|33000")
+	f.WantRows("SELECT count(*), max(id) FROM line WHERE id = qty", "38000|38000")
 }
 
 // pgOutcome spells all that a caller can learn from a statement, and the state that it leaves.

@@ -12,9 +12,9 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// directCosts were measured on PostgreSQL 15 with the table in memory.
+// directCosts were measured on PostgreSQL 15 with the table in memory. Least covers a connection's first, slow reading of the catalog.
 var directCosts = backend.DirectCosts{
-	Least: 10 * time.Millisecond, Recreate: 1500 * time.Microsecond,
+	Least: 40 * time.Millisecond, Recreate: 1500 * time.Microsecond,
 	Check: 4400 * time.Nanosecond, Lookup: 600 * time.Nanosecond, Lock: 700 * time.Nanosecond, Scan: 120 * time.Nanosecond,
 	Insert: 1100 * time.Nanosecond, Append: 450 * time.Nanosecond, Build: 300 * time.Nanosecond,
 }
