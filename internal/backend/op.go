@@ -126,6 +126,13 @@ func (op *Op) TakesDefault(column int) bool {
 	return v.Expr.IsDefault() || v.Input != Computed && op.Inputs[v.Input].MayDefault()
 }
 
+// TakesExcluded reports whether an assignment of the conflict clause is c = excluded.c.
+func (op *Op) TakesExcluded(a sqltext.Assignment) bool {
+	name, rest := a.Value.CutName()
+	isExcluded := len(name) == 2 && len(rest) == 0 && op.Dialect.Same(name[0], "excluded")
+	return isExcluded && op.Shape.Find(op.Dialect, name[1]) == op.Shape.Find(op.Dialect, a.Column)
+}
+
 // FromSequence reports whether a column's inserted value may come from a sequence.
 func (op *Op) FromSequence(column int) bool {
 	written, byDefault := op.SequenceUses(column)

@@ -187,11 +187,27 @@ func (t *Shape) Find(d sqltext.Dialect, id sqltext.Ident) int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return d.Same(id, c.Name) })
 }
 
+// FindAll is Find for each of a list.
+func (t *Shape) FindAll(d sqltext.Dialect, list []sqltext.Ident) (columns []int) {
+	for _, id := range list {
+		columns = append(columns, t.Find(d, id))
+	}
+	return columns
+}
+
 // Names returns the names of the columns.
 func (t *Shape) Names() []string {
 	names := make([]string, len(t.Columns))
 	for i := range t.Columns {
 		names[i] = t.Columns[i].Name
+	}
+	return names
+}
+
+// NamesOf returns the names of some columns.
+func (t *Shape) NamesOf(columns []int) (names []string) {
+	for _, column := range columns {
+		names = append(names, t.Columns[column].Name)
 	}
 	return names
 }

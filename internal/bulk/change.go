@@ -29,8 +29,7 @@ func (a *attempt) change(ctx context.Context, step *plan.Change, rows rowsource.
 // dependentRows returns the rows that may clash on a unique key other than the
 // one they match by, or that fail only if they match. No other row can do either, in any order.
 func (a *attempt) dependentRows(ctx context.Context, step *plan.Change, rows rowsource.View) (rowsource.Set, error) {
-	_, to := rows.Bounds()
-	dependent := rowsource.NewSet(to)
+	dependent := rows.NewSet()
 	for _, key := range step.Others {
 		groups, err := a.groupRange(ctx, rows, key)
 		if err == nil {
@@ -58,11 +57,6 @@ func (a *attempt) dependentRows(ctx context.Context, step *plan.Change, rows row
 // nullable returns the required inputs that may be NULL in some row.
 func (a *attempt) nullable(step *plan.Change) []int {
 	return slices.DeleteFunc(slices.Clone(step.Required), func(input int) bool { return !a.values.rows.HasNulls(input) })
-}
-
-// groupRange groups all the rows within a view's bounds, so a key's leader need not be among the view's own.
-func (a *attempt) groupRange(ctx context.Context, rows rowsource.View, key sift.Key) (*sift.Groups, error) {
-	return a.grouper.Group(ctx, rows.Only(nil), key)
 }
 
 // addFollowers adds the rows that match what an earlier one of a set does. They may give up a unique value that no probe has seen.
@@ -141,9 +135,8 @@ func (a *attempt) mergeInOrder(ctx context.Context, step *plan.Change, rows rows
 		return err
 	}
 	from, to := rows.Bounds()
-	stored := rowsource.NewSet(to)
 	matches := probe{key: step.Match.Columns, columns: backend.ColumnsOf(a.plan.Op.Match), unindexed: !step.Indexed}
-	err := a.probe(ctx, rows, matches, groups, stored.Add)
+	stored, err := a.found(ctx, rows, matches, groups)
 	if err != nil {
 		return err
 	}
@@ -157,13 +150,12 @@ func (a *attempt) mergeInOrder(ctx context.Context, step *plan.Change, rows rows
 
 // changeProbed asks which keys are stored, and so knows beforehand which rows are inserted, changed or skipped.
 func (a *attempt) changeProbed(ctx context.Context, step *plan.Change, rows rowsource.View, groups *sift.Groups) error {
-	_, to := rows.Bounds()
 	stored, changed, err := a.findStored(ctx, step, rows, groups)
 	if err != nil {
 		return err
 	}
 	verb := a.plan.Op.Verb
-	fresh, matching := rowsource.NewSet(to), rowsource.NewSet(to)
+	fresh, matching := rows.NewSet(), rows.NewSet()
 	firsts, _ := groups.Firsts(rows)
 	for row := range rows.Numbers() {
 		switch first := firsts.Has(row); {
@@ -231,15 +223,14 @@ func (a *attempt) changeMatched(ctx context.Context, step *plan.Change, matched 
 
 // lastingRows returns the rows of which something is left in the end: for each key, the last to give each cell.
 func (a *attempt) lastingRows(rows rowsource.View, groups *sift.Groups) (rowsource.Set, error) {
-	_, to := rows.Bounds()
-	lasting := rowsource.NewSet(to)
+	lasting := rows.NewSet()
 	groups.AddLast(rows, lasting)
 	for _, presence := range a.plan.Op.Presences() {
-		absent := rowsource.NewSet(to)
+		absent := rows.NewSet()
 		if err := rows.Select(presence).AddNulls(absent); err != nil {
 			return nil, err
 		}
-		groups.AddLast(rows.Among(absent.Complement()), lasting)
+		groups.AddLast(rows.Except(absent), lasting)
 	}
 	return lasting, nil
 }

@@ -21,12 +21,16 @@ func (key missingParents) Error() string {
 }
 
 // checkParents asks once for each distinct parent.
-func (a *attempt) checkParents(ctx context.Context, rows rowsource.View, check plan.ParentCheck, locking backend.ParentLocking) error {
+func (a *attempt) checkParents(ctx context.Context, rows rowsource.View, check plan.ParentCheck, locking backend.ParentLocking) (err error) {
 	if check.Values == nil {
 		return nil
 	}
 	inputs, op := check.Inputs(), a.plan.Op
-	asked, err := a.firstOfEachValue(ctx, rows, inputs)
+	from, _ := rows.Bounds()
+	asked := rows.Only(nil).Range(from, from+1).Select(rowsource.RowNumber) // one row serves where all get the same defaults
+	if len(inputs) > 0 {
+		asked, _, err = a.firstOfEachValue(ctx, rows.Select(inputs...), inputs)
+	}
 	if err != nil {
 		return err
 	}
@@ -48,25 +52,6 @@ func (a *attempt) checkParents(ctx context.Context, rows rowsource.View, check p
 	return err
 }
 
-// firstOfEachValue returns some inputs of one row for each of their distinct values, but for those with a NULL.
-func (a *attempt) firstOfEachValue(ctx context.Context, rows rowsource.View, inputs []int) (rowsource.View, error) {
-	from, to := rows.Bounds()
-	if len(inputs) == 0 {
-		return rows.Only(nil).Range(from, from+1).Select().Numbered(), nil
-	}
-	groups, err := a.grouper.Group(ctx, rows.Only(nil), sift.Key{Columns: inputs, Padded: make([]bool, len(inputs))})
-	if err != nil {
-		return rows, err
-	}
-	leaders := rowsource.NewSet(to)
-	for row := range rows.Numbers() {
-		if !groups.Exempt.Has(row) {
-			leaders.Add(groups.Leader(row))
-		}
-	}
-	return rows.Only(leaders).Select(inputs...), nil
-}
-
 // findDuplicates returns why a unique index may be needed to refuse a row, or "".
 func (a *attempt) findDuplicates(ctx context.Context, rows rowsource.View, rebuild plan.Rebuild, stored int) (string, error) {
 	const duplicates = "the rows may hold a duplicate"
@@ -77,7 +62,7 @@ func (a *attempt) findDuplicates(ctx context.Context, rows rowsource.View, rebui
 	if len(rebuild.Key.Columns) == 0 {
 		return "", nil
 	}
-	groups, err := a.grouper.Group(ctx, rows.Only(nil), rebuild.Key)
+	groups, err := a.groupRange(ctx, rows, rebuild.Key)
 	if err != nil || !groups.Distinct() {
 		return duplicates, err
 	}

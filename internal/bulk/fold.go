@@ -33,23 +33,20 @@ func (a *attempt) fold(ctx context.Context, rows rowsource.View, groups *sift.Gr
 		return rows, nil
 	}
 	for _, withNull := range groups.WithNull { // = would not find their stored row, if they have one
-		for row := range rows.Among(withNull).Numbers() {
-			first.Add(row)
-		}
+		rows.Among(withNull).AddTo(first)
 	}
-	end, err := a.firstMisfit(ctx, rows.Among(first.Complement()))
+	end, err := a.firstMisfit(ctx, rows.Except(first))
 	if err != nil {
 		return rows, err
 	}
-	_, to := rows.Bounds()
-	rows, left := rows.Range(0, end), rows.Range(end, to)
+	rows, left := rows.Cut(end)
 	before := a.out.Affected
 	if fold.Drawing != nil {
 		_, err = a.send(ctx, plan.Writers{fold.Drawing}, rows.Marked(first), a.route.Delivery)
 	} else {
 		err = a.inRounds(ctx, rows.Among(first), groups, asSet)
 	}
-	further := rows.Among(first.Complement())
+	further := rows.Except(first)
 	if err != nil || fold.Write == nil && fold.Evaluated == nil || further.Len() == 0 {
 		return left, err
 	}
@@ -130,10 +127,11 @@ func (a *attempt) findCandidates(ctx context.Context, rows rowsource.View) (cand
 	from, to := rows.Bounds()
 	stored, passing, matches := rowsource.NewSet(to), rowsource.NewSet(to), make([]int32, to-from)
 	err := render.Matching(a.plan.Fold.Update).Ask(ctx, a.unit, a.foldJoin(rows), func(number int) {
-		stored.Add(max(number, -1-number))
-		if number >= 0 {
-			passing.Add(number)
-			matches[number-from]++
+		row, passes := render.Unflag(number)
+		stored.Add(row)
+		if passes {
+			passing.Add(row)
+			matches[row-from]++
 		}
 	})
 	if err == nil && a.plan.Fold.Inserts { // another writer may have deleted a row that the first statement left alone

@@ -33,7 +33,7 @@ func (a *attempt) deleteMissing(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for row := range keys.rows.Only(before).Among(after.Complement()).Numbers() {
+	for row := range keys.rows.Only(before).Except(after).Numbers() {
 		return fault.New(stateTriggeredChange, "%w, that of input row %d, through a foreign key or a trigger; "+
 			"keep the row that it depends on, or first move it in a statement without DELETING MISSING", errTakesKeptRow, row+1)
 	}

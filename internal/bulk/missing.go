@@ -137,7 +137,7 @@ func (k *presentKeys) nullPatterns(ctx context.Context, grouper *sift.Grouper) (
 	if !slices.ContainsFunc(k.op.Part(sqltext.Delete).PatternInputs(), func(input int) bool { return !k.op.Inputs[input].Defaults }) {
 		return patterns, nil
 	}
-	key := sift.Key{Columns: k.rows.Selected(), Padded: make([]bool, len(k.op.Match)), Nulls: k.op.MatchNulls}
+	key := sift.Key{Columns: k.rows.Selected(), Nulls: k.op.MatchNulls}
 	groups, err := grouper.Group(ctx, k.rows, key)
 	if err != nil {
 		return nil, err

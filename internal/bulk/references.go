@@ -27,8 +27,7 @@ func (a *attempt) apply(ctx context.Context, rows rowsource.View) error {
 	if len(references.Unseen) == 0 && !references.Reinserts {
 		return cutAtLinks(rows)
 	}
-	_, to := rows.Bounds()
-	single := rowsource.NewSet(to)
+	single := rows.NewSet()
 	if step, ok := a.route.Step.(*plan.Change); ok && references.Reinserts {
 		staying, moving, err := a.findStaying(ctx, step, rows, single)
 		if err == nil {
@@ -40,7 +39,7 @@ func (a *attempt) apply(ctx context.Context, rows rowsource.View) error {
 		if err != nil {
 			return err
 		}
-		rows = rows.Among(staying.Complement())
+		rows = rows.Except(staying)
 	}
 	for _, reference := range references.Unseen {
 		if err := a.addOrphans(ctx, rows, reference, single); err != nil {
@@ -57,13 +56,13 @@ func (a *attempt) findStaying(ctx context.Context, step *plan.Change, rows rowso
 	if err != nil {
 		return nil, nil, err
 	}
-	_, to := rows.Bounds()
-	stored, moved := rowsource.NewSet(to), rowsource.NewSet(to)
-	staying, moving = rowsource.NewSet(to), rowsource.NewSet(to)
+	stored, moved := rows.NewSet(), rows.NewSet()
+	staying, moving = rows.NewSet(), rows.NewSet()
 	err = a.probe(ctx, rows, probe{key: step.Match.Columns, compares: render.StaysInPlace}, owners, func(number int) {
-		stored.Add(max(number, -1-number))
-		if number < 0 {
-			moved.Add(owners.Leader(-1 - number))
+		row, stays := render.Unflag(number)
+		stored.Add(row)
+		if !stays {
+			moved.Add(owners.Leader(row))
 		}
 	})
 	for row := range rows.Numbers() {
@@ -83,9 +82,7 @@ func (a *attempt) findStaying(ctx context.Context, step *plan.Change, rows rowso
 func (a *attempt) addAllButLeaves(ctx context.Context, moving rowsource.View, set rowsource.Set) error {
 	edges := a.plan.References.Edges
 	if len(edges) < len(a.plan.Op.Shape.References) {
-		for from, to := range moving.Runs() {
-			set.AddRange(from, to)
-		}
+		moving.AddTo(set)
 		return nil
 	}
 	for _, edge := range edges {
@@ -102,14 +99,12 @@ func (a *attempt) addAllButLeaves(ctx context.Context, moving rowsource.View, se
 
 // addOrphans adds the rows that refer to one that is not stored. It asks once for each value.
 func (a *attempt) addOrphans(ctx context.Context, rows rowsource.View, reference plan.Match, orphans rowsource.Set) error {
-	groups, err := a.groupRange(ctx, rows, sift.Key{Columns: reference.Inputs, Padded: make([]bool, len(reference.Inputs))})
+	asked, groups, err := a.firstOfEachValue(ctx, rows, reference.Inputs)
 	if err != nil {
 		return err
 	}
-	_, to := rows.Bounds()
-	stored := rowsource.NewSet(to)
-	firsts, _ := groups.Firsts(rows)
-	err = a.probe(ctx, rows.Only(firsts), probe{key: reference.Inputs, columns: reference.Columns}, groups, func(row int) {
+	stored := rows.NewSet()
+	err = a.probe(ctx, asked, probe{key: reference.Inputs, columns: reference.Columns}, groups, func(row int) {
 		stored.Add(groups.Leader(row))
 	})
 	for row := range rows.Numbers() {

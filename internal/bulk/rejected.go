@@ -27,7 +27,7 @@ var errTooManyRejected = errors.New("that is one rejected row too many")
 // clause finds duplicates without a failure or a search, and the attempt then rejects those that it would skip.
 func acceptingDuplicates(s *sqltext.Statement, traits *backend.Traits) *sqltext.Statement {
 	mayAccept := s.Verb == sqltext.Insert && s.Table != nil || s.FromTable && s.Verb != sqltext.Delete
-	mayAccept = mayAccept && len(s.Or)+len(s.Conflict) == 0 && len(s.Values) <= 1
+	mayAccept = mayAccept && !s.HasConflictClause() && len(s.Values) <= 1
 	if !s.Rejects || s.AcceptDuplicates || !mayAccept || traits.UnenforcedKeys {
 		return nil
 	}

@@ -28,8 +28,7 @@ func (a *attempt) settle(ctx context.Context, step *plan.Change, rows rowsource.
 	if err != nil {
 		return rows, err
 	}
-	_, to := rows.Bounds()
-	rows, left := rows.Range(0, end), rows.Range(end, to)
+	rows, left := rows.Cut(end)
 	for row := range rows.Among(settled.Clashing).Numbers() {
 		a.out.Skip(row)
 	}
@@ -49,8 +48,7 @@ func (a *attempt) contest(ctx context.Context, step *plan.Change, rows rowsource
 	if err != nil {
 		return nil, err
 	}
-	_, to := rows.Bounds()
-	contest := &sift.Contest{Owners: owners, Stored: rowsource.NewSet(to), Inserts: step.Insert != nil, InOrder: a.plan.Draws != ""}
+	contest := &sift.Contest{Owners: owners, Stored: rows.NewSet(), Inserts: step.Insert != nil, InOrder: a.plan.Draws != ""}
 	if err := a.probe(ctx, rows, probe{key: step.Match.Columns}, owners, contest.Stored.Add); err != nil {
 		return nil, err
 	}
@@ -60,7 +58,7 @@ func (a *attempt) contest(ctx context.Context, step *plan.Change, rows rowsource
 		if err != nil {
 			return nil, err
 		}
-		contested := rowsource.NewSet(to)
+		contested := rows.NewSet()
 		for row := range rows.Among(dependent).Numbers() {
 			contested.Add(values.Leader(row))
 		}
@@ -80,17 +78,12 @@ func (a *attempt) contest(ctx context.Context, step *plan.Change, rows rowsource
 // findHolders pairs each wanting row with the row, if any, that matches the stored row which has its value of a key.
 func (a *attempt) findHolders(ctx context.Context, wanting rowsource.View, key sift.Key, rows rowsource.View, match sift.Key, visit func(wants, holds int)) error {
 	op := a.plan.Op
-	var names []string
-	for _, input := range match.Columns {
-		names = append(names, op.Inputs[input].Name)
-	}
-	list := sqltext.QuoteList(names)
-	return a.unit.Pieces(ctx, wanting.Select(key.Columns...).Numbered(), backend.Delivery{}, &backend.Result{}, func(inner backend.Piece) error {
-		holders := "(" + probe{key: key.Columns, list: list}.sql(op, inner.Source) + ") AS dbsl_holder (" + list + ", dbsl_row)"
-		delivery := backend.Delivery{FirstSlot: len(inner.Args)}
-		return a.unit.Pieces(ctx, rows.Select(match.Columns...).Numbered(), delivery, &backend.Result{}, func(outer backend.Piece) error {
-			sql := probe{key: match.Columns, list: "dbsl_row", table: holders}.sql(op, outer.Source)
-			return render.QueryEach(ctx, a.unit, render.Bind(op.Dialect, backend.Reads, sql, slices.Concat(inner.Args, outer.Args)), func(pair []driver.Value) error {
+	list := sqltext.QuoteList(op.Shape.NamesOf(backend.ColumnsOf(op.Match)))
+	holders := probe{key: key.Columns, list: list}
+	return holders.question(op).Each(ctx, a.unit, backend.Batch{Rows: wanting}, func(sql string, args []any) error {
+		pairs := probe{key: match.Columns, list: "dbsl_row", table: "(" + sql + ") AS dbsl_holder (" + list + ", dbsl_row)"}
+		return pairs.question(op).Each(ctx, a.unit, backend.Batch{Rows: rows, Constants: args}, func(sql string, args []any) error {
+			return render.QueryEach(ctx, a.unit, render.Bind(op.Dialect, backend.Reads, sql, args), func(pair []driver.Value) error {
 				visit(int(pair[0].(int64)), int(pair[1].(int64)))
 				return nil
 			})
@@ -152,11 +145,7 @@ func (a *attempt) insertDrawing(ctx context.Context, step *plan.Change, fresh ro
 	if due == 0 {
 		return a.insert(ctx, step.Insert, fresh)
 	}
-	marked, drawing := rowsource.NewSet(end), rowsource.NewSet(end)
-	for from, to := range fresh.Runs() {
-		marked.AddRange(from, to)
-		drawing.AddRange(from, to)
-	}
+	marked, drawing := fresh.AddTo(rowsource.NewSet(end)), fresh.AddTo(rowsource.NewSet(end))
 	for _, row := range a.undrawn[:due] {
 		drawing.Add(row)
 	}

@@ -93,7 +93,7 @@ func (p *planner) addArbiter(step *Upsert, key backend.Key) (obstacle string) {
 		step.Keys = append(step.Keys, compared)
 	}
 	// Where nothing is drawn, it costs less to let the server refuse a set that repeats a key.
-	if found.obstacle == "" || p.sequenceColumn() == "" {
+	if found.obstacle == "" || !p.draws() {
 		return found.obstacle
 	}
 	inputs := p.inputsBehind(key.Columns)

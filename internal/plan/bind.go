@@ -40,7 +40,7 @@ func bind(facts *Facts) (*planner, error) {
 	}
 	// Conversion refuses a NULL only if the row is sure to be stored. An UPDATE may match nothing, and a conflict clause may drop it.
 	for i := range p.targets {
-		p.targets[i].NotNull = p.targets[i].NotNull && len(p.Tuples) > 0 && !p.hasConflictClause()
+		p.targets[i].NotNull = p.targets[i].NotNull && len(p.Tuples) > 0 && !s.HasConflictClause()
 	}
 	return p, err
 }

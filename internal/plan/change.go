@@ -38,7 +38,7 @@ func (p *planner) changeStep() Step {
 	}
 
 	step.Indexed = slices.ContainsFunc(p.Shape.Keys, func(k backend.Key) bool {
-		return k.Opaque == "" && !slices.ContainsFunc(k.Columns, func(c int) bool { return !slices.Contains(key.Columns, c) })
+		return k.Opaque == "" && containsAll(key.Columns, k.Columns)
 	})
 	step.Filtered = p.Shape.HiddenKeys != "" || slices.ContainsFunc(s.Filter, mayNarrowTable)
 	assignsNothing := s.FromTable && p.Verb != sqltext.Delete && len(p.Set) == 0
@@ -65,7 +65,7 @@ func (p *planner) changeStep() Step {
 	if step.Settles && p.Verb == sqltext.Modify {
 		step.Drawing, _ = p.drawingWriter()
 	}
-	if s.Merge != nil && p.sequenceColumn() != "" {
+	if s.Merge != nil && p.draws() {
 		step.Insert = p.writers(p.Part(sqltext.Insert), backend.SkipsNone)
 	}
 	if !assignsNothing {
@@ -83,9 +83,8 @@ func (p *planner) addOtherKeys(step *Change) (obstacle string) {
 	skipsInserts := p.Verb == sqltext.Modify && p.statement().AcceptDuplicates
 	for i := range p.Shape.Keys {
 		key := &p.Shape.Keys[i]
-		outside := func(v backend.Value) bool { return !slices.Contains(key.Columns, v.Column) }
 		noStricter := key.Nulls == backend.NullsDistinct || key.Nulls == p.MatchNulls || p.key.Primary
-		if key.Opaque == "" && noStricter && !slices.ContainsFunc(p.Match, outside) {
+		if key.Opaque == "" && noStricter && containsAll(key.Columns, backend.ColumnsOf(p.Match)) {
 			continue // it includes the columns that rows match by, so no other row can have its value
 		}
 		if key.Opaque == "" && !overlap(p.assigned(), key.Columns) && slices.ContainsFunc(key.Columns, p.isMadeUp) {
@@ -133,7 +132,7 @@ func (p *planner) mergeObstacle() string {
 		return "an expression may depend on more than its own row"
 	case len(p.Match) != len(s.Match) || len(s.Returning) > 0 || p.setsDrawnDefault():
 		return "the order of a MERGE's rows shows in RETURNING or a sequence"
-	case p.sequenceColumn() != "" && (s.Merge.Deletes || s.Merge.ChoosesInserts || p.Shape.HiddenKeys != ""):
+	case p.draws() && (s.Merge.Deletes || s.Merge.ChoosesInserts || p.Shape.HiddenKeys != ""):
 		return "the client cannot tell which rows draw from the sequence"
 	case p.changesKey() || overlap(p.assigned(), matched):
 		return "SET changes a key, so the order of the rows matters"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
@@ -106,8 +105,7 @@ func (c ParentCheck) Inputs() (inputs []int) {
 // parentCheck returns the check of a foreign key, or why only the server knows its values.
 func (p *planner) parentCheck(key backend.ForeignKey) (check ParentCheck, obstacle string) {
 	check.ForeignKey = key
-	isAssigned := func(column int) bool { return slices.Contains(p.assigned(), column) }
-	isUpdated := p.upserts() && slices.ContainsFunc(key.Columns, isAssigned)
+	isUpdated := p.upserts() && overlap(key.Columns, p.assigned())
 	hasNull := false
 	for _, column := range key.Columns {
 		value, isKnown := p.insertedValue(column)
@@ -151,9 +149,7 @@ func (p *planner) insertedValue(column int) (value KeyValue, isKnown bool) {
 // assignsExcluded reports whether the conflict clause has column = excluded.column.
 func (p *planner) assignsExcluded(column int) bool {
 	return slices.ContainsFunc(p.statement().Set, func(a sqltext.Assignment) bool {
-		name, rest := a.Value.CutName()
-		isExcluded := len(name) == 2 && len(rest) == 0 && strings.EqualFold(name[0].Text, "excluded")
-		return isExcluded && p.find(a.Column) == column && p.find(name[1]) == column
+		return p.find(a.Column) == column && p.TakesExcluded(a)
 	})
 }
 

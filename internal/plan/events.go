@@ -14,7 +14,7 @@ func (p *planner) events() (events backend.Events) {
 	if p.inserts() || s.Merge != nil && len(s.Merge.Inserts) > 0 {
 		events |= backend.OnInsert
 		reads := slices.ContainsFunc(slices.Concat(s.Values...), func(e sqltext.Expr) bool { return analyse.MayReadTables(p.Dialect, e) })
-		if p.Verb != sqltext.Insert || s.AcceptDuplicates || p.hasConflictClause() || reads {
+		if p.Verb != sqltext.Insert || s.AcceptDuplicates || s.HasConflictClause() || reads {
 			events |= backend.OnMerge
 		}
 	}

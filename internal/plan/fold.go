@@ -97,7 +97,7 @@ func (p *planner) hidesUnwrittenRows() bool {
 // upsert returns the assignments and conditions of a conflict clause.
 func (f *folder) upsert(step *Upsert) (set []sqltext.Assignment, conditions []sqltext.Expr) {
 	s, keys := f.statement(), f.arbiters()
-	target, action, _ := s.Conflict.Cut("DO")
+	target, _, _ := s.Conflict.Cut("DO")
 	if len(step.Keys) != 1 || f.whyDependent(keys) != "" || keys[0].Opaque != "" || target.Has("WHERE") {
 		f.failed = true
 		return nil, nil
@@ -113,14 +113,11 @@ func (f *folder) upsert(step *Upsert) (set []sqltext.Assignment, conditions []sq
 			set = append(set, sqltext.Assignment{Column: name, Value: f.Dialect.Tokens("excluded." + sqltext.Quote(name.Text))})
 		}
 	}
-	if f.sequenceColumn() != "" {
+	if f.draws() {
 		f.fold.Drawing, _ = f.drawingWriter()
 		f.failed = f.failed || f.fold.Drawing == nil
 	}
-	if _, condition, found := action.Cut("WHERE"); found {
-		conditions = append(conditions, condition)
-	}
-	return set, conditions
+	return set, s.ConflictFilter
 }
 
 // change returns the assignments and conditions of an UPDATE, a DELETE or a MERGE.

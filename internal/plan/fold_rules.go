@@ -24,7 +24,7 @@ func (f *folder) assign(set []sqltext.Assignment) {
 			return
 		}
 		value := backend.Value{Column: column, Input: backend.Computed}
-		if f.Verb == sqltext.Insert && f.takesExcluded(a) { // however the column alters the value, it does so again
+		if f.Verb == sqltext.Insert && f.TakesExcluded(a) { // however the column alters the value, it does so again
 			value.Expr = f.proposed(column)
 		} else {
 			value.Expr = f.resolve(a.Value).Unwrapped()

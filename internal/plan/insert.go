@@ -19,7 +19,7 @@ func (p *planner) insertStep() Step {
 	write := p.writers(p.Op, backend.SkipsNone)
 	hasKeys := len(p.Shape.Keys) > 0
 	switch {
-	case p.hasConflictClause():
+	case p.statement().HasConflictClause():
 		return p.upsertStep(write)
 	case p.statement().AcceptDuplicates && (hasKeys || p.Shape.HiddenKeys != ""):
 		return p.acceptStep(write)
@@ -83,7 +83,7 @@ const skippedRowsDraw = "skipped rows too must draw their sequence values"
 
 // acceptStep is for ACCEPTING DUPLICATE KEYS.
 func (p *planner) acceptStep(write Writers) Step {
-	keys, server, draws := p.probedKeys(), p.skipper(), p.sequenceColumn() != ""
+	keys, server, draws := p.probedKeys(), p.skipper(), p.draws()
 	checked := p.Shape.ChecksFirst || p.mayFailOnServer()
 	if step := p.drawingStep(keys, write); step != nil && server != nil && !checked {
 		step.Server, step.Duplicates = server, &Skip{server, cmp.Or(keys.sequenceKeyReason, skippedRowsDraw)}
@@ -131,12 +131,7 @@ func (p *planner) drawingStep(keys insertKeys, write Writers) *Sift {
 // drawingWriter returns a render.DrawingWriter and the counter that it uses. They are nil unless just one
 // column takes a sequence's values, as they are, and that column is a key by itself or part of none.
 func (p *planner) drawingWriter() (backend.Writer, *backend.Counter) {
-	var sequenced []int
-	for c := range p.Shape.Columns {
-		if p.FromSequence(c) {
-			sequenced = append(sequenced, c)
-		}
-	}
+	sequenced := p.sequenceColumns()
 	if len(sequenced) != 1 || len(p.Read) > 0 || p.PatternInputs() != nil || len(p.statement().Overriding) > 0 {
 		return nil, nil
 	}
@@ -156,11 +151,6 @@ func (p *planner) mayFailOnServer() bool {
 // computes reports whether a marker stands in an expression or a comparison.
 func (p *planner) computes() bool {
 	return slices.ContainsFunc(p.targets, func(t value.Target) bool { return t.Policy == value.Exact })
-}
-
-func (p *planner) hasConflictClause() bool {
-	s := p.statement()
-	return len(s.Or)+len(s.Conflict) > 0
 }
 
 // upsertStep is for the server's own conflict clause.
@@ -188,12 +178,12 @@ func (p *planner) upsertStep(write Writers) Step {
 	}
 	key, _ := p.clientKey(&keys[0], p.Tuples[0])
 	key.Nulls = backend.NullsEqual // such a clause first drops the rows that are not distinct
-	return &Upsert{Keys: []sift.Key{key}, Consecutive: p.sequenceColumn() != "", Write: write}
+	return &Upsert{Keys: []sift.Key{key}, Consecutive: p.draws(), Write: write}
 }
 
 // orderedUpsertStep is for a server whose clause meets the rows in order, and only refuses to update one twice.
 func (p *planner) orderedUpsertStep(write Writers) Step {
-	s, keys, draws := p.statement(), p.arbiters(), p.sequenceColumn() != ""
+	s, keys, draws := p.statement(), p.arbiters(), p.draws()
 	if len(s.Set) == 0 {
 		return &Upsert{Consecutive: true, Write: write}
 	}

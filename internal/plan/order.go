@@ -10,7 +10,7 @@ import (
 
 // leavesTraces reports whether an insert uses a sequence or fires a trigger. A rollback may not undo those, and they show the rows' order.
 func (p *planner) leavesTraces() bool {
-	return p.sequenceColumn() != "" || p.Shape.Triggers&p.events() != 0
+	return p.draws() || p.Shape.Triggers&p.events() != 0
 }
 
 // costliestKey returns the inputs of the key that gains most from sorted rows, or nil.

@@ -51,12 +51,12 @@ func (p *planner) isPlainModify() bool {
 // upsertDiffers reports whether an upsert could succeed with another outcome. It begins to insert even a stored row,
 // and it takes every index on the key's columns for the key.
 func (p *planner) upsertDiffers() bool {
-	if p.sequenceColumn() != "" || p.Shape.Triggers&backend.OnInsert != 0 || p.Shape.RowLock != "" {
+	if p.draws() || p.Shape.Triggers&backend.OnInsert != 0 || p.Shape.RowLock != "" {
 		return true
 	}
 	for i := range p.Shape.Keys {
 		key := &p.Shape.Keys[i]
-		if key != p.key && !slices.ContainsFunc(key.Columns, func(c int) bool { return !slices.Contains(p.key.Columns, c) }) {
+		if key != p.key && containsAll(p.key.Columns, key.Columns) {
 			return true
 		}
 	}

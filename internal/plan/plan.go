@@ -142,7 +142,10 @@ func Make(facts Facts) (*Plan, error) {
 		p.targets[input].AsText, p.Inputs[input].AsText = true, true
 	}
 	plan.Op, plan.Targets = p.Op, p.targets
-	plan.Singles, plan.Draws, plan.Step = p.singles(), p.sequenceColumn(), p.step()
+	plan.Singles, plan.Step = p.singles(), p.step()
+	if p.draws() {
+		plan.Draws = p.Shape.Columns[p.sequenceColumns()[0]].Name
+	}
 	plan.Hierarchy = p.hierarchy()
 	plan.Constants = p.constants
 	if table, ok := p.Table.(backend.PrecheckedTable); ok {

@@ -69,7 +69,7 @@ func (p *planner) hierarchy() (h Hierarchy) {
 	for _, key := range p.Shape.Keys {
 		inputs := slices.DeleteFunc(supplied(key.Columns), func(input int) bool { return input == backend.Computed })
 		if len(inputs) > 0 && len(inputs) <= sift.MaxKeyColumns {
-			h.Keys = append(h.Keys, sift.Key{Columns: inputs, Padded: make([]bool, len(inputs)), Nulls: key.Nulls})
+			h.Keys = append(h.Keys, sift.Key{Columns: inputs, Nulls: key.Nulls})
 		}
 	}
 	return h
@@ -148,27 +148,18 @@ func (p *planner) insertsNull(r backend.Reference) bool {
 func (p *planner) assignsOtherThanInserted(columns []int) bool {
 	for _, a := range p.statement().Set {
 		column := p.find(a.Column)
-		if column < 0 || slices.Contains(columns, column) && !p.takesExcluded(a) {
+		if column < 0 || slices.Contains(columns, column) && !p.TakesExcluded(a) {
 			return true
 		}
 	}
 	return false
 }
 
-// takesExcluded reports whether an assignment is c = excluded.c.
-func (p *planner) takesExcluded(a sqltext.Assignment) bool {
-	return len(a.Value) == 3 && a.Value.StartsWith("EXCLUDED", ".") && p.find(a.Value[2].Ident()) == p.find(a.Column)
-}
-
 // assignsPartOf reports whether an update sets some of the columns, and leaves others that may differ from the input's.
 func (p *planner) assignsPartOf(columns []int) bool {
-	known := slices.Concat(p.assigned(), backend.ColumnsOf(p.Match))
 	target, _ := p.statement().UpdatesOnConflict()
-	for _, id := range target {
-		known = append(known, p.find(id))
-	}
-	leavesSome := slices.ContainsFunc(columns, func(c int) bool { return !slices.Contains(known, c) })
-	return overlap(p.assigned(), columns) && leavesSome || p.givesPartOf(columns)
+	known := slices.Concat(p.assigned(), backend.ColumnsOf(p.Match), p.Shape.FindAll(p.Dialect, target))
+	return overlap(p.assigned(), columns) && !containsAll(known, columns) || p.givesPartOf(columns)
 }
 
 // equalAsSent reports whether the values of two inputs are equal on the server only if they are in the memory table.

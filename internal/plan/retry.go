@@ -142,7 +142,7 @@ func (p *planner) policy(step Step) Policy {
 	}
 	policy.Merges = insertsByMerge(p.statement())
 	if policy.Merges && policy.Sets {
-		policy.OneKey, policy.Draws = !slices.ContainsFunc(p.Shape.Keys, p.mergeMayRepeat), p.sequenceColumn() != ""
+		policy.OneKey, policy.Draws = !slices.ContainsFunc(p.Shape.Keys, p.mergeMayRepeat), p.draws()
 	}
 	policy.Fragile, policy.RejectLimit = !p.undoable(), p.statement().RejectLimit
 	// With a second foreign key to the table itself, ON DELETE SET NULL could change a row that has just been written.
@@ -163,8 +163,8 @@ func (p *planner) knowsEachRowsEffect(step Step) bool {
 
 // mergeMayRepeat reports whether a row that ON does not match can be a duplicate on a key, with no other writer to blame.
 func (p *planner) mergeMayRepeat(key backend.Key) bool {
-	outside := func(v backend.Value) bool { return !slices.Contains(key.Columns, v.Column) }
-	return !slices.ContainsFunc(key.Columns, p.mergeDraws) && (key.Opaque != "" || slices.ContainsFunc(p.Match, outside))
+	holdsMatch := key.Opaque == "" && containsAll(key.Columns, backend.ColumnsOf(p.Match))
+	return !holdsMatch && !slices.ContainsFunc(key.Columns, p.mergeDraws)
 }
 
 // Action is what follows a failure.

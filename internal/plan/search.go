@@ -38,7 +38,7 @@ func (p *planner) search(step Step) Search {
 	default:
 		keys := p.probedKeys()
 		search.Keys, search.Duplicates = keys.compared, p.duplicates(keys)
-		if !p.hasConflictClause() && keys.obstacle == "" && len(p.Shape.References) == 0 {
+		if !p.statement().HasConflictClause() && keys.obstacle == "" && len(p.Shape.References) == 0 {
 			search.Independent = &Insert{p.writers(p.Op, backend.SkipsNone)}
 		}
 	}
@@ -51,9 +51,9 @@ func (p *planner) duplicates(keys insertKeys) Duplicates {
 	// A sequence that is behind the stored values makes duplicates, which the client cannot foresee.
 	forgivesSequence := keys.sequenceKeyReason != "" && (len(target) == 0 || slices.ContainsFunc(target, mayBeSequenced))
 	switch {
-	case !p.statement().AcceptDuplicates && !p.hasConflictClause():
+	case !p.statement().AcceptDuplicates && !p.statement().HasConflictClause():
 		return DuplicatesFail
-	case p.statement().Rejects && !p.hasConflictClause() && p.comparesGivenKeys():
+	case p.statement().Rejects && !p.statement().HasConflictClause() && p.comparesGivenKeys():
 		return DuplicatesKnown // a bad row is left out whether or not its sequence value is taken
 	case keys.obstacle != "" || forgivesSequence || p.changesKey():
 		return DuplicatesUnknown

@@ -9,15 +9,18 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// sequenceColumn names an inserted column whose value comes from a sequence, if there is one.
-func (p *planner) sequenceColumn() string {
+// sequenceColumns returns the inserted columns whose values come from a sequence.
+func (p *planner) sequenceColumns() (columns []int) {
 	for c := 0; p.Shape != nil && c < len(p.Shape.Columns); c++ {
 		if len(p.Tuples) > 0 && p.FromSequence(c) || p.mergeDraws(c) {
-			return p.Shape.Columns[c].Name
+			columns = append(columns, c)
 		}
 	}
-	return ""
+	return columns
 }
+
+// draws reports whether an inserted row takes a value from a sequence.
+func (p *planner) draws() bool { return p.sequenceColumns() != nil }
 
 func (p *planner) mergeDraws(column int) bool {
 	merge := p.statement().Merge
@@ -42,12 +45,7 @@ func (p *planner) setsDrawnDefault() bool {
 
 // callsByDefault reports whether an inserted row gets a default that may read or write tables.
 func (p *planner) callsByDefault() bool {
-	for c, column := range p.Shape.Columns {
-		if column.DefaultCalls && (len(p.Tuples) > 0 && p.FromSequence(c) || p.mergeDraws(c)) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(p.sequenceColumns(), func(c int) bool { return p.Shape.Columns[c].DefaultCalls })
 }
 
 // mayShareSequence reports whether a row may use one sequence in two places. A server that

@@ -2,11 +2,9 @@ package render
 
 import (
 	"context"
-	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
-	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // DuckDB updates a row by deleting and inserting it once SET names an indexed column, even with its own value, and
@@ -32,12 +30,8 @@ type InPlaceWriter struct{ *SetWriter }
 
 // Write implements Writer.
 func (w InPlaceWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
-	_, to := batch.Rows.Bounds()
-	staying := rowsource.NewSet(to)
-	err := u.Pieces(ctx, batch.Rows.Numbered(), batch.Delivery, &backend.Result{}, func(piece backend.Piece) error {
-		return EachNumber(ctx, u, w.Op.Dialect, w.stayingQuery(piece.Source), piece.Args, staying.Add)
-	})
-	if err != nil {
+	staying := batch.Rows.NewSet()
+	if err := about(w.Op, w.stayingQuery).Ask(ctx, u, batch, staying.Add); err != nil {
 		return err
 	}
 	if err := writePart(ctx, u, w.Op.InPlace(), batch, staying, out); err != nil {
@@ -46,11 +40,9 @@ func (w InPlaceWriter) Write(ctx context.Context, u backend.Unit, batch backend.
 	return writePart(ctx, u, w.Op, batch, staying.Complement(), out)
 }
 
-// stayingQuery gives the numbers, in the source's last column, of the rows that stay in place.
-func (w InPlaceWriter) stayingQuery(source sqltext.Source) string {
-	read := sourceReader(w.Op, source)
-	on := strings.Join(changeParts(w.Op, read, source.From).Where, " AND ") + " AND " + StaysInPlace(w.Op, read)
-	return "SELECT " + source.Columns[len(w.Op.Inputs)] + " FROM " + source.From + " JOIN " + w.Op.Shape.SQL + " ON " + on
+// stayingQuery gives the numbers of the rows that stay in place.
+func (w InPlaceWriter) stayingQuery(read reader, number, from string) string {
+	return "SELECT " + number + " FROM " + joinStored(w.Op, read, from) + " AND " + StaysInPlace(w.Op, read)
 }
 
 // writePart updates by some of a batch's rows. If nothing is left to assign, they only count.

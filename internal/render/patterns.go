@@ -133,8 +133,7 @@ func (w patternWriter) Write(ctx context.Context, u backend.Unit, batch backend.
 	}
 	parts, err := w.divide(batch.Rows)
 	rows := batch.Rows
-	_, end := rows.Bounds()
-	members := rowsource.NewSet(end)
+	members := rows.NewSet()
 	batch.Last = batch.Last && len(parts) == 1
 	for i := 0; err == nil && i < len(parts); i++ {
 		p, partOp := parts[i], variant(w.op, w.dividing, parts[i].pattern)

@@ -11,17 +11,24 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// Question is a query about some rows, whose last column is a number.
+// Question is a query about some of the input's rows. Only the inputs that it reads are sent.
 type Question struct {
-	op *backend.Op
-	// sql renders it over a source with a column that numbers the rows.
-	sql func(read reader, number, from string) string
+	Op *backend.Op
+	// Key holds inputs that are sent in any case, since the rows may be sorted by them.
+	Key []int
+	// SQL renders the query, given the SQL for an input, for the row's number and for the source.
+	SQL func(read func(input int) string, number, from string) string
 }
 
-// Ask sends the inputs that the question reads, and visits each number in the answer.
-func (q *Question) Ask(ctx context.Context, u backend.Unit, batch backend.Batch, visit func(number int)) error {
-	inputs := backend.InputsOf(q.op.Match) // by which the rows may be sorted
-	q.sql(func(input int) string {
+// about returns a question whose rows may be sorted by the key that an Op matches by.
+func about(op *backend.Op, sql func(read reader, number, from string) string) *Question {
+	return &Question{op, backend.InputsOf(op.Match), sql}
+}
+
+// Each sends the rows, and calls run with the query over each piece of them and with the values for its slots.
+func (q *Question) Each(ctx context.Context, u backend.Unit, batch backend.Batch, run func(sql string, args []any) error) error {
+	inputs := slices.Clone(q.Key)
+	q.SQL(func(input int) string {
 		if !slices.Contains(inputs, input) {
 			inputs = append(inputs, input)
 		}
@@ -29,39 +36,50 @@ func (q *Question) Ask(ctx context.Context, u backend.Unit, batch backend.Batch,
 	}, "", "")
 	batch.Delivery.FirstSlot = len(batch.Constants)
 	return u.Pieces(ctx, batch.Rows.Select(inputs...).Numbered(), batch.Delivery, &backend.Result{}, func(piece backend.Piece) error {
-		read := func(input int) string { return Read(q.op.Inputs[input], piece.Columns[slices.Index(inputs, input)]) }
-		sql := q.sql(read, piece.Columns[len(inputs)], piece.From)
-		return EachNumber(ctx, u, q.op.Dialect, sql, slices.Concat(batch.Constants, piece.Args), visit)
+		read := func(input int) string { return Read(q.Op.Inputs[input], piece.Columns[slices.Index(inputs, input)]) }
+		return run(q.SQL(read, piece.Columns[len(inputs)], piece.From), slices.Concat(batch.Constants, piece.Args))
 	})
 }
 
-// Matching asks which stored rows an UPDATE's rows match. For each, it gives n if row n meets the further conditions, and else -1-n.
+// Ask visits the number that ends each row of the answer.
+func (q *Question) Ask(ctx context.Context, u backend.Unit, batch backend.Batch, visit func(number int)) error {
+	return q.Each(ctx, u, batch, func(sql string, args []any) error {
+		return EachNumber(ctx, u, q.Op.Dialect, sql, args, visit)
+	})
+}
+
+// Flagged renders a row's number and whether the row meets a condition, as one number: n if it does, and else -1-n.
+func Flagged(number, condition string) string {
+	return "CASE WHEN " + condition + " THEN " + number + " ELSE -1 - " + number + " END"
+}
+
+// Unflag takes such a number apart.
+func Unflag(number int) (row int, meets bool) { return max(number, -1-number), number >= 0 }
+
+// Matching asks which stored rows an UPDATE's rows match. Each number is Flagged by the further conditions.
 func Matching(update *backend.Op) *Question {
-	return &Question{update, func(read reader, number, from string) string {
-		where, keys := changeParts(matchOnly(update), read, "source").Where, len(update.Match)
-		list := "CASE WHEN " + allHold(where[keys:]) + " THEN " + number + " ELSE -1 - " + number + " END"
-		return "SELECT " + list + " FROM " + from + " JOIN " + update.Shape.SQL + " ON " + strings.Join(where[:keys], " AND ")
-	}}
+	return about(update, func(read reader, number, from string) string {
+		key, further := conditions(update, read)
+		return "SELECT " + Flagged(number, allHold(further)) + " FROM " + from + joinOn(update, key)
+	})
 }
 
 // Locking only locks, by a clause, the stored rows that an UPDATE's rows would change.
 func Locking(update *backend.Op, clause string) *Question {
-	return &Question{update, func(read reader, _, from string) string {
+	return about(update, func(read reader, _, from string) string {
 		locked := "SELECT 1 FROM " + joinStored(update, read, from) + " " + clause + " OF " + sqltext.Quote(update.Shape.Name)
 		return "SELECT COUNT(*) FROM (" + locked + ") AS dbsl_locked"
-	}}
+	})
 }
 
 // joinStored pairs each of an UPDATE's rows with the stored ones that it would change.
 func joinStored(update *backend.Op, read reader, from string) string {
-	return from + " JOIN " + update.Shape.SQL + " ON " + strings.Join(changeParts(matchOnly(update), read, "source").Where, " AND ")
+	key, further := conditions(update, read)
+	return from + joinOn(update, append(key, further...))
 }
 
-// matchOnly leaves out the assignments, so that their inputs are not sent.
-func matchOnly(update *backend.Op) *backend.Op {
-	op := *update
-	op.Set = nil
-	return &op
+func joinOn(op *backend.Op, conditions []string) string {
+	return " JOIN " + op.Shape.SQL + " ON " + strings.Join(conditions, " AND ")
 }
 
 // The questions below evaluate what a write would, and so fail at an overflow or a bad cast as it does. Otherwise they
@@ -104,8 +122,8 @@ func Evaluation(update *backend.Op, values []backend.Value) *Question {
 		}
 	}
 	return t.question(func(read reader, from string) string {
-		on := changeParts(matchOnly(update), read, "source").Where[:len(update.Match)]
-		return from + " LEFT JOIN " + update.Shape.SQL + " ON " + strings.Join(on, " AND ")
+		key, _ := conditions(update, read)
+		return from + " LEFT" + joinOn(update, key)
 	})
 }
 
@@ -170,13 +188,14 @@ func (t *trial) question(rows func(read reader, from string) string) *Question {
 	if t.cells == nil {
 		return nil
 	}
-	return &Question{t.op, func(read reader, number, from string) string {
+	return about(t.op, func(read reader, number, from string) string {
 		var list, counts string
 		for _, cell := range t.cells {
 			list += cell.sql(read) + " AS " + cell.name + ", "
 			counts += "COUNT(" + cell.name + "), " // or the server would not evaluate it
 		}
 		first := "COALESCE(MIN(CASE WHEN " + cmp.Or(strings.Join(t.faults, " OR "), "1 = 0") + " THEN dbsl_row END), -1)"
-		return "SELECT " + counts + first + " FROM (SELECT " + list + number + " AS dbsl_row FROM " + rows(read, from) + ") AS " + sqltext.Quote(t.op.Shape.Name)
-	}}
+		newRows := "SELECT " + list + number + " AS dbsl_row FROM " + rows(read, from)
+		return "SELECT " + counts + first + " FROM (" + newRows + ") AS " + sqltext.Quote(t.op.Shape.Name)
+	})
 }

@@ -42,7 +42,7 @@ func Single(op *backend.Op) string {
 }
 
 // reader returns the SQL for an input's value: a slot, or a column of a source.
-type reader func(input int) string
+type reader = func(input int) string
 
 func sourceReader(op *backend.Op, source sqltext.Source) reader {
 	return func(input int) string { return Read(op.Inputs[input], source.Columns[input]) }
@@ -86,18 +86,25 @@ func insertParts(op *backend.Op, tuple []backend.Value, read reader, from string
 func changeParts(op *backend.Op, read reader, from string) sqltext.ChangeSQL {
 	change := sqltext.ChangeSQL{Target: targetOf(op), From: from}
 	change.Columns, change.Values = assigned(op, sqltext.Update, op.Set, read)
+	// FROM TABLE means the row that an insert of the same key has written. A source's keys are rounded already.
+	compared := read
+	if op.Statement.FromTable && from == "" {
+		compared = func(input int) string { return asStored(op.Inputs[input], read(input)) }
+	}
+	key, further := conditions(op, compared)
+	change.Where = append(key, further...)
+	return change
+}
+
+// conditions renders the terms of WHERE: those that compare a column with an input, and the further ones.
+func conditions(op *backend.Op, read reader) (key, further []string) {
 	for _, m := range op.Match {
-		input, value := op.Inputs[m.Input], read(m.Input)
-		// FROM TABLE means the row that an insert of the same key has written. A source's keys are rounded already.
-		if op.Statement.FromTable && from == "" {
-			value = asStored(input, value)
-		}
-		change.Where = append(change.Where, Matches(input, value))
+		key = append(key, Matches(op.Inputs[m.Input], read(m.Input)))
 	}
 	for _, filter := range op.Statement.Filter {
-		change.Where = append(change.Where, "("+filter.Render(read)+")")
+		further = append(further, "("+filter.Render(read)+")")
 	}
-	return change
+	return key, further
 }
 
 // SelectReturning is Unit.EmptyResult for a server whose RETURNING is a select list over the table.
@@ -126,4 +133,33 @@ func Equals(in backend.Input, expression string) string {
 		column += " " + in.Collation
 	}
 	return column + " " + cmp.Or(in.EqualsOperator, "=") + " " + expression
+}
+
+// Cell renders what an input puts in its column, in a row that the verb inserts or updates.
+// Where the cell is absent, that is the default or the stored value.
+func Cell(op *backend.Op, verb sqltext.Verb, input int, read func(input int) string) string {
+	in := op.Inputs[input]
+	given, otherwise := Stored(in, read(input)), sqltext.Quote(in.Name)
+	switch {
+	case in.Presence == 0:
+		return given
+	case verb == sqltext.Insert && in.Default == "":
+		// An absent cell holds NULL. A bare marker would take a domain's type, which may refuse that even if no row is inserted.
+		return in.Typed(given)
+	case verb == sqltext.Insert:
+		otherwise = in.Typed(in.Default)
+	}
+	return "CASE WHEN " + isAbsent(op, in, read) + " THEN " + otherwise + " ELSE " + in.Typed(given) + " END"
+}
+
+// orAbsent renders a condition on an input's value so that it also holds where the cell is absent.
+func orAbsent(op *backend.Op, input int, condition string, read reader) string {
+	if in := op.Inputs[input]; in.Presence != 0 {
+		return "(" + isAbsent(op, in, read) + " OR " + condition + ")"
+	}
+	return condition
+}
+
+func isAbsent(op *backend.Op, in backend.Input, read reader) string {
+	return op.Inputs[in.Presence].Typed(read(in.Presence)) + " IS NULL"
 }

@@ -11,7 +11,7 @@ import (
 // RepeatedKey renders a query, with slots, that gives a row if an upsert's query has a key twice.
 // It returns "" if the query does not give every column of that key.
 func RepeatedKey(d sqltext.Dialect, u *sqltext.QueryUpsert, table *backend.Shape) string {
-	given, key := findAll(d, table, u.Columns), findAll(d, table, u.Key)
+	given, key := table.FindAll(d, u.Columns), table.FindAll(d, u.Key)
 	for i := 0; u.Columns == nil && i < len(table.Columns); i++ {
 		if !table.Columns[i].Generated {
 			given = append(given, i)
@@ -24,26 +24,16 @@ func RepeatedKey(d sqltext.Dialect, u *sqltext.QueryUpsert, table *backend.Shape
 	if key == nil || slices.Contains(given, -1) || slices.ContainsFunc(key, isLeftOut) {
 		return ""
 	}
-	var names, nulls, values []string
-	for _, column := range given {
-		names = append(names, table.Columns[column].Name)
-	}
+	var nulls, values []string
 	for _, column := range key {
 		name := sqltext.Quote(table.Columns[column].Name)
 		nulls, values = append(nulls, "NULL AS "+name), append(values, table.Columns[column].Typed(name))
 	}
 	query := u.Query.Render(sqltext.Slot)
-	rows := "(" + query + ") AS dbsl_rows (" + sqltext.QuoteList(names) + ")"
+	rows := "(" + query + ") AS dbsl_rows (" + sqltext.QuoteList(table.NamesOf(given)) + ")"
 	if u.ByName { // the union makes NULL of a key that the query leaves out
 		rows = "((" + query + ") UNION ALL BY NAME SELECT " + strings.Join(nulls, ", ") + ")"
 	}
 	return u.With.Render(sqltext.Slot) + " SELECT count(*) FROM " + rows + " WHERE " + strings.Join(values, " IS NOT NULL AND ") + " IS NOT NULL" +
 		" GROUP BY " + strings.Join(values, ", ") + " HAVING count(*) > 1 LIMIT 1"
-}
-
-func findAll(d sqltext.Dialect, table *backend.Shape, names []sqltext.Ident) (columns []int) {
-	for _, name := range names {
-		columns = append(columns, table.Find(d, name))
-	}
-	return columns
 }

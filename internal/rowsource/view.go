@@ -53,6 +53,9 @@ func (v View) Range(from, to int) View {
 	return v
 }
 
+// Cut returns the view's rows before one of the source's, and the rest.
+func (v View) Cut(row int) (before, rest View) { return v.Range(0, row), v.Range(row, v.to) }
+
 // Only returns the rows of the view's range that are in the set, which replaces any earlier one.
 func (v View) Only(rows Set) View { v.only = rows; return v }
 
@@ -66,6 +69,26 @@ func (v View) Among(rows Set) View {
 		both[i] = rows[i] & v.only[i]
 	}
 	return v.Only(both)
+}
+
+// Except returns the view's rows that are not in a set.
+func (v View) Except(rows Set) View {
+	others := v.NewSet().Complement()
+	for i := range min(len(others), len(rows)) {
+		others[i] &^= rows[i]
+	}
+	return v.Among(others)
+}
+
+// NewSet returns an empty set with room for any row within the view's Bounds.
+func (v View) NewSet() Set { return NewSet(v.to) }
+
+// AddTo puts the view's rows in a set, and returns that.
+func (v View) AddTo(set Set) Set {
+	for start, end := range v.Runs() {
+		set.AddRange(start, end)
+	}
+	return set
 }
 
 // Metered returns a view whose readers count their rows as sent, on a meter that may be nil.

@@ -23,7 +23,7 @@ const MaxKeyColumns = 64
 // Key says which columns of a memory table make a key, and when two are equal.
 type Key struct {
 	Columns []int
-	// Padded holds, for each column, whether trailing blanks do not count.
+	// Padded, unless nil, holds for each column whether trailing blanks do not count.
 	Padded []bool
 	Nulls  backend.Nulls
 	// Loose allows a faster hash, by which different keys may share a group.
@@ -160,7 +160,7 @@ func (g *Grouper) fingerprint(block *vector.Block, row int, key Key, nulls uint6
 			b = append(b, v.Bytes(row)...)
 		default:
 			value := v.Bytes(row)
-			if key.Padded[c] {
+			if key.Padded != nil && key.Padded[c] {
 				value = bytes.TrimRight(value, " ")
 			}
 			b = append(binary.AppendUvarint(b, uint64(len(value))), value...)
@@ -221,4 +221,17 @@ func ascending(prints []fingerprint) bool {
 		}
 	}
 	return true
+}
+
+// ByHash groups the rows from a given one on by the hashes of their keys. The hash 0 is of a key that clashes with none.
+func (g *Grouper) ByHash(from int, hashes []int) *Groups {
+	prints, groups := g.reserve(len(hashes)), NewGroups(from)
+	for i, hash := range hashes {
+		prints[i].low = uint64(hash)
+		if hash == 0 {
+			groups.Exempt = groups.Exempt.With(from + i)
+		}
+	}
+	g.match(prints, groups)
+	return groups
 }

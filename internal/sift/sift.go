@@ -90,15 +90,11 @@ func (g *Groups) AddLast(rows rowsource.View, set rowsource.Set) {
 
 // Firsts returns the view's first row for each key, and how many rows the most frequent key has.
 func (g *Groups) Firsts(rows rowsource.View) (first rowsource.Set, most int) {
-	_, to := rows.Bounds()
-	first = rowsource.NewSet(to)
+	first = rows.NewSet()
 	if g.Distinct() {
-		for start, end := range rows.Runs() {
-			first.AddRange(start, end)
-		}
-		return first, 1
+		return rows.AddTo(first), 1
 	}
-	counts := make([]uint32, to-g.from)
+	counts := make([]uint32, len(g.leaders))
 	for row := range rows.Numbers() {
 		count := &counts[g.Leader(row)-g.from]
 		if *count == 0 {

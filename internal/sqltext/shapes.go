@@ -104,7 +104,10 @@ func (s *Statement) parseInsert(e Expr) bool {
 func (s *Statement) parseConflict(e Expr) bool {
 	s.Conflict = e
 	if _, update, found := e.Cut("DO", "UPDATE", "SET"); found {
-		set, _, _ := update.Cut("WHERE")
+		set, condition, hasCondition := update.Cut("WHERE")
+		if hasCondition {
+			s.ConflictFilter = []Expr{condition}
+		}
 		if !s.parseSet(set) {
 			s.Set = []Assignment{{}} // assigns columns that are not known
 		}
@@ -174,6 +177,9 @@ func (s *Statement) IsOwnColumn(name Name) bool {
 	}
 	return len(name) == 1 || len(name) == 2 && sameIdent(name[0], table)
 }
+
+// HasConflictClause reports whether the statement has ON CONFLICT, OR IGNORE or OR REPLACE.
+func (s *Statement) HasConflictClause() bool { return len(s.Or)+len(s.Conflict) > 0 }
 
 // UpdatesOnConflict reports whether the conflict clause is DO UPDATE, and returns its target if that is a list of columns.
 func (s *Statement) UpdatesOnConflict() (target []Ident, ok bool) {

@@ -78,6 +78,8 @@ type Statement struct {
 	Values [][]Expr
 	// Or is DuckDB's OR IGNORE or OR REPLACE, and Conflict an ON CONFLICT clause.
 	Or, Conflict Expr
+	// ConflictFilter holds the condition of its DO UPDATE, if it has one.
+	ConflictFilter []Expr
 	// Set holds the assignments of an UPDATE, a conflict clause or a MERGE.
 	Set []Assignment
 	// Match holds the WHERE clause's column = ? terms, and Filter the others.
@@ -166,25 +168,12 @@ func (e Expr) withDollars() Expr {
 // mayNeedParsing rules out, without lexing, most statements that have neither a
 // marker nor a clause of ours.
 func mayNeedParsing(sql string) bool {
-	for i := range len(sql) {
-		switch sql[i] | 0x20 {
-		case '?', '$':
-			return true
-		case 'p': // PARALLEL, ACCEPTING or OPTION
-			if hasPrefixFold(sql[i:], "PARALLEL") || hasPrefixFold(sql[i:], "PTING") || hasPrefixFold(sql[i:], "PTION") {
-				return true
-			}
-		case 'b':
-			if hasPrefixFold(sql[i:], "BLOCK") { // TABLOCK
-				return true
-			}
-		}
+	if strings.ContainsAny(sql, "?$") {
+		return true
 	}
-	return false
-}
-
-func hasPrefixFold(s, prefix string) bool {
-	return len(s) >= len(prefix) && strings.EqualFold(s[:len(prefix)], prefix)
+	upper := strings.ToUpper(sql)
+	isInText := func(word string) bool { return strings.Contains(upper, word) }
+	return slices.ContainsFunc([]string{"ACCEPTING", "REJECT", "MAXDOP", "PARALLEL", "TABLOCK"}, isInText)
 }
 
 func (s *Statement) recognise() error {
@@ -250,7 +239,7 @@ func (s *Statement) check() error {
 		return nil
 	case s.Table == nil || !addsRows || len(s.TableArguments) > 0:
 		return errors.New("ACCEPTING DUPLICATE KEYS needs INSERT INTO table [(columns)] VALUES (…) or … FROM TABLE ?")
-	case len(s.Or)+len(s.Conflict) > 0:
+	case s.HasConflictClause():
 		return errors.New("ACCEPTING DUPLICATE KEYS cannot stand beside another conflict clause")
 	}
 	return nil

@@ -26,7 +26,7 @@ func evaluate(table *backend.Shape, verb sqltext.Verb, columns []int, values []s
 	var stored, generated []string
 	for i := range table.Columns {
 		c := &table.Columns[i]
-		keyed := slices.ContainsFunc(table.Keys, func(k backend.Key) bool { return slices.Contains(k.Columns, i) })
+		keyed := table.InKey(i)
 		value, given := cmp.Or(c.Default, "NULL"), slices.Index(columns, i)
 		switch {
 		case given >= 0 && !strings.EqualFold(values[given], "DEFAULT"):
@@ -125,10 +125,7 @@ func (w stageWriter) Write(ctx context.Context, u backend.Unit, batch backend.Ba
 	create := render.SetWriter{Op: w.op, Render: func(source sqltext.Source) string {
 		sql, fixed := w.stageSQL(source, source.Columns[len(source.Columns)-1])
 		insert = render.InsertOver(w.op, source)
-		insert.Columns = nil
-		for _, c := range fixed {
-			insert.Columns = append(insert.Columns, w.op.Shape.Columns[c].Name)
-		}
+		insert.Columns = w.op.Shape.NamesOf(fixed)
 		return sql
 	}}
 	batch.Delivery.Degree = 1

@@ -135,7 +135,7 @@ func (p prechecker) Next(ctx context.Context, u backend.Unit, values []any) (*fa
 	hasNulls := func(input int) bool { return values[input] == nil }
 	refusals, err := previewer{prechecker: p, hasNulls: hasNulls, afterWrites: true}.askOne(ctx, u, 0, values)
 	for _, r := range refusals {
-		if r.when != ifInserted || !p.hasConflictClause() {
+		if r.when != ifInserted || !p.op.Statement.HasConflictClause() {
 			return r.fault, err
 		}
 	}
@@ -158,10 +158,6 @@ func (p prechecker) Deletion(ctx context.Context, u backend.Unit, condition stri
 	return nil
 }
 
-func (p prechecker) hasConflictClause() bool {
-	return len(p.op.Statement.Or)+len(p.op.Statement.Conflict) > 0
-}
-
 // singleRowsMayDiffer reports whether a value that fails a set may pass alone. A single-row
 // statement computes in its values' own types, and an update not at all unless it matches.
 func (p prechecker) singleRowsMayDiffer() bool {
@@ -173,7 +169,7 @@ func (p prechecker) singleRowsMayDiffer() bool {
 func (p prechecker) readsStoredRow() bool {
 	isComputed := func(v backend.Value) bool { return v.Input == backend.Computed }
 	keepsCells := p.op.Verb != sqltext.Insert && p.op.Presences() != nil
-	return p.hasConflictClause() || keepsCells || len(p.op.Statement.Filter) > 0 || slices.ContainsFunc(p.op.Set, isComputed)
+	return p.op.Statement.HasConflictClause() || keepsCells || len(p.op.Statement.Filter) > 0 || slices.ContainsFunc(p.op.Set, isComputed)
 }
 
 // onlyAdds reports whether an UPDATE's rows build on each other only as in SET n = n - ?, which running totals can follow.

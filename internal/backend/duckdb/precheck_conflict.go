@@ -21,10 +21,7 @@ func (p previewer) conflicting() []preview {
 	for _, a := range s.Set {
 		set = append(set, backend.Value{Column: p.column(a.Column), Input: backend.Computed, Expr: a.Value})
 	}
-	read := p.excludedColumns()
-	for _, id := range target {
-		read = append(read, p.column(id))
-	}
+	read := append(p.excludedColumns(), p.shape.FindAll(sqltext.DuckDB, target)...)
 	if len(target) == 0 || !proposed.canCheck(read) || slices.Contains(backend.ColumnsOf(set), -1) || !p.canPackExcluded() {
 		return nil
 	}
@@ -41,18 +38,10 @@ func (p previewer) conflicting() []preview {
 	// As a struct's fields, the proposed values do not make a bare name ambiguous.
 	from := "(SELECT *, struct_pack(" + strings.Join(fields, ", ") + ") AS excluded FROM " + p.source.From + ")"
 	from += " JOIN " + p.target() + " ON " + strings.Join(on, " AND ")
-	return p.change(preview{verb: sqltext.Update, from: from, copiesInsert: p.onlyCopiesInsert(set)}, set, p.conflictFilters())
+	return p.change(preview{verb: sqltext.Update, from: from, copiesInsert: p.onlyCopiesInsert(set)}, set, s.ConflictFilter)
 }
 
 func (p prechecker) column(id sqltext.Ident) int { return p.shape.Find(sqltext.DuckDB, id) }
-
-func (p previewer) conflictFilters() []sqltext.Expr {
-	_, action, _ := p.op.Statement.Conflict.Cut("DO", "UPDATE")
-	if _, filter, found := action.Cut("WHERE"); found {
-		return []sqltext.Expr{filter}
-	}
-	return nil
-}
 
 func isExcluded(t sqltext.Token) bool {
 	return t.IsName() && sqltext.DuckDB.Same(t.Ident(), excluded.Text)
@@ -91,9 +80,9 @@ func (p previewer) onlyCopiesInsert(set []backend.Value) bool {
 	mixes := func(columns []int) bool {
 		return slices.ContainsFunc(columns, isAssigned) && slices.ContainsFunc(columns, isKept)
 	}
-	computes := func(v backend.Value) bool { return len(v.Expr) != 3 || p.excludedColumn(v.Expr) != v.Column }
+	computes := func(a sqltext.Assignment) bool { return !p.op.TakesExcluded(a) }
 	switch {
-	case slices.ContainsFunc(set, computes), len(p.children) > 0 && p.reinserts(assigned):
+	case slices.ContainsFunc(p.op.Statement.Set, computes), len(p.children) > 0 && p.reinserts(assigned):
 		return false
 	case slices.ContainsFunc(p.checks, func(c check) bool { return mixes(c.columns) }):
 		return false

@@ -236,7 +236,7 @@ func (p previewer) addParent(q *faultQuery, rows preview, shows when, parent ref
 	}
 	missing := p.lacksParent(parent)
 	changesKey := slices.ContainsFunc(p.find(parent.theirs), func(c int) bool { return backend.IndexOf(p.op.Set, c) >= 0 })
-	showsEarlierRows := p.afterWrites || rows.verb == sqltext.Insert && !p.hasConflictClause() && !changesKey && !p.single
+	showsEarlierRows := p.afterWrites || rows.verb == sqltext.Insert && !p.op.Statement.HasConflictClause() && !changesKey && !p.single
 	switch writesKey := rows.canCheck(p.find(parent.theirs)); {
 	case parent.other != p.shape.SQL, p.afterWrites && !writesKey:
 	case !showsEarlierRows || !writesKey: // the parent may be one of them

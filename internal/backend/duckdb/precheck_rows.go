@@ -97,7 +97,7 @@ func (p previewer) matches() string {
 // assign replaces the cells of some columns.
 func (p previewer) assign(cells map[int]cell, verb sqltext.Verb, values []backend.Value) {
 	// Conversion has refused the NULLs of a row that is inserted unless it is a duplicate.
-	nullsRefused := len(p.op.Tuples) > 0 && !p.hasConflictClause()
+	nullsRefused := len(p.op.Tuples) > 0 && !p.op.Statement.HasConflictClause()
 	for _, v := range values {
 		switch {
 		case v.Input != backend.Computed && p.op.Inputs[v.Input].Presence != 0:

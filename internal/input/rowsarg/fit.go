@@ -54,9 +54,7 @@ func (f *fitting) list() []sqltext.Ident {
 func (f *fitting) findWanted(d sqltext.Dialect) {
 	s := f.statement
 	f.chosen = s.Columns != nil || s.Verb == sqltext.Delete
-	for _, id := range f.list() {
-		f.wanted = append(f.wanted, f.table.Find(d, id))
-	}
+	f.wanted = f.table.FindAll(d, f.list())
 	if key := f.table.PrimaryKey(); s.Verb == sqltext.Delete && s.Key == nil && key != nil {
 		f.wanted = key.Columns
 	}
