@@ -262,6 +262,14 @@ func (c *Column) Typed(expression string) string {
 	return "CAST(" + expression + " AS " + c.SQLType + ")"
 }
 
+// AsStored casts a value as storing it would round it.
+func (c *Column) AsStored(expression string) string {
+	if c.StoredType == "" {
+		return expression
+	}
+	return "CAST(" + expression + " AS " + c.StoredType + ")"
+}
+
 // InKey reports whether a column is part of a unique key.
 func (t *Shape) InKey(column int) bool {
 	return slices.ContainsFunc(t.Keys, func(k Key) bool { return slices.Contains(k.Columns, column) })

@@ -22,14 +22,6 @@ func Matches(in backend.Input, value string) string {
 	return Equals(in, value)
 }
 
-// asStored casts a value as storing it would round it.
-func asStored(in backend.Input, value string) string {
-	if in.StoredType == "" {
-		return value
-	}
-	return "CAST(" + value + " AS " + in.StoredType + ")"
-}
-
 // same is true if storing a value would leave the column as it is. It never
 // takes two values for one that a collation or a type's own = calls equal.
 func same(in backend.Input, value string) string {
@@ -45,7 +37,7 @@ func surelySame(in backend.Input, value string) string {
 		in.Defaults = false
 		return "(" + in.Typed(value) + " IS NOT NULL AND " + surelySame(in, value) + ")"
 	}
-	return in.Identical(in.Column, sqltext.Quote(in.Name), asStored(in, in.Typed(Stored(in, value))))
+	return in.Identical(in.Column, sqltext.Quote(in.Name), in.AsStored(in.Typed(Stored(in, value))))
 }
 
 // Identical is Column.Identical in standard SQL. byBytes is the COLLATE clause that compares text byte for byte.

@@ -36,7 +36,7 @@ func MatchesSource(op *backend.Op, source sqltext.Source, nulls uint64) string {
 		if in.Null {
 			terms = append(terms, value+" IS NULL")
 		}
-		terms = append(terms, op.Shape.SQL+"."+Matches(in, asStored(in, Read(in, value))))
+		terms = append(terms, op.Shape.SQL+"."+Matches(in, in.AsStored(Read(in, value))))
 	}
 	return strings.Join(terms, " AND ")
 }

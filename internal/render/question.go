@@ -97,7 +97,7 @@ func FirstBadRow(op *backend.Op, zoned []int, constraints []backend.Constraint, 
 	}
 	for input, in := range op.Inputs {
 		if in.CastMayFail() {
-			t.cells = append(t.cells, trialCell{sqltext.SourceColumn(input), func(read reader) string { return asStored(in, read(input)) }})
+			t.cells = append(t.cells, trialCell{sqltext.SourceColumn(input), func(read reader) string { return in.AsStored(read(input)) }})
 		}
 	}
 	if op.Verb == sqltext.Insert {

@@ -89,7 +89,7 @@ func changeParts(op *backend.Op, read reader, from string) sqltext.ChangeSQL {
 	// FROM TABLE means the row that an insert of the same key has written. A source's keys are rounded already.
 	compared := read
 	if op.Statement.FromTable && from == "" {
-		compared = func(input int) string { return asStored(op.Inputs[input], read(input)) }
+		compared = func(input int) string { return op.Inputs[input].AsStored(read(input)) }
 	}
 	key, further := conditions(op, compared)
 	change.Where = append(key, further...)

@@ -1,6 +1,9 @@
 package postgres
 
 import (
+	"cmp"
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -8,6 +11,8 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
+
+// This file renders the SQL by which the server compares values and keys for the driver.
 
 // printsExactly is false in a session whose text can be the same for two values,
 // since it cuts the digits of floats or gives a zone's name in place of its offset.
@@ -38,3 +43,40 @@ func findKeys(op *backend.Op, nulls uint64) string {
 	return "SELECT min(dbsl_keys.dbsl_place) FROM unnest(" + strings.Join(arrays, ", ") + ") WITH ORDINALITY AS dbsl_keys (" + strings.Join(names, ", ") +
 		", dbsl_place) JOIN " + op.Shape.SQL + " ON " + strings.Join(terms, " AND ") + " HAVING count(*) > 0"
 }
+
+// hashKeys is Shape.HashKeys.
+func hashKeys(op *backend.Op, key backend.Key, source sqltext.Source) string {
+	var cells, columns []string
+	for _, c := range key.Columns {
+		column := &op.Shape.Columns[c]
+		cells = append(cells, newCell(op, column, source))
+		columns = append(columns, sqltext.Quote(column.Name))
+	}
+	parts := key.Parts
+	if parts == nil {
+		parts = columns
+	}
+	hash, names := "0", make([]string, len(parts))
+	for i := range parts {
+		names[i] = fmt.Sprint("part", i)
+		hash = "hash_array_extended(ARRAY[" + names[i] + "], " + hash + ")" // the one function that hashes any type
+	}
+	hash += " | 1"
+	if key.Nulls == backend.NullsDistinct {
+		hash = "CASE WHEN num_nulls(" + commas(names) + ") = 0 THEN " + hash + " ELSE 0 END"
+	}
+	newRows := "(SELECT " + commas(cells) + " FROM " + source.From + ") AS new_row (" + commas(columns) + ")"
+	// OFFSET has each part computed only once.
+	return "SELECT " + hash + " FROM (SELECT " + commas(parts) + " FROM " + newRows + " OFFSET 0) AS new_key (" + commas(names) + ")"
+}
+
+// newCell renders what an insert stores in a column, with that column's type and collation.
+func newCell(op *backend.Op, column *backend.Column, source sqltext.Source) string {
+	insert, value := render.InsertOver(op, source), cmp.Or(column.Default, "NULL")
+	if i := slices.Index(insert.Columns, column.Name); i >= 0 {
+		value = insert.Values[i]
+	}
+	return "COALESCE(" + column.AsStored(column.Typed(value)) + ", (NULL::" + op.Shape.SQL + ")." + sqltext.Quote(column.Name) + ")"
+}
+
+func commas(list []string) string { return strings.Join(list, ", ") }

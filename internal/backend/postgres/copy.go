@@ -3,11 +3,17 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"errors"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
@@ -73,10 +79,7 @@ func (w copyWriter) format() copyFormat {
 func (w copyWriter) SQL(sqltext.Source) []string { return []string{w.sql(w.format())} }
 
 func (w copyWriter) sql(format copyFormat) string {
-	var names []string
-	for _, v := range w.op.Inserted() {
-		names = append(names, w.op.Shape.Columns[v.Column].Name)
-	}
+	names := w.op.Shape.NamesOf(backend.ColumnsOf(w.op.Inserted()))
 	return "COPY " + w.op.Shape.SQL + " (" + sqltext.QuoteList(names) + ") FROM STDIN (FORMAT " + format.name + ")"
 }
 
@@ -115,4 +118,23 @@ func (w copyWriter) copy(ctx context.Context, stream *copyStream, format copyFor
 		out.Affected += tag.RowsAffected()
 		return err
 	})
+}
+
+var firstNumber = regexp.MustCompile(`\d+`)
+
+// stoppedAt is Result.StoppedAt after a COPY that began after so many rows.
+// The error's context ends in "COPY t, line 5" in the server's language.
+func (w copyWriter) stoppedAt(err error, rows rowsource.View, copied int) int {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	// Foreign keys, deferrable keys and AFTER triggers wait for the last row, so an earlier row may yet have failed.
+	if !ok || w.table.facts.ForeignKeys || len(w.table.facts.Triggers) > 0 || w.table.checkDeferred != "" {
+		return 0
+	}
+	context := failure.Where[strings.LastIndex(failure.Where, "\n")+1:]
+	line, _ := strconv.Atoi(firstNumber.FindString(strings.Replace(context, w.op.Shape.Name, "", 1))) // 0 without one
+	if line == 0 || copied+line > rows.Len() {
+		return 0
+	}
+	row, _ := rows.Skip(copied + line - 1).Bounds()
+	return row + 1
 }

@@ -24,20 +24,17 @@ var directCosts = backend.DirectCosts{
 type directControls struct {
 	unit  *unit
 	facts *directFacts
-	// indexes and foreignKeys make the dropped parts again, and settings puts the changed settings back.
-	indexes, foreignKeys, settings []step
+	// indexes and foreignKeys make the dropped parts again.
+	indexes, foreignKeys []step
 }
 
-// override changes a setting, and returns the step that sets it back within the transaction.
-func (u *unit) override(ctx context.Context, setting, value string) (undo step, err error) {
-	err = u.run(ctx, step{
-		sql:    "SELECT current_setting($1), set_config($1, $2, true)",
-		values: [][]byte{[]byte(setting), []byte(value)},
-		row: func(row [][]byte) {
-			undo = step{sql: "SELECT set_config($1, $2, true)", values: [][]byte{[]byte(setting), append([]byte{}, row[0]...)}}
-		},
-	})
-	return undo, err
+// The settings that the controls change until Restore.
+var skippingChecks, noTablespace = setting{"session_replication_role", "replica"}, setting{"default_tablespace", ""}
+
+// set changes a setting at once, so that a refusal shows here.
+func (c *directControls) set(ctx context.Context, s setting) error {
+	c.unit.override(s, "")
+	return c.unit.run(ctx)
 }
 
 var errUndo = errors.New("undo")
@@ -53,27 +50,19 @@ func (u *unit) undoing(work func() error) (err error) {
 
 // Impatiently also starts the controls afresh, since the work before it has been undone.
 func (c *directControls) Impatiently(ctx context.Context, wait time.Duration, work func() error) error {
-	c.indexes, c.foreignKeys, c.settings = nil, nil, nil
-	undo, err := c.unit.override(ctx, "lock_timeout", fmt.Sprint(wait.Milliseconds()))
-	if err != nil {
+	c.indexes, c.foreignKeys = nil, nil
+	timeout := setting{"lock_timeout", fmt.Sprint(wait.Milliseconds())}
+	if err := c.set(ctx, timeout); err != nil {
 		return err
 	}
-	err = work()
-	if err != nil {
+	if err := work(); err != nil {
 		return err
 	}
-	return c.unit.run(ctx, undo)
+	c.unit.restore(timeout.name)
+	return c.unit.run(ctx)
 }
 
-func (c *directControls) overrideUntilRestored(ctx context.Context, setting, value string) error {
-	undo, err := c.unit.override(ctx, setting, value)
-	c.settings = append(c.settings, undo)
-	return err
-}
-
-func (c *directControls) SkipChecks(ctx context.Context) error {
-	return c.overrideUntilRestored(ctx, "session_replication_role", "replica")
-}
+func (c *directControls) SkipChecks(ctx context.Context) error { return c.set(ctx, skippingChecks) }
 
 func (c *directControls) LockTable(ctx context.Context) error {
 	err := c.unit.run(ctx, step{sql: "LOCK TABLE ONLY " + c.facts.Table + " IN ACCESS EXCLUSIVE MODE"})
@@ -83,7 +72,7 @@ func (c *directControls) LockTable(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.overrideUntilRestored(ctx, "default_tablespace", "")
+	return c.set(ctx, noTablespace)
 }
 
 // confirm fails unless the catalog has been read, and says what it did at first.
@@ -158,10 +147,10 @@ func (c *directControls) Rehearse(ctx context.Context, index backend.Index) (sta
 
 // Restore builds the indexes first, which also tells the planner the table's size before it checks the foreign keys.
 func (c *directControls) Restore(ctx context.Context) error {
-	err := c.unit.run(ctx, slices.Concat(c.indexes, c.foreignKeys, c.settings)...)
-	if err != nil {
+	if err := c.unit.run(ctx, slices.Concat(c.indexes, c.foreignKeys)...); err != nil {
 		return err
 	}
+	c.unit.restore(skippingChecks.name, noTablespace.name)
 	now, err := c.unit.readDirectFacts(ctx)
 	if err == nil && c.indexes == nil { // others are then free to analyse an index or to build one
 		now.Indexes = c.facts.Indexes

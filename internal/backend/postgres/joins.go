@@ -22,7 +22,7 @@ func (u *unit) steerJoin(rows, total int, delivery backend.Delivery) {
 		u.turnOff("enable_mergejoin", "")
 		u.turnOff("enable_material", "") // or each row would scan a table that the statistics show empty
 	} else {
-		u.turnBackOn("enable_hashjoin", "enable_mergejoin") // after an earlier join of the unit
+		u.restore("enable_hashjoin", "enable_mergejoin") // after an earlier join of the unit
 	}
 	// The planner charges a lookup for every partition, so there it would hash the table for any batch whose size it sees.
 	isPartitioned := len(delivery.Key) > 0 && len(u.table.facts.Tree) > 1
@@ -74,22 +74,29 @@ func (u *unit) sourceClause(rows int, delivery backend.Delivery) string {
 
 // turnOff has the unit's further statements run without one of the planner's settings.
 // where may limit that by a condition.
-func (u *unit) turnOff(setting, where string) {
+func (u *unit) turnOff(name, where string) { u.override(setting{name, "off"}, where) }
+
+// setting is one of the server's, with a value.
+type setting struct{ name, value string }
+
+// override is turnOff for any setting. Like restore, it goes with the unit's next statement.
+func (u *unit) override(s setting, where string) {
 	u.pending = append(u.pending, step{
-		sql: "SELECT current_setting('" + setting + "'), set_config('" + setting + "', 'off', true)" + where,
+		sql: "SELECT current_setting('" + s.name + "'), set_config('" + s.name + "', '" + s.value + "', true)" + where,
 		row: func(row [][]byte) {
-			if string(row[0]) == "on" && !slices.Contains(u.turnedOff, setting) {
-				u.turnedOff = append(u.turnedOff, setting)
+			isNoted := slices.ContainsFunc(u.overridden, func(noted setting) bool { return noted.name == s.name })
+			if !isNoted && string(row[0]) != s.value {
+				u.overridden = append(u.overridden, setting{s.name, string(row[0])})
 			}
 		},
 	})
 }
 
-// turnBackOn undoes turnOff.
-func (u *unit) turnBackOn(settings ...string) {
-	for _, setting := range settings {
-		if slices.Contains(u.turnedOff, setting) {
-			u.pending = append(u.pending, step{sql: "SET LOCAL " + setting + " = on"})
+// restore gives the named settings the user's values again, or all if none is named.
+func (u *unit) restore(names ...string) {
+	for _, s := range u.overridden {
+		if names == nil || slices.Contains(names, s.name) {
+			u.pending = append(u.pending, step{sql: "SELECT set_config($1, $2, true)", values: [][]byte{[]byte(s.name), []byte(s.value)}})
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
-	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -52,13 +51,4 @@ func lookupSource(columns []vector.Column, rows int, delivery backend.Delivery) 
 		from = fmt.Sprintf("(SELECT DISTINCT ON (%[1]s) %[1]s FROM %s)%s(%[1]s)", list, from, alias)
 	}
 	return sqltext.Source{From: from, Columns: names}
-}
-
-// sortedByAll returns rows in the order of their columns.
-func sortedByAll(rows rowsource.View) rowsource.View {
-	key := make([]int, len(rows.Columns()))
-	for i := range key {
-		key[i] = i
-	}
-	return rows.In(rowsource.Order{Key: key, WindowBytes: lookupWindow})
 }

@@ -27,8 +27,7 @@ func insertNumbered(
 		sql.Returning += "current_setting('dbsl.row')::int8"
 		return sqltext.Postgres.Insert(sql)
 	}
-	_, to := batch.Rows.Bounds()
-	written := rowsource.NewSet(to)
+	written := batch.Rows.NewSet()
 	batch.Rows = batch.Rows.Numbered()
 	insert := render.SetWriter{Op: op, Render: numbering, Numbers: written.Add}
 	return written, insert.Write(ctx, u, batch, out)
@@ -39,13 +38,12 @@ type droppingWriter struct{ *render.SetWriter }
 
 // mayDropRows reports whether a row of an insert can succeed and yet be left out.
 func (d *description) mayDropRows(s *sqltext.Statement) bool {
-	hasBeforeTrigger := slices.ContainsFunc(d.facts.Triggers, func(t triggerFacts) bool { return t.isBeforeRow() })
-	alwaysUpdates := len(s.Set) > 0 && !s.Conflict.Has("WHERE") && !hasBeforeTrigger
+	alwaysUpdates := len(s.Set) > 0 && !s.Conflict.Has("WHERE") && !d.facts.hasBeforeRowTrigger()
 	return d.shape.DropsRows || d.facts.Remote || len(s.Conflict) > 0 && !alwaysUpdates
 }
 
 func (w droppingWriter) Write(ctx context.Context, u backend.Unit, batch backend.Batch, out *backend.Result) error {
 	written, err := insertNumbered(ctx, u, w.Op, "", batch, out)
-	out.Dropped = slices.AppendSeq(out.Dropped, batch.Rows.Among(written.Complement()).Numbers())
+	out.Dropped = slices.AppendSeq(out.Dropped, batch.Rows.Except(written).Numbers())
 	return err
 }

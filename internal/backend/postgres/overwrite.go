@@ -31,10 +31,8 @@ func newOverwriter(op *backend.Op) *overwriter {
 // upsert returns 1 for each row that was stored, and 0 for a new one. The server takes the rows one at a time, so a
 // setting can carry that. The usual sign, xmax, cannot be read from a partitioned table.
 func (w *overwriter) upsert(source sqltext.Source) string {
-	var key, assignments []string
-	for _, v := range w.Op.Match {
-		key = append(key, w.Op.Shape.Columns[v.Column].Name)
-	}
+	key := w.Op.Shape.NamesOf(backend.ColumnsOf(w.Op.Match))
+	var assignments []string
 	for _, v := range w.Op.Set {
 		name := sqltext.Quote(w.Op.Shape.Columns[v.Column].Name)
 		assignments = append(assignments, name+" = excluded."+name)

@@ -27,7 +27,7 @@ func (u *unit) Pieces(ctx context.Context, rows rowsource.View, delivery backend
 	isLookup := looksUp(rows.Len(), delivery)
 	// Where the database may lack a character, the error names the row by its place in the array.
 	if isLookup && u.session.wire.ParameterStatus("server_encoding") == "UTF8" {
-		rows = sortedByAll(rows)
+		rows = rows.In(rowsource.Order{Key: rows.Selected(), WindowBytes: lookupWindow})
 	}
 	mayCommit := u.table != nil && !u.table.facts.Remote // other servers commit by themselves
 	reader := rows.Reader()

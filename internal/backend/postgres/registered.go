@@ -73,11 +73,7 @@ func (r registeredType) encode(types *pgtype.Map, value any) (any, error) {
 	if prefersBinary && mayPrint(reflect.TypeOf(value)) && goesInBinary(types, r.OID, value) {
 		return nil, errors.New("its text would come from a String method, which its binary form ignores")
 	}
-	text, err := encodeText(types, r.OID, value)
-	if err != nil || text == nil {
-		return nil, err
-	}
-	return string(text), nil
+	return textOrNil(types, r.OID, value)
 }
 
 // mayPrint reports whether pgx might take the text of a type, or of anything in it, from a String method.

@@ -71,10 +71,7 @@ func (w skipWriter) Write(ctx context.Context, u backend.Unit, batch backend.Bat
 // duplicate. Its exclusion constraints, which ON CONFLICT forgives too, cannot be seen from here.
 func (w skipWriter) confirmSkips(ctx context.Context, u backend.Unit, batch backend.Batch, written rowsource.Set) error {
 	plain := render.SetWriter{Op: w.op}
-	for row, to := batch.Rows.Bounds(); row < to; row++ {
-		if written.Has(row) {
-			continue
-		}
+	for row := range batch.Rows.Except(written).Numbers() {
 		one := backend.Batch{Rows: batch.Rows.Range(row, row+1), Delivery: batch.Delivery}
 		err := u.Nest(func() error { return plain.Write(ctx, u, one, &backend.Result{}) })
 		if err == nil {

@@ -64,8 +64,7 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 		d.shape.RowLock = rowLock
 	}
 	// A trigger or a rule may fill a NULL, and a foreign table only declares NOT NULL.
-	hasBeforeTrigger := slices.ContainsFunc(facts.Triggers, func(t triggerFacts) bool { return t.isBeforeRow() })
-	keepsNulls := !hasBeforeTrigger && !facts.Rules && !facts.Remote && !facts.Altered
+	keepsNulls := !facts.hasBeforeRowTrigger() && !facts.Rules && !facts.Remote && !facts.Altered
 	for i := range facts.Columns {
 		c := &facts.Columns[i]
 		column := s.newColumn(c)

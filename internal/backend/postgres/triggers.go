@@ -40,6 +40,10 @@ func (t *triggerFacts) isBeforeRow() bool {
 	return t.Type&triggerPerRow != 0 && t.Type&triggerBefore != 0
 }
 
+func (f *tableFacts) hasBeforeRowTrigger() bool {
+	return slices.ContainsFunc(f.Triggers, func(t triggerFacts) bool { return t.isBeforeRow() })
+}
+
 func (t *triggerFacts) events() (events backend.Events) {
 	for bit, event := range map[int]backend.Events{triggerOnInsert: backend.OnInsert, triggerOnDelete: backend.OnDelete, triggerOnUpdate: backend.OnUpdate} {
 		if t.Type&bit != 0 {

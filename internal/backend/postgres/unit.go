@@ -34,8 +34,8 @@ type unit struct {
 	hadTurnAtOnce bool
 	// broken says that the table's prepared statements must not be used again.
 	broken bool
-	// turnedOff holds the planner's settings that were on until the unit turned them off.
-	turnedOff []string
+	// overridden holds the user's values of the settings that the unit has changed.
+	overridden []setting
 	// deferredClean says that the user's transaction has no duplicates of its own pending.
 	deferredClean bool
 	// plansAge counts the rows written, roughly, since the server last made its plans afresh.
@@ -253,7 +253,7 @@ func (u *unit) Commit() error {
 
 // release commits a nested unit.
 func (u *unit) release() error {
-	u.turnBackOn(u.turnedOff...)
+	u.restore()
 	steps := slices.Concat(u.pending, u.gate.leave(), []step{{sql: "RELEASE dbsl_unit"}})
 	if _, err := u.session.finish(u.ctx, steps...); err != nil {
 		return errors.Join(err, u.Rollback())
