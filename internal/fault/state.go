@@ -46,12 +46,12 @@ func IsConflict(state string) bool {
 }
 
 // IsDataException reports whether a state blames a value by itself, as an overflow or a failed cast does.
-func IsDataException(state string) bool { return inClass(state, "22") }
+func IsDataException(state string) bool { return InClass(state, "22") }
 
 // IsDataError reports whether a state blames the values of some row: a data
 // exception, an integrity or check-option violation, a trigger's own error, or a value too large for an index.
 func IsDataError(state string) bool {
-	return inClass(state, "22", "23", "44", "P0") || state == TooLarge
+	return InClass(state, "22", "23", "44", "P0") || state == TooLarge
 }
 
 // BlamesRow reports whether a state is the fault of one row: a data error, or a state that a trigger has made up.
@@ -62,21 +62,22 @@ func BlamesRow(state string) bool {
 
 // isUserDefined reports whether a state is of a class that no server raises by itself.
 func isUserDefined(state string) bool {
-	return inClass(state, "45") || BlamesStatement(state) && state >= "7"
+	return InClass(state, "45") || BlamesStatement(state) && state >= "7"
 }
 
 // LeavesDoubt reports whether a commit that failed with a state may have taken effect.
 func LeavesDoubt(state string) bool {
-	return state == "" || inClass(state, "08", "57P") || state == "40003"
+	return state == "" || InClass(state, "08", "57P") || state == "40003"
 }
 
 // BlamesStatement reports whether the form of a statement may be at fault, so that single rows might succeed.
 // A trigger may raise any state, so that holds of all states except those about data, the session and the server.
 func BlamesStatement(state string) bool {
 	const others = "07 08 22 23 24 25 26 28 2D 3B 3D 3F 40 44 51 53 55 56 57 58 72 F0 HV HY IM S1 XX"
-	return state != "" && !inClass(state, strings.Fields(others)...)
+	return state != "" && !InClass(state, strings.Fields(others)...)
 }
 
-func inClass(state string, classes ...string) bool {
+// InClass reports whether a state starts with one of some classes, such as "23".
+func InClass(state string, classes ...string) bool {
 	return slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(state, class) })
 }

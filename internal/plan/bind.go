@@ -2,13 +2,10 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
-	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
-	"github.com/go-dbsl/go-dbsl/internal/input"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
@@ -175,126 +172,6 @@ func (p *planner) columnsNamed(list []sqltext.Ident) (columns []int, err error) 
 		columns = append(columns, i)
 	}
 	return columns, nil
-}
-
-// bindFields matches the fields of FROM TABLE's argument with the table's columns.
-func (p *planner) bindFields() error {
-	s := p.statement()
-	var key []int // by which rows match
-	if s.Verb != sqltext.Insert {
-		var err error
-		p.key, err = p.matchKey()
-		if err != nil {
-			return err
-		}
-		key, p.MatchNulls = p.key.Columns, p.key.Nulls
-	}
-	wanted, err := p.columnsNamed(s.Columns)
-	if err != nil {
-		return err
-	}
-	if s.Verb == sqltext.Delete {
-		wanted = key
-	}
-	columns, err := p.fieldColumns(wanted)
-	if err != nil {
-		return err
-	}
-	ignoresOthers := s.Columns != nil || s.Verb == sqltext.Delete
-	var tuple []backend.Value
-	for field, column := range columns {
-		if ignoresOthers && !slices.Contains(wanted, column) {
-			continue
-		}
-		c, matches, label := &p.Shape.Columns[column], slices.Contains(key, column), p.label(field)
-		if label.InsertOnly && !matches && !p.inserts() {
-			continue
-		}
-		if c.Generated && !matches {
-			return &fault.Error{Column: c.Name, State: fault.GeneratedColumn, Err: fmt.Errorf("column %s is generated and takes no value", c.Name)}
-		}
-		v := backend.Value{Column: column, Input: p.addInput(field)}
-		generatedKey := c.Generates && p.Shape.InKey(column) || c.ShowsGeneratedKey
-		p.fill(v.Input, c).NotZero = generatedKey && p.mayBeUnset(field)
-		defaults := label.Default
-		if matches && !c.HasDefault() && !c.Generates {
-			defaults = false // the default is NULL, so the key matches as any NULL does
-		}
-		if defaults && matches && c.HiddenDefault && !c.Generates {
-			return &fault.Error{Column: c.Name, State: fault.NotSupported, Err: fmt.Errorf("column %s: %w", c.Name, errHiddenKeyDefault)}
-		}
-		p.Inputs[v.Input].Defaults, p.Inputs[v.Input].Stamp = defaults, label.Stamp
-		p.Inputs[v.Input].Steady = defaults && matches && analyse.IsSteadyDefault(p.Dialect, c.Default)
-		p.targets[v.Input].NotNull = c.NotNull && !defaults
-		tuple = append(tuple, v)
-		if matches {
-			p.Match = append(p.Match, v)
-		} else if key != nil && !label.InsertOnly && (!defaults || !p.keepsStored(column)) {
-			p.Set = append(p.Set, v)
-		}
-		if label.Presence != 0 {
-			p.bindPresence(v, label.Presence)
-		}
-	}
-	if p.inserts() {
-		p.Tuples = [][]backend.Value{tuple}
-	}
-	return p.checkSupplied(key, columns)
-}
-
-// label returns a field's options. Explain has no fields, and assumes plain ones.
-func (p *planner) label(field int) input.Label {
-	if p.Fields == nil {
-		return input.Label{}
-	}
-	return p.Fields[field]
-}
-
-// inserts reports whether a statement with FROM TABLE may insert its rows.
-func (p *planner) inserts() bool { return p.Verb == sqltext.Insert || p.Verb == sqltext.Modify }
-
-func (p *planner) checkSupplied(key, fieldColumns []int) error {
-	kind := "primary key"
-	if p.statement().Key != nil {
-		kind = "key"
-	}
-	for _, column := range key {
-		name := p.Shape.Columns[column].Name
-		if !slices.Contains(fieldColumns, column) {
-			return fault.New(fault.NoColumn, "no field holds the %s's column %s", kind, name)
-		}
-		if inputOf(p.Match, column) == backend.Computed {
-			return fault.New(fault.NoColumn, "the column list lacks the %s's column %s, by which rows are matched", kind, name)
-		}
-	}
-	if len(p.Inputs) == 0 {
-		return fault.New(fault.NoColumn, "no field matches a listed column of %s", p.statement().Table)
-	}
-	return nil
-}
-
-// mayBeUnset reports whether a zero in an inserted field could be one that nobody has filled in.
-func (p *planner) mayBeUnset(field int) bool {
-	s := p.statement()
-	if s.Columns != nil || !p.inserts() || s.Overriding.Has("USER") {
-		return false
-	}
-	return p.Fields != nil && !p.Scalars && !p.Fields[field].Optional && !p.Fields[field].Default
-}
-
-// fieldColumns returns the column of each field.
-func (p *planner) fieldColumns(wanted []int) ([]int, error) {
-	if p.Fields == nil {
-		return slices.DeleteFunc(slices.Clone(wanted), func(c int) bool { return p.Shape.Columns[c].Generated }), nil
-	}
-	if p.Scalars && len(wanted) == 1 {
-		return wanted, nil
-	}
-	table := fmt.Sprint("table ", p.statement().Table)
-	if p.statement().Columns != nil || p.Verb == sqltext.Delete {
-		return input.MatchListed(p.Fields, p.Shape.Names(), wanted, table)
-	}
-	return input.MatchColumns(p.Fields, p.Shape.Names(), table)
 }
 
 // inputOf returns the input that alone fills a column, or backend.Computed.

@@ -7,7 +7,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/render"
-	"github.com/go-dbsl/go-dbsl/internal/sift"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 )
@@ -151,64 +150,4 @@ func (p *planner) mayFailOnServer() bool {
 // computes reports whether a marker stands in an expression or a comparison.
 func (p *planner) computes() bool {
 	return slices.ContainsFunc(p.targets, func(t value.Target) bool { return t.Policy == value.Exact })
-}
-
-// upsertStep is for the server's own conflict clause.
-func (p *planner) upsertStep(write Writers) Step {
-	s := p.statement()
-	perRow := slices.ContainsFunc(s.Conflict.Arguments(), func(i int) bool { return !slices.Contains(p.constants, i) })
-	if perRow || !analyse.IsRowLocal(p.Dialect, s.Conflict) {
-		return &RowByRow{"the conflict clause has a slice, a subquery or an unknown function"}
-	}
-	if p.setsDrawnDefault() {
-		return &RowByRow{"the conflict clause draws from a sequence"}
-	}
-	if p.changesReferencedKey() {
-		return &RowByRow{"the conflict clause changes a key that a foreign key may refer to"}
-	}
-	if write[0].Promise().InOrder {
-		return p.orderedUpsertStep(write)
-	}
-	keys := p.arbiters()
-	if obstacle := p.whyDependent(keys); obstacle != "" {
-		return &RowByRow{obstacle}
-	}
-	if len(s.Returning) > 0 {
-		return &RowByRow{"only single-row statements return their rows in order"}
-	}
-	key, _ := p.clientKey(&keys[0], p.Tuples[0])
-	key.Nulls = backend.NullsEqual // such a clause first drops the rows that are not distinct
-	return &Upsert{Keys: []sift.Key{key}, Consecutive: p.draws(), Write: write}
-}
-
-// orderedUpsertStep is for a server whose clause meets the rows in order, and only refuses to update one twice.
-func (p *planner) orderedUpsertStep(write Writers) Step {
-	s, keys, draws := p.statement(), p.arbiters(), p.draws()
-	if len(s.Set) == 0 {
-		return &Upsert{Consecutive: true, Write: write}
-	}
-	step := &Upsert{Consecutive: draws || len(s.Returning) > 0 || p.whyDependent(keys) != "", Write: write}
-	for _, key := range keys {
-		// Without the key, the server refuses a set that repeats it, and the rows then go one by one.
-		// But by then the set has drawn its sequence values.
-		obstacle := p.addArbiter(step, key)
-		if obstacle != "" && draws {
-			return &RowByRow{obstacle}
-		}
-	}
-	return step
-}
-
-const changesKey = "the conflict clause may change a key"
-
-// whyDependent returns "" if there is one arbiter, and rows that differ in it cannot affect each other.
-func (p *planner) whyDependent(arbiters []backend.Key) string {
-	if len(arbiters) != 1 {
-		return "the conflict clause is about more or less than one unique key"
-	}
-	if p.changesKey() {
-		return changesKey
-	}
-	_, obstacle := p.clientKey(&arbiters[0], p.Tuples[0])
-	return cmp.Or(p.collated(arbiters[0].Columns), obstacle)
 }

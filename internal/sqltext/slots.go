@@ -56,6 +56,12 @@ type Source struct {
 	Columns []string
 }
 
+// SourceOver returns the source that reads a subquery or a table function with so many columns.
+func SourceOver(table string, columns int) Source {
+	names := SourceColumns(columns)
+	return Source{From: table + " AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
+}
+
 // SourceColumn names column i, from 0, of a memory table. The prefix keeps it
 // from hiding a column of the table that is written.
 func SourceColumn(i int) string { return "DBSL_C" + strconv.Itoa(i+1) }

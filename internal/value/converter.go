@@ -1,6 +1,7 @@
 package value
 
 import (
+	"cmp"
 	"encoding/hex"
 	"fmt"
 	"strconv"
@@ -8,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 )
 
@@ -195,4 +197,14 @@ func (c Converter) Format(value any, from, to *sqltype.Type) string {
 		value = text
 	}
 	return fmt.Sprint(value)
+}
+
+// wouldRound refuses a value that Round would have taken. The excess is as in "has more digits".
+func (c Converter) wouldRound(text, excess string, to *sqltype.Type) error {
+	remedy := cmp.Or(c.Remedy, "round or cast it in the query")
+	return fault.New(fault.OutOfRange, "%.60q %s than %s keeps: %s", text, excess, to.Name, remedy)
+}
+
+func cannotStore(what string, to *sqltype.Type) error {
+	return fault.New(fault.BadCast, "%s cannot be stored as %s", what, to.Name)
 }

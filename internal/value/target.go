@@ -63,6 +63,19 @@ type Rules struct {
 	FormatterFor func(reflect.Type) Formatter
 }
 
+// Policy is what becomes of a value that its column would round or cut.
+type Policy uint8
+
+// The policies.
+const (
+	// AsDriver stores it as a single-row statement would. It is for a program's own Go values.
+	AsDriver Policy = iota
+	// Exact refuses it. It is for a query's result and for a file.
+	Exact
+	// Round rounds it half away from zero, but never to an integer, a date or whole months.
+	Round
+)
+
 // Adapter converts the Go types whose methods mean something to the inner
 // driver, such as an integer with a String method in a text column.
 type Adapter interface {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
@@ -46,22 +45,18 @@ func State(err error) (state string) {
 	return state
 }
 
-func inClass(state string, classes ...string) bool {
-	return slices.ContainsFunc(classes, func(class string) bool { return strings.HasPrefix(state, class) })
-}
-
 // endsConnection reports whether a connection is useless after an error.
 // 40003 is a broken link, and 55032 a server that has stopped or forced the client off.
 func endsConnection(err error) bool {
-	return errors.Is(err, driver.ErrBadConn) || inClass(State(err), "08", "40003", "55032")
+	return errors.Is(err, driver.ErrBadConn) || fault.InClass(State(err), "08", "40003", "55032")
 }
 
 // endsTransaction reports whether the server has rolled the transaction back,
 // as it does for a deadlock or a lock timeout (SQLCODE -911).
-func endsTransaction(err error) bool { return endsConnection(err) || inClass(State(err), "40") }
+func endsTransaction(err error) bool { return endsConnection(err) || fault.InClass(State(err), "40") }
 
 // isMissingTable accepts both the server's SQLSTATE and the one that its client turns it into.
-func isMissingTable(err error) bool { return inClass(State(err), fault.NoObject, "42S02") }
+func isMissingTable(err error) bool { return fault.InClass(State(err), fault.NoObject, "42S02") }
 
 // withLogHint adds the remedy to the error for a full log.
 func withLogHint(err error) error {

@@ -32,12 +32,12 @@ func functionSource(function string, columns []vector.Column, longest func(colum
 	if delivery.Large && delivery.Degree != 1 {
 		call += " " + sqltext.Cardinality
 	}
-	return sqltext.Source{From: aliased("TABLE("+call+")", definitions), Columns: values}
+	return sqltext.Source{From: "TABLE(" + call + ") AS DB6_MEMORY_TABLE (" + strings.Join(definitions, ", ") + ")", Columns: values}
 }
 
 // valuesSource reads rows from a marker per value. It uses none of the function's casts, which may be what has failed.
 func valuesSource(columns []vector.Column, rows int, longest func(column int) int, firstSlot int) sqltext.Source {
-	declared, names := declare(columns, longest), sqltext.SourceColumns(len(columns))
+	declared := declare(columns, longest)
 	casts := make([]string, len(columns))
 	castRow := func(value func(column int) string) string {
 		for i, sqlType := range declared {
@@ -47,17 +47,13 @@ func valuesSource(columns []vector.Column, rows int, longest func(column int) in
 	}
 	if rows == 0 {
 		nulls := castRow(func(int) string { return "NULL" })
-		return sqltext.Source{From: aliased("(SELECT "+nulls+" FROM SYSIBM.SYSDUMMY1 WHERE 1 = 0)", names), Columns: names}
+		return sqltext.SourceOver("(SELECT "+nulls+" FROM SYSIBM.SYSDUMMY1 WHERE 1 = 0)", len(columns))
 	}
 	tuples := make([]string, rows)
 	for row := range tuples {
 		tuples[row] = castRow(func(i int) string { return sqltext.Slot(firstSlot + row*len(columns) + i) })
 	}
-	return sqltext.Source{From: aliased("(VALUES ("+strings.Join(tuples, "), (")+"))", names), Columns: names}
-}
-
-func aliased(table string, columns []string) string {
-	return table + " AS DB6_MEMORY_TABLE (" + strings.Join(columns, ", ") + ")"
+	return sqltext.SourceOver("(VALUES ("+strings.Join(tuples, "), (")+"))", len(columns))
 }
 
 // noValues stands in for longest where there are no values, as in Explain.

@@ -55,7 +55,7 @@ func (t *transaction) lose(cause error) {
 func (t *transaction) Commit() error {
 	err := t.end(t.inner.Commit())
 	// go_ibm_db also fails after a good commit if it cannot turn autocommit back on.
-	if err != nil && (endsConnection(err) || !inClass(State(err), "23", "40")) {
+	if err != nil && (endsConnection(err) || !fault.InClass(State(err), "23", "40")) {
 		return fault.Unknown(err)
 	}
 	return err

@@ -47,7 +47,7 @@ const (
 
 // isPermanent reports whether the statement or its values have caused an error, so that a second try would fail too.
 func isPermanent(err error) bool {
-	return inClass(State(err), "07", "0A", "22", "38", "39", "42", "54", "56")
+	return fault.InClass(State(err), "07", "0A", "22", "38", "39", "42", "54", "56")
 }
 
 // verdicts holds the outcomes of trials for all sessions of a connector.

@@ -53,14 +53,14 @@ func (u oneRowUnit) Pieces(
 	if block.Size() > longestBoundRow {
 		return u.Unit.Pieces(ctx, rows, delivery, out, use)
 	}
-	piece := backend.Piece{Source: sqltext.Source{Columns: sqltext.SourceColumns(len(block.Vectors))}}
+	var piece backend.Piece
 	markers := make([]string, len(block.Vectors))
 	for i := range block.Vectors {
 		v := &block.Vectors[i]
 		markers[i] = sqltext.Slot(delivery.FirstSlot+i) + "::" + boundAs(v.Type.Kind).String() + "::" + v.Type.String()
 		piece.Args = append(piece.Args, v.Value(0))
 	}
-	piece.From = "(SELECT " + strings.Join(markers, ", ") + ") AS DB6_MEMORY_TABLE (" + strings.Join(piece.Columns, ", ") + ")"
+	piece.Source = sqltext.SourceOver("(SELECT "+strings.Join(markers, ", ")+")", len(markers))
 	out.Threads = 1
 	return use(piece)
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/bits"
 	"slices"
-	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -37,18 +36,16 @@ func estimateOf(rows int) int {
 // lookupSource is unnest with an estimate of our own. A subquery hides the length of each array from
 // the planner, who then goes by the series beside them. That ends before they do, and so adds no row.
 func lookupSource(columns []vector.Column, rows int, delivery backend.Delivery) sqltext.Source {
-	names, arrays := sqltext.SourceColumns(len(columns)), make([]string, len(columns))
+	arrays := make([]string, len(columns))
 	for i, c := range columns {
 		arrays[i] = "unnest((SELECT " + arrayMarker(c, delivery.FirstSlot+i) + "))"
 	}
-	list := strings.Join(names, ", ")
-	const alias = " AS DB6_MEMORY_TABLE "
-	from := fmt.Sprintf("(SELECT %s, generate_series(1, %d))%s(%s)", strings.Join(arrays, ", "), estimateOf(rows), alias, list)
+	source := sqltext.SourceOver(fmt.Sprintf("(SELECT %s, generate_series(1, %d))", commas(arrays), estimateOf(rows)), len(columns))
 	// The server would remove repeats by hashing, and so lose the order. DISTINCT ON sorts instead.
 	// But that is slow for text, and takes the floats 0 and -0 for repeats.
 	keepsRepeats := func(c vector.Column) bool { return c.Type.Kind == vector.Varchar || c.Type.Kind.IsFloat() }
 	if delivery.AnyRepeats && !slices.ContainsFunc(columns, keepsRepeats) {
-		from = fmt.Sprintf("(SELECT DISTINCT ON (%[1]s) %[1]s FROM %s)%s(%[1]s)", list, from, alias)
+		return sqltext.SourceOver(fmt.Sprintf("(SELECT DISTINCT ON (%[1]s) %[1]s FROM %s)", commas(source.Columns), source.From), len(columns))
 	}
-	return sqltext.Source{From: from, Columns: names}
+	return source
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
@@ -96,11 +95,11 @@ func unnest(columns []vector.Column, rows int, delivery backend.Delivery, clause
 	if looksUp(rows, delivery) {
 		return lookupSource(columns, rows, delivery)
 	}
-	names, arrays := sqltext.SourceColumns(len(columns)), make([]string, len(columns))
+	arrays := make([]string, len(columns))
 	for i, c := range columns {
 		arrays[i] = "unnest(" + arrayMarker(c, delivery.FirstSlot+i) + ")"
 	}
-	return sqltext.Source{From: "(SELECT " + strings.Join(arrays, ", ") + clause + ") AS DB6_MEMORY_TABLE (" + strings.Join(names, ", ") + ")", Columns: names}
+	return sqltext.SourceOver("(SELECT "+commas(arrays)+clause+")", len(columns))
 }
 
 func arrayMarker(c vector.Column, slot int) string {

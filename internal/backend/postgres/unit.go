@@ -204,7 +204,7 @@ func (u *unit) runLast(ctx context.Context, write step) error {
 
 // isSuspect reports whether an error may come from a stale prepared statement: it is about a name, a type or the statement.
 func isSuspect(state string) bool {
-	return len(state) >= 2 && state != fault.NoPrivilege && slices.Contains([]string{"0A", "26", "3F", "42"}, state[:2])
+	return state != fault.NoPrivilege && fault.InClass(state, "0A", "26", "3F", "42")
 }
 
 // staleIfSuspect has the unit start over after such an error, once.

@@ -131,7 +131,7 @@ func (s *sessionCheck) see(row []any) {
 		if row[on.column] == nil || on.byValue && !mayHaveMembers(row[on.column]) {
 			continue
 		}
-		s.waiting = append(s.waiting[:i], s.waiting[i+1:]...)
+		s.waiting = slices.Delete(s.waiting, i, i+1)
 		s.mutex.Lock()
 		s.met, s.verdict = append(s.met, on), errSessionUnknown
 		s.mutex.Unlock()
