@@ -46,17 +46,11 @@ func db2Types(kinds ...memtable.Kind) (types []memtable.Type) {
 
 func db2Rows(t testing.TB, table *memtable.Table) (rows [][]any) {
 	t.Helper()
-	for block, err := range table.View().Blocks() {
+	for row, err := range table.Rows() {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for row := range block.Rows() {
-			values := make([]any, len(block.Vectors))
-			for i := range values {
-				values[i] = block.Vectors[i].Value(row)
-			}
-			rows = append(rows, values)
-		}
+		rows = append(rows, row)
 	}
 	return rows
 }

@@ -32,9 +32,9 @@ type attempt struct {
 	prechecksSingles bool
 
 	unit backend.Unit
-	// final says that the unit is to be committed, and is no dry run.
-	final bool
-	out   *backend.Result
+	// commits says that the unit is to be committed, and is no dry run.
+	commits bool
+	out     *backend.Result
 	// isDirect says that parts of the table are set aside just now.
 	isDirect bool
 	direct   directNotes
@@ -61,7 +61,7 @@ func (a *attempt) enter(ctx context.Context, u backend.Unit) (err error) {
 
 // write writes all the rows.
 func (a *attempt) write(ctx context.Context, u backend.Unit) error {
-	a.final = true
+	a.commits = true
 	err := a.enter(ctx, u)
 	switch {
 	case err != nil:
@@ -152,7 +152,7 @@ func (a *attempt) endsWith(rows rowsource.View) bool {
 	switch a.route.Step.(type) {
 	case *plan.Insert, *plan.Skip, *plan.Overwrite:
 		hasMore := a.values.deferred != nil || a.out.Returned != nil || a.plan.Statement.Rejects || a.isDirect
-		return a.final && !hasMore && rows.Len() == a.values.len()
+		return a.commits && !hasMore && rows.Len() == a.values.len()
 	}
 	return false
 }

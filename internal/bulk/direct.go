@@ -25,7 +25,7 @@ func (e unrestored) Error() string {
 
 // directly runs the insert of some rows, on the direct path if the statement has the hint and that pays.
 func (a *attempt) directly(ctx context.Context, rows rowsource.View, keys plan.KeyState, insert func() error) error {
-	if a.plan.Direct == nil || a.route.NotDirect != "" || !a.final || a.isDirect {
+	if a.plan.Direct == nil || a.route.NotDirect != "" || !a.commits || a.isDirect {
 		return insert()
 	}
 	controls, err := a.setAside(ctx, rows, keys)

@@ -12,6 +12,9 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sift"
 )
 
+// To fold is to write many rows with one key as one. Under SET n = n + ?, rows that add 1, 2 and 3 become one that adds 6.
+// A query still checks each step on the way, 1, 3 and 6, since a constraint might have refused one of them.
+
 // inFolds folds the rows that it can, and writes the others in rounds.
 func (a *attempt) inFolds(ctx context.Context, rows rowsource.View, groups *sift.Groups, asSet setWriter) error {
 	rows, err := a.fold(ctx, rows, groups, asSet)
@@ -32,7 +35,7 @@ func (a *attempt) fold(ctx context.Context, rows rowsource.View, groups *sift.Gr
 	if most < a.plan.Traits.Thresholds.Fold {
 		return rows, nil
 	}
-	for _, withNull := range groups.WithNull { // = would not find their stored row, if they have one
+	for _, withNull := range groups.WithNull { // the folded update joins by =, which misses a NULL in a key
 		rows.Among(withNull).AddTo(first)
 	}
 	end, err := a.firstMisfit(ctx, rows.Except(first))
@@ -61,7 +64,7 @@ func (a *attempt) fold(ctx context.Context, rows rowsource.View, groups *sift.Gr
 	return left, a.foldFurther(ctx, further, groups, found)
 }
 
-// candidates are the rows that would update a stored row as it is now. No other can take effect later.
+// candidates are the rows that match a stored row, and meet the conditions as that row is now. No other can come to meet them.
 type candidates struct {
 	rows rowsource.Set
 	// matches counts the stored rows that one would update.

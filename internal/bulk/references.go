@@ -49,8 +49,9 @@ func (a *attempt) apply(ctx context.Context, rows rowsource.View) error {
 	return a.inSpans(ctx, rows, a.around(rows, single), plan.Related, cutAtLinks)
 }
 
-// findStaying returns the rows whose stored row is only ever updated in place. No key or reference changes
-// with them, so they can go first. Of the others, those that repeat a key are added to a set, and any that is stored is moving.
+// findStaying sorts the rows for a server that runs some updates as a delete and an insert. No row with a staying row's key
+// needs that, so no reference changes with them and they can go first. A moving row is the first with any other
+// stored key. The further rows with such a key, or with a new one, are added to repeats.
 func (a *attempt) findStaying(ctx context.Context, step *plan.Change, rows rowsource.View, repeats rowsource.Set) (staying, moving rowsource.Set, err error) {
 	owners, err := a.groupRange(ctx, rows, step.Match)
 	if err != nil {
@@ -78,7 +79,8 @@ func (a *attempt) findStaying(ctx context.Context, step *plan.Change, rows rowso
 	return staying, moving, err
 }
 
-// addAllButLeaves adds the moving rows, except those that are known to have no children and a stored parent. The links tell all about these.
+// addAllButLeaves adds the moving rows to those that go singly, except any that is known to have a stored parent and no children.
+// Only another input row can refer to such a leaf, and sift.Links finds that.
 func (a *attempt) addAllButLeaves(ctx context.Context, moving rowsource.View, set rowsource.Set) error {
 	edges := a.plan.References.Edges
 	if len(edges) < len(a.plan.Op.Shape.References) {

@@ -31,17 +31,11 @@ func ok[T any](value T, err error) func(testing.TB) T {
 
 func rowsOf(tb testing.TB, view rowsource.View) (rows [][]any) {
 	tb.Helper()
-	for block, err := range view.Blocks() {
+	for row, err := range view.Rows() {
 		if err != nil {
 			tb.Fatal(err)
 		}
-		for i := range block.Rows() {
-			row := make([]any, len(block.Vectors))
-			for c := range row {
-				row[c] = block.Vectors[c].Value(i)
-			}
-			rows = append(rows, row)
-		}
+		rows = append(rows, slices.Clone(row))
 	}
 	return rows
 }

@@ -144,7 +144,7 @@ func (c *Choice) dropForeignKeys(p *planner, path *backend.DirectPath, load Load
 		// The server reads both tables, unless it is faster to look each row's parent up.
 		validation := min(times(rows+key.ParentRows, costs.Scan), times(rows, costs.Scan+2*costs.Lookup))
 		gain := times(load.New, costs.Check) - times(check.lookups(load), costs.Lookup) - validation - costs.Recreate
-		key.Stays = cmp.Or(unknown, key.Stays, path.CannotDrop, unless(gain, "checking all the stored rows again would take longer"))
+		key.Stays = cmp.Or(unknown, key.Stays, path.CannotDrop, ifNoGain(gain, "checking all the stored rows again would take longer"))
 		if key.Stays == "" {
 			c.Parents, c.Gain = append(c.Parents, check), c.Gain+gain
 			continue
@@ -168,7 +168,7 @@ func (c *Choice) dropIndexes(p *planner, path *backend.DirectPath, load Load) {
 		if len(rebuild.Key.Columns) > 0 && load.Stored > 0 {
 			gain -= times(load.New, costs.Lookup)
 		}
-		index.Stays = cmp.Or(path.CannotDrop, index.Stays, needed, unless(gain, "building it again would take longer than adding these rows"))
+		index.Stays = cmp.Or(path.CannotDrop, index.Stays, needed, ifNoGain(gain, "building it again would take longer than adding these rows"))
 		if index.Stays == "" {
 			c.Rebuilds, c.Gain = append(c.Rebuilds, rebuild), c.Gain+gain
 		} else {
@@ -177,8 +177,8 @@ func (c *Choice) dropIndexes(p *planner, path *backend.DirectPath, load Load) {
 	}
 }
 
-// unless returns the reason if there is no gain, and otherwise "".
-func unless(gain time.Duration, reason string) string {
+// ifNoGain returns the reason why a part stays, or "" if setting it aside saves time.
+func ifNoGain(gain time.Duration, reason string) string {
 	if gain > 0 {
 		return ""
 	}

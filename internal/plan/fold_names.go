@@ -47,7 +47,7 @@ func (f *folder) named(name sqltext.Name, written sqltext.Expr) sqltext.Expr {
 		return written[len(written)-1:]
 	case f.Verb == sqltext.Insert && len(name) == 2 && f.Dialect.Same(name[0], "excluded") && column >= 0:
 		e := f.proposed(column)
-		_, isMarker := f.marker(e) // isFree judges a marker
+		_, isMarker := f.marker(e) // isIndependent judges a marker
 		f.failed = f.failed || !isMarker && altersValues(&f.Shape.Columns[column])
 		return e
 	}

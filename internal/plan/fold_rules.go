@@ -40,7 +40,7 @@ func (f *folder) assign(set []sqltext.Assignment) {
 		switch {
 		case bare && f.Inputs[input].Column == &f.Shape.Columns[v.Column]:
 			v.Input, v.Expr = input, nil
-		case f.isFree(v.Expr):
+		case f.isIndependent(v.Expr):
 		case v.Expr.Index("+") >= 0 || v.Expr.Index("-") >= 0:
 			v.Expr = f.sum(v.Column, v.Expr)
 		default:
@@ -49,8 +49,8 @@ func (f *folder) assign(set []sqltext.Assignment) {
 	}
 }
 
-// isFree reports whether an expression has the same value whatever earlier rows have assigned.
-func (f *folder) isFree(e sqltext.Expr) bool {
+// isIndependent reports whether an expression has the same value whatever earlier rows have assigned.
+func (f *folder) isIndependent(e sqltext.Expr) bool {
 	return !analyse.FollowsOrder(f.Dialect, e) && !slices.ContainsFunc(e, func(t sqltext.Token) bool {
 		if t.Kind == sqltext.Marker && f.Verb == sqltext.Insert { // it stands for excluded.x, which has been through its column
 			return altersValues(f.Inputs[t.Argument].Column)
@@ -67,7 +67,7 @@ func (f *folder) sum(column int, e sqltext.Expr) sqltext.Expr {
 		at = e.Index("-")
 	}
 	stored, sign, term := e[:at], e[at:at+1], e[at+1:].Unwrapped()
-	if sign[0].Is("+") && f.isFree(stored) {
+	if sign[0].Is("+") && f.isIndependent(stored) {
 		stored, term = term, stored.Unwrapped()
 	}
 	rule, c := sift.Sum, &f.Shape.Columns[column]
@@ -141,14 +141,15 @@ func (f *folder) filter(e sqltext.Expr) {
 	}
 	s := f.fold.Update.Statement
 	s.Filter = append(s.Filter, e)
-	if !f.isFree(e) {
+	if !f.isIndependent(e) {
 		f.guard(e)
 	} else if !f.fold.Indexed && len(e.Arguments()) > 0 { // the rows of one key could each pick another stored row
 		f.failed = true
 	}
 }
 
-// guard is for a comparison of an assigned version with the stored one. "version IS NULL OR" may come with it.
+// guard is for a condition that keeps older rows out, as in SET version = ? WHERE version < ?.
+// "version IS NULL OR" may come with it.
 func (f *folder) guard(e sqltext.Expr) {
 	var missing sqltext.Expr
 	if either := e.Split("OR"); len(either) == 2 {

@@ -16,7 +16,8 @@ type overwriter struct {
 	matched int64
 }
 
-// takesOverwrite reports whether ON CONFLICT is allowed, and whether the insert is even if every row is stored.
+// takesOverwrite reports whether a MODIFY may use ON CONFLICT. That is an INSERT even if every row
+// is stored already, so the role must be allowed one, and it must fire nothing.
 func (d *description) takesOverwrite(op *backend.Op) bool {
 	return op.Statement.Verb == sqltext.Modify && d.checkDeferred == "" && !d.facts.Remote && d.insertsNothingWithoutTrace(op)
 }
