@@ -39,6 +39,9 @@ func (l *loader) checkNotCopiedFrom(ctx context.Context) error {
 	if q == nil || q.Dialect != sqltext.Postgres || t.dialect != sqltext.Postgres {
 		return nil
 	}
+	if err := q.Start(ctx); err != nil { // a function takes its locks only as it runs
+		return err
+	}
 	locks, err := t.queryTexts(ctx, lockOfProcess, q.ProcessID, t.SQL)
 	if err != nil || len(locks) == 0 {
 		return err

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -9,9 +10,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
-
-// The summary's routes where DuckDB has read the files, or a copy's table, itself.
-const routeParquet, routeAttach = "read_parquet", "attach"
 
 // queryFiles is queryTexts for a query that reads files. One always runs before insertInEngine, which needs the same setting.
 func (t *table) queryFiles(ctx context.Context, query string, args ...any) ([][]string, error) {
@@ -29,45 +27,30 @@ func (l *loader) insertInEngine(ctx context.Context) (tried bool, err error) {
 	if statement == "" {
 		return false, nil
 	}
-	l.Progress("writing", 0, 0)
-	var rows int64
-	err = l.atomically(ctx, func() error {
-		result, err := l.table.ExecContext(ctx, statement, args...)
-		if err == nil {
-			rows, err = result.RowsAffected()
-		}
-		if err != nil && ctx.Err() == nil {
-			return errStartOver
-		} else if err != nil {
-			return err
-		}
-		return l.advanceSequences(ctx)
-	})
-	l.summary.Report = dbsl.Report{
-		Rows: rows, RowsWritten: rows, Inserted: rows, Route: routeParquet, RouteReason: "every value goes into its column as it is",
-	}
+	route := routeParquet
 	if l.sources.Query != nil {
-		l.summary.Route = routeAttach
+		route = routeAttach
 	}
-	return true, err
+	return true, l.shortCut(ctx, route, func() (int64, error) {
+		result, err := l.table.ExecContext(ctx, statement, args...)
+		if err != nil {
+			return 0, cmp.Or(ctx.Err(), errStartOver)
+		}
+		return result.RowsAffected()
+	})
 }
 
 // engineInsert returns "" where the rows have to pass through the driver.
 func (l *loader) engineInsert(ctx context.Context) (statement string, args []any) {
 	t := l.table
-	if t.dialect != sqltext.DuckDB || l.isCareful || l.Modify || l.AcceptDuplicates && len(t.Keys) > 0 || len(t.References) > 0 {
+	if t.dialect != sqltext.DuckDB || len(t.References) > 0 || !l.bindPlainInsert() {
 		return "", nil
 	}
-	columns, err := l.sources.Bind(t.Shape)
-	l.columns = columns
-	if err != nil {
-		return "", nil // the usual way reports it
-	}
-	query, paths := l.sources.EngineQuery(len(columns))
+	query, paths := l.sources.EngineQuery(len(l.columns))
 	if query == "" {
 		return "", nil
 	}
-	insert := fmt.Sprintf("INSERT INTO %s (%s) ", t.quotedName(), t.quotedColumns(columns))
+	insert := fmt.Sprintf("INSERT INTO %s (%s) ", t.quotedName(), t.quotedColumns(l.columns))
 	// The engine uses every core. The driver knows whether a setting, a trigger or a sequence is against that.
 	plan, err := dbsl.Explain(ctx, t.conn, insert+"FROM TABLE ?", vector.MaxRows)
 	if err != nil || plan.PlannedDegree < max(2, runtime.GOMAXPROCS(0)) {

@@ -95,7 +95,7 @@ func Load(ctx context.Context, db *sql.DB, options Options) (*Summary, error) {
 	return &l.summary, err
 }
 
-// errStartOver says that a short cut has failed and cost the transaction: DuckDB reading the files itself, or a key added last.
+// errStartOver says that a short cut has failed and cost the transaction: one in short_cuts.go, or a key added last.
 var errStartOver = errors.New("start over")
 
 func (l *loader) run(ctx context.Context) error {

@@ -22,6 +22,9 @@ func (l *loader) write(ctx context.Context) error {
 	if tried, err := l.insertInEngine(ctx); tried {
 		return err
 	}
+	if tried, err := l.insertByPipe(ctx); tried {
+		return err
+	}
 	if err := l.readOnce(ctx); err != nil {
 		return err
 	}
@@ -31,7 +34,7 @@ func (l *loader) write(ctx context.Context) error {
 	if err := l.checkChildrenKeys(ctx); err != nil {
 		return err
 	}
-	advice := l.adviseDirect(ctx) // before the new rows count as stored
+	advice := l.adviseDirect(ctx, l.rows.Len()) // before the new rows count as stored
 	l.Progress("writing", 0, 0)
 	if err := l.writeRows(ctx); err != nil {
 		return l.explainFailure(ctx, err)
@@ -58,13 +61,13 @@ func (l *loader) readOnce(ctx context.Context) error {
 	return err
 }
 
-// adviseDirect returns what --direct would do for the rows if they are all new, or "" if that is little or nothing.
-func (l *loader) adviseDirect(ctx context.Context) string {
+// adviseDirect returns what --direct would do for so many rows if they are all new, or "" if that is little or nothing.
+func (l *loader) adviseDirect(ctx context.Context, rows int) string {
 	const fewestRows = 10_000
-	if l.Direct || l.rows.Len() < fewestRows || l.table.hasTransaction() {
+	if l.Direct || rows < fewestRows || l.table.hasTransaction() {
 		return ""
 	}
-	plan, err := dbsl.Explain(ctx, l.table.conn, l.statement(directHints), l.rows.Len())
+	plan, err := dbsl.Explain(ctx, l.table.conn, l.statement(directHints), rows)
 	if err != nil || len(plan.Locks) == 0 { // the load itself reports any error
 		return ""
 	}

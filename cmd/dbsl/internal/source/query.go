@@ -11,6 +11,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
+	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/input/sqlrows"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
@@ -54,7 +55,7 @@ func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, query func(sqltext.Dial
 	traits, err := bulk.TraitsOf(conn)
 	if err == nil {
 		q.Dialect, q.text = traits.Dialect, query(traits.Dialect)
-		err = q.run(ctx, q.text)
+		err = q.run(ctx, s.Dialect)
 	}
 	if err != nil {
 		return fmt.Errorf("reading --from: %w", err)
@@ -81,9 +82,9 @@ func (q *Query) openResult(ctx context.Context) (err error) {
 	return err
 }
 
-// run starts a query. On DuckDB it first asks only for the columns, which decide how the rows are best read.
-func (q *Query) run(ctx context.Context, query string) error {
-	tokens, err := q.Dialect.Lex(query)
+// run starts the query, or only asks for its columns.
+func (q *Query) run(ctx context.Context, target sqltext.Dialect) error {
+	tokens, err := q.Dialect.Lex(q.text)
 	if end := slices.IndexFunc(tokens, func(t sqltext.Token) bool { return t.Text == ";" }); end >= 0 && end < len(tokens)-1 {
 		return errors.New("the query must be one statement") // another could end the transaction
 	} else if end >= 0 {
@@ -98,8 +99,8 @@ func (q *Query) run(ctx context.Context, query string) error {
 	if err != nil {
 		return err
 	}
-	if q.Dialect == sqltext.DuckDB {
-		q.cursor, err = q.conn.QueryContext(ctx, "("+tokens.String()+") LIMIT 0") //nolint:rowserrcheck // it has no rows
+	if empty := q.withoutRows(tokens, target); empty != "" {
+		q.cursor, err = q.conn.QueryContext(ctx, empty) //nolint:rowserrcheck // it has no rows
 		if err == nil {
 			q.pending = tokens.String()
 			return nil
@@ -109,8 +110,21 @@ func (q *Query) run(ctx context.Context, query string) error {
 			return err
 		}
 	}
-	q.cursor, err = q.conn.QueryContext(ctx, query) //nolint:rowserrcheck // sqlrows asks
+	q.cursor, err = q.conn.QueryContext(ctx, q.text) //nolint:rowserrcheck // sqlrows asks
 	return err
+}
+
+// withoutRows returns a query of the same columns, where those decide how the rows are best read, and else "".
+func (q *Query) withoutRows(query sqltext.Expr, target sqltext.Dialect) string {
+	switch {
+	case q.Dialect == sqltext.DuckDB:
+		return "(" + query.String() + ") LIMIT 0"
+	case q.Dialect != sqltext.Postgres || target != sqltext.Postgres:
+		return ""
+	case len(analyse.UnknownFunctions(q.Dialect, query)) > 0:
+		return "" // after a failed pipe it would run again, and a function such as pg_logical_slot_get_changes gives its rows only once
+	}
+	return "SELECT * FROM (" + query.String() + ") AS q LIMIT 0"
 }
 
 // Start makes Result that of the query's rows.
@@ -122,6 +136,7 @@ func (q *Query) Start(ctx context.Context) error {
 }
 
 func (q *Query) restart(ctx context.Context, query string) (err error) {
+	q.pending = ""
 	_ = q.cursor.Close()                            // it has no more rows
 	q.cursor, err = q.conn.QueryContext(ctx, query) //nolint:rowserrcheck // sqlrows asks
 	if err != nil {
@@ -132,6 +147,9 @@ func (q *Query) restart(ctx context.Context, query string) (err error) {
 
 // Survey shows the text of each value of some fields, and then starts the query again.
 func (q *Query) Survey(ctx context.Context, fields []int, visit func(f *Field, text string)) error {
+	if err := q.Start(ctx); err != nil {
+		return err
+	}
 	texts := make([]sql.NullString, len(q.Fields))
 	targets := slices.Repeat([]any{new(any)}, len(q.Fields))
 	for _, field := range fields {

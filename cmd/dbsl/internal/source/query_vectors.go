@@ -9,6 +9,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -19,7 +20,7 @@ var ErrNeedsValues = errors.New("the values need a look")
 // ReadVectors streams DuckDB's own vectors into a memory table, where they hold the values just as that does.
 func (q *Query) ReadVectors(ctx context.Context, rows *rowsource.Store, progress func(rows int)) error {
 	list := q.vectorList(len(rows.Columns()))
-	if q.pending == "" || q.originals != nil || list == "" {
+	if q.Dialect != sqltext.DuckDB || q.pending == "" || q.originals != nil || list == "" {
 		return ErrNeedsValues
 	}
 	_ = q.cursor.Close() // it has no rows
