@@ -58,6 +58,23 @@ func TestDb2Feed(t *testing.T) {
 	}
 }
 
+func TestDb2AddsColumns(t *testing.T) {
+	for _, lacks := range [][]standin.Lack{nil, {standin.Function, standin.IgnoreDuplicates}} {
+		useStandIn(t, lacks...)
+		query(t, db2Products)
+		args := []string{"load", "--table", "p", "--add-columns", fileWith(t, "old.csv", "sku,qty\ne,5\n")}
+		wider := fileWith(t, "new.csv", "sku,Größe,price,shop\na,żó,1.50,z\nf,,2,z\n")
+		expect(t, call(t, exitInput, "", append(args, wider)...), "new.csv.*line 2")
+		call(t, exitOK, "", append(args, wider, "--modify", "--dry-run")...)
+		equal(t, query(t, "SELECT * FROM p WHERE sku IN ('a', 'e')"), "SKU,QTY,SHOP\na,1,x\n")
+
+		expect(t, call(t, exitOK, "", append(args, wider, "--modify")...), `^added column +Größe VARCHAR\(`, `^added column +PRICE DECIMAL\(`)
+		equal(t, query(t, "SELECT * FROM p WHERE sku IN ('a', 'e', 'f') ORDER BY sku"),
+			"SKU,QTY,SHOP,Größe,PRICE\na,1,z,żó,1.50\ne,5,x,,\nf,,z,,2.00\n")
+		expect(t, call(t, exitOK, "", "copy", "--from", "duckdb:", "--table", "p", "--add-columns", "SELECT 'g' AS sku, 3 AS size"), `^added column +SIZE INTEGER`)
+	}
+}
+
 func TestDb2CopyThereAndBack(t *testing.T) {
 	const values = `SELECT id, s, d::DECIMAL(20,3) AS d, f, b, day, ts, note FROM t ORDER BY id`
 	from := "duckdb:" + filepath.Join(t.TempDir(), "from.duckdb")

@@ -97,7 +97,8 @@ func TestRejectsAreKeptAsTheyWere(t *testing.T) {
 		equal(t, stock(t), storedProducts+"e,5\nj,6\n")
 		expect(t, call(t, exitUsage, "", append(args, "5", rejects)...), "would be overwritten")
 		expect(t, call(t, exitUsage, "", append(args, "5", rejects+causesSuffix)...), "would be overwritten")
-		expect(t, call(t, exitUsage, "", append(args, "5", fileWith(t, "1.csv", "sku,qty\nx,1\n"), fileWith(t, "2.csv", "qty,sku\n1,y\n"))...), "one by one")
+		call(t, exitOK, "", append(args, "5", fileWith(t, "1.csv", "sku,qty\nx,?\n"), fileWith(t, "2.csv", "qty,sku\n?,y\n"))...)
+		equal(t, contentOf(t, rejects)+contentOf(t, numberedPath(rejects, 2, "csv")), "sku,qty\nx,?\nqty,sku\n?,y\n")
 	})
 }
 
@@ -281,8 +282,8 @@ func TestNoAdviceSplitsAFeed(t *testing.T) {
 	useFile(t)
 	call(t, 0, "", "sql", "CREATE TABLE p (sku VARCHAR PRIMARY KEY, qty INTEGER)")
 	feed := []string{"load", "--table", "p", "--modify", "--delete-missing", fileWith(t, "1.csv", "sku,qty\nx,1\n"), fileWith(t, "2.csv", "sku\ny\n")}
-	said := call(t, exitUsage, "", append(feed, "--reject-limit", "1", "--rejects", fileWith(t, "bad.csv", ""))...) + call(t, 3, "", feed...)
-	expect(t, said, "leave --rejects out", "give --add-columns")
+	said := call(t, exitInput, "", feed...)
+	expect(t, said, "give --add-columns")
 	if strings.Contains(said, "one by one") {
 		t.Errorf("each load would delete the other's rows: %s", said)
 	}

@@ -87,7 +87,7 @@ func (f *loadFlags) addWriteFlags(command *cobra.Command) {
 	flags.BoolVar(&f.DeleteMissing, "delete-missing", false, "with --modify, delete the stored rows whose key the input lacks")
 	flags.StringVar(&f.DeleteWhere, "delete-where", "", "SQL `CONDITION` that limits --delete-missing to a part of the table")
 	flags.IntVar(&f.RejectLimit, "reject-limit", 0, "leave out up to `N` bad rows; with one more, nothing is loaded")
-	flags.StringVar(&f.rejectsPath, "rejects", "", "write the rejected rows to `FILE`, and their causes to FILE"+causesSuffix)
+	flags.StringVar(&f.rejectsPath, "rejects", "", "write the rejected rows to `FILE`, or to numbered files where headers differ, and their causes to FILE"+causesSuffix)
 	flags.StringVar(&f.skippedPath, "skipped", "", "list the skipped lines in `FILE`, or - for standard output")
 	flags.BoolVar(&f.KeepIDs, "keep-ids", false, "store the input's ids, also in a GENERATED ALWAYS column, and move their sequences past them")
 	flags.BoolVar(&f.Direct, "direct", false, "check foreign keys and build indexes once for all rows; may lock the table and its parents against everyone")
@@ -115,7 +115,7 @@ func (a *app) load(ctx context.Context, db *sql.DB, f loadFlags) error {
 	lists := &outputs{app: a, inputs: f.Files}
 	defer lists.close()
 	if err := lists.openAll(&f); err != nil {
-		return usageError{err}
+		return err
 	}
 	bar := startProgress(a.stderr)
 	f.Progress = bar.update

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -35,19 +36,28 @@ func (o *outputs) openAll(f *loadFlags) (err error) {
 	}
 	if err == nil && f.rejectsPath != "" && !strings.HasPrefix(f.rejectsPath, "/dev/") {
 		f.Causes, err = o.open("--rejects", f.rejectsPath+causesSuffix)
+		f.MoreRejects = func(number int, extension string) (*os.File, error) {
+			return o.open("--rejects", numberedPath(f.rejectsPath, number, extension))
+		}
 	}
 	return err
 }
 
-func (o *outputs) open(flag, path string) (io.Writer, error) {
+// numberedPath returns bad.2.jsonl for bad.csv. The extension, which may be empty, has the file read as its input was.
+func numberedPath(path string, number int, extension string) string {
+	stem := strings.TrimSuffix(path, filepath.Ext(path))
+	return strings.TrimSuffix(fmt.Sprintf("%s.%d.%s", stem, number, extension), ".")
+}
+
+func (o *outputs) open(flag, path string) (*os.File, error) {
 	target, err := os.Stat(path)
 	if err == nil && o.isInUse(target) {
-		return nil, fmt.Errorf("%s: %s is an input, the database or another output, and would be overwritten", flag, path)
+		return nil, usageError{fmt.Errorf("%s: %s is an input, the database or another output, and would be overwritten", flag, path)}
 	}
 	isNew := err != nil
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", flag, err)
+		return nil, usageError{fmt.Errorf("%s: %w", flag, err)}
 	}
 	o.files = append(o.files, file)
 	if isNew {

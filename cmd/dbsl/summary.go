@@ -111,7 +111,7 @@ func (f *loadFlags) printSummary(w io.Writer, s *load.Summary) error {
 	return printColumns(w, lines)
 }
 
-// directLines tells what the direct path did. Without the hint there are none.
+// directLines tells what the direct path did, and which locks it or a new column took.
 func directLines(r *dbsl.Report) (lines [][]string) {
 	add := func(label string, texts []string) {
 		for _, text := range texts {

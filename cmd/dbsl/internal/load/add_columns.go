@@ -3,6 +3,7 @@ package load
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
@@ -26,8 +27,24 @@ func (l *loader) addColumns(ctx context.Context) error {
 		if err := t.findMatch(l.settings); err != nil {
 			return err
 		}
-		return l.write(ctx)
+		if err := l.write(ctx); err != nil {
+			return err
+		}
+		return l.noteTableLock(ctx)
 	})
+}
+
+// noteTableLock puts the lock of PostgreSQL's ALTER TABLE in the summary, unless the direct path has named it.
+func (l *loader) noteTableLock(ctx context.Context) error {
+	t, lock := l.table, ""
+	if t.dialect != sqltext.Postgres {
+		return nil
+	}
+	err := t.QueryRowContext(ctx, "SELECT format('ACCESS EXCLUSIVE on %I.%I', $1::text, $2::text)", t.Schema, t.Name).Scan(&lock)
+	if !slices.Contains(l.summary.Locks, lock) {
+		l.summary.Locks = slices.Insert(l.summary.Locks, 0, lock)
+	}
+	return err
 }
 
 const lockOfProcess = `SELECT mode FROM pg_catalog.pg_locks WHERE pid = $1 AND relation = pg_catalog.to_regclass($2)

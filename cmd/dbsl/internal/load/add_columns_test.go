@@ -2,9 +2,6 @@ package load_test
 
 import (
 	"fmt"
-	"io"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -108,15 +105,6 @@ func TestParquetFilesThatDiffer(t *testing.T) {
 	db, options := open(t, "duckdb:", narrowTable), load.Options{AddColumns: true}
 	db.mustLoad(t, options, parquet(t, "SELECT 1 AS id, 2 AS qty"), parquet(t, "SELECT 2 AS id, 3 AS size"))
 	db.expect(t, "SELECT * FROM t ORDER BY id", "1|∅|2|∅", "2|∅|7|3")
-
-	plain, folder := parquet(t, "SELECT 3 AS id"), filepath.Join(t.TempDir(), "shop=1")
-	must(t, os.Mkdir(folder, 0o700))
-	must(t, os.Rename(parquet(t, "SELECT 4 AS id"), filepath.Join(folder, "a")))
-	options.RejectLimit, options.Rejects = 1, io.Discard
-	_, err := db.load(t, options, filepath.Join(folder, "a"), plain)
-	if err == nil || !strings.Contains(err.Error(), "--rejects cannot hold") {
-		t.Errorf("got %v", err)
-	}
 }
 
 func TestCopyAddsColumns(t *testing.T) {

@@ -48,6 +48,8 @@ type loader struct {
 	defaults []*vector.Vector
 	// refused holds, by row, the first fault of each row that could not be read.
 	refused map[int]source.Refusal
+	// moreRejects holds the files for the rejected rows of each layout but the first.
+	moreRejects []*os.File
 	// ownRows is set where a copy leaves the rows of child tables alone. It is a condition that only the table's own rows meet.
 	ownRows string
 	// isCareful says that the load has started over, and takes no short cut. isRead says that rows is complete.
@@ -146,10 +148,7 @@ func (l *loader) openSources(ctx context.Context) error {
 			return err
 		}
 	}
-	if l.Rejects == nil {
-		return nil
-	}
-	return l.sources.CheckOneLayout()
+	return l.openMoreRejects()
 }
 
 // MissingTableError says that the table does not exist and was not to be created.

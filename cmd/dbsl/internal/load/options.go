@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -54,6 +55,9 @@ type Options struct {
 	Skipped io.Writer
 	// Rejects, if set, then gets the rejected rows as a file that loads, and Causes a line for each.
 	Rejects, Causes io.Writer
+	// MoreRejects, if set, opens the file that stands in for Rejects for each further layout of Files, numbered from 2.
+	// The extension is that of the layout's first file.
+	MoreRejects func(number int, extension string) (*os.File, error)
 	// Progress, if set, is told how far a step is. Total is 0 where it is unknown.
 	Progress func(step string, done, total int64)
 

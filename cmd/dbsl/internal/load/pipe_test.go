@@ -81,7 +81,7 @@ func TestPipeEndsAsTheUsualWayDoes(t *testing.T) {
 		"a query":      {table: plain, options: load.Options{Query: "TABLE s ORDER BY v LIMIT 2; -- few"}, want: "1|2 3|1", way: piped},
 		"a function":   {table: plain, options: load.Options{Query: "SELECT generate_series(1, 1) AS id"}, want: "1|∅"},
 		"a dry run":    {table: plain, options: load.Options{DryRun: true}, way: piped},
-		"a new table":  {options: load.Options{Create: true, Key: []string{"id"}}, want: "1|2 2|9 3|1", way: piped},
+		"a new table":  {options: load.Options{Create: true, Key: []string{"id"}}, want: "2|1 9|2 1|3", way: piped},
 		"a late key":   {options: load.Options{Create: true, Key: []string{"id"}, Query: "SELECT id % 2 AS id FROM s"}, fault: "row 3"},
 		"a duplicate":  {table: plain + "; INSERT INTO t VALUES (2)", fault: "row 2", want: "2|∅"},
 		"a late check": {table: plain + "; ALTER TABLE t ADD FOREIGN KEY (v) REFERENCES t INITIALLY DEFERRED", fault: "t_v_fkey"},

@@ -40,6 +40,39 @@ func (l *loader) pastLimit(cause error) error {
 	return fmt.Errorf("%w; that is one bad row more than --reject-limit %d", cause, l.RejectLimit)
 }
 
+// openMoreRejects gives each layout a file of its own. In a shared one, a row could not go on lacking a column.
+func (l *loader) openMoreRejects() error {
+	layouts := l.sources.Layouts()
+	for i := 1; i < len(layouts) && l.MoreRejects != nil; i++ {
+		file, err := l.MoreRejects(i+1, layouts[i][0].Extension)
+		if err != nil {
+			return err
+		}
+		l.moreRejects = append(l.moreRejects, file)
+	}
+	return nil
+}
+
+// saveRejected writes every layout's file if any row is rejected, so that one load takes them all.
+func (l *loader) saveRejected(ctx context.Context, rows []int) error {
+	if l.Rejects == nil || len(rows) == 0 {
+		return nil
+	}
+	for i, layout := range l.sources.Layouts() {
+		out := l.Rejects
+		if i > 0 && l.moreRejects != nil {
+			file := l.moreRejects[i-1]
+			out = file
+			l.summary.Notes = append(l.summary.Notes, fmt.Sprintf(
+				"%s has another format or header, so the rejected rows of files like it (%d) are in %s", layout[0].Name, layout.Count(rows), file.Name()))
+		}
+		if err := l.sources.CopyRows(ctx, layout, rows, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 var lineEndEscaper = strings.NewReplacer("\r", `\r`, "\n", `\n`)
 
 // listRejected writes the rejected rows and their causes. Without a file for them, the first causes become notes.
@@ -50,10 +83,8 @@ func (l *loader) listRejected(ctx context.Context) error {
 	for i, e := range rejected {
 		rows[i] = e.Row - 1
 	}
-	if l.Rejects != nil && len(rows) > 0 {
-		if err := l.sources.CopyRows(ctx, rows, l.Rejects); err != nil {
-			return err
-		}
+	if err := l.saveRejected(ctx, rows); err != nil {
+		return err
 	}
 	if l.Causes == nil {
 		rows = rows[:min(len(rows), mostNotes)]

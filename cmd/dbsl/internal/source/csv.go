@@ -62,7 +62,8 @@ func (c *csvFile) frameRows() (frame, error) {
 			header = c.withField(header, "", &f.Name)
 		}
 	}
-	return frame{string(above) + string(header), lineEnd, lineEnd}, err
+	start := string(above) + string(header)
+	return frame{start, lineEnd, lineEnd, start}, err
 }
 
 // parseRows passes over empty rows, and counts those that have a row's fields and so could mean NULLs.

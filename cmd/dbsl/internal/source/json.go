@@ -56,6 +56,9 @@ var kindOfJSON = [256]JSONKinds{
 // recordSeparator ends each element in the copy of an array. JSON itself never holds it.
 const recordSeparator = 0x1e
 
+// noElements is the only JSON file without rows that loads.
+const noElements = "[]\n"
+
 var (
 	errNoElements = errors.New("the array is empty")
 	errBadArray   = infile.TextError{Err: errors.New("the file must be one whole JSON array of objects, or one object a line")}
@@ -69,9 +72,9 @@ func openJSON(ctx context.Context, src *Source, opening string) error {
 	j := &jsonFile{fieldOf: map[string]int{}}
 	j.textFile = textFile{Source: src, firstLine: 1, lineEnd: src.LineEnd(), parse: j.parseObjects}
 	j.separator, src.numbered = j.lineEnd, strings.HasPrefix(opening, "[")
-	around := frame{"", "\n", "\n"}
+	around := frame{"", "\n", "\n", noElements}
 	if src.numbered {
-		j.separator, around = recordSeparator, frame{"[\n", ",\n", "\n]\n"}
+		j.separator, around = recordSeparator, frame{"[\n", ",\n", "\n]\n", noElements}
 		if err := src.Replace(ctx, j.separateElements); err != nil {
 			return err
 		}

@@ -86,6 +86,14 @@ func (s *Set) checkLacking(src *Source, names []string, columns []int) error {
 	return nil
 }
 
+// orOneByOne ends an error's advice, unless a load of each file would delete the rows of the others.
+func (s *Set) orOneByOne() string {
+	if s.Whole {
+		return ""
+	}
+	return ", or load them one by one"
+}
+
 // passOver reports whether a folder's value is not loaded, because it names no column or the file has that column too.
 func (s *Set) passOver(src *Source, f *Field, names []string, columns []int) bool {
 	column, err := colname.Match(names, f.Name)

@@ -70,7 +70,7 @@ func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, query func(sqltext.Dial
 		names = append(names, column.Name())
 	}
 	header := delimited.Printer{}.AppendHeader(nil, names)
-	q.frame = func() (frame, error) { return frame{string(header) + "\n", "\n", "\n"}, nil }
+	q.frame = func() (frame, error) { return frame{before: string(header) + "\n", between: "\n", after: "\n"}, nil }
 	return q.openResult(ctx)
 }
 

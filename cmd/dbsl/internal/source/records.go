@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
@@ -86,16 +87,25 @@ func (src *Source) RowFault(ctx context.Context, row int, column string, err err
 
 // EachRecord visits some rows, which ascend and count across all sources, from 0.
 func (s *Set) EachRecord(ctx context.Context, rows []int, visit func(Record) error) error {
-	for _, src := range s.Sources {
-		var own []int
-		for ; len(rows) > 0 && rows[0] < src.First+src.Rows; rows = rows[1:] {
-			own = append(own, rows[0]-src.First)
-		}
-		if err := src.eachRecord(ctx, own, visit); err != nil {
+	return eachRecordOf(ctx, s.Sources, rows, visit)
+}
+
+func eachRecordOf(ctx context.Context, sources []*Source, rows []int, visit func(Record) error) error {
+	for _, src := range sources {
+		if err := src.eachRecord(ctx, src.ownRows(rows), visit); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// ownRows picks the source's from rows that count across all sources, and has them count in the source.
+func (src *Source) ownRows(rows []int) (own []int) {
+	first, _ := slices.BinarySearch(rows, src.First)
+	for i := first; i < len(rows) && rows[i] < src.First+src.Rows; i++ {
+		own = append(own, rows[i]-src.First)
+	}
+	return own
 }
 
 // RowFault is [Source.RowFault] for a row that counts across all sources.
