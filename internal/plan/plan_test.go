@@ -187,6 +187,7 @@ func TestMake(t *testing.T) {
 		{upsert, []change{serialID, opaqueKey, inOrder}, "row by row: key"},
 		{upsert, []change{serialID, indexOn("code"), inOrder}, "Upsert by 1, consecutive true"},
 		{upsert + ", code = excluded.code", []change{serialID, indexOn("code"), referenced, inOrder}, "Upsert by 1"},
+		{upsert + `, code = "excluded"."code"`, []change{serialID, indexOn("code"), referenced, inOrder}, "Upsert by 1"},
 		{upsert + ", code = 1", []change{serialID, indexOn("code"), inOrder}, "row by row: the conflict clause may change"},
 		{upsert, []change{serialID, indexOn("code"), indexOn("code", "n"), indexOn("n"), inOrder}, "Upsert by 1"},
 		{upsertBy("(abs(code))"), []change{serialID, indexOn("abs(code)"), indexOn("n"), inOrder}, "Upsert by 0, consecutive true, hashes 1"},

@@ -75,3 +75,29 @@ func TestSkipCountsOnlyTheViewsRows(t *testing.T) {
 		}
 	}
 }
+
+func TestViewsAndSets(t *testing.T) {
+	some := NewSet(64) // shorter than the source
+	some.AddAll([]uint32{1, 61, 63})
+	rest := All(counting{rows: 100}).Range(60, 66).Except(some)
+	before, after := rest.Cut(64)
+	for name, c := range map[string]struct {
+		view View
+		want []int
+	}{
+		"Except":     {rest, []int{60, 62, 64, 65}},
+		"before Cut": {before, []int{60, 62}},
+		"after Cut":  {after, []int{64, 65}},
+		"AddTo":      {All(counting{rows: 100}).Only(rest.AddTo(rest.NewSet())), []int{60, 62, 64, 65}},
+	} {
+		var got []int
+		for start, end := range c.view.Runs() {
+			for row := start; row < end; row++ {
+				got = append(got, row)
+			}
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}

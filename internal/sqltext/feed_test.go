@@ -11,6 +11,7 @@ func TestFeedClauses(t *testing.T) {
 		`MODIFY t (a, b) FROM TABLE ? key (a, "B") only changed deleting missing where c = ? ACCEPTING DUPLICATE KEYS reject limit 3 RETURNING a`: "2 true true c = ? true 3",
 		"UPDATE t FROM TABLE(?) ONLY CHANGED REJECT LIMIT UNLIMITED OPTION (MAXDOP 1)":                                                            "0 true false  true 2147483647",
 		"INSERT INTO t VALUES (?) RETURNING * REJECT LIMIT 0;":                                                                                    "0 false false  true 0",
+		"INSERT INTO t VALUES (1) REJECT LIMIT 2":                                                                                                 "0 false false  true 2",
 		"INSERT INTO t SELECT ? FROM reject LIMIT 5":                                                                                              "0 false false  false 0",
 		"INSERT INTO t SELECT ? FROM u ORDER BY a, reject LIMIT 5":                                                                                "0 false false  false 0",
 		"SELECT ? FROM t reject LIMIT 5":                                                                                                          "0 false false  false 0",
