@@ -1,14 +1,18 @@
+//go:build unix
+
 package duckdb_test
 
 import (
 	"bufio"
 	"database/sql"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -83,13 +87,23 @@ func killWriter(t *testing.T, dsn, tempDir string, moment float64) (acknowledged
 	start := time.Now()
 	next()
 	time.Sleep(time.Duration(moment * float64(time.Since(start))))
-	killErr := writer.Process.Kill()
+	killErr := killBetweenWrites(writer.Process)
 	for next() {
 	}
 	if err := writer.Wait(); killErr != nil || complaint.Len() > 0 {
 		t.Fatalf("the writer ended by itself: %v: %s", err, &complaint)
 	}
 	return acknowledged
+}
+
+// killBetweenWrites stops a process first, which lets it finish a system call. A kill alone can cut a write short. If
+// that is DuckDB's checkpoint overwriting its metadata block, the file no longer opens, whatever the driver has done.
+func killBetweenWrites(process *os.Process) error {
+	err := process.Signal(syscall.SIGSTOP)
+	if err == nil {
+		_, err = syscall.Wait4(process.Pid, nil, syscall.WUNTRACED, nil)
+	}
+	return errors.Join(err, process.Kill())
 }
 
 func TestKilledWriterLeavesWholeBatches(t *testing.T) {
