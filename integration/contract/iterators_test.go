@@ -5,8 +5,10 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -91,5 +93,60 @@ func TestTypedIteratorsAreIterators(t *testing.T) {
 		f.WantCount("item WHERE CAST(name AS INTEGER) = id", n)
 		f.Exec(insert, dbsl.Seq(slices.Values([]map[string]any{{"id": -1}, {"id": -2}}))).Writes(2)
 		f.Exec("DELETE FROM item WHERE id IN (SELECT value FROM TABLE(?) AS k)", dbsl.Seq(slices.Values([]int{1, 2}))).Affects(2)
+	})
+}
+
+// fromGoroutines yields a row for each id from 1 to n, from four goroutines at once.
+func fromGoroutines[T any](n int, row func(id int) T) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		var workers sync.WaitGroup
+		for ids := range slices.Chunk(IDs(1, n), n/4) {
+			workers.Go(func() {
+				for i := 0; i < len(ids) && yield(row(ids[i])); i++ {
+				}
+			})
+		}
+		workers.Wait()
+	}
+}
+
+func TestIteratorMayYieldFromSeveralGoroutines(t *testing.T) {
+	const n = 8000
+	items := fromGoroutines(n, func(id int) Item { return Item{id, Spell(id)} })
+	records := fromGoroutines(n, func(id int) map[string]any { return map[string]any{"id": id, "v": Spell(id)} })
+	OnEveryDatabase(t, func(_ *testing.T, f *Fixture) {
+		f.Setup(TableT)
+		for _, rows := range []any{items, dbsl.Seq(items), records, dbsl.Seq(records)} {
+			f.Exec("INSERT INTO t FROM TABLE ?", rows).Writes(n)
+			f.WantCount("t WHERE CAST(v AS INTEGER) = id", n)
+			f.Setup("DELETE FROM t")
+		}
+	})
+}
+
+func wantLateYieldToPanic[T any](f *Fixture, row T) {
+	var kept func(T) bool
+	rows := iter.Seq[T](func(yield func(T) bool) {
+		kept = yield
+		yield(row)
+	})
+	for _, argument := range []any{rows, dbsl.Seq(rows)} {
+		f.Exec("MODIFY t FROM TABLE ?", argument).Writes(1)
+		func() {
+			defer func() {
+				if cause := recover(); !strings.Contains(fmt.Sprint(cause), "after it returned") {
+					f.T.Errorf("a late yield of a %T ended with %v", argument, cause)
+				}
+			}()
+			kept(row)
+		}()
+	}
+}
+
+func TestYieldAfterTheIteratorHasReturnedPanics(t *testing.T) {
+	OnEveryDatabase(t, func(_ *testing.T, f *Fixture) {
+		f.Setup(TableT)
+		wantLateYieldToPanic(f, Item{1, "a"})
+		wantLateYieldToPanic(f, map[string]any{"id": 1, "v": "a"})
 	})
 }

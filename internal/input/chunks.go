@@ -23,9 +23,8 @@ func (in *Input) YieldChunk(chunk *Chunk) bool {
 	if it.err == nil {
 		it.rows += chunk.Rows()
 		it.meter.SetRead(it.rows)
-		it.flushing = true
+		it.err = errFlushing
 		it.err = it.convertChunk(chunk)
-		it.flushing = false
 	}
 	return it.err == nil
 }

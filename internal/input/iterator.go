@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"reflect"
-	"sync"
 	"time"
 
 	"github.com/go-dbsl/go-dbsl/internal/fault"
@@ -17,8 +15,7 @@ import (
 // iterator copies what an iter.Seq or iter.Seq2 yields into batches, where
 // the fields read it as they would a slice. It runs once.
 type iterator struct {
-	// source yields the arguments that the caller's function gives its own yield.
-	source   iter.Seq[[]reflect.Value]
+	source   source
 	row      reflect.Type
 	pointers bool // a row is a pointer, and must not be nil
 	started  bool
@@ -32,16 +29,18 @@ type iterator struct {
 	convertChunk func(*Chunk) error
 
 	// mutex guards the rest. Once err is set, the iterator's goroutine touches nothing else.
-	mutex sync.Mutex
+	mutex turn
 	err   error
 	rows  int
 	batch *batch
 	// full and emptied are nil until a batch goes to another goroutine. awaitFlusher returns that one's error.
 	full, emptied chan *batch
 	awaitFlusher  func() error
-	flushing      bool
 	flushPanic    any
 }
+
+// errFlushing is the iterator's error while its own goroutine converts rows. It stays if that panics, even if the iterator recovers.
+var errFlushing = errors.New("converting the rows panicked, and the iterator recovered from that")
 
 // grace is how long an iterator has to return by itself once its context has ended.
 const grace = 100 * time.Millisecond
@@ -111,9 +110,7 @@ func (it *iterator) run() {
 			it.crashed(recover())
 		}
 	}()
-	it.source(func(yielded []reflect.Value) bool {
-		it.mutex.Lock()
-		defer it.mutex.Unlock()
+	it.source.run(&it.mutex, func(yielded []reflect.Value) bool {
 		if it.err == nil {
 			it.err = it.accept(yielded)
 		}
@@ -128,11 +125,11 @@ func (it *iterator) crashed(cause any) {
 	defer it.mutex.Unlock()
 	_ = it.awaitFlusher() // drain reports this error, unless runtime.Goexit is ending its goroutine too
 	switch {
-	case it.err != nil:
+	case errors.Is(it.err, errFlushing) && cause != nil:
+		it.flushPanic = cause
+	case it.err != nil && !errors.Is(it.err, errFlushing):
 	case cause == nil:
 		it.err = &fault.Error{Row: it.rows + 1, Err: errors.New("the iterator ended its goroutine")}
-	case it.flushing:
-		it.flushPanic = cause
 	default:
 		it.err = &fault.Error{Row: it.rows + 1, Err: fmt.Errorf("the iterator panicked: %v", cause)}
 	}
@@ -157,9 +154,8 @@ func (it *iterator) accept(yielded []reflect.Value) (err error) {
 	case it.copier.pace == alongside && it.rows >= batchRows:
 		err = it.handOver()
 	default:
-		it.flushing = true
+		it.err = errFlushing
 		err = it.flush(it.batch)
-		it.flushing = false
 	}
 	it.batch.first = it.rows
 	return err

@@ -194,7 +194,7 @@ func MissingKey(key string) *fault.Error {
 
 func (r *Records) streamed(labels []Label, fill func(record reflect.Value, row []any) error) *Input {
 	r.read = streamInput(labels, func(row []any, yield func() bool) (err error) {
-		r.Whole.iterator.source(func(yielded []reflect.Value) bool {
+		r.Whole.iterator.source.run(&turn{}, func(yielded []reflect.Value) bool {
 			if err == nil {
 				err = yieldedError(yielded)
 			}

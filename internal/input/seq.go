@@ -3,17 +3,54 @@ package input
 import (
 	"iter"
 	"reflect"
+	"sync"
 )
+
+// source runs the caller's iterator, and gives accept the arguments of each yield. It holds the turn meanwhile.
+type source func(t *turn, accept func([]reflect.Value) bool)
+
+// run ends the turns with the iterator.
+func (s source) run(t *turn, accept func([]reflect.Value) bool) {
+	defer func() {
+		t.Lock()
+		t.isOver = true
+		t.Unlock()
+	}()
+	s(t, accept)
+}
+
+// turn lets one yield through at a time, since an iterator may call it from several goroutines.
+type turn struct {
+	sync.Mutex
+	isOver bool
+}
+
+// take panics once the iterator has returned, as a range loop does. The statement may have succeeded by then, so no error could tell of the row.
+func (t *turn) take() {
+	t.Lock()
+	if t.isOver {
+		t.Unlock()
+		panic("dbsl: an iterator has called yield after it returned, so that row is not written")
+	}
+}
+
+func (t *turn) pass(accept func([]reflect.Value) bool, yielded []reflect.Value) bool {
+	t.take()
+	defer t.Unlock()
+	return accept(yielded)
+}
 
 // Seq is an iterator whose type of row the compiler knows. Any other costs an allocation and a call through reflect for each row.
 type Seq[T any] iter.Seq2[T, error]
 
 // yields is the source of an [iterator].
-func (s Seq[T]) yields(accept func([]reflect.Value) bool) {
+func (s Seq[T]) yields(t *turn, accept func([]reflect.Value) bool) {
 	var row T
 	var err error
 	yielded := []reflect.Value{reflect.ValueOf(&row).Elem(), reflect.ValueOf(&err).Elem()}
 	s(func(next T, failure error) bool {
+		t.take()
+		defer t.Unlock()
 		row, err = next, failure
 		return accept(yielded)
 	})
@@ -30,7 +67,7 @@ func newIterator(seq reflect.Value) *iterator {
 	}
 	it := &iterator{source: reflectedSource(seq), row: yield.In(0), pointers: isRowPointer(yield.In(0))}
 	typed, isTyped := reflect.TypeAssert[interface {
-		yields(func([]reflect.Value) bool)
+		yields(*turn, func([]reflect.Value) bool)
 	}](seq)
 	if isTyped {
 		it.source = typed.yields
@@ -38,11 +75,11 @@ func newIterator(seq reflect.Value) *iterator {
 	return it
 }
 
-func reflectedSource(seq reflect.Value) iter.Seq[[]reflect.Value] {
+func reflectedSource(seq reflect.Value) source {
 	more, stop := []reflect.Value{reflect.ValueOf(true)}, []reflect.Value{reflect.ValueOf(false)}
-	return func(accept func([]reflect.Value) bool) {
+	return func(t *turn, accept func([]reflect.Value) bool) {
 		seq.Call([]reflect.Value{reflect.MakeFunc(seq.Type().In(0), func(yielded []reflect.Value) []reflect.Value {
-			if accept(yielded) {
+			if t.pass(accept, yielded) {
 				return more
 			}
 			return stop

@@ -24,9 +24,9 @@ func streamInput(labels []Label, stream Stream) *Input {
 	row := reflect.New(reflect.ArrayOf(len(labels), anyType)).Elem()
 	it := &iterator{row: row.Type()}
 	it.values, _ = reflect.TypeAssert[[]any](row.Slice(0, len(labels)))
-	it.source = func(yield func([]reflect.Value) bool) {
+	it.source = func(t *turn, accept func([]reflect.Value) bool) {
 		yielded := []reflect.Value{row}
-		err := stream(it.values, func() bool { return yield(yielded) })
+		err := stream(it.values, func() bool { return t.pass(accept, yielded) })
 		if err != nil {
 			it.fail(inRow(it.rows, err))
 		}
@@ -79,7 +79,8 @@ func sizeOf(value any) (size int) {
 // peek returns what the iterator yields first, or nil. A later read still gets that row, and any panic
 // that happened here. If no read follows, the caller must call stop.
 func (it *iterator) peek(ctx context.Context) (first []reflect.Value, stop func(), err error) {
-	next, end := iter.Pull(it.source)
+	unread := it.source
+	next, end := iter.Pull(func(yield func([]reflect.Value) bool) { unread.run(&turn{}, yield) })
 	var head []reflect.Value
 	crash := any("it ended its goroutine")
 	peeked := make(chan struct{})
@@ -104,12 +105,12 @@ func (it *iterator) peek(ctx context.Context) (first []reflect.Value, stop func(
 		go stop()
 		return nil, nil, ctx.Err()
 	}
-	it.source = func(yield func([]reflect.Value) bool) {
+	it.source = func(t *turn, accept func([]reflect.Value) bool) {
 		defer end()
 		if crash != nil {
 			panic(crash)
 		}
-		for row := head; row != nil && yield(row); {
+		for row := head; row != nil && t.pass(accept, row); {
 			row, _ = next()
 		}
 	}
