@@ -187,3 +187,10 @@ func TestForeignKeyToTheSameTable(t *testing.T) {
 		f.WantRows("SELECT * FROM tree ORDER BY id", "1|NULL", "2|1", "3|2")
 	})
 }
+
+func TestANullFailsInAnUpdateThatIsADuplicate(t *testing.T) {
+	OnEveryRoute(t, func(_ *testing.T, f *Fixture) {
+		f.Setup("CREATE TABLE t (id INTEGER NOT NULL PRIMARY KEY, a INTEGER NOT NULL UNIQUE, v INTEGER NOT NULL)", "INSERT INTO t VALUES (1, 1, 0), (2, 2, 0)")
+		f.Exec("UPDATE t (id, a, v) FROM TABLE ?"+Accept, [][]any{{1, 1, 1}, {2, 1, nil}}).FailsAt(2, "").WithState("23502")
+	})
+}

@@ -17,6 +17,7 @@ type Prechecker interface {
 	// Rows checks the rows of a set-based statement.
 	Rows(ctx context.Context, u Unit, pending Pending) (Findings, error)
 	// Next returns the fault of one row, or nil. All the rows before it have been written.
+	// If the statement is to skip the row before it meets that fault, the error is that of a duplicate.
 	Next(ctx context.Context, u Unit, values []any) (*fault.Error, error)
 	// Deletion fails if deleting the stored rows that meet a condition would.
 	Deletion(ctx context.Context, u Unit, condition string, args []any) error
@@ -32,8 +33,8 @@ type Pending struct {
 	// Leaders returns a function that gives the first row with a row's key, or nil if no key repeats.
 	Leaders func() (func(row int) int, error)
 	// Duplicates returns the rows that are skipped, or left to a conflict clause, if it can tell.
-	// Otherwise it returns those that may be.
-	Duplicates func() (certain, possible rowsource.Set, err error)
+	// Otherwise it returns those that may be. The failing rows are written in no case, and so make no other a duplicate.
+	Duplicates func(failing rowsource.Set) (certain, possible rowsource.Set, err error)
 }
 
 // Findings is the result of a precheck.

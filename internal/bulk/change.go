@@ -16,7 +16,7 @@ import (
 // on their neighbours go one by one, and the spans between them as sets.
 func (a *attempt) change(ctx context.Context, step *plan.Change, rows rowsource.View) error {
 	dependent, err := a.dependentRows(ctx, step, rows)
-	if err == nil && step.Settles && len(a.nullable(step)) == 0 && rows.Among(dependent).Len() > 0 {
+	if err == nil && a.settles(step, rows.Among(dependent)) {
 		rows, err = a.settle(ctx, step, rows, dependent)
 	}
 	if err != nil {

@@ -47,6 +47,11 @@ func (a *attempt) distinct(ctx context.Context, rows rowsource.View, keys []sift
 
 // survivors returns the rows of a range that single-row inserts would write.
 func (a *attempt) survivors(ctx context.Context, rows rowsource.View, keys []sift.Key) (rowsource.Set, error) {
+	return a.noDuplicates(ctx, rows, keys, nil)
+}
+
+// noDuplicates is survivors if some rows fail once they have passed their keys.
+func (a *attempt) noDuplicates(ctx context.Context, rows rowsource.View, keys []sift.Key, failing rowsource.Set) (rowsource.Set, error) {
 	groups, err := a.group(ctx, rows, keys)
 	from, to := rows.Bounds()
 	stored := rowsource.NewSet(to)
@@ -59,7 +64,7 @@ func (a *attempt) survivors(ctx context.Context, rows rowsource.View, keys []sif
 	if err != nil {
 		return nil, err
 	}
-	return sift.Survivors(from, to, stored, groups), nil
+	return sift.NoDuplicates(from, to, stored, failing, groups), nil
 }
 
 // groupByHash has the server tell which rows of a range may share a key. It returns no groups where single rows

@@ -96,8 +96,10 @@ func (a *attempt) pending(ctx context.Context, rows rowsource.View) backend.Pend
 		Values: func(row int, visit func(int, []any) error) error {
 			return a.eachBound(ctx, row, row+1, everyRow, visit)
 		},
-		Leaders:    func() (func(int) int, error) { return a.leaders(ctx, rows) },
-		Duplicates: func() (certain, possible rowsource.Set, err error) { return a.forgiven(ctx, rows) },
+		Leaders: func() (func(int) int, error) { return a.leaders(ctx, rows) },
+		Duplicates: func(failing rowsource.Set) (certain, possible rowsource.Set, err error) {
+			return a.forgiven(ctx, rows, failing)
+		},
 	}
 }
 
@@ -121,16 +123,16 @@ func (a *attempt) leaders(ctx context.Context, rows rowsource.View) (func(row in
 }
 
 // forgiven is Pending.Duplicates.
-func (a *attempt) forgiven(ctx context.Context, rows rowsource.View) (certain, possible rowsource.Set, err error) {
+func (a *attempt) forgiven(ctx context.Context, rows rowsource.View, failing rowsource.Set) (certain, possible rowsource.Set, err error) {
 	change, isChange := a.plan.Step.(*plan.Change)
 	_, to := rows.Bounds()
 	switch {
 	case a.rejectsDuplicates(): // under REJECT LIMIT a duplicate is rejected too, so check every row
 	case isChange && a.plan.Statement.AcceptDuplicates && len(change.Others) > 0:
-		possible, err = a.dependentRows(ctx, change, rows)
+		possible, err = a.mayClash(ctx, change, rows, failing)
 	case a.plan.Search.Duplicates == plan.DuplicatesKnown:
 		var written rowsource.Set
-		written, err = a.survivors(ctx, rows, a.plan.Search.Keys)
+		written, err = a.noDuplicates(ctx, rows, a.plan.Search.Keys, failing)
 		certain = written.Complement()
 	case a.plan.Search.Duplicates == plan.DuplicatesUnknown:
 		possible = rowsource.NewSet(to).Complement()

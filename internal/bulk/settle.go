@@ -17,6 +17,25 @@ import (
 // Where each join scans the table, a set between any two rows that may clash would take quadratic time.
 // So the client works out which of them do, and the others go in a few sets.
 
+// settles reports whether there are dependent rows whose fate the client can work out.
+func (a *attempt) settles(step *plan.Change, dependent rowsource.View) bool {
+	return step.Settles && len(a.nullable(step)) == 0 && dependent.Len() > 0
+}
+
+// mayClash returns the rows that may clash on another key. If that decides whether a row fails, it returns just those that do, where it can.
+func (a *attempt) mayClash(ctx context.Context, step *plan.Change, rows rowsource.View, failing rowsource.Set) (rowsource.Set, error) {
+	dependent, err := a.dependentRows(ctx, step, rows)
+	if err != nil || !a.settles(step, rows.Among(dependent).Among(failing)) {
+		return dependent, err
+	}
+	contest, err := a.contest(ctx, step, rows, dependent)
+	if err != nil {
+		return nil, err
+	}
+	contest.Failing = failing
+	return contest.Settle(rows).Clashing, nil
+}
+
 // settle writes the rows up to the first clash that cannot just be skipped, and returns the rest.
 func (a *attempt) settle(ctx context.Context, step *plan.Change, rows rowsource.View, dependent rowsource.Set) (rowsource.View, error) {
 	contest, err := a.contest(ctx, step, rows, dependent)
@@ -105,7 +124,7 @@ func (a *attempt) firstUnskipped(ctx context.Context, step *plan.Change, rows ro
 	// Such a row may fail before it meets the clash, as by a bad cast.
 	pending := a.pending(ctx, clashing)
 	pending.Leaders = func() (func(int) int, error) { return nil, nil }
-	pending.Duplicates = func() (certain, possible rowsource.Set, err error) { return nil, nil, nil }
+	pending.Duplicates = func(rowsource.Set) (certain, possible rowsource.Set, err error) { return nil, settled.Clashing, nil }
 	found, err := a.plan.Prechecker.Rows(ctx, a.unit, pending)
 	if found.Bad != nil {
 		end = min(end, found.Bad[0].Row-1)

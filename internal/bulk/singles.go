@@ -55,11 +55,14 @@ func (a *attempt) prechecked(ctx context.Context, write func(row int, values []a
 		switch {
 		case err != nil:
 			return err
-		case bad != nil:
+		case bad == nil:
+			return write(row, values)
+		case bad.State == fault.DuplicateKey:
+			a.out.Skip(row)
+		default:
 			a.out.Reject(row, bad)
-			return a.withinLimit()
 		}
-		return write(row, values)
+		return a.withinLimit()
 	}
 }
 

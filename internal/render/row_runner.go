@@ -3,10 +3,12 @@ package render
 import (
 	"context"
 	"database/sql/driver"
+	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/fault"
 	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
+	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
 // Write implements Writer.
@@ -26,6 +28,20 @@ func (w *Singles) Write(ctx context.Context, u backend.Unit, batch backend.Batch
 		}
 		return nil
 	})
+}
+
+// Clashes reports whether the Skipper's query finds a row to be a duplicate for its insert, or else for its update.
+func (w *Singles) Clashes(ctx context.Context, u backend.Unit, verb sqltext.Verb, values []any) (bool, error) {
+	statement := w.Change
+	if verb == sqltext.Insert {
+		statement = w.Inserts[0]
+	}
+	if statement.clash == nil {
+		return false, nil
+	}
+	r := &rowRunner{Singles: w, unit: u, prepared: map[*RowStatement]backend.Prepared{}, values: slices.Clone(values)}
+	defer r.close()
+	return r.clashes(ctx, statement.clash)
 }
 
 // rowRunner is one Write of single rows.
@@ -146,9 +162,12 @@ func (r *rowRunner) ready(ctx context.Context, statement *RowStatement) (backend
 // run runs a statement with the current values. It reports a duplicate that is to be skipped.
 func (r *rowRunner) run(ctx context.Context, statement *RowStatement, row int) (affected int64, duplicate bool, err error) {
 	if statement.clash != nil {
-		duplicate, err = r.clashes(ctx, statement.clash, row)
-		if duplicate || err != nil {
-			return 0, duplicate, err
+		duplicate, err = r.clashes(ctx, statement.clash)
+		if err != nil {
+			return 0, false, r.InRow(row, err)
+		}
+		if duplicate {
+			return 0, true, nil
 		}
 	}
 	prepared, err := r.ready(ctx, statement)
@@ -182,7 +201,7 @@ func (r *rowRunner) run(ctx context.Context, statement *RowStatement, row int) (
 	return 0, false, failure
 }
 
-func (r *rowRunner) clashes(ctx context.Context, query *RowStatement, row int) (clash bool, err error) {
+func (r *rowRunner) clashes(ctx context.Context, query *RowStatement) (clash bool, err error) {
 	prepared, err := r.ready(ctx, query)
 	if err != nil {
 		return false, err
@@ -197,8 +216,5 @@ func (r *rowRunner) clashes(ctx context.Context, query *RowStatement, row int) (
 			return nil
 		})
 	}
-	if err != nil {
-		return false, r.InRow(row, err)
-	}
-	return clash, nil
+	return clash, err
 }

@@ -54,7 +54,9 @@ type Contest struct {
 	Owners *Groups
 	// Stored holds the rows that match one at the start.
 	Stored rowsource.Set
-	Keys   []*Claims
+	// Failing holds those that fail unless they clash, and so take no value.
+	Failing rowsource.Set
+	Keys    []*Claims
 	// Inserts says that any other row is inserted, and InOrder that those must keep their order.
 	Inserts, InOrder bool
 }
@@ -89,7 +91,7 @@ func (c *Contest) Settle(rows rowsource.View) Settlement {
 		case clashes && isNew:
 			s.Uninserted.Add(row)
 			continue
-		case clashes:
+		case clashes, c.Failing.Has(row):
 			continue
 		case isNew && c.Inserts && c.InOrder:
 			wave = max(wave, insertWave)

@@ -49,6 +49,11 @@ func (g *Groups) Leader(row int) int {
 // those that clash neither with the table nor, on any key, with a row written
 // before them. A skipped row claims none of its keys.
 func Survivors(from, to int, clashing rowsource.Set, keys []*Groups) rowsource.Set {
+	return NoDuplicates(from, to, clashing, nil, keys)
+}
+
+// NoDuplicates is [Survivors] if some rows fail once they have passed their keys. Those are listed too, but claim no key.
+func NoDuplicates(from, to int, clashing, failing rowsource.Set, keys []*Groups) rowsource.Set {
 	var repeated []*Groups
 	var claimed []rowsource.Set
 	for _, key := range keys {
@@ -67,10 +72,13 @@ rows:
 				continue rows
 			}
 		}
+		written.Add(row)
+		if failing.Has(row) {
+			continue
+		}
 		for k, key := range repeated {
 			claimed[k].Add(key.Leader(row))
 		}
-		written.Add(row)
 	}
 	return written
 }

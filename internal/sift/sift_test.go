@@ -81,7 +81,8 @@ func TestSettleMatchesOneRowAtATime(t *testing.T) {
 			all = append(all, groups)
 		}
 		stored := rowsource.Set{rapid.Uint64().Draw(t, "stored")}
-		written, claimed := Survivors(from, len(rows), stored, all), map[string]bool{}
+		failing := rowsource.Set{rapid.Uint64().Draw(t, "failing")}
+		written, claimed := NoDuplicates(from, len(rows), stored, failing, all), map[string]bool{}
 		for r := from; r < len(rows); r++ {
 			var claims []string
 			for k, key := range keys {
@@ -94,7 +95,7 @@ func TestSettleMatchesOneRowAtATime(t *testing.T) {
 				t.Fatalf("row %d: written is %v", r, !want)
 			}
 			for _, claim := range claims {
-				claimed[claim] = claimed[claim] || want
+				claimed[claim] = claimed[claim] || want && !failing.Has(r)
 			}
 		}
 	})

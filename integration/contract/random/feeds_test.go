@@ -98,9 +98,6 @@ func drawFeed(t *rapid.T, f *Fixture) feed {
 	if c.limit >= 0 {
 		flaws = append(flaws, "range", "check", "parent")
 	}
-	if c.accepts && c.limit >= 0 { // a duplicate with a flaw may be skipped or rejected
-		flaws = []string{"range", "clash"}
-	}
 	c.rows = drawFeedRows(t, rapid.SampledFrom([]int{12, 3, 1, 50}).Draw(t, "rows"), flaws)
 	return c
 }

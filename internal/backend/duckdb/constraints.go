@@ -133,6 +133,15 @@ func (t *table) lacksParent(parent reference) string {
 	return missing
 }
 
+// isOwnParent renders whether such a row refers to itself, which the engine refuses.
+func (t *table) isOwnParent(parent reference) string {
+	terms := make([]string, len(parent.columns))
+	for i, key := range t.find(parent.theirs) {
+		terms[i] = t.newValue(key) + " " + t.shape.Columns[key].Collation + " = " + t.newValue(parent.columns[i])
+	}
+	return strings.Join(terms, " AND ")
+}
+
 // A macro has no stability, and may hide anything.
 const steadyQuery = `SELECT bool_and(coalesce(stability <> 'VOLATILE', false)) FROM duckdb_functions() WHERE function_name = lower($1)`
 

@@ -76,6 +76,11 @@ func (t *table) clashQuery(columns []int, values []string, where string) (query 
 		verb, from = sqltext.Update, " FROM (FROM "+table.SQL+" WHERE "+where+")"
 		list = "(" + list + ") AND EXISTS (SELECT 1" + from + ")" // an update of no row clashes with none
 		list += t.unlessReferred(columns, from)
+		for i, value := range values {
+			if c := &table.Columns[columns[i]]; c.NotNull && sqltext.IsSlot(value) { // such a NULL fails in a duplicate too
+				list += " AND " + c.Typed(value) + " IS NOT NULL"
+			}
+		}
 	}
 	row, fixed := evaluate(table, verb, columns, values, "", from)
 	for _, c := range fixed {

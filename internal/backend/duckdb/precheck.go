@@ -39,7 +39,8 @@ const (
 	always     when = iota // even if the row is skipped
 	ifInserted             // the row is no duplicate
 	ifWritten              // the row is not skipped, whatever earlier rows have stored
-	ifChanged              // the stored row that it updates or deletes is still as it is now
+	ifChanged              // the stored row that it updates or deletes is still as it is now, and the row is no duplicate
+	ifMatched              // the same, even in a duplicate
 )
 
 // overlap tells how the rows of a batch bear on each other.
@@ -53,16 +54,21 @@ type overlap struct {
 
 // unsettled reports whether an earlier row may change what becomes of a row.
 func (o overlap) unsettled(row int) bool {
-	return o.possibleDuplicates.Has(row) || o.leader != nil && !o.totals && o.leader(row) != row
+	return o.possibleDuplicates.Has(row) || o.follows(row)
 }
+
+// follows reports whether an earlier row may change the stored row that a row builds on.
+func (o overlap) follows(row int) bool { return o.leader != nil && !o.totals && o.leader(row) != row }
 
 // shows reports whether a row is sure to meet a condition.
 func (o overlap) shows(condition when, row int) bool {
-	if condition == ifInserted && o.duplicates != nil {
+	switch {
+	case condition == ifInserted && o.duplicates != nil:
 		return !o.duplicates.Has(row)
-	}
-	if condition == ifWritten {
+	case condition == ifWritten:
 		return !o.possibleDuplicates.Has(row)
+	case condition == ifMatched:
+		return !o.follows(row)
 	}
 	return condition == always || !o.unsettled(row)
 }
@@ -90,7 +96,7 @@ func (p prechecker) Rows(ctx context.Context, u backend.Unit, pending backend.Pe
 	if err != nil || len(refusals) == 0 {
 		return found, err
 	}
-	o.duplicates, o.possibleDuplicates, err = pending.Duplicates()
+	o.duplicates, o.possibleDuplicates, err = pending.Duplicates(p.failing(pending.Rows, refusals))
 	if err == nil && p.readsStoredRow() && !p.onlyAdds() {
 		o.leader, err = pending.Leaders()
 	}
@@ -98,6 +104,17 @@ func (p prechecker) Rows(ctx context.Context, u backend.Unit, pending backend.Pe
 		return found, err
 	}
 	return p.settle(ctx, u, pending, refusals, o)
+}
+
+// failing returns the rows that have a fault, except one that a single-row statement may not meet.
+func (p prechecker) failing(rows rowsource.View, refusals []refusal) rowsource.Set {
+	failing := rows.NewSet()
+	for _, r := range refusals {
+		if !fault.IsDataException(r.fault.State) || !p.singleRowsMayDiffer() {
+			rows.Among(r.rows).AddTo(failing)
+		}
+	}
+	return failing
 }
 
 // settle goes through the rows in order, and keeps the refusals that are certain.
@@ -135,11 +152,28 @@ func (p prechecker) Next(ctx context.Context, u backend.Unit, values []any) (*fa
 	hasNulls := func(input int) bool { return values[input] == nil }
 	refusals, err := previewer{prechecker: p, hasNulls: hasNulls, afterWrites: true}.askOne(ctx, u, 0, values)
 	for _, r := range refusals {
-		if r.when != ifInserted || !p.op.Statement.HasConflictClause() {
-			return r.fault, err
+		switch {
+		case r.when == always || r.when == ifMatched:
+			return r.fault, nil
+		case r.when == ifChanged:
+			return p.unlessDuplicate(ctx, u, sqltext.Update, values, r.fault)
+		case !p.op.Statement.HasConflictClause():
+			return p.unlessDuplicate(ctx, u, sqltext.Insert, values, r.fault)
 		}
 	}
 	return nil, err
+}
+
+// unlessDuplicate returns a row's fault, or a duplicate's if the row is skipped. The engine checks the keys before the other constraints.
+func (p prechecker) unlessDuplicate(ctx context.Context, u backend.Unit, verb sqltext.Verb, values []any, e *fault.Error) (*fault.Error, error) {
+	if !p.op.Statement.AcceptDuplicates {
+		return e, nil
+	}
+	clashes, err := render.NewSingles(p.op, p.session, render.Skipper{Clash: p.clashQuery}).Clashes(ctx, u, verb, values)
+	if clashes {
+		e = fault.New(fault.DuplicateKey, "%w", fault.ErrDuplicateKey)
+	}
+	return e, err
 }
 
 // Deletion looks for a row that another table refers to.

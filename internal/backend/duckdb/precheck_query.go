@@ -131,6 +131,7 @@ func (p previewer) addConstraints(q *faultQuery, rows preview) {
 		shows = ifInserted
 	}
 	p.addValues(q, rows, shows)
+	p.addChildren(q, rows)
 	for _, c := range p.checks {
 		if rows.canCheck(c.columns) {
 			failed := fault.New(fault.CheckViolated, "CHECK constraint failed on table %s with expression CHECK(%s)", p.shape.Name, c.expression)
@@ -140,22 +141,29 @@ func (p previewer) addConstraints(q *faultQuery, rows preview) {
 	for _, parent := range p.parents {
 		p.addParent(q, rows, shows, parent)
 	}
+}
+
+// addChildren asks for the stored rows that would be deleted, if only to be inserted again, while another refers to them.
+func (p previewer) addChildren(q *faultQuery, rows preview) {
+	if rows.verb == sqltext.Insert || rows.verb != sqltext.Delete && !p.reinserts(rows.assigned) {
+		return
+	}
 	for _, child := range p.children {
 		// Earlier rows may remove children in the same table, but the engine overlooks that unless its transaction has added them.
-		isCertain := child.other != p.shape.SQL || p.afterWrites || !p.session.inTransaction
-		if isCertain && (rows.verb == sqltext.Delete || shows == ifChanged && p.reinserts(rows.assigned)) {
-			referred := p.isReferred(child, func(c int) string { return q.column(p.stored(c)) })
-			if p.op.InPlace() != nil {
-				referred += " AND NOT " + q.column(p.tried(render.StaysInPlace(p.op, p.read)))
-			}
-			q.add(referred, shows, "", stillReferred(child))
+		if child.other == p.shape.SQL && !p.afterWrites && p.session.inTransaction {
+			continue
 		}
+		referred := p.isReferred(child, func(c int) string { return q.column(p.stored(c)) })
+		if p.op.InPlace() != nil {
+			referred += " AND NOT " + q.column(p.tried(render.StaysInPlace(p.op, p.read)))
+		}
+		q.add(referred, ifMatched, "", stillReferred(child))
 	}
 }
 
 // addConstraint asks for the rows that break a constraint. One that gives all of its columns does so whatever is stored.
 func (p previewer) addConstraint(q *faultQuery, broken string, shows when, columns []int, e *fault.Error) {
-	if p.op.Verb == sqltext.Modify && p.op.Presences() != nil {
+	if p.op.Verb == sqltext.Modify && p.op.Presences() != nil && !p.afterWrites {
 		condition := broken
 		for _, v := range p.op.Set {
 			if in := p.op.Inputs[v.Input]; in.Presence != 0 && slices.Contains(columns, v.Column) {
@@ -194,6 +202,9 @@ func (rows preview) canCheck(columns []int) (checked bool) {
 func (p previewer) addValues(q *faultQuery, rows preview, shows when) {
 	fails := func(expression string) string {
 		return q.column(p.tried("("+expression+") IS NULL")) + " IS NULL"
+	}
+	if shows == ifChanged && p.op.Verb != sqltext.Insert {
+		shows = ifMatched
 	}
 	evaluated := shows
 	if shows == ifInserted {
@@ -234,15 +245,21 @@ func (p previewer) addParent(q *faultQuery, rows preview, shows when, parent ref
 	if !rows.canCheck(parent.columns) {
 		return
 	}
-	missing := p.lacksParent(parent)
-	changesKey := slices.ContainsFunc(p.find(parent.theirs), func(c int) bool { return backend.IndexOf(p.op.Set, c) >= 0 })
+	missing, keys := p.lacksParent(parent), p.find(parent.theirs)
+	orphan := func() *fault.Error {
+		return fault.New(fault.ForeignKey, "the key does not exist in the referenced table: %s", parent.text)
+	}
+	if parent.other == p.shape.SQL && rows.canCheck(slices.Concat(parent.columns, keys)) {
+		q.add(p.isOwnParent(parent), shows, p.soleColumn(parent.columns), orphan())
+	}
+	changesKey := slices.ContainsFunc(keys, func(c int) bool { return backend.IndexOf(p.op.Set, c) >= 0 })
 	showsEarlierRows := p.afterWrites || rows.verb == sqltext.Insert && !p.op.Statement.HasConflictClause() && !changesKey && !p.single
-	switch writesKey := rows.canCheck(p.find(parent.theirs)); {
+	switch writesKey := rows.canCheck(keys); {
 	case parent.other != p.shape.SQL, p.afterWrites && !writesKey:
 	case !showsEarlierRows || !writesKey: // the parent may be one of them
 		return
 	default:
-		missing += " AND NOT EXISTS (FROM dbsl_new" + p.joins(parent, p.newValue) + " AND dbsl_other.dbsl_row <= " + q.alias + ".dbsl_row)"
+		missing += " AND NOT EXISTS (FROM dbsl_new" + p.joins(parent, p.newValue) + " AND dbsl_other.dbsl_row < " + q.alias + ".dbsl_row)"
 	}
-	p.addConstraint(q, missing, shows, parent.columns, fault.New(fault.ForeignKey, "the key does not exist in the referenced table: %s", parent.text))
+	p.addConstraint(q, missing, shows, parent.columns, orphan())
 }
