@@ -44,3 +44,39 @@ func TestPostgresIntoPassesOverRowsThatATriggerDrops(t *testing.T) {
 		}
 	}
 }
+
+func TestPostgresDefaultFieldSuitsAnAlwaysGeneratedID(t *testing.T) {
+	type row struct {
+		ID   int64 `db:",default"`
+		Name string
+	}
+	const insert, modify, into = "INSERT INTO g FROM TABLE ?", "MODIFY g FROM TABLE ?", " RETURNING id INTO ?"
+	for name, mode := range map[string]Mode{"usual": {}, "low thresholds": {LowThresholds: true}, "row by row": {}} {
+		t.Run(name, func(t *testing.T) {
+			f := Postgres.OpenUnder(t, mode).With(t, dbsl.WithMemoryTable(name != "row by row"))
+			f.Setup("CREATE TABLE g (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, name text UNIQUE)")
+			write := func(statement string, rows []row, want string) {
+				t.Helper()
+				Must(t, f.Exec(statement+into, rows, sql.Out{Dest: &rows}).Err)
+				if got := fmt.Sprint(rows); got != want {
+					t.Fatalf("%s: the rows are %s, want %s", statement, got, want)
+				}
+			}
+			write(insert, nil, "[]")
+			write(insert, []row{{0, "a"}, {0, "b"}, {0, "c"}}, "[{1 a} {2 b} {3 c}]")
+			write(insert+Accept, []row{{0, "a"}, {0, "d"}}, "[{0 a} {5 d}]")
+			write(insert+Accept, []row{{0, "a"}}, "[{0 a}]")
+			write(modify, []row{{0, "e"}, {2, "f"}}, "[{7 e} {2 f}]")
+			write(modify+" KEY (name)", []row{{0, "a"}, {0, "g"}}, "[{1 a} {8 g}]")
+			f.Exec(insert, []row{{0, "h"}}).Writes(1)
+			f.Exec(modify, []row{{0, "i"}, {3, "j"}}).Writes(2)
+
+			given := []row{{0, "x"}, {99, "y"}, {0, "z"}}
+			for _, statement := range []string{insert, insert + Accept, modify} {
+				f.Exec(statement, given).Fails().WithState("428C9")
+				f.Exec(statement+into, given, sql.Out{Dest: &given}).Fails().WithState("428C9")
+			}
+			f.WantRows("SELECT id, name FROM g ORDER BY id", "1|a", "2|f", "3|j", "5|d", "7|e", "8|g", "9|h", "10|i")
+		})
+	}
+}

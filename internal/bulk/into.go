@@ -25,16 +25,20 @@ func (r *Runner) runInto(ctx context.Context, call Call) *Outcome {
 }
 
 // write is the work of an attempt's unit.
-func (j *job) write(ctx context.Context, a *attempt, u backend.Unit) error {
+func (j *job) write(ctx context.Context, a *attempt, u backend.Unit) (err error) {
 	if j.destination == nil {
 		return a.write(ctx, u)
 	}
-	err := j.checkReturning(ctx, a, u)
+	if j.plan.Policy.Fragile { // a refusal after the write would end the transaction
+		err = j.checkReturning(ctx, a, u)
+	} else {
+		err = j.checkDestination(a)
+	}
 	if err == nil {
 		err = a.write(ctx, u)
 	}
 	if err == nil { // only now are an iterator's length and all kinds of columns known
-		err = j.checkReturning(ctx, a, u)
+		err = j.checkDestination(a)
 	}
 	if err != nil {
 		return err
@@ -42,14 +46,17 @@ func (j *job) write(ctx context.Context, a *attempt, u backend.Unit) error {
 	return j.stage(a)
 }
 
-// checkReturning asks for the columns of RETURNING, and refuses the slice of INTO by what is known so far.
-func (j *job) checkReturning(ctx context.Context, a *attempt, u backend.Unit) (err error) {
-	if a.lacksColumns() {
-		err = a.describeReturned(ctx, u)
-	}
+// checkReturning asks for the columns of RETURNING without writing.
+func (j *job) checkReturning(ctx context.Context, a *attempt, u backend.Unit) error {
+	err := a.describeReturned(ctx, u)
 	if err != nil || j.destination == nil {
 		return err
 	}
+	return j.checkDestination(a)
+}
+
+// checkDestination refuses the slice of INTO by what is known so far.
+func (j *job) checkDestination(a *attempt) (err error) {
 	if !j.input.Streams() || j.input.Spent() {
 		err = j.destination.CheckLength(j.input.Len())
 	}

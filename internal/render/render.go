@@ -33,14 +33,6 @@ func InsertOne(op *backend.Op) sqltext.InsertSQL {
 	return insertParts(op, op.Tuples[0], sqltext.Slot, "")
 }
 
-// Single renders an INSERT, or a statement without FROM TABLE, for one row.
-func Single(op *backend.Op) string {
-	if op.Statement.FromTable {
-		return op.Dialect.Insert(InsertOne(op))
-	}
-	return sqltext.WithSlots(op.Statement.Tokens)
-}
-
 // reader returns the SQL for an input's value: a slot, or a column of a source.
 type reader = func(input int) string
 

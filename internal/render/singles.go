@@ -60,7 +60,7 @@ func NewSingles(op *backend.Op, diagnoser backend.Diagnoser, skipper Skipper) *S
 		w.skipper = skipper
 	}
 	if op.Shape == nil || len(op.Tuples) > 1 && !s.AcceptDuplicates || !s.FromTable && s.Verb != sqltext.Insert {
-		w.Change = w.Statement(backend.Writes, Single(op))
+		w.Change = w.Statement(backend.Writes, sqltext.WithSlots(op.Statement.Tokens))
 		return w
 	}
 	for _, tuple := range op.Tuples {

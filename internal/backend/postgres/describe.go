@@ -106,7 +106,13 @@ func (s *session) Markers(ctx context.Context, statement *sqltext.Statement, _ [
 
 // EmptyResult selects a NULL of each of the statement's result types.
 func (u *unit) EmptyResult(ctx context.Context, op *backend.Op) (driver.Rows, error) {
-	sql, _ := sqltext.Number(sqltext.Postgres, render.Single(op))
+	slotted := sqltext.WithSlots(op.Statement.Tokens)
+	if op.Statement.FromTable {
+		insert := render.InsertOne(op)
+		insert.Overriding = "OVERRIDING SYSTEM VALUE" // GENERATED ALWAYS refuses a marker, although the rows may take the default
+		slotted = sqltext.Postgres.Insert(insert)
+	}
+	sql, _ := sqltext.Number(sqltext.Postgres, slotted)
 	var fields []pgconn.FieldDescription
 	err := u.run(ctx, step{sql: sql, parsed: func(statement *pgconn.StatementDescription) { fields = statement.Fields }})
 	if err != nil {
