@@ -19,6 +19,8 @@ type Experiment struct {
 	stored [][]any
 	// Outcomes are those of the last statement, with a report and without.
 	Outcomes []*Outcome
+	// into, if set, ends each statement in RETURNING … INTO ?.
+	into *intoClause
 }
 
 // Step runs one array statement against its oracle, and reports whether it succeeded.
@@ -73,6 +75,9 @@ func NewExperiment(t *rapid.T, f *Fixture, s *Shape, plan BatchPlan, stored int)
 // check is compare, and also checks what the statement draws from the table's sequence.
 func (e *Experiment) check(apply rowStatement, b Batch, statement string, args ...any) bool {
 	e.T.Helper()
+	if e.into != nil {
+		apply, statement, args = e.into.addTo(apply, statement, args)
+	}
 	e.T.Logf("%s with %.2000s", statement, b)
 	before := e.nextValues()
 	reported, quiet := e.compareBothWays(apply, b.rows, statement, args...)
