@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"strings"
 	"sync"
 
 	"gorm.io/gorm"
@@ -33,6 +34,9 @@ func New() gorm.Plugin { return &plugin{routes: cache.Map[string]{Limit: keptRou
 type plugin struct {
 	// gormCreate is the callback that the plugin has replaced.
 	gormCreate func(*gorm.DB)
+	onPostgres bool
+	// typeNames holds those that would hide the row type of a table with the same name, such as line.
+	typeNames []string
 
 	mutex  sync.Mutex
 	routes cache.Map[string]
@@ -46,25 +50,31 @@ func (p *plugin) Initialize(db *gorm.DB) error {
 	if _, isOurs := errors.AsType[*dbsl.Error](err); !isOurs {
 		return fmt.Errorf(`gormdbsl: GORM needs a working pool from sql.Open("dbsl", …): %w`, err)
 	}
-	p.gormCreate = db.Callback().Create().Get(createCallback)
+	// GORM's dialect does not tell PostgreSQL from DuckDB.
+	const survey = `SELECT version() LIKE 'PostgreSQL%', coalesce(string_agg(typname, ','), '')
+		FROM pg_catalog.pg_type WHERE typrelid = 0 AND typcategory <> 'A'`
+	var typeNames string
+	err = db.ConnPool.QueryRowContext(context.Background(), survey).Scan(&p.onPostgres, &typeNames)
+	if err != nil {
+		return fmt.Errorf("gormdbsl: %w", err)
+	}
+	p.gormCreate, p.typeNames = db.Callback().Create().Get(createCallback), strings.Split(typeNames, ",")
 	return db.Callback().Create().Replace(createCallback, p.create)
 }
 
 func (p *plugin) create(db *gorm.DB) {
 	stmt := db.Statement
-	if db.Error != nil || db.DryRun || !writesModels(stmt) || stmt.ReflectValue.Len() <= smallBatch && !mayMisplaceIDs(stmt) {
-		p.gormCreate(db)
-		return
+	if db.Error == nil && !db.DryRun && writesModels(stmt) && (isLarge(stmt) || mayMisplaceIDs(stmt)) {
+		b := newBatch(db, p.gormCreate)
+		if p.write(b) {
+			return
+		}
+		b.build(b.values.Values, stmt.BuildClauses)
 	}
-	values := computeValues(db, p.gormCreate)
-	b := newBatch(db, values)
-	if b == nil || !p.gains(b) {
-		build(stmt, values, stmt.BuildClauses)
-	} else if b.run() {
-		return
-	}
-	p.gormCreate(db) // which runs the statement that has been built
+	p.gormCreate(db) // which runs a statement that has been built as it is
 }
+
+func isLarge(stmt *gorm.Statement) bool { return stmt.ReflectValue.Len() > smallBatch }
 
 // writesModels reports whether GORM is about to build its usual statement for a slice of models.
 func writesModels(stmt *gorm.Statement) bool {
@@ -76,14 +86,37 @@ func writesModels(stmt *gorm.Statement) bool {
 	return element == model || element == reflect.PointerTo(model)
 }
 
-// gains reports whether a batch is better off as an array statement. Row by row it is slower than GORM's.
-func (p *plugin) gains(b *batch) bool {
-	route := p.route(b)
-	return route != "" && (route != dbsl.RouteRowByRow || !b.fitsGORM() || mayMisplaceIDs(b.db.Statement))
+// write picks the way to write a batch. It reports false to leave that to GORM.
+func (p *plugin) write(b *batch) (done bool) {
+	stmt := b.db.Statement
+	if b.db.Error != nil || len(b.values.Columns) == 0 || !b.findReturnedFields() {
+		return false
+	}
+	needsNumbers := mayMisplaceIDs(stmt)
+	var numbered *numbering
+	if needsNumbers {
+		numbered = p.newNumbering(b)
+	}
+	route := ""
+	if isLarge(stmt) || numbered == nil {
+		route = p.route(b)
+	}
+	switch {
+	case route != "" && route != dbsl.RouteRowByRow:
+		return b.runArray()
+	case numbered != nil:
+		b.record(numbered.run())
+		return true
+	}
+	// Row by row is slower than GORM's statement, so it serves only where that would go wrong.
+	return route != "" && (needsNumbers || !b.fitsGORM) && b.runArray()
 }
 
-// route returns "" for a statement that the driver refuses.
+// route builds the batch's array statement, and returns its route. That is "" if there is none, or the driver refuses it.
 func (p *plugin) route(b *batch) string {
+	if !b.buildArray() {
+		return ""
+	}
 	p.mutex.Lock()
 	route := p.routes.Get(b.sql)
 	p.mutex.Unlock()

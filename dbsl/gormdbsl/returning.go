@@ -1,45 +1,63 @@
 package gormdbsl
 
 import (
+	"database/sql"
 	"reflect"
 	"slices"
 
-	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 	"gorm.io/gorm/schema"
 
 	"github.com/go-dbsl/go-dbsl/internal/into"
 )
 
-// returnedFields returns the field of each column of RETURNING. It reports false unless each plainly has one.
-func returnedFields(stmt *gorm.Statement) (fields []*schema.Field, known bool) {
+// findReturnedFields notes the field of each column of RETURNING. It reports false unless each plainly has one.
+func (b *batch) findReturnedFields() bool {
+	stmt := b.db.Statement
 	c, found := stmt.Clauses[returningClause]
-	if !found {
-		return nil, len(stmt.Schema.FieldsWithDefaultDBValue) == 0 || slices.Contains(stmt.BuildClauses, returningClause)
+	if !slices.Contains(stmt.BuildClauses, returningClause) {
+		return !found && len(stmt.Schema.FieldsWithDefaultDBValue) == 0
 	}
 	returning, _ := c.Expression.(clause.Returning)
 	for _, column := range returning.Columns {
 		field := stmt.Schema.FieldsByDBName[column.Name]
-		if field == nil || !field.Readable || column.Alias != "" || slices.Contains(fields, field) {
-			return nil, false
+		if field == nil || !field.Readable || column.Alias != "" || slices.Contains(b.fields, field) {
+			return false
 		}
-		fields = append(fields, field)
+		b.fields = append(b.fields, field)
 	}
-	return fields, len(fields) > 0 && len(stmt.ColumnMapping) == 0 && slices.Contains(stmt.BuildClauses, returningClause)
+	return !found || len(b.fields) > 0 && len(stmt.ColumnMapping) == 0
+}
+
+// record gives GORM the outcome of a statement.
+func (b *batch) record(result sql.Result, err error) {
+	db := b.db
+	if err == nil {
+		db.RowsAffected, _ = result.RowsAffected() // this driver always knows
+		if conflictOf(db.Statement).DoNothing && len(b.fields) > 0 {
+			db.RowsAffected = b.countAsGORM(db.RowsAffected)
+		}
+		if db.Statement.Result != nil {
+			db.Statement.Result.Result, db.Statement.Result.RowsAffected = result, db.RowsAffected
+		}
+		err = b.fillModels()
+	}
+	_ = db.AddError(err) // which returns what it has recorded
 }
 
 // fillModels sets the returned fields as gorm.Scan does, in the models whose rows were written.
 func (b *batch) fillModels() error {
 	stmt := b.db.Statement
-	for i, row := range b.returned {
-		for column, value := range row {
-			field := b.fields[column]
-			scanned := field.NewValuePool.Get()
-			err := into.Scan(reflect.ValueOf(scanned).Elem(), value)
+	for column, field := range b.fields {
+		scanned := field.NewValuePool.Get()
+		for i, row := range b.returned {
+			if row == nil {
+				continue
+			}
+			err := into.Scan(reflect.ValueOf(scanned).Elem(), row[column])
 			if err == nil {
 				err = field.Set(stmt.Context, stmt.ReflectValue.Index(i), scanned)
 			}
-			field.NewValuePool.Put(scanned)
 			if err != nil {
 				return err
 			}

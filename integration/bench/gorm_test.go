@@ -3,11 +3,14 @@ package bench
 import (
 	"database/sql"
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
 	gormpostgres "gorm.io/driver/postgres"
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 	"gorm.io/gorm/logger"
 
 	"github.com/go-dbsl/go-dbsl/dbsl/gormdbsl"
@@ -105,18 +108,117 @@ func BenchmarkGORM(b *testing.B) {
 			must(d.ours.Exec("INSERT INTO gorm_lines (gorm_order_id, sku, quantity, price) FROM TABLE ?", lines))
 		})
 	})
+}
 
-	for _, n := range []int{1, 10, 100, 501, 1000} {
-		b.Run(fmt.Sprint(n, " rows"), func(b *testing.B) {
-			create := func(db *gorm.DB) func() {
-				return func() {
-					for range 10_000 / max(n, 50) {
-						check(db.Create(gormProducts(n)).Error)
-					}
+// gormItem has a key to conflict on.
+type gormItem struct {
+	gorm.Model
+	SKU      string `gorm:"unique"`
+	Name     string
+	Price    float64
+	Stock    int
+	Active   bool
+	Released time.Time
+}
+
+// gormCall is a way to write items.
+type gormCall struct {
+	name string
+	// meets says that every tenth item is stored already.
+	meets bool
+	write func(db *gorm.DB, items []gormItem) *gorm.DB
+}
+
+func gormCalls() []gormCall {
+	create := func(clauses ...clause.Expression) func(*gorm.DB, []gormItem) *gorm.DB {
+		return func(db *gorm.DB, items []gormItem) *gorm.DB { return db.Clauses(clauses...).Create(items) }
+	}
+	bySKU, stock := []clause.Column{{Name: "sku"}}, clause.AssignmentColumns([]string{"stock"})
+	return []gormCall{
+		{"Create", false, create()},
+		{"DoNothing", true, create(clause.OnConflict{DoNothing: true})},
+		{"UpdateAll", true, create(clause.OnConflict{Columns: bySKU, UpdateAll: true})},
+		{"DoUpdates", true, create(clause.OnConflict{Columns: bySKU, DoUpdates: stock})},
+		{"Save", true, func(db *gorm.DB, items []gormItem) *gorm.DB {
+			for i, item := range items {
+				if item.Stock%10 == 0 {
+					items[i].ID = uint(storedIDs + item.Stock)
 				}
 			}
-			t := race{before: func() { d.reset(truncate) }, contenders: []contender{{"ours", create(ours)}, {"peer", create(plain)}}}.medians(*rounds)
-			compareAll(b, fmt.Sprint("PostgreSQL: GORM's `Create` of ", n, " models, many times"), "plain GORM", t)
-		})
+			return db.Save(items)
+		}},
+		{"pointers", false, func(db *gorm.DB, items []gormItem) *gorm.DB {
+			pointers := make([]*gormItem, len(items))
+			for i := range items {
+				pointers[i] = &items[i]
+			}
+			return db.Create(pointers)
+		}},
+		{"maps", false, func(db *gorm.DB, items []gormItem) *gorm.DB {
+			rows := make([]map[string]any, len(items))
+			for i, item := range items {
+				rows[i] = map[string]any{"sku": item.SKU, "name": item.Name, "price": item.Price, "stock": item.Stock}
+			}
+			return db.Table("gorm_items").CreateInBatches(rows, gormBatch) // the plugin leaves maps to GORM
+		}},
 	}
+}
+
+const (
+	// storedIDs is the id of the first stored item, far from those that the sequence gives.
+	storedIDs = 100_000_000
+	// gormBatch is the most items that plain GORM gets at a time.
+	gormBatch = 3000
+)
+
+// BenchmarkGORMCalls times each call on its own, in an open transaction, and with PrepareStmt.
+func BenchmarkGORMCalls(b *testing.B) {
+	d := openPostgres(b, "autovacuum=off")
+	ours, plain := openGORM(d.ours), openGORM(d.inner)
+	check(ours.Use(gormdbsl.New()))
+	check(plain.AutoMigrate(&gormItem{}))
+	sessions := map[string]func(*testing.B, *gorm.DB) *gorm.DB{
+		"alone":    func(_ *testing.B, db *gorm.DB) *gorm.DB { return db },
+		"prepared": func(_ *testing.B, db *gorm.DB) *gorm.DB { return db.Session(&gorm.Session{PrepareStmt: true}) },
+		"transaction": func(b *testing.B, db *gorm.DB) *gorm.DB {
+			tx := db.Begin()
+			b.Cleanup(func() { check(tx.Commit().Error) })
+			return tx
+		},
+	}
+	for _, call := range gormCalls() {
+		for _, session := range slices.Sorted(maps.Keys(sessions)) {
+			for _, n := range []int{1, 2, 10, 100, 501, 1000, 100_000} {
+				b.Run(fmt.Sprint(call.name, "/", session, "/", n), func(b *testing.B) {
+					turns := *rounds * max(1, min(20, 2000/n))
+					total := 2 * turns * n
+					d.reset("TRUNCATE gorm_items", fmt.Sprintf(
+						"INSERT INTO gorm_items (id, sku) SELECT %d + i, 'sku ' || i FROM generate_series(0, %d, 10) i WHERE %t",
+						storedIDs, total-1, call.meets))
+					b.Cleanup(func() { d.expect("SELECT count(*) FROM gorm_items", total) })
+					t := call.race(n, sessions[session](b, ours), sessions[session](b, plain)).medians(turns)
+					compareAll(b, fmt.Sprint("PostgreSQL: GORM, ", call.name, " of ", n, " models, ", session), "plain GORM", t)
+				})
+			}
+		}
+	}
+}
+
+// race gives each turn the next n items.
+func (call gormCall) race(n int, ours, plain *gorm.DB) race {
+	items, made := make([]gormItem, n), 0
+	next := func() {
+		for i := range items {
+			items[i] = gormItem{SKU: fmt.Sprint("sku ", made), Name: "a name", Price: 2.5, Stock: made, Released: time.Unix(int64(made), 0)}
+			made++
+		}
+	}
+	inBatches := func(db *gorm.DB, size int) func() {
+		return func() {
+			for batch := range slices.Chunk(items, size) {
+				check(call.write(db, batch).Error)
+			}
+		}
+	}
+	return race{before: next, contenders: []contender{{"ours", inBatches(ours, n)}, {"peer", inBatches(plain, gormBatch)}}}
 }

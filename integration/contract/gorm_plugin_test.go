@@ -139,6 +139,12 @@ func pluginCases() map[string]pluginCase {
 				rows[i].ID, rows[i].ParentID = uint(i+1), new(uint(pluginRows))
 			}
 		}), with(clause.OnConflict{DoNothing: true})),
+		"few, none skipped": creating(0, func() []shopper { return shoppers(9) }, with(clause.OnConflict{DoNothing: true})),
+		"few, the last skipped": creating(0, func() []shopper { return append(shoppers(9), shopper{Name: "stored"}) },
+			with(clause.OnConflict{DoNothing: true})),
+		"few, one too long": creating(0, func() []shopper { return append(shoppers(9), shopper{Name: "thirteen long"}) },
+			with(clause.OnConflict{DoNothing: true})),
+		"few SQL values": creating(0, func() []placed { return []placed{{ID: 4}, {ID: 5}} }, with(clause.OnConflict{DoNothing: true})),
 		"associations": creating(4, changed(func(rows []shopper) {
 			for i := range rows {
 				rows[i].Baskets, rows[i].Labels = []basket{{Total: 0.1}, {Total: float64(i)}}, []*label{{Spell(i)}, {"all"}}
@@ -247,4 +253,50 @@ func TestGORMPluginUpsertsOnANamedConstraint(t *testing.T) {
 	rows := shoppers(10_000) // too many for GORM's own statement to step in
 	Must(t, db.Clauses(clause.OnConflict{OnConstraint: "uni_shoppers_name", UpdateAll: true}).Create(rows).Error)
 	f.WantCount("shoppers WHERE visits IS NULL", len(rows))
+}
+
+func TestGORMPluginNumbersTheRowsOfGORMsOwnStatement(t *testing.T) {
+	t.Parallel()
+	type row struct {
+		ID   int
+		Name string
+		Seen time.Time
+	}
+	const columns = " (id serial PRIMARY KEY, seen timestamp, name %s UNIQUE)"
+	skip := clause.OnConflict{DoNothing: true}
+	never := clause.OnConflict{
+		Columns: []clause.Column{{Name: "name"}}, DoUpdates: clause.AssignmentColumns([]string{"seen"}),
+		Where: clause.Where{Exprs: []clause.Expression{gorm.Expr("excluded.name::text = (SELECT ?::text)", "none")}},
+	}
+	f := Postgres.Open(t)
+	f.Setup("CREATE DOMAIN code AS int NOT NULL")
+	db := openGORM(t, f.DB)
+	Must(t, db.Use(gormdbsl.New()))
+	for _, c := range []struct {
+		table, alias, nameType string
+		conflict               clause.OnConflict
+		rows                   int
+		// route is that of the array statement, if there is one.
+		route string
+	}{
+		{"texts", "", "varchar(9)", skip, 4, ""},
+		{"numbers", "", "smallint", skip, 4, ""},
+		{"domains", "", "code", skip, 4, ""},
+		{"conditions", "", "text", never, 4, ""},
+		{"singles", "", "text", never, pluginRows, ""},
+		{"many", "", "text", skip, pluginRows, dbsl.RouteMemoryTable},
+		{"line", "", "text", skip, 4, dbsl.RouteMemoryTable}, // also the name of a built-in type
+		{"aliased", " AS a", "text", skip, 4, dbsl.RouteMemoryTable},
+	} {
+		f.Setup("CREATE TABLE "+c.table+fmt.Sprintf(columns, c.nameType), "INSERT INTO "+c.table+" VALUES (-1, NULL, '1'), (-3, NULL, '3')")
+		rows := Mapped(IDs(1, c.rows), func(i int) row { return row{Name: Spell(i)} })
+		var report dbsl.Report
+		Must(t, db.WithContext(dbsl.WithReport(Background, &report)).Table(c.table+c.alias).Clauses(c.conflict).Create(rows).Error)
+		if report.Route != c.route {
+			t.Errorf("%s: the route is %q, want %q", c.table, report.Route, c.route)
+		}
+		written := slices.DeleteFunc(rows, func(r row) bool { return r.ID == 0 })
+		f.WantRows("SELECT id, name FROM "+c.table+" WHERE id > 0 ORDER BY id", Mapped(written, func(r row) string { return fmt.Sprint(r.ID, "|", r.Name) })...)
+		f.WantCount(c.table, c.rows)
+	}
 }

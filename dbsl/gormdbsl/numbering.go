@@ -1,0 +1,99 @@
+package gormdbsl
+
+import (
+	"database/sql/driver"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gorm.io/gorm/clause"
+
+	"github.com/go-dbsl/go-dbsl/internal/into"
+)
+
+// numbering is a copy of GORM's own SQL that also tells which rows it has written. PostgreSQL takes the rows
+// one at a time, so a cell of each can put the row's number in a setting, for RETURNING to read.
+type numbering struct {
+	*batch
+	// column holds those cells, and opening is the SQL ahead of each number.
+	column  int
+	opening string
+
+	query []byte
+	// rows counts the rows that have been numbered, and copied the bytes of GORM's SQL.
+	rows, copied int
+}
+
+// newNumbering returns nil if the rows cannot be numbered.
+func (p *plugin) newNumbering(b *batch) *numbering {
+	stmt := b.db.Statement
+	b.build(nil, []string{"INSERT"})
+	table := strings.TrimPrefix(stmt.SQL.String(), "INSERT INTO ")
+	isBareName := strings.HasSuffix(table, `"`+stmt.Table+`"`) && !strings.Contains(table, " ")
+	if !p.onPostgres || !b.fitsGORM || len(b.fields) == 0 || !isBareName || slices.Contains(p.typeNames, stmt.Table) {
+		return nil
+	}
+	for c, column := range b.values.Columns {
+		if !slices.ContainsFunc(b.values.Values, func(row []any) bool { return !canCarryNumber(row[c]) }) {
+			typed := "CASE WHEN false THEN (NULL::" + table + ")." + stmt.Quote(column) // gives the marker its column's type
+			return &numbering{batch: b, column: c, opening: typed + " WHEN set_config('dbsl.row','"}
+		}
+	}
+	return nil
+}
+
+// canCarryNumber reports whether a cell is bound as text or an integer. Inside CASE a marker
+// loses its column's domain, and pgx could then encode another value differently, such as a time.
+func canCarryNumber(cell any) bool {
+	bound, _ := boundValue(cell)
+	v := reflect.Indirect(reflect.ValueOf(bound))
+	return v.Kind() == reflect.String || v.CanInt() || v.CanUint()
+}
+
+// Build stands in for the next row's cell in GORM's statement.
+func (n *numbering) Build(builder clause.Builder) {
+	n.copyRest()
+	n.query = strconv.AppendInt(append(n.query, n.opening...), int64(n.rows), 10)
+	n.query = append(n.query, "',true) IS NOT NULL THEN "...)
+	builder.AddVar(builder, n.values.Values[n.rows][n.column])
+	n.copyRest()
+	n.query = append(n.query, " END"...)
+	n.rows++
+}
+
+func (n *numbering) copyRest() {
+	text := n.db.Statement.SQL.String()
+	n.query, n.copied = append(n.query, text[n.copied:]...), len(text)
+}
+
+// run notes what the statement returns for each model. It leaves GORM's own SQL in the statement, for the logger.
+func (n *numbering) run() (written driver.RowsAffected, err error) {
+	stmt, marked := n.db.Statement, slices.Clone(n.values.Values)
+	for i := range marked {
+		marked[i] = slices.Clone(marked[i])
+		marked[i][n.column] = n
+	}
+	n.query = make([]byte, 0, 2*len(marked)*len(n.opening))
+	n.build(marked, stmt.BuildClauses)
+	n.copyRest()
+	rows, err := stmt.ConnPool.QueryContext(stmt.Context, string(n.query)+",current_setting('dbsl.row')::int", stmt.Vars...)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = rows.Close() }() // Err tells all
+	n.returned = make([]into.Row, len(marked))
+	number, row := 0, make(into.Row, len(n.fields))
+	var targets []any
+	for i := range row {
+		targets = append(targets, (*any)(&row[i]))
+	}
+	for targets = append(targets, &number); rows.Next(); written++ {
+		err = rows.Scan(targets...)
+		if err != nil {
+			return 0, err
+		}
+		n.returned[number] = slices.Clone(row)
+	}
+	return written, rows.Err()
+}
