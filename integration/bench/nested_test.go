@@ -5,9 +5,11 @@ import (
 	"database/sql/driver"
 	"fmt"
 	"net/netip"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/duckdb/duckdb-go/v2"
 	"github.com/jackc/pgx/v5"
 )
 
@@ -61,6 +63,35 @@ func raceStructs(b *testing.B, rows int) {
 	}}.medians(*rounds)
 	compare(b, fmt.Sprintf("DuckDB: %d STRUCT values from maps", rows), "duckdb-go's Appender", t["maps"], t["appended maps"])
 	compare(b, "DuckDB: the same from structs", "duckdb-go's Appender", t["structs"], t["appended structs"])
+}
+
+// BenchmarkNestedColumn times the other types that hold values.
+func BenchmarkNestedColumn(b *testing.B) {
+	for _, c := range []struct {
+		name, column string
+		value        func(i int) any
+	}{
+		{"texts", "VARCHAR[]", func(i int) any { return []string{"web", fmt.Sprint("campaign ", i%50), "returning visitor"} }},
+		{"integers", "INTEGER[]", func(i int) any { return []int32{int32(i), 7, int32(i % 300), 1, 2} }},
+		{"floats", "FLOAT[16]", func(i int) any { return slices.Repeat([]float32{float32(i) / 7, 1 / float32(i+3)}, 8) }},
+		{"map", "MAP(VARCHAR, INTEGER)", func(i int) any { return duckdb.Map{"clicks": int32(i), "views": int32(7), "orders": int32(1)} }},
+	} {
+		for _, rows := range []int{5000, nestedRows} {
+			b.Run(fmt.Sprint(c.name, "/", rows), func(b *testing.B) {
+				d, ids, values := openDuckDB(b), make([]int64, rows), make([]any, rows)
+				for i := range ids {
+					ids[i], values[i] = int64(i), c.value(i)
+				}
+				d.exec("CREATE TABLE nest (id BIGINT, x " + c.column + ")")
+				const digest = "SELECT sum(hash(id, list_sort(string_split_regex(x::VARCHAR, '[{}, ]'))))::VARCHAR FROM nest"
+				t := race{func() { d.reset("TRUNCATE nest") }, d.sameAfterEach(digest + " WHERE id % 100 = 0"), []contender{
+					{"ours", func() { must(d.ours.Exec("INSERT INTO nest VALUES (?, ?)", ids, values)) }},
+					{"peer", func() { appendNumbered(d, "nest", values) }},
+				}}.medians(*rounds)
+				compareAll(b, fmt.Sprintf("DuckDB: %d values of %s", rows, c.column), "duckdb-go's Appender", t)
+			})
+		}
+	}
 }
 
 type visit struct {

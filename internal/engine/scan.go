@@ -32,11 +32,11 @@ func (t *Table) newScan() *scan {
 
 // nextReader returns nil once the rows have been dealt out.
 func (s *scan) nextReader() rowsource.BlockReader {
-	if s.table.degree <= 1 && s.table.locator != "" && s.table.rows.Len() > aheadRows {
+	if s.table.readsAhead() {
 		if s.next.Add(1) > 1 {
 			return nil
 		}
-		return s.table.closedWith(rowsource.ReadAhead(s.morsels...))
+		return s.table.readAhead()
 	}
 	next := int(s.next.Add(1) - 1)
 	if next >= len(s.morsels) {
@@ -44,9 +44,6 @@ func (s *scan) nextReader() rowsource.BlockReader {
 	}
 	return s.morsels[next].Reader()
 }
-
-// aheadRows is the size past which a serial scan has its rows converted on another core.
-const aheadRows = 4096
 
 func (s *scan) threads() int { return max(1, min(s.table.degree, len(s.morsels))) }
 
@@ -89,8 +86,15 @@ func (w *worker) fill(s *scan, chunk mapping.DataChunk, thread uintptr) (err err
 		w.thread = thread
 	}
 	n := min(vectorSize, w.block.Rows()-w.row)
+	whole := mapping.IdxT(len(w.block.Vectors))
 	for i := range w.block.Vectors {
-		writeVector(mapping.DataChunkGetVector(chunk, mapping.IdxT(i)), &w.block.Vectors[i], w.row, n)
+		dst, src := mapping.DataChunkGetVector(chunk, mapping.IdxT(i)), &w.block.Vectors[i]
+		if s.table.nested[i] == nil {
+			writeVector(dst, src, w.row, n)
+		} else {
+			writeSplit(dst, mapping.DataChunkGetVector(chunk, whole), s.table.nested[i], src, w.row, n)
+			whole++
+		}
 	}
 	mapping.DataChunkSetSize(chunk, mapping.IdxT(n))
 	w.row += n

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
 
@@ -21,11 +22,15 @@ type Table struct {
 	rows    rowsource.View
 	degree  int
 	locator string
+	// nested holds the types of the columns that arrive split, by their index.
+	nested map[int]*sqltype.Type
 
 	mutex   sync.Mutex
 	threads map[uintptr]bool
 	workers int
 	readers []rowsource.BlockReader
+	// started is the one of them that no scan has taken yet, or nil.
+	started rowsource.BlockReader
 }
 
 // A locator is a BLOB that stands for a table in this process, as a LOB locator
@@ -34,9 +39,12 @@ const locatorPrefix = "DBSL locator "
 
 var located sync.Map // locator to *Table
 
-// Open makes rows readable through a locator, on up to degree threads.
-func Open(rows rowsource.View, degree int) *Table {
-	t := &Table{rows: rows, degree: degree, locator: locatorPrefix + rand.Text()}
+// Open makes rows readable through a locator, on up to degree threads. See [SplitSource] for the columns in nested.
+func Open(rows rowsource.View, degree int, nested map[int]*sqltype.Type) *Table {
+	t := &Table{rows: rows, degree: degree, nested: nested, locator: locatorPrefix + rand.Text()}
+	if t.readsAhead() { // meanwhile the engine plans the statement
+		t.started = t.readAhead()
+	}
 	located.Store(t.locator, t)
 	live.Add(1)
 	return t
@@ -58,11 +66,23 @@ func (t *Table) Close() int {
 	return min(len(t.threads), t.workers)
 }
 
-// closedWith has Close stop a reader's goroutine. The engine may keep a failed scan's workers until its next statement.
-func (t *Table) closedWith(reader rowsource.BlockReader) rowsource.BlockReader {
+// aheadRows is the size past which a serial scan has its rows converted on another core.
+const aheadRows = 4096
+
+func (t *Table) readsAhead() bool {
+	return t.degree <= 1 && t.locator != "" && t.rows.Len() > aheadRows
+}
+
+// readAhead returns a reader whose goroutine Close stops. The engine may keep a failed scan's workers until its next statement.
+func (t *Table) readAhead() rowsource.BlockReader {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
-	t.readers = append(t.readers, reader)
+	reader := t.started
+	t.started = nil
+	if reader == nil {
+		reader = rowsource.ReadAhead(t.rows.Split(RowGroup)...)
+		t.readers = append(t.readers, reader)
+	}
 	return reader
 }
 
@@ -95,12 +115,22 @@ func bindTable(info mapping.BindInfo) (*Table, error) {
 			return nil, fmt.Errorf("two columns are named %s", name)
 		}
 		taken[strings.ToLower(name)] = true
-		t := logicalType(column.Type)
-		mapping.BindAddResultColumn(info, name, t)
-		mapping.DestroyLogicalType(&t)
+		if table.nested[i] == nil {
+			addColumn(info, name, logicalType(column.Type))
+		} else {
+			addColumn(info, name, withTextScalars(table.nested[i]))
+		}
+	}
+	for place := range len(table.nested) {
+		addColumn(info, sqltext.SourceColumn(len(taken)+place), mapping.CreateLogicalType(mapping.TypeVarchar))
 	}
 	mapping.BindSetCardinality(info, mapping.IdxT(table.rows.Len()), true)
 	return table, nil
+}
+
+func addColumn(info mapping.BindInfo, name string, t mapping.LogicalType) {
+	mapping.BindAddResultColumn(info, name, t)
+	mapping.DestroyLogicalType(&t)
 }
 
 func findTable(info mapping.BindInfo) (*Table, error) {

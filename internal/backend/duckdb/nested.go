@@ -140,19 +140,26 @@ func (l *literal) addFields(f *formatter, field func(i int) reflect.Value) error
 // addMap sorts the entries, so that equal Go maps are stored alike.
 func (l *literal) addMap(f *formatter, m reflect.Value) error {
 	start := len(l.text)
-	entries := make([][]byte, 0, m.Len())
-	for key, value := range m.Seq2() {
-		if err := l.addEntry(f, key, value); err != nil {
+	key, held := reflect.New(m.Type().Key()).Elem(), reflect.New(m.Type().Elem()).Elem()
+	entries := make([][]byte, 0, 8)
+	for entry := m.MapRange(); entry.Next(); {
+		key.SetIterKey(entry)
+		held.SetIterValue(entry)
+		from := len(l.text)
+		if err := l.addEntry(f, key, held); err != nil {
 			return err
 		}
-		entries = append(entries, bytes.Clone(l.text[start:]))
-		l.text = l.text[:start]
+		entries = append(entries, l.text[from:])
 	}
 	slices.SortFunc(entries, bytes.Compare)
-	l.put("{")
-	l.text = append(l.text, bytes.Join(entries, []byte(","))...)
-	l.put("}")
-	return nil
+	// The sorted entries are added after the others, and then moved in their place.
+	end := len(l.text)
+	err := l.addMembers("{}", len(entries), func(i int) error {
+		l.text = append(l.text, entries[i]...)
+		return nil
+	})
+	l.text = slices.Delete(l.text, start, end)
+	return err
 }
 
 func (l *literal) addEntries(f *formatter, m value.Entries) error {

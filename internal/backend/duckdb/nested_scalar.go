@@ -35,6 +35,8 @@ func (l *literal) addScalar(f *formatter, given reflect.Value) error {
 		l.text = strconv.AppendUint(l.text, v.Uint(), 10)
 	case v.CanFloat() && kind == vector.Double:
 		l.text = strconv.AppendFloat(l.text, v.Float(), 'g', -1, 64)
+	case v.Kind() == reflect.Float32 && kind == vector.Real:
+		l.text = strconv.AppendFloat(l.text, v.Float(), 'g', -1, 32)
 	case v.Kind() == reflect.Bool && kind == vector.Boolean:
 		l.text = strconv.AppendBool(l.text, v.Bool())
 	default:
