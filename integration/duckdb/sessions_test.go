@@ -98,6 +98,21 @@ func TestDuckDBResolvesNamesAsTheSessionDoes(t *testing.T) {
 	})
 }
 
+func TestDuckDBNoticesWhatHidesOrRefersToATable(t *testing.T) {
+	t.Parallel()
+	f := DuckDB.Open(t)
+	f.Setup(`CREATE TABLE "A""b" (id INTEGER PRIMARY KEY, n INTEGER UNIQUE)`, "CREATE SCHEMA first")
+	const modify = `MODIFY "A""b" FROM TABLE ?`
+	conn, rows := f.Connect(t), []struct{ ID, N int }{{1, 1}, {2, 2}}
+	conn.Exec("SET search_path = 'first,main'").Affects(0)
+	conn.Exec(modify, rows).Affects(2)
+	// The engine now refuses to assign n, so the driver has to leave it out.
+	f.Setup(`CREATE TABLE child (id INTEGER REFERENCES "a""B")`, "INSERT INTO child VALUES (1)")
+	conn.Exec(modify, rows).Affects(2)
+	f.Setup(`CREATE VIEW first."A""b" AS SELECT 1 AS id, 1 AS n`)
+	conn.Exec(modify, rows).Fails("is a view")
+}
+
 func TestDuckDBAlterTable(t *testing.T) {
 	f := DuckDB.Open(t)
 	f.DB.SetMaxOpenConns(1)

@@ -74,6 +74,9 @@ func WatchQuery(table string) string {
 
 var bindingCount atomic.Int64
 
+// LatestBinding returns a number that no watch query exceeds until it is bound again.
+func LatestBinding() int64 { return bindingCount.Load() }
+
 func nextBinding(input mapping.DataChunk, output mapping.Vector) {
 	values := layout.Values[int64](Flat(output), int(mapping.DataChunkGetSize(input)))
 	for i := range values {

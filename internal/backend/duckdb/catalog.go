@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -35,36 +36,36 @@ func (s *session) readView(ctx context.Context, name sqltext.Name) (*table, erro
 	})
 }
 
-func (s *session) readTable(ctx context.Context, at place, definition string) (*table, error) {
+const columnsQuery = "SELECT column_name, data_type, is_nullable, coalesce(column_default, ''), is_generated FROM duckdb_columns()" +
+	ofTable + " ORDER BY column_index"
+
+func (s *session) readTable(ctx context.Context, d definition) (*table, error) {
+	at, catalog := d.place, catalogReader{session: s}
 	t := &table{session: s, shape: backend.Shape{Schema: at.schema, Name: at.table, SQL: at.sql(), Stores: []string{at.sql()}}}
 	t.shape.BeforeStar, t.shape.ListsConstraints = sqltext.Quote(at.table), true
-	var err error
-	// read gives no rows after the first error.
-	read := func(query string) (rows [][]driver.Value) {
-		if err == nil {
-			err = s.each(ctx, query, []any{at.database, at.schema, at.table}, func(row []driver.Value) error {
-				rows = append(rows, slices.Clone(row))
-				return nil
-			})
-		}
-		return rows
+	columns, constraints := catalog.about(ctx, at, columnsQuery), catalog.about(ctx, at, constraintsQuery)
+	if catalog.err != nil {
+		return nil, catalog.err
 	}
-	collated := strings.Contains(definition, "COLLATE ")
-	for _, row := range read("SELECT column_name, data_type, is_nullable, coalesce(column_default, ''), is_generated FROM duckdb_columns()" + ofTable + " ORDER BY column_index") {
+	collated := strings.Contains(fmt.Sprint(d.created, d.indexes, d.collation), "COLLATE ")
+	for _, row := range columns {
 		c := columnOfType(row[1].(string))
 		c.Name, c.StoredType, c.NotNull, c.Default = row[0].(string), row[1].(string), !row[2].(bool), row[3].(string)
 		c.Generated, c.Implicit, c.Collated = row[4].(bool), row[4].(bool), collated && c.Collation != ""
 		t.addColumn(c)
 	}
-	for _, row := range read(constraintsQuery) {
+	for _, row := range constraints {
 		t.addConstraint(at, row)
 	}
 	var indexed []int
-	for _, row := range read("SELECT index_name, expressions::VARCHAR[], is_unique FROM duckdb_indexes()" + ofTable) {
+	for _, row := range d.indexes {
 		expressions := texts(row[1])
 		indexed = append(indexed, t.named(strings.Join(expressions, ", "))...)
-		if err == nil && row[2].(bool) {
-			err = t.addIndex(ctx, row[0].(string), expressions)
+		if !row[2].(bool) {
+			continue
+		}
+		if err := t.addIndex(ctx, row[0].(string), expressions); err != nil {
+			return nil, err
 		}
 	}
 	// To take a row out of an index, the engine decodes all the compressed text around it.
@@ -75,11 +76,8 @@ func (s *session) readTable(ctx context.Context, at place, definition string) (*
 	if t.shape.Referenced || indexesText {
 		t.markReinserts(indexed)
 	}
-	for _, row := range read("SELECT event_manipulation, action_timing = 'AFTER' OR for_each = 'STATEMENT' FROM duckdb_triggers()" + ofTable) {
+	for _, row := range d.triggers {
 		t.addTrigger(row)
-	}
-	if err != nil {
-		return nil, err
 	}
 	return t, t.findMacros(ctx)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql/driver"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -21,10 +22,10 @@ import (
 // keptTables bounds the descriptions that a session keeps.
 const keptTables = 256
 
-// watched is a table's description. It still holds while the watcher, an [engine.WatchQuery], gives the same binding.
+// watched is a table's description. It still holds while the watcher, an [engine.WatchQuery], gives no later binding.
 type watched struct {
 	table      *table
-	definition string
+	definition definition
 	watcher    *duckdb.Stmt // nil if it has to be looked up again
 	binding    int64
 }
@@ -59,7 +60,7 @@ func (s *session) describe(ctx context.Context, name sqltext.Name) (*table, erro
 	if d.watcher != nil {
 		var binding int64
 		binding, watchErr = s.readWatcher(ctx, d)
-		if watchErr == nil && binding == d.binding {
+		if watchErr == nil && binding <= d.binding {
 			return d.table, nil
 		}
 	}
@@ -89,59 +90,103 @@ func (s *session) readWatcher(ctx context.Context, d *watched) (binding int64, e
 	return binding, err
 }
 
-// lookUp starts watching before it reads, so that no change falls between the two.
+// definition is the part of the catalog in which any change to a description shows.
+type definition struct {
+	place
+	// created holds the DDL of the table, and referring that of the tables which may refer to it.
+	created           string
+	referring         []string
+	indexes, triggers catalogRows
+	collation         string
+}
+
+// lookUp watches a table, and describes it unless its definition is as before.
 func (s *session) lookUp(ctx context.Context, name sqltext.Name, d *watched) (err error) {
+	wasWatched := d.watcher != nil
 	d.unwatch()
-	current, err := s.readDefaults(ctx)
-	if err != nil {
-		return err
+	catalog := catalogReader{session: s}
+	current, tables := catalog.readDefaults(ctx), catalog.read(ctx, tablesQuery)
+	at, err := current.resolve(name, tables, nil)
+	// Without a search path only a temporary view could hide the table, and making one ends the watch.
+	if err != nil || !wasWatched || len(name) == 2 || current.searchPath != "" {
+		at, err = current.resolve(name, tables, catalog.read(ctx, viewsQuery))
 	}
-	at, err := s.resolve(ctx, name, current)
-	if err != nil {
-		return err
+	if err != nil || catalog.err != nil {
+		return cmp.Or(catalog.err, err)
 	}
 	d.watcher, err = s.prepare(ctx, engine.WatchQuery(at.sql()))
 	if err != nil {
 		return err
 	}
-	d.binding, err = s.readWatcher(ctx, d)
-	if err != nil {
-		return err
+	d.binding = engine.LatestBinding()
+	if !s.inTransaction && !s.inUnit { // the table may have changed before it was watched
+		tables = catalog.read(ctx, tablesQuery)
 	}
-	definition, err := queryValue[string](ctx, s, definitionQuery, at.database, at.schema, at.table)
-	definition = at.sql() + definition + current.collation
-	if err != nil || definition == d.definition {
-		return err
+	found := definition{place: at, collation: current.collation}
+	found.addTables(tables)
+	found.indexes, found.triggers = catalog.about(ctx, at, indexesQuery), catalog.about(ctx, at, triggersQuery)
+	if catalog.err != nil || reflect.DeepEqual(found, d.definition) {
+		return catalog.err
 	}
-	d.table, err = s.readTable(ctx, at, definition)
-	d.definition = definition
+	d.table, err = s.readTable(ctx, found)
+	d.definition = found
 	return err
 }
 
-const ofTable = " WHERE database_name = $1 AND schema_name = $2 AND table_name = $3"
+// addTables takes the rows of tablesQuery.
+func (d *definition) addTables(tables catalogRows) {
+	spelled := strings.ReplaceAll(strings.ToLower(d.table), `"`, `""`)
+	for _, row := range tables {
+		_, references, _ := strings.Cut(row[3].(string), " REFERENCES ")
+		if placeOf(row) == d.place {
+			d.created = row[3].(string)
+		} else if strings.Contains(strings.ToLower(references), spelled) {
+			d.referring = append(d.referring, row[3].(string))
+		}
+	}
+}
 
-// definitionQuery gives the DDL that a description is made from as one text, so that a change shows.
-const definitionQuery = `SELECT string_agg(sql, chr(10) ORDER BY sql) FROM (
-	SELECT sql FROM duckdb_tables()` + ofTable + `
-	UNION ALL SELECT sql FROM duckdb_indexes()` + ofTable + `
-	UNION ALL SELECT sql FROM duckdb_triggers()` + ofTable + `
-	UNION ALL SELECT table_name || constraint_text FROM duckdb_constraints()
-		WHERE database_name = $1 AND schema_name = $2 AND lower(referenced_table) = lower($3))`
+// Each query only scans one list, which takes the engine less time than to search, join or sort its rows.
+const (
+	tablesQuery   = "SELECT database_name, schema_name, table_name, sql FROM duckdb_tables()"
+	viewsQuery    = "SELECT database_name, schema_name, view_name FROM duckdb_views()"
+	indexesQuery  = "SELECT index_name, expressions::VARCHAR[], is_unique FROM duckdb_indexes()" + ofTable
+	triggersQuery = "SELECT event_manipulation, action_timing = 'AFTER' OR for_each = 'STATEMENT' FROM duckdb_triggers()" + ofTable
+	ofTable       = " WHERE database_name = $1 AND schema_name = $2 AND table_name = $3"
+)
+
+type catalogRows [][]driver.Value
+
+// catalogReader gives no rows after its first error.
+type catalogReader struct {
+	session *session
+	err     error
+}
+
+func (c *catalogReader) read(ctx context.Context, query string, args ...any) (rows catalogRows) {
+	if c.err != nil {
+		return nil
+	}
+	rows, c.err = c.session.readCatalog(ctx, query, args)
+	return rows
+}
+
+func (c *catalogReader) about(ctx context.Context, at place, query string) catalogRows {
+	return c.read(ctx, query, at.database, at.schema, at.table)
+}
 
 // defaults are the settings that a description depends on. collation is a COLLATE clause, or "".
 type defaults struct{ database, searchPath, collation string }
 
-// readDefaults has a query of its own, because DuckDB keeps no plan for one that reads a setting.
-func (s *session) readDefaults(ctx context.Context) (d defaults, err error) {
-	const query = "SELECT current_database(), current_setting('search_path'), current_setting('default_collation')"
-	err = s.each(ctx, query, nil, func(row []driver.Value) error {
+// readDefaults has a query of its own, because DuckDB plans one that reads a setting for each run.
+func (c *catalogReader) readDefaults(ctx context.Context) (d defaults) {
+	for _, row := range c.read(ctx, "SELECT current_database(), current_setting('search_path'), current_setting('default_collation')") {
 		d = defaults{database: row[0].(string), searchPath: row[1].(string)}
 		if row[2] != "" {
 			d.collation = " COLLATE " + row[2].(string)
 		}
-		return nil
-	})
-	return d, err
+	}
+	return d
 }
 
 // place is where a table is.
@@ -149,28 +194,21 @@ type place struct{ database, schema, table string }
 
 func (p place) sql() string { return sqltext.Quote(p.database, p.schema, p.table) }
 
+// placeOf reads a row's first columns.
+func placeOf(row []driver.Value) place {
+	return place{row[0].(string), row[1].(string), row[2].(string)}
+}
+
 // resolve finds a name as the binder would. Asking the binder itself would
 // abort the user's transaction if there were no such table.
-func (s *session) resolve(ctx context.Context, name sqltext.Name, current defaults) (place, error) {
-	var found []place
-	views := map[place]bool{}
+func (d defaults) resolve(name sqltext.Name, tables, views catalogRows) (place, error) {
 	last := name[len(name)-1]
-	err := s.each(ctx, `SELECT database_name, schema_name, table_name, false FROM duckdb_tables() WHERE lower(table_name) = lower($1)
-		UNION ALL SELECT database_name, schema_name, view_name, true FROM duckdb_views() WHERE lower(view_name) = lower($1)`,
-		[]any{last.Text}, func(row []driver.Value) error {
-			at := place{row[0].(string), row[1].(string), row[2].(string)}
-			found, views[at] = append(found, at), row[3].(bool)
-			return nil
-		})
-	if err != nil {
-		return place{}, err
-	}
 	same := func(a, b string) bool { return sqltext.DuckDB.Same(sqltext.Ident{Text: a}, b) }
-	for _, entry := range current.schemas(name[:len(name)-1]) {
-		for _, at := range found {
-			switch {
+	for _, entry := range d.schemas(name[:len(name)-1]) {
+		for i, row := range slices.Concat(tables, views) {
+			switch at := placeOf(row); {
 			case !same(entry.database, at.database) || !same(entry.schema, at.schema) || !same(last.Text, at.table):
-			case views[at]:
+			case i >= len(tables):
 				return place{}, fault.New(fault.NotWritable, "%s is a view, which DuckDB cannot write to", name)
 			default:
 				return at, nil

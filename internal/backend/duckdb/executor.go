@@ -208,16 +208,24 @@ func queryValue[T any](ctx context.Context, s *session, sql string, args ...any)
 	return value, err
 }
 
-// each reads the rows of a query. One with arguments is about the catalog and stays prepared, as planning it takes longest.
+// each reads the rows of a query.
 func (s *session) each(ctx context.Context, sql string, args []any, visit func([]driver.Value) error) error {
+	return render.QueryEach(ctx, s, backend.Command{SQL: sql, Args: args}, visit)
+}
+
+// readCatalog returns the rows of a query that stays prepared, as preparing it takes longest.
+func (s *session) readCatalog(ctx context.Context, sql string, args []any) (all catalogRows, err error) {
 	p, err := s.open(ctx, backend.Command{SQL: sql})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	p.kept = len(args) > 0
+	p.kept = true
 	rows, err := p.Query(ctx, args...)
 	if err == nil {
-		err = sqldriver.EachRow(rows, visit)
+		err = sqldriver.EachRow(rows, func(row []driver.Value) error {
+			all = append(all, slices.Clone(row))
+			return nil
+		})
 	}
-	return errors.Join(err, p.Close())
+	return all, errors.Join(err, p.Close())
 }

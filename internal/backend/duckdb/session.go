@@ -30,6 +30,8 @@ type session struct {
 	traits        backend.Traits
 	conn          *conn
 	inTransaction bool // the user's
+	// inUnit says that a transaction of the driver's own is open.
+	inUnit bool
 	// wrote says that the current unit has run a statement that writes.
 	wrote bool
 	// database tells the session's database from the process's others.

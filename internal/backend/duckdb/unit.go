@@ -30,6 +30,7 @@ func (s *session) Begin(ctx context.Context, scope backend.Scope) (backend.Unit,
 			u.leave()
 			return nil, err
 		}
+		s.inUnit = true
 	}
 	if scope.Table == nil {
 		return u, nil
@@ -135,6 +136,6 @@ func (u *unit) Rollback() error {
 
 func (u *unit) end(how string) error {
 	defer u.leave()
-	u.conn.failed = false
+	u.conn.failed, u.inUnit = false, false
 	return u.controlTransaction(how)
 }
