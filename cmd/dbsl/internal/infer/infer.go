@@ -189,7 +189,7 @@ func (in *inference) declare() {
 		if f.Declared == "VARCHAR" || f.Declared == "BLOB" || in.Types.Of(in.names[f.Position]) != "" || showsNoLocale(stored) {
 			p.family = familyText
 		} else if f.JSON&source.JSONNested != 0 {
-			p.family = familyJSON
+			p.family = max(p.family, familyJSON) // text from another file stays text
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"encoding/json"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/source"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/spelling"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
+	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -64,6 +66,9 @@ type profile struct {
 const int64Digits = 18
 
 func (p *profile) observe(f *source.Field, v *vector.Vector, first int) {
+	if p.family == familyJSON && f.JSON == 0 && !sqltype.Parse(f.Declared).Kind.IsNested() {
+		p.checkJSON(v)
+	}
 	texts := ""
 	if p.family < familyJSON {
 		texts = string(v.Data)
@@ -81,6 +86,15 @@ func (p *profile) observe(f *source.Field, v *vector.Vector, first int) {
 			p.family = found
 		case found != familyUnknown && found != p.family:
 			p.family, p.misfit = familyText, texts[from:to]
+		}
+	}
+}
+
+// checkJSON makes text of a column that has objects or arrays in one file, if another has a value that is no JSON.
+func (p *profile) checkJSON(v *vector.Vector) {
+	for i := 0; i < v.Rows && p.family == familyJSON; i++ {
+		if !v.IsNull(i) && !json.Valid(v.Bytes(i)) {
+			p.family, p.misfit = familyText, string(v.Bytes(i))
 		}
 	}
 }

@@ -100,6 +100,26 @@ func TestAddColumnsReadsAsTheWholeFileShows(t *testing.T) {
 	})
 }
 
+func TestNewColumnIsJSONOnlyIfEveryFileHasJSON(t *testing.T) {
+	t.Parallel()
+	objects, words := write(t, "a.jsonl", `{"id": 1, "v": {"a":1}}`+"\n"), parquet(t, "SELECT 2 AS id, 'abc' AS v")
+	onBackEnds(t, func(t *testing.T, db database) {
+		for _, c := range []struct {
+			files       []string
+			added, want string
+		}{
+			{[]string{objects, write(t, "b.csv", "id,v\n2,[1]\n")}, "v JSON", "[1]"},
+			{[]string{objects, write(t, "b.csv", "id,v\n2,abc\n")}, "v TEXT", "abc"},
+			{[]string{words, objects}, "v TEXT", "abc"},
+			{[]string{parquet(t, "SELECT 2 AS id, ['a'] AS v"), objects}, "v JSON", `["a"]`},
+		} {
+			db.exec(t, "DROP TABLE IF EXISTS t", "CREATE TABLE t (id INTEGER)")
+			expectAdded(t, db.mustLoad(t, load.Options{AddColumns: true}, c.files...), c.added)
+			db.expect(t, "SELECT v::TEXT FROM t ORDER BY id", `{"a":1}`, c.want)
+		}
+	})
+}
+
 func TestParquetFilesThatDiffer(t *testing.T) {
 	t.Parallel()
 	db, options := open(t, "duckdb:", narrowTable), load.Options{AddColumns: true}
