@@ -114,7 +114,7 @@ func (a *app) load(ctx context.Context, db *sql.DB, f loadFlags) error {
 	f.Spill = rowsource.Options{Threshold: a.config.Settings.LOBFileThreshold, TempDir: a.config.Settings.TempDir}
 	lists := &outputs{app: a, inputs: f.Files}
 	defer lists.close()
-	if err := lists.openAll(&f); err != nil {
+	if err := lists.openAll(ctx, &f); err != nil {
 		return err
 	}
 	bar := startProgress(a.stderr)

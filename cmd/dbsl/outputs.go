@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -25,19 +26,19 @@ type outputs struct {
 	made []string
 }
 
-func (o *outputs) openAll(f *loadFlags) (err error) {
+func (o *outputs) openAll(ctx context.Context, f *loadFlags) (err error) {
 	if f.skippedPath == "-" || f.skippedPath == "/dev/stdout" {
 		f.Skipped = o.stdout
 	} else if f.skippedPath != "" {
-		f.Skipped, err = o.open("--skipped", f.skippedPath)
+		f.Skipped, err = o.open(ctx, "--skipped", f.skippedPath)
 	}
 	if err == nil && f.rejectsPath != "" {
-		f.Rejects, err = o.open("--rejects", f.rejectsPath)
+		f.Rejects, err = o.open(ctx, "--rejects", f.rejectsPath)
 	}
 	if err == nil && f.rejectsPath != "" && !strings.HasPrefix(f.rejectsPath, "/dev/") {
-		f.Causes, err = o.open("--rejects", f.rejectsPath+causesSuffix)
+		f.Causes, err = o.open(ctx, "--rejects", f.rejectsPath+causesSuffix)
 		f.MoreRejects = func(number int, extension string) (*os.File, error) {
-			return o.open("--rejects", numberedPath(f.rejectsPath, number, extension))
+			return o.open(ctx, "--rejects", numberedPath(f.rejectsPath, number, extension))
 		}
 	}
 	return err
@@ -49,13 +50,13 @@ func numberedPath(path string, number int, extension string) string {
 	return strings.TrimSuffix(fmt.Sprintf("%s.%d.%s", stem, number, extension), ".")
 }
 
-func (o *outputs) open(flag, path string) (*os.File, error) {
+func (o *outputs) open(ctx context.Context, flag, path string) (*os.File, error) {
 	target, err := os.Stat(path)
 	if err == nil && o.isInUse(target) {
 		return nil, usageError{fmt.Errorf("%s: %s is an input, the database or another output, and would be overwritten", flag, path)}
 	}
 	isNew := err != nil
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+	file, err := infile.OpenFile(ctx, path, os.O_WRONLY|os.O_CREATE)
 	if err != nil {
 		return nil, usageError{fmt.Errorf("%s: %w", flag, err)}
 	}

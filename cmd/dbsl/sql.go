@@ -36,7 +36,7 @@ text is "". Without an argument, or with -, the SQL is read from standard input.
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
-			out := bufio.NewWriterSize(a.stdout, outputSize)
+			out := bufio.NewWriterSize(infile.WriterUntilDone(command.Context(), a.stdout), outputSize)
 			if delimited.NeedsQuotes(null) {
 				return usageError{fmt.Errorf("--null is %q; it takes text that needs no quotes, such as NULL", null)}
 			}

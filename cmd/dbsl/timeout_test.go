@@ -3,6 +3,9 @@ package main
 import (
 	"database/sql"
 	"io"
+	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -36,5 +39,22 @@ func TestTimeoutEndsAQueryAndAWaitForInput(t *testing.T) {
 	code := run(t.Context(), []string{"load", "--create", "--table", "t", "--timeout", "100ms"}, silent, io.Discard, &stderr)
 	if code != exitTimedOut {
 		t.Errorf("exit code %d: %s", code, &stderr)
+	}
+}
+
+func TestTimeoutEndsAWaitForTheOtherEndOfAPipe(t *testing.T) {
+	useFile(t)
+	query(t, "CREATE TABLE t (id INTEGER)")
+	for _, flags := range [][]string{nil, {"--skipped"}} {
+		pipe := filepath.Join(t.TempDir(), "pipe")
+		must(t, exec.Command("mkfifo", pipe).Run())
+		call(t, exitTimedOut, "id\n1\n", slices.Concat([]string{"load", "--table", "t", "--timeout", "200ms"}, flags, []string{pipe})...)
+	}
+
+	unread, writer := io.Pipe()
+	defer func() { must(t, unread.Close()) }()
+	code := run(t.Context(), []string{"sql", "--timeout", "200ms", "SELECT 1"}, nil, writer, io.Discard)
+	if code != exitTimedOut {
+		t.Errorf("exit code %d", code)
 	}
 }

@@ -72,7 +72,7 @@ func (f *File) open(ctx context.Context) error {
 		f.Name = "standard input"
 		return f.unpack(ctx, f.options.Stdin)
 	}
-	handle, err := os.Open(f.Name)
+	handle, err := OpenFile(ctx, f.Name, os.O_RDONLY)
 	if err != nil {
 		return f.Fault(0, "", err)
 	}

@@ -50,18 +50,6 @@ func (f *File) Replace(ctx context.Context, write func(io.Writer) error) error {
 	return err
 }
 
-// untilDone runs work, and abandons it when the context ends: a read from a pipe or a terminal cannot be cancelled.
-func untilDone(ctx context.Context, work func() error) error {
-	done := make(chan error, 1)
-	go func() { done <- work() }()
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case err := <-done:
-		return err
-	}
-}
-
 // copyCounter counts the bytes and the line ends that are written to it.
 type copyCounter struct {
 	size           int64
