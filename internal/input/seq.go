@@ -25,19 +25,15 @@ type turn struct {
 	isOver bool
 }
 
-// take panics once the iterator has returned, as a range loop does. The statement may have succeeded by then, so no error could tell of the row.
-func (t *turn) take() {
+// take runs one yield. Once the iterator has returned it panics, as a range loop does:
+// the statement may have succeeded by then, so no error could tell of the row.
+func (t *turn) take(yield func() bool) bool {
 	t.Lock()
+	defer t.Unlock()
 	if t.isOver {
-		t.Unlock()
 		panic("dbsl: an iterator has called yield after it returned, so that row is not written")
 	}
-}
-
-func (t *turn) pass(accept func([]reflect.Value) bool, yielded []reflect.Value) bool {
-	t.take()
-	defer t.Unlock()
-	return accept(yielded)
+	return yield()
 }
 
 // Seq is an iterator whose type of row the compiler knows. Any other costs an allocation and a call through reflect for each row.
@@ -49,10 +45,10 @@ func (s Seq[T]) yields(t *turn, accept func([]reflect.Value) bool) {
 	var err error
 	yielded := []reflect.Value{reflect.ValueOf(&row).Elem(), reflect.ValueOf(&err).Elem()}
 	s(func(next T, failure error) bool {
-		t.take()
-		defer t.Unlock()
-		row, err = next, failure
-		return accept(yielded)
+		return t.take(func() bool {
+			row, err = next, failure
+			return accept(yielded)
+		})
 	})
 }
 
@@ -79,7 +75,7 @@ func reflectedSource(seq reflect.Value) source {
 	more, stop := []reflect.Value{reflect.ValueOf(true)}, []reflect.Value{reflect.ValueOf(false)}
 	return func(t *turn, accept func([]reflect.Value) bool) {
 		seq.Call([]reflect.Value{reflect.MakeFunc(seq.Type().In(0), func(yielded []reflect.Value) []reflect.Value {
-			if t.pass(accept, yielded) {
+			if t.take(func() bool { return accept(yielded) }) {
 				return more
 			}
 			return stop

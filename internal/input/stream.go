@@ -26,7 +26,7 @@ func streamInput(labels []Label, stream Stream) *Input {
 	it.values, _ = reflect.TypeAssert[[]any](row.Slice(0, len(labels)))
 	it.source = func(t *turn, accept func([]reflect.Value) bool) {
 		yielded := []reflect.Value{row}
-		err := stream(it.values, func() bool { return t.pass(accept, yielded) })
+		err := stream(it.values, func() bool { return t.take(func() bool { return accept(yielded) }) })
 		if err != nil {
 			it.fail(inRow(it.rows, err))
 		}
@@ -110,7 +110,7 @@ func (it *iterator) peek(ctx context.Context) (first []reflect.Value, stop func(
 		if crash != nil {
 			panic(crash)
 		}
-		for row := head; row != nil && t.pass(accept, row); {
+		for row := head; row != nil && t.take(func() bool { return accept(row) }); {
 			row, _ = next()
 		}
 	}
