@@ -171,3 +171,19 @@ func TestAStoredTreeIsModifiedAsASet(t *testing.T) {
 	}
 	f.WantRows("SELECT id FROM tree WHERE parent = 1 ORDER BY id", "2", "30")
 }
+
+func TestAHotKeyEndsWithTheLastOfTwoEqualValues(t *testing.T) {
+	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
+		if f.Backend == cli_ini.Db2 {
+			t.Skip("Db2 folds no rows")
+		}
+		values := map[string][3]string{"INTERVAL": {"1 month", "2 days", "30 days"}, "NUMERIC": {"1.0", "2", "1.00"}}
+		for sqlType, v := range values {
+			given := slices.Concat(slices.Repeat(v[:1], 20), v[1:])
+			for _, value := range []string{"excluded.v", "COALESCE(excluded.v, @.v)", "LEAST(excluded.v, @.v)", "GREATEST(excluded.v, @.v)"} {
+				tw := f.Twins("CREATE TABLE @ (k INTEGER PRIMARY KEY, v " + sqlType + ")")
+				tw.CompareValid("INSERT INTO @ VALUES (?, ?) ON CONFLICT (k) DO UPDATE SET v = "+value, 1, given)
+			}
+		}
+	})
+}

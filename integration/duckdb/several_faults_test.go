@@ -46,3 +46,10 @@ func TestDuckDBSkipsADuplicateBeforeItsOtherFaults(t *testing.T) {
 		}
 	}
 }
+
+func TestDuckDBBlamesTheDataForAnIndexsExpression(t *testing.T) {
+	f := DuckDB.Open(t)
+	f.Setup(TableT, "CREATE INDEX computed ON t ((CAST(v AS INTEGER)))")
+	f.Exec(InsertT, []int{1, 2}, []string{"1", "two"}).Fails("two").WithState("22018")
+	f.WantT()
+}

@@ -139,6 +139,8 @@ type Column struct {
 	Triggered Events
 	// Reinserts says that assigning the column makes an update a delete and an insert, which a foreign key to the row refuses.
 	Reinserts bool
+	// NeedsEveryWrite says that a value can matter although a later row replaces it, as when it breaks an index's expression.
+	NeedsEveryWrite bool
 	// Implicit says that an INSERT without a column list leaves the column out.
 	Implicit bool
 }

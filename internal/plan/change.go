@@ -45,7 +45,7 @@ func (p *planner) changeStep() Step {
 	step.Probes = p.Verb == sqltext.Modify || s.FromTable && p.ListsSkipped || assignsNothing
 	step.Probes = step.Probes || key.NotEnforced // one row may then match several, so the server's count does not tell which matched
 	// A row that a later one overwrites need not be written, unless that write could fail or a foreign key could see it.
-	step.LastWins = !p.Shape.Checked && !p.changesReferencedKey()
+	step.LastWins = !p.Shape.Checked && !p.changesReferencedKey() && !p.needsEveryWrite(p.Set)
 	for _, v := range p.Set {
 		if v.Input == backend.Computed {
 			continue
@@ -72,6 +72,10 @@ func (p *planner) changeStep() Step {
 		step.Write = p.writers(change, backend.SkipsNone)
 	}
 	return step
+}
+
+func (p *planner) needsEveryWrite(set []backend.Value) bool {
+	return slices.ContainsFunc(set, func(v backend.Value) bool { return p.Shape.Columns[v.Column].NeedsEveryWrite })
 }
 
 // addOtherKeys gives a step the unique keys beside the matched one that FROM TABLE's rows

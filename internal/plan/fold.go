@@ -69,7 +69,7 @@ func (p *planner) fold(step Step) *Fold {
 		f.fold.Evaluated = slices.Concat(update.Set, f.mergeInserts())
 	}
 	// Stored rows with one key can differ in their versions, and so in the rows that add to them.
-	if f.failed || !f.fold.Indexed && f.fold.Guard != nil && f.fold.Running != nil {
+	if f.failed || p.needsEveryWrite(update.Set) || !f.fold.Indexed && f.fold.Guard != nil && f.fold.Running != nil {
 		return nil
 	}
 	// A key's first row has locked the stored one, unless it has failed a condition. An upsert's has even then.

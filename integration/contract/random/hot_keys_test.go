@@ -21,7 +21,7 @@ var (
 	hotAssignments = [][]string{
 		{"n = [n] + {n}", "n = {n} + [n]", "n = [n] - {n}", "n = [n] + 1", "n = COALESCE([n], 0) + {n}", "n = {n}", "n = {n} - [n]"},
 		{"d = [d] + {d}", "d = [d] - {n}", "d = GREATEST([d], {d})", "d = {n} + [k]"},
-		{"f = GREATEST([f], {f})", "f = LEAST({f}, [f])", "f = [f] + {f}", "f = {f}"},
+		{"f = GREATEST([f], {f})", "f = LEAST({f}, [f])", "f = LEAST([f], {f})", "f = GREATEST({f}, [f])", "f = [f] + {f}", "f = {f}"},
 		{"s = {s}", "s = COALESCE({s}, [s])", "s = COALESCE([s], {s})", "s = GREATEST([s], {s})", "s = {s} || [k]", "s = 'same'"},
 		{"p = {p}", "p = COALESCE({p}, [p])", "p = [n]"},
 	}
@@ -51,7 +51,10 @@ func hotColumns(t *rapid.T) []hotColumn {
 		}).Draw(t, "version"),
 		{"n", "INTEGER", []any{1, 2, 3, -1, -2, -3, 0, math.MaxInt32 - 3, nil}},
 		{"d", "DECIMAL(9,2)", []any{"1.25", "-0.50", "3.00", "9999998.00", nil}},
-		{"f", "FLOAT8", []any{0.1, 0.2, -1.5, 1e17, math.NaN(), nil}},
+		rapid.SampledFrom([]hotColumn{
+			{"f", "FLOAT8", []any{0.1, 0.2, -1.5, 1e17, math.NaN(), nil}},
+			{"f", "FLOAT8", []any{0.0, math.Copysign(0, -1), 0.0, math.Copysign(0, -1), math.NaN(), 1.0, nil}},
+		}).Draw(t, "floats"),
 		{"s", "VARCHAR(4)", []any{"a", "B", "", "é", nil, "ccc", "dddd"}},
 		{"p", "INTEGER", []any{1, 2, nil, 3, 3}},
 	}
@@ -126,6 +129,9 @@ func checkHotKeys(t *rapid.T, f *Fixture, form string) {
 	}
 	tw := f.Twins("CREATE SEQUENCE @_s", "CREATE TABLE @ ("+ddl+")")
 	t.Cleanup(func() { tw.Both("DROP TABLE @", "DROP SEQUENCE @_s") })
+	if columns[4].values[0] == 0.0 {
+		tw.Both("CREATE INDEX @_f ON @ (f)") // DuckDB may keep a zero's sign where it updates in place
+	}
 	for k := range pick(4) {
 		tw.Both(fmt.Sprintf("INSERT INTO @ (k, n, d, p) VALUES (%d, %d, 1, %d)", k+1, pick(3), 1+pick(2)))
 	}

@@ -24,6 +24,7 @@ var states = []struct {
 	{duckdb.ErrorTypeConstraint, "Violates foreign key", fault.ForeignKey},
 	{duckdb.ErrorTypeConstraint, "", "23000"},
 	{duckdb.ErrorTypeTransaction, "Current transaction is aborted", fault.Aborted},
+	{duckdb.ErrorTypeTransaction, "Failed to commit: Could not convert", fault.BadCast}, // in an index's expression
 	{duckdb.ErrorTypeTransaction, "Failed to commit: Could not", "58030"},
 	{duckdb.ErrorTypeTransaction, "Failed to commit: could not", "53200"},
 	{duckdb.ErrorTypeTransaction, "Attempting to write to database", "25000"},

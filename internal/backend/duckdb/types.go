@@ -15,6 +15,8 @@ func columnOfType(sqlType string) backend.Column {
 	t := sqltype.Parse(sqlType)
 	c := backend.Column{Identical: identical, SQLType: sqlType, Declared: *t}
 	c.Type, c.Rounding = t.Wire(), value.ScaledFloat
+	// The engine may leave '1 month' in place of '30 days', as they are equal. It does not after a write between the two.
+	c.NeedsEveryWrite = t.Holds(sqltype.Interval)
 	c.Cast = c.Type.String() != sqlType && sqlType != "FLOAT"
 	switch {
 	case sqlType == "VARCHAR":

@@ -94,6 +94,8 @@ type columnFacts struct {
 	Counts, Calls             bool
 	AlwaysIdentity, Generated bool
 	Nondeterministic          bool
+	// InExpression says that an index computes something from the column, which may fail.
+	InExpression bool
 	// Reads holds the columns that a generated one is computed from.
 	Reads []string
 }

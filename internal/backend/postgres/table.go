@@ -72,6 +72,7 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 			column.MaxLength, column.Inexact = 0, true
 		}
 		column.NotNull = c.NotNull && keepsNulls
+		column.NeedsEveryWrite = c.InExpression
 		column.Restricted = !c.Readable || !c.Writable
 		if facts.Kind == kindView || facts.Outdated {
 			column.HiddenDefault = true

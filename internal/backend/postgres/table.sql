@@ -220,6 +220,11 @@ SELECT json_build_object(
             WHERE origins.attnum = a.attnum) END,
           'AlwaysIdentity', a.attidentity = 'a',
           'Generated', a.attgenerated <> '',
+          'InExpression', (
+            -- A condition that only compares cannot fail. 16 is boolean, and column 0 the whole row.
+            SELECT string_agg(concat(i.indexprs, i.indpred), '') FROM pg_catalog.pg_index i
+            WHERE i.indrelid = root.oid AND (i.indexprs IS NOT NULL OR i.indpred::text ~ 'FUNCEXPR|COERCE|:opresulttype (?!16 )')
+          ) ~ format(':varattno (0|%s) ', a.attnum),
           'Reads', (
             SELECT array_agg(source.attname ORDER BY source.attnum)
             FROM pg_catalog.pg_attrdef d JOIN pg_catalog.pg_attribute source ON source.attrelid = d.adrelid
