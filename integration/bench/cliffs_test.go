@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"database/sql"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -129,4 +130,20 @@ func BenchmarkTree(b *testing.B) {
 			compareAll(b, fmt.Sprintf("DuckDB: MODIFY … REJECT LIMIT of a tree of %d rows, %s", n, c.name), "the same without the foreign key", t)
 		})
 	}
+}
+
+// BenchmarkUpsertReturning asks for the id of each row, of which half are stored.
+func BenchmarkUpsertReturning(b *testing.B) {
+	const upsert = "INSERT INTO tag (code) VALUES (?) ON CONFLICT (code) DO UPDATE SET uses = tag.uses + 1"
+	n := *cliffRows
+	d, codes, ids := openDuckDB(b), rand.New(rand.NewPCG(1, 2)).Perm(n), make([]int64, n)
+	t := race{func() {
+		d.reset("DROP TABLE IF EXISTS tag", "CREATE OR REPLACE SEQUENCE ids",
+			"CREATE TABLE tag (id BIGINT DEFAULT nextval('ids') PRIMARY KEY, code BIGINT UNIQUE, uses INTEGER DEFAULT 1)",
+			fmt.Sprintf("INSERT INTO tag (code) FROM range(0, %d, 2)", n))
+	}, d.sameAfterEach("SELECT sum(hash(id, code, uses))::VARCHAR FROM tag"), []contender{
+		{"ours", func() { must(d.ours.Exec(upsert+" RETURNING id INTO ?", codes, sql.Out{Dest: &ids})) }},
+		{"peer", func() { must(d.ours.Exec(upsert, codes)) }},
+	}}.medians(*rounds)
+	compareAll(b, fmt.Sprintf("DuckDB: an upsert of %d rows with `RETURNING … INTO ?`", n), "the same without", t)
 }

@@ -24,6 +24,9 @@ type Op struct {
 	Set, Match []Value
 	// MatchNulls is how the key that FROM TABLE matches by treats NULL.
 	MatchNulls Nulls
+	// Arbiter is set for an upsert whose server returns the rows in any order. It holds the inputs
+	// of the key by which the writer must find each returned row's number.
+	Arbiter []int
 }
 
 // Input is one value of each row.

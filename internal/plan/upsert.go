@@ -33,10 +33,16 @@ func (p *planner) upsertStep(write Writers) Step {
 	if obstacle := p.whyDependent(keys); obstacle != "" {
 		return &RowByRow{obstacle}
 	}
-	if len(s.Returning) > 0 {
-		return &RowByRow{"only single-row statements return their rows in order"}
-	}
 	key, _ := p.clientKey(&keys[0], p.Tuples[0])
+	if len(s.Returning) > 0 {
+		mayDefault := func(input int) bool { return p.Inputs[input].MayDefault() }
+		if len(p.Read) > 0 || analyse.FollowsOrder(p.Dialect, s.Returning) || slices.ContainsFunc(key.Columns, mayDefault) {
+			return &RowByRow{"only single-row statements return their rows in order"}
+		}
+		numbered := *p.Op
+		numbered.Arbiter = key.Columns
+		write = p.writers(&numbered, backend.SkipsNone)
+	}
 	key.Nulls = backend.NullsEqual // such a clause first drops the rows that are not distinct
 	return &Upsert{Keys: []sift.Key{key}, Consecutive: p.draws(), Write: write}
 }

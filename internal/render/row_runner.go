@@ -82,7 +82,7 @@ func (r *rowRunner) insertRow(ctx context.Context, insert *RowStatement, row int
 
 // number notes which input row the last returned rows belong to.
 func (r *rowRunner) number(row int, returned int64) {
-	for i := int64(0); r.stored != nil && i < returned; i++ {
+	for range returned {
 		r.out.Returned.Number(row)
 	}
 }

@@ -12,6 +12,9 @@ import (
 )
 
 func (t *table) Writers(op *backend.Op) []backend.Writer {
+	if op.Arbiter != nil {
+		return []backend.Writer{returningWriter{op}}
+	}
 	if op.InPlace() != nil {
 		inPlace := render.InPlaceWriter{SetWriter: &render.SetWriter{Op: op}}
 		if !t.shape.Referenced { // it then only saves time, and costs a query
