@@ -49,6 +49,7 @@ func dispatch[T any](
 
 	wanted, _ := ctx.Value(reportKey{}).(reportRequest)
 	call := bulk.Call{Statement: s, Args: make([]any, len(args)), Query: m.query, ListsSkipped: wanted.listsSkipped}
+	call.Unreported = wanted.report == nil && len(c.hooks) == 0
 	for i, arg := range args {
 		call.Args[i] = arg.Value
 	}

@@ -106,3 +106,15 @@ func TestPostgresLooksKeysUpInLargePartitions(t *testing.T) {
 		"ALTER TABLE t ADD CHECK (v IS NULL OR v = current_setting('enable_hashjoin'))", "ANALYZE even, odd")
 	f.Exec("UPDATE t FROM TABLE ?", Items(1, 200, "off")).Writes(200).InBulk()
 }
+
+func TestPostgresModifiesPartitionsByOneUpsert(t *testing.T) {
+	t.Parallel()
+	f := Postgres.Open(t)
+	f.Setup(TableT+" PARTITION BY RANGE (id)", "CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (1000)", "CREATE TABLE high PARTITION OF t DEFAULT")
+	affected, err := RowsAffected(f.DB.Exec(pgModifyT, Items(1, 2000, "a")))
+	if affected != 2000 || err != nil {
+		t.Errorf("without a report: %d rows, %v", affected, err)
+	}
+	wantUpsert(f.Exec(pgModifyT, Items(501, 3000, "b")), 1000, 1500)
+	f.WantRows("SELECT v, count(*) FROM t GROUP BY v ORDER BY v", "a|500", "b|2500")
+}

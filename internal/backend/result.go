@@ -15,6 +15,8 @@ type Result struct {
 	Affected, Deleted int64
 	// Matched counts those among them that FROM TABLE has found by key, and Unchanged the ones that ONLY CHANGED has left alone.
 	Matched, Unchanged int64
+	// Unreported says that nobody will see a report, so that Matched need not be counted.
+	Unreported bool
 	// Skips counts the rows skipped. If ListsSkipped is set, Skipped holds their numbers, from 1.
 	Skips        int
 	ListsSkipped bool

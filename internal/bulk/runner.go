@@ -111,6 +111,8 @@ type Call struct {
 	Query bool
 	// ListsSkipped asks for Report.Skipped, which can cost a further query.
 	ListsSkipped bool
+	// Unreported says that only the report's RowsWritten is wanted.
+	Unreported bool
 	// destination is that of INTO ?, or nil.
 	destination *into.Slice
 }
@@ -215,7 +217,7 @@ func succeed(outcome *Outcome, call Call, returned *sqldriver.Returned) *Outcome
 
 // newResult is where an attempt gathers what it does.
 func (c Call) newResult() *backend.Result {
-	out := &backend.Result{ListsSkipped: c.ListsSkipped || c.rejectsDuplicates}
+	out := &backend.Result{ListsSkipped: c.ListsSkipped || c.rejectsDuplicates, Unreported: c.Unreported}
 	if len(c.Returning) > 0 || c.Yields() && c.Query {
 		out.Returned = &sqldriver.Returned{Keep: c.Query || c.Into}
 	}

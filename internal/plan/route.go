@@ -74,11 +74,13 @@ func (p *Plan) rowWeight(size Size) int {
 // stepFor leaves the duplicates among so many usual rows to the server, where that is faster or safer than a probe.
 func (p *Plan) stepFor(rows int, h History) Step {
 	step, fewest := p.Step, p.Traits.Thresholds.Sift
-	if shape := p.Op.Shape; shape != nil { // a probe is planned and started for each partition
-		fewest *= max(len(shape.Stores), 1)
+	partitions := 1
+	if p.Op.Shape != nil {
+		partitions = max(len(p.Op.Shape.Stores), 1)
 	}
-	few := rows < fewest
-	if change, ok := step.(*Change); ok && few {
+	few := rows < fewest*partitions // a probe is planned and started for each partition
+	// A join takes longer to find each row's partition than an upsert does, and MODIFY needs two joins.
+	if change, ok := step.(*Change); ok && (few || partitions > 1) {
 		step = change.Few
 	}
 	switch step := step.(type) {
