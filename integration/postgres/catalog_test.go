@@ -28,3 +28,19 @@ func TestPostgresPreparesItsCatalogQueryOnce(t *testing.T) {
 	describeNew(3)
 	conn.WantRows(prepared+" AND NOT from_sql", "1") // pgx has lost the first query too
 }
+
+// Only the query for a table's facts reads pg_foreign_table, and the server counts a transaction's scans.
+func TestPostgresReadsItsCatalogOnceInATransaction(t *testing.T) {
+	t.Parallel()
+	f := Postgres.Open(t)
+	f.Setup(TableT)
+	tx := f.Begin(t)
+	const scans = "SELECT pg_stat_get_xact_numscans('pg_foreign_table'::regclass) + pg_stat_get_xact_numscans('pg_foreign_table_relid_index'::regclass)"
+	tx.Exec(pgInsertT, Items(1, 2, "a")).Writes(2)
+	tx.WantRows(scans, "1")
+	tx.Exec(pgInsertT, Items(3, 4, "a")).Writes(2)
+	tx.WantRows(scans, "1")
+
+	tx.Exec("CREATE UNIQUE INDEX ON t (v) WHERE id > 4")
+	tx.Exec("MODIFY t FROM TABLE ?"+Accept, Items(5, 6, "b")).Writes(1).Skips(2)
+}

@@ -132,25 +132,27 @@ type keyFacts struct {
 	OwnCollation, OwnOperators bool
 }
 
-// readFacts reads a table's catalog entries. They are current unless the
-// transaction reads from an earlier snapshot.
-func (u *unit) readFacts(ctx context.Context, name string) (facts *tableFacts, current bool, err error) {
+// readFacts reads a table's catalog entries, with their fingerprint. That is "" if they may
+// be out of date, because the transaction reads from an earlier snapshot.
+func (u *unit) readFacts(ctx context.Context, name string) (facts *tableFacts, fingerprint string, err error) {
 	var answer struct {
-		Table   *tableFacts
-		Current bool
+		Table       *tableFacts
+		Fingerprint string
 	}
-	if err := u.readJSON(ctx, &answer, tableSQL, []byte(name)); err != nil {
-		return nil, false, err
+	sql := strings.Replace(tableSQL, "$fingerprint", fingerprintSQL("ARRAY(SELECT oid FROM cascades)"), 1)
+	err = u.readJSON(ctx, &answer, sql, []byte(name))
+	if err != nil {
+		return nil, "", err
 	}
 	facts = answer.Table
 	if facts == nil {
-		return nil, false, fault.New(fault.NoTable, "table %s does not exist", name)
+		return nil, "", fault.New(fault.NoTable, "table %s does not exist", name)
 	}
 	err = u.readTypes(ctx, facts.Columns)
-	if err == nil && !answer.Current {
+	if err == nil && answer.Fingerprint == "" {
 		err = u.catchUp(ctx, facts)
 	}
-	return facts, answer.Current, err
+	return facts, answer.Fingerprint, err
 }
 
 // catchUp compares facts from an old snapshot with a parsed query, since the parser sees the table as it is now.

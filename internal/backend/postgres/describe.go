@@ -50,18 +50,20 @@ func (s *session) describe(ctx context.Context, inquiry backend.Inquiry) (*descr
 
 func (s *session) describeAnew(ctx context.Context, name string) (*description, error) {
 	var facts *tableFacts
+	var fingerprint string
 	err := s.inspect(ctx, nil, func(u *unit) (err error) {
-		facts, _, err = u.readFacts(ctx, name)
+		facts, fingerprint, err = u.readFacts(ctx, name)
 		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	if old := s.tables.Get(name); old != nil && reflect.DeepEqual(old.facts, facts) {
-		old.guard.failed = false
+		old.guard.failed, old.fingerprint = false, fingerprint
 		return old, nil
 	}
 	d := s.newDescription(name, facts)
+	d.fingerprint = fingerprint
 	s.tables.Put(name, d)
 	return d, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -41,7 +40,7 @@ func (s *session) guardSQL(facts *tableFacts) string {
 	began := "encode(timestamptz_send(now()), 'hex')"
 	stamp := "encode(timestamptz_send('now'::timestamptz), 'hex')"
 	if s.pooled {
-		stamp = "CASE WHEN " + seesCommits + " THEN " + fingerprintSQL(facts) + " ELSE " + began + " END"
+		stamp = "coalesce(" + fingerprintSQL(oidsSQL(facts.watched())) + ", " + began + ")"
 	}
 	if len(facts.Domains) > 0 { // ALTER DOMAIN does not touch the table
 		domains := " || " + domainFingerprintSQL(facts)
@@ -52,7 +51,7 @@ func (s *session) guardSQL(facts *tableFacts) string {
 		sharesGate = "true"
 	}
 	var tables []string
-	for _, oid := range slices.Concat(facts.Tree, facts.Reached) {
+	for _, oid := range facts.watched() {
 		tables = append(tables, fmt.Sprintf("'%d'::regclass", oid))
 	}
 	same := fmt.Sprintf("to_regclass($1) = '%[1]d'::regclass AND has_table_privilege(%[1]d::oid, 'SELECT') = %[2]t"+
@@ -159,20 +158,43 @@ func (u *unit) compare(ctx context.Context, lock step) (err error) {
 	if !same {
 		return u.stale()
 	}
+	if known != "" && stamp != known || len(d.facts.Domains) > 0 {
+		d.fingerprint = "" // which does not cover types and schemas
+	}
 	if stamp != known || stamp == began {
-		facts, current, err := u.readFacts(ctx, d.name)
-		if err != nil {
+		current, err := u.compareCatalog(ctx)
+		if err != nil || !current && u.begun {
 			return err
-		}
-		if !reflect.DeepEqual(facts, d.facts) {
-			return u.stale()
-		}
-		if !current && u.begun {
-			return nil
 		}
 	}
 	g.stamp, g.stampIsPast = []byte(stamp), !u.nested || stamp != began
 	return nil
+}
+
+// compareCatalog returns ErrStale unless the catalog still has the description's facts, and reports whether it saw
+// the latest commits. It tries the fingerprint first, which takes a tenth of the time.
+func (u *unit) compareCatalog(ctx context.Context) (current bool, err error) {
+	d := u.table
+	if d.fingerprint != "" && !u.session.pooled {
+		statement, err := u.keep(ctx, "SELECT "+fingerprintSQL(oidsSQL(d.facts.watched())))
+		if err != nil {
+			return false, u.staleIfSuspect(err)
+		}
+		var now string
+		err = u.run(ctx, step{name: statement.Name, row: func(row [][]byte) { now = string(row[0]) }})
+		if err != nil || now == d.fingerprint {
+			return true, err
+		}
+	}
+	facts, fingerprint, err := u.readFacts(ctx, d.name)
+	if err != nil {
+		return false, err
+	}
+	if !reflect.DeepEqual(facts, d.facts) {
+		return false, u.stale()
+	}
+	d.fingerprint = fingerprint
+	return fingerprint != "", nil
 }
 
 func (u *unit) stale() error {

@@ -18,6 +18,8 @@ type description struct {
 	// name is how statements write it.
 	name  string
 	facts *tableFacts
+	// fingerprint is the catalog's when it last gave these facts, or "".
+	fingerprint string
 	// checkDeferred makes the deferrable keys immediate. It is "" without any.
 	checkDeferred string
 	guard         guard

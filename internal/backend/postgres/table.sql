@@ -1,4 +1,4 @@
--- The tableFacts of the table that the name $1 means, and whether they are current.
+-- The tableFacts of the table that the name $1 means, and their fingerprint.
 -- The pg_get_ functions stand only in select lists. In a condition they could run on the rows of
 -- other tables, and fail on one that is being dropped.
 -- OIDs above 16383 are users'. With 16384 in it, the kept plan would depend on the table that has that OID.
@@ -100,7 +100,7 @@ WITH RECURSIVE root (oid) AS (
     WHERE f.volatility <> 'IMMUTABLE' AND f.language NOT IN ('c', 'internal')
 )
 SELECT json_build_object(
-  'Current', current_setting('transaction_isolation') IN ('read committed', 'read uncommitted'),
+  'Fingerprint', $fingerprint,
   'Table', (
     SELECT json_build_object(
       'OID', root.oid::bigint,

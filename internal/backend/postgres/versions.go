@@ -23,18 +23,23 @@ func oidsSQL(oids []uint32) string {
 	return "'{" + strings.Trim(strings.ReplaceAll(fmt.Sprint(oids), " ", ","), "[]") + "}'::oid[]"
 }
 
-// versionsSQL is the system columns of each catalog row about the table, a partition or a table that its changes reach.
-func versionsSQL(facts *tableFacts) string {
+// watched returns the table, its partitions and the tables that its changes reach.
+func (f *tableFacts) watched() []uint32 { return slices.Concat(f.Tree, f.Reached) }
+
+// versionsSQL is the system columns of each catalog row about the tables in an array.
+func versionsSQL(tables string) string {
 	selects := make([]string, len(catalogs))
 	for i, catalog := range catalogs {
-		selects[i] = fmt.Sprintf("SELECT xmin, xmax, ctid FROM pg_catalog.%s WHERE %s = ANY (%s)", catalog[0], catalog[1], oidsSQL(slices.Concat(facts.Tree, facts.Reached)))
+		selects[i] = fmt.Sprintf("SELECT xmin, xmax, ctid FROM pg_catalog.%s WHERE %s = ANY (%s)", catalog[0], catalog[1], tables)
 	}
 	return "(" + strings.Join(selects, " UNION ALL ") + ") AS versions"
 }
 
-// fingerprintSQL is a text that any DDL on the table changes.
-func fingerprintSQL(facts *tableFacts) string {
-	return digestSQL(versionsSQL(facts))
+// fingerprintSQL is a text that changes with any DDL on the tables in an array, and with the role or the
+// search path, by which the catalog spells their facts. It is NULL under a snapshot that would hide new DDL.
+func fingerprintSQL(tables string) string {
+	const session = " || ' ' || hashtextextended(current_user || ' ' || current_setting('search_path'), 0)"
+	return "CASE WHEN " + seesCommits + " THEN " + digestSQL(versionsSQL(tables)) + session + " END"
 }
 
 // domainFingerprintSQL is a text that a new default or check on one of its domains changes.
@@ -43,8 +48,9 @@ func domainFingerprintSQL(facts *tableFacts) string {
 		" UNION ALL SELECT xmin, ctid FROM pg_catalog.pg_constraint WHERE contypid = ANY (%[1]s)) AS versions", oidsSQL(facts.Domains)))
 }
 
+// digestSQL adds hashes up, so that the order of the rows does not count.
 func digestSQL(versions string) string {
-	return "(SELECT encode(sha256(coalesce(string_agg(xmin::text || ctid::text, ''), '')::bytea), 'hex') FROM " + versions + ")"
+	return "(SELECT concat(sum(hashtextextended(xmin::text || ctid::text, 0))) FROM " + versions + ")"
 }
 
 // alteredSQL tells whether the table has changed since the transaction's snapshot.
@@ -52,7 +58,7 @@ func digestSQL(versions string) string {
 // pg_partition_tree lists it. A new index has none either, but makes all indexes together larger than the visible ones.
 // Those are measured first, so an index that grows meanwhile can only cause a false alarm.
 func alteredSQL(facts *tableFacts) string {
-	return "SELECT EXISTS (SELECT FROM " + versionsSQL(facts) +
+	return "SELECT EXISTS (SELECT FROM " + versionsSQL(oidsSQL(facts.watched())) +
 		" WHERE age(xmax) <= age((txid_snapshot_xmin(txid_current_snapshot()) % 4294967296)::text::xid))" +
 		fmt.Sprintf(" OR EXISTS (SELECT FROM pg_partition_tree(%d::oid) WHERE relid <> ALL (%s))", facts.OID, oidsSQL(facts.Tree)) +
 		" OR EXISTS (SELECT FROM unnest(" + oidsSQL(facts.Tree) + ") AS part" +
