@@ -36,14 +36,3 @@ func TestPostgresMayHashAnUnknownTenantsRows(t *testing.T) {
 	f.Exec("UPDATE p SET v = 1 WHERE region = 1 AND tenant = 9 AND sku = ?", IDs(9001, 11000)).Writes(2000).InBulk()
 	f.Exec("UPDATE p SET v = 2 WHERE sku = ? AND (tenant = 9 AND v < ?)", IDs(9001, 11000), 2).Writes(2000).InBulk()
 }
-
-func TestPostgresHashesThePolicysUnknownTenant(t *testing.T) {
-	t.Parallel()
-	f := pgAsRole(t, openTenants(t), "GRANT ALL ON p TO @", "ALTER TABLE p ENABLE ROW LEVEL SECURITY", "CREATE POLICY own ON p USING (region = 1 AND tenant = 9)")
-	skus := IDs(9001, 11000)
-	o := f.Exec("UPDATE p SET v = 1 WHERE tenant = ? AND sku = ?", 9, skus).Writes(2000).InBulk()
-	plan := strings.Join(QueryRows(t, f.DB, "EXPLAIN (COSTS OFF) "+o.SQL, skus, skus), "\n")
-	if !strings.Contains(plan, "Hash Join") {
-		t.Errorf("the keys are read again for each stored row:\n%s", plan)
-	}
-}

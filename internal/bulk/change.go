@@ -15,6 +15,15 @@ import (
 // change runs MODIFY, UPDATE, DELETE or MERGE over a range. Rows whose outcome depends
 // on their neighbours go one by one, and the spans between them as sets.
 func (a *attempt) change(ctx context.Context, step *plan.Change, rows rowsource.View) error {
+	if ready := a.plan.Op.Shape.ReadyJoin; ready != nil {
+		joins, err := ready(ctx, a.plan.Op, rows.Len())
+		if err != nil {
+			return err
+		}
+		if !joins {
+			return a.fallBack(ctx, plan.SlowJoin, rows)
+		}
+	}
 	dependent, err := a.dependentRows(ctx, step, rows)
 	if err == nil && a.settles(step, rows.Among(dependent)) {
 		rows, err = a.settle(ctx, step, rows, dependent)

@@ -81,8 +81,11 @@ func (p *planner) needsEveryWrite(set []backend.Value) bool {
 // addOtherKeys gives a step the unique keys beside the matched one that FROM TABLE's rows
 // supply, or returns why the client cannot tell which rows clash on one.
 func (p *planner) addOtherKeys(step *Change) (obstacle string) {
-	if p.Shape.HiddenKeys != "" || p.Verb == sqltext.Delete {
+	if p.Shape.HiddenKeys != "" && !p.countShowsPolicies() {
 		return p.Shape.HiddenKeys
+	}
+	if p.Verb == sqltext.Delete {
+		return ""
 	}
 	skipsInserts := p.Verb == sqltext.Modify && p.statement().AcceptDuplicates
 	for i := range p.Shape.Keys {
@@ -103,6 +106,14 @@ func (p *planner) addOtherKeys(step *Change) (obstacle string) {
 		}
 	}
 	return ""
+}
+
+// countShowsPolicies reports whether only policies hide rows, and every row that a probe finds is then written.
+// If a policy protects one of those, the count shows it, and the rows go one by one.
+func (p *planner) countShowsPolicies() bool {
+	s := p.statement()
+	writesEach := p.Verb == sqltext.Delete || p.Verb == sqltext.Update && len(p.Set) > 0
+	return p.Shape.ReadyJoin != nil && writesEach && !s.OnlyChanged && len(s.Returning) == 0
 }
 
 // mayNarrowTable reports whether a condition may have a part without markers, as (tenant = 9 AND v < ?) does.

@@ -95,7 +95,7 @@ type Change struct {
 	Filtered bool
 	// Insert is set for MODIFY, and for a MERGE that must insert in input order. Write is nil if there is nothing to assign.
 	Insert, Write Writers
-	// Few is the step for a small batch, which may be this one: see Plan.Route.
+	// Few is the step for a small batch or a partitioned table, which may be this one: see Plan.Route.
 	Few Step
 }
 
@@ -105,6 +105,7 @@ var (
 	Unhashed   = &RowByRow{"only the server can compare the key, and the rows are few or it cannot tell beforehand"}
 	Related    = &RowByRow{"rows that refer to their neighbours go one by one"}
 	BadCast    = &RowByRow{"a value that cannot be cast is an error only where its row matches"}
+	SlowJoin   = &RowByRow{"under row-level security the rows are too few for a join, or the statistics lack the tenant"}
 	MayClash   = &RowByRow{"rows that may clash on another unique key or hold a refused NULL go one by one"}
 )
 

@@ -21,6 +21,8 @@ type step struct {
 	// row, if set, sees each row as text, and tag the command's tag.
 	row func([][]byte)
 	tag func(pgconn.CommandTag)
+	// meanwhile, if set, runs while the server works on the statement.
+	meanwhile func()
 }
 
 // exchange runs steps in one round trip, up to the first that fails, and
@@ -70,6 +72,9 @@ func (s *session) roundTrip(steps []step) (done int, err error) {
 }
 
 func (st *step) read(p *pgconn.Pipeline) error {
+	if st.meanwhile != nil {
+		st.meanwhile()
+	}
 	result, err := p.GetResults()
 	if err != nil {
 		return err

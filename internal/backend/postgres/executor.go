@@ -41,6 +41,7 @@ func (u *unit) Exec(ctx context.Context, command backend.Command) (affected int6
 		defer bound.release()
 		write = step{name: bound.Name, values: bound.ParamValues, formats: bound.ParamFormats}
 	}
+	write.meanwhile = u.meanwhile
 	write.tag = func(tag pgconn.CommandTag) { affected = tag.RowsAffected() }
 	if command.Numbers != nil {
 		write.row = func(row [][]byte) {

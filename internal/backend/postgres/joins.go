@@ -30,7 +30,8 @@ func (u *unit) steerJoin(rows, total int, delivery backend.Delivery) {
 	if isLarge || delivery.Missing {
 		u.turnOff("jit", "") // compiling takes longer than it saves
 	}
-	if !isLarge || len(delivery.Key) == 0 {
+	// Where a policy leaves few rows, a planner that may not hash would compare each of them with every key.
+	if !isLarge || len(delivery.Key) == 0 || u.table.facts.RowSecurity {
 		return
 	}
 	// A table with more rows than these is not hashed, or not merged.
@@ -59,18 +60,6 @@ func (f *tableFacts) ifLarger(rows int) string {
 // hundredfold is one row that the planner takes for a hundred. Without it, a tenant that the statistics lack is
 // expected to have one row, and DELETING MISSING then reads all the keys again for each row that it really has.
 const hundredfold = "(SELECT * FROM generate_series(1, (SELECT 1)) LIMIT 100) AS dbsl_estimate (dbsl_one)"
-
-// slowStart is always true and takes no time, but the planner expects it to count a million rows first.
-const slowStart = " WHERE (SELECT count(*) > 0 FROM generate_series(1, (SELECT 1)) AS a, generate_series(1, (SELECT 1)) AS b)"
-
-// sourceClause returns slowStart for a table whose policy may fix a key's column, as tenant = 9 does. The planner then expects
-// few rows on both sides, finds hashing hardly cheaper than a quadratic loop, and would take the loop because it starts sooner.
-func (u *unit) sourceClause(rows int, delivery backend.Delivery) string {
-	if u.table == nil || !u.table.facts.RowSecurity || delivery.Whole || rows <= largeJoinRows {
-		return ""
-	}
-	return slowStart
-}
 
 // turnOff has the unit's further statements run without one of the planner's settings.
 // where may limit that by a condition.

@@ -62,6 +62,9 @@ func (s *session) newDescription(name string, facts *tableFacts) *description {
 		Beside:      hundredfold, BesideTerm: "dbsl_estimate.dbsl_one > 0",
 		HashKeys: hashKeys,
 	}
+	if facts.RowSecurity && !facts.Remote {
+		d.shape.ReadyJoin = d.readyJoin
+	}
 	if facts.Rules || facts.Inherited || facts.Altered { // a child's triggers, and those newer than the snapshot, are not known
 		d.shape.RowLock = rowLock
 	}

@@ -26,8 +26,10 @@ type unit struct {
 	begun, open bool
 	// pending steps go ahead of the next statement.
 	pending []step
-	gate    gate
-	kept    statements
+	// meanwhile is work for the client while the server runs a statement of Exec, or nil.
+	meanwhile func()
+	gate      gate
+	kept      statements
 	// feeds says that the statement has DELETING MISSING, and holdsTurn that its lock may be held at session level.
 	feeds, holdsTurn bool
 	// hadTurnAtOnce says that a nested feed did not have to wait for another.
