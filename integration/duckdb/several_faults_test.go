@@ -53,3 +53,12 @@ func TestDuckDBBlamesTheDataForAnIndexsExpression(t *testing.T) {
 	f.Exec(InsertT, []int{1, 2}, []string{"1", "two"}).Fails("two").WithState("22018")
 	f.WantT()
 }
+
+// The precheck is sure only of row 6, and a search may not draw the ids of the rows before it twice.
+func TestDuckDBNamesARepeatedKeysRowWhereIdsAreDrawn(t *testing.T) {
+	f := DuckDB.OpenUnder(t, Mode{LowThresholds: true})
+	f.Setup("CREATE SEQUENCE s", "CREATE TABLE t (id BIGINT DEFAULT nextval('s'), k INTEGER UNIQUE, v INTEGER CHECK (v >= 0))")
+	const upsert = "INSERT INTO t (k, v) VALUES (?, ?) ON CONFLICT (k) DO UPDATE SET v = excluded.v"
+	f.Exec(upsert, []int{1, 2, 2, 1, 3, 4}, []int{0, 0, 0, -1, 0, -1}).FailsAt(4, "")
+	f.WantRows("SELECT nextval('s') <= 2 * 6 + 1", "true")
+}

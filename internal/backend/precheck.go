@@ -41,8 +41,8 @@ type Pending struct {
 type Findings struct {
 	// Bad holds, in order, rows that fail unless an earlier one does: the first, or one more than REJECT LIMIT allows.
 	Bad []*fault.Error
-	// MaybeEarlier says that an earlier row may fail too, by what it adds to the rows before it.
-	MaybeEarlier bool
+	// Doubtful, unless nil, holds earlier rows that may fail too, by what they add to the rows before them.
+	Doubtful rowsource.Set
 	// NeedsSingles says that a set would fail on a value which single-row statements may never evaluate.
 	NeedsSingles bool
 }

@@ -85,6 +85,9 @@ func (l *locator) find(ctx context.Context) *failure {
 	}
 }
 
+// mostAlone bounds the doubtful rows that a search tries singly, and so the time that it adds for them.
+const mostAlone = 2000
+
 // start sets the search up, with a first suspect if there is one.
 func (l *locator) start(ctx context.Context, a *attempt) error {
 	rows, savepoints := a.values.all(), l.plan.Traits.Savepoints
@@ -110,6 +113,8 @@ func (l *locator) start(ctx context.Context, a *attempt) error {
 		return nil
 	case l.draws() && found.Bad == nil:
 		return errNoSearch
+	case l.draws() && rows.Among(found.Doubtful).Len() <= mostAlone:
+		l.alone = found.Doubtful
 	}
 	if !savepoints { // each failure costs a replay, so make so many parts that their statements cost about as much
 		const fewest, most, rowsPerStatement = 8, 128, 16384

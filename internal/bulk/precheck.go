@@ -25,7 +25,7 @@ func (a *attempt) precheck(ctx context.Context) error {
 		return err
 	case found.Bad != nil && a.plan.Statement.Rejects:
 		return foreseen(found.Bad)
-	case found.Bad != nil && found.MaybeEarlier:
+	case found.Bad != nil && found.Doubtful != nil:
 		return fault.New(found.Bad[0].State, "in or before %w", found.Bad[0])
 	case found.Bad != nil:
 		return found.Bad[0]

@@ -22,6 +22,8 @@ type search struct {
 	ignoresHints bool
 	// parts, if set, is how many parts a failed one is cut into, in place of two. longest is their length.
 	parts, longest int
+	// alone holds the rows before the suspect that are each tried by themselves, so that their failure needs no replay.
+	alone rowsource.Set
 	// only, if set, holds the rows to write.
 	only rowsource.Set
 }
@@ -58,6 +60,9 @@ func (s *search) run(ctx context.Context, a *attempt) (bad *fault.Error, err err
 
 // nextEnd returns the end of the next part.
 func (s *search) nextEnd() int {
+	for next := range s.alone.Runs(s.from, s.suspect) {
+		return max(next, s.from+1)
+	}
 	if s.suspect >= s.from {
 		return max(s.suspect, s.from+1)
 	}

@@ -141,8 +141,8 @@ func (p prechecker) settle(ctx context.Context, u backend.Unit, pending backend.
 		if bad != nil && o.totals {
 			wrongTotals.Add(o.leader(row))
 		}
-		if found.Bad == nil && o.unsettled(row) {
-			found.MaybeEarlier = p.readsStoredRow()
+		if found.Bad == nil && o.unsettled(row) && p.readsStoredRow() {
+			found.Doubtful = found.Doubtful.With(row)
 		}
 	}
 	return found, err
