@@ -12,15 +12,17 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/into"
 )
 
+const typicalRowBytes = 200
+
 // numbering is a copy of GORM's own SQL that also tells which rows it has written. PostgreSQL takes the rows
 // one at a time, so a cell of each can put the row's number in a setting, for RETURNING to read.
 type numbering struct {
 	*batch
-	// column holds those cells, and opening is the SQL ahead of each number.
-	column  int
-	opening string
+	// column holds those cells. typedNull gives their markers its type, and is never the result.
+	column    int
+	typedNull string
 
-	query []byte
+	query strings.Builder
 	// rows counts the rows that have been numbered, and copied the bytes of GORM's SQL.
 	rows, copied int
 }
@@ -36,8 +38,7 @@ func (p *plugin) newNumbering(b *batch) *numbering {
 	}
 	for c, column := range b.values.Columns {
 		if !slices.ContainsFunc(b.values.Values, func(row []any) bool { return !canCarryNumber(row[c]) }) {
-			typed := "CASE WHEN false THEN (NULL::" + table + ")." + stmt.Quote(column) // gives the marker its column's type
-			return &numbering{batch: b, column: c, opening: typed + " WHEN set_config('dbsl.row','"}
+			return &numbering{batch: b, column: c, typedNull: "(NULL::" + table + ")." + stmt.Quote(column)}
 		}
 	}
 	return nil
@@ -54,17 +55,17 @@ func canCarryNumber(cell any) bool {
 // Build stands in for the next row's cell in GORM's statement.
 func (n *numbering) Build(builder clause.Builder) {
 	n.copyRest()
-	n.query = strconv.AppendInt(append(n.query, n.opening...), int64(n.rows), 10)
-	n.query = append(n.query, "',true) IS NOT NULL THEN "...)
+	n.query.WriteString("CASE WHEN set_config('dbsl.row','" + strconv.Itoa(n.rows) + "',true) IS NULL THEN " + n.typedNull + " ELSE ")
 	builder.AddVar(builder, n.values.Values[n.rows][n.column])
 	n.copyRest()
-	n.query = append(n.query, " END"...)
+	n.query.WriteString(" END")
 	n.rows++
 }
 
 func (n *numbering) copyRest() {
 	text := n.db.Statement.SQL.String()
-	n.query, n.copied = append(n.query, text[n.copied:]...), len(text)
+	n.query.WriteString(text[n.copied:])
+	n.copied = len(text)
 }
 
 // run notes what the statement returns for each model. It leaves GORM's own SQL in the statement, for the logger.
@@ -74,26 +75,29 @@ func (n *numbering) run() (written driver.RowsAffected, err error) {
 		marked[i] = slices.Clone(marked[i])
 		marked[i][n.column] = n
 	}
-	n.query = make([]byte, 0, 2*len(marked)*len(n.opening))
+	n.query.Grow(len(marked) * typicalRowBytes)
 	n.build(marked, stmt.BuildClauses)
 	n.copyRest()
-	rows, err := stmt.ConnPool.QueryContext(stmt.Context, string(n.query)+",current_setting('dbsl.row')::int", stmt.Vars...)
+	n.query.WriteString(",current_setting('dbsl.row')::int8")
+	rows, err := stmt.ConnPool.QueryContext(stmt.Context, n.query.String(), stmt.Vars...)
 	if err != nil {
 		return 0, err
 	}
 	defer func() { _ = rows.Close() }() // Err tells all
 	n.returned = make([]into.Row, len(marked))
-	number, row := 0, make(into.Row, len(n.fields))
+	number, row := int64(0), make(into.Row, len(n.fields))
 	var targets []any
 	for i := range row {
 		targets = append(targets, (*any)(&row[i]))
 	}
-	for targets = append(targets, &number); rows.Next(); written++ {
+	targets = append(targets, &number)
+	for rows.Next() {
 		err = rows.Scan(targets...)
 		if err != nil {
 			return 0, err
 		}
 		n.returned[number] = slices.Clone(row)
+		written++
 	}
 	return written, rows.Err()
 }

@@ -95,7 +95,7 @@ func BenchmarkGORM(b *testing.B) {
 			must(d.ours.Exec("INSERT INTO gorm_products (created_at, updated_at, sku, name, price, stock, active, released) FROM TABLE ?", models))
 		})
 	})
-	b.Run("orders", func(b *testing.B) {
+	orders := func(b *testing.B, work string) {
 		var lines []gormLine
 		for i, order := range gormOrders(50_000) {
 			for _, line := range order.Lines {
@@ -103,10 +103,15 @@ func BenchmarkGORM(b *testing.B) {
 				lines = append(lines, line)
 			}
 		}
-		large(b, "50k orders with 200k lines", "gorm_lines", 200_000, func() any { return gormOrders(50_000) }, func(models any) {
+		large(b, work, "gorm_lines", 200_000, func() any { return gormOrders(50_000) }, func(models any) {
 			must(d.ours.Exec("INSERT INTO gorm_orders (customer, placed) FROM TABLE ?", models))
 			must(d.ours.Exec("INSERT INTO gorm_lines (gorm_order_id, sku, quantity, price) FROM TABLE ?", lines))
 		})
+	}
+	b.Run("orders", func(b *testing.B) { orders(b, "50k orders with 200k lines") })
+	b.Run("no foreign key", func(b *testing.B) { // whose check takes the server half of a COPY's time
+		check(plain.Migrator().DropConstraint(&gormOrder{}, "Lines"))
+		orders(b, "50k orders with 200k lines, without a foreign key")
 	})
 }
 
