@@ -134,6 +134,14 @@ func TestPipeIsAllOrNothingAndSeesNoRowOfItsOwn(t *testing.T) {
 	db.expect(t, "SELECT count(*) FROM s", "24000")
 }
 
+// Only a table that outgrows a quarter of the server's cache would show the difference.
+func TestCopyScansFromTheFirstRow(t *testing.T) {
+	t.Parallel()
+	db := open(t, pgtest.SchemaDSN(t), "CREATE TABLE t (v TEXT)")
+	db.mustLoad(t, load.Options{From: db.DB, Query: "SELECT current_setting('synchronize_seqscans') AS v"})
+	db.expect(t, "TABLE t", "off")
+}
+
 // Another session holds the target and wants the source. The server cannot see that the source waits for the target.
 func TestPipeGivesWayToALock(t *testing.T) {
 	t.Parallel()

@@ -63,8 +63,8 @@ func (l *loader) saveRejected(ctx context.Context, rows []int) error {
 		if i > 0 && l.moreRejects != nil {
 			file := l.moreRejects[i-1]
 			out = file
-			l.summary.Notes = append(l.summary.Notes, fmt.Sprintf(
-				"%s has another format or header, so the rejected rows of files like it (%d) are in %s", layout[0].Name, layout.Count(rows), file.Name()))
+			const note = "%s has another format or header, so the rejected rows of files like it (%d) are in %s"
+			l.summary.Notes = append(l.summary.Notes, fmt.Sprintf(note, layout[0].Name, layout.Count(rows), file.Name()))
 		}
 		if err := l.sources.CopyRows(ctx, layout, rows, out); err != nil {
 			return err

@@ -171,8 +171,9 @@ func (q *Query) Survey(ctx context.Context, fields []int, visit func(f *Field, t
 
 // postgresOutput has values written in full and in one way. It is local, so that a pooler passes it to no other client.
 // TimeZone and lc_monetary stay: the query's meaning depends on the first, and a stored amount's on the second.
+// A scan must start at the table's first row, not where a failed pipe has stopped, or a row's number would tell nothing.
 const postgresOutput = `SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres;
-	SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex`
+	SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL synchronize_seqscans = off`
 
 // begin lets the query change nothing: the rows of a DELETE … RETURNING would be lost if the copy then failed.
 // Db2 has no transaction that only reads, so there the rollback sees to that.
