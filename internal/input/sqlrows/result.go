@@ -3,6 +3,7 @@ package sqlrows
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -50,9 +51,8 @@ func Open(ctx context.Context, rows *sql.Rows) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	ignored := slices.Repeat([]any{new(any)}, len(columns))
-	if rows.Scan(ignored...) == nil {
-		return nil, errors.New("the *sql.Rows is on a row already, which would be lost; pass it before any call of Next")
+	if hasStarted(rows) {
+		return nil, cmp.Or(rows.Err(), errStarted)
 	}
 	r := &Result{Count: func(int) {}, rows: rows, columns: columns, destinations: make([]destination, len(columns))}
 	r.Converter.Policy = value.Exact
@@ -63,6 +63,13 @@ func Open(ctx context.Context, rows *sql.Rows) (*Result, error) {
 		r.Input.Declare(i, declare(r.types[i], column))
 	}
 	return r, nil
+}
+
+var errStarted = errors.New("the *sql.Rows is on a row already, which would be lost; pass it before any call of Next")
+
+// hasStarted reports whether Next has been called. Scan can fail on a row too, so only the answer of unused rows counts.
+func hasStarted(rows *sql.Rows) bool {
+	return fmt.Sprint(rows.Scan()) != fmt.Sprint(new(sql.Rows).Scan())
 }
 
 // A result's columns are in memory, but database/sql gives them only under its connection's lock.

@@ -67,3 +67,19 @@ func TestRowsThatAreClosedEarlyAreAnError(t *testing.T) {
 		}
 	}
 }
+
+// After a Scan into RawBytes, a second one fails although the rows are on a row.
+func TestRowsThatHaveStartedAreRefused(t *testing.T) {
+	for _, dest := range []any{new(int), new(sql.RawBytes)} {
+		db := sql.OpenDB(&threeRows{})
+		defer db.Close()
+		rows, err := db.Query("")
+		if err != nil || !rows.Next() || rows.Scan(dest) != nil {
+			t.Fatal("the first row cannot be read:", err)
+		}
+		defer rows.Close()
+		if _, err := Open(t.Context(), rows); err == nil || !strings.Contains(err.Error(), "on a row already") {
+			t.Errorf("after a Scan into a %T: %v", dest, err)
+		}
+	}
+}
