@@ -24,6 +24,9 @@ func (b *batch) findReturnedFields() bool {
 		if field == nil || !field.Readable || column.Alias != "" || slices.Contains(b.fields, field) {
 			return false
 		}
+		if !into.Fills(reflect.TypeOf(field.NewValuePool.Get())) { // as a []string, which pgx fills from Go 1.27 on
+			return false
+		}
 		b.fields = append(b.fields, field)
 	}
 	return !found || len(b.fields) > 0 && len(stmt.ColumnMapping) == 0

@@ -337,6 +337,24 @@ func TestChunksEndAsScannedRowsDo(t *testing.T) {
 	})
 }
 
+// Chunks rest on private fields. If a release of Go or of a driver renames one, nothing fails, but each value is boxed.
+func TestChunksBoxNoValue(t *testing.T) {
+	const rows = 20_000
+	for _, source := range []*Target{DuckDB, Postgres} {
+		t.Run(source.Name, func(t *testing.T) { // not in parallel, since every goroutine's allocations count
+			f := source.OpenUnder(t, Mode{})
+			f.Setup("CREATE TABLE copied (id BIGINT, note VARCHAR)")
+			query := fmt.Sprintf("SELECT i AS id, 'note ' || i AS note FROM generate_series(1, %d) AS s (i)", rows)
+			allocations := testing.AllocsPerRun(1, func() {
+				f.Exec("INSERT INTO copied FROM TABLE ?", queried(t, f.DB, query)).Writes(rows)
+			})
+			if allocations > rows/4 {
+				t.Errorf("%d rows took %.0f allocations", rows, allocations)
+			}
+		})
+	}
+}
+
 func TestLaterChunksKeepTheirRowsNumbers(t *testing.T) {
 	betweenDatabases(t, func(_ *testing.T, from, to *Fixture) {
 		to.Setup("CREATE TABLE copied (id INTEGER PRIMARY KEY, day DATE NOT NULL, note VARCHAR)")

@@ -3,6 +3,7 @@ package postgres_test
 import (
 	"database/sql"
 	"fmt"
+	"reflect"
 	"testing"
 
 	"github.com/XSAM/otelsql"
@@ -79,4 +80,30 @@ func TestPostgresDefaultFieldSuitsAnAlwaysGeneratedID(t *testing.T) {
 			f.WantRows("SELECT id, name FROM g ORDER BY id", "1|a", "2|f", "3|j", "5|d", "7|e", "8|g", "9|h", "10|i")
 		})
 	}
+}
+
+func TestPostgresIntoTakesWhatPgxScans(t *testing.T) {
+	type row struct {
+		Tags  []string
+		Marks *[]int32
+		Doc   map[string]int
+		Text  string
+	}
+	const insert = `INSERT INTO t VALUES ($1) RETURNING ARRAY['a,b', ''] AS tags, NULLIF(ARRAY[id], '{1}') AS marks,
+		jsonb_build_object('n', id) AS doc, ARRAY[id] AS text INTO $2`
+	want := []row{
+		{[]string{"a,b", ""}, nil, map[string]int{"n": 1}, "{1}"},
+		{[]string{"a,b", ""}, &[]int32{2}, map[string]int{"n": 2}, "{2}"},
+	}
+	f := Postgres.Open(t)
+	f.Setup(TableT)
+	var pooled, native []row
+	f.Exec(insert, IDs(1, 2), sql.Out{Dest: &pooled}).Writes(2)
+	f.Setup("DELETE FROM t")
+	pgNative(Background, f, pgPool(t, f, nil), insert, IDs(1, 2), sql.Out{Dest: &native}).Writes(2)
+	if !reflect.DeepEqual(pooled, want) || !reflect.DeepEqual(native, want) {
+		t.Errorf("database/sql gave %+v, and pgx %+v", pooled, native)
+	}
+	f.Exec("INSERT INTO t VALUES (?) RETURNING ARRAY[NULLIF(id, 4)] INTO ?", IDs(3, 4), sql.Out{Dest: new([][]int)}).FailsAt(2, "array")
+	f.WantCount("t", 2)
 }

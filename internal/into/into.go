@@ -71,13 +71,13 @@ func (s *Slice) Fit(returned *sqldriver.Returned) (err error) {
 	switch {
 	case fields != nil:
 		s.places = fields
-	case err != nil && (len(columns) > 1 || !isScanner(element)):
+	case err != nil && (len(columns) > 1 || !sqldriver.IsScanner(element)):
 		return &fault.Error{State: State, Err: fmt.Errorf("INTO ?: %w", err)}
 	case len(columns) > 1:
 		return fault.New(State, "RETURNING has %d columns, so INTO ? needs a slice of structs, not a %s", len(columns), s.slice.Type())
 	}
 	for i, p := range s.places {
-		if !mayTake(p.goType, returned.ColumnTypeScanType(i)) {
+		if !mayTake(returned, i, p.goType) {
 			return fault.New(State, "INTO ? cannot store column %s, of type %s, in a %s", columns[i], returned.ColumnTypeDatabaseTypeName(i), p.goType)
 		}
 	}
@@ -111,8 +111,9 @@ func (s *Slice) Stage(returned *sqldriver.Returned, rows []int, length int) erro
 			}
 			continue
 		}
+		scan := scannerOf(returned, column, p.goType)
 		for i := range rows {
-			if err := Scan(p.staged.Index(i), returned.Row(i)[column]); err != nil {
+			if err := scan(p.staged.Index(i), returned.Row(i)[column]); err != nil {
 				return &fault.Error{Row: i + 1, Column: returned.Columns()[column], State: State, Err: fmt.Errorf("INTO ?: %w", err)}
 			}
 		}

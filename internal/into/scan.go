@@ -3,9 +3,13 @@ package into
 import (
 	"database/sql"
 	"database/sql/driver"
+	"encoding"
 	"fmt"
 	"reflect"
 	"time"
+
+	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
+	"github.com/go-dbsl/go-dbsl/internal/value"
 )
 
 // Scan stores a value as sql.Rows.Scan would. database/sql offers its rules only through sql.Null.
@@ -41,6 +45,8 @@ func Scan(to reflect.Value, value driver.Value) error {
 		return scanAs(to, value, to.SetBytes, nil)
 	case kind == from.Kind() && from.CanConvert(to.Type()):
 		to.Set(from.Convert(to.Type()))
+	case isUUID(to.Type()):
+		return scanUUID(to, value)
 	default:
 		return fmt.Errorf("a %s cannot hold a %T", to.Type(), value)
 	}
@@ -59,9 +65,36 @@ func scanAs[T any](to reflect.Value, value driver.Value, set func(T), overflows 
 	return nil
 }
 
-// isScanner looks behind pointers.
-func isScanner(t reflect.Type) bool {
-	return reflect.PointerTo(t).Implements(reflect.TypeFor[sql.Scanner]()) || t.Kind() == reflect.Pointer && isScanner(t.Elem())
+// scanUUID takes the 16 bytes, or their text.
+func scanUUID(to reflect.Value, from driver.Value) error {
+	var scanned sql.Null[[]byte]
+	if err := scanned.Scan(from); err != nil {
+		return err
+	}
+	if _, isBytes := from.([]byte); isBytes && len(scanned.V) == to.Len() {
+		copy(to.Bytes(), scanned.V)
+		return nil
+	}
+	return to.Addr().Interface().(encoding.TextUnmarshaler).UnmarshalText(scanned.V)
+}
+
+// scannerOf is Scan, unless the inner driver has rules of its own for a column and a Go type.
+func scannerOf(returned *sqldriver.Returned, column int, goType reflect.Type) func(reflect.Value, driver.Value) error {
+	decode := returned.DecoderFor(column, goType)
+	if decode == nil || isUUID(goType) {
+		return Scan
+	}
+	return func(to reflect.Value, from driver.Value) error { return decode(from, to.Addr().Interface()) }
+}
+
+// Fills reports whether Scan stores in a Go type all that sql.Rows.Scan would, whatever the driver.
+func Fills(goType reflect.Type) bool {
+	return sqldriver.IsConvertible(goType) || isUUID(goType)
+}
+
+// isUUID looks behind pointers.
+func isUUID(t reflect.Type) bool {
+	return value.IsStandardUUID(t) || t.Kind() == reflect.Pointer && isUUID(t.Elem())
 }
 
 // samples holds, for the common scan types, a value that suits each Go type that any value of theirs does.
@@ -71,8 +104,12 @@ var samples = map[reflect.Type]driver.Value{
 	reflect.TypeFor[bool](): true, reflect.TypeFor[time.Time](): time.Time{},
 }
 
-// mayTake reports false if it is sure that a Go type takes no value of a column's scan type.
-func mayTake(goType, scanType reflect.Type) bool {
-	sample := samples[scanType]
-	return sample == nil || isScanner(goType) || Scan(reflect.New(goType).Elem(), sample) == nil
+// mayTake reports false if it is sure that a Go type takes no value of a column.
+func mayTake(returned *sqldriver.Returned, column int, goType reflect.Type) bool {
+	sample := samples[returned.ColumnTypeScanType(column)]
+	parsesText := sample == "1" && (isUUID(goType) || returned.DecoderFor(column, goType) != nil)
+	if sample == nil || parsesText || sqldriver.IsScanner(goType) {
+		return true
+	}
+	return scannerOf(returned, column, goType)(reflect.New(goType).Elem(), sample) == nil
 }

@@ -20,6 +20,8 @@ type Returned struct {
 	values  []driver.Value // row after row
 	// numbers holds the input row of each, where they do not come in order.
 	numbers []int
+	// current is the row that has been handed out last.
+	current []driver.Value
 }
 
 type returnedColumn struct {
@@ -27,6 +29,7 @@ type returnedColumn struct {
 	scanType                               reflect.Type
 	length, precision, scale               int64
 	hasLength, hasScale, nullable, hasNull bool
+	decode                                 Decoder
 }
 
 // Described reports whether a statement has shown the columns.
@@ -125,7 +128,18 @@ func (r *Returned) describe(rows TypedRows, extra int) {
 		c.length, c.hasLength = rows.ColumnTypeLength(i)
 		c.precision, c.scale, c.hasScale = rows.ColumnTypePrecisionScale(i)
 		c.nullable, c.hasNull = rows.ColumnTypeNullable(i)
+		if decoding, ok := rows.Rows.(DecodingRows); ok {
+			c.decode = decoding.Decoder(i)
+		}
 	}
+}
+
+// DecoderFor returns what stores a column's values in a Go type, or nil if that is left to database/sql's rules.
+func (r *Returned) DecoderFor(column int, goType reflect.Type) Decoder {
+	if r.columns[column].decode == nil || IsConvertible(goType) {
+		return nil
+	}
+	return r.columns[column].decode
 }
 
 // Columns implements database/sql/driver's interface.
@@ -139,16 +153,23 @@ func (r *Returned) Columns() []string {
 
 // Next implements database/sql/driver's interface.
 func (r *Returned) Next(row []driver.Value) error {
+	err := r.NextRow()
+	copy(row, r.current)
+	return err
+}
+
+// NextRow is what database/sql calls in place of Next from Go 1.27 on.
+func (r *Returned) NextRow() error {
 	if len(r.values) == 0 {
 		return io.EOF
 	}
-	r.values = r.values[copy(row, r.values[:len(r.columns)]):]
+	r.current, r.values = r.Row(0), r.values[len(r.columns):]
 	return nil
 }
 
 // Close implements database/sql/driver's interface.
 func (r *Returned) Close() error {
-	r.values = nil
+	r.current, r.values = nil, nil
 	return nil
 }
 

@@ -3,6 +3,7 @@ package value
 import (
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"reflect"
 	"strings"
 	"time"
@@ -73,6 +74,11 @@ func isBytes(t reflect.Type) bool {
 func IsSQLNull(t reflect.Type) bool {
 	return t.Kind() == reflect.Struct && t.PkgPath() == "database/sql" &&
 		strings.HasPrefix(t.Name(), "Null") && t.Field(1).Offset > 0
+}
+
+// IsStandardUUID reports whether t is Go 1.27's uuid.UUID. It is neither a Valuer nor a Scanner, but database/sql treats it as one.
+func IsStandardUUID(t reflect.Type) bool {
+	return t.Kind() == reflect.Array && t.PkgPath() == "uuid"
 }
 
 // MaxIndirections stops a Valuer, a pointer or a slice that leads back to itself.
@@ -157,6 +163,8 @@ func underlying(v reflect.Value) any {
 		return nil
 	case kind == GoBytes:
 		return v.Bytes()
+	case IsStandardUUID(v.Type()):
+		return v.Interface().(fmt.Stringer).String()
 	case kind == GoUUID:
 		id := make([]byte, 16)
 		reflect.Copy(reflect.ValueOf(id), v)

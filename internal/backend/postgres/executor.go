@@ -85,6 +85,8 @@ func (u *unit) query(ctx context.Context, command backend.Command) (driver.Rows,
 	}
 	stop := s.cancelAtEnd(ctx)
 	r := &rows{
+		types:     s.conn.TypeMap(),
+		fields:    bound.Fields,
 		withCause: func(err error) error { return u.staleIfSuspect(s.withCause(ctx, err)) },
 		end: func() error {
 			stop()
@@ -97,7 +99,7 @@ func (u *unit) query(ctx context.Context, command backend.Command) (driver.Rows,
 		return nil, withRowOfCharacter(r.withCause(cmp.Or(err, r.end())), command.Args)
 	}
 	r.Rows = inner
-	return withColumnTypes(r), nil
+	return r, nil
 }
 
 // pin opens a transaction behind a pooler, which might otherwise switch server connections while a statement is prepared.
@@ -110,27 +112,6 @@ func (s *session) pin(ctx context.Context) (unpin func() error, err error) {
 		_, err := s.finish(ctx, step{sql: "COMMIT"}) // which rolls back after a failure
 		return err
 	}, err
-}
-
-// rows is a query's result. Its errors pass through withCause, and Close calls end.
-type rows struct {
-	driver.Rows
-	withCause func(error) error
-	end       func() error
-}
-
-func (r *rows) Next(dest []driver.Value) error {
-	return r.withCause(r.Rows.Next(dest))
-}
-
-func (r *rows) Close() error {
-	if r.end == nil {
-		return nil
-	}
-	err := r.Rows.Close()
-	err = cmp.Or(err, r.end())
-	r.end = nil
-	return r.withCause(err)
 }
 
 func (u *unit) Prepare(ctx context.Context, command backend.Command) (backend.Prepared, error) {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
-	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/go-dbsl/go-dbsl/internal/sqldriver"
 )
@@ -23,12 +22,18 @@ func (s *session) disconnect() error {
 	return s.conn.Close(ctx)
 }
 
+// binaryResults are asked for in binary, as std does. The others come as text, so that an array's value is not its binary form.
+var binaryResults = pgx.QueryResultFormatsByOID{
+	pgtype.BoolOID: 1, pgtype.ByteaOID: 1, pgtype.Int2OID: 1, pgtype.Int4OID: 1, pgtype.Int8OID: 1,
+	pgtype.Float4OID: 1, pgtype.Float8OID: 1, pgtype.DateOID: 1, pgtype.TimestampOID: 1, pgtype.TimestamptzOID: 1,
+}
+
 // queryPrepared runs a prepared statement through pgx.
 func (s *session) queryPrepared(name string, args []any) (driver.Rows, error) {
 	if s.std != nil {
 		return s.std.QueryContext(context.Background(), name, sqldriver.Positional(args))
 	}
-	inner, err := s.conn.Query(context.Background(), name, args...)
+	inner, err := s.conn.Query(context.Background(), name, append([]any{binaryResults}, args...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -86,19 +91,3 @@ func decodeBuiltin(oid uint32, format int16, raw []byte) (driver.Value, error) {
 	}
 	return known.Codec.DecodeDatabaseSQLValue(types, oid, format, raw)
 }
-
-// withColumnTypes keeps the optional interfaces of the rows that r wraps.
-func withColumnTypes(r *rows) driver.Rows {
-	if std, ok := r.Rows.(*stdlib.Rows); ok {
-		return typedRows{std, r}
-	}
-	return r
-}
-
-type typedRows struct {
-	*stdlib.Rows
-	wrapped *rows
-}
-
-func (r typedRows) Next(row []driver.Value) error { return r.wrapped.Next(row) }
-func (r typedRows) Close() error                  { return r.wrapped.Close() }

@@ -40,10 +40,11 @@ func findRows(rows *sql.Rows, isWanted func(reflect.Type) bool) reflect.Value {
 	return reflect.Value{}
 }
 
-// wrappedRows returns the struct behind a struct's field of type driver.Rows, or the zero Value.
+// wrappedRows returns the struct behind a struct's field of type driver.Rows, which may be a promoted one, or the zero Value.
 func wrappedRows(wrapper reflect.Value) reflect.Value {
-	for field, held := range wrapper.Fields() {
-		if field.Type.Kind() == reflect.Interface && field.Type.Implements(reflect.TypeFor[driver.Rows]()) {
+	for _, field := range reflect.VisibleFields(wrapper.Type()) {
+		held, err := wrapper.FieldByIndexErr(field.Index)
+		if err == nil && field.Type.Kind() == reflect.Interface && field.Type.Implements(reflect.TypeFor[driver.Rows]()) {
 			if inner := reflect.Indirect(held.Elem()); inner.Kind() == reflect.Struct {
 				return inner
 			}
