@@ -73,8 +73,9 @@ func (w returningWriter) hashRows(ctx context.Context, u backend.Unit, rows rows
 	keys := rows.Metered(nil).Select(w.op.Arbiter...).Numbered()
 	err = u.Pieces(ctx, keys, backend.Delivery{Degree: 1}, &backend.Result{}, func(piece backend.Piece) error {
 		hash := w.hash(func(input int) string { return piece.Columns[slices.Index(w.op.Arbiter, input)] })
-		query := "SELECT " + hash + ", " + piece.Columns[len(w.op.Arbiter)] + " FROM " + piece.From
-		return render.QueryEach(ctx, u, render.Bind(sqltext.DuckDB, backend.Reads, query, piece.Args), func(values []driver.Value) error {
+		sql := "SELECT " + hash + ", " + piece.Columns[len(w.op.Arbiter)] + " FROM " + piece.From
+		query := render.Bind(sqltext.DuckDB, backend.Reads, sql, piece.Args)
+		return render.QueryEach(ctx, u, query, func(values []driver.Value) error {
 			rowOf[int(values[0].(int64))] = int(values[1].(int64))
 			return nil
 		})

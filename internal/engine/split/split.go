@@ -23,7 +23,8 @@ func Takes(t *sqltype.Type) bool {
 // Vector holds values of one type.
 type Vector struct {
 	Kind sqltype.Kind
-	// Own holds a scalar's text. For a nested type, it holds how many rows the members had before each value. It has the NULLs of both.
+	// Own holds a scalar's text. For a nested type, it holds how many rows
+	// the members had before each value. It has the NULLs of both.
 	Own vector.Vector
 	// Members has a vector for each of the type's members.
 	Members []Vector
