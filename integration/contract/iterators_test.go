@@ -102,7 +102,10 @@ func fromGoroutines[T any](n int, row func(id int) T) iter.Seq[T] {
 		var workers sync.WaitGroup
 		for ids := range slices.Chunk(IDs(1, n), n/4) {
 			workers.Go(func() {
-				for i := 0; i < len(ids) && yield(row(ids[i])); i++ {
+				for _, id := range ids {
+					if !yield(row(id)) {
+						return
+					}
 				}
 			})
 		}

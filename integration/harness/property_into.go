@@ -50,7 +50,28 @@ func (e *Experiment) Single(statement string, cells ...int) rowStatement {
 	if e.into == nil {
 		return e.Twins.Single(statement, cells...)
 	}
-	statement = e.innerSQL(On(e.Model, statement+e.into.returning()))
+	return e.noting(statement+e.into.returning(), cells)
+}
+
+// inPlace is Single for an update by key that must not have RETURNING, with which DuckDB would delete the row and insert it again.
+func (e *Experiment) inPlace(statement string, cells ...int) rowStatement {
+	update := e.Twins.Single(statement, cells...)
+	if e.into == nil {
+		return update
+	}
+	read := e.noting("SELECT "+strings.Join(e.into.columns, ", ")+" FROM @"+e.whereStoredKey(), e.primary)
+	return func(row []any) (int64, error) {
+		affected, err := update(row)
+		if affected == 0 {
+			return 0, err
+		}
+		return read(row)
+	}
+}
+
+// noting runs a statement that gives the columns of INTO, and notes them.
+func (e *Experiment) noting(statement string, cells []int) rowStatement {
+	statement = e.innerSQL(On(e.Model, statement))
 	return func(row []any) (int64, error) {
 		if cells != nil {
 			row = Mapped(cells, func(i int) any { return row[i] })

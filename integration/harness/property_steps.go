@@ -159,8 +159,8 @@ func (e *Experiment) updateByKey() rowStatement {
 	same := joined(e.unique, "", func(c int) string {
 		return " AND encode(" + ColumnName(c) + "::VARCHAR) IS NOT DISTINCT FROM encode(CAST(? AS " + e.types[c].sql + ")::VARCHAR)"
 	})
-	inPlace := "UPDATE @ SET " + List(rest, " = ?", ", ") + e.whereStoredKey() + same
-	return e.Single(inPlace, slices.Concat(rest, e.primary, e.unique)...).OrElse(whole)
+	sameKey := "UPDATE @ SET " + List(rest, " = ?", ", ") + e.whereStoredKey() + same
+	return e.inPlace(sameKey, slices.Concat(rest, e.primary, e.unique)...).OrElse(whole)
 }
 
 // surelyClashes is the size from which a batch of random rows must be expected to break a unique key.
