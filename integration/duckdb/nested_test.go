@@ -113,12 +113,9 @@ func wantSameText(tw *Twins) {
 	tw.WantCount(tw.Actual+" a JOIN "+tw.Model+" m USING (id) WHERE a.x IS DISTINCT FROM m.x", 0)
 }
 
-// splitRows are enough, under low thresholds, for the driver to take nested values apart itself.
-const splitRows = 32
-
 func TestDuckDBNestedValuesAsSingleRowsStoreThem(t *testing.T) {
-	const rows, few = splitRows + 25, 25
-	f := DuckDB.OpenUnder(t, Mode{LowThresholds: true})
+	const rows = 25
+	f := DuckDB.Open(t)
 	f.Setup("SET GLOBAL TimeZone = 'America/St_Johns'")
 	singly := f.With(t, dbsl.WithMemoryTable(false))
 	for seed := range uint64(30) {
@@ -130,37 +127,10 @@ func TestDuckDBNestedValuesAsSingleRowsStoreThem(t *testing.T) {
 			const insert = "INSERT INTO @ VALUES (?, ?)"
 			tw := f.In(t).Twins("CREATE TABLE @ (id INTEGER, x " + column.sql + ")")
 			Must(t, Judge(tw.Single(insert), Transposed([]any{IDs(1, rows), values}), insert).Cause)
-			tw.Exec(On(tw.Actual, insert), IDs(1, splitRows), values[:splitRows]).Writes(splitRows).InBulk()
-			tw.Exec(On(tw.Actual, insert), IDs(splitRows+1, rows-2), values[splitRows:rows-2]).Writes(few - 2).InBulk()
+			tw.Exec(On(tw.Actual, insert), IDs(1, rows-2), values[:rows-2]).Writes(rows - 2).InBulk()
 			singly.In(t).Exec(On(tw.Actual, insert), IDs(rows-1, rows), values[rows-2:]).Writes(2).RowByRow()
 			wantSameText(tw)
 		})
-	}
-}
-
-// Among many rows, a user's text is split like the driver's own or left to the server.
-func TestDuckDBReadsNestedTextAlikeAmongManyRows(t *testing.T) {
-	t.Parallel()
-	f := DuckDB.OpenUnder(t, Mode{LowThresholds: true})
-	long := "[" + strings.Repeat("1,NULL,", 300) + "2]"
-	for column, c := range map[string]struct{ good, bad []any }{
-		"INTEGER[]":                       {[]any{nil, "[]", "[1,NULL]", "[ 1, null]", `["2",1.5]`, long}, []any{"[1,a]", "[1", "[1,]", "NULL"}},
-		"INTEGER[2]":                      {[]any{nil, "[1,2]", "[1, 2]", "[NULL,NULL]"}, []any{"[1]", "[]"}},
-		"VARCHAR[]":                       {[]any{`["NULL",NULL,Null,NULLs]`, `[a b, c ,]`, `["a"b,'c']`, `["a\"\\\n"]`, "[[1]]"}, []any{`["a]`}},
-		"STRUCT(a INTEGER, b INTEGER[2])": {[]any{nil, "(NULL,NULL)", "(1,[2,3])", "(1)", "{b: [1,2]}"}, []any{"(1,[2,3],4)", "(1,[2])"}},
-		"MAP(VARCHAR, DATE)":              {[]any{nil, "{}", `{"a"=2024-02-29,b=NULL}`, "{b=NULL,a=NULL}"}, []any{`{a=NULL,"a"=NULL}`, "{NULL=NULL}"}},
-		"MAP(INTEGER, DATE)":              {[]any{"{1=NULL,2=NULL}"}, []any{"{01=NULL,1=NULL}"}},
-	} {
-		const insert = "INSERT INTO @ VALUES (?, ?, ?)"
-		tw := f.Twins("CREATE TABLE @ (id INTEGER, x " + column + ", y " + column + ")")
-		values := slices.Repeat(c.good, splitRows+1)[:splitRows+1]
-		tw.CompareValid(insert, IDs(1, splitRows), values[:splitRows], values[1:])
-		tw.CompareValid("UPDATE @ SET x = ? WHERE id = ?", values[1:], IDs(1, splitRows))
-		wantSameText(tw)
-		for _, bad := range c.bad {
-			values[splitRows] = bad
-			f.Exec(On(tw.Actual, insert), IDs(1, splitRows), nil, values[1:]).FailsAt(splitRows, "y")
-		}
 	}
 }
 

@@ -86,15 +86,8 @@ func (w *worker) fill(s *scan, chunk mapping.DataChunk, thread uintptr) (err err
 		w.thread = thread
 	}
 	n := min(vectorSize, w.block.Rows()-w.row)
-	whole := mapping.IdxT(len(w.block.Vectors))
 	for i := range w.block.Vectors {
-		dst, src := mapping.DataChunkGetVector(chunk, mapping.IdxT(i)), &w.block.Vectors[i]
-		if s.table.nested[i] == nil {
-			writeVector(dst, src, w.row, n)
-		} else {
-			writeSplit(dst, mapping.DataChunkGetVector(chunk, whole), s.table.nested[i], src, w.row, n)
-			whole++
-		}
+		writeVector(mapping.DataChunkGetVector(chunk, mapping.IdxT(i)), &w.block.Vectors[i], w.row, n)
 	}
 	mapping.DataChunkSetSize(chunk, mapping.IdxT(n))
 	w.row += n

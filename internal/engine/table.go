@@ -13,7 +13,6 @@ import (
 
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/memtable"
 )
 
@@ -22,8 +21,6 @@ type Table struct {
 	rows    rowsource.View
 	degree  int
 	locator string
-	// nested holds the types of the columns that arrive split, by their index.
-	nested map[int]*sqltype.Type
 
 	mutex   sync.Mutex
 	threads map[uintptr]bool
@@ -39,9 +36,9 @@ const locatorPrefix = "DBSL locator "
 
 var located sync.Map // locator to *Table
 
-// Open makes rows readable through a locator, on up to degree threads. See [SplitSource] for the columns in nested.
-func Open(rows rowsource.View, degree int, nested map[int]*sqltype.Type) *Table {
-	t := &Table{rows: rows, degree: degree, nested: nested, locator: locatorPrefix + rand.Text()}
+// Open makes rows readable through a locator, on up to degree threads.
+func Open(rows rowsource.View, degree int) *Table {
+	t := &Table{rows: rows, degree: degree, locator: locatorPrefix + rand.Text()}
 	if t.readsAhead() { // meanwhile the engine plans the statement
 		t.started = t.readAhead()
 	}
@@ -115,22 +112,12 @@ func bindTable(info mapping.BindInfo) (*Table, error) {
 			return nil, fmt.Errorf("two columns are named %s", name)
 		}
 		taken[strings.ToLower(name)] = true
-		if table.nested[i] == nil {
-			addColumn(info, name, logicalType(column.Type))
-		} else {
-			addColumn(info, name, withTextScalars(table.nested[i]))
-		}
-	}
-	for place := range len(table.nested) {
-		addColumn(info, sqltext.SourceColumn(len(taken)+place), mapping.CreateLogicalType(mapping.TypeVarchar))
+		t := logicalType(column.Type)
+		mapping.BindAddResultColumn(info, name, t)
+		mapping.DestroyLogicalType(&t)
 	}
 	mapping.BindSetCardinality(info, mapping.IdxT(table.rows.Len()), true)
 	return table, nil
-}
-
-func addColumn(info mapping.BindInfo, name string, t mapping.LogicalType) {
-	mapping.BindAddResultColumn(info, name, t)
-	mapping.DestroyLogicalType(&t)
 }
 
 func findTable(info mapping.BindInfo) (*Table, error) {

@@ -14,7 +14,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/render"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
-	"github.com/go-dbsl/go-dbsl/internal/sqltype"
 	"github.com/go-dbsl/go-dbsl/internal/value"
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
@@ -64,14 +63,7 @@ func (s *session) Preview(_ context.Context, columns []vector.Column, _ int, del
 }
 
 // Pieces gives one piece, whose argument is a locator.
-func (s *session) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result, use func(backend.Piece) error) error {
-	return s.pieces(ctx, rows, nil, delivery, out, use)
-}
-
-// pieces is Pieces with the types of the columns that are to arrive split.
-func (s *session) pieces(
-	ctx context.Context, rows rowsource.View, nested map[int]*sqltype.Type, delivery backend.Delivery, out *backend.Result, use func(backend.Piece) error,
-) (err error) {
+func (s *session) Pieces(ctx context.Context, rows rowsource.View, delivery backend.Delivery, out *backend.Result, use func(backend.Piece) error) (err error) {
 	defer s.giveBack(insertionOrder)
 	if delivery.Degree > 1 {
 		err = s.borrow(ctx, insertionOrder, "false")
@@ -83,7 +75,7 @@ func (s *session) pieces(
 	if err != nil {
 		return err
 	}
-	source := engine.Open(rows, delivery.Degree, nested)
+	source := engine.Open(rows, delivery.Degree)
 	defer func() { out.Threads = max(out.Threads, source.Close()) }()
 	return use(backend.Piece{Source: functionSource(len(rows.Columns()), delivery), Args: []any{locator(source.Locator())}})
 }

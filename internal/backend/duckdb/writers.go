@@ -23,7 +23,7 @@ func (t *table) Writers(op *backend.Op) []backend.Writer {
 		return []backend.Writer{inPlace, &render.SetWriter{Op: op}}
 	}
 	if !hasSubquery(op) {
-		return append(t.session.splitWriters(op), &insertWriter{SetWriter: &render.SetWriter{Op: op}, session: t.session}, stageWriter{t, op})
+		return []backend.Writer{&insertWriter{SetWriter: &render.SetWriter{Op: op}, session: t.session}, stageWriter{t, op}}
 	}
 	writers := []backend.Writer{newSortingWriter(op)}
 	// The stage would draw its sequence values in the order of the join.

@@ -143,11 +143,6 @@ func (v Vector) Write(src *vector.Vector, from, n int, assign func(row int, text
 	default:
 		copy(Values[byte](v, n*width), src.Data[from*width:])
 	}
-	v.WriteNulls(src, from, n)
-}
-
-// WriteNulls is the part of Write that fills Validity.
-func (v Vector) WriteNulls(src *vector.Vector, from, n int) {
 	if from/8 < len(src.Validity) {
 		copy(unsafe.Slice((*byte)(v.Validity), (n+7)/8), src.Validity[from/8:])
 	}
