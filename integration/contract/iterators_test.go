@@ -115,7 +115,7 @@ func fromGoroutines[T any](n int, row func(id int) T) iter.Seq[T] {
 
 func TestIteratorMayYieldFromSeveralGoroutines(t *testing.T) {
 	const n = 8000
-	items := fromGoroutines(n, func(id int) Item { return Item{id, Spell(id)} })
+	items := fromGoroutines(n, func(id int) Item { return Item{ID: id, V: Spell(id)} })
 	records := fromGoroutines(n, func(id int) map[string]any { return map[string]any{"id": id, "v": Spell(id)} })
 	OnEveryDatabase(t, func(_ *testing.T, f *Fixture) {
 		f.Setup(TableT)
@@ -149,7 +149,7 @@ func wantLateYieldToPanic[T any](f *Fixture, row T) {
 func TestYieldAfterTheIteratorHasReturnedPanics(t *testing.T) {
 	OnEveryDatabase(t, func(_ *testing.T, f *Fixture) {
 		f.Setup(TableT)
-		wantLateYieldToPanic(f, Item{1, "a"})
+		wantLateYieldToPanic(f, Item{ID: 1, V: "a"})
 		wantLateYieldToPanic(f, map[string]any{"id": 1, "v": "a"})
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"database/sql/driver"
+	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
@@ -84,7 +85,7 @@ func changeParts(op *backend.Op, read reader, from string) sqltext.ChangeSQL {
 		compared = func(input int) string { return op.Inputs[input].AsStored(read(input)) }
 	}
 	key, further := conditions(op, compared)
-	change.Where = append(key, further...)
+	change.Where = slices.Concat(key, further)
 	return change
 }
 
