@@ -79,7 +79,8 @@ func TestPipeEndsAsTheUsualWayDoes(t *testing.T) {
 	}{
 		"a table":      {table: plain, want: "1|2 2|9 3|1", way: piped},
 		"a query":      {table: plain, options: load.Options{Query: "TABLE s ORDER BY v LIMIT 2; -- few"}, want: "1|2 3|1", way: piped},
-		"a function":   {table: plain, options: load.Options{Query: "SELECT generate_series(1, 1) AS id"}, want: "1|∅"},
+		"a function":   {table: plain, options: load.Options{Query: "SELECT generate_series(1, 1) AS id"}, want: "1|∅", way: piped},
+		"a volatile":   {table: plain, options: load.Options{Query: "SELECT 1 AS id WHERE random() < 2"}, want: "1|∅"},
 		"a dry run":    {table: plain, options: load.Options{DryRun: true}, way: piped},
 		"a new table":  {options: load.Options{Create: true, Key: []string{"id"}}, want: "2|1 9|2 1|3", way: piped},
 		"a late key":   {options: load.Options{Create: true, Key: []string{"id"}, Query: "SELECT id % 2 AS id FROM s"}, fault: "row 3"},
@@ -165,4 +166,36 @@ func TestPipeGivesWayToALock(t *testing.T) {
 	must(t, <-ended)
 	expectWay(t, summary, usual)
 	db.expect(t, "SELECT count(*) FROM t", "12000")
+}
+
+// The view gives its rows only once, as one over a replication slot does. No rollback frees the lock that it takes.
+func TestPipeLeavesAViewThatMayNotRunTwice(t *testing.T) {
+	t.Parallel()
+	db := open(t, pgtest.SchemaDSN(t), "CREATE TABLE t (id INTEGER CHECK (id <> 2))",
+		`CREATE FUNCTION once() RETURNS SETOF INTEGER LANGUAGE plpgsql AS 'BEGIN
+			IF NOT pg_advisory_unlock(pg_backend_pid()) THEN
+				PERFORM pg_advisory_lock(pg_backend_pid());
+				RETURN QUERY VALUES (1), (2), (3);
+			END IF; END'`,
+		"CREATE VIEW queue AS SELECT once() AS id")
+	db.mustLoad(t, load.Options{From: db.DB, Query: "queue", RejectLimit: 1})
+	db.expect(t, "SELECT id FROM t ORDER BY id", "1", "3")
+}
+
+// The target's check ends the source's session, which has sent its one row by then.
+func TestPipeOutlivesASourceThatHasSentAll(t *testing.T) {
+	t.Parallel()
+	db := open(t, pgtest.SchemaDSN(t), "CREATE TABLE t (pid INTEGER CHECK (pg_terminate_backend(pid) AND pg_sleep(0.05) IS NOT NULL))")
+	expectWay(t, db.mustLoad(t, load.Options{From: db.DB, Query: "SELECT pg_backend_pid() AS pid"}), piped)
+	db.expect(t, "SELECT count(*) FROM t", "1")
+}
+
+func TestPipeReadsThroughAPooler(t *testing.T) {
+	t.Parallel()
+	source := open(t, pgtest.Pooler(t, pgtest.DSN(t), 1)+"&default_query_exec_mode=exec")
+	db := open(t, pgtest.SchemaDSN(t), "CREATE TABLE t (id INTEGER PRIMARY KEY)")
+	expectWay(t, db.mustLoad(t, load.Options{From: source.DB, Query: "SELECT generate_series(1, 3) AS id"}), piped)
+	expectWay(t, db.mustLoad(t, load.Options{From: source.DB, Query: "SELECT generate_series(3, 5) AS id", RejectLimit: 1}), usual)
+	db.expect(t, "SELECT count(*) FROM t", "5")
+	source.expect(t, "SHOW lock_timeout", "0")
 }

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -41,7 +43,10 @@ func Copy(ctx context.Context, from Source, to Target) (rows int64, err error) {
 	err = withWire(from.Conn, func(source *pgconn.PgConn) error {
 		return withWire(to.Conn, func(target *pgconn.PgConn) error {
 			return withSavepoint(ctx, source, func() error {
-				err := checkTypes(ctx, source, from.Query, target, "SELECT "+to.Columns+" FROM "+to.Table)
+				err := checkRepeatable(ctx, source, from.Query)
+				if err == nil {
+					err = checkTypes(ctx, source, from.Query, target, "SELECT "+to.Columns+" FROM "+to.Table)
+				}
 				if err != nil {
 					return err
 				}
@@ -77,7 +82,26 @@ func withSavepoint(ctx context.Context, source *pgconn.PgConn, work func() error
 	if source.IsClosed() {
 		return failure
 	}
-	return cmp.Or(source.Exec(ctx, "ROLLBACK TO dbsl_pipe").Close(), failure)
+	err := source.Exec(ctx, "ROLLBACK TO dbsl_pipe").Close()
+	if failure == nil {
+		return nil // all the rows have arrived, even if the source has since closed its idle connection
+	}
+	return cmp.Or(err, failure)
+}
+
+var unrepeatable = regexp.MustCompile(`CTE Scan on dbsl_query|Foreign Scan`)
+
+// checkRepeatable returns ErrUnfit if a second run might not give the rows again, as with pg_logical_slot_get_changes.
+// The planner keeps a WITH query apart if it calls a volatile function, even inside a view. A foreign table may hide anything.
+func checkRepeatable(ctx context.Context, source *pgconn.PgConn, query string) error {
+	plan := source.ExecParams(ctx, "EXPLAIN WITH dbsl_query AS ("+query+") TABLE dbsl_query", nil, nil, nil, nil).Read()
+	if plan.Err != nil {
+		return fmt.Errorf("reading --from: %w", plan.Err)
+	}
+	if slices.ContainsFunc(plan.Rows, func(line [][]byte) bool { return unrepeatable.Match(line[0]) }) {
+		return ErrUnfit
+	}
+	return nil
 }
 
 // stream hands a query's COPY data to write while the source sends it.

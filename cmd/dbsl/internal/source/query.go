@@ -11,7 +11,6 @@ import (
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/delimited"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/filereader"
 	"github.com/go-dbsl/go-dbsl/cmd/dbsl/internal/infile"
-	"github.com/go-dbsl/go-dbsl/internal/analyse"
 	"github.com/go-dbsl/go-dbsl/internal/bulk"
 	"github.com/go-dbsl/go-dbsl/internal/input/sqlrows"
 	"github.com/go-dbsl/go-dbsl/internal/rowsource"
@@ -121,8 +120,6 @@ func (q *Query) withoutRows(query sqltext.Expr, target sqltext.Dialect) string {
 		return "(" + query.String() + ") LIMIT 0"
 	case q.Dialect != sqltext.Postgres || target != sqltext.Postgres:
 		return ""
-	case len(analyse.UnknownFunctions(q.Dialect, query)) > 0:
-		return "" // after a failed pipe it would run again, and a function such as pg_logical_slot_get_changes gives its rows only once
 	}
 	return "SELECT * FROM (" + query.String() + ") AS q LIMIT 0"
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/internal/sqltext"
 )
 
-// MayPipe reports whether the query is PostgreSQL's, has yet to run, and may run twice.
+// MayPipe reports whether the query is PostgreSQL's and has yet to run.
 func (q *Query) MayPipe() bool { return q.Dialect == sqltext.Postgres && q.pending != "" }
 
 // ForPipe frees the connection, and returns it with the query of the loaded columns.
