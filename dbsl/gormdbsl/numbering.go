@@ -44,12 +44,13 @@ func (p *plugin) newNumbering(b *batch) *numbering {
 	return nil
 }
 
-// canCarryNumber reports whether a cell is bound as text or an integer. Inside CASE a marker
-// loses its column's domain, and pgx could then encode another value differently, such as a time.
+// canCarryNumber reports whether a cell is plain text or a plain integer. Inside CASE a marker loses its
+// column's domain, and pgx could then encode another value differently, such as a time or one with a String method.
 func canCarryNumber(cell any) bool {
 	bound, _ := boundValue(cell)
 	v := reflect.Indirect(reflect.ValueOf(bound))
-	return v.Kind() == reflect.String || v.CanInt() || v.CanUint()
+	isTextOrInteger := v.Kind() == reflect.String || v.CanInt() || v.CanUint()
+	return isTextOrInteger && reflect.PointerTo(v.Type()).NumMethod() == 0
 }
 
 // Build stands in for the next row's cell in GORM's statement.

@@ -300,3 +300,23 @@ func TestGORMPluginNumbersTheRowsOfGORMsOwnStatement(t *testing.T) {
 		f.WantCount(c.table, c.rows)
 	}
 }
+
+// pgx writes a month's name into text, but its number into a domain over text.
+func TestGORMPluginKeepsTheDomainOfANumberedRow(t *testing.T) {
+	t.Parallel()
+	type row struct {
+		ID    int
+		Month time.Month
+		Name  string
+	}
+	f := Postgres.Open(t)
+	f.Setup("CREATE DOMAIN label AS text", "CREATE TABLE t (id serial PRIMARY KEY, month label, name text)")
+	db := openGORM(t, f.DB)
+	create := func() {
+		Must(t, db.Table("t").Clauses(clause.OnConflict{DoNothing: true}).Create([]row{{Month: 4}, {Month: 4}}).Error)
+	}
+	create()
+	Must(t, db.Use(gormdbsl.New()))
+	create()
+	f.WantRows("SELECT count(*) FROM t GROUP BY month", "4")
+}
