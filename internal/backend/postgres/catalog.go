@@ -35,6 +35,10 @@ type tableFacts struct {
 	Tree []uint32
 	// Reached holds the tables that the actions of foreign keys to it change.
 	Reached []uint32
+	// Sequences holds those that its defaults name.
+	Sequences []uint32
+	// Functions holds the users' functions that its defaults, checks, policies and triggers call.
+	Functions []functionFacts
 	// Domains holds those in its columns' types, at any depth.
 	Domains []uint32
 	Columns []columnFacts
@@ -66,6 +70,12 @@ type tableFacts struct {
 	// Altered says that the table changed after the transaction's snapshot, and
 	// Outdated that its columns did, so that only their names and types are known.
 	Altered, Outdated bool
+}
+
+type functionFacts struct {
+	OID uint32
+	// Digest is that of its definition, which includes its name.
+	Digest string
 }
 
 type referenceFacts struct {
@@ -139,7 +149,7 @@ func (u *unit) readFacts(ctx context.Context, name string) (facts *tableFacts, f
 		Table       *tableFacts
 		Fingerprint string
 	}
-	sql := strings.Replace(tableSQL, "$fingerprint", fingerprintSQL("ARRAY(SELECT oid FROM cascades)"), 1)
+	sql := strings.Replace(tableSQL, "$fingerprint", fingerprintSQL("ARRAY(SELECT oid FROM cascades UNION TABLE sequences)"), 1)
 	err = u.readJSON(ctx, &answer, sql, []byte(name))
 	if err != nil {
 		return nil, "", err

@@ -33,8 +33,8 @@ type guard struct {
 }
 
 // guardSQL returns the stamp, the stamp that an analysis would give now, and
-// whether the name $1 and the role's rights are as described. Given a stamp in
-// $2 it fails, and so stops the exchange, unless all is well and, if $3 is set,
+// whether the name $1, the role's rights and the functions are as described. Given a
+// stamp in $2 it fails, and so stops the exchange, unless all is well and, if $3 is set,
 // the gate could be shared.
 func (s *session) guardSQL(facts *tableFacts) string {
 	began := "encode(timestamptz_send(now()), 'hex')"
@@ -56,7 +56,9 @@ func (s *session) guardSQL(facts *tableFacts) string {
 	}
 	same := fmt.Sprintf("to_regclass($1) = '%[1]d'::regclass AND has_table_privilege(%[1]d::oid, 'SELECT') = %[2]t"+
 		" AND row_security_active(%[1]d::oid) = %[3]t", facts.OID, facts.Readable, facts.RowSecurity)
-	same += " AND " + facts.triggersSQL()
+	for _, f := range facts.Functions { // replacing or renaming one does not touch the table
+		same += fmt.Sprintf(" AND sha256(convert_to(pg_get_functiondef(%d), 'UTF8')) = decode('%s', 'hex')", f.OID, f.Digest)
+	}
 	return "SELECT stamp, began, same, CAST(CASE WHEN $2::text IS NULL OR same AND stamp = $2 AND (NOT $3 OR " +
 		sharesGate + ") THEN '0' ELSE 'dbsl checks the table and goes on' END AS integer)" +
 		" FROM (SELECT " + stamp + " AS stamp, " + began + " AS began, " +
@@ -159,7 +161,7 @@ func (u *unit) compare(ctx context.Context, lock step) (err error) {
 		return u.stale()
 	}
 	if known != "" && stamp != known || len(d.facts.Domains) > 0 {
-		d.fingerprint = "" // which does not cover types and schemas
+		d.fingerprint = "" // the cause may be a changed type, which the fingerprint does not show
 	}
 	if stamp != known || stamp == began {
 		current, err := u.compareCatalog(ctx)

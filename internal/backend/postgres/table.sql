@@ -81,6 +81,11 @@ WITH RECURSIVE root (oid) AS (
     SELECT e.attnum, d.refobjid
     FROM expressions e JOIN pg_catalog.pg_depend d ON d.classid = e.class AND d.objid = e.oid
     WHERE d.refclassid = 'pg_catalog.pg_proc'::regclass AND d.refobjid NOT IN (SELECT aggfnoid FROM pg_catalog.pg_aggregate)
+), sequences (oid) AS (
+    -- The defaults name these, and any other relation but the table itself.
+    SELECT DISTINCT d.refobjid
+    FROM root, expressions e JOIN pg_catalog.pg_depend d ON d.classid = e.class AND d.objid = e.oid
+    WHERE e.attnum IS NOT NULL AND d.refclassid = 'pg_catalog.pg_class'::regclass AND d.refobjid <> root.oid
 ), triggers AS (
     SELECT t.tableoid, t.oid, t.tgrelid, t.tgfoid, t.tgtype, t.tgargs, t.tgattr
     FROM root JOIN pg_catalog.pg_class c ON c.oid = root.oid, family, pg_catalog.pg_trigger t
@@ -109,6 +114,10 @@ SELECT json_build_object(
       'Kind', c.relkind,
       'Tree', family.oids::bigint[],
       'Reached', (SELECT array_agg(DISTINCT oid::bigint) FROM cascades WHERE by_action),
+      'Sequences', (SELECT array_agg(oid::bigint ORDER BY oid) FROM sequences),
+      'Functions', (
+        SELECT json_agg(json_build_object('OID', oid::bigint, 'Digest', encode(sha256(convert_to(definition, 'UTF8')), 'hex')) ORDER BY oid)
+        FROM definitions),
       'Domains', (SELECT array_agg(t.oid::bigint ORDER BY t.oid) FROM types JOIN pg_catalog.pg_type t ON t.oid = types.oid WHERE t.typtype = 'd'),
       'Readable', has_table_privilege(root.oid, 'SELECT'),
       'RowSecurity', row_security_active(root.oid),
@@ -121,8 +130,6 @@ SELECT json_build_object(
       'Triggers', (
         SELECT jsonb_agg(DISTINCT jsonb_build_object(
           'Type', t.tgtype,
-          'Function', f.oid::bigint,
-          'Digest', encode(sha256(convert_to(f.definition, 'UTF8')), 'hex'),
           'Volatile', f.volatility = 'VOLATILE',
           'Body', CASE WHEN f.language = 'plpgsql' THEN source END,
           'Symbol', CASE WHEN f.language IN ('c', 'internal') THEN source END,

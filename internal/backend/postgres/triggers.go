@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,10 +11,7 @@ import (
 
 type triggerFacts struct {
 	// Type is pg_trigger.tgtype.
-	Type int
-	// Function is the function's OID, and Digest that of its definition.
-	Function uint32
-	Digest   string
+	Type     int
 	Volatile bool
 	// Body is set for PL/pgSQL, and Symbol for a compiled function.
 	Body, Symbol string
@@ -135,15 +131,4 @@ func dropping(t analyse.Trigger) (events backend.Events) {
 		events |= nullIn[row]
 	}
 	return events
-}
-
-// triggersSQL is true while the functions of the BEFORE row triggers are as described. Replacing one does not touch the table.
-func (f *tableFacts) triggersSQL() string {
-	sql := "true"
-	for _, t := range f.Triggers {
-		if t.isBeforeRow() {
-			sql += fmt.Sprintf(" AND sha256(convert_to(pg_get_functiondef(%d), 'UTF8')) = decode('%s', 'hex')", t.Function, t.Digest)
-		}
-	}
-	return sql
 }

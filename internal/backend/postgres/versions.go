@@ -23,14 +23,16 @@ func oidsSQL(oids []uint32) string {
 	return "'{" + strings.Trim(strings.ReplaceAll(fmt.Sprint(oids), " ", ","), "[]") + "}'::oid[]"
 }
 
-// watched returns the table, its partitions and the tables that its changes reach.
-func (f *tableFacts) watched() []uint32 { return slices.Concat(f.Tree, f.Reached) }
+// watched returns the table, its partitions, its sequences and the tables that its changes reach.
+func (f *tableFacts) watched() []uint32 { return slices.Concat(f.Tree, f.Sequences, f.Reached) }
 
-// versionsSQL is the system columns of each catalog row about the tables in an array.
+// versionsSQL is the system columns of each catalog row about the tables in an array, or about their schemas.
 func versionsSQL(tables string) string {
-	selects := make([]string, len(catalogs))
-	for i, catalog := range catalogs {
-		selects[i] = fmt.Sprintf("SELECT xmin, xmax, ctid FROM pg_catalog.%s WHERE %s = ANY (%s)", catalog[0], catalog[1], tables)
+	const rowsOf = "SELECT xmin, xmax, ctid FROM pg_catalog.%s WHERE %s = ANY (%s)"
+	schemas := "ARRAY(SELECT relnamespace FROM pg_catalog.pg_class WHERE oid = ANY (" + tables + "))"
+	selects := []string{fmt.Sprintf(rowsOf, "pg_namespace", "oid", schemas)}
+	for _, catalog := range catalogs {
+		selects = append(selects, fmt.Sprintf(rowsOf, catalog[0], catalog[1], tables))
 	}
 	return "(" + strings.Join(selects, " UNION ALL ") + ") AS versions"
 }
