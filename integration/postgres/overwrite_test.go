@@ -118,3 +118,12 @@ func TestPostgresModifiesPartitionsByOneUpsert(t *testing.T) {
 	wantUpsert(f.Exec(pgModifyT, Items(501, 3000, "b")), 1000, 1500)
 	f.WantRows("SELECT v, count(*) FROM t GROUP BY v ORDER BY v", "a|500", "b|2500")
 }
+
+// An upsert would first check each row with the default of room, which none fits.
+func TestPostgresJoinsPartitionsWhoseCheckReadsAnOmittedColumn(t *testing.T) {
+	t.Parallel()
+	f := Postgres.Open(t)
+	f.Setup(TableT+" PARTITION BY RANGE (id)", "CREATE TABLE whole PARTITION OF t DEFAULT", "ALTER TABLE t ADD room int DEFAULT 0",
+		"ALTER TABLE whole ADD CHECK (length(v) <= room)", "INSERT INTO t SELECT g, '', 9 FROM generate_series(1, 2000) AS g")
+	f.Exec(pgModifyT, Items(1, 2000, "a")).Writes(2000).InBulk()
+}

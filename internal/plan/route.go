@@ -79,8 +79,7 @@ func (p *Plan) stepFor(rows int, h History) Step {
 		partitions = max(len(p.Op.Shape.Stores), 1)
 	}
 	few := rows < fewest*partitions // a probe is planned and started for each partition
-	// A join takes longer to find each row's partition than an upsert does, and MODIFY needs two joins.
-	if change, ok := step.(*Change); ok && (few || partitions > 1) {
+	if change, ok := step.(*Change); ok && (few || partitions > 1 && p.upsertSuitsPartitions()) {
 		step = change.Few
 	}
 	switch step := step.(type) {
