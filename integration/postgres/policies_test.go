@@ -87,3 +87,38 @@ func TestPostgresPoliciesActAsOnSingleRows(t *testing.T) {
 		t.Error("every statement went row by row")
 	}
 }
+
+// Each join reads all the tenant's rows, so small sets would add up to quadratic time. The check fails in any set.
+func TestPostgresKeepsAnUnknownTenantsSmallSetsSingle(t *testing.T) {
+	type row struct{ Region, Tenant, SKU, V int }
+	f, _ := openPolicy(t, 9, nil)
+	f.Setup("ALTER TABLE p ADD CHECK (v = 0 OR current_query() NOT LIKE '%unnest%')")
+	rows := Mapped(IDs(1, 2000), func(i int) row { return row{1, 9, 9001 + i%50, i} })
+	wantAttempts(f.Exec("UPDATE p FROM TABLE ?", rows).Writes(2000), 1)
+}
+
+func wantAttempts(o *Outcome, attempts int) {
+	if o.Attempts != attempts {
+		o.Failf("took %d attempts, want %d", o.Attempts, attempts)
+	}
+}
+
+// Without a key, each single row would scan the table.
+func TestPostgresJoinsAnUnknownTenantByAnyColumn(t *testing.T) {
+	f, _ := openPolicy(t, 9, nil)
+	f.Exec("DELETE FROM p WHERE v = ?", IDs(0, 99)).Writes(2001).InBulk()
+}
+
+func TestPostgresJoinsUnderAPolicyBesideAnEmptyPartition(t *testing.T) {
+	t.Parallel()
+	f := pgAsRole(t, Postgres.Open(t), TableT+" PARTITION BY RANGE (id)", "CREATE TABLE low PARTITION OF t FOR VALUES FROM (0) TO (1000)",
+		"CREATE TABLE high PARTITION OF t DEFAULT", "INSERT INTO t SELECT g, 'a' FROM generate_series(1, 900) AS g", "ANALYZE t",
+		"GRANT ALL ON t TO @", "ALTER TABLE t ENABLE ROW LEVEL SECURITY", "CREATE POLICY own ON t USING (v = 'a')")
+	f.Exec("DELETE FROM t WHERE id = ?", IDs(1, 100)).Writes(100).InBulk()
+}
+
+// Another attempt would meet the same row, and make the table's other writers wait.
+func TestPostgresTakesAProtectedRowForNoRace(t *testing.T) {
+	f, keys := openPolicy(t, 0, Mapped(IDs(1, 100), func(i int) int { return 5 * i }))
+	wantAttempts(f.Exec("DELETE FROM p FROM TABLE ?", append(keys, tenantRow{1, 1, 1})).Writes(100).RowByRow(), 2)
+}

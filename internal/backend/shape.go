@@ -40,9 +40,9 @@ type Shape struct {
 	// HashKeys, if set, renders a query for a number for each row of a source, in order. Rows that an insert would
 	// give equal keys get the same, or 0 if a NULL exempts them. It needs only the inputs behind the key's columns.
 	HashKeys func(op *Op, key Key, source sqltext.Source) string
-	// ReadyJoin is set if a policy hides rows, which can mislead the server's planner. It reports
-	// whether so many rows of an Op can be joined to the table in linear time, in the unit in progress.
-	ReadyJoin func(ctx context.Context, op *Op, rows int) (bool, error)
+	// ReadyJoin is set if a policy hides rows, which can mislead the server's planner. It readies the unit in progress to join
+	// so many of an Op's total rows to the table, and returns the fewest for which a join is faster than single rows.
+	ReadyJoin func(ctx context.Context, op *Op, rows, total int) (fewest int, err error)
 	// Beside, if set, is a table of one row that steers the server's plan for DELETING MISSING. It stands
 	// beside this one, and BesideTerm, which is always true, in each lookup of a key.
 	Beside, BesideTerm string

@@ -40,6 +40,8 @@ type attempt struct {
 	direct   directNotes
 	// unconverted says that the attempt ended at a value that its column cannot take.
 	unconverted bool
+	// fewestJoined is the last answer of Shape.ReadyJoin, or 0.
+	fewestJoined int
 	// undrawn holds, in order, the rows that MODIFY has skipped and that have yet to use up their sequence values.
 	undrawn []int
 }

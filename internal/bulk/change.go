@@ -16,13 +16,14 @@ import (
 // on their neighbours go one by one, and the spans between them as sets.
 func (a *attempt) change(ctx context.Context, step *plan.Change, rows rowsource.View) error {
 	if ready := a.plan.Op.Shape.ReadyJoin; ready != nil {
-		joins, err := ready(ctx, a.plan.Op, rows.Len())
+		fewest, err := ready(ctx, a.plan.Op, rows.Len(), a.values.len())
 		if err != nil {
 			return err
 		}
-		if !joins {
+		if rows.Len() < fewest {
 			return a.fallBack(ctx, plan.SlowJoin, rows)
 		}
+		a.fewestJoined = fewest
 	}
 	dependent, err := a.dependentRows(ctx, step, rows)
 	if err == nil && a.settles(step, rows.Among(dependent)) {

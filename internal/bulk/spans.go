@@ -45,19 +45,22 @@ func (a *attempt) between(rows rowsource.View, cuts []int) (spans []span) {
 	return spans
 }
 
+// fewestInSet returns the fewest rows that pay for a statement of their own.
+func (a *attempt) fewestInSet() int { return max(a.plan.Traits.Thresholds.Set, a.fewestJoined) }
+
 // around returns the spans of a range that hold no member of a set, as far as they pay for a statement of their own.
 func (a *attempt) around(rows rowsource.View, set rowsource.Set) (spans []span) {
 	from, to := rows.Bounds()
 	for start, end := range set.Runs(from, to) {
 		spans, from = append(spans, span{from, start}), end
 	}
-	least := min(a.plan.Traits.Thresholds.Set, rows.Len())
+	least := min(a.fewestInSet(), rows.Len())
 	return slices.DeleteFunc(append(spans, span{from, to}), func(s span) bool { return s.to-s.from < least })
 }
 
 // inRounds writes rows so that no set has a key twice. The few keys that occur most often go on row by row.
 func (a *attempt) inRounds(ctx context.Context, rows rowsource.View, groups *sift.Groups, asSet setWriter) (err error) {
-	for round := range groups.Rounds(rows, a.plan.Traits.Thresholds.Set) {
+	for round := range groups.Rounds(rows, a.fewestInSet()) {
 		if round.Repeats {
 			err = a.fallBack(ctx, plan.KeyRepeats, round.Rows)
 		} else {

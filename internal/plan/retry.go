@@ -112,6 +112,8 @@ type Policy struct {
 	Accepts, Modifies, Merges bool
 	// OneKey says that rows clash only on the key that matches them, and HiddenKeys that they can on one that no probe finds.
 	OneKey, HiddenKeys bool
+	// Secured says that row-level security can make an UPDATE or a DELETE look like the loser of a race.
+	Secured bool
 	// Draws says that each attempt of a MERGE uses up sequence values.
 	Draws bool
 	// Fragile says that any failure on the server aborts the user's transaction, so that no search may run.
@@ -140,6 +142,7 @@ func (p *planner) policy(step Step) Policy {
 		keys := p.probedKeys()
 		policy.OneKey, policy.HiddenKeys = len(p.Shape.Keys) == 1, keys.obstacle != "" || keys.sequenceKeyReason != ""
 	}
+	policy.Secured = policy.Sets && p.statement().FromTable && p.Shape != nil && p.countShowsPolicies()
 	policy.Merges = insertsByMerge(p.statement())
 	if policy.Merges && policy.Sets {
 		policy.OneKey, policy.Draws = !slices.ContainsFunc(p.Shape.Keys, p.mergeMayRepeat), p.draws()
@@ -247,6 +250,8 @@ func (p Policy) retry(h History, f Failure) (Action, History) {
 		return h.contend()
 	case raced && f.Row > 0:
 		return p.recheck(h, f)
+	case raced && sets && p.Secured:
+		return h.goRowByRow("row-level security protects or hides a row that the statement meets")
 	case raced && (sets || !h.Contended || p.Merges && h.Races < maxRaces):
 		h.Races++
 		if h.Races > maxRaces || h.Races > 1 && p.HiddenKeys {

@@ -16,31 +16,41 @@ import (
 // safeEstimate is the fewest rows that it must expect to prefer hashing or an index to that.
 const safeEstimate = 16
 
-var estimatedRows = regexp.MustCompile(`\(cost=\S+ rows=([1-9]\d*) `)
+// mostPasses bounds how often one statement reads all the rows of such a tenant.
+const mostPasses = 8
+
+// scannedRows finds the estimate for the table, or for one partition, in a line of a plan.
+var scannedRows = regexp.MustCompile(`(?:Scan using|Seq Scan on|Heap Scan on) .*\(cost=\S+ rows=(\d+) `)
 
 // readyJoin is Shape.ReadyJoin.
-func (d *description) readyJoin(ctx context.Context, op *backend.Op, rows int) (bool, error) {
+func (d *description) readyJoin(ctx context.Context, op *backend.Op, rows, total int) (fewest int, err error) {
 	if rows < traits.Thresholds.Set { // they take less time than asking does
-		return false, nil
+		return traits.Thresholds.Set, nil
 	}
-	var estimates []int
-	u := d.session.unit
-	err := u.run(ctx, step{sql: "EXPLAIN " + d.underPolicies(op), row: func(line [][]byte) {
-		if found := estimatedRows.FindSubmatch(line[0]); found != nil {
-			estimate, _ := strconv.Atoi(string(found[1])) // one past the range becomes the largest int
-			estimates = append(estimates, estimate)
+	estimate, u := 0, d.session.unit
+	err = u.run(ctx, step{sql: "EXPLAIN " + d.underPolicies(op), row: func(line [][]byte) {
+		if found := scannedRows.FindSubmatch(line[0]); found != nil {
+			scanned, _ := strconv.Atoi(string(found[1])) // one past the range becomes the largest int
+			estimate = max(estimate, scanned)
 		}
 	}})
-	switch {
-	case err != nil || estimates == nil:
-		return false, err
-	case slices.Min(estimates) >= safeEstimate: // for each partition
-		return true, nil
-	case slices.Max(estimates) < safeEstimate && rows > largeJoinRows:
-		u.turnOff("enable_nestloop", "") // so many rows are worth one pass over the tenant's
-		return true, nil
+	if err != nil || estimate >= safeEstimate {
+		return 0, err
 	}
-	return false, nil
+	if d.matchesByKey(op) { // or else each single row might read all the tenant's rows too
+		fewest = max(largeJoinRows, total/mostPasses) + 1
+	}
+	if rows > largeJoinRows && rows >= fewest {
+		u.turnOff("enable_nestloop", "")
+	}
+	return fewest, nil
+}
+
+// matchesByKey reports whether an Op compares the last column of a unique key. The policy tends to fix those before it.
+func (d *description) matchesByKey(op *backend.Op) bool {
+	return slices.ContainsFunc(d.shape.Keys, func(k backend.Key) bool {
+		return len(k.Columns) > 0 && backend.IndexOf(op.Match, k.Columns[len(k.Columns)-1]) >= 0
+	})
 }
 
 // underPolicies returns a statement that meets all the rows which an Op's policies let it meet, and needs no further right.
