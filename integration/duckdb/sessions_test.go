@@ -113,6 +113,21 @@ func TestDuckDBNoticesWhatHidesOrRefersToATable(t *testing.T) {
 	conn.Exec(modify, rows).Fails("is a view")
 }
 
+func TestDuckDBNoticesATableEarlierInASearchPathOfSeveralDatabases(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"t", "main.t"} {
+		f := DuckDB.Open(t)
+		f.Setup(TableT, "ATTACH ':memory:' AS front")
+		conn, insert := f.Connect(t), "INSERT INTO "+name+" FROM TABLE ?"
+		conn.Exec("SET search_path = 'front.main,test.main'").Affects(0)
+		conn.Exec(insert, Items(1, 2, "old")).Writes(2)
+		f.Setup("CREATE TABLE front.t (v VARCHAR, id INTEGER)")
+		conn.Exec(insert, Items(3, 4, "new")).Writes(2)
+		f.WantT("1|old", "2|old")
+		f.WantRows("SELECT id, v FROM front.t ORDER BY id", "3|new", "4|new")
+	}
+}
+
 func TestDuckDBAlterTable(t *testing.T) {
 	f := DuckDB.Open(t)
 	f.DB.SetMaxOpenConns(1)

@@ -28,6 +28,8 @@ type watched struct {
 	definition definition
 	watcher    *duckdb.Stmt // nil if it has to be looked up again
 	binding    int64
+	// mayBeHidden says that a new table could take the name without the watcher's noticing.
+	mayBeHidden bool
 }
 
 func (d *watched) unwatch() {
@@ -57,7 +59,7 @@ func (s *session) describe(ctx context.Context, name sqltext.Name) (*table, erro
 	}
 	d := cmp.Or(s.tables.Get(name.String()), &watched{})
 	var watchErr error
-	if d.watcher != nil {
+	if d.watcher != nil && !d.mayBeHidden {
 		var binding int64
 		binding, watchErr = s.readWatcher(ctx, d)
 		if watchErr == nil && binding <= d.binding {
@@ -97,7 +99,8 @@ func (s *session) lookUp(ctx context.Context, name sqltext.Name, d *watched) (er
 	catalog := catalogReader{session: s}
 	current, tables := catalog.readDefaults(ctx), catalog.read(ctx, tablesQuery)
 	at, err := current.resolve(name, tables, nil)
-	// Without a search path only a temporary view could hide the table, and making one ends the watch.
+	// Views are read only if one may hide the table. Without a search path that takes a temporary
+	// view, and the statement that makes one has ended the watch.
 	if err != nil || !wasWatched || len(name) == 2 || current.searchPath != "" {
 		at, err = current.resolve(name, tables, catalog.read(ctx, viewsQuery))
 	}
@@ -108,7 +111,7 @@ func (s *session) lookUp(ctx context.Context, name sqltext.Name, d *watched) (er
 	if err != nil {
 		return err
 	}
-	d.binding = engine.LatestBinding()
+	d.binding, d.mayBeHidden = engine.LatestBinding(), current.searchesOtherDatabase(name, at)
 	if !s.inTransaction && !s.inUnit { // the table may have changed before it was watched
 		tables = catalog.read(ctx, tablesQuery)
 	}
@@ -164,6 +167,24 @@ func (d defaults) resolve(name sqltext.Name, tables, views catalogRows) (place, 
 		}
 	}
 	return place{}, fault.New(fault.NoTable, "table %s does not exist", name)
+}
+
+// searchesOtherDatabase reports whether a name is looked for in another database before it is found at a place.
+// The temporary one does not count, since only this connection can change it.
+func (d defaults) searchesOtherDatabase(name sqltext.Name, at place) bool {
+	if len(name) > 1 && strings.EqualFold(name[0].Text, at.database) {
+		return false
+	}
+	for _, entry := range d.schemas(name[:len(name)-1]) {
+		inDatabase := strings.EqualFold(entry.database, at.database)
+		if inDatabase && strings.EqualFold(entry.schema, at.schema) {
+			break
+		}
+		if !inDatabase && entry.database != "temp" {
+			return true
+		}
+	}
+	return false
 }
 
 // schemas returns those, in order, that a name with this qualifier is looked for in.
