@@ -54,3 +54,20 @@ func TestRejectedRowsOfFilesThatDifferLoadAgain(t *testing.T) {
 		equal(t, contentOf(t, "bad.csv")+contentOf(t, "bad.3.tsv"), "")
 	})
 }
+
+// In one stream, the second file's rows would stand under the first one's header.
+func TestRejectedRowsOfFilesThatDifferDoNotShareAStream(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, os.WriteFile("a.csv", []byte("id,qty\n1,-1\n"), 0o600))
+	must(t, os.WriteFile("b.csv", []byte("qty,id\n-2,2\n"), 0o600))
+	reader, writer, err := os.Pipe()
+	must(t, err)
+	defer reader.Close()
+	defer writer.Close()
+	stream := fmt.Sprint("/dev/fd/", writer.Fd())
+	call(t, exitOK, "", "sql", "--db", "duckdb:t.duckdb", "CREATE TABLE t (id INTEGER, qty INTEGER CHECK (qty > 0))")
+	args := []string{"load", "--db", "duckdb:t.duckdb", "--table", "t", "--reject-limit", "2", "--rejects"}
+	expect(t, call(t, exitUsage, "", append(args, stream, "a.csv", "b.csv")...), "can take only one")
+	call(t, exitOK, "", append(args, stream, "a.csv")...)
+	call(t, exitOK, "", append(args, os.DevNull, "a.csv", "b.csv")...)
+}

@@ -32,15 +32,28 @@ func (o *outputs) openAll(ctx context.Context, f *loadFlags) (err error) {
 	} else if f.skippedPath != "" {
 		f.Skipped, err = o.open(ctx, "--skipped", f.skippedPath)
 	}
-	if err == nil && f.rejectsPath != "" {
-		f.Rejects, err = o.open(ctx, "--rejects", f.rejectsPath)
+	if err != nil || f.rejectsPath == "" {
+		return err
 	}
-	if err == nil && f.rejectsPath != "" && !strings.HasPrefix(f.rejectsPath, "/dev/") {
-		f.Causes, err = o.open(ctx, "--rejects", f.rejectsPath+causesSuffix)
-		f.MoreRejects = func(number int, extension string) (*os.File, error) {
-			return o.open(ctx, "--rejects", numberedPath(f.rejectsPath, number, extension))
+	return o.openRejects(ctx, f)
+}
+
+func (o *outputs) openRejects(ctx context.Context, f *loadFlags) (err error) {
+	path := f.rejectsPath
+	f.Rejects, err = o.open(ctx, "--rejects", path)
+	if err != nil || path == os.DevNull {
+		return err
+	}
+	if folder := filepath.Dir(path); folder == "/dev" || folder == "/dev/fd" { // no file can be made beside it
+		f.MoreRejects = func(int, string) (*os.File, error) {
+			return nil, usageError{fmt.Errorf("--rejects: the inputs differ in format or header, and %s can take only one; name a file", path)}
 		}
+		return nil
 	}
+	f.MoreRejects = func(number int, extension string) (*os.File, error) {
+		return o.open(ctx, "--rejects", numberedPath(path, number, extension))
+	}
+	f.Causes, err = o.open(ctx, "--rejects", path+causesSuffix)
 	return err
 }
 
