@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -62,8 +63,7 @@ func TestRejectedRowsOfFilesThatDifferDoNotShareAStream(t *testing.T) {
 	must(t, os.WriteFile("b.csv", []byte("qty,id\n-2,2\n"), 0o600))
 	reader, writer, err := os.Pipe()
 	must(t, err)
-	defer reader.Close()
-	defer writer.Close()
+	defer func() { must(t, errors.Join(reader.Close(), writer.Close())) }()
 	stream := fmt.Sprint("/dev/fd/", writer.Fd())
 	call(t, exitOK, "", "sql", "--db", "duckdb:t.duckdb", "CREATE TABLE t (id INTEGER, qty INTEGER CHECK (qty > 0))")
 	args := []string{"load", "--db", "duckdb:t.duckdb", "--table", "t", "--reject-limit", "2", "--rejects"}
