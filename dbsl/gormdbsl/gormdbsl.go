@@ -105,8 +105,7 @@ func (p *plugin) write(b *batch) (done bool) {
 	case route != "" && route != dbsl.RouteRowByRow:
 		return b.runArray()
 	case numbered != nil:
-		b.record(numbered.run())
-		return true
+		return numbered.run()
 	}
 	// Row by row is slower than GORM's statement, so it serves only where that would go wrong.
 	return route != "" && (needsNumbers || !b.fitsGORM) && b.runArray()

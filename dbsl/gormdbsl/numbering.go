@@ -69,8 +69,19 @@ func (n *numbering) copyRest() {
 	n.copied = len(text)
 }
 
-// run notes what the statement returns for each model. It leaves GORM's own SQL in the statement, for the logger.
-func (n *numbering) run() (written driver.RowsAffected, err error) {
+// run reports false if GORM is to run its own SQL, since pgx has refused a value before the statement ran.
+// The lost domain may be the cause: pgx takes an integer for a domain over text, but not for text.
+func (n *numbering) run() (done bool) {
+	written, err := n.send()
+	if err != nil && strings.HasPrefix(err.Error(), "failed to encode args[") {
+		return false
+	}
+	n.record(written, err)
+	return true
+}
+
+// send notes what the statement returns for each model. It leaves GORM's own SQL in the statement, for the logger.
+func (n *numbering) send() (written driver.RowsAffected, err error) {
 	stmt, marked := n.db.Statement, slices.Clone(n.values.Values)
 	for i := range marked {
 		marked[i] = slices.Clone(marked[i])

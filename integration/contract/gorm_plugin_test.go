@@ -301,22 +301,46 @@ func TestGORMPluginNumbersTheRowsOfGORMsOwnStatement(t *testing.T) {
 	}
 }
 
-// pgx writes a month's name into text, but its number into a domain over text.
+// pgx encodes a value by its marker's type, so a month is its name in text but its number in a domain over text.
 func TestGORMPluginKeepsTheDomainOfANumberedRow(t *testing.T) {
 	t.Parallel()
-	type row struct {
-		ID    int
-		Month time.Month
-		Name  string
+	type word string
+	creates := []func(*gorm.DB) string{
+		createSkipping(1, 0), createSkipping(20260425, 20260426), createSkipping(new(1), new(0)),
+		createSkipping[word]("1", `\x41`), createSkipping("1", "0"),
 	}
 	f := Postgres.Open(t)
-	f.Setup("CREATE DOMAIN label AS text", "CREATE TABLE t (id serial PRIMARY KEY, month label, name text)")
-	db := openGORM(t, f.DB)
-	create := func() {
-		Must(t, db.Table("t").Clauses(clause.OnConflict{DoNothing: true}).Create([]row{{Month: 4}, {Month: 4}}).Error)
+	alone, plugged := openGORM(t, f.DB), openGORM(t, f.DB)
+	Must(t, plugged.Use(gormdbsl.New()))
+	compare := func(table string, create func(*gorm.DB) string) {
+		outcomeOn := func(db *gorm.DB) []string {
+			f.Setup("DELETE FROM "+table, "ALTER SEQUENCE "+table+"_id_seq RESTART")
+			outcome := create(db.Table(table))
+			return append(QueryRows(t, f.Plain, "SELECT id, v::text FROM "+table+" ORDER BY id"), outcome)
+		}
+		WantSameRows(t, table, outcomeOn(plugged), outcomeOn(alone))
 	}
-	create()
-	Must(t, db.Use(gormdbsl.New()))
-	create()
-	f.WantRows("SELECT count(*) FROM t GROUP BY month", "4")
+	for _, base := range []string{"text", "bool", "date", "jsonb", "bytea", "int"} {
+		f.Setup("CREATE DOMAIN over_" + base + " AS " + base)
+		for _, column := range []string{base, "over_" + base} {
+			f.Setup("CREATE TABLE t_" + column + " (id serial PRIMARY KEY, v " + column + " UNIQUE)")
+			for _, create := range creates {
+				compare("t_"+column, create)
+			}
+		}
+	}
+	compare("t_over_text", createSkipping(time.April, time.May))
+}
+
+// createSkipping creates three rows and spells the outcome. The duplicate comes last, so that GORM alone gives the right ids.
+func createSkipping[T any](first, second T) func(*gorm.DB) string {
+	type row struct {
+		ID int
+		V  T
+	}
+	return func(db *gorm.DB) string {
+		rows := []row{{V: first}, {V: second}, {V: first}}
+		result := db.Clauses(clause.OnConflict{DoNothing: true}).Create(rows)
+		return fmt.Sprintf("%T: %d rows, ids %d %d %d, %v", first, result.RowsAffected, rows[0].ID, rows[1].ID, rows[2].ID, result.Error)
+	}
 }
