@@ -71,3 +71,20 @@ func TestRejectedRowsOfFilesThatDifferDoNotShareAStream(t *testing.T) {
 	call(t, exitOK, "", append(args, stream, "a.csv")...)
 	call(t, exitOK, "", append(args, os.DevNull, "a.csv", "b.csv")...)
 }
+
+// The shell may have opened a stream on a file, as for >> log.
+func TestRejectedRowsOverwriteNothingInAStream(t *testing.T) {
+	t.Chdir(t.TempDir())
+	must(t, os.WriteFile("a.csv", []byte("id,qty\n1,-1\n"), 0o600))
+	must(t, os.WriteFile("log", []byte("earlier\n"), 0o600))
+	log, err := os.OpenFile("log", os.O_WRONLY|os.O_APPEND, 0)
+	must(t, err)
+	defer func() { must(t, log.Close()) }()
+	stream := fmt.Sprint("/dev/fd/", log.Fd())
+	call(t, exitOK, "", "sql", "--db", "duckdb:t.duckdb", "CREATE TABLE t (id INTEGER, qty INTEGER CHECK (qty > 0))")
+	args := []string{"load", "--db", "duckdb:t.duckdb", "--table", "t", "--reject-limit", "1", "a.csv", "--rejects"}
+	expect(t, call(t, exitOK, "", append(args, "/dev/stdout")...), `\Aid,qty\n1,-1\ntable`)
+	call(t, exitOK, "", append(args, stream)...)
+	call(t, exitOK, "", append(args, os.DevNull, "--skipped", stream)...)
+	equal(t, contentOf(t, "log"), "earlier\nid,qty\n1,-1\n")
+}

@@ -27,10 +27,8 @@ type outputs struct {
 }
 
 func (o *outputs) openAll(ctx context.Context, f *loadFlags) (err error) {
-	if f.skippedPath == "-" || f.skippedPath == "/dev/stdout" {
-		f.Skipped = o.stdout
-	} else if f.skippedPath != "" {
-		f.Skipped, err = o.open(ctx, "--skipped", f.skippedPath)
+	if f.skippedPath != "" {
+		f.Skipped, err = o.openList(ctx, "--skipped", f.skippedPath)
 	}
 	if err != nil || f.rejectsPath == "" {
 		return err
@@ -40,11 +38,11 @@ func (o *outputs) openAll(ctx context.Context, f *loadFlags) (err error) {
 
 func (o *outputs) openRejects(ctx context.Context, f *loadFlags) (err error) {
 	path := f.rejectsPath
-	f.Rejects, err = o.open(ctx, "--rejects", path)
+	f.Rejects, err = o.openList(ctx, "--rejects", path)
 	if err != nil || path == os.DevNull {
 		return err
 	}
-	if folder := filepath.Dir(path); folder == "/dev" || folder == "/dev/fd" { // no file can be made beside it
+	if isStream(path) {
 		f.MoreRejects = func(int, string) (*os.File, error) {
 			return nil, usageError{fmt.Errorf("--rejects: the inputs differ in format or header, and %s can take only one; name a file", path)}
 		}
@@ -55,6 +53,22 @@ func (o *outputs) openRejects(ctx context.Context, f *loadFlags) (err error) {
 	}
 	f.Causes, err = o.open(ctx, "--rejects", path+causesSuffix)
 	return err
+}
+
+// isStream reports whether a path names a device or a descriptor. No file can be made beside it, and what it holds already is not ours.
+func isStream(path string) bool {
+	return slices.Contains([]string{"/dev", "/dev/fd", "/dev/pts", "/proc/self/fd"}, filepath.Dir(path))
+}
+
+// openList shares the command's own streams. If one leads to a file, a second handle would have its own position, and they would overwrite each other.
+func (o *outputs) openList(ctx context.Context, flag, path string) (io.Writer, error) {
+	switch path {
+	case "-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1":
+		return o.stdout, nil
+	case "/dev/stderr", "/dev/fd/2", "/proc/self/fd/2":
+		return o.stderr, nil
+	}
+	return o.open(ctx, flag, path)
 }
 
 // numberedPath returns bad.2.jsonl for bad.csv. The extension, which may be empty, has the file read as its input was.
@@ -69,7 +83,11 @@ func (o *outputs) open(ctx context.Context, flag, path string) (*os.File, error)
 		return nil, usageError{fmt.Errorf("%s: %s is an input, the database or another output, and would be overwritten", flag, path)}
 	}
 	isNew := err != nil
-	file, err := infile.OpenFile(ctx, path, os.O_WRONLY|os.O_CREATE)
+	mode := os.O_WRONLY | os.O_CREATE
+	if isStream(path) {
+		mode |= os.O_APPEND
+	}
+	file, err := infile.OpenFile(ctx, path, mode)
 	if err != nil {
 		return nil, usageError{fmt.Errorf("%s: %w", flag, err)}
 	}
@@ -112,7 +130,7 @@ func databaseFile(config *cli_ini.Config) string {
 func (o *outputs) finish() (err error) {
 	o.made = nil
 	for _, file := range o.files {
-		if info, statErr := file.Stat(); statErr == nil && info.Mode().IsRegular() {
+		if info, statErr := file.Stat(); statErr == nil && info.Mode().IsRegular() && !isStream(file.Name()) {
 			end, seekErr := file.Seek(0, io.SeekCurrent)
 			err = errors.Join(err, seekErr, file.Truncate(end))
 		}
