@@ -1,10 +1,13 @@
 package postgres_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/go-dbsl/go-dbsl/dbsl"
 	. "github.com/go-dbsl/go-dbsl/integration/harness"
@@ -308,4 +311,29 @@ func TestDirectPathRebuildsAKeyThatStaysNull(t *testing.T) {
 	PGNeedsVersion(t, f, 15)
 	f = pgOpenLines(t, SkippingChecks, "ALTER TABLE line ADD token text UNIQUE NULLS NOT DISTINCT")
 	f.Exec(pgInsertLines, pgLines(1, 1)).Writes(1).SetsAside(pgLineParts...)
+}
+
+func TestDirectPathServesEveryWayIn(t *testing.T) {
+	t.Parallel()
+	const hinted = "INSERT /*+ APPEND */ INTO line FROM TABLE ?"
+	f := Postgres.Open(t)
+	f.Setup(pgLineTables...)
+	pgNative(Background, f, pgPool(t, f, func(*pgxpool.Config) {}), hinted, pgLines(1, 30_000)).Writes(30_000).SetsAside(pgLineParts...)
+	f.WantCount("line WHERE id = qty", 30_000)
+
+	f = pgOpenLines(t, SkippingChecks)
+	source, err := f.Plain.Query("SELECT g::text AS code, g AS parent, g AS qty FROM generate_series(1, 50) AS g") //nolint:rowserrcheck // the driver asks
+	Must(t, err)
+	defer source.Close()
+	f.Exec(hinted, source).Writes(50).SetsAside(pgLineParts...)
+
+	batcher := dbsl.NewBatcher[pgLine](f.DB, hinted)
+	_, err = batcher.Add(Background, pgLine{Code: "orphan", Parent: new(999)})
+	if dbsl.SQLState(err) != "23503" {
+		t.Errorf("an orphan gave %v", err)
+	}
+	_, err = batcher.Add(Background, pgLine{Code: "child", Parent: new(1)})
+	Must(t, errors.Join(err, batcher.Close()))
+	f.WantCount("line", 51)
+	f.WantCount("pg_index WHERE indrelid = 'line'::regclass", 3)
 }
