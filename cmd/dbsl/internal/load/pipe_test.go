@@ -168,16 +168,33 @@ func TestPipeGivesWayToALock(t *testing.T) {
 	db.expect(t, "SELECT count(*) FROM t", "12000")
 }
 
-// The view gives its rows only once, as one over a replication slot does. No rollback frees the lock that it takes.
-func TestPipeLeavesAViewThatMayNotRunTwice(t *testing.T) {
-	t.Parallel()
-	db := open(t, pgtest.SchemaDSN(t), "CREATE TABLE t (id INTEGER CHECK (id <> 2))",
+// openQueue has a view that gives its rows only once, as one over a replication slot does. No rollback frees the lock that it takes.
+func openQueue(t *testing.T) database {
+	t.Helper()
+	return open(t, pgtest.SchemaDSN(t),
 		`CREATE FUNCTION once() RETURNS SETOF INTEGER LANGUAGE plpgsql AS 'BEGIN
 			IF NOT pg_advisory_unlock(pg_backend_pid()) THEN
 				PERFORM pg_advisory_lock(pg_backend_pid());
 				RETURN QUERY VALUES (1), (2), (3);
 			END IF; END'`,
 		"CREATE VIEW queue AS SELECT once() AS id")
+}
+
+func TestCreateSizesNoColumnByAViewThatMayNotRunTwice(t *testing.T) {
+	t.Parallel()
+	source, db := openQueue(t), open(t, "duckdb:")
+	_, err := db.load(t, load.Options{From: source.DB, Query: "SELECT id::numeric FROM queue", Create: true})
+	if err == nil || !strings.Contains(err.Error(), "new column id takes two runs") {
+		t.Fatalf("got %v", err)
+	}
+	db.mustLoad(t, load.Options{From: source.DB, Query: "SELECT id::numeric(9) FROM queue", Create: true})
+	db.expect(t, "SELECT count(*) FROM t", "3")
+}
+
+func TestPipeLeavesAViewThatMayNotRunTwice(t *testing.T) {
+	t.Parallel()
+	db := openQueue(t)
+	db.exec(t, "CREATE TABLE t (id INTEGER CHECK (id <> 2))")
 	db.mustLoad(t, load.Options{From: db.DB, Query: "queue", RejectLimit: 1})
 	db.expect(t, "SELECT id FROM t ORDER BY id", "1", "3")
 }

@@ -91,8 +91,13 @@ func withSavepoint(ctx context.Context, source *pgconn.PgConn, work func() error
 
 var unrepeatable = regexp.MustCompile(`CTE Scan on dbsl_query|Foreign Scan`)
 
-// checkRepeatable returns ErrUnfit if a second run might not give the rows again, as with pg_logical_slot_get_changes.
-// The planner keeps a WITH query apart if it calls a volatile function, even inside a view. A foreign table may hide anything.
+// CheckRepeatable returns ErrUnfit if a second run might not give the rows again, as with pg_logical_slot_get_changes.
+func (s Source) CheckRepeatable(ctx context.Context) error {
+	return withWire(s.Conn, func(source *pgconn.PgConn) error { return checkRepeatable(ctx, source, s.Query) })
+}
+
+// checkRepeatable reads the plan. The planner keeps a WITH query apart if it calls a volatile function, even inside a view.
+// A foreign table may hide anything.
 func checkRepeatable(ctx context.Context, source *pgconn.PgConn, query string) error {
 	plan := source.ExecParams(ctx, "EXPLAIN WITH dbsl_query AS ("+query+") TABLE dbsl_query", nil, nil, nil, nil).Read()
 	if plan.Err != nil {

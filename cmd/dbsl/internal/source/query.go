@@ -54,7 +54,7 @@ func (s *Set) OpenQuery(ctx context.Context, db *sql.DB, query func(sqltext.Dial
 	traits, err := bulk.TraitsOf(conn)
 	if err == nil {
 		q.Dialect, q.text = traits.Dialect, query(traits.Dialect)
-		err = q.run(ctx, s.Dialect)
+		err = q.run(ctx)
 	}
 	if err != nil {
 		return fmt.Errorf("reading --from: %w", err)
@@ -82,7 +82,7 @@ func (q *Query) openResult(ctx context.Context) (err error) {
 }
 
 // run starts the query, or only asks for its columns.
-func (q *Query) run(ctx context.Context, target sqltext.Dialect) error {
+func (q *Query) run(ctx context.Context) error {
 	tokens, err := q.Dialect.Lex(q.text)
 	if end := slices.IndexFunc(tokens, func(t sqltext.Token) bool { return t.Text == ";" }); end >= 0 && end < len(tokens)-1 {
 		return errors.New("the query must be one statement") // another could end the transaction
@@ -98,7 +98,7 @@ func (q *Query) run(ctx context.Context, target sqltext.Dialect) error {
 	if err != nil {
 		return err
 	}
-	if empty := q.withoutRows(tokens, target); empty != "" {
+	if empty := q.withoutRows(tokens); empty != "" {
 		q.cursor, err = q.conn.QueryContext(ctx, empty) //nolint:rowserrcheck // it has no rows
 		if err == nil {
 			q.pending = tokens.String()
@@ -114,14 +114,15 @@ func (q *Query) run(ctx context.Context, target sqltext.Dialect) error {
 }
 
 // withoutRows returns a query of the same columns, where those decide how the rows are best read, and else "".
-func (q *Query) withoutRows(query sqltext.Expr, target sqltext.Dialect) string {
-	switch {
-	case q.Dialect == sqltext.DuckDB:
+func (q *Query) withoutRows(query sqltext.Expr) string {
+	switch q.Dialect {
+	case sqltext.DuckDB:
 		return "(" + query.String() + ") LIMIT 0"
-	case q.Dialect != sqltext.Postgres || target != sqltext.Postgres:
+	case sqltext.Postgres:
+		return "SELECT * FROM (" + query.String() + ") AS q LIMIT 0"
+	default:
 		return ""
 	}
-	return "SELECT * FROM (" + query.String() + ") AS q LIMIT 0"
 }
 
 // Start makes Result that of the query's rows.
@@ -144,6 +145,9 @@ func (q *Query) restart(ctx context.Context, query string) (err error) {
 
 // Survey shows the text of each value of some fields, and then starts the query again.
 func (q *Query) Survey(ctx context.Context, fields []int, visit func(f *Field, text string)) error {
+	if err := q.checkRepeatable(ctx, q.Fields[fields[0]].Name); err != nil {
+		return err
+	}
 	if err := q.Start(ctx); err != nil {
 		return err
 	}

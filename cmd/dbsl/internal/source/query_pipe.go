@@ -1,6 +1,8 @@
 package source
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -10,6 +12,20 @@ import (
 
 // MayPipe reports whether the query is PostgreSQL's and has yet to run.
 func (q *Query) MayPipe() bool { return q.Dialect == sqltext.Postgres && q.pending != "" }
+
+// checkRepeatable refuses to size a column by a run of the query that might use its rows up.
+func (q *Query) checkRepeatable(ctx context.Context, column string) error {
+	if !q.MayPipe() {
+		return nil
+	}
+	_ = q.cursor.Close() // it has no rows
+	err := pipe.Source{Conn: q.conn, Query: q.pending}.CheckRepeatable(ctx)
+	if errors.Is(err, pipe.ErrUnfit) {
+		return fmt.Errorf("sizing the new column %s takes two runs of the query, but a volatile function or "+
+			"a foreign table may give its rows only once; give --type, or cast the column in the query", column)
+	}
+	return err
+}
 
 // ForPipe frees the connection, and returns it with the query of the loaded columns.
 func (q *Query) ForPipe(width int) pipe.Source {
