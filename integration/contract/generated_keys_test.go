@@ -91,7 +91,7 @@ func TestUpsertDrawsWhatSingleRowsDraw(t *testing.T) {
 }
 
 func TestLocatingAnErrorDrawsTheBatchAtMostOnceMore(t *testing.T) {
-	const n = 1000
+	const n = 2100
 	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
 		f.Setup("CREATE TABLE parent (id INTEGER NOT NULL PRIMARY KEY)", "INSERT INTO parent VALUES (1)")
 		tableWithGeneratedKey(f, "k INTEGER NOT NULL UNIQUE CHECK (k > 0), p INTEGER REFERENCES parent (id)")

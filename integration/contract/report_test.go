@@ -44,7 +44,7 @@ func TestAStatementHasTwoSQLTextsAtMost(t *testing.T) {
 		f.Setup(TableT)
 		for _, statement := range []string{InsertTableT, InsertTableT + Accept, UpdateT, ModifyT, DeleteT} {
 			texts := map[string]bool{}
-			for _, n := range []int{1, 2, 33, 100, threshold, threshold + 1, max(f.Scaled(20_000), 600)} {
+			for _, n := range []int{1, 2, 33, 100, threshold, threshold + 1, max(f.Scaled(20_000), 2100)} {
 				f.Setup("DELETE FROM t")
 				if !strings.HasPrefix(statement, "INSERT") {
 					f.Exec(InsertT, IDs(1, n), "old").Writes(n)

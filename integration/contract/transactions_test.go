@@ -129,7 +129,7 @@ func TestPreparedStatements(t *testing.T) {
 func TestOverlappingInserts(t *testing.T) {
 	OnEveryDatabase(t, func(t *testing.T, f *Fixture) {
 		f.Setup(TableT)
-		for _, c := range []struct{ size, step int }{{1000, 0}, {1, 0}, {10, 5}, {f.Scaled(12_000), f.Scaled(3000)}} {
+		for _, c := range []struct{ size, step int }{{1000, 0}, {2100, 0}, {1, 0}, {10, 5}, {f.Scaled(12_000), f.Scaled(3000)}} {
 			f.Setup("DELETE FROM t")
 			reports := make([]*Outcome, 8)
 			sum := Together(8, func(writer int) *Outcome {

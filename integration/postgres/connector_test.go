@@ -137,7 +137,7 @@ func TestPostgresTracerSeesEachStatementOnce(t *testing.T) {
 		return pgNative(Background, f, tx, "DELETE FROM t WHERE id = ANY(?)", IDs(1, 3)).Affects(1).Err
 	}))
 	WantSameRows(t, "traced", tracer.queries, []string{
-		InsertTableT + ": INSERT 0 600", InsertTableT + ": 23505",
+		fmt.Sprint(InsertTableT, ": INSERT 0 ", pgCopied), InsertTableT + ": 23505",
 		"begin: BEGIN", "/* two */ delete FROM t FROM TABLE ?: DELETE 2", "DELETE FROM t WHERE id = ANY($1): DELETE 1", "commit: COMMIT",
 	})
 }

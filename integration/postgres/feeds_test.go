@@ -66,7 +66,7 @@ func TestPostgresDefaultFieldsForIdentities(t *testing.T) {
 	wantCopied(f.Exec(InsertTableT, make([]row, pgCopied)).Writes(pgCopied))
 	f.Exec(ModifyT, []row{{0, "new"}, {1, "old"}, {0, "newer"}}).Writes(3).InBulk()
 	f.Exec(InsertTableT, []row{{0, "no"}, {5000, "no"}}).Fails("id")
-	f.WantRows("SELECT id, v FROM t WHERE v <> '' ORDER BY id", "1|old", "601|new", "602|newer")
+	f.WantRows("SELECT id, v FROM t WHERE v <> '' ORDER BY id", "1|old", "2101|new", "2102|newer")
 
 	// This role may not draw from the sequence by name.
 	restricted := pgAsRole(t, f, "GRANT SELECT, INSERT ON u TO @")

@@ -14,7 +14,7 @@ import (
 )
 
 // pgCopied is enough rows for a probe and a COPY.
-const pgCopied = 600
+const pgCopied = 2100
 
 // pgOpen returns a fixture on a given database.
 func pgOpen(t *testing.T, dsn string) *Fixture {

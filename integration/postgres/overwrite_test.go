@@ -99,6 +99,12 @@ func TestPostgresModifyMeetsADuplicatePastItsSnapshot(t *testing.T) {
 	conn.Exec("ROLLBACK")
 }
 
+func TestPostgresLooksKeysUpInALargeTable(t *testing.T) {
+	f := Postgres.Open(t)
+	f.Setup(TableT, "INSERT INTO t SELECT generate_series(1, 3000)", "ALTER TABLE t ADD CHECK (v IS NULL OR v = current_setting('enable_hashjoin'))", "ANALYZE t")
+	f.Exec("UPDATE t FROM TABLE ?", Items(1, 200, "off")).Writes(200).InBulk()
+}
+
 func TestPostgresLooksKeysUpInLargePartitions(t *testing.T) {
 	f := Postgres.Open(t)
 	f.Setup(TableT+" PARTITION BY HASH (id)", "CREATE TABLE even PARTITION OF t FOR VALUES WITH (MODULUS 2, REMAINDER 0)",
@@ -115,8 +121,8 @@ func TestPostgresModifiesPartitionsByOneUpsert(t *testing.T) {
 	if affected != 2000 || err != nil {
 		t.Errorf("without a report: %d rows, %v", affected, err)
 	}
-	wantUpsert(f.Exec(pgModifyT, Items(501, 3000, "b")), 1000, 1500)
-	f.WantRows("SELECT v, count(*) FROM t GROUP BY v ORDER BY v", "a|500", "b|2500")
+	wantUpsert(f.Exec(pgModifyT, Items(501, 12_000, "b")), 10_000, 1500)
+	f.WantRows("SELECT v, count(*) FROM t GROUP BY v ORDER BY v", "a|500", "b|11500")
 }
 
 // An upsert would first check each row with the default of room, which none fits.
@@ -124,6 +130,6 @@ func TestPostgresJoinsPartitionsWhoseCheckReadsAnOmittedColumn(t *testing.T) {
 	t.Parallel()
 	f := Postgres.Open(t)
 	f.Setup(TableT+" PARTITION BY RANGE (id)", "CREATE TABLE whole PARTITION OF t DEFAULT", "ALTER TABLE t ADD room int DEFAULT 0",
-		"ALTER TABLE whole ADD CHECK (length(v) <= room)", "INSERT INTO t SELECT g, '', 9 FROM generate_series(1, 2000) AS g")
-	f.Exec(pgModifyT, Items(1, 2000, "a")).Writes(2000).InBulk()
+		"ALTER TABLE whole ADD CHECK (length(v) <= room)", "INSERT INTO t SELECT g, '', 9 FROM generate_series(1, 3000) AS g")
+	f.Exec(pgModifyT, Items(1, 3000, "a")).Writes(3000).InBulk()
 }

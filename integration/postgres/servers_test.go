@@ -119,23 +119,23 @@ func TestPostgresPartitionsOnOtherServers(t *testing.T) {
 	}
 
 	f.Exec("INSERT INTO t FROM TABLE ?", Items(1, pgCopied, "a")).Writes(pgCopied).InBulk()
-	f.Exec(pgInsertT, append(Items(pgCopied-1, 700, "b"), Item{ID: 700, V: "a"})).Writes(100).Skips(1, 2, 103).InBulk()
-	f.Exec("INSERT INTO t FROM TABLE ?", append(Items(701, 720, "a"), Item{ID: 5, V: "a"})).DuplicateAt(21)
-	f.Exec(pgInsertT, append(Items(701, 720, "a"), Item{ID: 721, V: "bad"})).FailsAt(21, "").WithState("23514")
-	f.Exec(pgInsertT, Items(701, 703, "once")).Fails().WithState("23P01")
-	f.WantCount("t", 700)
+	f.Exec(pgInsertT, append(Items(pgCopied-1, 2200, "b"), Item{ID: 2200, V: "a"})).Writes(100).Skips(1, 2, 103).InBulk()
+	f.Exec("INSERT INTO t FROM TABLE ?", append(Items(2201, 2220, "a"), Item{ID: 5, V: "a"})).DuplicateAt(21)
+	f.Exec(pgInsertT, append(Items(2201, 2220, "a"), Item{ID: 2221, V: "bad"})).FailsAt(21, "").WithState("23514")
+	f.Exec(pgInsertT, Items(2201, 2203, "once")).Fails().WithState("23P01")
+	f.WantCount("t", 2200)
 	for _, shard := range shards {
-		shard.WantRows("SELECT count(*) BETWEEN 1 AND 699 FROM t", "true")
+		shard.WantRows("SELECT count(*) BETWEEN 1 AND 2199 FROM t", "true")
 	}
 
 	written := Together(4, func(writer int) *Outcome {
-		return f.Exec("INSERT INTO t VALUES (?, 'a')"+Accept, EitherWay(writer, 701, 800))
+		return f.Exec("INSERT INTO t VALUES (?, 'a')"+Accept, EitherWay(writer, 2201, 2300))
 	})
 	if written != 100 {
 		t.Errorf("the writers count %d rows, want 100", written)
 	}
-	f.Exec("DELETE FROM t WHERE id = ?", IDs(791, 810)).Writes(10)
-	f.Exec("UPDATE t SET v = ? WHERE id = ?", "b", IDs(781, 800)).Writes(10)
+	f.Exec("DELETE FROM t WHERE id = ?", IDs(2291, 2310)).Writes(10)
+	f.Exec("UPDATE t SET v = ? WHERE id = ?", "b", IDs(2281, 2300)).Writes(10)
 	// One server refuses at commit, when the other may have committed.
-	f.Exec("INSERT INTO t FROM TABLE ?", append(Items(901, 920, "a"), Item{ID: 921, V: "unknown"})).FailsWith(dbsl.ErrOutcomeUnknown)
+	f.Exec("INSERT INTO t FROM TABLE ?", append(Items(2401, 2420, "a"), Item{ID: 2421, V: "unknown"})).FailsWith(dbsl.ErrOutcomeUnknown)
 }

@@ -30,11 +30,10 @@ func (p *planner) changeStep() Step {
 	if obstacle != "" {
 		return p.overwriteOr(&RowByRow{obstacle}, step.Match)
 	}
-	step.Few = step
 	// A clash on another key would pass for a race, and so make the table's other writers wait.
 	// The direct path needs the new rows apart from the stored ones.
 	if len(step.Others) == 0 && !s.Direct {
-		step.Few = p.overwriteOr(step, step.Match)
+		step.Upsert, _ = p.overwriteOr(step, step.Match).(*Overwrite)
 	}
 
 	step.Indexed = slices.ContainsFunc(p.Shape.Keys, func(k backend.Key) bool {

@@ -81,16 +81,13 @@ func (p *planner) upsertOftenFails() bool {
 	return false
 }
 
-// upsertSuitsPartitions reports whether even a large MODIFY of a partitioned table should be an upsert, which finds each
-// row's partition faster than two joins do. But a check may refuse an omitted column's default, and all rows would then go singly.
-func (p *Plan) upsertSuitsPartitions() bool {
-	if p.Op.Verb != sqltext.Modify {
-		return false
-	}
+// checksOmittedDefault reports whether a check may refuse the default that an upsert gives an omitted column.
+// All the rows would then go singly, which is too much to risk on a large batch.
+func (p *Plan) checksOmittedDefault() bool {
 	for c, column := range p.Op.Shape.Columns {
 		if p.Op.Shape.ChecksFirst && !column.Generated && p.Op.TakesDefault(c) {
-			return false
+			return true
 		}
 	}
-	return true
+	return false
 }

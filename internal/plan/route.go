@@ -73,14 +73,16 @@ func (p *Plan) rowWeight(size Size) int {
 
 // stepFor leaves the duplicates among so many usual rows to the server, where that is faster or safer than a probe.
 func (p *Plan) stepFor(rows int, h History) Step {
-	step, fewest := p.Step, p.Traits.Thresholds.Sift
+	step, thresholds := p.Step, p.Traits.Thresholds
 	partitions := 1
 	if p.Op.Shape != nil {
 		partitions = max(len(p.Op.Shape.Stores), 1)
 	}
-	few := rows < fewest*partitions // a probe is planned and started for each partition
-	if change, ok := step.(*Change); ok && (few || partitions > 1 && p.upsertSuitsPartitions()) {
-		step = change.Few
+	few := rows < thresholds.Sift+(partitions-1)*thresholds.Sift/4 // a probe is planned and started for each partition
+	// An upsert finds each row's partition faster than two joins do.
+	upsertIsFaster := rows <= thresholds.Upsert || partitions > 1
+	if change, ok := step.(*Change); ok && change.Upsert != nil && (few || upsertIsFaster && !p.checksOmittedDefault()) {
+		step = change.Upsert
 	}
 	switch step := step.(type) {
 	case *Sift:

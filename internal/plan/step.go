@@ -95,8 +95,8 @@ type Change struct {
 	Filtered bool
 	// Insert is set for MODIFY, and for a MERGE that must insert in input order. Write is nil if there is nothing to assign.
 	Insert, Write Writers
-	// Few is the step for a small batch or a partitioned table, which may be this one: see Plan.Route.
-	Few Step
+	// Upsert, if set, takes over a MODIFY where it is faster: see Plan.Route.
+	Upsert *Overwrite
 }
 
 // The reasons for which the rows themselves can rule a step out.

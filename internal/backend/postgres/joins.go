@@ -8,7 +8,7 @@ import (
 	"github.com/go-dbsl/go-dbsl/memtable/vector"
 )
 
-// largeJoinRows is where the planner may begin to compile a join, or to hash it.
+// largeJoinRows is where the planner may begin to compile a join.
 const largeJoinRows = 1000
 
 // A lookup in an index, from sorted keys, costs as much as scanning so many rows of the table.
@@ -24,14 +24,13 @@ func (u *unit) steerJoin(rows, total int, delivery backend.Delivery) {
 	} else {
 		u.restore("enable_hashjoin", "enable_mergejoin") // after an earlier join of the unit
 	}
-	// The planner charges a lookup for every partition, so there it would hash the table for any batch whose size it sees.
-	isPartitioned := len(delivery.Key) > 0 && len(u.table.facts.Tree) > 1
-	isLarge := !delivery.Whole && (total > largeJoinRows || isPartitioned && total > reusedPlanRows)
-	if isLarge || delivery.Missing {
+	// Once the planner sees the size of a batch, it would rather scan a table a hundred times as large than look the keys up.
+	mayScan := !delivery.Whole && len(delivery.Key) > 0 && total > reusedPlanRows
+	if mayScan || delivery.Missing || !delivery.Whole && total > largeJoinRows {
 		u.turnOff("jit", "") // compiling takes longer than it saves
 	}
 	// Where a policy leaves few rows, a planner that may not hash would compare each of them with every key.
-	if !isLarge || len(delivery.Key) == 0 || u.table.facts.RowSecurity {
+	if !mayScan || u.table.facts.RowSecurity {
 		return
 	}
 	// A table with more rows than these is not hashed, or not merged.
