@@ -17,7 +17,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-var sizes = flag.String("sizes", "100,10000,200000", "rows in the batches of each cell of the matrix")
+var sizes = flag.String("sizes", "100,1000,10000,200000", "rows in the batches of each cell of the matrix")
 
 // cell is a statement on a schema, beside the best hand-written way to the same outcome.
 type cell struct {
@@ -39,6 +39,8 @@ type cell struct {
 	unnest string
 	// session holds further parameters for the contenders' connections to PostgreSQL.
 	session string
+	// settle, if set, is a statement that runs before each turn, so that no contender pays for the last one's work.
+	settle string
 	// digest is a query whose $1 is the first key. It must give the same after every contender.
 	digest string
 }
@@ -186,6 +188,9 @@ func (c cell) race(d *database, n int) times {
 		must(writer.ours.Exec("/*+ AS_SET */ INSERT INTO "+c.table+" FROM TABLE ?", stored.Interface()))
 		if c.every > 0 && n >= small {
 			d.exec("ANALYZE " + c.table)
+		}
+		if c.settle != "" {
+			d.exec(c.settle)
 		}
 		// After ANALYZE or DDL a connection reads the catalog once. That is not part of the work.
 		must(writer.ours.Exec("INSERT INTO "+c.table+" FROM TABLE ?", stored.Slice(0, 0).Interface()))

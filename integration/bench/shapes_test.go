@@ -34,8 +34,8 @@ type shape struct {
 	// types holds each field's SQL type, and keyFields says how many of them make the key.
 	types     []string
 	keyFields int
-	// session is cell.session. A table that needs one has a policy, and so refuses COPY.
-	session string
+	// session and settle are the cell's. A table that needs a session has a policy, and so refuses COPY.
+	session, settle string
 }
 
 const otherRows = " FROM generate_series(-20000, -1) AS s (i)"
@@ -69,7 +69,7 @@ func (s shape) cells(backEnd string) []cell {
 	// newCell takes the peers' statement over the table stage, and the number of fields that it needs.
 	newCell := func(verb, ours string, every int, staged string, fields int) cell {
 		c := cell{
-			name: s.name + ", " + verb, ddl: s.ddl, table: "t", session: s.session, statement: ours, peer: fromStage(staged),
+			name: s.name + ", " + verb, ddl: s.ddl, table: "t", session: s.session, settle: s.settle, statement: ours, peer: fromStage(staged),
 			rows: s.rows(2, fields), storedRows: s.rows(1, len(names)), every: every,
 			digest: "SELECT count(*) || ' ' || coalesce(sum(version), 0) FROM t WHERE serial >= $1",
 		}
@@ -187,7 +187,7 @@ func jsonShape() shape {
 		Doc     string `db:"doc"`
 	}
 	return shape{
-		name: "jsonb", types: []string{"bigint", "integer", "jsonb"}, keyFields: 1,
+		name: "jsonb", types: []string{"bigint", "integer", "jsonb"}, keyFields: 1, settle: "SELECT gin_clean_pending_list('t_doc_idx')",
 		ddl: []string{
 			"CREATE TABLE t (serial bigint PRIMARY KEY, version integer, doc jsonb)",
 			"INSERT INTO t SELECT i, 0, jsonb_build_object('user', i)" + otherRows, "CREATE INDEX ON t USING gin (doc)", "ANALYZE t",
