@@ -164,7 +164,7 @@ func TestCopyRows(t *testing.T) {
 			"\x00\x02" + "\x00\x00\x08\x01" + long + "\xff\xff\xff\xff": binaryFormat([]recoder{nil, nil}),
 	} {
 		var data copyData
-		ok := format.addRows(&data, block)
+		ok := format.addRow(&data, block, 0) && format.addRow(&data, block, 1)
 		if got := string(bytes.Join(append(data.parts, data.buffer), nil)); !ok || got != want {
 			t.Errorf("%s COPY sends %.80q, want %.80q", format.name, got, want)
 		}

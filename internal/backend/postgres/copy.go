@@ -83,7 +83,7 @@ func (w copyWriter) sql(format copyFormat) string {
 	return "COPY " + w.op.Shape.SQL + " (" + sqltext.QuoteList(names) + ") FROM STDIN (FORMAT " + format.name + ")"
 }
 
-// Write goes on with a second COPY, in text, from the first block that has no binary form.
+// Write goes on with a second COPY, in text, from the first rows that have no binary form.
 func (w copyWriter) Write(ctx context.Context, _ backend.Unit, batch backend.Batch, out *backend.Result) error {
 	out.NoteRoute(RouteCopy, "")
 	out.Threads = 1
@@ -91,7 +91,7 @@ func (w copyWriter) Write(ctx context.Context, _ backend.Unit, batch backend.Bat
 	stream := &copyStream{ctx: ctx, blocks: blocks, format: w.format(), misreading: w.table.session.misreading}
 	before := out.Affected
 	err := w.copy(ctx, stream, stream.format, out)
-	if err == nil && stream.waiting != nil {
+	if err == nil && stream.endedEarly() {
 		err = w.copy(ctx, stream, textFormat, out)
 	}
 	cut := stream.close()

@@ -21,29 +21,27 @@ const (
 
 // binaryFormat is COPY's binary format. A column has a recoder if it travels as text that is not its binary form.
 func binaryFormat(recoders []recoder) copyFormat {
-	addRows := func(out *copyData, block *vector.Block) (ok bool) {
-		for row := range block.Rows() {
-			data := be.AppendUint16(out.buffer, uint16(len(recoders)))
-			for i, recode := range recoders {
-				switch v := &block.Vectors[i]; {
-				case recode != nil && !v.IsNull(row):
-					data, ok = recode.field(data, raw.AsString(v.Bytes(row)))
-					if !ok {
-						return false
-					}
-				case len(v.Data) > longValue && len(v.Offsets) > 0 && len(v.Bytes(row)) > longValue && !v.IsNull(row):
-					out.buffer = be.AppendUint32(data, uint32(len(v.Bytes(row))))
-					out.refer(v.Bytes(row))
-					data = out.buffer
-				default:
-					data = appendField(data, v, row)
+	addRow := func(out *copyData, block *vector.Block, row int) (ok bool) {
+		data := be.AppendUint16(out.buffer, uint16(len(recoders)))
+		for i, recode := range recoders {
+			switch v := &block.Vectors[i]; {
+			case recode != nil && !v.IsNull(row):
+				data, ok = recode.field(data, raw.AsString(v.Bytes(row)))
+				if !ok {
+					return false
 				}
+			case len(v.Data) > longValue && len(v.Offsets) > 0 && len(v.Bytes(row)) > longValue && !v.IsNull(row):
+				out.buffer = be.AppendUint32(data, uint32(len(v.Bytes(row))))
+				out.refer(v.Bytes(row))
+				data = out.buffer
+			default:
+				data = appendField(data, v, row)
 			}
-			out.buffer = data
 		}
+		out.buffer = data
 		return true
 	}
-	return copyFormat{name: "binary", header: copyHeader, trailer: copyTrailer, addRows: addRows}
+	return copyFormat{name: "binary", header: copyHeader, trailer: copyTrailer, addRow: addRow}
 }
 
 // recoder appends the binary form of a type's text, which costs the server less to read. It reports false for any

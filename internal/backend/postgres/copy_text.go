@@ -7,17 +7,15 @@ import (
 )
 
 // textFormat is COPY's text format, in which the server reads any type as it reads a parameter's text.
-var textFormat = copyFormat{name: "text", addRows: addTextRows}
+var textFormat = copyFormat{name: "text", addRow: addTextRow}
 
-func addTextRows(data *copyData, block *vector.Block) bool {
+func addTextRow(data *copyData, block *vector.Block, row int) bool {
 	out := data.buffer
-	for row := range block.Rows() {
-		for i := range block.Vectors {
-			out = appendTextField(out, &block.Vectors[i], row)
-			out = append(out, '\t')
-		}
-		out[len(out)-1] = '\n'
+	for i := range block.Vectors {
+		out = appendTextField(out, &block.Vectors[i], row)
+		out = append(out, '\t')
 	}
+	out[len(out)-1] = '\n'
 	data.buffer = out
 	return true
 }
