@@ -152,7 +152,7 @@ func appendStrings(dst *vector.Vector, c cells, limit int) (longest int, ok bool
 			if end > limit {
 				return 0, false
 			}
-			data = slices.Grow(data[:at], len(s))
+			data = slices.Grow(data[:at], max(len(s), min(at, limit-at))) // append would grow a long block by only a quarter
 			data = data[:cap(data)]
 		}
 		// Codes and names are short, and a call to memmove costs more than they do.
