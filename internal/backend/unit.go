@@ -100,6 +100,8 @@ type Delivery struct {
 	Degree int
 	// Key holds the types of the unique key, if any, by which the rows are joined to the table.
 	Key []vector.Type
+	// KeyValues holds that key's columns of the rows.
+	KeyValues rowsource.View
 	// InOrder asks a server that JoinsByIndex to meet them in order in that join. AnyOrder says that their order is of no account.
 	InOrder, AnyOrder bool
 	// AnyRepeats says that it is of no account how often a row occurs.

@@ -116,6 +116,7 @@ func (a *attempt) joining(rows rowsource.View, key []int) (rowsource.View, backe
 		rows = a.sorted(rows, key)
 	}
 	delivery := a.route.Delivery
+	delivery.KeyValues = rows.Select(key...)
 	for _, input := range key {
 		delivery.Key = append(delivery.Key, a.plan.Targets[input].Type)
 	}

@@ -3,7 +3,6 @@ package duckdb
 import (
 	"context"
 	"database/sql/driver"
-	"strconv"
 	"strings"
 
 	"github.com/duckdb/duckdb-go/v2"
@@ -68,9 +67,8 @@ func (s *session) Pieces(ctx context.Context, rows rowsource.View, delivery back
 	if delivery.Degree > 1 {
 		err = s.borrow(ctx, insertionOrder, "false")
 	}
-	looksUp := len(delivery.Key) == 1 && rows.Len() > defaultFilterKeys && rows.Len() <= indexScanKeys
-	if err == nil && looksUp {
-		err = s.borrow(ctx, filterKeys, strconv.Itoa(indexScanKeys))
+	if err == nil && len(delivery.Key) == 1 {
+		err = s.steerJoin(ctx, rows.Len(), delivery.KeyValues)
 	}
 	if err != nil {
 		return err

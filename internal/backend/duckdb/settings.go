@@ -1,6 +1,12 @@
 package duckdb
 
-import "context"
+import (
+	"context"
+	"math"
+	"strconv"
+
+	"github.com/go-dbsl/go-dbsl/internal/rowsource"
+)
 
 const (
 	// insertionOrder must be off for the engine to insert on several threads.
@@ -11,6 +17,41 @@ const (
 	// indexScanKeys is the most rows that the engine fetches through an index by default.
 	indexScanKeys = 2048
 )
+
+// steerJoin has the next join look its keys up in an index, where that is faster than a scan.
+func (s *session) steerJoin(ctx context.Context, rows int, keys rowsource.View) error {
+	const worthASetting = 256 // for fewer keys, changing it back costs more than the scan saves
+	if rows <= defaultFilterKeys || rows > indexScanKeys {
+		return nil
+	}
+	if rows >= worthASetting && areDense(keys) {
+		s.giveBack(filterKeys)
+		return nil
+	}
+	return s.borrow(ctx, filterKeys, strconv.Itoa(indexScanKeys))
+}
+
+// areDense reports whether the keys are integers that lie close together, as recent ids do. Their rows tend to lie together too,
+// and a scan that skips the rest of the table then takes a third of the time of the lookups.
+func areDense(keys rowsource.View) bool {
+	const widestMeanGap = 16
+	if !keys.Columns()[0].Type.Kind.IsInteger() {
+		return false
+	}
+	lowest, highest := math.Inf(1), math.Inf(-1)
+	for block, err := range keys.Blocks() {
+		if err != nil { // the join will meet it too
+			return false
+		}
+		v := &block.Vectors[0]
+		for row := range v.Rows {
+			if !v.IsNull(row) {
+				lowest, highest = min(lowest, float64(v.Int(row))), max(highest, float64(v.Int(row)))
+			}
+		}
+	}
+	return highest-lowest <= float64(widestMeanGap*keys.Len())
+}
 
 // borrow changes a setting for this connection only, until giveBack. Each only
 // makes a statement faster, so a locked configuration is no error.
