@@ -63,3 +63,15 @@ func TestPostgresDecimalsOfEveryScale(t *testing.T) {
 		}
 	}
 }
+
+// The server checks foreign keys at the end of each COPY, so a cycle has to be in one.
+func TestPostgresCopiesACycleWithAnUnusualNumber(t *testing.T) {
+	f := Postgres.Open(t)
+	f.Setup("CREATE TABLE t (id integer PRIMARY KEY, v numeric, next integer REFERENCES t)")
+	ids := IDs(1, 5000)
+	values := Mapped(ids, Spell)
+	values[4999] = "5e3"
+	next := append(IDs(2, 5000), 1)
+	wantCopied(f.Exec("INSERT /*+ AS_SET */ INTO t VALUES (?, ?, ?)", ids, values, next).Writes(len(ids)))
+	f.WantCount("t WHERE id = v", len(ids))
+}

@@ -59,7 +59,12 @@ func (c *columnFacts) limitsIntervalFields() bool {
 	return isInterval && c.Modifier != noModifier && c.Modifier>>16 != allFields
 }
 
-// format is binary, unless a column travels as text that has no binary form here.
+// mayReferAhead reports whether a hint lets a row refer to a later one, which then has to be in the same statement.
+func (w copyWriter) mayReferAhead() bool {
+	return w.op.Statement.ParentsFirst && len(w.table.shape.References) > 0
+}
+
+// format is binary, unless a column travels as text that has no binary form here, or might need a second COPY where one must do.
 func (w copyWriter) format() copyFormat {
 	var byColumn []recoder
 	for _, v := range w.op.Inserted() {
@@ -67,7 +72,7 @@ func (w copyWriter) format() copyFormat {
 		var recode recoder
 		if w.table.shape.Columns[v.Column].Format != nil && !t.Enum && t.OID != pgtype.JSONOID {
 			recode = recoders[t.OID]
-			if recode == nil {
+			if recode == nil || w.mayReferAhead() {
 				return textFormat
 			}
 		}

@@ -36,12 +36,10 @@ func (w copyWriter) withReturning() []backend.Writer {
 		return []backend.Writer{w}
 	}
 	changesRows := d.shape.Triggers&backend.OnInsert != 0 || d.facts.DefaultWrites
-	// The hint lets the first row refer to a later one, which then has to be in the same statement.
-	mayReferAhead := s.ParentsFirst && len(d.shape.References) > 0
 	findsRows := d.facts.Readable && d.shape.HiddenKeys == "" && d.checkDeferred == ""
 	key := slices.IndexFunc(d.shape.Keys, w.isDrawn)
 	returned := w.returnedColumns()
-	if s.Verb != sqltext.Insert || changesRows || mayReferAhead || !findsRows || key < 0 || returned == nil {
+	if s.Verb != sqltext.Insert || changesRows || w.mayReferAhead() || !findsRows || key < 0 || returned == nil {
 		return nil
 	}
 	return []backend.Writer{returningWriter{w, d.shape.Keys[key].Columns[0], returned}}
