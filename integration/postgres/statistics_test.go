@@ -36,3 +36,20 @@ func TestPostgresMayHashAnUnknownTenantsRows(t *testing.T) {
 	f.Exec("UPDATE p SET v = 1 WHERE region = 1 AND tenant = 9 AND sku = ?", IDs(9001, 11000)).Writes(2000).InBulk()
 	f.Exec("UPDATE p SET v = 2 WHERE sku = ? AND (tenant = 9 AND v < ?)", IDs(9001, 11000), 2).Writes(2000).InBulk()
 }
+
+// IS NULL narrows the table as a tenant does, and the statistics may lack it too.
+func TestPostgresMayHashTheRowsWithANullInTheirKey(t *testing.T) {
+	type row struct {
+		Tenant *int
+		SKU, V int
+	}
+	t.Parallel()
+	f := Postgres.Open(t)
+	PGNeedsVersion(t, f, 15)
+	f.Setup("CREATE TABLE p (tenant integer, sku integer, v integer, UNIQUE NULLS NOT DISTINCT (tenant, sku)) WITH (autovacuum_enabled = off)",
+		"INSERT INTO p SELECT g % 5, g, 0 FROM generate_series(1, 3000) AS g", "ANALYZE p",
+		"INSERT INTO p SELECT NULL, g, 0 FROM generate_series(1, 3000) AS g",
+		"ALTER TABLE p ADD CHECK (current_setting('enable_hashjoin') = 'on')")
+	rows := Mapped(IDs(1, 200), func(sku int) row { return row{nil, sku, 1} })
+	f.Exec("UPDATE p FROM TABLE ? KEY (tenant, sku)", rows).Writes(200).InBulk()
+}

@@ -99,6 +99,7 @@ type Delivery struct {
 	// Degree is the number of threads to use; 0 leaves it to the server. At 1 the rows arrive in order.
 	Degree int
 	// Key holds the types of the unique key, if any, by which the rows are joined to the table.
+	// It is nil if a condition such as IS NULL also narrows the table, since the server may expect too few rows of that.
 	Key []vector.Type
 	// KeyValues holds that key's columns of the rows.
 	KeyValues rowsource.View

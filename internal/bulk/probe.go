@@ -100,7 +100,11 @@ func (a *attempt) ask(ctx context.Context, rows rowsource.View, p probe, groups 
 			return nil
 		}
 		p.nulls = nulls
-		return p.question(a.plan.Op).Each(ctx, a.unit, backend.Batch{Rows: rows, Delivery: delivery}, run)
+		batch := backend.Batch{Rows: rows, Delivery: delivery}
+		if nulls != 0 {
+			batch.Delivery.Key = nil
+		}
+		return p.question(a.plan.Op).Each(ctx, a.unit, batch, run)
 	}
 	for nulls, set := range groups.WithNull {
 		if err := each(rows.Among(set), nulls); err != nil {

@@ -158,6 +158,9 @@ func (w patternWriter) writeSimplified(ctx context.Context, u backend.Unit, op *
 	if err != nil {
 		return err
 	}
+	if slices.ContainsFunc(op.Inputs, func(in backend.Input) bool { return in.Null }) {
+		batch.Delivery.Key = nil
+	}
 	return w.writerOf(variant(op, w.simplifying, pattern), batch.Rows.Len()).Write(ctx, u, batch, out)
 }
 
