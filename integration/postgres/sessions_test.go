@@ -211,6 +211,21 @@ func TestPostgresOppositeOrdersDoNotEndInADeadlock(t *testing.T) {
 	}
 }
 
+// Key order keeps overlapping batches from a deadlock, so it also holds where the server skips the duplicates of a small one.
+func TestPostgresSkipsFewRowsInKeyOrder(t *testing.T) {
+	f := Postgres.Open(t)
+	f.Setup("CREATE TABLE t (id int PRIMARY KEY, v text UNIQUE)", "INSERT INTO t VALUES (1, 'old')")
+	rows := Mapped(IDs(1, 600), func(i int) Item { return Item{ID: 601 - i, V: fmt.Sprintf("%03d", 601-i)} })
+	f.Exec(InsertTableT+Accept, rows).Writes(599).Skips(600)
+	f.WantRows("SELECT id FROM t", Mapped(IDs(1, 600), Spell)...)
+
+	// Rows that share any key must meet in input order.
+	f.Setup("TRUNCATE t")
+	rows[599].ID = 600
+	f.Exec(InsertTableT+Accept, rows).Writes(599).Skips(600)
+	f.WantRows("SELECT v FROM t WHERE id = 600", "600")
+}
+
 func TestPostgresOverlapsUnderSerializableIsolation(t *testing.T) {
 	f := Postgres.Open(t)
 	f.Setup(TableT)

@@ -3,6 +3,7 @@ package bulk
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/go-dbsl/go-dbsl/internal/backend"
 	"github.com/go-dbsl/go-dbsl/internal/plan"
@@ -12,16 +13,34 @@ import (
 )
 
 func (a *attempt) skip(ctx context.Context, step *plan.Skip, rows rowsource.View) error {
+	rows, err := a.sortedIfDistinct(ctx, rows)
+	if err != nil {
+		return err
+	}
 	batch := backend.Batch{Rows: rows.Metered(progress.From(ctx)), Delivery: a.route.Delivery, Last: a.endsWith(rows)}
 	if a.plan.Statement.AcceptDuplicates {
 		return step.Write.Write(ctx, a.unit, batch, a.out)
 	}
 	a.out.ListsSkipped = true
-	err := step.Write.Write(ctx, a.unit, batch, a.out)
+	err = step.Write.Write(ctx, a.unit, batch, a.out)
 	if err == nil && a.out.Skips > 0 {
 		return duplicateCause(a.plan).InRow(a.out.Skipped[0] - 1)
 	}
 	return err
+}
+
+// sortedIfDistinct sorts rows whose duplicates the server skips, if the client can tell that no two of them share a key.
+// Overlapping batches then do not deadlock.
+func (a *attempt) sortedIfDistinct(ctx context.Context, rows rowsource.View) (rowsource.View, error) {
+	step, comparesKeys := a.plan.Step.(*plan.Sift)
+	if !comparesKeys || a.plan.Order == nil || a.route.Window == 0 {
+		return rows, nil
+	}
+	groups, err := a.group(ctx, rows, step.Keys)
+	if err != nil || slices.ContainsFunc(groups, func(g *sift.Groups) bool { return !g.Distinct() }) {
+		return rows, err
+	}
+	return a.sorted(rows, a.plan.Order), nil
 }
 
 func (a *attempt) sift(ctx context.Context, step *plan.Sift, rows rowsource.View) error {
