@@ -133,3 +133,17 @@ func TestPostgresJoinsPartitionsWhoseCheckReadsAnOmittedColumn(t *testing.T) {
 		"ALTER TABLE whole ADD CHECK (length(v) <= room)", "INSERT INTO t SELECT g, '', 9 FROM generate_series(1, 3000) AS g")
 	f.Exec(pgModifyT, Items(1, 3000, "a")).Writes(3000).InBulk()
 }
+
+func TestPostgresJoinsAfterARefusedUpsert(t *testing.T) {
+	for _, column := range []string{
+		"n int DEFAULT 0 CHECK (n > 0)",
+		"n text DEFAULT current_setting('app.unset')",
+		"n text NOT NULL DEFAULT current_setting('app.unset', true)",
+	} {
+		f := Postgres.Open(t)
+		f.Setup("CREATE TABLE t (id int PRIMARY KEY, v text, "+column+")", "INSERT INTO t SELECT g, '', 9 FROM generate_series(1, 600) AS g")
+		f.Exec(pgModifyT, Items(1, 600, "a")).Writes(600).InBulk()
+		f.Exec(pgModifyT, Items(2, 601, "b")).FailsAt(600, "")
+		f.WantCount("t WHERE v = 'a'", 600)
+	}
+}

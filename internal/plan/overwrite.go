@@ -16,7 +16,7 @@ type Overwrite struct {
 	Write backend.Writer
 	// AnyOrder says that rows with different keys cannot affect each other.
 	AnyOrder bool
-	// Otherwise takes over if a key repeats, or once the upsert has met a duplicate on another key.
+	// Otherwise takes over if a key repeats, or once the upsert has met a duplicate on another key or been refused.
 	Otherwise Step
 }
 
@@ -82,7 +82,7 @@ func (p *planner) upsertOftenFails() bool {
 }
 
 // checksOmittedDefault reports whether a check may refuse the default that an upsert gives an omitted column.
-// All the rows would then go singly, which is too much to risk on a large batch.
+// The upsert and the search for its bad row would then be in vain, which is too much to risk on a large batch.
 func (p *Plan) checksOmittedDefault() bool {
 	for c, column := range p.Op.Shape.Columns {
 		if p.Op.Shape.ChecksFirst && !column.Generated && p.Op.TakesDefault(c) {

@@ -98,6 +98,8 @@ type History struct {
 	RowByRow string
 	// NotDirect, if set, is why the direct path is not tried again.
 	NotDirect string
+	// UpsertRefused says that an Overwrite has failed where single rows may not.
+	UpsertRefused bool
 	// Searched says that there has been a search for the row at fault.
 	Searched bool
 	// DeletesLast says that DELETING MISSING now follows the writes.
@@ -267,6 +269,9 @@ func (p Policy) retry(h History, f Failure) (Action, History) {
 		return Locate, h
 	case f.Class != Statement && f.AtCommit:
 		return Fail, h
+	case f.Overwrote:
+		h.UpsertRefused = true
+		return Retry, h
 	}
 	return h.goRowByRow("the set-based statement failed with SQLSTATE " + f.State)
 }

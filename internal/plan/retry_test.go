@@ -67,6 +67,7 @@ func TestNext(t *testing.T) {
 		"a deferred foreign key":        {insert, History{Attempts: 1, Searched: true}, Failure{Class: Data, AtCommit: true}, next{action: Fail}},
 		"SQL that the server refuses":   {insert, first, Failure{Class: Classify("42883")}, next{Retry, false, true}},
 		"the same, singly":              {singles, first, Failure{Class: Statement}, next{action: Fail}},
+		"a refused upsert":              {modify, first, Failure{Class: Statement, Overwrote: true}, next{action: Retry}},
 		"bad data under a join":         {Policy{}, first, Failure{Class: Data}, next{action: Fail}},
 
 		"a lost transaction":             {rejects, first, Failure{Class: Fatal, State: "23514", Row: 2, Deferred: true}, next{action: Fail}},

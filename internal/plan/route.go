@@ -93,7 +93,7 @@ func (p *Plan) stepFor(rows int, h History) Step {
 			return &Skip{step.Server, "another writer stored a key after the probe"}
 		}
 	case *Overwrite:
-		if h.Races > 0 {
+		if h.Races > 0 || h.UpsertRefused {
 			return step.Otherwise
 		}
 	}
