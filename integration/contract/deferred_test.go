@@ -20,12 +20,12 @@ func TestSlicesNeedNoSpillFile(t *testing.T) {
 		f, folder := openSpilling(tg, t)
 		Must(t, os.Remove(folder))
 		for _, statement := range []string{InsertTableT, ModifyT, UpdateT, DeleteT, InsertTableT + Accept} {
-			o := f.Exec(statement, Items(1, lateRow, "v")).Writes(lateRow)
-			if o.BytesSpilled != 0 || o.BytesEncoded < 4*lateRow {
+			o := f.Exec(statement, Items(1, 2*lateRow, "v")).Writes(2 * lateRow)
+			if o.BytesSpilled != 0 || o.BytesEncoded < 8*lateRow {
 				o.Failf("%d of %d bytes were spilled", o.BytesSpilled, o.BytesEncoded)
 			}
 		}
-		f.WantQuery("SELECT COUNT(*) FROM t JOIN TABLE(?) AS k ON k.value = t.id", []any{IDs(1, 3*lateRow)}, Spell(lateRow))
+		f.WantQuery("SELECT COUNT(*) FROM t JOIN TABLE(?) AS k ON k.value = t.id", []any{IDs(1, 3*lateRow)}, Spell(2*lateRow))
 	})
 }
 

@@ -61,7 +61,7 @@ func TestSkippedRowShadowsNoLaterRow(t *testing.T) {
 		// Each row clashes with the one before it, by turns in id and in k. So every
 		// other row is written, and the stored row decides which half.
 		f.Setup(tableU, "INSERT INTO u VALUES (0, -1)")
-		n := f.Scaled(10_000)
+		n := f.Scaled(11_000)
 		rows := IDs(1, 2*n)
 		id, k := Mapped(rows, func(i int) int { return i / 2 }), Mapped(rows, func(i int) int { return (i + 1) / 2 })
 		odd := Mapped(IDs(1, n), func(i int) int { return 2*i - 1 })

@@ -25,8 +25,8 @@ func openSpilling(tg *Target, t *testing.T) (*Fixture, string) {
 	return f, folder
 }
 
-// spillingRows is enough rows to pass spillThreshold and, on a fast server, to fill several blocks.
-func spillingRows(tg *Target) int { return max(tg.Scaled(50_000), memtable.BlockRows+100) }
+// spillingRows is enough rows to pass spillThreshold and, on a fast server, to fill several blocks and make MODIFY a join.
+func spillingRows(tg *Target) int { return max(tg.Scaled(50_000), memtable.BlockRows+2000) }
 
 func TestSpilledStatements(t *testing.T) {
 	OnEveryTarget(t, func(t *testing.T, tg *Target) {

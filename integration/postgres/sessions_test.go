@@ -230,7 +230,7 @@ func TestPostgresOverlapsUnderSerializableIsolation(t *testing.T) {
 	f := Postgres.Open(t)
 	f.Setup(TableT)
 	f.DB = OpenPool(t, f.DsnWith("default_transaction_isolation", "serializable")+"&deadlock_timeout=50ms")
-	for round, n := range []int{20, 20, 2000} {
+	for round, n := range []int{20, 20, pgCopied} {
 		written := Together(6, func(writer int) *Outcome {
 			return f.Exec("INSERT INTO t (id) VALUES (?)"+Accept, EitherWay(writer, round*100+1, round*100+n))
 		})
