@@ -19,7 +19,7 @@ type Order struct {
 }
 
 // In returns a view whose readers sort the rows by a key, one window at a time, since an index fills faster in key order.
-// They may leave rows unsorted. The key must be among the view's columns. The zero Order is the source's own.
+// They may leave rows unsorted, as they do if the view lacks one of the key's columns. The zero Order is the source's own.
 func (v View) In(order Order) View { v.order = order; return v }
 
 const (

@@ -78,3 +78,17 @@ func TestOmittedRowsCloseUp(t *testing.T) {
 		}
 	}
 }
+
+func TestAViewWithoutItsKeyStaysUnsorted(t *testing.T) {
+	sorted := All(keyedStore(t, []int{5, 2, 4}, 3)).In(Order{Key: []int{0}, WindowBytes: 1 << 20})
+	var numbers []any
+	for row, err := range sorted.Select(RowNumber).Rows() {
+		if err != nil {
+			t.Fatal(err)
+		}
+		numbers = append(numbers, row[0])
+	}
+	if !slices.Equal(numbers, []any{int64(0), int64(1), int64(2)}) {
+		t.Errorf("got the rows %v", numbers)
+	}
+}

@@ -30,7 +30,8 @@ func (v View) Reader() Reader {
 	if v.meter != nil {
 		return meteredReader{v.Metered(nil).Reader(), v.meter}
 	}
-	if v.order.Key == nil {
+	isUnselected := func(column int) bool { return !slices.Contains(v.columns, column) }
+	if v.order.Key == nil || slices.ContainsFunc(v.order.Key, isUnselected) {
 		return newRangeReader(v)
 	}
 	if r := newGatheringReader(v); r != nil {
