@@ -116,3 +116,17 @@ func TestPostgresReturnsIDsBesideRowsLeftOut(t *testing.T) {
 		pgWantRoute(f.WantQuery("INSERT INTO t FROM TABLE ? RETURNING id", []any{rows[:pgReturned]}, ids...), dbslpostgres.RouteCopy)
 	}
 }
+
+// The search for the bad row draws new ids, so there the first row lacks its parent.
+func TestPostgresDoesNotBlameARowThatRefersToItsDrawnID(t *testing.T) {
+	const insert, n = "INSERT INTO t (k, parent) VALUES (?, ?)", 100
+	f := Postgres.Open(t)
+	failWith := func(lastKey int) *Outcome {
+		f.Setup("DROP TABLE IF EXISTS t", "CREATE TABLE t (id serial PRIMARY KEY, k int UNIQUE CHECK (k > 0), parent int REFERENCES t)")
+		keys, parents := append(IDs(1, n-1), lastKey), make([]*int, n)
+		parents[0] = new(1)
+		return f.Exec(insert, keys, parents)
+	}
+	failWith(2).DuplicateAt(n)
+	failWith(0).Fails().WithState("23514")
+}

@@ -27,6 +27,8 @@ type locator struct {
 	independent bool
 	// duplicate, if set, is the answer unless the search finds an earlier row.
 	duplicate *fault.Error
+	// foreseenCause is the cause in its row, if the client's own check has found that.
+	foreseenCause *fault.Error
 }
 
 // errNoSearch saves the sequence values for single rows, where a search might use them up in vain.
@@ -48,8 +50,15 @@ func (j *job) locate(ctx context.Context, a *attempt, failed *failure) *failure 
 		return found
 	case found.Row == 0 || plan.Classify(found.State).IsConflict():
 		return failed
+	case l.mayLackDrawnParent(found.State):
+		return &failure{cmp.Or(l.foreseenCause, l.cause), located}
 	}
 	return &failure{found.Error, located}
+}
+
+// mayLackDrawnParent reports whether a row may have failed only in the search, which gave its parent another id.
+func (l *locator) mayLackDrawnParent(state string) bool {
+	return l.draws() && len(l.plan.References.Unseen) > 0 && state == fault.ForeignKey && l.cause.State != fault.ForeignKey
 }
 
 func (l *locator) draws() bool { return l.plan.Draws != "" }
@@ -96,6 +105,9 @@ func (l *locator) start(ctx context.Context, a *attempt) error {
 		keyed = rows.Range(0, l.stoppedAt-1)
 	}
 	found, err := a.foresee(ctx, keyed)
+	if found.Bad != nil && found.Bad[0].State == l.cause.State {
+		l.foreseenCause = l.cause.InRow(found.Bad[0].Row - 1)
+	}
 	l.ignoresHints = l.draws()
 	l.narrow(rows.Len(), l.stoppedAt)
 	switch {
