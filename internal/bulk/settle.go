@@ -82,7 +82,10 @@ func (a *attempt) contest(ctx context.Context, step *plan.Change, rows rowsource
 			contested.Add(values.Leader(row))
 		}
 		claims, wanting := sift.NewClaims(values, contested), rows.Only(contested)
-		err = a.probe(ctx, wanting, probe{key: key.Columns}, values, func(value int) { claims.Hold(value, sift.Outsider) })
+		claims.Absent, err = a.absentIn(rows, key.Columns)
+		if err == nil {
+			err = a.probe(ctx, wanting, probe{key: key.Columns}, values, func(value int) { claims.Hold(value, sift.Outsider) })
+		}
 		if err == nil {
 			err = a.findHolders(ctx, wanting, key, rows.Only(matching), step.Match, func(value, row int) { claims.Hold(value, owners.Leader(row)) })
 		}
@@ -92,6 +95,17 @@ func (a *attempt) contest(ctx context.Context, step *plan.Change, rows rowsource
 		contest.Keys = append(contest.Keys, claims)
 	}
 	return contest, nil
+}
+
+// absentIn returns the rows that lack a cell of some inputs.
+func (a *attempt) absentIn(rows rowsource.View, inputs []int) (absent rowsource.Set, err error) {
+	absent = rows.NewSet()
+	for _, input := range inputs {
+		if presence := a.plan.Op.Inputs[input].Presence; presence != 0 && err == nil {
+			err = rows.Select(presence).AddNulls(absent)
+		}
+	}
+	return absent, err
 }
 
 // findHolders pairs each wanting row with the row, if any, that matches the stored row which has its value of a key.

@@ -16,11 +16,13 @@ type Claims struct {
 	owners, held map[int]int
 	// freeFrom holds the first wave in which a value that was given up can be taken.
 	freeFrom map[int]int
+	// Absent holds the rows that give the key no value, and so leave their owner the old one.
+	Absent rowsource.Set
 }
 
 // NewClaims returns a key whose contested values are free.
 func NewClaims(values *Groups, contested rowsource.Set) *Claims {
-	return &Claims{values, contested, map[int]int{}, map[int]int{}, map[int]int{}}
+	return &Claims{values: values, contested: contested, owners: map[int]int{}, held: map[int]int{}, freeFrom: map[int]int{}}
 }
 
 // Hold notes a value's owner.
@@ -38,6 +40,9 @@ func (c *Claims) want(row, owner int) (wave int, isFree bool) {
 
 // take gives an owner a row's value in place of its old one.
 func (c *Claims) take(row, owner, wave int) {
+	if c.Absent.Has(row) {
+		return
+	}
 	value := c.values.Leader(row)
 	if old, holds := c.held[owner]; holds && old != value {
 		delete(c.owners, old)

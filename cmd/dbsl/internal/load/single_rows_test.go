@@ -179,6 +179,14 @@ func (s sparseTrial) check(t *testing.T, rows []sparseRow) {
 	s.expect(t, exactRows, want...)
 }
 
+// The first line leaves a = 1 in its row, so the second clashes although the third frees that value.
+func TestALineWithoutAKeysCellKeepsItsValueTaken(t *testing.T) {
+	rows := []sparseRow{{"id": "1", "c": "336"}, {"id": "9", "a": "1"}, {"id": "1", "a": "39", "b": "1"}}
+	table := withColumns("second key", "a INTEGER UNIQUE, b INTEGER, c INTEGER")
+	drop := []string{"DROP TABLE IF EXISTS t", "DROP SEQUENCE IF EXISTS s"}
+	sparseTrial{open(t, "duckdb:"), table, drop, load.Options{Modify: true}}.check(t, rows)
+}
+
 func TestSparseLinesEndAsSingleRowsDo(t *testing.T) {
 	t.Parallel()
 	modes := map[string]load.Options{
