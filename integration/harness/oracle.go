@@ -211,7 +211,9 @@ func (o *Outcome) failsAs(want verdict) {
 		o.Failf("succeeded, but single rows fail: %v", want.Cause)
 	}
 	row := want.refused
-	if errors.Is(o.Err, dbsl.ErrDuplicateKey) {
+	// In a transaction DuckDB finds a row's missing parent before its duplicate among the new rows. The oracle commits each row.
+	isOrphanToo := whereItFailed(o.Err).Row == want.duplicate && strings.Contains(o.Err.Error(), "Violates foreign key constraint because key")
+	if errors.Is(o.Err, dbsl.ErrDuplicateKey) || isOrphanToo {
 		row = want.duplicate
 	}
 	if row == 0 {
