@@ -70,8 +70,8 @@ type Thresholds struct {
 	Stream int
 	// Sift is the fewest rows for which asking for the stored keys beats the server's own skipping.
 	Sift int
-	// Upsert is the most rows for which a MODIFY is faster as one upsert than as a query, an insert and an update.
-	Upsert int
+	// Overwrite is the most rows for which a MODIFY is faster as one upsert than as a query, an insert and an update.
+	Overwrite int
 	// Sort is the fewest rows for which key order pays, or 0 if it is not known to.
 	Sort int
 	// Direct decides, under the hint APPEND, what is set aside.

@@ -33,7 +33,7 @@ func (p *planner) changeStep() Step {
 	// A clash on another key would pass for a race, and so make the table's other writers wait.
 	// The direct path needs the new rows apart from the stored ones.
 	if len(step.Others) == 0 && !s.Direct {
-		step.Upsert, _ = p.overwriteOr(step, step.Match).(*Overwrite)
+		step.Overwrite, _ = p.overwriteOr(step, step.Match).(*Overwrite)
 	}
 
 	step.Indexed = slices.ContainsFunc(p.Shape.Keys, func(k backend.Key) bool {

@@ -53,7 +53,7 @@ func factsOf(t *testing.T, sql string, changes ...change) Facts {
 	settings.MaxDegree = 4
 	facts := Facts{
 		Statement: s, Lists: analyse.Lists(s), Singles: stored.Singles, Settings: &settings,
-		Traits: &backend.Traits{Dialect: sqltext.Postgres, RowGroup: 100_000, Savepoints: true, Thresholds: backend.Thresholds{Set: 32, Sift: 500, Upsert: 1000}},
+		Traits: &backend.Traits{Dialect: sqltext.Postgres, RowGroup: 100_000, Savepoints: true, Thresholds: backend.Thresholds{Set: 32, Sift: 500, Overwrite: 1000}},
 		Call:   Call{Table: stored, Arguments: slices.Repeat([]backend.Argument{{Depth: 1}}, s.Arguments)},
 	}
 	for _, change := range changes {

@@ -80,9 +80,9 @@ func (p *Plan) stepFor(rows int, h History) Step {
 	}
 	few := rows < thresholds.Sift+(partitions-1)*thresholds.Sift/4 // a probe is planned and started for each partition
 	// An upsert finds each row's partition faster than two joins do.
-	upsertIsFaster := rows <= thresholds.Upsert || partitions > 1
-	if change, ok := step.(*Change); ok && change.Upsert != nil && (few || upsertIsFaster && !p.checksOmittedDefault()) {
-		step = change.Upsert
+	upsertIsFaster := rows <= thresholds.Overwrite || partitions > 1
+	if change, ok := step.(*Change); ok && change.Overwrite != nil && (few || upsertIsFaster && !p.checksOmittedDefault()) {
+		step = change.Overwrite
 	}
 	switch step := step.(type) {
 	case *Sift:

@@ -95,8 +95,8 @@ type Change struct {
 	Filtered bool
 	// Insert is set for MODIFY, and for a MERGE that must insert in input order. Write is nil if there is nothing to assign.
 	Insert, Write Writers
-	// Upsert, if set, takes over a MODIFY where it is faster: see Plan.Route.
-	Upsert *Overwrite
+	// Overwrite, if set, takes over a MODIFY where it is faster: see Plan.Route.
+	Overwrite *Overwrite
 }
 
 // The reasons for which the rows themselves can rule a step out.

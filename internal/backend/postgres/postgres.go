@@ -100,7 +100,7 @@ var traits = backend.Traits{
 	Dialect: sqltext.Postgres, Savepoints: true, Streams: true, JoinsByIndex: true, SkippedRowsDraw: true, ShortRows: true,
 	RowLock:    rowLock,
 	Typing:     backend.Typing{WallClock: true, JSON: "jsonb", Syntax: value.Braces},
-	Thresholds: backend.Thresholds{Set: 32, Stream: 256, Sift: 2001, Upsert: 10_000, Sort: 256, Fold: 4, Direct: directCosts},
+	Thresholds: backend.Thresholds{Set: 32, Stream: 256, Sift: 2001, Overwrite: 10_000, Sort: 256, Fold: 4, Direct: directCosts},
 }
 
 func (s *session) Conn() backend.Conn      { return s.std }
